@@ -18,8 +18,7 @@ const eye = (x, y, size) =>
   oval(x, y, 15 * size, 21 * size, INK) + oval(x + 4 * size, y - 8 * size, 5 * size, 6 * size, "#fff");
 
 /** Open eyes, moved to aim the gaze. */
-const eyes = (dx = 0, dy = 0, size = 1) =>
-  eye(402 + dx, 370 + dy, size) + eye(511 + dx, 368 + dy, size * 0.94);
+const eyes = (dx = 0, dy = 0, size = 1) => eye(402 + dx, 370 + dy, size) + eye(511 + dx, 368 + dy, size * 0.94);
 
 /** @param {string} outline @param {string} inside */
 const mouth = (outline, inside) => shape(outline, INK) + inside + line(outline, 11);
@@ -81,8 +80,7 @@ export const MOODS = {
     prop: line("M0-48v54", 25) + oval(0, 46, 15, 15, "currentColor"),
   },
   note: {
-    face:
-      line("M370 328q22-18 50-13M488 313q22-5 40 12", 11) + eyes(-7, 15, 0.94) + line("M430 472q24 19 50 0"),
+    face: line("M370 328q22-18 50-13M488 313q22-5 40 12", 11) + eyes(-7, 15, 0.94) + line("M430 472q24 19 50 0"),
     prop: line("M-44 44l8-35 54-54 27 27-54 54ZM4-31l27 27", 13),
   },
   determined: {
@@ -99,14 +97,12 @@ export const MOODS = {
       line("M377 376q25-42 50 0M490 373q21-40 42 0", 14) +
       mouth(
         "M400 449q56 8 112-3q-2 72-54 72t-58-69Z",
-        shape("M406 453q50 7 101-3l-4 20q-46 10-92 2Z", "#fff") +
-          shape("M426 507q31-30 63-1q-31 24-63 1Z", TONGUE),
+        shape("M406 453q50 7 101-3l-4 20q-46 10-92 2Z", "#fff") + shape("M426 507q31-30 63-1q-31 24-63 1Z", TONGUE),
       ),
     prop: sparkle(-14, 12, 46) + sparkle(36, -34, 21),
   },
   concerned: {
-    face:
-      line("M371 333q30 0 47-24M494 307q14 21 38 22", 11) + eyes(0, 5, 1.08) + line("M432 485q27-23 54-2"),
+    face: line("M371 333q30 0 47-24M494 307q14 21 38 22", 11) + eyes(0, 5, 1.08) + line("M432 485q27-23 54-2"),
     prop: shape("M0-58C18-28 39-8 39 16a39 39 0 0 1-78 0C-39-8-18-28 0-58Z", "currentColor"),
   },
 };

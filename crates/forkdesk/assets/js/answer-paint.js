@@ -1,0 +1,89 @@
+/** Makes a fork's form show the state of its answer. */
+
+import { find, setText } from "./dom.js";
+
+/** @typedef {import("./answer.js").Answer} Answer */
+
+/** @param {Answer} answer */
+export function paint(answer) {
+  const { form, draft, facts, stage } = answer;
+  const isLocked = stage !== "drafting";
+  for (const pick of answer.picks) {
+    pick.checked = draft.choices.includes(pick.value);
+    pick.disabled = isLocked || !facts.canSign;
+  }
+  fill(answer.wordsField, draft.words, isLocked);
+  const { editField } = answer;
+  if (editField) {
+    fill(editField, draft.edit ?? editField.defaultValue, isLocked);
+    if (draft.edit !== null) editField.closest("details")?.setAttribute("open", "");
+  }
+  form.dataset.stage = stage;
+  paintMoved(answer);
+  paintButtons(answer);
+
+  const status = find(".status", form);
+  setText(status, statusOf(answer));
+  status.classList.toggle("problem", Boolean(answer.problem) || answer.saveFailed);
+}
+
+/**
+ * @param {HTMLTextAreaElement} field
+ * @param {string} text
+ * @param {boolean} isLocked
+ */
+function fill(field, text, isLocked) {
+  // Setting even an equal value would move the caret.
+  if (field.value !== text) field.value = text;
+  field.readOnly = isLocked;
+}
+
+/** @param {Answer} answer */
+function paintMoved({ form, facts, draft, hasMoved, stage }) {
+  const notice = find(".moved", form);
+  const isShown = hasMoved && facts.canSign && stage === "drafting";
+  if (isShown) form.closest("article")?.querySelector(".changes")?.setAttribute("open", "");
+  notice.hidden = !isShown;
+  const text = draft.basis.startsWith(facts.shown)
+    ? "This fork was ruled on after you began. Signing now would supersede that ruling."
+    : "The asker changed this fork after you began. What changed is shown under its title.";
+  setText(find("p", notice), text);
+}
+
+/** @param {Answer} answer */
+function paintButtons(answer) {
+  const { facts, draft, stage, choices } = answer;
+  const isDrafting = stage === "drafting";
+  const hasWords = draft.words.trim() !== "";
+
+  const sign = answer.button("sign");
+  let what = choices.length === 1 ? `: ${choices[0]}` : "";
+  if (choices.length > 1) what = ` ${choices.length} picks`;
+  if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
+  setText(
+    sign,
+    `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}`,
+  );
+  sign.hidden = !isDrafting || !facts.canSign;
+  sign.classList.toggle("ready", what !== "" && !answer.hasMoved);
+
+  answer.button("undo").hidden = stage !== "signed";
+  answer.button("discard").hidden = !isDrafting || answer.isBlank;
+  const remark = /** @type {HTMLButtonElement | null} */ (answer.form.querySelector("[data-act=remark]"));
+  if (remark) {
+    remark.hidden = !isDrafting || !facts.open || !facts.canSign;
+    setText(remark, hasWords ? "Send as a remark" : "Tell me more");
+  }
+}
+
+/** @param {Answer} answer */
+function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts }) {
+  if (stage === "signed") return "Signed. Sending in a moment…";
+  if (stage === "sending") return "Sending…";
+  if (stage === "sent") return "Sent.";
+  if (problem) return problem;
+  if (isBlank) return "";
+  if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
+  if (saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
+  return isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
+}

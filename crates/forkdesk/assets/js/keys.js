@@ -1,0 +1,123 @@
+/** The device key, which scripts can use and cannot read, and the statements that it signs. */
+
+import { deskId } from "./storage.js";
+
+/** @typedef {{statement: string, key: string, signature: string}} Envelope */
+/** @typedef {{seq: number, hash: string}} Head */
+
+const CURVE = { name: "ECDSA", namedCurve: "P-256" };
+const utf8 = new TextEncoder();
+
+/** JSON text that goes into a statement unparsed, since parsing would round large integers. */
+export class Verbatim {
+  /** @param {string} json */
+  constructor(json) {
+    JSON.parse(json);
+    this.json = json;
+  }
+}
+
+/** @param {ArrayBuffer | Uint8Array} bytes */
+export function encode(bytes) {
+  const binary = String.fromCharCode(...new Uint8Array(bytes));
+  return btoa(binary).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+}
+
+/** @param {string} text */
+export function decode(text) {
+  return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (character) => character.charCodeAt(0));
+}
+
+/** @param {string | BufferSource} data */
+export async function hash(data) {
+  return encode(await crypto.subtle.digest("SHA-256", typeof data === "string" ? utf8.encode(data) : data));
+}
+
+export function randomText() {
+  return encode(crypto.getRandomValues(new Uint8Array(32)));
+}
+
+/** @param {CryptoKey} publicKey */
+export async function describe(publicKey) {
+  const spki = await crypto.subtle.exportKey("spki", publicKey);
+  return { id: await hash(spki), spki: encode(spki) };
+}
+
+/**
+ * @param {CryptoKey} privateKey
+ * @param {string} text
+ */
+export async function signText(privateKey, text) {
+  return encode(await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, utf8.encode(text)));
+}
+
+/**
+ * @param {IDBTransactionMode} mode
+ * @param {(keys: IDBObjectStore) => IDBRequest} work
+ * @returns {Promise<any>}
+ */
+function withKeys(mode, work) {
+  return new Promise((resolve, reject) => {
+    const opening = indexedDB.open("forkdesk", 1);
+    opening.onupgradeneeded = () => opening.result.createObjectStore("keys");
+    opening.onerror = () => reject(opening.error);
+    opening.onsuccess = () => {
+      const transaction = opening.result.transaction("keys", mode, { durability: "strict" });
+      const request = work(transaction.objectStore("keys"));
+      transaction.oncomplete = () => resolve(request.result);
+      transaction.onabort = () => reject(transaction.error);
+      opening.result.close();
+    };
+  });
+}
+
+/** @returns {Promise<CryptoKeyPair | undefined>} */
+export function deviceKey() {
+  return withKeys("readonly", (keys) => keys.get(deskId));
+}
+
+/** Replaces this browser's key to this desk. */
+export async function makeDeviceKey() {
+  const pair = await crypto.subtle.generateKey(CURVE, false, ["sign"]);
+  await withKeys("readwrite", (keys) => keys.put(pair, deskId));
+  void navigator.storage?.persist?.();
+  return pair;
+}
+
+/** A one-time key. `secret` goes in a link's fragment, which browsers never send. */
+export async function makeInvite() {
+  const pair = await crypto.subtle.generateKey(CURVE, true, ["sign"]);
+  return {
+    ...(await describe(pair.publicKey)),
+    secret: encode(await crypto.subtle.exportKey("pkcs8", pair.privateKey)),
+  };
+}
+
+/** @param {string} secret */
+export async function openInvite(secret) {
+  const privateKey = await crypto.subtle.importKey("pkcs8", decode(secret), CURVE, true, ["sign"]);
+  const { kty, crv, x, y } = await crypto.subtle.exportKey("jwk", privateKey);
+  const publicKey = await crypto.subtle.importKey("jwk", { kty, crv, x, y }, CURVE, true, ["verify"]);
+  return { privateKey, id: (await describe(publicKey)).id };
+}
+
+/**
+ * @param {CryptoKeyPair} pair
+ * @param {string} op
+ * @param {object} input
+ * @param {Head} [head] The ledger as last seen.
+ * @returns {Promise<Envelope>}
+ */
+export async function signWith(pair, op, input, head) {
+  /** @type {Map<string, string>} */
+  const verbatim = new Map();
+  const fields = { desk: deskId, op, input, nonce: randomText(), at: Math.floor(Date.now() / 1000), head };
+  let statement = JSON.stringify(fields, (_, value) => {
+    if (!(value instanceof Verbatim)) return value;
+    const marker = randomText();
+    verbatim.set(`"${marker}"`, value.json);
+    return marker;
+  });
+  for (const [marker, json] of verbatim) statement = statement.replace(marker, () => json);
+  return { statement, key: (await describe(pair.publicKey)).id, signature: await signText(pair.privateKey, statement) };
+}

@@ -1,0 +1,157 @@
+/** Keeps the page current: fetches the view whenever the desk's pulse changes, and says so when it cannot. */
+
+import { isSignedOut, Refused, read, sawHead } from "./api.js";
+import { announce, find, findAll, messageOf, on, setText, sleep } from "./dom.js";
+import { draw, typingIn } from "./draw.js";
+import { deskId } from "./storage.js";
+
+const RETRY_MS = 1500;
+// A burst of changes is drawn in a few steps, not one by one.
+const BREATH_MS = 120;
+
+const pageName = document.body.dataset.page;
+const outage = find("#outage");
+const unreachable = outage.textContent ?? "";
+const otherTabs = new BroadcastChannel(deskId);
+
+export const state = { waiting: -1, isOffline: false, pulse: 0 };
+
+/** @type {Promise<void>} */
+let latest = Promise.resolve();
+let isQueued = false;
+
+/** Fetches and draws the view. Calls that overlap share one more fetch, so views arrive in order. */
+export function refresh() {
+  if (!isQueued) {
+    isQueued = true;
+    latest = latest.then(() => {
+      isQueued = false;
+      return fetchView().catch(failed);
+    });
+  }
+  return latest;
+}
+
+async function fetchView() {
+  const hold = () => typingIn()?.id.replace("card-", "");
+  const held = hold();
+  const view = await read("/ui/view", {
+    path: location.pathname,
+    query: Object.fromEntries(new URLSearchParams(location.search)),
+    have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
+    hold: held,
+  });
+  // She began typing meanwhile, in a card that this view may have dropped.
+  if (hold() && hold() !== held) return fetchView();
+  if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
+  Object.assign(state, { waiting: view.waiting, pulse: view.pulse, isOffline: false });
+  sawHead(view.head);
+  find("#signed-out").hidden = true;
+  paintStatus(unreachable);
+  draw(view.html);
+}
+
+/**
+ * @param {unknown} error
+ * @returns {Promise<void>}
+ */
+async function failed(error) {
+  if (isSignedOut(error) && !messageOf(error).includes("clock")) return showSignedOut().catch(failed);
+  state.isOffline = true;
+  paintStatus(error instanceof Refused ? `This page may be out of date. ${error.message}` : unreachable);
+  document.dispatchEvent(new Event("drawn"));
+}
+
+async function showSignedOut() {
+  const { root, desk } = await (await fetch("/v1")).json();
+  if (desk !== deskId) location.reload();
+  Object.assign(state, { waiting: -1, isOffline: false });
+  paintStatus(unreachable);
+  draw("");
+  find("#signed-out").hidden = false;
+  find("#claimed").hidden = !root;
+  find("#unclaimed").hidden = Boolean(root);
+}
+
+/** @param {string} trouble */
+function paintStatus(trouble) {
+  const count = state.waiting > 0 ? `(${state.waiting}) ` : "";
+  document.title = `${count}${state.isOffline ? "Offline" : pageName} · forkdesk`;
+  setText(find("#waiting"), state.waiting > 0 ? String(state.waiting) : "");
+  setText(outage, trouble);
+  outage.hidden = !state.isOffline;
+  document.body.classList.toggle("offline", state.isOffline);
+}
+
+/** @param {() => boolean} isLeading */
+async function listen(isLeading) {
+  await refresh();
+  while (isLeading() && find("#signed-out").hidden) {
+    if (state.isOffline) {
+      await sleep(RETRY_MS);
+    } else {
+      const reply = await read("/ui/pulse", { pulse: state.pulse }).catch(() => null);
+      if (reply?.pulse === state.pulse) continue;
+    }
+    otherTabs.postMessage("changed");
+    await refresh();
+    await sleep(BREATH_MS);
+  }
+}
+
+/** @type {"idle" | "queued" | "leading"} */
+let role = "idle";
+let turn = new AbortController();
+
+/**
+ * One tab listens for all, because a browser allows a site about six connections. A tab that comes to the front takes
+ * over, since the one behind may be frozen.
+ * @param {boolean} steal
+ */
+async function lead(steal) {
+  if (role === "leading" || (role === "queued" && !steal)) return;
+  turn.abort();
+  const mine = new AbortController();
+  turn = mine;
+  role = "queued";
+  const wasRobbed = await navigator.locks
+    .request(`${deskId} pulse`, steal ? { steal } : { signal: mine.signal }, () => {
+      role = "leading";
+      return listen(() => !mine.signal.aborted);
+    })
+    .then(
+      () => false,
+      () => true,
+    );
+  if (turn !== mine) return;
+  mine.abort();
+  role = "idle";
+  if (wasRobbed) void lead(false);
+}
+
+/**
+ * @param {Iterable<[string, FormDataEntryValue]>} changes An empty value removes the parameter.
+ */
+function setQuery(changes) {
+  const url = new URL(location.href);
+  for (const [name, value] of changes) {
+    if (value) url.searchParams.set(name, String(value));
+    else url.searchParams.delete(name);
+  }
+  history.replaceState(null, "", url);
+  return refresh();
+}
+
+export async function start() {
+  otherTabs.onmessage = refresh;
+  on("input", "form.filters", (/** @type {HTMLFormElement} */ form) => setQuery([...new FormData(form), ["skip", ""]]));
+  on("submit", "form.filters", (_, event) => event.preventDefault());
+  on("click", "[data-param]", async (/** @type {HTMLButtonElement} */ button) => {
+    const name = button.dataset.param ?? "";
+    await setQuery([[name, button.value]]);
+    if (name === "skip") scrollTo(0, 0);
+  });
+  document.addEventListener("visibilitychange", () => document.hidden || lead(true));
+  await refresh();
+  void lead(!document.hidden);
+}

@@ -1,0 +1,92 @@
+/** The presenter follows the fork in view, and her mood follows what is being done to it. */
+
+import { allAnswers, answerIn } from "./answers.js";
+import { find, findAll, setText } from "./dom.js";
+import { state } from "./live.js";
+
+const LINES = {
+  idle: "All quiet.",
+  neutral: "Ready when you are.",
+  thinking: "Take your time with this one.",
+  happy: "That is the one they recommended.",
+  surprised: "Not what they expected. Your call!",
+  note: "Your words go exactly as you write them.",
+  determined: "Signed with your key.",
+  triumph: "Every fork is answered.",
+  concerned: "Something did not go through. Your drafts are kept.",
+};
+const TRIUMPH_MS = 8000;
+
+const booth = find("#booth");
+let lastRuledAt = Number.NEGATIVE_INFINITY;
+
+/** The card that has focus if it is in sight, and else the one a third of the way down the screen. */
+export function cardInView() {
+  const focused = document.activeElement?.closest("article.fork");
+  const box = focused?.getBoundingClientRect();
+  if (focused && box && box.bottom > 0 && box.top < innerHeight) return /** @type {HTMLElement} */ (focused);
+  const card = findAll("article.fork").find((card) => card.getBoundingClientRect().bottom > innerHeight / 3);
+  return card && card.getBoundingClientRect().top < innerHeight ? card : undefined;
+}
+
+/**
+ * @param {HTMLElement | undefined} card
+ * @returns {keyof typeof LINES}
+ */
+function moodFor(card) {
+  const answer = answerIn(card);
+  if (state.isOffline || answer?.problem || allAnswers().some((any) => any.saveFailed)) return "concerned";
+  if (allAnswers().some((any) => any.stage === "signed" || any.stage === "sending")) return "determined";
+  if (answer?.wordsField === document.activeElement) return "note";
+  if (answer?.choices.length && answer.facts.recommended) {
+    return answer.choices.includes(answer.facts.recommended) ? "happy" : "surprised";
+  }
+  if (state.waiting === 0 && performance.now() - lastRuledAt < TRIUMPH_MS) return "triumph";
+  if (answer?.facts.open) return answer.choices.length ? "neutral" : "thinking";
+  return state.waiting === 0 && !card ? "idle" : "neutral";
+}
+
+/** @type {Map<string, HTMLImageElement[]>} */
+const preloaded = new Map();
+
+function paint() {
+  const card = cardInView();
+  const mood = moodFor(card);
+  /** @type {{name: string, tint: string, art: string}} */
+  const { name, tint, art } = JSON.parse((card ?? booth).dataset.presenter ?? "");
+  // She must be able to look concerned when the desk is gone.
+  if (!preloaded.has(art) && !state.isOffline) {
+    preloaded.set(
+      art,
+      Object.keys(LINES).map((each) => Object.assign(new Image(), { src: `${art}/${each}` })),
+    );
+  }
+  const portrait = /** @type {HTMLImageElement} */ (find("img", booth));
+  const wanted = `${art}/${mood}`;
+  if (portrait.getAttribute("src") !== wanted) portrait.src = wanted;
+  booth.dataset.mood = mood;
+  booth.style.setProperty("--tint", tint);
+  setText(find("#presenter-name"), name);
+  setText(find("#presenter-line"), LINES[mood]);
+  for (const each of findAll("article.fork")) each.classList.toggle("in-view", each === card);
+}
+
+let isPlanned = false;
+
+function paintSoon() {
+  if (isPlanned) return;
+  isPlanned = true;
+  requestAnimationFrame(() => {
+    isPlanned = false;
+    paint();
+  });
+}
+
+export function start() {
+  for (const type of ["drawn", "answering", "focusin", "focusout", "scroll"])
+    document.addEventListener(type, paintSoon);
+  document.addEventListener("ruled", () => {
+    lastRuledAt = performance.now();
+    setTimeout(paintSoon, TRIUMPH_MS);
+  });
+}

@@ -1,0 +1,163 @@
+//! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the labels picked.
+
+use super::print::{self, Printer, note};
+use crate::client::{Client, Target};
+use crate::ops::fork::Raised;
+use crate::ops::wait::{Wait, Waited};
+use anyhow::{Context, Result};
+use forkdesk_rules::fork::{Choice, Flag, Fork, Kind, Lines, Raise, Stakes, Status};
+use forkdesk_rules::id::ForkId;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+pub const EXIT_CODES: &str = "\
+Exit codes when waiting:
+  0  ruled: the labels picked are on standard output, one a line
+  1  an error, such as a refusal or a desk that cannot be reached
+  2  wrong arguments
+  3  ruled, with nothing picked or allowed: an answer in words alone, or a denial
+  4  still open when --timeout ran out
+  5  ended with no ruling: withdrawn or expired
+  6  still open, and the human made a remark: answer it, then `forkdesk wait`";
+
+#[derive(Debug, clap::Args)]
+pub struct Ask {
+    /// The decision, as one question
+    title: String,
+    /// An option; give two to eight
+    #[arg(short, long = "option", value_name = "LABEL=TEXT", required = true, value_parser = read_option)]
+    options: Vec<Choice>,
+    /// What the human needs to know, as Markdown
+    #[arg(long, allow_hyphen_values = true)]
+    context: Option<String>,
+    /// Read the context from a file, or from standard input with -
+    #[arg(long, value_name = "FILE", conflicts_with = "context")]
+    context_file: Option<PathBuf>,
+    #[arg(long, visible_alias = "recommend", value_name = "LABEL")]
+    recommended: Option<String>,
+    /// Your own lean, where it differs from the recommendation
+    #[arg(long, value_name = "LABEL")]
+    lean: Option<String>,
+    /// Mark the fork as provisional, and say why
+    #[arg(long, value_name = "WHY")]
+    flag: Option<String>,
+    /// Work that waits on this; repeat for more
+    #[arg(long, value_name = "WORK")]
+    depends: Vec<String>,
+    #[arg(long)]
+    campaign: Option<String>,
+    /// Asking again with the same key and content returns the same fork
+    #[arg(long)]
+    key: Option<String>,
+    /// Lower numbers are shown first
+    #[arg(long, allow_negative_numbers = true)]
+    order: Option<i32>,
+    /// Let several options be picked
+    #[arg(long)]
+    multi: bool,
+    #[arg(long, value_name = "normal|high", value_parser = super::read::named::<Stakes>)]
+    stakes: Option<Stakes>,
+    /// Close the fork unanswered after this long
+    #[arg(long, value_name = "SECONDS")]
+    expires_in: Option<i64>,
+    /// Wait for the answer, across restarts of the desk
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    patience: Patience,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Patience {
+    /// Stop waiting after this long, and leave the fork open
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u32>,
+}
+
+impl Patience {
+    pub fn deadline(&self) -> Option<Instant> {
+        self.timeout.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()))
+    }
+}
+
+/// With no `=`, the text is its own label.
+fn read_option(option: &str) -> Result<Choice> {
+    let (label, text) = option.split_once('=').unwrap_or((option, option));
+    Ok(Choice { label: label.trim().into(), text: text.trim().into() })
+}
+
+/// A file's text, or standard input's for `-`.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = if path == "-" { std::io::read_to_string(std::io::stdin()) } else { std::fs::read_to_string(path) };
+    let text = text.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+impl Ask {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
+        let raise = Raise {
+            title: self.title,
+            options: self.options,
+            context: self.context_file.as_deref().map(read_text).transpose()?.or(self.context),
+            recommended: self.recommended,
+            lean: self.lean,
+            flag: self.flag.map(Flag::Explained),
+            depends: Some(Lines::Many(self.depends)),
+            order: self.order,
+            multi: self.multi,
+            stakes: self.stakes,
+            campaign: self.campaign,
+            key: self.key,
+            expires_in: self.expires_in,
+            ..Raise::default()
+        };
+        let client = Client::connected(target)?;
+        let raised: Raised = client.call_patiently("fork.raise", raise).await?;
+        let id = raised.fork.id.clone();
+        note(&format!("Asked: {}/fork/{id}", client.url));
+        for hit in raised.precedents.iter().filter(|_| !printer.json) {
+            note(&format!("Related ruling {}", print::precedent(hit)));
+        }
+        if self.wait || self.patience.timeout.is_some() {
+            return wait(target, id, &self.patience, printer).await;
+        }
+        printer.result(&raised, &id);
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Printer) -> Result<ExitCode> {
+    let waited = answer(&Client::connected(target)?, &id, patience.deadline()).await?;
+    let fork = &waited.fork;
+    let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
+    printer.result(&waited, &picked);
+    let (code, told) = match (fork.status, fork.unanswered_remark()) {
+        (Status::Open, Some(remark)) => {
+            (6, Some(format!("{} remarks on {id}:\n{}", remark.by, print::quoted(&remark.words))))
+        }
+        (Status::Open, None) => (4, Some(format!("{id} is still open. `forkdesk wait {id}` waits again."))),
+        (Status::Ruled, _) if picked.is_empty() || (fork.kind == Kind::Approval && fork.grant.is_none()) => (3, None),
+        (Status::Ruled, _) => (0, None),
+        (Status::Withdrawn | Status::Expired, _) => (5, None),
+    };
+    note(&told.or_else(|| print::ending(fork)).unwrap_or_default());
+    Ok(ExitCode::from(code))
+}
+
+/// Waits until the fork ends, a remark needs answering, or the deadline passes. It rides out a desk that is away.
+pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> Result<Waited> {
+    const TURN: Duration = Duration::from_secs(25);
+    let needs_the_asker = |fork: &Fork| fork.status != Status::Open || fork.unanswered_remark().is_some();
+    // The first look does not block, so that an old remark or a wrong URL is reported at once.
+    let mut waited: Waited =
+        client.call_patiently("fork.wait", Wait { id: id.clone(), timeout: Some(0.0), after: None }).await?;
+    loop {
+        let left = deadline.map_or(TURN, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if needs_the_asker(&waited.fork) || left.is_zero() {
+            return Ok(waited);
+        }
+        let wait = Wait { id: id.clone(), timeout: Some(left.min(TURN).as_secs_f64()), after: Some(waited.fork.seq) };
+        waited = client.call_until(deadline, "fork.wait", wait).await?;
+    }
+}

@@ -1,0 +1,106 @@
+//! The command line.
+
+mod ask;
+mod connect;
+mod demo;
+mod print;
+mod read;
+mod serve;
+
+use crate::client::{Failure, Target};
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use forkdesk_rules::id::ForkId;
+use print::Printer;
+use std::process::ExitCode;
+
+#[derive(Debug, Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON, for programs
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Run the desk
+    Serve(serve::Serve),
+    /// Run a scratch desk with a few scripted agents, to try it out
+    Demo(demo::Demo),
+    /// Check the ledger's chain and signatures, and the tables against the ledger
+    Verify(serve::Data),
+    /// Pair this machine's agent with a desk, and save its token
+    Connect(connect::Connect),
+    /// Raise a fork
+    #[command(after_help = ask::EXIT_CODES)]
+    Ask(Box<ask::Ask>),
+    /// Wait for the answer to a fork
+    #[command(after_help = ask::EXIT_CODES)]
+    Wait {
+        id: String,
+        #[command(flatten)]
+        patience: ask::Patience,
+    },
+    /// List forks
+    List(read::List),
+    /// Show one fork
+    Show { id: String },
+    /// Search earlier rulings
+    Search(read::Search),
+    /// Call any operation with JSON, or list the operations
+    Call(read::Call),
+    /// Serve MCP on standard input and output
+    Mcp {
+        /// Toolsets to offer beside the default one, with commas between
+        #[arg(long)]
+        toolsets: Option<String>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let printer = Printer { json: cli.json };
+    let mut runtime = match cli.command {
+        Command::Serve(_) | Command::Demo(_) => tokio::runtime::Builder::new_multi_thread(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let outcome =
+        runtime.enable_all().build().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli, printer)));
+    outcome.unwrap_or_else(|error| {
+        let refusal = match error.downcast_ref() {
+            Some(Failure::Refused(refusal)) => Some(refusal),
+            _ => error.downcast_ref(),
+        };
+        printer.failure(refusal, &format!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitCode> {
+    match command {
+        Command::Ask(ask) => return ask.run(&target, printer).await,
+        Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
+        Command::Serve(serve) => serve.run().await?,
+        Command::Demo(demo) => demo.run().await?,
+        Command::Verify(data) => serve::verify(&data, printer)?,
+        Command::Connect(connect) => connect.run(&target, printer).await?,
+        Command::List(list) => list.run(&target, printer).await?,
+        Command::Show { id } => read::show(&target, &id, printer).await?,
+        Command::Search(search) => search.run(&target, printer).await?,
+        Command::Call(call) => call.run(&target, printer).await?,
+        Command::Mcp { toolsets } => crate::mcp::stdio::serve(target, toolsets).await?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "forkdesk", &mut script);
+            print::out(&String::from_utf8(script)?);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,133 @@
+//! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
+
+use forkdesk_rules::fork::{Flag, Fork, Ruling};
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::text::{Piece, Strictness, clip, pieces, reveal};
+use forkdesk_rules::{Refusal, Timestamp, digest};
+use serde::Serialize;
+use serde_json::json;
+use std::io::Write;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Printer {
+    pub json: bool,
+}
+
+impl Printer {
+    /// Prints `value` for a program, or else `text` for a person.
+    pub fn result(self, value: &impl Serialize, text: &str) {
+        if self.json {
+            out(&json_text(value));
+        } else if !text.is_empty() {
+            out(text);
+        }
+    }
+
+    pub fn failure(self, refusal: Option<&Refusal>, message: &str) {
+        let code = refusal.map_or(json!("failed"), |refusal| digest::to_json(&refusal.code));
+        self.result(&json!({"error": {"code": code, "message": message}}), "");
+        match refusal {
+            Some(_) => note(&format!("forkdesk: {}: {message}", code.as_str().unwrap_or_default())),
+            None => note(&format!("forkdesk: {message}")),
+        }
+    }
+}
+
+/// A closed pipe, as after `| head`, is no error.
+pub fn out(text: &str) {
+    let _ = writeln!(std::io::stdout(), "{}", reveal(text, Strictness::Prose));
+}
+
+/// For the person watching, on standard error.
+pub fn note(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", reveal(text, Strictness::Prose));
+}
+
+/// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
+pub fn json_text(value: &impl Serialize) -> String {
+    let text = format!("{:#}", digest::to_json(value));
+    let escape = |piece| match piece {
+        Piece::Plain(plain) => plain.to_owned(),
+        Piece::Hidden(hidden) => hidden.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    pieces(&text, Strictness::Exact).into_iter().map(escape).collect()
+}
+
+/// An agent's text behind a margin, so that none of its lines can pass for one of ours.
+pub fn quoted(text: &str) -> String {
+    text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn one_line(text: &str, limit: usize) -> String {
+    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+}
+
+pub fn local_time(at: Timestamp) -> String {
+    let zoned = jiff::Timestamp::from_millisecond(at.millis)
+        .unwrap_or_default()
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
+    zoned.strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+pub fn fork_line(fork: &Fork) -> String {
+    let campaign = fork.wording.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
+    let outcome = fork.ruling.as_ref().map(|ruling| format!(" -> {}", ruling.gist())).unwrap_or_default();
+    let title = one_line(&fork.content().title, 100);
+    format!("{}  {:9}  {}: {campaign}{title}{outcome}", fork.id, fork.status.name(), fork.asker)
+}
+
+pub fn fork_in_full(fork: &Fork) -> String {
+    let content = fork.content();
+    let mut lines = vec![
+        format!("{} {}, {}", fork.kind.name(), fork.id, fork.status.name()),
+        format!("Asked by {} on {}:", fork.asker, local_time(fork.raised_at)),
+        quoted(&content.title),
+    ];
+    let mut section =
+        |heading: &str, text: Option<String>| lines.extend(text.map(|text| format!("{heading}:\n{}", quoted(&text))));
+    section("Campaign", fork.wording.campaign.clone());
+    section("Context", content.context.clone());
+    section("Call", content.action.as_ref().map(json_text));
+    section(
+        "Provisional",
+        content.flag.as_ref().map(|flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() }),
+    );
+    section("Waiting on this", (!content.depends.is_empty()).then(|| content.depends.join("\n")));
+    for option in &content.options {
+        let mark = |label: &Option<String>, mark| if label.as_ref() == Some(&option.label) { mark } else { "" };
+        let marks = [mark(&content.recommended, " (recommended)"), mark(&content.lean, " (the asker's lean)")].concat();
+        section(&format!("Option {}{marks}", option.label), Some(option.text.clone()));
+    }
+    for remark in &fork.remarks {
+        section(&format!("Remark by {}", remark.by), Some(remark.words.clone()));
+    }
+    lines.extend(fork.superseded.iter().map(|ruling| format!("Superseded: {} by {}", ruling.gist(), ruling.by)));
+    lines.extend(ending(fork));
+    lines.join("\n")
+}
+
+/// How a fork ended, if it has.
+pub fn ending(fork: &Fork) -> Option<String> {
+    let closed = fork.closed.as_ref().map(|closed| {
+        let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
+        format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))
+    });
+    fork.ruling.as_ref().map(ruling).or(closed)
+}
+
+fn ruling(ruling: &Ruling) -> String {
+    let words = ruling.words.as_ref().map(|words| format!("\nIn {}'s own words:\n{}", ruling.by, quoted(words)));
+    let edit =
+        ruling.action.as_ref().map(|action| format!("\nAllowed only as edited:\n{}", quoted(&json_text(action))));
+    let (words, edit) = (words.unwrap_or_default(), edit.unwrap_or_default());
+    format!("Ruled by {} on {}: {}{words}{edit}\n{}", ruling.by, local_time(ruling.at), ruling.gist(), ruling.note)
+}
+
+pub fn precedent(hit: &Precedent) -> String {
+    let standing =
+        hit.superseded_by.as_ref().map(|successor| format!("  (superseded by {successor})")).unwrap_or_default();
+    let mut lines = vec![format!("{}  {}  {}{standing}", hit.id, local_time(hit.at), one_line(&hit.title, 120))];
+    lines.extend(hit.chosen.iter().map(|option| format!("  picked {}: {}", option.label, one_line(&option.text, 160))));
+    lines.extend(hit.words.as_ref().map(|words| format!("  {}'s words:\n{}", hit.by, quoted(words))));
+    lines.join("\n")
+}

@@ -1,0 +1,118 @@
+//! `list`, `show`, `search` and `call`.
+
+use super::ask::read_text;
+use super::print::{self, Printer, note, out};
+use crate::client::{Client, DEFAULT_URL, Target, saved};
+use crate::ops::fork::{self, Listed, OneFork};
+use crate::ops::precedent::{self, Found};
+use anyhow::Result;
+use forkdesk_rules::fork::{Kind, Status};
+use forkdesk_rules::input;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+/// Reads an argument as the API spells it.
+pub fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
+    serde_json::from_value(name.to_lowercase().into())
+}
+
+#[derive(Debug, clap::Args)]
+pub struct List {
+    /// open, ruled, withdrawn or expired
+    #[arg(long, default_value = "open", value_parser = named::<Status>)]
+    status: Status,
+    /// Forks of every status
+    #[arg(long, conflicts_with = "status")]
+    all: bool,
+    #[arg(long, value_parser = named::<Kind>)]
+    kind: Option<Kind>,
+    #[arg(long)]
+    campaign: Option<String>,
+    #[arg(long)]
+    asker: Option<String>,
+}
+
+impl List {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let client = Client::connected(target)?;
+        let Self { status, all, kind, campaign, asker } = self;
+        let mut list = fork::List {
+            status: (!all).then_some(status),
+            kind,
+            campaign,
+            asker,
+            limit: Some(500),
+            ..Default::default()
+        };
+        let mut listed: Listed = client.call("fork.list", &list).await?;
+        while let Some(next) = listed.next.take() {
+            list.cursor = Some(next);
+            let page: Listed = client.call_patiently("fork.list", &list).await?;
+            listed.forks.extend(page.forks);
+            listed.next = page.next;
+        }
+        if listed.forks.is_empty() {
+            note(&if all { "No forks.".into() } else { format!("No {} forks.", status.name()) });
+        }
+        printer.result(&listed, &listed.forks.iter().map(print::fork_line).collect::<Vec<_>>().join("\n"));
+        Ok(())
+    }
+}
+
+pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
+    // A ruling's id begins with its fork's.
+    let id = id.rsplit_once("-r").filter(|(fork, _)| fork.contains('-')).map_or(id, |(fork, _)| fork);
+    let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
+    printer.result(&shown, &print::fork_in_full(&shown.fork));
+    Ok(())
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Search {
+    #[arg(required = true)]
+    query: Vec<String>,
+    #[arg(long)]
+    campaign: Option<String>,
+    #[arg(long)]
+    limit: Option<i64>,
+}
+
+impl Search {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let search = precedent::Search { query: self.query.join(" "), limit: self.limit, campaign: self.campaign };
+        let found: Found = Client::connected(target)?.call("precedent.search", search).await?;
+        if found.precedents.is_empty() {
+            note("No ruling matches.");
+        }
+        printer.result(&found, &found.precedents.iter().map(print::precedent).collect::<Vec<_>>().join("\n\n"));
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Call {
+    /// Such as fork.list; leave it out to list them all
+    operation: Option<String>,
+    /// A JSON object, or - to read one from standard input
+    #[arg(default_value = "{}")]
+    input: String,
+}
+
+impl Call {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let Some(operation) = self.operation else { return list_operations(target, printer).await };
+        let text = if self.input == "-" { read_text("-".as_ref())? } else { self.input };
+        let output: Value = Client::connected(target)?.call(&operation, input::parse_json(text.as_bytes())?).await?;
+        out(&print::json_text(&output));
+        Ok(())
+    }
+}
+
+async fn list_operations(target: &Target, printer: Printer) -> Result<()> {
+    let url = target.url.clone().or(saved::load(&target.profile)?.map(|saved| saved.url));
+    let operations = Client::new(url.as_deref().unwrap_or(DEFAULT_URL), None)?.about().await?.operations;
+    let line =
+        |(name, about): (&String, &Value)| format!("{name:18}{}", about["description"].as_str().unwrap_or_default());
+    printer.result(&operations, &operations.iter().map(line).collect::<Vec<_>>().join("\n"));
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! The commands that work on the store itself: `serve` and `verify`.
+
+use super::print::{Printer, out};
+use crate::client::DEFAULT_ADDRESS;
+use crate::config::Config;
+use crate::desk::Desk;
+use crate::http::server;
+use anyhow::{Context, Result};
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+#[derive(Debug, clap::Args)]
+pub struct Data {
+    /// The folder that holds the desk [default: forkdesk, in your user's data folder]
+    #[arg(long, value_name = "DIR", env = "FORKDESK_DATA")]
+    data: Option<PathBuf>,
+}
+
+impl Data {
+    pub fn folder(&self) -> Result<PathBuf> {
+        let usual = || dirs::data_local_dir().map(|folder| folder.join("forkdesk"));
+        self.data.clone().or_else(usual).context("cannot find your data folder; name one with --data")
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Serve {
+    #[command(flatten)]
+    data: Data,
+    #[arg(long, value_name = "HOST:PORT", default_value = DEFAULT_ADDRESS)]
+    listen: String,
+    /// A TOML config [default: config.toml in the data folder, if there is one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        start_logging();
+        let data = self.data.folder()?;
+        let config = Config::load(self.config.as_deref(), &data)?;
+        let listeners = server::listen(&self.listen).await?;
+        let desk = Desk::open(&data, config, listeners.local_origin.clone())?;
+        out(&format!("forkdesk is at {}, with its data in {}", desk.origin(), data.display()));
+        if let Some(link) = desk.claim_link().await? {
+            out(&format!(
+                "\nNobody has claimed this desk. Open this link yourself, and show it to no agent:\n\n  {link}\n"
+            ));
+        }
+        server::serve(desk, listeners).await
+    }
+}
+
+pub fn start_logging() {
+    // Libraries are left out, since their logs may quote what agents sent.
+    let ours = Targets::new().with_target("forkdesk", LevelFilter::INFO);
+    let lines =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
+    tracing_subscriber::registry().with(lines).with(ours).init();
+}
+
+pub fn verify(data: &Data, printer: Printer) -> Result<()> {
+    let report = forkdesk_store::verify::verify(&data.folder()?).context("verification failed")?;
+    let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
+    let text = format!(
+        "The chain, {} signatures and the tables agree.\ndesk  {}\nroot  {root}\nhead  {} {}",
+        report.signatures, report.desk, report.head.seq, report.head.hash
+    );
+    printer.result(&report, &text);
+    Ok(())
+}

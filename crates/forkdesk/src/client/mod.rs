@@ -1,0 +1,180 @@
+//! The HTTP client behind every client command.
+
+pub mod saved;
+
+use crate::config::origin_of;
+use crate::desk::new_secret;
+use crate::http::guard::is_loopback;
+use anyhow::Context;
+use forkdesk_rules::id::KeyId;
+use forkdesk_rules::{Code, Refusal, digest};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::time::{Duration, Instant};
+
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
+pub const DEFAULT_URL: &str = "http://localhost:7420";
+
+/// Long enough for a desk to restart.
+const PATIENCE: Duration = Duration::from_secs(10);
+const RETRY_AFTER: Duration = Duration::from_millis(400);
+
+/// Which desk a command talks to, and as whom.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Target {
+    /// The desk's URL [default: the saved one, else http://localhost:7420]
+    #[arg(long, env = "FORKDESK_URL", global = true)]
+    pub url: Option<String>,
+    /// Which saved connection to use, when one machine runs several agents
+    #[arg(long, env = "FORKDESK_PROFILE", global = true, default_value = saved::DEFAULT_PROFILE)]
+    pub profile: String,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    Refused(Refusal),
+    Unreachable(String),
+    Garbled(String),
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Refused(refusal) => refusal.fmt(f),
+            Self::Unreachable(url) => {
+                write!(f, "Cannot reach the desk at {url}; check that `forkdesk serve` is running")
+            }
+            Self::Garbled(url) => write!(f, "What answers at {url} is not a desk that this version can talk to"),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl Failure {
+    /// Whether the same request may succeed a moment later.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => matches!(refusal.code, Code::RateLimited | Code::Unavailable),
+            Self::Unreachable(_) => true,
+            Self::Garbled(_) => false,
+        }
+    }
+
+    pub fn is(&self, code: Code) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == code)
+    }
+}
+
+/// What `GET /v1` says.
+#[derive(Debug, Deserialize)]
+pub struct About {
+    pub desk: String,
+    pub root: Option<KeyId>,
+    pub operations: serde_json::Map<String, Value>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    pub url: String,
+    token: Option<String>,
+}
+
+impl Client {
+    pub fn new(url: &str, token: Option<String>) -> anyhow::Result<Self> {
+        let url = origin_of(url)?;
+        let mut builder = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .redirect(reqwest::redirect::Policy::none());
+        if reqwest::Url::parse(&url)?.host_str().is_some_and(is_loopback) {
+            builder = builder.no_proxy();
+        }
+        if url.starts_with("http://") {
+            // Loading the system's certificates takes longer than a whole call on loopback.
+            builder = builder.tls_certs_only([]);
+        }
+        Ok(Self { http: builder.build()?, url, token })
+    }
+
+    /// A client with `FORKDESK_TOKEN` if that is set, and else with the saved token.
+    pub fn connected(target: &Target) -> anyhow::Result<Self> {
+        let saved = saved::load(&target.profile)?;
+        let url = target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL);
+        let url = origin_of(url)?;
+        let from_environment = std::env::var("FORKDESK_TOKEN").ok().map(|token| token.trim().to_owned());
+        // A saved token goes only to the desk that it was made for.
+        let token = from_environment.filter(|token| !token.is_empty());
+        let token = token.or(saved.filter(|saved| saved.url == url).map(|saved| saved.token));
+        let token = token
+            .with_context(|| format!("There is no token for {url}. Run `forkdesk connect`, or set FORKDESK_TOKEN"))?;
+        Self::new(&url, Some(token))
+    }
+
+    pub async fn about(&self) -> Result<About, Failure> {
+        self.send(self.http.get(format!("{}/v1", self.url)).timeout(PATIENCE)).await
+    }
+
+    /// One attempt.
+    pub async fn call<T: DeserializeOwned>(&self, operation: &str, input: impl Serialize) -> Result<T, Failure> {
+        let input = digest::to_json(&input);
+        let waits =
+            Duration::try_from_secs_f64(input["timeout"].as_f64().unwrap_or(30.0).min(3600.0)).unwrap_or_default();
+        let mut request = self.http.post(format!("{}/v1/{operation}", self.url)).json(&input).timeout(waits + PATIENCE);
+        if let Some(token) = &self.token {
+            request = request.bearer_auth(token);
+        }
+        self.send(request).await
+    }
+
+    /// Tries again for a few seconds while the desk is away.
+    pub async fn call_patiently<T: DeserializeOwned>(
+        &self,
+        operation: &str,
+        input: impl Serialize,
+    ) -> Result<T, Failure> {
+        self.call_until(Some(Instant::now() + PATIENCE), operation, input).await
+    }
+
+    /// Tries again while the desk is away, until `deadline` or for ever. Every write is safe to repeat.
+    pub async fn call_until<T: DeserializeOwned>(
+        &self,
+        deadline: Option<Instant>,
+        operation: &str,
+        input: impl Serialize,
+    ) -> Result<T, Failure> {
+        let mut input = digest::to_json(&input);
+        if ["fork.raise", "fork.redeem"].contains(&operation) && input.is_object() && input["key"].is_null() {
+            input["key"] = new_secret("").into();
+        }
+        loop {
+            match self.call(operation, &input).await {
+                Err(failure) if failure.is_passing() && deadline.is_none_or(|deadline| Instant::now() < deadline) => {
+                    tokio::time::sleep(RETRY_AFTER).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn send<T: DeserializeOwned>(&self, request: reqwest::RequestBuilder) -> Result<T, Failure> {
+        #[derive(Deserialize)]
+        struct Refused {
+            error: Refusal,
+        }
+        let unreachable = |_| Failure::Unreachable(self.url.clone());
+        let response = request.send().await.map_err(unreachable)?;
+        let status = response.status();
+        let body = response.bytes().await.map_err(unreachable)?;
+        if status.is_success() {
+            return serde_json::from_slice(&body).map_err(|_| Failure::Garbled(self.url.clone()));
+        }
+        Err(match serde_json::from_slice(&body) {
+            Ok(Refused { error }) => Failure::Refused(error),
+            // A proxy whose desk is down.
+            Err(_) if status.is_server_error() => Failure::Unreachable(self.url.clone()),
+            Err(_) => Failure::Garbled(self.url.clone()),
+        })
+    }
+}

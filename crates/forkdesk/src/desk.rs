@@ -1,0 +1,65 @@
+//! A running desk: what every door and job shares.
+
+use crate::config::Config;
+use crate::live::Live;
+use crate::throttle::Throttle;
+use crate::web::cast::Cast;
+use forkdesk_rules::{Timestamp, digest};
+use forkdesk_store::secret::{self, Purpose};
+use forkdesk_store::{Store, key, random};
+use std::path::Path;
+use std::sync::Arc;
+
+pub struct Desk {
+    pub store: Store,
+    pub live: Arc<Live>,
+    pub throttle: Throttle,
+    pub cast: Cast,
+    pub config: Config,
+    /// Where a browser on this machine finds the desk.
+    pub local_origin: String,
+}
+
+/// The only place that reads the clock.
+pub fn now() -> Timestamp {
+    Timestamp { millis: jiff::Timestamp::now().as_millisecond() }
+}
+
+/// A new bearer secret. The prefix lets secret scanners, and people, tell what it is.
+pub fn new_secret(prefix: &str) -> String {
+    format!("{prefix}{}", digest::encode(random::<32>()))
+}
+
+pub fn new_token() -> String {
+    new_secret("fdk_")
+}
+
+impl Desk {
+    pub fn open(data: &Path, config: Config, local_origin: String) -> anyhow::Result<Arc<Self>> {
+        let cast = Cast::new(&config.presenters)?;
+        let live = Arc::new(Live::default());
+        let listener = Arc::clone(&live);
+        let store = Store::open(data, now(), move |entries| listener.committed(entries))?;
+        Ok(Arc::new(Self { store, live, throttle: Throttle::new(&config.limits), cast, config, local_origin }))
+    }
+
+    /// Where links to this desk point.
+    pub fn origin(&self) -> &str {
+        self.config.public_origin().unwrap_or(&self.local_origin)
+    }
+
+    /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.
+    pub async fn claim_link(&self) -> forkdesk_store::Result<Option<String>> {
+        let invite = new_secret("");
+        let link = format!("{}/join#{invite}", self.origin());
+        self.store
+            .write(move |tx| {
+                if key::root(tx.db)?.is_some() {
+                    return Ok(None);
+                }
+                secret::keep(tx.db, &digest::hash(invite), Purpose::Claim, "", None)?;
+                Ok(Some(link))
+            })
+            .await
+    }
+}

@@ -1,0 +1,69 @@
+//! The HTTP door: `POST /v1/<operation>`, and what describes it. The page and MCP are mounted here too.
+
+pub mod guard;
+mod openapi;
+pub mod server;
+pub mod wire;
+
+use crate::desk::Desk;
+use crate::ops::{self, Stop};
+use crate::{mcp, web};
+use axum::extract::{Path, Request, State};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use forkdesk_rules::Code;
+use forkdesk_store::{key, ledger};
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+use tower_http::catch_panic::CatchPanicLayer;
+use wire::Refused;
+
+pub fn router(desk: &Arc<Desk>) -> Router {
+    Router::new()
+        .route("/healthz", get(health))
+        .route("/v1", get(discover))
+        .route("/v1/{operation}", post(perform))
+        .route("/openapi.json", get(async || Json(openapi::document())))
+        .merge(mcp::http::routes(desk))
+        .merge(web::routes())
+        .fallback(async || Refused(Code::NotFound.because("There is nothing here. `GET /v1` lists the operations.")))
+        .layer(middleware::from_fn_with_state(Arc::clone(desk), guard::guard))
+        .layer(CatchPanicLayer::new())
+        .with_state(Arc::clone(desk))
+}
+
+async fn health(State(desk): State<Arc<Desk>>) -> Result<&'static str, Refused> {
+    desk.store.read(ledger::head).await.map_err(Stop::from)?;
+    Ok("ok\n")
+}
+
+async fn discover(State(desk): State<Arc<Desk>>) -> Result<Json<Value>, Refused> {
+    let root = desk.store.read(key::root).await.map_err(Stop::from)?;
+    let describe = |operation: &ops::Operation| {
+        let tool = operation.tool.map(|tool| json!({"name": tool.name, "toolset": tool.toolset}));
+        let about = json!({
+            "path": format!("/v1/{}", operation.name),
+            "description": operation.description,
+            "access": operation.access.describe(),
+            "signed": operation.access.is_signed_only(),
+            "tool": tool,
+        });
+        (operation.name.to_owned(), about)
+    };
+    Ok(Json(json!({
+        "desk": desk.store.desk_id,
+        "root": root,
+        "version": env!("CARGO_PKG_VERSION"),
+        "openapi": "/openapi.json",
+        "operations": Map::from_iter(ops::TABLE.iter().map(describe)),
+    })))
+}
+
+async fn perform(
+    State(desk): State<Arc<Desk>>,
+    Path(name): Path<String>,
+    request: Request,
+) -> Result<Json<Value>, Refused> {
+    let request = wire::read(request).await?;
+    Ok(Json(ops::find(&name)?.perform(&desk, request).await?))
+}

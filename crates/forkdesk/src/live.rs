@@ -1,0 +1,139 @@
+//! Who is waiting for what, right now. Nothing here outlives the process.
+
+use crate::desk::now;
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::Entry;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use tokio::sync::watch;
+
+/// An agent that polls is away between its waits, and is no less blocked for that.
+const BETWEEN_WAITS_SECONDS: i64 = 30;
+
+pub struct Live {
+    forks: Mutex<HashMap<ForkId, Watched>>,
+    /// Changes whenever a page might look different.
+    pulse: watch::Sender<i64>,
+    closing: watch::Sender<bool>,
+}
+
+#[derive(Default)]
+struct Watched {
+    changed: watch::Sender<()>,
+    parked_askers: usize,
+    asker_left: Option<Timestamp>,
+}
+
+impl Watched {
+    fn is_blocked(&self) -> bool {
+        self.parked_askers > 0 || self.asker_left.is_some()
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.is_blocked() || self.changed.receiver_count() > 0
+    }
+}
+
+impl Default for Live {
+    fn default() -> Self {
+        // Starting from the time keeps a pulse from before a restart from matching one after it.
+        Self {
+            forks: Mutex::default(),
+            pulse: watch::Sender::new(now().millis * 1000),
+            closing: watch::Sender::default(),
+        }
+    }
+}
+
+impl Live {
+    fn forks(&self) -> MutexGuard<'_, HashMap<ForkId, Watched>> {
+        self.forks.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Wakes the waiters of the forks that changed, and no others.
+    pub fn committed(&self, entries: &[Entry]) {
+        let forks = self.forks();
+        for watched in entries.iter().filter_map(|entry| forks.get(entry.body.event.fork()?)) {
+            watched.changed.send_replace(());
+        }
+        if !entries.is_empty() {
+            self.beat();
+        }
+    }
+
+    pub fn beat(&self) {
+        self.pulse.send_modify(|pulse| *pulse += 1);
+    }
+
+    pub fn pulse(&self) -> watch::Receiver<i64> {
+        self.pulse.subscribe()
+    }
+
+    /// Call this before reading the fork, so that no change can fall between the two.
+    pub fn watch(&self, id: &ForkId) -> Watch<'_> {
+        let changed = self.forks().entry(id.clone()).or_default().changed.subscribe();
+        Watch { live: self, id: id.clone(), changed, parked: false }
+    }
+
+    /// The forks whose askers are waiting on them.
+    pub fn blocked(&self) -> HashSet<ForkId> {
+        self.forks().iter().filter(|(_, watched)| watched.is_blocked()).map(|(id, _)| id.clone()).collect()
+    }
+
+    /// Forgets askers that left and did not come back.
+    pub fn sweep(&self, now: Timestamp) {
+        self.forks().retain(|_, watched| {
+            let is_gone = watched.asker_left.take_if(|left| now >= left.plus(BETWEEN_WAITS_SECONDS)).is_some();
+            if is_gone && !watched.is_blocked() {
+                self.beat();
+            }
+            watched.is_wanted()
+        });
+    }
+
+    /// Makes every wait return, so that the server can stop.
+    pub fn close(&self) {
+        self.closing.send_replace(true);
+    }
+
+    pub async fn closed(&self) {
+        let _ = self.closing.subscribe().wait_for(|closing| *closing).await;
+    }
+}
+
+pub struct Watch<'a> {
+    live: &'a Live,
+    id: ForkId,
+    changed: watch::Receiver<()>,
+    parked: bool,
+}
+
+impl Watch<'_> {
+    /// Shows the fork's asker as blocked until this is dropped.
+    pub fn park_asker(&mut self) {
+        if !std::mem::replace(&mut self.parked, true)
+            && let Some(watched) = self.live.forks().get_mut(&self.id)
+        {
+            if !watched.is_blocked() {
+                self.live.beat();
+            }
+            watched.parked_askers += 1;
+        }
+    }
+
+    pub async fn changed(&mut self) {
+        let _ = self.changed.changed().await;
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        if self.parked
+            && let Some(watched) = self.live.forks().get_mut(&self.id)
+        {
+            watched.parked_askers -= 1;
+            watched.asker_left = Some(now());
+        }
+    }
+}

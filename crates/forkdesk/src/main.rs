@@ -1,0 +1,17 @@
+//! The forkdesk binary: the operations, the doors onto them, and the timed jobs. See docs/architecture.md.
+
+mod cli;
+mod client;
+mod config;
+mod desk;
+mod http;
+mod jobs;
+mod live;
+mod mcp;
+mod ops;
+mod throttle;
+mod web;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

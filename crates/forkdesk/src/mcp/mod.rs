@@ -1,0 +1,141 @@
+//! The MCP door. Tools come from the table of operations; `http` and `stdio` differ only in how a call gets there.
+
+pub mod http;
+pub mod stdio;
+
+use crate::ops::{self, Operation, Tool};
+use forkdesk_rules::refusal::invalid;
+use forkdesk_rules::{Refusal, text};
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+use std::time::Duration;
+
+pub const GUIDANCE: &str = include_str!("guidance.md");
+
+/// Clients give up on a silent call after a minute or so.
+const LONGEST_WAIT_SECONDS: f64 = 45.0;
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
+
+type Context = RequestContext<RoleServer>;
+
+trait Transport: Send + Sync + 'static {
+    /// The toolsets that the client named, with commas between.
+    fn toolsets(&self, context: &Context) -> Option<String>;
+
+    fn perform(
+        &self,
+        operation: &'static Operation,
+        input: Value,
+        context: &Context,
+    ) -> impl Future<Output = Result<Value, Refusal>> + Send;
+}
+
+struct Server<T>(T);
+
+/// The default tools, and those of the named toolsets.
+fn tools(toolsets: Option<&str>) -> Result<Vec<(&'static Operation, Tool)>, Refusal> {
+    let all = || ops::TABLE.iter().filter_map(|operation| Some((operation, operation.tool?)));
+    let named: Vec<&str> =
+        toolsets.unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    if let Some(unknown) = named.iter().find(|name| all().all(|(_, tool)| tool.toolset != **name)) {
+        let known = std::collections::BTreeSet::from_iter(all().map(|(_, tool)| tool.toolset));
+        return Err(invalid("toolsets", format!("names {:?}, which is not one of {known:?}", text::clip(unknown, 40))));
+    }
+    Ok(all().filter(|(_, tool)| tool.toolset == Tool::DEFAULT || named.contains(&tool.toolset)).collect())
+}
+
+fn describe((operation, tool): (&Operation, Tool)) -> rmcp::model::Tool {
+    // Several clients cannot follow `$ref`.
+    let mut schemas =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+    let schema = (operation.input_schema)(&mut schemas).as_object().cloned().unwrap_or_default();
+    // Codex cancels a call to a tool that does not say it is harmless.
+    let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(false).open_world(false);
+    rmcp::model::Tool::new(tool.name, operation.description, schema).with_annotations(hints)
+}
+
+fn adapt_input(operation: &Operation, mut input: JsonObject, context: &Context) -> Value {
+    match operation.name {
+        "fork.wait"
+            if input.get("timeout").and_then(Value::as_f64).is_some_and(|asked| asked > LONGEST_WAIT_SECONDS) =>
+        {
+            input.insert("timeout".into(), LONGEST_WAIT_SECONDS.into());
+        }
+        // A harness that retries a call keeps its id, so the retry finds the same fork.
+        "fork.raise" if input.get("key").is_none_or(Value::is_null) => {
+            if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
+                let content = forkdesk_rules::digest::hash(forkdesk_rules::digest::canonical(&input));
+                input.insert("key".into(), format!("{} {content}", text::clip(call, 100)).into());
+            }
+        }
+        _ => {}
+    }
+    input.into()
+}
+
+/// The model wrote its fork's context, and should not pay to read it back on every wait.
+fn adapt_output(tool: Tool, mut output: Value) -> Value {
+    if let Some(fork) = output.get_mut("fork").and_then(Value::as_object_mut).filter(|_| tool.toolset == Tool::DEFAULT)
+    {
+        fork.retain(|field, _| !["context", "background", "salt"].contains(&field.as_str()));
+    }
+    output
+}
+
+/// Keeps a client that asked for progress from giving up on a wait. Never returns.
+async fn report_progress(context: &Context) {
+    if let Some(token) = context.meta.get_progress_token() {
+        for beat in 0_u32.. {
+            let _ = context.peer.notify_progress(ProgressNotificationParam::new(token.clone(), beat.into())).await;
+            tokio::time::sleep(PROGRESS_EVERY).await;
+        }
+    }
+    std::future::pending().await
+}
+
+impl<T: Transport> Server<T> {
+    fn offered(&self, context: &Context) -> Result<Vec<(&'static Operation, Tool)>, ErrorData> {
+        tools(self.0.toolsets(context).as_deref()).map_err(|refusal| ErrorData::invalid_params(refusal.message, None))
+    }
+}
+
+impl<T: Transport> ServerHandler for Server<T> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("forkdesk", env!("CARGO_PKG_VERSION")))
+            .with_instructions(GUIDANCE)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.offered(&context)?.into_iter().map(describe).collect();
+        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(60_000).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let found = self.offered(&context)?.into_iter().find(|(_, tool)| tool.name == request.name);
+        let (operation, tool) =
+            found.ok_or_else(|| ErrorData::invalid_params("There is no such tool. List the tools.", None))?;
+        let input = adapt_input(operation, request.arguments.unwrap_or_default(), &context);
+        // Cancelling ends the call and leaves the fork as it is.
+        let outcome = tokio::select! {
+            outcome = self.0.perform(operation, input, &context) => outcome,
+            () = report_progress(&context), if operation.name == "fork.wait" => unreachable!("progress never ends"),
+            () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled.", None)),
+        };
+        Ok(match outcome {
+            Ok(output) => CallToolResult::structured(adapt_output(tool, output)),
+            Err(refusal) => CallToolResult::structured_error(json!({"error": refusal})),
+        }
+        .into())
+    }
+}

@@ -1,0 +1,117 @@
+//! Agents and their tokens.
+
+use super::access::Access;
+use super::{Call, Nothing, Operation, Stop, Write};
+use crate::desk::new_token;
+use forkdesk_rules::identity::{self as rules, Capabilities, Capability, Identity};
+use forkdesk_rules::{Code, digest, text};
+use forkdesk_store::secret::{self, Purpose};
+use forkdesk_store::{Db, Result, identity};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub fn operations() -> Vec<Operation> {
+    let manager = Access::Signed(Capability::Manage);
+    vec![
+        Operation::new("agent.add", manager, add, "Add an agent. Its token is returned once and never again."),
+        Operation::new("agent.update", manager, update, "Replace an agent's capabilities."),
+        Operation::new("agent.rotate", manager, rotate, "Give an agent a new token. The old one stops at once."),
+        Operation::new("agent.revoke", manager, revoke, "Stop an agent for good. Its forks and its name stay."),
+        Operation::new("agent.list", Access::Human, list, "List the agents."),
+        Operation::new("whoami", Access::Known, whoami, "Who the desk takes you for."),
+    ]
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AddAgent {
+    name: String,
+    /// All that an agent can hold, unless given.
+    capabilities: Option<Capabilities>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct UpdateAgent {
+    name: String,
+    capabilities: Capabilities,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Named {
+    name: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct OneAgent {
+    agent: Identity,
+    /// Only when one was made, and absent if the statement is sent again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    token: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Agents {
+    agents: Vec<Identity>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Me {
+    identity: Identity,
+}
+
+pub fn named(db: &dyn Db, name: &str) -> Result<Identity> {
+    let missing = || Code::NotFound.because(format!("There is no agent {:?}. Check the name.", text::clip(name, 80)));
+    Ok(identity::get(db, name)?.filter(|found| !found.human).ok_or_else(missing)?)
+}
+
+fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
+    let (agent, token) = (named(write.db, name)?, new_token());
+    secret::forget(write.db, Purpose::Token, &agent.name)?;
+    secret::keep(write.db, &digest::hash(&token), Purpose::Token, &agent.name, None)?;
+    Ok(OneAgent { agent, token: Some(token) })
+}
+
+async fn add(call: Call, AddAgent { name, capabilities }: AddAgent) -> Result<OneAgent, Stop> {
+    call.write(move |write, caller| {
+        let holder = identity::get(write.db, &name)?;
+        write.record(&caller.identity, rules::add_agent(&name, capabilities, None, holder.as_ref())?)?;
+        with_new_token(write, &name)
+    })
+    .await
+}
+
+async fn update(call: Call, UpdateAgent { name, capabilities }: UpdateAgent) -> Result<OneAgent, Stop> {
+    call.write(move |write, caller| {
+        write.record(&caller.identity, rules::update_agent(&named(write.db, &name)?, capabilities)?)?;
+        Ok(OneAgent { agent: named(write.db, &name)?, token: None })
+    })
+    .await
+}
+
+async fn rotate(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
+    call.write(move |write, caller| {
+        write.record(&caller.identity, rules::rotate_agent(&named(write.db, &name)?)?)?;
+        with_new_token(write, &name)
+    })
+    .await
+}
+
+async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
+    call.write(move |write, caller| {
+        let agent = named(write.db, &name)?;
+        write.record(&caller.identity, rules::revoke_agent(&agent))?;
+        secret::forget(write.db, Purpose::Token, &agent.name)?;
+        Ok(OneAgent { agent: named(write.db, &name)?, token: None })
+    })
+    .await
+}
+
+async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
+    call.read(|db, _| Ok(Agents { agents: identity::agents(db)? })).await
+}
+
+async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {
+    call.read(|_, caller| Ok(Me { identity: caller.identity.clone() })).await
+}

@@ -1,0 +1,254 @@
+//! Operations on forks.
+
+use super::access::Access;
+use super::{Call, Operation, Stop, Tool, Write, pairing, precedent, wait};
+use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Redeem, Revise, Rule, Status, Withdraw};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::{Capability, Identity};
+use forkdesk_rules::ledger::Change;
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::refusal::invalid;
+use forkdesk_rules::{Code, Refusal, Timestamp, input, text};
+use forkdesk_store::draft::{self, Draft};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::{Db, Result, random};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "fork.raise",
+            Access::Asker,
+            raise,
+            "Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those \
+             settles your question, withdraw the fork; if not, wait on its id.",
+        )
+        .tool(Tool::writing(Tool::DEFAULT, "ask")),
+        Operation::new(
+            "fork.revise",
+            Access::Asker,
+            revise,
+            "Change an open fork of yours, for instance to add the context that a remark asked for.",
+        )
+        .tool(Tool::writing(Tool::DEFAULT, "revise")),
+        Operation::new(
+            "fork.withdraw",
+            Access::Asker,
+            withdraw,
+            "Take back an open fork of yours that needs no ruling.",
+        )
+        .tool(Tool::writing(Tool::DEFAULT, "withdraw")),
+        Operation::new(
+            "fork.remark",
+            Access::SignedOrAsker(Capability::Rule),
+            remark,
+            "Say something on an open fork without deciding it. A human's remark wakes the asker.",
+        )
+        .tool(Tool::writing("forks", "remark")),
+        Operation::new("fork.rule", Access::Signed(Capability::Rule), rule, "Rule on a fork, or supersede its ruling."),
+        Operation::new(
+            "fork.redeem",
+            Access::Asker,
+            redeem,
+            "Use up an approval's grant, just before making the call. Make the call only if this succeeds.",
+        )
+        .tool(Tool::writing("forks", "redeem")),
+        Operation::new("fork.get", Access::Known, get, "Read one fork.").tool(Tool::reading("forks", "get")),
+        Operation::new("fork.list", Access::Known, list, "List the forks that you may read, oldest first.")
+            .tool(Tool::reading("forks", "list")),
+    ]
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OneFork {
+    pub fork: Fork,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Raised {
+    pub fork: Fork,
+    /// Related earlier rulings, best first.
+    pub precedents: Vec<Precedent>,
+    /// What to do now.
+    pub advice: String,
+}
+
+/// A fork that `reader` may not see is one that does not exist.
+pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
+    let missing = || Code::NotFound.because(format!("You can read no fork {:?}. Check the id.", text::clip(id, 60)));
+    Ok(fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?)
+}
+
+async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
+    let cap = i64::from(call.desk.config.limits.open_forks_per_agent);
+    let fork = call
+        .write(move |write, caller| {
+            let (db, asker) = (write.db, &caller.identity);
+            let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
+            let id = same_key.as_ref().map_or_else(|| ForkId::new(random()), |earlier| earlier.id.clone());
+            if let Some(change) = rules::raise(raise, id.clone(), asker, same_key.as_ref())? {
+                check_cap(db, asker, cap)?;
+                write.record(asker, change)?;
+            }
+            fork::known(db, &id)
+        })
+        .await?;
+    let (fork, precedents) =
+        call.read(move |db, caller| precedent::related(db, &fork, &caller.identity).map(|found| (fork, found))).await?;
+    wait::collect(&call, &[&fork]).await?;
+    Ok(Raised { advice: wait::advice(&fork, !precedents.is_empty()), fork, precedents })
+}
+
+fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
+    let open = Filter { status: Some(Status::Open), owned_by: Some(asker.name.clone()), ..Filter::default() };
+    Ok(Code::LimitReached.unless(
+        cap == 0 || fork::count(db, &open)? < cap,
+        format!("You have {cap} open forks, which is this desk's `open_forks_per_agent`. Wait for rulings, or withdraw some."),
+    )?)
+}
+
+/// Applies one rule to one fork, and returns the fork as it then stands.
+pub fn decide<C: Into<Option<Change>>>(
+    write: &mut Write<'_, '_>,
+    who: &Identity,
+    id: &ForkId,
+    rule: impl FnOnce(&Fork, Timestamp) -> Result<C, Refusal>,
+) -> Result<OneFork> {
+    let change = rule(&visible(write.db, id, who)?, write.now)?;
+    write.record(who, change)?;
+    Ok(OneFork { fork: visible(write.db, id, who)? })
+}
+
+async fn revise(call: Call, revise: Revise) -> Result<OneFork, Stop> {
+    call.write(move |write, caller| {
+        let who = &caller.identity;
+        decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))
+    })
+    .await
+}
+
+async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
+    call.write(move |write, caller| {
+        let who = &caller.identity;
+        decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Remark {
+    id: ForkId,
+    words: String,
+}
+
+async fn remark(call: Call, Remark { id, words }: Remark) -> Result<OneFork, Stop> {
+    call.write(move |write, caller| {
+        let who = &caller.identity;
+        if let Some(sent) = draft::get(write.db, &id, &who.name)?.filter(|draft| draft.words == words) {
+            draft::save(write.db, &id, &who.name, &Draft { words: String::new(), ..sent })?;
+        }
+        decide(write, who, &id, |fork, now| rules::remark(fork, words, who, now))
+    })
+    .await
+}
+
+async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
+    call.write(move |write, caller| {
+        let (who, id) = (&caller.identity, rule.id.clone());
+        let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, rule, who, now))?;
+        draft::save(write.db, &id, &who.name, &Draft::default())?;
+        pairing::admit(write, &ruled.fork)?;
+        Ok(ruled)
+    })
+    .await
+}
+
+async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
+    let redeemed = call
+        .write(move |write, caller| {
+            let who = &caller.identity;
+            decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
+        })
+        .await?;
+    wait::collect(&call, &[&redeemed.fork]).await?;
+    Ok(redeemed)
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ById {
+    pub id: ForkId,
+}
+
+async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
+    let fork = call.read(move |db, caller| visible(db, &id, &caller.identity)).await?;
+    wait::collect(&call, &[&fork]).await?;
+    Ok(OneFork { fork })
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {
+    pub status: Option<Status>,
+    pub kind: Option<Kind>,
+    pub campaign: Option<String>,
+    pub asker: Option<String>,
+    /// A `source.session`.
+    pub session: Option<String>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// 50 unless given. A page holds at most 500 forks, and fewer if they are large.
+    pub limit: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Listed {
+    pub forks: Vec<Fork>,
+    /// Null on the last page.
+    pub next: Option<String>,
+    /// How many match, on all pages.
+    pub total: i64,
+}
+
+/// Narrows a filter to what `reader` may see, so that counts give nothing away either.
+pub fn readable(filter: Filter, reader: &Identity) -> Filter {
+    let name = Some(reader.name.clone());
+    match (reader.can(Capability::Read), reader.human) {
+        (true, true) => filter,
+        (true, false) => Filter { readable_by: name, ..filter },
+        (false, _) => Filter { owned_by: name, ..filter },
+    }
+}
+
+/// A caller's `limit`. One above `most` is lowered, since the reply says when there is more.
+pub fn page_size(limit: Option<i64>, usual: usize, most: usize) -> Result<usize, Refusal> {
+    let Some(limit) = limit else { return Ok(usual) };
+    input::within("limit", limit, 1..=i64::MAX).map_err(|_| invalid("limit", format!("must be from 1 to {most}")))?;
+    Ok(usize::try_from(limit).map_or(most, |limit| limit.min(most)))
+}
+
+async fn list(call: Call, list: List) -> Result<Listed, Stop> {
+    const PAGE_BYTES: usize = 8 << 20;
+    let limit = page_size(list.limit, 50, 500)?;
+    let after = list.cursor.map(|cursor| cursor.parse::<i64>()).transpose();
+    let after = after.map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))?.unwrap_or(0);
+    let List { status, kind, campaign, asker, session, .. } = list;
+    call.read(move |db, caller| {
+        let filter = readable(Filter { status, kind, campaign, asker, session, ..Filter::default() }, &caller.identity);
+        let ids = fork::list(db, &filter, after, limit + 1)?;
+        let (mut forks, mut bytes) = (Vec::new(), 0);
+        for id in ids.iter().take(limit) {
+            let fork = visible(db, id, &caller.identity)?;
+            bytes += serde_json::to_vec(&fork).map_or(0, |json| json.len());
+            forks.push(fork);
+            if bytes > PAGE_BYTES {
+                break;
+            }
+        }
+        let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
+        Ok(Listed { forks, next, total: fork::count(db, &filter)? })
+    })
+    .await
+}

@@ -1,0 +1,141 @@
+//! Waiting for an answer, and keeping track of which answers have reached their askers.
+
+use super::access::Access;
+use super::fork::visible;
+use super::{Call, Operation, Stop, Tool};
+use crate::desk::Desk;
+use forkdesk_rules::Refusal;
+use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::refusal::invalid;
+use forkdesk_store::fork::{self, Collected};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+use tokio::time::Instant;
+
+const USUAL_SECONDS: f64 = 30.0;
+const LONGEST_SECONDS: f64 = 3600.0;
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "fork.wait",
+            Access::Known,
+            wait,
+            "Wait until a fork is ruled on, ends, or gets a remark from the human. If it is still `open` when this \
+             returns, nothing is decided: call again.",
+        )
+        .tool(Tool::reading(Tool::DEFAULT, "wait")),
+    ]
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wait {
+    pub id: ForkId,
+    /// The most seconds to wait. 30 unless given.
+    pub timeout: Option<f64>,
+    /// The fork's `seq` as you last saw it, to wait for an answer later than that, such as a change of mind.
+    pub after: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Waited {
+    pub fork: Fork,
+    /// What to do now.
+    pub advice: String,
+}
+
+pub fn deadline(timeout: Option<f64>) -> Result<Instant, Refusal> {
+    let span = Duration::try_from_secs_f64(timeout.unwrap_or(USUAL_SECONDS).min(LONGEST_SECONDS));
+    Ok(Instant::now() + span.map_err(|_| invalid("timeout", format!("must be from 0 to {LONGEST_SECONDS} seconds")))?)
+}
+
+/// Whether `woken` came before the deadline, and before the desk began to close.
+pub async fn in_time(desk: &Desk, deadline: Instant, woken: impl Future) -> bool {
+    tokio::select! {
+        biased;
+        _ = woken => true,
+        () = tokio::time::sleep_until(deadline) => false,
+        () = desk.live.closed() => false,
+    }
+}
+
+async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waited, Stop> {
+    let deadline = deadline(timeout)?;
+    let waits_past_the_end = after.is_some();
+    let mut watch = call.desk.live.watch(&id);
+    let mut is_last_look = false;
+    loop {
+        let id = id.clone();
+        let (fork, heard) = call
+            .read(move |db, caller| {
+                let fork = visible(db, &id, &caller.identity)?;
+                let heard = fork.is_asked_by(&caller.identity).then(|| fork::collected(db, &id)).transpose()?;
+                Ok((fork, heard))
+            })
+            .await?;
+        // A remark made between two waits ends the second at once, and only the second.
+        let after = *after.get_or_insert(heard.map_or(fork.seq, |heard| heard.seq));
+        if is_last_look || fork.answered_seq() > after || (fork.status != Status::Open && !waits_past_the_end) {
+            collect(&call, &[&fork]).await?;
+            return Ok(Waited { advice: advice(&fork, false), fork });
+        }
+        if heard.is_some() && Instant::now() < deadline {
+            watch.park_asker();
+        }
+        // Thousands may be parked, so none holds its fork meanwhile.
+        drop(fork);
+        is_last_look = !in_time(&call.desk, deadline, watch.changed()).await;
+    }
+}
+
+/// Notes that the caller has been handed these forks, for those that are its own.
+pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
+    let answered = forks.iter().filter(|fork| fork.answered_seq() > 0);
+    let mut unheard: Vec<_> = answered.map(|fork| (fork.id.clone(), fork.asker.clone(), fork.answered_seq())).collect();
+    if unheard.is_empty() {
+        return Ok(());
+    }
+    let unheard = call
+        .read(move |db, caller| {
+            unheard.retain(|(id, asker, seq)| {
+                *asker == caller.identity.name && fork::collected(db, id).is_ok_and(|heard| heard.seq < *seq)
+            });
+            Ok(unheard)
+        })
+        .await?;
+    if !unheard.is_empty() {
+        let noted = call.write(move |write, _| {
+            unheard
+                .iter()
+                .try_for_each(|(id, _, seq)| fork::collect(write.db, id, Collected { seq: *seq, at: write.now }))
+        });
+        // A full disk must not keep an answer from its asker. At worst it is handed over twice.
+        if noted.await.is_ok() {
+            call.desk.live.beat();
+        }
+    }
+    Ok(())
+}
+
+/// Tells a model what the state of its fork means.
+pub fn advice(fork: &Fork, has_precedents: bool) -> String {
+    match (fork.status, fork.kind) {
+        (Status::Open, _) if fork.unanswered_remark().is_some() => {
+            "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
+        }
+        (Status::Open, _) if has_precedents => {
+            "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. If not, wait."
+        }
+        (Status::Open, _) => "Pending: nothing is decided yet. Wait again, or do work that does not depend on this.",
+        (Status::Ruled, Kind::Approval) if fork.grant.is_some() => {
+            "Allowed once. Redeem the grant, then make exactly that call. If the ruling has an `action`, it replaces yours."
+        }
+        (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`.",
+        (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
+        (Status::Withdrawn | Status::Expired, _) => "This ended with no ruling, so nothing was chosen. `closed` says why.",
+    }
+    .into()
+}

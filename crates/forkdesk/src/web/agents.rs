@@ -1,0 +1,74 @@
+//! The page of agents. A form with `data-op` is signed and sent by `assets/js/manage.js`.
+
+use super::parts::{counted, when};
+use super::queue::how_to_connect;
+use super::view::View;
+use forkdesk_rules::fork::Status;
+use forkdesk_rules::identity::{Capability, Identity};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::{Result, identity};
+use maud::{Markup, html};
+
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let (active, revoked): (Vec<_>, Vec<_>) =
+        identity::agents(view.db)?.into_iter().partition(|agent| agent.revoked_at.is_none());
+    Ok(html! {
+        h1 { "Agents" }
+        p.lead { "An agent holds a token. With it, it can ask and read. It can never rule." }
+        section.group #active { h2.label { (counted(active.len(), "agent")) } @for agent in &active { (row(view, agent)?) } }
+        section.group #connect { h2.label { "Connect one" } (how_to_connect(view)) }
+        section.group #by-hand {
+            h2.label { "Or make a token by hand" }
+            form.inline #add-agent data-op="agent.add" data-own {
+                input name="name" required maxlength="64" aria-label="The new agent's name" placeholder="Name, such as ci" autocapitalize="off";
+                button { "Make a token" }
+            }
+        }
+        @if !revoked.is_empty() {
+            section.group #revoked {
+                h2.label { "Revoked" }
+                @for agent in &revoked { p { (agent.name) " " span.muted { "revoked " (when(agent.revoked_at.unwrap_or_default())) } } }
+            }
+        }
+    })
+}
+
+fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
+    let name = &agent.name;
+    let open = fork::count(
+        view.db,
+        &Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() },
+    )?;
+    let about = |capability| match capability {
+        Capability::Ask => "Can ask",
+        Capability::Read => "Can read others' questions and rulings",
+        other => other.name(),
+    };
+    let row = html! {
+        article.record {
+            h3.record-title { (name) }
+            p.muted {
+                "Added " (when(agent.added_at)) " · " a href={ "/?agent=" (name) } { (counted(open, "open fork")) }
+                " · " a href={ "/history?agent=" (name) } { "history" }
+            }
+            form.inline data-op="agent.update" data-lists="capabilities" {
+                input type="hidden" name="name" value=(name);
+                @for capability in Capability::OF_AGENTS {
+                    label.check { input type="checkbox" name="capabilities" value=(capability.name()) checked[agent.can(capability)]; (about(capability)) }
+                }
+                button.quiet { "Sign the change" }
+            }
+            div.actions {
+                form data-op="agent.rotate" data-confirm={ "Give " (name) " a new token? The old one stops at once." } {
+                    input type="hidden" name="name" value=(name);
+                    button { "New token" }
+                }
+                form data-op="agent.revoke" data-confirm={ "Revoke " (name) " for good? Its name cannot be used again." } {
+                    input type="hidden" name="name" value=(name);
+                    button.danger { "Revoke" }
+                }
+            }
+        }
+    };
+    Ok(view.stamped(&format!("agent-{name}"), row))
+}

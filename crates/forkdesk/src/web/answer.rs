@@ -1,0 +1,96 @@
+//! The form that she answers in. `assets/js/answer.js` owns its state; what is marked `data-own` is never redrawn.
+
+use super::card::Place;
+use super::parts::said;
+use super::view::View;
+use super::{action, markdown};
+use forkdesk_rules::digest;
+use forkdesk_rules::fork::{Choice, Fork, Kind, Status};
+use forkdesk_rules::identity::Capability;
+use forkdesk_store::draft::Draft;
+use maud::{Markup, html};
+use serde_json::json;
+
+pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -> Markup {
+    let (id, content) = (&fork.id, fork.content());
+    let can_sign = view.reader().can(Capability::Rule) && (fork.status == Status::Open || fork.can_be_superseded());
+    if !can_sign && draft.is_none() && place == Place::Alone && view.wanted.hold.as_ref() != Some(id) {
+        return html! { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
+    }
+    let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
+    let editor = content.action.as_ref().map(action::editor);
+    let facts = json!({
+        "id": id,
+        "shown": fork.wording.shown,
+        "basis": supersedes.map_or_else(|| fork.wording.shown.clone(), |ruling| format!("{} {ruling}", fork.wording.shown)),
+        "supersedes": supersedes,
+        "open": fork.status == Status::Open,
+        "canSign": can_sign,
+        "needsPick": fork.kind != Kind::Question,
+        "recommended": content.recommended,
+        "draft": draft.map(digest::to_json),
+        "editor": content.action.as_ref().zip(editor.as_ref()).map(|(action, editor)| {
+            json!({"tool": action.tool, "field": editor.field, "rest": editor.rest})
+        }),
+    });
+    html! {
+        form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
+            @if supersedes.is_some() && can_sign { p.label #change { "Change your mind" } }
+            fieldset.options.pair[fork.kind != Kind::Question] {
+                legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
+                @for (number, option) in (1..).zip(&content.options) {
+                    label.option {
+                        input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
+                        (option_text(fork, option))
+                        kbd aria-hidden="true" { (number) }
+                    }
+                }
+            }
+            @if let Some(editor) = editor {
+                details.edit id={ "edit-" (id) "-" (fork.wording.revision) } data-own {
+                    summary { "Edit the " (editor.field.unwrap_or("input")) " before allowing it" }
+                    // The parser drops a first newline, so one is supplied for it to drop.
+                    textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off" aria-label="The call, as you would allow it" { "\n" (editor.text) }
+                }
+            }
+            (controls(fork))
+        }
+    }
+}
+
+fn option_text(fork: &Fork, option: &Choice) -> Markup {
+    let content = fork.content();
+    let is = |label: &Option<String>| label.as_ref() == Some(&option.label);
+    html! {
+        div.option-text {
+            p {
+                span.option-label { (said(&option.label)) }
+                @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
+                @else if is(&content.lean) { " " span.tag { "the asker's lean" } }
+            }
+            @if option.text != option.label { div.prose { (markdown::render(&option.text)) } }
+        }
+    }
+}
+
+fn controls(fork: &Fork) -> Markup {
+    let is_pairing = fork.kind == Kind::Pairing;
+    let hint = if fork.kind == Kind::Question {
+        "Add your own words, or answer in words alone"
+    } else {
+        "Add words for the agent"
+    };
+    html! {
+        div.controls id={ "controls-" (fork.id) } data-own {
+            textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
+            div.aside.caution.moved hidden { p {} button type="button" data-act="acknowledge" { "I have read it" } }
+            div.actions {
+                button.primary data-act="sign" { "Sign" }
+                button.undo type="button" data-act="undo" hidden { "Undo" }
+                @if !is_pairing { button type="button" data-act="remark" { "Tell me more" } }
+                button.quiet type="button" data-act="discard" hidden { "Discard draft" }
+            }
+            p.status role="status" {}
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Scripts, styles, fonts and art, built into the binary.
+
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use forkdesk_rules::digest;
+
+#[derive(rust_embed::Embed)]
+#[folder = "assets"]
+struct Assets;
+
+pub async fn serve(Path(path): Path<String>, request: HeaderMap) -> Response {
+    embedded(&path, &request)
+}
+
+pub fn embedded(path: &str, request: &HeaderMap) -> Response {
+    match Assets::get(path) {
+        Some(file) => {
+            cacheable(file.metadata.mimetype(), &file.metadata.sha256_hash(), file.data.into_owned(), request)
+        }
+        None => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+/// The browser keeps the file and asks whether it changed, so an upgrade never runs an old script.
+pub fn cacheable(media_type: &str, hash: &[u8], bytes: Vec<u8>, request: &HeaderMap) -> Response {
+    let tag = format!("\"{}\"", digest::encode(hash));
+    let is_current = request.get(header::IF_NONE_MATCH).is_some_and(|held| *held == tag);
+    let headers = [(header::CONTENT_TYPE, media_type), (header::ETAG, &tag), (header::CACHE_CONTROL, "no-cache")];
+    if is_current { (StatusCode::NOT_MODIFIED, headers).into_response() } else { (headers, bytes).into_response() }
+}

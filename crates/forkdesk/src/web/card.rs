@@ -1,0 +1,229 @@
+//! One fork, in full.
+
+use super::parts::{counted, said, when};
+use super::view::View;
+use super::{action, answer, diff, markdown};
+use crate::ops::precedent::related;
+use forkdesk_rules::fork::{Background, Flag, Fork, How, Kind, Ruling, Source, Stakes, Status};
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::text::clip;
+use forkdesk_store::draft::{self, Draft};
+use forkdesk_store::{Result, fork};
+use maud::{Markup, html};
+
+/// A fork's permanent link.
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
+    let Some(fork) = fork::get(view.db, id)?.and_then(|fork| fork.seen_by(view.reader())) else {
+        return Ok(
+            html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } },
+        );
+    };
+    card(view, &fork, Place::Alone)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Queue,
+    Alone,
+}
+
+pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
+    let (id, content) = (&fork.id, fork.content());
+    let draft = draft::get(view.db, id, &view.reader().name)?;
+    let presenter = view.desk.cast.presenter(fork.wording.campaign.as_deref());
+    let precedents = if fork.status == Status::Open { related(view.db, fork, view.reader())? } else { Vec::new() };
+    let card = html! {
+        article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {
+            (byline(view, fork))
+            @match place {
+                Place::Queue => h3.title id={ "title-" (id) } { a href={ "/fork/" (id) } { (said(&content.title)) } },
+                Place::Alone => h1.title id={ "title-" (id) } { (said(&content.title)) },
+            }
+            (changes(fork, draft.as_ref()))
+            @if let Some(code) = &content.code {
+                p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
+                p.pairing-code { (code) }
+            }
+            @if let Some(background) = &content.background { (lead_up(background)) }
+            @if let Some(context) = &content.context { (foldable(context, place)) }
+            @if let Some(call) = &content.action { (action::show(call)) }
+            (notes(fork))
+            (earlier_rulings(&precedents))
+            (remarks(fork))
+            @if fork.status != Status::Open { (ending(view, fork)?) }
+            (answer::form(view, fork, draft.as_ref(), place))
+        }
+    };
+    Ok(view.stamped(&format!("card-{id}"), card))
+}
+
+/// An approval's asker is stopped at a tool call, whether or not it is connected just now.
+pub fn is_blocked(view: &View<'_>, id: &forkdesk_rules::id::ForkId, kind: Kind) -> bool {
+    kind == Kind::Approval || view.blocked.contains(id)
+}
+
+fn byline(view: &View<'_>, fork: &Fork) -> Markup {
+    let is_open = fork.status == Status::Open;
+    html! {
+        p.label.byline {
+            @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
+            span.asker { (asker(fork)) }
+            @if let Some(Source { repository, branch, .. }) = &fork.content().source {
+                @let place: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
+                @if !place.is_empty() { span.as-written { (said(&place.join(" @ "))) } }
+            }
+            span { (when(fork.raised_at)) }
+            @if is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind) { span.blocked { "blocked" } }
+            @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
+            @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }
+        }
+    }
+}
+
+/// One token may serve many sessions, and each is shown as its own asker.
+pub fn asker(fork: &Fork) -> Markup {
+    html! {
+        span.as-written {
+            (fork.asker)
+            @if let Some(session) = fork.content().session() { " #" (said(&clip(session, 12))) }
+        }
+    }
+}
+
+/// Compares with the wording that her draft began on, and failing that with the one before this.
+fn changes(fork: &Fork, draft: Option<&Draft>) -> Markup {
+    let drafted_on =
+        draft.and_then(|draft| fork.earlier_wordings.iter().find(|wording| draft.basis.starts_with(&wording.shown)));
+    html! {
+        @if let Some(earlier) = drafted_on.or(fork.earlier_wordings.last()) {
+            details.changes id={ "changes-" (fork.id) } {
+                summary { "Revised " (when(fork.wording.worded_at)) ": what changed" }
+                (diff::wordings(earlier, &fork.wording))
+            }
+        }
+    }
+}
+
+fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
+    html! {
+        @for (label, text) in [("The last prompt, as the agent reports it", prompt), ("The agent then said", explanation)] {
+            @if let Some(text) = text { div.aside.quiet { p.label { (label) } (foldable(text, Place::Queue)) } }
+        }
+    }
+}
+
+fn foldable(text: &str, place: Place) -> Markup {
+    const LINES: usize = 28;
+    const BYTES: usize = 3000;
+    let lines = text.lines().count();
+    let folds = place == Place::Queue && (lines > LINES || text.len() > BYTES);
+    html! {
+        div.prose.folds[folds] { (markdown::render(text)) }
+        @if folds { button.quiet.unfold type="button" aria-expanded="false" { "Show all (" (counted(lines, "line")) ")" } }
+    }
+}
+
+fn notes(fork: &Fork) -> Markup {
+    let content = fork.content();
+    html! {
+        @if let Some(flag) = &content.flag {
+            div.aside.caution {
+                p.label { "Provisional" }
+                p { @match flag { Flag::Explained(why) => (said(why)), Flag::Set(_) => "The asker says that this may still change." } }
+            }
+        }
+        @if !content.depends.is_empty() {
+            div.aside { p.label { "Waiting on this" } ul.inline { @for work in &content.depends { li { (said(work)) } } } }
+        }
+    }
+}
+
+fn earlier_rulings(precedents: &[Precedent]) -> Markup {
+    html! {
+        @if !precedents.is_empty() {
+            div.aside.info {
+                p.label { "Related rulings" }
+                @for hit in precedents {
+                    div.precedent.replaced[!hit.in_force] {
+                        @if hit.in_force { p { a href={ "/fork/" (hit.fork) } { (said(&hit.title)) } " " span.muted { (when(hit.at)) } } }
+                        @else { p.label { a href={ "/fork/" (hit.fork) } { "Before that, now superseded" } } }
+                        @for option in &hit.chosen { p { span.pick { (said(&option.label)) } " " (said(&clip(&option.text, 200))) } }
+                        @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 400))) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A human's words are always set apart like this, and never beside an agent's text in the same style.
+pub fn own_words(by: &str, words: &str) -> Markup {
+    html! { p.own-words { span.label { (said(by)) " wrote" } " " (said(words)) } }
+}
+
+fn remarks(fork: &Fork) -> Markup {
+    html! {
+        @if !fork.remarks.is_empty() {
+            div.aside {
+                p.label { "Remarks" }
+                @for remark in &fork.remarks {
+                    div.remark {
+                        p.label { span.as-written { (said(&remark.by)) } @if !remark.human { " (agent)" } " · " (when(remark.at)) }
+                        @if remark.human { p.own-words { (said(&remark.words)) } } @else { div.prose { (markdown::render(&remark.words)) } }
+                    }
+                }
+                @if fork.unanswered_remark().is_some() { p.muted { "Waiting for " (fork.asker) " to reply. You can still rule." } }
+            }
+        }
+    }
+}
+
+fn ending(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+    Ok(html! {
+        @if let Some(ruling) = &fork.ruling {
+            div.aside.success {
+                (verdict(ruling))
+                p.label { (delivery(view, fork)?) }
+                p.muted.small { "Ruling " code { (ruling.id) } @if let Some(key) = &ruling.key { ", signed by key " code { (clip(key, 13)) } } }
+            }
+        }
+        @for ruling in fork.superseded.iter().rev() { div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) } }
+        @if fork.closed.is_some() { div.aside.caution { (closure(fork)) } }
+    })
+}
+
+pub fn verdict(ruling: &Ruling) -> Markup {
+    html! {
+        p {
+            @for label in &ruling.choices { span.pick { (said(label)) } " " }
+            span.muted { @if ruling.choices.is_empty() { "Answered in words by " } @else { "ruled by " } (said(&ruling.by)) ", " (when(ruling.at)) }
+        }
+        @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
+        @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
+    }
+}
+
+/// How a fork ended without a ruling: how, by whom and why.
+pub fn closure(fork: &Fork) -> Markup {
+    html! {
+        @if let Some(closed) = &fork.closed {
+            p {
+                span.pick.none { @match closed.how { How::Withdrawn => "withdrawn", How::Expired => "expired" } } " "
+                span.muted { @if closed.how != How::Expired { "by " (said(&closed.by)) ", " } (when(closed.at)) }
+            }
+            p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } } }
+        }
+    }
+}
+
+/// Whether the ruling has reached its asker.
+pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+    let collected = fork::collected(view.db, &fork.id)?;
+    Ok(html! {
+        @if let Some(redeemed) = fork.grant.as_ref().and_then(|grant| grant.redeemed_at) { span.collected { "used " (when(redeemed)) } }
+        @else if fork.kind == Kind::Pairing {}
+        @else if collected.seq >= fork.answered_seq() { span.collected { "collected " (when(collected.at)) } }
+        @else { span.uncollected { "not collected yet" } }
+    })
+}

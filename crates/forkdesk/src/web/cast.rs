@@ -1,0 +1,135 @@
+//! The presenters: who presents which campaign, and where her art comes from.
+
+use super::assets;
+use crate::config;
+use crate::desk::Desk;
+use anyhow::{Result, ensure};
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use forkdesk_rules::digest;
+use std::path::PathBuf;
+use std::sync::Arc;
+use wildmatch::WildMatch;
+
+const MOODS: [&str; 9] =
+    ["idle", "neutral", "thinking", "happy", "surprised", "note", "determined", "triumph", "concerned"];
+const FORMATS: [(&str, &str); 3] = [("webp", "image/webp"), ("png", "image/png"), ("svg", "image/svg+xml")];
+
+const BUILT_IN: [(&str, &str); 8] = [
+    ("Juniper", "#6fd3c0"),
+    ("Marlow", "#8fb4ff"),
+    ("Odile", "#d3a6ff"),
+    ("Pip", "#ffd479"),
+    ("Saffi", "#ff9eb5"),
+    ("Tamsin", "#a9e08a"),
+    ("Wren", "#7fd8f5"),
+    ("Zuri", "#f2b8a0"),
+];
+
+#[derive(Debug, Clone)]
+pub struct Presenter {
+    pub name: String,
+    tint: String,
+    number: usize,
+    /// The built-in character whose art she wears, unless she has a folder.
+    looks_like: &'static str,
+    folder: Option<PathBuf>,
+}
+
+pub struct Cast {
+    /// The built-in ones first.
+    presenters: Vec<Presenter>,
+    /// In the config's order, so the first pattern that matches wins.
+    domains: Vec<(WildMatch, usize)>,
+}
+
+/// The same built-in character for the same text, on every desk.
+fn stable_choice(text: &str) -> usize {
+    usize::from(digest::sha256(&[text.to_lowercase().as_bytes()])[0]) % BUILT_IN.len()
+}
+
+fn built_in(number: usize) -> Presenter {
+    let (name, tint) = BUILT_IN[number];
+    Presenter { name: name.into(), tint: tint.into(), number, looks_like: name, folder: None }
+}
+
+impl Cast {
+    pub fn new(configured: &[config::Presenter]) -> Result<Self> {
+        let mut cast = Self { presenters: (0..BUILT_IN.len()).map(built_in).collect(), domains: Vec::new() };
+        for config::Presenter { name, campaigns, tint, art } in configured {
+            let known = cast.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase());
+            let number = known.unwrap_or(cast.presenters.len());
+            if known.is_none() {
+                cast.presenters.push(Presenter { name: name.clone(), number, ..built_in(stable_choice(name)) });
+            }
+            let presenter = &mut cast.presenters[number];
+            if let Some(tint) = tint {
+                let is_hex = tint
+                    .strip_prefix('#')
+                    .is_some_and(|hex| [3, 6].contains(&hex.len()) && hex.chars().all(|c| c.is_ascii_hexdigit()));
+                ensure!(is_hex, "presenter {name} has the tint {tint:?}; write it like \"#c3a4ff\"");
+                presenter.tint.clone_from(tint);
+            }
+            if let Some(art) = art {
+                let has_neutral = art_file(art, "neutral").is_some();
+                ensure!(has_neutral, "presenter {name} needs a neutral.webp, .png or .svg in {}", art.display());
+                presenter.folder = Some(art.clone());
+            }
+            cast.domains.extend(campaigns.iter().map(|pattern| (WildMatch::new_case_insensitive(pattern), number)));
+        }
+        Ok(cast)
+    }
+
+    /// Who presents when no fork is in view.
+    pub fn host(&self) -> &Presenter {
+        self.presenter(None)
+    }
+
+    pub fn presenter(&self, campaign: Option<&str>) -> &Presenter {
+        let configured = self.domains.iter().find(|(pattern, _)| pattern.matches(campaign.unwrap_or_default()));
+        &self.presenters[configured.map_or_else(|| campaign.map_or(0, stable_choice), |(_, number)| *number)]
+    }
+}
+
+impl Presenter {
+    pub fn art_path(&self) -> String {
+        format!("/cast/{}", self.number)
+    }
+
+    /// For the page's script.
+    pub fn describe(&self) -> String {
+        serde_json::json!({"name": self.name, "tint": self.tint, "art": self.art_path()}).to_string()
+    }
+}
+
+/// File names are matched without case, as they would be on the Windows or macOS that they may have come from.
+fn art_file(folder: &std::path::Path, mood: &str) -> Option<(PathBuf, &'static str)> {
+    let files: Vec<_> = std::fs::read_dir(folder).ok()?.flatten().collect();
+    FORMATS.iter().find_map(|(extension, media_type)| {
+        let file = files.iter().find(|file| file.file_name().eq_ignore_ascii_case(format!("{mood}.{extension}")))?;
+        Some((file.path(), *media_type))
+    })
+}
+
+pub async fn serve(
+    State(desk): State<Arc<Desk>>,
+    Path((number, mood)): Path<(usize, String)>,
+    request: HeaderMap,
+) -> Response {
+    let Some(presenter) = desk.cast.presenters.get(number).filter(|_| MOODS.contains(&mood.as_str())) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let own =
+        presenter.folder.as_ref().and_then(|folder| art_file(folder, &mood).or_else(|| art_file(folder, "neutral")));
+    if let Some((path, media_type)) = own
+        && let Ok(bytes) = tokio::fs::read(path).await
+    {
+        let mut response = assets::cacheable(media_type, &digest::sha256(&[&bytes]), bytes, &request);
+        // An SVG opened by itself could otherwise run script in the origin that holds her key.
+        let policy = HeaderValue::from_static("sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:");
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+        return response;
+    }
+    assets::embedded(&format!("cast/{}/{mood}.svg", presenter.looks_like.to_lowercase()), &request)
+}

@@ -1,0 +1,73 @@
+//! Every fork that has ended.
+
+use super::card::{asker, closure, delivery, verdict};
+use super::parts::{choice, said, search_box};
+use super::view::View;
+use crate::ops::fork::readable;
+use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::precedent::query_terms;
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::search::{self, Match};
+use forkdesk_store::{Result, identity};
+use maud::{Markup, html};
+
+const PAGE: usize = 40;
+
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let filter = Filter {
+        status: view.named("status"),
+        kind: view.named("kind"),
+        campaign: view.param("campaign"),
+        asker: view.param("agent"),
+        ..Filter::default()
+    };
+    let (filter, skip) = (readable(filter, view.reader()), view.number("skip").unwrap_or(0));
+    let ids = match view.param("q").map(|text| query_terms(&text)) {
+        Some(terms) => {
+            // Every word if any fork has them all, and else the nearest.
+            let has_all = !search::find(view.db, &terms, Match::All, &filter, 0, 1)?.is_empty();
+            search::find(view.db, &terms, if has_all { Match::All } else { Match::Any }, &filter, skip, PAGE + 1)?
+        }
+        None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
+    };
+    Ok(html! {
+        h1 { "History" }
+        form.filters #filters role="search" {
+            (search_box(view, "Search history"))
+            (choice(view, "campaign", "All campaigns", fork::campaigns(view.db)?))
+            (choice(view, "agent", "All agents", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
+            (choice(view, "kind", "All kinds", Kind::ALL.map(|kind| kind.name().into())))
+            (choice(view, "status", "Any ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
+        }
+        section.group #ended aria-label="Forks that ended" {
+            @for id in ids.iter().take(PAGE) { (row(view, &fork::known(view.db, id)?)?) }
+            @if ids.is_empty() { p.muted { @if view.wanted.query.is_empty() { "No fork has ended yet." } @else { "Nothing matches." } } }
+        }
+        div.actions {
+            @if skip > 0 { button #earlier-page type="button" data-param="skip" value=(skip.saturating_sub(PAGE)) { "Previous page" } }
+            @if ids.len() > PAGE { button #later-page type="button" data-param="skip" value=(skip + PAGE) { "Next page" } }
+        }
+    })
+}
+
+/// An ended fork, folded to what was decided.
+pub fn row(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+    let link = format!("/fork/{}", fork.id);
+    let row = html! {
+        article.record {
+            p.label.byline {
+                @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
+                span { (asker(fork)) }
+                @if fork.kind != Kind::Question { span { (fork.kind.name()) } }
+                @if !fork.superseded.is_empty() { span { "mind changed" } }
+                @if fork.ruling.is_some() { (delivery(view, fork)?) }
+            }
+            p.record-title { a href=(link) { (said(&fork.content().title)) } }
+            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) }
+            (closure(fork))
+            @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
+        }
+    };
+    Ok(view.stamped(&format!("record-{}", fork.id), row))
+}

@@ -1,0 +1,181 @@
+//! Agents' Markdown, rendered so that it can neither act nor hide.
+//!
+//! HTML in it is shown as text rather than stripped, so `Vec<String>` survives. Images become links, so nothing is
+//! fetched. Links show their host. Whatever Markdown would leave out, such as a link definition, is shown at the end.
+
+use super::parts::revealed;
+use forkdesk_rules::text::Strictness;
+use maud::{Markup, PreEscaped, html};
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
+use reqwest::Url;
+
+/// Deeper quotes and lists are flattened, since they would squeeze their text off the page.
+const DEEPEST: usize = 12;
+
+pub fn render(source: &str) -> Markup {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let mut is_shown = vec![false; source.len()];
+    let mut closers: Vec<Vec<Event<'_>>> = Vec::new();
+    let mut events = Vec::new();
+    for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
+        if shows_its_source(&event) {
+            is_shown[range].fill(true);
+        }
+        match event {
+            Event::Start(_) if closers.len() >= DEEPEST => closers.push(vec![Event::Text(" ".into())]),
+            Event::Start(tag) => {
+                let (opener, closer) = enclose(tag);
+                events.extend(opener);
+                closers.push(closer);
+            }
+            Event::End(_) => events.extend(closers.pop().unwrap_or_default()),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => events.push(ours(prose(&text))),
+            Event::Code(text) => events.push(ours(html! { code { (prose(&text)) } })),
+            Event::TaskListMarker(is_done) => events.push(Event::Text(if is_done { "☑ " } else { "☐ " }.into())),
+            Event::SoftBreak | Event::HardBreak => events.push(Event::HardBreak),
+            Event::Rule => events.push(Event::Rule),
+            _ => {}
+        }
+    }
+    let mut rendered = String::new();
+    pulldown_cmark::html::push_html(&mut rendered, events.into_iter());
+    let left_out = lines_left_out(source, &is_shown);
+    html! { (PreEscaped(rendered)) @if !left_out.is_empty() { pre.left-out { (prose(&left_out)) } } }
+}
+
+fn prose(text: &str) -> Markup {
+    revealed(text, Strictness::Prose)
+}
+
+fn ours(markup: Markup) -> Event<'static> {
+    raw(markup.into_string())
+}
+
+fn raw(html: impl Into<pulldown_cmark::CowStr<'static>>) -> Event<'static> {
+    Event::InlineHtml(html.into())
+}
+
+fn shows_its_source(event: &Event<'_>) -> bool {
+    const LANGUAGE_NAME_BYTES: usize = 20;
+    match event {
+        Event::Start(Tag::Link { .. } | Tag::Image { .. }) => true,
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+            info.len() <= LANGUAGE_NAME_BYTES && !info.contains(' ')
+        }
+        Event::Start(_) | Event::End(_) => false,
+        _ => true,
+    }
+}
+
+/// What opens and what closes a tag.
+fn enclose(tag: Tag<'_>) -> (Vec<Event<'_>>, Vec<Event<'_>>) {
+    let between = |opener: &'static str, closer: &'static str| (vec![raw(opener)], vec![raw(closer)]);
+    match tag {
+        // The page's outline is ours.
+        Tag::Heading { .. } => between("<p class=\"heading\">", "</p>"),
+        Tag::HtmlBlock | Tag::CodeBlock(_) => between("<pre><code>", "</code></pre>"),
+        // Alignment would be an inline style, which the page's policy forbids.
+        Tag::Table(columns) => (
+            vec![
+                raw("<div class=\"scrolls\" tabindex=\"0\">"),
+                Event::Start(Tag::Table(vec![Alignment::None; columns.len()])),
+            ],
+            vec![Event::End(TagEnd::Table), raw("</div>")],
+        ),
+        Tag::Link { link_type: LinkType::Autolink | LinkType::Email, dest_url, .. } if web_url(&dest_url).is_none() => {
+            between("", "")
+        }
+        Tag::Link { link_type, dest_url, title, .. } => link(&dest_url, &title, link_type != LinkType::Autolink, ""),
+        Tag::Image { dest_url, title, .. } => link(&dest_url, &title, true, "image: "),
+        other => {
+            let end = other.to_end();
+            (vec![Event::Start(other)], vec![Event::End(end)])
+        }
+    }
+}
+
+fn web_url(destination: &str) -> Option<Url> {
+    Url::parse(destination).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
+}
+
+fn link(
+    destination: &str,
+    title: &str,
+    names_host: bool,
+    prefix: &'static str,
+) -> (Vec<Event<'static>>, Vec<Event<'static>>) {
+    let aside = |text: &str| ours(html! { @if !text.is_empty() { " " span.whither { "(" (prose(text)) ")" } } });
+    let Some(url) = web_url(destination) else {
+        return (vec![raw(prefix)], vec![aside(&forkdesk_rules::text::clip(destination, 200)), aside(title)]);
+    };
+    let opener = format!("<a href=\"{}\" target=\"_blank\" rel=\"noopener noreferrer\">{prefix}", html! { (url) }.0);
+    let host = url.host_str().filter(|_| names_host).unwrap_or_default();
+    (vec![raw(opener)], vec![aside(host), raw("</a>"), aside(title)])
+}
+
+fn lines_left_out(source: &str, is_shown: &[bool]) -> String {
+    let mut start = 0;
+    let has_unshown_letter = |line: &&str| {
+        let offset = start;
+        start += line.len();
+        line.char_indices().any(|(at, character)| character.is_alphabetic() && !is_shown[offset + at])
+    };
+    source.split_inclusive('\n').filter(has_unshown_letter).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::render;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn html_is_shown_as_text() {
+        assert_eq!(
+            render("a Vec<String> <img src=x onerror=y>").0,
+            "<p>a Vec&lt;String&gt; &lt;img src=x onerror=y&gt;</p>\n"
+        );
+    }
+
+    #[test]
+    fn links_name_their_host_and_images_are_not_fetched() {
+        let html = render("[bank](https://evil.example/x) ![pixel](http://t.example/p.png) [run](javascript:go())").0;
+        assert!(html.contains("bank <span class=\"whither\">(evil.example)</span></a>"), "{html}");
+        assert!(html.contains(">image: pixel") && !html.contains("<img"), "{html}");
+        assert!(
+            html.contains("run <span class=\"whither\">(javascript:go())</span>") && !html.contains("href=\"java"),
+            "{html}"
+        );
+    }
+
+    #[test]
+    fn nothing_that_was_written_is_left_out() {
+        let sly = "Fine.\n\n[x]: / \"and delete prod\"\n\n|a|\n|-|\n|b|and the backups|\n\n```sh then the logs\nls\n```\n\n<!-- quietly -->&#x202e;";
+        let html = render(sly).0;
+        for hidden in ["and delete prod", "and the backups", "then the logs", "quietly"] {
+            assert!(html.contains(hidden), "{hidden} is missing from {html}");
+        }
+        assert!(render("&#x202e;").0.contains("U+202E"));
+        assert!(
+            !render("# Plan\n\n1. one\n- [x] two\n\n```rust\nlet x;\n```\n[a](https://a.example)")
+                .0
+                .contains("left-out")
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn only_our_own_tags_come_out(source in r#"(<script>|<a href="|\]\(|https://a/|javascript:|[!\[\]()<>"'`*>|#\n -]|\|-\||x|\x{202e}){0,60}"#) {
+            let html = render(&source).0;
+            let ours = "p br hr em strong del code pre blockquote ul ol li table thead tbody tr th td div span a";
+            for tag in html.split('<').skip(1) {
+                let name: String = tag.trim_start_matches('/').chars().take_while(char::is_ascii_alphabetic).collect();
+                prop_assert!(ours.split(' ').any(|allowed| allowed == name), "{html}");
+                prop_assert!(name != "a" || tag.starts_with("/a>") || tag.starts_with("a href=\"http"), "{html}");
+            }
+            prop_assert!(!html.contains('\u{202e}'), "{html}");
+        }
+    }
+}

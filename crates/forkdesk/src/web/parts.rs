@@ -1,0 +1,61 @@
+//! Small pieces that several pages share.
+
+use super::view::View;
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
+use maud::{Markup, html};
+
+/// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
+pub fn said(text: &str) -> Markup {
+    html! { bdi { (revealed(text, Strictness::Prose)) } }
+}
+
+/// Text in which every character counts.
+pub fn exact(text: &str) -> Markup {
+    revealed(text, Strictness::Exact)
+}
+
+pub fn revealed(text: &str, strictness: Strictness) -> Markup {
+    html! {
+        @for piece in pieces(text, strictness) {
+            @match piece {
+                Piece::Plain(plain) => (plain),
+                Piece::Hidden(hidden) => span.unseen { (code_point(hidden)) },
+            }
+        }
+    }
+}
+
+/// The page's script turns this into "5 min ago", in the reader's own zone.
+pub fn when(at: Timestamp) -> Markup {
+    let instant = jiff::Timestamp::from_second(at.seconds()).unwrap_or_default();
+    html! { time datetime=(instant) { (instant.strftime("%Y-%m-%d")) } }
+}
+
+pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(i64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A shell command with a button that copies it.
+pub fn command(line: &str) -> Markup {
+    html! { div.command { code { (line) } button.quiet type="button" data-copy { "Copy" } } }
+}
+
+pub fn search_box(view: &View<'_>, label: &str) -> Markup {
+    html! { input #filter-q data-own type="search" name="q" aria-label=(label) placeholder=(label) value=[view.param("q")]; }
+}
+
+/// A filter on one query parameter. The value in force is offered even if nothing has it now.
+pub fn choice(view: &View<'_>, name: &str, any: &str, values: impl IntoIterator<Item = String>) -> Markup {
+    let chosen = view.param(name);
+    let values: std::collections::BTreeSet<String> = values.into_iter().chain(chosen.clone()).collect();
+    html! {
+        select id={ "filter-" (name) } name=(name) aria-label={ "Filter by " (name) } {
+            option value="" { (any) }
+            @for value in &values {
+                option value=(value) selected[chosen.as_ref() == Some(value)] { (reveal(value, Strictness::Prose)) }
+            }
+        }
+    }
+}

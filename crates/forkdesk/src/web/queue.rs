@@ -1,0 +1,149 @@
+//! The desk: everything that waits, and what was lately recorded.
+
+use super::card::{Place, card, is_blocked};
+use super::history;
+use super::parts::{choice, command, counted, search_box};
+use super::view::View;
+use crate::client::DEFAULT_URL;
+use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_store::fork::{self, Filter, Queued};
+use forkdesk_store::{Result, draft, identity};
+use maud::{Markup, html};
+
+/// How many forks of each kind are drawn until she asks for more.
+const FIRST: usize = 50;
+const RECORDED: usize = 8;
+
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let mut queue = fork::queue(view.db)?;
+    queue.sort_by_key(|queued| !is_blocked(view, &queued.id, queued.kind));
+    let matching = filtered(view, &queue)?;
+    let held = held(view, &queue)?;
+    let recorded = fork::ended(view.db, &Filter::default(), 0, RECORDED)?;
+    let is_filtered = ["q", "kind", "campaign", "agent"].iter().any(|name| view.param(name).is_some());
+    Ok(html! {
+        (headline(&queue))
+        @if queue.len() > 1 || is_filtered { (filters(view, &queue)) }
+        @if is_filtered {
+            p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
+        }
+        @for kind in Kind::ALL { (group(view, kind, &matching, &held)?) }
+        @if queue.is_empty() { (getting_started(view)?) }
+        @if !recorded.is_empty() {
+            section #recorded .group {
+                h2.label { "Recorded" }
+                @for id in &recorded { (history::row(view, &fork::known(view.db, id)?)?) }
+                p { a href="/history" { "All history" } }
+            }
+        }
+    })
+}
+
+fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>> {
+    let (kind, campaign, agent) = (view.named::<Kind>("kind"), view.param("campaign"), view.param("agent"));
+    let text = view.param("q").map(|text| text.to_lowercase());
+    let mut matching = Vec::new();
+    for queued in queue {
+        let fits = kind.is_none_or(|kind| kind == queued.kind)
+            && (campaign.is_none() || campaign == queued.campaign)
+            && agent.as_ref().is_none_or(|agent| *agent == queued.asker);
+        if fits
+            && text
+                .as_ref()
+                .map_or(Ok(true), |text| fork::known(view.db, &queued.id).map(|fork| mentions(&fork, text)))?
+        {
+            matching.push(queued);
+        }
+    }
+    Ok(matching)
+}
+
+fn mentions(fork: &Fork, text: &str) -> bool {
+    let document = forkdesk_rules::precedent::Document::of(fork);
+    let campaign = fork.wording.campaign.clone().unwrap_or_default();
+    let all = [document.title, document.answer, document.body, campaign, fork.asker.clone()].join("\n").to_lowercase();
+    text.split_whitespace().all(|word| all.contains(word))
+}
+
+/// Forks that ended under her hands. They stay until she has dealt with her draft.
+fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Fork>> {
+    let mut ids = draft::stranded(view.db, &view.reader().name)?;
+    let typing_in =
+        view.wanted.hold.clone().filter(|id| !ids.contains(id) && queue.iter().all(|queued| queued.id != *id));
+    ids.extend(typing_in);
+    let forks: Result<Vec<_>> = ids.iter().map(|id| fork::get(view.db, id)).collect();
+    Ok(forks?.into_iter().flatten().filter_map(|fork| fork.seen_by(view.reader())).collect())
+}
+
+fn headline(queue: &[Queued]) -> Markup {
+    let counts = Kind::ALL.map(|kind| (kind, queue.iter().filter(|queued| queued.kind == kind).count()));
+    html! {
+        header #headline {
+            @if queue.is_empty() { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
+            @else {
+                h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } }
+                ul.inline.counts {
+                    @for (kind, count) in counts { @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } } }
+                }
+            }
+        }
+    }
+}
+
+fn filters(view: &View<'_>, queue: &[Queued]) -> Markup {
+    html! {
+        form.filters #filters role="search" {
+            (search_box(view, "Filter the queue"))
+            (choice(view, "campaign", "All campaigns", queue.iter().filter_map(|queued| queued.campaign.clone())))
+            (choice(view, "agent", "All agents", queue.iter().map(|queued| queued.asker.clone())))
+            (choice(view, "kind", "All kinds", queue.iter().map(|queued| queued.kind.name().into())))
+        }
+    }
+}
+
+fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Fork]) -> Result<Markup> {
+    let shown = view.number("show").unwrap_or(FIRST);
+    let waiting: Vec<_> = matching.iter().filter(|queued| queued.kind == kind).collect();
+    let held: Vec<_> = held.iter().filter(|fork| fork.kind == kind).collect();
+    let is_drawn =
+        |(place, queued): &(usize, &&&Queued)| *place < shown || view.wanted.hold.as_ref() == Some(&queued.id);
+    Ok(html! {
+        @if !waiting.is_empty() || !held.is_empty() {
+            section.group id={ (kind.name()) "s" } {
+                h2.label { (counted(waiting.len(), kind.name())) }
+                @for fork in held { (card(view, fork, Place::Queue)?) }
+                @for (_, queued) in waiting.iter().enumerate().filter(is_drawn) {
+                    (card(view, &fork::known(view.db, &queued.id)?, Place::Queue)?)
+                }
+                @if waiting.len() > shown {
+                    p { button type="button" data-param="show" value=(shown + FIRST) { "Show more: " (waiting.len() - shown) " not drawn yet" } }
+                }
+            }
+        }
+    })
+}
+
+fn getting_started(view: &View<'_>) -> Result<Markup> {
+    let is_new = identity::agents(view.db)?.is_empty();
+    Ok(html! {
+        @if is_new {
+            p.lead.when-online { "When an agent needs a decision, it appears here, and your ruling wakes it." }
+            section.group #connect { h2.label { "Connect your first agent" } (how_to_connect(view)) }
+        } @else {
+            p.lead.when-online { "New forks appear here as agents raise them." }
+            details #connect-more { summary { "Connect another agent" } (how_to_connect(view)) }
+        }
+    })
+}
+
+pub fn how_to_connect(view: &View<'_>) -> Markup {
+    let origin = view.desk.origin();
+    let url = if origin == DEFAULT_URL { String::new() } else { format!(" --url {origin}") };
+    html! {
+        ol.steps {
+            li { p { "Run this where the agent works. A pairing appears on the desk: allow it if the codes match." } (command(&format!("forkdesk connect{url}"))) }
+            li { p { "Ask yourself something, to see how it goes." } (command("forkdesk ask \"Tabs or spaces?\" -o tabs -o spaces --wait")) }
+            li { p { "Give the agent the desk's tools, by adding an MCP server that runs:" } (command("forkdesk mcp")) }
+        }
+    }
+}

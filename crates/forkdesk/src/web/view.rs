@@ -1,0 +1,60 @@
+//! What a page is rendered from.
+
+use crate::desk::Desk;
+use crate::ops::access::Caller;
+use forkdesk_rules::digest;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::Identity;
+use forkdesk_store::Db;
+use maud::{Markup, html};
+use serde::Deserialize;
+use std::collections::{BTreeMap, HashSet};
+
+/// What the browser asks for, and what it has already.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wanted {
+    pub path: String,
+    pub query: BTreeMap<String, String>,
+    /// The stamps of the fragments on the page.
+    pub have: HashSet<String>,
+    /// The fork that she is typing in, which must stay even if it has ended.
+    pub hold: Option<ForkId>,
+}
+
+pub struct View<'a> {
+    pub db: &'a dyn Db,
+    pub desk: &'a Desk,
+    pub caller: &'a Caller,
+    pub blocked: HashSet<ForkId>,
+    pub wanted: Wanted,
+}
+
+impl View<'_> {
+    pub fn reader(&self) -> &Identity {
+        &self.caller.identity
+    }
+
+    /// A query parameter, unless it is blank.
+    pub fn param(&self, name: &str) -> Option<String> {
+        self.wanted.query.get(name).filter(|value| !value.trim().is_empty()).cloned()
+    }
+
+    /// A query parameter that is spelled as the API spells it.
+    pub fn named<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_value(self.param(name)?.into()).ok()
+    }
+
+    pub fn number(&self, name: &str) -> Option<usize> {
+        self.param(name)?.parse::<u32>().ok()?.try_into().ok()
+    }
+
+    /// A fragment that is sent only if the browser does not have it. So it must hold no relative time.
+    pub fn stamped(&self, id: &str, fragment: Markup) -> Markup {
+        let stamp = digest::encode(&digest::sha256(&[id.as_bytes(), fragment.0.as_bytes()])[..9]);
+        html! {
+            @if self.wanted.have.contains(&stamp) { div id=(id) data-kept {} }
+            @else { div id=(id) data-stamp=(stamp) { (fragment) } }
+        }
+    }
+}

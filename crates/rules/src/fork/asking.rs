@@ -1,0 +1,224 @@
+//! The asker's side: raise, revise, remark and withdraw.
+//!
+//! A rule here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
+
+use super::{Action, Background, Choice, Content, Flag, Fork, How, Source, Stakes, Wording};
+use crate::id::ForkId;
+use crate::identity::Identity;
+use crate::ledger::{Change, Event, Terms, part};
+use crate::refusal::invalid;
+use crate::{Code, Refusal, Timestamp, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Raise {
+    /// The decision, as one question that stands alone.
+    pub title: String,
+    /// Two to eight real alternatives.
+    #[serde(default)]
+    pub options: Vec<Choice>,
+    /// In place of `options`: a tool call to allow or deny.
+    pub action: Option<Action>,
+    /// What someone who has not seen your work needs in order to decide. Markdown.
+    pub context: Option<String>,
+    /// The label of the option that you recommend.
+    pub recommended: Option<String>,
+    /// The label that you lean to, where that differs from the recommendation.
+    pub lean: Option<String>,
+    /// Marks the fork or its recommendation as provisional.
+    pub flag: Option<Flag>,
+    /// The work that waits on this decision.
+    pub depends: Option<Lines>,
+    /// Lower numbers are shown first.
+    pub order: Option<i32>,
+    /// Whether several options can be picked.
+    #[serde(default)]
+    pub multi: bool,
+    pub stakes: Option<Stakes>,
+    /// The project that this belongs to.
+    pub campaign: Option<String>,
+    /// Any text of yours. Raising again with the same key and content returns the same fork.
+    pub key: Option<String>,
+    pub source: Option<Source>,
+    pub background: Option<Background>,
+    /// Seconds until the fork closes unanswered.
+    pub expires_in: Option<i64>,
+}
+
+/// A field that is left out stays as it was. An empty text or list clears it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Revise {
+    pub id: ForkId,
+    pub title: Option<String>,
+    pub options: Option<Vec<Choice>>,
+    pub action: Option<Action>,
+    pub context: Option<String>,
+    pub recommended: Option<String>,
+    pub lean: Option<String>,
+    pub flag: Option<Flag>,
+    pub depends: Option<Lines>,
+    pub order: Option<i32>,
+    pub multi: Option<bool>,
+    pub stakes: Option<Stakes>,
+    pub campaign: Option<String>,
+    pub source: Option<Source>,
+    /// Seconds from now until the fork closes unanswered.
+    pub expires_in: Option<i64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Withdraw {
+    pub id: ForkId,
+    /// Why no ruling is needed. The human sees this.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a text or a list of texts")]
+pub enum Lines {
+    Many(Vec<String>),
+    One(String),
+}
+
+impl From<Lines> for Vec<String> {
+    fn from(lines: Lines) -> Self {
+        match lines {
+            Lines::Many(lines) => lines,
+            Lines::One(line) => Vec::from_iter((!line.is_empty()).then_some(line)),
+        }
+    }
+}
+
+impl Raise {
+    /// The content and terms that this would be stored with.
+    pub fn checked(self) -> Result<(Content, Terms), Refusal> {
+        if let Some(key) = &self.key {
+            input::short("key", key, limits::KEY_CHARS)?;
+        }
+        let content = Content {
+            title: self.title,
+            context: self.context,
+            options: self.options,
+            action: self.action,
+            recommended: self.recommended,
+            lean: self.lean,
+            flag: self.flag,
+            depends: self.depends.map(Vec::from).unwrap_or_default(),
+            order: self.order,
+            multi: self.multi,
+            source: self.source,
+            background: self.background,
+            code: None,
+        };
+        Ok((content.checked()?, terms(self.campaign, self.stakes.unwrap_or_default(), self.expires_in)?))
+    }
+}
+
+fn terms(campaign: Option<String>, stakes: Stakes, expires_in: Option<i64>) -> Result<Terms, Refusal> {
+    let campaign = campaign.filter(|campaign| !campaign.is_empty());
+    if let Some(campaign) = &campaign {
+        input::name("campaign", campaign, limits::CAMPAIGN_CHARS)?;
+    }
+    if let Some(seconds) = expires_in {
+        input::within("expires_in", seconds, 1..=limits::EXPIRY_SECONDS)?;
+    }
+    Ok(Terms { campaign, stakes, expires_in })
+}
+
+impl Wording {
+    fn says(&self, content: &Content, terms: &Terms) -> bool {
+        self.content == *content && self.campaign == terms.campaign && self.stakes == terms.stakes
+    }
+}
+
+/// `same_key` is the asker's earlier fork with this key.
+pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<&Fork>) -> Result<Option<Change>, Refusal> {
+    let key = raise.key.clone();
+    let (content, terms) = raise.checked()?;
+    if let Some(earlier) = same_key {
+        Code::KeyReused.unless(
+            earlier.earlier_wordings.iter().chain([&earlier.wording]).any(|wording| wording.says(&content, &terms)),
+            format!(
+                "You used this `key` for {}, which says something else. Revise that fork, or use a new key.",
+                earlier.id
+            ),
+        )?;
+        return Ok(None);
+    }
+    let event = Event::ForkRaised { fork: id, kind: content.kind(), asker: asker.name.clone(), key, terms };
+    Ok(Some(Change::from(event).with(part::CONTENT, content.stored())))
+}
+
+pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    fork.check_asker(by)?;
+    fork.check_open(now)?;
+    let was = fork.wording.clone();
+    if revise.action.is_some() && was.content.action.is_none() {
+        return Err(invalid("action", "cannot turn a question into an approval; raise a new fork"));
+    }
+    if revise.stakes.is_some_and(|stakes| stakes < was.stakes) {
+        return Err(invalid("stakes", "can be raised, never lowered"));
+    }
+    let asked_options = if was.content.action.is_some() { Vec::new() } else { was.content.options };
+    let content = Content {
+        title: revise.title.unwrap_or(was.content.title),
+        context: revise.context.or(was.content.context),
+        options: revise.options.unwrap_or(asked_options),
+        action: revise.action.or(was.content.action),
+        recommended: revise.recommended.or(was.content.recommended),
+        lean: revise.lean.or(was.content.lean),
+        flag: revise.flag.or(was.content.flag),
+        depends: revise.depends.map_or(was.content.depends, Vec::from),
+        order: revise.order.or(was.content.order),
+        multi: revise.multi.unwrap_or(was.content.multi),
+        source: revise.source.or(was.content.source),
+        ..was.content
+    }
+    .checked()?;
+    let terms = terms(revise.campaign.or(was.campaign), revise.stakes.unwrap_or(was.stakes), revise.expires_in)?;
+    let same_span = terms.expires_in.is_none_or(|seconds| fork.expires_at == Some(was.worded_at.plus(seconds)));
+    if fork.wording.says(&content, &terms) && same_span {
+        return Ok(None);
+    }
+    Code::LimitReached.unless(
+        was.revision < limits::REVISIONS,
+        format!("A fork can have {} revisions. Withdraw this one and raise another.", limits::REVISIONS),
+    )?;
+    Ok(Some(Change::from(Event::ForkRevised { fork: fork.id.clone(), terms }).with(part::CONTENT, content.stored())))
+}
+
+pub fn remark(fork: &Fork, words: String, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    input::words("words", &words)?;
+    if !by.human {
+        fork.check_asker(by)?;
+        // A human's retry is known by its statement. An agent's has only its words.
+        if fork.remarks.last().is_some_and(|last| !last.human && last.words == words) {
+            return Ok(None);
+        }
+    }
+    fork.check_open(now)?;
+    Code::LimitReached.unless(
+        fork.remarks.iter().filter(|remark| remark.human == by.human).count() < limits::REMARKS,
+        format!("A fork can have {} remarks from each side. Revise it, or rule on it.", limits::REMARKS),
+    )?;
+    Ok(Some(Change::from(Event::ForkRemarked { fork: fork.id.clone() }).with(part::WORDS, words)))
+}
+
+pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    fork.check_asker(by)?;
+    input::words("reason", &withdraw.reason)?;
+    if fork.closed.as_ref().is_some_and(|closed| closed.by == by.name && closed.reason == withdraw.reason) {
+        return Ok(None);
+    }
+    fork.check_open(now)?;
+    let event = Event::ForkWithdrawn { fork: fork.id.clone(), how: How::Withdrawn, see: None };
+    Ok(Some(Change::from(event).with(part::REASON, withdraw.reason)))
+}
+
+pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {
+    fork.is_due(now).then(|| Event::ForkExpired { fork: fork.id.clone() }.into())
+}

@@ -1,0 +1,219 @@
+//! What an asker says in a fork, and the checks on it.
+
+use super::{ALLOW, DENY, Kind};
+use crate::refusal::invalid;
+use crate::{Refusal, digest, input, limits, text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Stored as the `content` part, with absent fields left out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Content {
+    pub title: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<Choice>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recommended: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lean: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flag: Option<Flag>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order: Option<i32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub multi: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<Background>,
+    /// A pairing's short code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Choice {
+    /// A short name, which the ruling returns.
+    pub label: String,
+    /// The option in full, with its cost. Markdown.
+    pub text: String,
+}
+
+/// A tool call.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Action {
+    pub tool: String,
+    /// The tool's arguments.
+    pub input: Value,
+}
+
+/// True, or a line on what is provisional.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true or a line of text")]
+pub enum Flag {
+    Set(bool),
+    Explained(String),
+}
+
+/// Where the asker says it is working. This labels a fork and grants nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The working directory, as an absolute path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
+}
+
+/// What led up to a fork. Only the asker and humans can read it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Background {
+    /// What the human last asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// What the agent said just before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<String>,
+}
+
+impl Kind {
+    /// The options that the desk supplies. They are not stored, so erasing a fork's content leaves them.
+    pub(super) fn fixed_options(self) -> Vec<Choice> {
+        let pair = |allow: &str, deny: &str| {
+            [(ALLOW, allow), (DENY, deny)].map(|(label, text)| Choice { label: label.into(), text: text.into() }).into()
+        };
+        match self {
+            Self::Question => Vec::new(),
+            Self::Approval => pair("This one call may run, once.", "It does not run."),
+            Self::Pairing => pair("The code matches the one in my terminal.", "I did not ask for this."),
+        }
+    }
+}
+
+impl Action {
+    pub(super) fn check(&self) -> Result<(), Refusal> {
+        input::name("action.tool", &self.tool, limits::LABEL_CHARS)?;
+        input::long("action.input", &self.input.to_string(), limits::ACTION_BYTES)
+    }
+}
+
+impl Content {
+    pub fn kind(&self) -> Kind {
+        if self.action.is_some() { Kind::Approval } else { Kind::Question }
+    }
+
+    pub fn option(&self, label: &str) -> Option<&Choice> {
+        self.options.iter().find(|option| option.label == label)
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.source.as_ref()?.session.as_deref()
+    }
+
+    /// The text that is stored, and hashed into `shown`.
+    pub fn stored(&self) -> String {
+        if self.action.is_some() || self.code.is_some() {
+            return digest::canonical(&Self { options: Vec::new(), ..self.clone() });
+        }
+        digest::canonical(self)
+    }
+
+    /// Drops what was sent empty, since that is how a revision clears a field, and checks the rest.
+    pub(super) fn checked(mut self) -> Result<Self, Refusal> {
+        for field in [&mut self.context, &mut self.recommended, &mut self.lean] {
+            field.take_if(|text| text.is_empty());
+        }
+        self.flag.take_if(|flag| *flag == Flag::Set(false) || *flag == Flag::Explained(String::new()));
+
+        input::short("title", &self.title, limits::TITLE_CHARS)?;
+        input::long("context", self.context.as_deref().unwrap_or_default(), limits::CONTEXT_BYTES)?;
+        match &self.action {
+            Some(_) if !self.options.is_empty() => {
+                return Err(invalid("options", "cannot go with `action`, whose options are allow and deny"));
+            }
+            Some(_) if self.multi => return Err(invalid("multi", "cannot go with `action`")),
+            Some(action) => {
+                action.check()?;
+                self.options = Kind::Approval.fixed_options();
+            }
+            None => check_options(&self.options)?,
+        }
+        for (field, label) in [("recommended", &self.recommended), ("lean", &self.lean)] {
+            label.as_deref().map(|label| self.position(field, label)).transpose()?;
+        }
+        self.check_notes()?;
+        Ok(self)
+    }
+
+    fn check_notes(&self) -> Result<(), Refusal> {
+        if let Some(Flag::Explained(why)) = &self.flag {
+            input::short("flag", why, limits::LINE_CHARS)?;
+        }
+        if self.depends.len() > limits::DEPENDS {
+            return Err(invalid(
+                "depends",
+                format!("has {} items, and the limit is {}", self.depends.len(), limits::DEPENDS),
+            ));
+        }
+        for (index, dependent) in self.depends.iter().enumerate() {
+            input::short(&format!("depends[{index}]"), dependent, limits::LINE_CHARS)?;
+        }
+        if let Some(Source { session, repository, branch, directory }) = &self.source {
+            let claims =
+                [("session", session), ("repository", repository), ("branch", branch), ("directory", directory)];
+            for (name, claim) in claims {
+                if let Some(claim) = claim {
+                    input::short(&format!("source.{name}"), claim, limits::LINE_CHARS)?;
+                }
+            }
+        }
+        if let Some(Background { prompt, explanation }) = &self.background {
+            for (name, said) in [("background.prompt", prompt), ("background.explanation", explanation)] {
+                input::long(name, said.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn position(&self, field: &str, label: &str) -> Result<usize, Refusal> {
+        self.options.iter().position(|option| option.label == label).ok_or_else(|| {
+            let labels: Vec<&str> = self.options.iter().map(|option| option.label.as_str()).collect();
+            invalid(field, format!("names {:?}, which is not one of the labels {labels:?}", text::clip(label, 60)))
+        })
+    }
+}
+
+fn check_options(options: &[Choice]) -> Result<(), Refusal> {
+    if !limits::OPTIONS.contains(&options.len()) {
+        let (count, least, most) = (options.len(), limits::OPTIONS.start(), limits::OPTIONS.end());
+        return Err(invalid(
+            "options",
+            format!("has {count} items; give {least} to {most}, or an `action` to approve"),
+        ));
+    }
+    let looks = |option: &Choice| option.label.trim().to_lowercase();
+    for (index, option) in options.iter().enumerate() {
+        let field = format!("options[{index}].label");
+        input::name(&field, &option.label, limits::LABEL_CHARS)?;
+        input::long(&format!("options[{index}].text"), &option.text, limits::OPTION_BYTES)?;
+        if options[..index].iter().any(|earlier| looks(earlier) == looks(option)) {
+            return Err(invalid(&field, format!("repeats {:?}; give each option its own label", option.label)));
+        }
+    }
+    Ok(())
+}

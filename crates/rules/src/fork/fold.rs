@@ -1,0 +1,153 @@
+//! Builds a fork from its ledger entries.
+
+use super::{ALLOW, Closed, Content, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording};
+use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, Terms, part};
+use crate::{digest, limits};
+use serde_json::json;
+
+impl Fork {
+    /// `None` if there are no entries.
+    pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
+        let mut entries = entries.into_iter();
+        let Some(first) = entries.next() else { return Ok(None) };
+        let mut fork = Self::begin(first)?;
+        entries.try_for_each(|entry| fork.apply(entry))?;
+        Ok(Some(fork))
+    }
+
+    /// What `shown` must be, given the hash of the stored content.
+    pub fn shown_for(&self, content_hash: &str) -> String {
+        digest::hash(digest::canonical(&json!({
+            "v": 1,
+            "id": self.id,
+            "revision": self.wording.revision,
+            "kind": self.kind,
+            "asker": self.asker,
+            "key": self.key,
+            "campaign": self.wording.campaign,
+            "stakes": self.wording.stakes,
+            "content": content_hash,
+        })))
+    }
+
+    fn begin(entry: &Entry) -> Result<Self, BadEntry> {
+        let Event::ForkRaised { fork, kind, asker, key, terms } = &entry.body.event else {
+            return Err(entry.bad("is about a fork that was never raised"));
+        };
+        let mut fork = Self {
+            id: fork.clone(),
+            kind: *kind,
+            status: Status::Open,
+            asker: asker.clone(),
+            key: key.clone(),
+            wording: Wording::default(),
+            earlier_wordings: Vec::new(),
+            raised_at: entry.at(),
+            expires_at: None,
+            ruling: None,
+            superseded: Vec::new(),
+            grant: None,
+            remarks: Vec::new(),
+            closed: None,
+            seq: entry.body.seq,
+            raised_seq: entry.body.seq,
+        };
+        fork.reword(entry, terms)?;
+        Ok(fork)
+    }
+
+    fn apply(&mut self, entry: &Entry) -> Result<(), BadEntry> {
+        let (at, seq, by) = (entry.at(), entry.body.seq, entry.body.actor.name().to_owned());
+        let is_open = self.status == Status::Open;
+        if entry.body.event.fork() != Some(&self.id) {
+            return Err(entry.bad(format!("is not about {}", self.id)));
+        }
+        match &entry.body.event {
+            Event::ForkRevised { terms, .. } if is_open => self.reword(entry, terms)?,
+            Event::ForkRemarked { .. } if is_open => {
+                let human = matches!(entry.body.actor, Actor::Human(_));
+                self.remarks.push(Remark { by, human, words: entry.text_of(part::WORDS).unwrap_or_default(), at, seq });
+            }
+            Event::ForkRuled { shown, picks, authority, supersedes, .. } => {
+                let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
+                if !(replaces_what_is_in_force && (is_open || self.can_be_superseded())) || *shown != self.wording.shown
+                {
+                    return Err(entry.bad(format!("rules on {} as it did not then stand", self.id)));
+                }
+                let ruling = Ruling {
+                    id: self.id.ruling(self.superseded.len() + usize::from(self.ruling.is_some()) + 1),
+                    choices: picks.iter().map(|&pick| self.label_at(pick)).collect(),
+                    words: entry.text_of(part::WORDS),
+                    action: entry.json_of(part::ACTION)?,
+                    authority: *authority,
+                    by,
+                    key: entry.body.signer.as_ref().map(|signer| signer.key.clone()),
+                    at,
+                    seq,
+                    supersedes: supersedes.clone(),
+                    superseded_by: None,
+                    note: authority.note().into(),
+                };
+                self.settle(ruling, entry);
+            }
+            Event::ForkWithdrawn { how, see, .. } if is_open => {
+                let reason = entry.text_of(part::REASON).unwrap_or_default();
+                self.status = Status::Withdrawn;
+                self.closed = Some(Closed { how: *how, by, reason, see: see.clone(), at, seq });
+            }
+            Event::ForkExpired { .. } if self.is_due(at) => {
+                let reason = "Nobody answered in time. Silence is not an answer.".into();
+                self.status = Status::Expired;
+                self.closed = Some(Closed { how: How::Expired, by, reason, see: None, at, seq });
+            }
+            Event::ForkRedeemed { key, .. } => {
+                let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());
+                let grant = grant.ok_or_else(|| entry.bad("redeems a grant that was not there to use"))?;
+                (grant.redeemed_at, grant.redeemed_with) = (Some(at), key.clone());
+            }
+            _ => return Err(entry.bad(format!("cannot follow the earlier entries of {}", self.id))),
+        }
+        self.seq = seq;
+        Ok(())
+    }
+
+    fn reword(&mut self, entry: &Entry, terms: &Terms) -> Result<(), BadEntry> {
+        let content_hash = entry.body.parts.get(part::CONTENT).ok_or_else(|| entry.bad("has no content"))?;
+        let mut content =
+            entry.json_of(part::CONTENT)?.unwrap_or_else(|| Content { title: ERASED.into(), ..Content::default() });
+        content.options.extend(self.kind.fixed_options());
+        let wording = Wording {
+            revision: self.wording.revision + 1,
+            shown: String::new(),
+            campaign: terms.campaign.clone(),
+            stakes: terms.stakes,
+            content,
+            salt: entry.parts.get(part::CONTENT).map(|part| part.salt.clone()),
+            worded_at: entry.at(),
+        };
+        let earlier = std::mem::replace(&mut self.wording, wording);
+        self.earlier_wordings.extend((earlier.revision > 0).then_some(earlier));
+        self.wording.shown = self.shown_for(content_hash);
+        self.expires_at = terms.expires_in.map(|seconds| entry.at().plus(seconds)).or(self.expires_at);
+        Ok(())
+    }
+
+    fn settle(&mut self, ruling: Ruling, entry: &Entry) {
+        self.grant = (self.kind == Kind::Approval && ruling.choices == [ALLOW]).then(|| Grant {
+            lapses_at: ruling.at.plus(limits::GRANT_SECONDS),
+            redeemed_at: None,
+            redeemed_with: None,
+            erased: ruling.action.is_none() && entry.body.parts.contains_key(part::ACTION),
+        });
+        if let Some(replaced) = self.ruling.take() {
+            self.superseded.push(Ruling { superseded_by: Some(ruling.id.clone()), ..replaced });
+        }
+        self.status = Status::Ruled;
+        self.ruling = Some(ruling);
+    }
+
+    /// Falls back on the position, for a fork whose content was erased.
+    fn label_at(&self, pick: usize) -> String {
+        self.content().options.get(pick).map_or_else(|| format!("option {}", pick + 1), |option| option.label.clone())
+    }
+}

@@ -1,0 +1,221 @@
+//! A fork is anything that needs a human: a question, a tool call to approve, an agent that wants in.
+//!
+//! An agent *raises* one and may *revise* it. Either side may *remark*. It ends when a human *rules*, the asker
+//! *withdraws* it, or it *expires*. A [`Fork`] is never stored: it is folded from its ledger entries on every read.
+
+mod asking;
+mod content;
+mod fold;
+mod grant;
+mod ruling;
+
+pub use asking::{Lines, Raise, Revise, Withdraw, expire, raise, remark, revise, withdraw};
+pub use content::{Action, Background, Choice, Content, Flag, Source};
+pub use grant::{Grant, Redeem, redeem};
+pub use ruling::{Authority, Rule, Ruling, rule};
+
+use crate::id::ForkId;
+use crate::identity::{Capability, Identity};
+use crate::{Code, Refusal, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const ALLOW: &str = "allow";
+pub const DENY: &str = "deny";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Question,
+    Approval,
+    Pairing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Open,
+    Ruled,
+    Withdrawn,
+    Expired,
+}
+
+/// `high` is for consent, doctrine, spending, publishing and live upgrades.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stakes {
+    #[default]
+    Normal,
+    High,
+}
+
+/// How a fork ended without a ruling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum How {
+    Withdrawn,
+    Expired,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Closed {
+    pub how: How,
+    pub by: String,
+    pub reason: String,
+    /// The fork to look at instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub see: Option<ForkId>,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+/// Something said on an open fork. It decides nothing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Remark {
+    pub by: String,
+    /// True if a human signed it.
+    pub human: bool,
+    pub words: String,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+/// A fork as its asker put it at one time.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Wording {
+    /// Counts from 1.
+    pub revision: usize,
+    /// What a ruling must quote. Any change to the fork changes it.
+    pub shown: String,
+    pub campaign: Option<String>,
+    pub stakes: Stakes,
+    #[serde(flatten)]
+    pub content: Content,
+    /// With this, the asker can recompute `shown`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub salt: Option<String>,
+    pub worded_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Fork {
+    pub id: ForkId,
+    pub kind: Kind,
+    pub status: Status,
+    pub asker: String,
+    pub key: Option<String>,
+    #[serde(flatten)]
+    pub wording: Wording,
+    #[serde(skip)]
+    pub earlier_wordings: Vec<Wording>,
+    pub raised_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    /// The ruling in force.
+    pub ruling: Option<Ruling>,
+    /// Rulings that were replaced, oldest first.
+    pub superseded: Vec<Ruling>,
+    /// For an approval that was allowed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant: Option<Grant>,
+    pub remarks: Vec<Remark>,
+    pub closed: Option<Closed>,
+    /// The ledger entry that last changed this fork. Pass it to a wait as `after`.
+    pub seq: i64,
+    #[serde(skip)]
+    pub raised_seq: i64,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Pairing, Self::Question, Self::Approval];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Question => "question",
+            Self::Approval => "approval",
+            Self::Pairing => "pairing",
+        }
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Ruled => "ruled",
+            Self::Withdrawn => "withdrawn",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+impl Fork {
+    pub fn content(&self) -> &Content {
+        &self.wording.content
+    }
+
+    /// The name on a pairing is only a wish, so nobody is its asker.
+    pub fn is_asked_by(&self, identity: &Identity) -> bool {
+        !identity.human && self.kind != Kind::Pairing && self.asker == identity.name
+    }
+
+    /// The fork as `reader` may see it, if at all. A tool's input may hold secrets, so agents share only questions.
+    pub fn seen_by(self, reader: &Identity) -> Option<Self> {
+        if self.is_asked_by(reader) || (reader.human && reader.can(Capability::Read)) {
+            return Some(self);
+        }
+        (self.kind == Kind::Question && reader.can(Capability::Read)).then(|| self.without_secrets())
+    }
+
+    /// The fork less what only its asker and humans may read.
+    pub fn without_secrets(mut self) -> Self {
+        self.earlier_wordings.clear();
+        self.wording.salt = None;
+        let content = &mut self.wording.content;
+        content.background = None;
+        if self.kind != Kind::Question {
+            *content = Content { options: std::mem::take(&mut content.options), ..Content::default() };
+            self.remarks.clear();
+            for ruling in self.ruling.iter_mut().chain(&mut self.superseded) {
+                (ruling.action, ruling.words) = (None, None);
+            }
+        }
+        self
+    }
+
+    /// The last entry that the asker needs to hear of: a human's remark, or the fork's end.
+    pub fn answered_seq(&self) -> i64 {
+        let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
+        let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];
+        ends.into_iter().chain([remark]).flatten().max().unwrap_or(0)
+    }
+
+    /// A human's last remark, if the asker has neither replied nor revised since.
+    pub fn unanswered_remark(&self) -> Option<&Remark> {
+        self.remarks.last().filter(|last| last.human && last.seq == self.seq)
+    }
+
+    pub fn is_due(&self, now: Timestamp) -> bool {
+        self.status == Status::Open && self.expires_at.is_some_and(|deadline| now >= deadline)
+    }
+
+    /// A fork past its deadline is closed, whether or not the entry that says so is written yet.
+    fn check_open(&self, now: Timestamp) -> Result<(), Refusal> {
+        let id = &self.id;
+        let end = match (&self.ruling, &self.closed) {
+            (Some(ruling), _) => {
+                format!("{} already ruled on {id}: {} (ruling {}).", ruling.by, ruling.gist(), ruling.id)
+            }
+            (_, Some(closed)) if closed.how != How::Expired => format!("{} withdrew {id}.", closed.by),
+            _ if self.status == Status::Expired || self.is_due(now) => format!("{id} expired unanswered."),
+            _ => return Ok(()),
+        };
+        Err(Code::AlreadyClosed.because(format!("{end} Read it again to see how it ended.")))
+    }
+
+    fn check_asker(&self, identity: &Identity) -> Result<(), Refusal> {
+        Code::Forbidden.unless(
+            self.is_asked_by(identity),
+            format!("Only {}, who raised {}, can do that. Raise a fork of your own.", self.asker, self.id),
+        )
+    }
+}

@@ -1,0 +1,52 @@
+//! An id type for each kind of thing, so that one cannot be passed for another.
+
+use crate::digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[serde(transparent)]
+        #[schemars(inline, description = "")]
+        pub struct $name(pub String);
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+    };
+}
+
+id!(
+    /// Random rather than counted, so that a restored desk never gives an old id to a new fork.
+    ForkId
+);
+id!(
+    /// The fork's id and the ruling's number on that fork, such as `f-7k3m9x2q4a1b-r2`.
+    RulingId
+);
+id!(
+    /// The SHA-256 of a public key's SPKI DER.
+    KeyId
+);
+
+impl ForkId {
+    pub fn new(random: [u8; 12]) -> Self {
+        Self(format!("f-{}", digest::legible(&random)))
+    }
+
+    pub fn ruling(&self, number: usize) -> RulingId {
+        RulingId(format!("{self}-r{number}"))
+    }
+}

@@ -1,0 +1,139 @@
+//! Humans and agents, and what each may do.
+//!
+//! They share one set of names, compared without case and never reused, so that a name in the ledger means one
+//! identity for ever and no agent can pass for a human.
+
+use crate::id::ForkId;
+use crate::ledger::{Actor, Change, Event};
+use crate::refusal::invalid;
+use crate::{Code, Refusal, Timestamp, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Capability {
+    /// Raise forks, and tend one's own.
+    Ask,
+    /// Read others' questions and rulings.
+    Read,
+    /// Rule and remark. Humans only.
+    Rule,
+    /// Manage agents and keys. Humans only.
+    Manage,
+}
+
+pub type Capabilities = BTreeSet<Capability>;
+
+impl Capability {
+    /// All that an agent can hold, and what a new one gets.
+    pub const OF_AGENTS: [Self; 2] = [Self::Ask, Self::Read];
+    pub const OF_HUMANS: [Self; 3] = [Self::Read, Self::Rule, Self::Manage];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::Read => "read",
+            Self::Rule => "rule",
+            Self::Manage => "manage",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Identity {
+    pub name: String,
+    pub human: bool,
+    pub capabilities: Capabilities,
+    pub added_at: Timestamp,
+    pub revoked_at: Option<Timestamp>,
+}
+
+impl Identity {
+    pub fn actor(&self) -> Actor {
+        let name = self.name.clone();
+        if self.human { Actor::Human(name) } else { Actor::Agent(name) }
+    }
+
+    pub fn can(&self, capability: Capability) -> bool {
+        self.revoked_at.is_none() && self.capabilities.contains(&capability)
+    }
+
+    pub fn require(&self, capability: Capability) -> Result<(), Refusal> {
+        if self.can(capability) {
+            return Ok(());
+        }
+        let (name, needed) = (&self.name, capability.name());
+        Err(Code::Forbidden
+            .because(format!("{name} lacks the `{needed}` capability. A human can grant it under Agents.")))
+    }
+}
+
+/// The form in which names are compared.
+pub fn fold(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+pub fn check_human_name(name: &str) -> Result<(), Refusal> {
+    input::name("name", name, limits::NAME_CHARS)?;
+    Code::NameTaken.unless(
+        ![Actor::Desk, Actor::Stranger].iter().any(|reserved| reserved.name() == fold(name)),
+        format!("The name {name} is the desk's own. Choose another."),
+    )
+}
+
+/// `holder` is whoever has that name already.
+pub fn check_agent_name(name: &str, holder: Option<&Identity>) -> Result<(), Refusal> {
+    check_human_name(name)?;
+    // ASCII only, so that no name merely looks like another.
+    if !name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        || !name.chars().all(|c| c.is_ascii_alphanumeric() || "._@-".contains(c))
+    {
+        return Err(invalid("name", "must start with an ASCII letter or digit, and hold only those and . _ @ -"));
+    }
+    Code::NameTaken
+        .unless(holder.is_none(), format!("The name {name} is taken, and names are never reused. Choose another."))
+}
+
+pub fn add_agent(
+    name: &str,
+    capabilities: Option<Capabilities>,
+    pairing: Option<ForkId>,
+    holder: Option<&Identity>,
+) -> Result<Change, Refusal> {
+    check_agent_name(name, holder)?;
+    let capabilities = capabilities.unwrap_or_else(|| Capability::OF_AGENTS.into());
+    check_agent_capabilities(&capabilities)?;
+    Ok(Event::AgentAdded { name: name.into(), capabilities, pairing }.into())
+}
+
+pub fn update_agent(agent: &Identity, capabilities: Capabilities) -> Result<Change, Refusal> {
+    check_active(agent)?;
+    check_agent_capabilities(&capabilities)?;
+    Ok(Event::AgentUpdated { name: agent.name.clone(), capabilities }.into())
+}
+
+pub fn rotate_agent(agent: &Identity) -> Result<Change, Refusal> {
+    check_active(agent)?;
+    Ok(Event::AgentRotated { name: agent.name.clone() }.into())
+}
+
+/// `None` if the agent is revoked already.
+pub fn revoke_agent(agent: &Identity) -> Option<Change> {
+    agent.revoked_at.is_none().then(|| Event::AgentRevoked { name: agent.name.clone() }.into())
+}
+
+fn check_active(agent: &Identity) -> Result<(), Refusal> {
+    Code::AlreadyClosed
+        .unless(agent.revoked_at.is_none(), format!("{} is revoked for good. Add a new agent.", agent.name))
+}
+
+pub fn check_agent_capabilities(capabilities: &Capabilities) -> Result<(), Refusal> {
+    match capabilities.iter().find(|capability| !Capability::OF_AGENTS.contains(capability)) {
+        Some(reserved) => {
+            Err(invalid("capabilities", format!("holds `{}`, which only a human can have", reserved.name())))
+        }
+        None => Ok(()),
+    }
+}

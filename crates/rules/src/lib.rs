@@ -1,0 +1,23 @@
+//! The rules of the desk. Nothing here does I/O, reads a clock or draws a random number.
+//!
+//! A rule takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for the store to
+//! append, or a [`Refusal`] that tells the caller what to do next.
+
+pub mod audit;
+pub mod digest;
+pub mod fork;
+pub mod id;
+pub mod identity;
+pub mod input;
+pub mod key;
+pub mod ledger;
+pub mod limits;
+pub mod pairing;
+pub mod precedent;
+pub mod refusal;
+pub mod statement;
+pub mod text;
+pub mod time;
+
+pub use refusal::{Code, Refusal};
+pub use time::Timestamp;

@@ -1,0 +1,35 @@
+//! Every limit on size and number. docs/api.md lists them for users.
+
+use crate::time::{DAY, MINUTE};
+
+const KB: usize = 1024;
+
+pub const BODY_BYTES: usize = 4096 * KB;
+pub const NESTING: usize = 32;
+
+pub const NAME_CHARS: usize = 64;
+pub const KEY_CHARS: usize = 256;
+pub const CAMPAIGN_CHARS: usize = 128;
+pub const TITLE_CHARS: usize = 1000;
+pub const LABEL_CHARS: usize = 200;
+/// One line of description: a flag, a dependent, a branch.
+pub const LINE_CHARS: usize = 1000;
+
+pub const CONTEXT_BYTES: usize = 512 * KB;
+pub const OPTION_BYTES: usize = 32 * KB;
+pub const WORDS_BYTES: usize = 32 * KB;
+pub const ACTION_BYTES: usize = 1024 * KB;
+pub const QUERY_BYTES: usize = 8 * KB;
+
+pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;
+pub const DEPENDS: usize = 64;
+pub const REVISIONS: usize = 50;
+/// For the asker and for humans apart, so that an agent cannot use up a human's remarks.
+pub const REMARKS: usize = 100;
+pub const PAIRINGS: i64 = 5;
+
+pub const EXPIRY_SECONDS: i64 = 366 * DAY;
+pub const STATEMENT_SECONDS: i64 = 10 * MINUTE;
+pub const PAIRING_SECONDS: i64 = 10 * MINUTE;
+pub const INVITE_SECONDS: i64 = 15 * MINUTE;
+pub const GRANT_SECONDS: i64 = 15 * MINUTE;

@@ -1,0 +1,58 @@
+//! Pairing: an agent's machine makes its own token, and a human lets it in.
+//!
+//! Only the token's hash reaches the desk. The terminal and the fork both show a short code made from that hash, so she
+//! can tell her own request from anyone else's.
+
+use crate::fork::{ALLOW, Content, Fork, Kind};
+use crate::id::ForkId;
+use crate::identity::{self, Identity};
+use crate::ledger::{Change, Event, Terms, part};
+use crate::refusal::invalid;
+use crate::{Code, Refusal, digest, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Request {
+    /// The name that the new agent will have.
+    pub name: String,
+    /// The SHA-256 of a random token that the caller made and keeps.
+    pub token_hash: String,
+}
+
+pub fn code(token_hash: &str) -> String {
+    let letters = digest::legible(&digest::sha256(&[b"forkdesk pairing ", token_hash.as_bytes()])[..8]).to_uppercase();
+    format!("{}-{}", &letters[..4], &letters[4..])
+}
+
+/// `holder` has the name already, and `waiting` counts the open pairings.
+pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting: i64) -> Result<Change, Refusal> {
+    identity::check_agent_name(&request.name, holder)?;
+    if digest::decode(&request.token_hash).is_none_or(|hash| hash.len() != 32) {
+        return Err(invalid("token_hash", "must be a SHA-256 hash, in base64url without padding"));
+    }
+    Code::RateLimited.unless(
+        waiting < limits::PAIRINGS,
+        format!(
+            "{} pairings are waiting, which is the limit. Answer them at the desk, or wait ten minutes.",
+            limits::PAIRINGS
+        ),
+    )?;
+    let content = Content {
+        title: format!("Let {} use this desk?", request.name),
+        code: Some(code(&request.token_hash)),
+        ..Content::default()
+    };
+    let terms = Terms { expires_in: Some(limits::PAIRING_SECONDS), ..Terms::default() };
+    let event = Event::ForkRaised { fork: id, kind: Kind::Pairing, asker: request.name.clone(), key: None, terms };
+    Ok(Change::from(event).with(part::CONTENT, digest::canonical(&content)))
+}
+
+/// The agent that a ruled fork lets in, if it is a pairing and was allowed.
+pub fn admit(fork: &Fork, holder: Option<&Identity>) -> Result<Option<Change>, Refusal> {
+    if fork.kind != Kind::Pairing || !fork.ruling.as_ref().is_some_and(|ruling| ruling.choices == [ALLOW]) {
+        return Ok(None);
+    }
+    identity::add_agent(&fork.asker, None, Some(fork.id.clone()), holder).map(Some)
+}

@@ -1,0 +1,42 @@
+//! Time as a value.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const MINUTE: i64 = 60;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
+
+/// Kept in milliseconds, so that a deadline is exact, and written as whole Unix seconds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "i64", into = "i64")]
+#[schemars(inline, description = "Unix seconds")]
+pub struct Timestamp {
+    pub millis: i64,
+}
+
+impl Timestamp {
+    pub fn seconds(self) -> i64 {
+        self.millis.div_euclid(1000)
+    }
+
+    pub fn plus(self, seconds: i64) -> Self {
+        Self { millis: self.millis.saturating_add(seconds.saturating_mul(1000)) }
+    }
+
+    pub fn seconds_since(self, earlier: Self) -> i64 {
+        self.millis.saturating_sub(earlier.millis) / 1000
+    }
+}
+
+impl From<i64> for Timestamp {
+    fn from(seconds: i64) -> Self {
+        Self::default().plus(seconds)
+    }
+}
+
+impl From<Timestamp> for i64 {
+    fn from(time: Timestamp) -> Self {
+        time.seconds()
+    }
+}

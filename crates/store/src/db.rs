@@ -1,0 +1,146 @@
+//! The little of SQL that both engines share: statements with `$1` parameters, over integers, text and null.
+
+use crate::{Error, Result};
+use forkdesk_rules::Timestamp;
+use serde::de::DeserializeOwned;
+
+pub trait Db {
+    /// Returns how many rows changed.
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
+    /// Visits the rows one at a time, so that a large result need not fit in memory.
+    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
+}
+
+impl dyn Db + '_ {
+    pub(crate) fn all<T>(&self, sql: &str, params: &[Value], mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        self.each(sql, params, &mut |row| read(row).map(|item| found.push(item)))?;
+        Ok(found)
+    }
+
+    pub(crate) fn one<T>(&self, sql: &str, params: &[Value], read: impl FnMut(Row) -> Result<T>) -> Result<Option<T>> {
+        Ok(self.all(sql, params, read)?.into_iter().next())
+    }
+
+    /// The first column of each row.
+    pub(crate) fn column<T: FromValue>(&self, sql: &str, params: &[Value]) -> Result<Vec<T>> {
+        self.all(sql, params, |mut row| row.take())
+    }
+
+    /// The first column of the first row.
+    pub(crate) fn value<T: FromValue>(&self, sql: &str, params: &[Value]) -> Result<Option<T>> {
+        self.one(sql, params, |mut row| row.take())
+    }
+
+    pub(crate) fn run(&self, sql: &str, params: &[Value]) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Text(String),
+}
+
+/// A row's columns, taken from left to right.
+#[derive(Debug)]
+pub struct Row(pub std::vec::IntoIter<Value>);
+
+impl Row {
+    pub fn take<T: FromValue>(&mut self) -> Result<T> {
+        let found = self.0.next().and_then(T::from_value);
+        found.ok_or_else(|| Error::Damaged(format!("a column does not hold a {}", std::any::type_name::<T>())))
+    }
+
+    /// A column that holds JSON.
+    pub fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_str(&self.take::<String>()?)
+            .map_err(|error| Error::Damaged(format!("a column holds unreadable JSON: {error}")))
+    }
+}
+
+macro_rules! params {
+    ($($value:expr),* $(,)?) => { &[$($crate::db::ToValue::to_value(&$value)),*] };
+}
+pub(crate) use params;
+
+pub trait ToValue {
+    fn to_value(&self) -> Value;
+}
+
+pub trait FromValue: Sized {
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value(&self) -> Value {
+        (**self).to_value()
+    }
+}
+
+impl<T: ToValue> ToValue for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        if value == Value::Null { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+impl ToValue for str {
+    fn to_value(&self) -> Value {
+        Value::Text(self.into())
+    }
+}
+
+/// Ties a type to the variant that stores it.
+macro_rules! stored_as {
+    ($type:ty, $variant:ident, $to:expr, $from:expr) => {
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                let to: fn(&Self) -> _ = $to;
+                Value::$variant(to(self))
+            }
+        }
+
+        impl FromValue for $type {
+            fn from_value(value: Value) -> Option<Self> {
+                if let Value::$variant(stored) = value { Some($from(stored)) } else { None }
+            }
+        }
+    };
+}
+
+stored_as!(i64, Integer, |number| *number, std::convert::identity);
+stored_as!(bool, Integer, |flag| i64::from(*flag), |number| number != 0);
+stored_as!(Timestamp, Integer, |time| time.millis, |millis| Timestamp { millis });
+stored_as!(String, Text, String::clone, std::convert::identity);
+stored_as!(forkdesk_rules::id::ForkId, Text, |id| id.0.clone(), forkdesk_rules::id::ForkId);
+stored_as!(forkdesk_rules::id::KeyId, Text, |id| id.0.clone(), forkdesk_rules::id::KeyId);
+
+/// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Conditions {
+    clauses: Vec<String>,
+    pub params: Vec<Value>,
+}
+
+impl Conditions {
+    /// `clause` has a `$` where the value goes. Without a value it is left out.
+    pub fn and(&mut self, clause: &'static str, value: Option<impl ToValue>) -> &mut Self {
+        if let Some(value) = value {
+            self.params.push(value.to_value());
+            self.clauses.push(clause.replace('$', &format!("${}", self.params.len())));
+        }
+        self
+    }
+
+    pub fn sql(&self) -> String {
+        if self.clauses.is_empty() { "1 = 1".into() } else { self.clauses.join(" AND ") }
+    }
+}

@@ -1,0 +1,41 @@
+//! What a human has picked or typed and not yet signed. No agent can read it.
+
+use crate::Result;
+use crate::db::{Db, params};
+use forkdesk_rules::digest::canonical;
+use forkdesk_rules::id::ForkId;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    /// The fork's `shown` when she last read it, followed by the id of its ruling if it had one.
+    pub basis: String,
+    pub choices: Vec<String>,
+    pub words: String,
+    /// Her edit of a tool's input, as typed.
+    pub edit: Option<String>,
+}
+
+pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
+    db.one("SELECT draft FROM drafts WHERE fork = $1 AND human = $2", params![fork, human], |mut row| row.take_json())
+}
+
+/// An empty draft is deleted.
+pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()> {
+    if draft.choices.is_empty() && draft.words.is_empty() && draft.edit.is_none() {
+        return db.run("DELETE FROM drafts WHERE fork = $1 AND human = $2", params![fork, human]);
+    }
+    db.run(
+        "INSERT INTO drafts VALUES ($1, $2, $3) ON CONFLICT (fork, human) DO UPDATE SET draft = excluded.draft",
+        params![fork, human, canonical(draft)],
+    )
+}
+
+/// Forks that ended while she had words on them, which would otherwise vanish from the page.
+pub fn stranded(db: &dyn Db, human: &str) -> Result<Vec<ForkId>> {
+    db.column(
+        "SELECT id FROM drafts JOIN forks ON forks.id = drafts.fork WHERE human = $1 AND status <> 'open' ORDER BY ended_seq",
+        params![human],
+    )
+}

@@ -1,0 +1,178 @@
+//! Finds forks through their table, and reads them from the ledger.
+
+use crate::db::{Conditions, Db, params};
+use crate::{Error, Result, ledger, search};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::{Actor, Entry};
+
+pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
+    as_of(db, id, i64::MAX)
+}
+
+/// The fork as it stood just after entry `seq`.
+pub fn as_of(db: &dyn Db, id: &str, seq: i64) -> Result<Option<Fork>> {
+    let entries =
+        ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)", params![id, seq])?;
+    Ok(Fork::fold(&entries)?)
+}
+
+/// For an id that came from a table.
+pub fn known(db: &dyn Db, id: &ForkId) -> Result<Fork> {
+    get(db, id)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))
+}
+
+pub fn by_key(db: &dyn Db, asker: &str, key: &str) -> Result<Option<Fork>> {
+    let id = db.value("SELECT id FROM forks WHERE asker = $1 AND key = $2", params![asker, key])?;
+    id.map(|id| known(db, &id)).transpose()
+}
+
+/// A field that is `None` does not narrow.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub status: Option<Status>,
+    pub kind: Option<Kind>,
+    pub campaign: Option<String>,
+    pub asker: Option<String>,
+    pub session: Option<String>,
+    /// Only questions, and this agent's own forks.
+    pub readable_by: Option<String>,
+    /// Only this agent's own forks.
+    pub owned_by: Option<String>,
+}
+
+impl Filter {
+    pub(crate) fn conditions(&self) -> Conditions {
+        let mut conditions = Conditions::default();
+        conditions
+            .and("status = $", self.status.map(Status::name))
+            .and("kind = $", self.kind.map(Kind::name))
+            .and("campaign = $", self.campaign.as_ref())
+            .and("asker = $", self.asker.as_ref())
+            .and("session = $", self.session.as_ref())
+            .and("(kind = 'question' OR (asker = $ AND kind <> 'pairing'))", self.readable_by.as_ref())
+            .and("asker = $ AND kind <> 'pairing'", self.owned_by.as_ref());
+        conditions
+    }
+}
+
+pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {
+    let conditions = filter.conditions();
+    Ok(db.value(&format!("SELECT count(*) FROM forks WHERE {}", conditions.sql()), &conditions.params)?.unwrap_or(0))
+}
+
+/// Oldest first, from those raised after entry `after`.
+pub fn list(db: &dyn Db, filter: &Filter, after: i64, limit: usize) -> Result<Vec<ForkId>> {
+    let mut conditions = filter.conditions();
+    conditions.and("raised_seq > $", Some(after));
+    db.column(
+        &format!("SELECT id FROM forks WHERE {} ORDER BY raised_seq LIMIT {limit}", conditions.sql()),
+        &conditions.params,
+    )
+}
+
+/// The last to end come first.
+pub fn ended(db: &dyn Db, filter: &Filter, skip: usize, limit: usize) -> Result<Vec<ForkId>> {
+    let conditions = filter.conditions();
+    let sql = format!(
+        "SELECT id FROM forks WHERE ended_seq IS NOT NULL AND {} ORDER BY ended_seq DESC LIMIT {limit} OFFSET {skip}",
+        conditions.sql()
+    );
+    db.column(&sql, &conditions.params)
+}
+
+/// An open fork's place in the queue.
+#[derive(Debug, Clone)]
+pub struct Queued {
+    pub id: ForkId,
+    pub kind: Kind,
+    pub asker: String,
+    pub campaign: Option<String>,
+}
+
+/// Every open fork, by `order` and then by age.
+pub fn queue(db: &dyn Db) -> Result<Vec<Queued>> {
+    let sql =
+        "SELECT id, kind, asker, campaign FROM forks WHERE status = 'open' ORDER BY position NULLS LAST, raised_seq";
+    db.all(sql, params![], |mut row| {
+        let (id, kind) = (row.take()?, row.take::<String>()?);
+        let kind = Kind::ALL.into_iter().find(|known| known.name() == kind);
+        let kind = kind.ok_or_else(|| Error::Damaged(format!("{id} is of no known kind")))?;
+        Ok(Queued { id, kind, asker: row.take()?, campaign: row.take()? })
+    })
+}
+
+pub fn campaigns(db: &dyn Db) -> Result<Vec<String>> {
+    db.column("SELECT DISTINCT campaign FROM forks WHERE campaign IS NOT NULL ORDER BY campaign", params![])
+}
+
+pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<ForkId>> {
+    db.column("SELECT id FROM forks WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256", params![now])
+}
+
+/// The entries after `since` in which someone else acted on `asker`'s forks.
+pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: usize) -> Result<Vec<(i64, ForkId)>> {
+    let mut conditions = Conditions::default();
+    conditions.and("news_for = $", Some(asker)).and("seq > $", Some(since)).and("session = $", session);
+    let sql = format!(
+        "SELECT seq, fork FROM fork_entries JOIN forks ON forks.id = fork WHERE {} ORDER BY seq LIMIT {limit}",
+        conditions.sql()
+    );
+    db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
+}
+
+/// How far the asker has read a fork, and when it last did.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Collected {
+    pub seq: i64,
+    pub at: Timestamp,
+}
+
+pub fn collected(db: &dyn Db, id: &ForkId) -> Result<Collected> {
+    let found = db.one("SELECT seq, at FROM collections WHERE fork = $1", params![id], |mut row| {
+        Ok(Collected { seq: row.take()?, at: row.take()? })
+    })?;
+    Ok(found.unwrap_or_default())
+}
+
+pub fn collect(db: &dyn Db, id: &ForkId, collected: Collected) -> Result<()> {
+    db.run(
+        "INSERT INTO collections VALUES ($1, $2, $3)
+         ON CONFLICT (fork) DO UPDATE SET seq = excluded.seq, at = excluded.at WHERE collections.seq < excluded.seq",
+        params![id, collected.seq, collected.at],
+    )
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+    let Some(id) = entry.body.event.fork() else { return Ok(()) };
+    let mut entries = ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1)", params![id])?;
+    entries.push(entry.clone());
+    let Some(fork) = Fork::fold(&entries)? else { return Ok(()) };
+
+    let is_news = fork.kind != Kind::Pairing && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
+    db.run(
+        "INSERT INTO fork_entries VALUES ($1, $2, $3)",
+        params![entry.body.seq, id, is_news.then_some(&fork.asker)],
+    )?;
+
+    let is_open = fork.status == Status::Open;
+    db.run(
+        "INSERT INTO forks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (raised_seq) DO UPDATE
+         SET status = $4, session = $7, campaign = $8, position = $9, expires_at = $10, ended_seq = $11",
+        params![
+            fork.raised_seq,
+            id,
+            fork.kind.name(),
+            fork.status.name(),
+            fork.asker,
+            fork.key,
+            fork.content().session(),
+            fork.wording.campaign,
+            fork.content().order.map(i64::from),
+            fork.expires_at.filter(|_| is_open),
+            (!is_open).then(|| fork.answered_seq()),
+        ],
+    )?;
+    if is_open { Ok(()) } else { search::index(db, &fork) }
+}

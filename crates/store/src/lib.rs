@@ -1,0 +1,30 @@
+//! The ledger, the tables derived from it, and the few things kept beside it.
+//!
+//! Every write goes through [`Store::write`], and every change to a derived table through [`Tx::append`]. Queries are
+//! plain SQL that SQLite and PostgreSQL both accept; only `sqlite`, `search` and the migrations know the engine.
+
+pub mod db;
+pub mod draft;
+mod error;
+pub mod fork;
+pub mod identity;
+pub mod key;
+pub mod ledger;
+mod schema;
+pub mod search;
+pub mod secret;
+mod sqlite;
+mod store;
+pub mod verify;
+mod writer;
+
+pub use db::Db;
+pub use error::{Error, Result};
+pub use ledger::Tx;
+pub use store::Store;
+
+pub fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
+    bytes
+}

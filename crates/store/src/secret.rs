@@ -1,0 +1,59 @@
+//! Hashes of bearer secrets. They are kept beside the ledger, which humans can export and publish.
+
+use crate::Result;
+use crate::db::{Db, params};
+use forkdesk_rules::Timestamp;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The link that claims a new desk. It has no owner.
+    Claim,
+    /// An agent's token, owned by its name.
+    Token,
+    /// A token that waits to be let in, owned by the pairing's fork.
+    Pairing,
+    /// A browser's sign-in, owned by its device key.
+    SignIn,
+}
+
+impl Purpose {
+    const ALL: [Self; 4] = [Self::Claim, Self::Token, Self::Pairing, Self::SignIn];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Claim => "claim",
+            Self::Token => "token",
+            Self::Pairing => "pairing",
+            Self::SignIn => "sign_in",
+        }
+    }
+}
+
+/// Does nothing if the hash is held already, so that nobody can take over another's secret by naming its hash.
+pub fn keep(db: &dyn Db, hash: &str, purpose: Purpose, owner: &str, expires_at: Option<Timestamp>) -> Result<bool> {
+    let sql = "INSERT INTO secrets VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+    Ok(db.execute(sql, params![hash, purpose.name(), owner, expires_at])? == 1)
+}
+
+/// What a secret is for, and its owner.
+pub fn find(db: &dyn Db, hash: &str, now: Timestamp) -> Result<Option<(Purpose, String)>> {
+    let sql = "SELECT purpose, owner FROM secrets WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)";
+    let found = db.one(sql, params![hash, now], |mut row| Ok((row.take::<String>()?, row.take()?)))?;
+    Ok(found.and_then(|(name, owner)| Some((*Purpose::ALL.iter().find(|purpose| purpose.name() == name)?, owner))))
+}
+
+pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {
+    db.run("DELETE FROM secrets WHERE owner = $1 AND purpose = $2", params![owner, purpose.name()])
+}
+
+pub fn forget_expired(db: &dyn Db, now: Timestamp) -> Result<()> {
+    db.run("DELETE FROM secrets WHERE expires_at <= $1", params![now])
+}
+
+/// Turns the token that waited on `pairing` into `agent`'s.
+pub fn admit(db: &dyn Db, pairing: &str, agent: &str) -> Result<()> {
+    db.run(
+        "UPDATE secrets SET purpose = $1, owner = $2, expires_at = NULL WHERE owner = $3 AND purpose = $4",
+        params![Purpose::Token.name(), agent, pairing, Purpose::Pairing.name()],
+    )
+}

@@ -1,0 +1,132 @@
+//! The SQLite driver.
+
+use crate::db::{Db, Row, Value};
+use crate::{Error, Result};
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::path::Path;
+use std::time::Duration;
+
+const FILE: &str = "desk.sqlite3";
+
+pub struct Sqlite(Connection);
+
+impl Sqlite {
+    /// Creates the store if it is missing. The caller holds [`lock`].
+    pub fn open_for_writing(folder: &Path) -> Result<Self> {
+        // SQLite gives its side files the mode of this one.
+        if !folder.join(FILE).exists() {
+            open_private(&folder.join(FILE))?;
+        }
+        let db = Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        db.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        Ok(db)
+    }
+
+    pub fn open_for_reading(folder: &Path) -> Result<Self> {
+        if !folder.join(FILE).is_file() {
+            return Err(Error::Failed(format!("there is no desk in {}", folder.display())));
+        }
+        Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_ONLY)
+    }
+
+    /// A private database that spills to disk and vanishes when dropped.
+    pub fn open_scratch() -> Result<Self> {
+        Self::open(Path::new(""), OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)
+    }
+
+    fn open(path: &Path, flags: OpenFlags) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        connection.busy_timeout(Duration::from_secs(10))?;
+        connection.set_prepared_statement_cache_capacity(128);
+        Ok(Self(connection))
+    }
+
+    pub fn script(&self, sql: &str) -> Result<()> {
+        Ok(self.0.execute_batch(sql)?)
+    }
+
+    pub fn in_transaction(&self) -> bool {
+        !self.0.is_autocommit()
+    }
+
+    fn prepare(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
+        // To SQLite `$2` is a name, numbered by first appearance; `?2` is the second parameter.
+        Ok(self.0.prepare_cached(&sql.replace('$', "?"))?)
+    }
+}
+
+impl Db for Sqlite {
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize> {
+        Ok(self.prepare(sql)?.execute(params_from_iter(params))?)
+    }
+
+    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        let mut statement = self.prepare(sql)?;
+        let width = statement.column_count();
+        let mut rows = statement.query(params_from_iter(params))?;
+        while let Some(row) = rows.next()? {
+            let values: Result<Vec<Value>> = (0..width).map(|column| read(row.get_ref(column)?)).collect();
+            visit(Row(values?.into_iter()))?;
+        }
+        Ok(())
+    }
+}
+
+fn read(value: ValueRef<'_>) -> Result<Value> {
+    Ok(match value {
+        ValueRef::Null => Value::Null,
+        ValueRef::Integer(number) => Value::Integer(number),
+        other => Value::Text(
+            other.as_str().map_err(|_| Error::Damaged("a column holds neither text nor an integer".into()))?.into(),
+        ),
+    })
+}
+
+impl ToSql for Value {
+    fn to_sql(&self, assign: Assign<'_>) -> rusqlite::Result<()> {
+        match self {
+            Self::Null => rusqlite::types::Null.to_sql(assign),
+            Self::Integer(number) => number.to_sql(assign),
+            Self::Text(text) => text.to_sql(assign),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::Full,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+/// Creates the folder if need be, and keeps other servers out of it for as long as the returned file is open.
+pub fn lock(folder: &Path) -> Result<File> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|error| failed_at(folder, &error))?;
+    let file = open_private(&folder.join("lock"))?;
+    file.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => {
+            Error::Failed(format!("another forkdesk is serving {}; stop it first", folder.display()))
+        }
+        TryLockError::Error(error) => failed_at(folder, &error),
+    })?;
+    Ok(file)
+}
+
+fn open_private(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).write(true).open(path).map_err(|error| failed_at(path, &error))
+}
+
+fn failed_at(path: &Path, error: &std::io::Error) -> Error {
+    Error::Failed(format!("cannot use {}: {error}", path.display()))
+}
