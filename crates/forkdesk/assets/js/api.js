@@ -31,16 +31,17 @@ export function isSignedOut(error) {
  * @param {string} path
  * @param {object} input
  * @param {string} [secret]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<any>}
  */
-export async function post(path, input, secret) {
+export async function post(path, input, secret, signal) {
   const body = new Blob([JSON.stringify(input)], { type: "application/json" });
   const reply = await fetch(path, {
     method: "POST",
     body,
     headers: secret ? { authorization: `Bearer ${secret}` } : {},
     keepalive: path.startsWith("/v1/") && body.size < KEEPALIVE_BYTES,
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
   })
     .then((response) => response.json())
     .catch(() => {
@@ -88,14 +89,15 @@ export async function signIn() {
  * Signs in again by itself when a sign-in has lapsed.
  * @param {string} path
  * @param {object} input
+ * @param {AbortSignal} [signal]
  */
-export async function read(path, input) {
+export async function read(path, input, signal) {
   const secret = recall("sign-in");
   try {
-    if (secret) return await post(path, input, secret);
+    if (secret) return await post(path, input, secret, signal);
   } catch (error) {
     if (!isSignedOut(error)) throw error;
     remember("sign-in", null);
   }
-  return post(path, input, await signIn());
+  return post(path, input, await signIn(), signal);
 }

@@ -83,19 +83,16 @@ function paintStatus(trouble) {
   document.body.classList.toggle("offline", state.isOffline);
 }
 
-/** @param {() => boolean} isLeading */
-async function listen(isLeading) {
-  await refresh();
-  while (isLeading() && find("#signed-out").hidden) {
-    if (state.isOffline) {
-      await sleep(RETRY_MS);
-    } else {
-      const reply = await read("/ui/pulse", { pulse: state.pulse }).catch(() => null);
-      if (reply?.pulse === state.pulse) continue;
-    }
-    otherTabs.postMessage("changed");
+/** @param {AbortSignal} replaced */
+async function listen(replaced) {
+  while (!replaced.aborted && find("#signed-out").hidden) {
     await refresh();
-    await sleep(BREATH_MS);
+    // Kept apart from `state`, which this tab's own refreshes move on without telling the others.
+    const { pulse } = state;
+    otherTabs.postMessage("changed");
+    await sleep(state.isOffline ? RETRY_MS : BREATH_MS);
+    let reply = state.isOffline ? null : { pulse };
+    while (reply?.pulse === pulse) reply = await read("/ui/pulse", { pulse }, replaced).catch(() => null);
   }
 }
 
@@ -117,7 +114,7 @@ async function lead(steal) {
   const wasRobbed = await navigator.locks
     .request(`${deskId} pulse`, steal ? { steal } : { signal: mine.signal }, () => {
       role = "leading";
-      return listen(() => !mine.signal.aborted);
+      return listen(mine.signal);
     })
     .then(
       () => false,

@@ -16,6 +16,8 @@ const LINES = {
   concerned: "Something did not go through. Your drafts are kept.",
 };
 const TRIUMPH_MS = 8000;
+// Less of a card than this is not enough for the keyboard to act on it.
+const GLIMPSE_PX = 60;
 
 const booth = find("#booth");
 let lastRuledAt = Number.NEGATIVE_INFINITY;
@@ -24,7 +26,8 @@ let lastRuledAt = Number.NEGATIVE_INFINITY;
 export function cardInView() {
   const focused = document.activeElement?.closest("article.fork");
   const box = focused?.getBoundingClientRect();
-  if (focused && box && box.bottom > 0 && box.top < innerHeight) return /** @type {HTMLElement} */ (focused);
+  if (focused && box && box.bottom > GLIMPSE_PX && box.top < innerHeight - GLIMPSE_PX)
+    return /** @type {HTMLElement} */ (focused);
   const card = findAll("article.fork").find((card) => card.getBoundingClientRect().bottom > innerHeight / 3);
   return card && card.getBoundingClientRect().top < innerHeight ? card : undefined;
 }

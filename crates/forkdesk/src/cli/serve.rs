@@ -43,7 +43,8 @@ impl Serve {
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen).await?;
         let desk = Desk::open(&data, config, listeners.local_origin.clone())?;
-        out(&format!("forkdesk is at {}, with its data in {}", desk.origin(), data.display()));
+        let public = desk.config.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
+        out(&format!("forkdesk is at {}{public}, with its data in {}", desk.local_origin, data.display()));
         if let Some(link) = desk.claim_link().await? {
             out(&format!(
                 "\nNobody has claimed this desk. Open this link yourself, and show it to no agent:\n\n  {link}\n"

@@ -88,7 +88,7 @@ fn controls(fork: &Fork) -> Markup {
                 button.primary data-act="sign" { "Sign" }
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if !is_pairing { button type="button" data-act="remark" { "Tell me more" } }
-                button.quiet type="button" data-act="discard" hidden { "Discard draft" }
+                button.quiet type="button" data-act="discard" hidden { "Discard" }
             }
             p.status role="status" {}
         }

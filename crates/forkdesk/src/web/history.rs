@@ -35,10 +35,10 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         h1 { "History" }
         form.filters #filters role="search" {
             (search_box(view, "Search history"))
-            (choice(view, "campaign", "All campaigns", fork::campaigns(view.db)?))
-            (choice(view, "agent", "All agents", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
-            (choice(view, "kind", "All kinds", Kind::ALL.map(|kind| kind.name().into())))
-            (choice(view, "status", "Any ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
+            (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?))
+            (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
+            (choice(view, "kind", "Kind", Kind::ALL.map(|kind| kind.name().into())))
+            (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
         }
         section.group #ended aria-label="Forks that ended" {
             @for id in ids.iter().take(PAGE) { (row(view, &fork::known(view.db, id)?)?) }

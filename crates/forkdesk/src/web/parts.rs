@@ -47,12 +47,12 @@ pub fn search_box(view: &View<'_>, label: &str) -> Markup {
 }
 
 /// A filter on one query parameter. The value in force is offered even if nothing has it now.
-pub fn choice(view: &View<'_>, name: &str, any: &str, values: impl IntoIterator<Item = String>) -> Markup {
+pub fn choice(view: &View<'_>, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
     let chosen = view.param(name);
     let values: std::collections::BTreeSet<String> = values.into_iter().chain(chosen.clone()).collect();
     html! {
         select id={ "filter-" (name) } name=(name) aria-label={ "Filter by " (name) } {
-            option value="" { (any) }
+            option value="" { @if chosen.is_some() { "Any" } @else { (heading) } }
             @for value in &values {
                 option value=(value) selected[chosen.as_ref() == Some(value)] { (reveal(value, Strictness::Prose)) }
             }

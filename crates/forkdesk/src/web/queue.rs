@@ -94,9 +94,9 @@ fn filters(view: &View<'_>, queue: &[Queued]) -> Markup {
     html! {
         form.filters #filters role="search" {
             (search_box(view, "Filter the queue"))
-            (choice(view, "campaign", "All campaigns", queue.iter().filter_map(|queued| queued.campaign.clone())))
-            (choice(view, "agent", "All agents", queue.iter().map(|queued| queued.asker.clone())))
-            (choice(view, "kind", "All kinds", queue.iter().map(|queued| queued.kind.name().into())))
+            (choice(view, "campaign", "Campaign", queue.iter().filter_map(|queued| queued.campaign.clone())))
+            (choice(view, "agent", "Agent", queue.iter().map(|queued| queued.asker.clone())))
+            (choice(view, "kind", "Kind", queue.iter().map(|queued| queued.kind.name().into())))
         }
     }
 }

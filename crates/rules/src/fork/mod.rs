@@ -8,6 +8,8 @@ mod content;
 mod fold;
 mod grant;
 mod ruling;
+#[cfg(test)]
+mod tests;
 
 pub use asking::{Lines, Raise, Revise, Withdraw, expire, raise, remark, revise, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};

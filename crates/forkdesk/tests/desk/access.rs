@@ -1,0 +1,119 @@
+//! Every operation against every kind of caller. The expected outcomes are in `access_grid.txt`.
+//!
+//! Each cell is a real call with an input that would succeed, so "ok" means that the operation took effect.
+
+use crate::support::*;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+const GRID: &str = include_str!("access_grid.txt");
+
+struct Scene {
+    desk: TestDesk,
+    asker: Agent,
+    made: usize,
+}
+
+impl Scene {
+    fn fresh_name(&mut self) -> String {
+        self.made += 1;
+        format!("made-{}", self.made)
+    }
+
+    fn fresh_agent(&mut self) -> String {
+        let name = self.fresh_name();
+        self.desk.agent(&name);
+        name
+    }
+
+    /// `None` for an operation that this test has not been taught.
+    fn input_for(&mut self, op: &str) -> Option<Value> {
+        let (ada, asker) = (self.desk.ada.clone(), self.asker.clone());
+        let id = || asker.ask("Which?")["id"].clone();
+        Some(match op {
+            "fork.raise" => json!({"title": "Which?", "options": options()}),
+            "fork.revise" => json!({"id": id(), "title": "Which, then?"}),
+            "fork.withdraw" => json!({"id": id(), "reason": "Moot."}),
+            "fork.remark" => json!({"id": id(), "words": "More?"}),
+            "fork.rule" => {
+                let fork = asker.ask("Which?");
+                json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"]})
+            }
+            "fork.redeem" => json!({"id": ada.rule(&asker.ask_to_run("ls"), "allow")["id"], "action": shell("ls")}),
+            "fork.get" => json!({"id": id()}),
+            "fork.wait" => json!({"id": id(), "timeout": 0}),
+            "draft.save" => json!({"id": id(), "basis": "b", "words": "Hm."}),
+            "precedent.search" => json!({"query": "table"}),
+            "agent.add" => json!({"name": self.fresh_name()}),
+            "agent.update" => json!({"name": self.fresh_agent(), "capabilities": ["ask"]}),
+            "agent.rotate" | "agent.revoke" => json!({"name": self.fresh_agent()}),
+            "pairing.request" => json!({"name": "newcomer", "token_hash": forkdesk_rules::digest::hash("t")}),
+            "pairing.wait" => {
+                let request = self.input_for("pairing.request")?;
+                json!({"id": self.desk.line.post("pairing.request", &request).ok()["id"], "timeout": 0})
+            }
+            "human.join" => {
+                json!({"invite": self.desk.invite, "name": "eve", "public_key": self.desk.line.stranger().public_key()})
+            }
+            "key.invite" => json!({"public_key": self.desk.line.stranger().public_key()}),
+            "key.revoke" => json!({"id": ada.add_device().id()}),
+            "browser.sign_in" => json!({"secret_hash": self.fresh_name()}),
+            "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
+            _ => return None,
+        })
+    }
+}
+
+type Caller = Box<dyn Fn(&str, Value) -> Reply>;
+
+fn callers(desk: &TestDesk, asker: &Agent) -> BTreeMap<&'static str, Caller> {
+    let bearer = |agent: Agent| -> Caller { Box::new(move |op, input| agent.call(op, input)) };
+    let signer = |human: Human| -> Caller { Box::new(move |op, input| human.call(op, input)) };
+    let (line, revoked, lost) = (desk.line.clone(), desk.agent("revoked"), desk.ada.add_device());
+    desk.ada.call("agent.revoke", json!({"name": "revoked"})).ok();
+    desk.ada.call("key.revoke", json!({"id": lost.id()})).ok();
+    BTreeMap::from([
+        ("nobody", Box::new(move |op: &str, input: Value| line.post(op, &input)) as Caller),
+        ("revoked", bearer(revoked)),
+        ("unable", bearer(desk.agent_with(json!({"name": "unable", "capabilities": []})))),
+        ("other", bearer(desk.agent("other"))),
+        ("asker", bearer(asker.clone())),
+        ("browser", bearer(desk.ada.sign_in())),
+        ("stranger", signer(desk.line.stranger())),
+        ("lost-key", signer(lost)),
+        ("human", signer(desk.ada.clone())),
+    ])
+}
+
+fn cell(reply: &Reply) -> String {
+    match reply.code() {
+        "ok" => "ok".into(),
+        "human_gesture_required" => "gesture".into(),
+        _ => reply.status.to_string(),
+    }
+}
+
+#[test]
+fn the_grid_holds_and_covers_every_operation() {
+    let mut lines = GRID
+        .lines()
+        .filter(|line| !line.starts_with('#') && !line.is_empty())
+        .map(|line| Vec::from_iter(line.split_whitespace()));
+    let columns = lines.next().unwrap();
+    let rows: BTreeMap<&str, Vec<&str>> = lines.map(|row| (row[0], row[1..].to_vec())).collect();
+    let operations = Reply::of(TestDesk::open().line.get("/v1")).ok()["operations"].take();
+    let mut names = Vec::from_iter(operations.as_object().unwrap().keys());
+    names.sort();
+    assert_eq!(Vec::from_iter(rows.keys()), names, "the grid must have one row for each operation");
+
+    for (op, expected) in rows {
+        // A desk for each row, since failed authentication is limited by address.
+        let desk = TestDesk::open();
+        let mut scene = Scene { asker: desk.agent("asker"), desk, made: 0 };
+        let callers = callers(&scene.desk, &scene.asker);
+        assert_eq!(callers.len(), columns.len() - 1, "the grid must have one column for each kind of caller");
+        let mut call =
+            |caller: &str| cell(&callers[caller](op, scene.input_for(op).expect("teach `input_for` this operation")));
+        assert_eq!(columns[1..].iter().map(|caller| call(caller)).collect::<Vec<_>>(), expected, "{op}");
+    }
+}

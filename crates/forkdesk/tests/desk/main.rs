@@ -1,0 +1,14 @@
+//! Tests of the real binary, over HTTP and the command line. The page is tested in `tests/e2e`.
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod bad_input;
+mod cli;
+mod forks;
+mod grants;
+mod http;
+mod identity;
+mod mcp;
+mod precedent;
+mod support;
+mod verify;
