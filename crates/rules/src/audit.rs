@@ -4,7 +4,7 @@
 //! ever: a human's act carries a valid statement that says the same as the entry, and an agent acts only as itself.
 
 use crate::digest::to_json;
-use crate::fork::{ALLOW, Fork, Kind};
+use crate::fork::{Fork, Kind};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, Invite, Key, PublicKey};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
@@ -68,11 +68,9 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
         Event::DeskOpened { .. } | Event::ForkExpired { .. } => true,
         Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
             identity::check_agent_capabilities(capabilities).is_ok()
-                && before.fork(pairing)?.is_some_and(|fork| {
-                    fork.kind == Kind::Pairing
-                        && fork.asker == *name
-                        && fork.ruling.is_some_and(|ruling| ruling.choices == [ALLOW])
-                })
+                && before
+                    .fork(pairing)?
+                    .is_some_and(|fork| fork.kind == Kind::Pairing && fork.asker == *name && fork.is_allowed())
         }
         _ => false,
     })

@@ -3,7 +3,7 @@
 //! Only the token's hash reaches the desk. The terminal and the fork both show a short code made from that hash, so she
 //! can tell her own request from anyone else's.
 
-use crate::fork::{ALLOW, Content, Fork, Kind};
+use crate::fork::{Content, Fork, Kind};
 use crate::id::ForkId;
 use crate::identity::{self, Identity};
 use crate::ledger::{Change, Event, Terms, part};
@@ -51,7 +51,7 @@ pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting
 
 /// The agent that a ruled fork lets in, if it is a pairing and was allowed.
 pub fn admit(fork: &Fork, holder: Option<&Identity>) -> Result<Option<Change>, Refusal> {
-    if fork.kind != Kind::Pairing || !fork.ruling.as_ref().is_some_and(|ruling| ruling.choices == [ALLOW]) {
+    if fork.kind != Kind::Pairing || !fork.is_allowed() {
         return Ok(None);
     }
     identity::add_agent(&fork.asker, None, Some(fork.id.clone()), holder).map(Some)

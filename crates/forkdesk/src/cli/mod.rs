@@ -1,9 +1,8 @@
 //! The command line.
 
-mod ask;
-mod connect;
+pub mod ask;
 mod demo;
-mod print;
+pub mod print;
 mod read;
 mod serve;
 
@@ -34,8 +33,8 @@ enum Command {
     Demo(demo::Demo),
     /// Check the ledger's chain and signatures, and the tables against the ledger
     Verify(serve::Data),
-    /// Pair this machine's agent with a desk, and save its token
-    Connect(connect::Connect),
+    #[command(flatten)]
+    Harness(crate::harness::Command),
     /// Raise a fork
     #[command(after_help = ask::EXIT_CODES)]
     Ask(Box<ask::Ask>),
@@ -87,10 +86,11 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
     match command {
         Command::Ask(ask) => return ask.run(&target, printer).await,
         Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
+        Command::Harness(command) => return command.run(&target, printer).await,
         Command::Serve(serve) => serve.run().await?,
         Command::Demo(demo) => demo.run().await?,
         Command::Verify(data) => serve::verify(&data, printer)?,
-        Command::Connect(connect) => connect.run(&target, printer).await?,
+
         Command::List(list) => list.run(&target, printer).await?,
         Command::Show { id } => read::show(&target, &id, printer).await?,
         Command::Search(search) => search.run(&target, printer).await?,

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::wait::{deadline, in_time};
 use super::{Call, Operation, Stop, Write};
 use crate::throttle::Attempt;
-use forkdesk_rules::fork::{ALLOW, Fork, Kind, Status};
+use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::Actor;
 use forkdesk_rules::pairing::{self as rules, Request};
@@ -39,10 +39,10 @@ pub struct Pairing {
 
 impl From<Fork> for Pairing {
     fn from(fork: Fork) -> Self {
-        let outcome = match (fork.status, &fork.ruling) {
-            (Status::Open, _) => Outcome::Waiting,
-            (Status::Expired, _) => Outcome::Expired,
-            (_, Some(ruling)) if ruling.choices == [ALLOW] => Outcome::Allowed,
+        let outcome = match fork.status {
+            Status::Open => Outcome::Waiting,
+            Status::Expired => Outcome::Expired,
+            _ if fork.is_allowed() => Outcome::Allowed,
             _ => Outcome::Denied,
         };
         Self { id: fork.id, outcome }

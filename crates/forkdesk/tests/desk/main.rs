@@ -6,6 +6,7 @@ mod bad_input;
 mod cli;
 mod forks;
 mod grants;
+mod harness;
 mod http;
 mod identity;
 mod mcp;

@@ -196,6 +196,11 @@ impl Fork {
         self.remarks.last().filter(|last| last.human && last.seq == self.seq)
     }
 
+    /// For the kinds whose options are allow and deny.
+    pub fn is_allowed(&self) -> bool {
+        self.kind != Kind::Question && self.ruling.as_ref().is_some_and(|ruling| ruling.choices == [ALLOW])
+    }
+
     pub fn is_due(&self, now: Timestamp) -> bool {
         self.status == Status::Open && self.expires_at.is_some_and(|deadline| now >= deadline)
     }

@@ -1,6 +1,6 @@
 //! `connect`: makes a token here, and asks a human at the desk to let it in.
 
-use super::print::{Printer, note};
+use crate::cli::print::{Printer, note};
 use crate::client::saved::{self, Connection};
 use crate::client::{Client, DEFAULT_URL, Target};
 use crate::config::origin_of;
