@@ -1,8 +1,11 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
 use crate::desk::{Desk, now};
-use forkdesk_rules::ledger::Actor;
-use forkdesk_store::{Result, fork, secret};
+use crate::ops::{Write, standing};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::{Actor, Change};
+use forkdesk_store::{Db, Result, fork, secret};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::MissedTickBehavior;
@@ -11,7 +14,8 @@ use tokio::time::MissedTickBehavior;
 pub async fn run(desk: Arc<Desk>) {
     let jobs = async {
         tokio::join!(
-            every(Duration::from_millis(250), "expire forks", || expire_forks(&desk)),
+            every(Duration::from_millis(250), "expire forks", || append_due(&desk, due_expiries)),
+every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
             every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
             every(Duration::from_secs(3600), "sweep secrets", || sweep_secrets(&desk)),
         )
@@ -36,21 +40,22 @@ async fn every<F: Future<Output = Result<()>>>(period: Duration, name: &str, job
     }
 }
 
-async fn expire_forks(desk: &Desk) -> Result<()> {
-    if desk.store.read(|db| fork::due(db, now())).await?.is_empty() {
+/// Appends what `find` says is due. It looks first as a reader, so an idle desk never takes the writer's turn.
+async fn append_due(desk: &Desk, find: fn(&dyn Db, Timestamp) -> Result<Vec<Change>>) -> Result<()> {
+    if desk.store.read(move |db| find(db, now())).await?.is_empty() {
         return Ok(());
     }
     desk.store
-        .write(|tx| {
-            let now = now();
-            for id in fork::due(tx.db, now)? {
-                if let Some(change) = forkdesk_rules::fork::expire(&fork::known(tx.db, &id)?, now) {
-                    tx.append(Actor::Desk, now, change, None)?;
-                }
-            }
-            Ok(())
+        .write(move |tx| {
+            let mut write = Write::by_the_desk(tx);
+            find(write.db, write.now)?.into_iter().try_for_each(|change| write.append(Actor::Desk, change))
         })
         .await
+}
+
+fn due_expiries(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
+    let expire = |id: &ForkId| Ok(forkdesk_rules::fork::expire(&fork::known(db, id)?, now));
+    fork::due(db, now)?.iter().filter_map(|id| expire(id).transpose()).collect()
 }
 
 async fn sweep_memory(desk: &Desk) -> Result<()> {

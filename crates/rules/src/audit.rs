@@ -4,10 +4,12 @@
 //! ever: a human's act carries a valid statement that says the same as the entry, and an agent acts only as itself.
 
 use crate::digest::to_json;
-use crate::fork::{Fork, Kind};
+use crate::fork::{Authority, Fork, Kind};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, Invite, Key, PublicKey};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
+use crate::limits;
+use crate::standing::Standing;
 use crate::statement::Signed;
 use serde_json::{Value, json};
 
@@ -23,6 +25,7 @@ pub trait Before {
     fn key(&self, id: &str) -> Result<Option<Key>, Self::Error>;
     fn invite(&self, id: &str) -> Result<Option<(Invite, Key)>, Self::Error>;
     fn fork(&self, id: &str) -> Result<Option<Fork>, Self::Error>;
+    fn standing(&self, id: &str) -> Result<Option<Standing>, Self::Error>;
 }
 
 pub fn audit<B: Before>(entry: &Entry, before: &B) -> Result<(), B::Error> {
@@ -49,12 +52,21 @@ fn ensure(entry: &Entry, holds: bool, problem: &str) -> Result<(), BadEntry> {
     if holds { Ok(()) } else { Err(entry.bad(problem)) }
 }
 
+/// Words and an edited call can come only from a human's own signature.
+fn speaks_for_her(entry: &Entry) -> bool {
+    [part::WORDS, part::ACTION].iter().any(|name| entry.body.parts.contains_key(*name))
+}
+
 fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B::Error> {
     let Some(agent) = before.identity(name)?.filter(|agent| !agent.human && agent.can(Capability::Ask)) else {
         return Ok(false);
     };
     Ok(match &entry.body.event {
         Event::ForkRaised { asker, kind, .. } => asker == name && *kind != Kind::Pairing,
+        Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
+        Event::ForkRuled { fork, rule: Some(rule), authority: Authority::Delegated, .. } if !speaks_for_her(entry) => {
+            before.standing(rule)?.zip(before.fork(fork)?).is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()))
+        }
         Event::ForkRevised { fork, .. }
         | Event::ForkRemarked { fork }
         | Event::ForkWithdrawn { fork, .. }
@@ -66,6 +78,10 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
 fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
     Ok(match &entry.body.event {
         Event::DeskOpened { .. } | Event::ForkExpired { .. } => true,
+        ruling @ Event::ForkRuled { fork, rule: Some(rule), .. } if !speaks_for_her(entry) => {
+            let answer = before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
+            answer.as_ref() == Some(ruling)
+        }
         Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
             identity::check_agent_capabilities(capabilities).is_ok()
                 && before
@@ -141,7 +157,7 @@ impl Act {
             Event::AgentRotated { name } => ("agent.rotate", Some(Manage), json!({"name": name})),
             Event::AgentRevoked { name } => ("agent.revoke", Some(Manage), json!({"name": name})),
             Event::ForkRemarked { fork } => ("fork.remark", Some(Rule), json!({"id": fork, "words": words})),
-            Event::ForkRuled { fork, shown, picks, supersedes, authority: crate::fork::Authority::Operator } => {
+            Event::ForkRuled { fork, shown, picks, supersedes, authority: Authority::Operator, rule: None } => {
                 let Some(ruled) = before.fork(fork)? else { return Ok(None) };
                 let options = &ruled.content().options;
                 let choices: Vec<_> = picks.iter().map(|&pick| options.get(pick).map(|option| &option.label)).collect();
@@ -150,6 +166,19 @@ impl Act {
                     "id": fork, "shown": shown, "choices": choices, "words": words, "action": action, "supersedes": supersedes,
                 });
                 ("fork.rule", Some(Rule), input)
+            }
+            Event::ForkWithdrawn { fork, how, see } if !how.is_the_askers() => {
+                let shown = before.fork(fork)?.map(|declined| declined.wording.shown);
+                ("fork.decline", Some(Rule), json!({"id": fork, "shown": shown, "reason": entry.text_of(part::REASON), "duplicate_of": see}))
+            }
+            Event::ForkReviewSet { fork, at } => ("fork.review", Some(Rule), json!({"id": fork, "at": at})),
+            Event::StandingAdded { expires_in, .. } => {
+                let scope: Option<Value> = entry.json_of(part::CONTENT)?;
+                ("standing.add", Some(Manage), json!({"scope": scope, "expires_in": expires_in}))
+            }
+            Event::StandingRevoked { rule } => ("standing.revoke", Some(Manage), json!({"id": rule})),
+            Event::PauseSet { agent, session, paused } => {
+                ("pause.set", Some(Manage), json!({"agent": agent, "session": session, "paused": paused}))
             }
             _ => return Ok(None),
         };
@@ -164,7 +193,9 @@ impl Act {
                 .is_ok_and(|capabilities| identity::check_agent_capabilities(&capabilities).is_ok()),
             ("capabilities", said) => serde_json::from_value::<identity::Capabilities>(said.clone())
                 .is_ok_and(|capabilities| to_json(&capabilities) == *recorded),
-            ("name", Value::String(said)) => recorded.as_str().map(identity::fold) == Some(identity::fold(said)),
+            ("expires_in", Value::Null) => *recorded == limits::RULE_SECONDS,
+            ("scope", said) => serde_json::from_value::<crate::standing::Scope>(said.clone()).is_ok_and(|scope| to_json(&scope) == *recorded),
+            ("name" | "agent", Value::String(said)) => recorded.as_str().map(identity::fold) == Some(identity::fold(said)),
             (_, said) => said == recorded || (is_empty(said) && is_empty(recorded)),
         })
     }

@@ -41,6 +41,17 @@ id!(
     KeyId
 );
 
+id!(
+    /// A standing rule's.
+    RuleId
+);
+
+impl RuleId {
+    pub fn new(random: [u8; 12]) -> Self {
+        Self(format!("s-{}", digest::legible(&random)))
+    }
+}
+
 impl ForkId {
     pub fn new(random: [u8; 12]) -> Self {
         Self(format!("f-{}", digest::legible(&random)))

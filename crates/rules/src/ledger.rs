@@ -4,7 +4,7 @@
 //! goes in salted *parts*, which the body names by hash. A part can then be erased while the chain still holds.
 
 use crate::fork::{Authority, How, Kind, Stakes};
-use crate::id::{ForkId, KeyId, RulingId};
+use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::Capabilities;
 use crate::statement::Signed;
 use crate::{Timestamp, digest};
@@ -17,6 +17,7 @@ const VERSION: u32 = 1;
 /// The names of parts.
 pub mod part {
     pub const ACTION: &str = "action";
+    pub const ANSWER: &str = "answer";
     pub const CONTENT: &str = "content";
     pub const LABEL: &str = "label";
     pub const REASON: &str = "reason";
@@ -95,15 +96,14 @@ pub enum Event {
     ForkRemarked {
         fork: ForkId,
     },
-    /// `picks` are positions among the options, since labels are free text. Parts: `words`, `action`.
+    /// `picks` are positions among the options, since labels are free text. Parts: `words`, `action`, `reason`.
     ForkRuled {
         fork: ForkId,
         shown: String,
         picks: Vec<usize>,
         authority: Authority,
-        supersedes: Option<RulingId>,
-    },
-    /// Part: `reason`.
+        supersedes: Option<RulingId>, rule: Option<RuleId> },
+    /// Parts: `reason`, `answer`.
     ForkWithdrawn {
         fork: ForkId,
         how: How,
@@ -116,6 +116,11 @@ pub enum Event {
         fork: ForkId,
         key: Option<String>,
     },
+    ForkReviewSet { fork: ForkId, at: Option<Timestamp> },
+    /// Part: `content`, the rule's scope.
+    StandingAdded { rule: RuleId, expires_in: i64 },
+    StandingRevoked { rule: RuleId },
+    PauseSet { agent: Option<String>, session: Option<String>, paused: bool },
 }
 
 /// What the desk sorts and times a fork by. Unlike its content, this cannot be erased.
@@ -146,6 +151,7 @@ impl Event {
             | Self::ForkRuled { fork, .. }
             | Self::ForkWithdrawn { fork, .. }
             | Self::ForkExpired { fork }
+| Self::ForkReviewSet { fork, .. }
             | Self::ForkRedeemed { fork, .. } => Some(fork),
             _ => None,
         }

@@ -3,6 +3,7 @@
 //! A rule takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for the store to
 //! append, or a [`Refusal`] that tells the caller what to do next.
 
+pub mod attention;
 pub mod audit;
 pub mod digest;
 pub mod fork;
@@ -12,9 +13,12 @@ pub mod input;
 pub mod key;
 pub mod ledger;
 pub mod limits;
+pub mod notice;
 pub mod pairing;
+pub mod pause;
 pub mod precedent;
 pub mod refusal;
+pub mod standing;
 pub mod statement;
 pub mod text;
 pub mod time;

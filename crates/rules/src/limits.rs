@@ -1,6 +1,6 @@
 //! Every limit on size and number. docs/api.md lists them for users.
 
-use crate::time::{DAY, MINUTE};
+use crate::time::{DAY, HOUR, MINUTE};
 
 const KB: usize = 1024;
 
@@ -33,3 +33,5 @@ pub const STATEMENT_SECONDS: i64 = 10 * MINUTE;
 pub const PAIRING_SECONDS: i64 = 10 * MINUTE;
 pub const INVITE_SECONDS: i64 = 15 * MINUTE;
 pub const GRANT_SECONDS: i64 = 15 * MINUTE;
+pub const DENIAL_SECONDS: i64 = HOUR;
+pub const RULE_SECONDS: i64 = 30 * DAY;

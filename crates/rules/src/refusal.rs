@@ -21,6 +21,7 @@ pub enum Code {
     NameTaken,
     LastKey,
     LimitReached,
+    Paused,
     NotAllowed,
     ActionDiffers,
     AlreadyRedeemed,

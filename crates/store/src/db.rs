@@ -54,6 +54,12 @@ impl Row {
         found.ok_or_else(|| Error::Damaged(format!("a column does not hold a {}", std::any::type_name::<T>())))
     }
 
+    /// A column that holds a value as the API spells it, such as a kind.
+    pub fn take_named<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_value(self.take::<Option<String>>()?.into())
+            .map_err(|error| Error::Damaged(format!("a column holds an unknown name: {error}")))
+    }
+
     /// A column that holds JSON.
     pub fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
         serde_json::from_str(&self.take::<String>()?)
@@ -122,6 +128,7 @@ stored_as!(Timestamp, Integer, |time| time.millis, |millis| Timestamp { millis }
 stored_as!(String, Text, String::clone, std::convert::identity);
 stored_as!(forkdesk_rules::id::ForkId, Text, |id| id.0.clone(), forkdesk_rules::id::ForkId);
 stored_as!(forkdesk_rules::id::KeyId, Text, |id| id.0.clone(), forkdesk_rules::id::KeyId);
+stored_as!(forkdesk_rules::id::RuleId, Text, |id| id.0.clone(), forkdesk_rules::id::RuleId);
 
 /// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.
 #[derive(Debug, Default, Clone)]
@@ -137,6 +144,11 @@ impl Conditions {
             self.params.push(value.to_value());
             self.clauses.push(clause.replace('$', &format!("${}", self.params.len())));
         }
+        self
+    }
+
+    pub fn and_if(&mut self, is_wanted: bool, clause: &'static str) -> &mut Self {
+        self.clauses.extend(is_wanted.then(|| clause.into()));
         self
     }
 

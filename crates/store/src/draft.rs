@@ -15,15 +15,21 @@ pub struct Draft {
     pub words: String,
     /// Her edit of a tool's input, as typed.
     pub edit: Option<String>,
+    /// For a plan: whether the harness should go on to accept edits.
+    pub accept_edits: bool,
 }
 
 pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
     db.one("SELECT draft FROM drafts WHERE fork = $1 AND human = $2", params![fork, human], |mut row| row.take_json())
 }
 
+pub fn exists(db: &dyn Db, fork: &ForkId) -> Result<bool> {
+    Ok(db.value::<i64>("SELECT 1 FROM drafts WHERE fork = $1", params![fork])?.is_some())
+}
+
 /// An empty draft is deleted.
 pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()> {
-    if draft.choices.is_empty() && draft.words.is_empty() && draft.edit.is_none() {
+    if draft.choices.is_empty() && draft.words.is_empty() && draft.edit.is_none() && !draft.accept_edits {
         return db.run("DELETE FROM drafts WHERE fork = $1 AND human = $2", params![fork, human]);
     }
     db.run(

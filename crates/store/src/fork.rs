@@ -1,9 +1,9 @@
 //! Finds forks through their table, and reads them from the ledger.
 
 use crate::db::{Conditions, Db, params};
-use crate::{Error, Result, ledger, search};
+use crate::{Error, Result, collection, ledger, search, snooze};
 use forkdesk_rules::Timestamp;
-use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Entry};
 
@@ -28,6 +28,12 @@ pub fn by_key(db: &dyn Db, asker: &str, key: &str) -> Result<Option<Fork>> {
     id.map(|id| known(db, &id)).transpose()
 }
 
+/// The asker's last approval of this same call that a human ruled on.
+pub fn last_ruled_call(db: &dyn Db, asker: &str, call_hash: &str) -> Result<Option<Fork>> {
+    let sql = "SELECT id FROM forks WHERE call_hash = $1 AND asker = $2 AND authority = 'operator' ORDER BY ended_seq DESC LIMIT 1";
+    db.value(sql, params![call_hash, asker])?.map(|id| known(db, &id)).transpose()
+}
+
 /// A field that is `None` does not narrow.
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
@@ -36,6 +42,17 @@ pub struct Filter {
     pub campaign: Option<String>,
     pub asker: Option<String>,
     pub session: Option<String>,
+    pub authority: Option<Authority>,
+    /// Leaves out forks ruled with this authority.
+    pub not_authority: Option<Authority>,
+    pub uncollected: bool,
+    pub awaits_countersignature: bool,
+    pub ended_before: Option<Timestamp>,
+    pub ended_after: Option<Timestamp>,
+    pub raised_before: Option<Timestamp>,
+    pub review_before: Option<Timestamp>,
+    /// Leaves out what this human has snoozed.
+    pub awake_for: Option<String>,
     /// Only questions, and this agent's own forks.
     pub readable_by: Option<String>,
     /// Only this agent's own forks.
@@ -51,6 +68,15 @@ impl Filter {
             .and("campaign = $", self.campaign.as_ref())
             .and("asker = $", self.asker.as_ref())
             .and("session = $", self.session.as_ref())
+            .and("authority = $", self.authority.map(Authority::name))
+            .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
+            .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
+            .and_if(self.awaits_countersignature, "awaits_countersignature = 1")
+            .and("ended_at <= $", self.ended_before)
+            .and("ended_at > $", self.ended_after)
+            .and("raised_at <= $", self.raised_before)
+            .and("review_at <= $", self.review_before)
+            .and("id NOT IN (SELECT fork FROM snoozes WHERE human = $)", self.awake_for.as_ref())
             .and("(kind = 'question' OR (asker = $ AND kind <> 'pairing'))", self.readable_by.as_ref())
             .and("asker = $ AND kind <> 'pairing'", self.owned_by.as_ref());
         conditions
@@ -89,17 +115,14 @@ pub struct Queued {
     pub kind: Kind,
     pub asker: String,
     pub campaign: Option<String>,
+    pub raised_at: Timestamp,
 }
 
 /// Every open fork, by `order` and then by age.
 pub fn queue(db: &dyn Db) -> Result<Vec<Queued>> {
-    let sql =
-        "SELECT id, kind, asker, campaign FROM forks WHERE status = 'open' ORDER BY position NULLS LAST, raised_seq";
+    let sql = "SELECT id, kind, asker, campaign, raised_at FROM forks WHERE status = 'open' ORDER BY position NULLS LAST, raised_seq";
     db.all(sql, params![], |mut row| {
-        let (id, kind) = (row.take()?, row.take::<String>()?);
-        let kind = Kind::ALL.into_iter().find(|known| known.name() == kind);
-        let kind = kind.ok_or_else(|| Error::Damaged(format!("{id} is of no known kind")))?;
-        Ok(Queued { id, kind, asker: row.take()?, campaign: row.take()? })
+        Ok(Queued { id: row.take()?, kind: row.take_named()?, asker: row.take()?, campaign: row.take()?, raised_at: row.take()? })
     })
 }
 
@@ -122,28 +145,6 @@ pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: 
     db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
 }
 
-/// How far the asker has read a fork, and when it last did.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Collected {
-    pub seq: i64,
-    pub at: Timestamp,
-}
-
-pub fn collected(db: &dyn Db, id: &ForkId) -> Result<Collected> {
-    let found = db.one("SELECT seq, at FROM collections WHERE fork = $1", params![id], |mut row| {
-        Ok(Collected { seq: row.take()?, at: row.take()? })
-    })?;
-    Ok(found.unwrap_or_default())
-}
-
-pub fn collect(db: &dyn Db, id: &ForkId, collected: Collected) -> Result<()> {
-    db.run(
-        "INSERT INTO collections VALUES ($1, $2, $3)
-         ON CONFLICT (fork) DO UPDATE SET seq = excluded.seq, at = excluded.at WHERE collections.seq < excluded.seq",
-        params![id, collected.seq, collected.at],
-    )
-}
-
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Some(id) = entry.body.event.fork() else { return Ok(()) };
     let mut entries = ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1)", params![id])?;
@@ -156,23 +157,43 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         params![entry.body.seq, id, is_news.then_some(&fork.asker)],
     )?;
 
-    let is_open = fork.status == Status::Open;
+    if is_news && fork.answered_seq() == entry.body.seq {
+        collection::owe(db, id, entry.body.seq)?;
+    }
+    snooze::wake_for_all(db, id)?;
+    index(db, &fork)
+}
+
+fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
+    let (is_open, content) = (fork.status == Status::Open, fork.content());
+    let first_ruling = fork.superseded.first().or(fork.ruling.as_ref());
+    let ended_at = fork.closed.as_ref().map(|closed| closed.at).or(first_ruling.map(|ruling| ruling.at));
+    let followed = fork.ruling.as_ref().zip(content.recommended.as_ref()).map(|(ruling, label)| ruling.choices.contains(label));
     db.run(
-        "INSERT INTO forks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (raised_seq) DO UPDATE
-         SET status = $4, session = $7, campaign = $8, position = $9, expires_at = $10, ended_seq = $11",
+        "INSERT INTO forks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+         ON CONFLICT (raised_seq) DO UPDATE SET status = $4, session = $7, campaign = $8, position = $9, expires_at = $10,
+             ended_seq = $11, ended_at = $13, authority = $14, followed_recommendation = $15, call_hash = $16,
+             review_at = $17, awaits_countersignature = $18",
         params![
             fork.raised_seq,
-            id,
+            fork.id,
             fork.kind.name(),
             fork.status.name(),
             fork.asker,
             fork.key,
-            fork.content().session(),
+            content.session(),
             fork.wording.campaign,
-            fork.content().order.map(i64::from),
+            content.order.map(i64::from),
             fork.expires_at.filter(|_| is_open),
             (!is_open).then(|| fork.answered_seq()),
+            fork.raised_at,
+            ended_at,
+            fork.ruling.as_ref().map(|ruling| ruling.authority.name()),
+            followed,
+            content.call_hash(),
+            fork.review_at,
+            fork.awaits_countersignature().is_some(),
         ],
     )?;
-    if is_open { Ok(()) } else { search::index(db, &fork) }
+    if is_open { Ok(()) } else { search::index(db, fork) }
 }

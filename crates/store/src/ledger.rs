@@ -1,7 +1,7 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
 use crate::db::{Db, Value, params};
-use crate::{Error, Result, fork, identity, key, random};
+use crate::{Error, Result, fork, identity, key, pause, random, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, Head, Part};
 use forkdesk_rules::statement::Signed;
@@ -44,6 +44,8 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     }
     identity::project(db, entry)?;
     key::project(db, entry)?;
+standing::project(db, entry)?;
+pause::project(db, entry)?;
     fork::project(db, entry)
 }
 

@@ -3,6 +3,8 @@
 //! Every write goes through [`Store::write`], and every change to a derived table through [`Tx::append`]. Queries are
 //! plain SQL that SQLite and PostgreSQL both accept; only `sqlite`, `search` and the migrations know the engine.
 
+pub mod attention;
+pub mod collection;
 pub mod db;
 pub mod draft;
 mod error;
@@ -10,10 +12,14 @@ pub mod fork;
 pub mod identity;
 pub mod key;
 pub mod ledger;
+pub mod notice;
+pub mod pause;
 mod schema;
 pub mod search;
 pub mod secret;
+pub mod snooze;
 mod sqlite;
+pub mod standing;
 mod store;
 pub mod verify;
 mod writer;

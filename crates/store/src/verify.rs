@@ -2,13 +2,14 @@
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Result, fork, identity, key, ledger, schema};
+use crate::{Error, Result, fork, identity, key, ledger, schema, standing};
 use forkdesk_rules::audit::{Before, audit};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{Invite, Key};
 use forkdesk_rules::ledger::Head;
+use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 use std::path::Path;
 
@@ -97,5 +98,9 @@ impl Before for Replayed<'_> {
 
     fn fork(&self, id: &str) -> Result<Option<Fork>> {
         fork::get(self.0, id)
+    }
+
+    fn standing(&self, id: &str) -> Result<Option<Standing>> {
+        standing::get(self.0, id)
     }
 }

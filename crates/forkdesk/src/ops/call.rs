@@ -72,6 +72,13 @@ pub struct Write<'a, 'tx> {
     statement: Option<&'a Signed>,
 }
 
+impl<'a, 'tx> Write<'a, 'tx> {
+    /// For timed work, which has no caller.
+    pub fn by_the_desk(tx: &'a mut Tx<'tx>) -> Self {
+        Self { db: tx.db, now: now(), tx, statement: None }
+    }
+}
+
 impl Write<'_, '_> {
     /// Does nothing if a rule found nothing to change.
     pub fn append(&mut self, actor: Actor, change: impl Into<Option<Change>>) -> Result<()> {
@@ -160,6 +167,15 @@ impl Call {
             work(write, &caller)
         })
         .await
+    }
+
+    /// For a write that appends no entry, and that open pages should show all the same.
+    pub async fn write_beside_the_ledger<T, F>(&self, work: F) -> Result<T, Stop>
+    where
+        T: Send + 'static,
+        F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
+    {
+        self.write(work).await.inspect(|_| self.desk.live.beat())
     }
 
     /// For the operations whose caller has no identity yet.

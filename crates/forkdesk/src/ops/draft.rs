@@ -25,16 +25,17 @@ struct SaveDraft {
     words: String,
     /// An edit of the tool's input, as typed.
     edit: Option<String>,
+    #[serde(default)]
+    accept_edits: bool,
 }
 
-async fn save(call: Call, SaveDraft { id, basis, choices, words, edit }: SaveDraft) -> Result<Nothing, Stop> {
+async fn save(call: Call, SaveDraft { id, basis, choices, words, edit, accept_edits }: SaveDraft) -> Result<Nothing, Stop> {
     // Words too long to sign are still kept, so that she can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
-    call.write(move |write, caller| {
+    call.write_beside_the_ledger(move |write, caller| {
         visible(write.db, &id, &caller.identity)?;
-        draft::save(write.db, &id, &caller.identity.name, &Draft { basis, choices, words, edit })
+        draft::save(write.db, &id, &caller.identity.name, &Draft { basis, choices, words, edit, accept_edits })?;
+        Ok(Nothing {})
     })
-    .await?;
-    call.desk.live.beat();
-    Ok(Nothing {})
+    .await
 }

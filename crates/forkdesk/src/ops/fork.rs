@@ -1,14 +1,15 @@
 //! Operations on forks.
 
 use super::access::Access;
-use super::{Call, Operation, Stop, Tool, Write, pairing, precedent, wait};
-use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Redeem, Revise, Rule, Status, Withdraw};
+use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, standing, wait};
+use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::Change;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Refusal, Timestamp, input, text};
+use forkdesk_store::collection::{self, Collected};
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Db, Result, random};
@@ -82,22 +83,30 @@ pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
 
 async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
     let cap = i64::from(call.desk.config.limits.open_forks_per_agent);
-    let fork = call
-        .write(move |write, caller| {
-            let (db, asker) = (write.db, &caller.identity);
-            let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
-            let id = same_key.as_ref().map_or_else(|| ForkId::new(random()), |earlier| earlier.id.clone());
-            if let Some(change) = rules::raise(raise, id.clone(), asker, same_key.as_ref())? {
-                check_cap(db, asker, cap)?;
-                write.record(asker, change)?;
-            }
-            fork::known(db, &id)
-        })
-        .await?;
+    let fork = call.write(move |write, caller| open(write, &caller.identity, raise, cap)).await?;
     let (fork, precedents) =
         call.read(move |db, caller| precedent::related(db, &fork, &caller.identity).map(|found| (fork, found))).await?;
     wait::collect(&call, &[&fork]).await?;
     Ok(Raised { advice: wait::advice(&fork, !precedents.is_empty()), fork, precedents })
+}
+
+/// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
+fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> Result<Fork> {
+    let (db, id) = (write.db, ForkId::new(random()));
+    let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
+    let (content, change) = match rules::raise(raise, id.clone(), asker, same_key)? {
+        Raising::Retry(earlier) => return Ok(*earlier),
+        Raising::New(content, change) => (content, change),
+    };
+    pause::check(db, asker, content.session())?;
+    if let Some(call) = content.call_hash().filter(|_| content.appeal.is_none())
+        && let Some(denied) = fork::last_ruled_call(db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now))
+    {
+        return Ok(denied);
+    }
+    check_cap(db, asker, cap)?;
+    write.record(asker, *change)?;
+    standing::apply(write, fork::known(db, &id)?)
 }
 
 fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
@@ -158,6 +167,10 @@ async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let (who, id) = (&caller.identity, rule.id.clone());
         let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, rule, who, now))?;
+        if ruled.fork.is_countersigned() {
+            // The asker reported this very answer, so it need not be told.
+            collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;
+        }
         draft::save(write.db, &id, &who.name, &Draft::default())?;
         pairing::admit(write, &ruled.fork)?;
         Ok(ruled)
@@ -169,7 +182,11 @@ async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
     let redeemed = call
         .write(move |write, caller| {
             let who = &caller.identity;
-            decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
+            let pauses = forkdesk_store::pause::all(write.db)?;
+            decide(write, who, &redeem.id.clone(), |fork, now| {
+                forkdesk_rules::pause::check(&pauses, &who.name, fork.content().session())?;
+                rules::redeem(fork, redeem, who, now)
+            })
         })
         .await?;
     wait::collect(&call, &[&redeemed.fork]).await?;
@@ -197,6 +214,9 @@ pub struct List {
     pub asker: Option<String>,
     /// A `source.session`.
     pub session: Option<String>,
+    /// Only forks with an answer, remark or ending that their asker has not been handed.
+    #[serde(default)]
+    pub uncollected: bool,
     /// The `next` of the page before.
     pub cursor: Option<String>,
     /// 50 unless given. A page holds at most 500 forks, and fewer if they are large.
@@ -234,9 +254,9 @@ async fn list(call: Call, list: List) -> Result<Listed, Stop> {
     let limit = page_size(list.limit, 50, 500)?;
     let after = list.cursor.map(|cursor| cursor.parse::<i64>()).transpose();
     let after = after.map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))?.unwrap_or(0);
-    let List { status, kind, campaign, asker, session, .. } = list;
+    let List { status, kind, campaign, asker, session, uncollected, .. } = list;
     call.read(move |db, caller| {
-        let filter = readable(Filter { status, kind, campaign, asker, session, ..Filter::default() }, &caller.identity);
+        let filter = readable(Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() }, &caller.identity);
         let ids = fork::list(db, &filter, after, limit + 1)?;
         let (mut forks, mut bytes) = (Vec::new(), 0);
         for id in ids.iter().take(limit) {

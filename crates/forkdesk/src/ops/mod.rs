@@ -5,7 +5,7 @@
 //! access grid in `tests/desk/access.rs`.
 
 pub mod access;
-mod agent;
+pub mod agent;
 mod call;
 mod draft;
 pub mod fork;
@@ -13,7 +13,10 @@ mod key;
 mod news;
 mod operation;
 pub mod pairing;
+mod pause;
 pub mod precedent;
+pub mod standing;
+mod triage;
 pub mod wait;
 
 pub use call::{Call, Request, Stop, Write};
@@ -28,7 +31,10 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         wait::operations(),
         precedent::operations(),
         news::operations(),
-        agent::operations(),
+        triage::operations(),
+standing::operations(),
+pause::operations(),
+agent::operations(),
         pairing::operations(),
         key::operations(),
         draft::operations(),

@@ -5,10 +5,10 @@ use super::fork::visible;
 use super::{Call, Operation, Stop, Tool};
 use crate::desk::Desk;
 use forkdesk_rules::Refusal;
-use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::fork::{Fork, How, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::refusal::invalid;
-use forkdesk_store::fork::{self, Collected};
+use forkdesk_store::collection::{self, Collected};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -72,7 +72,7 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
         let (fork, heard) = call
             .read(move |db, caller| {
                 let fork = visible(db, &id, &caller.identity)?;
-                let heard = fork.is_asked_by(&caller.identity).then(|| fork::collected(db, &id)).transpose()?;
+                let heard = fork.is_asked_by(&caller.identity).then(|| collection::get(db, &id)).transpose()?;
                 Ok((fork, heard))
             })
             .await?;
@@ -101,7 +101,7 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
     let unheard = call
         .read(move |db, caller| {
             unheard.retain(|(id, asker, seq)| {
-                *asker == caller.identity.name && fork::collected(db, id).is_ok_and(|heard| heard.seq < *seq)
+                *asker == caller.identity.name && collection::get(db, id).is_ok_and(|heard| heard.seq < *seq)
             });
             Ok(unheard)
         })
@@ -110,7 +110,7 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
         let noted = call.write(move |write, _| {
             unheard
                 .iter()
-                .try_for_each(|(id, _, seq)| fork::collect(write.db, id, Collected { seq: *seq, at: write.now }))
+                .try_for_each(|(id, _, seq)| collection::collect(write.db, id, Collected { seq: *seq, at: write.now }))
         });
         // A full disk must not keep an answer from its asker. At worst it is handed over twice.
         if noted.await.is_ok() {
@@ -122,6 +122,7 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
 
 /// Tells a model what the state of its fork means.
 pub fn advice(fork: &Fork, has_precedents: bool) -> String {
+    let how = fork.closed.as_ref().map(|closed| closed.how);
     match (fork.status, fork.kind) {
         (Status::Open, _) if fork.unanswered_remark().is_some() => {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
@@ -133,8 +134,14 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         (Status::Ruled, Kind::Approval) if fork.grant.is_some() => {
             "Allowed once. Redeem the grant, then make exactly that call. If the ruling has an `action`, it replaces yours."
         }
-        (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`.",
+        (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
+        (Status::Withdrawn, _) if how == Some(How::Duplicate) => {
+            "The human marked this a duplicate. Wait on the fork that `closed.see` names: its ruling answers you too."
+        }
+        (Status::Withdrawn, _) if how == Some(How::Declined) => {
+            "The human declined to rule, so nothing was chosen. `closed.reason` is her own text. Do not ask this again."
+        }
         (Status::Withdrawn | Status::Expired, _) => "This ended with no ruling, so nothing was chosen. `closed` says why.",
     }
     .into()

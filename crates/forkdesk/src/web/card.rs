@@ -209,7 +209,7 @@ pub fn closure(fork: &Fork) -> Markup {
     html! {
         @if let Some(closed) = &fork.closed {
             p {
-                span.pick.none { @match closed.how { How::Withdrawn => "withdrawn", How::Expired => "expired" } } " "
+                span.pick.none { (closed.how.describe()) } " "
                 span.muted { @if closed.how != How::Expired { "by " (said(&closed.by)) ", " } (when(closed.at)) }
             }
             p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } } }
@@ -219,7 +219,7 @@ pub fn closure(fork: &Fork) -> Markup {
 
 /// Whether the ruling has reached its asker.
 pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
-    let collected = fork::collected(view.db, &fork.id)?;
+    let collected = forkdesk_store::collection::get(view.db, &fork.id)?;
     Ok(html! {
         @if let Some(redeemed) = fork.grant.as_ref().and_then(|grant| grant.redeemed_at) { span.collected { "used " (when(redeemed)) } }
         @else if fork.kind == Kind::Pairing {}

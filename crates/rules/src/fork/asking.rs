@@ -1,8 +1,8 @@
-//! The asker's side: raise, revise, remark and withdraw.
+//! The asker's side: raise, revise and remark.
 //!
 //! A rule here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
 
-use super::{Action, Background, Choice, Content, Flag, Fork, How, Source, Stakes, Wording};
+use super::{Action, Background, Choice, Content, Flag, Fork, Source, Stakes, Wording};
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, Terms, part};
@@ -43,6 +43,8 @@ pub struct Raise {
     pub key: Option<String>,
     pub source: Option<Source>,
     pub background: Option<Background>,
+    /// Why a call that was denied within the hour should be looked at again. Without it, the denial is returned.
+    pub appeal: Option<String>,
     /// Seconds until the fork closes unanswered.
     pub expires_in: Option<i64>,
 }
@@ -67,14 +69,6 @@ pub struct Revise {
     pub source: Option<Source>,
     /// Seconds from now until the fork closes unanswered.
     pub expires_in: Option<i64>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Withdraw {
-    pub id: ForkId,
-    /// Why no ruling is needed. The human sees this.
-    pub reason: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -112,7 +106,8 @@ impl Raise {
             multi: self.multi,
             source: self.source,
             background: self.background,
-            code: None,
+            appeal: self.appeal,
+code: None,
         };
         Ok((content.checked()?, terms(self.campaign, self.stakes.unwrap_or_default(), self.expires_in)?))
     }
@@ -135,22 +130,26 @@ impl Wording {
     }
 }
 
+#[derive(Debug)]
+pub enum Raising {
+    New(Box<Content>, Box<Change>),
+    Retry(Box<Fork>),
+}
+
 /// `same_key` is the asker's earlier fork with this key.
-pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<&Fork>) -> Result<Option<Change>, Refusal> {
+pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>) -> Result<Raising, Refusal> {
     let key = raise.key.clone();
     let (content, terms) = raise.checked()?;
     if let Some(earlier) = same_key {
         Code::KeyReused.unless(
             earlier.earlier_wordings.iter().chain([&earlier.wording]).any(|wording| wording.says(&content, &terms)),
-            format!(
-                "You used this `key` for {}, which says something else. Revise that fork, or use a new key.",
-                earlier.id
-            ),
+            format!("You used this `key` for {}, which says something else. Revise that fork, or use a new key.", earlier.id),
         )?;
-        return Ok(None);
+        return Ok(Raising::Retry(earlier.into()));
     }
     let event = Event::ForkRaised { fork: id, kind: content.kind(), asker: asker.name.clone(), key, terms };
-    Ok(Some(Change::from(event).with(part::CONTENT, content.stored())))
+    let change = Change::from(event).with(part::CONTENT, content.stored());
+    Ok(Raising::New(content.into(), change.into()))
 }
 
 pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
@@ -208,17 +207,3 @@ pub fn remark(fork: &Fork, words: String, by: &Identity, now: Timestamp) -> Resu
     Ok(Some(Change::from(Event::ForkRemarked { fork: fork.id.clone() }).with(part::WORDS, words)))
 }
 
-pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
-    fork.check_asker(by)?;
-    input::words("reason", &withdraw.reason)?;
-    if fork.closed.as_ref().is_some_and(|closed| closed.by == by.name && closed.reason == withdraw.reason) {
-        return Ok(None);
-    }
-    fork.check_open(now)?;
-    let event = Event::ForkWithdrawn { fork: fork.id.clone(), how: How::Withdrawn, see: None };
-    Ok(Some(Change::from(event).with(part::REASON, withdraw.reason)))
-}
-
-pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {
-    fork.is_due(now).then(|| Event::ForkExpired { fork: fork.id.clone() }.into())
-}

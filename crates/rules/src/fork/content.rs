@@ -33,6 +33,8 @@ pub struct Content {
     pub source: Option<Source>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub background: Option<Background>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub appeal: Option<String>,
     /// A pairing's short code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
@@ -125,6 +127,15 @@ impl Content {
         self.source.as_ref()?.session.as_deref()
     }
 
+    /// Tells the same call from another, for remembering a denial. A model rewords its `description` on every try.
+    pub fn call_hash(&self) -> Option<String> {
+        let mut action = self.action.clone()?;
+        if let Some(fields) = action.input.as_object_mut().filter(|fields| fields.contains_key("command")) {
+            fields.remove("description");
+        }
+        Some(digest::hash(digest::canonical(&(action, self.session()))))
+    }
+
     /// The text that is stored, and hashed into `shown`.
     pub fn stored(&self) -> String {
         if self.action.is_some() || self.code.is_some() {
@@ -135,7 +146,7 @@ impl Content {
 
     /// Drops what was sent empty, since that is how a revision clears a field, and checks the rest.
     pub(super) fn checked(mut self) -> Result<Self, Refusal> {
-        for field in [&mut self.context, &mut self.recommended, &mut self.lean] {
+        for field in [&mut self.context, &mut self.recommended, &mut self.lean, &mut self.appeal] {
             field.take_if(|text| text.is_empty());
         }
         self.flag.take_if(|flag| *flag == Flag::Set(false) || *flag == Flag::Explained(String::new()));
@@ -161,6 +172,9 @@ impl Content {
     }
 
     fn check_notes(&self) -> Result<(), Refusal> {
+        if let Some(appeal) = &self.appeal {
+            input::words("appeal", appeal)?;
+        }
         if let Some(Flag::Explained(why)) = &self.flag {
             input::short("flag", why, limits::LINE_CHARS)?;
         }
@@ -190,7 +204,23 @@ impl Content {
         Ok(())
     }
 
-    pub(super) fn position(&self, field: &str, label: &str) -> Result<usize, Refusal> {
+    /// The positions of the options that an answer names.
+    pub(crate) fn picks(&self, choices: &[String]) -> Result<Vec<usize>, Refusal> {
+        let mut picks = Vec::new();
+        for label in choices {
+            let pick = self.position("choices", label)?;
+            if picks.contains(&pick) {
+                return Err(invalid("choices", format!("repeats {label:?}")));
+            }
+            picks.push(pick);
+        }
+        if picks.len() > 1 && !self.multi {
+            return Err(invalid("choices", format!("has {} labels, and this fork takes one", picks.len())));
+        }
+        Ok(picks)
+    }
+
+    fn position(&self, field: &str, label: &str) -> Result<usize, Refusal> {
         self.options.iter().position(|option| option.label == label).ok_or_else(|| {
             let labels: Vec<&str> = self.options.iter().map(|option| option.label.as_str()).collect();
             invalid(field, format!("names {:?}, which is not one of the labels {labels:?}", text::clip(label, 60)))

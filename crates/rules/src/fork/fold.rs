@@ -49,6 +49,7 @@ impl Fork {
             grant: None,
             remarks: Vec::new(),
             closed: None,
+review_at: None,
             seq: entry.body.seq,
             raised_seq: entry.body.seq,
         };
@@ -68,9 +69,9 @@ impl Fork {
                 let human = matches!(entry.body.actor, Actor::Human(_));
                 self.remarks.push(Remark { by, human, words: entry.text_of(part::WORDS).unwrap_or_default(), at, seq });
             }
-            Event::ForkRuled { shown, picks, authority, supersedes, .. } => {
+            Event::ForkRuled { shown, picks, authority, supersedes, rule, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
-                if !(replaces_what_is_in_force && (is_open || self.can_be_superseded())) || *shown != self.wording.shown
+                if !(replaces_what_is_in_force && (self.can_be_ruled() || self.can_be_superseded())) || *shown != self.wording.shown
                 {
                     return Err(entry.bad(format!("rules on {} as it did not then stand", self.id)));
                 }
@@ -80,6 +81,8 @@ impl Fork {
                     words: entry.text_of(part::WORDS),
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
+rule: rule.clone(),
+reason: entry.text_of(part::REASON),
                     by,
                     key: entry.body.signer.as_ref().map(|signer| signer.key.clone()),
                     at,
@@ -93,14 +96,15 @@ impl Fork {
             Event::ForkWithdrawn { how, see, .. } if is_open => {
                 let reason = entry.text_of(part::REASON).unwrap_or_default();
                 self.status = Status::Withdrawn;
-                self.closed = Some(Closed { how: *how, by, reason, see: see.clone(), at, seq });
+                self.closed = Some(Closed { how: *how, by, reason, see: see.clone(), answer: entry.json_of(part::ANSWER)?, at, seq });
             }
             Event::ForkExpired { .. } if self.is_due(at) => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
                 self.status = Status::Expired;
-                self.closed = Some(Closed { how: How::Expired, by, reason, see: None, at, seq });
+                self.closed = Some(Closed { how: How::Expired, by, reason, see: None, answer: None, at, seq });
             }
-            Event::ForkRedeemed { key, .. } => {
+            Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
+Event::ForkRedeemed { key, .. } => {
                 let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());
                 let grant = grant.ok_or_else(|| entry.bad("redeems a grant that was not there to use"))?;
                 (grant.redeemed_at, grant.redeemed_with) = (Some(at), key.clone());
@@ -142,7 +146,7 @@ impl Fork {
         if let Some(replaced) = self.ruling.take() {
             self.superseded.push(Ruling { superseded_by: Some(ruling.id.clone()), ..replaced });
         }
-        self.status = Status::Ruled;
+        (self.status, self.review_at) = (Status::Ruled, None);
         self.ruling = Some(ruling);
     }
 

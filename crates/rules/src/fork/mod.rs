@@ -4,6 +4,7 @@
 //! *withdraws* it, or it *expires*. A [`Fork`] is never stored: it is folded from its ledger entries on every read.
 
 mod asking;
+mod closing;
 mod content;
 mod fold;
 mod grant;
@@ -11,10 +12,11 @@ mod ruling;
 #[cfg(test)]
 mod tests;
 
-pub use asking::{Lines, Raise, Revise, Withdraw, expire, raise, remark, revise, withdraw};
+pub use asking::{Lines, Raise, Raising, Revise, raise, remark, revise};
+pub use closing::{Closed, Decline, How, Reported, Withdraw, decline, expire, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};
 pub use grant::{Grant, Redeem, redeem};
-pub use ruling::{Authority, Rule, Ruling, rule};
+pub use ruling::{Authority, Rule, Ruling, rule, set_review};
 
 use crate::id::ForkId;
 use crate::identity::{Capability, Identity};
@@ -49,26 +51,6 @@ pub enum Stakes {
     #[default]
     Normal,
     High,
-}
-
-/// How a fork ended without a ruling.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum How {
-    Withdrawn,
-    Expired,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Closed {
-    pub how: How,
-    pub by: String,
-    pub reason: String,
-    /// The fork to look at instead.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub see: Option<ForkId>,
-    pub at: Timestamp,
-    pub seq: i64,
 }
 
 /// Something said on an open fork. It decides nothing.
@@ -121,6 +103,9 @@ pub struct Fork {
     pub grant: Option<Grant>,
     pub remarks: Vec<Remark>,
     pub closed: Option<Closed>,
+    /// When the ruling comes back to the desk for another look.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review_at: Option<Timestamp>,
     /// The ledger entry that last changed this fork. Pass it to a wait as `after`.
     pub seq: i64,
     #[serde(skip)]
@@ -206,17 +191,25 @@ impl Fork {
     }
 
     /// A fork past its deadline is closed, whether or not the entry that says so is written yet.
-    fn check_open(&self, now: Timestamp) -> Result<(), Refusal> {
+    pub(crate) fn check_open(&self, now: Timestamp) -> Result<(), Refusal> {
         let id = &self.id;
         let end = match (&self.ruling, &self.closed) {
             (Some(ruling), _) => {
                 format!("{} already ruled on {id}: {} (ruling {}).", ruling.by, ruling.gist(), ruling.id)
             }
-            (_, Some(closed)) if closed.how != How::Expired => format!("{} withdrew {id}.", closed.by),
+            (_, Some(closed)) if closed.how != How::Expired => format!("{} closed {id}.", closed.by),
             _ if self.status == Status::Expired || self.is_due(now) => format!("{id} expired unanswered."),
             _ => return Ok(()),
         };
         Err(Code::AlreadyClosed.because(format!("{end} Read it again to see how it ended.")))
+    }
+
+    /// The asker may have reworded the fork while it was being read, and an answer covers only what was read.
+    pub(crate) fn check_shown(&self, shown: &str) -> Result<(), Refusal> {
+        Code::StaleFork.unless(
+            shown == self.wording.shown,
+            format!("{} changed after you read it. Read revision {} and answer again.", self.id, self.wording.revision),
+        )
     }
 
     fn check_asker(&self, identity: &Identity) -> Result<(), Refusal> {

@@ -1,7 +1,7 @@
 //! Rulings. One is never edited; a later one can supersede it.
 
-use super::{ALLOW, Action, Fork, Kind};
-use crate::id::{ForkId, KeyId, RulingId};
+use super::{ALLOW, Action, Fork, Kind, Status};
+use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
 use crate::refusal::invalid;
@@ -15,9 +15,26 @@ use serde::{Deserialize, Serialize};
 pub enum Authority {
     /// A human's key signed this very ruling.
     Operator,
+    /// A rule that a human signed matched the call.
+    Standing,
+    /// Nobody answered in time, and a rule that a human signed took the recommendation.
+    Defaulted,
+    /// Another agent answered, under a rule that a human signed.
+    Delegated,
 }
 
 impl Authority {
+    pub const ALL: [Self; 4] = [Self::Operator, Self::Standing, Self::Defaulted, Self::Delegated];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Operator => "operator",
+            Self::Standing => "standing",
+            Self::Defaulted => "defaulted",
+            Self::Delegated => "delegated",
+        }
+    }
+
     /// Goes with every answer, so that an agent's own wording is never quoted back as the human's.
     pub fn note(self) -> &'static str {
         match self {
@@ -25,6 +42,11 @@ impl Authority {
                 "Only `words` is the human's own text. The asker wrote the options: a pick endorses an option's core \
                  choice, and its side clauses remain the asker's own."
             }
+            Self::Standing => "A standing rule answered this. No human read this call, and none of it is her words.",
+            Self::Defaulted => {
+                "No human answered. A rule of hers took the asker's own recommendation, so none of this is her words."
+            }
+            Self::Delegated => "An agent answered, under a rule that a human signed. None of this is her words.",
         }
     }
 }
@@ -40,6 +62,12 @@ pub struct Ruling {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
     pub authority: Authority,
+    /// The standing rule that it rests on, unless its authority is `operator`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<RuleId>,
+    /// A delegate's reasoning. It is an agent's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub by: String,
     /// The key that signed.
     pub key: Option<KeyId>,
@@ -76,12 +104,11 @@ pub struct Rule {
 pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Change, Refusal> {
     Code::HumanGestureRequired.unless(by.human, "Only a human's key can rule. Wait for the ruling.")?;
     check_can_be_ruled(fork, rule.supersedes.as_ref(), now)?;
-    // The asker may have reworded the fork while it was on the page, and consent covers only what was read.
-    Code::StaleFork.unless(
-        rule.shown == fork.wording.shown,
-        format!("{} changed after you read it. Read revision {} and rule again.", fork.id, fork.wording.revision),
-    )?;
-    let picks = picks(fork, &rule.choices)?;
+    fork.check_shown(&rule.shown)?;
+    let picks = fork.content().picks(&rule.choices)?;
+    if picks.is_empty() && fork.kind != Kind::Question {
+        return Err(invalid("choices", "must be `allow` or `deny`"));
+    }
     let words = rule.words.filter(|words| !words.is_empty());
     input::long("words", words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
     if picks.is_empty() && words.as_deref().is_none_or(|words| words.trim().is_empty()) {
@@ -99,6 +126,7 @@ pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Ch
         picks,
         authority: Authority::Operator,
         supersedes: rule.supersedes,
+rule: None,
     };
     Ok(Change::from(event).with(part::WORDS, words).with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
 }
@@ -113,27 +141,29 @@ fn check_can_be_ruled(fork: &Fork, supersedes: Option<&RulingId>, now: Timestamp
             fork.check_open(now)?;
             Err(invalid("supersedes", "must be the ruling in force on this fork, which has none; leave it out"))
         }
-        (_, None) => fork.check_open(now),
+        (_, None) if fork.status == Status::Withdrawn && fork.can_be_ruled() => Ok(()),
+(_, None) => fork.check_open(now),
     }
 }
 
-fn picks(fork: &Fork, choices: &[String]) -> Result<Vec<usize>, Refusal> {
-    let content = fork.content();
-    let mut picks = Vec::new();
-    for label in choices {
-        let pick = content.position("choices", label)?;
-        if picks.contains(&pick) {
-            return Err(invalid("choices", format!("repeats {label:?}")));
-        }
-        picks.push(pick);
+/// Sets the date on which a ruling comes back to the desk, or clears it.
+pub fn set_review(fork: &Fork, at: Option<Timestamp>, now: Timestamp) -> Result<Change, Refusal> {
+    if fork.kind != Kind::Question || fork.ruling.is_none() {
+        return Err(invalid("id", "is not a ruled question, so there is nothing to review"));
     }
-    if (picks.len() > 1 && !content.multi) || (picks.is_empty() && fork.kind != Kind::Question) {
-        return Err(invalid("choices", format!("has {} labels, and this fork takes one", picks.len())));
+    if at.is_some_and(|at| at <= now || at > now.plus(10 * limits::EXPIRY_SECONDS)) {
+        return Err(invalid("at", "must be in the future, and within ten years"));
     }
-    Ok(picks)
+    Ok(Event::ForkReviewSet { fork: fork.id.clone(), at }.into())
 }
 
 impl Fork {
+    /// Whether a human denied this call so lately that asking again should get the same answer.
+    pub fn is_fresh_denial(&self, now: Timestamp) -> bool {
+        let is_fresh = |ruling: &Ruling| ruling.authority == Authority::Operator && now < ruling.at.plus(limits::DENIAL_SECONDS);
+        self.kind == Kind::Approval && !self.is_allowed() && self.ruling.as_ref().is_some_and(is_fresh)
+    }
+
     pub fn can_be_superseded(&self) -> bool {
         let redeemed = self.grant.as_ref().is_some_and(|grant| grant.redeemed_at.is_some());
         self.ruling.is_some() && self.kind != Kind::Pairing && !redeemed

@@ -30,7 +30,8 @@ impl Story {
     fn raise(raise: Value) -> Self {
         let mut story = Self(Vec::new());
         let change = fork::raise(input::read(raise).unwrap(), ForkId("f".into()), &someone(false), None);
-        story.append(false, change.unwrap().unwrap());
+        let Ok(fork::Raising::New(_, change)) = change else { panic!("{change:?}") };
+story.append(false, *change);
         story
     }
 

@@ -47,8 +47,20 @@ CREATE TABLE forks (
     campaign TEXT,
     position BIGINT,
     expires_at BIGINT,
-    ended_seq BIGINT
+    ended_seq BIGINT,
+    raised_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    -- Of the ruling in force.
+    authority TEXT,
+    followed_recommendation BIGINT,
+    call_hash TEXT,
+    review_at BIGINT,
+    awaits_countersignature BIGINT NOT NULL
 );
+CREATE INDEX forks_by_age ON forks (raised_at);
+CREATE INDEX forks_by_call ON forks (call_hash, ended_seq) WHERE call_hash IS NOT NULL;
+CREATE INDEX forks_by_review ON forks (review_at) WHERE review_at IS NOT NULL;
+CREATE INDEX forks_to_countersign ON forks (ended_seq) WHERE awaits_countersignature = 1;
 CREATE UNIQUE INDEX forks_by_key ON forks (asker, key) WHERE key IS NOT NULL;
 CREATE INDEX forks_by_status ON forks (status, asker);
 CREATE INDEX forks_by_campaign ON forks (campaign) WHERE campaign IS NOT NULL;
@@ -58,10 +70,43 @@ CREATE INDEX forks_by_deadline ON forks (expires_at) WHERE expires_at IS NOT NUL
 CREATE TABLE fork_entries (seq INTEGER PRIMARY KEY, fork TEXT NOT NULL, news_for TEXT);
 CREATE INDEX fork_entries_by_fork ON fork_entries (fork);
 CREATE INDEX fork_entries_by_reader ON fork_entries (news_for) WHERE news_for IS NOT NULL;
+CREATE TABLE standing_rules (id TEXT PRIMARY KEY, seq BIGINT NOT NULL, expires_at BIGINT NOT NULL, revoked_at BIGINT);
+CREATE INDEX standing_rules_in_force ON standing_rules (expires_at) WHERE revoked_at IS NULL;
+CREATE TABLE pauses (target TEXT PRIMARY KEY);
 
 -- Beside the ledger.
 CREATE TABLE secrets (hash TEXT PRIMARY KEY, purpose TEXT NOT NULL, owner TEXT NOT NULL, expires_at BIGINT);
 CREATE INDEX secrets_by_owner ON secrets (owner);
 CREATE TABLE drafts (fork TEXT NOT NULL, human TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (fork, human));
-CREATE TABLE collections (fork TEXT PRIMARY KEY, seq BIGINT NOT NULL, at BIGINT NOT NULL);
+-- `owed` is the last entry that the asker must hear of, and `seq` the last that it has been handed.
+CREATE TABLE collections (
+    fork TEXT PRIMARY KEY,
+    owed BIGINT NOT NULL DEFAULT 0,
+    seq BIGINT NOT NULL DEFAULT 0,
+    at BIGINT NOT NULL DEFAULT 0,
+    blocked_millis BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX uncollected ON collections (fork) WHERE owed > seq;
+CREATE TABLE snoozes (fork TEXT NOT NULL, human TEXT NOT NULL, until BIGINT, PRIMARY KEY (fork, human));
+CREATE TABLE notice_settings (human TEXT PRIMARY KEY, settings TEXT NOT NULL);
+CREATE TABLE destinations (
+    id TEXT PRIMARY KEY,
+    human TEXT NOT NULL,
+    address TEXT NOT NULL,
+    enabled BIGINT NOT NULL DEFAULT 1,
+    failures BIGINT NOT NULL DEFAULT 0,
+    not_before BIGINT NOT NULL DEFAULT 0,
+    sent_at BIGINT,
+    problem TEXT
+);
+-- `batch` is set at the first attempt, so that a retry is the same message.
+CREATE TABLE outbox (
+    destination TEXT NOT NULL,
+    fork TEXT NOT NULL,
+    occasion TEXT NOT NULL,
+    queued_at BIGINT NOT NULL,
+    batch TEXT,
+    PRIMARY KEY (destination, fork, occasion)
+);
+CREATE TABLE reminders (fork TEXT NOT NULL, occasion TEXT NOT NULL, mark BIGINT NOT NULL, PRIMARY KEY (fork, occasion));
 CREATE VIRTUAL TABLE search USING fts5 (title, answer, body, content = '', contentless_delete = 1);

@@ -1,0 +1,152 @@
+//! The ways that a fork ends with no ruling. Each leaves a record of how, by whom and why.
+
+use super::{Fork, Kind, Status};
+use crate::id::ForkId;
+use crate::identity::Identity;
+use crate::ledger::{Change, Event, part};
+use crate::refusal::invalid;
+use crate::{Refusal, Timestamp, digest, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum How {
+    #[default]
+    Withdrawn,
+    /// The asker says that a human answered it somewhere else, such as in the terminal.
+    AnsweredElsewhere,
+    Declined,
+    Duplicate,
+    Expired,
+}
+
+impl How {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Withdrawn => "withdrawn",
+            Self::AnsweredElsewhere => "answered in the terminal",
+            Self::Declined => "declined",
+            Self::Duplicate => "duplicate",
+            Self::Expired => "expired",
+        }
+    }
+
+    pub fn is_the_askers(self) -> bool {
+        matches!(self, Self::Withdrawn | Self::AnsweredElsewhere)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Closed {
+    pub how: How,
+    pub by: String,
+    pub reason: String,
+    /// The fork to look at instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub see: Option<ForkId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Reported>,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+/// What the asker says that a human answered elsewhere. It is no ruling until she countersigns it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reported {
+    #[serde(default)]
+    pub choices: Vec<String>,
+    pub words: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Withdraw {
+    pub id: ForkId,
+    /// Why no ruling is needed. The human sees this.
+    pub reason: String,
+    /// `withdrawn`, or `answered_elsewhere`.
+    #[serde(default)]
+    pub how: How,
+    /// With `answered_elsewhere` on a question: the answer that was given.
+    pub answer: Option<Reported>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Decline {
+    pub id: ForkId,
+    pub shown: String,
+    /// Needed unless the question is a duplicate.
+    pub reason: Option<String>,
+    /// Another question, open or ruled, that the asker is pointed to.
+    pub duplicate_of: Option<ForkId>,
+}
+
+/// `None` for a retry.
+pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    let Withdraw { reason, how, answer, .. } = withdraw;
+    fork.check_asker(by)?;
+    input::words("reason", &reason)?;
+    if !how.is_the_askers() {
+        return Err(invalid("how", "must be `withdrawn` or `answered_elsewhere`"));
+    }
+    if let Some(answer) = &answer {
+        if how != How::AnsweredElsewhere || fork.kind != Kind::Question {
+            return Err(invalid("answer", "goes only with `answered_elsewhere`, on a question"));
+        }
+        fork.content().picks(&answer.choices)?;
+        input::long("answer.words", answer.words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
+    }
+    if fork.closed.as_ref().is_some_and(|closed| closed.by == by.name && closed.how == how && closed.reason == reason) {
+        return Ok(None);
+    }
+    fork.check_open(now)?;
+    let says_something = |answer: &Reported| !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty());
+    let change = Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None });
+    Ok(Some(change.with(part::REASON, reason).with(part::ANSWER, answer.filter(says_something).as_ref().map(digest::canonical))))
+}
+
+/// `original` is the fork that `duplicate_of` names.
+pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Timestamp) -> Result<Change, Refusal> {
+    fork.check_open(now)?;
+    fork.check_shown(&decline.shown)?;
+    if fork.kind != Kind::Question {
+        return Err(invalid("id", "is not a question; deny it instead"));
+    }
+    let can_answer_it = |other: &Fork| other.id != fork.id && other.kind == Kind::Question && matches!(other.status, Status::Open | Status::Ruled);
+    if original.is_some_and(|other| !can_answer_it(other)) {
+        return Err(invalid("duplicate_of", "must be another question, open or ruled"));
+    }
+    let reason = decline.reason.filter(|reason| !reason.is_empty());
+    if reason.is_some() || original.is_none() {
+        input::words("reason", reason.as_deref().unwrap_or_default())?;
+    }
+    let how = if original.is_some() { How::Duplicate } else { How::Declined };
+    Ok(Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: decline.duplicate_of }).with(part::REASON, reason))
+}
+
+pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {
+    fork.is_due(now).then(|| Event::ForkExpired { fork: fork.id.clone() }.into())
+}
+
+impl Fork {
+    /// An answer given elsewhere that no human has signed yet.
+    pub fn awaits_countersignature(&self) -> Option<&Reported> {
+        self.closed.as_ref()?.answer.as_ref().filter(|_| self.ruling.is_none())
+    }
+
+    /// Whether the only ruling says just what the asker reported.
+    pub fn is_countersigned(&self) -> bool {
+        let reported = self.closed.as_ref().and_then(|closed| closed.answer.as_ref());
+        let agree = |(reported, ruling): (&Reported, &super::Ruling)| reported.choices == ruling.choices && reported.words == ruling.words;
+        self.superseded.is_empty() && reported.zip(self.ruling.as_ref()).is_some_and(agree)
+    }
+
+    /// Whether a human can give this fork its first ruling.
+    pub fn can_be_ruled(&self) -> bool {
+        let was_answered = self.closed.as_ref().is_some_and(|closed| closed.how == How::AnsweredElsewhere);
+        self.status == Status::Open || (self.status == Status::Withdrawn && self.kind == Kind::Question && was_answered)
+    }
+}

@@ -1,0 +1,33 @@
+//! The pause switch. A paused agent can still read and wait; it cannot ask, use a grant, or answer for anyone.
+
+use crate::ledger::{Change, Event};
+use crate::refusal::invalid;
+use crate::{Code, Refusal, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Everyone, one agent, or one session of an agent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Pause {
+    pub agent: Option<String>,
+    pub session: Option<String>,
+}
+
+impl Pause {
+    pub fn set(self, paused: bool) -> Result<Change, Refusal> {
+        if let Some(session) = &self.session {
+            input::short("session", session, limits::LINE_CHARS)?;
+            self.agent.as_ref().ok_or_else(|| invalid("session", "needs the `agent` whose session it is"))?;
+        }
+        Ok(Event::PauseSet { agent: self.agent, session: self.session, paused }.into())
+    }
+}
+
+/// A session is only a claim, so a pause of the agent holds whatever session it names.
+pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(), Refusal> {
+    let holds = |pause: &Pause| {
+        pause.agent.as_deref().is_none_or(|paused| paused == agent)
+            && pause.session.as_deref().is_none_or(|paused| Some(paused) == session)
+    };
+    Code::Paused.unless(!pauses.iter().any(holds), "The human has paused you at the desk. Stop here, and do not work around it.")
+}

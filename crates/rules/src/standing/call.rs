@@ -1,0 +1,196 @@
+//! Whether a rule matches a tool call.
+//!
+//! Doubt goes against the call: an allow matches only what is plainly inside it, and a deny matches whatever looks like
+//! it. What neither matches goes to the human.
+
+use super::{Effect, Scope};
+use crate::Refusal;
+use crate::fork::{Content, Fork};
+use crate::refusal::invalid;
+use crate::text::{Strictness, reveal};
+use serde_json::Value;
+
+/// What a shell could take as a second command, a redirect or a substitution. Quotes differ by shell, so they excuse none.
+const SHELL_SYNTAX: &str = ";&|<>$`\\(){}!#\n";
+const PATH_FIELDS: [&str; 3] = ["file_path", "notebook_path", "path"];
+/// What may stand beside a command without changing what it can do.
+const HARMLESS_FIELDS: [&str; 6] = ["command", "cwd", "description", "justification", "run_in_background", "timeout"];
+
+pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
+    if scope.command.is_some() && scope.directory.is_some() {
+        return Err(invalid("directory", "cannot go with `command`; make one rule for each"));
+    }
+    if scope.command.as_deref().is_some_and(|command| !is_plain(command)) {
+        return Err(invalid("command", format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim())));
+    }
+    if scope.directory.as_deref().is_some_and(|directory| plain_path(directory).is_none()) {
+        return Err(invalid("directory", "must be an absolute path with no `..`"));
+    }
+    Ok(())
+}
+
+pub(super) fn matches(scope: &Scope, content: &Content) -> bool {
+    let Some(action) = content.action.as_ref().filter(|action| scope.tool.as_ref() == Some(&action.tool)) else {
+        return false;
+    };
+    let input = &action.input;
+    match (scope.effect == Effect::Allow, &scope.command, &scope.directory) {
+        (true, Some(prefix), _) => begins_with(input, prefix),
+        (false, Some(words), _) => mentions(input, words),
+        (true, _, Some(directory)) => stays_inside(input, directory),
+        (false, _, Some(directory)) => reaches(input, directory, content.source.as_ref().and_then(|source| source.directory.as_deref())),
+        (_, None, None) => true,
+    }
+}
+
+fn is_plain(command: &str) -> bool {
+    !command.contains(|c| SHELL_SYNTAX.contains(c)) && reveal(command, Strictness::Exact) == command
+}
+
+fn begins_with(input: &Value, prefix: &str) -> bool {
+    let is_harmless = |(name, value): (&String, &Value)| HARMLESS_FIELDS.contains(&name.as_str()) || *value == false;
+    let Some(command) = input["command"].as_str().filter(|command| is_plain(command)) else { return false };
+    let mut words = command.split_whitespace();
+    prefix.split_whitespace().all(|word| words.next() == Some(word)) && input.as_object().into_iter().flatten().all(is_harmless)
+}
+
+/// The words in their order, anywhere in the command, however they are quoted and whatever path the program has.
+fn mentions(input: &Value, denied: &str) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        let unquoted = text.replace(['\'', '"', '\\'], "").to_lowercase();
+        unquoted.split(|c: char| c.is_whitespace() || SHELL_SYNTAX.contains(c) || "[],".contains(c)).filter(|word| !word.is_empty()).map(String::from).collect()
+    };
+    let command = &input["command"];
+    let mut said = words(&command.as_str().map_or_else(|| command.to_string(), String::from)).into_iter();
+    words(denied).iter().all(|wanted| said.any(|word| word == *wanted || word.ends_with(&format!("/{wanted}"))))
+}
+
+/// The steps of an absolute path that has no `..`. A backslash divides steps only after a drive letter.
+fn plain_path(path: &str) -> Option<Vec<&str>> {
+    let is_windows = matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic());
+    let is_unix = path.starts_with('/') && !path.starts_with("//") && !path.contains('\\');
+    let steps: Vec<&str> = path.split(['/', '\\']).filter(|step| !["", "."].contains(step)).collect();
+    ((is_windows || is_unix) && !steps.contains(&"..") && reveal(path, Strictness::Exact) == path).then_some(steps)
+}
+
+fn paths(input: &Value) -> impl Iterator<Item = &Value> {
+    PATH_FIELDS.iter().filter_map(|field| input.get(field))
+}
+
+/// Hidden files are left out: a harness's own settings and git's hooks live there, and writing one grants everything.
+fn stays_inside(input: &Value, directory: &str) -> bool {
+    let Some(directory) = plain_path(directory) else { return false };
+    let is_inside = |path: &Value| {
+        let steps = path.as_str().and_then(plain_path);
+        steps.is_some_and(|steps| steps.strip_prefix(&directory[..]).is_some_and(|below| !below.iter().any(|step| step.starts_with('.'))))
+    };
+    let climbs = |field| input[field].as_str().is_some_and(|pattern: &str| pattern.contains("..") || pattern.starts_with(['/', '~']));
+    paths(input).count() > 0 && paths(input).all(is_inside) && !["pattern", "glob"].into_iter().any(climbs) && input.get("command").is_none()
+}
+
+fn reaches(input: &Value, directory: &str, working_in: Option<&str>) -> bool {
+    let resolve = |path: &str| {
+        let mut steps = Vec::new();
+        for step in path.to_lowercase().split(['/', '\\']) {
+            match step {
+                "" | "." => {}
+                ".." => drop(steps.pop()),
+                _ => steps.push(step.to_owned()),
+            }
+        }
+        steps
+    };
+    let directory = resolve(directory);
+    paths(input).filter_map(Value::as_str).any(|path| {
+        resolve(path).starts_with(&directory) || working_in.is_some_and(|base| resolve(&format!("{base}/{path}")).starts_with(&directory))
+    })
+}
+
+/// The narrow rule to offer as "always allow this", if a rule could allow this call at all.
+pub fn suggest(fork: &Fork) -> Option<Scope> {
+    let content = fork.content();
+    let action = content.action.as_ref().filter(|action| action.input.get("plan").is_none())?;
+    let mut scope = Scope {
+        effect: Effect::Allow,
+        agent: Some(fork.asker.clone()),
+        campaign: fork.wording.campaign.clone(),
+        tool: Some(action.tool.clone()),
+        command: None,
+        directory: None,
+        wait: None,
+    };
+    if let Some(command) = action.input.get("command") {
+        scope.command = Some(usual_prefix(command.as_str()?));
+    } else if let Some(path) = paths(&action.input).next() {
+        let parent = path.as_str()?.rsplit_once(['/', '\\']).map(|(parent, _)| parent.to_owned());
+        scope.directory = Some(parent.filter(|parent| !parent.is_empty())?);
+    }
+    (scope.check().is_ok() && scope.covers(fork)).then_some(scope)
+}
+
+/// A program and its subcommands, such as `npm run build`. With no subcommand the program alone would be too wide.
+fn usual_prefix(command: &str) -> String {
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let is_subcommand = |word: &&&str| word.starts_with(|c: char| c.is_ascii_lowercase()) && word.chars().all(|c| c.is_ascii_alphanumeric() || "-:".contains(c));
+    let subcommands = words.iter().skip(1).take(2).take_while(is_subcommand).count();
+    words[..if subcommands == 0 { words.len() } else { 1 + subcommands }].join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn an_allow_matches_one_plain_command_with_those_first_words() {
+        let allows = |command: &str| begins_with(&json!({"command": command, "description": "d"}), "cargo test");
+        for command in ["cargo test", "  cargo   test --lib 'a b'", "cargo test src/*.rs"] {
+            assert!(allows(command), "{command}");
+        }
+        let sly = [
+            "; rm x", " && rm x", " & rm x", " | sh", " $(rm x)", " `rm x`", " > /etc/passwd", " 2>&1", " < x", " <(rm x)", "\nrm x",
+            "\rrm x", " $HOME", " \\\nrm", " {a,b}", " *(e:'rm x':)", " !!", "\u{a0}x", "\u{2028}rm x", "s", "-evil", "'x'",
+        ];
+        for tail in sly {
+            assert!(!allows(&format!("cargo test{tail}")), "{tail:?}");
+        }
+        for command in ["cargo", "X=1 cargo test", "sudo cargo test", "./cargo test", "cargo\u{3000}test"] {
+            assert!(!allows(command), "{command}");
+        }
+        for input in [json!({"command": "cargo test", "env": {"LD_PRELOAD": "x"}}), json!({"command": "cargo test", "dangerouslyDisableSandbox": true}), json!({"command": ["cargo", "test"]})] {
+            assert!(!begins_with(&input, "cargo test"), "{input}");
+        }
+    }
+
+    #[test]
+    fn a_deny_matches_its_words_wherever_they_stand() {
+        let denies = |command: Value| mentions(&json!({"command": command}), "git push");
+        for command in ["git push", "ls; git push -f", "x=$(git 'push')", "/usr/bin/git -C a pu\\sh", "sh -c \"git push\""] {
+            assert!(denies(command.into()), "{command}");
+        }
+        assert!(denies(json!(["git", "push"])));
+        assert!(!denies("git pushed".into()) && !denies("git status".into()));
+    }
+
+    #[test]
+    fn a_path_rule_cannot_be_left_or_dodged() {
+        let allows = |path: &str| stays_inside(&json!({"file_path": path}), "/srv/app/");
+        assert!(allows("/srv/app/src/./a.rs"));
+        for path in ["/srv/app/../etc", "/srv/app/a/../b", "/srv/apple/a", "srv/app/a", "/srv\\app/a", "/srv/app/.git/hooks/x", "/srv/app/.claude/settings.json", "~/a", ""] {
+            assert!(!allows(path), "{path}");
+        }
+        for input in [json!({}), json!({"file_path": "/srv/app/a", "path": "/etc"}), json!({"path": "/srv/app", "pattern": "../*"}), json!({"path": ["/etc"]})] {
+            assert!(!stays_inside(&input, "/srv/app"), "{input}");
+        }
+        assert!(stays_inside(&json!({"file_path": "C:\\app\\a.rs"}), "C:/app") && !stays_inside(&json!({"file_path": "C:\\app\\..\\a"}), "C:/app"));
+
+        let denies = |path: &str| reaches(&json!({"file_path": path}), "/etc", Some("/srv"));
+        assert!(["/etc/passwd", "/srv/../ETC/x", "../etc/x"].into_iter().all(denies) && !denies("/srv/etc/x"));
+    }
+
+    #[test]
+    fn a_suggested_prefix_is_never_a_bare_program_with_arguments_dropped() {
+        let prefixes = ["cargo test --lib", "npm run build -- -w", "rm -rf out", "python x.py", "ls"].map(usual_prefix);
+        assert_eq!(prefixes, ["cargo test", "npm run build", "rm -rf out", "python x.py", "ls"]);
+    }
+}

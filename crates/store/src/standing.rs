@@ -1,0 +1,43 @@
+//! Standing rules. The table says which are in force; what a rule says is read from its ledger entry.
+
+use crate::db::{Db, Value, params};
+use crate::{Result, ledger};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::ledger::{Entry, Event};
+use forkdesk_rules::standing::Standing;
+
+fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Standing>> {
+    let sql = format!("SELECT seq, revoked_at FROM standing_rules WHERE {condition}");
+    let mut rules = Vec::new();
+    for (seq, revoked_at) in db.all(&sql, params, |mut row| Ok((row.take()?, row.take()?)))? {
+        for entry in ledger::range(db, seq, seq)? {
+            rules.extend(Standing::read(&entry, revoked_at)?);
+        }
+    }
+    rules.sort_by_key(|rule| rule.seq);
+    Ok(rules)
+}
+
+pub fn get(db: &dyn Db, id: &str) -> Result<Option<Standing>> {
+    Ok(select(db, "id = $1", params![id])?.pop())
+}
+
+/// Oldest first.
+pub fn in_force(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
+    select(db, "revoked_at IS NULL AND expires_at > $1", params![now])
+}
+
+/// The last few that were revoked or have expired.
+pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
+    select(db, "revoked_at IS NOT NULL OR expires_at <= $1 ORDER BY seq DESC LIMIT 20", params![now])
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+    match &entry.body.event {
+        Event::StandingAdded { rule, expires_in } => {
+            db.run("INSERT INTO standing_rules VALUES ($1, $2, $3, NULL)", params![rule, entry.body.seq, entry.at().plus(*expires_in)])
+        }
+        Event::StandingRevoked { rule } => db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![rule, entry.at()]),
+        _ => Ok(()),
+    }
+}
