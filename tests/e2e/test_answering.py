@@ -13,7 +13,7 @@ def status(page, fork):
 
 def test_a_draft_is_not_sent_and_survives_a_reload_and_a_change_of_device(desk, agent, page, new_page):
     fork = agent.ask("Which?", recommended="keep")
-    expect(card(page, fork).locator(":checked")).to_have_count(0)
+    expect(card(page, fork).locator("input:checked")).to_have_count(0)
     pick(page, fork, "drop")
     expect(status(page, fork)).to_have_text("Draft saved, not sent.")
     words(page, fork).fill("Typed just before")
@@ -24,7 +24,7 @@ def test_a_draft_is_not_sent_and_survives_a_reload_and_a_change_of_device(desk, 
     phone = new_page()
     join(phone, desk.human.device_link())
     expect(words(phone, fork)).to_have_value("Typed just before")
-    expect(card(phone, fork).locator(":checked")).to_have_value("drop")
+    expect(card(phone, fork).locator("input:checked")).to_have_value("drop")
     assert agent.get(fork)["status"] == "open" and "Typed" not in str(agent.get(fork))
 
 
@@ -81,7 +81,7 @@ def test_leaving_while_the_desk_is_down_reports_the_ruling_unsent(desk, agent, p
     desk.start()
     page.goto(desk.url)
     expect(status(page, fork)).to_contain_text("It is not sent")
-    expect(card(page, fork).locator(":checked")).to_have_value("drop")
+    expect(card(page, fork).locator("input:checked")).to_have_value("drop")
     assert agent.get(fork)["status"] == "open"
 
 
@@ -181,3 +181,28 @@ def test_an_approval_shows_the_exact_call_and_can_be_edited(agent, page):
     expect(card(page, fork).locator("[data-act=sign]")).to_have_text("Sign: allow, as edited")
     press_sign(page, fork)
     assert agent.ruling(fork)["action"]["input"] == {"command": 'rm -r "/srv/tmp" $&', "job": 2**53 + 1}
+
+
+def test_a_change_while_she_reads_or_a_warning_while_she_signs_stops_the_ruling(agent, page):
+    fork = agent.ask("Drop the column?")
+    expect(page.locator("#booth")).to_have_attribute("data-mood", "thinking")
+    agent("fork.revise", id=fork["id"], title="Drop the database?")
+    expect(card(page, fork)).to_contain_text("Drop the database?")
+    pick(page, fork, "drop")
+    card(page, fork).get_by_role("button", name="I have read it").click()
+    press_sign(page, fork)
+    agent("fork.remark", id=fork["id"], words="Wait: this loses data.")
+    expect(status(page, fork)).to_contain_text("the asker added a remark")
+    page.wait_for_timeout(UNDO_MS)
+    assert agent.get(fork)["status"] == "open"
+
+
+def test_a_pick_can_be_cleared_and_two_devices_share_one_draft(desk, agent, page, new_page):
+    fork, phone = agent.ask("Which?"), new_page()
+    join(phone, desk.human.device_link())
+    pick(page, fork, "keep")
+    expect(card(phone, fork).locator("input:checked")).to_have_value("keep")
+    words(phone, fork).fill("From the phone")
+    expect(words(page, fork)).to_have_value("From the phone")
+    page.keyboard.press("1")
+    expect(card(page, fork).locator("[data-act=sign]")).to_have_text("Sign my words")

@@ -147,6 +147,8 @@ def test_every_page_is_accessible_and_fits_a_phone_whatever_agents_write(desk, a
     fork = agent.ask("Plan?", context=hostile + table + "line\n" * 400, options=options, flag=True, depends=["W" * 900])
     agent("fork.revise", id=fork["id"], recommended="drop", lean="L" * 200)
     agent.ask("Write", action={"tool": "Write", "input": {"file_path": "/" + "d" * 300, "content": hostile}})
+    desk.human.rule(agent.ask("Run", action={"tool": "T" * 200, "input": {"command": hostile}}), "allow")
+    desk.human("standing.add", scope={"effect": "deny", "agent": "builder", "tool": "Bash", "command": "W" * 900})
     pick(page, fork, "L" * 200)
     card(page, fork).get_by_role("button", name="Show all").click()
     assert card(page, fork).locator(".folds").bounding_box()["height"] > 400 * 20
@@ -159,6 +161,7 @@ def test_every_page_is_accessible_and_fits_a_phone_whatever_agents_write(desk, a
     ]:
         page.goto(desk.url + path)
         expect(page.locator("#view h1").first).to_be_visible()
+        page.locator("main details").evaluate_all("all => all.forEach(details => details.open = true)")
         for size in ({"width": 1280, "height": 900}, PHONE):
             page.set_viewport_size(size)
             assert not overflows_sideways(page), path

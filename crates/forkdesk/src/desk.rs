@@ -7,6 +7,7 @@ use crate::web::cast::Cast;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{Store, key, random};
+use jiff::tz::TimeZone;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -23,6 +24,15 @@ pub struct Desk {
 /// The only place that reads the clock.
 pub fn now() -> Timestamp {
     Timestamp { millis: jiff::Timestamp::now().as_millisecond() }
+}
+
+/// A named time zone, or this machine's.
+pub fn zone(name: Option<&str>) -> TimeZone {
+    name.and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system)
+}
+
+pub fn on_the_clock(at: Timestamp, zone: TimeZone) -> jiff::ZonedDateTime {
+    jiff::Timestamp::from_millisecond(at.millis).unwrap_or_default().to_zoned_datetime(zone)
 }
 
 /// A new bearer secret. The prefix lets secret scanners, and people, tell what it is.

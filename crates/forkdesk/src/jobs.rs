@@ -1,11 +1,12 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
 use crate::desk::{Desk, now};
+use crate::notice::{outbox, reminder};
 use crate::ops::{Write, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change};
-use forkdesk_store::{Db, Result, fork, secret};
+use forkdesk_store::{Db, Result, collection, fork, secret};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::MissedTickBehavior;
@@ -15,7 +16,9 @@ pub async fn run(desk: Arc<Desk>) {
     let jobs = async {
         tokio::join!(
             every(Duration::from_millis(250), "expire forks", || append_due(&desk, due_expiries)),
-every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
+            every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
+            every(Duration::from_millis(500), "send notices", || outbox::send_due(&desk)),
+            every(Duration::from_secs(3), "remind", || reminder::remind(&desk)),
             every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
             every(Duration::from_secs(3600), "sweep secrets", || sweep_secrets(&desk)),
         )
@@ -59,9 +62,14 @@ fn due_expiries(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
 }
 
 async fn sweep_memory(desk: &Desk) -> Result<()> {
-    desk.live.sweep(now());
     desk.throttle.sweep();
-    Ok(())
+    let spells = desk.live.sweep(now());
+    if spells.is_empty() {
+        return Ok(());
+    }
+    desk.store
+        .write(move |tx| spells.iter().try_for_each(|(id, millis)| collection::add_blocked_time(tx.db, id, *millis)))
+        .await
 }
 
 async fn sweep_secrets(desk: &Desk) -> Result<()> {

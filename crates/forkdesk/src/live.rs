@@ -4,6 +4,7 @@ use crate::desk::now;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::Entry;
+use forkdesk_rules::notice::ACTIVE_SECONDS;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
@@ -13,6 +14,8 @@ const BETWEEN_WAITS_SECONDS: i64 = 30;
 
 pub struct Live {
     forks: Mutex<HashMap<ForkId, Watched>>,
+    /// When each human last touched a page.
+    active: Mutex<HashMap<String, Timestamp>>,
     /// Changes whenever a page might look different.
     pulse: watch::Sender<i64>,
     closing: watch::Sender<bool>,
@@ -23,6 +26,7 @@ struct Watched {
     changed: watch::Sender<()>,
     parked_askers: usize,
     asker_left: Option<Timestamp>,
+    blocked_since: Timestamp,
 }
 
 impl Watched {
@@ -40,6 +44,7 @@ impl Default for Live {
         // Starting from the time keeps a pulse from before a restart from matching one after it.
         Self {
             forks: Mutex::default(),
+            active: Mutex::default(),
             pulse: watch::Sender::new(now().millis * 1000),
             closing: watch::Sender::default(),
         }
@@ -81,15 +86,31 @@ impl Live {
         self.forks().iter().filter(|(_, watched)| watched.is_blocked()).map(|(id, _)| id.clone()).collect()
     }
 
-    /// Forgets askers that left and did not come back.
-    pub fn sweep(&self, now: Timestamp) {
-        self.forks().retain(|_, watched| {
-            let is_gone = watched.asker_left.take_if(|left| now >= left.plus(BETWEEN_WAITS_SECONDS)).is_some();
-            if is_gone && !watched.is_blocked() {
+    /// Forgets askers that left and did not come back. Returns how many milliseconds each was blocked.
+    pub fn sweep(&self, now: Timestamp) -> Vec<(ForkId, i64)> {
+        let mut spells = Vec::new();
+        self.forks().retain(|id, watched| {
+            if let Some(left) = watched.asker_left.take_if(|left| now >= left.plus(BETWEEN_WAITS_SECONDS))
+                && !watched.is_blocked()
+            {
+                spells.push((id.clone(), left.millis - watched.blocked_since.millis));
                 self.beat();
             }
             watched.is_wanted()
         });
+        spells
+    }
+
+    pub fn touch(&self, human: &str) {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner).insert(human.into(), now());
+    }
+
+    pub fn is_active(&self, human: &str, now: Timestamp) -> bool {
+        self.active
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(human)
+            .is_some_and(|last| now < last.plus(ACTIVE_SECONDS))
     }
 
     /// Makes every wait return, so that the server can stop.
@@ -116,6 +137,7 @@ impl Watch<'_> {
             && let Some(watched) = self.live.forks().get_mut(&self.id)
         {
             if !watched.is_blocked() {
+                watched.blocked_since = now();
                 self.live.beat();
             }
             watched.parked_askers += 1;

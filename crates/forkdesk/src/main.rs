@@ -9,6 +9,7 @@ mod http;
 mod jobs;
 mod live;
 mod mcp;
+mod notice;
 mod ops;
 mod throttle;
 mod web;

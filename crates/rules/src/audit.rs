@@ -4,7 +4,7 @@
 //! ever: a human's act carries a valid statement that says the same as the entry, and an agent acts only as itself.
 
 use crate::digest::to_json;
-use crate::fork::{Authority, Fork, Kind};
+use crate::fork::{Authority, Fork, How, Kind};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, Invite, Key, PublicKey};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
@@ -65,10 +65,13 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
         Event::ForkRaised { asker, kind, .. } => asker == name && *kind != Kind::Pairing,
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRuled { fork, rule: Some(rule), authority: Authority::Delegated, .. } if !speaks_for_her(entry) => {
-            before.standing(rule)?.zip(before.fork(fork)?).is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()))
+            before
+                .standing(rule)?
+                .zip(before.fork(fork)?)
+                .is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()))
         }
         Event::ForkRevised { fork, .. }
-        | Event::ForkRemarked { fork }
+        | Event::ForkRemarked { fork, .. }
         | Event::ForkWithdrawn { fork, .. }
         | Event::ForkRedeemed { fork, .. } => before.fork(fork)?.is_some_and(|fork| fork.is_asked_by(&agent)),
         _ => false,
@@ -78,8 +81,13 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
 fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
     Ok(match &entry.body.event {
         Event::DeskOpened { .. } | Event::ForkExpired { .. } => true,
+        Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None } => {
+            let asker = before.fork(fork)?.map(|fork| before.identity(&fork.asker)).transpose()?;
+            asker.flatten().is_some_and(|asker| asker.revoked_at.is_some())
+        }
         ruling @ Event::ForkRuled { fork, rule: Some(rule), .. } if !speaks_for_her(entry) => {
-            let answer = before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
+            let answer =
+                before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
             answer.as_ref() == Some(ruling)
         }
         Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
@@ -156,7 +164,7 @@ impl Act {
             }
             Event::AgentRotated { name } => ("agent.rotate", Some(Manage), json!({"name": name})),
             Event::AgentRevoked { name } => ("agent.revoke", Some(Manage), json!({"name": name})),
-            Event::ForkRemarked { fork } => ("fork.remark", Some(Rule), json!({"id": fork, "words": words})),
+            Event::ForkRemarked { fork, .. } => ("fork.remark", Some(Rule), json!({"id": fork, "words": words})),
             Event::ForkRuled { fork, shown, picks, supersedes, authority: Authority::Operator, rule: None } => {
                 let Some(ruled) = before.fork(fork)? else { return Ok(None) };
                 let options = &ruled.content().options;
@@ -169,7 +177,11 @@ impl Act {
             }
             Event::ForkWithdrawn { fork, how, see } if !how.is_the_askers() => {
                 let shown = before.fork(fork)?.map(|declined| declined.wording.shown);
-                ("fork.decline", Some(Rule), json!({"id": fork, "shown": shown, "reason": entry.text_of(part::REASON), "duplicate_of": see}))
+                (
+                    "fork.decline",
+                    Some(Rule),
+                    json!({"id": fork, "shown": shown, "reason": entry.text_of(part::REASON), "duplicate_of": see}),
+                )
             }
             Event::ForkReviewSet { fork, at } => ("fork.review", Some(Rule), json!({"id": fork, "at": at})),
             Event::StandingAdded { expires_in, .. } => {
@@ -194,8 +206,11 @@ impl Act {
             ("capabilities", said) => serde_json::from_value::<identity::Capabilities>(said.clone())
                 .is_ok_and(|capabilities| to_json(&capabilities) == *recorded),
             ("expires_in", Value::Null) => *recorded == limits::RULE_SECONDS,
-            ("scope", said) => serde_json::from_value::<crate::standing::Scope>(said.clone()).is_ok_and(|scope| to_json(&scope) == *recorded),
-            ("name" | "agent", Value::String(said)) => recorded.as_str().map(identity::fold) == Some(identity::fold(said)),
+            ("scope", said) => serde_json::from_value::<crate::standing::Scope>(said.clone())
+                .is_ok_and(|scope| to_json(&scope) == *recorded),
+            ("name" | "agent", Value::String(said)) => {
+                recorded.as_str().map(identity::fold) == Some(identity::fold(said))
+            }
             (_, said) => said == recorded || (is_empty(said) && is_empty(recorded)),
         })
     }

@@ -57,6 +57,11 @@ impl ForkId {
         Self(format!("f-{}", digest::legible(&random)))
     }
 
+    /// The fork's part of what may be a ruling's id.
+    pub fn without_ruling(&self) -> &str {
+        self.rsplit_once("-r").filter(|(fork, _)| fork.contains('-')).map_or(self, |(fork, _)| fork)
+    }
+
     pub fn ruling(&self, number: usize) -> RulingId {
         RulingId(format!("{self}-r{number}"))
     }

@@ -37,8 +37,22 @@ pub fn read<T: DeserializeOwned>(input: Value) -> Result<T, Refusal> {
         screen(value, 1).map_err(|(path, problem)| invalid(&format!("{name}{path}"), problem))?;
     }
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
-        invalid(&field_name(error.path()), format!("is wrong: {}", text::clip(&error.inner().to_string(), 400)))
+        invalid(&field_name(error.path()), format!("is wrong: {}", in_json_terms(&error.inner().to_string())))
     })
+}
+
+fn in_json_terms(problem: &str) -> String {
+    let (found, expected) = problem.rsplit_once(", expected ").unwrap_or((problem, ""));
+    let expected = match expected {
+        "" => return text::clip(problem, 400),
+        "i32" => "a whole number within two billion of zero",
+        "i64" | "usize" => "a whole number",
+        "f64" => "a number",
+        "a sequence" => "a list",
+        other if other.starts_with("struct ") => "an object",
+        other => other,
+    };
+    format!("{}, expected {expected}", text::clip(found, 200))
 }
 
 fn field_name(path: &serde_path_to_error::Path) -> String {

@@ -95,6 +95,7 @@ pub enum Event {
     /// Part: `words`.
     ForkRemarked {
         fork: ForkId,
+        key: Option<String>,
     },
     /// `picks` are positions among the options, since labels are free text. Parts: `words`, `action`, `reason`.
     ForkRuled {
@@ -102,7 +103,9 @@ pub enum Event {
         shown: String,
         picks: Vec<usize>,
         authority: Authority,
-        supersedes: Option<RulingId>, rule: Option<RuleId> },
+        supersedes: Option<RulingId>,
+        rule: Option<RuleId>,
+    },
     /// Parts: `reason`, `answer`.
     ForkWithdrawn {
         fork: ForkId,
@@ -116,11 +119,23 @@ pub enum Event {
         fork: ForkId,
         key: Option<String>,
     },
-    ForkReviewSet { fork: ForkId, at: Option<Timestamp> },
+    ForkReviewSet {
+        fork: ForkId,
+        at: Option<Timestamp>,
+    },
     /// Part: `content`, the rule's scope.
-    StandingAdded { rule: RuleId, expires_in: i64 },
-    StandingRevoked { rule: RuleId },
-    PauseSet { agent: Option<String>, session: Option<String>, paused: bool },
+    StandingAdded {
+        rule: RuleId,
+        expires_in: i64,
+    },
+    StandingRevoked {
+        rule: RuleId,
+    },
+    PauseSet {
+        agent: Option<String>,
+        session: Option<String>,
+        paused: bool,
+    },
 }
 
 /// What the desk sorts and times a fork by. Unlike its content, this cannot be erased.
@@ -147,11 +162,11 @@ impl Event {
         match self {
             Self::ForkRaised { fork, .. }
             | Self::ForkRevised { fork, .. }
-            | Self::ForkRemarked { fork }
+            | Self::ForkRemarked { fork, .. }
             | Self::ForkRuled { fork, .. }
             | Self::ForkWithdrawn { fork, .. }
             | Self::ForkExpired { fork }
-| Self::ForkReviewSet { fork, .. }
+            | Self::ForkReviewSet { fork, .. }
             | Self::ForkRedeemed { fork, .. } => Some(fork),
             _ => None,
         }

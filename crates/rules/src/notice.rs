@@ -1,0 +1,230 @@
+//! Notices: when one is sent, and what it says.
+//!
+//! A notice passes through someone else's service, so it holds a link, names and a question's title, and never a tool's
+//! input or an approval's title.
+
+use crate::fork::{Fork, Kind, Status};
+use crate::refusal::invalid;
+use crate::text::{Strictness, clip, reveal};
+use crate::time::{DAY, HOUR, MINUTE};
+use crate::{Refusal, Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// An open fork resurfaces after each this long.
+pub const OLD_SECONDS: i64 = DAY;
+/// An answer resurfaces if its asker has not collected it after this long.
+pub const UNCOLLECTED_SECONDS: i64 = HOUR;
+/// She counts as at the desk for this long after she last touched the page.
+pub const ACTIVE_SECONDS: i64 = MINUTE;
+
+const LULL_SECONDS: i64 = 3;
+const LONGEST_BURST_SECONDS: i64 = 20;
+const BETWEEN_NOTICES_SECONDS: i64 = 30;
+const LONGEST_RETRY_SECONDS: i64 = 15 * MINUTE;
+const LINES: usize = 5;
+
+/// Why a fork is worth a notice.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    Raised,
+    /// The asker answered her remark.
+    Replied,
+    /// It is old, or a snooze ran out.
+    StillWaiting,
+    Uncollected,
+    Review,
+}
+
+/// What she can switch off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Questions,
+    Approvals,
+    Pairings,
+    Reminders,
+}
+
+impl Topic {
+    pub const ALL: [Self; 4] = [Self::Questions, Self::Approvals, Self::Pairings, Self::Reminders];
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The kinds of notice that she wants.
+    pub topics: BTreeSet<Topic>,
+    /// `HH:MM`. Notices are held from this time until `quiet_until`.
+    pub quiet_from: Option<String>,
+    pub quiet_until: Option<String>,
+    /// The time zone of the quiet hours, such as Europe/Lisbon. The desk's own unless given.
+    pub zone: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { topics: Topic::ALL.into(), quiet_from: None, quiet_until: None, zone: None }
+    }
+}
+
+fn minute_of_day(time: &str) -> Option<i64> {
+    let (hour, minute) = time.trim().split_once(':')?;
+    let (hour, minute) = (hour.parse::<u8>().ok()?, minute.parse::<u8>().ok()?);
+    (hour < 24 && minute < 60).then_some(i64::from(hour) * 60 + i64::from(minute))
+}
+
+impl Settings {
+    fn quiet_hours(&self) -> Option<(i64, i64)> {
+        minute_of_day(self.quiet_from.as_ref()?).zip(minute_of_day(self.quiet_until.as_ref()?))
+    }
+
+    pub fn check(&self) -> Result<(), Refusal> {
+        let is_set = self.quiet_from.is_some() || self.quiet_until.is_some();
+        if is_set && self.quiet_hours().is_none_or(|(from, until)| from == until) {
+            return Err(invalid(
+                "quiet_from",
+                "and `quiet_until` must be two different times, such as 22:00 and 07:30",
+            ));
+        }
+        Ok(())
+    }
+
+    /// `minute` is the minute of the day on her clock.
+    pub fn is_quiet(&self, minute: i64) -> bool {
+        self.quiet_hours().is_some_and(|(from, until)| {
+            if from < until { (from..until).contains(&minute) } else { !(until..from).contains(&minute) }
+        })
+    }
+
+    /// Whether a notice that was queued is still worth sending.
+    pub fn wants(&self, occasion: Occasion, fork: &Fork, is_collected: bool) -> bool {
+        let of_kind = match fork.kind {
+            Kind::Question => Topic::Questions,
+            Kind::Approval => Topic::Approvals,
+            Kind::Pairing => Topic::Pairings,
+        };
+        let (topic, still_holds) = match occasion {
+            Occasion::Raised | Occasion::Replied => (of_kind, fork.status == Status::Open),
+            Occasion::StillWaiting => (Topic::Reminders, fork.status == Status::Open),
+            Occasion::Uncollected => (Topic::Reminders, !is_collected),
+            Occasion::Review => (Topic::Reminders, fork.review_at.is_some()),
+        };
+        still_holds && self.topics.contains(&topic)
+    }
+}
+
+impl Occasion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Raised => "raised",
+            Self::Replied => "replied",
+            Self::StillWaiting => "still_waiting",
+            Self::Uncollected => "uncollected",
+            Self::Review => "review",
+        }
+    }
+}
+
+/// A burst is sent as one digest when it pauses, or when it has gone on too long.
+pub fn is_ripe(oldest: Timestamp, newest: Timestamp, now: Timestamp) -> bool {
+    now >= newest.plus(LULL_SECONDS) || now >= oldest.plus(LONGEST_BURST_SECONDS)
+}
+
+/// The earliest time for a destination's next attempt. `failures` counts those in a row.
+pub fn next_attempt(failures: i64, asked_to_wait: Option<i64>, now: Timestamp) -> Timestamp {
+    let backoff =
+        if failures == 0 { BETWEEN_NOTICES_SECONDS } else { (1 << failures.clamp(1, 10)).min(LONGEST_RETRY_SECONDS) };
+    now.plus(backoff.max(asked_to_wait.unwrap_or(0).min(HOUR)))
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Message {
+    pub title: String,
+    pub body: String,
+    /// Where on the desk it leads.
+    pub path: String,
+}
+
+/// One message for all of `items`. `None` if there are none.
+pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
+    match items {
+        [] => None,
+        [(occasion, fork)] => {
+            Some(Message { title: headline(*occasion, fork), body: subject(fork), path: format!("/fork/{}", fork.id) })
+        }
+        _ => {
+            let mut lines: Vec<_> = items
+                .iter()
+                .take(LINES)
+                .map(|(occasion, fork)| format!("{}: {}", headline(*occasion, fork), subject(fork)))
+                .collect();
+            lines.extend((items.len() > LINES).then(|| format!("and {} more", items.len() - LINES)));
+            Some(Message { title: format!("{} forks need you", items.len()), body: lines.join("\n"), path: "/".into() })
+        }
+    }
+}
+
+fn headline(occasion: Occasion, fork: &Fork) -> String {
+    let asker = &fork.asker;
+    defused(&match (occasion, fork.kind) {
+        (Occasion::Raised, Kind::Pairing) => format!("{asker} wants to connect"),
+        (Occasion::Raised, _) => format!("{asker} asks"),
+        (Occasion::Replied, _) => format!("{asker} replied"),
+        (Occasion::StillWaiting, _) => format!("{asker} is still waiting"),
+        (Occasion::Uncollected, _) => format!("{asker} has not collected your answer"),
+        (Occasion::Review, _) => "A ruling is due for review".into(),
+    })
+}
+
+fn subject(fork: &Fork) -> String {
+    defused(&match (fork.kind, &fork.content().action) {
+        (Kind::Question, _) => fork.content().title.clone(),
+        (_, Some(action)) => format!("May it use {}?", action.tool),
+        _ => "Check its code at the desk.".into(),
+    })
+}
+
+/// One short line that no service will take for a mention or a link.
+fn defused(text: &str) -> String {
+    let line = clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), 140);
+    clip(&reveal(&line, Strictness::Prose), 160)
+        .replace('@', "＠")
+        .replace('<', "‹")
+        .replace('>', "›")
+        .replace("://", ": //")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quiet_hours_may_span_midnight() {
+        let quiet = |from: &str, until: &str| Settings {
+            quiet_from: Some(from.into()),
+            quiet_until: Some(until.into()),
+            ..Settings::default()
+        };
+        let minutes = [0, 7 * 60 + 29, 7 * 60 + 30, 22 * 60 - 1, 22 * 60];
+        assert_eq!(minutes.map(|minute| quiet("22:00", "7:30").is_quiet(minute)), [true, true, false, false, true]);
+        assert_eq!(minutes.map(|minute| quiet("07:30", "22:00").is_quiet(minute)), [false, false, true, true, false]);
+        assert!(quiet("24:00", "07:00").check().is_err() && quiet("7:00", "07:00").check().is_err());
+    }
+
+    #[test]
+    fn an_endless_burst_is_still_sent_and_retries_slow_down() {
+        let at = Timestamp::from;
+        assert_eq!(
+            [is_ripe(at(0), at(9), at(10)), is_ripe(at(0), at(7), at(10)), is_ripe(at(0), at(20), at(20))],
+            [false, true, true]
+        );
+        let waits = [(0, None), (1, None), (3, None), (99, None), (1, Some(90)), (1, Some(i64::MAX))];
+        assert_eq!(
+            waits.map(|(failures, asked)| next_attempt(failures, asked, at(0)).seconds()),
+            [30, 2, 8, 900, 90, 3600]
+        );
+    }
+}

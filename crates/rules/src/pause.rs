@@ -29,5 +29,8 @@ pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(),
         pause.agent.as_deref().is_none_or(|paused| paused == agent)
             && pause.session.as_deref().is_none_or(|paused| Some(paused) == session)
     };
-    Code::Paused.unless(!pauses.iter().any(holds), "The human has paused you at the desk. Stop here, and do not work around it.")
+    Code::Paused.unless(
+        !pauses.iter().any(holds),
+        "The human has paused you at the desk. Stop here, and do not work around it.",
+    )
 }

@@ -22,6 +22,7 @@ pub enum Code {
     LastKey,
     LimitReached,
     Paused,
+    Undelivered,
     NotAllowed,
     ActionDiffers,
     AlreadyRedeemed,

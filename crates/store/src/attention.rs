@@ -1,0 +1,26 @@
+//! The rows behind the attention figures.
+
+use crate::Result;
+use crate::db::Db;
+use crate::fork::Filter;
+use forkdesk_rules::attention::Sample;
+
+pub fn samples(db: &dyn Db, filter: &Filter) -> Result<Vec<Sample>> {
+    let conditions = filter.conditions();
+    let sql = format!(
+        "SELECT kind, asker, raised_at, ended_at, authority, followed_recommendation, coalesce(blocked_millis, 0) / 1000
+         FROM forks LEFT JOIN collections ON collections.fork = forks.id WHERE {}",
+        conditions.sql()
+    );
+    db.all(&sql, &conditions.params, |mut row| {
+        Ok(Sample {
+            kind: row.take_named()?,
+            asker: row.take()?,
+            raised_at: row.take()?,
+            ended_at: row.take()?,
+            authority: row.take_named()?,
+            followed: row.take()?,
+            waited_seconds: row.take()?,
+        })
+    })
+}

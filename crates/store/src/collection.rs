@@ -28,7 +28,10 @@ pub fn collect(db: &dyn Db, id: &ForkId, collected: Collected) -> Result<()> {
 }
 
 pub(crate) fn owe(db: &dyn Db, id: &ForkId, seq: i64) -> Result<()> {
-    db.run("INSERT INTO collections (fork, owed) VALUES ($1, $2) ON CONFLICT (fork) DO UPDATE SET owed = $2", params![id, seq])
+    db.run(
+        "INSERT INTO collections (fork, owed) VALUES ($1, $2) ON CONFLICT (fork) DO UPDATE SET owed = $2",
+        params![id, seq],
+    )
 }
 
 pub fn add_blocked_time(db: &dyn Db, id: &ForkId, millis: i64) -> Result<()> {

@@ -48,8 +48,8 @@ pub struct Filter {
     pub uncollected: bool,
     pub awaits_countersignature: bool,
     pub ended_before: Option<Timestamp>,
-    pub ended_after: Option<Timestamp>,
     pub raised_before: Option<Timestamp>,
+    pub raised_after: Option<Timestamp>,
     pub review_before: Option<Timestamp>,
     /// Leaves out what this human has snoozed.
     pub awake_for: Option<String>,
@@ -73,8 +73,8 @@ impl Filter {
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
             .and_if(self.awaits_countersignature, "awaits_countersignature = 1")
             .and("ended_at <= $", self.ended_before)
-            .and("ended_at > $", self.ended_after)
             .and("raised_at <= $", self.raised_before)
+            .and("raised_at > $", self.raised_after)
             .and("review_at <= $", self.review_before)
             .and("id NOT IN (SELECT fork FROM snoozes WHERE human = $)", self.awake_for.as_ref())
             .and("(kind = 'question' OR (asker = $ AND kind <> 'pairing'))", self.readable_by.as_ref())
@@ -118,11 +118,22 @@ pub struct Queued {
     pub raised_at: Timestamp,
 }
 
-/// Every open fork, by `order` and then by age.
-pub fn queue(db: &dyn Db) -> Result<Vec<Queued>> {
-    let sql = "SELECT id, kind, asker, campaign, raised_at FROM forks WHERE status = 'open' ORDER BY position NULLS LAST, raised_seq";
-    db.all(sql, params![], |mut row| {
-        Ok(Queued { id: row.take()?, kind: row.take_named()?, asker: row.take()?, campaign: row.take()?, raised_at: row.take()? })
+/// The open forks, by `order` and then by age.
+pub fn queue(db: &dyn Db, filter: &Filter) -> Result<Vec<Queued>> {
+    let conditions = filter.conditions();
+    let sql = format!(
+        "SELECT id, kind, asker, campaign, raised_at FROM forks WHERE status = 'open' AND {}
+         ORDER BY position NULLS LAST, raised_seq",
+        conditions.sql()
+    );
+    db.all(&sql, &conditions.params, |mut row| {
+        Ok(Queued {
+            id: row.take()?,
+            kind: row.take_named()?,
+            asker: row.take()?,
+            campaign: row.take()?,
+            raised_at: row.take()?,
+        })
     })
 }
 
@@ -168,7 +179,8 @@ fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
     let (is_open, content) = (fork.status == Status::Open, fork.content());
     let first_ruling = fork.superseded.first().or(fork.ruling.as_ref());
     let ended_at = fork.closed.as_ref().map(|closed| closed.at).or(first_ruling.map(|ruling| ruling.at));
-    let followed = fork.ruling.as_ref().zip(content.recommended.as_ref()).map(|(ruling, label)| ruling.choices.contains(label));
+    let followed =
+        fork.ruling.as_ref().zip(content.recommended.as_ref()).map(|(ruling, label)| ruling.choices.contains(label));
     db.run(
         "INSERT INTO forks VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
          ON CONFLICT (raised_seq) DO UPDATE SET status = $4, session = $7, campaign = $8, position = $9, expires_at = $10,

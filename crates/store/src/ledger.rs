@@ -44,8 +44,8 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     }
     identity::project(db, entry)?;
     key::project(db, entry)?;
-standing::project(db, entry)?;
-pause::project(db, entry)?;
+    standing::project(db, entry)?;
+    pause::project(db, entry)?;
     fork::project(db, entry)
 }
 

@@ -1,0 +1,128 @@
+//! Where notices go, and the outbox of those not yet sent. Addresses are secrets, so none of this is in the ledger.
+
+use crate::Result;
+use crate::db::{Db, params};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::digest::canonical;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::notice::{Occasion, Settings};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub fn settings(db: &dyn Db, human: &str) -> Result<Settings> {
+    let found =
+        db.one("SELECT settings FROM notice_settings WHERE human = $1", params![human], |mut row| row.take_json())?;
+    Ok(found.unwrap_or_default())
+}
+
+pub fn save_settings(db: &dyn Db, human: &str, settings: &Settings) -> Result<()> {
+    db.run(
+        "INSERT INTO notice_settings VALUES ($1, $2) ON CONFLICT (human) DO UPDATE SET settings = $2",
+        params![human, canonical(settings)],
+    )
+}
+
+/// `A` is the address, which the store keeps and does not read.
+#[derive(Debug, Clone)]
+pub struct Destination<A> {
+    pub id: String,
+    pub human: String,
+    pub address: A,
+    pub enabled: bool,
+    pub failures: i64,
+    pub not_before: Timestamp,
+    pub sent_at: Option<Timestamp>,
+    pub problem: Option<String>,
+}
+
+pub fn destinations<A: DeserializeOwned>(db: &dyn Db) -> Result<Vec<Destination<A>>> {
+    let sql =
+        "SELECT id, human, address, enabled, failures, not_before, sent_at, problem FROM destinations ORDER BY id";
+    db.all(sql, params![], |mut row| {
+        Ok(Destination {
+            id: row.take()?,
+            human: row.take()?,
+            address: row.take_json()?,
+            enabled: row.take()?,
+            failures: row.take()?,
+            not_before: row.take()?,
+            sent_at: row.take()?,
+            problem: row.take()?,
+        })
+    })
+}
+
+/// False if it was there already.
+pub fn add_destination(db: &dyn Db, id: &str, human: &str, address: &impl Serialize) -> Result<bool> {
+    let sql = "INSERT INTO destinations (id, human, address) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+    Ok(db.execute(sql, params![id, human, canonical(address)])? == 1)
+}
+
+pub fn switch(db: &dyn Db, id: &str, enabled: bool) -> Result<()> {
+    db.run("DELETE FROM outbox WHERE destination = $1 AND $2 = 0", params![id, enabled])?;
+    db.run("UPDATE destinations SET enabled = $2 WHERE id = $1", params![id, enabled])
+}
+
+pub fn remove_destination(db: &dyn Db, id: &str) -> Result<()> {
+    switch(db, id, false)?;
+    db.run("DELETE FROM destinations WHERE id = $1", params![id])
+}
+
+/// Queues a notice for every destination, or for one human's.
+pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&str>, now: Timestamp) -> Result<()> {
+    db.run(
+        "INSERT INTO outbox SELECT id, $1, $2, $3, NULL FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
+         ON CONFLICT DO NOTHING",
+        params![fork, occasion.name(), now, human],
+    )
+}
+
+#[derive(Debug, Clone)]
+pub struct Queued {
+    pub fork: ForkId,
+    pub occasion: Occasion,
+    pub queued_at: Timestamp,
+    pub batch: Option<String>,
+}
+
+/// Oldest first.
+pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
+    let sql = "SELECT fork, occasion, queued_at, batch FROM outbox WHERE destination = $1 ORDER BY queued_at, fork";
+    db.all(sql, params![destination], |mut row| {
+        Ok(Queued { fork: row.take()?, occasion: row.take_named()?, queued_at: row.take()?, batch: row.take()? })
+    })
+}
+
+/// Puts all that is queued into one batch, and keeps other senders away until `until`.
+pub fn claim(db: &dyn Db, destination: &str, batch: Option<&str>, until: Timestamp) -> Result<()> {
+    db.run("UPDATE outbox SET batch = $2 WHERE destination = $1 AND batch IS NULL", params![destination, batch])?;
+    db.run("UPDATE destinations SET not_before = $2 WHERE id = $1", params![destination, until])
+}
+
+pub fn drop_batch(db: &dyn Db, destination: &str, batch: &str) -> Result<()> {
+    db.run("DELETE FROM outbox WHERE destination = $1 AND batch = $2", params![destination, batch])
+}
+
+/// Stores how the destination's last attempt went.
+pub fn note_attempt<A>(db: &dyn Db, destination: &Destination<A>) -> Result<()> {
+    let Destination { id, failures, not_before, sent_at, problem, .. } = destination;
+    db.run(
+        "UPDATE destinations SET failures = $2, not_before = $3, sent_at = $4, problem = $5 WHERE id = $1",
+        params![id, failures, not_before, sent_at, problem],
+    )
+}
+
+/// Whether this reminder is yet to be given. `mark` tells one round of it from the next.
+pub fn is_new_reminder(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64) -> Result<bool> {
+    let given =
+        db.value("SELECT mark FROM reminders WHERE fork = $1 AND occasion = $2", params![fork, occasion.name()])?;
+    Ok(given != Some(mark))
+}
+
+pub fn remind(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64, now: Timestamp) -> Result<()> {
+    db.run(
+        "INSERT INTO reminders VALUES ($1, $2, $3) ON CONFLICT (fork, occasion) DO UPDATE SET mark = $3",
+        params![fork, occasion.name(), mark],
+    )?;
+    enqueue(db, fork, occasion, None, now)
+}

@@ -12,6 +12,10 @@ pub fn all(db: &dyn Db) -> Result<Vec<Pause>> {
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Event::PauseSet { agent, session, paused } = &entry.body.event else { return Ok(()) };
-    let sql = if *paused { "INSERT INTO pauses VALUES ($1) ON CONFLICT DO NOTHING" } else { "DELETE FROM pauses WHERE target = $1" };
+    let sql = if *paused {
+        "INSERT INTO pauses VALUES ($1) ON CONFLICT DO NOTHING"
+    } else {
+        "DELETE FROM pauses WHERE target = $1"
+    };
     db.run(sql, params![canonical(&Pause { agent: agent.clone(), session: session.clone() })])
 }

@@ -14,8 +14,8 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("invites", "id"),
     ("forks", "raised_seq"),
     ("fork_entries", "seq"),
-("standing_rules", "id"),
-("pauses", "target"),
+    ("standing_rules", "id"),
+    ("pauses", "target"),
 ];
 
 /// Brings the store up to date. The caller holds a transaction, so a failure leaves it as it was.

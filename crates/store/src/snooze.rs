@@ -7,7 +7,10 @@ use forkdesk_rules::id::ForkId;
 use std::collections::HashMap;
 
 pub fn set(db: &dyn Db, fork: &ForkId, human: &str, until: Option<Timestamp>) -> Result<()> {
-    db.run("INSERT INTO snoozes VALUES ($1, $2, $3) ON CONFLICT (fork, human) DO UPDATE SET until = $3", params![fork, human, until])
+    db.run(
+        "INSERT INTO snoozes VALUES ($1, $2, $3) ON CONFLICT (fork, human) DO UPDATE SET until = $3",
+        params![fork, human, until],
+    )
 }
 
 pub fn wake(db: &dyn Db, fork: &ForkId, human: &str) -> Result<()> {
@@ -20,7 +23,9 @@ pub(crate) fn wake_for_all(db: &dyn Db, fork: &ForkId) -> Result<()> {
 
 /// Each of her snoozed forks, with the time that it wakes if it has one.
 pub fn of(db: &dyn Db, human: &str) -> Result<HashMap<ForkId, Option<Timestamp>>> {
-    let rows = db.all("SELECT fork, until FROM snoozes WHERE human = $1", params![human], |mut row| Ok((row.take()?, row.take()?)))?;
+    let rows = db.all("SELECT fork, until FROM snoozes WHERE human = $1", params![human], |mut row| {
+        Ok((row.take()?, row.take()?))
+    })?;
     Ok(HashMap::from_iter(rows))
 }
 

@@ -34,10 +34,13 @@ pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     match &entry.body.event {
-        Event::StandingAdded { rule, expires_in } => {
-            db.run("INSERT INTO standing_rules VALUES ($1, $2, $3, NULL)", params![rule, entry.body.seq, entry.at().plus(*expires_in)])
+        Event::StandingAdded { rule, expires_in } => db.run(
+            "INSERT INTO standing_rules VALUES ($1, $2, $3, NULL)",
+            params![rule, entry.body.seq, entry.at().plus(*expires_in)],
+        ),
+        Event::StandingRevoked { rule } => {
+            db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![rule, entry.at()])
         }
-        Event::StandingRevoked { rule } => db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![rule, entry.at()]),
         _ => Ok(()),
     }
 }

@@ -18,6 +18,9 @@ export function paint(answer) {
     fill(editField, draft.edit ?? editField.defaultValue, isLocked);
     if (draft.edit !== null) editField.closest("details")?.setAttribute("open", "");
   }
+  const { acceptEditsBox } = answer;
+  if (acceptEditsBox) Object.assign(acceptEditsBox, { checked: draft.accept_edits, disabled: isLocked });
+  form.closest("article")?.classList.toggle("edited", draft.edit !== null);
   form.dataset.stage = stage;
   paintMoved(answer);
   paintButtons(answer);

@@ -7,17 +7,18 @@
 
 import { paint } from "./answer-paint.js";
 import { act, post, Refused, read, sign } from "./api.js";
-import { announce, find, findAll, messageOf } from "./dom.js";
+import { announce, find, findAll, isTextField, messageOf } from "./dom.js";
 import { Verbatim } from "./keys.js";
-import { refresh } from "./live.js";
+import { refresh, state } from "./live.js";
 import { recall, remember } from "./storage.js";
 
 const TYPING_PAUSE_MS = 900;
 const UNDO_MS = 4000;
 const RETRY_MS = 2000;
 const ATTEMPTS = 5;
+const FEW_CHARACTERS = 40;
 
-/** @typedef {{basis: string, choices: string[], words: string, edit: string | null}} Draft */
+/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean}} Draft */
 /**
  * What the server says about the fork.
  * @typedef {object} Facts
@@ -27,14 +28,15 @@ const ATTEMPTS = 5;
  * @property {string | null} supersedes
  * @property {boolean} open
  * @property {boolean} canSign
+ * @property {number | null} lastReply
  * @property {boolean} needsPick
  * @property {string | null} recommended
  * @property {Draft | null} draft
- * @property {{tool: string, field: string | null, rest: string} | null} editor
+ * @property {{tool: string, field: string | null, text: string, rest: string} | null} editor
  */
 
 /** @type {Draft} */
-const BLANK = { basis: "", choices: [], words: "", edit: null };
+const BLANK = { basis: "", choices: [], words: "", edit: null, accept_edits: false };
 
 export class Answer {
   draft = BLANK;
@@ -47,12 +49,16 @@ export class Answer {
   isRemarking = false;
   /** @type {import("./keys.js").Envelope | undefined} */
   envelope;
+  /** A view that was asked for before this holds an older draft than ours. */
+  savedAt = 0;
   saveTimer = 0;
   sendTimer = 0;
   /** Saves go out one at a time, so an old one cannot overtake a new one. @type {Promise<unknown>} */
   saving = Promise.resolve();
   /** The desk's copy of the draft as last drawn, to tell a change made elsewhere from an echo of our own. */
   lastDrawn = "null";
+  /** The basis when the card first came into view, so that a change while she reads is not signed unseen. @type {string | undefined} */
+  readBasis;
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -69,23 +75,41 @@ export class Answer {
 
   /** @param {HTMLFormElement} form The form after the view was redrawn. */
   attach(form) {
-    const { basis } = this.facts;
+    const { basis, lastReply } = this.facts;
     this.form = form;
     this.facts = JSON.parse(form.dataset.facts ?? "");
     if (this.facts.basis !== basis) {
-      if (this.stage === "signed") this.undo();
-      if (this.stage === "sent") this.stage = "drafting";
+      this.undo();
+      if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: undefined });
+    }
+    if (this.facts.lastReply !== lastReply && this.canUndo) {
+      this.undo();
+      this.problem = "Not sent: the asker added a remark just now. Read it, then sign again.";
     }
     const drawn = JSON.stringify(this.facts.draft);
-    const isHers =
-      this.isUnsaved || this.stage !== "drafting" || (document.hasFocus() && form.contains(document.activeElement));
-    if (drawn !== this.lastDrawn && !isHers) this.draft = this.facts.draft ?? BLANK;
-    this.lastDrawn = drawn;
+    const isTyping =
+      document.hasFocus() && form.contains(document.activeElement) && isTextField(document.activeElement);
+    if (
+      drawn !== this.lastDrawn &&
+      !this.isUnsaved &&
+      !isTyping &&
+      state.askedAt > this.savedAt &&
+      this.stage === "drafting"
+    ) {
+      this.lastDrawn = drawn;
+      this.draft = this.facts.draft ?? BLANK;
+    }
     this.paint();
   }
 
+  cameIntoView() {
+    this.readBasis ??= this.facts.basis;
+  }
+
   get isBlank() {
-    return this.draft.choices.length === 0 && this.draft.words === "" && this.draft.edit === null;
+    return (
+      this.draft.choices.length === 0 && this.draft.words === "" && this.draft.edit === null && !this.draft.accept_edits
+    );
   }
 
   /** The fork is not what it was when she began. She must look before she signs. */
@@ -108,6 +132,11 @@ export class Answer {
     return this.form.querySelector("[name=edit]");
   }
 
+  /** @returns {HTMLInputElement | null} */
+  get acceptEditsBox() {
+    return this.form.querySelector("[name=accept-edits]");
+  }
+
   /** Her picks that are still options. */
   get choices() {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
@@ -117,10 +146,11 @@ export class Answer {
   edited(field) {
     const edit = this.editField;
     const draft = {
-      basis: this.isBlank ? this.facts.basis : this.draft.basis,
+      basis: this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis,
       choices: this.picks.filter((pick) => pick.checked).map((pick) => pick.value),
       words: this.wordsField.value,
       edit: edit && edit.value !== edit.defaultValue ? edit.value : null,
+      accept_edits: this.acceptEditsBox?.checked ?? false,
     };
     this.problem = "";
     this.change(draft, field instanceof HTMLTextAreaElement ? TYPING_PAUSE_MS : 0);
@@ -147,6 +177,7 @@ export class Answer {
       try {
         await read("/v1/draft.save", { id: this.facts.id, ...draft });
         if (this.draft === draft) this.markSaved();
+        void refresh();
         this.saveFailed = false;
       } catch {
         this.saveFailed = true;
@@ -158,17 +189,20 @@ export class Answer {
   }
 
   markSaved() {
+    this.savedAt = performance.now();
     this.isUnsaved = false;
     remember(`draft ${this.facts.id}`, null);
   }
 
   acknowledge() {
+    this.readBasis = this.facts.basis;
     this.problem = "";
     this.change({ ...this.draft, basis: this.facts.basis, choices: this.choices }, 0);
     this.button("sign").focus();
   }
 
   discard() {
+    if (this.draft.words.length > FEW_CHARACTERS && !confirm("Discard what you wrote?")) return;
     this.problem = "";
     remember(`signed ${this.facts.id}`, null);
     this.focusCard();
@@ -178,11 +212,15 @@ export class Answer {
   /** The edited call, if she edited it and allows it. Throws if the edit is not JSON. */
   editedAction() {
     const { editor } = this.facts;
-    const { edit } = this.draft;
-    if (!editor || edit === null || this.choices[0] !== "allow") return undefined;
-    if (!editor.field) return { tool: editor.tool, input: new Verbatim(edit) };
-    const rest = editor.rest === "{}" ? "}" : `,${editor.rest.slice(1)}`;
-    return { tool: editor.tool, input: new Verbatim(`{"${editor.field}":${JSON.stringify(edit)}${rest}`) };
+    const { edit, accept_edits } = this.draft;
+    if (!editor || (edit === null && !accept_edits) || this.choices[0] !== "allow") return undefined;
+    if (!editor.field) return { tool: editor.tool, input: new Verbatim(edit ?? "") };
+    const fields = [
+      `"${editor.field}":${JSON.stringify(edit ?? editor.text)}`,
+      editor.rest.slice(1, -1),
+      accept_edits ? '"mode":"acceptEdits"' : "",
+    ];
+    return { tool: editor.tool, input: new Verbatim(`{${fields.filter(Boolean).join(",")}}`) };
   }
 
   async sign() {
@@ -260,7 +298,7 @@ export class Answer {
     remember(`signed ${this.facts.id}`, null);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== this.draft.basis;
-    Object.assign(this, { draft: BLANK, stage: isRedrawn ? "drafting" : "sent" });
+    Object.assign(this, { draft: BLANK, readBasis: undefined, stage: isRedrawn ? "drafting" : "sent" });
     this.paint();
     announce("Ruling sent.");
     document.dispatchEvent(new Event("ruled"));

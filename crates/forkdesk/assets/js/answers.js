@@ -61,6 +61,15 @@ export function start() {
       if (action !== "undo" || /** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();
     });
   }
+  // A radio cannot be cleared by itself, and she may want to answer in words alone after all.
+  on("click", "form.answer [type=radio]", (/** @type {HTMLInputElement} */ radio) => {
+    const answer = answerIn(radio);
+    if (!answer?.draft.choices.includes(radio.value)) return;
+    radio.checked = false;
+    answer.edited(radio);
+  });
+  // An edit that would be signed must stay in sight.
+  on("click", ".edited .edit[open] > summary", (_, event) => event.preventDefault());
   on("click", ".unfold", (button) => button.setAttribute("aria-expanded", "true"));
   on("focusin", ".folds", (text) => text.nextElementSibling?.setAttribute("aria-expanded", "true"));
 }

@@ -23,15 +23,18 @@ function keepOrder(next, card) {
   siblings[0]?.parentElement?.replaceChildren(...ordered);
 }
 
-/** What must stay where it is on the screen: the control that has focus, or else the first card in sight. */
+/** What must stay where it is on the screen: the field that she types in, the control that she points at, or the first card. */
 function anchor() {
   /** @param {Element} element */
   const isInSight = (element) => {
     const { top, bottom } = element.getBoundingClientRect();
     return bottom > 0 && top < innerHeight;
   };
-  const focused = document.activeElement?.closest("#view .answer") && document.activeElement;
-  if (focused && isInSight(focused)) return focused;
+  const candidates = ["#view textarea:focus", "#view .answer:hover", "#view .answer :focus"].map((selector) =>
+    document.querySelector(selector),
+  );
+  const held = candidates.find((candidate) => candidate && isInSight(candidate));
+  if (held) return held;
   return scrollY > 0 ? findAll("#view [data-stamp]").find(isInSight) : undefined;
 }
 

@@ -46,8 +46,11 @@ function pressed(event) {
   if (event.repeat && event.key === "Enter" && !isTextField(focused)) return event.preventDefault();
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     const answer = answerIn(focused);
-    if (answer) event.preventDefault();
-    void answer?.sign();
+    if (!answer || focused?.closest(".tools")) return;
+    event.preventDefault();
+    // She may have scrolled on to another fork.
+    if (answer === answerIn(cardInView())) void answer.sign();
+    else focused?.scrollIntoView({ block: "center" });
   } else if (isTextField(focused)) {
     if (event.key === "Escape") (focused?.closest("article") ?? find("#main")).focus({ preventScroll: true });
   } else if (

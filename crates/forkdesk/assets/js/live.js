@@ -14,7 +14,7 @@ const outage = find("#outage");
 const unreachable = outage.textContent ?? "";
 const otherTabs = new BroadcastChannel(deskId);
 
-export const state = { waiting: -1, isOffline: false, pulse: 0 };
+export const state = { waiting: -1, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
 
 /** @type {Promise<void>} */
 let latest = Promise.resolve();
@@ -35,16 +35,18 @@ export function refresh() {
 async function fetchView() {
   const hold = () => typingIn()?.id.replace("card-", "");
   const held = hold();
+  const askedAt = performance.now();
   const view = await read("/ui/view", {
     path: location.pathname,
     query: Object.fromEntries(new URLSearchParams(location.search)),
     have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
     hold: held,
+    zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   // She began typing meanwhile, in a card that this view may have dropped.
   if (hold() && hold() !== held) return fetchView();
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
-  Object.assign(state, { waiting: view.waiting, pulse: view.pulse, isOffline: false });
+  Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
   sawHead(view.head);
   find("#signed-out").hidden = true;
   paintStatus(unreachable);

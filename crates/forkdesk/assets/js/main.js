@@ -1,10 +1,13 @@
 import * as answers from "./answers.js";
+import * as devices from "./devices.js";
+import * as forms from "./forms.js";
 import * as keyboard from "./keyboard.js";
 import * as live from "./live.js";
-import * as manage from "./manage.js";
+import * as notify from "./notify.js";
 import * as presenter from "./presenter.js";
+import * as triage from "./triage.js";
 
-for (const part of [answers, presenter, keyboard, manage]) part.start();
+for (const part of [answers, presenter, keyboard, forms, devices, triage, notify]) part.start();
 await live.start();
 
 // The link's target did not exist when the browser looked for it.

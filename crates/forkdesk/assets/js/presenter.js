@@ -55,6 +55,7 @@ const preloaded = new Map();
 function paint() {
   const card = cardInView();
   const mood = moodFor(card);
+  answerIn(card)?.cameIntoView();
   /** @type {{name: string, tint: string, art: string}} */
   const { name, tint, art } = JSON.parse((card ?? booth).dataset.presenter ?? "");
   // She must be able to look concerned when the desk is gone.

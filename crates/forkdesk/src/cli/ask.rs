@@ -16,7 +16,7 @@ Exit codes when waiting:
   0  ruled: the labels picked are on standard output, one a line
   1  an error, such as a refusal or a desk that cannot be reached
   2  wrong arguments
-  3  ruled, with nothing picked or allowed: an answer in words alone, or a denial
+  3  ruled, with nothing picked or allowed: words alone, or a denied, edited or spent call
   4  still open when --timeout ran out
   5  ended with no ruling: withdrawn or expired
   6  still open, and the human made a remark: answer it, then `forkdesk wait`";
@@ -132,12 +132,14 @@ pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Pri
     let fork = &waited.fork;
     let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
     printer.result(&waited, &picked);
+    let may_run_as_asked =
+        fork.has_usable_grant(crate::desk::now()) && fork.allowed_action() == fork.content().action.as_ref();
     let (code, told) = match (fork.status, fork.unanswered_remark()) {
         (Status::Open, Some(remark)) => {
             (6, Some(format!("{} remarks on {id}:\n{}", remark.by, print::quoted(&remark.words))))
         }
         (Status::Open, None) => (4, Some(format!("{id} is still open. `forkdesk wait {id}` waits again."))),
-        (Status::Ruled, _) if picked.is_empty() || (fork.kind == Kind::Approval && fork.grant.is_none()) => (3, None),
+        (Status::Ruled, _) if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => (3, None),
         (Status::Ruled, _) => (0, None),
         (Status::Withdrawn | Status::Expired, _) => (5, None),
     };

@@ -5,6 +5,7 @@ mod demo;
 pub mod print;
 mod read;
 mod serve;
+mod service;
 
 use crate::client::{Failure, Target};
 use anyhow::Result;
@@ -29,6 +30,9 @@ struct Cli {
 enum Command {
     /// Run the desk
     Serve(serve::Serve),
+    /// Keep the desk running from login
+    #[command(subcommand)]
+    Service(service::Service),
     /// Run a scratch desk with a few scripted agents, to try it out
     Demo(demo::Demo),
     /// Check the ledger's chain and signatures, and the tables against the ledger
@@ -88,6 +92,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
         Command::Harness(command) => return command.run(&target, printer).await,
         Command::Serve(serve) => serve.run().await?,
+        Command::Service(service) => service.run(printer)?,
         Command::Demo(demo) => demo.run().await?,
         Command::Verify(data) => serve::verify(&data, printer)?,
 

@@ -1,5 +1,6 @@
 //! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
 
+use crate::desk::{on_the_clock, zone};
 use forkdesk_rules::fork::{Flag, Fork, Ruling};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, clip, pieces, reveal};
@@ -63,10 +64,7 @@ pub fn one_line(text: &str, limit: usize) -> String {
 }
 
 pub fn local_time(at: Timestamp) -> String {
-    let zoned = jiff::Timestamp::from_millisecond(at.millis)
-        .unwrap_or_default()
-        .to_zoned_datetime(jiff::tz::TimeZone::system());
-    zoned.strftime("%Y-%m-%d %H:%M").to_string()
+    on_the_clock(at, zone(None)).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
 pub fn fork_line(fork: &Fork) -> String {

@@ -60,8 +60,6 @@ impl List {
 }
 
 pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
-    // A ruling's id begins with its fork's.
-    let id = id.rsplit_once("-r").filter(|(fork, _)| fork.contains('-')).map_or(id, |(fork, _)| fork);
     let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
     printer.result(&shown, &print::fork_in_full(&shown.fork));
     Ok(())

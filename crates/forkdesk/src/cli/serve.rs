@@ -37,6 +37,21 @@ pub struct Serve {
 }
 
 impl Serve {
+    /// The same command with its paths made absolute, for a service that starts in another folder.
+    pub fn arguments(&self) -> Result<Vec<String>> {
+        let absolute = |path: &PathBuf| -> Result<String> {
+            Ok(std::path::absolute(path)?.to_str().context("a path is not UTF-8")?.into())
+        };
+        let data = self.data.folder()?;
+        Config::load(self.config.as_deref(), &data)?;
+        let mut arguments =
+            vec!["serve".into(), "--data".into(), absolute(&data)?, "--listen".into(), self.listen.clone()];
+        if let Some(config) = &self.config {
+            arguments.extend(["--config".into(), absolute(config)?]);
+        }
+        Ok(arguments)
+    }
+
     pub async fn run(self) -> Result<()> {
         start_logging();
         let data = self.data.folder()?;

@@ -82,20 +82,24 @@ pub struct Client {
     token: Option<String>,
 }
 
+/// A client for one URL. It follows no redirect, so a secret goes only where it was meant to.
+pub fn http_client(url: &reqwest::Url) -> reqwest::Result<reqwest::Client> {
+    let mut builder =
+        reqwest::Client::builder().connect_timeout(Duration::from_secs(5)).redirect(reqwest::redirect::Policy::none());
+    if url.host_str().is_some_and(is_loopback) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        // Loading the system's certificates takes longer than a whole call on loopback.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build()
+}
+
 impl Client {
     pub fn new(url: &str, token: Option<String>) -> anyhow::Result<Self> {
         let url = origin_of(url)?;
-        let mut builder = reqwest::Client::builder()
-            .connect_timeout(Duration::from_secs(5))
-            .redirect(reqwest::redirect::Policy::none());
-        if reqwest::Url::parse(&url)?.host_str().is_some_and(is_loopback) {
-            builder = builder.no_proxy();
-        }
-        if url.starts_with("http://") {
-            // Loading the system's certificates takes longer than a whole call on loopback.
-            builder = builder.tls_certs_only([]);
-        }
-        Ok(Self { http: builder.build()?, url, token })
+        Ok(Self { http: http_client(&url.parse()?)?, url, token })
     }
 
     /// A client with `FORKDESK_TOKEN` if that is set, and else with the saved token.
@@ -145,7 +149,10 @@ impl Client {
         input: impl Serialize,
     ) -> Result<T, Failure> {
         let mut input = digest::to_json(&input);
-        if ["fork.raise", "fork.redeem"].contains(&operation) && input.is_object() && input["key"].is_null() {
+        if ["fork.raise", "fork.remark", "fork.redeem"].contains(&operation)
+            && input.is_object()
+            && input["key"].is_null()
+        {
             input["key"] = new_secret("").into();
         }
         loop {

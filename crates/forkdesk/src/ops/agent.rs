@@ -3,10 +3,12 @@
 use super::access::Access;
 use super::{Call, Nothing, Operation, Stop, Write};
 use crate::desk::new_token;
+use forkdesk_rules::fork::orphan;
 use forkdesk_rules::identity::{self as rules, Capabilities, Capability, Identity};
+use forkdesk_rules::ledger::Actor;
 use forkdesk_rules::{Code, digest, text};
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{Db, Result, identity};
+use forkdesk_store::{Db, Result, fork, identity};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +18,12 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("agent.add", manager, add, "Add an agent. Its token is returned once and never again."),
         Operation::new("agent.update", manager, update, "Replace an agent's capabilities."),
         Operation::new("agent.rotate", manager, rotate, "Give an agent a new token. The old one stops at once."),
-        Operation::new("agent.revoke", manager, revoke, "Stop an agent for good. Its forks and its name stay."),
+        Operation::new(
+            "agent.revoke",
+            manager,
+            revoke,
+            "Stop an agent for good, and close its open forks. Its name is never reused.",
+        ),
         Operation::new("agent.list", Access::Human, list, "List the agents."),
         Operation::new("whoami", Access::Known, whoami, "Who the desk takes you for."),
     ]
@@ -102,6 +109,9 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
     call.write(move |write, caller| {
         let agent = named(write.db, &name)?;
         write.record(&caller.identity, rules::revoke_agent(&agent))?;
+        for open in fork::queue(write.db, &fork::Filter { owned_by: Some(agent.name.clone()), ..Default::default() })? {
+            write.append(Actor::Desk, orphan(open.id, &caller.identity))?;
+        }
         secret::forget(write.db, Purpose::Token, &agent.name)?;
         Ok(OneAgent { agent: named(write.db, &name)?, token: None })
     })

@@ -29,7 +29,10 @@ struct SaveDraft {
     accept_edits: bool,
 }
 
-async fn save(call: Call, SaveDraft { id, basis, choices, words, edit, accept_edits }: SaveDraft) -> Result<Nothing, Stop> {
+async fn save(
+    call: Call,
+    SaveDraft { id, basis, choices, words, edit, accept_edits }: SaveDraft,
+) -> Result<Nothing, Stop> {
     // Words too long to sign are still kept, so that she can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
     call.write_beside_the_ledger(move |write, caller| {

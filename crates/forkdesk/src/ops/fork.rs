@@ -2,17 +2,18 @@
 
 use super::access::Access;
 use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, standing, wait};
-use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Status, Withdraw};
+use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Say, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::Change;
+use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Refusal, Timestamp, input, text};
 use forkdesk_store::collection::{self, Collected};
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{Db, Result, random};
+use forkdesk_store::{Db, Result, notice, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +56,8 @@ pub fn operations() -> Vec<Operation> {
             "Use up an approval's grant, just before making the call. Make the call only if this succeeds.",
         )
         .tool(Tool::writing("forks", "redeem")),
-        Operation::new("fork.get", Access::Known, get, "Read one fork.").tool(Tool::reading("forks", "get")),
+        Operation::new("fork.get", Access::Known, get, "Read one fork, by its id or by the id of one of its rulings.")
+            .tool(Tool::reading("forks", "get")),
         Operation::new("fork.list", Access::Known, list, "List the forks that you may read, oldest first.")
             .tool(Tool::reading("forks", "list")),
     ]
@@ -100,13 +102,18 @@ fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> 
     };
     pause::check(db, asker, content.session())?;
     if let Some(call) = content.call_hash().filter(|_| content.appeal.is_none())
-        && let Some(denied) = fork::last_ruled_call(db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now))
+        && let Some(denied) =
+            fork::last_ruled_call(db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now))
     {
         return Ok(denied);
     }
     check_cap(db, asker, cap)?;
     write.record(asker, *change)?;
-    standing::apply(write, fork::known(db, &id)?)
+    let fork = standing::apply(write, fork::known(db, &id)?)?;
+    if fork.status == Status::Open {
+        notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
+    }
+    Ok(fork)
 }
 
 fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
@@ -124,9 +131,15 @@ pub fn decide<C: Into<Option<Change>>>(
     id: &ForkId,
     rule: impl FnOnce(&Fork, Timestamp) -> Result<C, Refusal>,
 ) -> Result<OneFork> {
-    let change = rule(&visible(write.db, id, who)?, write.now)?;
-    write.record(who, change)?;
-    Ok(OneFork { fork: visible(write.db, id, who)? })
+    let before = visible(write.db, id, who)?;
+    write.record(who, rule(&before, write.now)?)?;
+    let fork = visible(write.db, id, who)?;
+    if let Some(remark) =
+        before.unanswered_remark().filter(|_| fork.status == Status::Open && fork.unanswered_remark().is_none())
+    {
+        notice::enqueue(write.db, id, Occasion::Replied, Some(&remark.by), write.now)?;
+    }
+    Ok(OneFork { fork })
 }
 
 async fn revise(call: Call, revise: Revise) -> Result<OneFork, Stop> {
@@ -145,20 +158,13 @@ async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
     .await
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Remark {
-    id: ForkId,
-    words: String,
-}
-
-async fn remark(call: Call, Remark { id, words }: Remark) -> Result<OneFork, Stop> {
+async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
-        let who = &caller.identity;
-        if let Some(sent) = draft::get(write.db, &id, &who.name)?.filter(|draft| draft.words == words) {
+        let (who, id) = (&caller.identity, say.id.clone());
+        if let Some(sent) = draft::get(write.db, &id, &who.name)?.filter(|draft| draft.words == say.words) {
             draft::save(write.db, &id, &who.name, &Draft { words: String::new(), ..sent })?;
         }
-        decide(write, who, &id, |fork, now| rules::remark(fork, words, who, now))
+        decide(write, who, &id, |fork, now| rules::remark(fork, say, who, now))
     })
     .await
 }
@@ -200,7 +206,7 @@ pub struct ById {
 }
 
 async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
-    let fork = call.read(move |db, caller| visible(db, &id, &caller.identity)).await?;
+    let fork = call.read(move |db, caller| visible(db, id.without_ruling(), &caller.identity)).await?;
     wait::collect(&call, &[&fork]).await?;
     Ok(OneFork { fork })
 }
@@ -256,7 +262,10 @@ async fn list(call: Call, list: List) -> Result<Listed, Stop> {
     let after = after.map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))?.unwrap_or(0);
     let List { status, kind, campaign, asker, session, uncollected, .. } = list;
     call.read(move |db, caller| {
-        let filter = readable(Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() }, &caller.identity);
+        let filter = readable(
+            Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() },
+            &caller.identity,
+        );
         let ids = fork::list(db, &filter, after, limit + 1)?;
         let (mut forks, mut bytes) = (Vec::new(), 0);
         for id in ids.iter().take(limit) {

@@ -11,6 +11,7 @@ mod draft;
 pub mod fork;
 mod key;
 mod news;
+pub mod notice;
 mod operation;
 pub mod pairing;
 mod pause;
@@ -32,9 +33,10 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         precedent::operations(),
         news::operations(),
         triage::operations(),
-standing::operations(),
-pause::operations(),
-agent::operations(),
+        standing::operations(),
+        pause::operations(),
+        notice::operations(),
+        agent::operations(),
         pairing::operations(),
         key::operations(),
         draft::operations(),

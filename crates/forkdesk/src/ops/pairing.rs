@@ -7,11 +7,12 @@ use crate::throttle::Attempt;
 use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::Actor;
+use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::pairing::{self as rules, Request};
 use forkdesk_rules::{Code, limits};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{Result, identity, random};
+use forkdesk_store::{Result, identity, notice, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,7 @@ async fn request(call: Call, request: Request) -> Result<Pairing, Stop> {
         )?;
         Code::KeyReused.unless(is_new, "This `token_hash` was used before. Make a new token.")?;
         write.append(Actor::Stranger, change)?;
+        notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
         Ok(fork::known(db, &id)?.into())
     })
     .await

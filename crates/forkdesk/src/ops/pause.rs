@@ -10,7 +10,12 @@ use serde::{Deserialize, Serialize};
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new("pause.set", Access::Signed(Capability::Manage), set, "Pause or resume every agent, one agent, or one of its sessions."),
+        Operation::new(
+            "pause.set",
+            Access::Signed(Capability::Manage),
+            set,
+            "Pause or resume every agent, one agent, or one of its sessions.",
+        ),
         Operation::new("pause.list", Access::Human, list, "List who is paused."),
     ]
 }

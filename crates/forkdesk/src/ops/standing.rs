@@ -10,6 +10,7 @@ use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::{Actor, Change, Event};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::standing::{self as rules, Answer, Effect, Scope, Standing};
+use forkdesk_rules::text::{Strictness, reveal};
 use forkdesk_rules::{Code, Timestamp};
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
@@ -23,12 +24,22 @@ const AT_ONCE: usize = 1000;
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
-        Operation::new("standing.add", manager, add, "Sign a standing rule. Of the open approvals, it answers only those that `settles` lists."),
+        Operation::new(
+            "standing.add",
+            manager,
+            add,
+            "Sign a standing rule. Of the open approvals, it answers only those that `settles` lists.",
+        ),
         Operation::new("standing.revoke", manager, revoke, "End a standing rule. The rulings that it gave stay."),
         Operation::new("standing.list", Access::Human, list, "List the standing rules in force."),
         Operation::new("standing.preview", Access::Human, preview, "List the open forks that a rule would cover."),
-        Operation::new("fork.answer", Access::Asker, answer, "Answer another agent's question, in a campaign that a human has delegated to you.")
-            .tool(Tool::writing("delegate", "answer")),
+        Operation::new(
+            "fork.answer",
+            Access::Asker,
+            answer,
+            "Answer another agent's question, in a campaign that a human has delegated to you.",
+        )
+        .tool(Tool::writing("delegate", "answer")),
     ]
 }
 
@@ -52,7 +63,9 @@ pub fn due_defaults(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
         let old_enough = Filter { raised_before: Some(now.plus(-wait)), ..open_in(&rule.scope) };
         for id in fork::list(db, &old_enough, 0, AT_ONCE)? {
             let fork = fork::known(db, &id)?;
-            if forkdesk_rules::pause::check(&pauses, &fork.asker, fork.content().session()).is_ok() && !draft::exists(db, &id)? {
+            if forkdesk_rules::pause::check(&pauses, &fork.asker, fork.content().session()).is_ok()
+                && !draft::exists(db, &id)?
+            {
                 due.extend(rule.answer(&fork, now).map(|event| (id, Change::from(event))));
             }
         }
@@ -155,15 +168,30 @@ struct Preview {
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct Covered {
-    forks: Vec<Fork>,
+    forks: Vec<CoveredFork>,
 }
 
-fn covered(db: &dyn Db, scope: &Scope, reader: &Identity) -> Result<Vec<Fork>> {
+#[derive(Debug, Serialize, JsonSchema)]
+struct CoveredFork {
+    id: ForkId,
+    shown: String,
+    /// The command in full, the path, or else the input or title, with hidden characters spelled out.
+    line: String,
+}
+
+impl From<Fork> for CoveredFork {
+    fn from(Fork { id, wording, .. }: Fork) -> Self {
+        let line = wording.content.action.map_or(wording.content.title, |action| action.subject());
+        Self { id, shown: wording.shown, line: reveal(&line, Strictness::Exact) }
+    }
+}
+
+fn covered(db: &dyn Db, scope: &Scope, reader: &Identity) -> Result<Vec<CoveredFork>> {
     let mut forks = Vec::new();
     for id in fork::list(db, &super::fork::readable(open_in(scope), reader), 0, AT_ONCE)? {
         let fork = visible(db, &id, reader)?;
         let is_for_a_human = scope.effect == Effect::Allow && fork.content().appeal.is_some();
-        forks.extend((scope.covers(&fork) && !is_for_a_human).then_some(fork));
+        forks.extend((scope.covers(&fork) && !is_for_a_human).then(|| fork.into()));
     }
     Ok(forks)
 }

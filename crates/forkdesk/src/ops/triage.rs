@@ -16,9 +16,19 @@ use serde::Deserialize;
 pub fn operations() -> Vec<Operation> {
     let ruler = Access::Signed(Capability::Rule);
     vec![
-        Operation::new("fork.decline", ruler, decline, "Close a question with no ruling: with a reason, or as a duplicate of another."),
+        Operation::new(
+            "fork.decline",
+            ruler,
+            decline,
+            "Close a question with no ruling: with a reason, or as a duplicate of another.",
+        ),
         Operation::new("fork.review", ruler, review, "Set or clear the date on which a ruling comes back to the desk."),
-        Operation::new("fork.snooze", ruler, snooze, "Put a fork aside, for you alone, until a time or until something happens on it."),
+        Operation::new(
+            "fork.snooze",
+            ruler,
+            snooze,
+            "Put a fork aside, for you alone, until a time or until something happens on it.",
+        ),
         Operation::new("fork.wake", ruler, wake, "End a snooze."),
     ]
 }
@@ -42,7 +52,8 @@ struct Review {
 }
 
 async fn review(call: Call, Review { id, at }: Review) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| decide(write, &caller.identity, &id, |fork, now| rules::set_review(fork, at, now))).await
+    call.write(move |write, caller| decide(write, &caller.identity, &id, |fork, now| rules::set_review(fork, at, now)))
+        .await
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -65,5 +76,8 @@ async fn snooze(call: Call, Snooze { id, until }: Snooze) -> Result<Nothing, Sto
 }
 
 async fn wake(call: Call, ById { id }: ById) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, caller| snooze::wake(write.db, &id, &caller.identity.name).map(|()| Nothing {})).await
+    call.write_beside_the_ledger(move |write, caller| {
+        snooze::wake(write.db, &id, &caller.identity.name).map(|()| Nothing {})
+    })
+    .await
 }

@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::fork::visible;
 use super::{Call, Operation, Stop, Tool};
-use crate::desk::Desk;
+use crate::desk::{Desk, now};
 use forkdesk_rules::Refusal;
 use forkdesk_rules::fork::{Fork, How, Kind, Status};
 use forkdesk_rules::id::ForkId;
@@ -131,9 +131,11 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
             "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. If not, wait."
         }
         (Status::Open, _) => "Pending: nothing is decided yet. Wait again, or do work that does not depend on this.",
-        (Status::Ruled, Kind::Approval) if fork.grant.is_some() => {
-            "Allowed once. Redeem the grant, then make exactly that call. If the ruling has an `action`, it replaces yours."
+        (Status::Ruled, Kind::Approval) if fork.has_usable_grant(now()) => {
+            "Allowed once. Call `fork.redeem` (over MCP, `redeem` in the toolset `forks`), then make exactly that call. \
+             If the ruling has an `action`, it replaces yours."
         }
+        (Status::Ruled, Kind::Approval) if fork.is_allowed() => "This grant was used, or has lapsed. To make the call, ask again.",
         (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if how == Some(How::Duplicate) => {

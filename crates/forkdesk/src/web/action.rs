@@ -16,7 +16,7 @@ pub fn show(action: &Action) -> Markup {
     };
     let mut fields = fields.clone();
     let path = take(&mut fields, "file_path");
-    let main = main_part(&mut fields, path.is_some());
+    let main = main_part(&mut fields, path.is_some(), is_plan(action));
     html! {
         div.call {
             p.label { span.as-written { (exact(&action.tool)) } }
@@ -29,6 +29,15 @@ pub fn show(action: &Action) -> Markup {
     }
 }
 
+/// A call in one line, for lists. It is never what she rules on.
+pub fn gist(action: &Action) -> String {
+    forkdesk_rules::text::clip(&format!("{}: {}", action.tool, action.subject().replace('\n', " ⏎ ")), 160)
+}
+
+pub fn is_plan(action: &Action) -> bool {
+    action.tool == "ExitPlanMode" && action.input["plan"].is_string()
+}
+
 fn take(fields: &mut Fields, name: &str) -> Option<String> {
     let text = fields.get(name)?.as_str()?.to_owned();
     fields.shift_remove(name);
@@ -36,7 +45,7 @@ fn take(fields: &mut Fields, name: &str) -> Option<String> {
 }
 
 /// Takes out of `fields` what it shows.
-fn main_part(fields: &mut Fields, is_file: bool) -> Markup {
+fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool) -> Markup {
     if let Some(command) = take(fields, "command") {
         return if command.starts_with("*** Begin Patch") {
             patch(&command)
@@ -44,7 +53,7 @@ fn main_part(fields: &mut Fields, is_file: bool) -> Markup {
             html! { pre.exact { (exact(&command)) } }
         };
     }
-    if let Some(plan) = take(fields, "plan") {
+    if is_plan && let Some(plan) = take(fields, "plan") {
         return html! { div.prose { (markdown::render(&plan)) } };
     }
     if is_file && let Some(content) = take(fields, "content") {

@@ -1,6 +1,6 @@
-//! The page of agents. A form with `data-op` is signed and sent by `assets/js/manage.js`.
+//! The page of agents.
 
-use super::parts::{counted, when};
+use super::parts::{act, act_with_care, counted, when};
 use super::queue::how_to_connect;
 use super::view::View;
 use forkdesk_rules::fork::Status;
@@ -8,6 +8,7 @@ use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Result, identity};
 use maud::{Markup, html};
+use serde_json::json;
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let (active, revoked): (Vec<_>, Vec<_>) =
@@ -15,6 +16,8 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     Ok(html! {
         h1 { "Agents" }
         p.lead { "An agent holds a token. With it, it can ask and read. It can never rule." }
+        (super::loose_ends::pauses(view)?)
+        div.actions { (act("pause.set", &json!({"paused": true}), "Pause every agent")) }
         section.group #active { h2.label { (counted(active.len(), "agent")) } @for agent in &active { (row(view, agent)?) } }
         section.group #connect { h2.label { "Connect one" } (how_to_connect(view)) }
         section.group #by-hand {
@@ -34,7 +37,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
 }
 
 fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
-    let name = &agent.name;
+    let (name, named) = (&agent.name, json!({"name": agent.name}));
     let open = fork::count(
         view.db,
         &Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() },
@@ -51,22 +54,16 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
                 "Added " (when(agent.added_at)) " · " a href={ "/?agent=" (name) } { (counted(open, "open fork")) }
                 " · " a href={ "/history?agent=" (name) } { "history" }
             }
-            form.inline data-op="agent.update" data-lists="capabilities" {
-                input type="hidden" name="name" value=(name);
+            form.inline data-op="agent.update" data-input=(named) data-lists="capabilities" {
                 @for capability in Capability::OF_AGENTS {
                     label.check { input type="checkbox" name="capabilities" value=(capability.name()) checked[agent.can(capability)]; (about(capability)) }
                 }
                 button.quiet { "Sign the change" }
             }
             div.actions {
-                form data-op="agent.rotate" data-confirm={ "Give " (name) " a new token? The old one stops at once." } {
-                    input type="hidden" name="name" value=(name);
-                    button { "New token" }
-                }
-                form data-op="agent.revoke" data-confirm={ "Revoke " (name) " for good? Its name cannot be used again." } {
-                    input type="hidden" name="name" value=(name);
-                    button.danger { "Revoke" }
-                }
+                (act("pause.set", &json!({"agent": name, "paused": true}), "Pause"))
+                (act_with_care("agent.rotate", &named, "New token", &format!("Give {name} a new token? The old one stops at once.")))
+                (act_with_care("agent.revoke", &named, "Revoke", &format!("Revoke {name} for good? Its open forks close, and its name cannot be used again.")))
             }
         }
     };

@@ -13,12 +13,13 @@ use serde_json::json;
 
 pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -> Markup {
     let (id, content) = (&fork.id, fork.content());
-    let can_sign = view.reader().can(Capability::Rule) && (fork.status == Status::Open || fork.can_be_superseded());
+    let can_sign = view.reader().can(Capability::Rule) && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && place == Place::Alone && view.wanted.hold.as_ref() != Some(id) {
         return html! { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
     }
     let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
     let editor = content.action.as_ref().map(action::editor);
+    let is_plan = content.action.as_ref().is_some_and(action::is_plan);
     let facts = json!({
         "id": id,
         "shown": fork.wording.shown,
@@ -26,16 +27,20 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -
         "supersedes": supersedes,
         "open": fork.status == Status::Open,
         "canSign": can_sign,
+        "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
         "needsPick": fork.kind != Kind::Question,
         "recommended": content.recommended,
         "draft": draft.map(digest::to_json),
         "editor": content.action.as_ref().zip(editor.as_ref()).map(|(action, editor)| {
-            json!({"tool": action.tool, "field": editor.field, "rest": editor.rest})
+            json!({"tool": action.tool, "field": editor.field, "text": is_plan.then_some(&editor.text), "rest": editor.rest})
         }),
     });
     html! {
         form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
-            @if supersedes.is_some() && can_sign { p.label #change { "Change your mind" } }
+            @if supersedes.is_some() && can_sign {
+                p.label #change { "Change your mind" }
+                p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
+            }
             fieldset.options.pair[fork.kind != Kind::Question] {
                 legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
                 @for (number, option) in (1..).zip(&content.options) {
@@ -45,6 +50,9 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -
                         kbd aria-hidden="true" { (number) }
                     }
                 }
+            }
+            @if is_plan {
+                label.check { input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking" }
             }
             @if let Some(editor) = editor {
                 details.edit id={ "edit-" (id) "-" (fork.wording.revision) } data-own {
@@ -65,6 +73,7 @@ fn option_text(fork: &Fork, option: &Choice) -> Markup {
         div.option-text {
             p {
                 span.option-label { (said(&option.label)) }
+                @if fork.ruling.as_ref().is_some_and(|ruling| ruling.choices.contains(&option.label)) { " " span.tag.in-force { "in force" } }
                 @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
                 @else if is(&content.lean) { " " span.tag { "the asker's lean" } }
             }

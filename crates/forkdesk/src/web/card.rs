@@ -1,10 +1,11 @@
 //! One fork, in full.
 
-use super::parts::{counted, said, when};
+use super::parts::{counted, own_words, said, when};
 use super::view::View;
-use super::{action, answer, diff, markdown};
+use super::{action, answer, diff, markdown, outcome, triage};
 use crate::ops::precedent::related;
-use forkdesk_rules::fork::{Background, Flag, Fork, How, Kind, Ruling, Source, Stakes, Status};
+use forkdesk_rules::fork::{Authority, Background, Flag, Fork, Kind, Source, Stakes, Status};
+use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::clip;
 use forkdesk_store::draft::{self, Draft};
@@ -48,11 +49,14 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             @if let Some(background) = &content.background { (lead_up(background)) }
             @if let Some(context) = &content.context { (foldable(context, place)) }
             @if let Some(call) = &content.action { (action::show(call)) }
+            (appeal(view, fork)?)
             (notes(fork))
+            (automation(view, fork, draft.is_some()))
             (earlier_rulings(&precedents))
             (remarks(fork))
-            @if fork.status != Status::Open { (ending(view, fork)?) }
+            @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
             (answer::form(view, fork, draft.as_ref(), place))
+            (triage::tools(view, fork, &precedents))
         }
     };
     Ok(view.stamped(&format!("card-{id}"), card))
@@ -73,7 +77,7 @@ fn byline(view: &View<'_>, fork: &Fork) -> Markup {
                 @let place: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
                 @if !place.is_empty() { span.as-written { (said(&place.join(" @ "))) } }
             }
-            span { (when(fork.raised_at)) }
+            span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
             @if is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind) { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
             @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }
@@ -86,7 +90,7 @@ pub fn asker(fork: &Fork) -> Markup {
     html! {
         span.as-written {
             (fork.asker)
-            @if let Some(session) = fork.content().session() { " #" (said(&clip(session, 12))) }
+            @if let Some(session) = fork.content().session() { " #" (said(&session.chars().take(8).collect::<String>())) }
         }
     }
 }
@@ -124,6 +128,32 @@ fn foldable(text: &str, place: Place) -> Markup {
     }
 }
 
+fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+    let (Some(appeal), Some(call)) = (&fork.content().appeal, fork.content().call_hash()) else { return Ok(html! {}) };
+    let denied =
+        fork::last_ruled_call(view.db, &fork.asker, &call)?.filter(|last| last.id != fork.id && !last.is_allowed());
+    Ok(html! {
+        div.aside.caution {
+            p.label { "An appeal" }
+            @if let Some(ruling) = denied.and_then(|denied| denied.ruling) { (outcome::verdict(&ruling)) }
+            div.prose { (markdown::render(appeal)) }
+        }
+    })
+}
+
+/// Says so if a rule may answer this question before she does.
+fn automation(view: &View<'_>, fork: &Fork, has_draft: bool) -> Markup {
+    let default = view.rules.iter().filter_map(|rule| rule.defaults_at(fork, view.now)).min().filter(|_| !has_draft);
+    let delegates = view
+        .rules
+        .iter()
+        .filter_map(|rule| rule.scope.agent.as_ref().filter(|agent| rule.lets_answer(agent, fork, view.now)));
+    html! {
+        @if let Some(at) = default { p.muted.small { "By " a href="/rules" { "your rule" } " this takes the recommendation " (when(at)) ", unless you begin an answer." } }
+        @for agent in delegates { p.muted.small { "By " a href="/rules" { "your rule" } ", " (agent) " may answer this." } }
+    }
+}
+
 fn notes(fork: &Fork) -> Markup {
     let content = fork.content();
     html! {
@@ -146,7 +176,7 @@ fn earlier_rulings(precedents: &[Precedent]) -> Markup {
                 p.label { "Related rulings" }
                 @for hit in precedents {
                     div.precedent.replaced[!hit.in_force] {
-                        @if hit.in_force { p { a href={ "/fork/" (hit.fork) } { (said(&hit.title)) } " " span.muted { (when(hit.at)) } } }
+                        @if hit.in_force { p { a href={ "/fork/" (hit.fork) } { (said(&hit.title)) } " " span.muted { (when(hit.at)) @if hit.authority != Authority::Operator { ", " (hit.authority.name()) } } } }
                         @else { p.label { a href={ "/fork/" (hit.fork) } { "Before that, now superseded" } } }
                         @for option in &hit.chosen { p { span.pick { (said(&option.label)) } " " (said(&clip(&option.text, 200))) } }
                         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 400))) }
@@ -155,11 +185,6 @@ fn earlier_rulings(precedents: &[Precedent]) -> Markup {
             }
         }
     }
-}
-
-/// A human's words are always set apart like this, and never beside an agent's text in the same style.
-pub fn own_words(by: &str, words: &str) -> Markup {
-    html! { p.own-words { span.label { (said(by)) " wrote" } " " (said(words)) } }
 }
 
 fn remarks(fork: &Fork) -> Markup {
@@ -177,53 +202,4 @@ fn remarks(fork: &Fork) -> Markup {
             }
         }
     }
-}
-
-fn ending(view: &View<'_>, fork: &Fork) -> Result<Markup> {
-    Ok(html! {
-        @if let Some(ruling) = &fork.ruling {
-            div.aside.success {
-                (verdict(ruling))
-                p.label { (delivery(view, fork)?) }
-                p.muted.small { "Ruling " code { (ruling.id) } @if let Some(key) = &ruling.key { ", signed by key " code { (clip(key, 13)) } } }
-            }
-        }
-        @for ruling in fork.superseded.iter().rev() { div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) } }
-        @if fork.closed.is_some() { div.aside.caution { (closure(fork)) } }
-    })
-}
-
-pub fn verdict(ruling: &Ruling) -> Markup {
-    html! {
-        p {
-            @for label in &ruling.choices { span.pick { (said(label)) } " " }
-            span.muted { @if ruling.choices.is_empty() { "Answered in words by " } @else { "ruled by " } (said(&ruling.by)) ", " (when(ruling.at)) }
-        }
-        @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
-        @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
-    }
-}
-
-/// How a fork ended without a ruling: how, by whom and why.
-pub fn closure(fork: &Fork) -> Markup {
-    html! {
-        @if let Some(closed) = &fork.closed {
-            p {
-                span.pick.none { (closed.how.describe()) } " "
-                span.muted { @if closed.how != How::Expired { "by " (said(&closed.by)) ", " } (when(closed.at)) }
-            }
-            p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } } }
-        }
-    }
-}
-
-/// Whether the ruling has reached its asker.
-pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
-    let collected = forkdesk_store::collection::get(view.db, &fork.id)?;
-    Ok(html! {
-        @if let Some(redeemed) = fork.grant.as_ref().and_then(|grant| grant.redeemed_at) { span.collected { "used " (when(redeemed)) } }
-        @else if fork.kind == Kind::Pairing {}
-        @else if collected.seq >= fork.answered_seq() { span.collected { "collected " (when(collected.at)) } }
-        @else { span.uncollected { "not collected yet" } }
-    })
 }

@@ -1,10 +1,11 @@
 //! Every fork that has ended.
 
-use super::card::{asker, closure, delivery, verdict};
-use super::parts::{choice, said, search_box};
+use super::action;
+use super::card::asker;
+use super::outcome::{closure, delivery, verdict};
+use super::parts::{choice, exact, said, search_box};
 use super::view::View;
-use crate::ops::fork::readable;
-use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::precedent::query_terms;
 use forkdesk_store::fork::{self, Filter};
@@ -13,6 +14,7 @@ use forkdesk_store::{Result, identity};
 use maud::{Markup, html};
 
 const PAGE: usize = 40;
+const ANY_RULE: &str = "any rule";
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let filter = Filter {
@@ -20,9 +22,15 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         kind: view.named("kind"),
         campaign: view.param("campaign"),
         asker: view.param("agent"),
+        authority: view.named("by"),
         ..Filter::default()
     };
-    let (filter, skip) = (readable(filter, view.reader()), view.number("skip").unwrap_or(0));
+    let filter = if view.param("by").as_deref() == Some(ANY_RULE) {
+        Filter { status: Some(Status::Ruled), not_authority: Some(Authority::Operator), ..filter }
+    } else {
+        filter
+    };
+    let (filter, skip) = (view.readable(filter), view.number("skip").unwrap_or(0));
     let ids = match view.param("q").map(|text| query_terms(&text)) {
         Some(terms) => {
             // Every word if any fork has them all, and else the nearest.
@@ -39,9 +47,10 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
             (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::ALL.map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
+            (choice(view, "by", "Authority", Authority::ALL.map(Authority::name).into_iter().chain([ANY_RULE]).map(String::from)))
         }
         section.group #ended aria-label="Forks that ended" {
-            @for id in ids.iter().take(PAGE) { (row(view, &fork::known(view.db, id)?)?) }
+            @for id in ids.iter().take(PAGE) { (row(view, &fork::known(view.db, id)?, html! {})?) }
             @if ids.is_empty() { p.muted { @if view.wanted.query.is_empty() { "No fork has ended yet." } @else { "Nothing matches." } } }
         }
         div.actions {
@@ -52,7 +61,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
 }
 
 /// An ended fork, folded to what was decided.
-pub fn row(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
     let link = format!("/fork/{}", fork.id);
     let row = html! {
         article.record {
@@ -64,9 +73,10 @@ pub fn row(view: &View<'_>, fork: &Fork) -> Result<Markup> {
                 @if fork.ruling.is_some() { (delivery(view, fork)?) }
             }
             p.record-title { a href=(link) { (said(&fork.content().title)) } }
-            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) }
-            (closure(fork))
+            @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
+            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
             @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
+            (buttons)
         }
     };
     Ok(view.stamped(&format!("record-{}", fork.id), row))

@@ -1,6 +1,6 @@
 //! The page of humans' keys.
 
-use super::parts::{counted, said, when};
+use super::parts::{act_with_care, counted, said, when};
 use super::view::View;
 use forkdesk_rules::key::Key;
 use forkdesk_store::{Result, key, ledger};
@@ -44,7 +44,7 @@ fn row(view: &View<'_>, key: &Key, can_be_spared: bool) -> Markup {
             h3.record-title { (said(key.label.as_deref().unwrap_or("A key"))) }
             p.muted.small { code { (key.id) } }
             @if key.revoked_at.is_none() && can_be_spared {
-                form.actions data-op="key.revoke" data-confirm=(warning) { input type="hidden" name="id" value=(key.id); button.danger { "Revoke" } }
+                div.actions { (act_with_care("key.revoke", &serde_json::json!({"id": key.id}), "Revoke", warning)) }
             }
         }
     }

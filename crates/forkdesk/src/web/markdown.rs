@@ -8,6 +8,7 @@ use forkdesk_rules::text::Strictness;
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use reqwest::Url;
+use std::ops::Range;
 
 /// Deeper quotes and lists are flattened, since they would squeeze their text off the page.
 const DEEPEST: usize = 12;
@@ -19,16 +20,25 @@ pub fn render(source: &str) -> Markup {
     let mut events = Vec::new();
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         if shows_its_source(&event) {
-            is_shown[range].fill(true);
+            is_shown[range.clone()].fill(true);
         }
         match event {
             Event::Start(_) if closers.len() >= DEEPEST => closers.push(vec![Event::Text(" ".into())]),
             Event::Start(tag) => {
-                let (opener, closer) = enclose(tag);
+                let (opener, closer) = match tag {
+                    Tag::Emphasis | Tag::Strong | Tag::Strikethrough if is_part_of_a_name(source, &range) => {
+                        marks_kept(&tag, &source[range])
+                    }
+                    Tag::Item => numbered_as_written(source, range.start, &mut is_shown),
+                    _ => enclose(tag),
+                };
                 events.extend(opener);
                 closers.push(closer);
             }
             Event::End(_) => events.extend(closers.pop().unwrap_or_default()),
+            Event::Text(text) if drops_a_backslash(source, range.start, &is_shown) => {
+                events.push(ours(prose(&format!("\\{text}"))))
+            }
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => events.push(ours(prose(&text))),
             Event::Code(text) => events.push(ours(html! { code { (prose(&text)) } })),
             Event::TaskListMarker(is_done) => events.push(Event::Text(if is_done { "☑ " } else { "☐ " }.into())),
@@ -65,6 +75,36 @@ fn shows_its_source(event: &Event<'_>) -> bool {
         Event::Start(_) | Event::End(_) => false,
         _ => true,
     }
+}
+
+/// Whether these marks belong to a path, a glob or an identifier, as in `src/__init__.py` or `a*b*c`.
+fn is_part_of_a_name(source: &str, range: &Range<usize>) -> bool {
+    let joins = |character: char| character.is_ascii_alphanumeric() || "/\\".contains(character);
+    let (before, after) = (&source[..range.start], &source[range.end..]);
+    let is_dunder = source[range.clone()].starts_with("__") && !source[range.clone()].contains(' ');
+    is_dunder || before.ends_with(joins) || after.strip_prefix('.').unwrap_or(after).starts_with(joins)
+}
+
+fn marks_kept<'a>(tag: &Tag<'_>, marked: &'a str) -> (Vec<Event<'a>>, Vec<Event<'a>>) {
+    let mark = Event::Text(marked[..if *tag == Tag::Strong || marked.starts_with("~~") { 2 } else { 1 }].into());
+    (vec![mark.clone()], vec![mark])
+}
+
+/// Markdown takes the backslash in `C:\tmp\.cache` for an escape, though there is nothing there to escape.
+fn drops_a_backslash(source: &str, at: usize, is_shown: &[bool]) -> bool {
+    source[..at].ends_with('\\')
+        && !is_shown[at - 1]
+        && !source[at..].starts_with(['*', '_', '`', '[', ']', '|', '#', '<', '>', '~'])
+}
+
+/// Markdown would renumber "2." and "5." as 2 and 3. A list written all "1." is left to count up.
+fn numbered_as_written(source: &str, at: usize, is_shown: &mut [bool]) -> (Vec<Event<'static>>, Vec<Event<'static>>) {
+    let item = source[at..].trim_start();
+    let (start, digits) = (source.len() - item.len(), item.bytes().take_while(u8::is_ascii_digit).count());
+    is_shown[start..start + digits].fill(true);
+    let opener =
+        if matches!(&item[..digits], "" | "1") { "<li>".into() } else { format!("<li value=\"{}\">", &item[..digits]) };
+    (vec![raw(opener)], vec![raw("</li>")])
 }
 
 /// What opens and what closes a tag.
@@ -118,7 +158,7 @@ fn lines_left_out(source: &str, is_shown: &[bool]) -> String {
     let has_unshown_letter = |line: &&str| {
         let offset = start;
         start += line.len();
-        line.char_indices().any(|(at, character)| character.is_alphabetic() && !is_shown[offset + at])
+        line.char_indices().any(|(at, character)| character.is_alphanumeric() && !is_shown[offset + at])
     };
     source.split_inclusive('\n').filter(has_unshown_letter).collect()
 }
@@ -161,6 +201,18 @@ mod tests {
                 .0
                 .contains("left-out")
         );
+    }
+
+    #[test]
+    fn paths_globs_and_numbers_read_as_they_were_written() {
+        for written in
+            [r"src/__init__.py and build/*.o, dist/*.o in C:\tmp\.cache", "a*b*c, __main__, ~/a~b", r"\\server\share"]
+        {
+            assert_eq!(render(written).0, format!("<p>{written}</p>\n"));
+        }
+        assert_eq!(render(r"**Not** *this*. \*").0, "<p><strong>Not</strong> <em>this</em>. *</p>\n");
+        assert!(render("2. two\n5. five").0.contains("<li value=\"5\">five"));
+        assert!(render("|a|\n|-|\n|1|9000000|").0.contains("9000000"));
     }
 
     proptest! {

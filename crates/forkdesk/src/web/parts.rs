@@ -3,7 +3,9 @@
 use super::view::View;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
+use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use maud::{Markup, html};
+use serde_json::Value;
 
 /// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
 pub fn said(text: &str) -> Markup {
@@ -58,4 +60,29 @@ pub fn choice(view: &View<'_>, name: &str, heading: &str, values: impl IntoItera
             }
         }
     }
+}
+
+/// A human's words are always set apart like this, and never beside an agent's text in the same style.
+pub fn own_words(by: &str, words: &str) -> Markup {
+    html! { p.own-words { span.label { (said(by)) " wrote" } " " (said(words)) } }
+}
+
+/// A span of time in its largest unit.
+pub fn span(seconds: i64) -> String {
+    match seconds {
+        ..MINUTE => format!("{seconds} s"),
+        MINUTE..HOUR => format!("{} min", seconds / MINUTE),
+        HOUR..DAY => format!("{:.1} h", seconds as f64 / HOUR as f64).replace(".0", ""),
+        _ => counted(seconds / DAY, "day"),
+    }
+}
+
+/// A button that signs and sends one operation. `assets/js/forms.js` does that for any form with `data-op`.
+pub fn act(op: &str, input: &Value, label: &str) -> Markup {
+    html! { form data-op=(op) data-input=(input) { button { (label) } } }
+}
+
+/// The same, for what cannot be undone.
+pub fn act_with_care(op: &str, input: &Value, label: &str, question: &str) -> Markup {
+    html! { form data-op=(op) data-input=(input) data-confirm=(question) { button.danger { (label) } } }
 }

@@ -1,42 +1,44 @@
 //! The desk: everything that waits, and what was lately recorded.
 
 use super::card::{Place, card, is_blocked};
-use super::history;
+use super::loose_ends::{self, Resurfaced};
 use super::parts::{choice, command, counted, search_box};
 use super::view::View;
 use crate::client::DEFAULT_URL;
 use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_store::fork::{self, Filter, Queued};
 use forkdesk_store::{Result, draft, identity};
 use maud::{Markup, html};
 
 /// How many forks of each kind are drawn until she asks for more.
 const FIRST: usize = 50;
-const RECORDED: usize = 8;
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
-    let mut queue = fork::queue(view.db)?;
+    let open = fork::queue(view.db, &view.readable(Filter::default()))?;
+    let held = held(view, &open)?;
+    let (snoozed, mut queue): (Vec<_>, Vec<_>) =
+        open.into_iter().partition(|queued| view.snoozes.contains_key(&queued.id));
     queue.sort_by_key(|queued| !is_blocked(view, &queued.id, queued.kind));
     let matching = filtered(view, &queue)?;
-    let held = held(view, &queue)?;
-    let recorded = fork::ended(view.db, &Filter::default(), 0, RECORDED)?;
-    let is_filtered = ["q", "kind", "campaign", "agent"].iter().any(|name| view.param(name).is_some());
+    let resurfaced = loose_ends::resurfaced(view)?;
+    let is_filtered = ["q", "kind", "campaign", "agent", "old"].iter().any(|name| view.param(name).is_some());
     Ok(html! {
-        (headline(&queue))
+        (headline(view, &queue, snoozed.len(), &resurfaced))
+        (loose_ends::pauses(view)?)
         @if queue.len() > 1 || is_filtered { (filters(view, &queue)) }
         @if is_filtered {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
         @for kind in Kind::ALL { (group(view, kind, &matching, &held)?) }
         @if queue.is_empty() { (getting_started(view)?) }
-        @if !recorded.is_empty() {
-            section #recorded .group {
-                h2.label { "Recorded" }
-                @for id in &recorded { (history::row(view, &fork::known(view.db, id)?)?) }
-                p { a href="/history" { "All history" } }
-            }
-        }
+        (loose_ends::snoozed(view, &snoozed)?)
+        (loose_ends::ended(view, &resurfaced)?)
     })
+}
+
+fn is_old(view: &View<'_>, queued: &Queued) -> bool {
+    view.now >= queued.raised_at.plus(OLD_SECONDS)
 }
 
 fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>> {
@@ -45,6 +47,7 @@ fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>>
     let mut matching = Vec::new();
     for queued in queue {
         let fits = kind.is_none_or(|kind| kind == queued.kind)
+            && (view.param("old").is_none() || is_old(view, queued))
             && (campaign.is_none() || campaign == queued.campaign)
             && agent.as_ref().is_none_or(|agent| *agent == queued.asker);
         if fits
@@ -75,16 +78,18 @@ fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Fork>> {
     Ok(forks?.into_iter().flatten().filter_map(|fork| fork.seen_by(view.reader())).collect())
 }
 
-fn headline(queue: &[Queued]) -> Markup {
+fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, resurfaced: &[Resurfaced]) -> Markup {
     let counts = Kind::ALL.map(|kind| (kind, queue.iter().filter(|queued| queued.kind == kind).count()));
+    let old = queue.iter().filter(|queued| is_old(view, queued)).count();
     html! {
         header #headline {
             @if queue.is_empty() { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
-            @else {
-                h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } }
-                ul.inline.counts {
-                    @for (kind, count) in counts { @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } } }
-                }
+            @else { h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } } }
+            ul.inline.counts {
+                @for (kind, count) in counts { @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } } }
+                @if old > 0 { li { a.overdue href="/?old=1" { (old) " over a day old" } } }
+                @if snoozed > 0 { li { a href="#snoozed" { (snoozed) " snoozed" } } }
+                @for kind in resurfaced { li { a.overdue href={ "#" (kind.anchor) } { (kind.count) " " (kind.heading) } } }
             }
         }
     }
@@ -110,7 +115,7 @@ fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Fork]) -> Re
     Ok(html! {
         @if !waiting.is_empty() || !held.is_empty() {
             section.group id={ (kind.name()) "s" } {
-                h2.label { (counted(waiting.len(), kind.name())) }
+                h2.label { @if waiting.is_empty() { (counted(held.len(), "unsent draft")) } @else { (counted(waiting.len(), kind.name())) } }
                 @for fork in held { (card(view, fork, Place::Queue)?) }
                 @for (_, queued) in waiting.iter().enumerate().filter(is_drawn) {
                     (card(view, &fork::known(view.db, &queued.id)?, Place::Queue)?)
@@ -141,9 +146,12 @@ pub fn how_to_connect(view: &View<'_>) -> Markup {
     let url = if origin == DEFAULT_URL { String::new() } else { format!(" --url {origin}") };
     html! {
         ol.steps {
-            li { p { "Run this where the agent works. A pairing appears on the desk: allow it if the codes match." } (command(&format!("forkdesk connect{url}"))) }
-            li { p { "Ask yourself something, to see how it goes." } (command("forkdesk ask \"Tabs or spaces?\" -o tabs -o spaces --wait")) }
-            li { p { "Give the agent the desk's tools, by adding an MCP server that runs:" } (command("forkdesk mcp")) }
+            li {
+                p { "Run one of these where the agent works. The last is for scripts and any other MCP client." }
+                @for harness in [" claude-code", " codex", ""] { (command(&format!("forkdesk connect{harness}{url}"))) }
+            }
+            li { p { "A pairing appears on the desk. Allow it if its code matches the terminal's." } }
+            li { p { "Give the agent some work, or ask yourself something:" } (command("forkdesk ask \"Tabs or spaces?\" -o tabs -o spaces --wait")) }
         }
     }
 }

@@ -56,7 +56,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                 meta name="theme-color" content="#03070d";
                 title { (name) " · forkdesk" }
                 link rel="icon" href="/assets/icon.svg";
-                @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/presenter"] {
+                @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/chart", "css/presenter"] {
                     link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
                 }
                 script type="module" src={ "/assets/js/" (script) } {}
@@ -69,6 +69,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                     (booth(desk.cast.host()))
                     main #main tabindex="-1" { noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
                 }
+                p #toast role="alert" {}
                 div #announcer .visually-hidden role="status" {}
                 (dialogs())
             }
@@ -91,7 +92,7 @@ fn booth(host: &Presenter) -> Markup {
 fn dialogs() -> Markup {
     let keys = [
         ("j  k", "Next fork, previous fork"),
-        ("1 – 8", "Pick an option"),
+        ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),
         ("u", "Undo, in the seconds after signing"),

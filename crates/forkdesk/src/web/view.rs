@@ -1,14 +1,18 @@
 //! What a page is rendered from.
 
-use crate::desk::Desk;
+use crate::desk::{Desk, now};
 use crate::ops::access::Caller;
+use crate::ops::fork::readable;
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::digest;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Identity;
-use forkdesk_store::Db;
+use forkdesk_rules::standing::Standing;
+use forkdesk_store::fork::Filter;
+use forkdesk_store::{Db, Result, snooze, standing};
 use maud::{Markup, html};
 use serde::Deserialize;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// What the browser asks for, and what it has already.
 #[derive(Debug, Default, Deserialize)]
@@ -20,17 +24,41 @@ pub struct Wanted {
     pub have: HashSet<String>,
     /// The fork that she is typing in, which must stay even if it has ended.
     pub hold: Option<ForkId>,
+    /// The browser's time zone.
+    pub zone: Option<String>,
 }
 
 pub struct View<'a> {
     pub db: &'a dyn Db,
     pub desk: &'a Desk,
     pub caller: &'a Caller,
+    pub now: Timestamp,
     pub blocked: HashSet<ForkId>,
+    pub snoozes: HashMap<ForkId, Option<Timestamp>>,
+    /// The standing rules in force.
+    pub rules: Vec<Standing>,
     pub wanted: Wanted,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    pub fn new(db: &'a dyn Db, desk: &'a Desk, caller: &'a Caller, wanted: Wanted) -> Result<Self> {
+        let (now, snoozes) = (now(), snooze::of(db, &caller.identity.name)?);
+        Ok(Self {
+            db,
+            desk,
+            caller,
+            now,
+            blocked: desk.live.blocked(),
+            snoozes,
+            rules: standing::in_force(db, now)?,
+            wanted,
+        })
+    }
+
+    pub fn readable(&self, filter: Filter) -> Filter {
+        readable(filter, self.reader())
+    }
+
     pub fn reader(&self) -> &Identity {
         &self.caller.identity
     }

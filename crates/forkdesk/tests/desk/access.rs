@@ -11,6 +11,7 @@ const GRID: &str = include_str!("access_grid.txt");
 struct Scene {
     desk: TestDesk,
     asker: Agent,
+    receiver: crate::notices::Receiver,
     made: usize,
 }
 
@@ -58,7 +59,33 @@ impl Scene {
             "key.invite" => json!({"public_key": self.desk.line.stranger().public_key()}),
             "key.revoke" => json!({"id": ada.add_device().id()}),
             "browser.sign_in" => json!({"secret_hash": self.fresh_name()}),
-            "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
+            "fork.decline" => {
+                let fork = asker.ask("Which?");
+                json!({"id": fork["id"], "shown": fork["shown"], "reason": "Yours."})
+            }
+            "fork.review" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"], "at": unix_now() + 900}),
+            "fork.snooze" | "fork.wake" => json!({"id": id()}),
+            "fork.answer" => {
+                ada.call("standing.add", json!({"scope": {"effect": "delegate", "agent": "other", "campaign": "c"}}))
+                    .ok();
+                let fork = asker.raise("Which?", json!({"campaign": "c"})).fork();
+                json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"]})
+            }
+            "standing.add" | "standing.preview" => {
+                json!({"scope": {"effect": "allow", "agent": "asker", "tool": "Read"}})
+            }
+            "standing.revoke" => {
+                json!({"id": ada.call("standing.add", self.input_for("standing.add")?).ok()["rule"]["id"]})
+            }
+            "pause.set" => json!({"agent": self.fresh_agent(), "paused": true}),
+            "notice.add" => json!({"service": "slack", "url": self.receiver.url}),
+            "notice.remove" | "notice.test" => {
+                json!({"id": ada.call("notice.add", self.input_for("notice.add")?).ok()["id"]})
+            }
+            "notice.switch" => with(self.input_for("notice.test")?, json!({"enabled": false})),
+            "notice.configure" => json!({"topics": []}),
+            "standing.list" | "pause.list" | "notice.list" | "fork.list" | "news" | "agent.list" | "key.list"
+            | "whoami" => json!({}),
             _ => return None,
         })
     }
@@ -109,7 +136,8 @@ fn the_grid_holds_and_covers_every_operation() {
     for (op, expected) in rows {
         // A desk for each row, since failed authentication is limited by address.
         let desk = TestDesk::open();
-        let mut scene = Scene { asker: desk.agent("asker"), desk, made: 0 };
+        let mut scene =
+            Scene { asker: desk.agent("asker"), desk, receiver: crate::notices::Receiver::start(&[]), made: 0 };
         let callers = callers(&scene.desk, &scene.asker);
         assert_eq!(callers.len(), columns.len() - 1, "the grid must have one column for each kind of caller");
         let mut call =

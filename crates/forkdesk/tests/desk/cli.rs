@@ -134,3 +134,27 @@ fn the_demo_asks_and_prints_the_answers() {
     assert!(printed.any(|line| line.contains("Until March.")));
     assert!(printed.any(|line| line.contains("is handed an earlier ruling")));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_service_is_installed_again_and_removed_through_the_user_manager() {
+    use std::os::unix::fs::PermissionsExt;
+    let desk = TestDesk::open();
+    let home = desk.home.path();
+    // No user manager runs here, so this records what it would be told.
+    std::fs::write(home.join("systemctl"), "#!/bin/sh\necho \"$*\" >> \"$HOME/told\"\n").unwrap();
+    std::fs::set_permissions(home.join("systemctl"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let service = |args: &[&str]| {
+        assert!(desk.command(&[&["service"], args].concat()).env("PATH", home).output().unwrap().status.success())
+    };
+    let unit = home.join(".config/systemd/user/forkdesk.service");
+
+    service(&["install", "--dry-run"]);
+    assert!(!unit.exists() && !home.join("told").exists());
+    service(&["install"]);
+    service(&["install", "--data", "my desk"]);
+    assert!(std::fs::read_to_string(&unit).unwrap().contains(&format!("\"--data\" {:?}", home.join("my desk"))));
+    service(&["uninstall"]);
+    let once = "--user daemon-reload\n--user enable --now forkdesk\n--user disable --now forkdesk\n";
+    assert_eq!((unit.exists(), std::fs::read_to_string(home.join("told")).unwrap()), (false, once.repeat(2)));
+}

@@ -107,7 +107,7 @@ impl Raise {
             source: self.source,
             background: self.background,
             appeal: self.appeal,
-code: None,
+            code: None,
         };
         Ok((content.checked()?, terms(self.campaign, self.stakes.unwrap_or_default(), self.expires_in)?))
     }
@@ -143,7 +143,10 @@ pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>)
     if let Some(earlier) = same_key {
         Code::KeyReused.unless(
             earlier.earlier_wordings.iter().chain([&earlier.wording]).any(|wording| wording.says(&content, &terms)),
-            format!("You used this `key` for {}, which says something else. Revise that fork, or use a new key.", earlier.id),
+            format!(
+                "You used this `key` for {}, which says something else. Revise that fork, or use a new key.",
+                earlier.id
+            ),
         )?;
         return Ok(Raising::Retry(earlier.into()));
     }
@@ -190,12 +193,29 @@ pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Res
     Ok(Some(Change::from(Event::ForkRevised { fork: fork.id.clone(), terms }).with(part::CONTENT, content.stored())))
 }
 
-pub fn remark(fork: &Fork, words: String, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Say {
+    pub id: ForkId,
+    pub words: String,
+    /// Any text of yours, so that a retry is not said twice.
+    pub key: Option<String>,
+}
+
+pub fn remark(
+    fork: &Fork,
+    Say { words, key, .. }: Say,
+    by: &Identity,
+    now: Timestamp,
+) -> Result<Option<Change>, Refusal> {
     input::words("words", &words)?;
+    key.as_deref().map(|key| input::short("key", key, limits::KEY_CHARS)).transpose()?;
     if !by.human {
         fork.check_asker(by)?;
-        // A human's retry is known by its statement. An agent's has only its words.
-        if fork.remarks.last().is_some_and(|last| !last.human && last.words == words) {
+        // A human's retry is known by its statement. With no key, an agent's is known only if nothing came between.
+        let earlier =
+            if key.is_some() { fork.remarks.iter().find(|remark| remark.key == key) } else { fork.remarks.last() };
+        if earlier.is_some_and(|earlier| !earlier.human && earlier.words == words) {
             return Ok(None);
         }
     }
@@ -204,6 +224,5 @@ pub fn remark(fork: &Fork, words: String, by: &Identity, now: Timestamp) -> Resu
         fork.remarks.iter().filter(|remark| remark.human == by.human).count() < limits::REMARKS,
         format!("A fork can have {} remarks from each side. Revise it, or rule on it.", limits::REMARKS),
     )?;
-    Ok(Some(Change::from(Event::ForkRemarked { fork: fork.id.clone() }).with(part::WORDS, words)))
+    Ok(Some(Change::from(Event::ForkRemarked { fork: fork.id.clone(), key }).with(part::WORDS, words)))
 }
-

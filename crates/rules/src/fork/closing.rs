@@ -103,9 +103,15 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
         return Ok(None);
     }
     fork.check_open(now)?;
-    let says_something = |answer: &Reported| !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty());
+    let says_something = |answer: &Reported| {
+        !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty())
+    };
     let change = Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None });
-    Ok(Some(change.with(part::REASON, reason).with(part::ANSWER, answer.filter(says_something).as_ref().map(digest::canonical))))
+    Ok(Some(
+        change
+            .with(part::REASON, reason)
+            .with(part::ANSWER, answer.filter(says_something).as_ref().map(digest::canonical)),
+    ))
 }
 
 /// `original` is the fork that `duplicate_of` names.
@@ -115,7 +121,9 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
     if fork.kind != Kind::Question {
         return Err(invalid("id", "is not a question; deny it instead"));
     }
-    let can_answer_it = |other: &Fork| other.id != fork.id && other.kind == Kind::Question && matches!(other.status, Status::Open | Status::Ruled);
+    let can_answer_it = |other: &Fork| {
+        other.id != fork.id && other.kind == Kind::Question && matches!(other.status, Status::Open | Status::Ruled)
+    };
     if original.is_some_and(|other| !can_answer_it(other)) {
         return Err(invalid("duplicate_of", "must be another question, open or ruled"));
     }
@@ -124,7 +132,14 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
         input::words("reason", reason.as_deref().unwrap_or_default())?;
     }
     let how = if original.is_some() { How::Duplicate } else { How::Declined };
-    Ok(Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: decline.duplicate_of }).with(part::REASON, reason))
+    Ok(Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: decline.duplicate_of })
+        .with(part::REASON, reason))
+}
+
+/// Closes an open fork whose asker was revoked, and so could never collect an answer.
+pub fn orphan(fork: ForkId, revoked_by: &Identity) -> Change {
+    Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None })
+        .with(part::REASON, format!("{} revoked its asker.", revoked_by.name))
 }
 
 pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {
@@ -140,7 +155,9 @@ impl Fork {
     /// Whether the only ruling says just what the asker reported.
     pub fn is_countersigned(&self) -> bool {
         let reported = self.closed.as_ref().and_then(|closed| closed.answer.as_ref());
-        let agree = |(reported, ruling): (&Reported, &super::Ruling)| reported.choices == ruling.choices && reported.words == ruling.words;
+        let agree = |(reported, ruling): (&Reported, &super::Ruling)| {
+            reported.choices == ruling.choices && reported.words == ruling.words
+        };
         self.superseded.is_empty() && reported.zip(self.ruling.as_ref()).is_some_and(agree)
     }
 

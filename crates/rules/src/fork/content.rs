@@ -108,6 +108,12 @@ impl Kind {
 }
 
 impl Action {
+    /// What the call is mainly about: its command, path or plan, and failing those its whole input.
+    pub fn subject(&self) -> String {
+        let main = ["command", "file_path", "plan"].iter().find_map(|field| self.input[field].as_str());
+        main.map_or_else(|| self.input.to_string(), String::from)
+    }
+
     pub(super) fn check(&self) -> Result<(), Refusal> {
         input::name("action.tool", &self.tool, limits::LABEL_CHARS)?;
         input::long("action.input", &self.input.to_string(), limits::ACTION_BYTES)
@@ -165,7 +171,9 @@ impl Content {
             None => check_options(&self.options)?,
         }
         for (field, label) in [("recommended", &self.recommended), ("lean", &self.lean)] {
-            label.as_deref().map(|label| self.position(field, label)).transpose()?;
+            let unknown =
+                |refusal: Refusal| refusal.code.because(format!("{refusal}; send one of them, or \"\" for none"));
+            label.as_deref().map(|label| self.position(field, label)).transpose().map_err(unknown)?;
         }
         self.check_notes()?;
         Ok(self)

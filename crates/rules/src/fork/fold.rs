@@ -49,7 +49,7 @@ impl Fork {
             grant: None,
             remarks: Vec::new(),
             closed: None,
-review_at: None,
+            review_at: None,
             seq: entry.body.seq,
             raised_seq: entry.body.seq,
         };
@@ -65,13 +65,21 @@ review_at: None,
         }
         match &entry.body.event {
             Event::ForkRevised { terms, .. } if is_open => self.reword(entry, terms)?,
-            Event::ForkRemarked { .. } if is_open => {
+            Event::ForkRemarked { key, .. } if is_open => {
                 let human = matches!(entry.body.actor, Actor::Human(_));
-                self.remarks.push(Remark { by, human, words: entry.text_of(part::WORDS).unwrap_or_default(), at, seq });
+                self.remarks.push(Remark {
+                    by,
+                    human,
+                    words: entry.text_of(part::WORDS).unwrap_or_default(),
+                    at,
+                    seq,
+                    key: key.clone(),
+                });
             }
             Event::ForkRuled { shown, picks, authority, supersedes, rule, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
-                if !(replaces_what_is_in_force && (self.can_be_ruled() || self.can_be_superseded())) || *shown != self.wording.shown
+                if !(replaces_what_is_in_force && (self.can_be_ruled() || self.can_be_superseded()))
+                    || *shown != self.wording.shown
                 {
                     return Err(entry.bad(format!("rules on {} as it did not then stand", self.id)));
                 }
@@ -81,8 +89,8 @@ review_at: None,
                     words: entry.text_of(part::WORDS),
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
-rule: rule.clone(),
-reason: entry.text_of(part::REASON),
+                    rule: rule.clone(),
+                    reason: entry.text_of(part::REASON),
                     by,
                     key: entry.body.signer.as_ref().map(|signer| signer.key.clone()),
                     at,
@@ -96,7 +104,15 @@ reason: entry.text_of(part::REASON),
             Event::ForkWithdrawn { how, see, .. } if is_open => {
                 let reason = entry.text_of(part::REASON).unwrap_or_default();
                 self.status = Status::Withdrawn;
-                self.closed = Some(Closed { how: *how, by, reason, see: see.clone(), answer: entry.json_of(part::ANSWER)?, at, seq });
+                self.closed = Some(Closed {
+                    how: *how,
+                    by,
+                    reason,
+                    see: see.clone(),
+                    answer: entry.json_of(part::ANSWER)?,
+                    at,
+                    seq,
+                });
             }
             Event::ForkExpired { .. } if self.is_due(at) => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
@@ -104,7 +120,7 @@ reason: entry.text_of(part::REASON),
                 self.closed = Some(Closed { how: How::Expired, by, reason, see: None, answer: None, at, seq });
             }
             Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
-Event::ForkRedeemed { key, .. } => {
+            Event::ForkRedeemed { key, .. } => {
                 let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());
                 let grant = grant.ok_or_else(|| entry.bad("redeems a grant that was not there to use"))?;
                 (grant.redeemed_at, grant.redeemed_with) = (Some(at), key.clone());

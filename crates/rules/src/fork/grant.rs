@@ -30,6 +30,10 @@ pub struct Redeem {
 }
 
 impl Fork {
+    pub fn has_usable_grant(&self, now: Timestamp) -> bool {
+        self.grant.as_ref().is_some_and(|grant| grant.redeemed_at.is_none() && now < grant.lapses_at)
+    }
+
     /// The call that the ruling in force allows: her edit if she made one.
     pub fn allowed_action(&self) -> Option<&Action> {
         self.grant.as_ref().filter(|grant| !grant.erased)?;

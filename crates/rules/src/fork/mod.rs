@@ -12,8 +12,8 @@ mod ruling;
 #[cfg(test)]
 mod tests;
 
-pub use asking::{Lines, Raise, Raising, Revise, raise, remark, revise};
-pub use closing::{Closed, Decline, How, Reported, Withdraw, decline, expire, withdraw};
+pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
+pub use closing::{Closed, Decline, How, Reported, Withdraw, decline, expire, orphan, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};
 pub use grant::{Grant, Redeem, redeem};
 pub use ruling::{Authority, Rule, Ruling, rule, set_review};
@@ -62,6 +62,8 @@ pub struct Remark {
     pub words: String,
     pub at: Timestamp,
     pub seq: i64,
+    #[serde(skip)]
+    key: Option<String>,
 }
 
 /// A fork as its asker put it at one time.

@@ -126,7 +126,7 @@ pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Ch
         picks,
         authority: Authority::Operator,
         supersedes: rule.supersedes,
-rule: None,
+        rule: None,
     };
     Ok(Change::from(event).with(part::WORDS, words).with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
 }
@@ -142,7 +142,7 @@ fn check_can_be_ruled(fork: &Fork, supersedes: Option<&RulingId>, now: Timestamp
             Err(invalid("supersedes", "must be the ruling in force on this fork, which has none; leave it out"))
         }
         (_, None) if fork.status == Status::Withdrawn && fork.can_be_ruled() => Ok(()),
-(_, None) => fork.check_open(now),
+        (_, None) => fork.check_open(now),
     }
 }
 
@@ -160,7 +160,8 @@ pub fn set_review(fork: &Fork, at: Option<Timestamp>, now: Timestamp) -> Result<
 impl Fork {
     /// Whether a human denied this call so lately that asking again should get the same answer.
     pub fn is_fresh_denial(&self, now: Timestamp) -> bool {
-        let is_fresh = |ruling: &Ruling| ruling.authority == Authority::Operator && now < ruling.at.plus(limits::DENIAL_SECONDS);
+        let is_fresh =
+            |ruling: &Ruling| ruling.authority == Authority::Operator && now < ruling.at.plus(limits::DENIAL_SECONDS);
         self.kind == Kind::Approval && !self.is_allowed() && self.ruling.as_ref().is_some_and(is_fresh)
     }
 

@@ -31,7 +31,7 @@ impl Story {
         let mut story = Self(Vec::new());
         let change = fork::raise(input::read(raise).unwrap(), ForkId("f".into()), &someone(false), None);
         let Ok(fork::Raising::New(_, change)) = change else { panic!("{change:?}") };
-story.append(false, *change);
+        story.append(false, *change);
         story
     }
 
@@ -72,6 +72,15 @@ fn a_grant_lapses_unused() {
     let lapse = START.plus(limits::GRANT_SECONDS);
     assert!(redeem(just_before(lapse)).is_ok());
     assert_eq!(redeem(lapse).unwrap_err().code, Code::GrantLapsed);
+}
+
+#[test]
+fn a_denial_is_fresh_for_an_hour() {
+    let mut story = Story::raise(json!({"title": "Run?", "action": action()}));
+    let deny = json!({"id": "f", "shown": story.fork().wording.shown, "choices": ["deny"]});
+    story.append(true, fork::rule(&story.fork(), input::read(deny).unwrap(), &someone(true), START).unwrap());
+    let stale = START.plus(3600);
+    assert!(story.fork().is_fresh_denial(just_before(stale)) && !story.fork().is_fresh_denial(stale));
 }
 
 #[test]

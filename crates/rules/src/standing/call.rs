@@ -21,7 +21,10 @@ pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
         return Err(invalid("directory", "cannot go with `command`; make one rule for each"));
     }
     if scope.command.as_deref().is_some_and(|command| !is_plain(command)) {
-        return Err(invalid("command", format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim())));
+        return Err(invalid(
+            "command",
+            format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim()),
+        ));
     }
     if scope.directory.as_deref().is_some_and(|directory| plain_path(directory).is_none()) {
         return Err(invalid("directory", "must be an absolute path with no `..`"));
@@ -38,7 +41,9 @@ pub(super) fn matches(scope: &Scope, content: &Content) -> bool {
         (true, Some(prefix), _) => begins_with(input, prefix),
         (false, Some(words), _) => mentions(input, words),
         (true, _, Some(directory)) => stays_inside(input, directory),
-        (false, _, Some(directory)) => reaches(input, directory, content.source.as_ref().and_then(|source| source.directory.as_deref())),
+        (false, _, Some(directory)) => {
+            reaches(input, directory, content.source.as_ref().and_then(|source| source.directory.as_deref()))
+        }
         (_, None, None) => true,
     }
 }
@@ -51,14 +56,19 @@ fn begins_with(input: &Value, prefix: &str) -> bool {
     let is_harmless = |(name, value): (&String, &Value)| HARMLESS_FIELDS.contains(&name.as_str()) || *value == false;
     let Some(command) = input["command"].as_str().filter(|command| is_plain(command)) else { return false };
     let mut words = command.split_whitespace();
-    prefix.split_whitespace().all(|word| words.next() == Some(word)) && input.as_object().into_iter().flatten().all(is_harmless)
+    prefix.split_whitespace().all(|word| words.next() == Some(word))
+        && input.as_object().into_iter().flatten().all(is_harmless)
 }
 
 /// The words in their order, anywhere in the command, however they are quoted and whatever path the program has.
 fn mentions(input: &Value, denied: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         let unquoted = text.replace(['\'', '"', '\\'], "").to_lowercase();
-        unquoted.split(|c: char| c.is_whitespace() || SHELL_SYNTAX.contains(c) || "[],".contains(c)).filter(|word| !word.is_empty()).map(String::from).collect()
+        unquoted
+            .split(|c: char| c.is_whitespace() || SHELL_SYNTAX.contains(c) || "[],".contains(c))
+            .filter(|word| !word.is_empty())
+            .map(String::from)
+            .collect()
     };
     let command = &input["command"];
     let mut said = words(&command.as_str().map_or_else(|| command.to_string(), String::from)).into_iter();
@@ -82,10 +92,17 @@ fn stays_inside(input: &Value, directory: &str) -> bool {
     let Some(directory) = plain_path(directory) else { return false };
     let is_inside = |path: &Value| {
         let steps = path.as_str().and_then(plain_path);
-        steps.is_some_and(|steps| steps.strip_prefix(&directory[..]).is_some_and(|below| !below.iter().any(|step| step.starts_with('.'))))
+        steps.is_some_and(|steps| {
+            steps.strip_prefix(&directory[..]).is_some_and(|below| !below.iter().any(|step| step.starts_with('.')))
+        })
     };
-    let climbs = |field| input[field].as_str().is_some_and(|pattern: &str| pattern.contains("..") || pattern.starts_with(['/', '~']));
-    paths(input).count() > 0 && paths(input).all(is_inside) && !["pattern", "glob"].into_iter().any(climbs) && input.get("command").is_none()
+    let climbs = |field| {
+        input[field].as_str().is_some_and(|pattern: &str| pattern.contains("..") || pattern.starts_with(['/', '~']))
+    };
+    paths(input).count() > 0
+        && paths(input).all(is_inside)
+        && !["pattern", "glob"].into_iter().any(climbs)
+        && input.get("command").is_none()
 }
 
 fn reaches(input: &Value, directory: &str, working_in: Option<&str>) -> bool {
@@ -102,7 +119,8 @@ fn reaches(input: &Value, directory: &str, working_in: Option<&str>) -> bool {
     };
     let directory = resolve(directory);
     paths(input).filter_map(Value::as_str).any(|path| {
-        resolve(path).starts_with(&directory) || working_in.is_some_and(|base| resolve(&format!("{base}/{path}")).starts_with(&directory))
+        resolve(path).starts_with(&directory)
+            || working_in.is_some_and(|base| resolve(&format!("{base}/{path}")).starts_with(&directory))
     })
 }
 
@@ -131,7 +149,10 @@ pub fn suggest(fork: &Fork) -> Option<Scope> {
 /// A program and its subcommands, such as `npm run build`. With no subcommand the program alone would be too wide.
 fn usual_prefix(command: &str) -> String {
     let words: Vec<&str> = command.split_whitespace().collect();
-    let is_subcommand = |word: &&&str| word.starts_with(|c: char| c.is_ascii_lowercase()) && word.chars().all(|c| c.is_ascii_alphanumeric() || "-:".contains(c));
+    let is_subcommand = |word: &&&str| {
+        word.starts_with(|c: char| c.is_ascii_lowercase())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-:".contains(c))
+    };
     let subcommands = words.iter().skip(1).take(2).take_while(is_subcommand).count();
     words[..if subcommands == 0 { words.len() } else { 1 + subcommands }].join(" ")
 }
@@ -148,8 +169,28 @@ mod tests {
             assert!(allows(command), "{command}");
         }
         let sly = [
-            "; rm x", " && rm x", " & rm x", " | sh", " $(rm x)", " `rm x`", " > /etc/passwd", " 2>&1", " < x", " <(rm x)", "\nrm x",
-            "\rrm x", " $HOME", " \\\nrm", " {a,b}", " *(e:'rm x':)", " !!", "\u{a0}x", "\u{2028}rm x", "s", "-evil", "'x'",
+            "; rm x",
+            " && rm x",
+            " & rm x",
+            " | sh",
+            " $(rm x)",
+            " `rm x`",
+            " > /etc/passwd",
+            " 2>&1",
+            " < x",
+            " <(rm x)",
+            "\nrm x",
+            "\rrm x",
+            " $HOME",
+            " \\\nrm",
+            " {a,b}",
+            " *(e:'rm x':)",
+            " !!",
+            "\u{a0}x",
+            "\u{2028}rm x",
+            "s",
+            "-evil",
+            "'x'",
         ];
         for tail in sly {
             assert!(!allows(&format!("cargo test{tail}")), "{tail:?}");
@@ -157,7 +198,11 @@ mod tests {
         for command in ["cargo", "X=1 cargo test", "sudo cargo test", "./cargo test", "cargo\u{3000}test"] {
             assert!(!allows(command), "{command}");
         }
-        for input in [json!({"command": "cargo test", "env": {"LD_PRELOAD": "x"}}), json!({"command": "cargo test", "dangerouslyDisableSandbox": true}), json!({"command": ["cargo", "test"]})] {
+        for input in [
+            json!({"command": "cargo test", "env": {"LD_PRELOAD": "x"}}),
+            json!({"command": "cargo test", "dangerouslyDisableSandbox": true}),
+            json!({"command": ["cargo", "test"]}),
+        ] {
             assert!(!begins_with(&input, "cargo test"), "{input}");
         }
     }
@@ -165,7 +210,9 @@ mod tests {
     #[test]
     fn a_deny_matches_its_words_wherever_they_stand() {
         let denies = |command: Value| mentions(&json!({"command": command}), "git push");
-        for command in ["git push", "ls; git push -f", "x=$(git 'push')", "/usr/bin/git -C a pu\\sh", "sh -c \"git push\""] {
+        for command in
+            ["git push", "ls; git push -f", "x=$(git 'push')", "/usr/bin/git -C a pu\\sh", "sh -c \"git push\""]
+        {
             assert!(denies(command.into()), "{command}");
         }
         assert!(denies(json!(["git", "push"])));
@@ -176,13 +223,31 @@ mod tests {
     fn a_path_rule_cannot_be_left_or_dodged() {
         let allows = |path: &str| stays_inside(&json!({"file_path": path}), "/srv/app/");
         assert!(allows("/srv/app/src/./a.rs"));
-        for path in ["/srv/app/../etc", "/srv/app/a/../b", "/srv/apple/a", "srv/app/a", "/srv\\app/a", "/srv/app/.git/hooks/x", "/srv/app/.claude/settings.json", "~/a", ""] {
+        for path in [
+            "/srv/app/../etc",
+            "/srv/app/a/../b",
+            "/srv/apple/a",
+            "srv/app/a",
+            "/srv\\app/a",
+            "/srv/app/.git/hooks/x",
+            "/srv/app/.claude/settings.json",
+            "~/a",
+            "",
+        ] {
             assert!(!allows(path), "{path}");
         }
-        for input in [json!({}), json!({"file_path": "/srv/app/a", "path": "/etc"}), json!({"path": "/srv/app", "pattern": "../*"}), json!({"path": ["/etc"]})] {
+        for input in [
+            json!({}),
+            json!({"file_path": "/srv/app/a", "path": "/etc"}),
+            json!({"path": "/srv/app", "pattern": "../*"}),
+            json!({"path": ["/etc"]}),
+        ] {
             assert!(!stays_inside(&input, "/srv/app"), "{input}");
         }
-        assert!(stays_inside(&json!({"file_path": "C:\\app\\a.rs"}), "C:/app") && !stays_inside(&json!({"file_path": "C:\\app\\..\\a"}), "C:/app"));
+        assert!(
+            stays_inside(&json!({"file_path": "C:\\app\\a.rs"}), "C:/app")
+                && !stays_inside(&json!({"file_path": "C:\\app\\..\\a"}), "C:/app")
+        );
 
         let denies = |path: &str| reaches(&json!({"file_path": path}), "/etc", Some("/srv"));
         assert!(["/etc/passwd", "/srv/../ETC/x", "../etc/x"].into_iter().all(denies) && !denies("/srv/etc/x"));

@@ -78,10 +78,18 @@ impl Scope {
         };
         for (field, is_given) in given {
             if is_given != needed.contains(&field) && !optional.contains(&field) {
-                return Err(invalid(field, if is_given { "does not go with this `effect`" } else { "is needed for this `effect`" }));
+                return Err(invalid(
+                    field,
+                    if is_given { "does not go with this `effect`" } else { "is needed for this `effect`" },
+                ));
             }
         }
-        for (field, text) in [("campaign", &self.campaign), ("tool", &self.tool), ("command", &self.command), ("directory", &self.directory)] {
+        for (field, text) in [
+            ("campaign", &self.campaign),
+            ("tool", &self.tool),
+            ("command", &self.command),
+            ("directory", &self.directory),
+        ] {
             text.as_deref().map(|text| input::name(field, text, limits::LINE_CHARS)).transpose()?;
         }
         self.wait.map(|wait| input::within("wait", wait, 1..=limits::EXPIRY_SECONDS)).transpose()?;
@@ -97,7 +105,8 @@ impl Scope {
             Effect::Default => fork.kind == Kind::Question && is_its_asker && content.recommended.is_some(),
             Effect::Delegate => fork.kind == Kind::Question && !is_its_asker,
         };
-        fits && fork.wording.stakes != Stakes::High && (self.campaign.is_none() || self.campaign == fork.wording.campaign)
+        fits && fork.wording.stakes != Stakes::High
+            && (self.campaign.is_none() || self.campaign == fork.wording.campaign)
     }
 }
 
@@ -139,7 +148,9 @@ impl Standing {
         let (label, authority) = match self.scope.effect {
             Effect::Allow => (ALLOW, Authority::Standing),
             Effect::Deny => (DENY, Authority::Standing),
-            Effect::Default if self.defaults_at(fork, now)? <= now => (fork.content().recommended.as_deref()?, Authority::Defaulted),
+            Effect::Default if self.defaults_at(fork, now)? <= now => {
+                (fork.content().recommended.as_deref()?, Authority::Defaulted)
+            }
             Effect::Default | Effect::Delegate => return None,
         };
         let picks = fork.content().picks(&[label.into()]).ok()?;
@@ -182,7 +193,13 @@ pub struct Answer {
 }
 
 /// A delegate's answer. `None` for a retry.
-pub fn answer(rules: &[Standing], fork: &Fork, answer: Answer, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+pub fn answer(
+    rules: &[Standing],
+    fork: &Fork,
+    answer: Answer,
+    by: &Identity,
+    now: Timestamp,
+) -> Result<Option<Change>, Refusal> {
     if fork.ruling.as_ref().is_some_and(|ruling| ruling.by == by.name && ruling.choices == answer.choices) {
         return Ok(None);
     }

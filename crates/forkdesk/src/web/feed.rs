@@ -1,0 +1,127 @@
+//! What the page's script fetches.
+
+use super::PAGES;
+use super::view::{View, Wanted};
+use crate::desk::{Desk, now};
+use crate::http::wire::{self, Refused};
+use crate::notice::{is_quiet, still_wanted};
+use crate::ops::access::Access;
+use crate::ops::fork::readable;
+use crate::ops::wait::in_time;
+use crate::ops::{Call, Nothing};
+use axum::Json;
+use axum::extract::{Request, State};
+use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::ledger::Head;
+use forkdesk_rules::notice::{Message, Occasion, compose};
+use forkdesk_rules::text::{Strictness, clip, reveal};
+use forkdesk_rules::{Code, input};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::{ledger, notice};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::sync::Arc;
+use std::time::Duration;
+
+type Answer<T> = Result<Json<T>, Refused>;
+
+async fn signed_in<T: DeserializeOwned>(desk: &Arc<Desk>, request: Request) -> Result<(Call, T), Refused> {
+    let (call, input) = Call::begin(desk, "ui", Access::Human, wire::read(request).await?).await?;
+    Ok((call, input::read(input)?))
+}
+
+#[derive(Serialize)]
+pub struct Rendered {
+    html: String,
+    /// Every open fork that she has not snoozed, whatever the filter.
+    waiting: i64,
+    head: Head,
+    pulse: i64,
+}
+
+pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Rendered> {
+    let (call, wanted) = signed_in::<Wanted>(&desk, request).await?;
+    let page = PAGES.iter().find(|page| {
+        page.path.strip_suffix("{id}").map_or(page.path == wanted.path, |start| wanted.path.starts_with(start))
+    });
+    let page = page.ok_or_else(|| Code::NotFound.because("There is no such page."))?;
+    // Taken before the snapshot, so that a change in between causes another look.
+    let pulse = *desk.live.pulse().borrow();
+    let rendered = call.read(move |db, caller| {
+        let view = View::new(db, &desk, caller, wanted)?;
+        let waiting =
+            Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
+        Ok(Rendered {
+            html: (page.render)(&view)?.into_string(),
+            waiting: fork::count(db, &view.readable(waiting))?,
+            head: ledger::head(db)?,
+            pulse,
+        })
+    });
+    Ok(Json(rendered.await?))
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pulse {
+    pulse: i64,
+}
+
+/// A long poll that returns when the pulse is no longer the one given.
+pub async fn pulse(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Pulse> {
+    const LONGEST: Duration = Duration::from_secs(20);
+    let (_, seen) = signed_in::<Pulse>(&desk, request).await?;
+    let mut pulse = desk.live.pulse();
+    let moved = async { drop(pulse.wait_for(|pulse| *pulse != seen.pulse).await) };
+    in_time(&desk, tokio::time::Instant::now() + LONGEST, moved).await;
+    Ok(Json(Pulse { pulse: *pulse.borrow() }))
+}
+
+/// She has just touched the page, so her phone can wait.
+pub async fn touch(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Nothing> {
+    let (call, nothing) = signed_in(&desk, request).await?;
+    desk.live.touch(&call.read(|_, caller| Ok(caller.identity.name.clone())).await?);
+    Ok(Json(nothing))
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alert {
+    /// The ledger entry up to which this browser has been told.
+    told: i64,
+    #[serde(skip_deserializing)]
+    message: Option<Message>,
+}
+
+/// The browser's own notice. Quiet hours hold it by leaving `told` where it was.
+pub async fn alert(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Alert> {
+    const AT_ONCE: usize = 200;
+    let (call, held) = signed_in::<Alert>(&desk, request).await?;
+    let alert = call.read(move |db, caller| {
+        let human = &caller.identity;
+        if is_quiet(&notice::settings(db, &human.name)?, now()) {
+            return Ok(held);
+        }
+        let raised = fork::list(
+            db,
+            &readable(Filter { status: Some(Status::Open), ..Filter::default() }, human),
+            held.told,
+            AT_ONCE,
+        )?;
+        let wanted = still_wanted(db, &human.name, raised.into_iter().map(|id| (Occasion::Raised, id)))?;
+        Ok(Alert { told: ledger::head(db)?.seq, message: compose(&wanted) })
+    });
+    Ok(Json(alert.await?))
+}
+
+/// The open questions, one line each, to choose from when marking a duplicate.
+pub async fn questions(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Value> {
+    let (call, Nothing {}) = signed_in(&desk, request).await?;
+    let questions = call.read(|db, caller| {
+        let open = fork::queue(db, &readable(Filter { kind: Some(Kind::Question), ..Filter::default() }, &caller.identity))?;
+        let line = |fork: Fork| json!({"id": fork.id, "line": reveal(&clip(&format!("{}: {}", fork.asker, fork.content().title), 100), Strictness::Prose)});
+        open.iter().map(|queued| fork::known(db, &queued.id).map(line)).collect::<Result<Vec<_>, _>>()
+    });
+    Ok(Json(json!({"questions": questions.await?})))
+}

@@ -1,0 +1,127 @@
+//! What she can do with a fork other than rule on it.
+
+use super::parts::{act, said, when};
+use super::rules::lifetime;
+use super::view::View;
+use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::standing::{Scope, suggest};
+use forkdesk_rules::text::{Strictness, clip, reveal};
+use forkdesk_rules::time::{DAY, HOUR};
+use maud::{Markup, html};
+use serde_json::json;
+
+pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
+    if !view.reader().can(Capability::Rule) || fork.kind == Kind::Pairing {
+        return html! {};
+    }
+    if fork.status != Status::Open {
+        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() { (review(fork)) } };
+    }
+    let may_manage = view.reader().can(Capability::Manage);
+    // The id changes with the wording, since what is `data-own` is never redrawn and these forms quote `shown`.
+    let id = format!("{}-{}", fork.id, fork.wording.revision);
+    html! {
+        div.tools {
+            @if let Some(scope) = suggest(fork).filter(|_| may_manage) { (always_allow(&id, scope)) }
+            details id={ "more-" (id) } data-own {
+                summary { @if fork.kind == Kind::Question { "Snooze, decline or pause" } @else { "Snooze or pause" } }
+                (snooze(fork))
+                @if fork.kind == Kind::Question { (decline(fork, precedents)) }
+                @if may_manage {
+                    div.actions {
+                        @if let Some(session) = fork.content().session() {
+                            (act("pause.set", &json!({"agent": fork.asker, "session": session, "paused": true}), "Pause this session"))
+                        }
+                        (act("pause.set", &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn snooze(fork: &Fork) -> Markup {
+    html! {
+        form.actions data-op="fork.snooze" data-input=(json!({"id": fork.id})) {
+            span.label { "Snooze" }
+            @for (seconds, label) in [(HOUR, "An hour"), (DAY, "A day"), (7 * DAY, "A week")] {
+                button name="until" value=(seconds) data-as="from-now" { (label) }
+            }
+            button { "Until it changes" }
+        }
+        form.inline data-op="fork.snooze" data-input=(json!({"id": fork.id})) {
+            input type="datetime-local" name="until" data-as="time" required aria-label="Snooze until";
+            button { "Snooze until then" }
+        }
+    }
+}
+
+fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
+    let input = json!({"id": fork.id, "shown": fork.wording.shown});
+    html! {
+        form.inline data-op="fork.decline" data-input=(input) {
+            input.wide name="reason" required aria-label="Why you decline" placeholder="Why you will not rule on this";
+            button { "Decline" }
+        }
+        form.inline data-op="fork.decline" data-input=(input) {
+            select.wide name="duplicate_of" required aria-label="The question that this repeats" data-others=(fork.id) {
+                option value="" { "The question that this repeats" }
+                @for hit in precedents.iter().filter(|hit| hit.in_force) {
+                    option value=(hit.fork) { "Ruled: " (reveal(&clip(&hit.title, 90), Strictness::Prose)) }
+                }
+            }
+            button { "Mark as a duplicate" }
+        }
+    }
+}
+
+/// `assets/js/triage.js` fills in the list of open forks that the rule would answer.
+fn always_allow(id: &str, scope: Scope) -> Markup {
+    let fixed = json!({"scope": {"effect": scope.effect, "agent": scope.agent, "tool": scope.tool}});
+    html! {
+        details id={ "always-" (id) } data-own {
+            summary { "Always allow this" }
+            form.rule data-op="standing.add" data-input=(fixed) data-previews {
+                p { "Let " (scope.agent.unwrap_or_default()) " use " code { (said(&scope.tool.unwrap_or_default())) }
+                    @if scope.command.is_some() { " for one plain command that begins with:" }
+                    @else if scope.directory.is_some() { " on files, other than hidden ones, inside:" }
+                    @else { ", with any input." }
+                }
+                @for (name, label, value) in [("scope.command", "The command's first words", scope.command), ("scope.directory", "The directory", scope.directory)] {
+                    @if let Some(value) = value { input.exact name=(name) value=(value) required aria-label=(label) spellcheck="false" autocapitalize="off"; }
+                }
+                div.actions {
+                    @if let Some(campaign) = &scope.campaign {
+                        label.check { input type="checkbox" name="scope.campaign" value=(campaign) checked; span { "Only in " (said(campaign)) } }
+                    }
+                    (lifetime())
+                }
+                div.aside.settles role="status" {}
+                button { "Sign the rule" }
+            }
+        }
+    }
+}
+
+pub fn countersign(fork: &Fork) -> Markup {
+    html! {
+        @if let Some(reported) = fork.awaits_countersignature() {
+            @let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": reported.choices, "words": reported.words});
+            (act("fork.rule", &input, "Countersign: I said this"))
+        }
+    }
+}
+
+fn review(fork: &Fork) -> Markup {
+    html! {
+        form.inline id={ "review-" (fork.id) } data-own data-op="fork.review" data-input=(json!({"id": fork.id})) {
+            input type="date" name="at" data-as="time" required aria-label="The date of the review";
+            button { "Bring it back for review" }
+        }
+        @if let Some(at) = fork.review_at {
+            div.actions { span { "Its review is due " (when(at)) "." } (act("fork.review", &json!({"id": fork.id}), "No review")) }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Notices, as the services receive them.
+
+use crate::support::*;
+use base64::Engine;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::mpsc;
+use std::time::Duration;
+
+#[derive(Debug)]
+struct Received {
+    path: String,
+    headers: HashMap<String, String>,
+    body: String,
+}
+
+/// Stands in for a service, on loopback.
+pub struct Receiver {
+    pub url: String,
+    received: mpsc::Receiver<Received>,
+}
+
+impl Receiver {
+    /// Answers with these statuses, and then with 200.
+    pub fn start(statuses: &'static [u16]) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}/hooks/s3cret", listener.local_addr().unwrap());
+        let (sender, received) = mpsc::channel();
+        std::thread::spawn(move || {
+            for (stream, status) in listener.incoming().zip(statuses.iter().chain([200].iter().cycle())) {
+                let mut reader = BufReader::new(stream.unwrap());
+                let head: Vec<String> =
+                    reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+                let headers: HashMap<_, _> = head
+                    .iter()
+                    .filter_map(|line| line.split_once(": "))
+                    .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                    .collect();
+                let mut body = vec![0; headers["content-length"].parse().unwrap()];
+                reader.read_exact(&mut body).unwrap();
+                let _ =
+                    write!(reader.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+                let _ = sender.send(Received {
+                    path: head[0].split(' ').nth(1).unwrap().into(),
+                    headers,
+                    body: text(&body),
+                });
+            }
+        });
+        Self { url, received }
+    }
+
+    fn added_to(self, desk: &TestDesk, service: &str) -> (Self, Value) {
+        let added = desk.ada.call("notice.add", json!({"service": service, "url": self.url})).ok();
+        (self, added)
+    }
+
+    fn next(&self) -> Received {
+        self.received.recv_timeout(Duration::from_secs(50)).unwrap()
+    }
+
+    fn is_silent_for(&self, seconds: u64) -> bool {
+        self.received.recv_timeout(Duration::from_secs(seconds)).is_err()
+    }
+}
+
+#[test]
+fn a_burst_is_one_digest_that_pings_nobody_and_holds_no_tool_input() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let receivers =
+        ["ntfy", "slack", "discord", "webhook"].map(|service| Receiver::start(&[]).added_to(&desk, service).0);
+    desk.ada.call("notice.configure", quiet_now()).ok();
+    agent.ask("@everyone <!channel> <@U1> [x](https://evil.example)\u{202e}?");
+    agent.raise("login hunter2", json!({"action": shell("login hunter2"), "context": "hunter2"})).ok();
+    desk.ada.rule(&agent.ask("Answered already?"), "keep");
+    assert!(receivers[3].is_silent_for(5), "quiet hours hold");
+    desk.ada.call("notice.configure", json!({"topics": ["questions", "approvals"]})).ok();
+
+    let received = receivers.each_ref().map(Receiver::next);
+    for Received { body, .. } in &received {
+        assert!(
+            body.contains("2 forks need you") && body.contains("use Bash?") && body.contains(&desk.line.url),
+            "{body}"
+        );
+        for banned in ["hunter2", "@", "<", "https://", "\u{202e}", "Answered already", &agent.token] {
+            assert!(!body.contains(banned), "{banned} is in {body}");
+        }
+    }
+    let [ntfy, _, discord, _] =
+        received.each_ref().map(|received| serde_json::from_str::<Value>(&received.body).unwrap());
+    assert_eq!((received[0].path.as_str(), &ntfy["topic"]), ("/hooks/", &json!("s3cret")));
+    assert_eq!(discord["allowed_mentions"], json!({"parse": []}));
+    assert!(receivers[0].is_silent_for(2));
+}
+
+/// Quiet hours from an hour ago until an hour from now.
+fn quiet_now() -> Value {
+    let hour = |offset: i64| format!("{:02}:{:02}", (unix_now() / 3600 + offset) % 24, unix_now() / 60 % 60);
+    json!({"topics": ["questions", "approvals"], "quiet_from": hour(-1), "quiet_until": hour(1), "zone": "UTC"})
+}
+
+#[test]
+fn a_failed_notice_outlives_a_crash_and_is_sent_again_signed_under_the_same_id() {
+    let mut desk = TestDesk::open();
+    let (receiver, added) = Receiver::start(&[500, 429]).added_to(&desk, "webhook");
+    let fork = desk.agent("builder").ask("Which?");
+    let first = receiver.next();
+    let listed = eventually(|| {
+        Some(desk.ada.call("notice.list", json!({})).ok().to_string()).filter(|listed| listed.contains("it answered"))
+    });
+    assert!(!listed.contains("s3cret") && !listed.contains("whsec_"));
+    desk.restart();
+    let [_, last] = [receiver.next(), receiver.next()];
+    assert_eq!(first.headers["webhook-id"], last.headers["webhook-id"]);
+    assert!(last.body.contains(&format!("/fork/{}", fork["id"].as_str().unwrap())));
+
+    let standard = base64::engine::general_purpose::STANDARD;
+    let key = standard.decode(added["secret"].as_str().unwrap().strip_prefix("whsec_").unwrap()).unwrap();
+    let signed = format!("{}.{}.{}", last.headers["webhook-id"], last.headers["webhook-timestamp"], last.body);
+    let tag = aws_lc_rs::hmac::sign(&aws_lc_rs::hmac::Key::new(aws_lc_rs::hmac::HMAC_SHA256, &key), signed.as_bytes());
+    assert_eq!(last.headers["webhook-signature"], format!("v1,{}", standard.encode(tag)));
+    let in_ledger: i64 = desk
+        .database()
+        .query_row("SELECT count(*) FROM parts WHERE text LIKE '%s3cret%'", [], |row| row.get(0))
+        .unwrap();
+    assert_eq!(in_ledger, 0);
+}
+
+#[test]
+fn her_phone_is_silent_while_she_is_at_the_desk_and_so_is_what_she_switched_off() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let [(phone, _), (program, _), (off, added)] =
+        ["ntfy", "webhook", "webhook"].map(|service| Receiver::start(&[]).added_to(&desk, service));
+    desk.ada.call("notice.switch", json!({"id": added["id"], "enabled": false})).ok();
+    desk.ada.call("notice.configure", json!({"topics": ["questions"]})).ok();
+    Reply::of(desk.line.http.post(format!("{}/ui/touch", desk.line.url)).bearer_auth(desk.ada.sign_in().token)).ok();
+    agent.ask_to_run("ls");
+    agent.ask("Which?");
+    let body = program.next().body;
+    assert!(body.contains("Which?") && !body.contains("Bash"), "{body}");
+    assert!(phone.is_silent_for(2) && off.is_silent_for(0));
+}
+
+#[test]
+fn an_old_fork_and_an_uncollected_answer_bring_a_reminder() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    agent.ask("Forgotten?");
+    desk.ada.rule(&agent.ask("Never fetched?"), "keep");
+    let (receiver, _) = Receiver::start(&[]).added_to(&desk, "slack");
+    crate::triage::age(&desk, 25);
+    let body = receiver.next().body;
+    assert!(
+        body.contains("still waiting: Forgotten?") && body.contains("not collected your answer: Never fetched?"),
+        "{body}"
+    );
+    crate::triage::age(&desk, -25);
+}
