@@ -1,0 +1,27 @@
+"""Bring an agent's decisions and tool calls to a human at a forkdesk desk."""
+
+from .client import AsyncDesk, Desk
+from .errors import ForkdeskError, Garbled, NotConnected, Refused, Unreachable
+from .gate import Call, Gate, Verdict
+from .model import Action, Closed, Fork, Grant, News, Precedent, Remark, Ruling
+
+__all__ = [
+    "Action",
+    "AsyncDesk",
+    "Call",
+    "Closed",
+    "Desk",
+    "Fork",
+    "ForkdeskError",
+    "Garbled",
+    "Gate",
+    "Grant",
+    "News",
+    "NotConnected",
+    "Precedent",
+    "Refused",
+    "Remark",
+    "Ruling",
+    "Unreachable",
+    "Verdict",
+]

@@ -1,0 +1,71 @@
+"""What a model is told about its call. The human's words are quoted whole, and apart from ours."""
+
+import json
+
+from .model import Action, Fork
+
+#: Reasons for a withdrawal, which the human reads.
+TO_EXPLAIN = "Your remark went to the agent, which was asked to explain and ask again."
+TIMED_OUT = "The agent stopped waiting."
+
+
+def words(fork: Fork) -> str:
+    ruling = fork.ruling
+    if not ruling or not ruling.words:
+        return ""
+    whose = "The human's words" if ruling.authority == "operator" else f"Words on this {ruling.authority} ruling"
+    return f"\n{whose}: {ruling.words}"
+
+
+def allowed(fork: Fork, asked: Action, action: Action) -> str:
+    if action != asked:
+        return f"The human edited this call, and it ran with this input: {_show(action)}{words(fork)}"
+    return f"This call was allowed.{words(fork)}" if words(fork) else ""
+
+
+def edited(fork: Fork, action: Action) -> str:
+    return (
+        f"This call did not run, because the human edited it. Call {action.tool} again with exactly this input, "
+        f"which is allowed: {_show(action)}{words(fork)}"
+    )
+
+
+def held(fork: Fork) -> str:
+    return (
+        "This call is allowed, but did not run because another in its batch could not. "
+        f"Make it again unchanged if you still need it.{words(fork)}"
+    )
+
+
+def worded(fork: Fork) -> str:
+    return (
+        "This call is allowed, but has not run, so that you read this first. "
+        f"Make it again unchanged, and it will run.{words(fork)}"
+    )
+
+
+def failed(error: Exception) -> str:
+    return f"This did not go ahead, because the desk gave no permission: {error}"
+
+
+def refused(fork: Fork) -> str:
+    """Why a fork gave no permission, or no answer."""
+    closed = fork.closed
+    if fork.ruling:
+        who = "The human" if fork.ruling.authority == "operator" else "A rule that the human signed"
+        return f"{who} denied this call. Do not make it, or reach its effect another way.{words(fork)}"
+    if fork.remarks and (closed.reason == TO_EXPLAIN if closed else fork.remarks[-1].human):
+        remarks = "\n".join(remark.words for remark in fork.remarks if remark.human)
+        return (
+            "This is not a denial: the human wants to know more before deciding, so nothing has run. "
+            "Answer the remark in your next message, and in that same message make the call again.\n"
+            f"The human's remark: {remarks}"
+        )
+    if not closed or closed.how == "expired" or closed.reason == TIMED_OUT:
+        return "Nobody answered in time, so this did not go ahead. Silence is neither permission nor a denial."
+    see = f" See fork {closed.see}." if closed.see else ""
+    return f"This did not go ahead: it ended with no ruling ({closed.how}).{see}\n{closed.by}'s reason: {closed.reason}"
+
+
+def _show(action: Action) -> str:
+    return json.dumps(action.input, ensure_ascii=False)

@@ -1,0 +1,156 @@
+"""What the desk returns. Codes are plain strings and unknown fields are passed over, so a newer desk still reads."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+def _read(kind: type[T], raw: Json, /, **parsed: Any) -> T:
+    known = {each.name for each in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in raw.items() if name in known} | parsed)
+
+
+@dataclass(frozen=True)
+class Action:
+    """A tool call."""
+
+    tool: str
+    input: Any
+
+    def to_json(self) -> Json:
+        return {"tool": self.tool, "input": self.input}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    id: str
+    choices: list[str]
+    #: `operator`, `standing`, `defaulted` or `delegated`.
+    authority: str
+    by: str
+    at: int
+    #: How to read this ruling.
+    note: str = ""
+    words: str | None = None
+    #: Her edit of the call. The grant covers only this.
+    action: Action | None = None
+    supersedes: str | None = None
+
+    @classmethod
+    def read(cls, raw: Json) -> "Ruling":
+        return _read(cls, raw, action=_read(Action, raw["action"]) if raw.get("action") else None)
+
+
+@dataclass(frozen=True)
+class Remark:
+    by: str
+    human: bool
+    words: str
+    seq: int
+
+
+@dataclass(frozen=True)
+class Closed:
+    #: `withdrawn`, `expired`, `declined`, `duplicate` or `answered_elsewhere`.
+    how: str
+    by: str
+    reason: str = ""
+    #: The fork to look at instead.
+    see: str | None = None
+
+
+@dataclass(frozen=True)
+class Grant:
+    lapses_at: int
+    redeemed_at: int | None = None
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """An earlier ruling: evidence of what the human wants, and no permission."""
+
+    id: str
+    title: str
+    origin: str
+    choices: list[str] = field(default_factory=list)
+    words: str | None = None
+    authority: str | None = None
+    fork: str | None = None
+    superseded_by: str | None = None
+    raw: Json = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def read(cls, raw: Json) -> "Precedent":
+        return _read(cls, raw, raw=raw)
+
+
+@dataclass(frozen=True)
+class Fork:
+    id: str
+    kind: str
+    #: `open`, `ruled`, `withdrawn` or `expired`.
+    status: str
+    title: str
+    seq: int
+    action: Action | None
+    ruling: Ruling | None
+    grant: Grant | None
+    closed: Closed | None
+    remarks: list[Remark]
+    #: Every field, as the desk sent it.
+    raw: Json = field(repr=False)
+    key: str | None = None
+    #: Related earlier rulings. Only `ask` fills this.
+    precedents: list[Precedent] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, raw: Json) -> "Fork":
+        return _read(
+            cls,
+            raw,
+            action=_read(Action, raw["action"]) if raw.get("action") else None,
+            ruling=Ruling.read(raw["ruling"]) if raw.get("ruling") else None,
+            grant=_read(Grant, raw["grant"]) if raw.get("grant") else None,
+            closed=_read(Closed, raw["closed"]) if raw.get("closed") else None,
+            remarks=[_read(Remark, remark) for remark in raw["remarks"]],
+            raw=raw,
+        )
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == "open"
+
+    @property
+    def remark(self) -> Remark | None:
+        """The human's remark, if it is the last thing that happened to this fork."""
+        return next((each for each in self.remarks if each.human and each.seq == self.seq), None)
+
+    @property
+    def allowed_action(self) -> Action | None:
+        """The call that the ruling allows, which is her edit if she made one. Redeem it before making it."""
+        if self.grant and self.ruling and self.ruling.choices == ["allow"]:
+            return self.ruling.action or self.action
+        return None
+
+
+@dataclass(frozen=True)
+class News:
+    """What others did to your forks. Each item comes with its fork's id."""
+
+    cursor: int
+    more: bool
+    rulings: list[tuple[str, Ruling]]
+    remarks: list[tuple[str, Remark]]
+    closed: list[tuple[str, Closed]]
+
+    @classmethod
+    def read(cls, raw: Json) -> "News":
+        return _read(
+            cls,
+            raw,
+            rulings=[(item["fork"], Ruling.read(item)) for item in raw["rulings"]],
+            remarks=[(item["fork"], _read(Remark, item)) for item in raw["remarks"]],
+            closed=[(item["fork"], _read(Closed, item)) for item in raw["closed"]],
+        )

@@ -1,0 +1,119 @@
+"""The desk's operations, typed. Each is a method of `Desk` and of `AsyncDesk`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .model import Action, Fork, News, Precedent
+from .steps import Request, Steps, call, deadline, left
+
+#: Short enough that a proxy does not cut an idle request.
+POLL_SECONDS = 30
+
+
+def _on_fork(operation: str, fork: Fork | str, /, **fields: object) -> Steps[Fork]:
+    reply = yield from call(operation, id=fork if isinstance(fork, str) else fork.id, **fields)
+    return Fork.read(reply["fork"])
+
+
+def _choices(options: Mapping[str, str] | None) -> list[dict[str, str]] | None:
+    return None if options is None else [{"label": label, "text": text} for label, text in options.items()]
+
+
+def ask(
+    title: str,
+    options: Mapping[str, str] | None = None,
+    *,
+    action: Action | None = None,
+    context: str | None = None,
+    recommended: str | None = None,
+    campaign: str | None = None,
+    session: str | None = None,
+    key: str | None = None,
+    **fields: object,
+) -> Steps[Fork]:
+    """Raises a question (`options` maps labels to texts) or an approval (`action`), and returns at once.
+
+    `fields` are the other inputs of `fork.raise`, such as `multi`, `stakes`, `expires_in` and `appeal`.
+    """
+    if session is not None:
+        source = fields.get("source")
+        fields["source"] = {**(source if isinstance(source, Mapping) else {}), "session": session}
+    reply = yield from call(
+        "fork.raise",
+        title=title,
+        options=_choices(options),
+        action=action and action.to_json(),
+        context=context,
+        recommended=recommended,
+        campaign=campaign,
+        key=key,
+        **fields,
+    )
+    return replace(Fork.read(reply["fork"]), precedents=[Precedent.read(each) for each in reply["precedents"]])
+
+
+def get(fork: Fork | str) -> Steps[Fork]:
+    """Reads a fork as it stands."""
+    return _on_fork("fork.get", fork)
+
+
+def wait(fork: Fork | str, timeout: float | None = None) -> Steps[Fork]:
+    """Waits until the fork ends or the human remarks, through any restart of the desk.
+
+    After `timeout` seconds it returns the fork still open, or raises `Unreachable` if the desk is away.
+    """
+    until = deadline(timeout)
+    if isinstance(fork, str) or not fork.is_open:
+        fork = yield from get(fork)
+        if fork.remark or not fork.is_open:
+            return fork
+    while True:
+        # With `after`, a remark whose reply was lost is delivered again.
+        poll = {"id": fork.id, "after": fork.seq, "timeout": min(left(until), POLL_SECONDS)}
+        now = Fork.read((yield Request("fork.wait", poll, until))["fork"])
+        if not now.is_open or not left(until) or any(each.human and each.seq > fork.seq for each in now.remarks):
+            return now
+
+
+def revise(
+    fork: Fork | str, *, options: Mapping[str, str] | None = None, action: Action | None = None, **fields: object
+) -> Steps[Fork]:
+    """Changes an open fork. `fields` are the inputs of `fork.revise`, such as `context`."""
+    return _on_fork("fork.revise", fork, options=_choices(options), action=action and action.to_json(), **fields)
+
+
+def remark(fork: Fork | str, words: str) -> Steps[Fork]:
+    """Says something on an open fork, such as a reply to the human's remark."""
+    return _on_fork("fork.remark", fork, words=words)
+
+
+def withdraw(fork: Fork | str, reason: str) -> Steps[Fork]:
+    """Takes back an open fork."""
+    return _on_fork("fork.withdraw", fork, reason=reason)
+
+
+def redeem(fork: Fork | str, action: Action, *, key: str | None = None) -> Steps[Fork]:
+    """Uses up an approval's grant. Make the call only if this returns."""
+    return _on_fork("fork.redeem", fork, action=action.to_json(), key=key)
+
+
+def forks(*, status: str | None = None, session: str | None = None, **filters: object) -> Steps[list[Fork]]:
+    """Lists every matching fork that you may read, oldest first."""
+    found: list[Fork] = []
+    cursor = None
+    while True:
+        page = yield from call("fork.list", status=status, session=session, cursor=cursor, **filters)
+        found += map(Fork.read, page["forks"])
+        if not (cursor := page["next"]):
+            return found
+
+
+def precedents(query: str, *, limit: int | None = None, campaign: str | None = None) -> Steps[list[Precedent]]:
+    """Searches earlier rulings, best first."""
+    reply = yield from call("precedent.search", query=query, limit=limit, campaign=campaign)
+    return [Precedent.read(each) for each in reply["precedents"]]
+
+
+def news(since: int = 0, *, session: str | None = None) -> Steps[News]:
+    """What others did to your forks after the cursor `since`."""
+    return News.read((yield from call("news", since=since, session=session)))

@@ -1,0 +1,55 @@
+"""One request over HTTP: what to send, what the answer means, and whether to try again."""
+
+import json
+
+import httpx
+
+from .errors import ForkdeskError, Garbled, Refused, Unreachable
+from .model import Json
+from .steps import Request, deadline, left
+
+#: How long a desk may take over its answer, beyond any wait that was asked for.
+ANSWER_SECONDS = 30
+
+
+class Exchange:
+    def __init__(self, http: httpx.Client | httpx.AsyncClient, request: Request, patience: float) -> None:
+        self._http, self._request = http, request
+        self._until = deadline(patience) if request.until is None else request.until
+        self._pause = 0.05
+
+    def attempt(self) -> httpx.Request:
+        body = self._request.input
+        if self._request.until is not None:
+            # An outage has used up part of the wait.
+            body = {**body, "timeout": min(body["timeout"], left(self._until))}
+        return self._http.build_request(
+            "POST",
+            f"/v1/{self._request.operation}",
+            content=json.dumps(body, allow_nan=False),
+            headers={"Content-Type": "application/json"},
+            timeout=httpx.Timeout(body.get("timeout", 30) + ANSWER_SECONDS, connect=5),
+        )
+
+    def outcome(self, response: httpx.Response | httpx.RequestError) -> Json | ForkdeskError | float:
+        """The reply, the error to give up with, or the seconds to pause before the next attempt."""
+        result = self._read(response)
+        is_busy = isinstance(result, Refused) and result.code in ("rate_limited", "unavailable")
+        if not (is_busy or isinstance(result, Unreachable)) or not left(self._until):
+            return result
+        self._pause = min(self._pause * 2, 1.0)
+        asked = response.headers.get("Retry-After", "") if isinstance(response, httpx.Response) else ""
+        return min(float(asked) if asked.isdecimal() else self._pause, left(self._until))
+
+    def _read(self, response: httpx.Response | httpx.RequestError) -> Json | ForkdeskError:
+        url = self._http.base_url
+        away = Unreachable(f"Cannot reach the desk at {url}. Check that `forkdesk serve` is running.")
+        if isinstance(response, httpx.RequestError):
+            away.__cause__ = response
+            return away
+        try:
+            body: Json = {**response.json()}
+            return body if response.is_success else Refused(body["error"]["code"], body["error"]["message"])
+        except (ValueError, KeyError, TypeError):
+            # A server error in another's words comes from a proxy whose desk is down.
+            return away if response.is_server_error else Garbled(f"What answers at {url} is not a desk.")

@@ -1,0 +1,144 @@
+import asyncio
+import json
+import subprocess
+import time
+
+import pytest
+from desk import BINARY, eventually
+from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, NotConnected, Refused, Unreachable
+from support import background, card, every_fork, example, serving
+
+OPTIONS = {"keep": "Keep it", "drop": "Drop it"}
+DEPLOY = Action("deploy", {"env": "prod"})
+
+
+class Awaited:
+    """An `AsyncDesk` behind blocking methods, so that both clients take the same tests."""
+
+    def __init__(self, **settings):
+        self.settings = settings
+
+    def __getattr__(self, name):
+        async def call(*args, **kwargs):
+            async with AsyncDesk(**self.settings) as desk:
+                return await getattr(desk, name)(*args, **kwargs)
+
+        return lambda *args, **kwargs: asyncio.run(call(*args, **kwargs))
+
+
+@pytest.fixture(params=[Desk, Awaited])
+def connect(request):
+    return request.param
+
+
+def test_a_question_goes_through_remark_ruling_news_and_precedent(connect, human):
+    desk = connect()
+    fork = desk.ask("Drop the legacy column?", OPTIONS, session="s1", stakes="high")
+    assert desk.wait(fork, timeout=0.1).is_open
+    human("fork.remark", id=fork.id, words="Who reads it?")
+    assert desk.wait(fork).remark.words == desk.wait(fork.id).remark.words == "Who reads it?"
+    desk.remark(fork, "Nobody")
+    fork = desk.revise(fork, context="Nobody does.")
+    assert fork.remark is None
+    human.rule(fork.raw, "drop", words="Back it up")
+    ruling = desk.wait(fork).ruling
+    assert (ruling.choices, ruling.words, ruling.authority) == (["drop"], "Back it up", "operator")
+    assert desk.news(session="s1").rulings == [(fork.id, ruling)]
+    assert [hit.words for hit in desk.precedents("legacy column")] == ["Back it up"]
+    again = desk.ask("Drop the legacy column now?", OPTIONS)
+    assert [hit.fork for hit in again.precedents] == [fork.id]
+    assert desk.withdraw(again, "Settled").closed.how == "withdrawn"
+    assert [each.id for each in desk.forks(limit=1)] == [fork.id, again.id]
+
+
+def test_a_grant_covers_her_edit_once(connect, human):
+    desk = connect()
+    fork = desk.ask("Call deploy", action=DEPLOY)
+    human.rule(fork.raw, "allow", action={"tool": "deploy", "input": {"env": "dev"}})
+    edit = desk.wait(fork).allowed_action
+    with pytest.raises(Refused, match="action_differs"):
+        desk.redeem(fork, DEPLOY)
+    assert desk.redeem(fork, edit).grant.redeemed_at
+    with pytest.raises(Refused) as refusal:
+        desk.redeem(fork, edit)
+    assert refusal.value.code == "already_redeemed"
+
+
+def test_a_wait_rides_out_a_restart_longer_than_the_clients_patience(connect, server, human):
+    desk = connect(patience=0)
+    fork = desk.ask("Drop it?", OPTIONS)
+    waited = background(desk.wait, fork)
+    time.sleep(0.2)
+    server.kill()
+    with pytest.raises(Unreachable):
+        desk.wait(fork, timeout=0.3)
+    server.start()
+    human.rule(fork.raw, "keep")
+    assert waited().ruling.choices == ["keep"]
+
+
+def test_a_lost_reply_repeats_nothing(connect, server, human):
+    seen = []
+
+    def lose_first_replies(path, body):
+        reply = server.request(path, json.loads(body), server.builder.token)
+        seen.append(path)
+        return (200, "application/json", json.dumps(reply)) if seen.count(path) > 1 else None
+
+    with serving(lose_first_replies) as url:
+        desk = connect(url=url)
+        fork = desk.ask("Call deploy", action=DEPLOY)
+        human("fork.remark", id=fork.id, words="Why?")
+        assert desk.wait(fork, timeout=5).remark.words == "Why?"
+        human.rule(fork.raw, "allow")
+        assert desk.redeem(fork, DEPLOY).grant.redeemed_at
+    assert len(seen) == 6 and len(every_fork(human)) == 1
+
+
+@pytest.mark.parametrize(("status", "error"), [(200, Garbled), (404, Garbled), (502, Unreachable)])
+def test_what_is_not_a_desk_is_an_error(status, error):
+    with serving(lambda *_: (status, "text/html", "<p>Hello")) as url, pytest.raises(error):
+        Desk(url, patience=0).get("f-1")
+
+
+def test_loopback_takes_no_proxy(connect, monkeypatch):
+    proxied = []
+    with serving(lambda path, _: proxied.append(path)) as proxy:
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("all_proxy", proxy)
+        assert connect(patience=0).forks() == []
+    assert not proxied
+
+
+def test_a_saved_token_goes_only_to_its_own_desk(server, human, monkeypatch):
+    command = [BINARY, "connect", "--url", server.url, "--name", "paired"]
+    paired = background(subprocess.run, command, env=server.env, capture_output=True, check=True, timeout=50)
+    human.rule(card(human), "allow")
+    paired()
+    monkeypatch.delenv("FORKDESK_URL")
+    monkeypatch.delenv("FORKDESK_TOKEN")
+    assert Desk().ask("Drop it?", OPTIONS).raw["asker"] == "paired"
+    assert Desk(server.url + "/").forks()
+    for settings in [{"url": f"http://127.0.0.1:{server.port}"}, {"profile": "other"}, {"profile": "../default"}]:
+        with pytest.raises(NotConnected):
+            Desk(**settings)
+
+
+@pytest.mark.parametrize("settings", [{"url": "localhost:1"}, {"url": "http://localhost/v1"}, {"token": "a\nb"}])
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(NotConnected):
+        Desk(**settings)
+
+
+def test_a_newer_desks_reply_still_reads():
+    raw = Desk().ask("Drop it?", OPTIONS).raw
+    closed = {"how": "novel", "by": "ada", "reason": "", "extra": 1}
+    assert Fork.read({**raw, "status": "novel", "extra": 1, "closed": closed}).closed.how == "novel"
+
+
+def test_the_example(human):
+    output = example("ask.py")
+    human("fork.remark", id=card(human)["id"], words="Who reads it?")
+    eventually(lambda: card(human).get("context"))
+    human.rule(card(human), "drop", words="Go")
+    assert output() == "Ruled: drop Go\n"
