@@ -6,7 +6,17 @@ from typing import Any, Self
 
 from forkdesk import Desk, Gate
 from forkdesk.openhands import run
-from openhands.sdk import LLM, Action, Agent, LocalConversation, Observation, Tool, ToolDefinition, register_tool
+from openhands.sdk import (
+    LLM,
+    Action,
+    Agent,
+    BaseConversation,
+    LocalConversation,
+    Observation,
+    Tool,
+    ToolDefinition,
+    register_tool,
+)
 from openhands.sdk.security.confirmation_policy import AlwaysConfirm
 from openhands.sdk.tool import ToolExecutor
 
@@ -34,8 +44,9 @@ class DeployTool(ToolDefinition[DeployAction, DeployObservation]):
 register_tool("deploy", DeployTool)
 
 
-def start(llm: LLM) -> LocalConversation:
-    conversation = LocalConversation(Agent(llm=llm, tools=[Tool(name="deploy")]), workspace=".", visualizer=None)
+def start(llm: LLM) -> BaseConversation:
+    agent = Agent(llm=llm, tools=[Tool(name="deploy")])
+    conversation: BaseConversation = LocalConversation(agent, workspace=".", visualizer=None)
     conversation.set_confirmation_policy(AlwaysConfirm())
     conversation.send_message("Deploy to prod")
     return conversation

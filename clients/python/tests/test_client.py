@@ -142,3 +142,12 @@ def test_the_example(human):
     eventually(lambda: card(human).get("context"))
     human.rule(card(human), "drop", words="Go")
     assert output() == "Ruled: drop Go\n"
+
+
+def test_a_duplicate_points_to_its_original(human):
+    desk = Desk()
+    original, copy = desk.ask("Drop it?", OPTIONS), desk.ask("Shall I drop it?", OPTIONS)
+    human("fork.decline", id=copy.id, shown=copy.raw["shown"], duplicate_of=original.id)
+    ended = desk.wait(copy)
+    assert (ended.ruling, ended.closed.how, ended.closed.see) == (None, "duplicate", original.id)
+    assert desk.news().closed == [(copy.id, ended.closed)]

@@ -81,3 +81,28 @@ def test_a_batch_that_must_run_whole_keeps_its_grants_for_one_more_try(human):
     assert approve(deploy(id="c3"), gate=gate)()[0]
     gate.timeout = 0.1
     assert not approve(deploy(id="c4"), gate=gate)()[0]
+
+
+def test_a_standing_rule_answers_at_once_unless_the_stakes_are_high(human):
+    human("standing.add", scope={"effect": "allow", "agent": "builder", "tool": "deploy"})
+    assert approve(deploy())()[0]
+    [fork] = every_fork(human)
+    assert fork["ruling"]["authority"] == "standing" and fork["grant"]["redeemed_at"]
+    assert not approve(deploy(id="c2"), gate=Gate(high_stakes=["deploy"], timeout=0.1))()[0]
+
+
+def test_a_repeated_call_gets_its_denial_back_unless_it_appeals(human):
+    first = approve(deploy())
+    human.rule(card(human), "deny", words="Never")
+    assert "Never" in first()[0].message
+    assert approve(deploy(id="c2"))() == first() and len(every_fork(human)) == 1
+    assert Desk().ask("Call deploy", action=deploy().action, session="s1", appeal="It is fixed").is_open
+
+
+def test_a_pause_stops_even_an_allowed_call(human):
+    verdicts = approve(deploy())
+    fork = card(human)
+    human("pause.set", agent="builder", paused=True)
+    human.rule(fork, "allow")
+    for [verdict] in [verdicts(), approve(deploy(id="c2"))()]:
+        assert not verdict and "(paused)" in verdict.message
