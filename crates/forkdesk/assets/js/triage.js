@@ -34,7 +34,7 @@ async function preview(form) {
   setSettles(forks);
   button.disabled = false;
   const heading = forks.length
-    ? `It also allows ${forks.length === 1 ? "this open call" : `these ${forks.length} open calls`}:`
+    ? `Signing it allows ${forks.length === 1 ? "this open call" : `these ${forks.length} open calls`}:`
     : "It matches no open call.";
   list.replaceChildren(line("p", heading), ...forks.map((fork) => line("code", fork.line)));
 }
