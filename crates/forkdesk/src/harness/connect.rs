@@ -1,103 +1,124 @@
-//! `connect`: makes a token here, and asks a human at the desk to let it in.
+//! `connect` and `disconnect`.
 
-use crate::cli::print::{Printer, note};
+use super::install::{self, Edit, Setup};
+use super::pair::ensure_paired;
+use super::{Harness, SERVER};
+use crate::cli::print::{Printer, json_text};
+use crate::client::Target;
 use crate::client::saved::{self, Connection};
-use crate::client::{Client, DEFAULT_URL, Target};
-use crate::config::origin_of;
-use crate::desk::new_token;
-use crate::ops::pairing::{Outcome, Pairing};
-use anyhow::{Result, bail};
-use forkdesk_rules::{Code, digest, limits, pairing};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use std::time::{Duration, Instant};
 
 #[derive(Debug, clap::Args)]
 pub struct Connect {
-    /// The agent's name at the desk [default: agent, with a number if that is taken]
+    /// The harness to set up. With none, this prints the configuration for any MCP client
+    harness: Option<Harness>,
+    /// The agent's name at the desk [default: the harness's, or agent, with a number if that is taken]
     #[arg(long)]
     name: Option<String>,
+    /// Show what would change in the harness's settings, and neither pair nor write
+    #[arg(long, requires = "harness")]
+    dry_run: bool,
+    /// Also bring every call of these tools to the desk, and block them while it is down, such as 'Bash|Write'
+    #[arg(long, value_name = "MATCHER", requires = "harness")]
+    gate: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Disconnect {
+    harness: Harness,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 impl Connect {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let connection = ensure_paired(target, self.name.as_deref(), "agent").await?;
-        let Connection { url, name, .. } = &connection;
+        let Some(harness) = self.harness else { return self.any_client(target, printer).await };
+        let target = harness.target(target);
         let path = saved::path(&target.profile)?;
+        let setup = Setup { program: program()?, profile: target.profile.clone(), gate: self.gate };
+        // Settings that cannot be merged are refused before a human is asked anything.
+        let edits = install::edits(harness, Some(&setup))?;
+        if self.dry_run {
+            preview(&edits, printer);
+            return Ok(());
+        }
+        let Connection { url, name, .. } = ensure_paired(&target, self.name.as_deref(), harness.name()).await?;
+        // Pairing can take minutes, and a running harness rewrites its files.
+        let edits = install::edits(harness, Some(&setup))?;
+        let mut lines = vec![format!("Connected {} to {url} as {name}.", harness.title())];
+        lines.extend(apply(&edits)?);
+        lines.push(match harness {
+            _ if edits.is_empty() => "Its settings were already right.".into(),
+            Harness::ClaudeCode => "Restart Claude Code to load them.".into(),
+            Harness::Codex => format!("One step is left. {}", install::codex::HOW_TO_TRUST),
+        });
+        printer.result(&json!({"url": url, "name": name, "saved": path, "changed": paths(&edits)}), &lines.join("\n"));
+        Ok(())
+    }
+
+    async fn any_client(self, target: &Target, printer: Printer) -> Result<()> {
+        let Connection { url, name, .. } = ensure_paired(target, self.name.as_deref(), "agent").await?;
+        let path = saved::path(&target.profile)?;
+        let mcp = json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
+        let guidance = crate::mcp::GUIDANCE;
         let text = format!(
-            "Connected to {url} as {name}. The token is in {}.\n\nTry:  forkdesk ask \"Ship it?\" -o yes -o no --wait\n\
-             For an MCP client, add a server that runs:  forkdesk mcp",
-            path.display()
+            "Connected to {url} as {name}. The token is in {}.\n\nTry:  forkdesk ask \"Ship it?\" -o yes -o no --wait\n\n\
+             For an MCP client, add this to its configuration:\n\n{}\n\n\
+             Over HTTP, use {url}/mcp with the header `Authorization: Bearer TOKEN`.\n\
+             If the client ignores a server's instructions, put these in the agent's own:\n\n{}",
+            path.display(),
+            json_text(&mcp),
+            guidance.trim_end()
         );
-        printer.result(&json!({"url": url, "name": name, "saved": path}), &text);
+        printer.result(&json!({"url": url, "name": name, "saved": path, "mcp": mcp, "guidance": guidance}), &text);
         Ok(())
     }
 }
 
-/// The profile's connection if it still works and is the one wanted, and else a new one.
-pub async fn ensure_paired(target: &Target, name: Option<&str>, usual_name: &str) -> Result<Connection> {
-    let saved = saved::load(&target.profile)?;
-    let url =
-        origin_of(target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL))?;
-    if let Some(saved) = saved.filter(|saved| saved.url == url) {
-        match Client::new(&url, Some(saved.token.clone()))?.call::<Value>("whoami", json!({})).await {
-            Ok(_) if name.is_none_or(|name| name == saved.name) => return Ok(saved),
-            // A token cannot be read back from the desk, so a working one is never overwritten.
-            Ok(_) => {
-                bail!("This profile is connected as {}. Give the new agent its own with --profile NAME", saved.name)
-            }
-            Err(failure) if failure.is(Code::Unauthenticated) => {
-                note("The saved token no longer works, so this pairs again.")
-            }
-            Err(failure) => return Err(failure.into()),
+impl Disconnect {
+    pub fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let harness = self.harness;
+        let edits = install::edits(harness, None)?;
+        if self.dry_run {
+            preview(&edits, printer);
+            return Ok(());
         }
+        let mut lines = apply(&edits)?;
+        // A profile with another name may serve other programs too.
+        let token = saved::path(harness.name())?;
+        let forgets = harness.target(target).profile == harness.name() && token.exists();
+        if forgets {
+            let revoke = saved::load(harness.name()).ok().flatten();
+            std::fs::remove_file(&token).with_context(|| format!("cannot delete {}", token.display()))?;
+            lines.push(format!("Deleted {}", token.display()));
+            lines.extend(revoke.map(|Connection { name, url, .. }| format!("To retire {name}, revoke it at {url}/agents")));
+        }
+        if lines.is_empty() {
+            lines.push(format!("{} was not connected.", harness.title()));
+        }
+        printer.result(&json!({"changed": paths(&edits), "deleted": forgets.then_some(token)}), &lines.join("\n"));
+        Ok(())
     }
-    pair(&Client::new(&url, None)?, &target.profile, name, usual_name).await
 }
 
-async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &str) -> Result<Connection> {
-    let about = client.about().await?;
-    let token = new_token();
-    let (name, mut pairing) = request(client, &digest::hash(&token), name, usual_name).await?;
-    let mut connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
-    // Saved before the answer, so that being interrupted cannot strand an allowed agent without its token.
-    let before = saved::load(profile)?;
-    let path = saved::save(profile, &connection)?;
-    let code = pairing::code(&digest::hash(&connection.token));
-    note(&format!("Open {} and allow {} if it shows this code:\n\n    {code}\n", client.url, connection.name));
-
-    let deadline = Instant::now() + Duration::from_secs(limits::PAIRING_SECONDS.unsigned_abs());
-    while pairing.outcome == Outcome::Waiting {
-        pairing = client.call_until(Some(deadline), "pairing.wait", json!({"id": pairing.id})).await?;
-    }
-    if pairing.outcome != Outcome::Allowed {
-        match before {
-            Some(before) => drop(saved::save(profile, &before)?),
-            None => std::fs::remove_file(path)?,
-        }
-        bail!(if pairing.outcome == Outcome::Denied {
-            "The pairing was denied"
-        } else {
-            "Nobody allowed the pairing in ten minutes"
-        });
-    }
-    // The desk may have been claimed only meanwhile.
-    connection.root = client.about().await?.root;
-    saved::save(profile, &connection)?;
-    Ok(connection)
+/// In full, since a harness started from a dock or an editor has another PATH.
+fn program() -> Result<String> {
+    let path = std::env::current_exe().context("cannot find this program's own path")?;
+    Ok(path.to_str().context("this program's path is not Unicode; move it")?.into())
 }
 
-async fn request(client: &Client, token_hash: &str, name: Option<&str>, usual_name: &str) -> Result<(String, Pairing)> {
-    let mut attempt = 1;
-    loop {
-        let numbered = match attempt {
-            1 => usual_name.to_owned(),
-            2..=5 => format!("{usual_name}-{attempt}"),
-            _ => format!("{usual_name}-{}", digest::legible(&forkdesk_store::random::<4>())),
-        };
-        let request = pairing::Request { name: name.map_or(numbered, str::to_owned), token_hash: token_hash.into() };
-        match client.call("pairing.request", &request).await {
-            Err(failure) if failure.is(Code::NameTaken) && name.is_none() => attempt += 1,
-            outcome => return Ok((request.name, outcome?)),
-        }
-    }
+fn paths(edits: &[Edit]) -> Value {
+    edits.iter().map(|edit| edit.path.to_string_lossy()).collect()
+}
+
+fn apply(edits: &[Edit]) -> Result<Vec<String>> {
+    edits.iter().map(|edit| edit.apply().map(|()| format!("Updated {}", edit.path.display()))).collect()
+}
+
+fn preview(edits: &[Edit], printer: Printer) {
+    let diff: String = edits.iter().map(Edit::diff).collect();
+    let text = if diff.is_empty() { "Nothing would change.".into() } else { format!("{diff}Nothing was written.") };
+    printer.result(&json!({"would_change": paths(edits), "diff": diff}), &text);
 }

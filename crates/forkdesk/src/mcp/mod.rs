@@ -50,6 +50,10 @@ fn tools(toolsets: Option<&str>) -> Result<Vec<(&'static Operation, Tool)>, Refu
     Ok(all().filter(|(_, tool)| tool.toolset == Tool::DEFAULT || named.contains(&tool.toolset)).collect())
 }
 
+pub fn is_tool(name: &str) -> bool {
+    ops::TABLE.iter().any(|operation| operation.tool.is_some_and(|tool| tool.name == name))
+}
+
 fn describe((operation, tool): (&Operation, Tool)) -> rmcp::model::Tool {
     // Several clients cannot follow `$ref`.
     let mut schemas =

@@ -1,0 +1,103 @@
+//! One approval from start to end: raise it, wait across restarts of the desk, and redeem the grant.
+
+use crate::cli::ask;
+use crate::client::{Client, Failure};
+use crate::ops::fork::{OneFork, Raised};
+use anyhow::{Context, Result, bail};
+use forkdesk_rules::Code;
+use forkdesk_rules::fork::{Action, Fork, Raise, Redeem, Status};
+use serde_json::json;
+use std::time::{Duration, Instant};
+
+/// Enough for a restart, and short enough that a terminal stays usable while the desk is down.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Terms {
+    /// When to stop waiting and withdraw the fork.
+    pub deadline: Option<Instant>,
+    /// Whether the caller can make the call as the human edited it.
+    pub takes_edits: bool,
+}
+
+/// Only `Allowed` lets anything run.
+#[derive(Debug)]
+pub enum Verdict {
+    /// The grant is redeemed. Make exactly this call, which may be an edit.
+    Allowed(Action),
+    Denied,
+    /// Only an edit was allowed, and the caller takes none. The grant is left unused.
+    EditOnly,
+    /// The human made this remark instead of ruling. The fork is withdrawn, to be asked again with an answer.
+    Remarked(String),
+    /// Declined, answered elsewhere, withdrawn or expired, as the fork's `closed` says.
+    Closed,
+    /// The deadline passed, and the fork is withdrawn.
+    TimedOut,
+}
+
+/// Returns the verdict, and the fork as it ended. `on_open` is called if a human has to be waited for.
+pub async fn seek(
+    client: &Client,
+    approval: Raise,
+    terms: Terms,
+    on_open: impl FnOnce(&Fork),
+) -> Result<(Verdict, Fork)> {
+    let asked = approval.action.clone().context("an approval needs an action")?;
+    let mut fork = raise(client, approval).await?;
+    if fork.status == Status::Open {
+        on_open(&fork);
+    }
+    loop {
+        let (seq, id) = (fork.seq, fork.id.clone());
+        match (fork.status, fork.allowed_action()) {
+            (Status::Open, _) => {
+                fork = ask::answer(client, &id, terms.deadline).await?.fork;
+                let (verdict, reason) = match fork.unanswered_remark() {
+                    _ if fork.status != Status::Open => continue,
+                    Some(remark) => (Verdict::Remarked(remark.words.clone()), TO_EXPLAIN),
+                    None => (Verdict::TimedOut, TOO_LATE),
+                };
+                fork = withdraw(client, &fork, reason).await?;
+                if fork.status != Status::Ruled {
+                    return Ok((verdict, fork));
+                }
+            }
+            (Status::Withdrawn | Status::Expired, _) => return Ok((Verdict::Closed, fork)),
+            (Status::Ruled, None) => return Ok((Verdict::Denied, fork)),
+            (Status::Ruled, Some(action)) if *action != asked && !terms.takes_edits => {
+                return Ok((Verdict::EditOnly, fork));
+            }
+            (Status::Ruled, Some(action)) => {
+                let redeem = Redeem { id: id.clone(), action: action.clone(), key: None };
+                let failure = match client.call_until::<OneFork>(terms.deadline, "fork.redeem", redeem).await {
+                    Ok(redeemed) => return Ok((Verdict::Allowed(action.clone()), redeemed.fork)),
+                    Err(failure) => failure,
+                };
+                // She may have changed her mind in the moment between.
+                if failure.is(Code::NotAllowed) || failure.is(Code::ActionDiffers) {
+                    fork = client.call_patiently::<OneFork>("fork.get", json!({"id": id})).await?.fork;
+                }
+                if fork.seq == seq {
+                    bail!(failure);
+                }
+            }
+        }
+    }
+}
+
+pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told to explain and ask again.";
+pub const TOO_LATE: &str = "The asker stopped waiting.";
+
+pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
+    Ok(client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise).await?.fork)
+}
+
+/// Returns the fork as it ended, which is by a ruling if one came first.
+pub async fn withdraw(client: &Client, fork: &Fork, reason: &str) -> Result<Fork, Failure> {
+    let ended = match client.call_patiently("fork.withdraw", json!({"id": fork.id, "reason": reason})).await {
+        Err(failure) if failure.is(Code::AlreadyClosed) => client.call_patiently("fork.get", json!({"id": fork.id})).await,
+        ended => ended,
+    };
+    ended.map(|OneFork { fork }| fork)
+}

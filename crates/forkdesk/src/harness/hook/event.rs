@@ -1,0 +1,96 @@
+//! What a harness sends to a hook. Both send much the same, and add fields over time.
+
+use crate::desk::new_secret;
+use crate::harness::SERVER;
+use anyhow::{Context, Result};
+use forkdesk_rules::digest;
+use forkdesk_rules::fork::Fork;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+pub const QUESTION_TOOL: &str = "AskUserQuestion";
+pub const PLAN_TOOL: &str = "ExitPlanMode";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum Name {
+    PreToolUse,
+    PermissionRequest,
+    PostToolUse,
+    PostToolUseFailure,
+    SessionStart,
+    UserPromptSubmit,
+    Stop,
+    SessionEnd,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Event {
+    pub hook_event_name: Name,
+    pub session_id: String,
+    #[serde(default)]
+    pub cwd: PathBuf,
+    pub transcript_path: Option<PathBuf>,
+    /// Set in a subagent.
+    pub agent_id: Option<String>,
+    #[serde(default)]
+    pub tool_name: String,
+    #[serde(default)]
+    pub tool_input: Value,
+    #[serde(default)]
+    pub tool_response: Value,
+}
+
+fn without_bom(input: &[u8]) -> &[u8] {
+    input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input)
+}
+
+impl Name {
+    /// Even from input that is otherwise unusable. With no name at all it assumes the event that would fail open:
+    /// a harness ignores that one's denial on any other.
+    pub fn of(input: &[u8]) -> Self {
+        #[derive(Deserialize)]
+        struct Named {
+            hook_event_name: Name,
+        }
+        serde_json::from_slice::<Named>(without_bom(input)).map_or(Self::PreToolUse, |named| named.hook_event_name)
+    }
+}
+
+impl Event {
+    pub fn read(input: &[u8]) -> Result<Self> {
+        serde_json::from_slice(without_bom(input)).context("The hook's input is not an event that it can read")
+    }
+
+    pub fn is_our_tool(&self) -> bool {
+        self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(crate::mcp::is_tool)
+    }
+
+    /// How the keys of the forks for this call begin. A permission request has no call id to go by.
+    pub fn key_prefix(&self) -> String {
+        // The terminal adds its answers to a question's input, and may edit a plan.
+        let input = match self.tool_name.as_str() {
+            QUESTION_TOOL => &self.tool_input["questions"],
+            PLAN_TOOL => &Value::Null,
+            _ => &self.tool_input,
+        };
+        let thread = if self.agent_id.is_some() { SUBAGENT } else { MAIN };
+        format!("{thread}{} ", digest::hash(digest::canonical(&json!([self.agent_id, self.tool_name, input]))))
+    }
+
+    /// Never the same twice, since an earlier allow is never reused.
+    pub fn new_key(&self) -> String {
+        new_secret(&self.key_prefix())
+    }
+}
+
+/// How the key of a fork that a hook raised begins.
+pub const ANY: &str = "hook/";
+pub const MAIN: &str = "hook/main ";
+const SUBAGENT: &str = "hook/subagent ";
+
+pub fn is_keyed(fork: &Fork, prefix: &str) -> bool {
+    fork.key.as_ref().is_some_and(|key| key.starts_with(prefix))
+}

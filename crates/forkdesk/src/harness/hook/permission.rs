@@ -1,0 +1,113 @@
+//! Carries a tool call to the desk, and its ruling back.
+
+use super::event::{PLAN_TOOL, QUESTION_TOOL};
+use super::{Call, Reply, question, settle, tell, transcript};
+use crate::client::Failure;
+use crate::harness::approval::{self, Terms, Verdict};
+use crate::harness::{Harness, source};
+use anyhow::{Result, bail, ensure};
+use forkdesk_rules::fork::{Action, How, Raise};
+use forkdesk_rules::{Code, limits};
+use std::time::Instant;
+
+pub async fn ask(call: &Call) -> Result<Reply> {
+    ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
+    let _asking = call.scratch.hold_asking();
+    let asking = async {
+        if (call.harness, call.event.tool_name.as_str()) == (Harness::ClaudeCode, QUESTION_TOOL) {
+            return question::ask(call).await;
+        }
+        approve(call).await
+    };
+    let outcome = tokio::select! {
+        biased;
+        () = dismissed() => return settle::dismissed(call).await,
+        outcome = asking => outcome,
+    };
+    outcome.or_else(|error| match error.downcast_ref::<Failure>() {
+        // A pause must hold, so this does not fall back on the terminal's prompt.
+        Some(failure) if failure.is(Code::Paused) => Ok(Reply::Deny(failure.to_string())),
+        _ => Err(error),
+    })
+}
+
+/// Returns when the harness stops the hook, as Esc in the terminal does.
+async fn dismissed() {
+    #[cfg(unix)]
+    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        signal.recv().await;
+        return;
+    }
+    std::future::pending().await
+}
+
+/// What every fork that a hook raises has in common.
+pub fn raise(call: &Call, said: &transcript::Said) -> Raise {
+    let source = call.source();
+    let seconds_left = call.deadline.saturating_duration_since(Instant::now()).as_secs().cast_signed();
+    Raise {
+        key: Some(call.event.new_key()),
+        campaign: source.repository.clone(),
+        source: Some(source),
+        background: said.background(),
+        // So that the card goes even if the hook is killed.
+        expires_in: Some((seconds_left + 60).min(limits::EXPIRY_SECONDS)),
+        ..Raise::default()
+    }
+}
+
+async fn approve(call: &Call) -> Result<Reply> {
+    let event = &call.event;
+    let said = transcript::read(event);
+    let approval = Raise {
+        title: title(&event.tool_name),
+        action: Some(Action { tool: event.tool_name.clone(), input: event.tool_input.clone() }),
+        appeal: [event.tool_input["description"].as_str(), said.just_now()].into_iter().flatten().find_map(appeal),
+        ..raise(call, &said)
+    };
+    let terms = Terms { deadline: Some(call.deadline), takes_edits: call.harness == Harness::ClaudeCode };
+    let (verdict, fork) = approval::seek(&call.client()?, approval, terms, |_| ()).await?;
+    let how = fork.closed.as_ref().map(|closed| closed.how);
+    Ok(match verdict {
+        Verdict::Allowed(Action { tool, mut input }) => {
+            ensure!(tool == event.tool_name, "The ruling allows another tool, which a hook cannot call");
+            let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
+            // The model is told nothing of an allow, so it would take an edit's result for its own call's.
+            if let Some(note) = tell::allowed(&fork, input != event.tool_input) {
+                call.scratch.leave_note(&note);
+            }
+            let is_hers = fork.ruling.is_some_and(|ruling| ruling.action.is_some());
+            Reply::Allow { input, accept_edits: is_hers && mode.is_some_and(|mode| mode == "acceptEdits") }
+        }
+        Verdict::Denied => Reply::Deny(tell::denied(&fork, call.harness)),
+        Verdict::EditOnly => Reply::Deny(tell::edit_only(&fork)),
+        Verdict::Remarked(words) => Reply::Deny(tell::remarked(&words)),
+        Verdict::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => Reply::Deny(tell::outcome(&fork)),
+        Verdict::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
+        Verdict::Closed | Verdict::TimedOut => bail!("Nobody ruled on {} in time", fork.id),
+    })
+}
+
+/// A title goes out in notices, so it never holds the call's input.
+fn title(tool: &str) -> String {
+    match tool {
+        "Bash" | "PowerShell" => "Run a command".into(),
+        "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" => "Edit a file".into(),
+        "Write" => "Write a file".into(),
+        "Read" => "Read a file".into(),
+        "WebFetch" => "Fetch a web page".into(),
+        "WebSearch" => "Search the web".into(),
+        PLAN_TOOL => "Approve a plan".into(),
+        other => format!("Call {}", source::name(other, limits::LABEL_CHARS).unwrap_or_default()),
+    }
+}
+
+/// What follows "Appeal:" at the start of a line, which a model may well put in bold.
+fn appeal(text: &str) -> Option<String> {
+    let is_plain = |character: char| character != '*' && !character.is_whitespace();
+    let (at, mark) = text.match_indices("Appeal:").find(|(at, _)| {
+        text[..*at].rsplit('\n').next().is_some_and(|line_so_far| !line_so_far.contains(is_plain))
+    })?;
+    let reason = &text[at + mark.len()..];
+    Some(transcript::fit(reason[reason.find(is_plain)?..].trim_end()))
+}

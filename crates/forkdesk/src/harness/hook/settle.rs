@@ -1,0 +1,64 @@
+//! Takes cards off the desk once the terminal has dealt with them. A hook that is waiting on one is not told.
+
+use super::event::{self, Name, QUESTION_TOOL, is_keyed};
+use super::{Call, QUICK, Reply, question, within};
+use crate::client::Failure;
+use anyhow::Result;
+use forkdesk_rules::Code;
+use forkdesk_rules::fork::{Fork, Reported};
+use serde_json::{Value, json};
+
+/// This runs after every tool call, so it calls the desk only while another hook is waiting.
+pub async fn after_tool(call: &Call) -> Reply {
+    if call.scratch.is_asking() {
+        let is_question = call.event.tool_name == QUESTION_TOOL;
+        let reason = if is_question { "Answered in the terminal." } else { "Allowed in the terminal." };
+        // If this fails, the end of the turn tries again.
+        let _ = within(QUICK, close(call, &call.event.key_prefix(), "answered_elsewhere", reason)).await;
+    }
+    call.scratch.take_notes().map_or(Reply::Nothing, Reply::Context)
+}
+
+pub async fn dismissed(call: &Call) -> Result<Reply> {
+    let reason = "Dismissed in the terminal, or the harness stopped waiting.";
+    within(QUICK, close(call, &call.event.key_prefix(), "answered_elsewhere", reason)).await?;
+    Ok(elsewhere(call))
+}
+
+/// The reply to a request that the terminal has answered, which a gate must still not take for an allow.
+pub fn elsewhere(call: &Call) -> Reply {
+    match call.event.hook_event_name {
+        Name::PreToolUse => Reply::Failed("The request was dismissed".into()),
+        _ => Reply::Nothing,
+    }
+}
+
+/// A subagent in the background may still be waiting when the main thread's turn ends.
+pub async fn turn(call: &Call) -> Result<()> {
+    within(QUICK, close(call, event::MAIN, "answered_elsewhere", "The turn ended in the terminal.")).await
+}
+
+pub async fn session(call: &Call) -> Result<Reply> {
+    call.scratch.clear();
+    within(QUICK, close(call, event::ANY, "withdrawn", "The session ended.")).await.map(|()| Reply::Nothing)
+}
+
+async fn close(call: &Call, key_prefix: &str, how: &str, reason: &str) -> Result<()> {
+    for fork in call.forks(json!({"status": "open"})).await?.iter().filter(|fork| is_keyed(fork, key_prefix)) {
+        let withdraw = json!({"id": fork.id, "how": how, "reason": reason, "answer": reported(call, fork)});
+        let closed: Result<Value, Failure> = call.client()?.call("fork.withdraw", withdraw).await;
+        if !closed.as_ref().is_err_and(|failure| failure.is(Code::AlreadyClosed)) {
+            closed?;
+        }
+    }
+    Ok(())
+}
+
+fn reported(call: &Call, fork: &Fork) -> Option<Reported> {
+    let questions = question::read(&call.event.tool_input).ok()?;
+    let question = questions.iter().find(|question| question.title() == fork.content().title)?;
+    let response = &call.event.tool_response;
+    let notes = response["annotations"][&question.question]["notes"].as_str();
+    let reported = question.reported(response["answers"][&question.question].as_str()?, notes);
+    (!reported.choices.is_empty() || reported.words.is_some()).then_some(reported)
+}

@@ -1,0 +1,94 @@
+//! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
+
+use crate::cli::print::{self, json_text, one_line, quoted};
+use crate::harness::Harness;
+use crate::ops::wait::advice;
+use forkdesk_rules::fork::{Authority, Fork, How, Kind};
+
+fn ending(fork: &Fork) -> String {
+    print::ending(fork).unwrap_or_default()
+}
+
+/// What an allow has to add to the tool's own result, if anything.
+pub fn allowed(fork: &Fork, is_edited: bool) -> Option<String> {
+    let lead = match fork.ruling.as_ref()?.words {
+        _ if is_edited => "The human edited your call at the desk, and the edit ran in its place.",
+        Some(_) => "The human allowed your call at the desk, and added words.",
+        None => return None,
+    };
+    Some(format!("{lead}\n{}", ending(fork)))
+}
+
+pub fn denied(fork: &Fork, harness: Harness) -> String {
+    let tool = fork.content().action.as_ref().map(|action| action.tool.as_str());
+    let how = match (tool, harness) {
+        (Some("Bash"), Harness::ClaudeCode) => "with a `description` that starts with",
+        (Some("Bash"), Harness::Codex) => "with a `justification` that starts with",
+        _ => "straight after a message of yours that starts with",
+    };
+    let next = match fork.ruling.as_ref().map(|ruling| ruling.authority) {
+        Some(Authority::Operator) => format!(
+            "The same call gets the same answer. If you have a reason that the human has not heard, make it again \
+             {how} \"Appeal:\" and gives that reason."
+        ),
+        _ => "If you need the rule changed, ask with forkdesk's `ask` tool.".into(),
+    };
+    format!("Denied at the desk. Do not reach this call's effect another way.\n{}\n{next}", ending(fork))
+}
+
+pub fn edit_only(fork: &Fork) -> String {
+    format!(
+        "Your call was not made. The human wants an edit of it, which this harness cannot apply. Make the edited \
+         call yourself, and it will be put to the desk.\n{}",
+        ending(fork)
+    )
+}
+
+pub fn remarked(words: &str) -> String {
+    format!(
+        "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
+         the call again, changed if need be. Your message is shown with it.",
+        quoted(words)
+    )
+}
+
+/// For questions that were asked together, when some have no ruling.
+pub fn not_all_answered(forks: &[Fork]) -> String {
+    let told = forks.iter().map(|fork| {
+        let how = fork.closed.as_ref().map(|closed| closed.how);
+        match fork.remarks.iter().rfind(|remark| remark.human) {
+            _ if how != Some(How::Withdrawn) => outcome(fork),
+            Some(remark) => format!("{}\n{}", heading(fork), remarked(&remark.words)),
+            None => format!("{}\nNot answered yet. Ask it again.", heading(fork)),
+        }
+    });
+    format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
+}
+
+fn heading(fork: &Fork) -> String {
+    let call = fork.content().action.as_ref().map(|action| format!("\n{}", quoted(&one_line(&json_text(action), 500))));
+    format!("Fork {}:\n{}{}", fork.id, quoted(&fork.content().title), call.unwrap_or_default())
+}
+
+/// Where a fork stands, and what to do about it.
+pub fn outcome(fork: &Fork) -> String {
+    let mut lines = vec![heading(fork)];
+    if let Some(earlier) = fork.superseded.last() {
+        lines.push(format!("The earlier ruling ({}) is superseded. Revisit what you did on it.", earlier.gist()));
+    }
+    let remark = || fork.remarks.iter().rfind(|remark| remark.human);
+    lines.extend(print::ending(fork).or_else(|| remark().map(|it| format!("{} remarks:\n{}", it.by, quoted(&it.words)))));
+    match fork.kind {
+        Kind::Approval if fork.is_allowed() && super::event::is_keyed(fork, super::event::ANY) => {
+            lines.push("If you still need this call, make it again.".into());
+        }
+        _ if fork.ruling.is_some() => {}
+        _ => lines.push(advice(fork, false)),
+    }
+    lines.join("\n")
+}
+
+pub fn in_brief(fork: &Fork) -> String {
+    let gist = fork.ruling.as_ref().map(|ruling| ruling.gist()).unwrap_or_default();
+    quoted(&format!("{}: {} Ruled: {}", fork.id, one_line(&fork.content().title, 160), one_line(&gist, 80)))
+}

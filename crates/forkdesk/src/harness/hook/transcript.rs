@@ -1,0 +1,79 @@
+//! What led up to a call, from the end of the harness's transcript. Its format is no contract, so this is best effort.
+
+use super::event::Event;
+use forkdesk_rules::fork::Background;
+use forkdesk_rules::{limits, text};
+use serde_json::Value;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+const TAIL_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Default)]
+pub struct Said {
+    prompt: Option<String>,
+    explanation: Option<String>,
+    /// Whether a tool has returned since the explanation, which was then about another call.
+    is_stale: bool,
+}
+
+pub fn read(event: &Event) -> Said {
+    let tail = event.transcript_path.as_deref().and_then(|path| tail(path).ok()).unwrap_or_default();
+    let mut said = Said::default();
+    for entry in tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok()) {
+        // Codex wraps a message in `payload`, and Claude Code in `message`.
+        let message = entry.get("payload").unwrap_or(&entry["message"]);
+        let is_not_hers = ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| entry[flag] == true);
+        let is_result = message["content"][0]["type"] == "tool_result"
+            || message["type"].as_str().is_some_and(|kind| kind.ends_with("call_output"));
+        match (message["role"].as_str(), words(&message["content"])) {
+            _ if is_result => said.is_stale |= said.explanation.is_none(),
+            // The main thread's words are not a subagent's.
+            (Some("assistant"), words) if event.agent_id.is_none() => said.explanation = said.explanation.or(words),
+            (Some("user"), Some(words)) if !is_not_hers && !is_injected(&words) => {
+                said.prompt = Some(words);
+                break;
+            }
+            _ => {}
+        }
+    }
+    said
+}
+
+impl Said {
+    pub fn background(&self) -> Option<Background> {
+        let (prompt, explanation) = (self.prompt.as_deref().map(fit), self.explanation.as_deref().map(fit));
+        (prompt.is_some() || explanation.is_some()).then_some(Background { prompt, explanation })
+    }
+
+    /// What the model said just before this very call.
+    pub fn just_now(&self) -> Option<&str> {
+        self.explanation.as_deref().filter(|_| !self.is_stale)
+    }
+}
+
+/// Text that the desk will take, however many bytes its characters have.
+pub fn fit(words: &str) -> String {
+    text::clip(&words.replace('\0', "\u{fffd}"), limits::WORDS_BYTES / 4)
+}
+
+fn tail(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut file = std::fs::File::open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    let mut tail = Vec::new();
+    file.take(TAIL_BYTES).read_to_end(&mut tail)?;
+    Ok(tail)
+}
+
+fn words(content: &Value) -> Option<String> {
+    let blocks = content.as_array().into_iter().flatten().filter_map(|block| block["text"].as_str());
+    let words = content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n\n");
+    (!words.trim().is_empty()).then_some(words)
+}
+
+/// Both harnesses put notes of their own in the human's turn, in tags such as `<task-notification>`.
+fn is_injected(words: &str) -> bool {
+    let tag = words.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    let is_tagged = tag.is_some_and(|tag| tag.contains(['-', '_']) && !tag.starts_with("command-"));
+    is_tagged || words.starts_with("[Request interrupted") || words.starts_with("# AGENTS.md instructions")
+}

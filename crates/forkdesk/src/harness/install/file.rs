@@ -1,0 +1,127 @@
+//! Changes a settings file and leaves the rest as it was saved: byte order mark, line ends, indent, link and mode.
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Map, Value};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use toml_edit::DocumentMut;
+
+const BOM: &str = "\u{feff}";
+
+pub type Object = Map<String, Value>;
+
+pub struct Edit {
+    pub path: PathBuf,
+    before: String,
+    after: String,
+}
+
+impl Edit {
+    /// `plain` has no byte order mark, and LF line ends.
+    fn new(path: &Path, before: String, plain: &str) -> Self {
+        let bom = if before.starts_with(BOM) { BOM } else { "" };
+        let line_end = if before.contains("\r\n") { "\r\n" } else { "\n" };
+        Self { path: path.into(), after: format!("{bom}{}", plain.replace('\n', line_end)), before }
+    }
+
+    pub fn diff(&self) -> String {
+        let name = self.path.to_string_lossy();
+        let (before, after) = (plain(&self.before), plain(&self.after));
+        similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(1).header(&name, &name).to_string()
+    }
+
+    /// In one step, since a running harness may read the file at any moment.
+    pub fn apply(&self) -> Result<()> {
+        let write = || -> Result<()> {
+            // Dotfiles are often links, and the link must stay one.
+            let path = match self.path.canonicalize() {
+                Ok(target) => target,
+                Err(_) if self.path.is_symlink() => self.path.with_file_name("").join(self.path.read_link()?),
+                Err(_) => self.path.clone(),
+            };
+            let folder = path.parent().context("it has no folder")?;
+            std::fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(self.after.as_bytes())?;
+            if let Ok(existing) = path.metadata() {
+                file.as_file().set_permissions(existing.permissions())?;
+            }
+            file.as_file().sync_all()?;
+            file.persist(path)?;
+            Ok(())
+        };
+        write().with_context(|| format!("cannot write {}; --dry-run shows the change to make", self.path.display()))
+    }
+}
+
+/// A missing file is an empty one.
+fn read(path: &Path) -> Result<String> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => String::from_utf8(read?).ok().filter(|text| !text.contains('\0')).context("it is not UTF-8; save it as that"),
+    }
+}
+
+fn plain(text: &str) -> String {
+    text.trim_start_matches(BOM).replace("\r\n", "\n")
+}
+
+fn unusable(path: &Path) -> String {
+    format!("cannot use {}", path.display())
+}
+
+/// Runs `change` on a JSON file's object. Returns no edit if that changes nothing.
+pub fn json(path: &Path, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<Option<Edit>> {
+    let edit = || {
+        let before = read(path)?;
+        let text = plain(&before);
+        let parsed = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text });
+        let Value::Object(old) = parsed.context("it is not valid JSON")? else { bail!("it is not a JSON object") };
+        let mut new = old.clone();
+        change(&mut new)?;
+        if new == old {
+            return Ok(None);
+        }
+        let first_key = text.lines().find(|line| line.trim_start().starts_with('"'));
+        let indent = first_key.and_then(|line| line.split('"').next()).unwrap_or("  ");
+        let mut written = Vec::new();
+        new.serialize(&mut Serializer::with_formatter(&mut written, PrettyFormatter::with_indent(indent.as_bytes())))?;
+        let end = if text.ends_with('}') { "" } else { "\n" };
+        Ok(Some(Edit::new(path, before, &(String::from_utf8(written)? + end))))
+    };
+    edit().with_context(|| unusable(path))
+}
+
+/// The same for TOML, whose comments and layout stay.
+pub fn toml(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<Option<Edit>> {
+    let edit = || -> Result<_> {
+        let before = read(path)?;
+        let mut document: DocumentMut = plain(&before).parse().context("it is not valid TOML")?;
+        let old = document.to_string();
+        change(&mut document)?;
+        let new = document.to_string();
+        Ok((new != old).then(|| Edit::new(path, before, &new)))
+    };
+    edit().with_context(|| unusable(path))
+}
+
+/// Runs `change` on the object at `key`. The key is added only if that fills it, and removed only if that empties it.
+pub fn within(parent: &mut Object, key: &str, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
+    let old = match parent.get(key) {
+        None | Some(Value::Null) => Object::new(),
+        Some(Value::Object(old)) => old.clone(),
+        Some(_) => bail!("`{key}` is not an object"),
+    };
+    let mut new = old.clone();
+    change(&mut new)?;
+    if new != old {
+        if new.is_empty() { parent.shift_remove(key) } else { parent.insert(key.into(), new.into()) };
+    }
+    Ok(())
+}
+
+pub fn strings(list: &Value) -> Vec<String> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+}

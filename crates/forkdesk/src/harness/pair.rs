@@ -1,0 +1,81 @@
+//! Pairing: makes a token here, and asks a human at the desk to let it in.
+
+use crate::cli::print::note;
+use crate::client::saved::{self, Connection};
+use crate::client::{Client, DEFAULT_URL, Target};
+use crate::config::origin_of;
+use crate::desk::new_token;
+use crate::ops::pairing::{Outcome, Pairing};
+use anyhow::{Result, bail};
+use forkdesk_rules::{Code, digest, limits, pairing};
+use serde_json::{Value, json};
+use std::time::{Duration, Instant};
+
+/// The profile's connection if it still works and is the one wanted, and else a new one.
+pub async fn ensure_paired(target: &Target, name: Option<&str>, usual_name: &str) -> Result<Connection> {
+    let saved = saved::load(&target.profile)?;
+    let url =
+        origin_of(target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL))?;
+    if let Some(saved) = saved.filter(|saved| saved.url == url) {
+        match Client::new(&url, Some(saved.token.clone()))?.call::<Value>("whoami", json!({})).await {
+            Ok(_) if name.is_none_or(|name| name == saved.name) => return Ok(saved),
+            // A token cannot be read back from the desk, so a working one is never overwritten.
+            Ok(_) => {
+                bail!("This profile is connected as {}. Give the new agent its own with --profile NAME", saved.name)
+            }
+            Err(failure) if failure.is(Code::Unauthenticated) => {
+                note("The saved token no longer works, so this pairs again.")
+            }
+            Err(failure) => return Err(failure.into()),
+        }
+    }
+    pair(&Client::new(&url, None)?, &target.profile, name, usual_name).await
+}
+
+async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &str) -> Result<Connection> {
+    let about = client.about().await?;
+    let token = new_token();
+    let (name, mut pairing) = request(client, &digest::hash(&token), name, usual_name).await?;
+    let mut connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
+    // Saved before the answer, so that being interrupted cannot strand an allowed agent without its token.
+    let before = saved::load(profile)?;
+    let path = saved::save(profile, &connection)?;
+    let code = pairing::code(&digest::hash(&connection.token));
+    note(&format!("Open {} and allow {} if it shows this code:\n\n    {code}\n", client.url, connection.name));
+
+    let deadline = Instant::now() + Duration::from_secs(limits::PAIRING_SECONDS.unsigned_abs());
+    while pairing.outcome == Outcome::Waiting {
+        pairing = client.call_until(Some(deadline), "pairing.wait", json!({"id": pairing.id})).await?;
+    }
+    if pairing.outcome != Outcome::Allowed {
+        match before {
+            Some(before) => drop(saved::save(profile, &before)?),
+            None => std::fs::remove_file(path)?,
+        }
+        bail!(if pairing.outcome == Outcome::Denied {
+            "The pairing was denied"
+        } else {
+            "Nobody allowed the pairing in ten minutes"
+        });
+    }
+    // The desk may have been claimed only meanwhile.
+    connection.root = client.about().await?.root;
+    saved::save(profile, &connection)?;
+    Ok(connection)
+}
+
+async fn request(client: &Client, token_hash: &str, name: Option<&str>, usual_name: &str) -> Result<(String, Pairing)> {
+    let mut attempt = 1;
+    loop {
+        let numbered = match attempt {
+            1 => usual_name.to_owned(),
+            2..=5 => format!("{usual_name}-{attempt}"),
+            _ => format!("{usual_name}-{}", digest::legible(&forkdesk_store::random::<4>())),
+        };
+        let request = pairing::Request { name: name.map_or(numbered, str::to_owned), token_hash: token_hash.into() };
+        match client.call("pairing.request", &request).await {
+            Err(failure) if failure.is(Code::NameTaken) && name.is_none() => attempt += 1,
+            outcome => return Ok((request.name, outcome?)),
+        }
+    }
+}
