@@ -85,9 +85,12 @@ async fn collect(call: &Call) -> Result<Option<String>> {
     Ok((!told.is_empty()).then(|| format!("News from the forkdesk desk, on what you asked.\n\n{}", told.join("\n\n"))))
 }
 
-/// A hook's request was settled one way or another at the time, so only a question's ruling or a change of mind is.
 fn is_news(fork: &Fork) -> bool {
-    !is_keyed(fork, event::ANY) || !fork.superseded.is_empty() || (fork.kind == Kind::Question && fork.ruling.is_some())
+    match &fork.ruling {
+        // A call was made or refused at the time, so only a change of mind matters afterwards.
+        Some(_) => fork.kind == Kind::Question || !is_keyed(fork, event::ANY) || !fork.superseded.is_empty(),
+        None => !is_keyed(fork, event::ANY) && fork.closed.as_ref().is_none_or(|closed| closed.by != fork.asker),
+    }
 }
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.

@@ -1,1 +1,0 @@
-//! Connecting a harness, and its hooks.

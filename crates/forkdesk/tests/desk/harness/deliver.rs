@@ -1,0 +1,65 @@
+use super::*;
+use std::time::{Duration, Instant};
+
+/// Asks as a model would: through the hook that stamps the tool's input.
+fn ask(session: &Session, title: &str) -> Value {
+    let input = json!({"title": title, "options": crate::support::options()});
+    let stamped = session.fire("PreToolUse", json!({"tool_name": "mcp__forkdesk__ask", "tool_input": input})).reply();
+    assert!(stamped["permissionDecision"].is_null());
+    session.agent.call("fork.raise", stamped["updatedInput"].clone()).fork()
+}
+
+#[test]
+fn a_stopped_session_resumes_with_its_answer_across_a_restart() {
+    let mut session = Session::of(CLAUDE);
+    assert_eq!(session.fire("Stop", json!({})).reply(), Value::Null);
+    let (fork, other) = (ask(&session, "Drop it?"), ask(&session, "And this?"));
+    session.desk.kill();
+    let stop = session.fire("Stop", json!({}));
+    drop(session.desk.start());
+    session.desk.ada.rule_with(&fork, json!({"choices": ["keep"], "words": "For now."})).ok();
+    let (code, _, told) = stop.end();
+    assert_eq!(code, Some(2));
+    assert_has(told, &["Drop it?", "keep", "For now."]);
+
+    let stop = session.fire("Stop", json!({}));
+    let duplicate = json!({"id": other["id"], "shown": other["shown"], "duplicate_of": fork["id"]});
+    session.desk.ada.call("fork.decline", duplicate).ok();
+    assert_has(stop.end().2, &["duplicate", fork["id"].as_str().unwrap()]);
+
+    session.agent.call("fork.withdraw", json!({"id": ask(&session, "Never mind?")["id"], "reason": "Settled"})).ok();
+    assert_eq!(session.fire("Stop", json!({})).reply(), Value::Null);
+}
+
+#[test]
+fn each_ruling_and_change_of_mind_is_told_once_and_to_its_own_session() {
+    let session = Session::of(CLAUDE);
+    let told = |name: &str, id: &str| session.fire(name, json!({"session_id": id})).reply()["additionalContext"].take();
+    let impostor = session.desk.agent("other").raise("Mine?", json!({"source": {"session": "s1"}})).fork();
+    session.desk.ada.rule(&impostor, "keep");
+    let fork = session.desk.ada.rule(&ask(&session, "Drop it?"), "keep");
+
+    assert_eq!(told("UserPromptSubmit", "s2"), Value::Null);
+    assert_has(told("SessionStart", "s2").to_string(), &["Other sessions", "Drop it?"]);
+    let heard = told("SessionStart", "s1").to_string();
+    assert!(heard.contains("keep") && !heard.contains("Mine?"));
+    assert_eq!(told("UserPromptSubmit", "s1"), Value::Null);
+    session.desk.ada.rule(&fork, "drop");
+    assert_has(told("UserPromptSubmit", "s1").to_string(), &["(keep) is superseded", ": drop"]);
+}
+
+#[test]
+fn a_desk_that_hangs_holds_up_no_prompt_or_tool() {
+    let mut session = Session::of(CLAUDE);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    silent.set_nonblocking(true).unwrap();
+    session.desk.line.url = format!("http://{}", silent.local_addr().unwrap());
+    assert_eq!(session.fire("PostToolUse", bash("ls")).reply(), Value::Null);
+    assert!(silent.accept().is_err());
+
+    let began = Instant::now();
+    for hook in ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"].map(|name| session.fire(name, json!({}))) {
+        assert_eq!(hook.reply(), Value::Null);
+    }
+    assert!(began.elapsed() < Duration::from_secs(10));
+}

@@ -1,0 +1,96 @@
+"""A user's machine in a scratch folder: an empty environment, a home, a repository, and what runs there."""
+
+import contextlib
+import fcntl
+import os
+import pty
+import re
+import signal
+import struct
+import subprocess
+import termios
+import threading
+import time
+
+from desk import BINARY, ROOT, eventually
+
+MODULES = ROOT / "target/harnesses/node_modules"
+SECONDS = 60
+
+
+class Machine:
+    def __init__(self, folder, desk, model):
+        self.desk, self.home, self.project, self.processes = desk, folder / "home", folder / "shop", []
+        for made in self.home, self.project, folder / "tmp":
+            made.mkdir()
+        self.env = {
+            "PATH": f"{MODULES / '.bin'}:{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "TMPDIR": str(folder / "tmp"),
+            "TERM": "xterm-256color",
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        self.finish(self.start("git", "init", "-q", "-b", "trunk"))
+
+    def start(self, *command, **streams):
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **streams}
+        process = subprocess.Popen(command, env=self.env, cwd=self.project, text=True, start_new_session=True, **streams)
+        self.processes.append(process)
+        return process
+
+    def finish(self, process):
+        printed = process.communicate(timeout=SECONDS)[0]
+        assert process.returncode == 0, printed
+        return printed
+
+    def connect(self, *args):
+        connecting = self.start(BINARY, "connect", "--url", self.desk.url, *args)
+        self.desk.human.rule(self.card(), "allow")
+        self.finish(connecting)
+
+    def cards(self, count):
+        return eventually(lambda: len(forks := self.desk.human.open_forks()) == count and forks, SECONDS)
+
+    def card(self):
+        return self.cards(1)[0]
+
+    def files(self):
+        return sorted(path.name for path in self.project.iterdir() if not path.name.startswith("."))
+
+    def close(self):
+        for process in self.processes:
+            if process.poll() is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGTERM)
+                process.wait(SECONDS)
+
+
+class Terminal:
+    """A program on a pseudo-terminal."""
+
+    def __init__(self, machine, *command):
+        self.keyboard, far_end = pty.openpty()
+        fcntl.ioctl(far_end, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
+        machine.start(*command, stdin=far_end, stdout=far_end, stderr=far_end)
+        os.close(far_end)
+        self.printed = b""
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while chunk := os.read(self.keyboard, 65536):
+                self.printed += chunk
+
+    def shows(self, text):
+        """Spaces are drawn as cursor moves, so they are left out of both sides."""
+        drawn = re.sub(r"\x1b\[[0-9;?<>]*[a-zA-Z]|\s", "", self.printed.decode(errors="replace"))
+        return text.replace(" ", "") in drawn
+
+    def answer(self, prompt, keys):
+        eventually(lambda: self.shows(prompt), SECONDS)
+        # A dialog ignores keys for a moment after it is drawn.
+        time.sleep(1)
+        self.printed = b""
+        os.write(self.keyboard, keys.encode())

@@ -1,0 +1,104 @@
+"""The real Codex, set up by `forkdesk connect` and then trusting its hooks as a user would."""
+
+import json
+import subprocess
+
+import pytest
+from desk import BINARY, OPTIONS, eventually
+from model import call
+
+CONFIG = """
+model = "mock"
+model_provider = "mock"
+approval_policy = "on-request"
+check_for_update_on_startup = false
+analytics.enabled = false
+features.plugins = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+wire_api = "responses"
+"""
+
+
+def touch(why="Needs to write"):
+    return call("exec_command", cmd="touch x.txt", sandbox_permissions="require_escalated", justification=why)
+
+
+def trust_hooks(machine):
+    """Records what /hooks records, from the keys and hashes that Codex itself lists."""
+    server = machine.start("codex", "app-server", stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}}
+    for request in hello, {"id": 2, "method": "hooks/list", "params": {}}:
+        print(json.dumps(request), file=server.stdin, flush=True)
+    listed = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][0]
+    machine.finish(server)
+    assert not listed["warnings"] and not listed["errors"]
+    with open(machine.home / ".codex/config.toml", "a") as config:
+        for hook in listed["hooks"]:
+            config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+
+@pytest.fixture(autouse=True)
+def connected(machine, model):
+    (machine.home / ".codex").mkdir()
+    (machine.home / ".codex/config.toml").write_text(CONFIG.format(url=model.url))
+    # Codex keeps this from its MCP servers unless told.
+    machine.env["XDG_CONFIG_HOME"] = str(machine.home / "elsewhere")
+    machine.connect("codex")
+    trust_hooks(machine)
+
+
+def run(machine, *more):
+    return machine.start("codex", "exec", *more, "Tidy the shop")
+
+
+def test_a_command_is_allowed(machine, desk, model):
+    machine.finish(machine.start(BINARY, "doctor"))
+    model.script = [["I need a marker file.", touch()]]
+    codex = run(machine)
+    fork = machine.card()
+    assert (fork["asker"], fork["campaign"], fork["source"]["branch"]) == ("codex", "shop", "trunk")
+    assert fork["background"] == {"prompt": "Tidy the shop", "explanation": "I need a marker file."}
+    desk.human.rule(fork, "allow", words="Only this once.")
+    machine.finish(codex)
+    assert machine.files() == ["x.txt"]
+    assert "Only this once." in model.heard()
+
+
+def test_a_command_is_denied_and_an_edit_on_appeal_runs_nothing(machine, desk, model):
+    model.script = [[touch()], [touch("Appeal: the build needs it")]]
+    codex = run(machine)
+    desk.human.rule(machine.card(), "deny", words="Not today.")
+    appeal = machine.card()
+    assert appeal["appeal"] == "the build needs it"
+    desk.human.rule(appeal, "allow", action={"tool": "Bash", "input": {"command": "touch y.txt"}})
+    machine.finish(codex)
+    assert machine.files() == []
+    assert "Not today." in model.heard() and "touch y.txt" in model.heard()
+
+
+def test_a_gate_passes_one_call_and_blocks_the_next(machine, desk, model):
+    machine.finish(machine.start(BINARY, "connect", "codex", "--gate", "Bash"))
+    model.script = [[call("exec_command", cmd="touch x.txt")], [call("exec_command", cmd="touch y.txt")]]
+    codex = run(machine, "--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access")
+    desk.human.rule(machine.card(), "allow")
+    desk.human.rule(machine.card(), "deny")
+    machine.finish(codex)
+    assert machine.files() == ["x.txt"]
+
+
+def test_a_question_resumes_the_turn_and_a_change_of_mind_the_session(machine, desk, model):
+    model.script = [[call("mcp__forkdesk__ask", title="Drop the column?", options=OPTIONS)], ["Asked."]]
+    codex = run(machine)
+    fork = machine.card()
+    assert (fork["kind"], fork["campaign"]) == ("question", "shop")
+    eventually(lambda: not model.script)
+    ruled = desk.human.rule(fork, "keep", words="Keep it a while.")
+    machine.finish(codex)
+    assert "Keep it a while." in model.heard()
+
+    desk.human.rule(fork, "drop", words="Drop it after all.", supersedes=ruled["ruling"]["id"])
+    machine.finish(run(machine, "resume", fork["source"]["session"]))
+    assert model.heard().count("Drop it after all.") == 1
