@@ -96,7 +96,9 @@ pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
 /// Returns the fork as it ended, which is by a ruling if one came first.
 pub async fn withdraw(client: &Client, fork: &Fork, reason: &str) -> Result<Fork, Failure> {
     let ended = match client.call_patiently("fork.withdraw", json!({"id": fork.id, "reason": reason})).await {
-        Err(failure) if failure.is(Code::AlreadyClosed) => client.call_patiently("fork.get", json!({"id": fork.id})).await,
+        Err(failure) if failure.is(Code::AlreadyClosed) => {
+            client.call_patiently("fork.get", json!({"id": fork.id})).await
+        }
         ended => ended,
     };
     ended.map(|OneFork { fork }| fork)

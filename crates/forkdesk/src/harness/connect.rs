@@ -61,7 +61,8 @@ impl Connect {
     async fn any_client(self, target: &Target, printer: Printer) -> Result<()> {
         let Connection { url, name, .. } = ensure_paired(target, self.name.as_deref(), "agent").await?;
         let path = saved::path(&target.profile)?;
-        let mcp = json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
+        let mcp =
+            json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
         let guidance = crate::mcp::GUIDANCE;
         let text = format!(
             "Connected to {url} as {name}. The token is in {}.\n\nTry:  forkdesk ask \"Ship it?\" -o yes -o no --wait\n\n\
@@ -93,7 +94,9 @@ impl Disconnect {
             let revoke = saved::load(harness.name()).ok().flatten();
             std::fs::remove_file(&token).with_context(|| format!("cannot delete {}", token.display()))?;
             lines.push(format!("Deleted {}", token.display()));
-            lines.extend(revoke.map(|Connection { name, url, .. }| format!("To retire {name}, revoke it at {url}/agents")));
+            lines.extend(
+                revoke.map(|Connection { name, url, .. }| format!("To retire {name}, revoke it at {url}/agents")),
+            );
         }
         if lines.is_empty() {
             lines.push(format!("{} was not connected.", harness.title()));

@@ -18,7 +18,12 @@ impl Transport for Relay {
         self.toolsets.clone()
     }
 
-    async fn perform(&self, operation: &'static Operation, mut input: Value, context: &Context) -> Result<Value, Refusal> {
+    async fn perform(
+        &self,
+        operation: &'static Operation,
+        mut input: Value,
+        context: &Context,
+    ) -> Result<Value, Refusal> {
         if let ("fork.raise", Some(ask), Some(session)) = (operation.name, input.as_object_mut(), session(context)) {
             source::stamp(ask, &source::of(Some(&session), &std::env::current_dir().unwrap_or_default()));
         }

@@ -82,7 +82,11 @@ async fn check_token(target: &Target, url: &str, connect: &str, report: &mut Rep
             report.problem("token", "The desk refuses FORKDESK_TOKEN.", "Unset it, or set it to a working token.");
         }
         Err(failure) if failure.is(Code::Unauthenticated) => {
-            report.problem("token", "Its token was revoked or replaced, or never allowed.", format!("Run `{connect}`."));
+            report.problem(
+                "token",
+                "Its token was revoked or replaced, or never allowed.",
+                format!("Run `{connect}`."),
+            );
         }
         Err(failure) => report.problem("token", failure.to_string(), "Read the desk's log, and run `forkdesk verify`."),
     }

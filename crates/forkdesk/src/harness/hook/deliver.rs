@@ -96,7 +96,8 @@ fn is_news(fork: &Fork) -> bool {
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.
 async fn left_by_others(call: &Call) -> Result<Option<String>> {
     let (here, now) = (call.source(), jiff::Timestamp::now().as_millisecond());
-    let forks = call.forks(json!({"uncollected": true, "session": null, "kind": "question", "status": "ruled"})).await?;
+    let forks =
+        call.forks(json!({"uncollected": true, "session": null, "kind": "question", "status": "ruled"})).await?;
     let is_inherited = |fork: &&Fork| {
         let source = fork.content().source.as_ref();
         source.is_some_and(|source| source.directory == here.directory && source.session != here.session)

@@ -105,9 +105,9 @@ fn title(tool: &str) -> String {
 /// What follows "Appeal:" at the start of a line, which a model may well put in bold.
 fn appeal(text: &str) -> Option<String> {
     let is_plain = |character: char| character != '*' && !character.is_whitespace();
-    let (at, mark) = text.match_indices("Appeal:").find(|(at, _)| {
-        text[..*at].rsplit('\n').next().is_some_and(|line_so_far| !line_so_far.contains(is_plain))
-    })?;
+    let (at, mark) = text
+        .match_indices("Appeal:")
+        .find(|(at, _)| text[..*at].rsplit('\n').next().is_some_and(|line_so_far| !line_so_far.contains(is_plain)))?;
     let reason = &text[at + mark.len()..];
     Some(transcript::fit(reason[reason.find(is_plain)?..].trim_end()))
 }

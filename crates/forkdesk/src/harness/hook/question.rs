@@ -82,7 +82,9 @@ impl Question {
             let after = str::strip_prefix(rest, label)?;
             if after.is_empty() { Some(after) } else { after.strip_prefix(", ").filter(|_| self.multi) }
         };
-        while let Some((at, next)) = offers.iter().enumerate().find_map(|(at, it)| Some((at, after(rest, &it.0.label)?))) {
+        while let Some((at, next)) =
+            offers.iter().enumerate().find_map(|(at, it)| Some((at, after(rest, &it.0.label)?)))
+        {
             choices.push(offers.remove(at).1.label);
             rest = next;
         }

@@ -50,7 +50,9 @@ impl Reply {
             // Codex takes a bare allow from this hook as a failure, and a changed input from the other.
             Self::Allow { .. } if harness == Harness::Codex && is_gate => json!({}),
             Self::Allow { .. } if harness == Harness::Codex => specific(json!({"decision": {"behavior": "allow"}})),
-            Self::Allow { input, .. } if is_gate => specific(json!({"permissionDecision": "allow", "updatedInput": input})),
+            Self::Allow { input, .. } if is_gate => {
+                specific(json!({"permissionDecision": "allow", "updatedInput": input}))
+            }
             Self::Allow { input, accept_edits } => {
                 let mut decision = json!({"behavior": "allow", "updatedInput": input});
                 if accept_edits {
@@ -59,7 +61,9 @@ impl Reply {
                 }
                 specific(json!({"decision": decision}))
             }
-            Self::Deny(why) if is_gate => specific(json!({"permissionDecision": "deny", "permissionDecisionReason": why})),
+            Self::Deny(why) if is_gate => {
+                specific(json!({"permissionDecision": "deny", "permissionDecisionReason": why}))
+            }
             Self::Deny(why) => specific(json!({"decision": {"behavior": "deny", "message": why}})),
             Self::Rewrite(input) => specific(json!({"updatedInput": input})),
             Self::Context(text) => specific(json!({"additionalContext": text})),
@@ -71,7 +75,9 @@ impl Reply {
                 note(&format!("forkdesk: {why}"));
                 // Said where it explains something, and not again at every prompt.
                 match event {
-                    Name::PermissionRequest | Name::SessionStart => json!({"systemMessage": format!("forkdesk: {why}")}),
+                    Name::PermissionRequest | Name::SessionStart => {
+                        json!({"systemMessage": format!("forkdesk: {why}")})
+                    }
                     _ => json!({}),
                 }
             }

@@ -77,7 +77,9 @@ pub fn outcome(fork: &Fork) -> String {
         lines.push(format!("The earlier ruling ({}) is superseded. Revisit what you did on it.", earlier.gist()));
     }
     let remark = || fork.remarks.iter().rfind(|remark| remark.human);
-    lines.extend(print::ending(fork).or_else(|| remark().map(|it| format!("{} remarks:\n{}", it.by, quoted(&it.words)))));
+    lines.extend(
+        print::ending(fork).or_else(|| remark().map(|it| format!("{} remarks:\n{}", it.by, quoted(&it.words)))),
+    );
     match fork.kind {
         Kind::Approval if fork.is_allowed() && super::event::is_keyed(fork, super::event::ANY) => {
             lines.push("If you still need this call, make it again.".into());

@@ -35,7 +35,11 @@ fn merge_rule(permissions: &mut Object, is_wanted: bool) -> Result<()> {
         (true, false) => rules.retain(|rule| rule != ALLOW_RULE),
         _ => return Ok(()),
     }
-    if rules.is_empty() { permissions.shift_remove("allow") } else { permissions.insert("allow".into(), rules.into()) };
+    if rules.is_empty() {
+        permissions.shift_remove("allow")
+    } else {
+        permissions.insert("allow".into(), rules.into())
+    };
     Ok(())
 }
 
@@ -73,7 +77,9 @@ pub fn inspect() -> Result<Installed> {
     file::json(&servers_path()?, |all| {
         let server = all.get("mcpServers").map_or(&Value::Null, |servers| &servers[SERVER]);
         match (server["command"].as_str(), file::strings(&server["args"])) {
-            (Some(program), args) if is_our_server(&args) => installed.commands.push([vec![program.into()], args].concat()),
+            (Some(program), args) if is_our_server(&args) => {
+                installed.commands.push([vec![program.into()], args].concat())
+            }
             _ => installed.missing.push("the MCP server".into()),
         }
         Ok(())

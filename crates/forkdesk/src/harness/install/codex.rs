@@ -63,7 +63,9 @@ pub fn inspect() -> Result<Installed> {
     let path = home.join("config.toml");
     file::toml(&path, |config| {
         match server(config).and_then(|server| Some((server.get("command")?.as_str()?, args(server)))) {
-            Some((program, args)) if is_our_server(&args) => installed.commands.push([vec![program.into()], args].concat()),
+            Some((program, args)) if is_our_server(&args) => {
+                installed.commands.push([vec![program.into()], args].concat())
+            }
             _ => installed.missing.push("the MCP server".into()),
         }
         if config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {

@@ -60,7 +60,10 @@ impl Edit {
 fn read(path: &Path) -> Result<String> {
     match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-        read => String::from_utf8(read?).ok().filter(|text| !text.contains('\0')).context("it is not UTF-8; save it as that"),
+        read => String::from_utf8(read?)
+            .ok()
+            .filter(|text| !text.contains('\0'))
+            .context("it is not UTF-8; save it as that"),
     }
 }
 
@@ -117,7 +120,11 @@ pub fn within(parent: &mut Object, key: &str, change: impl FnOnce(&mut Object) -
     let mut new = old.clone();
     change(&mut new)?;
     if new != old {
-        if new.is_empty() { parent.shift_remove(key) } else { parent.insert(key.into(), new.into()) };
+        if new.is_empty() {
+            parent.shift_remove(key)
+        } else {
+            parent.insert(key.into(), new.into())
+        };
     }
     Ok(())
 }

@@ -28,7 +28,9 @@ fn group(harness: Harness, setup: &Setup, event: &str, matcher: Option<&str>) ->
     let args = ["hook", harness.name(), "--profile", &setup.profile];
     let mut handler = match harness {
         Harness::ClaudeCode => json!({"type": "command", "command": setup.program, "args": args}),
-        Harness::Codex => json!({"type": "command", "command": format!("{} {}", quoted(&setup.program)?, args.join(" "))}),
+        Harness::Codex => {
+            json!({"type": "command", "command": format!("{} {}", quoted(&setup.program)?, args.join(" "))})
+        }
     };
     let is_gate = event == "PreToolUse" && matcher != Some(ASK_TOOL);
     let waits = is_gate || ["PermissionRequest", "Stop"].contains(&event);

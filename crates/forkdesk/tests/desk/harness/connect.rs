@@ -90,7 +90,11 @@ fn unusable_settings_are_refused_before_anyone_is_asked() {
         (SETTINGS, b"{\n  // mine\n}", "line 2"),
         (SETTINGS, b"[]", "not a JSON object"),
         (SETTINGS, b"\xff\xfe{\0}\0", "not UTF-8"),
-        (SETTINGS, br#"{"hooks": {"Stop": [{"hooks": [{"command": "x"}]}]}}"#, "`hooks.Stop[0].hooks[0]` needs a `type`"),
+        (
+            SETTINGS,
+            br#"{"hooks": {"Stop": [{"hooks": [{"command": "x"}]}]}}"#,
+            "`hooks.Stop[0].hooks[0]` needs a `type`",
+        ),
         (SETTINGS, br#"{"permissions": {"allow": "Read"}}"#, "`permissions.allow` is not a list"),
         (".claude.json", br#"{"mcpServers": {"forkdesk": {"url": "x"}}}"#, "remove or rename"),
         (".codex/config.toml", b"model = ", "not valid TOML"),
