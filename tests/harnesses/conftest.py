@@ -1,6 +1,11 @@
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
 from desk import Desk
 from machine import Machine
 from model import Model

@@ -15,7 +15,7 @@ import time
 from desk import BINARY, ROOT, eventually
 
 MODULES = ROOT / "target/harnesses/node_modules"
-SECONDS = 60
+SECONDS = 20
 
 
 class Machine:

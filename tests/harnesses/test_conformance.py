@@ -14,7 +14,15 @@ SUITES = {
     "next": (["--spec-version", "2026-07-28"], [*SHARED, "http-header-validation", "server-stateless", "caching"]),
 }
 # The checks that call the suite's own fixture tools, or list prompts or resources, which the desk does not offer.
-INAPPLICABLE = {}
+INAPPLICABLE = {
+    "server-stateless": {
+        "sep-2575-http-server-no-independent-requests-on-stream",
+        "sep-2575-missing-capability-http-400",
+        "sep-2575-server-no-log-without-loglevel",
+        "sep-2575-server-rejects-undeclared-capability",
+    },
+    "caching": {f"sep-2549-{what}-list-caching-hints" for what in ("prompts", "resources", "resources-templates")},
+}
 
 
 @pytest.fixture
@@ -51,6 +59,5 @@ def test_scenario(machine, url, suite, scenario):
     command = ["node", MODULES / f"conformance-{suite}/dist/index.js", "server", *SUITES[suite][0]]
     printed = machine.start(*command, "--url", url, "--scenario", scenario, "-o", ".").communicate(timeout=SECONDS)[0]
     checks = [check for path in machine.project.rglob("checks.json") for check in json.loads(path.read_text())]
-    print(printed)
-    assert checks
+    assert checks, printed
     assert {check["id"] for check in checks if check["status"] == "FAILURE"} == INAPPLICABLE.get(scenario, set())

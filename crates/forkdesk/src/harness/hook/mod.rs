@@ -66,7 +66,7 @@ impl Hook {
         let (scratch, deadline) = (Scratch::of(&event.session_id), Instant::now() + patience);
         let call = Call { harness: self.harness, target, event, scratch, deadline, desk: OnceCell::new() };
         match call.event.hook_event_name {
-            Name::PreToolUse | Name::PermissionRequest if call.event.is_our_tool() => call.pass_our_tool(),
+            Name::PreToolUse | Name::PermissionRequest if call.event.is_our_tool() => call.pass_our_tool().await,
             Name::PreToolUse | Name::PermissionRequest => within(patience + GRACE, permission::ask(&call)).await,
             Name::PostToolUse | Name::PostToolUseFailure => Ok(settle::after_tool(&call).await),
             Name::SessionStart | Name::UserPromptSubmit => within(QUICK, deliver::what_is_new(&call)).await,
@@ -108,7 +108,7 @@ impl Call {
     }
 
     /// Asking needs no approval. An MCP server outlives `/clear`, so only a hook knows which session asks.
-    fn pass_our_tool(&self) -> Result<Reply> {
+    async fn pass_our_tool(&self) -> Result<Reply> {
         let event = &self.event;
         let is_ask = event.tool_name == ASK_TOOL;
         if is_ask {
@@ -121,7 +121,7 @@ impl Call {
                 source::stamp(&mut ask, &self.source());
                 // A retry under the same key must have the same content, and the transcript moves on.
                 if ["key", "background"].iter().all(|field| ask.get(*field).is_none_or(Value::is_null)) {
-                    ask.insert("background".into(), digest::to_json(&transcript::read(event).background()));
+                    ask.insert("background".into(), digest::to_json(&transcript::read(self).await.background()));
                 }
                 Ok(Reply::Rewrite(ask.into()))
             }

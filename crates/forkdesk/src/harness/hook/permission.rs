@@ -58,7 +58,7 @@ pub fn raise(call: &Call, said: &transcript::Said) -> Raise {
 
 async fn approve(call: &Call) -> Result<Reply> {
     let event = &call.event;
-    let said = transcript::read(event);
+    let said = transcript::read(call).await;
     let approval = Raise {
         title: title(&event.tool_name),
         action: Some(Action { tool: event.tool_name.clone(), input: event.tool_input.clone() }),

@@ -120,7 +120,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 
 /// Keeps `forks` up to date until all have ended, one has a remark, or the deadline passes.
 async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], forks: &mut Vec<Fork>) -> Result<()> {
-    let said = transcript::read(&call.event);
+    let said = transcript::read(call).await;
     let mut waits = JoinSet::new();
     for (order, question) in (1..).zip(questions) {
         let fork = approval::raise(client, question.raise(order, permission::raise(call, &said))).await?;

@@ -1,12 +1,16 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
+use super::event::{self, PLAN_TOOL, is_keyed};
 use crate::cli::print::{self, json_text, one_line, quoted};
 use crate::harness::Harness;
 use crate::ops::wait::advice;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 
+/// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
-    print::ending(fork).unwrap_or_default()
+    let ending = print::ending(fork).unwrap_or_default();
+    let hers = fork.ruling.as_ref().filter(|ruling| ruling.authority == Authority::Operator);
+    hers.and_then(|ruling| ending.strip_suffix(&ruling.note)).unwrap_or(&ending).trim_end().into()
 }
 
 /// What an allow has to add to the tool's own result, if anything.
@@ -33,7 +37,11 @@ pub fn denied(fork: &Fork, harness: Harness) -> String {
         ),
         _ => "If you need the rule changed, ask with forkdesk's `ask` tool.".into(),
     };
-    format!("Denied at the desk. Do not reach this call's effect another way.\n{}\n{next}", ending(fork))
+    let lead = match tool {
+        Some(PLAN_TOOL) => "The plan was not approved. Revise it, and present it again.",
+        _ => "Denied at the desk. Do not reach this call's effect another way.",
+    };
+    format!("{lead}\n{}\n{next}", ending(fork))
 }
 
 pub fn edit_only(fork: &Fork) -> String {
@@ -81,7 +89,7 @@ pub fn outcome(fork: &Fork) -> String {
         print::ending(fork).or_else(|| remark().map(|it| format!("{} remarks:\n{}", it.by, quoted(&it.words)))),
     );
     match fork.kind {
-        Kind::Approval if fork.is_allowed() && super::event::is_keyed(fork, super::event::ANY) => {
+        Kind::Approval if fork.is_allowed() && is_keyed(fork, event::ANY) => {
             lines.push("If you still need this call, make it again.".into());
         }
         _ if fork.ruling.is_some() => {}

@@ -1,13 +1,18 @@
 //! What led up to a call, from the end of the harness's transcript. Its format is no contract, so this is best effort.
 
+use super::Call;
 use super::event::Event;
+use crate::harness::Harness;
 use forkdesk_rules::fork::Background;
 use forkdesk_rules::{limits, text};
 use serde_json::Value;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::Duration;
 
 const TAIL_BYTES: u64 = 8 << 20;
+const FLUSH: Duration = Duration::from_millis(150);
+const FLUSHES: usize = 4;
 
 #[derive(Debug, Default)]
 pub struct Said {
@@ -15,14 +20,34 @@ pub struct Said {
     explanation: Option<String>,
     /// Whether a tool has returned since the explanation, which was then about another call.
     is_stale: bool,
+    /// Whether the call in hand has been written yet, and so all that came before it.
+    has_the_call: bool,
 }
 
-pub fn read(event: &Event) -> Said {
+/// Claude Code writes its transcript in batches, so a hook starts before the words that led to it are there.
+pub async fn read(Call { harness, event, .. }: &Call) -> Said {
+    if *harness == Harness::ClaudeCode && event.transcript_path.is_some() && event.agent_id.is_none() {
+        for _ in 0..FLUSHES {
+            tokio::time::sleep(FLUSH).await;
+            let said = so_far(event);
+            if said.has_the_call {
+                return said;
+            }
+        }
+    }
+    so_far(event)
+}
+
+fn so_far(event: &Event) -> Said {
     let tail = event.transcript_path.as_deref().and_then(|path| tail(path).ok()).unwrap_or_default();
-    let mut said = Said::default();
+    let (mut said, mut returned) = (Said::default(), Vec::new());
     for entry in tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok()) {
         // Codex wraps a message in `payload`, and Claude Code in `message`.
         let message = entry.get("payload").unwrap_or(&entry["message"]);
+        for block in message["content"].as_array().into_iter().flatten() {
+            returned.extend(block.get("tool_use_id").cloned());
+            said.has_the_call |= block["name"] == *event.tool_name && !returned.contains(&block["id"]);
+        }
         let is_not_hers = ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| entry[flag] == true);
         let is_result = message["content"][0]["type"] == "tool_result"
             || message["type"].as_str().is_some_and(|kind| kind.ends_with("call_output"));
