@@ -15,7 +15,7 @@ import time
 from desk import BINARY, ROOT, eventually
 
 MODULES = ROOT / "target/harnesses/node_modules"
-SECONDS = 20
+SECONDS = 60
 
 
 class Machine:

@@ -25,6 +25,8 @@ def connected(machine):
         "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
     }
     (machine.home / ".claude.json").write_text(json.dumps(seen))
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/settings.json").write_text("\ufeff{}\r\n")
     machine.connect("claude-code")
 
 
@@ -70,7 +72,7 @@ def test_a_command_is_edited_and_the_model_knows(machine, desk, model):
 
 def test_a_write_is_denied_remembered_appealed_and_explained(machine, desk, model):
     write = call("Write", file_path=str(machine.project / "x.txt"), content="x")
-    model.script = [[write], [write], ["Appeal: the build needs it.", write], ["The linker reads it.", write]]
+    model.script = [[write], [write], ["Appeal: the build needs it.", write], ["Appeal: the linker.", write]]
     claude = headless(machine)
     desk.human.rule(machine.card(), "deny", words="Not today.")
     appeal = machine.card()
@@ -78,9 +80,10 @@ def test_a_write_is_denied_remembered_appealed_and_explained(machine, desk, mode
     assert model.heard().count("Not today.") == 2
     desk.human("fork.remark", id=appeal["id"], words="Which part?")
     hears(model, "Which part?")
+    assert "not a denial" in model.heard() and "Start it with" in model.heard()
     assert machine.files() == []
     explained = machine.card()
-    assert explained["background"]["explanation"] == "The linker reads it."
+    assert explained["background"]["explanation"] == "Appeal: the linker."
     desk.human.rule(explained, "allow")
     machine.finish(claude)
     assert machine.files() == ["x.txt"]
@@ -163,6 +166,17 @@ def test_a_ruling_wakes_a_terminal_that_stayed_free_even_after_clear(machine, de
     eventually(lambda: claude.shows("Chatting."), SECONDS)
     desk.human.rule(fork, "keep", words="Keep it a while.")
     hears(model, "Keep it a while.")
+
+
+def test_a_terminal_is_woken_again_and_again_with_no_prompt_between(machine, desk, model):
+    rounds = 12
+    model.script = [[ASK], ["Asked."]] * rounds
+    terminal(machine)
+    for number in range(rounds):
+        fork = machine.card()
+        eventually(lambda: len(model.script) % 2 == 0, SECONDS)
+        desk.human.rule(fork, "keep", words=f"Round {number}.")
+        hears(model, f"Round {number}.")
 
 
 def test_a_headless_run_waits_for_its_answer_and_hears_a_change_of_mind_on_resuming(machine, desk, model):

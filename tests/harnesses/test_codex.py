@@ -44,6 +44,7 @@ def trust_hooks(machine):
 def connected(machine, model):
     (machine.home / ".codex").mkdir()
     (machine.home / ".codex/config.toml").write_text(CONFIG.format(url=model.url))
+    (machine.home / ".codex/hooks.json").write_text("\ufeff{}\r\n")
     # Codex keeps this from its MCP servers unless told.
     machine.env["XDG_CONFIG_HOME"] = str(machine.home / "elsewhere")
     machine.connect("codex")

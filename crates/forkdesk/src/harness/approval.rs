@@ -90,7 +90,9 @@ pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told
 pub const TOO_LATE: &str = "The asker stopped waiting.";
 
 pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
-    Ok(client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise).await?.fork)
+    let raising = client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise);
+    let raised = tokio::time::timeout(2 * PATIENCE, raising).await;
+    Ok(raised.map_err(|_| Failure::Unreachable(client.url.clone()))??.fork)
 }
 
 /// Returns the fork as it ended, which is by a ruling if one came first.

@@ -81,7 +81,7 @@ async fn approve(call: &Call) -> Result<Reply> {
         }
         Verdict::Denied => Reply::Deny(tell::denied(&fork, call.harness)),
         Verdict::EditOnly => Reply::Deny(tell::edit_only(&fork)),
-        Verdict::Remarked(words) => Reply::Deny(tell::remarked(&words)),
+        Verdict::Remarked(words) => Reply::Deny(tell::remarked(&fork, &words)),
         Verdict::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => Reply::Deny(tell::outcome(&fork)),
         Verdict::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
         Verdict::Closed | Verdict::TimedOut => bail!("Nobody ruled on {} in time", fork.id),

@@ -52,10 +52,12 @@ pub fn edit_only(fork: &Fork) -> String {
     )
 }
 
-pub fn remarked(words: &str) -> String {
+pub fn remarked(fork: &Fork, words: &str) -> String {
+    // The earlier denial still stands, and would answer a plain repeat.
+    let appeal = if fork.content().appeal.is_some() { " Start it with \"Appeal:\" again." } else { "" };
     format!(
         "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
-         the call again, changed if need be. Your message is shown with it.",
+         the call again, changed if need be. Your message is shown with it.{appeal}",
         quoted(words)
     )
 }
@@ -66,7 +68,7 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
         let how = fork.closed.as_ref().map(|closed| closed.how);
         match fork.remarks.iter().rfind(|remark| remark.human) {
             _ if how != Some(How::Withdrawn) => outcome(fork),
-            Some(remark) => format!("{}\n{}", heading(fork), remarked(&remark.words)),
+            Some(remark) => format!("{}\n{}", heading(fork), remarked(fork, &remark.words)),
             None => format!("{}\nNot answered yet. Ask it again.", heading(fork)),
         }
     });

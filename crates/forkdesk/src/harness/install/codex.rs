@@ -13,7 +13,12 @@ const PASSED_ON: [&str; 3] = ["XDG_CONFIG_HOME", "FORKDESK_URL", "FORKDESK_TOKEN
 
 pub fn edits(setup: Option<&Setup>) -> Result<[Option<Edit>; 2]> {
     let home = folder("CODEX_HOME", ".codex")?;
-    let hooks = file::json(&home.join("hooks.json"), |settings| hooks::merge(Harness::Codex, settings, setup))?;
+    let path = home.join("hooks.json");
+    let mut hooks = file::json(&path, |settings| hooks::merge(Harness::Codex, settings, setup))?;
+    if setup.is_some() {
+        // Codex reads no hook from a file that has one.
+        hooks = file::without_bom(&path, hooks)?;
+    }
     Ok([hooks, file::toml(&home.join("config.toml"), |config| merge_server(config, setup))?])
 }
 
@@ -60,6 +65,10 @@ pub fn inspect() -> Result<Installed> {
     file::json(&home.join("hooks.json"), |settings| {
         hooks::inspect(Harness::Codex, settings, &mut installed).map(|found| places = found)
     })?;
+    if file::without_bom(&home.join("hooks.json"), None)?.is_some() {
+        let problem = "hooks.json starts with a byte order mark, so Codex reads no hook from it.";
+        installed.obstacles.push((problem.into(), "Save it as UTF-8 without one.".into()));
+    }
     let path = home.join("config.toml");
     file::toml(&path, |config| {
         match server(config).and_then(|server| Some((server.get("command")?.as_str()?, args(server)))) {

@@ -28,7 +28,7 @@ impl Edit {
 
     pub fn diff(&self) -> String {
         let name = self.path.to_string_lossy();
-        let (before, after) = (plain(&self.before), plain(&self.after));
+        let [before, after] = [&self.before, &self.after].map(|text| text.replace("\r\n", "\n"));
         similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(1).header(&name, &name).to_string()
     }
 
@@ -97,7 +97,14 @@ pub fn json(path: &Path, change: impl FnOnce(&mut Object) -> Result<()>) -> Resu
     edit().with_context(|| unusable(path))
 }
 
-/// The same for TOML, whose comments and layout stay.
+/// `edit`, or a new one if need be, that also drops the file's byte order mark.
+pub fn without_bom(path: &Path, edit: Option<Edit>) -> Result<Option<Edit>> {
+    let before = read(path).with_context(|| unusable(path))?;
+    let after = edit.as_ref().map_or(&before, |edit| &edit.after).trim_start_matches(BOM).to_owned();
+    Ok((after != before).then(|| Edit { path: path.into(), before, after }))
+}
+
+/// The same as [`json`] for TOML, whose comments and layout stay.
 pub fn toml(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<Option<Edit>> {
     let edit = || -> Result<_> {
         let before = read(path)?;

@@ -52,6 +52,7 @@ fn it_finds_what_keeps_hooks_from_running() {
     for (saved, checks, mend) in [
         (moved.as_str(), ["program", "trust"].as_slice(), "/gone/forkdesk"),
         ("{}", &["hooks"], "the PermissionRequest hook"),
+        ("\u{feff}{}", &["hooks", "trust"], "byte order mark"),
         ("{,}", &["settings"], "line 1"),
     ] {
         std::fs::write(&hooks, saved).unwrap();
