@@ -160,7 +160,7 @@ def test_the_keyboard_is_enough_and_an_ime_enter_signs_nothing(agent, page):
     page.keyboard.type("jk 12")
     for composing in ({"isComposing": True}, {"keyCode": 229}):
         words(page, first).dispatch_event("keydown", {"key": "Enter", "ctrlKey": True, **composing})
-    expect(card(page, first).locator("form")).to_have_attribute("data-stage", "drafting")
+    expect(card(page, first).locator("form.answer")).to_have_attribute("data-stage", "drafting")
     page.keyboard.press("Control+Enter")
     ruling = agent.ruling(first)
     assert (ruling["choices"], ruling["words"]) == (["drop"], "jk 12")

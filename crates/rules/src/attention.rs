@@ -13,7 +13,11 @@ const HABIT: usize = 3;
 
 /// Each bucket of time to answer, with the seconds that it ends at.
 pub const BUCKETS: [(&str, i64); 6] = [
-    ("<1 min", MINUTE), ("<5 min", 5 * MINUTE), ("<30 min", 30 * MINUTE), ("<2 h", 2 * HOUR), ("<1 day", DAY),
+    ("<1 min", MINUTE),
+    ("<5 min", 5 * MINUTE),
+    ("<30 min", 30 * MINUTE),
+    ("<2 h", 2 * HOUR),
+    ("<1 day", DAY),
     ("longer", i64::MAX),
 ];
 

@@ -70,12 +70,16 @@ pub struct Ask {
 
 #[derive(Debug, clap::Args)]
 pub struct Patience {
-    /// Stop waiting after this long, and leave the fork open
+    /// Stop waiting after this long
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
 }
 
 impl Patience {
+    pub fn seconds(&self) -> Option<u32> {
+        self.timeout
+    }
+
     pub fn deadline(&self) -> Option<Instant> {
         self.timeout.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()))
     }

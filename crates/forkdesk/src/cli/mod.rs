@@ -4,10 +4,11 @@ pub mod ask;
 mod demo;
 pub mod print;
 mod read;
+mod run;
 mod serve;
 mod service;
 
-use crate::client::{Failure, Target};
+use crate::client::Target;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use forkdesk_rules::id::ForkId;
@@ -49,6 +50,9 @@ enum Command {
         #[command(flatten)]
         patience: ask::Patience,
     },
+    /// Run a command once it is allowed
+    #[command(after_help = run::EXIT_CODES)]
+    Run(run::Run),
     /// List forks
     List(read::List),
     /// Show one fork
@@ -77,11 +81,7 @@ pub fn main() -> ExitCode {
     let outcome =
         runtime.enable_all().build().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli, printer)));
     outcome.unwrap_or_else(|error| {
-        let refusal = match error.downcast_ref() {
-            Some(Failure::Refused(refusal)) => Some(refusal),
-            _ => error.downcast_ref(),
-        };
-        printer.failure(refusal, &format!("{error:#}"));
+        printer.error(&error);
         ExitCode::FAILURE
     })
 }
@@ -91,6 +91,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Ask(ask) => return ask.run(&target, printer).await,
         Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
         Command::Harness(command) => return command.run(&target, printer).await,
+        Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Serve(serve) => serve.run().await?,
         Command::Service(service) => service.run(printer)?,
         Command::Demo(demo) => demo.run().await?,

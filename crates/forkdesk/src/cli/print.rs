@@ -1,5 +1,6 @@
 //! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
 
+use crate::client::Failure;
 use crate::desk::{on_the_clock, zone};
 use forkdesk_rules::fork::{Flag, Fork, Ruling};
 use forkdesk_rules::precedent::Precedent;
@@ -24,7 +25,12 @@ impl Printer {
         }
     }
 
-    pub fn failure(self, refusal: Option<&Refusal>, message: &str) {
+    pub fn error(self, error: &anyhow::Error) {
+        let message = format!("{error:#}");
+        let refusal: Option<&Refusal> = match error.downcast_ref() {
+            Some(Failure::Refused(refusal)) => Some(refusal),
+            _ => error.downcast_ref(),
+        };
         let code = refusal.map_or(json!("failed"), |refusal| digest::to_json(&refusal.code));
         self.result(&json!({"error": {"code": code, "message": message}}), "");
         match refusal {

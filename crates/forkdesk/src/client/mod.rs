@@ -104,7 +104,7 @@ impl Client {
 
     /// A client with `FORKDESK_TOKEN` if that is set, and else with the saved token.
     pub fn connected(target: &Target) -> anyhow::Result<Self> {
-        let saved = saved::load(&target.profile)?;
+        let saved = saved::load_or_any(&target.profile)?;
         let url = target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL);
         let url = origin_of(url)?;
         let from_environment = std::env::var("FORKDESK_TOKEN").ok().map(|token| token.trim().to_owned());

@@ -158,3 +158,41 @@ fn the_service_is_installed_again_and_removed_through_the_user_manager() {
     let once = "--user daemon-reload\n--user enable --now forkdesk\n--user disable --now forkdesk\n";
     assert_eq!((unit.exists(), std::fs::read_to_string(home.join("told")).unwrap()), (false, once.repeat(2)));
 }
+
+#[cfg(unix)]
+#[test]
+fn run_runs_only_what_was_allowed() {
+    let mut desk = TestDesk::open();
+    let agent = desk.agent("script");
+    let start = |desk: &TestDesk, args: &[&str]| {
+        desk.command_as(&agent, &[&["run"], args].concat()).env("PATH", "/bin:/usr/bin").spawn().unwrap()
+    };
+    let ending = |running: std::process::Child| {
+        running.wait_with_output().map(|output| (output.status.code().unwrap(), text(&output.stdout))).unwrap()
+    };
+    let answered = |command: &[&str], answer: &dyn Fn(&Value) -> Value| {
+        let running = start(&desk, &[&["--"], command].concat());
+        let fork = desk.next_open();
+        desk.ada.rule_with(&fork, answer(&fork)).ok();
+        ending(running)
+    };
+    let edited = |command: &'static str| move |fork: &Value| json!({"choices": ["allow"], "action": {"tool": "run", "input": with(fork["action"]["input"].clone(), json!({"command": command}))}});
+    assert_eq!(
+        answered(&["sh", "-c", "echo \"$0\"; exit 7", "a; $b"], &|_| json!({"choices": ["allow"]})),
+        (7, "a; $b\n".into())
+    );
+    assert_eq!(answered(&["echo", "asked"], &edited("echo 'as edited'")), (0, "as edited\n".into()));
+    assert_eq!(answered(&["echo", "asked"], &edited("echo a | tee b")), (125, "".into()));
+    assert_eq!(answered(&["echo", "denied"], &|_| json!({"choices": ["deny"]})), (126, "".into()));
+    assert_eq!(ending(start(&desk, &["--", "echo", "denied"])), (126, "".into()), "the denial is remembered");
+    assert_eq!(ending(start(&desk, &["--timeout", "1", "--", "echo", "late"])), (126, "".into()));
+    desk.ada
+        .call(
+            "standing.add",
+            json!({"scope": {"effect": "allow", "agent": "script", "tool": "run", "command": "echo ok"}}),
+        )
+        .ok();
+    assert_eq!(ending(start(&desk, &["--", "echo", "ok"])), (0, "ok\n".into()));
+    desk.kill();
+    assert_eq!(ending(start(&desk, &["--", "echo", "ok"])), (125, "".into()));
+}

@@ -1,0 +1,123 @@
+//! `run`: runs a command only once a human, or a rule of hers, allows it.
+
+use super::ask::Patience;
+use super::print::{self, Printer, note};
+use super::read::named;
+use crate::client::{Client, Target};
+use crate::harness::approval::{Terms, Verdict, seek};
+use crate::harness::source;
+use anyhow::{Context, Result, ensure};
+use forkdesk_rules::fork::{Action, Raise, Stakes};
+use serde_json::json;
+use std::process::{Command, ExitCode};
+
+pub const EXIT_CODES: &str = "\
+The exit code is the command's own, or:
+  125  forkdesk failed, so the command did not run
+  126  the command was not allowed
+  127  the command was allowed, and could not be started";
+
+#[derive(Debug, clap::Args)]
+pub struct Run {
+    /// What the card and its notice are headed with
+    #[arg(long, default_value = "Run a command")]
+    title: String,
+    /// What the human needs to know, as Markdown
+    #[arg(long, allow_hyphen_values = true)]
+    context: Option<String>,
+    /// [default: the repository's name]
+    #[arg(long)]
+    campaign: Option<String>,
+    #[arg(long, value_name = "normal|high", value_parser = named::<Stakes>)]
+    stakes: Option<Stakes>,
+    /// Why a command that was denied within the hour should be looked at again
+    #[arg(long, value_name = "WHY")]
+    appeal: Option<String>,
+    #[command(flatten)]
+    patience: Patience,
+    /// The program and its arguments. No shell reads them
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+}
+
+impl Run {
+    pub async fn run(self, target: &Target, printer: Printer) -> ExitCode {
+        match self.allowed(target).await {
+            Ok(Some(command)) => execute(&command),
+            Ok(None) => ExitCode::from(126),
+            Err(error) => {
+                printer.error(&error.context("The command did not run"));
+                ExitCode::from(125)
+            }
+        }
+    }
+
+    /// The words to run, which are hers if she edited them.
+    async fn allowed(self, target: &Target) -> Result<Option<Vec<String>>> {
+        let (client, cwd) = (Client::connected(target)?, std::env::current_dir()?);
+        let line = shlex::try_join(self.command.iter().map(String::as_str))?;
+        let source = source::of(None, &cwd);
+        let raise = Raise {
+            title: self.title,
+            action: Some(Action { tool: "run".into(), input: json!({"command": line, "cwd": cwd.to_string_lossy()}) }),
+            context: self.context,
+            campaign: self.campaign.or(source.repository.clone()),
+            stakes: self.stakes,
+            appeal: self.appeal,
+            source: Some(source),
+            // So that a script which is killed leaves no card behind for long.
+            expires_in: self.patience.seconds().map(|seconds| i64::from(seconds) + 60),
+            ..Raise::default()
+        };
+        let terms = Terms { deadline: self.patience.deadline(), takes_edits: true };
+        let (verdict, fork) =
+            seek(&client, raise, terms, |fork| note(&format!("Waiting for a ruling: {}/fork/{}", client.url, fork.id)))
+                .await?;
+        match verdict {
+            Verdict::Allowed(action) => {
+                note(&print::ending(&fork).unwrap_or_default());
+                let allowed =
+                    action.input["command"].as_str().filter(|_| action.input["cwd"] == *cwd.to_string_lossy());
+                words(allowed.context("the edit changed more than the command")?).map(Some)
+            }
+            Verdict::Remarked(remark) => {
+                note(&format!(
+                    "Not run. The human asks you to explain, with --context, and try again:\n{}",
+                    print::quoted(&remark)
+                ));
+                Ok(None)
+            }
+            _ => {
+                note(&format!("Not run. {}", print::ending(&fork).unwrap_or_default()));
+                Ok(None)
+            }
+        }
+    }
+}
+
+/// An edit that needs a shell would mean something else without one, so it is refused.
+fn words(line: &str) -> Result<Vec<String>> {
+    let words =
+        shlex::split(line).filter(|words| !words.is_empty()).context("the edited command is empty or badly quoted")?;
+    let is_as_we_quote = shlex::try_join(words.iter().map(String::as_str)).is_ok_and(|joined| joined == line);
+    ensure!(
+        is_as_we_quote || !line.trim().contains([';', '&', '|', '<', '>', '$', '`', '*', '~', '\n']),
+        "the edited command needs a shell, and `forkdesk run` uses none"
+    );
+    Ok(words)
+}
+
+fn execute(words: &[String]) -> ExitCode {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    // Taking over this process gives the command its signals and exit status untouched.
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    #[cfg(not(unix))]
+    let error = match command.status() {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    };
+    note(&format!("forkdesk: cannot start {}: {error}", words[0]));
+    ExitCode::from(127)
+}
