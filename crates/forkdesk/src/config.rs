@@ -11,6 +11,7 @@ pub struct Config {
     /// Where a tunnel or proxy makes this desk reachable.
     public_url: Option<String>,
     pub limits: Limits,
+    pub high_stakes: HighStakes,
     pub presenters: Vec<Presenter>,
 }
 
@@ -25,6 +26,23 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { requests_per_second: 1000, open_forks_per_agent: 50 }
+    }
+}
+
+/// Forks that are high stakes whatever their asker says. Patterns have `*` and `?`, and are matched without case.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HighStakes {
+    agents: Vec<String>,
+    tools: Vec<String>,
+}
+
+impl HighStakes {
+    pub fn covers(&self, agent: &str, tool: Option<&str>) -> bool {
+        let any = |patterns: &[String], name| {
+            patterns.iter().any(|pattern| wildmatch::WildMatch::new_case_insensitive(pattern).matches(name))
+        };
+        any(&self.agents, agent) || tool.is_some_and(|tool| any(&self.tools, tool))
     }
 }
 

@@ -54,8 +54,13 @@ impl Desk {
     }
 
     /// Where links to this desk point.
-    pub fn origin(&self) -> &str {
-        self.config.public_origin().unwrap_or(&self.local_origin)
+    pub fn origin(&self) -> String {
+        self.public_origin().unwrap_or_else(|| self.local_origin.clone())
+    }
+
+    /// Where a tunnel, a proxy or TLS makes the desk reachable from elsewhere.
+    pub fn public_origin(&self) -> Option<String> {
+        self.config.public_origin().map(String::from)
     }
 
     /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.

@@ -4,6 +4,7 @@
 //! plain SQL that SQLite and PostgreSQL both accept; only `sqlite`, `search` and the migrations know the engine.
 
 pub mod attention;
+pub mod backup;
 pub mod collection;
 pub mod db;
 pub mod draft;
@@ -14,6 +15,7 @@ pub mod key;
 pub mod ledger;
 pub mod notice;
 pub mod pause;
+pub mod rebuild;
 mod schema;
 pub mod search;
 pub mod secret;

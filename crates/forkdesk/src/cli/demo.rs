@@ -47,7 +47,7 @@ impl Demo {
         for scene in toml::from_str::<Script>(include_str!("demo.toml"))?.scenes {
             if !clients.contains_key(&scene.agent) {
                 clients
-                    .insert(scene.agent.clone(), Client::new(desk.origin(), Some(seat(&desk, &scene.agent).await?))?);
+                    .insert(scene.agent.clone(), Client::new(&desk.origin(), Some(seat(&desk, &scene.agent).await?))?);
             }
             let client = clients[&scene.agent].clone();
             tokio::spawn(

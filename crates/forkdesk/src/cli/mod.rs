@@ -1,7 +1,9 @@
 //! The command line.
 
 pub mod ask;
+mod data;
 mod demo;
+mod ledger;
 pub mod print;
 mod read;
 mod run;
@@ -38,6 +40,8 @@ enum Command {
     Demo(demo::Demo),
     /// Check the ledger's chain and signatures, and the tables against the ledger
     Verify(serve::Data),
+    #[command(flatten)]
+    Data(data::Command),
     #[command(flatten)]
     Harness(crate::harness::Command),
     /// Raise a fork
@@ -94,8 +98,9 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Serve(serve) => serve.run().await?,
         Command::Service(service) => service.run(printer)?,
+        Command::Data(command) => command.run(printer)?,
         Command::Demo(demo) => demo.run().await?,
-        Command::Verify(data) => serve::verify(&data, printer)?,
+        Command::Verify(data) => ledger::verify(&data, printer)?,
 
         Command::List(list) => list.run(&target, printer).await?,
         Command::Show { id } => read::show(&target, &id, printer).await?,

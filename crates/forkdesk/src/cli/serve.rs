@@ -1,6 +1,6 @@
-//! The commands that work on the store itself: `serve` and `verify`.
+//! `serve`.
 
-use super::print::{Printer, out};
+use super::print::out;
 use crate::client::DEFAULT_ADDRESS;
 use crate::config::Config;
 use crate::desk::Desk;
@@ -58,7 +58,7 @@ impl Serve {
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen).await?;
         let desk = Desk::open(&data, config, listeners.local_origin.clone())?;
-        let public = desk.config.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
+        let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
         out(&format!("forkdesk is at {}{public}, with its data in {}", desk.local_origin, data.display()));
         if let Some(link) = desk.claim_link().await? {
             out(&format!(
@@ -75,15 +75,4 @@ pub fn start_logging() {
     let lines =
         tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
     tracing_subscriber::registry().with(lines).with(ours).init();
-}
-
-pub fn verify(data: &Data, printer: Printer) -> Result<()> {
-    let report = forkdesk_store::verify::verify(&data.folder()?).context("verification failed")?;
-    let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
-    let text = format!(
-        "The chain, {} signatures and the tables agree.\ndesk  {}\nroot  {root}\nhead  {} {}",
-        report.signatures, report.desk, report.head.seq, report.head.hash
-    );
-    printer.result(&report, &text);
-    Ok(())
 }

@@ -24,7 +24,7 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 
 pub async fn guard(State(desk): State<Arc<Desk>>, request: Request, next: Next) -> Response {
-    let mut response = match check(&request, desk.config.public_origin()) {
+    let mut response = match check(&request, desk.public_origin().as_deref()) {
         Ok(()) => next.run(request).await,
         Err(refusal) => Refused(refusal).into_response(),
     };

@@ -60,7 +60,7 @@ fn claim(db: &dyn Db, desk: &Desk, id: &str) -> Result<Option<(Destination<Addre
 }
 
 async fn deliver(desk: &Desk, mut destination: Destination<Address>, batch: String, message: &Message) -> Result<()> {
-    let failure = destination.address.send(&batch, message, desk.origin()).await.err();
+    let failure = destination.address.send(&batch, message, &desk.origin()).await.err();
     destination.failures = if failure.is_some() { destination.failures + 1 } else { 0 };
     destination.not_before =
         next_attempt(destination.failures, failure.as_ref().and_then(|failure| failure.retry_after), now());

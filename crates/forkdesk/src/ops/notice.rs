@@ -134,7 +134,7 @@ async fn test(call: Call, OneDestination { id }: OneDestination) -> Result<Nothi
     let address = call.read(move |db, caller| one_of_hers(db, caller, &id)).await?.address;
     let message =
         Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
-    let sent = address.send(&new_secret("msg_"), &message, call.desk.origin()).await;
+    let sent = address.send(&new_secret("msg_"), &message, &call.desk.origin()).await;
     sent.map_err(|failure| {
         Code::Undelivered.because(format!("The notice was not delivered: {}. Check the address.", failure.problem))
     })?;

@@ -34,7 +34,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
                 button { "Add" }
             }
             p.muted.small { "A notice holds a link, the agent's name and a question's title, and never a tool's input. Anyone who knows an open ntfy topic can read it." }
-            @if view.desk.config.public_origin().is_none() {
+            @if view.desk.public_origin().is_none() {
                 p.muted.small { "Links point at " (view.desk.origin()) ", which a phone cannot reach. Set " code { "public_url" } " in the config for that." }
             }
         }

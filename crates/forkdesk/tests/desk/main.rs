@@ -4,6 +4,7 @@
 mod access;
 mod bad_input;
 mod cli;
+mod data;
 mod forks;
 mod grants;
 mod harness;
@@ -12,6 +13,8 @@ mod identity;
 mod mcp;
 mod notices;
 mod precedent;
+mod promises;
+mod serving;
 mod standing;
 mod support;
 mod triage;

@@ -1,0 +1,1 @@
+//! Makes the derived tables again from the ledger.
