@@ -36,7 +36,9 @@ class Machine:
 
     def start(self, *command, **streams):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **streams}
-        process = subprocess.Popen(command, env=self.env, cwd=self.project, text=True, start_new_session=True, **streams)
+        process = subprocess.Popen(
+            command, env=self.env, cwd=self.project, text=True, start_new_session=True, **streams
+        )
         self.processes.append(process)
         return process
 
