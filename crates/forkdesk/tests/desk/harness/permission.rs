@@ -79,6 +79,17 @@ fn a_remark_asks_for_an_explanation_and_the_call_can_be_made_again() {
 }
 
 #[test]
+fn a_standing_rule_answers_with_no_card() {
+    let session = Session::of(CODEX);
+    for (effect, command) in [("allow", "make"), ("deny", "rm")] {
+        let scope = json!({"effect": effect, "agent": CODEX, "tool": "Bash", "command": command});
+        session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
+    }
+    assert_eq!(session.fire(ASKS, bash("make test")).reply()["decision"], json!({"behavior": "allow"}));
+    assert_has(session.fire(ASKS, bash("rm x")).denial(), &["standing rule"]);
+}
+
+#[test]
 fn a_pause_holds_even_after_an_allow() {
     let session = Session::of(CLAUDE);
     let hook = session.fire(ASKS, bash("ls"));
