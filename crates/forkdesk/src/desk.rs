@@ -10,6 +10,7 @@ use forkdesk_store::{Store, key, random};
 use jiff::tz::TimeZone;
 use std::path::Path;
 use std::sync::Arc;
+use tokio::sync::watch;
 
 pub struct Desk {
     pub store: Store,
@@ -19,6 +20,8 @@ pub struct Desk {
     pub config: Config,
     /// Where a browser on this machine finds the desk.
     pub local_origin: String,
+    /// The public URL that a human set on the page.
+    pub chosen_origin: watch::Sender<Option<String>>,
 }
 
 /// The only place that reads the clock.
@@ -50,7 +53,15 @@ impl Desk {
         let live = Arc::new(Live::default());
         let listener = Arc::clone(&live);
         let store = Store::open(data, now(), move |entries| listener.committed(entries))?;
-        Ok(Arc::new(Self { store, live, throttle: Throttle::new(&config.limits), cast, config, local_origin }))
+        Ok(Arc::new(Self {
+            chosen_origin: watch::Sender::new(store.public_origin.clone()),
+            store,
+            live,
+            throttle: Throttle::new(&config.limits),
+            cast,
+            config,
+            local_origin,
+        }))
     }
 
     /// Where links to this desk point.
@@ -60,7 +71,7 @@ impl Desk {
 
     /// Where a tunnel, a proxy or TLS makes the desk reachable from elsewhere.
     pub fn public_origin(&self) -> Option<String> {
-        self.config.public_origin().map(String::from)
+        self.config.public_origin().map(String::from).or_else(|| self.chosen_origin.borrow().clone())
     }
 
     /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.

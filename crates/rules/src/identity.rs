@@ -20,7 +20,7 @@ pub enum Capability {
     Read,
     /// Rule and remark. Humans only.
     Rule,
-    /// Manage agents and keys. Humans only.
+    /// Manage agents, rules and other humans, and read the whole ledger. Humans only.
     Manage,
 }
 
@@ -46,6 +46,10 @@ pub struct Identity {
     pub name: String,
     pub human: bool,
     pub capabilities: Capabilities,
+    /// The only campaigns that this human sees. Null for all of them.
+    pub campaigns: Option<BTreeSet<String>>,
+    /// Whether she wants her passkey asked for on every ruling.
+    pub always_passkey: bool,
     pub added_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
 }
@@ -60,13 +64,49 @@ impl Identity {
         self.revoked_at.is_none() && self.capabilities.contains(&capability)
     }
 
+    pub fn has_campaign(&self, campaign: Option<&String>) -> bool {
+        self.campaigns.as_ref().is_none_or(|hers| campaign.is_some_and(|campaign| hers.contains(campaign)))
+    }
+
     pub fn require(&self, capability: Capability) -> Result<(), Refusal> {
         if self.can(capability) {
             return Ok(());
         }
         let (name, needed) = (&self.name, capability.name());
         Err(Code::Forbidden
-            .because(format!("{name} lacks the `{needed}` capability. A human can grant it under Agents.")))
+            .because(format!("{name} lacks the `{needed}` capability. A human who manages the desk can grant it.")))
+    }
+}
+
+/// A human, and what she may do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Member {
+    pub name: String,
+    /// `read` alone is read-only.
+    pub capabilities: Capabilities,
+    /// Leave it out for all campaigns.
+    pub campaigns: Option<BTreeSet<String>>,
+}
+
+impl Member {
+    pub fn check(&self) -> Result<(), Refusal> {
+        check_human_name(&self.name)?;
+        let holds = |capability| self.capabilities.contains(&capability);
+        if !holds(Capability::Read) || !self.capabilities.iter().all(|held| Capability::OF_HUMANS.contains(held)) {
+            return Err(invalid(
+                "capabilities",
+                "must be `read`, with `rule` and `manage` as you like; to remove a human, revoke her keys",
+            ));
+        }
+        let Some(campaigns) = &self.campaigns else { return Ok(()) };
+        if holds(Capability::Manage) || !(1..=limits::DEPENDS).contains(&campaigns.len()) {
+            return Err(invalid(
+                "campaigns",
+                format!("takes 1 to {} names, and cannot limit a human with `manage`", limits::DEPENDS),
+            ));
+        }
+        campaigns.iter().try_for_each(|campaign| input::name("campaigns", campaign, limits::CAMPAIGN_CHARS))
     }
 }
 

@@ -1,43 +1,77 @@
 //! Humans' keys, and how each one comes to be trusted.
 //!
-//! The first key to claim a desk is its root. To add another, a trusted key signs an *invite*: a one-time key whose
-//! private half travels in a link and never reaches the server. The invite then signs the new key. So every key hangs
-//! from the root by signatures, and the server alone cannot add one.
+//! The first key to claim a desk is its root. A trusted key can vouch for another of its own human's directly. For a key
+//! on another machine it signs an *invite*: a one-time key whose private half travels in a link and never reaches the
+//! server, and which then signs the new key. So every key hangs from the root by signatures, and the server alone
+//! cannot add one.
 
 use crate::id::KeyId;
+use crate::identity::{Capability, Identity, Member};
 use crate::ledger::{Change, Event, Voucher, part};
 use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, digest, identity, input, limits};
-use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED, ParsedPublicKey};
+use crate::statement::Envelope;
+use crate::{Code, Refusal, Timestamp, digest, identity, input, limits, signature};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// An ECDSA P-256 public key.
-#[derive(Debug)]
-pub struct PublicKey {
-    id: KeyId,
-    parsed: ParsedPublicKey,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyKind {
+    /// In a browser or a file. It makes ruling one click.
+    #[default]
+    Device,
+    /// Proves that a person is present.
+    Passkey,
+    /// Kept offline. It can only add and revoke its human's keys.
+    Recovery,
 }
 
-impl PublicKey {
-    /// Reads SPKI DER, as base64url.
-    pub fn read(text: &str) -> Result<Self, Refusal> {
-        // One length only, so that one key cannot have two ids.
-        const SPKI_BYTES: usize = 91;
-        let der = digest::decode(text).filter(|der| der.len() == SPKI_BYTES);
-        der.and_then(|der| {
-            let parsed = ParsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, &der).ok()?;
-            Some(Self { id: KeyId(digest::hash(der)), parsed })
-        })
-        .ok_or_else(|| invalid("public_key", "must be an ECDSA P-256 key as SPKI DER, in base64url without padding"))
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewKey {
+    #[serde(default)]
+    pub kind: KeyKind,
+    /// SPKI DER. ECDSA P-256 or, for a passkey, also RSA or Ed25519.
+    pub public_key: String,
+    /// Where the browser that holds it has the desk, such as https://desk.example.com. A passkey needs one.
+    pub origin: Option<String>,
+    /// A passkey's credential id.
+    pub credential: Option<String>,
+}
+
+impl NewKey {
+    pub fn device(public_key: &str) -> Self {
+        Self { public_key: public_key.into(), ..Self::default() }
     }
 
     pub fn id(&self) -> KeyId {
-        self.id.clone()
+        KeyId(digest::hash(digest::decode(&self.public_key).unwrap_or_default()))
     }
 
-    pub fn signed(&self, message: &[u8], signature: &str) -> bool {
-        digest::decode(signature).is_some_and(|signature| self.parsed.verify_sig(message, &signature).is_ok())
+    pub fn check(&self) -> Result<(), Refusal> {
+        let is_passkey = self.kind == KeyKind::Passkey;
+        if signature::parse(&self.public_key, is_passkey).is_none() {
+            return Err(invalid("public_key", "must be an ECDSA P-256 key as SPKI DER, in base64url without padding"));
+        }
+        for (field, text) in [("origin", &self.origin), ("credential", &self.credential)] {
+            text.as_deref().map(|text| input::name(field, text, 2 * limits::LINE_CHARS)).transpose()?;
+        }
+        if is_passkey != self.credential.is_some() {
+            return Err(invalid("credential", "is needed for a passkey, and only for that"));
+        }
+        if is_passkey && self.origin.as_deref().and_then(signature::relying_party).is_none() {
+            return Err(invalid("origin", "must be localhost, or a host name over https, for a passkey"));
+        }
+        Ok(())
+    }
+
+    pub fn signed(&self, envelope: &Envelope) -> bool {
+        self.id() == envelope.key
+            && match (self.kind, &self.origin) {
+                (KeyKind::Passkey, Some(origin)) => signature::assertion(&self.public_key, origin, envelope).is_some(),
+                (KeyKind::Passkey, None) => false,
+                _ => signature::plain(&self.public_key, &envelope.statement, &envelope.signature),
+            }
     }
 }
 
@@ -45,21 +79,28 @@ impl PublicKey {
 pub struct Key {
     pub id: KeyId,
     pub human: String,
-    pub public_key: String,
+    #[serde(flatten)]
+    pub public: NewKey,
     /// Which device holds it, as its owner said.
     pub label: Option<String>,
-    /// The key that signed its invite. Null for the root.
+    /// The key that signed it or its invite. Null for a root.
     pub vouched_by: Option<KeyId>,
     pub added_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl Key {
+    pub fn is_live(&self, kind: KeyKind) -> bool {
+        self.revoked_at.is_none() && self.public.kind == kind
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Invite {
-    pub id: KeyId,
     pub public_key: String,
-    pub human: String,
-    pub signed_by: KeyId,
+    /// Another human to let in. Without one, the new key is the signer's own.
+    pub guest: Option<Member>,
+    pub signer: Key,
     pub expires_at: Timestamp,
     pub used: bool,
 }
@@ -71,21 +112,34 @@ pub struct Join {
     pub invite: String,
     /// Needed only to claim a desk.
     pub name: Option<String>,
-    /// The new key, as SPKI DER. It signs this statement.
+    /// The new device key, as SPKI DER. It signs this statement.
     pub public_key: String,
+    pub origin: Option<String>,
     /// The invite key's signature over `forkdesk vouch DESK KEY_ID`.
     pub vouch: Option<String>,
     /// Which device this is, such as "Firefox on Linux".
     pub label: Option<String>,
+    /// A passkey and a recovery key to add at the same time.
+    #[serde(default)]
+    pub companions: Vec<NewKey>,
+}
+
+fn labelled(event: Event, label: Option<String>) -> Result<Change, Refusal> {
+    label.as_deref().map(|label| input::name("label", label, limits::LABEL_CHARS)).transpose()?;
+    Ok(Change::from(event).with(part::LABEL, label))
 }
 
 impl Join {
+    pub fn key(&self) -> NewKey {
+        NewKey { origin: self.origin.clone(), ..NewKey::device(&self.public_key) }
+    }
+
     fn change(&self, voucher: Option<Voucher>) -> Result<Change, Refusal> {
-        if let Some(label) = &self.label {
-            input::name("label", label, limits::LABEL_CHARS)?;
+        if self.companions.len() > 2 || self.companions.iter().any(|key| key.kind == KeyKind::Device) {
+            return Err(invalid("companions", "takes at most a passkey and a recovery key"));
         }
-        let event = Event::KeyJoined { public_key: self.public_key.clone(), voucher };
-        Ok(Change::from(event).with(part::LABEL, self.label.clone()))
+        self.companions.iter().chain([&self.key()]).try_for_each(NewKey::check)?;
+        labelled(Event::KeyJoined { key: self.key(), voucher, companions: self.companions.clone() }, self.label.clone())
     }
 }
 
@@ -98,15 +152,10 @@ pub fn claim(join: &Join, invite_is_known: bool) -> Result<(String, Change), Ref
     Ok((name, join.change(None)?))
 }
 
-/// Adds a key to a claimed desk. `invite` comes with the key that signed it.
-pub fn join(
-    join: &Join,
-    invite: Option<(&Invite, &Key)>,
-    desk: &str,
-    now: Timestamp,
-) -> Result<(String, Change), Refusal> {
+/// Adds a key to a claimed desk.
+pub fn join(join: &Join, invite: Option<&Invite>, desk: &str, now: Timestamp) -> Result<(String, Change), Refusal> {
     let voucher = Voucher { invite: KeyId(join.invite.clone()), signature: join.vouch.clone().unwrap_or_default() };
-    let human = check_voucher(&voucher, &PublicKey::read(&join.public_key)?.id, invite, desk, now)?;
+    let human = check_voucher(&voucher, &join.key().id(), invite, desk, now)?;
     Ok((human, join.change(Some(voucher))?))
 }
 
@@ -114,35 +163,52 @@ pub fn join(
 pub fn check_voucher(
     voucher: &Voucher,
     new_key: &KeyId,
-    invite: Option<(&Invite, &Key)>,
+    invite: Option<&Invite>,
     desk: &str,
     now: Timestamp,
 ) -> Result<String, Refusal> {
     const AGAIN: &str = "Make a new one under Keys, in a browser that is signed in.";
     let refuse = |why: &str| Code::Unauthenticated.because(format!("{why} {AGAIN}"));
-    let (invite, signer) =
-        invite.ok_or_else(|| refuse("This desk is already claimed, and this is not one of its invites."))?;
-    if !PublicKey::read(&invite.public_key)?.signed(vouch_text(desk, new_key).as_bytes(), &voucher.signature) {
+    let invite = invite.ok_or_else(|| refuse("This desk is already claimed, and this is not one of its invites."))?;
+    if !signature::plain(&invite.public_key, &vouch_text(desk, new_key), &voucher.signature) {
         return Err(refuse("The invite did not sign this key."));
     }
-    if invite.used || now > invite.expires_at || signer.revoked_at.is_some() {
+    if invite.used || now > invite.expires_at || invite.signer.revoked_at.is_some() {
         return Err(refuse("This invite was used, has expired, or came from a key that is now revoked."));
     }
-    Ok(invite.human.clone())
+    Ok(invite.guest.as_ref().map_or(&invite.signer.human, |guest| &guest.name).clone())
 }
 
 pub fn vouch_text(desk: &str, new_key: &KeyId) -> String {
     format!("forkdesk vouch {desk} {new_key}")
 }
 
-/// `None` if the key is revoked already.
-pub fn revoke(key: &Key, all: &[Key]) -> Result<Option<Change>, Refusal> {
-    if key.revoked_at.is_some() {
-        return Ok(None);
-    }
+/// A guest has longer than a second device, which is in her hand.
+pub fn invite_seconds(guest: Option<&Member>) -> i64 {
+    if guest.is_some() { limits::GUEST_SECONDS } else { limits::INVITE_SECONDS }
+}
+
+/// A newcomer takes a free name, or exactly that of a human who has lost every key. So nobody can be impersonated.
+pub fn check_newcomer(name: &str, holder: Option<&Identity>, keys: &[Key]) -> Result<(), Refusal> {
+    let is_keyless = |human: &Identity| {
+        human.human && human.name == name && keys.iter().all(|key| key.human != name || key.revoked_at.is_some())
+    };
+    Code::NameTaken.unless(
+        holder.is_none_or(is_keyless),
+        format!("The name {} is taken. Choose another or, for a human who has lost her keys, revoke them and spell it exactly.", holder.map_or(name, |holder| &holder.name)),
+    )
+}
+
+pub fn add(key: NewKey, label: Option<String>) -> Result<Change, Refusal> {
+    key.check()?;
+    labelled(Event::KeyAdded { key }, label)
+}
+
+/// Someone who can manage the desk must be left with a key, or nobody could mend anything.
+pub fn check_someone_manages(humans: &[Identity], keys: &[Key]) -> Result<(), Refusal> {
+    let can_sign = |human: &&Identity| keys.iter().any(|key| key.human == human.name && key.revoked_at.is_none());
     Code::LastKey.unless(
-        all.iter().any(|other| other.id != key.id && other.revoked_at.is_none()),
-        "This is the desk's last key, and nobody could rule without it. Add another device first.",
-    )?;
-    Ok(Some(Event::KeyRevoked { key: key.id.clone() }.into()))
+        humans.iter().filter(can_sign).any(|human| human.can(Capability::Manage)),
+        "That would leave nobody with a key who can manage the desk. Add another device or manager first.",
+    )
 }

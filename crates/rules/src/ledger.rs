@@ -5,7 +5,10 @@
 
 use crate::fork::{Authority, How, Kind, Stakes};
 use crate::id::{ForkId, KeyId, RuleId, RulingId};
-use crate::identity::Capabilities;
+use crate::identity::{Capabilities, Member};
+use crate::key::NewKey;
+use crate::redaction::Erasure;
+use crate::standing::Effect;
 use crate::statement::Signed;
 use crate::{Timestamp, digest};
 use schemars::JsonSchema;
@@ -53,13 +56,31 @@ pub enum Event {
     DeskOpened {
         desk: String,
     },
-    /// The root key has no `voucher`. Part: `label`.
+    /// An unclaimed desk again, because every key was lost. Only someone with the store's files can write this.
+    DeskRecovered {},
+    /// A device key signs itself in, with the keys that it brings along. A root has no `voucher`. Part: `label`.
     KeyJoined {
-        public_key: String,
+        key: NewKey,
         voucher: Option<Voucher>,
+        companions: Vec<NewKey>,
     },
+    /// A key of hers vouches for another. Part: `label`.
+    KeyAdded {
+        key: NewKey,
+    },
+    /// With no `guest`, the invite is for one more device of the signer's.
     KeyInvited {
         public_key: String,
+        guest: Option<Member>,
+    },
+    HumanUpdated {
+        member: Member,
+    },
+    PasskeyRequired {
+        always: bool,
+    },
+    Redacted {
+        erasures: Vec<Erasure>,
     },
     KeyRevoked {
         key: KeyId,
@@ -126,6 +147,7 @@ pub enum Event {
     /// Part: `content`, the rule's scope.
     StandingAdded {
         rule: RuleId,
+        effect: Effect,
         expires_in: i64,
     },
     StandingRevoked {
@@ -157,6 +179,20 @@ pub struct Voucher {
 }
 
 impl Event {
+    /// Whether this changes which keys can act for which humans.
+    pub fn is_about_keys(&self) -> bool {
+        matches!(
+            self,
+            Self::DeskRecovered {}
+                | Self::KeyJoined { .. }
+                | Self::KeyAdded { .. }
+                | Self::KeyInvited { .. }
+                | Self::KeyRevoked { .. }
+                | Self::HumanUpdated { .. }
+                | Self::PasskeyRequired { .. }
+        )
+    }
+
     /// The fork whose story this event belongs to.
     pub fn fork(&self) -> Option<&ForkId> {
         match self {
@@ -226,7 +262,8 @@ pub struct Signer {
     pub once: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Part {
     pub salt: String,
     pub text: String,
@@ -331,3 +368,25 @@ impl Entry {
 }
 
 pub const ERASED: &str = "[erased]";
+
+/// An entry as it travels, in an export or a receipt. `body` is a string, since its exact bytes are what was hashed.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Exported {
+    pub seq: i64,
+    pub hash: String,
+    pub body: String,
+    pub parts: BTreeMap<String, Part>,
+}
+
+impl From<Entry> for Exported {
+    fn from(entry: Entry) -> Self {
+        Self { seq: entry.body.seq, hash: entry.hash, body: entry.text, parts: entry.parts }
+    }
+}
+
+impl Exported {
+    pub fn open(self) -> Result<Entry, BadEntry> {
+        Entry::open(Head { seq: self.seq, hash: self.hash }, self.body, self.parts)
+    }
+}

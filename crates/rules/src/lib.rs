@@ -3,6 +3,7 @@
 //! A rule takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for the store to
 //! append, or a [`Refusal`] that tells the caller what to do next.
 
+pub mod assurance;
 pub mod attention;
 pub mod audit;
 pub mod digest;
@@ -17,7 +18,9 @@ pub mod notice;
 pub mod pairing;
 pub mod pause;
 pub mod precedent;
+pub mod redaction;
 pub mod refusal;
+mod signature;
 pub mod standing;
 pub mod statement;
 pub mod text;

@@ -35,3 +35,4 @@ pub const INVITE_SECONDS: i64 = 15 * MINUTE;
 pub const GRANT_SECONDS: i64 = 15 * MINUTE;
 pub const DENIAL_SECONDS: i64 = HOUR;
 pub const RULE_SECONDS: i64 = 30 * DAY;
+pub const GUEST_SECONDS: i64 = 3 * DAY;

@@ -3,7 +3,9 @@
 //! A notice passes through someone else's service, so it holds a link, names and a question's title, and never a tool's
 //! input or an approval's title.
 
-use crate::fork::{Fork, Kind, Status};
+use crate::fork::{Choice, Content, Fork, Kind, Status};
+use crate::id::ForkId;
+use crate::ledger::{Actor, Change, Event, Terms, part};
 use crate::refusal::invalid;
 use crate::text::{Strictness, clip, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
@@ -165,6 +167,20 @@ pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
             Some(Message { title: format!("{} forks need you", items.len()), body: lines.join("\n"), path: "/".into() })
         }
     }
+}
+
+/// A question of the desk's own, for trying the whole way from a notice to a ruling.
+pub fn practice(id: ForkId) -> Change {
+    let options = [("yes", "It did, and I can rule from here."), ("no", "I got here another way.")];
+    let content = Content {
+        title: "Did the test notice open this on your phone?".into(),
+        options: options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into(),
+        ..Content::default()
+    };
+    let terms = Terms { expires_in: Some(HOUR), ..Terms::default() };
+    let event =
+        Event::ForkRaised { fork: id, kind: Kind::Question, asker: Actor::Desk.name().into(), key: None, terms };
+    Change::from(event).with(part::CONTENT, content.stored())
 }
 
 fn headline(occasion: Occasion, fork: &Fork) -> String {

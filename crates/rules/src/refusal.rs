@@ -13,6 +13,7 @@ pub enum Code {
     NotFound,
     Forbidden,
     HumanGestureRequired,
+    PasskeyRequired,
     KeyReused,
     NonceReused,
     StaleFork,

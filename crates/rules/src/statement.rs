@@ -4,7 +4,7 @@
 //! cannot be moved to another desk, operation or fork, and anyone can check it later with no server.
 
 use crate::id::KeyId;
-use crate::key::PublicKey;
+use crate::key::NewKey;
 use crate::ledger::{Head, Signer};
 use crate::refusal::invalid;
 use crate::{Code, Refusal, Timestamp, digest, input, limits};
@@ -22,6 +22,11 @@ pub struct Envelope {
     pub key: KeyId,
     /// ECDSA P-256 with SHA-256 over the statement's UTF-8 bytes, as 64 bytes `r, s`.
     pub signature: String,
+    /// A passkey adds these two from its assertion, and its `signature` is the assertion's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authenticator_data: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_data_json: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,10 +58,9 @@ impl Signed {
     }
 
     /// Proves that `key` signed this for `op` on `desk`.
-    pub fn check(&self, key: &PublicKey, desk: &str, op: &str) -> Result<(), Refusal> {
-        let Envelope { statement, signature, key: named } = &self.envelope;
+    pub fn check(&self, key: &NewKey, desk: &str, op: &str) -> Result<(), Refusal> {
         Code::Unauthenticated.unless(
-            key.id() == *named && key.signed(statement.as_bytes(), signature),
+            key.signed(&self.envelope),
             "The signature does not match. Sign the statement's exact text with the key that `key` names.",
         )?;
         Code::Unauthenticated.unless(

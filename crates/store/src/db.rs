@@ -147,6 +147,20 @@ impl Conditions {
         self
     }
 
+    pub fn and_among(
+        &mut self,
+        column: &'static str,
+        values: Option<impl IntoIterator<Item = impl ToValue>>,
+    ) -> &mut Self {
+        if let Some(values) = values {
+            let first = self.params.len() + 1;
+            self.params.extend(values.into_iter().map(|value| value.to_value()));
+            let places: String = (first..=self.params.len()).map(|place| format!(", ${place}")).collect();
+            self.clauses.push(format!("{column} IN (NULL{places})"));
+        }
+        self
+    }
+
     pub fn and_if(&mut self, is_wanted: bool, clause: &'static str) -> &mut Self {
         self.clauses.extend(is_wanted.then(|| clause.into()));
         self

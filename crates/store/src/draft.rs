@@ -27,6 +27,11 @@ pub fn exists(db: &dyn Db, fork: &ForkId) -> Result<bool> {
     Ok(db.value::<i64>("SELECT 1 FROM drafts WHERE fork = $1", params![fork])?.is_some())
 }
 
+/// Everyone's, since a draft may quote what was redacted.
+pub fn forget(db: &dyn Db, fork: &ForkId) -> Result<()> {
+    db.run("DELETE FROM drafts WHERE fork = $1", params![fork])
+}
+
 /// An empty draft is deleted.
 pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()> {
     if draft.choices.is_empty() && draft.words.is_empty() && draft.edit.is_none() && !draft.accept_edits {

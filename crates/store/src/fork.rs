@@ -6,6 +6,7 @@ use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Entry};
+use std::collections::BTreeSet;
 
 pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
     as_of(db, id, i64::MAX)
@@ -13,9 +14,11 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
 
 /// The fork as it stood just after entry `seq`.
 pub fn as_of(db: &dyn Db, id: &str, seq: i64) -> Result<Option<Fork>> {
-    let entries =
-        ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)", params![id, seq])?;
-    Ok(Fork::fold(&entries)?)
+    Ok(Fork::fold(&entries(db, id, seq)?)?)
+}
+
+pub(crate) fn entries(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
+    ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)", params![id, up_to])
 }
 
 /// For an id that came from a table.
@@ -40,6 +43,7 @@ pub struct Filter {
     pub status: Option<Status>,
     pub kind: Option<Kind>,
     pub campaign: Option<String>,
+    pub campaigns: Option<BTreeSet<String>>,
     pub asker: Option<String>,
     pub session: Option<String>,
     pub authority: Option<Authority>,
@@ -66,6 +70,7 @@ impl Filter {
             .and("status = $", self.status.map(Status::name))
             .and("kind = $", self.kind.map(Kind::name))
             .and("campaign = $", self.campaign.as_ref())
+            .and_among("campaign", self.campaigns.as_ref())
             .and("asker = $", self.asker.as_ref())
             .and("session = $", self.session.as_ref())
             .and("authority = $", self.authority.map(Authority::name))
@@ -158,11 +163,11 @@ pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: 
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Some(id) = entry.body.event.fork() else { return Ok(()) };
-    let mut entries = ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1)", params![id])?;
+    let mut entries = entries(db, id, entry.body.seq)?;
     entries.push(entry.clone());
     let Some(fork) = Fork::fold(&entries)? else { return Ok(()) };
 
-    let is_news = fork.kind != Kind::Pairing && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
+    let is_news = fork.has_an_asker() && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
     db.run(
         "INSERT INTO fork_entries VALUES ($1, $2, $3)",
         params![entry.body.seq, id, is_news.then_some(&fork.asker)],
@@ -175,7 +180,7 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     index(db, &fork)
 }
 
-fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
+pub(crate) fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
     let (is_open, content) = (fork.status == Status::Open, fork.content());
     let first_ruling = fork.superseded.first().or(fork.ruling.as_ref());
     let ended_at = fork.closed.as_ref().map(|closed| closed.at).or(first_ruling.map(|ruling| ruling.at));
@@ -207,5 +212,5 @@ fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
             fork.awaits_countersignature().is_some(),
         ],
     )?;
-    if is_open { Ok(()) } else { search::index(db, fork) }
+    if is_open || !fork.has_an_asker() { Ok(()) } else { search::index(db, fork) }
 }

@@ -1,18 +1,21 @@
 //! The table of humans and agents.
 
-use crate::Result;
 use crate::db::{Db, Row, params};
+use crate::{Result, key};
 use forkdesk_rules::digest::canonical;
-use forkdesk_rules::identity::{Capabilities, Capability, Identity, fold};
+use forkdesk_rules::identity::{Capability, Identity, Member, fold};
 use forkdesk_rules::ledger::{Entry, Event};
 
-const SELECT: &str = "SELECT name, human, capabilities, added_at, revoked_at FROM identities";
+const SELECT: &str =
+    "SELECT name, human, capabilities, campaigns, always_passkey, added_at, revoked_at FROM identities";
 
 fn read(mut row: Row) -> Result<Identity> {
     Ok(Identity {
         name: row.take()?,
         human: row.take()?,
         capabilities: row.take_json()?,
+        campaigns: row.take_json()?,
+        always_passkey: row.take()?,
         added_at: row.take()?,
         revoked_at: row.take()?,
     })
@@ -26,18 +29,43 @@ pub fn agents(db: &dyn Db) -> Result<Vec<Identity>> {
     db.all(&format!("{SELECT} WHERE human = 0 ORDER BY folded"), params![], read)
 }
 
+pub fn humans(db: &dyn Db) -> Result<Vec<Identity>> {
+    db.all(&format!("{SELECT} WHERE human = 1 ORDER BY added_at, folded"), params![], read)
+}
+
+/// A human who had lost her keys comes back under her own name.
+fn admit(db: &dyn Db, Member { name, capabilities, campaigns }: &Member, entry: &Entry) -> Result<()> {
+    db.run(
+        "INSERT INTO identities VALUES ($1, $2, 1, $3, $4, 0, $5, NULL)
+         ON CONFLICT (folded) DO UPDATE SET capabilities = $3, campaigns = $4, always_passkey = 0",
+        params![fold(name), name, canonical(capabilities), canonical(campaigns), entry.at()],
+    )
+}
+
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let add = |name: &str, human: bool, capabilities: &Capabilities| {
-        db.run(
-            "INSERT INTO identities VALUES ($1, $2, $3, $4, $5, NULL)",
-            params![fold(name), name, human, canonical(capabilities), entry.at()],
-        )
-    };
+    let actor = entry.body.actor.name();
     match &entry.body.event {
-        Event::KeyJoined { voucher: None, .. } => add(entry.body.actor.name(), true, &Capability::OF_HUMANS.into()),
-        Event::AgentAdded { name, capabilities, .. } => add(name, false, capabilities),
+        Event::KeyJoined { voucher: None, .. } => admit(
+            db,
+            &Member { name: actor.into(), capabilities: Capability::OF_HUMANS.into(), campaigns: None },
+            entry,
+        ),
+        Event::KeyJoined { voucher: Some(voucher), .. } => key::invite(db, &voucher.invite)?
+            .and_then(|invite| invite.guest)
+            .map_or(Ok(()), |guest| admit(db, &guest, entry)),
+        Event::HumanUpdated { member: Member { name, capabilities, campaigns } } => db.run(
+            "UPDATE identities SET capabilities = $2, campaigns = $3 WHERE folded = $1 AND human = 1",
+            params![fold(name), canonical(capabilities), canonical(campaigns)],
+        ),
+        Event::PasskeyRequired { always } => {
+            db.run("UPDATE identities SET always_passkey = $2 WHERE folded = $1", params![fold(actor), always])
+        }
+        Event::AgentAdded { name, capabilities, .. } => db.run(
+            "INSERT INTO identities VALUES ($1, $2, 0, $3, 'null', 0, $4, NULL)",
+            params![fold(name), name, canonical(capabilities), entry.at()],
+        ),
         Event::AgentUpdated { name, capabilities } => db.run(
-            "UPDATE identities SET capabilities = $2 WHERE folded = $1",
+            "UPDATE identities SET capabilities = $2 WHERE folded = $1 AND human = 0",
             params![fold(name), canonical(capabilities)],
         ),
         Event::AgentRevoked { name } => {

@@ -2,18 +2,19 @@
 
 use crate::Result;
 use crate::db::{Db, Row, params};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::digest::canonical;
 use forkdesk_rules::id::KeyId;
-use forkdesk_rules::key::{Invite, Key, PublicKey};
+use forkdesk_rules::key::{Invite, Key, NewKey, invite_seconds};
 use forkdesk_rules::ledger::{Entry, Event, part};
-use forkdesk_rules::limits;
 
-const SELECT: &str = "SELECT id, human, public_key, label, vouched_by, added_at, revoked_at FROM keys";
+const SELECT: &str = "SELECT id, human, public, label, vouched_by, added_at, revoked_at FROM keys";
 
 fn read(mut row: Row) -> Result<Key> {
     Ok(Key {
         id: row.take()?,
         human: row.take()?,
-        public_key: row.take()?,
+        public: row.take_json()?,
         label: row.take()?,
         vouched_by: row.take()?,
         added_at: row.take()?,
@@ -26,50 +27,71 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Key>> {
 }
 
 pub fn all(db: &dyn Db) -> Result<Vec<Key>> {
-    db.all(&format!("{SELECT} ORDER BY added_at, id"), params![], read)
+    db.all(&format!("{SELECT} ORDER BY seq, public"), params![], read)
 }
 
-/// `None` until the desk is claimed.
+/// `None` until the desk is claimed, and again after a recovery.
 pub fn root(db: &dyn Db) -> Result<Option<KeyId>> {
-    db.value("SELECT id FROM keys WHERE vouched_by IS NULL", params![])
+    db.value(
+        "SELECT id FROM keys WHERE vouched_by IS NULL
+         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE recovered_at IS NOT NULL)",
+        params![],
+    )
 }
 
-/// An invite, with the key that signed it.
-pub fn invite(db: &dyn Db, id: &str) -> Result<Option<(Invite, Key)>> {
-    let sql = "SELECT id, public_key, human, signed_by, expires_at, used FROM invites WHERE id = $1";
+/// When the desk was given a new root, oldest first.
+pub fn recoveries(db: &dyn Db) -> Result<Vec<Timestamp>> {
+    db.column("SELECT recovered_at FROM key_entries WHERE recovered_at IS NOT NULL ORDER BY seq", params![])
+}
+
+pub fn invite(db: &dyn Db, id: &str) -> Result<Option<Invite>> {
+    let sql = "SELECT signed_by, public_key, guest, expires_at, used FROM invites WHERE id = $1";
     let invite = db.one(sql, params![id], |mut row| {
-        Ok(Invite {
-            id: row.take()?,
+        let Some(signer) = get(db, &row.take::<KeyId>()?)? else { return Ok(None) };
+        Ok(Some(Invite {
+            signer,
             public_key: row.take()?,
-            human: row.take()?,
-            signed_by: row.take()?,
+            guest: row.take_json()?,
             expires_at: row.take()?,
             used: row.take()?,
-        })
+        }))
     })?;
-    let Some(invite) = invite else { return Ok(None) };
-    Ok(get(db, &invite.signed_by)?.map(|signer| (invite, signer)))
+    Ok(invite.flatten())
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let (human, at) = (entry.body.actor.name(), entry.at());
-    match &entry.body.event {
-        Event::KeyJoined { public_key, voucher } => {
+    let (event, seq, at) = (&entry.body.event, entry.body.seq, entry.at());
+    if !event.is_about_keys() {
+        return Ok(());
+    }
+    db.run("INSERT INTO key_entries VALUES ($1, $2)", params![seq, (*event == Event::DeskRecovered {}).then_some(at)])?;
+    let signer = entry.body.signer.as_ref().map(|signer| &signer.key);
+    let add = |key: &NewKey, vouched_by: Option<&KeyId>| {
+        db.run(
+            "INSERT INTO keys VALUES ($1, $2, $3, $4, $5, $6, NULL, $7)",
+            params![key.id(), entry.body.actor.name(), canonical(key), entry.text_of(part::LABEL), vouched_by, at, seq],
+        )
+    };
+    match event {
+        Event::KeyJoined { key, voucher, companions } => {
             let invite = voucher.as_ref().map(|voucher| &voucher.invite);
-            db.run("UPDATE invites SET used = 1 WHERE id = $1", params![invite])?;
-            db.run(
-                "INSERT INTO keys VALUES ($1, $2, $3, $4, (SELECT signed_by FROM invites WHERE id = $5), $6, NULL)",
-                params![PublicKey::read(public_key)?.id(), human, public_key, entry.text_of(part::LABEL), invite, at],
-            )
+            let inviter = db.value("UPDATE invites SET used = 1 WHERE id = $1 RETURNING signed_by", params![invite])?;
+            add(key, inviter.as_ref())?;
+            companions.iter().try_for_each(|companion| add(companion, signer))
         }
-        Event::KeyInvited { public_key } => {
-            let signer = entry.body.signer.as_ref().map(|signer| &signer.key);
-            db.run(
-                "INSERT INTO invites VALUES ($1, $2, $3, $4, $5, 0)",
-                params![PublicKey::read(public_key)?.id(), public_key, human, signer, at.plus(limits::INVITE_SECONDS)],
-            )
-        }
+        Event::KeyAdded { key } => add(key, signer),
+        Event::KeyInvited { public_key, guest } => db.run(
+            "INSERT INTO invites VALUES ($1, $2, $3, $4, $5, 0)",
+            params![
+                NewKey::device(public_key).id(),
+                public_key,
+                canonical(guest),
+                signer,
+                at.plus(invite_seconds(guest.as_ref()))
+            ],
+        ),
         Event::KeyRevoked { key } => db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key, at]),
+        Event::DeskRecovered {} => db.run("UPDATE keys SET revoked_at = $1 WHERE revoked_at IS NULL", params![at]),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,7 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
 use crate::db::{Db, Value, params};
-use crate::{Error, Result, fork, identity, key, pause, random, standing};
+use crate::{Error, Result, fork, identity, key, pause, random, redaction, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, Head, Part};
 use forkdesk_rules::statement::Signed;
@@ -46,6 +46,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     key::project(db, entry)?;
     standing::project(db, entry)?;
     pause::project(db, entry)?;
+    redaction::project(db, entry)?;
     fork::project(db, entry)
 }
 
@@ -70,6 +71,10 @@ pub fn desk_id(db: &dyn Db) -> Result<String> {
 /// The entry that a key and nonce have made already.
 pub fn signed_once(db: &dyn Db, once: &str) -> Result<Option<Entry>> {
     Ok(select(db, "entries.seq = (SELECT seq FROM statements WHERE once = $1)", params![once])?.pop())
+}
+
+pub fn entry(db: &dyn Db, seq: i64) -> Result<Option<Entry>> {
+    Ok(range(db, seq, seq)?.pop())
 }
 
 pub fn range(db: &dyn Db, first: i64, last: i64) -> Result<Vec<Entry>> {

@@ -12,6 +12,7 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("identities", "folded"),
     ("keys", "id"),
     ("invites", "id"),
+    ("key_entries", "seq"),
     ("forks", "raised_seq"),
     ("fork_entries", "seq"),
     ("standing_rules", "id"),

@@ -45,3 +45,8 @@ pub fn find(
     );
     db.column(&sql, &conditions.params)
 }
+
+/// Rewrites the index without the terms of deleted rows, which otherwise linger in it.
+pub(crate) fn compact(db: &dyn Db) -> Result<()> {
+    db.run("INSERT INTO search (search) VALUES ('optimize')", params![])
+}

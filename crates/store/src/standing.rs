@@ -4,7 +4,7 @@ use crate::db::{Db, Value, params};
 use crate::{Result, ledger};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::{Entry, Event};
-use forkdesk_rules::standing::Standing;
+use forkdesk_rules::standing::{Effect, Standing};
 
 fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Standing>> {
     let sql = format!("SELECT seq, revoked_at FROM standing_rules WHERE {condition}");
@@ -34,9 +34,18 @@ pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     match &entry.body.event {
-        Event::StandingAdded { rule, expires_in } => db.run(
-            "INSERT INTO standing_rules VALUES ($1, $2, $3, NULL)",
-            params![rule, entry.body.seq, entry.at().plus(*expires_in)],
+        Event::StandingAdded { rule, effect, expires_in } => {
+            let signer = entry.body.signer.as_ref().map(|signer| &signer.key).filter(|_| *effect != Effect::Deny);
+            db.run(
+                "INSERT INTO standing_rules VALUES ($1, $2, $3, NULL, $4)",
+                params![rule, entry.body.seq, entry.at().plus(*expires_in), signer],
+            )
+        }
+        // A stolen key must not go on answering through the rules that it signed.
+        Event::KeyRevoked { .. } | Event::DeskRecovered {} => db.run(
+            "UPDATE standing_rules SET revoked_at = $1
+             WHERE revoked_at IS NULL AND ends_with_key IN (SELECT id FROM keys WHERE revoked_at IS NOT NULL)",
+            params![entry.at()],
         ),
         Event::StandingRevoked { rule } => {
             db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![rule, entry.at()])

@@ -3,7 +3,7 @@
 use crate::db::Db;
 use crate::sqlite::{self, Sqlite};
 use crate::writer::{self, Command, Job};
-use crate::{Error, Result, Tx, ledger, random, schema};
+use crate::{Error, Result, Tx, key, ledger, random, schema, search, setting};
 use forkdesk_rules::ledger::{Actor, Entry, Event};
 use forkdesk_rules::{Timestamp, digest};
 use std::path::{Path, PathBuf};
@@ -15,6 +15,9 @@ const READERS: usize = 4;
 
 pub struct Store {
     pub desk_id: String,
+    /// These two are as they were at opening.
+    pub recoveries: Vec<Timestamp>,
+    pub public_origin: Option<String>,
     // Fields drop in this order, so the writer closes last and can fold the log into the main file.
     readers: Arc<Readers>,
     queue: mpsc::Sender<Box<dyn Job>>,
@@ -51,7 +54,8 @@ impl Store {
         // The last entry is the likeliest to be from a newer version.
         let last = ledger::head(&sqlite)?.seq;
         ledger::range(&sqlite, last, last)?;
-        let desk_id = ledger::desk_id(&sqlite)?;
+        let (desk_id, recoveries) = (ledger::desk_id(&sqlite)?, key::recoveries(&sqlite)?);
+        let public_origin = setting::get(&sqlite, setting::PUBLIC_ORIGIN)?;
         sqlite.script("COMMIT")?;
 
         let (queue, jobs) = mpsc::channel();
@@ -61,7 +65,14 @@ impl Store {
         });
         let readers =
             Readers { folder: folder.into(), idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) };
-        Ok(Self { desk_id, readers: Arc::new(readers), queue, _writer: Joined(Some(writer)) })
+        Ok(Self {
+            desk_id,
+            recoveries,
+            public_origin,
+            readers: Arc::new(readers),
+            queue,
+            _writer: Joined(Some(writer)),
+        })
     }
 
     /// Runs `work` alone, and returns once what it wrote is on disk.
@@ -70,8 +81,24 @@ impl Store {
         T: Send + 'static,
         F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
     {
+        self.submit(work, false).await
+    }
+
+    /// Finishes a redaction, if one is unfinished, by removing its text from the index, the free pages and the log.
+    pub async fn scrub(&self) -> Result<()> {
+        if self.read(|db| setting::get(db, setting::SCRUB_OWED)).await?.is_none() {
+            return Ok(());
+        }
+        self.submit(|tx| search::compact(tx.db), true).await
+    }
+
+    async fn submit<T, F>(&self, work: F, scrubs: bool) -> Result<T>
+    where
+        T: Send + 'static,
+        F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
+    {
         let (reply, outcome) = oneshot::channel();
-        self.queue.send(Box::new(Command { work: Some(work), output: None, reply })).map_err(stopped)?;
+        self.queue.send(Box::new(Command { work: Some(work), scrubs, output: None, reply })).map_err(stopped)?;
         outcome.await.map_err(stopped)?
     }
 

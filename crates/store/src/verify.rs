@@ -1,48 +1,96 @@
-//! Replays the ledger into a scratch store, auditing each entry, then compares the two stores' tables.
+//! Replays a ledger into a scratch store, auditing each entry, then compares the two stores' tables.
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
 use crate::{Error, Result, fork, identity, key, ledger, schema, standing};
-use forkdesk_rules::audit::{Before, audit};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{Invite, Key};
-use forkdesk_rules::ledger::Head;
+use forkdesk_rules::ledger::{Entry, Event, Head};
+use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
+use std::collections::HashMap;
 use std::path::Path;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub desk: String,
     pub root: Option<KeyId>,
+    /// When every key was given up and a new root begun.
+    pub recoveries: Vec<Timestamp>,
     pub head: Head,
     pub signatures: usize,
+    /// The entries that count only through a redaction.
+    pub restated: usize,
 }
+
+pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
 
 /// Reads one snapshot and writes nothing, so the desk can be serving.
 pub fn verify(folder: &Path) -> Result<Report> {
+    verify_with_replay(folder).map(|(report, _)| report)
+}
+
+pub fn verify_with_replay(folder: &Path) -> Result<(Report, Replay)> {
+    let stored = snapshot(folder)?;
+    let (report, replay) = audit_stored(&stored)?;
+    schema::DERIVED.iter().try_for_each(|(table, key)| compare(&stored, replay.db(), table, key))?;
+    Ok((report, replay))
+}
+
+fn snapshot(folder: &Path) -> Result<Sqlite> {
     let stored = Sqlite::open_for_reading(folder)?;
     stored.script("BEGIN")?;
     schema::check_current(&stored)?;
-    let replay = Sqlite::open_scratch()?;
-    replay.script("BEGIN")?;
-    schema::migrate(&replay)?;
+    Ok(stored)
+}
 
-    let mut signatures = 0;
-    ledger::each(&stored, "1 = 1", params![], &mut |entry| {
-        audit(&entry, &Replayed(&replay))?;
+/// Visits every entry of one snapshot, in order.
+pub fn export(folder: &Path, visit: Visit<'_>) -> Result<()> {
+    ledger::each(&snapshot(folder)?, "1 = 1", params![], visit)
+}
+
+/// Audits a store's ledger, and ignores its tables.
+pub fn audit_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
+    audit(|visit| ledger::each(stored, "1 = 1", params![], visit))
+}
+
+/// `each` visits the whole ledger in order. It is called twice, since a redaction comes after what it restates.
+pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)> {
+    let mut restated = HashMap::<i64, Vec<Erasure>>::new();
+    let gathered = each(&mut |entry| {
+        if let Event::Redacted { erasures } = entry.body.event {
+            erasures
+                .into_iter()
+                .filter(|erasure| erasure.seq < entry.body.seq)
+                .for_each(|erasure| restated.entry(erasure.seq).or_default().push(erasure));
+        }
+        Ok(())
+    });
+    let replay = Replay::start(true)?;
+    let (mut head, mut signatures) = (Head::default(), 0);
+    let audited = each(&mut |entry| {
+        check_link(&entry, &head)?;
+        head = entry.head();
+        if let Some(erasures) = restated.get(&head.seq) {
+            check_restated(&entry, erasures)?;
+            return replay.record(&entry);
+        }
         signatures += usize::from(entry.body.signer.is_some());
-        ledger::record(&replay, &entry).map_err(|error| match error {
-            Error::Failed(_) | Error::Refused(_) => entry.bad(format!("cannot be applied: {error}")).into(),
-            other => other,
-        })
-    })?;
-    for (table, key) in schema::DERIVED {
-        compare(&stored, &replay, table, key)?;
-    }
-    Ok(Report { desk: ledger::desk_id(&replay)?, root: key::root(&replay)?, head: ledger::head(&replay)?, signatures })
+        // If a later entry is unreadable, its redactions are unknown, and erased text is not what is wrong.
+        if entry.parts.len() < entry.body.parts.len() {
+            gathered.clone()?;
+        }
+        replay.audit(&entry)
+    });
+    audited.and(gathered)?;
+    let db = replay.db();
+    let (desk, root, recoveries) = (ledger::desk_id(db)?, key::root(db)?, key::recoveries(db)?);
+    Ok((Report { desk, root, recoveries, head, signatures, restated: restated.len() }, replay))
 }
 
 fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {
@@ -63,44 +111,78 @@ fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<(
     Ok(())
 }
 
-struct Replayed<'a>(&'a dyn Db);
+/// A scratch store that holds the entries accepted so far.
+pub struct Replay {
+    sqlite: Sqlite,
+    /// False for a receipt, whose statements seal entries that it does not carry.
+    is_whole: bool,
+}
 
-impl Before for Replayed<'_> {
+impl Replay {
+    fn start(is_whole: bool) -> Result<Self> {
+        let sqlite = Sqlite::open_scratch()?;
+        sqlite.script("BEGIN")?;
+        schema::migrate(&sqlite)?;
+        Ok(Self { sqlite, is_whole })
+    }
+
+    pub(crate) fn of_excerpt() -> Result<Self> {
+        Self::start(false)
+    }
+
+    pub fn db(&self) -> &dyn Db {
+        &self.sqlite
+    }
+
+    pub(crate) fn audit(&self, entry: &Entry) -> Result<()> {
+        check_author(entry, self)?;
+        self.record(entry)
+    }
+
+    pub(crate) fn record(&self, entry: &Entry) -> Result<()> {
+        ledger::record(self.db(), entry).map_err(|error| match error {
+            Error::Failed(_) | Error::Refused(_) => entry.bad(format!("cannot be applied: {error}")).into(),
+            other => other,
+        })
+    }
+}
+
+impl Before for Replay {
     type Error = Error;
 
     fn desk(&self) -> Result<String> {
-        ledger::desk_id(self.0)
+        ledger::desk_id(self.db())
     }
 
-    fn head(&self) -> Result<Head> {
-        ledger::head(self.0)
+    fn entry(&self, seq: i64) -> Result<Option<Entry>> {
+        ledger::entry(self.db(), seq)
     }
 
-    fn hash_at(&self, seq: i64) -> Result<Option<String>> {
-        ledger::hash_at(self.0, seq)
+    fn has_seen(&self, head: &Head) -> Result<bool> {
+        Ok(!self.is_whole || ledger::hash_at(self.db(), head.seq)?.as_ref() == Some(&head.hash))
     }
 
     fn is_claimed(&self) -> Result<bool> {
-        Ok(key::root(self.0)?.is_some())
+        Ok(key::root(self.db())?.is_some())
     }
 
     fn identity(&self, name: &str) -> Result<Option<Identity>> {
-        identity::get(self.0, name)
+        identity::get(self.db(), name)
     }
 
-    fn key(&self, id: &str) -> Result<Option<Key>> {
-        key::get(self.0, id)
+    fn keys(&self) -> Result<Vec<Key>> {
+        key::all(self.db())
     }
 
-    fn invite(&self, id: &str) -> Result<Option<(Invite, Key)>> {
-        key::invite(self.0, id)
+    fn invite(&self, id: &str) -> Result<Option<Invite>> {
+        key::invite(self.db(), id)
     }
 
     fn fork(&self, id: &str) -> Result<Option<Fork>> {
-        fork::get(self.0, id)
+        fork::get(self.db(), id)
     }
 
     fn standing(&self, id: &str) -> Result<Option<Standing>> {
-        standing::get(self.0, id)
+        standing::get(self.db(), id)
     }
 }

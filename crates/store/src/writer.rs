@@ -2,7 +2,7 @@
 
 use crate::db::Db;
 use crate::sqlite::Sqlite;
-use crate::{Error, Result, Tx};
+use crate::{Error, Result, Tx, setting};
 use forkdesk_rules::ledger::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Receiver;
@@ -14,10 +14,14 @@ const BATCH: usize = 128;
 pub trait Job: Send {
     fn run(&mut self, tx: &mut Tx<'_>) -> Result<()>;
     fn reply(self: Box<Self>, outcome: Result<()>);
+
+    /// Whether the store's files are to be scrubbed before the reply.
+    fn scrubs(&self) -> bool;
 }
 
 pub struct Command<F, T> {
     pub work: Option<F>,
+    pub scrubs: bool,
     pub output: Option<T>,
     pub reply: oneshot::Sender<Result<T>>,
 }
@@ -30,6 +34,10 @@ where
     fn run(&mut self, tx: &mut Tx<'_>) -> Result<()> {
         self.output = self.work.take().map(|work| work(tx)).transpose()?;
         Ok(())
+    }
+
+    fn scrubs(&self) -> bool {
+        self.scrubs
     }
 
     fn reply(self: Box<Self>, outcome: Result<()>) {
@@ -57,6 +65,7 @@ pub fn run(sqlite: &Sqlite, queue: &Receiver<Box<dyn Job>>, committed: &dyn Fn(&
             }
         };
         for (job, outcome) in batch.into_iter().zip(outcomes) {
+            let outcome = outcome.and_then(|()| if job.scrubs() { scrub(sqlite) } else { Ok(()) });
             job.reply(outcome);
         }
     }
@@ -82,4 +91,14 @@ fn commit(sqlite: &Sqlite, batch: &mut [Box<dyn Job>]) -> Result<(Vec<Result<()>
     }
     db.run("COMMIT", &[])?;
     Ok((outcomes, appended))
+}
+
+/// Rewrites the store's files, so that deleted text is in no free page and no log. It cannot run in a transaction.
+fn scrub(sqlite: &Sqlite) -> Result<()> {
+    let db: &dyn Db = sqlite;
+    sqlite.script("VACUUM")?;
+    if db.value("PRAGMA wal_checkpoint(TRUNCATE)", &[])? != Some(false) {
+        return Err(Error::Failed("a long read is keeping the old log open".into()));
+    }
+    setting::set(db, setting::SCRUB_OWED, None)
 }

@@ -65,7 +65,7 @@ function paintButtons(answer) {
   if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
   setText(
     sign,
-    `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}`,
+    `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}${facts.needsPasskey ? ", with my passkey" : ""}`,
   );
   sign.hidden = !isDrafting || !facts.canSign;
   sign.classList.toggle("ready", what !== "" && !answer.hasMoved);
@@ -80,7 +80,8 @@ function paintButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts }) {
+function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts, envelope }) {
+  if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
   if (stage === "signed") return "Signed. Sending in a moment…";
   if (stage === "sending") return "Sending…";
   if (stage === "sent") return "Sent.";

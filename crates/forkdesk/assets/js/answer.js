@@ -29,6 +29,7 @@ const FEW_CHARACTERS = 40;
  * @property {boolean} open
  * @property {boolean} canSign
  * @property {number | null} lastReply
+ * @property {boolean} needsPasskey
  * @property {boolean} needsPick
  * @property {string | null} recommended
  * @property {Draft | null} draft
@@ -245,9 +246,10 @@ export class Answer {
       this.button("undo").focus({ preventScroll: true });
       void this.save();
       // Signed now rather than later, since a page that is closing cannot wait for it.
-      const envelope = await sign("fork.rule", input);
+      const envelope = await sign("fork.rule", input, this.facts.needsPasskey);
       if (!this.canUndo) return;
       this.envelope = envelope;
+      this.paint();
       this.sendTimer = setTimeout(() => this.saving.then(() => this.send()), UNDO_MS);
     } catch (error) {
       this.fail(error instanceof SyntaxError ? `Your edit is not valid JSON: ${error.message}` : messageOf(error));

@@ -1,6 +1,7 @@
 /** Talks to the desk: reads with a sign-in, and acts with a signature. */
 
-import { deviceKey, hash, randomText, signWith } from "./keys.js";
+import { deviceKey, hash, randomText, signWith, statementOf } from "./keys.js";
+import * as passkey from "./passkey.js";
 import { recall, remember } from "./storage.js";
 
 const PATIENCE_MS = 30_000;
@@ -51,30 +52,48 @@ export async function post(path, input, secret, signal) {
   return reply;
 }
 
-/** @type {import("./keys.js").Head | undefined} */
-let head;
+/** @type {{id: string, origin: string, credential: string}[]} */
+let passkeys = [];
 
-/** @param {import("./keys.js").Head} seen Goes into each later statement, which thereby seals the history before it. */
-export function sawHead(seen) {
-  head = seen;
+/** @param {typeof passkeys} hers */
+export function sawPasskeys(hers) {
+  passkeys = hers.filter(({ origin }) => origin === location.origin);
 }
 
 /**
+ * The statement quotes the ledger's head as this browser last saw it, and so seals the history before it.
  * @param {string} op
  * @param {object} input
+ * @param {boolean} [inPerson] Whether to use a passkey.
  */
-export async function sign(op, input) {
+export async function sign(op, input, inPerson = false) {
+  const statement = statementOf(op, input, op === "browser.sign_in" ? undefined : (recall("head") ?? undefined));
+  if (inPerson) {
+    if (passkeys.length === 0) throw new Error(`This takes your passkey, and you have none for ${location.origin}.`);
+    const keyOf = (/** @type {string} */ used) => passkeys.find(({ credential }) => credential === used)?.id ?? "";
+    return passkey.sign(
+      statement,
+      passkeys.map(({ credential }) => credential),
+      keyOf,
+    );
+  }
   const pair = await deviceKey();
   if (!pair) throw new Refused({ code: "unauthenticated", message: "This browser holds no key to the desk." });
-  return signWith(pair, op, input, op === "browser.sign_in" ? undefined : head);
+  return signWith(pair, statement);
 }
 
 /**
+ * Signs with the device key, and with a passkey if the desk says that this takes one.
  * @param {string} op
  * @param {object} input
  */
 export async function act(op, input) {
-  return post(`/v1/${op}`, await sign(op, input));
+  try {
+    return await post(`/v1/${op}`, await sign(op, input));
+  } catch (error) {
+    if (!(error instanceof Refused && error.code === "passkey_required")) throw error;
+    return post(`/v1/${op}`, await sign(op, input, true));
+  }
 }
 
 /** @returns {Promise<string>} */

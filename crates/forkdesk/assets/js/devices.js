@@ -1,18 +1,81 @@
-/** Adding a device. */
+/** Adding keys and humans, and signing in with a passkey. */
 
-import { act } from "./api.js";
+import { act, post } from "./api.js";
 import { on } from "./dom.js";
-import { attempt, showSecret } from "./forms.js";
-import { makeInvite } from "./keys.js";
+import { attempt } from "./forms.js";
+import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "./keys.js";
+import * as passkey from "./passkey.js";
+import { showRecoveryLink, showSecret } from "./secret.js";
 
-async function addDevice() {
-  const invite = await makeInvite();
-  await act("key.invite", { public_key: invite.spki });
-  const about =
-    "Open this link in the other browser within 15 minutes. It works once, and whoever opens it can rule as you, so show it to no agent.";
-  showSecret("Add a device", about, `${location.origin}/join#device.${invite.secret}`);
+/**
+ * @param {HTMLElement} control It names the desk's public origin, if there is one.
+ * @param {{name: string}} [guest]
+ */
+async function invite(control, guest) {
+  const { spki, secret } = await makeLinkKey();
+  await act("key.invite", { public_key: spki, guest });
+  const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}`;
+  const warning = "It works once, so show it to no agent.";
+  if (guest)
+    void showSecret(
+      `Invite ${guest.name}`,
+      `Send this link within three days. Whoever opens it becomes ${guest.name}. ${warning}`,
+      link,
+    );
+  else
+    void showSecret(
+      "Add a device",
+      `Open this link on the other device within 15 minutes. Whoever opens it can rule as you. ${warning}`,
+      link,
+    );
+}
+
+/** @param {HTMLFormElement} form */
+function memberOf(form) {
+  const fields = new FormData(form);
+  const campaigns = String(fields.get("campaigns"))
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  return {
+    name: String(fields.get("name")).trim(),
+    capabilities: ["read", ...fields.getAll("capabilities")],
+    campaigns: campaigns.length ? campaigns : null,
+  };
+}
+
+async function addRecoveryKey() {
+  const { spki, secret } = await makeLinkKey();
+  await act("key.add", { key: { kind: "recovery", public_key: spki }, label: deviceLabel() });
+  void showRecoveryLink(secret);
+}
+
+/** The passkey vouches for a new device key, so that ordinary rulings here stay one click. */
+async function signInWithPasskey() {
+  const { spki } = await describe((await makeDeviceKey()).publicKey);
+  const statement = statementOf("key.add", {
+    key: { public_key: spki, origin: location.origin },
+    label: deviceLabel(),
+  });
+  const keyOf = async (/** @type {string} */ credential) => (await post("/v1/passkey.find", { credential })).key;
+  await post("/v1/key.add", await passkey.sign(statement, [], keyOf));
+  location.reload();
 }
 
 export function start() {
-  on("click", "#add-device", (button) => attempt(button, addDevice));
+  on("click", "#add-device", (button) => attempt(button, () => invite(button)));
+  on("click", "#add-recovery", (button) => attempt(button, addRecoveryKey));
+  on("click", "#use-passkey", (button) => attempt(button, signInWithPasskey));
+  on("click", "#add-passkey", (button) =>
+    attempt(button, async () =>
+      act("key.add", { key: await passkey.create(button.dataset.name ?? ""), label: deviceLabel() }),
+    ),
+  );
+  on("submit", "#invite-form, form.member", (/** @type {HTMLFormElement} */ form, event) => {
+    event.preventDefault();
+    const member = memberOf(form);
+    void attempt(form, () =>
+      form.matches(".member") ? act("human.update", { member }) : invite(form, member).then(() => form.reset()),
+    );
+  });
 }

@@ -8,6 +8,7 @@
 import { act } from "./api.js";
 import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
+import { showSecret } from "./secret.js";
 
 /** @type {Record<string, (value: string) => number>} */
 const CONVERSIONS = {
@@ -35,23 +36,11 @@ export function inputOf(form, submitter) {
 }
 
 /**
- * @param {string} title
- * @param {string} about
- * @param {string} secret
- */
-export function showSecret(title, about, secret) {
-  find("#secret-title").textContent = title;
-  find("#secret-about").textContent = about;
-  find("#secret-text").textContent = secret;
-  /** @type {HTMLDialogElement} */ (find("#secret")).showModal();
-}
-
-/**
  * Says something at the foot of the screen, where a redraw cannot remove it.
  * @param {string} text
  * @param {boolean} isProblem
  */
-function tell(text, isProblem) {
+export function tell(text, isProblem) {
   const toast = find("#toast");
   toast.textContent = text;
   toast.classList.toggle("problem", isProblem);
@@ -83,13 +72,13 @@ async function submit(form, submitter) {
   if (form.dataset.done) tell(form.dataset.done, false);
   else announce("Signed.");
   if (reply.token)
-    showSecret(
+    void showSecret(
       `A token for ${reply.agent.name}`,
       "It is shown only this once. Give it to the agent as FORKDESK_TOKEN.",
       reply.token,
     );
   if (reply.secret)
-    showSecret(
+    void showSecret(
       "The webhook's secret",
       "It is shown only this once. The receiver checks signatures with it.",
       reply.secret,
@@ -103,11 +92,4 @@ export function start() {
     if (!form.dataset.confirm || confirm(form.dataset.confirm)) void attempt(form, () => submit(form, submitter));
   });
   on("click", "#toast", () => tell("", false));
-  on("click", "[data-close]", (button) => button.closest("dialog")?.close());
-  on("click", "[data-copy]", async (button) => {
-    await navigator.clipboard.writeText(button.previousElementSibling?.textContent ?? "");
-    button.textContent = "Copied";
-    setTimeout(() => Object.assign(button, { textContent: "Copy" }), 1500);
-  });
-  find("#secret").addEventListener("close", () => find("#secret-text").replaceChildren());
 }

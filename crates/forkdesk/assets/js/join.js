@@ -2,28 +2,26 @@
 
 import { isSignedOut, post, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
-import { describe, deviceKey, makeDeviceKey, openInvite, signText, signWith } from "./keys.js";
+import {
+  describe,
+  deviceKey,
+  deviceLabel,
+  makeDeviceKey,
+  makeLinkKey,
+  openLinkKey,
+  signText,
+  signWith,
+  statementOf,
+} from "./keys.js";
+import * as passkey from "./passkey.js";
+import { showRecoveryLink } from "./secret.js";
 import { deskId } from "./storage.js";
+import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
 const problem = find(".problem", form);
 const link = location.hash.slice(1);
-const deviceSecret = link.match(/^device\.(.+)/)?.[1];
-
-function deviceLabel() {
-  /** @param {Record<string, string>} names What to look for in the user agent, and what to call it. */
-  const first = (names) => Object.entries(names).find(([sign]) => navigator.userAgent.includes(sign))?.[1];
-  const browser = first({ Firefox: "Firefox", "Edg/": "Edge", Chrom: "Chrome", Safari: "Safari" }) ?? "A browser";
-  const system = first({
-    Android: "Android",
-    iPhone: "iPhone",
-    iPad: "iPad",
-    Windows: "Windows",
-    Mac: "macOS",
-    Linux: "Linux",
-  });
-  return system ? `${browser} on ${system}` : browser;
-}
+const [, purpose = "claim", secret = ""] = link.match(/^(device|recover)\.(.+)/) ?? [];
 
 /** A key that works is never replaced. */
 async function isMember() {
@@ -37,42 +35,87 @@ async function isMember() {
   }
 }
 
-/** @param {string} keyId */
-async function credentials(keyId) {
-  if (!deviceSecret) return { invite: link, name: String(new FormData(form).get("name")).trim() };
-  const invite = await openInvite(deviceSecret).catch(() => {
-    throw new Error("This link is incomplete. Copy the whole of it.");
+function linkKey() {
+  return openLinkKey(secret).catch(() => Promise.reject(new Error("This link is incomplete. Copy the whole of it.")));
+}
+
+/**
+ * @param {CryptoKeyPair} pair
+ * @param {string} op
+ * @param {object} input
+ */
+async function send(pair, op, input) {
+  return post(`/v1/${op}`, await signWith(pair, statementOf(op, input)));
+}
+
+/** @param {FormData} fields */
+async function join(fields) {
+  const name = String(fields.get("name") ?? "").trim();
+  const companions = fields.has("passkey") ? [await passkey.create(name || "forkdesk")] : [];
+  const recovery = fields.has("recovery") ? await makeLinkKey() : undefined;
+  // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
+  const pair = await makeDeviceKey();
+  const { id, spki } = await describe(pair.publicKey);
+  const invite = purpose === "device" && (await linkKey());
+  const credentials = invite
+    ? {
+        invite: (await describe(invite.publicKey)).id,
+        vouch: await signText(invite.privateKey, `forkdesk vouch ${deskId} ${id}`),
+      }
+    : { invite: link, name };
+  await send(pair, "human.join", {
+    ...credentials,
+    public_key: spki,
+    origin: location.origin,
+    label: deviceLabel(),
+    companions: [...companions, ...(recovery ? [{ kind: "recovery", public_key: recovery.spki }] : [])],
   });
-  return { invite: invite.id, vouch: await signText(invite.privateKey, `forkdesk vouch ${deskId} ${keyId}`) };
+  if (recovery) await showRecoveryLink(recovery.secret);
 }
 
-async function join() {
-  if (!(await isMember())) {
-    // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
-    const pair = await makeDeviceKey();
-    const { id, spki } = await describe(pair.publicKey);
-    const input = { ...(await credentials(id)), public_key: spki, label: deviceLabel() };
-    await post("/v1/human.join", await signWith(pair, "human.join", input));
+/** It also serves a browser that is signed in and has only lost its passkey. @param {FormData} fields */
+async function recover(fields) {
+  const recovery = await linkKey();
+  const held = (await isMember()) && (await deviceKey());
+  const mine = await describe((held || (await makeDeviceKey())).publicKey);
+  if (!held)
+    await send(recovery, "key.add", { key: { public_key: mine.spki, origin: location.origin }, label: deviceLabel() });
+  if (!fields.has("lost")) return;
+  /** @type {{keys: {id: string, human: string, kind: string, revoked_at: number | null}[]}} */
+  const { keys } = await send(recovery, "key.list", {});
+  const me = keys.find(({ id }) => id === mine.id)?.human;
+  for (const { id, human, kind, revoked_at } of keys) {
+    if (human === me && kind !== "recovery" && id !== mine.id && !revoked_at)
+      await send(recovery, "key.revoke", { id });
   }
-  location.replace("/");
 }
 
-if (deviceSecret) {
-  find("#heading").textContent = "Add this device";
-  find("#name-field").remove();
-}
+const unneeded = {
+  claim: ["#lost-field"],
+  device: ["#name-field", "#recovery-field", "#lost-field"],
+  recover: ["#name-field", "#recovery-field", "#passkey-field"],
+}[purpose];
+find("#lost-field").hidden = false;
+find("#passkey-field").hidden = !passkey.isAvailable;
+for (const field of unneeded ?? []) find(field).remove();
+if (purpose !== "claim") find("#heading").textContent = purpose === "device" ? "Add this device" : "Recover your place";
 if (!link) problem.textContent = "This link has lost the part after #. Copy the whole of it.";
 if (!window.isSecureContext)
   problem.textContent = "Browsers make keys only on localhost or over HTTPS. Open the desk at such an address.";
+paintTimes();
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement} */ (find("button", form));
   button.disabled = true;
-  await join().catch((error) => {
+  try {
+    if (purpose === "recover") await recover(new FormData(form));
+    else if (!(await isMember())) await join(new FormData(form));
+    location.replace("/");
+  } catch (error) {
     problem.textContent = messageOf(error);
     button.disabled = false;
-  });
+  }
 });
 addEventListener("hashchange", () => location.reload());
-if (await isMember().catch(() => false)) location.replace("/");
+if (purpose !== "recover" && (await isMember().catch(() => false))) location.replace("/");

@@ -2,7 +2,7 @@
 
 import { deskId } from "./storage.js";
 
-/** @typedef {{statement: string, key: string, signature: string}} Envelope */
+/** @typedef {{statement: string, key: string, signature: string, authenticator_data?: string, client_data_json?: string}} Envelope */
 /** @typedef {{seq: number, hash: string}} Head */
 
 const CURVE = { name: "ECDSA", namedCurve: "P-256" };
@@ -84,8 +84,8 @@ export async function makeDeviceKey() {
   return pair;
 }
 
-/** A one-time key. `secret` goes in a link's fragment, which browsers never send. */
-export async function makeInvite() {
+/** A key for an invite or a recovery link. `secret` goes in a link's fragment, which browsers never send. */
+export async function makeLinkKey() {
   const pair = await crypto.subtle.generateKey(CURVE, true, ["sign"]);
   return {
     ...(await describe(pair.publicKey)),
@@ -94,21 +94,19 @@ export async function makeInvite() {
 }
 
 /** @param {string} secret */
-export async function openInvite(secret) {
+export async function openLinkKey(secret) {
   const privateKey = await crypto.subtle.importKey("pkcs8", decode(secret), CURVE, true, ["sign"]);
   const { kty, crv, x, y } = await crypto.subtle.exportKey("jwk", privateKey);
   const publicKey = await crypto.subtle.importKey("jwk", { kty, crv, x, y }, CURVE, true, ["verify"]);
-  return { privateKey, id: (await describe(publicKey)).id };
+  return { privateKey, publicKey };
 }
 
 /**
- * @param {CryptoKeyPair} pair
  * @param {string} op
  * @param {object} input
  * @param {Head} [head] The ledger as last seen.
- * @returns {Promise<Envelope>}
  */
-export async function signWith(pair, op, input, head) {
+export function statementOf(op, input, head) {
   /** @type {Map<string, string>} */
   const verbatim = new Map();
   const fields = { desk: deskId, op, input, nonce: randomText(), at: Math.floor(Date.now() / 1000), head };
@@ -119,5 +117,30 @@ export async function signWith(pair, op, input, head) {
     return marker;
   });
   for (const [marker, json] of verbatim) statement = statement.replace(marker, () => json);
+  return statement;
+}
+
+/**
+ * @param {CryptoKeyPair} pair
+ * @param {string} statement
+ * @returns {Promise<Envelope>}
+ */
+export async function signWith(pair, statement) {
   return { statement, key: (await describe(pair.publicKey)).id, signature: await signText(pair.privateKey, statement) };
+}
+
+/** What to call this browser's keys. */
+export function deviceLabel() {
+  /** @param {Record<string, string>} names What to look for in the user agent, and what to call it. */
+  const first = (names) => Object.entries(names).find(([sign]) => navigator.userAgent.includes(sign))?.[1];
+  const browser = first({ Firefox: "Firefox", "Edg/": "Edge", Chrom: "Chrome", Safari: "Safari" }) ?? "A browser";
+  const system = first({
+    Android: "Android",
+    iPhone: "iPhone",
+    iPad: "iPad",
+    Windows: "Windows",
+    Mac: "macOS",
+    Linux: "Linux",
+  });
+  return system ? `${browser} on ${system}` : browser;
 }

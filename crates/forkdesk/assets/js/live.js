@@ -1,8 +1,9 @@
 /** Keeps the page current: fetches the view whenever the desk's pulse changes, and says so when it cannot. */
 
-import { isSignedOut, Refused, read, sawHead } from "./api.js";
+import { isSignedOut, Refused, read, sawPasskeys } from "./api.js";
 import { announce, find, findAll, messageOf, on, setText, sleep } from "./dom.js";
 import { draw, typingIn } from "./draw.js";
+import * as ledger from "./history.js";
 import { deskId } from "./storage.js";
 
 const RETRY_MS = 1500;
@@ -36,18 +37,21 @@ async function fetchView() {
   const hold = () => typingIn()?.id.replace("card-", "");
   const held = hold();
   const askedAt = performance.now();
+  const head = ledger.remembered();
   const view = await read("/ui/view", {
     path: location.pathname,
     query: Object.fromEntries(new URLSearchParams(location.search)),
     have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
     hold: held,
+    seen: head?.seq,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   });
   // She began typing meanwhile, in a card that this view may have dropped.
   if (hold() && hold() !== held) return fetchView();
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
-  sawHead(view.head);
+  ledger.check(head, view);
+  sawPasskeys(view.passkeys);
   find("#signed-out").hidden = true;
   paintStatus(unreachable);
   draw(view.html);
@@ -143,6 +147,10 @@ function setQuery(changes) {
 
 export async function start() {
   otherTabs.onmessage = refresh;
+  on("click", "#accept-history", () => {
+    ledger.accept();
+    return refresh();
+  });
   on("input", "form.filters", (/** @type {HTMLFormElement} */ form) => setQuery([...new FormData(form), ["skip", ""]]));
   on("submit", "form.filters", (_, event) => event.preventDefault());
   on("click", "[data-param]", async (/** @type {HTMLButtonElement} */ button) => {

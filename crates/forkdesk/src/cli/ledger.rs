@@ -1,16 +1,230 @@
-//! The commands that read and check the ledger.
+//! The commands that read, prove and recover the ledger.
 
-use super::print::Printer;
+use super::ask::read_text;
+use super::human::confirmed;
+use super::print::{self, Printer, note};
 use super::serve::Data;
-use anyhow::{Context, Result};
+use crate::client::saved::write_private;
+use crate::client::{Client, Target};
+use crate::desk::now;
+use crate::ops::ledger::Receipt;
+use anyhow::{Context, Result, bail, ensure};
+use forkdesk_rules::fork::{Authority, Kind};
+use forkdesk_rules::key::KeyKind;
+use forkdesk_rules::ledger::{Actor, Event, Exported};
+use forkdesk_rules::{input, text};
+use forkdesk_store::receipt::{self, Proof};
+use forkdesk_store::verify::{self, Visit};
+use forkdesk_store::{Error, Store, ledger};
+use serde_json::json;
+use std::io::{BufRead, BufReader, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-pub fn verify(data: &Data, printer: Printer) -> Result<()> {
-    let report = forkdesk_store::verify::verify(&data.folder()?).context("verification failed")?;
-    let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
-    let text = format!(
-        "The chain, {} signatures and the tables agree.\ndesk  {}\nroot  {root}\nhead  {} {}",
-        report.signatures, report.desk, report.head.seq, report.head.hash
+#[derive(Debug, clap::Args)]
+pub struct Verify {
+    #[command(flatten)]
+    data: Data,
+    /// Check an export instead of a store
+    #[arg(long, visible_alias = "export", value_name = "FILE")]
+    ledger: Option<PathBuf>,
+    /// Check one ruling's receipt instead of a store
+    #[arg(long, value_name = "FILE", requires = "root", conflicts_with_all = ["ledger", "head"])]
+    receipt: Option<PathBuf>,
+    /// The root key that you trust
+    #[arg(long, value_name = "FINGERPRINT", env = "FORKDESK_ROOT", allow_hyphen_values = true)]
+    root: Option<String>,
+    /// A head that you saw before, which the ledger must extend
+    #[arg(long, value_name = "SEQ:HASH")]
+    head: Option<String>,
+    #[command(flatten)]
+    demands: Demands,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "What a receipt's ruling must be")]
+struct Demands {
+    /// It picked this label [default for an approval: allow]
+    #[arg(long, value_name = "LABEL", requires = "receipt")]
+    choice: Option<String>,
+    /// Its fork was raised with this key, such as the commit to deploy
+    #[arg(long, requires = "receipt", allow_hyphen_values = true)]
+    key: Option<String>,
+    /// It was signed within this long
+    #[arg(long, value_name = "SECONDS", requires = "receipt")]
+    max_age: Option<i64>,
+    /// A passkey signed it
+    #[arg(long, requires = "receipt")]
+    passkey: bool,
+    /// A signed standing rule will do in place of a human
+    #[arg(long, requires = "receipt", conflicts_with = "passkey")]
+    or_standing: bool,
+}
+
+impl Verify {
+    pub fn run(self, printer: Printer) -> Result<()> {
+        match (&self.receipt, &self.root) {
+            (Some(file), Some(root)) => self.demands.check(file, root.trim(), printer),
+            _ => self.check_ledger(printer),
+        }
+        .context("verification failed")
+    }
+
+    fn check_ledger(&self, printer: Printer) -> Result<()> {
+        let (report, replay) = match &self.ledger {
+            Some(file) => verify::audit(|visit| each_line(file, visit))?,
+            None => verify::verify_with_replay(&self.data.folder()?)?,
+        };
+        let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
+        ensure!(
+            self.root.as_deref().is_none_or(|trusted| trusted.trim() == root),
+            "the root is {root}, which is not the one that you trust"
+        );
+        if let Some(head) = &self.head {
+            let (seq, hash) = head
+                .trim()
+                .split_once(':')
+                .and_then(|(seq, hash)| Some((seq.parse().ok()?, hash)))
+                .context("--head takes SEQ:HASH")?;
+            ensure!(
+                ledger::hash_at(replay.db(), seq)?.as_deref() == Some(hash),
+                "the ledger does not extend that head, so it was rolled back or rewritten"
+            );
+        }
+        let tables = if self.ledger.is_some() { "hold" } else { "agree with the tables" };
+        let mut lines = vec![
+            format!("The chain and {} signatures {tables}.", report.signatures),
+            format!("desk  {}\nroot  {root}\nhead  {}:{}", report.desk, report.head.seq, report.head.hash),
+        ];
+        lines.extend((report.restated > 0).then(|| format!("Signed redactions restate {} entries.", report.restated)));
+        lines.extend(report.recoveries.iter().map(|at| {
+            format!(
+                "RECOVERED on {}: every key was given up, and no key from before vouches for the new root.",
+                print::local_time(*at)
+            )
+        }));
+        printer.result(&report, &lines.join("\n"));
+        Ok(())
+    }
+}
+
+fn each_line(file: &Path, visit: Visit<'_>) -> forkdesk_store::Result<()> {
+    let unreadable = |error: std::io::Error| Error::Failed(format!("cannot read {}: {error}", file.display()));
+    for (number, line) in (1..).zip(BufReader::new(std::fs::File::open(file).map_err(unreadable)?).lines()) {
+        let line = line.map_err(unreadable)?;
+        let line = line.trim_start_matches('\u{feff}').trim();
+        if !line.is_empty() {
+            let exported: Exported = serde_json::from_str(line).map_err(|error| {
+                Error::Damaged(format!(
+                    "line {number} is not an exported entry: {}",
+                    text::clip(&error.to_string(), 200)
+                ))
+            })?;
+            visit(exported.open()?)?;
+        }
+    }
+    Ok(())
+}
+
+impl Demands {
+    fn check(&self, file: &Path, root: &str, printer: Printer) -> Result<()> {
+        let Receipt { receipt, entries } =
+            serde_json::from_value(input::parse_json(read_text(file)?.as_bytes())?).context("that is not a receipt")?;
+        ensure!(receipt == 1, "the receipt is in format {receipt}; upgrade forkdesk");
+        let proof = receipt::check(entries, root)?;
+        let Proof { fork, key, rule, .. } = &proof;
+        let ruling = fork.ruling.as_ref().context("the receipt holds no ruling")?;
+        match (ruling.authority, rule) {
+            (Authority::Operator, _) => {}
+            (Authority::Standing, Some(rule)) if self.or_standing => {
+                ensure!(rule.is_in_force(now()), "its standing rule has expired")
+            }
+            (other, _) => bail!("no human signed this ruling: its authority is `{}`", other.name()),
+        }
+        // A genuine denial must not pass a check that guards a deployment.
+        let wanted = self.choice.as_deref().or((fork.kind != Kind::Question).then_some(forkdesk_rules::fork::ALLOW));
+        ensure!(
+            wanted.is_none_or(|wanted| ruling.choices.iter().any(|choice| choice == wanted)),
+            "the receipt is genuine, and its ruling is: {}",
+            ruling.gist()
+        );
+        ensure!(self.key.is_none() || self.key == fork.key, "the receipt is genuine, and its fork has another key");
+        ensure!(
+            self.max_age.is_none_or(|age| now() <= ruling.at.plus(age)),
+            "the receipt is genuine, and older than --max-age"
+        );
+        ensure!(
+            !self.passkey || key.as_ref().is_some_and(|key| key.public.kind == KeyKind::Passkey),
+            "the receipt is genuine, and no passkey signed it"
+        );
+        printer.result(
+            &proof,
+            &format!("{}\n\nThe signatures lead from your root to this ruling.", print::fork_in_full(fork)),
+        );
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct GetReceipt {
+    id: String,
+    /// Write it to a private file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl GetReceipt {
+    pub async fn run(self, target: &Target) -> Result<()> {
+        let receipt: Receipt = Client::connected(target)?.call("fork.receipt", json!({"id": self.id})).await?;
+        match self.output {
+            Some(file) => write_private(&std::path::absolute(file)?, print::json_text(&receipt).as_bytes())?,
+            None => print::out(&print::json_text(&receipt)),
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Export {
+    #[command(flatten)]
+    data: Data,
+    /// Write it to a private file instead of standard output. It holds every tool input
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        let Some(file) = &self.output else { return self.write_to(std::io::stdout().lock()) };
+        let whole = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
+        self.write_to(whole.as_file())?;
+        whole.as_file().sync_all()?;
+        whole.persist(file).map(drop).with_context(|| format!("cannot write {}", file.display()))
+    }
+
+    fn write_to(&self, output: impl Write) -> Result<()> {
+        let mut output = BufWriter::new(output);
+        verify::export(&self.data.folder()?, &mut |entry| {
+            writeln!(output, "{}", print::json_line(&Exported::from(entry)))
+                .map_err(|error| Error::Failed(format!("cannot write the export: {error}")))
+        })?;
+        Ok(output.flush()?)
+    }
+}
+
+pub async fn recover(data: &Data, printer: Printer) -> Result<()> {
+    let folder = data.folder()?;
+    let root = verify::verify(&folder).context("Mend the store first, since verification failed")?.root;
+    let store = Store::open(&folder, now(), |_| ())?;
+    if root.is_some() {
+        note(
+            "This revokes every human's keys, and the rules that allow or answer. The desk will say so from now on, and hooks will trust it only once paired again.",
+        );
+        ensure!(!std::io::stdin().is_terminal() || confirmed("Start a new root?")?, "Nothing was changed");
+        store.write(|tx| tx.append(Actor::Desk, now(), Event::DeskRecovered {}.into(), None)).await?;
+    }
+    printer.result(
+        &json!({"recovered": root.is_some()}),
+        "The desk is unclaimed. Start it, and open the link that it prints.",
     );
-    printer.result(&report, &text);
     Ok(())
 }

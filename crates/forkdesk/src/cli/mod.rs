@@ -3,6 +3,7 @@
 pub mod ask;
 mod data;
 mod demo;
+mod human;
 mod ledger;
 pub mod print;
 mod read;
@@ -38,8 +39,12 @@ enum Command {
     Service(service::Service),
     /// Run a scratch desk with a few scripted agents, to try it out
     Demo(demo::Demo),
-    /// Check the ledger's chain and signatures, and the tables against the ledger
-    Verify(serve::Data),
+    /// Check a store, an export or a receipt
+    Verify(ledger::Verify),
+    /// Write the ledger as JSON Lines
+    Export(ledger::Export),
+    /// Start a new root on a stopped desk, when every key is lost
+    Recover(serve::Data),
     #[command(flatten)]
     Data(data::Command),
     #[command(flatten)]
@@ -57,6 +62,12 @@ enum Command {
     /// Run a command once it is allowed
     #[command(after_help = run::EXIT_CODES)]
     Run(run::Run),
+    /// Write the proof of a fork's ruling
+    Receipt(ledger::GetReceipt),
+    /// Give this terminal a key of yours, under a passphrase
+    Login(human::Login),
+    /// Rule from this terminal
+    Rule(human::Rule),
     /// List forks
     List(read::List),
     /// Show one fork
@@ -100,7 +111,12 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Service(service) => service.run(printer)?,
         Command::Data(command) => command.run(printer)?,
         Command::Demo(demo) => demo.run().await?,
-        Command::Verify(data) => ledger::verify(&data, printer)?,
+        Command::Verify(verify) => verify.run(printer)?,
+        Command::Export(export) => export.run()?,
+        Command::Recover(data) => ledger::recover(&data, printer).await?,
+        Command::Receipt(receipt) => receipt.run(&target).await?,
+        Command::Login(login) => login.run(&target, printer).await?,
+        Command::Rule(rule) => rule.run(&target, printer).await?,
 
         Command::List(list) => list.run(&target, printer).await?,
         Command::Show { id } => read::show(&target, &id, printer).await?,

@@ -52,12 +52,19 @@ pub fn note(text: &str) {
 
 /// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
 pub fn json_text(value: &impl Serialize) -> String {
-    let text = format!("{:#}", digest::to_json(value));
+    escaped(&format!("{:#}", digest::to_json(value)))
+}
+
+pub fn json_line(value: &impl Serialize) -> String {
+    escaped(&digest::to_json(value).to_string())
+}
+
+fn escaped(json: &str) -> String {
     let escape = |piece| match piece {
         Piece::Plain(plain) => plain.to_owned(),
         Piece::Hidden(hidden) => hidden.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
     };
-    pieces(&text, Strictness::Exact).into_iter().map(escape).collect()
+    pieces(json, Strictness::Exact).into_iter().map(escape).collect()
 }
 
 /// An agent's text behind a margin, so that none of its lines can pass for one of ours.
@@ -90,6 +97,9 @@ pub fn fork_in_full(fork: &Fork) -> String {
     let mut section =
         |heading: &str, text: Option<String>| lines.extend(text.map(|text| format!("{heading}:\n{}", quoted(&text))));
     section("Campaign", fork.wording.campaign.clone());
+    section("Stakes", (fork.wording.stakes == forkdesk_rules::fork::Stakes::High).then(|| "high".into()));
+    section("Pairing code", content.code.clone());
+    section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
     section(

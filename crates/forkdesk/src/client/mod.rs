@@ -1,5 +1,7 @@
 //! The HTTP client behind every client command.
 
+pub mod keyfile;
+pub mod pin;
 pub mod saved;
 
 use crate::config::origin_of;
@@ -11,7 +13,9 @@ use forkdesk_rules::{Code, Refusal, digest};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
+use tokio::sync::OnceCell;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
 pub const DEFAULT_URL: &str = "http://localhost:7420";
@@ -80,6 +84,9 @@ pub struct Client {
     http: reqwest::Client,
     pub url: String,
     token: Option<String>,
+    /// Whether the first call pins the desk's root.
+    pins: bool,
+    pin: Arc<OnceCell<pin::Pin>>,
 }
 
 /// A client for one URL. It follows no redirect, so a secret goes only where it was meant to.
@@ -99,7 +106,7 @@ pub fn http_client(url: &reqwest::Url) -> reqwest::Result<reqwest::Client> {
 impl Client {
     pub fn new(url: &str, token: Option<String>) -> anyhow::Result<Self> {
         let url = origin_of(url)?;
-        Ok(Self { http: http_client(&url.parse()?)?, url, token })
+        Ok(Self { http: http_client(&url.parse()?)?, url, token, pins: false, pin: Arc::default() })
     }
 
     /// A client with `FORKDESK_TOKEN` if that is set, and else with the saved token.
@@ -107,13 +114,16 @@ impl Client {
         let saved = saved::load_or_any(&target.profile)?;
         let url = target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL);
         let url = origin_of(url)?;
-        let from_environment = std::env::var("FORKDESK_TOKEN").ok().map(|token| token.trim().to_owned());
+        let from_environment =
+            std::env::var("FORKDESK_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
         // A saved token goes only to the desk that it was made for.
-        let token = from_environment.filter(|token| !token.is_empty());
-        let token = token.or(saved.filter(|saved| saved.url == url).map(|saved| saved.token));
+        let saved =
+            saved.filter(|saved| from_environment.as_ref().map_or(saved.url == url, |token| *token == saved.token));
+        let token = from_environment.or(saved.as_ref().map(|saved| saved.token.clone()));
         let token = token
             .with_context(|| format!("There is no token for {url}. Run `forkdesk connect`, or set FORKDESK_TOKEN"))?;
-        Self::new(&url, Some(token))
+        let pin = saved.and_then(|saved| Some(pin::Pin { desk: saved.desk, root: saved.root?, name: saved.name }));
+        Ok(Self { pin: Arc::new(OnceCell::new_with(pin)), pins: true, ..Self::new(&url, Some(token))? })
     }
 
     pub async fn about(&self) -> Result<About, Failure> {
@@ -122,6 +132,15 @@ impl Client {
 
     /// One attempt.
     pub async fn call<T: DeserializeOwned>(&self, operation: &str, input: impl Serialize) -> Result<T, Failure> {
+        let output = self.post(operation, input).await?;
+        if self.pins {
+            // Whatever needs the pin asks for it again, and fails then.
+            let _ = self.pin().await;
+        }
+        Ok(output)
+    }
+
+    async fn post<T: DeserializeOwned>(&self, operation: &str, input: impl Serialize) -> Result<T, Failure> {
         let input = digest::to_json(&input);
         let waits =
             Duration::try_from_secs_f64(input["timeout"].as_f64().unwrap_or(30.0).min(3600.0)).unwrap_or_default();

@@ -1,7 +1,9 @@
-//! One approval from start to end: raise it, wait across restarts of the desk, and redeem the grant.
+//! One approval from start to end: raise it, wait across restarts of the desk, check the proof, and redeem the grant.
 
+use super::proof;
 use crate::cli::ask;
 use crate::client::{Client, Failure};
+use crate::desk::new_secret;
 use crate::ops::fork::{OneFork, Raised};
 use anyhow::{Context, Result, bail};
 use forkdesk_rules::Code;
@@ -44,7 +46,8 @@ pub async fn seek(
     on_open: impl FnOnce(&Fork),
 ) -> Result<(Verdict, Fork)> {
     let asked = approval.action.clone().context("an approval needs an action")?;
-    let mut fork = raise(client, approval).await?;
+    let approval = with_fresh_key(approval);
+    let mut fork = raise(client, approval.clone()).await?;
     if fork.status == Status::Open {
         on_open(&fork);
     }
@@ -65,13 +68,15 @@ pub async fn seek(
             }
             (Status::Withdrawn | Status::Expired, _) => return Ok((Verdict::Closed, fork)),
             (Status::Ruled, None) => return Ok((Verdict::Denied, fork)),
-            (Status::Ruled, Some(action)) if *action != asked && !terms.takes_edits => {
-                return Ok((Verdict::EditOnly, fork));
-            }
-            (Status::Ruled, Some(action)) => {
+            (Status::Ruled, Some(_)) => {
+                fork = proof::ruled(client, &id, &approval).await?;
+                let Some(action) = fork.allowed_action() else { return Ok((Verdict::Denied, fork)) };
+                if *action != asked && !terms.takes_edits {
+                    return Ok((Verdict::EditOnly, fork));
+                }
                 let redeem = Redeem { id: id.clone(), action: action.clone(), key: None };
                 let failure = match client.call_until::<OneFork>(terms.deadline, "fork.redeem", redeem).await {
-                    Ok(redeemed) => return Ok((Verdict::Allowed(action.clone()), redeemed.fork)),
+                    Ok(_) => return Ok((Verdict::Allowed(action.clone()), fork)),
                     Err(failure) => failure,
                 };
                 // She may have changed her mind in the moment between.
@@ -88,6 +93,11 @@ pub async fn seek(
 
 pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told to explain and ask again.";
 pub const TOO_LATE: &str = "The asker stopped waiting.";
+
+/// `shown` covers the key, so no earlier ruling can pass for the answer to this request.
+pub fn with_fresh_key(raise: Raise) -> Raise {
+    Raise { key: Some(new_secret("")), ..raise }
+}
 
 pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
     let raising = client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise);

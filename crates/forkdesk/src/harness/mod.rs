@@ -6,6 +6,7 @@ mod doctor;
 mod hook;
 mod install;
 mod pair;
+mod proof;
 pub mod source;
 
 use crate::cli::print::Printer;

@@ -17,7 +17,12 @@ pub async fn ensure_paired(target: &Target, name: Option<&str>, usual_name: &str
     let url =
         origin_of(target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL))?;
     if let Some(saved) = saved.filter(|saved| saved.url == url) {
-        match Client::new(&url, Some(saved.token.clone()))?.call::<Value>("whoami", json!({})).await {
+        let client = Client::new(&url, Some(saved.token.clone()))?;
+        let root = client.about().await?.root;
+        match client.call::<Value>("whoami", json!({})).await {
+            Ok(_) if saved.root.is_some() && saved.root != root => note(
+                "The desk has a new root key, so this pairs again. If you did not recover the desk yourself, stop now.",
+            ),
             Ok(_) if name.is_none_or(|name| name == saved.name) => return Ok(saved),
             // A token cannot be read back from the desk, so a working one is never overwritten.
             Ok(_) => {
@@ -61,6 +66,11 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
     // The desk may have been claimed only meanwhile.
     connection.root = client.about().await?.root;
     saved::save(profile, &connection)?;
+    crate::client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
+    note(&format!(
+        "Trusting the root key {}, which the desk shows under Keys.",
+        connection.root.as_deref().unwrap_or_default()
+    ));
     Ok(connection)
 }
 

@@ -74,7 +74,7 @@ impl IntoResponse for Refused {
         let status = match self.0.code {
             Code::InvalidInput => StatusCode::BAD_REQUEST,
             Code::Unauthenticated => StatusCode::UNAUTHORIZED,
-            Code::Forbidden | Code::HumanGestureRequired => StatusCode::FORBIDDEN,
+            Code::Forbidden | Code::HumanGestureRequired | Code::PasskeyRequired => StatusCode::FORBIDDEN,
             Code::NotFound => StatusCode::NOT_FOUND,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,

@@ -66,6 +66,8 @@ struct Agents {
 #[derive(Debug, Serialize, JsonSchema)]
 struct Me {
     identity: Identity,
+    /// Where the ledger ends.
+    head: forkdesk_rules::ledger::Head,
 }
 
 pub fn named(db: &dyn Db, name: &str) -> Result<Identity> {
@@ -123,5 +125,5 @@ async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
 }
 
 async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {
-    call.read(|_, caller| Ok(Me { identity: caller.identity.clone() })).await
+    call.read(|db, caller| Ok(Me { identity: caller.identity.clone(), head: forkdesk_store::ledger::head(db)? })).await
 }

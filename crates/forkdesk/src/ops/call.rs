@@ -3,8 +3,10 @@
 use super::access::{Access, Caller, Credential, unauthenticated};
 use crate::desk::{Desk, now};
 use crate::throttle::Attempt;
+use forkdesk_rules::assurance::Signatory;
+use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::Identity;
-use forkdesk_rules::key::PublicKey;
+use forkdesk_rules::key::{KeyKind, NewKey};
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, part};
 use forkdesk_rules::statement::{Envelope, Signed};
 use forkdesk_rules::{Code, Refusal, Timestamp, digest, input};
@@ -84,7 +86,19 @@ impl Write<'_, '_> {
     pub fn append(&mut self, actor: Actor, change: impl Into<Option<Change>>) -> Result<()> {
         let Some(change) = change.into() else { return Ok(()) };
         let statement = self.statement.take_if(|_| matches!(actor, Actor::Human(_)));
+        if let Some(signed) = statement.filter(|_| !matches!(change.event, Event::KeyJoined { .. })) {
+            self.check_assurance(&signed.envelope.key, &change.event)?;
+        }
         self.tx.append(actor, self.now, change, statement)
+    }
+
+    /// Here rather than in each handler, so that no operation can forget to ask for the passkey.
+    fn check_assurance(&self, key: &KeyId, event: &Event) -> Result<()> {
+        let keys = key::all(self.db)?;
+        let key = keys.iter().find(|known| known.id == *key).ok_or_else(unauthenticated)?;
+        let human = identity::get(self.db, &key.human)?.ok_or_else(unauthenticated)?;
+        let fork = event.fork().map(|id| fork::known(self.db, id)).transpose()?;
+        Ok(Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref())?)
     }
 
     /// Appends what `who` did.
@@ -125,11 +139,16 @@ impl Call {
     /// Returns the caller's name, if it has one yet.
     fn authenticate(&self, db: &dyn Db, op: &str) -> Result<Option<String>> {
         if let Some(signed) = &self.signed {
-            let public_key = match self.access {
-                Access::NewKey => signed.statement.input["public_key"].as_str().unwrap_or_default().to_owned(),
-                _ => key::get(db, &signed.envelope.key)?.ok_or_else(unauthenticated)?.public_key,
+            let key = match self.access {
+                Access::NewKey => NewKey::device(signed.statement.input["public_key"].as_str().unwrap_or_default()),
+                _ => key::get(db, &signed.envelope.key)?.ok_or_else(unauthenticated)?.public,
             };
-            signed.check(&PublicKey::read(&public_key)?, &self.desk.store.desk_id, op)?;
+            key.check()?;
+            signed.check(&key, &self.desk.store.desk_id, op)?;
+            Code::Forbidden.unless(
+                key.kind != KeyKind::Recovery || ["key.add", "key.list", "key.revoke"].contains(&op),
+                "A recovery key can only add, list and revoke keys. Add a device key with it.",
+            )?;
             if applied_before(db, signed)?.is_none() {
                 signed.check_fresh(now())?;
             }

@@ -4,6 +4,7 @@ use super::access::Access;
 use super::fork::visible;
 use super::{Call, Nothing, Operation, Stop};
 use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::Capability;
 use forkdesk_rules::{input, limits};
 use forkdesk_store::draft::{self, Draft};
 use schemars::JsonSchema;
@@ -36,6 +37,7 @@ async fn save(
     // Words too long to sign are still kept, so that she can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
     call.write_beside_the_ledger(move |write, caller| {
+        caller.identity.require(Capability::Rule)?;
         visible(write.db, &id, &caller.identity)?;
         draft::save(write.db, &id, &caller.identity.name, &Draft { basis, choices, words, edit, accept_edits })?;
         Ok(Nothing {})

@@ -2,7 +2,10 @@
 
 use super::access::Access;
 use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, standing, wait};
-use forkdesk_rules::fork::{self as rules, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Say, Status, Withdraw};
+use crate::config::HighStakes;
+use forkdesk_rules::fork::{
+    self as rules, Action, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Say, Stakes, Status, Withdraw,
+};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::Change;
@@ -83,13 +86,28 @@ pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
     Ok(fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?)
 }
 
-async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
+async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let cap = i64::from(call.desk.config.limits.open_forks_per_agent);
-    let fork = call.write(move |write, caller| open(write, &caller.identity, raise, cap)).await?;
+    let policy = call.desk.config.high_stakes.clone();
+    let fork = call
+        .write(move |write, caller| {
+            raise.stakes = with_policy(&policy, &caller.identity, raise.action.as_ref(), raise.stakes);
+            open(write, &caller.identity, raise, cap)
+        })
+        .await?;
     let (fork, precedents) =
         call.read(move |db, caller| precedent::related(db, &fork, &caller.identity).map(|found| (fork, found))).await?;
     wait::collect(&call, &[&fork]).await?;
     Ok(Raised { advice: wait::advice(&fork, !precedents.is_empty()), fork, precedents })
+}
+
+fn with_policy(
+    policy: &HighStakes,
+    asker: &Identity,
+    action: Option<&Action>,
+    asked: Option<Stakes>,
+) -> Option<Stakes> {
+    policy.covers(&asker.name, action.map(|action| action.tool.as_str())).then_some(Stakes::High).or(asked)
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
@@ -142,9 +160,11 @@ pub fn decide<C: Into<Option<Change>>>(
     Ok(OneFork { fork })
 }
 
-async fn revise(call: Call, revise: Revise) -> Result<OneFork, Stop> {
+async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
+    let policy = call.desk.config.high_stakes.clone();
     call.write(move |write, caller| {
         let who = &caller.identity;
+        revise.stakes = with_policy(&policy, who, revise.action.as_ref(), revise.stakes);
         decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))
     })
     .await
@@ -242,7 +262,7 @@ pub struct Listed {
 pub fn readable(filter: Filter, reader: &Identity) -> Filter {
     let name = Some(reader.name.clone());
     match (reader.can(Capability::Read), reader.human) {
-        (true, true) => filter,
+        (true, true) => Filter { campaigns: reader.campaigns.clone(), ..filter },
         (true, false) => Filter { readable_by: name, ..filter },
         (false, _) => Filter { owned_by: name, ..filter },
     }

@@ -1,10 +1,11 @@
-//! Humans' keys, and browsers' sign-ins.
+//! Humans' keys, and browsers' sign-ins. Who may change whose keys, and with which key, is in `rules::assurance`.
 
 use super::access::Access;
 use super::{Call, Nothing, Operation, Stop};
+use crate::throttle::Attempt;
 use forkdesk_rules::id::KeyId;
-use forkdesk_rules::identity::Capability;
-use forkdesk_rules::key::{self as rules, Join, Key, PublicKey};
+use forkdesk_rules::identity::{Capability, Member};
+use forkdesk_rules::key::{self as rules, Join, Key, KeyKind, NewKey};
 use forkdesk_rules::ledger::{Actor, Change, Event};
 use forkdesk_rules::time::DAY;
 use forkdesk_rules::{Code, digest, input, limits};
@@ -16,53 +17,108 @@ use serde::{Deserialize, Serialize};
 const SIGN_IN_SECONDS: i64 = 30 * DAY;
 
 pub fn operations() -> Vec<Operation> {
-    let manager = Access::Signed(Capability::Manage);
+    let human = Access::Signed(Capability::Read);
     vec![
         Operation::new("human.join", Access::NewKey, join, "Claim a new desk, or add a key with an invite."),
-        Operation::new("key.invite", manager, invite, "Sign a one-time key that can add one more device of yours."),
-        Operation::new("key.revoke", manager, revoke, "Stop a key at once. What it signed before stays valid."),
+        Operation::new(
+            "key.add",
+            human,
+            add,
+            "Vouch for one more key of yours: a device key, a passkey or a recovery key.",
+        ),
+        Operation::new(
+            "key.invite",
+            human,
+            invite,
+            "Sign a one-time key that can add a device of yours or, with `manage`, another human.",
+        ),
+        Operation::new(
+            "key.revoke",
+            human,
+            revoke,
+            "Stop a key of yours or, with `manage`, anyone's. Its rulings stay valid, and its rules that allow or answer end.",
+        ),
         Operation::new("key.list", Access::Human, list, "List the keys."),
         Operation::new(
+            "passkey.find",
+            Access::Anyone,
+            find_passkey,
+            "The key id of a passkey's credential, for signing in with it.",
+        ),
+        Operation::new(
             "browser.sign_in",
-            Access::Signed(Capability::Read),
+            human,
             sign_in,
             "Let a secret read the desk and save drafts, for 30 days or until this key is revoked.",
         ),
     ]
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-struct OneKey {
-    key: Key,
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OneKey {
+    pub key: Key,
 }
 
 fn known(db: &dyn Db, id: &KeyId) -> Result<Key> {
     Ok(key::get(db, id)?.ok_or_else(|| Code::NotFound.because("There is no such key. Check the id."))?)
 }
 
-fn check_unused(db: &dyn Db, id: &KeyId) -> Result<()> {
-    let is_unused = key::get(db, id)?.is_none() && key::invite(db, id)?.is_none();
-    Ok(Code::KeyReused.unless(is_unused, "This desk has seen this `public_key` before. Make a new key.")?)
+fn check_unused<'a>(db: &dyn Db, new: impl IntoIterator<Item = &'a NewKey>) -> Result<()> {
+    let mut known: Vec<NewKey> = key::all(db)?.into_iter().map(|key| key.public).collect();
+    for new in new {
+        let is_same =
+            |known: &NewKey| known.id() == new.id() || (new.credential.is_some() && known.credential == new.credential);
+        let is_unused = !known.iter().any(is_same) && key::invite(db, &new.id())?.is_none();
+        Code::KeyReused.unless(is_unused, "This desk has seen this key before. Make a new one.")?;
+        known.push(new.clone());
+    }
+    Ok(())
+}
+
+fn check_newcomer(db: &dyn Db, name: &str) -> Result<()> {
+    Ok(rules::check_newcomer(name, identity::get(db, name)?.as_ref(), &key::all(db)?)?)
+}
+
+/// Call it after the change, which is then undone with the rest of the command.
+pub fn check_someone_manages(db: &dyn Db) -> Result<()> {
+    Ok(rules::check_someone_manages(&identity::humans(db)?, &key::all(db)?)?)
 }
 
 async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
     let desk = call.desk.store.desk_id.clone();
     call.write_as_stranger(move |write| {
         let db = write.db;
+        let invite = key::invite(db, &join.invite)?;
         let (human, change) = if key::root(db)?.is_none() {
-            let invite = secret::find(db, &digest::hash(&join.invite), write.now)?;
+            let link = secret::find(db, &digest::hash(&join.invite), write.now)?;
             secret::forget(db, Purpose::Claim, "")?;
-            let (human, change) = rules::claim(&join, matches!(invite, Some((Purpose::Claim, _))))?;
-            Code::NameTaken.unless(identity::get(db, &human)?.is_none(), "An agent has that name. Choose another.")?;
-            (human, change)
+            rules::claim(&join, matches!(link, Some((Purpose::Claim, _))))?
         } else {
-            let invite = key::invite(db, &join.invite)?;
-            rules::join(&join, invite.as_ref().map(|(invite, signer)| (invite, signer)), &desk, write.now)?
+            rules::join(&join, invite.as_ref(), &desk, write.now)?
         };
-        let id = PublicKey::read(&join.public_key)?.id();
-        check_unused(db, &id)?;
+        if invite.is_none_or(|invite| invite.guest.is_some()) {
+            check_newcomer(db, &human)?;
+        }
+        check_unused(db, join.companions.iter().chain([&join.key()]))?;
         write.append(Actor::Human(human), change)?;
-        Ok(OneKey { key: known(db, &id)? })
+        Ok(OneKey { key: known(db, &join.key().id())? })
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AddKey {
+    key: NewKey,
+    label: Option<String>,
+}
+
+async fn add(call: Call, AddKey { key, label }: AddKey) -> Result<OneKey, Stop> {
+    call.write(move |write, caller| {
+        let change = rules::add(key.clone(), label)?;
+        check_unused(write.db, [&key])?;
+        write.record(&caller.identity, change)?;
+        Ok(OneKey { key: known(write.db, &key.id())? })
     })
     .await
 }
@@ -72,12 +128,19 @@ async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
 struct Invite {
     /// The one-time key, as SPKI DER. Its private half goes to the new device, never to the desk.
     public_key: String,
+    /// Another human to let in. Leave it out for a device of your own.
+    guest: Option<Member>,
 }
 
-async fn invite(call: Call, Invite { public_key }: Invite) -> Result<Nothing, Stop> {
+async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Nothing, Stop> {
+    let one_time = NewKey::device(&public_key);
+    one_time.check()?;
+    guest.as_ref().map(Member::check).transpose()?;
     call.write(move |write, caller| {
-        check_unused(write.db, &PublicKey::read(&public_key)?.id())?;
-        write.record(&caller.identity, Change::from(Event::KeyInvited { public_key }))?;
+        check_unused(write.db, [&one_time])?;
+        let name = guest.as_ref().map(|guest| guest.name.clone());
+        write.record(&caller.identity, Change::from(Event::KeyInvited { public_key, guest }))?;
+        name.map(|name| check_newcomer(write.db, &name)).transpose()?;
         Ok(Nothing {})
     })
     .await
@@ -91,8 +154,10 @@ struct RevokeKey {
 
 async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<OneKey, Stop> {
     call.write(move |write, caller| {
-        write.record(&caller.identity, rules::revoke(&known(write.db, &id)?, &key::all(write.db)?)?)?;
-        secret::forget(write.db, Purpose::SignIn, &id)?;
+        if known(write.db, &id)?.revoked_at.is_none() {
+            write.record(&caller.identity, Change::from(Event::KeyRevoked { key: id.clone() }))?;
+            check_someone_manages(write.db)?;
+        }
         Ok(OneKey { key: known(write.db, &id)? })
     })
     .await
@@ -105,6 +170,28 @@ struct Keys {
 
 async fn list(call: Call, _: Nothing) -> Result<Keys, Stop> {
     call.read(|db, _| Ok(Keys { keys: key::all(db)? })).await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct FindPasskey {
+    credential: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct FoundPasskey {
+    key: KeyId,
+}
+
+async fn find_passkey(call: Call, FindPasskey { credential }: FindPasskey) -> Result<FoundPasskey, Stop> {
+    call.desk.throttle.address(Attempt::Pairing, call.address)?;
+    let keys = call.desk.store.read(key::all).await?;
+    let found = keys
+        .into_iter()
+        .find(|key| key.is_live(KeyKind::Passkey) && key.public.credential.as_ref() == Some(&credential));
+    Ok(FoundPasskey {
+        key: found.ok_or_else(|| Code::NotFound.because("That passkey is not one of this desk's, or was revoked."))?.id,
+    })
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

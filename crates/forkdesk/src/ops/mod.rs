@@ -9,7 +9,9 @@ pub mod agent;
 mod call;
 mod draft;
 pub mod fork;
-mod key;
+mod human;
+pub mod key;
+pub mod ledger;
 mod news;
 pub mod notice;
 mod operation;
@@ -39,6 +41,8 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         agent::operations(),
         pairing::operations(),
         key::operations(),
+        human::operations(),
+        ledger::operations(),
         draft::operations(),
     ];
     subjects.into_iter().flatten().collect()

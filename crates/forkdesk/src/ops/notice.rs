@@ -4,12 +4,14 @@ use super::access::{Access, Caller};
 use super::{Call, Nothing, Operation, Stop};
 use crate::desk::new_secret;
 use crate::notice::address::{Address, Service, new_webhook_secret};
+use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
-use forkdesk_rules::notice::{Message, Settings};
+use forkdesk_rules::ledger::Actor;
+use forkdesk_rules::notice::{Message, Settings, practice};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Timestamp, digest};
 use forkdesk_store::notice::{self, Destination};
-use forkdesk_store::{Db, Result};
+use forkdesk_store::{Db, Result, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -130,10 +132,24 @@ async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Not
     .await
 }
 
-async fn test(call: Call, OneDestination { id }: OneDestination) -> Result<Nothing, Stop> {
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Test {
+    id: String,
+    /// Raise a practice question for the notice to open. It is no precedent.
+    #[serde(default)]
+    with_fork: bool,
+}
+
+async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop> {
     let address = call.read(move |db, caller| one_of_hers(db, caller, &id)).await?.address;
-    let message =
+    let mut message =
         Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
+    if with_fork {
+        let id = ForkId::new(random());
+        message.path = format!("/fork/{id}");
+        call.write(move |write, _| write.append(Actor::Desk, practice(id))).await?;
+    }
     let sent = address.send(&new_secret("msg_"), &message, &call.desk.origin()).await;
     sent.map_err(|failure| {
         Code::Undelivered.because(format!("The notice was not delivered: {}. Check the address.", failure.problem))

@@ -156,8 +156,14 @@ struct Rules {
     rules: Vec<Standing>,
 }
 
+/// A human who is limited to some campaigns sees only their rules.
+pub fn readable(mut rules: Vec<Standing>, reader: &Identity) -> Vec<Standing> {
+    rules.retain(|rule| reader.has_campaign(rule.scope.campaign.as_ref()));
+    rules
+}
+
 async fn list(call: Call, _: Nothing) -> Result<Rules, Stop> {
-    call.read(|db, _| Ok(Rules { rules: standing::in_force(db, now())? })).await
+    call.read(|db, caller| Ok(Rules { rules: readable(standing::in_force(db, now())?, &caller.identity) })).await
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -13,20 +13,21 @@ use serde_json::json;
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let (active, revoked): (Vec<_>, Vec<_>) =
         identity::agents(view.db)?.into_iter().partition(|agent| agent.revoked_at.is_none());
+    let may_manage = view.reader().can(Capability::Manage);
     Ok(html! {
         h1 { "Agents" }
         p.lead { "An agent holds a token. With it, it can ask and read. It can never rule." }
         (super::loose_ends::pauses(view)?)
-        div.actions { (act("pause.set", &json!({"paused": true}), "Pause every agent")) }
+        @if may_manage { div.actions { (act("pause.set", &json!({"paused": true}), "Pause every agent")) } }
         section.group #active { h2.label { (counted(active.len(), "agent")) } @for agent in &active { (row(view, agent)?) } }
         section.group #connect { h2.label { "Connect one" } (how_to_connect(view)) }
-        section.group #by-hand {
+        @if may_manage { section.group #by-hand {
             h2.label { "Or make a token by hand" }
             form.inline #add-agent data-op="agent.add" data-own {
                 input name="name" required maxlength="64" aria-label="The new agent's name" placeholder="Name, such as ci" autocapitalize="off";
                 button { "Make a token" }
             }
-        }
+        } }
         @if !revoked.is_empty() {
             section.group #revoked {
                 h2.label { "Revoked" }
@@ -40,7 +41,7 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
     let (name, named) = (&agent.name, json!({"name": agent.name}));
     let open = fork::count(
         view.db,
-        &Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() },
+        &view.readable(Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() }),
     )?;
     let about = |capability| match capability {
         Capability::Ask => "Can ask",
@@ -54,16 +55,18 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
                 "Added " (when(agent.added_at)) " · " a href={ "/?agent=" (name) } { (counted(open, "open fork")) }
                 " · " a href={ "/history?agent=" (name) } { "history" }
             }
-            form.inline data-op="agent.update" data-input=(named) data-lists="capabilities" {
-                @for capability in Capability::OF_AGENTS {
-                    label.check { input type="checkbox" name="capabilities" value=(capability.name()) checked[agent.can(capability)]; (about(capability)) }
+            @if view.reader().can(Capability::Manage) {
+                form.inline data-op="agent.update" data-input=(named) data-lists="capabilities" {
+                    @for capability in Capability::OF_AGENTS {
+                        label.check { input type="checkbox" name="capabilities" value=(capability.name()) checked[agent.can(capability)]; (about(capability)) }
+                    }
+                    button.quiet { "Sign the change" }
                 }
-                button.quiet { "Sign the change" }
-            }
-            div.actions {
-                (act("pause.set", &json!({"agent": name, "paused": true}), "Pause"))
-                (act_with_care("agent.rotate", &named, "New token", &format!("Give {name} a new token? The old one stops at once.")))
-                (act_with_care("agent.revoke", &named, "Revoke", &format!("Revoke {name} for good? Its open forks close, and its name cannot be used again.")))
+                div.actions {
+                    (act("pause.set", &json!({"agent": name, "paused": true}), "Pause"))
+                    (act_with_care("agent.rotate", &named, "New token", &format!("Give {name} a new token? The old one stops at once.")))
+                    (act_with_care("agent.revoke", &named, "Revoke", &format!("Revoke {name} for good? Its open forks close, and its name cannot be used again.")))
+                }
             }
         }
     };

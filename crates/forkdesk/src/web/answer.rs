@@ -1,6 +1,5 @@
 //! The form that she answers in. `assets/js/answer.js` owns its state; what is marked `data-own` is never redrawn.
 
-use super::card::Place;
 use super::parts::said;
 use super::view::View;
 use super::{action, markdown};
@@ -11,10 +10,13 @@ use forkdesk_store::draft::Draft;
 use maud::{Markup, html};
 use serde_json::json;
 
-pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -> Markup {
+pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
     let (id, content) = (&fork.id, fork.content());
-    let can_sign = view.reader().can(Capability::Rule) && (fork.can_be_ruled() || fork.can_be_superseded());
-    if !can_sign && draft.is_none() && place == Place::Alone && view.wanted.hold.as_ref() != Some(id) {
+    let can_sign = view.reader().can(Capability::Rule)
+        && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
+        && !fork.is_erased()
+        && (fork.can_be_ruled() || fork.can_be_superseded());
+    if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) {
         return html! { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
     }
     let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
@@ -27,6 +29,7 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>, place: Place) -
         "supersedes": supersedes,
         "open": fork.status == Status::Open,
         "canSign": can_sign,
+        "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
         "needsPick": fork.kind != Kind::Question,
         "recommended": content.recommended,

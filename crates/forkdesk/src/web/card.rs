@@ -55,7 +55,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             (earlier_rulings(&precedents))
             (remarks(fork))
             @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
-            (answer::form(view, fork, draft.as_ref(), place))
+            (answer::form(view, fork, draft.as_ref()))
             (triage::tools(view, fork, &precedents))
         }
     };
@@ -130,8 +130,9 @@ fn foldable(text: &str, place: Place) -> Markup {
 
 fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
     let (Some(appeal), Some(call)) = (&fork.content().appeal, fork.content().call_hash()) else { return Ok(html! {}) };
-    let denied =
-        fork::last_ruled_call(view.db, &fork.asker, &call)?.filter(|last| last.id != fork.id && !last.is_allowed());
+    let denied = fork::last_ruled_call(view.db, &fork.asker, &call)?
+        .and_then(|last| last.seen_by(view.reader()))
+        .filter(|last| last.id != fork.id && !last.is_allowed());
     Ok(html! {
         div.aside.caution {
             p.label { "An appeal" }

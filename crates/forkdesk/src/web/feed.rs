@@ -1,7 +1,8 @@
 //! What the page's script fetches.
 
-use super::PAGES;
+use super::parts::said;
 use super::view::{View, Wanted};
+use super::{PAGES, Page};
 use crate::desk::{Desk, now};
 use crate::http::wire::{self, Refused};
 use crate::notice::{is_quiet, still_wanted};
@@ -12,12 +13,15 @@ use crate::ops::{Call, Nothing};
 use axum::Json;
 use axum::extract::{Request, State};
 use forkdesk_rules::fork::{Fork, Kind, Status};
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
 use forkdesk_rules::notice::{Message, Occasion, compose};
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_rules::{Code, input};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{ledger, notice};
+use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -37,6 +41,10 @@ pub struct Rendered {
     /// Every open fork that she has not snoozed, whatever the filter.
     waiting: i64,
     head: Head,
+    /// What the ledger holds at the place that the browser remembers.
+    seen: Option<String>,
+    /// Her passkeys, of which the browser uses those made at its own origin.
+    passkeys: Vec<Key>,
     pulse: i64,
 }
 
@@ -52,14 +60,34 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
         let view = View::new(db, &desk, caller, wanted)?;
         let waiting =
             Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
+        let is_hers = |key: &&Key| key.human == caller.identity.name && key.is_live(KeyKind::Passkey);
         Ok(Rendered {
-            html: (page.render)(&view)?.into_string(),
+            html: render(page, &view)?.into_string(),
             waiting: fork::count(db, &view.readable(waiting))?,
             head: ledger::head(db)?,
+            seen: view.wanted.seen.map(|seq| ledger::hash_at(db, seq)).transpose()?.flatten(),
+            passkeys: view.keys.iter().filter(is_hers).cloned().collect(),
             pulse,
         })
     });
     Ok(Json(rendered.await?))
+}
+
+fn render(page: &Page, view: &View<'_>) -> forkdesk_store::Result<Markup> {
+    let me = view.reader();
+    let body = match (page.render)(view) {
+        Err(forkdesk_store::Error::Refused(refusal)) => html! { h1 { (page.name) } p.lead { (refusal) } },
+        other => other?,
+    };
+    Ok(html! {
+        @if !me.can(Capability::Rule) || me.campaigns.is_some() {
+            p.label.byline #standing {
+                @if !me.can(Capability::Rule) { span.blocked { "Read-only: you cannot rule" } }
+                @if let Some(campaigns) = &me.campaigns { span { "Your campaigns: " (said(&Vec::from_iter(campaigns.iter().cloned()).join(", "))) } }
+            }
+        }
+        (body)
+    })
 }
 
 #[derive(Serialize, Deserialize)]

@@ -43,7 +43,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         h1 { "History" }
         form.filters #filters role="search" {
             (search_box(view, "Search history"))
-            (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?))
+            (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)))))
             (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::ALL.map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))

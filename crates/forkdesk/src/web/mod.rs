@@ -7,6 +7,7 @@ mod agents;
 mod answer;
 mod assets;
 mod attention;
+mod audit;
 mod card;
 pub mod cast;
 mod chart;
@@ -20,6 +21,7 @@ mod notices;
 mod outcome;
 mod parts;
 mod queue;
+mod remote;
 mod rules;
 mod shell;
 mod triage;
@@ -51,6 +53,8 @@ const PAGES: &[Page] = &[
     Page { path: "/notices", name: "Notices", in_menu: true, render: notices::page },
     Page { path: "/agents", name: "Agents", in_menu: true, render: agents::page },
     Page { path: "/keys", name: "Keys", in_menu: true, render: keys::page },
+    Page { path: "/remote", name: "From your phone", in_menu: false, render: remote::page },
+    Page { path: "/audit", name: "Audit", in_menu: false, render: audit::page },
     Page { path: "/fork/{id}", name: "Fork", in_menu: false, render: card::page },
 ];
 

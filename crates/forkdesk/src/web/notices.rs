@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use serde_json::json;
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
+    view.reader().require(forkdesk_rules::identity::Capability::Rule)?;
     let Notices { destinations, settings } = notices(view.db, view.caller)?;
     Ok(html! {
         h1 { "Notices" }
@@ -35,7 +36,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
             }
             p.muted.small { "A notice holds a link, the agent's name and a question's title, and never a tool's input. Anyone who knows an open ntfy topic can read it." }
             @if view.desk.public_origin().is_none() {
-                p.muted.small { "Links point at " (view.desk.origin()) ", which a phone cannot reach. Set " code { "public_url" } " in the config for that." }
+                p.muted.small { "Links point at " (view.desk.origin()) ", which a phone cannot reach. " a href="/remote" { "Set up a public address." } }
             }
         }
         section.group #which { h2.label { "Which, and when" } (view.stamped("notice-settings", settings_form(&settings, view))) }

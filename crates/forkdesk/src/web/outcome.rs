@@ -3,7 +3,7 @@
 use super::action;
 use super::parts::{own_words, said, when};
 use super::view::View;
-use forkdesk_rules::fork::{Authority, Fork, How, Kind, Ruling};
+use forkdesk_rules::fork::{Authority, Fork, How, Ruling};
 use forkdesk_rules::text::clip;
 use forkdesk_store::{Result, collection};
 use maud::{Markup, html};
@@ -73,7 +73,7 @@ pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
     let collected = collection::get(view.db, &fork.id)?;
     Ok(html! {
         @if let Some(redeemed) = fork.grant.as_ref().and_then(|grant| grant.redeemed_at) { span.collected { "used " (when(redeemed)) } }
-        @else if fork.kind == Kind::Pairing {}
+        @else if !fork.has_an_asker() {}
         @else if fork.grant.is_some() && !fork.has_usable_grant(view.now) { span { "lapsed unused" } }
         @else if collected.seq >= fork.answered_seq() { span.collected { "collected " (when(collected.at)) } }
         @else { span.uncollected { "not collected yet" } }

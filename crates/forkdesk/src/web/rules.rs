@@ -21,7 +21,10 @@ pub fn automatic() -> Filter {
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let automatic = view.readable(automatic());
-    let (total, ended) = (fork::count(view.db, &automatic)?, standing::ended(view.db, view.now)?);
+    let (total, ended) = (
+        fork::count(view.db, &automatic)?,
+        crate::ops::standing::readable(standing::ended(view.db, view.now)?, view.reader()),
+    );
     Ok(html! {
         h1 { "Standing rules" }
         p.lead { "A rule that you sign answers for you until it expires. Deny beats allow, and no rule touches a pairing or high stakes." }

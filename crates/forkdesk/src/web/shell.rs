@@ -1,6 +1,7 @@
 //! The frame around every page. It holds nothing that needs a sign-in.
 
 use super::cast::Presenter;
+use super::parts::when;
 use super::{PAGES, Page};
 use crate::desk::Desk;
 use axum::response::Html;
@@ -22,7 +23,9 @@ pub fn page(desk: &Desk, page: &Page) -> Html<String> {
             h1 { "This browser holds no key to the desk" }
             p #unclaimed hidden { "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed." }
             div #claimed hidden {
-                p { "In a browser that is signed in, open " strong { "Keys" } ", choose " strong { "Add a device" } ", and open its link here." }
+                div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
+                p.after { "Or, in a browser that is signed in, open " strong { "Keys" } ", choose " strong { "Add a device" } ", and open its link here." }
+                p { "With no such browser, open your recovery link. With no key at all, stop the desk and run " code { "forkdesk recover" } "." }
                 p.muted { "A key belongs to one address. If you claimed the desk in this browser, use the same address as then, such as "
                     a href=(desk.local_origin) { (desk.local_origin) } "." }
             }
@@ -38,6 +41,9 @@ pub fn join(desk: &Desk) -> Html<String> {
         form #join .stacked {
             label #name-field { span.label { "Your name, as agents will see it" }
                 input name="name" required maxlength="64" autocomplete="nickname" autofocus; }
+            label.check #passkey-field { input type="checkbox" name="passkey"; span { "Also add a passkey. High stakes and changes to keys will then need you in person." } }
+            label.check #recovery-field { input type="checkbox" name="recovery"; span { "Also make a recovery link, to keep somewhere safe." } }
+            label.check #lost-field hidden { input type="checkbox" name="lost" checked; span { "Revoke my other devices and passkeys, which are lost." } }
             div.actions { button.primary { "Make my key" } }
             p.problem role="alert" {}
         }
@@ -67,7 +73,15 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                 header.top { a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" } (menu) }
                 div.stage {
                     (booth(desk.cast.host()))
-                    main #main tabindex="-1" { noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
+                    main #main tabindex="-1" {
+                        @if let Some(at) = desk.store.recoveries.last() {
+                            p.aside.caution #recovered { "This desk was recovered " (when(*at)) ". Its keys were all given up, and no earlier key vouches for its present root." }
+                        }
+                        div.aside.alarm #alarm role="alert" hidden {
+                            p { strong { "The ledger no longer holds what this browser last saw." } " It was restored from a backup, or tampered with, and rulings may be missing. You cannot sign until you have looked into it with " code { "forkdesk verify" } "." }
+                            div.actions { button #accept-history type="button" { "I know why: accept this history" } }
+                        }
+                        noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
                 }
                 p #toast role="alert" {}
                 div #announcer .visually-hidden role="status" {}
@@ -105,9 +119,16 @@ fn dialogs() -> Markup {
             dl.keys { @for (key, effect) in keys { dt { kbd { (key) } } dd { (effect) } } }
             div.actions { button type="button" data-close { "Close" } }
         }
+        dialog #redaction aria-labelledby="redaction-title" {
+            h2 #redaction-title { "Erase for good?" }
+            p { "Your signature will vouch for these entries in place of the text that goes." }
+            ul #erasures {}
+            div.actions { button.danger #sign-redaction type="button" { "Sign and erase" } button type="button" data-close { "Cancel" } }
+        }
         dialog #secret aria-labelledby="secret-title" {
             h2 #secret-title {}
             p #secret-about {}
+            div #secret-code {}
             div.command { code #secret-text {} button.quiet type="button" data-copy { "Copy" } }
             div.actions { button type="button" data-close { "Done" } }
         }

@@ -17,7 +17,7 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
         return html! {};
     }
     if fork.status != Status::Open {
-        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() { (review(fork)) } };
+        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() { (review(fork)) } (keepsakes(view, fork)) };
     }
     let may_manage = view.reader().can(Capability::Manage);
     // The id changes with the wording, since what is `data-own` is never redrawn and these forms quote `shown`.
@@ -37,6 +37,17 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
                         (act("pause.set", &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
                     }
                 }
+            }
+        }
+    }
+}
+
+fn keepsakes(view: &View<'_>, fork: &Fork) -> Markup {
+    html! {
+        @if !fork.is_erased() {
+            div.actions {
+                @if fork.ruling.is_some() { button.quiet type="button" data-receipt=(fork.id) { "Download the receipt" } }
+                @if view.reader().can(Capability::Manage) { button.quiet type="button" data-erase=(fork.id) { "Erase this fork's text" } }
             }
         }
     }

@@ -4,12 +4,14 @@ use crate::desk::{Desk, now};
 use crate::ops::access::Caller;
 use crate::ops::fork::readable;
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::assurance::Signatory;
 use forkdesk_rules::digest;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Identity;
+use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::Filter;
-use forkdesk_store::{Db, Result, snooze, standing};
+use forkdesk_store::{Db, Result, key, snooze, standing};
 use maud::{Markup, html};
 use serde::Deserialize;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -24,6 +26,8 @@ pub struct Wanted {
     pub have: HashSet<String>,
     /// The fork that she is typing in, which must stay even if it has ended.
     pub hold: Option<ForkId>,
+    /// The place in the ledger that this browser remembers.
+    pub seen: Option<i64>,
     /// The browser's time zone.
     pub zone: Option<String>,
 }
@@ -37,6 +41,7 @@ pub struct View<'a> {
     pub snoozes: HashMap<ForkId, Option<Timestamp>>,
     /// The standing rules in force.
     pub rules: Vec<Standing>,
+    pub keys: Vec<Key>,
     pub wanted: Wanted,
 }
 
@@ -50,9 +55,14 @@ impl<'a> View<'a> {
             now,
             blocked: desk.live.blocked(),
             snoozes,
-            rules: standing::in_force(db, now)?,
+            rules: crate::ops::standing::readable(standing::in_force(db, now)?, &caller.identity),
+            keys: key::all(db)?,
             wanted,
         })
+    }
+
+    pub fn signatory(&self) -> Signatory<'_> {
+        Signatory { human: self.reader(), keys: &self.keys }
     }
 
     pub fn readable(&self, filter: Filter) -> Filter {

@@ -136,10 +136,17 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
         .with(part::REASON, reason))
 }
 
+fn closed_by_the_desk(fork: ForkId, reason: String) -> Change {
+    Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None }).with(part::REASON, reason)
+}
+
 /// Closes an open fork whose asker was revoked, and so could never collect an answer.
 pub fn orphan(fork: ForkId, revoked_by: &Identity) -> Change {
-    Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None })
-        .with(part::REASON, format!("{} revoked its asker.", revoked_by.name))
+    closed_by_the_desk(fork, format!("{} revoked its asker.", revoked_by.name))
+}
+
+pub fn close_erased(fork: ForkId) -> Change {
+    closed_by_the_desk(fork, "A human erased its text. Ask again without the secret.".into())
 }
 
 pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {

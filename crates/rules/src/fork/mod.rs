@@ -13,7 +13,7 @@ mod ruling;
 mod tests;
 
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
-pub use closing::{Closed, Decline, How, Reported, Withdraw, decline, expire, orphan, withdraw};
+pub use closing::{Closed, Decline, How, Reported, Withdraw, close_erased, decline, expire, orphan, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};
 pub use grant::{Grant, Redeem, redeem};
 pub use ruling::{Authority, Rule, Ruling, rule, set_review};
@@ -142,6 +142,22 @@ impl Fork {
         &self.wording.content
     }
 
+    /// The options that the desk supplies are not hashed into `shown`, so a client checks them itself.
+    pub fn has_its_kinds_options(&self) -> bool {
+        let is_fixed = self.content().action.is_some() || self.content().code.is_some();
+        is_fixed == (self.kind != Kind::Question) && (!is_fixed || self.content().options == self.kind.fixed_options())
+    }
+
+    /// Whether what it says now was redacted.
+    pub fn is_erased(&self) -> bool {
+        self.wording.salt.is_none()
+    }
+
+    /// Whether an agent asked, and so is owed the answer.
+    pub fn has_an_asker(&self) -> bool {
+        self.kind != Kind::Pairing && self.asker != crate::ledger::Actor::Desk.name()
+    }
+
     /// The name on a pairing is only a wish, so nobody is its asker.
     pub fn is_asked_by(&self, identity: &Identity) -> bool {
         !identity.human && self.kind != Kind::Pairing && self.asker == identity.name
@@ -149,7 +165,11 @@ impl Fork {
 
     /// The fork as `reader` may see it, if at all. A tool's input may hold secrets, so agents share only questions.
     pub fn seen_by(self, reader: &Identity) -> Option<Self> {
-        if self.is_asked_by(reader) || (reader.human && reader.can(Capability::Read)) {
+        if reader.human {
+            return (reader.can(Capability::Read) && reader.has_campaign(self.wording.campaign.as_ref()))
+                .then_some(self);
+        }
+        if self.is_asked_by(reader) {
             return Some(self);
         }
         (self.kind == Kind::Question && reader.can(Capability::Read)).then(|| self.without_secrets())

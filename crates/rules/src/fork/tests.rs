@@ -19,6 +19,8 @@ fn someone(human: bool) -> Identity {
         name: if human { "ada" } else { "builder" }.into(),
         human,
         capabilities,
+        campaigns: None,
+        always_passkey: false,
         added_at: START,
         revoked_at: None,
     }

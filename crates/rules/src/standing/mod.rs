@@ -113,7 +113,7 @@ impl Scope {
 impl Standing {
     /// `None` if the rule's text was erased, which ends it.
     pub fn read(entry: &Entry, revoked_at: Option<Timestamp>) -> Result<Option<Self>, BadEntry> {
-        let Event::StandingAdded { rule, expires_in } = &entry.body.event else {
+        let Event::StandingAdded { rule, expires_in, .. } = &entry.body.event else {
             return Err(entry.bad("is not a standing rule"));
         };
         Ok(entry.json_of(part::CONTENT)?.map(|scope| Self {
@@ -171,7 +171,8 @@ pub fn add(id: RuleId, scope: &Scope, expires_in: Option<i64>) -> Result<Change,
     scope.check()?;
     let expires_in = expires_in.unwrap_or(limits::RULE_SECONDS);
     input::within("expires_in", expires_in, 1..=limits::EXPIRY_SECONDS)?;
-    Ok(Change::from(Event::StandingAdded { rule: id, expires_in }).with(part::CONTENT, digest::canonical(scope)))
+    Ok(Change::from(Event::StandingAdded { rule: id, effect: scope.effect, expires_in })
+        .with(part::CONTENT, digest::canonical(scope)))
 }
 
 /// The ruling that the rules give on a fork, if any. Deny beats allow, and an appeal is for a human to hear.

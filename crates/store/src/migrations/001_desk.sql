@@ -15,26 +15,31 @@ CREATE TABLE identities (
     name TEXT NOT NULL,
     human BIGINT NOT NULL,
     capabilities TEXT NOT NULL,
+    campaigns TEXT NOT NULL,
+    always_passkey BIGINT NOT NULL,
     added_at BIGINT NOT NULL,
     revoked_at BIGINT
 );
 CREATE TABLE keys (
     id TEXT PRIMARY KEY,
     human TEXT NOT NULL,
-    public_key TEXT NOT NULL,
+    public TEXT NOT NULL,
     label TEXT,
     vouched_by TEXT,
     added_at BIGINT NOT NULL,
-    revoked_at BIGINT
+    revoked_at BIGINT,
+    seq BIGINT NOT NULL
 );
 CREATE TABLE invites (
     id TEXT PRIMARY KEY,
     public_key TEXT NOT NULL,
-    human TEXT NOT NULL,
+    guest TEXT NOT NULL,
     signed_by TEXT NOT NULL,
     expires_at BIGINT NOT NULL,
     used BIGINT NOT NULL
 );
+-- The entries that a receipt needs. `recovered_at` is set on those that start a new root.
+CREATE TABLE key_entries (seq INTEGER PRIMARY KEY, recovered_at BIGINT);
 -- Only what forks are found and sorted by. What a fork says is read from its entries.
 CREATE TABLE forks (
     raised_seq INTEGER PRIMARY KEY,
@@ -70,13 +75,21 @@ CREATE INDEX forks_by_deadline ON forks (expires_at) WHERE expires_at IS NOT NUL
 CREATE TABLE fork_entries (seq INTEGER PRIMARY KEY, fork TEXT NOT NULL, news_for TEXT);
 CREATE INDEX fork_entries_by_fork ON fork_entries (fork);
 CREATE INDEX fork_entries_by_reader ON fork_entries (news_for) WHERE news_for IS NOT NULL;
-CREATE TABLE standing_rules (id TEXT PRIMARY KEY, seq BIGINT NOT NULL, expires_at BIGINT NOT NULL, revoked_at BIGINT);
+-- `ends_with_key` is the key that signed, unless the rule denies.
+CREATE TABLE standing_rules (
+    id TEXT PRIMARY KEY,
+    seq BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    revoked_at BIGINT,
+    ends_with_key TEXT
+);
 CREATE INDEX standing_rules_in_force ON standing_rules (expires_at) WHERE revoked_at IS NULL;
 CREATE TABLE pauses (target TEXT PRIMARY KEY);
 
 -- Beside the ledger.
 CREATE TABLE secrets (hash TEXT PRIMARY KEY, purpose TEXT NOT NULL, owner TEXT NOT NULL, expires_at BIGINT);
 CREATE INDEX secrets_by_owner ON secrets (owner);
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE drafts (fork TEXT NOT NULL, human TEXT NOT NULL, draft TEXT NOT NULL, PRIMARY KEY (fork, human));
 -- `owed` is the last entry that the asker must hear of, and `seq` the last that it has been handed.
 CREATE TABLE collections (

@@ -122,8 +122,12 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], forks: &mut Vec<Fork>) -> Result<()> {
     let said = transcript::read(call).await;
     let mut waits = JoinSet::new();
-    for (order, question) in (1..).zip(questions) {
-        let fork = approval::raise(client, question.raise(order, permission::raise(call, &said))).await?;
+    let raise = |(order, question): (i32, &Question)| {
+        approval::with_fresh_key(question.raise(order, permission::raise(call, &said)))
+    };
+    let raises: Vec<Raise> = (1..).zip(questions).map(raise).collect();
+    for raise in &raises {
+        let fork = approval::raise(client, raise.clone()).await?;
         let (client, id, deadline, at) = (client.clone(), fork.id.clone(), call.deadline, forks.len());
         waits.spawn(async move { (at, answer(&client, &id, Some(deadline)).await) });
         forks.push(fork);
@@ -135,8 +139,9 @@ async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], fo
         }
     }
     // She may have changed an early answer while she thought about a later one.
-    for fork in forks.iter_mut().filter(|fork| fork.status == Status::Ruled) {
-        *fork = answer(client, &fork.id, None).await?.fork;
+    for (fork, raise) in forks.iter_mut().zip(&raises).filter(|(fork, _)| fork.status == Status::Ruled) {
+        answer(client, &fork.id, None).await?;
+        *fork = crate::harness::proof::ruled(client, &fork.id, raise).await?;
     }
     Ok(())
 }

@@ -1,0 +1,59 @@
+/** Shows a secret once, and forgets it when the dialog closes. Also the buttons that copy and close. */
+
+import { encode } from "../vendor/uqr.js";
+import { find, on } from "./dom.js";
+
+const SVG = "http://www.w3.org/2000/svg";
+const dialog = /** @type {HTMLDialogElement} */ (find("#secret"));
+
+/** @param {string} text Drawn here, since the desk must never see it. */
+function qrCode(text) {
+  const { size, data } = encode(text, { border: 4 });
+  const path = document.createElementNS(SVG, "path");
+  path.setAttribute(
+    "d",
+    data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : ""))).join(""),
+  );
+  const svg = document.createElementNS(SVG, "svg");
+  for (const [name, value] of Object.entries({
+    viewBox: `0 0 ${size} ${size}`,
+    role: "img",
+    "aria-label": "The link as a QR code",
+  })) {
+    svg.setAttribute(name, value);
+  }
+  svg.append(path);
+  return svg;
+}
+
+/**
+ * Resolves when she closes it.
+ * @param {string} title
+ * @param {string} about
+ * @param {string} secret
+ */
+export function showSecret(title, about, secret) {
+  find("#secret-title").textContent = title;
+  find("#secret-about").textContent = about;
+  find("#secret-text").textContent = secret;
+  if (secret.startsWith("https://")) find("#secret-code").replaceChildren(qrCode(secret));
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+}
+
+/** @param {string} secret */
+export function showRecoveryLink(secret) {
+  const about =
+    "Print it, or put it in your password manager. It is shown only this once, and whoever has it can become you. If the desk moves, change the address before /join.";
+  return showSecret("Your recovery link", about, `${location.origin}/join#recover.${secret}`);
+}
+
+dialog.addEventListener("close", () => {
+  for (const part of ["#secret-text", "#secret-code"]) find(part).replaceChildren();
+});
+on("click", "[data-close]", (button) => button.closest("dialog")?.close());
+on("click", "[data-copy]", async (button) => {
+  await navigator.clipboard.writeText(button.previousElementSibling?.textContent ?? "");
+  button.textContent = "Copied";
+  setTimeout(() => Object.assign(button, { textContent: "Copy" }), 1500);
+});

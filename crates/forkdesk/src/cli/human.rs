@@ -1,0 +1,163 @@
+//! `login` and `rule`: a human at a terminal.
+
+use super::print::{self, Printer, note};
+use crate::client::keyfile::{self, KeyFile, Signer, SigningKey};
+use crate::client::{Client, Failure, Target};
+use crate::ops::fork::{Listed, OneFork};
+use crate::ops::key::OneKey;
+use anyhow::{Context, Result, bail, ensure};
+use forkdesk_rules::digest;
+use forkdesk_rules::fork::Fork;
+use forkdesk_rules::key::vouch_text;
+use forkdesk_rules::ledger::{Head, Part};
+use serde_json::{Value, json};
+use std::io::IsTerminal;
+
+const SHORTEST_PASSPHRASE: usize = 8;
+
+/// One line that she types. Without a terminal it comes from standard input all the same.
+pub fn prompt(question: &str) -> Result<String> {
+    eprint!("{question} ");
+    let mut line = String::new();
+    ensure!(std::io::stdin().read_line(&mut line)? > 0, "The input ended before an answer");
+    Ok(line.trim_end_matches(['\r', '\n']).into())
+}
+
+fn secret(question: &str) -> Result<String> {
+    if std::io::stdin().is_terminal() {
+        Ok(rpassword::prompt_password(format!("{question} "))?)
+    } else {
+        prompt(question)
+    }
+}
+
+pub fn confirmed(question: &str) -> Result<bool> {
+    Ok(["y", "yes"].contains(&prompt(&format!("{question} [y/N]"))?.trim().to_lowercase().as_str()))
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Login {
+    /// The link from "Add a device", an invitation, or a new desk. It is asked for if left out, which keeps it out of your history
+    link: Option<String>,
+    /// Your name, when claiming a new desk
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl Login {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let path = keyfile::path(&target.profile)?;
+        ensure!(!path.exists(), "{} holds a key already. Delete it, or use another --profile", path.display());
+        let link = self.link.map_or_else(|| secret("The link:"), Ok)?;
+        let (url, invite) =
+            link.trim().split_once("/join#").context("That is not a link like http://localhost:7420/join#…")?;
+        let client = Client::new(url, None)?;
+        let signer = Signer { desk: client.about().await?.desk, client, key: SigningKey::generate()? };
+        let public = signer.key.public()?;
+        let mut join =
+            json!({"public_key": public.public_key, "label": format!("Terminal on {}", std::env::consts::OS)});
+        if let Some(one_time) = invite.strip_prefix("device.") {
+            let one_time = digest::decode(one_time)
+                .and_then(|der| SigningKey::from_pkcs8(&der).ok())
+                .context("The link is incomplete")?;
+            join["invite"] = json!(one_time.public()?.id());
+            join["vouch"] = one_time.sign_text(&vouch_text(&signer.desk, &public.id()))?.into();
+        } else {
+            join["invite"] = invite.into();
+            join["name"] = self.name.map_or_else(|| prompt("Your name:"), Ok)?.trim().into();
+        }
+
+        let passphrase = secret("A passphrase for this key:")?;
+        ensure!(
+            passphrase.chars().count() >= SHORTEST_PASSPHRASE,
+            "A passphrase needs {SHORTEST_PASSPHRASE} characters or more"
+        );
+        ensure!(!std::io::stdin().is_terminal() || secret("The same again:")? == passphrase, "The two differ");
+        // Saved first, so that a lost reply cannot leave the desk claimed by a key that nobody has.
+        KeyFile::lock(&signer.client.url, &signer.desk, &signer.key, &passphrase)?.save(&target.profile)?;
+        let joined = signer.call::<Value>("human.join", join, None).await;
+        if joined.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Failure::Refused(_)))) {
+            std::fs::remove_file(&path)?;
+        }
+        let joined = joined?;
+        let human = serde_json::from_value(joined.clone())
+            .map(|OneKey { key }| format!(" as {}", key.human))
+            .unwrap_or_default();
+        printer.result(
+            &joined,
+            &format!("This terminal can now rule{human}, with `forkdesk rule`. Its key is in {}.", path.display()),
+        );
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Rule {
+    /// Leave it out to go through the open forks, oldest first
+    id: Option<String>,
+    /// The labels to pick; asked for if left out
+    choices: Vec<String>,
+    /// Your own words
+    #[arg(long, allow_hyphen_values = true, requires = "id")]
+    words: Option<String>,
+    /// Replace the ruling in force
+    #[arg(long, requires = "id")]
+    supersede: bool,
+}
+
+impl Rule {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let file = KeyFile::load(&target.profile)?;
+        let key = file.unlock(&secret("Passphrase:")?)?;
+        let signer = Signer { client: Client::new(&file.url, None)?, desk: file.desk, key };
+        let forks = match &self.id {
+            Some(id) => vec![signer.call::<OneFork>("fork.get", json!({"id": id}), None).await?.fork],
+            None => signer.call::<Listed>("fork.list", json!({"status": "open", "limit": 500}), None).await?.forks,
+        };
+        if forks.is_empty() {
+            note("Nothing waits.");
+        }
+        for fork in forks {
+            match self.rule_on(&signer, &fork).await {
+                Ok(Some(ruled)) => printer.result(&ruled, &format!("Ruled on {}.", fork.id)),
+                Ok(None) if self.id.is_some() => bail!("Nothing was signed"),
+                Ok(None) => {}
+                // One that was answered meanwhile, or needs a passkey, is no reason to stop.
+                Err(error) if self.id.is_none() && matches!(error.downcast_ref(), Some(Failure::Refused(_))) => {
+                    note(&error.to_string())
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    async fn rule_on(&self, signer: &Signer, fork: &Fork) -> Result<Option<Value>> {
+        // Unlike a page, this program does not come from the desk, so it can check that it signs what it prints.
+        let printed = Part { salt: fork.wording.salt.clone().unwrap_or_default(), text: fork.content().stored() };
+        let is_whole = fork.shown_for(&printed.hash()) == fork.wording.shown && fork.has_its_kinds_options();
+        ensure!(is_whole, "The desk's `shown` for {} does not match the text that it sent", fork.id);
+        let head: Head = serde_json::from_value(signer.call::<Value>("whoami", json!({}), None).await?["head"].take())?;
+        note(&format!("\n{}\n", print::fork_in_full(fork)));
+
+        let (mut choices, mut words) = (self.choices.clone(), self.words.clone());
+        if choices.is_empty() && words.is_none() {
+            let typed = prompt(if fork.content().multi {
+                "Your picks, with commas between, or nothing:"
+            } else {
+                "Your pick, or nothing:"
+            })?;
+            let labels: Vec<&str> =
+                if fork.content().option(typed.trim()).is_some() { vec![&typed] } else { typed.split(',').collect() };
+            choices = labels.iter().map(|label| label.trim().to_owned()).filter(|label| !label.is_empty()).collect();
+            words = Some(prompt("Your own words, or nothing:")?).filter(|words| !words.is_empty());
+        }
+        let what = if choices.is_empty() { "your words".into() } else { choices.join(", ") };
+        if (choices.is_empty() && words.is_none()) || !confirmed(&format!("Sign {what}?"))? {
+            return Ok(None);
+        }
+        let supersedes = fork.ruling.as_ref().filter(|_| self.supersede).map(|ruling| &ruling.id);
+        let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": choices, "words": words, "supersedes": supersedes});
+        signer.call("fork.rule", input, Some(head)).await.map(Some)
+    }
+}

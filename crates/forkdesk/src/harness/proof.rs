@@ -1,0 +1,34 @@
+//! Takes no desk's word for a ruling: checks its receipt against the pinned root, and against what was asked.
+
+use crate::client::Client;
+use crate::desk::now;
+use crate::ops::ledger::Receipt;
+use anyhow::{Context, Result, ensure};
+use forkdesk_rules::fork::{Fork, Raise};
+use forkdesk_rules::id::ForkId;
+use forkdesk_store::receipt::{self, Proof};
+use serde_json::json;
+
+/// The fork as the signatures have it. `asked` must have a key that was never used, or an old ruling would do.
+pub async fn ruled(client: &Client, id: &ForkId, asked: &Raise) -> Result<Fork> {
+    let proved = async {
+        let pin = client.pin().await?;
+        let Receipt { entries, .. } = client.call_patiently("fork.receipt", json!({"id": id})).await?;
+        let Proof { desk, fork, rule, .. } = receipt::check(entries, &pin.root)?;
+        let (content, terms) = asked.clone().checked()?;
+        ensure!(desk == pin.desk, "it was made at another desk");
+        ensure!(
+            asked.key.is_some() && fork.key == asked.key && fork.id == *id && fork.asker == pin.name,
+            "it answers another request"
+        );
+        let wording = &fork.wording;
+        ensure!(
+            wording.content == content && wording.campaign == terms.campaign && wording.stakes >= terms.stakes,
+            "something else was shown than was asked"
+        );
+        // The ruling's own time is the desk's word, so this goes by our clock.
+        ensure!(rule.is_none_or(|rule| rule.is_in_force(now())), "its rule has expired");
+        Ok(fork)
+    };
+    proved.await.context("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")
+}

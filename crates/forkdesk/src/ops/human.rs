@@ -1,0 +1,101 @@
+//! What each human may do, and where they all reach the desk.
+
+use super::access::Access;
+use super::key::check_someone_manages;
+use super::{Call, Nothing, Operation, Stop};
+use crate::config::origin_of;
+use forkdesk_rules::Code;
+use forkdesk_rules::assurance::Signatory;
+use forkdesk_rules::identity::{Capability, Identity, Member};
+use forkdesk_rules::ledger::{Change, Event};
+use forkdesk_rules::refusal::invalid;
+use forkdesk_store::{identity, key, setting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub fn operations() -> Vec<Operation> {
+    let manager = Access::Signed(Capability::Manage);
+    vec![
+        Operation::new("human.update", manager, update, "Replace a human's capabilities and campaigns."),
+        Operation::new("human.list", Access::Human, list, "List the humans."),
+        Operation::new(
+            "human.require_passkey",
+            Access::Signed(Capability::Read),
+            require_passkey,
+            "Have every ruling of yours take your passkey, or only those that must.",
+        ),
+        Operation::new(
+            "origin.set",
+            manager,
+            set_origin,
+            "Set or clear the URL at which your tunnel or proxy serves the desk.",
+        ),
+    ]
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Humans {
+    humans: Vec<Identity>,
+}
+
+async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
+    call.read(|db, _| Ok(Humans { humans: identity::humans(db)? })).await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct UpdateHuman {
+    member: Member,
+}
+
+async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Humans, Stop> {
+    member.check()?;
+    call.write(move |write, caller| {
+        Code::NotFound.unless(
+            identity::get(write.db, &member.name)?.is_some_and(|found| found.human),
+            "There is no such human. Check the name.",
+        )?;
+        write.record(&caller.identity, Change::from(Event::HumanUpdated { member }))?;
+        check_someone_manages(write.db)?;
+        Ok(Humans { humans: identity::humans(write.db)? })
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RequirePasskey {
+    always: bool,
+}
+
+async fn require_passkey(call: Call, RequirePasskey { always }: RequirePasskey) -> Result<Nothing, Stop> {
+    call.write(move |write, caller| {
+        if always && !(Signatory { human: &caller.identity, keys: &key::all(write.db)? }).has_passkey() {
+            return Err(invalid("always", "needs a passkey; add one first").into());
+        }
+        write.record(&caller.identity, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SetOrigin {
+    /// Leave it out to serve localhost only.
+    url: Option<String>,
+}
+
+async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing, Stop> {
+    if call.desk.config.public_origin().is_some() {
+        return Err(invalid("url", "is set by `public_url` in the config; change it there").into());
+    }
+    let origin = url.map(|url| origin_of(&url).ok().filter(|origin| origin.starts_with("https://")));
+    let origin = origin
+        .map(|origin| origin.ok_or_else(|| invalid("url", "must be like https://desk.example.com, with no path")))
+        .transpose()?;
+    let stored = origin.clone();
+    call.write(move |write, _| setting::set(write.db, setting::PUBLIC_ORIGIN, stored.as_deref())).await?;
+    call.desk.chosen_origin.send_replace(origin);
+    call.desk.live.beat();
+    Ok(Nothing {})
+}

@@ -1,0 +1,139 @@
+//! Proofs from the ledger, and redactions of it.
+
+use super::access::Access;
+use super::fork::{ById, visible};
+use super::{Call, Operation, Stop};
+use forkdesk_rules::fork::{Fork, Status, close_erased};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::ledger::{Actor, Change, Event, Exported};
+use forkdesk_rules::redaction::Erasure;
+use forkdesk_rules::refusal::invalid;
+use forkdesk_rules::{Code, input, limits};
+use forkdesk_store::{draft, fork, ledger, receipt, redaction, setting};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "fork.receipt",
+            Access::Known,
+            fork_receipt,
+            "The ledger entries that prove a fork's ruling, with no need of the desk.",
+        ),
+        Operation::new(
+            "ledger.find",
+            Access::Human,
+            find,
+            "What a redaction of a secret, or of a whole fork, would erase and restate. It needs `manage`.",
+        ),
+        Operation::new(
+            "ledger.redact",
+            Access::Signed(Capability::Manage),
+            redact,
+            "Erase text from the ledger for good. The chain still verifies.",
+        ),
+    ]
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Receipt {
+    /// The format, which is 1.
+    pub receipt: u32,
+    pub entries: Vec<Exported>,
+}
+
+async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
+    call.read(move |db, caller| {
+        let (who, id) = (&caller.identity, visible(db, id.without_ruling(), &caller.identity)?.id);
+        let fork = fork::known(db, &id)?;
+        Code::Forbidden.unless(
+            who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
+            "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
+        )?;
+        let ruling =
+            fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
+        Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Find {
+    /// The leaked secret, or a part of it.
+    text: Option<String>,
+    /// Or else a fork, all of whose text is to go.
+    fork: Option<ForkId>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Erasable {
+    /// The input of `ledger.redact`.
+    erasures: Vec<Erasure>,
+    /// Entries that hold the text in a name, a key or a campaign, where it cannot be erased.
+    unerasable: Vec<i64>,
+}
+
+async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
+    const SHORTEST: usize = 4;
+    call.read(move |db, caller| {
+        caller.identity.require(Capability::Manage)?;
+        let (erasures, unerasable) = match (text.as_deref().map(str::trim), fork) {
+            (Some(text), None) if text.len() >= SHORTEST => {
+                input::long("text", text, limits::WORDS_BYTES)?;
+                redaction::holding(db, text)?
+            }
+            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, &caller.identity)?.id)?, Vec::new()),
+            _ => {
+                return Err(invalid(
+                    "text",
+                    format!("needs {SHORTEST} characters or more, unless you give `fork` alone"),
+                )
+                .into());
+            }
+        };
+        Ok(Erasable { erasures, unerasable })
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Redact {
+    erasures: Vec<Erasure>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Redacted {
+    /// False if the text is gone from the ledger and not yet from the files. The desk keeps trying.
+    scrubbed: bool,
+}
+
+async fn redact(call: Call, Redact { erasures }: Redact) -> Result<Redacted, Stop> {
+    call.write(move |write, caller| {
+        let db = write.db;
+        let mut forks = BTreeSet::new();
+        for erasure in &erasures {
+            let entry = ledger::entry(db, erasure.seq)?;
+            erasure.check(entry.as_ref())?;
+            forks.extend(entry.and_then(|entry| entry.body.event.fork().cloned()));
+        }
+        Code::StaleFork.unless(
+            !erasures.is_empty() && redaction::completed(db, erasures.clone())? == erasures,
+            "These erasures are none, out of order, or leave out a ruling that must be restated. Use `ledger.find` again.",
+        )?;
+        write.record(&caller.identity, Change::from(Event::Redacted { erasures }))?;
+        for id in forks {
+            draft::forget(db, &id)?;
+            let is_unanswerable = |fork: &Fork| fork.status == Status::Open && fork.is_erased();
+            write.append(Actor::Desk, is_unanswerable(&fork::known(db, &id)?).then(|| close_erased(id)))?;
+        }
+        setting::set(db, setting::SCRUB_OWED, Some(""))
+    })
+    .await?;
+    Ok(Redacted { scrubbed: call.desk.store.scrub().await.is_ok() })
+}

@@ -1,0 +1,62 @@
+//! Whether a key is enough for an act. The server asks before it appends, and the audit asks again.
+
+use crate::fork::{Fork, Kind, Stakes};
+use crate::identity::{Capability, Identity};
+use crate::key::{Key, KeyKind};
+use crate::ledger::Event;
+use crate::{Code, Refusal};
+
+/// A human, and all the keys of the desk.
+pub struct Signatory<'a> {
+    pub human: &'a Identity,
+    pub keys: &'a [Key],
+}
+
+impl Signatory<'_> {
+    pub fn has_passkey(&self) -> bool {
+        self.keys.iter().any(|key| key.human == self.human.name && key.is_live(KeyKind::Passkey))
+    }
+
+    /// Whether ruling on this fork takes her passkey. Letting an agent in is a change of capabilities.
+    pub fn must_be_present_for(&self, fork: &Fork) -> bool {
+        self.has_passkey()
+            && (self.human.always_passkey || fork.wording.stakes == Stakes::High || fork.kind == Kind::Pairing)
+    }
+
+    /// `fork` is the one that the event is about, as it stood before.
+    pub fn check(&self, key: &Key, event: &Event, fork: Option<&Fork>) -> Result<(), Refusal> {
+        let is_hers = |id: &crate::id::KeyId| self.keys.iter().any(|key| key.id == *id && key.human == self.human.name);
+        let tends_her_keys = match event {
+            Event::KeyRevoked { key } => is_hers(key),
+            other => matches!(
+                other,
+                Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. }
+            ),
+        };
+        match fork {
+            Some(fork) => {
+                self.human.require(if fork.kind == Kind::Pairing { Capability::Manage } else { Capability::Rule })?;
+                Code::Forbidden.unless(
+                    self.human.has_campaign(fork.wording.campaign.as_ref()),
+                    "That fork is outside your campaigns.",
+                )?;
+            }
+            None => self.human.require(if tends_her_keys { Capability::Read } else { Capability::Manage })?,
+        }
+        let needs_presence = match (event, fork) {
+            (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
+            (_, Some(fork)) => self.must_be_present_for(fork),
+            (_, None) => self.has_passkey(),
+        };
+        match key.public.kind {
+            KeyKind::Passkey => Ok(()),
+            // It stands in for a passkey that was lost.
+            KeyKind::Recovery => Code::Forbidden.unless(
+                tends_her_keys && matches!(event, Event::KeyAdded { .. } | Event::KeyRevoked { .. }),
+                "A recovery key can only add and revoke your own keys.",
+            ),
+            KeyKind::Device => Code::PasskeyRequired
+                .unless(!needs_presence, "This takes your passkey. Sign it in a browser that has one."),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Checks that a human's entry carries a valid statement, and says what that statement says.
+
+use super::{Before, ensure};
+use crate::assurance::Signatory;
+use crate::digest::to_json;
+use crate::fork::{Authority, Fork};
+use crate::identity::{self, Capabilities, Member};
+use crate::key::{self, NewKey};
+use crate::ledger::{BadEntry, Entry, Event, Voucher, part};
+use crate::limits;
+use crate::redaction::Erasure;
+use crate::standing::Scope;
+use crate::statement::Signed;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+pub fn check<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<(), B::Error> {
+    let event = &entry.body.event;
+    let refused = |refusal| entry.bad(format!("has a statement that does not hold: {refusal}"));
+    let envelope = entry.json_of(part::STATEMENT)?.ok_or_else(|| entry.bad("has no statement"))?;
+    let signed = Signed::read(envelope).map_err(refused)?;
+    let fork = event.fork().map(|id| before.fork(id)).transpose()?.flatten();
+    let (op, input) =
+        must_have_signed(entry, name, fork.as_ref())?.ok_or_else(|| entry.bad("is not a human's to write"))?;
+
+    let key = if let Event::KeyJoined { key, voucher, .. } = event {
+        ensure(
+            entry,
+            may_join(entry, key, voucher.as_ref(), before)?,
+            "adds a key that no chain of signatures leads to",
+        )?;
+        key.clone()
+    } else {
+        let (keys, human) = (before.keys()?, before.identity(name)?);
+        let key =
+            keys.iter().find(|key| key.id == signed.envelope.key && key.human == name && key.revoked_at.is_none());
+        let (key, human) =
+            key.zip(human).ok_or_else(|| entry.bad("is signed by a key that was not then its actor's"))?;
+        Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref()).map_err(refused)?;
+        key.public.clone()
+    };
+    signed.check(&key, &before.desk()?, op).map_err(refused)?;
+    signed.check_fresh(entry.at()).map_err(refused)?;
+    if let Some(head) = &signed.statement.head {
+        ensure(entry, before.has_seen(head)?, "was signed over another history than this one")?;
+    }
+    if let Event::Redacted { erasures } = event {
+        for erasure in erasures {
+            erasure.check(before.entry(erasure.seq)?.as_ref()).map_err(refused)?;
+        }
+    }
+    ensure(entry, entry.body.signer == Some(signed.signer()), "names another signer than its statement does")?;
+    Ok(ensure(entry, agree(&input, &signed.statement.input), "says something other than what was signed")?)
+}
+
+fn may_join<B: Before>(entry: &Entry, key: &NewKey, voucher: Option<&Voucher>, before: &B) -> Result<bool, B::Error> {
+    let name = entry.body.actor.name();
+    let is_free = key::check_newcomer(name, before.identity(name)?.as_ref(), &before.keys()?).is_ok();
+    let Some(voucher) = voucher else { return Ok(is_free && !before.is_claimed()?) };
+    let invite = before.invite(&voucher.invite)?;
+    let owner = key::check_voucher(voucher, &key.id(), invite.as_ref(), &before.desk()?, entry.at());
+    Ok(owner.is_ok_and(|owner| owner == name) && invite.is_some_and(|invite| is_free || invite.guest.is_none()))
+}
+
+/// The operation and input that a statement needs for this entry to be true.
+fn must_have_signed(
+    entry: &Entry,
+    human: &str,
+    fork: Option<&Fork>,
+) -> Result<Option<(&'static str, Value)>, BadEntry> {
+    let (words, label) = (entry.text_of(part::WORDS), entry.text_of(part::LABEL));
+    Ok(Some(match (&entry.body.event, fork) {
+        (Event::KeyJoined { key, voucher, companions }, _)
+            if *key == (NewKey { origin: key.origin.clone(), ..NewKey::device(&key.public_key) }) =>
+        {
+            let mut input =
+                json!({"public_key": key.public_key, "origin": key.origin, "label": label, "companions": companions});
+            if voucher.is_none() {
+                input["name"] = human.into();
+            }
+            ("human.join", input)
+        }
+        (Event::KeyAdded { key }, _) => ("key.add", json!({"key": key, "label": label})),
+        (Event::KeyInvited { public_key, guest }, _) => {
+            ("key.invite", json!({"public_key": public_key, "guest": guest}))
+        }
+        (Event::KeyRevoked { key }, _) => ("key.revoke", json!({"id": key})),
+        (Event::HumanUpdated { member }, _) => ("human.update", json!({"member": member})),
+        (Event::PasskeyRequired { always }, _) => ("human.require_passkey", json!({"always": always})),
+        (Event::Redacted { erasures }, _) => ("ledger.redact", json!({"erasures": erasures})),
+        (Event::AgentAdded { name, capabilities, pairing: None }, _) => {
+            ("agent.add", json!({"name": name, "capabilities": capabilities}))
+        }
+        (Event::AgentUpdated { name, capabilities }, _) => {
+            ("agent.update", json!({"name": name, "capabilities": capabilities}))
+        }
+        (Event::AgentRotated { name }, _) => ("agent.rotate", json!({"name": name})),
+        (Event::AgentRevoked { name }, _) => ("agent.revoke", json!({"name": name})),
+        (Event::StandingAdded { effect, expires_in, .. }, _) => {
+            let scope = entry.json_of::<Scope>(part::CONTENT)?.filter(|scope| scope.effect == *effect);
+            ("standing.add", json!({"scope": scope, "expires_in": expires_in}))
+        }
+        (Event::StandingRevoked { rule }, _) => ("standing.revoke", json!({"id": rule})),
+        (Event::PauseSet { agent, session, paused }, _) => {
+            ("pause.set", json!({"agent": agent, "session": session, "paused": paused}))
+        }
+        (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
+        (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
+        (Event::ForkRuled { shown, picks, supersedes, authority: Authority::Operator, rule: None, .. }, Some(fork))
+            if !entry.parts.contains_key(part::REASON) =>
+        {
+            let choices: Vec<_> =
+                picks.iter().map(|&pick| fork.content().options.get(pick).map(|option| &option.label)).collect();
+            let action: Option<Value> = entry.json_of(part::ACTION)?;
+            let input = json!({"id": fork.id, "shown": shown, "choices": choices, "words": words, "action": action, "supersedes": supersedes});
+            ("fork.rule", input)
+        }
+        (Event::ForkWithdrawn { how, see, .. }, Some(fork)) if !how.is_the_askers() => {
+            let reason = entry.text_of(part::REASON);
+            ("fork.decline", json!({"id": fork.id, "shown": fork.wording.shown, "reason": reason, "duplicate_of": see}))
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// One input can be spelled several ways: with defaults left out, with nulls, or with a set in another order.
+fn agree(recorded: &Value, signed: &Value) -> bool {
+    fn as_read<T: DeserializeOwned + Serialize>(said: &Value) -> Option<Value> {
+        T::deserialize(said).ok().map(|read| to_json(&read))
+    }
+    let is_empty = |value: &Value| value.is_null() || *value == json!("") || *value == json!([]);
+    recorded.as_object().into_iter().flatten().all(|(field, recorded)| {
+        let said = match (field.as_str(), &signed[field]) {
+            // The default may grow between versions, but never to a human's capability.
+            ("capabilities", Value::Null) => {
+                return serde_json::from_value(recorded.clone())
+                    .is_ok_and(|held| identity::check_agent_capabilities(&held).is_ok());
+            }
+            ("name" | "agent", Value::String(said)) => {
+                return recorded.as_str().map(identity::fold) == Some(identity::fold(said));
+            }
+            ("expires_in", Value::Null) => Some(limits::RULE_SECONDS.into()),
+            (_, said) if is_empty(said) => return is_empty(recorded),
+            ("capabilities", said) => as_read::<Capabilities>(said),
+            ("scope", said) => as_read::<Scope>(said),
+            ("key", said) => as_read::<NewKey>(said),
+            ("companions", said) => as_read::<Vec<NewKey>>(said),
+            ("guest" | "member", said) => as_read::<Member>(said),
+            ("erasures", said) => as_read::<Vec<Erasure>>(said),
+            (_, said) => Some(said.clone()),
+        };
+        said.as_ref() == Some(recorded)
+    })
+}

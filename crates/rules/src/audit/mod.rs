@@ -1,0 +1,119 @@
+//! Checks, long after the fact, that an entry was written by someone entitled to write it.
+//!
+//! This does not run the rules again, since their limits may change between versions. It checks what must hold for
+//! ever: a human's act carries a valid statement that says the same as the entry, and an agent acts only as itself.
+
+mod human;
+
+use crate::fork::{Authority, Fork, How, Kind};
+use crate::identity::{self, Capability, Identity};
+use crate::key::{Invite, Key};
+use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
+use crate::redaction::Erasure;
+use crate::standing::Standing;
+
+/// The desk as it stood just before an entry.
+pub trait Before {
+    type Error: From<BadEntry>;
+
+    fn desk(&self) -> Result<String, Self::Error>;
+    fn entry(&self, seq: i64) -> Result<Option<Entry>, Self::Error>;
+    /// Whether the ledger passed through this place.
+    fn has_seen(&self, head: &Head) -> Result<bool, Self::Error>;
+    fn is_claimed(&self) -> Result<bool, Self::Error>;
+    fn identity(&self, name: &str) -> Result<Option<Identity>, Self::Error>;
+    fn keys(&self) -> Result<Vec<Key>, Self::Error>;
+    fn invite(&self, id: &str) -> Result<Option<Invite>, Self::Error>;
+    fn fork(&self, id: &str) -> Result<Option<Fork>, Self::Error>;
+    fn standing(&self, id: &str) -> Result<Option<Standing>, Self::Error>;
+}
+
+pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {
+    let body = &entry.body;
+    if body.seq != head.seq + 1 {
+        return Err(BadEntry { seq: head.seq + 1, problem: "is missing".into() });
+    }
+    ensure(entry, body.prev == head.hash, "does not follow the entry before it")?;
+    ensure(entry, (body.seq == 1) == matches!(body.event, Event::DeskOpened { .. }), "misplaces the desk's opening")
+}
+
+/// For an entry that later redactions restate, in place of [`check_author`]. They are audited in their turn.
+pub fn check_restated(entry: &Entry, erasures: &[Erasure]) -> Result<(), BadEntry> {
+    ensure(
+        entry,
+        erasures.iter().all(|erasure| erasure.check(Some(entry)).is_ok()),
+        "is not as its redaction restates it",
+    )?;
+    let is_accounted_for =
+        |name| entry.parts.contains_key(name) || erasures.iter().any(|erasure| erasure.parts.contains(name));
+    ensure(entry, entry.body.parts.keys().all(is_accounted_for), "has lost some of its text")
+}
+
+pub fn check_author<B: Before>(entry: &Entry, before: &B) -> Result<(), B::Error> {
+    let body = &entry.body;
+    ensure(entry, body.parts.len() == entry.parts.len(), "has lost some of its text")?;
+    ensure(entry, body.signer.is_some() == matches!(body.actor, Actor::Human(_)), "lacks its actor's signature")?;
+    match &body.actor {
+        Actor::Human(name) => human::check(entry, name, before),
+        Actor::Agent(name) => Ok(ensure(entry, agent_may(entry, name, before)?, "is not that agent's to write")?),
+        Actor::Desk => Ok(ensure(entry, desk_may(entry, before)?, "is not the desk's to write")?),
+        Actor::Stranger => {
+            let is_pairing = matches!(body.event, Event::ForkRaised { kind: Kind::Pairing, .. });
+            Ok(ensure(entry, is_pairing, "is not a stranger's to write")?)
+        }
+    }
+}
+
+fn ensure(entry: &Entry, holds: bool, problem: &str) -> Result<(), BadEntry> {
+    if holds { Ok(()) } else { Err(entry.bad(problem)) }
+}
+
+/// Words and an edited call can come only from a human's own signature.
+fn speaks_for_her(entry: &Entry) -> bool {
+    [part::WORDS, part::ACTION].iter().any(|name| entry.body.parts.contains_key(*name))
+}
+
+fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B::Error> {
+    if let Event::ForkRuled { fork, rule: Some(rule), authority: Authority::Delegated, .. } = &entry.body.event {
+        let is_delegate = before
+            .standing(rule)?
+            .zip(before.fork(fork)?)
+            .is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()));
+        return Ok(is_delegate && !speaks_for_her(entry));
+    }
+    let Some(agent) = before.identity(name)?.filter(|agent| !agent.human && agent.can(Capability::Ask)) else {
+        return Ok(false);
+    };
+    Ok(match &entry.body.event {
+        Event::ForkRaised { asker, kind, .. } => asker == name && *kind != Kind::Pairing,
+        Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
+        Event::ForkRevised { fork, .. }
+        | Event::ForkRemarked { fork, .. }
+        | Event::ForkWithdrawn { fork, .. }
+        | Event::ForkRedeemed { fork, .. } => before.fork(fork)?.is_some_and(|fork| fork.is_asked_by(&agent)),
+        _ => false,
+    })
+}
+
+fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
+    Ok(match &entry.body.event {
+        Event::DeskOpened { .. } | Event::DeskRecovered {} | Event::ForkExpired { .. } => true,
+        Event::ForkRaised { asker, kind: Kind::Question, .. } => asker == Actor::Desk.name(),
+        Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None } => {
+            let Some(fork) = before.fork(fork)? else { return Ok(false) };
+            fork.is_erased() || before.identity(&fork.asker)?.is_some_and(|asker| asker.revoked_at.is_some())
+        }
+        ruling @ Event::ForkRuled { fork, rule: Some(rule), .. } if !speaks_for_her(entry) => {
+            let answer =
+                before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
+            answer.as_ref() == Some(ruling)
+        }
+        Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
+            identity::check_agent_capabilities(capabilities).is_ok()
+                && before
+                    .fork(pairing)?
+                    .is_some_and(|fork| fork.kind == Kind::Pairing && fork.asker == *name && fork.is_allowed())
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,73 @@
+//! Erasing a leaked secret from the ledger.
+//!
+//! Only parts are erased, so the chain still holds. But an entry whose statement or options are gone can no longer be
+//! checked against its signature. So the redaction *restates* each such entry, by hash and event, and the entry counts
+//! from then on only through the redaction's own signature.
+
+use crate::ledger::{Entry, Event, part};
+use crate::refusal::invalid;
+use crate::{Refusal, digest};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeSet;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Erasure {
+    pub seq: i64,
+    pub hash: String,
+    /// The entry's event, restated.
+    pub event: Value,
+    /// The parts to erase. Empty for an entry that is only restated.
+    pub parts: BTreeSet<String>,
+}
+
+/// Keys and redactions are what every other entry is checked with, so they stay whole.
+pub fn is_erasable(entry: &Entry) -> bool {
+    entry.body.event.fork().is_some() || matches!(entry.body.event, Event::StandingAdded { .. })
+}
+
+impl Erasure {
+    /// A human's statement says all that her entry does, so it goes with any other part.
+    pub fn of(entry: &Entry, mut parts: BTreeSet<String>) -> Self {
+        if !parts.is_empty() && entry.body.signer.is_some() {
+            parts.insert(part::STATEMENT.into());
+        }
+        Self { seq: entry.body.seq, hash: entry.hash.clone(), event: digest::to_json(&entry.body.event), parts }
+    }
+
+    pub fn check(&self, entry: Option<&Entry>) -> Result<(), Refusal> {
+        let fits = |entry: &Entry| {
+            is_erasable(entry)
+                && self.parts.iter().all(|name| entry.body.parts.contains_key(name))
+                && *self == Self::of(entry, self.parts.clone())
+        };
+        if entry.is_some_and(fits) {
+            return Ok(());
+        }
+        Err(invalid(
+            "erasures",
+            format!("does not restate entry {} as it is, or cannot erase that; use `ledger.find`", self.seq),
+        ))
+    }
+}
+
+/// The names of the parts that hold `secret`.
+pub fn parts_holding(entry: &Entry, secret: &str) -> BTreeSet<String> {
+    entry.parts.iter().filter(|(_, part)| holds(&part.text, secret)).map(|(name, _)| name.clone()).collect()
+}
+
+/// Parts hold JSON, and statements hold JSON within JSON, each with its own escapes.
+pub fn holds(text: &str, secret: &str) -> bool {
+    fn within(value: &Value, secret: &str) -> bool {
+        match value {
+            Value::String(text) => holds(text, secret),
+            Value::Array(items) => items.iter().any(|item| within(item, secret)),
+            Value::Object(fields) => fields.iter().any(|(name, item)| name.contains(secret) || within(item, secret)),
+            _ => false,
+        }
+    }
+    text.contains(secret)
+        || (text.contains('\\') && serde_json::from_str(text).is_ok_and(|value| within(&value, secret)))
+}

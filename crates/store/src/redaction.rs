@@ -1,0 +1,59 @@
+//! Finds what a redaction must erase and restate, and erases it.
+
+use crate::db::{Db, params};
+use crate::{Result, fork, ledger};
+use forkdesk_rules::ledger::{Entry, Event, part};
+use forkdesk_rules::redaction::{Erasure, holds, is_erasable, parts_holding};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The erasures that remove `secret`, and the entries that hold it where it cannot be erased. This reads the whole ledger.
+pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
+    let (mut erasures, mut stuck) = (Vec::new(), Vec::new());
+    ledger::each(db, "1 = 1", params![], &mut |entry| {
+        let parts = parts_holding(&entry, secret);
+        if holds(&entry.text, secret) || !(parts.is_empty() || is_erasable(&entry)) {
+            stuck.push(entry.body.seq);
+        }
+        erasures.extend((!parts.is_empty() && is_erasable(&entry)).then(|| Erasure::of(&entry, parts)));
+        Ok(())
+    })?;
+    Ok((completed(db, erasures)?, stuck))
+}
+
+/// The erasures that remove all of a fork's text.
+pub fn of_fork(db: &dyn Db, id: &str) -> Result<Vec<Erasure>> {
+    let whole = |entry: &Entry| Erasure::of(entry, entry.parts.keys().cloned().collect());
+    completed(db, fork::entries(db, id, i64::MAX)?.iter().filter(|entry| !entry.parts.is_empty()).map(whole).collect())
+}
+
+/// Adds the rulings that could no longer be checked: those on an erased fork, and those of an erased rule.
+pub fn completed(db: &dyn Db, erasures: Vec<Erasure>) -> Result<Vec<Erasure>> {
+    let mut all: BTreeMap<i64, Erasure> = erasures.into_iter().map(|erasure| (erasure.seq, erasure)).collect();
+    let emptied: Vec<i64> =
+        all.values().filter(|erasure| erasure.parts.contains(part::CONTENT)).map(|erasure| erasure.seq).collect();
+    for seq in emptied {
+        let dependents = match ledger::entry(db, seq)?.map(|entry| entry.body.event) {
+            Some(Event::StandingAdded { rule, .. }) => {
+                ledger::select(db, "body LIKE $1", params![format!("%\"rule\":\"{rule}\"%")])?
+            }
+            Some(event) => event.fork().map(|id| fork::entries(db, id, i64::MAX)).transpose()?.unwrap_or_default(),
+            None => Vec::new(),
+        };
+        for ruling in dependents.iter().filter(|entry| matches!(entry.body.event, Event::ForkRuled { .. })) {
+            all.entry(ruling.body.seq).or_insert_with(|| Erasure::of(ruling, BTreeSet::new()));
+        }
+    }
+    Ok(all.into_values().collect())
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+    let Event::Redacted { erasures } = &entry.body.event else { return Ok(()) };
+    let mut forks = BTreeSet::new();
+    for Erasure { seq, parts, .. } in erasures {
+        parts
+            .iter()
+            .try_for_each(|name| db.run("DELETE FROM parts WHERE seq = $1 AND name = $2", params![seq, name]))?;
+        forks.extend(ledger::entry(db, *seq)?.and_then(|erased| erased.body.event.fork().cloned()));
+    }
+    forks.iter().try_for_each(|id| fork::index(db, &fork::known(db, id)?))
+}

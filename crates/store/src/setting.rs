@@ -1,0 +1,22 @@
+//! The desk's few settings that are made on the page, or by the desk itself.
+
+use crate::Result;
+use crate::db::{Db, params};
+
+pub const PUBLIC_ORIGIN: &str = "public_origin";
+/// Set from a redaction until its text is gone from the store's files too.
+pub const SCRUB_OWED: &str = "scrub_owed";
+
+pub fn get(db: &dyn Db, name: &str) -> Result<Option<String>> {
+    db.value("SELECT value FROM settings WHERE name = $1", params![name])
+}
+
+pub fn set(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {
+    match value {
+        Some(value) => db.run(
+            "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+            params![name, value],
+        ),
+        None => db.run("DELETE FROM settings WHERE name = $1", params![name]),
+    }
+}
