@@ -84,8 +84,16 @@ impl Scene {
             }
             "notice.switch" => with(self.input_for("notice.test")?, json!({"enabled": false})),
             "notice.configure" => json!({"topics": []}),
-            "standing.list" | "pause.list" | "notice.list" | "fork.list" | "news" | "agent.list" | "key.list"
-            | "whoami" => json!({}),
+            "key.add" => json!({"key": {"public_key": self.desk.line.stranger().public_key()}}),
+            "passkey.find" => json!({"credential": "unknown"}),
+            "human.update" => json!({"member": {"name": "reader", "capabilities": ["read"]}}),
+            "human.require_passkey" => json!({"always": false}),
+            "origin.set" => json!({"url": "https://desk.example.com"}),
+            "fork.receipt" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"]}),
+            "ledger.find" => json!({"fork": id()}),
+            "ledger.redact" => json!({"erasures": ada.call("ledger.find", json!({"fork": id()})).ok()["erasures"]}),
+            "human.list" | "standing.list" | "pause.list" | "notice.list" | "fork.list" | "news" | "agent.list"
+            | "key.list" | "whoami" => json!({}),
             _ => return None,
         })
     }
@@ -99,6 +107,14 @@ fn callers(desk: &TestDesk, asker: &Agent) -> BTreeMap<&'static str, Caller> {
     let (line, revoked, lost) = (desk.line.clone(), desk.agent("revoked"), desk.ada.add_device());
     desk.ada.call("agent.revoke", json!({"name": "revoked"})).ok();
     desk.ada.call("key.revoke", json!({"id": lost.id()})).ok();
+    let (link, reader) = (desk.line.stranger(), desk.line.stranger());
+    desk.ada
+        .call(
+            "key.invite",
+            json!({"public_key": link.public_key(), "guest": {"name": "reader", "capabilities": ["read"]}}),
+        )
+        .ok();
+    reader.join_with(&link).ok();
     BTreeMap::from([
         ("nobody", Box::new(move |op: &str, input: Value| line.post(op, &input)) as Caller),
         ("revoked", bearer(revoked)),
@@ -108,6 +124,7 @@ fn callers(desk: &TestDesk, asker: &Agent) -> BTreeMap<&'static str, Caller> {
         ("browser", bearer(desk.ada.sign_in())),
         ("stranger", signer(desk.line.stranger())),
         ("lost-key", signer(lost)),
+        ("reader", signer(reader)),
         ("human", signer(desk.ada.clone())),
     ])
 }

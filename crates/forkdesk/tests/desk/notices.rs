@@ -1,20 +1,11 @@
 //! Notices, as the services receive them.
 
+use crate::mock::{self, Received};
 use crate::support::*;
 use base64::Engine;
 use serde_json::{Value, json};
-use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::sync::mpsc;
 use std::time::Duration;
-
-#[derive(Debug)]
-struct Received {
-    path: String,
-    headers: HashMap<String, String>,
-    body: String,
-}
 
 /// Stands in for a service, on loopback.
 pub struct Receiver {
@@ -25,31 +16,12 @@ pub struct Receiver {
 impl Receiver {
     /// Answers with these statuses, and then with 200.
     pub fn start(statuses: &'static [u16]) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/hooks/s3cret", listener.local_addr().unwrap());
-        let (sender, received) = mpsc::channel();
-        std::thread::spawn(move || {
-            for (stream, status) in listener.incoming().zip(statuses.iter().chain([200].iter().cycle())) {
-                let mut reader = BufReader::new(stream.unwrap());
-                let head: Vec<String> =
-                    reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-                let headers: HashMap<_, _> = head
-                    .iter()
-                    .filter_map(|line| line.split_once(": "))
-                    .map(|(name, value)| (name.to_owned(), value.to_owned()))
-                    .collect();
-                let mut body = vec![0; headers["content-length"].parse().unwrap()];
-                reader.read_exact(&mut body).unwrap();
-                let _ =
-                    write!(reader.get_mut(), "HTTP/1.1 {status} X\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
-                let _ = sender.send(Received {
-                    path: head[0].split(' ').nth(1).unwrap().into(),
-                    headers,
-                    body: text(&body),
-                });
-            }
+        let ((sender, received), mut statuses) = (mpsc::channel(), statuses.iter());
+        let url = mock::serve(move |request| {
+            let _ = sender.send(request);
+            (*statuses.next().unwrap_or(&200), String::new())
         });
-        Self { url, received }
+        Self { url: format!("{url}/hooks/s3cret"), received }
     }
 
     fn added_to(self, desk: &TestDesk, service: &str) -> (Self, Value) {

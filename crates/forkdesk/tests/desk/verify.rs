@@ -51,7 +51,7 @@ fn plain_edits_are_caught_and_named() {
         ("UPDATE forks SET status = 'open' WHERE status = 'ruled'", "table `forks`"),
         ("DELETE FROM forks WHERE status = 'open'", "table `forks`"),
         ("UPDATE identities SET capabilities = '[\"rule\"]' WHERE human = 0", "table `identities`"),
-        ("INSERT INTO keys SELECT 'x', human, public_key, label, id, added_at, NULL FROM keys", "table `keys`"),
+        ("INSERT INTO keys SELECT 'x', human, public, label, id, added_at, NULL, seq FROM keys", "table `keys`"),
         (
             "UPDATE entries SET body = replace(body, '\"picks\":[0]', '\"picks\":[1]')",
             "entry 6 does not match its hash",

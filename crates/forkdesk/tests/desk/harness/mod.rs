@@ -3,6 +3,7 @@
 mod connect;
 mod deliver;
 mod doctor;
+mod lying;
 mod permission;
 mod question;
 
