@@ -1,1 +1,90 @@
-//! Copies a store.
+//! Copies of a store. A copy is made under another name and verified, and only then takes its place.
+
+use crate::db::{Db, params};
+use crate::sqlite::{self, FILE, Sqlite, failed_at};
+use crate::verify::{Report, verify};
+use crate::{Error, Result, schema};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use tempfile::{TempDir, TempPath};
+
+/// Writes one snapshot to the new file `to`. The desk can be serving.
+pub fn backup(folder: &Path, to: &Path) -> Result<Report> {
+    let source = Sqlite::open_for_reading(folder)?;
+    if to.exists() {
+        return Err(Error::Failed(format!("{} exists already; name a new file", to.display())));
+    }
+    let beside = to.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
+    let staged = stage(&source, beside)?;
+    let report = verify(staged.path())?;
+    let copy = TempPath::try_from_path(staged.path().join(FILE)).map_err(|error| failed_at(to, &error))?;
+    copy.persist_noclobber(to).map_err(|failure| failed_at(to, &failure.error))?;
+    sync_folder(beside)?;
+    Ok(report)
+}
+
+/// Makes `from` the store in `folder`. Returns its report, and the folder that keeps the store which it replaced.
+pub fn restore(folder: &Path, from: &Path) -> Result<(Report, Option<PathBuf>)> {
+    File::open(from).map_err(|error| failed_at(from, &error))?;
+    let _lock = sqlite::lock(folder)?;
+    let staged = stage(&Sqlite::open_file(from)?, folder)?;
+    {
+        let copy = Sqlite::open_for_writing(staged.path())?;
+        copy.script("BEGIN IMMEDIATE")?;
+        schema::migrate(&copy)?;
+        copy.script("COMMIT")?;
+    }
+    let report = verify(staged.path())?;
+
+    let kept = folder.join(FILE).exists().then(|| keep_aside(folder)).transpose()?;
+    // SQLite would apply the old store's log to the new one.
+    for side in sqlite::side_files(folder).iter().filter(|side| side.exists()) {
+        fs::remove_file(side).map_err(|error| failed_at(side, &error))?;
+    }
+    sync_folder(folder)?;
+    fs::rename(staged.path().join(FILE), folder.join(FILE)).map_err(|error| failed_at(folder, &error))?;
+    sync_folder(folder)?;
+    Ok((report, kept))
+}
+
+/// Copies a store into a hidden folder in `parent`. Free pages, which may hold erased text, are left behind.
+fn stage(source: &Sqlite, parent: &Path) -> Result<TempDir> {
+    if !schema::is_store(source)? {
+        return Err(Error::Failed("this is not a forkdesk store".into()));
+    }
+    let staged = private_folder(parent, ".forkdesk-copy-")?;
+    let path = std::path::absolute(staged.path().join(FILE)).map_err(|error| failed_at(parent, &error))?;
+    let file = sqlite::open_private(&path)?;
+    let name = path.to_str().ok_or_else(|| Error::Failed(format!("{} is not a UTF-8 path", parent.display())))?;
+    source.execute("VACUUM INTO $1", params![name])?;
+    file.sync_all().map_err(|error| failed_at(&path, &error))?;
+    Ok(staged)
+}
+
+/// Keeps the files as they are, without opening them, since a store that is being replaced may be damaged.
+fn keep_aside(folder: &Path) -> Result<PathBuf> {
+    let aside = private_folder(folder, "replaced-")?;
+    let [log, _] = sqlite::side_files(folder);
+    for path in [folder.join(FILE), log].iter().filter(|path| path.exists()) {
+        let kept = aside.path().join(path.file_name().unwrap_or_default());
+        fs::copy(path, &kept).map_err(|error| failed_at(&kept, &error))?;
+        sqlite::open_private(&kept)?.sync_all().map_err(|error| failed_at(&kept, &error))?;
+    }
+    sync_folder(aside.path())?;
+    Ok(aside.keep())
+}
+
+fn private_folder(parent: &Path, prefix: &str) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(prefix).tempdir_in(parent).map_err(|error| failed_at(parent, &error))
+}
+
+/// Makes the folder's names durable. Windows has no such call.
+fn sync_folder(folder: &Path) -> Result<()> {
+    if cfg!(unix) {
+        File::open(folder).and_then(|opened| opened.sync_all()).map_err(|error| failed_at(folder, &error))?;
+    }
+    Ok(())
+}

@@ -1,34 +1,42 @@
 //! The SQLite driver.
 
 use crate::db::{Db, Row, Value};
-use crate::{Error, Result};
+use crate::{Error, Result, schema};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const FILE: &str = "desk.sqlite3";
+pub const FILE: &str = "desk.sqlite3";
 
 pub struct Sqlite(Connection);
 
 impl Sqlite {
-    /// Creates the store if it is missing. The caller holds [`lock`].
+    /// Creates the store if it is missing, and refuses one from a newer version without changing it. The caller holds [`lock`].
     pub fn open_for_writing(folder: &Path) -> Result<Self> {
         // SQLite gives its side files the mode of this one.
         if !folder.join(FILE).exists() {
             open_private(&folder.join(FILE))?;
         }
+        // On closing, a writer folds a log that it finds into the store, and a reader leaves behind one that it made.
+        let [log, _] = side_files(folder);
+        let looking = if log.exists() { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
+        schema::check_understood(&Self::open(&folder.join(FILE), looking)?)?;
         let db = Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
         Ok(db)
     }
 
     pub fn open_for_reading(folder: &Path) -> Result<Self> {
-        if !folder.join(FILE).is_file() {
-            return Err(Error::Failed(format!("there is no desk in {}", folder.display())));
-        }
-        Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_ONLY)
+        check_exists(folder)?;
+        Self::open_file(&folder.join(FILE))
+    }
+
+    /// For reading.
+    pub fn open_file(path: &Path) -> Result<Self> {
+        Self::open(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
     }
 
     /// A private database that spills to disk and vanishes when dropped.
@@ -96,12 +104,28 @@ impl ToSql for Value {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        // SQLite reports a quota or a file-size limit as a plain I/O error, and only the system's own code tells.
+        let cause = std::io::Error::last_os_error().kind();
+        let has_no_room = matches!(cause, ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge);
         match error.sqlite_error_code() {
+            Some(ErrorCode::SystemIoFailure) if has_no_room => Self::Full,
             Some(ErrorCode::DiskFull) => Self::Full,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
             _ => Self::Failed(error.to_string()),
         }
     }
+}
+
+pub fn check_exists(folder: &Path) -> Result<()> {
+    if !folder.join(FILE).is_file() {
+        return Err(Error::Failed(format!("there is no desk in {}", folder.display())));
+    }
+    Ok(())
+}
+
+/// The write-ahead log and its index.
+pub fn side_files(folder: &Path) -> [PathBuf; 2] {
+    ["wal", "shm"].map(|suffix| folder.join(format!("{FILE}-{suffix}")))
 }
 
 /// Creates the folder if need be, and keeps other servers out of it for as long as the returned file is open.
@@ -120,13 +144,13 @@ pub fn lock(folder: &Path) -> Result<File> {
     Ok(file)
 }
 
-fn open_private(path: &Path) -> Result<File> {
+pub fn open_private(path: &Path) -> Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).write(true).open(path).map_err(|error| failed_at(path, &error))
 }
 
-fn failed_at(path: &Path, error: &std::io::Error) -> Error {
+pub fn failed_at(path: &Path, error: &std::io::Error) -> Error {
     Error::Failed(format!("cannot use {}: {error}", path.display()))
 }

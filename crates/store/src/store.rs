@@ -48,9 +48,6 @@ impl Store {
             let opened = Event::DeskOpened { desk: digest::encode(random::<16>()) };
             Tx::new(&sqlite).append(Actor::Desk, now, opened.into(), None)?;
         }
-        // The last entry is the likeliest to be from a newer version.
-        let last = ledger::head(&sqlite)?.seq;
-        ledger::range(&sqlite, last, last)?;
         let desk_id = ledger::desk_id(&sqlite)?;
         sqlite.script("COMMIT")?;
 

@@ -26,12 +26,21 @@ pub fn verify(folder: &Path) -> Result<Report> {
     let stored = Sqlite::open_for_reading(folder)?;
     stored.script("BEGIN")?;
     schema::check_current(&stored)?;
+    let (replay, signatures) = replay(&stored)?;
+    for (table, key) in schema::DERIVED {
+        compare(&stored, &replay, table, key)?;
+    }
+    Ok(Report { desk: ledger::desk_id(&replay)?, root: key::root(&replay)?, head: ledger::head(&replay)?, signatures })
+}
+
+/// Audits the ledger. Returns the scratch store that it makes, and how many signatures were checked.
+pub(crate) fn replay(stored: &dyn Db) -> Result<(Sqlite, usize)> {
     let replay = Sqlite::open_scratch()?;
     replay.script("BEGIN")?;
     schema::migrate(&replay)?;
 
     let mut signatures = 0;
-    ledger::each(&stored, "1 = 1", params![], &mut |entry| {
+    ledger::each(stored, "1 = 1", params![], &mut |entry| {
         audit(&entry, &Replayed(&replay))?;
         signatures += usize::from(entry.body.signer.is_some());
         ledger::record(&replay, &entry).map_err(|error| match error {
@@ -39,10 +48,7 @@ pub fn verify(folder: &Path) -> Result<Report> {
             other => other,
         })
     })?;
-    for (table, key) in schema::DERIVED {
-        compare(&stored, &replay, table, key)?;
-    }
-    Ok(Report { desk: ledger::desk_id(&replay)?, root: key::root(&replay)?, head: ledger::head(&replay)?, signatures })
+    Ok((replay, signatures))
 }
 
 fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {

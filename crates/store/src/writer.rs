@@ -2,7 +2,7 @@
 
 use crate::db::Db;
 use crate::sqlite::Sqlite;
-use crate::{Error, Result, Tx};
+use crate::{Error, Result, Tx, schema};
 use forkdesk_rules::ledger::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Receiver;
@@ -64,7 +64,7 @@ pub fn run(sqlite: &Sqlite, queue: &Receiver<Box<dyn Job>>, committed: &dyn Fn(&
 
 fn commit(sqlite: &Sqlite, batch: &mut [Box<dyn Job>]) -> Result<(Vec<Result<()>>, Vec<Entry>)> {
     let db: &dyn Db = sqlite;
-    let (mut outcomes, mut appended) = (Vec::new(), Vec::new());
+    let (mut outcomes, mut appended) = (Vec::new(), Vec::<Entry>::new());
     db.run("BEGIN IMMEDIATE", &[])?;
     for job in batch {
         db.run("SAVEPOINT command", &[])?;
@@ -79,6 +79,9 @@ fn commit(sqlite: &Sqlite, batch: &mut [Box<dyn Job>]) -> Result<(Vec<Result<()>
         }
         db.run("RELEASE command", &[])?;
         outcomes.push(outcome);
+    }
+    if let Some(last) = appended.last() {
+        schema::note_understood(db, &last.hash)?;
     }
     db.run("COMMIT", &[])?;
     Ok((outcomes, appended))
