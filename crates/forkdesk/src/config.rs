@@ -1,18 +1,52 @@
 //! The server's TOML config. Every setting has a default, and an unknown one is an error.
 
 use anyhow::{Context, Result, ensure};
+use ipnet::IpNet;
 use reqwest::Url;
 use serde::Deserialize;
+use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// Where a tunnel or proxy makes this desk reachable.
     public_url: Option<String>,
+    pub tls: Option<Tls>,
+    /// The proxies that end TLS in front of the desk. Only their forwarded headers are believed.
+    pub tls_proxies: Vec<Network>,
+    pub log_operations: bool,
     pub limits: Limits,
+    pub timeouts: Timeouts,
     pub high_stakes: HighStakes,
     pub presenters: Vec<Presenter>,
+}
+
+/// PEM files, relative to the config file.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
+
+/// An address, or a range of them.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Network(IpNet);
+
+impl TryFrom<String> for Network {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)) {
+            Ok(network) if network.prefix_len() > 0 => Ok(Self(network)),
+            Ok(_) => Err(format!("{text:?} would make everyone a proxy; name the proxy's own address")),
+            Err(_) => Err(format!("{text:?} is not an address like 10.0.0.5 or a range like 10.0.0.0/24")),
+        }
+    }
 }
 
 /// 0 lifts a limit.
@@ -21,12 +55,47 @@ pub struct Config {
 pub struct Limits {
     pub requests_per_second: u32,
     pub open_forks_per_agent: u32,
+    pub connections: u32,
+    pub connections_per_address: u32,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { requests_per_second: 1000, open_forks_per_agent: 50 }
+        Self {
+            requests_per_second: 1000,
+            open_forks_per_agent: 50,
+            connections: 50_000,
+            connections_per_address: 15_000,
+        }
     }
+}
+
+/// How long a client may take. The time that the desk takes to answer never counts.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Timeouts {
+    header_seconds: Option<NonZeroU32>,
+    body_seconds: Option<NonZeroU32>,
+    idle_seconds: Option<NonZeroU32>,
+}
+
+impl Timeouts {
+    pub fn header(&self) -> Duration {
+        seconds(self.header_seconds, 10)
+    }
+
+    pub fn body(&self) -> Duration {
+        seconds(self.body_seconds, 30)
+    }
+
+    /// Longer than clients and proxies commonly keep an idle connection, so that they are the ones to close it.
+    pub fn idle(&self) -> Duration {
+        seconds(self.idle_seconds, 130)
+    }
+}
+
+fn seconds(set: Option<NonZeroU32>, usual: u32) -> Duration {
+    Duration::from_secs(set.map_or(usual, NonZeroU32::get).into())
 }
 
 /// Forks that are high stakes whatever their asker says. Patterns have `*` and `?`, and are matched without case.
@@ -71,10 +140,20 @@ impl Config {
     fn read(path: &Path) -> Result<Self> {
         let mut config: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
         config.public_url = config.public_url.as_deref().map(origin_of).transpose().context("`public_url` is wrong")?;
-        for art in config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut()) {
-            *art = path.with_file_name("").join(&*art);
+        ensure!(
+            (config.tls.is_none() && config.tls_proxies.is_empty())
+                || config.public_origin().is_none_or(|origin| origin.starts_with("https://")),
+            "`public_url` must begin with https:// when `tls` or `tls_proxies` is set"
+        );
+        let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
+        for file in art.chain(config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key])) {
+            *file = path.with_file_name("").join(&*file);
         }
         Ok(config)
+    }
+
+    pub fn is_proxy(&self, address: IpAddr) -> bool {
+        self.tls_proxies.iter().any(|network| network.0.contains(&address))
     }
 
     pub fn public_origin(&self) -> Option<&str> {

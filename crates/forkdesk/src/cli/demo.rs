@@ -40,7 +40,7 @@ impl Demo {
     pub async fn run(self) -> Result<()> {
         super::serve::start_logging();
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
-        let listeners = server::listen(&self.listen).await?;
+        let listeners = server::listen(&self.listen, &Config::default()).await?;
         let desk = Desk::open(folder.path(), Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let mut clients = BTreeMap::new();

@@ -56,7 +56,7 @@ impl Serve {
         start_logging();
         let data = self.data.folder()?;
         let config = Config::load(self.config.as_deref(), &data)?;
-        let listeners = server::listen(&self.listen).await?;
+        let listeners = server::listen(&self.listen, &config).await?;
         let desk = Desk::open(&data, config, listeners.local_origin.clone())?;
         let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
         out(&format!("forkdesk is at {}{public}, with its data in {}", desk.local_origin, data.display()));
@@ -72,7 +72,10 @@ impl Serve {
 pub fn start_logging() {
     // Libraries are left out, since their logs may quote what agents sent.
     let ours = Targets::new().with_target("forkdesk", LevelFilter::INFO);
-    let lines =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(std::io::stderr().is_terminal());
+    // A log that cannot be written, as on a full disk, must not stop the desk.
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
+    let lines = if std::io::stderr().is_terminal() { lines.boxed() } else { lines.json().flatten_event(true).boxed() };
     tracing_subscriber::registry().with(lines).with(ours).init();
+    // A panic's message may quote what agents sent, too.
+    std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panicked")));
 }

@@ -24,7 +24,7 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 
 pub async fn guard(State(desk): State<Arc<Desk>>, request: Request, next: Next) -> Response {
-    let mut response = match check(&request, desk.public_origin().as_deref()) {
+    let mut response = match check(&request, &desk.local_origin, desk.public_origin().as_deref()) {
         Ok(()) => next.run(request).await,
         Err(refusal) => Refused(refusal).into_response(),
     };
@@ -35,20 +35,21 @@ pub async fn guard(State(desk): State<Arc<Desk>>, request: Request, next: Next) 
 }
 
 /// A foreign `Host` is DNS rebinding. A foreign `Origin` is another site's script, even on another port of localhost.
-fn check(request: &Request, public_origin: Option<&str>) -> Result<(), Refusal> {
+fn check(request: &Request, local_origin: &str, public_origin: Option<&str>) -> Result<(), Refusal> {
     let text = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
     let host = text(header::HOST).or(request.uri().authority().map(Authority::as_str)).unwrap_or_default();
     let origin = text(header::ORIGIN);
     let public_host = public_origin.and_then(|origin| origin.split_once("://")).map(|(_, host)| host);
-    let is_local =
-        host.parse::<Authority>().is_ok_and(|authority| is_loopback(authority.host())) && !host.contains('@');
+    let (scheme, local_host) = local_origin.split_once("://").unwrap_or_default();
+    let is_local = host == local_host
+        || (host.parse::<Authority>().is_ok_and(|authority| is_loopback(authority.host())) && !host.contains('@'));
     Code::Forbidden.unless(
         is_local || public_host.is_some_and(|public| public.eq_ignore_ascii_case(host)),
         "This desk does not answer to that `Host`. Use localhost, or set `public_url` in its config.",
     )?;
     Code::Forbidden.unless(
         origin.is_none_or(|origin| {
-            Some(origin) == public_origin || (is_local && origin.strip_prefix("http://") == Some(host))
+            Some(origin) == public_origin || (is_local && origin.split_once("://") == Some((scheme, host)))
         }),
         "Requests from another site's `Origin` are refused. Open the desk's own page.",
     )

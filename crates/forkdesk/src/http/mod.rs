@@ -1,8 +1,13 @@
 //! The HTTP door: `POST /v1/<operation>`, and what describes it. The page and MCP are mounted here too.
 
+mod admission;
+mod connection;
 pub mod guard;
+pub mod metrics;
 mod openapi;
+mod peer;
 pub mod server;
+mod tls;
 pub mod wire;
 
 use crate::desk::Desk;
@@ -21,6 +26,7 @@ use wire::Refused;
 pub fn router(desk: &Arc<Desk>) -> Router {
     Router::new()
         .route("/healthz", get(health))
+        .route("/metrics", get(metrics::scrape))
         .route("/v1", get(discover))
         .route("/v1/{operation}", post(perform))
         .route("/openapi.json", get(async || Json(openapi::document())))

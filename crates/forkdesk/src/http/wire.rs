@@ -1,16 +1,17 @@
 //! From HTTP to a request, and from a refusal back to HTTP.
 
+use super::peer::Client;
 use crate::ops::{self, Stop};
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{ConnectInfo, Request};
+use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use forkdesk_rules::{Code, Refusal, input, limits};
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 
 pub async fn read(request: Request) -> Result<ops::Request, Refusal> {
     let (parts, body) = request.into_parts();
@@ -22,10 +23,10 @@ pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
     let bearer = authorization
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let peer = parts.extensions.get::<ConnectInfo<SocketAddr>>();
+    let client = parts.extensions.get::<Client>();
     ops::Request {
         bearer: bearer.map(|(_, secret)| secret.trim().to_owned()),
-        address: peer.map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip()),
+        address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
         body,
     }
 }
@@ -37,7 +38,8 @@ pub async fn read_body(mut body: Body) -> Result<Vec<u8>, Refusal> {
     while length <= DRAINED_BYTES
         && let Some(frame) = body.frame().await
     {
-        let frame = frame.map_err(|_| Code::InvalidInput.because("The body was cut short. Send it again."))?;
+        let frame = frame
+            .map_err(|_| Code::InvalidInput.because("The body was cut short, or came too slowly. Send it again."))?;
         let data = frame.into_data().unwrap_or_default();
         length += data.len();
         if length <= limits::BODY_BYTES {

@@ -3,6 +3,7 @@
 use super::access::Access;
 use super::{Call, Request, Stop};
 use crate::desk::Desk;
+use crate::http::metrics::METRICS;
 use forkdesk_rules::{Refusal, digest, input};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
@@ -10,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Instant;
 
 type Handler = Box<dyn Fn(Call, Value) -> Pin<Box<dyn Future<Output = Result<Value, Stop>> + Send>> + Send + Sync>;
 
@@ -75,13 +77,22 @@ impl Operation {
 
     /// The one way in, from every door.
     pub async fn perform(&'static self, desk: &Arc<Desk>, request: Request) -> Result<Value, Refusal> {
+        let (began, client) = (Instant::now(), request.address);
         let outcome = async {
             let (call, input) = Call::begin(desk, self.name, self.access, request).await?;
             (self.handler)(call, input).await
         };
-        match outcome.await {
+        let answer = match outcome.await {
             Ok(output) | Err(Stop::Repeated(output)) => Ok(output),
             Err(Stop::Refused(refusal)) => Err(refusal),
+        };
+        // Only the code is recorded, since a refusal's message may quote the input.
+        let code = answer.as_ref().err().map(|refusal| digest::to_json(&refusal.code));
+        let (outcome, took) = (code.as_ref().and_then(Value::as_str).unwrap_or("ok"), began.elapsed());
+        METRICS.performed(self.name, outcome, took);
+        if desk.config.log_operations {
+            tracing::info!(operation = self.name, outcome, %client, seconds = took.as_secs_f64(), "performed");
         }
+        answer
     }
 }
