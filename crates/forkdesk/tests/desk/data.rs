@@ -77,8 +77,11 @@ fn a_backup_made_under_writes_restores_and_the_old_store_is_kept() {
     let (agent, forks, _) = furnish(&desk);
     let is_done = AtomicBool::new(false);
     let made = std::thread::scope(|scope| {
-        scope.spawn(|| (0..500).take_while(|_| !is_done.load(Ordering::Relaxed)).map(|_| agent.ask("More?")).count());
-        (on_data(&desk, &["backup", "copy"]), is_done.store(true, Ordering::Relaxed)).0
+        scope
+            .spawn(|| (0..500).take_while(|_| !is_done.load(Ordering::Relaxed)).for_each(|_| drop(agent.ask("More?"))));
+        let made = on_data(&desk, &["backup", "copy"]);
+        is_done.store(true, Ordering::Relaxed);
+        made
     });
     made.unwrap();
     #[cfg(unix)]

@@ -86,7 +86,9 @@ fn no_acknowledged_write_is_lost_or_doubled_by_a_kill() {
     }
     for writer in &mut writers {
         eventually(|| writer.write().then_some(()));
-        writer.forks.iter().for_each(|fork| assert_eq!(writer.agent.get(fork), *fork));
+        // The answer to a repeated statement leaves out what only the asker may read.
+        let story = |fork: &Value| ["seq", "shown", "remarks", "ruling"].map(|field| fork[field].clone());
+        writer.forks.iter().for_each(|fork| assert_eq!(story(&writer.agent.get(fork)), story(fork)));
     }
     let acknowledged: usize = writers.iter().map(|writer| writer.acknowledged).sum();
     assert_eq!(desk.ledger_length() - before, acknowledged as i64, "each write is one entry");
