@@ -2,7 +2,8 @@
 
 use crate::db::{Db, params};
 use crate::sqlite::{self, Sqlite};
-use crate::{Error, Result, fork, ledger, schema, search, verify};
+use crate::verify::{Report, audit_stored};
+use crate::{Error, Result, fork, schema, search};
 use forkdesk_rules::ledger::Head;
 use std::path::Path;
 
@@ -14,16 +15,15 @@ pub fn rebuild(folder: &Path, accept_lost_entries: bool) -> Result<Head> {
     stored.script("BEGIN IMMEDIATE")?;
     schema::migrate(&stored)?;
     // Projecting in place would wake snoozed forks, so the rows come from a replay made elsewhere.
-    let (replay, _) = verify::replay(&stored)?;
-    let head = ledger::head(&replay)?;
+    let (Report { head, .. }, replay) = audit_stored(&stored)?;
     if !accept_lost_entries {
         check_none_lost(&stored, &head)?;
     }
     for (table, _) in schema::DERIVED {
-        create_again(&stored, &replay, table)?;
-        copy_rows(&replay, &stored, table)?;
+        create_again(&stored, replay.db(), table)?;
+        copy_rows(replay.db(), &stored, table)?;
     }
-    create_again(&stored, &replay, "search")?;
+    create_again(&stored, replay.db(), "search")?;
     index_ended_forks(&stored)?;
     stored.script("COMMIT")?;
     Ok(head)
@@ -31,7 +31,7 @@ pub fn rebuild(folder: &Path, accept_lost_entries: bool) -> Result<Head> {
 
 /// A ledger cut short is still a sound chain. The tables are then the only sign of it, and a rebuild would erase that.
 fn check_none_lost(stored: &dyn Db, head: &Head) -> Result<()> {
-    for table in ["statements", "fork_entries"] {
+    for table in ["statements", "fork_entries", "key_entries"] {
         // A table too damaged to read is no evidence either way.
         let last: Option<i64> = stored.value(&format!("SELECT max(seq) FROM {table}"), params![]).unwrap_or(None);
         if let Some(last) = last.filter(|last| *last > head.seq) {

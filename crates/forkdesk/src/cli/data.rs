@@ -8,7 +8,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 const REVIVED: &str = "Everything since the backup is undone. Tokens, keys and standing rules revoked since then WORK \
-                       AGAIN: revoke them again. Grants used since then are unused again until they lapse.";
+                       AGAIN: revoke them again. Redacted text is back, and grants used since then are unused until they lapse.";
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
