@@ -51,9 +51,6 @@ impl Store {
             let opened = Event::DeskOpened { desk: digest::encode(random::<16>()) };
             Tx::new(&sqlite).append(Actor::Desk, now, opened.into(), None)?;
         }
-        // The last entry is the likeliest to be from a newer version.
-        let last = ledger::head(&sqlite)?.seq;
-        ledger::range(&sqlite, last, last)?;
         let (desk_id, recoveries) = (ledger::desk_id(&sqlite)?, key::recoveries(&sqlite)?);
         let public_origin = setting::get(&sqlite, setting::PUBLIC_ORIGIN)?;
         sqlite.script("COMMIT")?;
