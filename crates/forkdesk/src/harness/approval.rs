@@ -38,7 +38,8 @@ pub enum Verdict {
     TimedOut,
 }
 
-/// Returns the verdict, and the fork as it ended. `on_open` is called if a human has to be waited for.
+/// Returns the verdict, and the fork as it ended. If `approval` has a key, it must be a random one.
+/// `on_open` is called if a human has to be waited for.
 pub async fn seek(
     client: &Client,
     approval: Raise,
@@ -46,7 +47,8 @@ pub async fn seek(
     on_open: impl FnOnce(&Fork),
 ) -> Result<(Verdict, Fork)> {
     let asked = approval.action.clone().context("an approval needs an action")?;
-    let approval = with_fresh_key(approval);
+    // `shown` covers the key, so with a fresh one no earlier ruling can pass for the answer to this request.
+    let approval = Raise { key: approval.key.or_else(|| Some(new_secret(""))), ..approval };
     let mut fork = raise(client, approval.clone()).await?;
     if fork.status == Status::Open {
         on_open(&fork);
@@ -93,11 +95,6 @@ pub async fn seek(
 
 pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told to explain and ask again.";
 pub const TOO_LATE: &str = "The asker stopped waiting.";
-
-/// `shown` covers the key, so no earlier ruling can pass for the answer to this request.
-pub fn with_fresh_key(raise: Raise) -> Raise {
-    Raise { key: Some(new_secret("")), ..raise }
-}
 
 pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
     let raising = client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise);

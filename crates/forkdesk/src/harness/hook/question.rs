@@ -122,9 +122,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], forks: &mut Vec<Fork>) -> Result<()> {
     let said = transcript::read(call).await;
     let mut waits = JoinSet::new();
-    let raise = |(order, question): (i32, &Question)| {
-        approval::with_fresh_key(question.raise(order, permission::raise(call, &said)))
-    };
+    let raise = |(order, question): (i32, &Question)| question.raise(order, permission::raise(call, &said));
     let raises: Vec<Raise> = (1..).zip(questions).map(raise).collect();
     for raise in &raises {
         let fork = approval::raise(client, raise.clone()).await?;
