@@ -2,6 +2,7 @@
 
 use crate::config::Config;
 use crate::live::Live;
+use crate::meaning::Meaning;
 use crate::throttle::Throttle;
 use crate::web::cast::Cast;
 use forkdesk_rules::{Timestamp, digest};
@@ -17,6 +18,7 @@ pub struct Desk {
     pub live: Arc<Live>,
     pub throttle: Throttle,
     pub cast: Cast,
+    pub meaning: Meaning,
     pub config: Config,
     /// Where a browser on this machine finds the desk.
     pub local_origin: String,
@@ -55,6 +57,7 @@ impl Desk {
         let store = Store::open(data, now(), move |entries| listener.committed(entries))?;
         Ok(Arc::new(Self {
             chosen_origin: watch::Sender::new(store.public_origin.clone()),
+            meaning: Meaning::open(data),
             store,
             live,
             throttle: Throttle::new(&config.limits),

@@ -18,6 +18,7 @@ pub async fn run(desk: Arc<Desk>) {
             every(Duration::from_millis(250), "expire forks", || append_due(&desk, due_expiries)),
             every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
             every(Duration::from_millis(500), "send notices", || outbox::send_due(&desk)),
+            every(Duration::from_millis(500), "index by meaning", || crate::meaning::index_some(&desk)),
             every(Duration::from_secs(3), "remind", || reminder::remind(&desk)),
             every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
             every(Duration::from_secs(60), "finish a redaction", || desk.store.scrub()),

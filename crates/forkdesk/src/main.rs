@@ -1,5 +1,6 @@
 //! The forkdesk binary: the operations, the doors onto them, and the timed jobs. See docs/architecture.md.
 
+mod adr;
 mod cli;
 mod client;
 mod config;
@@ -9,6 +10,7 @@ mod http;
 mod jobs;
 mod live;
 mod mcp;
+mod meaning;
 mod notice;
 mod ops;
 mod throttle;

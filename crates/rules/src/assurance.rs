@@ -33,18 +33,20 @@ impl Signatory<'_> {
                 Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. }
             ),
         };
-        match fork {
-            Some(fork) => {
-                self.human.require(if fork.kind == Kind::Pairing { Capability::Manage } else { Capability::Rule })?;
-                Code::Forbidden.unless(
-                    self.human.has_campaign(fork.wording.campaign.as_ref()),
-                    "That fork is outside your campaigns.",
-                )?;
-            }
-            None => self.human.require(if tends_her_keys { Capability::Read } else { Capability::Manage })?,
-        }
+        let campaign = fork.map(|fork| fork.wording.campaign.as_ref()).or(event.record().map(|(_, campaign)| campaign));
+        let is_pairing = fork.is_some_and(|fork| fork.kind == Kind::Pairing);
+        self.human.require(match campaign {
+            Some(_) if !is_pairing => Capability::Rule,
+            None if tends_her_keys => Capability::Read,
+            _ => Capability::Manage,
+        })?;
+        Code::Forbidden.unless(
+            campaign.is_none_or(|campaign| self.human.has_campaign(campaign)),
+            "That is outside your campaigns.",
+        )?;
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
+            (Event::RulingRecorded { .. }, _) => self.has_passkey() && self.human.always_passkey,
             (_, Some(fork)) => self.must_be_present_for(fork),
             (_, None) => self.has_passkey(),
         };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         #[serde(transparent)]
         #[schemars(inline, description = "")]
         pub struct $name(pub String);
@@ -33,7 +33,8 @@ id!(
     ForkId
 );
 id!(
-    /// The fork's id and the ruling's number on that fork, such as `f-7k3m9x2q4a1b-r2`.
+    /// The fork's id and the ruling's number on that fork, such as `f-7k3m9x2q4a1b-r2`. One that answers no fork
+    /// begins with `d-`, and an imported record with `i-`.
     RulingId
 );
 id!(

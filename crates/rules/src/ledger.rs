@@ -21,10 +21,12 @@ const VERSION: u32 = 1;
 pub mod part {
     pub const ACTION: &str = "action";
     pub const ANSWER: &str = "answer";
+    pub const CITATION: &str = "citation";
     pub const CONTENT: &str = "content";
     pub const LABEL: &str = "label";
     pub const REASON: &str = "reason";
     pub const STATEMENT: &str = "statement";
+    pub const TITLE: &str = "title";
     pub const WORDS: &str = "words";
 }
 
@@ -118,7 +120,8 @@ pub enum Event {
         fork: ForkId,
         key: Option<String>,
     },
-    /// `picks` are positions among the options, since labels are free text. Parts: `words`, `action`, `reason`.
+    /// `picks` are positions among the options, since labels are free text. Parts: `words`, `action`, `reason`,
+    /// `citation`, and `title` for one that was recorded by itself.
     ForkRuled {
         fork: ForkId,
         shown: String,
@@ -126,12 +129,14 @@ pub enum Event {
         authority: Authority,
         supersedes: Option<RulingId>,
         rule: Option<RuleId>,
+        cites: Option<RulingId>,
     },
     /// Parts: `reason`, `answer`.
     ForkWithdrawn {
         fork: ForkId,
         how: How,
         see: Option<ForkId>,
+        settled_by: Option<RulingId>,
     },
     ForkExpired {
         fork: ForkId,
@@ -143,6 +148,17 @@ pub enum Event {
     ForkReviewSet {
         fork: ForkId,
         at: Option<Timestamp>,
+    },
+    /// Parts: `title`, `words`.
+    RulingRecorded {
+        record: RulingId,
+        campaign: Option<String>,
+        supersedes: Option<RulingId>,
+    },
+    /// A later one with the same id takes its place. Part: `content`.
+    RecordImported {
+        record: RulingId,
+        campaign: Option<String>,
     },
     /// Part: `content`, the rule's scope.
     StandingAdded {
@@ -191,6 +207,16 @@ impl Event {
                 | Self::HumanUpdated { .. }
                 | Self::PasskeyRequired { .. }
         )
+    }
+
+    /// The id and campaign of the decision that this event makes apart from any fork.
+    pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
+        match self {
+            Self::RulingRecorded { record, campaign, .. } | Self::RecordImported { record, campaign } => {
+                Some((record, campaign.as_ref()))
+            }
+            _ => None,
+        }
     }
 
     /// The fork whose story this event belongs to.

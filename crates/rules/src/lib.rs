@@ -18,6 +18,7 @@ pub mod notice;
 pub mod pairing;
 pub mod pause;
 pub mod precedent;
+pub mod record;
 pub mod redaction;
 pub mod refusal;
 mod signature;

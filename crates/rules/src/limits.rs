@@ -19,6 +19,7 @@ pub const CONTEXT_BYTES: usize = 512 * KB;
 pub const OPTION_BYTES: usize = 32 * KB;
 pub const WORDS_BYTES: usize = 32 * KB;
 pub const ACTION_BYTES: usize = 1024 * KB;
+pub const RECORD_BYTES: usize = 2048 * KB;
 pub const QUERY_BYTES: usize = 8 * KB;
 
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;

@@ -21,6 +21,9 @@ pub const UNCOLLECTED_SECONDS: i64 = HOUR;
 /// She counts as at the desk for this long after she last touched the page.
 pub const ACTIVE_SECONDS: i64 = MINUTE;
 
+/// How long a notice waits for an asker to take up a strong precedent.
+pub const HOLD_SECONDS: i64 = 45;
+
 const LULL_SECONDS: i64 = 3;
 const LONGEST_BURST_SECONDS: i64 = 20;
 const BETWEEN_NOTICES_SECONDS: i64 = 30;

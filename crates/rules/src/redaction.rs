@@ -25,7 +25,9 @@ pub struct Erasure {
 
 /// Keys and redactions are what every other entry is checked with, so they stay whole.
 pub fn is_erasable(entry: &Entry) -> bool {
-    entry.body.event.fork().is_some() || matches!(entry.body.event, Event::StandingAdded { .. })
+    entry.body.event.fork().is_some()
+        || entry.body.event.record().is_some()
+        || matches!(entry.body.event, Event::StandingAdded { .. })
 }
 
 impl Erasure {

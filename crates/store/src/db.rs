@@ -1,4 +1,4 @@
-//! The little of SQL that both engines share: statements with `$1` parameters, over integers, text and null.
+//! The little of SQL that both engines share: statements with `$1` parameters, over integers, text, bytes and null.
 
 use crate::{Error, Result};
 use forkdesk_rules::Timestamp;
@@ -42,6 +42,7 @@ pub enum Value {
     Null,
     Integer(i64),
     Text(String),
+    Bytes(Vec<u8>),
 }
 
 /// A row's columns, taken from left to right.
@@ -129,6 +130,8 @@ stored_as!(String, Text, String::clone, std::convert::identity);
 stored_as!(forkdesk_rules::id::ForkId, Text, |id| id.0.clone(), forkdesk_rules::id::ForkId);
 stored_as!(forkdesk_rules::id::KeyId, Text, |id| id.0.clone(), forkdesk_rules::id::KeyId);
 stored_as!(forkdesk_rules::id::RuleId, Text, |id| id.0.clone(), forkdesk_rules::id::RuleId);
+stored_as!(forkdesk_rules::id::RulingId, Text, |id| id.0.clone(), forkdesk_rules::id::RulingId);
+stored_as!(Vec<u8>, Bytes, Vec::clone, std::convert::identity);
 
 /// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.
 #[derive(Debug, Default, Clone)]

@@ -17,6 +17,9 @@ pub struct Draft {
     pub edit: Option<String>,
     /// For a plan: whether the harness should go on to accept edits.
     pub accept_edits: bool,
+    /// The earlier decision that she answers "as before" with, and what it said.
+    pub cites: Option<String>,
+    pub citation: Option<String>,
 }
 
 pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
@@ -34,7 +37,7 @@ pub fn forget(db: &dyn Db, fork: &ForkId) -> Result<()> {
 
 /// An empty draft is deleted.
 pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()> {
-    if draft.choices.is_empty() && draft.words.is_empty() && draft.edit.is_none() && !draft.accept_edits {
+    if *draft == (Draft { basis: draft.basis.clone(), ..Draft::default() }) {
         return db.run("DELETE FROM drafts WHERE fork = $1 AND human = $2", params![fork, human]);
     }
     db.run(

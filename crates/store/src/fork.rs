@@ -1,7 +1,7 @@
 //! Finds forks through their table, and reads them from the ledger.
 
 use crate::db::{Conditions, Db, params};
-use crate::{Error, Result, collection, ledger, search, snooze};
+use crate::{Error, Result, collection, ledger, precedent, search, snooze};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
@@ -177,10 +177,10 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         collection::owe(db, id, entry.body.seq)?;
     }
     snooze::wake_for_all(db, id)?;
-    index(db, &fork)
+    index(db, &fork, entry.body.seq)
 }
 
-pub(crate) fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
+pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
     let (is_open, content) = (fork.status == Status::Open, fork.content());
     let first_ruling = fork.superseded.first().or(fork.ruling.as_ref());
     let ended_at = fork.closed.as_ref().map(|closed| closed.at).or(first_ruling.map(|ruling| ruling.at));
@@ -212,5 +212,8 @@ pub(crate) fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
             fork.awaits_countersignature().is_some(),
         ],
     )?;
-    if is_open || !fork.has_an_asker() { Ok(()) } else { search::index(db, fork) }
+    if fork.ruling.is_some() && fork.has_an_asker() {
+        precedent::note_fork(db, fork, version)?;
+    }
+    search::index_fork(db, fork)
 }

@@ -15,6 +15,7 @@ pub mod key;
 pub mod ledger;
 pub mod notice;
 pub mod pause;
+pub mod precedent;
 pub mod rebuild;
 pub mod receipt;
 pub mod redaction;
@@ -26,6 +27,7 @@ pub mod snooze;
 mod sqlite;
 pub mod standing;
 mod store;
+pub mod vector;
 pub mod verify;
 mod writer;
 

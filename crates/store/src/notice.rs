@@ -77,6 +77,20 @@ pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&st
     )
 }
 
+/// Keeps a fork's notices back while its asker considers a precedent.
+pub fn hold(db: &dyn Db, fork: &ForkId, until: Timestamp) -> Result<()> {
+    db.run("INSERT INTO notice_holds VALUES ($1, $2) ON CONFLICT DO NOTHING", params![fork, until])
+}
+
+pub fn release(db: &dyn Db, fork: &ForkId) -> Result<()> {
+    db.run("DELETE FROM notice_holds WHERE fork = $1", params![fork])
+}
+
+/// The held forks whose time is up by `by`.
+pub fn held(db: &dyn Db, by: Timestamp) -> Result<Vec<ForkId>> {
+    db.column("SELECT fork FROM notice_holds WHERE until <= $1", params![by])
+}
+
 #[derive(Debug, Clone)]
 pub struct Queued {
     pub fork: ForkId,
@@ -85,9 +99,10 @@ pub struct Queued {
     pub batch: Option<String>,
 }
 
-/// Oldest first.
+/// Oldest first, less those that are held.
 pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
-    let sql = "SELECT fork, occasion, queued_at, batch FROM outbox WHERE destination = $1 ORDER BY queued_at, fork";
+    let sql = "SELECT fork, occasion, queued_at, batch FROM outbox WHERE destination = $1
+               AND fork NOT IN (SELECT fork FROM notice_holds) ORDER BY queued_at, fork";
     db.all(sql, params![destination], |mut row| {
         Ok(Queued { fork: row.take()?, occasion: row.take_named()?, queued_at: row.take()?, batch: row.take()? })
     })
@@ -95,7 +110,7 @@ pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
 
 /// Puts all that is queued into one batch, and keeps other senders away until `until`.
 pub fn claim(db: &dyn Db, destination: &str, batch: Option<&str>, until: Timestamp) -> Result<()> {
-    db.run("UPDATE outbox SET batch = $2 WHERE destination = $1 AND batch IS NULL", params![destination, batch])?;
+    db.run("UPDATE outbox SET batch = $2 WHERE destination = $1 AND batch IS NULL AND fork NOT IN (SELECT fork FROM notice_holds)", params![destination, batch])?;
     db.run("UPDATE destinations SET not_before = $2 WHERE id = $1", params![destination, until])
 }
 

@@ -3,7 +3,7 @@
 use crate::db::{Db, params};
 use crate::sqlite::{self, Sqlite};
 use crate::verify::{Report, audit_stored};
-use crate::{Error, Result, fork, schema, search};
+use crate::{Error, Result, fork, precedent, schema, search};
 use forkdesk_rules::ledger::Head;
 use std::path::Path;
 
@@ -24,7 +24,7 @@ pub fn rebuild(folder: &Path, accept_lost_entries: bool) -> Result<Head> {
         copy_rows(replay.db(), &stored, table)?;
     }
     create_again(&stored, replay.db(), "search")?;
-    index_ended_forks(&stored)?;
+    index_for_search(&stored)?;
     stored.script("COMMIT")?;
     Ok(head)
 }
@@ -59,8 +59,12 @@ fn copy_rows(from: &dyn Db, to: &dyn Db, table: &str) -> Result<()> {
     })
 }
 
-fn index_ended_forks(db: &dyn Db) -> Result<()> {
+fn index_for_search(db: &dyn Db) -> Result<()> {
     db.each("SELECT id FROM forks WHERE status <> 'open'", params![], &mut |mut row| {
-        search::index(db, &fork::known(db, &row.take()?)?)
+        search::index_fork(db, &fork::known(db, &row.take()?)?)
+    })?;
+    db.each("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
+        let doc = row.take()?;
+        search::index(db, doc, &precedent::text_of(db, doc)?)
     })
 }

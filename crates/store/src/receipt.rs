@@ -69,6 +69,9 @@ pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
     let mut fork = fork.ok_or_else(|| unproved("does not hold what was shown"))?;
     (fork.remarks, fork.superseded, fork.closed) = (Vec::new(), Vec::new(), None);
     let ruling = fork.ruling.as_ref().ok_or_else(|| unproved("does not end in a ruling"))?;
+    if ruling.title.is_some() {
+        return Err(unproved("is of a ruling that was recorded by itself, whose statement does not quote the fork"));
+    }
     Ok(Proof {
         desk: ledger::desk_id(db)?,
         key: ruling.key.as_ref().map(|id| key::get(db, id)).transpose()?.flatten(),

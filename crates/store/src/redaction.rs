@@ -1,7 +1,7 @@
 //! Finds what a redaction must erase and restate, and erases it.
 
 use crate::db::{Db, params};
-use crate::{Result, fork, ledger};
+use crate::{Result, fork, ledger, precedent};
 use forkdesk_rules::ledger::{Entry, Event, part};
 use forkdesk_rules::redaction::{Erasure, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,7 +53,11 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         parts
             .iter()
             .try_for_each(|name| db.run("DELETE FROM parts WHERE seq = $1 AND name = $2", params![seq, name]))?;
-        forks.extend(ledger::entry(db, *seq)?.and_then(|erased| erased.body.event.fork().cloned()));
+        let Some(erased) = ledger::entry(db, *seq)? else { continue };
+        forks.extend(erased.body.event.fork().cloned());
+        if let Some((id, _)) = erased.body.event.record() {
+            precedent::note_record(db, id, entry.body.seq)?;
+        }
     }
-    forks.iter().try_for_each(|id| fork::index(db, &fork::known(db, id)?))
+    forks.iter().try_for_each(|id| fork::index(db, &fork::known(db, id)?, entry.body.seq))
 }

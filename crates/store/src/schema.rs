@@ -17,6 +17,7 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("forks", "raised_seq"),
     ("fork_entries", "seq"),
     ("standing_rules", "id"),
+    ("documents", "doc"),
     ("pauses", "target"),
 ];
 

@@ -1,20 +1,29 @@
-//! The full-text index of ended forks. It holds terms from `precedent::terms` only, and no copy of the text.
+//! The full-text index of ended forks and of records. It holds terms only, and no copy of the text.
 
 use crate::Result;
-use crate::db::{Db, params};
+use crate::db::{Conditions, Db, FromValue, params};
 use crate::fork::Filter;
-use forkdesk_rules::fork::Fork;
+use crate::precedent::Scope;
+use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::precedent::{Document, terms};
+use forkdesk_rules::precedent::Document;
+use forkdesk_rules::precedent::terms::terms;
 use std::collections::BTreeSet;
 
-pub(crate) fn index(db: &dyn Db, fork: &Fork) -> Result<()> {
-    let Document { title, answer, body } = Document::of(fork);
-    let [title, answer, body] = [title, answer, body].map(|text| terms(&text).join(" "));
+pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document) -> Result<()> {
+    let [title, answer, body] = [title, answer, body].map(|text| terms(text).join(" "));
     db.run(
         "INSERT OR REPLACE INTO search (rowid, title, answer, body) VALUES ($1, $2, $3, $4)",
-        params![fork.raised_seq, title, answer, body],
+        params![doc, title, answer, body],
     )
+}
+
+pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
+    if fork.status == Status::Open || !fork.has_an_asker() {
+        Ok(())
+    } else {
+        index(db, fork.raised_seq, &Document::of(fork))
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -23,8 +32,8 @@ pub enum Match {
     All,
 }
 
-/// Best first, and among equals the latest.
-pub fn find(
+/// Ended forks, best first.
+pub fn forks(
     db: &dyn Db,
     terms: &BTreeSet<String>,
     matching: Match,
@@ -32,15 +41,31 @@ pub fn find(
     skip: usize,
     limit: usize,
 ) -> Result<Vec<ForkId>> {
+    find(db, "id FROM search CROSS JOIN forks ON raised_seq", filter.conditions(), terms, matching, skip, limit)
+}
+
+/// The documents that have any of the terms, best first.
+pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
+    find(db, "doc FROM search CROSS JOIN documents ON doc", scope.conditions(), terms, Match::Any, 0, limit)
+}
+
+/// Among equals the latest comes first.
+fn find<T: FromValue>(
+    db: &dyn Db,
+    joined: &str,
+    mut conditions: Conditions,
+    terms: &BTreeSet<String>,
+    matching: Match,
+    skip: usize,
+    limit: usize,
+) -> Result<Vec<T>> {
     if terms.is_empty() {
         return Ok(Vec::new());
     }
     let quoted: Vec<String> = terms.iter().map(|term| format!("\"{term}\"")).collect();
-    let mut conditions = filter.conditions();
     conditions.and("search MATCH $", Some(quoted.join(if let Match::Any = matching { " OR " } else { " AND " })));
     let sql = format!(
-        "SELECT id FROM search CROSS JOIN forks ON raised_seq = search.rowid WHERE {}
-         ORDER BY bm25(search, 4, 2, 1), ended_seq DESC LIMIT {limit} OFFSET {skip}",
+        "SELECT {joined} = search.rowid WHERE {} ORDER BY bm25(search, 4, 2, 1), search.rowid DESC LIMIT {limit} OFFSET {skip}",
         conditions.sql()
     );
     db.column(&sql, &conditions.params)

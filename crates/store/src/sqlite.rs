@@ -86,6 +86,7 @@ fn read(value: ValueRef<'_>) -> Result<Value> {
     Ok(match value {
         ValueRef::Null => Value::Null,
         ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
         other => Value::Text(
             other.as_str().map_err(|_| Error::Damaged("a column holds neither text nor an integer".into()))?.into(),
         ),
@@ -98,6 +99,7 @@ impl ToSql for Value {
             Self::Null => rusqlite::types::Null.to_sql(assign),
             Self::Integer(number) => number.to_sql(assign),
             Self::Text(text) => text.to_sql(assign),
+            Self::Bytes(bytes) => bytes.to_sql(assign),
         }
     }
 }

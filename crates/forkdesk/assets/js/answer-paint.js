@@ -21,7 +21,10 @@ export function paint(answer) {
   const { acceptEditsBox } = answer;
   if (acceptEditsBox) Object.assign(acceptEditsBox, { checked: draft.accept_edits, disabled: isLocked });
   form.closest("article")?.classList.toggle("edited", draft.edit !== null);
-  form.dataset.stage = stage;
+  const citing = find(".citing", form);
+setText(citing, draft.citation ?? "");
+citing.hidden = !draft.citation;
+form.dataset.stage = stage;
   paintMoved(answer);
   paintButtons(answer);
 
@@ -63,6 +66,7 @@ function paintButtons(answer) {
   let what = choices.length === 1 ? `: ${choices[0]}` : "";
   if (choices.length > 1) what = ` ${choices.length} picks`;
   if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
+  if (draft.cites) what = choices.length ? `${what}, as before` : " as before";
   setText(
     sign,
     `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}${facts.needsPasskey ? ", with my passkey" : ""}`,

@@ -18,7 +18,7 @@ const RETRY_MS = 2000;
 const ATTEMPTS = 5;
 const FEW_CHARACTERS = 40;
 
-/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean}} Draft */
+/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null}} Draft */
 /**
  * What the server says about the fork.
  * @typedef {object} Facts
@@ -37,7 +37,7 @@ const FEW_CHARACTERS = 40;
  */
 
 /** @type {Draft} */
-const BLANK = { basis: "", choices: [], words: "", edit: null, accept_edits: false };
+const BLANK = { basis: "", choices: [], words: "", edit: null, accept_edits: false, cites: null, citation: null };
 
 export class Answer {
   draft = BLANK;
@@ -143,11 +143,27 @@ export class Answer {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
   }
 
+  get draftBasis() {
+    return this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis;
+  }
+
+  /** @param {Partial<Draft>} offered An earlier or imported answer. What she has typed stays. */
+  adopt(offered) {
+    if (this.stage !== "drafting") return;
+    const words = this.draft.words || (offered.words ?? "");
+    this.problem = "";
+    this.change({ ...this.draft, cites: null, citation: null, ...offered, words, basis: this.draftBasis }, 0);
+    this.button("sign").focus();
+  }
+
   /** @param {Element} field The one that she changed. */
   edited(field) {
     const edit = this.editField;
     const draft = {
-      basis: this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis,
+      ...this.draft,
+      // A pick of her own is no longer "as before".
+      ...(field.matches("[name=choice]") && { cites: null, citation: null }),
+      basis: this.draftBasis,
       choices: this.picks.filter((pick) => pick.checked).map((pick) => pick.value),
       words: this.wordsField.value,
       edit: edit && edit.value !== edit.defaultValue ? edit.value : null,
@@ -228,7 +244,7 @@ export class Answer {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
     if (this.hasMoved) return this.button("acknowledge").focus();
     const { id, shown, supersedes, needsPick, basis } = this.facts;
-    if (this.choices.length === 0 && (needsPick || !this.draft.words.trim())) {
+    if (this.choices.length === 0 && !this.draft.cites && (needsPick || !this.draft.words.trim())) {
       return this.fail(needsPick ? "Pick an option first." : "Pick an option, or write an answer first.");
     }
     try {
@@ -239,6 +255,8 @@ export class Answer {
         choices: this.choices,
         words: this.draft.words || null,
         action: this.editedAction(),
+cites: this.draft.cites,
+citation: this.draft.citation,
       };
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined });
       remember(`signed ${id}`, basis);
@@ -288,7 +306,7 @@ export class Answer {
     } catch (error) {
       if (error instanceof Refused)
         this.fail(
-          `Not sent. ${error.code === "stale_fork" ? "The fork changed before your ruling arrived." : error.message}`,
+          `Not sent. ${error.code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message}`,
         );
       else if (attempt >= ATTEMPTS)
         this.fail("The desk has not confirmed your ruling, so take it as not sent. Sign again when the desk is back.");

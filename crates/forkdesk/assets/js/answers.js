@@ -70,6 +70,7 @@ export function start() {
   });
   // An edit that would be signed must stay in sight.
   on("click", ".edited .edit[open] > summary", (_, event) => event.preventDefault());
+  on("click", "[data-adopt]", (button) => answerIn(button)?.adopt(JSON.parse(button.dataset.adopt ?? "")));
   on("click", ".unfold", (button) => button.setAttribute("aria-expanded", "true"));
   on("focusin", ".folds", (text) => text.nextElementSibling?.setAttribute("aria-expanded", "true"));
 }

@@ -190,10 +190,19 @@ pub struct Export {
     /// Write it to a private file instead of standard output. It holds every tool input
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write the decisions as MADR files in this folder instead. It asks a running desk, with your token
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    adr: Option<PathBuf>,
+    /// With --adr: only this campaign
+    #[arg(long, requires = "adr")]
+    campaign: Option<String>,
 }
 
 impl Export {
-    pub fn run(self) -> Result<()> {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        if let Some(folder) = &self.adr {
+            return crate::adr::export(target, folder, self.campaign, printer).await;
+        }
         let Some(file) = &self.output else { return self.write_to(std::io::stdout().lock()) };
         let whole = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
         self.write_to(whole.as_file())?;

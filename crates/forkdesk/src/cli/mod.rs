@@ -41,7 +41,7 @@ enum Command {
     Demo(demo::Demo),
     /// Check a store, an export or a receipt
     Verify(ledger::Verify),
-    /// Write the ledger as JSON Lines
+    /// Write the ledger as JSON Lines, or the decisions as MADR files
     Export(ledger::Export),
     /// Start a new root on a stopped desk, when every key is lost
     Recover(serve::Data),
@@ -70,10 +70,17 @@ enum Command {
     Rule(human::Rule),
     /// List forks
     List(read::List),
-    /// Show one fork
+    /// Show one fork, or one recorded or imported decision
     Show { id: String },
     /// Search earlier rulings
     Search(read::Search),
+    /// Print the decisions in force and the open questions of a campaign
+    Brief(read::GetBrief),
+    /// Bring in decision records, as precedent
+    Import(crate::adr::Import),
+    /// Manage the model that searches by meaning
+    #[command(subcommand)]
+    Model(crate::meaning::Command),
     /// Call any operation with JSON, or list the operations
     Call(read::Call),
     /// Serve MCP on standard input and output
@@ -112,7 +119,10 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Data(command) => command.run(printer)?,
         Command::Demo(demo) => demo.run().await?,
         Command::Verify(verify) => verify.run(printer)?,
-        Command::Export(export) => export.run()?,
+        Command::Export(export) => export.run(&target, printer).await?,
+        Command::Import(import) => import.run(&target, printer).await?,
+        Command::Brief(brief) => brief.run(&target, printer).await?,
+        Command::Model(command) => command.run(printer).await?,
         Command::Recover(data) => ledger::recover(&data, printer).await?,
         Command::Receipt(receipt) => receipt.run(&target).await?,
         Command::Login(login) => login.run(&target, printer).await?,

@@ -133,15 +133,20 @@ fn ruling(ruling: &Ruling) -> String {
     let words = ruling.words.as_ref().map(|words| format!("\nIn {}'s own words:\n{}", ruling.by, quoted(words)));
     let edit =
         ruling.action.as_ref().map(|action| format!("\nAllowed only as edited:\n{}", quoted(&json_text(action))));
-    let (words, edit) = (words.unwrap_or_default(), edit.unwrap_or_default());
+    let cited = ruling.citation.as_ref().map(|citation| format!("\n{}", quoted(citation)));
+    let (words, edit) = (words.unwrap_or_default(), edit.or(cited).unwrap_or_default());
     format!("Ruled by {} on {}: {}{words}{edit}\n{}", ruling.by, local_time(ruling.at), ruling.gist(), ruling.note)
 }
 
 pub fn precedent(hit: &Precedent) -> String {
-    let standing =
-        hit.superseded_by.as_ref().map(|successor| format!("  (superseded by {successor})")).unwrap_or_default();
-    let mut lines = vec![format!("{}  {}  {}{standing}", hit.id, local_time(hit.at), one_line(&hit.title, 120))];
-    lines.extend(hit.chosen.iter().map(|option| format!("  picked {}: {}", option.label, one_line(&option.text, 160))));
-    lines.extend(hit.words.as_ref().map(|words| format!("  {}'s words:\n{}", hit.by, quoted(words))));
+    let date = one_line(hit.date.as_deref().unwrap_or("undated"), 30);
+    let mut lines = vec![format!("{}  {date}  {}", hit.id, one_line(&hit.title, 120))];
+    let source = hit.source.as_ref().map(|source| format!(", from {}", one_line(source, 200))).unwrap_or_default();
+    let force = match (&hit.successor, hit.in_force) {
+        (Some(successor), _) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
+        (None, true) => "in force".into(),
+        (None, false) => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
+    };
+    lines.extend([format!("  {}{source}; {force}", hit.standing()), quoted(&hit.gist())]);
     lines.join("\n")
 }

@@ -1,13 +1,15 @@
-//! `list`, `show`, `search` and `call`.
+//! `list`, `show`, `search`, `brief` and `call`.
 
 use super::ask::read_text;
 use super::print::{self, Printer, note, out};
 use crate::client::{Client, DEFAULT_URL, Target, saved};
 use crate::ops::fork::{self, Listed, OneFork};
-use crate::ops::precedent::{self, Found};
+use crate::ops::precedent::{self, AskBrief, Found, OnePrecedent};
 use anyhow::Result;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::input;
+use forkdesk_rules::precedent::brief::Brief;
+use forkdesk_rules::record::without_inline_images;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -60,6 +62,12 @@ impl List {
 }
 
 pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
+    if !id.starts_with("f-") {
+        let shown: OnePrecedent = Client::connected(target)?.call("precedent.get", json!({"id": id})).await?;
+        let text = shown.precedent.text.as_deref().map(|text| print::quoted(&without_inline_images(text)));
+        printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
+        return Ok(());
+    }
     let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
     printer.result(&shown, &print::fork_in_full(&shown.fork));
     Ok(())
@@ -73,16 +81,49 @@ pub struct Search {
     campaign: Option<String>,
     #[arg(long)]
     limit: Option<i64>,
+    /// Look at rulings on your own tool calls too
+    #[arg(long)]
+    approvals: bool,
 }
 
 impl Search {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let search = precedent::Search { query: self.query.join(" "), limit: self.limit, campaign: self.campaign };
+        let search = precedent::Search {
+            query: self.query.join(" "),
+            limit: self.limit,
+            campaign: self.campaign,
+            approvals: self.approvals,
+        };
         let found: Found = Client::connected(target)?.call("precedent.search", search).await?;
         if found.precedents.is_empty() {
-            note("No ruling matches.");
+            note("Nothing that was decided bears on that.");
         }
         printer.result(&found, &found.precedents.iter().map(print::precedent).collect::<Vec<_>>().join("\n\n"));
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct GetBrief {
+    /// [default: the repository's name, or all campaigns outside a repository]
+    #[arg(long)]
+    campaign: Option<String>,
+    /// The most bytes to print [default: 8000]
+    #[arg(long, value_name = "BYTES")]
+    size: Option<i64>,
+    /// Include your own tool calls
+    #[arg(long)]
+    approvals: bool,
+}
+
+impl GetBrief {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+        let campaign = self.campaign.or(crate::harness::source::of(None, &std::env::current_dir()?).repository);
+        note(&format!("For {}:", campaign.as_deref().unwrap_or("all campaigns")));
+        let brief: Brief = Client::connected(target)?
+            .call("brief", AskBrief { campaign, size: self.size, approvals: self.approvals })
+            .await?;
+        printer.result(&brief, brief.text.trim_end());
         Ok(())
     }
 }

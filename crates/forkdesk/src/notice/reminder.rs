@@ -1,4 +1,4 @@
-//! Brings back what would otherwise be forgotten: old forks, uncollected answers, due reviews and spent snoozes.
+//! Brings back what would otherwise be forgotten: old forks, uncollected answers, due reviews, spent snoozes and holds.
 
 use crate::desk::{Desk, now};
 use forkdesk_rules::Timestamp;
@@ -46,11 +46,18 @@ fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<(ForkId, Occasion, i64)>> {
 }
 
 pub async fn remind(desk: &Desk) -> Result<()> {
-    if desk.store.read(|db| Ok(due(db, now())?.is_empty() && snooze::due(db, now())?.is_empty())).await? {
+    if desk
+        .store
+        .read(|db| {
+            Ok(due(db, now())?.is_empty() && snooze::due(db, now())?.is_empty() && notice::held(db, now())?.is_empty())
+        })
+        .await?
+    {
         return Ok(());
     }
     let reminded = desk.store.write(|tx| {
         let now = now();
+        notice::held(tx.db, now)?.iter().try_for_each(|id| notice::release(tx.db, id))?;
         for (id, human) in snooze::due(tx.db, now)? {
             snooze::wake(tx.db, &id, &human)?;
             notice::enqueue(tx.db, &id, Occasion::StillWaiting, Some(&human), now)?;

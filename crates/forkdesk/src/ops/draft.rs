@@ -28,18 +28,25 @@ struct SaveDraft {
     edit: Option<String>,
     #[serde(default)]
     accept_edits: bool,
+    cites: Option<String>,
+    citation: Option<String>,
 }
 
 async fn save(
     call: Call,
-    SaveDraft { id, basis, choices, words, edit, accept_edits }: SaveDraft,
+    SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation }: SaveDraft,
 ) -> Result<Nothing, Stop> {
     // Words too long to sign are still kept, so that she can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
     call.write_beside_the_ledger(move |write, caller| {
         caller.identity.require(Capability::Rule)?;
         visible(write.db, &id, &caller.identity)?;
-        draft::save(write.db, &id, &caller.identity.name, &Draft { basis, choices, words, edit, accept_edits })?;
+        draft::save(
+            write.db,
+            &id,
+            &caller.identity.name,
+            &Draft { basis, choices, words, edit, accept_edits, cites, citation },
+        )?;
         Ok(Nothing {})
     })
     .await

@@ -9,7 +9,7 @@ use forkdesk_rules::fork::{
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::Change;
-use forkdesk_rules::notice::Occasion;
+use forkdesk_rules::notice::{HOLD_SECONDS, Occasion};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Refusal, Timestamp, input, text};
@@ -95,11 +95,20 @@ async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
             open(write, &caller.identity, raise, cap)
         })
         .await?;
-    let (fork, precedents) =
-        call.read(move |db, caller| precedent::related(db, &fork, &caller.identity).map(|found| (fork, found))).await?;
+    let precedents = precedent::related(&call, &fork).await?;
+    let is_settled =
+        fork.status == Status::Open && fork.content().differs.is_none() && precedents.iter().any(Precedent::settles);
+    if is_settled {
+        let (id, until) = (fork.id.clone(), fork.raised_at.plus(HOLD_SECONDS));
+        call.write(move |write, _| notice::hold(write.db, &id, until)).await?;
+    }
     wait::collect(&call, &[&fork]).await?;
-    Ok(Raised { advice: wait::advice(&fork, !precedents.is_empty()), fork, precedents })
+    let advice = if is_settled { SEEMS_SETTLED.into() } else { wait::advice(&fork, !precedents.is_empty()) };
+    Ok(Raised { advice, fork, precedents })
 }
+
+const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it \
+                             does, withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then wait.";
 
 fn with_policy(
     policy: &HighStakes,
@@ -165,6 +174,9 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let who = &caller.identity;
         revise.stakes = with_policy(&policy, who, revise.action.as_ref(), revise.stakes);
+        if revise.differs.is_some() {
+            notice::release(write.db, &revise.id)?;
+        }
         decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))
     })
     .await
@@ -173,6 +185,7 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
 async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let who = &caller.identity;
+        withdraw.settled_by.as_ref().map(|id| precedent::known(write.db, id, who)).transpose()?;
         decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
     })
     .await
@@ -192,7 +205,8 @@ async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
 async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let (who, id) = (&caller.identity, rule.id.clone());
-        let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, rule, who, now))?;
+        let cited = rule.cites.as_ref().map(|id| precedent::known(write.db, id, who)).transpose()?;
+        let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, rule, cited.as_ref(), who, now))?;
         if ruled.fork.is_countersigned() {
             // The asker reported this very answer, so it need not be told.
             collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;
@@ -275,11 +289,29 @@ pub fn page_size(limit: Option<i64>, usual: usize, most: usize) -> Result<usize,
     Ok(usize::try_from(limit).map_or(most, |limit| limit.min(most)))
 }
 
-async fn list(call: Call, list: List) -> Result<Listed, Stop> {
+pub fn cursor(cursor: Option<String>) -> Result<i64, Refusal> {
+    cursor
+        .map_or(Ok(0), |cursor| cursor.parse())
+        .map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))
+}
+
+/// Loads the first `limit` of `ids`, or fewer if they make a large reply.
+pub fn fill_page<I, T: Serialize>(ids: &[I], limit: usize, load: impl Fn(&I) -> Result<T>) -> Result<Vec<T>> {
     const PAGE_BYTES: usize = 8 << 20;
-    let limit = page_size(list.limit, 50, 500)?;
-    let after = list.cursor.map(|cursor| cursor.parse::<i64>()).transpose();
-    let after = after.map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))?.unwrap_or(0);
+    let (mut page, mut bytes) = (Vec::new(), 0);
+    for id in ids.iter().take(limit) {
+        let item = load(id)?;
+        bytes += serde_json::to_vec(&item).map_or(0, |json| json.len());
+        page.push(item);
+        if bytes > PAGE_BYTES {
+            break;
+        }
+    }
+    Ok(page)
+}
+
+async fn list(call: Call, list: List) -> Result<Listed, Stop> {
+    let (limit, after) = (page_size(list.limit, 50, 500)?, cursor(list.cursor)?);
     let List { status, kind, campaign, asker, session, uncollected, .. } = list;
     call.read(move |db, caller| {
         let filter = readable(
@@ -287,15 +319,7 @@ async fn list(call: Call, list: List) -> Result<Listed, Stop> {
             &caller.identity,
         );
         let ids = fork::list(db, &filter, after, limit + 1)?;
-        let (mut forks, mut bytes) = (Vec::new(), 0);
-        for id in ids.iter().take(limit) {
-            let fork = visible(db, id, &caller.identity)?;
-            bytes += serde_json::to_vec(&fork).map_or(0, |json| json.len());
-            forks.push(fork);
-            if bytes > PAGE_BYTES {
-                break;
-            }
-        }
+        let forks = fill_page(&ids, limit, |id| visible(db, id, &caller.identity))?;
         let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
         Ok(Listed { forks, next, total: fork::count(db, &filter)? })
     })

@@ -1,18 +1,26 @@
-//! Searching earlier rulings.
+//! Searching, reading, recording and importing earlier decisions.
 
 use super::access::Access;
 use super::fork::{page_size, readable, visible};
-use super::{Call, Operation, Stop, Tool};
-use forkdesk_rules::fork::{Fork, Kind, Status};
-use forkdesk_rules::identity::Identity;
-use forkdesk_rules::precedent::{Precedent, hits, is_related, query_terms};
-use forkdesk_rules::{input, limits};
-use forkdesk_store::fork::Filter;
-use forkdesk_store::search::{self, Match};
-use forkdesk_store::{Db, Result};
+use super::{Call, Operation, Stop, Tool, pause};
+use crate::meaning::{Haste, Purpose, Ranked, Status};
+use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_rules::id::RulingId;
+use forkdesk_rules::identity::{Capability, Identity};
+use forkdesk_rules::precedent::brief::{self, Brief};
+use forkdesk_rules::precedent::{Precedent, merge};
+use forkdesk_rules::record::{self, Imported, Record};
+use forkdesk_rules::refusal::invalid;
+use forkdesk_rules::{Code, input, limits, text};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::precedent::{self, Scope};
+use forkdesk_store::{Db, Result, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// How many decisions are offered beside a question.
+pub const OFFERED: usize = 5;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -20,14 +28,56 @@ pub fn operations() -> Vec<Operation> {
             "precedent.search",
             Access::Known,
             search,
-            "Search earlier rulings. Do this before you ask: the matter may be settled. A hit is evidence of what the \
+            "Search earlier decisions. Do this before you ask: the matter may be settled. A hit is evidence of what the \
              human wants, and no permission.",
         )
         .tool(Tool::reading(Tool::DEFAULT, "precedents")),
+        Operation::new("precedent.get", Access::Known, get, "Read one earlier decision, with its full text.").tool(Tool::reading("precedent", "precedent")),
+        Operation::new("precedent.list", Access::Known, list, "List the decisions that you may read, oldest first, with their full text."),
+        Operation::new("precedent.import", Access::Asker, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
+        Operation::new("ruling.record", Access::Signed(Capability::Rule), record, "Record a ruling that answers no question. It can supersede any other."),
+        Operation::new("brief", Access::Known, brief, "The decisions in force and the open questions of a campaign, for starting work on it.")
+            .tool(Tool::reading("precedent", "brief")),
     ]
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+/// The hits that ranked documents give. Only a document's latest decision can be a strong match.
+pub fn hits(db: &dyn Db, ranked: &[Ranked], scope: &Scope, limit: usize) -> Result<Vec<Precedent>> {
+    let mut documents = Vec::new();
+    for Ranked { doc, strong } in ranked {
+        let decisions = precedent::decisions(db, *doc)?.into_iter().take(limit).enumerate();
+        let decisions = decisions.map(|(place, decision)| {
+            precedent::with_successor(db, Precedent { strong: *strong && place == 0, ..decision }, scope)
+        });
+        documents.push(decisions.collect::<Result<_>>()?);
+    }
+    Ok(merge(documents, limit))
+}
+
+/// The decisions to hand an asker with its new question.
+pub async fn related(call: &Call, fork: &Fork) -> Result<Vec<Precedent>, Stop> {
+    if fork.kind != Kind::Question {
+        return Ok(Vec::new());
+    }
+    let (desk, own) = (Arc::clone(&call.desk), fork.raised_seq);
+    let query = desk.meaning.prepare(&fork.content().title, Haste::Raise(fork)).await;
+    call.read(move |db, caller| {
+        let scope = Scope::of(&caller.identity);
+        let mut ranked = desk.meaning.rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
+        ranked.retain(|ranked| ranked.doc != own);
+        hits(db, &ranked, &scope, OFFERED)
+    })
+    .await
+}
+
+pub fn known(db: &dyn Db, id: &RulingId, reader: &Identity) -> Result<Precedent> {
+    let scope = Scope::of(reader).within(None, true);
+    let missing =
+        || Code::NotFound.because(format!("You can read no decision {:?}. Check the id.", text::clip(id, 60)));
+    precedent::with_successor(db, precedent::get(db, id, &scope)?.ok_or_else(missing)?, &scope)
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Search {
     /// Plain words, or the question that you would ask.
@@ -35,45 +85,173 @@ pub struct Search {
     /// 10 unless given, and at most 50.
     pub limit: Option<i64>,
     pub campaign: Option<String>,
+    /// Whether to look at rulings on your own tool calls too.
+    #[serde(default)]
+    pub approvals: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
-    /// Best first.
+    /// Best first. Empty if nothing bears on the query.
     pub precedents: Vec<Precedent>,
+    #[serde(flatten)]
+    pub status: Status,
 }
 
-fn ruled_questions(
-    db: &dyn Db,
-    terms: &BTreeSet<String>,
-    campaign: Option<String>,
-    reader: &Identity,
-    limit: usize,
-) -> Result<Vec<Fork>> {
-    let filter = Filter { status: Some(Status::Ruled), kind: Some(Kind::Question), campaign, ..Filter::default() };
-    let ids = search::find(db, terms, Match::Any, &readable(filter, reader), 0, limit)?;
-    ids.iter().map(|id| visible(db, id, reader)).collect()
-}
-
-async fn search(call: Call, Search { query, limit, campaign }: Search) -> Result<Found, Stop> {
+pub async fn search(call: Call, Search { query, limit, campaign, approvals }: Search) -> Result<Found, Stop> {
     input::long("query", &query, limits::QUERY_BYTES)?;
-    let limit = page_size(limit, 10, 50)?;
+    let (desk, limit) = (Arc::clone(&call.desk), page_size(limit, 10, 50)?);
+    let query = desk.meaning.prepare(&query, Haste::Search).await;
     call.read(move |db, caller| {
-        let forks = ruled_questions(db, &query_terms(&query), campaign, &caller.identity, limit)?;
-        Ok(Found { precedents: hits(&forks, limit) })
+        let scope = Scope::of(&caller.identity).within(campaign, approvals);
+        let ranked = desk.meaning.rank(db, &query, &scope, Purpose::Search, limit)?;
+        Ok(Found { precedents: hits(db, &ranked, &scope, limit)?, status: desk.meaning.status(db)? })
     })
     .await
 }
 
-/// The rulings to offer beside a question, unasked.
-pub fn related(db: &dyn Db, fork: &Fork, reader: &Identity) -> Result<Vec<Precedent>> {
-    const CANDIDATES: usize = 8;
-    const OFFERED: usize = 5;
-    if fork.kind != Kind::Question {
-        return Ok(Vec::new());
-    }
-    let terms = query_terms(&fork.content().title);
-    let mut forks = ruled_questions(db, &terms, None, reader, CANDIDATES)?;
-    forks.retain(|earlier| earlier.id != fork.id && is_related(&terms, earlier));
-    Ok(hits(&forks, OFFERED))
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ByRuling {
+    id: RulingId,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OnePrecedent {
+    pub precedent: Precedent,
+}
+
+async fn get(call: Call, ByRuling { id }: ByRuling) -> Result<OnePrecedent, Stop> {
+    call.read(move |db, caller| Ok(OnePrecedent { precedent: known(db, &id, &caller.identity)? })).await
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListPrecedents {
+    pub campaign: Option<String>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// Counts a fork's rulings as one. 50 unless given, at most 500, and fewer if they are large.
+    pub limit: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Precedents {
+    pub precedents: Vec<Precedent>,
+    /// Null on the last page.
+    pub next: Option<String>,
+}
+
+async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents, Stop> {
+    let (limit, after) = (page_size(limit, 50, 500)?, super::fork::cursor(cursor)?);
+    call.read(move |db, caller| {
+        let docs = precedent::list(db, &Scope::of(&caller.identity).within(campaign, false), after, limit + 1)?;
+        let pages = super::fork::fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
+        let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
+        Ok(Precedents { precedents: pages.into_iter().flat_map(|rulings| rulings.into_iter().rev()).collect(), next })
+    })
+    .await
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ImportRecord {
+    pub campaign: Option<String>,
+    pub record: Imported,
+    /// Say what would happen, and store nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportOutcome {
+    Imported,
+    Updated,
+    Unchanged,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ImportedRecord {
+    pub id: RulingId,
+    pub outcome: ImportOutcome,
+}
+
+async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRecord) -> Result<ImportedRecord, Stop> {
+    call.write(move |write, caller| {
+        pause::check(write.db, &caller.identity, None)?;
+        let id = record.place().id(campaign.as_deref());
+        let latest = precedent::entry_of(write.db, &id)?;
+        // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
+        if latest.as_ref().is_some_and(|entry| entry.body.actor != caller.identity.actor()) {
+            caller.identity.require(Capability::Read)?;
+        }
+        let change = record::import(&record, campaign, latest.as_ref())?;
+        let outcome = match (&change, latest) {
+            (None, _) => ImportOutcome::Unchanged,
+            (Some(_), Some(_)) => ImportOutcome::Updated,
+            (Some(_), None) => ImportOutcome::Imported,
+        };
+        write.record(&caller.identity, change.filter(|_| !dry_run))?;
+        Ok(ImportedRecord { id, outcome })
+    })
+    .await
+}
+
+async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
+    call.write(move |write, caller| {
+        let (db, who) = (write.db, &caller.identity);
+        let replaced = record.supersedes.as_ref().map(|id| known(db, id, who)).transpose()?;
+        if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
+            return Err(invalid("supersedes", "is a fork's id; give its ruling's").into());
+        }
+        let fork =
+            replaced.as_ref().and_then(|replaced| replaced.fork.as_ref()).map(|id| visible(db, id, who)).transpose()?;
+        let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
+        let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
+        write.record(who, change)?;
+        Ok(OnePrecedent { precedent: known(db, &RulingId(id), who)? })
+    })
+    .await
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AskBrief {
+    /// Leave it out for all campaigns.
+    pub campaign: Option<String>,
+    /// The most bytes of text. 8,000 unless given.
+    pub size: Option<i64>,
+    /// Whether to include your own tool calls.
+    #[serde(default)]
+    pub approvals: bool,
+}
+
+async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> Result<Brief, Stop> {
+    // No line is shorter, so no more than a size's worth of these is ever read.
+    const SHORTEST_LINE: usize = 30;
+    let size = size.unwrap_or(8000);
+    input::within("size", size, brief::SIZES)?;
+    let (size, most) = (size as usize, size as usize / SHORTEST_LINE + 200);
+    call.read(move |db, caller| {
+        let who = &caller.identity;
+        let (scope, mut in_force) = (Scope::of(who).within(campaign.clone(), approvals), Vec::new());
+        let docs = precedent::latest(db, &scope, 0, most)?;
+        for doc in &docs {
+            in_force.extend(
+                precedent::decisions(db, *doc)?
+                    .into_iter()
+                    .find(|decision| decision.in_force)
+                    .map(Precedent::shortened),
+            );
+        }
+        let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
+        let open = fork::queue(db, &readable(asked, who))?;
+        let unread =
+            usize::try_from(precedent::count(db, &scope)?).unwrap_or(0) - docs.len() + open.len().saturating_sub(most);
+        let open: Vec<Fork> =
+            open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
+        Ok(Brief::write(&open, &in_force, unread, size))
+    })
+    .await
 }

@@ -137,6 +137,9 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         }
         (Status::Ruled, Kind::Approval) if fork.is_allowed() => "This grant was used, or has lapsed. To make the call, ask again.",
         (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
+        (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some()) => {
+            "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any `choices` and `words`."
+        }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if how == Some(How::Duplicate) => {
             "The human marked this a duplicate. Wait on the fork that `closed.see` names: its ruling answers you too."

@@ -95,6 +95,7 @@ fn controls(fork: &Fork) -> Markup {
     html! {
         div.controls id={ "controls-" (fork.id) } data-own {
             textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
+            p.aside.info.citing hidden {}
             div.aside.caution.moved hidden { p {} button type="button" data-act="acknowledge" { "I have read it" } }
             div.actions {
                 button.primary data-act="sign" { "Sign" }

@@ -1,13 +1,10 @@
 //! One fork, in full.
 
-use super::parts::{counted, own_words, said, when};
+use super::parts::{counted, said, when};
 use super::view::View;
-use super::{action, answer, diff, markdown, outcome, triage};
-use crate::ops::precedent::related;
-use forkdesk_rules::fork::{Authority, Background, Flag, Fork, Kind, Source, Stakes, Status};
+use super::{action, answer, diff, markdown, outcome, precedent, triage};
+use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
-use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::text::clip;
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::{Result, fork};
 use maud::{Markup, html};
@@ -33,7 +30,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let (id, content) = (&fork.id, fork.content());
     let draft = draft::get(view.db, id, &view.reader().name)?;
     let presenter = view.desk.cast.presenter(fork.wording.campaign.as_deref());
-    let precedents = if fork.status == Status::Open { related(view.db, fork, view.reader())? } else { Vec::new() };
+    let precedents = precedent::related(view, fork)?;
     let card = html! {
         article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {
             (byline(view, fork))
@@ -52,7 +49,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
-            (earlier_rulings(&precedents))
+            (precedent::beside(view, fork, &precedents)?)
             (remarks(fork))
             @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
             (answer::form(view, fork, draft.as_ref()))
@@ -166,24 +163,6 @@ fn notes(fork: &Fork) -> Markup {
         }
         @if !content.depends.is_empty() {
             div.aside { p.label { "Waiting on this" } ul.inline { @for work in &content.depends { li { (said(work)) } } } }
-        }
-    }
-}
-
-fn earlier_rulings(precedents: &[Precedent]) -> Markup {
-    html! {
-        @if !precedents.is_empty() {
-            div.aside.info {
-                p.label { "Related rulings" }
-                @for hit in precedents {
-                    div.precedent.replaced[!hit.in_force] {
-                        @if hit.in_force { p { a href={ "/fork/" (hit.fork) } { (said(&hit.title)) } " " span.muted { (when(hit.at)) @if hit.authority != Authority::Operator { ", " (hit.authority.name()) } } } }
-                        @else { p.label { a href={ "/fork/" (hit.fork) } { "Before that, now superseded" } } }
-                        @for option in &hit.chosen { p { span.pick { (said(&option.label)) } " " (said(&clip(&option.text, 200))) } }
-                        @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 400))) }
-                    }
-                }
-            }
         }
     }
 }

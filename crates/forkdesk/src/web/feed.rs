@@ -16,7 +16,7 @@ use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
-use forkdesk_rules::notice::{Message, Occasion, compose};
+use forkdesk_rules::notice::{HOLD_SECONDS, Message, Occasion, compose};
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_rules::{Code, input};
 use forkdesk_store::fork::{self, Filter};
@@ -54,10 +54,15 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
         page.path.strip_suffix("{id}").map_or(page.path == wanted.path, |start| wanted.path.starts_with(start))
     });
     let page = page.ok_or_else(|| Code::NotFound.because("There is no such page."))?;
+    let asked = wanted.query.get("q").filter(|asked| page.path == "/precedent" && !asked.trim().is_empty());
+    let search = match asked {
+        Some(asked) => Some(desk.meaning.prepare(&clip(asked, 2000), crate::meaning::Haste::Search).await),
+        None => None,
+    };
     // Taken before the snapshot, so that a change in between causes another look.
     let pulse = *desk.live.pulse().borrow();
     let rendered = call.read(move |db, caller| {
-        let view = View::new(db, &desk, caller, wanted)?;
+        let view = View::new(db, &desk, caller, wanted, search)?;
         let waiting =
             Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
         let is_hers = |key: &&Key| key.human == caller.identity.name && key.is_live(KeyKind::Passkey);
@@ -137,8 +142,15 @@ pub async fn alert(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Al
             held.told,
             AT_ONCE,
         )?;
-        let wanted = still_wanted(db, &human.name, raised.into_iter().map(|id| (Occasion::Raised, id)))?;
-        Ok(Alert { told: ledger::head(db)?.seq, message: compose(&wanted) })
+        // A fork whose asker is considering a precedent is told of later, and so are those behind it.
+        let on_hold = notice::held(db, now().plus(HOLD_SECONDS))?;
+        let first_held = raised.iter().find(|id| on_hold.contains(id));
+        let told = first_held.map_or_else(
+            || ledger::head(db).map(|head| head.seq),
+            |id| fork::known(db, id).map(|fork| fork.raised_seq - 1),
+        )?;
+        let ready = raised.iter().take_while(|id| Some(*id) != first_held).map(|id| (Occasion::Raised, id.clone()));
+        Ok(Alert { told, message: compose(&still_wanted(db, &human.name, ready)?) })
     });
     Ok(Json(alert.await?))
 }

@@ -7,7 +7,7 @@ use super::parts::{choice, exact, said, search_box};
 use super::view::View;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::identity::Capability;
-use forkdesk_rules::precedent::query_terms;
+use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::search::{self, Match};
 use forkdesk_store::{Result, identity};
@@ -34,8 +34,8 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     let ids = match view.param("q").map(|text| query_terms(&text)) {
         Some(terms) => {
             // Every word if any fork has them all, and else the nearest.
-            let has_all = !search::find(view.db, &terms, Match::All, &filter, 0, 1)?.is_empty();
-            search::find(view.db, &terms, if has_all { Match::All } else { Match::Any }, &filter, skip, PAGE + 1)?
+            let has_all = !search::forks(view.db, &terms, Match::All, &filter, 0, 1)?.is_empty();
+            search::forks(view.db, &terms, if has_all { Match::All } else { Match::Any }, &filter, skip, PAGE + 1)?
         }
         None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
     };

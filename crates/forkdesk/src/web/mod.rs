@@ -20,6 +20,7 @@ mod markdown;
 mod notices;
 mod outcome;
 mod parts;
+mod precedent;
 mod queue;
 mod remote;
 mod rules;
@@ -48,6 +49,8 @@ struct Page {
 const PAGES: &[Page] = &[
     Page { path: "/", name: "Desk", in_menu: true, render: queue::page },
     Page { path: "/history", name: "History", in_menu: true, render: history::page },
+    Page { path: "/precedent", name: "Precedent", in_menu: true, render: precedent::page },
+    Page { path: "/precedent/{id}", name: "Decision", in_menu: false, render: precedent::one },
     Page { path: "/rules", name: "Rules", in_menu: true, render: rules::page },
     Page { path: "/attention", name: "Attention", in_menu: true, render: attention::page },
     Page { path: "/notices", name: "Notices", in_menu: true, render: notices::page },

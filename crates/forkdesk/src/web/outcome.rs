@@ -2,6 +2,7 @@
 
 use super::action;
 use super::parts::{own_words, said, when};
+use super::precedent::link_to;
 use super::view::View;
 use forkdesk_rules::fork::{Authority, Fork, How, Ruling};
 use forkdesk_rules::text::clip;
@@ -28,6 +29,7 @@ pub fn verdict(ruling: &Ruling) -> Markup {
             @for label in &ruling.choices { span.pick { (said(label)) } " " }
             span.muted {
                 @match ruling.authority {
+                    Authority::Operator if ruling.cites.is_some() => { a href=[ruling.cites.as_ref().map(link_to)] { "As before" } ", by " (said(&ruling.by)) }
                     Authority::Operator if ruling.choices.is_empty() => { "Answered in words by " (said(&ruling.by)) }
                     Authority::Operator => { "ruled by " (said(&ruling.by)) }
                     Authority::Standing => { "by " (rule_link(ruling, "a standing rule")) }
@@ -37,6 +39,8 @@ pub fn verdict(ruling: &Ruling) -> Markup {
                 ", " (when(ruling.at))
             }
         }
+        @if let Some(citation) = &ruling.citation { p.muted { (said(citation)) } }
+        @if let Some(title) = &ruling.title { p { strong { (said(title)) } } }
         @if let Some(reason) = &ruling.reason { p.reason { span.label { "Its reason" } " " (said(reason)) } }
         @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
         @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
@@ -55,7 +59,8 @@ pub fn closure(fork: &Fork) -> Markup {
                 span.pick.none { (closed.how.describe()) } " "
                 span.muted { @if closed.how == How::AnsweredElsewhere { "says " (closed.by) ", " } @else if closed.how != How::Expired { "by " (said(&closed.by)) ", " } (when(closed.at)) }
             }
-            p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } } }
+            p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
+                @if let Some(earlier) = &closed.settled_by { " " a href=(link_to(earlier)) { "See that decision." } } }
             @if let Some(reported) = fork.awaits_countersignature() {
                 p {
                     span.label { "Unsigned, as the agent reports it" } " "

@@ -17,7 +17,12 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
         return html! {};
     }
     if fork.status != Status::Open {
-        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() { (review(fork)) } (keepsakes(view, fork)) };
+        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() {
+            (review(fork))
+            @if let Some(ruling) = &fork.ruling {
+                details id={ "record-" (ruling.id) } data-own { summary { "Supersede it with a wider ruling of your own" } (super::precedent::record_form(Some(&ruling.id))) }
+            }
+        } (keepsakes(view, fork)) };
     }
     let may_manage = view.reader().can(Capability::Manage);
     // The id changes with the wording, since what is `data-own` is never redrawn and these forms quote `shown`.
@@ -79,8 +84,8 @@ fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
         form.inline data-op="fork.decline" data-input=(input) {
             select.wide name="duplicate_of" required aria-label="The question that this repeats" data-others=(fork.id) {
                 option value="" { "The question that this repeats" }
-                @for hit in precedents.iter().filter(|hit| hit.in_force) {
-                    option value=(hit.fork) { "Ruled: " (reveal(&clip(&hit.title, 90), Strictness::Prose)) }
+                @for hit in precedents.iter().filter(|hit| hit.in_force && hit.fork.is_some()) {
+                    option value=[&hit.fork] { "Ruled: " (reveal(&clip(&hit.title, 90), Strictness::Prose)) }
                 }
             }
             button { "Mark as a duplicate" }

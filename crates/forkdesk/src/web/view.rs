@@ -1,19 +1,22 @@
 //! What a page is rendered from.
 
 use crate::desk::{Desk, now};
+use crate::meaning::Query;
 use crate::ops::access::Caller;
 use crate::ops::fork::readable;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::assurance::Signatory;
 use forkdesk_rules::digest;
+use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
-use forkdesk_store::fork::Filter;
+use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Db, Result, key, snooze, standing};
 use maud::{Markup, html};
 use serde::Deserialize;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// What the browser asks for, and what it has already.
@@ -43,10 +46,19 @@ pub struct View<'a> {
     pub rules: Vec<Standing>,
     pub keys: Vec<Key>,
     pub wanted: Wanted,
+    /// What she is searching precedent for. It is embedded before the snapshot is taken.
+    pub search: Option<Query>,
+    open_questions: OnceCell<Vec<Fork>>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(db: &'a dyn Db, desk: &'a Desk, caller: &'a Caller, wanted: Wanted) -> Result<Self> {
+    pub fn new(
+        db: &'a dyn Db,
+        desk: &'a Desk,
+        caller: &'a Caller,
+        wanted: Wanted,
+        search: Option<Query>,
+    ) -> Result<Self> {
         let (now, snoozes) = (now(), snooze::of(db, &caller.identity.name)?);
         Ok(Self {
             db,
@@ -58,7 +70,20 @@ impl<'a> View<'a> {
             rules: crate::ops::standing::readable(standing::in_force(db, now)?, &caller.identity),
             keys: key::all(db)?,
             wanted,
+            search,
+            open_questions: OnceCell::new(),
         })
+    }
+
+    /// The first of them, to compare each card with.
+    pub fn open_questions(&self) -> Result<&[Fork]> {
+        const MOST: usize = 300;
+        if let Some(loaded) = self.open_questions.get() {
+            return Ok(loaded);
+        }
+        let open = fork::queue(self.db, &self.readable(Filter { kind: Some(Kind::Question), ..Filter::default() }))?;
+        let loaded = open.iter().take(MOST).map(|queued| fork::known(self.db, &queued.id)).collect::<Result<_>>()?;
+        Ok(self.open_questions.get_or_init(|| loaded))
     }
 
     pub fn signatory(&self) -> Signatory<'_> {

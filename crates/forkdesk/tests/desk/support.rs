@@ -166,7 +166,8 @@ impl TestDesk {
     pub fn start(&mut self) -> impl Iterator<Item = String> + use<> {
         let listen = format!("127.0.0.1:{}", self.line.url.rsplit(':').next().unwrap());
         let mut command = self.command(&["serve", "--data", "data", "--config", "config.toml", "--listen", &listen]);
-        let mut server = Running(command.stdout(Stdio::piped()).spawn().unwrap());
+        let log = std::fs::File::options().create(true).append(true).open(self.home.path().join("server.log")).unwrap();
+        let mut server = Running(command.stdout(Stdio::piped()).stderr(log).spawn().unwrap());
         let mut printed = BufReader::new(server.0.stdout.take().unwrap()).lines().map(Result::unwrap);
         let first = printed.next().expect("the server did not start");
         self.line.url = first.split([' ', ',']).find(|word| word.starts_with("http://localhost:")).unwrap().into();

@@ -107,13 +107,37 @@ fn must_have_signed(
         }
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
-        (Event::ForkRuled { shown, picks, supersedes, authority: Authority::Operator, rule: None, .. }, Some(fork))
-            if !entry.parts.contains_key(part::REASON) =>
-        {
+        (Event::RulingRecorded { campaign, supersedes, .. }, _) => {
+            let mut input = json!({"title": entry.text_of(part::TITLE), "words": words, "supersedes": supersedes});
+            if supersedes.is_none() {
+                input["campaign"] = json!(campaign);
+            }
+            ("ruling.record", input)
+        }
+        (
+            Event::ForkRuled {
+                picks,
+                supersedes: Some(replaced),
+                authority: Authority::Operator,
+                rule: None,
+                cites: None,
+                ..
+            },
+            Some(_),
+        ) if picks.is_empty() && entry.parts.keys().eq([part::STATEMENT, part::TITLE, part::WORDS]) => {
+            ("ruling.record", json!({"title": entry.text_of(part::TITLE), "words": words, "supersedes": replaced}))
+        }
+        (
+            Event::ForkRuled { shown, picks, supersedes, authority: Authority::Operator, rule: None, cites, .. },
+            Some(fork),
+        ) if ![part::REASON, part::TITLE].iter().any(|name| entry.parts.contains_key(*name)) => {
             let choices: Vec<_> =
                 picks.iter().map(|&pick| fork.content().options.get(pick).map(|option| &option.label)).collect();
             let action: Option<Value> = entry.json_of(part::ACTION)?;
-            let input = json!({"id": fork.id, "shown": shown, "choices": choices, "words": words, "action": action, "supersedes": supersedes});
+            let input = json!({
+                "id": fork.id, "shown": shown, "choices": choices, "words": words, "action": action,
+                "supersedes": supersedes, "cites": cites, "citation": entry.text_of(part::CITATION),
+            });
             ("fork.rule", input)
         }
         (Event::ForkWithdrawn { how, see, .. }, Some(fork)) if !how.is_the_askers() => {

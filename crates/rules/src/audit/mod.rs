@@ -68,9 +68,12 @@ fn ensure(entry: &Entry, holds: bool, problem: &str) -> Result<(), BadEntry> {
     if holds { Ok(()) } else { Err(entry.bad(problem)) }
 }
 
-/// Words and an edited call can come only from a human's own signature.
+/// Words, a citation and an edited call can come only from a human's own signature.
 fn speaks_for_her(entry: &Entry) -> bool {
-    [part::WORDS, part::ACTION].iter().any(|name| entry.body.parts.contains_key(*name))
+    matches!(entry.body.event, Event::ForkRuled { cites: Some(_), .. })
+        || [part::WORDS, part::ACTION, part::TITLE, part::CITATION]
+            .iter()
+            .any(|name| entry.body.parts.contains_key(*name))
 }
 
 fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B::Error> {
@@ -86,6 +89,7 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
     };
     Ok(match &entry.body.event {
         Event::ForkRaised { asker, kind, .. } => asker == name && *kind != Kind::Pairing,
+        Event::RecordImported { record, .. } => record.starts_with("i-"),
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRevised { fork, .. }
         | Event::ForkRemarked { fork, .. }
@@ -99,7 +103,7 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
     Ok(match &entry.body.event {
         Event::DeskOpened { .. } | Event::DeskRecovered {} | Event::ForkExpired { .. } => true,
         Event::ForkRaised { asker, kind: Kind::Question, .. } => asker == Actor::Desk.name(),
-        Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None } => {
+        Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None, settled_by: None } => {
             let Some(fork) = before.fork(fork)? else { return Ok(false) };
             fork.is_erased() || before.identity(&fork.asker)?.is_some_and(|asker| asker.revoked_at.is_some())
         }

@@ -2,7 +2,7 @@
 //!
 //! A rule here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
 
-use super::{Action, Background, Choice, Content, Flag, Fork, Source, Stakes, Wording};
+use super::{Action, Background, Choice, Content, Flag, Fork, Reported, Source, Stakes, Wording};
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, Terms, part};
@@ -45,6 +45,10 @@ pub struct Raise {
     pub background: Option<Background>,
     /// Why a call that was denied within the hour should be looked at again. Without it, the denial is returned.
     pub appeal: Option<String>,
+    /// How this case differs from the precedent that seems to settle it.
+    pub differs: Option<String>,
+    /// An answer brought over from another desk, for the human to adopt and sign.
+    pub imported: Option<Reported>,
     /// Seconds until the fork closes unanswered.
     pub expires_in: Option<i64>,
 }
@@ -67,6 +71,10 @@ pub struct Revise {
     pub stakes: Option<Stakes>,
     pub campaign: Option<String>,
     pub source: Option<Source>,
+    /// How this case differs from the precedent that seems to settle it.
+    pub differs: Option<String>,
+    /// An answer brought over from another desk, for the human to adopt and sign.
+    pub imported: Option<Reported>,
     /// Seconds from now until the fork closes unanswered.
     pub expires_in: Option<i64>,
 }
@@ -107,6 +115,8 @@ impl Raise {
             source: self.source,
             background: self.background,
             appeal: self.appeal,
+            differs: self.differs,
+            imported: self.imported,
             code: None,
         };
         Ok((content.checked()?, terms(self.campaign, self.stakes.unwrap_or_default(), self.expires_in)?))
@@ -178,6 +188,8 @@ pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Res
         order: revise.order.or(was.content.order),
         multi: revise.multi.unwrap_or(was.content.multi),
         source: revise.source.or(was.content.source),
+        differs: revise.differs.or(was.content.differs),
+        imported: revise.imported.or(was.content.imported),
         ..was.content
     }
     .checked()?;

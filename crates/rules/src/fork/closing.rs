@@ -1,7 +1,7 @@
 //! The ways that a fork ends with no ruling. Each leaves a record of how, by whom and why.
 
 use super::{Fork, Kind, Status};
-use crate::id::ForkId;
+use crate::id::{ForkId, RulingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
 use crate::refusal::invalid;
@@ -16,6 +16,8 @@ pub enum How {
     Withdrawn,
     /// The asker says that a human answered it somewhere else, such as in the terminal.
     AnsweredElsewhere,
+    /// The asker found that an earlier decision answers it.
+    Settled,
     Declined,
     Duplicate,
     Expired,
@@ -26,6 +28,7 @@ impl How {
         match self {
             Self::Withdrawn => "withdrawn",
             Self::AnsweredElsewhere => "answered in the terminal",
+            Self::Settled => "settled by precedent",
             Self::Declined => "declined",
             Self::Duplicate => "duplicate",
             Self::Expired => "expired",
@@ -33,7 +36,7 @@ impl How {
     }
 
     pub fn is_the_askers(self) -> bool {
-        matches!(self, Self::Withdrawn | Self::AnsweredElsewhere)
+        matches!(self, Self::Withdrawn | Self::AnsweredElsewhere | Self::Settled)
     }
 }
 
@@ -45,6 +48,8 @@ pub struct Closed {
     /// The fork to look at instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub see: Option<ForkId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled_by: Option<RulingId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Reported>,
     pub at: Timestamp,
@@ -71,6 +76,8 @@ pub struct Withdraw {
     pub how: How,
     /// With `answered_elsewhere` on a question: the answer that was given.
     pub answer: Option<Reported>,
+    /// The id of the precedent that settles it, if one does.
+    pub settled_by: Option<RulingId>,
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -86,11 +93,12 @@ pub struct Decline {
 
 /// `None` for a retry.
 pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
-    let Withdraw { reason, how, answer, .. } = withdraw;
+    let Withdraw { reason, how, answer, settled_by, .. } = withdraw;
+    let how = if settled_by.is_some() { How::Settled } else { how };
     fork.check_asker(by)?;
     input::words("reason", &reason)?;
-    if !how.is_the_askers() {
-        return Err(invalid("how", "must be `withdrawn` or `answered_elsewhere`"));
+    if !how.is_the_askers() || (how == How::Settled && settled_by.is_none()) {
+        return Err(invalid("how", "must be `withdrawn`, `answered_elsewhere`, or `settled` with `settled_by`"));
     }
     if let Some(answer) = &answer {
         if how != How::AnsweredElsewhere || fork.kind != Kind::Question {
@@ -106,7 +114,7 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
     let says_something = |answer: &Reported| {
         !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty())
     };
-    let change = Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None });
+    let change = Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None, settled_by });
     Ok(Some(
         change
             .with(part::REASON, reason)
@@ -132,12 +140,13 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
         input::words("reason", reason.as_deref().unwrap_or_default())?;
     }
     let how = if original.is_some() { How::Duplicate } else { How::Declined };
-    Ok(Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: decline.duplicate_of })
+    Ok(Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: decline.duplicate_of, settled_by: None })
         .with(part::REASON, reason))
 }
 
 fn closed_by_the_desk(fork: ForkId, reason: String) -> Change {
-    Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None }).with(part::REASON, reason)
+    Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None, settled_by: None })
+        .with(part::REASON, reason)
 }
 
 /// Closes an open fork whose asker was revoked, and so could never collect an answer.

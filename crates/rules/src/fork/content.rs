@@ -1,6 +1,6 @@
 //! What an asker says in a fork, and the checks on it.
 
-use super::{ALLOW, DENY, Kind};
+use super::{ALLOW, DENY, Kind, Reported};
 use crate::refusal::invalid;
 use crate::{Refusal, digest, input, limits, text};
 use schemars::JsonSchema;
@@ -35,6 +35,10 @@ pub struct Content {
     pub background: Option<Background>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub appeal: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub differs: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Reported>,
     /// A pairing's short code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
@@ -152,9 +156,10 @@ impl Content {
 
     /// Drops what was sent empty, since that is how a revision clears a field, and checks the rest.
     pub(super) fn checked(mut self) -> Result<Self, Refusal> {
-        for field in [&mut self.context, &mut self.recommended, &mut self.lean, &mut self.appeal] {
+        for field in [&mut self.context, &mut self.recommended, &mut self.lean, &mut self.appeal, &mut self.differs] {
             field.take_if(|text| text.is_empty());
         }
+        self.imported.take_if(|imported| *imported == Reported::default());
         self.flag.take_if(|flag| *flag == Flag::Set(false) || *flag == Flag::Explained(String::new()));
 
         input::short("title", &self.title, limits::TITLE_CHARS)?;
@@ -180,8 +185,12 @@ impl Content {
     }
 
     fn check_notes(&self) -> Result<(), Refusal> {
-        if let Some(appeal) = &self.appeal {
-            input::words("appeal", appeal)?;
+        for (field, said) in [("appeal", &self.appeal), ("differs", &self.differs)] {
+            said.as_deref().map(|said| input::words(field, said)).transpose()?;
+        }
+        if let Some(Reported { choices, words }) = &self.imported {
+            self.picks(choices)?;
+            input::long("imported.words", words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
         }
         if let Some(Flag::Explained(why)) = &self.flag {
             input::short("flag", why, limits::LINE_CHARS)?;

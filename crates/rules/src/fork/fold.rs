@@ -76,7 +76,7 @@ impl Fork {
                     key: key.clone(),
                 });
             }
-            Event::ForkRuled { shown, picks, authority, supersedes, rule, .. } => {
+            Event::ForkRuled { shown, picks, authority, supersedes, rule, cites, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
                 if !(replaces_what_is_in_force && (self.can_be_ruled() || self.can_be_superseded()))
                     || *shown != self.wording.shown
@@ -90,6 +90,9 @@ impl Fork {
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
                     rule: rule.clone(),
+                    cites: cites.clone(),
+                    citation: entry.text_of(part::CITATION),
+                    title: entry.text_of(part::TITLE),
                     reason: entry.text_of(part::REASON),
                     by,
                     key: entry.body.signer.as_ref().map(|signer| signer.key.clone()),
@@ -101,7 +104,7 @@ impl Fork {
                 };
                 self.settle(ruling, entry);
             }
-            Event::ForkWithdrawn { how, see, .. } if is_open => {
+            Event::ForkWithdrawn { how, see, settled_by, .. } if is_open => {
                 let reason = entry.text_of(part::REASON).unwrap_or_default();
                 self.status = Status::Withdrawn;
                 self.closed = Some(Closed {
@@ -109,6 +112,7 @@ impl Fork {
                     by,
                     reason,
                     see: see.clone(),
+                    settled_by: settled_by.clone(),
                     answer: entry.json_of(part::ANSWER)?,
                     at,
                     seq,
@@ -117,7 +121,8 @@ impl Fork {
             Event::ForkExpired { .. } if self.is_due(at) => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
                 self.status = Status::Expired;
-                self.closed = Some(Closed { how: How::Expired, by, reason, see: None, answer: None, at, seq });
+                self.closed =
+                    Some(Closed { how: How::Expired, by, reason, see: None, settled_by: None, answer: None, at, seq });
             }
             Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
             Event::ForkRedeemed { key, .. } => {

@@ -4,6 +4,7 @@ use super::{ALLOW, Action, Fork, Kind, Status};
 use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
+use crate::precedent::Precedent;
 use crate::refusal::invalid;
 use crate::{Code, Refusal, Timestamp, digest, input, limits};
 use schemars::JsonSchema;
@@ -68,6 +69,14 @@ pub struct Ruling {
     /// A delegate's reasoning. It is an agent's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// For an answer "as before": the earlier decision, and what it said when she cited it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cites: Option<RulingId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub citation: Option<String>,
+    /// Her own heading, if she recorded this by itself and superseded the fork's ruling with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub by: String,
     /// The key that signed.
     pub key: Option<KeyId>,
@@ -81,7 +90,11 @@ pub struct Ruling {
 
 impl Ruling {
     pub fn gist(&self) -> String {
-        if self.choices.is_empty() { "an answer in words".into() } else { self.choices.join(", ") }
+        match (&self.cites, self.choices.is_empty()) {
+            (_, false) => self.choices.join(", "),
+            (Some(earlier), true) => format!("as before, in {earlier}"),
+            (None, true) => "an answer in words".into(),
+        }
     }
 }
 
@@ -99,9 +112,20 @@ pub struct Rule {
     pub action: Option<Action>,
     /// The ruling in force on this fork, to replace it.
     pub supersedes: Option<RulingId>,
+    /// An earlier decision in force, to answer a question "as before". No pick is needed with it.
+    pub cites: Option<RulingId>,
+    /// What that decision says, as the page showed it.
+    pub citation: Option<String>,
 }
 
-pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Change, Refusal> {
+/// `cited` is the decision that `cites` names.
+pub fn rule(
+    fork: &Fork,
+    rule: Rule,
+    cited: Option<&Precedent>,
+    by: &Identity,
+    now: Timestamp,
+) -> Result<Change, Refusal> {
     Code::HumanGestureRequired.unless(by.human, "Only a human's key can rule. Wait for the ruling.")?;
     check_can_be_ruled(fork, rule.supersedes.as_ref(), now)?;
     fork.check_shown(&rule.shown)?;
@@ -111,7 +135,15 @@ pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Ch
     }
     let words = rule.words.filter(|words| !words.is_empty());
     input::long("words", words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
-    if picks.is_empty() && words.as_deref().is_none_or(|words| words.trim().is_empty()) {
+    if cited.is_some() && fork.kind != Kind::Question {
+        return Err(invalid("cites", "goes only with a question"));
+    }
+    Code::StaleFork.unless(
+        cited.is_none_or(|cited| cited.in_force)
+            && (rule.citation.is_none() || rule.citation == cited.map(Precedent::citation)),
+        "The decision that you cite has changed, or is not in force. Read it and answer again.",
+    )?;
+    if picks.is_empty() && cited.is_none() && words.as_deref().is_none_or(|words| words.trim().is_empty()) {
         return Err(invalid("choices", "is empty and there are no `words`; pick an option, or answer in words"));
     }
     if let Some(edit) = &rule.action {
@@ -127,8 +159,12 @@ pub fn rule(fork: &Fork, rule: Rule, by: &Identity, now: Timestamp) -> Result<Ch
         authority: Authority::Operator,
         supersedes: rule.supersedes,
         rule: None,
+        cites: rule.cites,
     };
-    Ok(Change::from(event).with(part::WORDS, words).with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
+    Ok(Change::from(event)
+        .with(part::CITATION, rule.citation)
+        .with(part::WORDS, words)
+        .with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
 }
 
 fn check_can_be_ruled(fork: &Fork, supersedes: Option<&RulingId>, now: Timestamp) -> Result<(), Refusal> {

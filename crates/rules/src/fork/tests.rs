@@ -48,7 +48,7 @@ impl Story {
 
     fn allow(&self, at: Timestamp) -> Result<Change, Refusal> {
         let rule = json!({"id": "f", "shown": self.fork().wording.shown, "choices": ["allow"]});
-        fork::rule(&self.fork(), input::read(rule)?, &someone(true), at)
+        fork::rule(&self.fork(), input::read(rule)?, None, &someone(true), at)
     }
 }
 
@@ -80,7 +80,7 @@ fn a_grant_lapses_unused() {
 fn a_denial_is_fresh_for_an_hour() {
     let mut story = Story::raise(json!({"title": "Run?", "action": action()}));
     let deny = json!({"id": "f", "shown": story.fork().wording.shown, "choices": ["deny"]});
-    story.append(true, fork::rule(&story.fork(), input::read(deny).unwrap(), &someone(true), START).unwrap());
+    story.append(true, fork::rule(&story.fork(), input::read(deny).unwrap(), None, &someone(true), START).unwrap());
     let stale = START.plus(3600);
     assert!(story.fork().is_fresh_denial(just_before(stale)) && !story.fork().is_fresh_denial(stale));
 }

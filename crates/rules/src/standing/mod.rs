@@ -163,7 +163,7 @@ impl Standing {
 
     fn ruling(&self, fork: &Fork, picks: Vec<usize>, authority: Authority) -> Event {
         let (shown, rule) = (fork.wording.shown.clone(), Some(self.id.clone()));
-        Event::ForkRuled { fork: fork.id.clone(), shown, picks, authority, supersedes: None, rule }
+        Event::ForkRuled { fork: fork.id.clone(), shown, picks, authority, supersedes: None, rule, cites: None }
     }
 }
 

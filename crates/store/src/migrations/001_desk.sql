@@ -84,6 +84,19 @@ CREATE TABLE standing_rules (
     ends_with_key TEXT
 );
 CREATE INDEX standing_rules_in_force ON standing_rules (expires_at) WHERE revoked_at IS NULL;
+-- What search can find: a ruled fork or a record. `doc` is its first entry, and `version` the last to change its text.
+CREATE TABLE documents (
+    doc INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    campaign TEXT,
+    asker TEXT,
+    version BIGINT NOT NULL,
+    -- For a record: the entry that holds it now, and the ruling with which a human replaced it.
+    entry BIGINT,
+    replaced_by TEXT
+);
+CREATE INDEX documents_by_campaign ON documents (campaign);
 CREATE TABLE pauses (target TEXT PRIMARY KEY);
 
 -- Beside the ledger.
@@ -121,5 +134,7 @@ CREATE TABLE outbox (
     batch TEXT,
     PRIMARY KEY (destination, fork, occasion)
 );
+CREATE TABLE notice_holds (fork TEXT PRIMARY KEY, until BIGINT NOT NULL);
+CREATE TABLE vectors (doc BIGINT NOT NULL, piece BIGINT NOT NULL, version BIGINT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (doc, piece));
 CREATE TABLE reminders (fork TEXT NOT NULL, occasion TEXT NOT NULL, mark BIGINT NOT NULL, PRIMARY KEY (fork, occasion));
 CREATE VIRTUAL TABLE search USING fts5 (title, answer, body, content = '', contentless_delete = 1);

@@ -77,7 +77,11 @@ impl Event {
             _ => &self.tool_input,
         };
         let thread = if self.agent_id.is_some() { SUBAGENT } else { MAIN };
-        format!("{thread}{} ", digest::hash(digest::canonical(&json!([self.agent_id, self.tool_name, input]))))
+        // A key cannot be redacted, so the session salts it against guesses at a secret in the input.
+        format!(
+            "{thread}{} ",
+            digest::hash(digest::canonical(&json!([self.session_id, self.agent_id, self.tool_name, input])))
+        )
     }
 
     /// Never the same twice, since an earlier allow is never reused.

@@ -1,0 +1,196 @@
+//! Earlier decisions: beside a question, on a page of them all, and one by one.
+
+use super::card::asker;
+use super::markdown;
+use super::parts::{choice, command, counted, own_words, said, search_box, when};
+use super::view::View;
+use crate::meaning::{Method, Purpose, Ranked};
+use crate::ops::precedent::{OFFERED, hits, known};
+use forkdesk_rules::fork::{Fork, Kind, Reported, Status};
+use forkdesk_rules::id::RulingId;
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::precedent::{Origin, Precedent};
+use forkdesk_rules::record::without_inline_images;
+use forkdesk_rules::text::clip;
+use forkdesk_store::Result;
+use forkdesk_store::precedent::{self, Scope};
+use maud::{Markup, html};
+use serde_json::json;
+
+const PAGE: usize = 30;
+const BESIDE_A_QUESTION: usize = 3;
+
+pub fn related(view: &View<'_>, fork: &Fork) -> Result<Vec<Precedent>> {
+    if fork.status != Status::Open || fork.kind != Kind::Question {
+        return Ok(Vec::new());
+    }
+    let scope = Scope::of(view.reader());
+    let ranked = view.desk.meaning.related_to_open(view.db, fork, &scope, OFFERED)?;
+    hits(view.db, &ranked, &scope, BESIDE_A_QUESTION)
+}
+
+/// All that bears on an open question. A button with `data-adopt` fills in her draft, which she must still sign.
+pub fn beside(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Result<Markup> {
+    if fork.status != Status::Open || fork.kind != Kind::Question {
+        return Ok(html! {});
+    }
+    let (content, may_rule, others) = (fork.content(), view.reader().can(Capability::Rule), view.open_questions()?);
+    let similar = view.desk.meaning.similar_open(fork, others);
+    Ok(html! {
+        @if let Some(Reported { choices, words }) = &content.imported {
+            div.aside.caution {
+                p.label { "An imported answer, unsigned" }
+                p { @for label in choices { span.pick.none { (said(label)) } " " } @if let Some(words) = words { span.reason { (said(words)) } } }
+                @if may_rule { button.quiet.adopt type="button" data-adopt=(json!({"choices": choices, "words": words.as_deref().unwrap_or_default()})) { "Adopt it as my draft" } }
+            }
+        }
+        @if !precedents.is_empty() {
+            div.aside.info {
+                p.label { @if precedents.iter().any(Precedent::settles) { "This seems settled already" } @else { "Related rulings" } }
+                @for hit in precedents {
+                    div.precedent {
+                        (summary(hit))
+                        @if hit.in_force && may_rule { button.quiet.adopt type="button" data-adopt=(as_before(fork, hit)) { "Answer as before" } }
+                    }
+                }
+            }
+        }
+        @if let Some(differs) = &content.differs { div.aside { p.label { "How the asker says that this case differs" } div.prose { (markdown::render(differs)) } } }
+        @if !similar.is_empty() {
+            div.aside.similar {
+                p.label { "Similar, and still open" }
+                @for other in others.iter().filter(|other| similar.contains(&other.id)).take(BESIDE_A_QUESTION) {
+                    p { a href={ "/fork/" (other.id) } { (said(&clip(&other.content().title, 160))) } " " span.muted { (asker(other)) } }
+                }
+            }
+        }
+    })
+}
+
+/// Picks an option only if it is word for word the one picked before, since a label alone may mean anything.
+fn as_before(fork: &Fork, hit: &Precedent) -> serde_json::Value {
+    let options = &fork.content().options;
+    let same = |chosen: &forkdesk_rules::fork::Choice| {
+        options.iter().find(|option| option.text == chosen.text && !option.text.is_empty())
+    };
+    let picks: Option<Vec<_>> = hit.chosen.iter().map(|chosen| same(chosen).map(|option| &option.label)).collect();
+    let picks = picks.filter(|picks| picks.len() == 1 || fork.content().multi).unwrap_or_default();
+    json!({"choices": picks, "cites": hit.id, "citation": hit.citation()})
+}
+
+pub fn link_to(id: &RulingId) -> String {
+    format!("/precedent/{id}")
+}
+
+fn link(hit: &Precedent) -> Markup {
+    html! { a href=(hit.fork.as_ref().map_or_else(|| link_to(&hit.id), |fork| format!("/fork/{fork}"))) { (said(&hit.title)) } }
+}
+
+fn provenance(hit: &Precedent) -> Markup {
+    html! {
+        (said(&hit.standing()))
+        @match (hit.origin, &hit.date) {
+            (Origin::Desk, _) => { ", " (when(hit.at)) }
+            (Origin::Imported, Some(date)) => { ", " (said(date)) }
+            (Origin::Imported, None) => {}
+        }
+    }
+}
+
+fn decided(hit: &Precedent, limit: usize) -> Markup {
+    html! {
+        @for option in &hit.chosen {
+            p { span.pick.none[hit.origin == Origin::Imported] { @if hit.origin == Origin::Desk { (said(&option.label)) } @else { "chosen" } } " " (said(&clip(&option.text, limit))) }
+        }
+        @if let Some(outcome) = hit.outcome.as_ref().filter(|_| hit.chosen.is_empty()) { p { (said(&clip(&without_inline_images(outcome), limit))) } }
+        @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
+        @if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
+        @else if !hit.in_force { p { span.pick.none { "not in force" } " " (said(&clip(hit.status.as_deref().unwrap_or_default(), 100))) } }
+    }
+}
+
+fn summary(hit: &Precedent) -> Markup {
+    html! { div.replaced[!hit.in_force] { p { (link(hit)) " " span.muted { (provenance(hit)) } } (decided(hit, 220)) } }
+}
+
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let everything = Scope::of(view.reader());
+    let (scope, skip) = (everything.clone().within(view.param("campaign"), false), view.number("skip").unwrap_or(0));
+    let ranked = match &view.search {
+        Some(query) => view.desk.meaning.rank(view.db, query, &scope, Purpose::Search, PAGE)?,
+        None => precedent::latest(view.db, &scope, skip, PAGE + 1)?
+            .into_iter()
+            .map(|doc| Ranked { doc, strong: false })
+            .collect(),
+    };
+    let status = view.desk.meaning.status(view.db)?;
+    Ok(html! {
+        h1 { "Precedent" }
+        p.lead { (counted(precedent::count(view.db, &everything)?, "decision")) " that agents are handed when they ask." }
+        form.filters #filters role="search" {
+            (search_box(view, "Ask as an agent would"))
+            (choice(view, "campaign", "Campaign", precedent::campaigns(view.db, &everything)?))
+        }
+        @if status.method == Method::FullText {
+            div.aside.info #method {
+                p { "Search goes by words alone. To search by meaning too, run this where the desk runs. It downloads a 91 MB model, once." }
+                (command("forkdesk model fetch"))
+            }
+        } @else if status.pending > 0 { p.muted #method { (counted(status.pending, "decision")) " can be found only by words until the model has read them." } }
+        @if view.reader().can(Capability::Rule) { details #record data-own { summary { "Record a ruling that answers no question" } (record_form(None)) } }
+        section.group #decisions aria-label="Decisions" {
+            @for hit in hits(view.db, &ranked[..ranked.len().min(PAGE)], &scope, ranked.len().min(PAGE))? {
+                (view.stamped(&format!("decision-{}", hit.id), html! {
+                    article.record.replaced[!hit.in_force] {
+                        p.label.byline {
+                            @if let Some(campaign) = &hit.campaign { span.campaign { (said(campaign)) } }
+                            span { (provenance(&hit)) }
+                        }
+                        p.record-title { (link(&hit)) }
+                        (decided(&hit, 300))
+                    }
+                }))
+            }
+            @if ranked.is_empty() && view.search.is_some() { p.muted { "Nothing that was decided bears on that." } }
+            @else if ranked.is_empty() { p { "Your rulings gather here. To bring in the decision records that you have already:" } (command("forkdesk import docs/adr")) }
+        }
+        div.actions {
+            @if skip > 0 { button #earlier-page type="button" data-param="skip" value=(skip.saturating_sub(PAGE)) { "Previous page" } }
+            @if ranked.len() > PAGE { button #later-page type="button" data-param="skip" value=(skip + PAGE) { "Next page" } }
+        }
+    })
+}
+
+pub fn record_form(supersedes: Option<&RulingId>) -> Markup {
+    html! {
+        form.written data-op="ruling.record" data-input=(json!({"supersedes": supersedes})) data-done="Recorded." {
+            input name="title" required maxlength="1000" aria-label="What it is about" placeholder="What it is about";
+            textarea name="words" required rows="2" aria-label="Your ruling" placeholder="Your ruling, in your own words" {}
+            @if supersedes.is_none() { input name="campaign" aria-label="Its campaign" placeholder="Its campaign, if it has one"; }
+            div.actions { button { @if supersedes.is_some() { "Supersede and sign" } @else { "Sign it" } } }
+        }
+    }
+}
+
+/// One decision, in full.
+pub fn one(view: &View<'_>) -> Result<Markup> {
+    let hit = known(view.db, &RulingId(view.wanted.path.rsplit('/').next().unwrap_or_default().into()), view.reader())?;
+    let is_replaceable = hit.superseded_by.as_ref().is_none_or(|successor| successor.starts_with("i-"));
+    Ok(html! {
+        p.label.byline {
+            @if let Some(campaign) = &hit.campaign { span.campaign { (said(campaign)) } }
+            span { (provenance(&hit)) }
+            @if let Some(source) = &hit.source { span.as-written { (said(source)) } }
+        }
+        h1.title { (said(&hit.title)) }
+        div.aside.success[hit.in_force && hit.origin == Origin::Desk].caution[hit.origin == Origin::Imported] {
+            @if hit.origin == Origin::Imported { p.label { "Imported by " (hit.by) ", " (when(hit.at)) ". Nobody signed it" } }
+            (decided(&hit, 32 * 1024))
+            @if let Some(fork) = &hit.fork { p { a href={ "/fork/" (fork) } { "Open its fork" } } }
+        }
+        @if is_replaceable && view.reader().can(Capability::Rule) {
+            details #record data-own { summary { "Supersede it with a ruling of your own" } (record_form(Some(&hit.id))) }
+        }
+        @if let Some(text) = &hit.text { section.group #text { h2.label { "In full" } div.prose { (markdown::render(&without_inline_images(text))) } } }
+    })
+}

@@ -1,0 +1,198 @@
+//! Earlier decisions as evidence: what a hit says, and the text that it is found by.
+
+pub mod brief;
+pub mod rank;
+pub mod terms;
+
+use crate::Timestamp;
+use crate::fork::{Authority, Choice, Fork, Ruling};
+use crate::id::{ForkId, RulingId};
+use crate::text::clip;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// Ruled at this desk.
+    #[default]
+    Desk,
+    /// An agent imported it from a file. Nobody signed it.
+    Imported,
+}
+
+/// An earlier decision. It is evidence of what the human wants, and no permission.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Precedent {
+    pub id: RulingId,
+    /// Null if it answers no question.
+    pub fork: Option<ForkId>,
+    /// The question that was asked, or the record's title.
+    pub title: String,
+    pub campaign: Option<String>,
+    pub origin: Origin,
+    pub choices: Vec<String>,
+    /// The options picked, as their asker wrote them.
+    pub chosen: Vec<Choice>,
+    pub rejected: Vec<Choice>,
+    /// What the human typed. Only the origin `desk` has this.
+    pub words: Option<String>,
+    /// Only the origin `desk` has this.
+    pub authority: Option<Authority>,
+    /// Who ruled, or who imported it.
+    pub by: String,
+    /// When it reached this desk.
+    pub at: Timestamp,
+    /// The day of the decision: in UTC, or as an imported record has it.
+    pub date: Option<String>,
+    pub in_force: bool,
+    pub superseded_by: Option<RulingId>,
+    /// For one that was superseded, the latest in its line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Box<Precedent>>,
+    /// Whether it seems to settle the very question that was asked.
+    #[serde(default)]
+    pub strong: bool,
+    /// An imported record's path.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// An imported record's own status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
+    /// What an imported record decided, or the earlier decision that a ruling cites.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    /// A fork's context, or a record in full. Searches leave it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// How to read it.
+    pub note: String,
+}
+
+pub(crate) fn day_of(at: Timestamp) -> Option<String> {
+    Some(jiff::Timestamp::from_second(at.seconds()).ok()?.strftime("%Y-%m-%d").to_string())
+}
+
+fn one_line(text: &str, limit: usize) -> String {
+    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+}
+
+impl Precedent {
+    fn of(fork: &Fork, ruling: &Ruling) -> Self {
+        let content = fork.content();
+        // A ruling that was recorded by itself weighed none of the options.
+        let options = content.options.iter().filter(|_| ruling.title.is_none()).cloned();
+        let (chosen, rejected) = options.partition(|option| ruling.choices.contains(&option.label));
+        let call = ruling
+            .action
+            .as_ref()
+            .or(content.action.as_ref())
+            .map(|action| format!("{}: {}", action.tool, action.subject()));
+        Self {
+            id: ruling.id.clone(),
+            fork: Some(fork.id.clone()),
+            title: ruling.title.as_ref().unwrap_or(&content.title).clone(),
+            campaign: fork.wording.campaign.clone(),
+            choices: ruling.choices.clone(),
+            chosen,
+            rejected: if ruling.choices.is_empty() && ruling.cites.is_some() { Vec::new() } else { rejected },
+            words: ruling.words.clone(),
+            authority: Some(ruling.authority),
+            by: ruling.by.clone(),
+            at: ruling.at,
+            date: day_of(ruling.at),
+            in_force: ruling.superseded_by.is_none(),
+            superseded_by: ruling.superseded_by.clone(),
+            outcome: ruling.citation.clone().or(call),
+            text: content.context.clone(),
+            note: ruling.note.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// A fork's rulings, latest first.
+    pub fn all_of(fork: &Fork) -> Vec<Self> {
+        fork.ruling.iter().chain(fork.superseded.iter().rev()).map(|ruling| Self::of(fork, ruling)).collect()
+    }
+
+    /// As a search returns it.
+    pub fn shortened(self) -> Self {
+        const OUTCOME_CHARS: usize = 1500;
+        let successor = self.successor.map(|successor| successor.shortened().into());
+        Self { text: None, outcome: self.outcome.map(|outcome| clip(&outcome, OUTCOME_CHARS)), successor, ..self }
+    }
+
+    /// What was decided, in one line that keeps her words apart from anyone else's.
+    pub fn gist(&self) -> String {
+        let picks = self.chosen.iter().map(|option| match self.origin {
+            Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, 200)),
+            Origin::Imported => format!("chose {}", one_line(&option.text, 200)),
+        });
+        let outcome = self.outcome.iter().map(|outcome| one_line(outcome, 400));
+        let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, 400)));
+        picks.chain(outcome).chain(words).collect::<Vec<_>>().join("; ")
+    }
+
+    /// Who or what stands behind it.
+    pub fn standing(&self) -> String {
+        match self.authority {
+            Some(Authority::Operator) => format!("ruled by {}", self.by),
+            Some(automatic) => format!("{}, with no human", automatic.name()),
+            None => "imported, unsigned".into(),
+        }
+    }
+
+    /// What a ruling that answers "as before" quotes.
+    pub fn citation(&self) -> String {
+        format!("As before, in {:?} ({}): {}", one_line(&self.title, 200), self.standing(), self.gist())
+    }
+
+    /// Whether an asker should be handed this before a human is troubled. An automatic ruling settles nothing else.
+    pub fn settles(&self) -> bool {
+        self.strong && self.in_force && self.authority.is_none_or(|authority| authority == Authority::Operator)
+    }
+}
+
+/// Joins the hits of several documents, best first. A fork's superseded rulings never crowd out another document.
+pub fn merge(documents: Vec<Vec<Precedent>>, limit: usize) -> Vec<Precedent> {
+    let mut spare = limit.saturating_sub(documents.len());
+    let mut hits = Vec::new();
+    for mut rulings in documents.into_iter().take(limit) {
+        rulings.truncate(1 + spare);
+        spare -= rulings.len().saturating_sub(1);
+        hits.extend(rulings.into_iter().map(Precedent::shortened));
+    }
+    hits
+}
+
+/// Searchable text, from what weighs most to what weighs least. Private parts are left out.
+#[derive(Debug, Default)]
+pub struct Document {
+    pub title: String,
+    pub answer: String,
+    pub body: String,
+}
+
+impl Document {
+    pub fn of(fork: &Fork) -> Self {
+        let content = fork.content();
+        let words = fork
+            .ruling
+            .iter()
+            .chain(&fork.superseded)
+            .flat_map(|ruling| [&ruling.title, &ruling.words])
+            .flatten()
+            .cloned();
+        let options = content.options.iter().filter(|_| content.action.is_none());
+        let answer = words.chain(options.map(|option| format!("{} {}", option.label, option.text)));
+        let body = (content.context.iter().cloned())
+            .chain(content.action.iter().map(|action| format!("{} {}", action.tool, action.input)))
+            .chain(fork.remarks.iter().map(|remark| remark.words.clone()))
+            .chain(fork.closed.iter().map(|closed| closed.reason.clone()));
+        Self {
+            title: content.title.clone(),
+            answer: answer.collect::<Vec<_>>().join("\n"),
+            body: body.collect::<Vec<_>>().join("\n"),
+        }
+    }
+}
