@@ -49,6 +49,19 @@ pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: us
     find(db, "doc FROM search CROSS JOIN documents ON doc", scope.conditions(), terms, Match::Any, 0, limit)
 }
 
+/// How many documents in `scope` have the term, and which of `docs` do.
+pub fn occurrences(db: &dyn Db, term: &str, scope: &Scope, docs: &[i64]) -> Result<(i64, Vec<i64>)> {
+    let mut conditions = scope.conditions();
+    conditions.and("search MATCH $", Some(format!("\"{term}\"")));
+    let among: String = docs.iter().map(|doc| format!(", {doc}")).collect();
+    let sql = format!(
+        "SELECT count(*), json_group_array(doc) FILTER (WHERE doc IN (NULL{among}))
+         FROM search CROSS JOIN documents ON doc = search.rowid WHERE {}",
+        conditions.sql()
+    );
+    Ok(db.one(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take_json()?)))?.unwrap_or_default())
+}
+
 /// Among equals the latest comes first.
 fn find<T: FromValue>(
     db: &dyn Db,

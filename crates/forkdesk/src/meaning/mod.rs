@@ -1,28 +1,63 @@
-//! Finds the documents that bear on a text.
+//! Finds the documents that bear on a text: by its words, and by its meaning too if there is a model.
 
-use crate::cli::print::Printer;
-use crate::desk::Desk;
+mod bert;
+mod cards;
+mod fetch;
+mod files;
+mod index;
+mod model;
+mod pieces;
+mod rank;
+mod vector;
+mod worker;
+
+pub use fetch::Command;
+pub use index::index_some;
+
+use cards::Cards;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::precedent::rank::{is_related, is_strong};
+use forkdesk_rules::precedent::rank::{Asked, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
-use forkdesk_store::precedent::{Scope, text_of};
-use forkdesk_store::{Db, Result, search};
+use forkdesk_store::precedent::{self, Scope};
+use forkdesk_store::{Db, Error, Result};
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use model::{Embedding, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicI64;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Duration;
+use tokio::sync::watch;
+use tokio::time::timeout;
+use worker::Worker;
 
-#[derive(Debug, clap::Subcommand)]
-pub enum Command {}
+/// How many raises may use the model. The rest go by full text.
+const RAISES: Quota = Quota::per_second(NonZeroU32::new(10).unwrap()).allow_burst(NonZeroU32::new(30).unwrap());
+const RAISE_PATIENCE: Duration = Duration::from_millis(300);
+const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
 
-impl Command {
-    pub async fn run(self, _: Printer) -> anyhow::Result<()> {
-        match self {}
-    }
+pub struct Meaning {
+    folders: Vec<PathBuf>,
+    state: watch::Sender<State>,
+    /// Two, so that a caller never waits behind a long record.
+    asking: Worker,
+    indexing: Worker,
+    raises: DefaultDirectRateLimiter,
+    cards: RwLock<Cards>,
+    /// The ledger's head when there was last nothing left to index.
+    caught_up_to: AtomicI64,
 }
 
-pub struct Meaning {}
+enum State {
+    Absent,
+    Loading,
+    Ready(Arc<Model>),
+    Broken(files::Found),
+}
 
 #[derive(Debug, Clone, Copy)]
 pub enum Haste<'a> {
@@ -43,6 +78,8 @@ pub enum Purpose {
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     FullText,
+    /// By meaning, and by full text too.
+    Hybrid,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -53,7 +90,39 @@ pub struct Status {
 }
 
 pub struct Query {
+    asked: Asked,
     terms: BTreeSet<String>,
+    embedding: Option<Embedding>,
+}
+
+impl Query {
+    fn new(asked: Asked) -> Self {
+        Self { terms: query_terms(&asked.title), asked, embedding: None }
+    }
+
+    fn of(fork: &Fork) -> Self {
+        let content = fork.content();
+        Self::new(Asked {
+            title: content.title.clone(),
+            context: content.context.clone().unwrap_or_default(),
+            options: content.options.iter().map(|option| format!("{}\n", option.text)).collect(),
+            campaign: fork.wording.campaign.clone(),
+        })
+    }
+
+    /// Puts the strong matches first.
+    fn judge(&self, db: &dyn Db, docs: Vec<i64>) -> Result<Vec<Ranked>> {
+        let mut ranked = Vec::new();
+        for doc in docs {
+            let earlier = precedent::text_of(db, doc)?;
+            let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier, campaign);
+            let strong = is_strong_in(None)
+                && precedent::decisions(db, doc)?.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
+            ranked.push(Ranked { doc, strong });
+        }
+        ranked.sort_by_key(|ranked| !ranked.strong);
+        Ok(ranked)
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -63,14 +132,34 @@ pub struct Ranked {
 }
 
 impl Meaning {
-    pub fn open(_data: &Path) -> Self {
-        Self {}
+    /// Reads no file. The model is loaded by [`index_some`].
+    pub fn open(data: &Path) -> Self {
+        let folders = files::folders(Some(data));
+        Self {
+            state: watch::Sender::new(if files::find(&folders).is_some() { State::Loading } else { State::Absent }),
+            folders,
+            asking: Worker::default(),
+            indexing: Worker::default(),
+            raises: RateLimiter::direct(RAISES),
+            cards: RwLock::default(),
+            caught_up_to: AtomicI64::new(-1),
+        }
     }
 
-    pub async fn prepare(&self, text: &str, _: Haste<'_>) -> Query {
-        Query { terms: query_terms(text) }
+    pub async fn prepare(&self, text: &str, haste: Haste<'_>) -> Query {
+        let (query, patience) = match haste {
+            Haste::Raise(fork) if self.raises.check().is_err() => return Query::of(fork),
+            Haste::Raise(fork) => (Query::of(fork), RAISE_PATIENCE),
+            Haste::Search => (Query::new(Asked { title: text.into(), ..Asked::default() }), SEARCH_PATIENCE),
+        };
+        let embedding = timeout(patience, async {
+            let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
+            self.embed(&self.asking, text).await
+        });
+        Query { embedding: embedding.await.ok().flatten(), ..query }
     }
 
+    /// Best first, with strong matches before the rest.
     pub fn rank(
         &self,
         db: &dyn Db,
@@ -79,36 +168,51 @@ impl Meaning {
         purpose: Purpose,
         limit: usize,
     ) -> Result<Vec<Ranked>> {
-        let mut ranked = Vec::new();
-        for doc in search::documents(db, &query.terms, scope, limit)? {
-            let text = text_of(db, doc)?;
-            if purpose == Purpose::Search || is_related(&query.terms, &text) {
-                ranked.push(Ranked { doc, strong: is_strong(&query.terms, &text) });
-            }
-        }
-        Ok(ranked)
+        query.judge(db, rank::documents(db, query, scope, purpose, limit)?)
     }
 
-    /// For a card on the page.
+    /// For a card on the page. It goes by full text until the model has come to it.
     pub fn related_to_open(&self, db: &dyn Db, fork: &Fork, scope: &Scope, limit: usize) -> Result<Vec<Ranked>> {
-        self.rank(db, &Query { terms: query_terms(&fork.content().title) }, scope, Purpose::Offer, limit)
+        let (query, related) = (Query::of(fork), self.cards().related(fork));
+        let Some(mut docs) = related else { return self.rank(db, &query, scope, Purpose::Offer, limit) };
+        let readable = forkdesk_store::vector::indexed_among(db, &docs, scope)?;
+        docs.retain(|doc| readable.contains(doc));
+        docs.truncate(limit);
+        query.judge(db, docs)
     }
 
     /// Those of `others` that seem to ask what `fork` does.
     pub fn similar_open(&self, fork: &Fork, others: &[Fork]) -> Vec<ForkId> {
-        let terms = query_terms(&fork.content().title);
-        let is_similar = |other: &&Fork| {
-            let theirs = query_terms(&other.content().title);
-            other.id != fork.id && terms.intersection(&theirs).count() * 2 > terms.union(&theirs).count()
-        };
-        others.iter().filter(is_similar).map(|other| other.id.clone()).collect()
+        self.cards().similar(fork, others)
     }
 
-    pub fn status(&self, _: &dyn Db) -> Result<Status> {
-        Ok(Status { method: Method::FullText, pending: 0 })
+    pub fn status(&self, db: &dyn Db) -> Result<Status> {
+        if matches!(*self.state.borrow(), State::Absent | State::Broken(_)) {
+            return Ok(Status { method: Method::FullText, pending: 0 });
+        }
+        Ok(Status { method: Method::Hybrid, pending: forkdesk_store::vector::count_pending(db)? })
+    }
+
+    fn model(&self) -> Option<Arc<Model>> {
+        if let State::Ready(model) = &*self.state.borrow() { Some(Arc::clone(model)) } else { None }
+    }
+
+    async fn embed(&self, worker: &Worker, text: &str) -> Option<Embedding> {
+        let (model, text) = (self.model()?, text.to_owned());
+        let embedding = worker.run(move || model.question(&text)).await;
+        embedding.inspect_err(|error| tracing::error!(%error, "cannot embed a question")).ok()?
+    }
+
+    fn cards(&self) -> RwLockReadGuard<'_, Cards> {
+        self.cards.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn cards_mut(&self) -> RwLockWriteGuard<'_, Cards> {
+        self.cards.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub async fn index_some(_: &Desk) -> Result<()> {
-    Ok(())
+/// Arithmetic on vectors fails only if a stored one has the wrong size.
+fn failed(error: candle_core::Error) -> Error {
+    Error::Damaged(format!("a stored vector cannot be used: {error}"))
 }

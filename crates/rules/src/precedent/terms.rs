@@ -38,7 +38,7 @@ pub fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-fn is_unspaced(character: char) -> bool {
+pub fn is_unspaced(character: char) -> bool {
     const PROLONGED_SOUND: char = 'ー';
     let scripts = [Script::Han, Script::Hiragana, Script::Katakana, Script::Hangul, Script::Thai];
     !character.is_ascii()
