@@ -4,11 +4,12 @@ import json
 import shutil
 import subprocess
 import threading
+from base64 import b64decode
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from browsing import axe_findings, card, join, overflows_sideways, pick, press_sign, titles
-from desk import BINARY, Agent
+from desk import BINARY, Agent, b64
 from playwright.sync_api import expect
 
 PUBLIC = "https://desk.example.com"
@@ -89,14 +90,21 @@ def test_claim_sign_in_and_rule_on_high_stakes_with_a_passkey(unclaimed, new_pag
     with second.expect_download() as download:
         second.get_by_role("button", name="Download the receipt").click()
     download.value.save_as(tmp_path / "receipt.json")
-    verify = [BINARY, "verify", "--receipt", tmp_path / "receipt.json", "--passkey", "--choice", "drop"]
+    passkey = desk.request("/v1/passkey.find", {"credential": b64(b64decode(synced.credentials()[0]["credentialId"]))})[
+        "key"
+    ]
+    verify = [BINARY, "verify", "--receipt", tmp_path / "receipt.json", "--signer", passkey, "--choice", "drop"]
     subprocess.run([*verify, "--root", desk.request("/v1")["root"]], check=True, env=desk.env, capture_output=True)
 
 
 def test_the_recovery_link_replaces_lost_keys(unclaimed, new_page):
     desk, lost, replacement = unclaimed, new_page(), new_page()
     _, link = claim_with_passkey(desk, lost)
-    join(replacement, link)
+    replacement.on("dialog", lambda dialog: dialog.accept())
+    replacement.goto(link)
+    replacement.get_by_label("Revoke my other devices").check()
+    replacement.get_by_role("button", name="Make my key").click()
+    expect(replacement.locator("#headline")).to_be_visible()
     expect(lost.get_by_role("heading", name="holds no key")).to_be_visible()
     assert add_agent(desk, replacement)("whoami")["identity"]["name"] == "builder"
 
@@ -162,7 +170,7 @@ def test_the_guided_way_from_localhost_to_a_ruling_on_her_phone(unclaimed, new_p
     tunnel(phone, desk)
     Authenticator(phone)
     phone.goto(link)
-    phone.get_by_label("Also add a passkey").check()
+    expect(phone.get_by_label("Also add a passkey")).to_be_checked()
     phone.get_by_role("button", name="Make my key").click()
     expect(phone.locator("#headline")).to_be_visible()
 

@@ -79,15 +79,16 @@ impl Desk {
 
     /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.
     pub async fn claim_link(&self) -> forkdesk_store::Result<Option<String>> {
-        let invite = new_secret("");
-        let link = format!("{}/join#{invite}", self.origin());
+        let origin = self.origin();
         self.store
             .write(move |tx| {
                 if key::root(tx.db)?.is_some() {
                     return Ok(None);
                 }
-                secret::keep(tx.db, &digest::hash(invite), Purpose::Claim, "", None)?;
-                Ok(Some(link))
+                // She signs the invite, so her claim cannot be moved to the end of another history.
+                let invite = new_secret(&key::last_recovery(tx.db)?.unwrap_or_default());
+                secret::keep(tx.db, &digest::hash(&invite), Purpose::Claim, "", None)?;
+                Ok(Some(format!("{origin}/join#{invite}")))
             })
             .await
     }

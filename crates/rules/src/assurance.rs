@@ -14,7 +14,11 @@ pub struct Signatory<'a> {
 
 impl Signatory<'_> {
     pub fn has_passkey(&self) -> bool {
-        self.keys.iter().any(|key| key.human == self.human.name && key.is_live(KeyKind::Passkey))
+        self.holds_a_passkey(&self.human.name)
+    }
+
+    fn holds_a_passkey(&self, human: &str) -> bool {
+        self.keys.iter().any(|key| key.human == human && key.is_live(KeyKind::Passkey))
     }
 
     /// Whether ruling on this fork takes her passkey. Letting an agent in is a change of capabilities.
@@ -47,6 +51,12 @@ impl Signatory<'_> {
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
             (Event::RulingRecorded { .. }, _) => self.has_passkey() && self.human.always_passkey,
+            // Or a manager with only a device key could strip another of her passkey.
+            (Event::KeyRevoked { key }, _)
+                if self.keys.iter().any(|revoked| revoked.id == *key && self.holds_a_passkey(&revoked.human)) =>
+            {
+                true
+            }
             (_, Some(fork)) => self.must_be_present_for(fork),
             (_, None) => self.has_passkey(),
         };
@@ -58,7 +68,7 @@ impl Signatory<'_> {
                 "A recovery key can only add and revoke your own keys.",
             ),
             KeyKind::Device => Code::PasskeyRequired
-                .unless(!needs_presence, "This takes your passkey. Sign it in a browser that has one."),
+                .unless(!needs_presence, "This takes a passkey of yours. Sign it in a browser that has one."),
         }
     }
 }

@@ -93,10 +93,13 @@ impl Member {
     pub fn check(&self) -> Result<(), Refusal> {
         check_human_name(&self.name)?;
         let holds = |capability| self.capabilities.contains(&capability);
-        if !holds(Capability::Read) || !self.capabilities.iter().all(|held| Capability::OF_HUMANS.contains(held)) {
+        if !holds(Capability::Read)
+            || (holds(Capability::Manage) && !holds(Capability::Rule))
+            || !self.capabilities.iter().all(|held| Capability::OF_HUMANS.contains(held))
+        {
             return Err(invalid(
                 "capabilities",
-                "must be `read`, with `rule` and `manage` as you like; to remove a human, revoke her keys",
+                "must be `read`, then `rule` if you like, then `manage`; to remove a human, revoke her keys",
             ));
         }
         let Some(campaigns) = &self.campaigns else { return Ok(()) };

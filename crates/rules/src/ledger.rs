@@ -81,6 +81,10 @@ pub enum Event {
     PasskeyRequired {
         always: bool,
     },
+    /// Invites and notices lead here, so it is as weighty as a key.
+    OriginSet {
+        url: Option<String>,
+    },
     Redacted {
         erasures: Vec<Erasure>,
     },

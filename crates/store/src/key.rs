@@ -39,6 +39,14 @@ pub fn root(db: &dyn Db) -> Result<Option<KeyId>> {
     )
 }
 
+/// The hash of the entry that last recovered the desk.
+pub fn last_recovery(db: &dyn Db) -> Result<Option<String>> {
+    db.value(
+        "SELECT hash FROM entries WHERE seq = (SELECT max(seq) FROM key_entries WHERE recovered_at IS NOT NULL)",
+        params![],
+    )
+}
+
 /// When the desk was given a new root, oldest first.
 pub fn recoveries(db: &dyn Db) -> Result<Vec<Timestamp>> {
     db.column("SELECT recovered_at FROM key_entries WHERE recovered_at IS NOT NULL ORDER BY seq", params![])
@@ -57,6 +65,16 @@ pub fn invite(db: &dyn Db, id: &str) -> Result<Option<Invite>> {
         }))
     })?;
     Ok(invite.flatten())
+}
+
+/// The invites to other humans that could still be used.
+pub fn pending_guests(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
+    let ids: Vec<KeyId> = db.column(
+        "SELECT id FROM invites WHERE used = 0 AND expires_at > $1 AND guest <> 'null' ORDER BY expires_at",
+        params![now],
+    )?;
+    let invites: Vec<_> = ids.iter().map(|id| invite(db, id)).collect::<Result<_>>()?;
+    Ok(invites.into_iter().flatten().filter(|invite| invite.signer.revoked_at.is_none()).collect())
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
@@ -90,7 +108,10 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
                 at.plus(invite_seconds(guest.as_ref()))
             ],
         ),
-        Event::KeyRevoked { key } => db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key, at]),
+        Event::KeyRevoked { key } => {
+            db.run("UPDATE invites SET used = 1 WHERE id = $1", params![key])?;
+            db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key, at])
+        }
         Event::DeskRecovered {} => db.run("UPDATE keys SET revoked_at = $1 WHERE revoked_at IS NULL", params![at]),
         _ => Ok(()),
     }

@@ -17,11 +17,19 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
     let keys = "seq IN (SELECT seq FROM key_entries WHERE seq < $1
         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE seq < $1 AND recovered_at IS NOT NULL))";
     let rule = "seq IN (SELECT seq FROM standing_rules WHERE id = $1)";
+    let mut story = fork::entries(db, &fork.id, ruling.seq)?;
+    let is_wording = |entry: &Entry| matches!(entry.body.event, Event::ForkRaised { .. } | Event::ForkRevised { .. });
+    let shown = story.iter().rfind(|entry| is_wording(entry)).map(|entry| entry.body.seq);
+    // Earlier wordings and remarks prove nothing, and may hold what their reader should not see.
+    story
+        .iter_mut()
+        .filter(|entry| entry.body.seq != ruling.seq && Some(entry.body.seq) != shown)
+        .for_each(|entry| entry.parts.clear());
     let mut entries = [
         ledger::range(db, 1, 1)?,
         ledger::select(db, keys, params![ruling.seq])?,
         ledger::select(db, rule, params![ruling.rule])?,
-        fork::entries(db, &fork.id, ruling.seq)?,
+        story,
     ]
     .concat();
     entries.sort_by_key(|entry| entry.body.seq);

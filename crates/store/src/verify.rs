@@ -162,6 +162,10 @@ impl Before for Replay {
         Ok(!self.is_whole || ledger::hash_at(self.db(), head.seq)?.as_ref() == Some(&head.hash))
     }
 
+    fn last_recovery(&self) -> Result<Option<String>> {
+        key::last_recovery(self.db())
+    }
+
     fn is_claimed(&self) -> Result<bool> {
         Ok(key::root(self.db())?.is_some())
     }

@@ -99,8 +99,9 @@ class _Bridge:
                     so_far = f"\nAlready answered: {json.dumps(answers, ensure_ascii=False)}" if answers else ""
                     return PermissionResultDeny(message=f"{fork.title}\n{messages.refused(fork)}{so_far}")
                 choices, words = fork.ruling.choices, fork.ruling.words
-                answers[question["question"]] = ", ".join(choices) or words or ""
-                notes = [words] if choices and words else []
+                answer = ", ".join(choices) or fork.ruling.citation or fork.ruling.cites
+                answers[question["question"]] = answer or words or ""
+                notes = [words] if answer and words else []
                 if fork.ruling.authority != "operator":
                     notes.append(fork.ruling.note)
                 if notes:

@@ -37,6 +37,9 @@ class Ruling:
     #: Her edit of the call. The grant covers only this.
     action: Action | None = None
     supersedes: str | None = None
+    #: For an answer "as before": the earlier decision's id, and what it said.
+    cites: str | None = None
+    citation: str | None = None
 
     @classmethod
     def read(cls, raw: Json) -> "Ruling":
@@ -79,6 +82,9 @@ class Precedent:
     authority: str | None = None
     fork: str | None = None
     superseded_by: str | None = None
+    in_force: bool = True
+    #: Whether it seems to settle the very question that was asked.
+    strong: bool = False
     raw: Json = field(default_factory=dict, repr=False)
 
     @classmethod

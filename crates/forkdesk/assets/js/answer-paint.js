@@ -22,9 +22,9 @@ export function paint(answer) {
   if (acceptEditsBox) Object.assign(acceptEditsBox, { checked: draft.accept_edits, disabled: isLocked });
   form.closest("article")?.classList.toggle("edited", draft.edit !== null);
   const citing = find(".citing", form);
-setText(citing, draft.citation ?? "");
-citing.hidden = !draft.citation;
-form.dataset.stage = stage;
+  setText(citing, draft.citation ?? "");
+  citing.hidden = !draft.citation;
+  form.dataset.stage = stage;
   paintMoved(answer);
   paintButtons(answer);
 

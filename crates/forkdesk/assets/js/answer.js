@@ -109,7 +109,11 @@ export class Answer {
 
   get isBlank() {
     return (
-      this.draft.choices.length === 0 && this.draft.words === "" && this.draft.edit === null && !this.draft.accept_edits
+      this.draft.choices.length === 0 &&
+      this.draft.words === "" &&
+      this.draft.edit === null &&
+      !this.draft.accept_edits &&
+      !this.draft.cites
     );
   }
 
@@ -255,8 +259,8 @@ export class Answer {
         choices: this.choices,
         words: this.draft.words || null,
         action: this.editedAction(),
-cites: this.draft.cites,
-citation: this.draft.citation,
+        cites: this.draft.cites,
+        citation: this.draft.citation,
       };
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined });
       remember(`signed ${id}`, basis);

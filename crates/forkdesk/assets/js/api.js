@@ -54,9 +54,15 @@ export async function post(path, input, secret, signal) {
 
 /** @type {{id: string, origin: string, credential: string}[]} */
 let passkeys = [];
+let passkeysAnywhere = 0;
+
+export function hasPasskey() {
+  return passkeysAnywhere > 0;
+}
 
 /** @param {typeof passkeys} hers */
 export function sawPasskeys(hers) {
+  passkeysAnywhere = hers.length;
   passkeys = hers.filter(({ origin }) => origin === location.origin);
 }
 
@@ -69,7 +75,10 @@ export function sawPasskeys(hers) {
 export async function sign(op, input, inPerson = false) {
   const statement = statementOf(op, input, op === "browser.sign_in" ? undefined : (recall("head") ?? undefined));
   if (inPerson) {
-    if (passkeys.length === 0) throw new Error(`This takes your passkey, and you have none for ${location.origin}.`);
+    if (passkeys.length === 0)
+      throw new Error(
+        `This takes a passkey, and you have none for ${location.origin}. To add one here, open a link from Add a device on a browser that has yours.`,
+      );
     const keyOf = (/** @type {string} */ used) => passkeys.find(({ credential }) => credential === used)?.id ?? "";
     return passkey.sign(
       statement,

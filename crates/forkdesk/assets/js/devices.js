@@ -1,6 +1,6 @@
 /** Adding keys and humans, and signing in with a passkey. */
 
-import { act, post } from "./api.js";
+import { act, hasPasskey, post } from "./api.js";
 import { on } from "./dom.js";
 import { attempt } from "./forms.js";
 import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "./keys.js";
@@ -14,7 +14,9 @@ import { showRecoveryLink, showSecret } from "./secret.js";
 async function invite(control, guest) {
   const { spki, secret } = await makeLinkKey();
   await act("key.invite", { public_key: spki, guest });
-  const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}`;
+  // After the secret come hints for the join page's wording. The desk goes by what was signed.
+  const hints = new URLSearchParams(guest ? { guest: guest.name } : hasPasskey() ? { passkey: "" } : {});
+  const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}${hints.size ? `&${hints}` : ""}`;
   const warning = "It works once, so show it to no agent.";
   if (guest)
     void showSecret(

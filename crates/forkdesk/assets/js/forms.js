@@ -2,7 +2,7 @@
  * Signs and sends any form with `data-op`.
  *
  * The input is `data-input`, and then the form's fields. A dot in a name nests it, `data-lists` names the fields that
- * are lists, and `data-as` turns a field into a number or a time.
+ * are lists, and `data-as` turns a field into a flag, a number or a time.
  */
 
 import { act } from "./api.js";
@@ -10,8 +10,9 @@ import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { showSecret } from "./secret.js";
 
-/** @type {Record<string, (value: string) => number>} */
+/** @type {Record<string, (value: string) => number | boolean>} */
 const CONVERSIONS = {
+  flag: Boolean,
   number: Number,
   "from-now": (seconds) => Math.floor(Date.now() / 1000) + Number(seconds),
   // A date alone would be read as midnight in UTC.

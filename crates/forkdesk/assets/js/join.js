@@ -6,8 +6,10 @@ import {
   describe,
   deviceKey,
   deviceLabel,
+  keepDeviceKey,
   makeDeviceKey,
   makeLinkKey,
+  newDeviceKey,
   openLinkKey,
   signText,
   signWith,
@@ -15,15 +17,15 @@ import {
 } from "./keys.js";
 import * as passkey from "./passkey.js";
 import { showRecoveryLink } from "./secret.js";
-import { deskId } from "./storage.js";
+import { deskId, remember } from "./storage.js";
 import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
 const problem = find(".problem", form);
 const link = location.hash.slice(1);
-const [, purpose = "claim", secret = ""] = link.match(/^(device|recover)\.(.+)/) ?? [];
+const [, purpose = "claim", secret = "", query = ""] = link.match(/^(device|recover)\.([^&]+)(.*)/) ?? [];
+const hints = new URLSearchParams(query);
 
-/** A key that works is never replaced. */
 async function isMember() {
   if (!(await deviceKey())) return false;
   try {
@@ -54,7 +56,8 @@ async function join(fields) {
   const companions = fields.has("passkey") ? [await passkey.create(name || "forkdesk")] : [];
   const recovery = fields.has("recovery") ? await makeLinkKey() : undefined;
   // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
-  const pair = await makeDeviceKey();
+  // A key that works, though, is replaced only once the new one does.
+  const pair = (await isMember()) ? await newDeviceKey() : await makeDeviceKey();
   const { id, spki } = await describe(pair.publicKey);
   const invite = purpose === "device" && (await linkKey());
   const credentials = invite
@@ -70,6 +73,8 @@ async function join(fields) {
     label: deviceLabel(),
     companions: [...companions, ...(recovery ? [{ kind: "recovery", public_key: recovery.spki }] : [])],
   });
+  await keepDeviceKey(pair);
+  remember("sign-in", null);
   if (recovery) await showRecoveryLink(recovery.secret);
 }
 
@@ -80,7 +85,11 @@ async function recover(fields) {
   const mine = await describe((held || (await makeDeviceKey())).publicKey);
   if (!held)
     await send(recovery, "key.add", { key: { public_key: mine.spki, origin: location.origin }, label: deviceLabel() });
-  if (!fields.has("lost")) return;
+  if (
+    !fields.has("lost") ||
+    !confirm("Revoke all your other devices and passkeys? The standing rules that they signed end too.")
+  )
+    return;
   /** @type {{keys: {id: string, human: string, kind: string, revoked_at: number | null}[]}} */
   const { keys } = await send(recovery, "key.list", {});
   const me = keys.find(({ id }) => id === mine.id)?.human;
@@ -99,6 +108,10 @@ find("#lost-field").hidden = false;
 find("#passkey-field").hidden = !passkey.isAvailable;
 for (const field of unneeded ?? []) find(field).remove();
 if (purpose !== "claim") find("#heading").textContent = purpose === "device" ? "Add this device" : "Recover your place";
+if (hints.has("guest")) find("#heading").textContent = `Join this desk as ${hints.get("guest")}`;
+// She has a passkey, so without one here she could not rule on high stakes, nor add one later.
+if (hints.has("passkey") && passkey.isAvailable)
+  /** @type {HTMLInputElement} */ (find("[name=passkey]")).checked = true;
 if (!link) problem.textContent = "This link has lost the part after #. Copy the whole of it.";
 if (!window.isSecureContext)
   problem.textContent = "Browsers make keys only on localhost or over HTTPS. Open the desk at such an address.";
@@ -110,7 +123,7 @@ form.addEventListener("submit", async (event) => {
   button.disabled = true;
   try {
     if (purpose === "recover") await recover(new FormData(form));
-    else if (!(await isMember())) await join(new FormData(form));
+    else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
     location.replace("/");
   } catch (error) {
     problem.textContent = messageOf(error);
@@ -118,4 +131,7 @@ form.addEventListener("submit", async (event) => {
   }
 });
 addEventListener("hashchange", () => location.reload());
-if (purpose !== "recover" && (await isMember().catch(() => false))) location.replace("/");
+if (await isMember().catch(() => false)) {
+  if (purpose === "claim") location.replace("/");
+  if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
+}

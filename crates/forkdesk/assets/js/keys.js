@@ -76,12 +76,19 @@ export function deviceKey() {
   return withKeys("readonly", (keys) => keys.get(deskId));
 }
 
-/** Replaces this browser's key to this desk. */
-export async function makeDeviceKey() {
-  const pair = await crypto.subtle.generateKey(CURVE, false, ["sign"]);
+export function newDeviceKey() {
+  return crypto.subtle.generateKey(CURVE, false, ["sign"]);
+}
+
+/** @param {CryptoKeyPair} pair Replaces this browser's key to this desk. */
+export async function keepDeviceKey(pair) {
   await withKeys("readwrite", (keys) => keys.put(pair, deskId));
   void navigator.storage?.persist?.();
   return pair;
+}
+
+export async function makeDeviceKey() {
+  return keepDeviceKey(await newDeviceKey());
 }
 
 /** A key for an invite or a recovery link. `secret` goes in a link's fragment, which browsers never send. */

@@ -56,7 +56,7 @@ impl Login {
         let public = signer.key.public()?;
         let mut join =
             json!({"public_key": public.public_key, "label": format!("Terminal on {}", std::env::consts::OS)});
-        if let Some(one_time) = invite.strip_prefix("device.") {
+        if let Some(one_time) = invite.strip_prefix("device.").and_then(|rest| rest.split('&').next()) {
             let one_time = digest::decode(one_time)
                 .and_then(|der| SigningKey::from_pkcs8(&der).ok())
                 .context("The link is incomplete")?;

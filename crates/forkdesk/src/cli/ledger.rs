@@ -10,7 +10,6 @@ use crate::desk::now;
 use crate::ops::ledger::Receipt;
 use anyhow::{Context, Result, bail, ensure};
 use forkdesk_rules::fork::{Authority, Kind};
-use forkdesk_rules::key::KeyKind;
 use forkdesk_rules::ledger::{Actor, Event, Exported};
 use forkdesk_rules::{input, text};
 use forkdesk_store::receipt::{self, Proof};
@@ -46,17 +45,23 @@ struct Demands {
     /// It picked this label [default for an approval: allow]
     #[arg(long, value_name = "LABEL", requires = "receipt")]
     choice: Option<String>,
-    /// Its fork was raised with this key, such as the commit to deploy
+    /// The title that she was shown was exactly this, such as "Deploy commit 4f2a?"
     #[arg(long, requires = "receipt", allow_hyphen_values = true)]
-    key: Option<String>,
+    title: Option<String>,
+    /// The command that she allowed is exactly this. An edited call passes only with this flag
+    #[arg(long, requires = "receipt", allow_hyphen_values = true)]
+    command: Option<String>,
+    /// This agent asked
+    #[arg(long, value_name = "NAME", requires = "receipt")]
+    asker: Option<String>,
     /// It was signed within this long
     #[arg(long, value_name = "SECONDS", requires = "receipt")]
     max_age: Option<i64>,
-    /// A passkey signed it
-    #[arg(long, requires = "receipt")]
-    passkey: bool,
+    /// This very key signed it, such as her passkey
+    #[arg(long, value_name = "KEY_ID", requires = "receipt", allow_hyphen_values = true)]
+    signer: Option<String>,
     /// A signed standing rule will do in place of a human
-    #[arg(long, requires = "receipt", conflicts_with = "passkey")]
+    #[arg(long, requires = "receipt", conflicts_with = "signer")]
     or_standing: bool,
 }
 
@@ -98,7 +103,7 @@ impl Verify {
         lines.extend((report.restated > 0).then(|| format!("Signed redactions restate {} entries.", report.restated)));
         lines.extend(report.recoveries.iter().map(|at| {
             format!(
-                "RECOVERED on {}: every key was given up, and no key from before vouches for the new root.",
+                "RECOVERED on {}: every key was given up. Rulings from before hang from an earlier root.",
                 print::local_time(*at)
             )
         }));
@@ -147,15 +152,21 @@ impl Demands {
             "the receipt is genuine, and its ruling is: {}",
             ruling.gist()
         );
-        ensure!(self.key.is_none() || self.key == fork.key, "the receipt is genuine, and its fork has another key");
-        ensure!(
-            self.max_age.is_none_or(|age| now() <= ruling.at.plus(age)),
-            "the receipt is genuine, and older than --max-age"
-        );
-        ensure!(
-            !self.passkey || key.as_ref().is_some_and(|key| key.public.kind == KeyKind::Passkey),
-            "the receipt is genuine, and no passkey signed it"
-        );
+        let command = fork.allowed_action().and_then(|action| action.input["command"].as_str());
+        let is = |wanted: &Option<String>, found: Option<&str>| wanted.is_none() || wanted.as_deref() == found;
+        for (holds, otherwise) in [
+            (is(&self.title, Some(&fork.content().title)), "she was shown another title"),
+            (is(&self.command, command), "it allows another command"),
+            (
+                self.command.is_some() || ruling.action.is_none(),
+                "she allowed only an edit of the call; check it with --command",
+            ),
+            (is(&self.asker, Some(&fork.asker)), "another agent asked"),
+            (is(&self.signer, key.as_ref().map(|key| &*key.id)), "another key signed it"),
+            (self.max_age.is_none_or(|age| now() <= ruling.at.plus(age)), "it is older than --max-age"),
+        ] {
+            ensure!(holds, "the receipt is genuine, but {otherwise}");
+        }
         printer.result(
             &proof,
             &format!("{}\n\nThe signatures lead from your root to this ruling.", print::fork_in_full(fork)),

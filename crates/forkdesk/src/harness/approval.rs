@@ -49,7 +49,7 @@ pub async fn seek(
     let asked = approval.action.clone().context("an approval needs an action")?;
     // `shown` covers the key, so with a fresh one no earlier ruling can pass for the answer to this request.
     let approval = Raise { key: approval.key.or_else(|| Some(new_secret(""))), ..approval };
-    let mut fork = raise(client, approval.clone()).await?;
+    let mut fork = raise(client, approval.clone()).await?.fork;
     if fork.status == Status::Open {
         on_open(&fork);
     }
@@ -96,10 +96,10 @@ pub async fn seek(
 pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told to explain and ask again.";
 pub const TOO_LATE: &str = "The asker stopped waiting.";
 
-pub async fn raise(client: &Client, raise: Raise) -> Result<Fork, Failure> {
+pub async fn raise(client: &Client, raise: Raise) -> Result<Raised, Failure> {
     let raising = client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise);
     let raised = tokio::time::timeout(2 * PATIENCE, raising).await;
-    Ok(raised.map_err(|_| Failure::Unreachable(client.url.clone()))??.fork)
+    raised.map_err(|_| Failure::Unreachable(client.url.clone()))?
 }
 
 /// Returns the fork as it ended, which is by a ruling if one came first.

@@ -128,10 +128,7 @@ fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> 
         Raising::New(content, change) => (content, change),
     };
     pause::check(db, asker, content.session())?;
-    if let Some(call) = content.call_hash().filter(|_| content.appeal.is_none())
-        && let Some(denied) =
-            fork::last_ruled_call(db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now))
-    {
+    if let Some(denied) = fresh_denial(write, asker, &content)? {
         return Ok(denied);
     }
     check_cap(db, asker, cap)?;
@@ -141,6 +138,12 @@ fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> 
         notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
     }
     Ok(fork)
+}
+
+fn fresh_denial(write: &Write<'_, '_>, asker: &Identity, content: &rules::Content) -> Result<Option<Fork>> {
+    let call = content.call_hash().filter(|_| content.appeal.is_none());
+    let last = call.map(|call| fork::last_ruled_call(write.db, &asker.name, &call)).transpose()?.flatten();
+    Ok(last.filter(|last| last.is_fresh_denial(write.now)))
 }
 
 fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
@@ -177,7 +180,20 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
         if revise.differs.is_some() {
             notice::release(write.db, &revise.id)?;
         }
-        decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))
+        let changes_the_call = revise.action.is_some();
+        let OneFork { fork } =
+            decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))?;
+        if !changes_the_call {
+            return Ok(OneFork { fork });
+        }
+        // A new call meets all that it would meet in a raise.
+        pause::check(write.db, who, fork.content().session())?;
+        if let Some(denied) = fresh_denial(write, who, fork.content())? {
+            return Err(Code::NotAllowed
+                .because(format!("That call was denied in {}. Raise it with an `appeal`.", denied.id))
+                .into());
+        }
+        Ok(OneFork { fork: standing::apply(write, fork)? })
     })
     .await
 }

@@ -39,7 +39,13 @@ struct Humans {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
-    call.read(|db, _| Ok(Humans { humans: identity::humans(db)? })).await
+    call.read(|db, caller| {
+        let mut humans = identity::humans(db)?;
+        // Others' campaigns are not hers to know of.
+        humans.retain(|human| caller.identity.campaigns.is_none() || human.name == caller.identity.name);
+        Ok(Humans { humans })
+    })
+    .await
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -89,12 +95,16 @@ async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing,
     if call.desk.config.public_origin().is_some() {
         return Err(invalid("url", "is set by `public_url` in the config; change it there").into());
     }
-    let origin = url.map(|url| origin_of(&url).ok().filter(|origin| origin.starts_with("https://")));
+    let origin = url.as_ref().map(|url| origin_of(url).ok().filter(|origin| origin.starts_with("https://")));
     let origin = origin
         .map(|origin| origin.ok_or_else(|| invalid("url", "must be like https://desk.example.com, with no path")))
         .transpose()?;
     let stored = origin.clone();
-    call.write(move |write, _| setting::set(write.db, setting::PUBLIC_ORIGIN, stored.as_deref())).await?;
+    call.write(move |write, caller| {
+        write.record(&caller.identity, Change::from(Event::OriginSet { url }))?;
+        setting::set(write.db, setting::PUBLIC_ORIGIN, stored.as_deref())
+    })
+    .await?;
     call.desk.chosen_origin.send_replace(origin);
     call.desk.live.beat();
     Ok(Nothing {})

@@ -36,7 +36,7 @@ pub fn operations() -> Vec<Operation> {
             "key.revoke",
             human,
             revoke,
-            "Stop a key of yours or, with `manage`, anyone's. Its rulings stay valid, and its rules that allow or answer end.",
+            "Stop a key of yours or, with `manage`, anyone's key or invite. Its rulings stay valid, and its rules that allow or answer end.",
         ),
         Operation::new("key.list", Access::Human, list, "List the keys."),
         Operation::new(
@@ -152,13 +152,17 @@ struct RevokeKey {
     id: KeyId,
 }
 
-async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<OneKey, Stop> {
+async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<Nothing, Stop> {
     call.write(move |write, caller| {
-        if known(write.db, &id)?.revoked_at.is_none() {
-            write.record(&caller.identity, Change::from(Event::KeyRevoked { key: id.clone() }))?;
+        let is_live = match key::invite(write.db, &id)? {
+            Some(invite) => !invite.used,
+            None => known(write.db, &id)?.revoked_at.is_none(),
+        };
+        if is_live {
+            write.record(&caller.identity, Change::from(Event::KeyRevoked { key: id }))?;
             check_someone_manages(write.db)?;
         }
-        Ok(OneKey { key: known(write.db, &id)? })
+        Ok(Nothing {})
     })
     .await
 }

@@ -54,6 +54,7 @@ async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
             who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
             "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
         )?;
+        Code::NotAllowed.unless(!fork.is_erased(), format!("{id} was erased, so it has no receipt."))?;
         let ruling =
             fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
         Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })

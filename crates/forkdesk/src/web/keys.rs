@@ -3,7 +3,7 @@
 use super::parts::{act, act_with_care, said, when};
 use super::view::View;
 use forkdesk_rules::identity::{Capability, Identity};
-use forkdesk_rules::key::{Key, KeyKind};
+use forkdesk_rules::key::{Key, KeyKind, NewKey};
 use forkdesk_store::{Result, identity, key};
 use maud::{Markup, html};
 use serde_json::json;
@@ -35,7 +35,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
                 }
             }
         }
-        @for human in &others { (colleague(view, human)) }
+        @for human in others.iter().filter(|_| me.campaigns.is_none()) { (colleague(view, human)) }
         @if me.can(Capability::Manage) {
             section.group #invite {
                 h2.label { "Invite someone" }
@@ -43,6 +43,12 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
                     input name="name" required maxlength="64" aria-label="Their name" placeholder="Their name";
                     (powers(None))
                     button { "Make a link" }
+                }
+                @for invite in key::pending_guests(view.db, view.now)? {
+                    div.actions {
+                        span { (said(invite.guest.as_ref().map_or("", |guest| &guest.name))) " " span.muted { "is invited. The link expires " (when(invite.expires_at)) "." } }
+                        (act("key.revoke", &json!({"id": NewKey::device(&invite.public_key).id()}), "Cancel it"))
+                    }
                 }
             }
         }

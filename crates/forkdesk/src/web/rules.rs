@@ -51,7 +51,7 @@ pub fn describe(scope: &Scope) -> Markup {
             Effect::Allow | Effect::Deny => {
                 @if scope.effect == Effect::Allow { span.pick { "allow" } } @else { span.pick.high { "deny" } }
                 " " (agent) " to use " code { (exact(scope.tool.as_deref().unwrap_or_default())) }
-                @if let Some(command) = &scope.command { " for " code { (exact(command)) " …" } }
+                @if let Some(command) = &scope.command { " for " code { (exact(command)) @if !scope.whole { " …" } } }
                 @if let Some(directory) = &scope.directory { " inside " code { (exact(directory)) } }
             }
             Effect::Default => { span.pick.none { "default" } " questions from " (agent) " to the recommendation after " (span(scope.wait.unwrap_or(0))) }

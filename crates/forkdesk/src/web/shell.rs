@@ -37,13 +37,13 @@ pub fn page(desk: &Desk, page: &Page) -> Html<String> {
 pub fn join(desk: &Desk) -> Html<String> {
     let main = html! {
         h1 #heading { "Claim this desk" }
-        p.lead { "This browser makes a key that never leaves it. Rulings are signed with that key, so no agent can make one in your name." }
+        p.lead { "This browser makes a key that never leaves it. Rulings are signed with that key, and no agent's token can stand in for it." }
         form #join .stacked {
             label #name-field { span.label { "Your name, as agents will see it" }
                 input name="name" required maxlength="64" autocomplete="nickname" autofocus; }
             label.check #passkey-field { input type="checkbox" name="passkey"; span { "Also add a passkey. High stakes and changes to keys will then need you in person." } }
             label.check #recovery-field { input type="checkbox" name="recovery"; span { "Also make a recovery link, to keep somewhere safe." } }
-            label.check #lost-field hidden { input type="checkbox" name="lost" checked; span { "Revoke my other devices and passkeys, which are lost." } }
+            label.check #lost-field hidden { input type="checkbox" name="lost"; span { "Revoke my other devices and passkeys, which are lost." } }
             div.actions { button.primary { "Make my key" } }
             p.problem role="alert" {}
         }

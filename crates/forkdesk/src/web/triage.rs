@@ -95,6 +95,7 @@ fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
 
 /// `assets/js/triage.js` fills in the list of open forks that the rule would answer.
 fn always_allow(id: &str, scope: Scope) -> Markup {
+    let is_command = scope.command.is_some();
     let fixed = json!({"scope": {"effect": scope.effect, "agent": scope.agent, "tool": scope.tool}});
     html! {
         details id={ "always-" (id) } data-own {
@@ -109,6 +110,7 @@ fn always_allow(id: &str, scope: Scope) -> Markup {
                     @if let Some(value) = value { input.exact name=(name) value=(value) required aria-label=(label) spellcheck="false" autocapitalize="off"; }
                 }
                 div.actions {
+                    @if is_command { label.check { input type="checkbox" name="scope.whole" data-as="flag" checked[scope.whole]; "With no further arguments" } }
                     @if let Some(campaign) = &scope.campaign {
                         label.check { input type="checkbox" name="scope.campaign" value=(campaign) checked; span { "Only in " (said(campaign)) } }
                     }

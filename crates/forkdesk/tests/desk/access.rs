@@ -92,8 +92,13 @@ impl Scene {
             "fork.receipt" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"]}),
             "ledger.find" => json!({"fork": id()}),
             "ledger.redact" => json!({"erasures": ada.call("ledger.find", json!({"fork": id()})).ok()["erasures"]}),
-            "human.list" | "standing.list" | "pause.list" | "notice.list" | "fork.list" | "news" | "agent.list"
-            | "key.list" | "whoami" => json!({}),
+            "precedent.get" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["ruling"]["id"]}),
+            "precedent.import" => {
+                json!({"record": {"source": self.fresh_name(), "title": "T", "in_force": true, "text": ""}})
+            }
+            "ruling.record" => json!({"title": "T", "words": "W"}),
+            "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
+            | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
             _ => return None,
         })
     }

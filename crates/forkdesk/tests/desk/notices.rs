@@ -24,16 +24,16 @@ impl Receiver {
         Self { url: format!("{url}/hooks/s3cret"), received }
     }
 
-    fn added_to(self, desk: &TestDesk, service: &str) -> (Self, Value) {
+    pub fn added_to(self, desk: &TestDesk, service: &str) -> (Self, Value) {
         let added = desk.ada.call("notice.add", json!({"service": service, "url": self.url})).ok();
         (self, added)
     }
 
-    fn next(&self) -> Received {
+    pub fn next(&self) -> Received {
         self.received.recv_timeout(Duration::from_secs(50)).unwrap()
     }
 
-    fn is_silent_for(&self, seconds: u64) -> bool {
+    pub fn is_silent_for(&self, seconds: u64) -> bool {
         self.received.recv_timeout(Duration::from_secs(seconds)).is_err()
     }
 }

@@ -83,11 +83,12 @@ fn once_she_has_a_passkey_a_device_key_does_only_ordinary_things() {
         ("key.revoke", json!({"id": spare.id()})),
         ("standing.add", json!({"scope": {"effect": "allow", "agent": "builder", "tool": "Read"}})),
         ("human.require_passkey", json!({"always": false})),
+        ("origin.set", json!({"url": ORIGIN})),
     ] {
         let before = desk.ledger_length();
         assert_eq!(
             desk.ada.call(op, input.clone()).told(),
-            "403 passkey_required: This takes your passkey. Sign it in a browser that has one.",
+            "403 passkey_required: This takes a passkey of yours. Sign it in a browser that has one.",
             "{op}"
         );
         assert_eq!(desk.ledger_length(), before);

@@ -27,23 +27,32 @@ fn a_receipt_proves_what_a_deploy_job_demands_and_no_more() {
         .call("standing.add", json!({"scope": {"effect": "allow", "agent": "deploy", "tool": "Bash", "command": "ls"}}))
         .ok();
     let phone = desk.ada.add_device().add_device();
-    let by_phone = phone.rule(&agent.raise("Deploy?", json!({"key": "commit-1"})).fork(), "keep");
+    let by_phone = phone.rule(&agent.ask("Deploy?"), "keep");
     desk.ada.call("key.revoke", json!({"id": phone.id()})).ok();
     let denied = desk.ada.rule(&agent.ask_to_run("make"), "deny");
-    let in_person = Passkey::of(&desk.ada).call("fork.rule", keep(&agent.ask("Publish?"))).fork();
-    let [by_phone, denied, in_person, by_rule] =
-        [by_phone, denied, in_person, agent.ask_to_run("ls")].map(|fork| receipt(&desk, &agent, &fork).to_string());
+    let edited = desk
+        .ada
+        .rule_with(&agent.ask_to_run("deploy prod"), json!({"choices": ["allow"], "action": shell("deploy staging")}))
+        .fork();
+    let passkey = Passkey::of(&desk.ada);
+    let in_person = passkey.call("fork.rule", keep(&agent.ask("Publish?"))).fork();
+    let [by_phone, denied, edited, in_person, by_rule] = [by_phone, denied, edited, in_person, agent.ask_to_run("ls")]
+        .map(|fork| receipt(&desk, &agent, &fork).to_string());
     desk.kill();
 
     let stranger = desk.line.stranger().id();
     for (receipt, more, expected) in [
-        (&by_phone, &["--choice", "keep", "--key", "commit-1", "--max-age", "900"][..], "ok"),
+        (&by_phone, &["--choice", "keep", "--title", "Deploy?", "--asker", "deploy", "--max-age", "900"][..], "ok"),
         (&by_phone, &["--root", &stranger], "another root"),
         (&by_phone, &["--choice", "drop"], "its ruling is: keep"),
-        (&by_phone, &["--key", "commit-2"], "another key"),
+        (&by_phone, &["--title", "Deploy twice?"], "another title"),
+        (&by_phone, &["--asker", "other"], "another agent"),
+        (&edited, &[], "only an edit"),
+        (&edited, &["--command", "deploy prod"], "another command"),
+        (&edited, &["--command", "deploy staging"], "ok"),
         (&by_phone, &["--max-age=-5"], "older than"),
-        (&by_phone, &["--passkey"], "no passkey signed it"),
-        (&in_person, &["--passkey"], "ok"),
+        (&by_phone, &["--signer", &passkey.id()], "another key signed it"),
+        (&in_person, &["--signer", &passkey.id()], "ok"),
         (&denied, &[], "its ruling is: deny"),
         (&by_rule, &[], "no human signed"),
         (&by_rule, &["--or-standing"], "ok"),
@@ -161,4 +170,32 @@ fn verify_catches_history_rewritten_under_a_sealed_head() {
     desk.is_tampered = true;
     rewrite(&desk, unruled["seq"].as_i64().unwrap(), |body| body["event"]["terms"]["campaign"] = "api".into());
     assert!(text(&desk.verify().stderr).contains("signed over another history"));
+}
+
+#[test]
+fn a_receipt_holds_only_the_wording_that_was_ruled_on() {
+    let desk = TestDesk::open();
+    let (agent, other) = (desk.agent("builder"), desk.agent("other"));
+    let first = agent.raise("Which?", json!({"context": "revised away"})).fork();
+    let fork = desk.ada.rule(
+        &desk.ada.rule(&agent.call("fork.revise", json!({"id": first["id"], "context": "Now."})).fork(), "keep"),
+        "drop",
+    );
+    let receipt = receipt(&desk, &other, &fork).to_string();
+    assert!(!receipt.contains("revised away"));
+    assert_eq!(checked(&desk, "--receipt", &receipt, &["--choice", "drop"]), "ok");
+    let private = desk.ada.rule(&agent.raise("Which?", json!({"background": {"prompt": "p"}})).fork(), "keep");
+    assert_eq!(other.call("fork.receipt", json!({"id": private["id"]})).code(), "forbidden");
+}
+
+#[test]
+fn her_claim_cannot_be_replayed_after_a_recovery_to_vouch_for_what_came_before() {
+    let mut desk = TestDesk::open();
+    crate::teams::recover(&mut desk);
+    desk.kill();
+    desk.is_tampered = true;
+    rewrite(&desk, 2, |body| body["at"] = (body["at"].as_i64().unwrap() + 1).into());
+    assert!(
+        text(&desk.verify().stderr).contains("entry 4 claims the desk with a link that was not made for this history")
+    );
 }

@@ -53,6 +53,19 @@ fn deny_beats_allow_and_a_rule_expires() {
     let outcomes =
         ["git status", "git push", "ls && git push"].map(|command| outcome(&agent.ask_to_run(command)).to_owned());
     assert_eq!(outcomes, ["allow", "deny", "deny"]);
+    let harmless = agent.ask_to_run("pwd");
+    assert_eq!(
+        outcome(&agent.call("fork.revise", json!({"id": harmless["id"], "action": shell("git push")})).fork()),
+        "deny"
+    );
+    sign_rule(&desk, with(bash("allow", "rm -r out"), json!({"whole": true})));
+    assert_eq!(
+        ["rm -r out", "rm -r out /"].map(|command| outcome(&agent.ask_to_run(command)).to_owned()),
+        ["allow", "open"]
+    );
+    desk.ada
+        .call("standing.revoke", json!({"id": desk.ada.call("standing.list", json!({})).ok()["rules"][2]["id"]}))
+        .ok();
 
     desk.ada.call("standing.add", json!({"scope": bash("allow", "ls"), "expires_in": 1})).ok();
     eventually(|| {

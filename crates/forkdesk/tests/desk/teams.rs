@@ -86,9 +86,23 @@ fn nobody_can_be_impersonated_and_someone_can_always_manage() {
         bo.call("standing.add", json!({"scope": {"effect": effect, "agent": "builder", "tool": "Bash"}})).ok()["rule"]["id"].take()
     };
     let [_, deny] = ["allow", "deny"].map(rule);
+    let passkey = crate::passkeys::Passkey::of(&bo);
+    assert_eq!(desk.ada.call("key.revoke", json!({"id": passkey.id()})).code(), "passkey_required");
+    passkey.call("key.revoke", json!({"id": passkey.id()})).ok();
     desk.ada.call("key.revoke", json!({"id": bo.id()})).ok();
     assert_eq!(each(&desk.ada.call("standing.list", json!({})).ok()["rules"], "id"), json!([deny]));
     guest("bo").unwrap();
+
+    let link = desk.line.stranger();
+    desk.ada
+        .call(
+            "key.invite",
+            json!({"public_key": link.public_key(), "guest": {"name": "eve", "capabilities": ["read"]}}),
+        )
+        .ok();
+    assert!(desk.view("/keys", json!({})).contains("eve"));
+    desk.ada.call("key.revoke", json!({"id": link.id()})).ok();
+    assert_eq!(desk.line.stranger().join_with(&link).code(), "unauthenticated");
 }
 
 /// Stops the desk, recovers it, and has Ada claim it with a new key.

@@ -126,7 +126,7 @@ fn the_attention_page_offers_a_rule_for_a_habit_that_she_never_broke() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     for (command, choice) in
-        [("cargo test", "allow"), ("git push", "allow")].repeat(3).into_iter().chain([("git push --force", "deny")])
+        [("cargo test", "allow"), ("git add a", "allow")].repeat(3).into_iter().chain([("git add --force", "deny")])
     {
         desk.ada.rule(&agent.ask_to_run(command), choice);
     }
@@ -138,7 +138,7 @@ fn the_attention_page_offers_a_rule_for_a_habit_that_she_never_broke() {
         page.contains("raised 11 forks")
             && page.contains(">75%<")
             && page.contains("cargo test")
-            && !page.contains("git push"),
+            && !page.contains("git add"),
         "{page}"
     );
 }

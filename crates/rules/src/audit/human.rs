@@ -30,6 +30,10 @@ pub fn check<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<(), B::
             may_join(entry, key, voucher.as_ref(), before)?,
             "adds a key that no chain of signatures leads to",
         )?;
+        let recovery = before.last_recovery()?.filter(|_| voucher.is_none()).unwrap_or_default();
+        let is_for_this_history =
+            signed.statement.input["invite"].as_str().is_some_and(|invite| invite.starts_with(&recovery));
+        ensure(entry, is_for_this_history, "claims the desk with a link that was not made for this history")?;
         key.clone()
     } else {
         let (keys, human) = (before.keys()?, before.identity(name)?);
@@ -88,6 +92,7 @@ fn must_have_signed(
         (Event::KeyRevoked { key }, _) => ("key.revoke", json!({"id": key})),
         (Event::HumanUpdated { member }, _) => ("human.update", json!({"member": member})),
         (Event::PasskeyRequired { always }, _) => ("human.require_passkey", json!({"always": always})),
+        (Event::OriginSet { url }, _) => ("origin.set", json!({"url": url})),
         (Event::Redacted { erasures }, _) => ("ledger.redact", json!({"erasures": erasures})),
         (Event::AgentAdded { name, capabilities, pairing: None }, _) => {
             ("agent.add", json!({"name": name, "capabilities": capabilities}))

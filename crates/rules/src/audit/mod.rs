@@ -20,6 +20,8 @@ pub trait Before {
     fn entry(&self, seq: i64) -> Result<Option<Entry>, Self::Error>;
     /// Whether the ledger passed through this place.
     fn has_seen(&self, head: &Head) -> Result<bool, Self::Error>;
+    /// The hash of the entry that last recovered the desk.
+    fn last_recovery(&self) -> Result<Option<String>, Self::Error>;
     fn is_claimed(&self) -> Result<bool, Self::Error>;
     fn identity(&self, name: &str) -> Result<Option<Identity>, Self::Error>;
     fn keys(&self) -> Result<Vec<Key>, Self::Error>;

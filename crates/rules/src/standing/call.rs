@@ -13,10 +13,19 @@ use serde_json::Value;
 /// What a shell could take as a second command, a redirect or a substitution. Quotes differ by shell, so they excuse none.
 const SHELL_SYNTAX: &str = ";&|<>$`\\(){}!#\n";
 const PATH_FIELDS: [&str; 3] = ["file_path", "notebook_path", "path"];
-/// What may stand beside a command without changing what it can do.
-const HARMLESS_FIELDS: [&str; 6] = ["command", "cwd", "description", "justification", "run_in_background", "timeout"];
+/// What may stand beside a command without changing what it does.
+const COMMAND_FIELDS: &str = "command cwd description justification run_in_background timeout";
+/// The fields of the usual file tools. Any other might name a second path.
+const FILE_FIELDS: &str = "file_path notebook_path path content old_string new_string replace_all edits offset limit pages \
+    new_source cell_id cell_type edit_mode pattern glob type output_mode head_limit multiline context -i -n -A -B -C";
+/// Commands whose further arguments seldom change what they are, so that a prefix is worth offering.
+const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,git log,git show,\
+    git status,go build,go test,go vet,ls,npm test,pnpm test,pytest,ruff check,uv run pytest,yarn test";
 
 pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
+    if scope.whole && (scope.command.is_none() || scope.effect != Effect::Allow) {
+        return Err(invalid("whole", "goes only with `command`, on an `allow`"));
+    }
     if scope.command.is_some() && scope.directory.is_some() {
         return Err(invalid("directory", "cannot go with `command`; make one rule for each"));
     }
@@ -38,7 +47,10 @@ pub(super) fn matches(scope: &Scope, content: &Content) -> bool {
     };
     let input = &action.input;
     match (scope.effect == Effect::Allow, &scope.command, &scope.directory) {
-        (true, Some(prefix), _) => begins_with(input, prefix),
+        (true, Some(prefix), _) => {
+            let words = |text: &str| text.split_whitespace().count();
+            begins_with(input, prefix) && (!scope.whole || input["command"].as_str().map(words) == Some(words(prefix)))
+        }
         (false, Some(words), _) => mentions(input, words),
         (true, _, Some(directory)) => stays_inside(input, directory),
         (false, _, Some(directory)) => {
@@ -52,12 +64,17 @@ fn is_plain(command: &str) -> bool {
     !command.contains(|c| SHELL_SYNTAX.contains(c)) && reveal(command, Strictness::Exact) == command
 }
 
+fn has_only(input: &Value, known: &str) -> bool {
+    let is_known = |(name, value): (&String, &Value)| {
+        known.split(' ').any(|field| field == name) || (name == "dangerouslyDisableSandbox" && *value == false)
+    };
+    input.as_object().is_some_and(|fields| fields.iter().all(is_known))
+}
+
 fn begins_with(input: &Value, prefix: &str) -> bool {
-    let is_harmless = |(name, value): (&String, &Value)| HARMLESS_FIELDS.contains(&name.as_str()) || *value == false;
     let Some(command) = input["command"].as_str().filter(|command| is_plain(command)) else { return false };
     let mut words = command.split_whitespace();
-    prefix.split_whitespace().all(|word| words.next() == Some(word))
-        && input.as_object().into_iter().flatten().all(is_harmless)
+    prefix.split_whitespace().all(|word| words.next() == Some(word)) && has_only(input, COMMAND_FIELDS)
 }
 
 /// The words in their order, anywhere in the command, however they are quoted and whatever path the program has.
@@ -97,12 +114,14 @@ fn stays_inside(input: &Value, directory: &str) -> bool {
         })
     };
     let climbs = |field| {
-        input[field].as_str().is_some_and(|pattern: &str| pattern.contains("..") || pattern.starts_with(['/', '~']))
+        input[field].as_str().is_some_and(|pattern: &str| {
+            ["..", "/.", "{", "["].iter().any(|sly| pattern.contains(sly)) || pattern.starts_with(['/', '~', '.'])
+        })
     };
     paths(input).count() > 0
         && paths(input).all(is_inside)
         && !["pattern", "glob"].into_iter().any(climbs)
-        && input.get("command").is_none()
+        && has_only(input, FILE_FIELDS)
 }
 
 fn reaches(input: &Value, directory: &str, working_in: Option<&str>) -> bool {
@@ -134,27 +153,18 @@ pub fn suggest(fork: &Fork) -> Option<Scope> {
         campaign: fork.wording.campaign.clone(),
         tool: Some(action.tool.clone()),
         command: None,
+        whole: false,
         directory: None,
         wait: None,
     };
     if let Some(command) = action.input.get("command") {
-        scope.command = Some(usual_prefix(command.as_str()?));
+        let usual = USUAL_PREFIXES.split(',').find(|prefix| begins_with(&action.input, prefix));
+        (scope.command, scope.whole) = (Some(usual.unwrap_or(command.as_str()?.trim()).into()), usual.is_none());
     } else if let Some(path) = paths(&action.input).next() {
         let parent = path.as_str()?.rsplit_once(['/', '\\']).map(|(parent, _)| parent.to_owned());
         scope.directory = Some(parent.filter(|parent| !parent.is_empty())?);
     }
     (scope.check().is_ok() && scope.covers(fork)).then_some(scope)
-}
-
-/// A program and its subcommands, such as `npm run build`. With no subcommand the program alone would be too wide.
-fn usual_prefix(command: &str) -> String {
-    let words: Vec<&str> = command.split_whitespace().collect();
-    let is_subcommand = |word: &&&str| {
-        word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-:".contains(c))
-    };
-    let subcommands = words.iter().skip(1).take(2).take_while(is_subcommand).count();
-    words[..if subcommands == 0 { words.len() } else { 1 + subcommands }].join(" ")
 }
 
 #[cfg(test)]
@@ -201,6 +211,7 @@ mod tests {
         for input in [
             json!({"command": "cargo test", "env": {"LD_PRELOAD": "x"}}),
             json!({"command": "cargo test", "dangerouslyDisableSandbox": true}),
+            json!({"command": "cargo test", "sandbox": false}),
             json!({"command": ["cargo", "test"]}),
         ] {
             assert!(!begins_with(&input, "cargo test"), "{input}");
@@ -240,6 +251,9 @@ mod tests {
             json!({}),
             json!({"file_path": "/srv/app/a", "path": "/etc"}),
             json!({"path": "/srv/app", "pattern": "../*"}),
+            json!({"path": "/srv/app", "glob": ".env"}),
+            json!({"path": "/srv/app", "glob": "{/etc,x}/*"}),
+            json!({"path": "/srv/app/a", "destination": "/etc/x"}),
             json!({"path": ["/etc"]}),
         ] {
             assert!(!stays_inside(&input, "/srv/app"), "{input}");
@@ -251,11 +265,5 @@ mod tests {
 
         let denies = |path: &str| reaches(&json!({"file_path": path}), "/etc", Some("/srv"));
         assert!(["/etc/passwd", "/srv/../ETC/x", "../etc/x"].into_iter().all(denies) && !denies("/srv/etc/x"));
-    }
-
-    #[test]
-    fn a_suggested_prefix_is_never_a_bare_program_with_arguments_dropped() {
-        let prefixes = ["cargo test --lib", "npm run build -- -w", "rm -rf out", "python x.py", "ls"].map(usual_prefix);
-        assert_eq!(prefixes, ["cargo test", "npm run build", "rm -rf out", "python x.py", "ls"]);
     }
 }

@@ -42,6 +42,9 @@ pub struct Scope {
     /// Only calls whose command begins with these words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// With `command` on an `allow`: only that very command, with no further arguments.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole: bool,
     /// Only calls on a path inside this absolute directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,

@@ -4,9 +4,11 @@ use super::{Call, Reply, permission, settle, tell, transcript};
 use crate::cli::ask::answer;
 use crate::client::Client;
 use crate::harness::{approval, source};
+use crate::ops::fork::{OneFork, Raised};
 use anyhow::{Context, Result, bail, ensure};
 use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Status};
-use forkdesk_rules::{limits, text};
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::{Code, limits, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
@@ -101,10 +103,19 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     let remark = forks.iter().filter(|fork| fork.status == Status::Open).find_map(Fork::unanswered_remark).cloned();
     // The tool takes all its answers or none, so no card may outlive this.
     for fork in forks.iter_mut().filter(|fork| fork.status == Status::Open) {
-        let reason = if remark.is_some() { approval::TO_EXPLAIN } else { approval::TOO_LATE };
+        let reason = match &waited {
+            Ok(settled) if !settled.is_empty() => {
+                "It was asked together with a question that precedent seems to settle."
+            }
+            _ if remark.is_some() => approval::TO_EXPLAIN,
+            _ => approval::TOO_LATE,
+        };
         *fork = approval::withdraw(&client, fork, reason).await?;
     }
-    waited?;
+    let settled = waited?;
+    if !settled.is_empty() {
+        return Ok(Reply::Deny(tell::settled(&settled)));
+    }
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     if forks.iter().all(|fork| fork.ruling.is_some()) {
@@ -119,16 +130,48 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 }
 
 /// Keeps `forks` up to date until all have ended, one has a remark, or the deadline passes.
-async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], forks: &mut Vec<Fork>) -> Result<()> {
+///
+/// If precedent seems to settle some of the questions, it returns those at once instead, each with its precedent.
+async fn raise_and_wait(
+    call: &Call,
+    client: &Client,
+    questions: &[Question],
+    forks: &mut Vec<Fork>,
+) -> Result<Vec<(String, Precedent)>> {
     let said = transcript::read(call).await;
-    let mut waits = JoinSet::new();
-    let raise = |(order, question): (i32, &Question)| question.raise(order, permission::raise(call, &said));
-    let raises: Vec<Raise> = (1..).zip(questions).map(raise).collect();
-    for raise in &raises {
-        let fork = approval::raise(client, raise.clone()).await?;
-        let (client, id, deadline, at) = (client.clone(), fork.id.clone(), call.deadline, forks.len());
-        waits.spawn(async move { (at, answer(&client, &id, Some(deadline)).await) });
+    let (mut raises, mut settled, mut waits) = (Vec::new(), Vec::new(), JoinSet::new());
+    for (order, question) in (1..).zip(questions) {
+        let mut raise = question.raise(order, permission::raise(call, &said));
+        let Raised { fork, precedents, .. } = approval::raise(client, raise.clone()).await?;
         forks.push(fork);
+        let at = forks.len() - 1;
+        if let Some(hit) = precedents.into_iter().find(Precedent::settles) {
+            let (op, input) = if was_handed_back(call, &hit).await? {
+                raise.differs = Some(
+                    said.just_now()
+                        .map_or("It was shown this precedent, and asked again without saying.".into(), transcript::fit),
+                );
+                ("fork.revise", json!({"id": forks[at].id, "differs": raise.differs}))
+            } else {
+                let input = json!({"id": forks[at].id, "settled_by": hit.id, "reason": "The agent was handed the earlier decision first."});
+                settled.push((question.title(), hit));
+                ("fork.withdraw", input)
+            };
+            match client.call_patiently::<OneFork>(op, input).await {
+                Ok(changed) => forks[at] = changed.fork,
+                // She was quicker.
+                Err(failure) if failure.is(Code::AlreadyClosed) => raise.differs = None,
+                Err(failure) => bail!(failure),
+            }
+        }
+        raises.push(raise);
+    }
+    if !settled.is_empty() {
+        return Ok(settled);
+    }
+    for (at, fork) in forks.iter().enumerate() {
+        let (client, id, deadline) = (client.clone(), fork.id.clone(), call.deadline);
+        waits.spawn(async move { (at, answer(&client, &id, Some(deadline)).await) });
     }
     while let Some((at, waited)) = waits.join_next().await.transpose()? {
         forks[at] = waited?.fork;
@@ -141,13 +184,22 @@ async fn raise_and_wait(call: &Call, client: &Client, questions: &[Question], fo
         answer(client, &fork.id, None).await?;
         *fork = crate::harness::proof::ruled(client, &fork.id, raise).await?;
     }
-    Ok(())
+    Ok(Vec::new())
+}
+
+/// A session is handed each precedent once, so an agent that insists always reaches the human.
+async fn was_handed_back(call: &Call, hit: &Precedent) -> Result<bool> {
+    let earlier = call.forks(json!({"status": "withdrawn", "kind": "question"})).await?;
+    Ok(earlier.iter().filter_map(|fork| fork.closed.as_ref()).any(|closed| closed.settled_by.as_ref() == Some(&hit.id)))
 }
 
 fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
     let (mut answers, mut annotations) = (json!({}), json!({}));
     for (question, ruling) in questions.iter().zip(forks.iter().filter_map(|fork| fork.ruling.as_ref())) {
         let (answer, notes) = match question.picked(&ruling.choices) {
+            picked if picked.is_empty() && ruling.cites.is_some() => {
+                (ruling.citation.clone().unwrap_or_else(|| ruling.gist()), ruling.words.as_ref())
+            }
             picked if picked.is_empty() => (ruling.words.clone().or(ruling.reason.clone()).unwrap_or_default(), None),
             picked => (picked, ruling.words.as_ref()),
         };

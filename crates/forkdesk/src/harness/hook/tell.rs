@@ -5,6 +5,7 @@ use crate::cli::print::{self, json_text, one_line, quoted};
 use crate::harness::Harness;
 use crate::ops::wait::advice;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
+use forkdesk_rules::precedent::Precedent;
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
@@ -73,6 +74,18 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
         }
     });
     format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
+}
+
+/// For questions that an earlier decision seems to settle, each with that decision.
+pub fn settled(settled: &[(String, Precedent)]) -> String {
+    let told = settled.iter().map(|(question, hit)| {
+        format!("You asked:\n{}\nDecided before:\n{}\n{}", quoted(question), print::precedent(hit), hit.note)
+    });
+    format!(
+        "The human has not been asked, because this seems to be decided already.\n\n{}\n\nIf that settles it, follow it. If \
+         your case differs, say how in a message and ask again: that reaches the human. Ask any other questions again too.",
+        told.collect::<Vec<_>>().join("\n\n")
+    )
 }
 
 fn heading(fork: &Fork) -> String {

@@ -50,3 +50,28 @@ fn an_answer_in_the_terminal_is_kept_unsigned() {
     assert_eq!(all["closed"]["answer"]["choices"].as_array().unwrap().len(), 2);
     assert!(all["ruling"].is_null());
 }
+
+#[test]
+fn a_settled_question_goes_back_to_the_model_once_and_can_then_be_answered_as_before() {
+    let session = Session::of(CLAUDE);
+    let earlier = session
+        .desk
+        .ada
+        .rule_with(&session.agent.ask("Which database for sessions?"), json!({"words": "SQLite, always."}))
+        .fork();
+    let question = json!({"question": "Which database for sessions?", "options": [{"label": "One"}, {"label": "Two"}]});
+    let ask = || {
+        session
+            .fire("PermissionRequest", json!({"tool_name": "AskUserQuestion", "tool_input": {"questions": [question]}}))
+    };
+    assert_has(ask().denial(), &["decided already", "SQLite, always."]);
+    assert!(session.open_forks().is_empty() && session.desk.view("/", json!({})).contains("settled by precedent"));
+
+    let hook = ask();
+    let fork = eventually(|| session.open_forks().pop().filter(|fork| fork["differs"].is_string()));
+    session.desk.ada.rule_with(&fork, json!({"cites": earlier["ruling"]["id"]})).ok();
+    assert_has(
+        hook.reply()["decision"]["updatedInput"]["answers"].to_string(),
+        &["as before", earlier["ruling"]["id"].as_str().unwrap()],
+    );
+}
