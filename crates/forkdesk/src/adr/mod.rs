@@ -1,21 +1,31 @@
 //! Decision records as files: `import`, and `export --adr`.
 
-use crate::cli::print::Printer;
-use crate::client::Target;
-use anyhow::{Result, bail};
-use std::path::{Path, PathBuf};
+mod export;
+mod files;
+mod import;
+mod madr;
+mod page_desk;
+mod project;
+mod questions;
+mod read;
+mod report;
 
-#[derive(Debug, clap::Args)]
-pub struct Import {
-    path: PathBuf,
-}
+pub use export::export;
+pub use import::Import;
 
-impl Import {
-    pub async fn run(self, _: &Target, _: Printer) -> Result<()> {
-        bail!("cannot import {} yet", self.path.display())
+use crate::client::{Client, Failure};
+use crate::ops::precedent::{ListPrecedents, Precedents};
+use forkdesk_rules::precedent::Precedent;
+
+/// Every decision that the caller may read, oldest first.
+async fn decisions(client: &Client, campaign: Option<String>) -> Result<Vec<Precedent>, Failure> {
+    let (mut all, mut list) = (Vec::new(), ListPrecedents { campaign, cursor: None, limit: Some(500) });
+    loop {
+        let page: Precedents = client.call_patiently("precedent.list", &list).await?;
+        all.extend(page.precedents);
+        list.cursor = page.next;
+        if list.cursor.is_none() {
+            return Ok(all);
+        }
     }
-}
-
-pub async fn export(_: &Target, _: &Path, _campaign: Option<String>, _: Printer) -> Result<()> {
-    bail!("cannot export records yet")
 }

@@ -1,0 +1,149 @@
+//! Raises a page-local desk's questions, and keeps the open ones in step with their file.
+
+use super::files;
+use super::import::{Destination, File};
+use super::page_desk::{self, Collections, Question};
+use super::report::{Outcome, Row, is_about_the_item};
+use crate::cli::print::one_line;
+use crate::client::Failure;
+use crate::ops::fork::{Listed, Raised};
+use anyhow::{Context, Result};
+use forkdesk_rules::fork::{Fork, Raise, Status};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::{Code, digest};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> Result<()> {
+    let mut desks = Vec::new();
+    for file in files {
+        match parse(&file.path, &file.text) {
+            _ if file.is_lossy => rows.push(Row::skipped(&file.source, "it is not UTF-8; save it as that")),
+            Err(error) => rows.push(Row::skipped(&file.source, format!("it is not JSON: {error}"))),
+            Ok(desk) if desk.questions.is_empty() && desk.answers.is_empty() => {
+                rows.push(Row::skipped(&file.source, "it has no questions or answers"));
+            }
+            Ok(desk) => desks.push((file, desk)),
+        }
+    }
+    let raised = if desks.is_empty() { BTreeMap::new() } else { raised(to).await? };
+    let (mut seen, mut cap, mut left) = (BTreeSet::new(), None, 0);
+    for (file, desk) in &desks {
+        let beside = || desks.iter().filter(|(other, _)| other.path.parent() == file.path.parent());
+        let mut answers = desk.answers.clone();
+        answers.extend(beside().filter(|other| other.1.questions.is_empty()).flat_map(|other| other.1.answers.clone()));
+        if answers.is_empty() {
+            // Naming questions.json alone must not strip the answers from its forks.
+            let sibling = file.path.with_file_name("answers.json");
+            let found = files::read(&sibling).ok().and_then(|(text, _)| parse(&sibling, &text).ok());
+            answers = found.unwrap_or_default().answers;
+        }
+        let is_asked = |qid: &String| beside().any(|other| other.1.questions.iter().any(|question| question.0 == *qid));
+        for (qid, _) in desk.answers.iter().filter(|answer| !is_asked(&answer.0)) {
+            let why = "it answers no question of this import";
+            rows.push(Row { anchor: Some(qid.clone()), ..Row::skipped(&file.source, why) });
+        }
+        if desk.questions.is_empty() && desk.answers.iter().any(|answer| is_asked(&answer.0)) {
+            rows.push(Row {
+                outcome: Outcome::Read,
+                ..Row::skipped(&file.source, "its answers go with their questions")
+            });
+        }
+        for (qid, written) in &desk.questions {
+            let row =
+                Row { anchor: Some(qid.clone()), campaign: to.campaign.clone(), ..Row::skipped(&file.source, "") };
+            let mut question = match page_desk::question(qid, written, page_desk::answer_to(qid, &answers)) {
+                Ok(question) if seen.insert(qid) => question,
+                unfit => {
+                    rows.push(Row { detail: unfit.err().unwrap_or("another question has this qid").into(), ..row });
+                    continue;
+                }
+            };
+            let key = format!("import:{}", digest::hash(digest::canonical(&(&to.campaign, qid))));
+            let earlier = raised.get(&key);
+            question.raise = Raise { key: Some(key), campaign: to.campaign.clone(), ..question.raise };
+            let detail = describe(&question, earlier);
+            rows.push(match put(to, question, earlier).await {
+                Ok((outcome, id)) => Row { outcome, id: id.map(|id| id.0), detail, ..row },
+                Err(failure) if failure.is(Code::LimitReached) && earlier.is_none() => {
+                    (cap, left) = (Some(failure), left + 1);
+                    Row { detail: "the cap on open forks is reached".into(), ..row }
+                }
+                // Only its asker can revise a fork, and only so often.
+                Err(failure) if is_about_the_item(&failure) || earlier.is_some() && !failure.is_passing() => {
+                    Row { detail: failure.to_string(), ..row }
+                }
+                Err(failure) => return Err(failure).context("the import stopped, and goes on if you repeat it"),
+            });
+        }
+    }
+    if let Some(cap) = cap {
+        return Err(cap).context(format!("{left} of the questions did not fit; repeat the import to go on"));
+    }
+    Ok(())
+}
+
+fn parse(path: &Path, text: &str) -> serde_json::Result<Collections> {
+    Ok(page_desk::collections(&path.file_name().unwrap_or_default().to_string_lossy(), &serde_json::from_str(text)?))
+}
+
+/// The campaign's forks by key, whoever raised them, so that a second agent's import asks nothing twice.
+async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure> {
+    let (mut forks, mut cursor) = (BTreeMap::new(), None);
+    loop {
+        let list = json!({"campaign": to.campaign, "kind": "question", "cursor": cursor, "limit": 500});
+        let page: Listed = to.client.call_patiently("fork.list", list).await?;
+        forks.extend(page.forks.into_iter().filter_map(|fork| Some((fork.key.clone()?, fork))));
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(forks);
+        }
+    }
+}
+
+async fn put(
+    to: &Destination<'_>,
+    question: Question,
+    earlier: Option<&Fork>,
+) -> Result<(Outcome, Option<ForkId>), Failure> {
+    let (content, _) = question.raise.clone().checked().map_err(Failure::Refused)?;
+    let mut id = earlier.map(|fork| fork.id.clone());
+    let outcome = match earlier {
+        None => Outcome::Imported,
+        Some(fork) if fork.status == Status::Open && (*fork.content() != content || question.dropped.is_some()) => {
+            Outcome::Updated
+        }
+        Some(_) => Outcome::Unchanged,
+    };
+    if to.dry_run || outcome == Outcome::Unchanged {
+        return Ok((outcome, id));
+    }
+    if id.is_none() {
+        id = Some(to.client.call_patiently::<Raised>("fork.raise", &question.raise).await?.fork.id);
+    } else {
+        // An empty value clears what the file no longer says.
+        let revise = json!({
+            "id": id, "title": content.title, "context": content.context, "options": content.options,
+            "recommended": content.recommended.unwrap_or_default(), "lean": content.lean.unwrap_or_default(),
+            "flag": content.flag.map_or(json!(false), |flag| json!(flag)), "depends": content.depends,
+            "order": content.order, "multi": content.multi, "imported": content.imported.unwrap_or_default(),
+        });
+        to.client.call_patiently::<Value>("fork.revise", revise).await?;
+    }
+    if let Some(status) = question.dropped {
+        let withdraw = json!({"id": id, "reason": format!("It was imported with the status {status:?}.")});
+        to.client.call_patiently::<Value>("fork.withdraw", withdraw).await?;
+    }
+    Ok((outcome, id))
+}
+
+fn describe(question: &Question, earlier: Option<&Fork>) -> String {
+    let standing = match earlier.filter(|fork| fork.status != Status::Open) {
+        Some(fork) => format!("{} on this desk, and left as it is", fork.status.name()),
+        None if question.dropped.is_some() => "withdrawn".into(),
+        None if question.raise.imported.is_some() => "open, with an unsigned answer to adopt".into(),
+        None => "open".into(),
+    };
+    format!("{} ({standing})", one_line(&question.raise.title, 100))
+}

@@ -1,0 +1,233 @@
+//! What a record says under each label, whether that is a heading, a `Label:` line, a table cell or front matter.
+
+use super::outline::{Line, cells, is_table_rule, joined, plain, slug};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Label {
+    Title,
+    Status,
+    Date,
+    Supersedes,
+    SupersededBy,
+    Metadata,
+    Context,
+    Options,
+    /// Options that are listed because they were not chosen.
+    Alternatives,
+    ProsAndCons,
+    Outcome,
+    /// Known only so that it ends the field before it.
+    Other,
+}
+
+impl Label {
+    pub fn of(name: &str) -> Option<Self> {
+        if name.len() > 80 {
+            return None;
+        }
+        let name = slug(&pattern!(r"\(.*\)").replace(name, ""));
+        Some(match name.trim_start_matches(|it: char| it.is_ascii_digit() || it == '-') {
+            "title" => Self::Title,
+            "status" | "state" | "decision-status" | "adr-status" | "current-status" | "statut" | "estado"
+            | "статус" | "状态" | "ステータス" => Self::Status,
+            "date" | "decision-date" | "date-decided" | "decided-on" | "date-accepted" | "created" | "datum"
+            | "fecha" | "data" | "дата" | "日期" | "日付" => Self::Date,
+            "supersedes" | "supercedes" | "replaces" | "obsoletes" => Self::Supersedes,
+            "superseded-by" | "supersededby" | "superceded-by" | "replaced-by" | "obsoleted-by" => Self::SupersededBy,
+            "metadata" | "meta" | "header" | "details" => Self::Metadata,
+            "context"
+            | "context-and-problem-statement"
+            | "problem"
+            | "problem-statement"
+            | "background"
+            | "issue"
+            | "kontext"
+            | "contexte"
+            | "contexto"
+            | "контекст"
+            | "背景"
+            | "コンテキスト" => Self::Context,
+            "options" | "considered-options" | "options-considered" | "positions" | "possible-solutions" => {
+                Self::Options
+            }
+            "alternatives"
+            | "alternatives-considered"
+            | "considered-alternatives"
+            | "rejected-alternatives"
+            | "alternatives-rejected"
+            | "rejected-options"
+            | "other-options" => Self::Alternatives,
+            "pros-and-cons-of-the-options" | "pros-and-cons" => Self::ProsAndCons,
+            "decision"
+            | "the-decision"
+            | "decision-outcome"
+            | "outcome"
+            | "resolution"
+            | "proposed-decision"
+            | "decision-and-rationale"
+            | "entscheidung"
+            | "décision"
+            | "decisión"
+            | "decisão"
+            | "решение"
+            | "决策"
+            | "決定" => Self::Outcome,
+            "consequences"
+            | "positive-consequences"
+            | "negative-consequences"
+            | "confirmation"
+            | "validation"
+            | "rationale"
+            | "why"
+            | "reason"
+            | "trade-offs"
+            | "tradeoffs"
+            | "links"
+            | "references"
+            | "related"
+            | "more-information"
+            | "notes"
+            | "deciders"
+            | "decision-makers"
+            | "decision-drivers"
+            | "author"
+            | "authors"
+            | "tags"
+            | "technical-story"
+            | "updated"
+            | "last-updated"
+            | "konsequenzen"
+            | "conséquences"
+            | "consecuencias"
+            | "consequências" => Self::Other,
+            _ => return None,
+        })
+    }
+
+    /// A heading such as `Status` or `Status: accepted`, with what follows the colon.
+    pub fn of_heading(text: &str) -> Option<(Self, &str)> {
+        let (name, value) = text.split_once([':', '：']).unwrap_or((text, ""));
+        // "Decision 7: Use SQLite" has no label, since its number is part of the name.
+        Some((Self::of(name)?, value.trim()))
+    }
+
+    /// A line or a paragraph, where the others run on to the next label.
+    fn is_brief(self) -> bool {
+        matches!(self, Self::Title | Self::Status | Self::Date | Self::Supersedes | Self::SupersededBy)
+    }
+}
+
+/// Each label with its Markdown, in the order of the file.
+#[derive(Debug, Default)]
+pub struct Fields(pub Vec<(Label, String)>);
+
+impl Fields {
+    pub fn get(&self, label: Label) -> Option<&str> {
+        self.all(label).next()
+    }
+
+    pub fn all(&self, label: Label) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|it| !it.is_empty())
+    }
+
+    pub fn of_front_matter(yaml: &str) -> Self {
+        fn text(value: &Value) -> String {
+            match value {
+                Value::String(text) => text.clone(),
+                Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(", "),
+                Value::Number(number) => number.to_string(),
+                _ => String::new(),
+            }
+        }
+        // Each key is parsed alone, since one such as `status: superseded by [2](b.md): why` is often not YAML.
+        let starts: Vec<usize> = pattern!(r"(?m)^\pL[\w -]*[:=]").find_iter(yaml).map(|key| key.start()).collect();
+        let ends = starts.iter().skip(1).copied().chain([yaml.len()]);
+        let field = |(start, end): (&usize, usize)| {
+            let (name, written) = yaml[*start..end].split_once([':', '='])?;
+            let label = Label::of(name)?;
+            // YAML would read 0010 as a number, and `#7` as a comment.
+            let parsed = serde_saphyr::from_str::<Value>(&format!("value: {}", written.trim_start_matches(' ')))
+                .ok()
+                .filter(|_| !pattern!(r"^\s*(- )?\[?\d|#\d").is_match(written));
+            let as_written = || written.trim().trim_matches(['"', '\'']).to_owned();
+            Some((label, parsed.map_or_else(as_written, |parsed| text(&parsed["value"]))))
+        };
+        Self(starts.iter().zip(ends).filter_map(field).collect())
+    }
+
+    /// `lines` are what stands under a record's title.
+    pub fn of(lines: &[Line]) -> Self {
+        let (mut sections, mut inline) = (Vec::new(), Vec::new());
+        // Under most headings, a `Status:` line is about an option or an example.
+        let mut is_about_the_record = true;
+        for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_inert) {
+            let after = &lines[at + 1..];
+            if let Some(heading) = &line.heading {
+                let labelled = Label::of_heading(&heading.text);
+                is_about_the_record = matches!(labelled, Some((Label::Metadata | Label::Status | Label::Date, _)));
+                if let Some((label, value)) = labelled {
+                    let value = line.raw.split_once(':').filter(|_| !value.is_empty()).map_or(value, |raw| raw.1);
+                    sections.push((label, format!("{value}\n{}", section(label, heading.level, after))));
+                }
+            } else if is_about_the_record {
+                inline.extend(in_table(line.raw, after).unwrap_or_else(|| in_line(line.raw, after)));
+            }
+        }
+        // A short `Decision:` line yields to the section, and a Status section to the labelled line inside it.
+        let (brief, long): (Vec<_>, Vec<_>) = inline.into_iter().partition(|field| field.0.is_brief());
+        Self([brief, sections, long].concat())
+    }
+}
+
+fn section(label: Label, level: usize, after: &[Line]) -> String {
+    let ends = |line: &Line| {
+        let inner = line.heading.as_ref().map(|heading| Label::of_heading(&heading.text));
+        let is_next = |inner: Option<_>| label.is_brief() || (label == Label::Outcome && inner.is_some());
+        line.closes(level) || inner.is_some_and(is_next)
+    };
+    joined(&after[..after.iter().position(ends).unwrap_or(after.len())])
+}
+
+/// Labels across the top with values below, or a label and its value in each row.
+fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
+    let is_header = after.first().is_some_and(|next| is_table_rule(next.raw));
+    let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|'))?;
+    let labels: Vec<Option<Label>> = names.iter().map(|name| Label::of(&plain(name))).collect();
+    let below = |rows: usize| after.get(rows).and_then(|line| cells(line.raw));
+    if is_header && (names.len() != 2 || labels[1].is_some()) {
+        // More rows make it an index or a history.
+        let values = below(1).filter(|_| below(2).is_none()).unwrap_or_default();
+        return Some(
+            labels.into_iter().zip(values).filter_map(|(label, value)| Some((label?, value.into()))).collect(),
+        );
+    }
+    Some(labels[0].zip(names.get(1)).map(|(label, value)| (label, (*value).into())).into_iter().collect())
+}
+
+fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
+    // Several may share a line, as in `**Status:** accepted · **Date:** 2024-01-02`.
+    let spaced = pattern!(r"\s+[·•|]\s+|<br\s*/?>|[\s,;—–-]+((?:\*\*[\pL ]+(?::\*\*|\*\*:))|(?:Status|Date):)");
+    let opening = label_in(line);
+    if let Some((label, value)) = opening.filter(|(label, _)| !label.is_brief() && *label != Label::Other) {
+        let is_next = |line: &Line| {
+            let is_outer = !line.is_inert && !line.raw.starts_with([' ', '\t']);
+            line.heading.is_some() || (is_outer && label_in(line.raw).is_some())
+        };
+        let end = after.iter().position(is_next).unwrap_or(after.len());
+        return vec![(label, format!("{value}\n{}", joined(&after[..end])))];
+    }
+    if let Some((label, "")) = opening {
+        let next = after.iter().find(|line| !line.raw.trim().is_empty());
+        let value = next.filter(|line| line.heading.is_none() && label_in(line.raw).is_none());
+        return vec![(label, value.map_or("", |line| line.raw).into())];
+    }
+    let parts = spaced.replace_all(line, "\n$1");
+    parts.lines().filter_map(label_in).map(|(label, value)| (label, value.into())).collect()
+}
+
+fn label_in(line: &str) -> Option<(Label, &str)> {
+    let found = pattern!(r"^[^\pL\pN`]*(\pL[\pL _-]{1,40}?)(?:[*_]*\s*[:：](?:[*_]+(?:\s|$)|\*\*)?|\.?\*\*\.?)")
+        .captures(line)?;
+    Some((Label::of(&found[1])?, line[found[0].len()..].trim()))
+}
