@@ -51,7 +51,8 @@ impl Cards {
             Some(card) => Cow::Borrowed(&card.query.terms),
             None => Cow::Owned(query_terms(&fork.content().title)),
         };
-        let knows = |one: &Fork, other: &Fork| self.of(one).is_some_and(|card| card.alike.contains(&other.wording.shown));
+        let knows =
+            |one: &Fork, other: &Fork| self.of(one).is_some_and(|card| card.alike.contains(&other.wording.shown));
         let ours = terms(fork);
         let is_similar = |other: &&Fork| {
             let theirs = terms(other);
@@ -112,7 +113,8 @@ pub async fn refresh(desk: &Desk) -> Result<bool> {
     let stale: Vec<_> = meaning.cards().0.iter().filter_map(stale).collect();
     let (is_behind, mut has_changed) = (is_behind || stale.len() > AT_ONCE, false);
     for (id, query) in stale.into_iter().take(AT_ONCE) {
-        let related = desk.store.read(move |db| rank::documents(db, &query, &Scope::default(), Purpose::Offer, RELATED));
+        let related =
+            desk.store.read(move |db| rank::documents(db, &query, &Scope::default(), Purpose::Offer, RELATED));
         let related = Some(related.await?);
         if let Some(card) = meaning.cards_mut().0.get_mut(&id) {
             has_changed |= card.related != related;

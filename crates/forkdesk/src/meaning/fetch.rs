@@ -47,7 +47,8 @@ impl Command {
 
 async fn download(url: &str, file: &File) -> Result<Vec<u8>> {
     let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(30));
-    let mut response = http.read_timeout(Duration::from_secs(300)).build()?.get(url).send().await?.error_for_status()?;
+    let mut response =
+        http.read_timeout(Duration::from_secs(300)).build()?.get(url).send().await?.error_for_status()?;
     let style = ProgressStyle::with_template("{msg:17} {wide_bar} {decimal_bytes}/{decimal_total_bytes} {eta}")?;
     let bar = ProgressBar::new(file.bytes).with_style(style).with_message(file.name);
     let mut content = Vec::new();

@@ -43,10 +43,14 @@ impl File {
     }
 }
 
+pub fn named_folder() -> Option<PathBuf> {
+    std::env::var_os("FORKDESK_MODEL_DIR").filter(|named| !named.is_empty()).map(PathBuf::from)
+}
+
 /// Where the model may be, in order. The user's cache serves every desk of hers.
 pub fn folders(data: Option<&Path>) -> Vec<PathBuf> {
-    if let Some(named) = std::env::var_os("FORKDESK_MODEL_DIR").filter(|named| !named.is_empty()) {
-        return vec![named.into()];
+    if let Some(named) = named_folder() {
+        return vec![named];
     }
     let cache = dirs::cache_dir().map(|cache| cache.join("forkdesk").join("model"));
     data.map(|data| data.join("model")).into_iter().chain(cache).collect()

@@ -135,8 +135,15 @@ impl Meaning {
     /// Reads no file. The model is loaded by [`index_some`].
     pub fn open(data: &Path) -> Self {
         let folders = files::folders(Some(data));
+        let is_there = files::find(&folders).is_some();
+        if let Some(folder) = files::named_folder().filter(|_| !is_there) {
+            tracing::warn!(
+                folder = %folder.display(),
+                "FORKDESK_MODEL_DIR has no model.safetensors, so search goes by full text; run `forkdesk model fetch`"
+            );
+        }
         Self {
-            state: watch::Sender::new(if files::find(&folders).is_some() { State::Loading } else { State::Absent }),
+            state: watch::Sender::new(if is_there { State::Loading } else { State::Absent }),
             folders,
             asking: Worker::default(),
             indexing: Worker::default(),

@@ -85,6 +85,7 @@ impl Model {
 
 /// The model knows English. To it, any two texts in another script look alike.
 fn is_mostly_latin(text: &str) -> bool {
-    let bytes = |is_ascii| text.matches(|c: char| c.is_alphabetic() && c.is_ascii() == is_ascii).map(str::len).sum::<usize>();
+    let bytes =
+        |is_ascii| text.matches(|c: char| c.is_alphabetic() && c.is_ascii() == is_ascii).map(str::len).sum::<usize>();
     bytes(true) > bytes(false)
 }

@@ -53,7 +53,9 @@ fn prose(markdown: &str) -> String {
             Event::End(TagEnd::Heading(_) | TagEnd::Image | TagEnd::MetadataBlock(_)) => hidden -= 1,
             Event::Text(text) | Event::Code(text) if hidden == 0 => prose.push_str(&text),
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => prose.push(' '),
-            Event::Start(Tag::Item) | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) => prose.push('\n'),
+            Event::Start(Tag::Item) | Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::TableRow) => {
+                prose.push('\n')
+            }
             _ => {}
         }
     }
@@ -70,7 +72,8 @@ mod tests {
 
     #[test]
     fn only_prose_is_kept() {
-        let body = "---\nnav: 3\n---\n## Context\n![plan](a.png) See [the `plan`](b.md) at https://example.com <br> now.";
+        let body =
+            "---\nnav: 3\n---\n## Context\n![plan](a.png) See [the `plan`](b.md) at https://example.com <br> now.";
         assert_eq!(pieces(body), ["Title. See the plan at now. "]);
     }
 

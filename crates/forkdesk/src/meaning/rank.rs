@@ -11,18 +11,24 @@ use std::collections::{BTreeMap, BTreeSet};
 const CANDIDATES: usize = 20;
 /// A document that has this share of the query's terms is a hit, whatever the model thinks of it.
 const LITERAL: f32 = 0.6;
-/// A hit that scores this much of the best one's score is shown with it, since either may be the right one.
+/// A hit with this much of the best one's score may as well be the right one.
 const RIVAL: f32 = 0.75;
 
 impl Purpose {
-    /// The share of the query's terms that a document must have, without the model.
+    /// The share of the query's terms that the best document must have, without the model.
     fn least_share(self) -> f32 {
-        if self == Self::Search { 0.38 } else { 0.5 }
+        if self == Self::Search { 0.35 } else { 0.5 }
     }
 
     /// What the best document must score, with the model.
     fn least_score(self) -> f32 {
         if self == Self::Search { 0.33 } else { 0.38 }
+    }
+
+    /// Nothing is shown unless the best is good enough. Beside it, a search is generous and an offer is not.
+    fn shows(self, score: f32, best: f32, least: f32) -> bool {
+        let (is_good, is_rival) = (score >= least, score >= best * RIVAL);
+        best >= least && if self == Self::Search { is_good || is_rival } else { is_good && is_rival }
     }
 }
 
@@ -34,7 +40,8 @@ pub fn documents(db: &dyn Db, query: &Query, scope: &Scope, purpose: Purpose, li
         None if docs.is_empty() => {}
         None => {
             let terms = Terms::find(db, &query.terms, scope, &docs)?;
-            docs.retain(|doc| terms.share_in(*doc) >= purpose.least_share());
+            let best = docs.iter().map(|doc| terms.share_in(*doc)).fold(0.0, f32::max);
+            docs.retain(|doc| purpose.shows(terms.share_in(*doc), best, purpose.least_share()));
         }
         Some(embedding) => {
             let cosines = best_pieces(db, embedding, scope)?;
@@ -75,9 +82,8 @@ fn by_meaning(
         scored.push((doc, score));
     }
     let scored = best_first(scored);
-    let Some((_, best)) = scored.first().copied().filter(|(_, best)| *best >= least) else { return Ok(Vec::new()) };
-    let least = if purpose == Purpose::Search { least.min(best * RIVAL) } else { least.max(best * RIVAL) };
-    Ok(scored.into_iter().take_while(|(_, score)| *score >= least).map(|(doc, _)| doc).collect())
+    let best = scored.first().map_or(0.0, |(_, best)| *best);
+    Ok(scored.into_iter().filter(|(_, score)| purpose.shows(*score, best, least)).map(|(doc, _)| doc).collect())
 }
 
 /// Among equals the latest comes first.
@@ -125,7 +131,8 @@ impl<'a> Terms<'a> {
 
     fn mean<'t>(&self, values: impl Iterator<Item = (&'t String, f32)>) -> f32 {
         let weighed = values.filter_map(|(term, value)| self.0.get(term).map(|(weight, _)| (weight, value)));
-        let (sum, total) = weighed.fold((0.0, 0.0), |(sum, total), (weight, value)| (sum + weight * value, total + weight));
+        let (sum, total) =
+            weighed.fold((0.0, 0.0), |(sum, total), (weight, value)| (sum + weight * value, total + weight));
         if total > 0.0 { sum / total } else { 0.0 }
     }
 }

@@ -13,7 +13,8 @@ impl Worker {
     /// Work that nobody waits for any more is skipped.
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         // Without a handler, a panic would abort the desk.
-        let start = || ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "model".into()).panic_handler(drop).build();
+        let start =
+            || ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "model".into()).panic_handler(drop).build();
         let pool = self.0.get_or_init(start).as_ref().map_err(|error| anyhow!("cannot start a thread: {error}"))?;
         let (reply, outcome) = oneshot::channel();
         pool.spawn(move || {

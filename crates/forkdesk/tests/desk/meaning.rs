@@ -1,6 +1,9 @@
 //! Search by meaning, with the real model, and fetching that model.
 
 use crate::support::*;
+use forkdesk_rules::Timestamp;
+use forkdesk_store::Store;
+use forkdesk_store::vector::{self, Vectors};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -195,4 +198,26 @@ fn erased_text_leaves_no_vector() {
     assert_eq!(titles(&agent, PARAPHRASE), json!([]));
     wait_for_the_index(&agent);
     assert_eq!(vectors(&desk), 1, "only the empty row that marks it as indexed is left");
+}
+
+#[test]
+fn vectors_of_text_that_was_erased_meanwhile_are_not_kept() {
+    let mut desk = TestDesk::open();
+    let fork = desk.ada.rule(&desk.agent("builder").ask(MANAGED), "keep");
+    let document = |desk: &TestDesk| -> (i64, i64) {
+        desk.database()
+            .query_row("SELECT doc, version FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))
+            .unwrap()
+    };
+    let before = document(&desk);
+    let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
+    desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+    desk.kill();
+
+    let store = Store::open(&desk.data(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    for ((doc, version), kept) in [(before, 0), (document(&desk), 1)] {
+        runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &Vectors::default()))).unwrap();
+        assert_eq!(vectors(&desk), kept);
+    }
 }

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 pub struct Asked {
     pub title: String,
     pub context: String,
-    /// The options' labels and texts.
+    /// The options' texts.
     pub options: String,
     pub campaign: Option<String>,
 }
