@@ -132,7 +132,7 @@ fn each_format_gives_its_title_date_status_and_choice() {
 fn a_log_gives_a_record_for_each_heading() {
     let desk = TestDesk::open();
     let agent = desk.agent("importer");
-    let log = "# Decisions\n\n## Storage\n\n### ADR-001 — Files (2026-08-30)\n\n**Decision:** Files.\n\n```\n## ADR-009 — Example\n```\n\n\
+    let log = "# Decisions\n\n## Storage\n\n### ADR-001 — Files (2026-08-30)\n\n```\n## ADR-009 — Example\n```\n\n**Decision:** Files.\n\n\
         ### ADR-002 — SQLite — 2026-09-01\n\nSupersedes ADR-001.\n\n#### Decision\n\nSQLite.\n\n\
         ## ADR-002: Again\n*2026-09-02 · superseded by ADR-003*\n\n## ADR-003\n\nWe stop.\n\n## ADR-NNN — Title\n\nStatus: proposed";
     write(&desk, "a/DECISIONS.md", log);

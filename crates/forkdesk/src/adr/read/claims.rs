@@ -48,7 +48,10 @@ impl Claims {
         for line in lines.iter().filter(|line| !line.is_inert && !is_partial(line.raw)) {
             for found in opening.captures_iter(line.raw) {
                 let rest = &line.raw[found.get_match().end()..];
-                if references(rest).iter().any(|it| it.link.is_some() || it.number.is_some()) {
+                // After another sentence, "Superseded by" is about that sentence.
+                let is_aside =
+                    found.name("passive").is_some() && found[0].starts_with(". ") && !found[0].contains("his ");
+                if !is_aside && references(rest).iter().any(|it| it.link.is_some() || it.number.is_some()) {
                     claims.add(found.name("passive").is_some(), rest);
                 }
             }

@@ -120,7 +120,7 @@ impl Label {
 
 /// Each label with its Markdown, in the order of the file.
 #[derive(Debug, Default)]
-pub struct Fields(pub Vec<(Label, String)>);
+pub struct Fields(Vec<(Label, String)>);
 
 impl Fields {
     pub fn get(&self, label: Label) -> Option<&str> {
@@ -129,6 +129,10 @@ impl Fields {
 
     pub fn all(&self, label: Label) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|it| !it.is_empty())
+    }
+
+    pub fn and(self, later: Self) -> Self {
+        Self([self.0, later.0].concat())
     }
 
     pub fn of_front_matter(yaml: &str) -> Self {
@@ -167,6 +171,8 @@ impl Fields {
                 let labelled = Label::of_heading(&heading.text);
                 is_about_the_record = matches!(labelled, Some((Label::Metadata | Label::Status | Label::Date, _)));
                 if let Some((label, value)) = labelled {
+                    let is_underlined = !line.raw.trim_start().starts_with('#');
+                    let after = after.get(usize::from(is_underlined)..).unwrap_or_default();
                     let value = line.raw.split_once(':').filter(|_| !value.is_empty()).map_or(value, |raw| raw.1);
                     sections.push((label, format!("{value}\n{}", section(label, heading.level, after))));
                 }

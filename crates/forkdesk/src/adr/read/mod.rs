@@ -12,6 +12,7 @@ macro_rules! pattern {
 mod claims;
 mod date;
 mod fields;
+mod kind;
 mod options;
 mod outline;
 mod split;
@@ -54,83 +55,75 @@ impl Record {
 pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
     let text = unix_lines(text);
     let (front, body) = front_matter(&text);
-    let mut lines = outline::lines(body);
-    let is_export = exported_ruling(&text).is_some();
-    if is_export {
-        // An export quotes whatever it did not write itself.
-        lines.iter_mut().for_each(|line| line.is_inert |= line.raw.starts_with('>'));
-    }
-    let name = slug(stem(source));
+    let (front, mut lines) = (Fields::of_front_matter(front), outline::lines(body));
     if text.trim().is_empty() {
         return Err("it is empty");
     }
-    let template = pattern!(
-        r"^((0+|x+|n+|[a-z]?adr|decision|record|short|long|full|minimal|bare|nygard)-)*template(-(0+|[a-z]?adr|short|long|full|minimal|bare))*$"
-    );
-    if template.is_match(&name) {
+    if exported_ruling(&text).is_some() {
+        // An export quotes whatever it did not write itself, and its title is nothing but a title.
+        lines.iter_mut().for_each(|line| line.is_inert |= line.raw.starts_with('>'));
+        let at = lines.iter().position(|line| line.heading.is_some()).ok_or("it has no title")?;
+        let title = Title { text: lines[at].heading_text().into(), ..Title::default() };
+        let fields = front.and(Fields::of(&lines[at + 1..]));
+        return Ok(vec![record(source, title, &fields, &lines[at + 1..], text.clone())]);
+    }
+    if kind::is_named_template(source) {
         return Err("it is a template");
     }
-    let is_index = pattern!(r"^(0+-)?(adr-)?(readme|index|toc|summary|contents|changelog|contributing)(-[a-z]{2})?$")
-        .is_match(&name);
-
-    let entries = if is_export { Vec::new() } else { split::entries(&lines) };
-    if !entries.is_empty() {
-        let mut records = log(source, &lines, entries);
-        if is_index && records.iter().all(|record| record.imported.outcome.is_none()) {
-            records.clear();
-        }
-        return if records.is_empty() { Err("it is an index or a template") } else { Ok(records) };
+    let entries = split::entries(&lines);
+    if entries.is_empty() {
+        return Ok(vec![single(source, front, &lines, &text)?]);
     }
+    let is_links = entries.iter().all(|entry| lines[entry.start].raw.contains("]("));
+    let records = log(source, &lines, entries);
+    match records.iter().all(|record| record.imported.outcome.is_none()) {
+        _ if records.is_empty() => Err("it is a template"),
+        true if is_links || kind::is_named_index(source) => Err("it is an index"),
+        _ => Ok(records),
+    }
+}
 
-    let mut fields = Fields::of_front_matter(front);
-    let first = lines.iter().enumerate().find_map(|(at, line)| Some((at, &line.heading.as_ref()?.text)));
-    let heading = first.filter(|(at, text)| {
-        is_export || lines[*at].closes(1) && Label::of(text).is_none() || Label::of_heading(text).is_none()
-    });
-    let under = heading.map_or(0, |(at, _)| at + 1);
-    fields.0.extend([Fields::of(&lines[under..]).0, Fields::of(&lines[..under.saturating_sub(1)]).0].concat());
+fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Record, &'static str> {
+    let is_title = |at: &usize| match Label::of(lines[*at].heading_text()) {
+        None if lines[*at].closes(1) => true,
+        None => front.get(Label::Title).is_none() && Label::of_heading(lines[*at].heading_text()).is_none(),
+        Some(label) => lines[*at].closes(1) && label == Label::Other,
+    };
+    let heading = lines.iter().position(|line| line.heading.is_some()).filter(is_title);
+    let (above, under) = heading.map_or((&lines[..0], lines), |at| (&lines[..at], &lines[at + 1..]));
+    let fields = front.and(Fields::of(under)).and(Fields::of(above));
     // A record may be the README of a folder of its own.
-    let file = if is_index { source.rsplit('/').nth(1).unwrap_or_default() } else { stem(source) };
-    let written = heading.map(|(_, text)| text.clone()).or(fields.get(Label::Title).map(plain));
-    let mut title = Title::of(written.as_deref().unwrap_or(file));
-    if is_export {
-        title = Title { text: written.clone().unwrap_or_default(), ..Title::default() };
-    } else if title.is_placeholder() || fields.get(Label::Status).is_some_and(|it| status::is_menu(&plain(it))) {
-        return Err("it is a template");
-    }
-    let date = date::find(file);
-    let number = pattern!(r"^(?i:[a-z]{0,4}[-_ ]?)([0-9]{1,6})(?:[^0-9]|$)").captures(file).filter(|_| date.is_none());
+    let is_index = kind::is_named_index(source);
+    let name = if is_index { source.rsplit('/').nth(1).unwrap_or_default() } else { stem(source) };
+    let written = heading.map(|at| lines[at].heading_text().into()).or(fields.get(Label::Title).map(plain));
+    let mut title = Title::of(&written.filter(|title| !title.is_empty()).unwrap_or(name.replace(['-', '_'], " ")));
+    let date = date::find(name);
+    let number = pattern!(r"^(?i:[a-z]{0,4}[-_ ]?)([0-9]{1,6})(?:[^0-9]|$)").captures(name).filter(|_| date.is_none());
     // Titles are copied from one record to the next with their numbers, so the file's name counts first.
     title.number = number.and_then(|found| found[1].parse().ok()).or(title.number);
-    let is_numbered = title.number.is_some();
-    let has = |label| fields.get(label).is_some();
-    let has_status = fields.get(Label::Status).and_then(status::standing).is_some();
-    let is_filed = pattern!(r"(?i)(^|/)(adrs?|decisions|decision-records)/").is_match(source);
-    let is_record = has(Label::Outcome)
-        && (has_status || has(Label::Context) || has(Label::Options) || has(Label::Date))
-        || has_status && (has(Label::Context) || has(Label::Date) || is_filed)
-        || (is_numbered || date.is_some()) && (has(Label::Outcome) || has(Label::Context) || has(Label::Status))
-        || heading.is_some() && (title.id.is_some() || is_numbered && is_filed)
-        || y_statement(&lines).is_some()
-        || has(Label::Outcome) && written.is_some();
-    if is_index && !(is_record && is_numbered) {
+
+    let is_record = kind::is_record(source, &title, date.is_some(), &fields) || y_statement(lines).is_some();
+    if is_index && !(is_record && title.number.is_some()) {
         return Err("it is an index");
+    }
+    if kind::is_blank_form(&title, &fields) {
+        return Err("it is a template");
     }
     if !is_record {
         return Err("it is not a decision record: it has no status and no decision");
     }
-    let mut record = record(source, title, &fields, &lines[under..], text.clone());
+    let mut record = record(source, title, &fields, under, text.into());
     record.imported.date = record.imported.date.or(date);
-    Ok(vec![record])
+    Ok(record)
 }
 
 fn log(source: &str, lines: &[Line], entries: Vec<std::ops::Range<usize>>) -> Vec<Record> {
     let mut records: Vec<Record> = Vec::new();
     for entry in entries {
         let lines = &lines[entry];
-        let title = Title::of(lines[0].heading.as_ref().map_or("", |heading| &heading.text));
+        let title = Title::of(lines[0].heading_text());
         let fields = Fields::of(&lines[1..]);
-        if title.is_placeholder() || fields.get(Label::Status).is_some_and(|it| status::is_menu(&plain(it))) {
+        if kind::is_blank_form(&title, &fields) {
             continue;
         }
         let name = title.id.clone().unwrap_or_else(|| clip(&slug(&title.text), 80));

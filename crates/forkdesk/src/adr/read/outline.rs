@@ -17,6 +17,10 @@ pub struct Heading {
 }
 
 impl Line<'_> {
+    pub fn heading_text(&self) -> &str {
+        self.heading.as_ref().map_or("", |heading| &heading.text)
+    }
+
     /// Whether this heading ends a section that began at `level`.
     pub fn closes(&self, level: usize) -> bool {
         self.heading.as_ref().is_some_and(|heading| heading.level <= level)

@@ -28,6 +28,9 @@ impl Title {
             title.number = found.name("n").or(found.name("padded")).and_then(|number| number.as_str().parse().ok());
             rest = &rest[found[0].len()..];
         }
+        rest = &rest[pattern!(r"(?i)^(adr|(architectur(e|al) )?decision( record)?) ?[:—–] *")
+            .find(rest)
+            .map_or(0, |it| it.end())..];
         while let Some(found) = pattern!(r"\s*(?:[(\[]([^()\[\]]+)[)\]]|\s[—–·|-]\s([^—–·|]+))$").captures(rest)
         {
             let note = found.get(1).or(found.get(2)).map_or("", |note| note.as_str());
@@ -56,10 +59,5 @@ impl Title {
         self.date = written.map(|date| date::find(date).unwrap_or(date.into())).or(self.date.take());
         self.status = is_status.then(|| rest.into()).or(self.status.take());
         true
-    }
-
-    pub fn is_placeholder(&self) -> bool {
-        pattern!(r"(?i)^(\{.*\}|\[.*\]|<.*>|(adr |decision )?(title|template)|short title\b.*)$|^(adr[- ]?)?[\[{<]?(n{3,}|x{3,}|number)\b")
-            .is_match(&self.text)
     }
 }
