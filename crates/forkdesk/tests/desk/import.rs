@@ -98,6 +98,14 @@ fn each_format_gives_its_title_date_status_and_choice() {
             "---\ntitle: 'ADR010: Dates'\n---\n\n## Context\n\nWhy.\n\n### Earlier work\n\n## Decision\n\nJiff.",
             json!(["Dates", null, null, true, []]),
         ),
+        (
+            "# Parts\n\nStatus | Accepted\n--|--\nDate | 2020-02-02\n\n## Decision 1: This\n\n## Decision 2: That",
+            json!(["Parts", "2020-02-02", "Accepted", true, []]),
+        ),
+        (
+            "#\u{a0}Store\n## Status\nAccepted\n\nAmended by 3\n## Options\n1. **Postgres** - big\n2. Files\n## Decision\nWe will use Postgres.",
+            json!(["Store", null, "Accepted", true, ["Postgres - big"]]),
+        ),
         (&image, json!(["Draw", null, "Approved", true, []])),
     ];
     for (index, (markdown, _)) in cases.iter().enumerate() {
@@ -108,11 +116,12 @@ fn each_format_gives_its_title_date_status_and_choice() {
     write(&desk, "shop/docs/adr/0000-blank.md", nygard("Name", "Proposed | Accepted | Rejected"));
     write(&desk, "shop/docs/adr/diagram.png", [0x89, 0, 0xff]);
     write(&desk, "shop/docs/adr/broken.json", "{");
+    write(&desk, "shop/docs/adr/log4j/README.md", "# Records\n\nThey are here.");
     write(&desk, "shop/docs/setup.md", "# Setup\n\nRun it.");
     #[cfg(unix)]
     std::os::unix::fs::symlink("..", desk.home.path().join("shop/docs/adr/loop")).unwrap();
 
-    let (count, skipped, before) = (cases.len() as u64, 6 + u64::from(cfg!(unix)), desk.ledger_length());
+    let (count, skipped, before) = (cases.len() as u64, 7 + u64::from(cfg!(unix)), desk.ledger_length());
     assert_eq!(import(&desk, &agent, &["shop", "--dry-run"]), [count, 0, skipped]);
     assert_eq!(desk.ledger_length(), before);
     assert_eq!(import(&desk, &agent, &["shop"]), [count, 0, skipped]);

@@ -2,7 +2,7 @@
 
 use super::fields::{Fields, Label};
 use super::outline::{Line, plain};
-use super::status::is_partial;
+use super::status::{Standing, is_partial, standing};
 
 #[derive(Debug, Default)]
 pub struct Claims {
@@ -32,13 +32,20 @@ impl Claims {
             }
         }
         let anywhere = pattern!(
-            r"(?i)\b(?:(?<passive>(?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?: on \S+| in full| \S*[0-9]\S*)?[\s*_:]+(?:by|with|in favou?r of)|superseded\W+see)|super[sc]edes|replaces)\b[\s*_:]*"
+            r"(?i)\b(?:(?<passive>(?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?: (?:on|in) \S+| \S*[0-9]\S*)?[\s*_:]+(?:by|with|in favou?r of)|superseded\W+see)|super[sc]edes|replaces)\b[\s*_:]*"
         );
         for status in fields.all(Label::Status).chain(status) {
             for paragraph in status.split("\n\n").filter(|paragraph| !is_partial(paragraph)) {
                 for found in anywhere.captures_iter(paragraph) {
                     claims.add(found.name("passive").is_some(), &paragraph[found.get_match().end()..]);
                 }
+            }
+        }
+        // A bare "Superseded" is often followed by "See" and a link.
+        if claims.superseded_by.is_none() && status.and_then(standing) == Some(Standing::Superseded) {
+            let field = fields.get(Label::Status).unwrap_or_default();
+            if let Some(found) = pattern!(r"(?i)\bsee:? |→ ?|-> ?").find(field) {
+                claims.add(true, &field[found.end()..]);
             }
         }
         // In prose, the record itself must be the subject: "these ranges are superseded" is about a part of it.

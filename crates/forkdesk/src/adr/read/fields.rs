@@ -198,7 +198,7 @@ fn section(label: Label, level: usize, after: &[Line]) -> String {
 /// Labels across the top with values below, or a label and its value in each row.
 fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
     let is_header = after.first().is_some_and(|next| is_table_rule(next.raw));
-    let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|'))?;
+    let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|') || !row.contains(':'))?;
     let labels: Vec<Option<Label>> = names.iter().map(|name| Label::of(&plain(name))).collect();
     let below = |rows: usize| after.get(rows).and_then(|line| cells(line.raw));
     if is_header && (names.len() != 2 || labels[1].is_some()) {
@@ -214,6 +214,9 @@ fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
 fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
     // Several may share a line, as in `**Status:** accepted · **Date:** 2024-01-02`.
     let spaced = pattern!(r"\s+[·•|]\s+|<br\s*/?>|[\s,;—–-]+((?:\*\*[\pL ]+(?::\*\*|\*\*:))|(?:Status|Date):)");
+    if let Some(badge) = pattern!(r"(?i)img\.shields\.io/badge/status-([a-z]+)").captures(line) {
+        return vec![(Label::Status, badge[1].into())];
+    }
     let opening = label_in(line);
     if let Some((label, value)) = opening.filter(|(label, _)| !label.is_brief() && *label != Label::Other) {
         let is_next = |line: &Line| {

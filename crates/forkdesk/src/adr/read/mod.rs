@@ -98,12 +98,13 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     let written = heading.map(|at| lines[at].heading_text().into()).or(fields.get(Label::Title).map(plain));
     let mut title = Title::of(&written.filter(|title| !title.is_empty()).unwrap_or(name.replace(['-', '_'], " ")));
     let date = date::find(name);
-    let number = pattern!(r"^(?i:[a-z]{0,4}[-_ ]?)([0-9]{1,6})(?:[^0-9]|$)").captures(name).filter(|_| date.is_none());
+    let number =
+        pattern!(r"^(?i:[a-z]?adr|[a-z]{1,8}[-_ ])?([0-9]{1,6})(?:[-_. ]|$)").captures(name).filter(|_| date.is_none());
     // Titles are copied from one record to the next with their numbers, so the file's name counts first.
     title.number = number.and_then(|found| found[1].parse().ok()).or(title.number);
 
     let is_record = kind::is_record(source, &title, date.is_some(), &fields) || y_statement(lines).is_some();
-    if is_index && !(is_record && title.number.is_some()) {
+    if is_index && !(title.number.is_some() && fields.get(Label::Outcome).is_some()) {
         return Err("it is an index");
     }
     if kind::is_blank_form(&title, &fields) {

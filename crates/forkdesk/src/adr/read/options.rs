@@ -26,7 +26,7 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
         chosen.extend(match &named {
             Some(named) => by_name(named, &options).or_else(|| by_number(named, &options)),
             None if label == Label::Alternatives => None,
-            None => by_number(&opening, &options),
+            None => by_number(&opening, &options).or_else(|| by_verb(&opening, &options)),
         });
     }
     // A choice that matches none of the list is still the choice.
@@ -113,6 +113,19 @@ fn by_name(named: &str, options: &[String]) -> Option<String> {
     let best = options.iter().map(score).max().filter(|best| best.2)?;
     let mut matches = options.iter().filter(|option| score(option) == best);
     matches.next().filter(|_| matches.next().is_none()).cloned()
+}
+
+/// As in "We will use Postgres", when one option is called just that.
+fn by_verb(text: &str, options: &[String]) -> Option<String> {
+    let verb =
+        pattern!(r"(?i)^(?:we(?: will|'ll| have)? (?:decided to )?)?(?:use|adopt|chose|chosen|choose|go with) (.+)");
+    let object = format!("{}-", slug(&verb.captures(text)?[1]));
+    let is_it = |option: &&String| {
+        let name = pattern!(r": | [-–—] | \(").split(option).next().unwrap_or(option);
+        object.starts_with(&format!("{}-", slug(name)))
+    };
+    let mut named = options.iter().filter(is_it);
+    named.next().filter(|_| named.next().is_none()).cloned()
 }
 
 /// As in "We go with option B". Prose that names several is left alone.

@@ -32,7 +32,9 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
     let ends: Vec<usize> = markdown.match_indices('\n').map(|(at, _)| at).collect();
     let line_at = |offset: usize| ends.partition_point(|end| *end < offset);
     let mut depth = 0;
-    for (event, range) in Parser::new(markdown).into_offset_iter() {
+    // Some keyboards type a no-break space after `#`. Two spaces take as many bytes.
+    let markdown = markdown.replace("#\u{a0}", "#  ");
+    for (event, range) in Parser::new(&markdown).into_offset_iter() {
         let (first, last) = (line_at(range.start), line_at(range.end.saturating_sub(1).max(range.start)));
         let is_example = match &event {
             Event::Start(Tag::CodeBlock(_)) => true,
@@ -50,7 +52,9 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
                     && (last - first > 1 || pattern!(r"^\W*[\pL ]+[*_]*:|\.$").is_match(lines[first].raw));
                 if !is_accident {
                     let text = pattern!(r"^\s*#+\s*|\s+#+\s*$|\s*\{#[\w-]+\}\s*$").replace_all(lines[first].raw, "");
-                    lines[first].heading = Some(Heading { level: level as usize, text: plain(&text) });
+                    // A title that is struck out is still the title.
+                    lines[first].heading =
+                        Some(Heading { level: level as usize, text: plain(&text.replace("~~", "")) });
                 }
                 lines[last].is_inert = first < last;
                 depth += 1;

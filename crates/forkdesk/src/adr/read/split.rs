@@ -23,7 +23,11 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
     let has_ids = headings.iter().any(|heading| Title::of(heading.2).id.is_some());
     let is_one_record = has(&own, &[Label::Outcome, Label::Options])
         || has(&own, &[Label::Status]) && has(&own, &[Label::Context])
-        || (headings.iter().take_while(|it| !series(&Title::of(it.2)).is_some_and(|series| series == "adr")))
+        || has(&own, &[Label::Status])
+            && has(&own, &[Label::Date])
+            && !headings.iter().any(|it| is_adr(it.2))
+            && !is_called_a_log(first)
+        || (headings.iter().take_while(|it| !is_adr(it.2)))
             .any(|it| it.1 <= first_level + 1 && Label::of(it.2) == Some(Label::Outcome));
     if is_one_record && !has_peers && opening.id.is_none() {
         return Vec::new();
@@ -69,6 +73,14 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
 
 fn is_label(heading: &str) -> bool {
     Label::of_heading(heading).is_some_and(|(label, value)| value.is_empty() || label != Label::Outcome)
+}
+
+fn is_adr(heading: &str) -> bool {
+    series(&Title::of(heading)).is_some_and(|series| series == "adr")
+}
+
+fn is_called_a_log(heading: &str) -> bool {
+    pattern!(r"(?i)\b(decisions|records|adrs|log|register)\b").is_match(heading)
 }
 
 fn series(title: &Title) -> Option<String> {

@@ -19,12 +19,14 @@ pub fn current(field: &str) -> Option<String> {
         .split('\0')
         .map(|line| pattern!(r"^\s*([-*+>]\s+)?(\[[xX]\])?").replace(line, ""))
         .filter(|line| !line.starts_with("[ ]"))
-        .map(|line| plain(&line))
+        .map(|line| plain(&line.replace('|', " ")))
         .filter(|line| line.contains(char::is_alphanumeric))
         .collect();
     let opens_with_one = |line: &&String| {
         let first = line.split(|it: char| !it.is_alphabetic()).find(|word| !word.is_empty());
-        first.and_then(word).is_some() && !is_partial(line) && !line.to_lowercase().starts_with("proposed by")
+        first.and_then(word).is_some()
+            && !is_partial(line)
+            && !pattern!(r"(?i)^(proposed|approved|amended) by").is_match(line)
     };
     lines.iter().rfind(opens_with_one).or(lines.first()).cloned()
 }
