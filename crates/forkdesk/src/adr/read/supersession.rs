@@ -34,11 +34,12 @@ fn find(records: &[&mut Record], from: usize, reference: &Reference) -> Option<u
     let among = |fits: &dyn Fn(&Record) -> bool| -> Vec<usize> {
         (0..records.len()).filter(|at| *at != from && fits(records[*at])).collect()
     };
-    // Numbers collide, so the nearest wins: the same file, then the same folder. A tie is left unresolved.
+    // Numbers collide, so the nearest wins: the same file, then the same folder, then a file over a log's entry.
+    // A tie is left unresolved.
     let nearest = |found: Vec<usize>| {
         let nearness = |at: &usize| {
             let there = &records[*at].imported.source;
-            (there == here, folder(there) == folder(here))
+            (there == here, folder(there) == folder(here), records[*at].imported.anchor.is_none())
         };
         let best = found.iter().map(nearness).max()?;
         let mut nearest = found.iter().filter(|at| nearness(at) == best);
