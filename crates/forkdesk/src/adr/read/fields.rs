@@ -120,7 +120,7 @@ impl Label {
 
 /// Each label with its Markdown, in the order of the file.
 #[derive(Debug, Default)]
-pub struct Fields(pub Vec<(Label, String)>);
+pub struct Fields(Vec<(Label, String)>);
 
 impl Fields {
     pub fn get(&self, label: Label) -> Option<&str> {
@@ -129,6 +129,10 @@ impl Fields {
 
     pub fn all(&self, label: Label) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|it| !it.is_empty())
+    }
+
+    pub fn and(self, later: Self) -> Self {
+        Self([self.0, later.0].concat())
     }
 
     pub fn of_front_matter(yaml: &str) -> Self {
@@ -167,6 +171,8 @@ impl Fields {
                 let labelled = Label::of_heading(&heading.text);
                 is_about_the_record = matches!(labelled, Some((Label::Metadata | Label::Status | Label::Date, _)));
                 if let Some((label, value)) = labelled {
+                    let is_underlined = !line.raw.trim_start().starts_with('#');
+                    let after = after.get(usize::from(is_underlined)..).unwrap_or_default();
                     let value = line.raw.split_once(':').filter(|_| !value.is_empty()).map_or(value, |raw| raw.1);
                     sections.push((label, format!("{value}\n{}", section(label, heading.level, after))));
                 }
@@ -192,7 +198,7 @@ fn section(label: Label, level: usize, after: &[Line]) -> String {
 /// Labels across the top with values below, or a label and its value in each row.
 fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
     let is_header = after.first().is_some_and(|next| is_table_rule(next.raw));
-    let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|'))?;
+    let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|') || !row.contains(':'))?;
     let labels: Vec<Option<Label>> = names.iter().map(|name| Label::of(&plain(name))).collect();
     let below = |rows: usize| after.get(rows).and_then(|line| cells(line.raw));
     if is_header && (names.len() != 2 || labels[1].is_some()) {
@@ -208,6 +214,9 @@ fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
 fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
     // Several may share a line, as in `**Status:** accepted · **Date:** 2024-01-02`.
     let spaced = pattern!(r"\s+[·•|]\s+|<br\s*/?>|[\s,;—–-]+((?:\*\*[\pL ]+(?::\*\*|\*\*:))|(?:Status|Date):)");
+    if let Some(badge) = pattern!(r"(?i)img\.shields\.io/badge/status-([a-z]+)").captures(line) {
+        return vec![(Label::Status, badge[1].into())];
+    }
     let opening = label_in(line);
     if let Some((label, value)) = opening.filter(|(label, _)| !label.is_brief() && *label != Label::Other) {
         let is_next = |line: &Line| {
