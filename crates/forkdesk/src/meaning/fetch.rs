@@ -28,6 +28,10 @@ impl Command {
         let Self::Fetch { data, from } = self;
         let folders = folders(data.as_deref());
         let folder = folders.first().context("cannot find your cache folder; name one with FORKDESK_MODEL_DIR")?;
+        // A desk makes its own folder, which must be private.
+        if let Some(data) = data.filter(|data| folder.starts_with(data)) {
+            ensure!(data.is_dir(), "there is no folder {}; start the desk first", data.display());
+        }
         std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         let mut fetched = Vec::new();
         for file in FILES.iter().filter(|file| file.read(folder).is_err()) {
