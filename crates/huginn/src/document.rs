@@ -1,0 +1,210 @@
+//! What a mind stores, in the form and field order of the wire.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::msgpack::variant_name;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Ref {
+    /// In PascalCase, unlike the kind within `id`.
+    pub kind: String,
+    pub id: String,
+}
+
+impl Ref {
+    /// The reference to a full id, such as `demo:follow_up:tidy`.
+    pub fn of(id: &str) -> Ref {
+        let mut kind = String::new();
+        for word in id.split(':').nth(1).unwrap_or_default().split('_') {
+            let mut letters = word.chars();
+            kind.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+            kind.extend(letters);
+        }
+        Ref { kind, id: id.into() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "value", rename_all = "snake_case")]
+pub enum Document {
+    Question(Question),
+    Ruling(Ruling),
+    Resolution(Resolution),
+    FollowUp(FollowUp),
+    Campaign(Campaign),
+    /// An unknown kind, or a known one whose value does not have its shape.
+    #[serde(untagged)]
+    Other {
+        kind: String,
+        value: Value,
+    },
+}
+
+impl Document {
+    pub fn kind(&self) -> &str {
+        match self {
+            Self::Question(_) => "question",
+            Self::Ruling(_) => "ruling",
+            Self::Resolution(_) => "resolution",
+            Self::FollowUp(_) => "follow_up",
+            Self::Campaign(_) => "campaign",
+            Self::Other { kind, .. } => kind,
+        }
+    }
+
+    /// The id that a mind derives for it.
+    pub fn id(&self) -> Option<String> {
+        let (root, local) = match self {
+            Self::Question(Question { campaign, label, .. })
+            | Self::Ruling(Ruling { campaign, label, .. })
+            | Self::FollowUp(FollowUp { campaign, label, .. }) => (campaign.as_str(), label.clone()),
+            Self::Campaign(campaign) => (campaign.slug.as_str(), "self".into()),
+            Self::Resolution(resolution) => {
+                let (root, rest) = resolution.subject.id.split_once(':')?;
+                let (kind, local) = rest.split_once(':')?;
+                (root, format!("{kind}.{local}.n{}", resolution.sequence))
+            }
+            Self::Other { .. } => return None,
+        };
+        Some(format!("{root}:{}:{local}", self.kind()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub campaign: String,
+    pub label: String,
+    pub title: String,
+    pub question: String,
+    pub options: Vec<Choice>,
+    pub recommended: String,
+    /// Prose, not references.
+    pub depends: Vec<String>,
+    pub raised_in: Option<Ref>,
+    pub asked_on: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub label: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub campaign: String,
+    pub label: String,
+    pub title: String,
+    /// The id of the question that it closes.
+    pub answers: Option<String>,
+    pub choice: Option<String>,
+    pub ruling: String,
+    pub operator_quote: Option<String>,
+    pub ruled_on: String,
+    pub precedents: Vec<ForeignRef>,
+    /// `Operator`, `Standing`, `Defaulted` or `Mind`. Any writer can claim any of them.
+    pub authority: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ForeignRef {
+    pub repo: String,
+    pub commit: String,
+    pub kind: String,
+    pub id: String,
+    pub payload_sha256: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Resolution {
+    pub subject: Ref,
+    /// One more than the subject's highest so far, withdrawn ones included.
+    pub sequence: u32,
+    pub outcome: Outcome,
+    pub rationale: String,
+    pub resolved_on: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Outcome {
+    Answered {
+        by: Ref,
+    },
+    Withdrawn {
+        reason: String,
+    },
+    Superseded {
+        by: Vec<Ref>,
+    },
+    Recorded {
+        reason: String,
+    },
+    Deferred {
+        to: Ref,
+    },
+    Fixed {
+        commit: String,
+        by: Option<Ref>,
+    },
+    Moved {
+        to: String,
+    },
+    #[serde(untagged)]
+    Other(Value),
+}
+
+impl Outcome {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Answered { .. } => "Answered",
+            Self::Withdrawn { .. } => "Withdrawn",
+            Self::Superseded { .. } => "Superseded",
+            Self::Recorded { .. } => "Recorded",
+            Self::Deferred { .. } => "Deferred",
+            Self::Fixed { .. } => "Fixed",
+            Self::Moved { .. } => "Moved",
+            Self::Other(value) => variant_name(value),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FollowUp {
+    pub campaign: String,
+    pub label: String,
+    /// Required of new ones, but absent from some of Huginn's own fixtures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Ref>,
+    pub repo: String,
+    pub locations: Vec<Location>,
+    pub item: String,
+    pub why_it_can_wait: String,
+    pub owner: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: String,
+    pub line: u32,
+    pub end_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Campaign {
+    pub slug: String,
+    pub title: String,
+    pub repos: Vec<String>,
+    pub working_branch: String,
+    pub target_doc: TargetDoc,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TargetDoc {
+    pub path: String,
+    pub start_line: u32,
+    pub end_line: u32,
+    pub commit: String,
+}

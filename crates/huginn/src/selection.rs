@@ -1,0 +1,75 @@
+//! Which documents a query asks for.
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) const PAGE_DOCUMENTS: u32 = 200;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) schemas: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) keys: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) fields: Vec<Predicate>,
+    pub(crate) projection: String,
+    pub(crate) descending: bool,
+    pub(crate) limit: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cursor: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Predicate {
+    pub index: String,
+    pub op: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Semantic {
+    pub text: String,
+    pub top_k: u32,
+}
+
+pub(crate) fn schema_id(kind: &str) -> String {
+    format!("epiphany.pipeline.{kind}.v2")
+}
+
+impl Selection {
+    /// Whole documents of these kinds (in snake_case), oldest first. No kinds means every kind.
+    pub fn of(kinds: &[&str]) -> Self {
+        let schemas = (!kinds.is_empty()).then(|| kinds.iter().copied().map(schema_id).collect());
+        Self { schemas, projection: "document".into(), limit: Some(PAGE_DOCUMENTS), ..Self::default() }
+    }
+
+    pub fn in_force(self) -> Self {
+        self.any_of("in_force", &["true"])
+    }
+
+    /// Requires an index, such as `root` (the campaign) or `authority`, to have one of these values.
+    pub fn any_of(mut self, index: &str, values: &[&str]) -> Self {
+        let values = values.iter().map(|&value| value.into()).collect();
+        self.fields.push(Predicate { index: index.into(), op: "any_of".into(), values });
+        self
+    }
+
+    /// Only these full ids. A mind refuses an empty list.
+    pub fn keys(self, keys: Vec<String>) -> Self {
+        Self { keys: Some(keys), ..self }
+    }
+
+    pub fn descending(self) -> Self {
+        Self { descending: true, ..self }
+    }
+
+    /// The size of a page, which a mind clamps to between 1 and 200.
+    pub fn limit(self, limit: u32) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    pub fn cursor(self, cursor: Option<String>) -> Self {
+        Self { cursor, ..self }
+    }
+}
