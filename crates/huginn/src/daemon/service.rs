@@ -94,7 +94,9 @@ impl Service {
                 "documents": store.entries.len(),
                 "receipts": store.ordinal(),
                 "index": "Current",
-                "persona": self.persona.as_ref().map_or(json!("Absent"), |(_, at)| json!({"Stored": {"updated_at": at}})),
+                "persona": self.persona.as_ref().map_or(json!("Absent"), |(_, at)| {
+                    json!({"Stored": {"updated_at": at}})
+                }),
             }}),
             Request::Query { selection, semantic, .. } => {
                 json!({"Query": query::page(store, self.run, selection, semantic.as_ref())?})
@@ -112,7 +114,8 @@ impl Service {
                 }
             },
             Request::PersonaGet { .. } => json!({"Persona": self.persona.as_ref().map(|(value, at)| {
-                json!({"value": value, "updated_at": at, "receipt_id": format!("mind-commit-{}", sha256(&encode(value)))})
+                let receipt_id = format!("mind-commit-{}", sha256(&encode(value)));
+                json!({"value": value, "updated_at": at, "receipt_id": receipt_id})
             })}),
         })
     }
