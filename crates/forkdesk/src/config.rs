@@ -22,6 +22,7 @@ pub struct Config {
     pub timeouts: Timeouts,
     pub high_stakes: HighStakes,
     pub presenters: Vec<Presenter>,
+    pub minds: Vec<Mind>,
 }
 
 /// PEM files, relative to the config file.
@@ -125,6 +126,19 @@ pub struct Presenter {
     pub tint: Option<String>,
     /// A folder of `<mood>.webp|png|svg`, relative to the config file.
     pub art: Option<PathBuf>,
+}
+
+/// A Huginn daemon that this desk fronts.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mind {
+    pub instance: String,
+    pub endpoint: String,
+    /// Questions raised at the desk in these go to this mind. Patterns with `*` and `?`, matched without case.
+    #[serde(default)]
+    pub campaigns: Vec<String>,
+    /// Who presents its questions when their campaign has no presenter. The instance's own name unless given.
+    pub presenter: Option<String>,
 }
 
 impl Config {

@@ -1,5 +1,6 @@
 //! A running desk: what every door and job shares.
 
+use crate::bridge::Bridge;
 use crate::config::Config;
 use crate::live::Live;
 use crate::meaning::Meaning;
@@ -18,6 +19,7 @@ pub struct Desk {
     pub live: Arc<Live>,
     pub throttle: Throttle,
     pub cast: Cast,
+    pub bridges: Vec<Bridge>,
     pub meaning: Meaning,
     pub config: Config,
     /// Where a browser on this machine finds the desk.
@@ -51,7 +53,7 @@ pub fn new_token() -> String {
 
 impl Desk {
     pub fn open(data: &Path, config: Config, local_origin: String) -> anyhow::Result<Arc<Self>> {
-        let cast = Cast::new(&config.presenters)?;
+        let (cast, bridges) = (Cast::new(&config.presenters, &config.minds)?, Bridge::all(&config.minds)?);
         let live = Arc::new(Live::default());
         let listener = Arc::clone(&live);
         let store = Store::open(data, now(), move |entries| listener.committed(entries))?;
@@ -62,9 +64,15 @@ impl Desk {
             live,
             throttle: Throttle::new(&config.limits),
             cast,
+            bridges,
             config,
             local_origin,
         }))
+    }
+
+    /// The bridge to the first mind that lists this campaign.
+    pub fn bridge_for(&self, campaign: &str) -> Option<&Bridge> {
+        self.bridges.iter().find(|bridge| bridge.owns(campaign))
     }
 
     /// Where links to this desk point.

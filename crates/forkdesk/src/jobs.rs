@@ -23,6 +23,7 @@ pub async fn run(desk: Arc<Desk>) {
             every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
             every(Duration::from_secs(60), "finish a redaction", || desk.store.scrub()),
             every(Duration::from_secs(3600), "sweep secrets", || sweep_secrets(&desk)),
+            crate::bridge::run(&desk),
         )
     };
     tokio::select! {

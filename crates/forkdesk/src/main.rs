@@ -1,6 +1,7 @@
 //! The forkdesk binary: the operations, the doors onto them, and the timed jobs. See docs/architecture.md.
 
 mod adr;
+mod bridge;
 mod cli;
 mod client;
 mod config;

@@ -50,7 +50,9 @@ impl Signatory<'_> {
         )?;
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
-            (Event::RulingRecorded { .. }, _) => self.has_passkey() && self.human.always_passkey,
+            (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
+                self.has_passkey() && self.human.always_passkey
+            }
             // Or a manager with only a device key could strip another of her passkey.
             (Event::KeyRevoked { key }, _)
                 if self.keys.iter().any(|revoked| revoked.id == *key && self.holds_a_passkey(&revoked.human)) =>

@@ -3,7 +3,7 @@
 //! An entry's *body* is canonical JSON, and its hash is the next entry's `prev`. Free text is kept out of the body: it
 //! goes in salted *parts*, which the body names by hash. A part can then be erased while the chain still holds.
 
-use crate::fork::{Authority, How, Kind, Stakes};
+use crate::fork::{Authority, How, Kind, Link, Stakes};
 use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::{Capabilities, Member};
 use crate::key::NewKey;
@@ -39,6 +39,8 @@ pub enum Actor {
     Stranger,
     Agent(String),
     Human(String),
+    /// The bridge to a Huginn mind, on that mind's unauthenticated word.
+    Mind(String),
 }
 
 impl Actor {
@@ -46,7 +48,7 @@ impl Actor {
         match self {
             Self::Desk => "desk",
             Self::Stranger => "stranger",
-            Self::Agent(name) | Self::Human(name) => name,
+            Self::Agent(name) | Self::Human(name) | Self::Mind(name) => name,
         }
     }
 }
@@ -113,6 +115,8 @@ pub enum Event {
         asker: String,
         key: Option<String>,
         terms: Terms,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mind: Option<Link>,
     },
     /// Part: `content`.
     ForkRevised {
@@ -163,6 +167,22 @@ pub enum Event {
     RecordImported {
         record: RulingId,
         campaign: Option<String>,
+        /// For a mind's ruling in force: it claims her authority, appeared after the bridge, and was not signed here.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unverified: bool,
+    },
+    /// She countersigns a mind's ruling, or disowns it.
+    RecordVouched {
+        record: RulingId,
+        campaign: Option<String>,
+        shown: String,
+        stands: bool,
+    },
+    /// What a mind said to an earlier entry of this fork. With no `receipt` it refused. Part: `reason`.
+    MindAnswered {
+        fork: ForkId,
+        entry: i64,
+        receipt: Option<String>,
     },
     /// Part: `content`, the rule's scope.
     StandingAdded {
@@ -213,12 +233,12 @@ impl Event {
         )
     }
 
-    /// The id and campaign of the decision that this event makes apart from any fork.
+    /// The id and campaign of the decision that this event is about, if that has no fork.
     pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
         match self {
-            Self::RulingRecorded { record, campaign, .. } | Self::RecordImported { record, campaign } => {
-                Some((record, campaign.as_ref()))
-            }
+            Self::RulingRecorded { record, campaign, .. }
+            | Self::RecordImported { record, campaign, .. }
+            | Self::RecordVouched { record, campaign, .. } => Some((record, campaign.as_ref())),
             _ => None,
         }
     }
@@ -232,6 +252,7 @@ impl Event {
             | Self::ForkRuled { fork, .. }
             | Self::ForkWithdrawn { fork, .. }
             | Self::ForkExpired { fork }
+            | Self::MindAnswered { fork, .. }
             | Self::ForkReviewSet { fork, .. }
             | Self::ForkRedeemed { fork, .. } => Some(fork),
             _ => None,

@@ -6,6 +6,7 @@
 pub mod assurance;
 pub mod attention;
 pub mod audit;
+pub mod claim;
 pub mod digest;
 pub mod fork;
 pub mod id;

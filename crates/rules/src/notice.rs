@@ -181,8 +181,14 @@ pub fn practice(id: ForkId) -> Change {
         ..Content::default()
     };
     let terms = Terms { expires_in: Some(HOUR), ..Terms::default() };
-    let event =
-        Event::ForkRaised { fork: id, kind: Kind::Question, asker: Actor::Desk.name().into(), key: None, terms };
+    let event = Event::ForkRaised {
+        fork: id,
+        kind: Kind::Question,
+        asker: Actor::Desk.name().into(),
+        key: None,
+        terms,
+        mind: None,
+    };
     Change::from(event).with(part::CONTENT, content.stored())
 }
 

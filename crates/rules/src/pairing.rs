@@ -45,7 +45,8 @@ pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting
         ..Content::default()
     };
     let terms = Terms { expires_in: Some(limits::PAIRING_SECONDS), ..Terms::default() };
-    let event = Event::ForkRaised { fork: id, kind: Kind::Pairing, asker: request.name.clone(), key: None, terms };
+    let event =
+        Event::ForkRaised { fork: id, kind: Kind::Pairing, asker: request.name.clone(), key: None, terms, mind: None };
     Ok(Change::from(event).with(part::CONTENT, digest::canonical(&content)))
 }
 

@@ -1,8 +1,9 @@
 //! Decisions that answer no fork: a ruling that a human records, and a record that an agent imports.
 
+use crate::claim::{self, Claim, Verdict};
 use crate::fork::{Authority, Choice, Fork, Kind};
 use crate::id::RulingId;
-use crate::ledger::{BadEntry, Change, ERASED, Entry, Event, part};
+use crate::ledger::{Actor, BadEntry, Change, ERASED, Entry, Event, part};
 use crate::precedent::{Document, Origin, Precedent, day_of};
 use crate::refusal::invalid;
 use crate::{Code, Refusal, digest, input, limits};
@@ -94,7 +95,7 @@ pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry
     if latest.and_then(|entry| entry.text_of(part::CONTENT)).is_some_and(|stored| stored == content) {
         return Ok(None);
     }
-    let event = Event::RecordImported { record: record.place().id(campaign.as_deref()), campaign };
+    let event = Event::RecordImported { record: record.place().id(campaign.as_deref()), campaign, unverified: false };
     Ok(Some(Change::from(event).with(part::CONTENT, content)))
 }
 
@@ -155,8 +156,9 @@ pub fn record(
     Ok(Change::from(event).with(part::TITLE, title).with(part::WORDS, words))
 }
 
-/// The hit that a record's entry makes. `replaced_by` is the ruling with which a human superseded it.
-pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>) -> Result<Precedent, BadEntry> {
+/// The hit that a record's entry makes. `replaced_by` is the ruling with which a human superseded it, and
+/// `vouched` the entry in which one countersigned or disowned it.
+pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&Entry>) -> Result<Precedent, BadEntry> {
     let (id, campaign) = entry.body.event.record().ok_or_else(|| entry.bad("is not a record"))?;
     let common = Precedent {
         id: id.clone(),
@@ -179,24 +181,29 @@ pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>) -> Result<Precede
     }
     let record =
         entry.json_of(part::CONTENT)?.unwrap_or_else(|| Imported { title: ERASED.into(), ..Imported::default() });
-    let superseded_by = replaced_by.or(record.superseded_by.map(|place| place.id(campaign.map(String::as_str))));
+    let is_a_minds = matches!(entry.body.actor, Actor::Mind(_));
+    let id_of = |place: Place| if is_a_minds { place.id_in_mind() } else { place.id(campaign.map(String::as_str)) };
+    let superseded_by = replaced_by.or(record.superseded_by.map(id_of));
+    let claim = is_a_minds.then(|| Claim::of(entry, record.status.clone().unwrap_or_default(), vouched));
+    let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned);
     let options =
         (1..).zip(record.options).map(|(number, text): (usize, _)| Choice { label: number.to_string(), text });
     let (chosen, rejected): (Vec<_>, _) = options.partition(|option| record.chosen.contains(&option.text));
     Ok(Precedent {
         title: record.title,
-        origin: Origin::Imported,
+        origin: if is_a_minds { Origin::Mind } else { Origin::Imported },
+        claim,
         choices: chosen.iter().map(|option| option.label.clone()).collect(),
         chosen,
         rejected,
         date: record.date,
-        in_force: record.in_force && superseded_by.is_none(),
+        in_force: record.in_force && superseded_by.is_none() && !is_disowned,
         superseded_by,
         source: Some(record.source),
-        status: record.status,
+        status: record.status.filter(|_| !is_a_minds),
         outcome: record.outcome,
         text: Some(record.text),
-        note: IMPORTED_NOTE.into(),
+        note: if is_a_minds { claim::NOTE } else { IMPORTED_NOTE }.into(),
         ..common
     })
 }

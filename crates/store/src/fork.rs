@@ -1,7 +1,7 @@
 //! Finds forks through their table, and reads them from the ledger.
 
 use crate::db::{Conditions, Db, params};
-use crate::{Error, Result, collection, ledger, precedent, search, snooze};
+use crate::{Error, Result, collection, ledger, mind, precedent, search, snooze};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
@@ -167,7 +167,10 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     entries.push(entry.clone());
     let Some(fork) = Fork::fold(&entries)? else { return Ok(()) };
 
-    let is_news = fork.has_an_asker() && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
+    // A mind's receipt changes nothing that anyone must hear of.
+    let is_quiet = fork.seq < entry.body.seq;
+    let is_news =
+        fork.has_an_asker() && !is_quiet && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
     db.run(
         "INSERT INTO fork_entries VALUES ($1, $2, $3)",
         params![entry.body.seq, id, is_news.then_some(&fork.asker)],
@@ -176,7 +179,9 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     if is_news && fork.answered_seq() == entry.body.seq {
         collection::owe(db, id, entry.body.seq)?;
     }
-    snooze::wake_for_all(db, id)?;
+    if !is_quiet {
+        snooze::wake_for_all(db, id)?;
+    }
     index(db, &fork, entry.body.seq)
 }
 
@@ -212,8 +217,11 @@ pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
             fork.awaits_countersignature().is_some(),
         ],
     )?;
-    if fork.ruling.is_some() && fork.has_an_asker() {
+    if fork.ruling.is_some() && fork.makes_precedent() {
         precedent::note_fork(db, fork, version)?;
+    } else if !fork.refused.is_empty() {
+        precedent::forget_fork(db, fork)?;
     }
+    mind::index_fork(db, fork)?;
     search::index_fork(db, fork)
 }

@@ -1,7 +1,7 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
 use crate::db::{Db, Value, params};
-use crate::{Error, Result, fork, identity, key, pause, precedent, random, redaction, standing};
+use crate::{Error, Result, fork, identity, key, mind, pause, precedent, random, redaction, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, Head, Part};
 use forkdesk_rules::statement::Signed;
@@ -46,6 +46,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     key::project(db, entry)?;
     standing::project(db, entry)?;
     pause::project(db, entry)?;
+    mind::project(db, entry)?;
     precedent::project(db, entry)?;
     redaction::project(db, entry)?;
     fork::project(db, entry)

@@ -13,6 +13,7 @@ pub mod fork;
 pub mod identity;
 pub mod key;
 pub mod ledger;
+pub mod mind;
 pub mod notice;
 pub mod pause;
 pub mod precedent;

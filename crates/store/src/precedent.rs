@@ -1,7 +1,7 @@
 //! The table of documents, which are ruled forks and records. What one says is read from the ledger.
 
 use crate::db::{Conditions, Db, Row, params};
-use crate::{Error, Result, fork, ledger, search, vector};
+use crate::{Error, Result, fork, ledger, mind, search, vector};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::{ForkId, RulingId};
 use forkdesk_rules::identity::{Capability, Identity};
@@ -62,7 +62,7 @@ fn read(db: &dyn Db, mut row: Row) -> Result<Stored> {
     let Some(seq) = entry else { return Ok(Stored::Fork(fork::known(db, &id)?.into())) };
     let entry =
         ledger::entry(db, seq)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))?;
-    Ok(Stored::Record(record::precedent(&entry, replaced_by)?.into()))
+    Ok(Stored::Record(record::precedent(&entry, replaced_by, mind::vouched(db, &id)?.as_ref())?.into()))
 }
 
 fn stored(db: &dyn Db, doc: i64) -> Result<Option<Stored>> {
@@ -158,6 +158,13 @@ pub(crate) fn note_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
     )
 }
 
+/// For a fork whose only ruling a mind refused.
+pub(crate) fn forget_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
+    vector::forget(db, fork.raised_seq)?;
+    search::forget(db, fork.raised_seq)?;
+    db.run("DELETE FROM documents WHERE doc = $1", params![fork.raised_seq])
+}
+
 /// Notes that entry `version` changed a record, and indexes it again.
 pub(crate) fn note_record(db: &dyn Db, id: &RulingId, version: i64) -> Result<()> {
     let Some(doc) = db.value("UPDATE documents SET version = $2 WHERE id = $1 RETURNING doc", params![id, version])?
@@ -170,6 +177,9 @@ pub(crate) fn note_record(db: &dyn Db, id: &RulingId, version: i64) -> Result<()
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let (seq, Some((id, campaign))) = (entry.body.seq, entry.body.event.record()) else { return Ok(()) };
+    if let Event::RecordVouched { .. } = entry.body.event {
+        return note_record(db, id, seq);
+    }
     let mut kind = "imported";
     if let Event::RulingRecorded { supersedes, .. } = &entry.body.event {
         kind = "recorded";

@@ -18,6 +18,8 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("fork_entries", "seq"),
     ("standing_rules", "id"),
     ("documents", "doc"),
+    ("claims", "id"),
+    ("mind_forks", "raised_seq"),
     ("pauses", "target"),
 ];
 

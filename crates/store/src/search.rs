@@ -19,7 +19,7 @@ pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Do
 }
 
 pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    if fork.status == Status::Open || !fork.has_an_asker() {
+    if fork.status == Status::Open || !fork.makes_precedent() {
         Ok(())
     } else {
         index(db, fork.raised_seq, &Document::of(fork))
@@ -87,4 +87,8 @@ fn find<T: FromValue>(
 /// Rewrites the index without the terms of deleted rows, which otherwise linger in it.
 pub(crate) fn compact(db: &dyn Db) -> Result<()> {
     db.run("INSERT INTO search (search) VALUES ('optimize')", params![])
+}
+
+pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
+    db.run("DELETE FROM search WHERE rowid = $1", params![doc])
 }

@@ -30,7 +30,7 @@ export function paint(answer) {
 
   const status = find(".status", form);
   setText(status, statusOf(answer));
-  status.classList.toggle("problem", Boolean(answer.problem) || answer.saveFailed);
+  status.classList.toggle("problem", Boolean(answer.problem) || answer.saveFailed || answer.excess > 0);
 }
 
 /**
@@ -84,11 +84,12 @@ function paintButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts, envelope }) {
+function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts, envelope, excess }) {
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
   if (stage === "signed") return "Signed. Sending in a moment…";
   if (stage === "sending") return "Sending…";
   if (stage === "sent") return "Sent.";
+  if (excess) return `Your words are ${excess} over the limit of ${facts.wordsBytes} bytes. Shorten them to sign.`;
   if (problem) return problem;
   if (isBlank) return "";
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";

@@ -31,6 +31,7 @@ const FEW_CHARACTERS = 40;
  * @property {number | null} lastReply
  * @property {boolean} needsPasskey
  * @property {boolean} needsPick
+ * @property {number} wordsBytes
  * @property {string | null} recommended
  * @property {Draft | null} draft
  * @property {{tool: string, field: string | null, text: string, rest: string} | null} editor
@@ -147,6 +148,11 @@ export class Answer {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
   }
 
+  /** By how many bytes her words are too long. They are never cut to fit. */
+  get excess() {
+    return Math.max(0, new Blob([this.draft.words]).size - this.facts.wordsBytes);
+  }
+
   get draftBasis() {
     return this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis;
   }
@@ -248,7 +254,8 @@ export class Answer {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
     if (this.hasMoved) return this.button("acknowledge").focus();
     const { id, shown, supersedes, needsPick, basis } = this.facts;
-    if (this.choices.length === 0 && !this.draft.cites && (needsPick || !this.draft.words.trim())) {
+    if (this.excess) return this.fail("");
+    if (this.choices.length === 0 && (needsPick || !(this.draft.cites || this.draft.words.trim()))) {
       return this.fail(needsPick ? "Pick an option first." : "Pick an option, or write an answer first.");
     }
     try {

@@ -4,18 +4,19 @@ use super::files::{self, Format};
 use super::project::Project;
 use super::read::{self, Record};
 use super::report::{self, Row, is_about_the_item};
-use super::{decisions, questions};
+use super::{decisions, huginn, questions};
 use crate::cli::print::{Printer, one_line};
 use crate::client::{Client, Target};
 use crate::ops::precedent::{ImportRecord, ImportedRecord};
 use anyhow::{Context, Result};
+use forkdesk_rules::record::Imported;
 use forkdesk_rules::{Code, input, limits};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, clap::Args)]
 pub struct Import {
-    /// A folder or a file of decision records, or the JSON of a page-local desk
+    /// A folder or a file of decision records, or the JSON of a page-local desk or a Huginn mind
     path: PathBuf,
     /// The project that they belong to [default: the name of their repository or folder]
     #[arg(long)]
@@ -54,15 +55,24 @@ impl Import {
     }
 
     async fn import(&self, client: &Client, path: &Path, rows: &mut Vec<Row>) -> Result<()> {
-        let mut desks = Vec::new();
+        let (mut desks, mut minds) = (Vec::new(), Vec::new());
         for (project, files) in self.gather(client, path, rows).await? {
             let campaign = self.campaign.clone().or(project.campaign.clone());
             let to = Destination { client, campaign, dry_run: self.dry_run };
             let (json, markdown): (Vec<_>, Vec<_>) =
                 files.into_iter().partition(|file| files::format(&file.path) == Some(Format::Json));
             send_records(&to, &project, &markdown, rows).await?;
-            desks.push((to, json));
+            let mut pages = Vec::new();
+            for file in json {
+                match huginn::documents_in(&file) {
+                    Some(documents) => minds.push((file, documents)),
+                    None => pages.push(file),
+                }
+            }
+            desks.push((to, pages));
         }
+        huginn::send(&Destination { client, campaign: self.campaign.clone(), dry_run: self.dry_run }, &minds, rows)
+            .await?;
         // Questions go last, since the cap on open forks may stop them.
         for (to, files) in desks {
             questions::send(&to, &files, rows).await?;
@@ -113,20 +123,24 @@ async fn send_records(to: &Destination<'_>, project: &Project, files: &[File], r
     for (record, is_lossy) in records {
         let row = Row::skipped(&record.imported.source, describe(&record, is_lossy));
         let row = Row { anchor: record.imported.anchor.clone(), campaign: to.campaign.clone(), ..row };
-        if record.imported.text.len() > limits::RECORD_BYTES {
-            rows.push(Row { detail: format!("it is larger than {} MB", limits::RECORD_BYTES >> 20), ..row });
-            continue;
-        }
-        let input = ImportRecord { campaign: to.campaign.clone(), record: record.imported, dry_run: to.dry_run };
-        rows.push(match to.client.call_patiently("precedent.import", input).await {
-            Ok(ImportedRecord { id, outcome }) => Row { id: Some(id.0), outcome: outcome.into(), ..row },
-            Err(failure) if is_about_the_item(&failure) || failure.is(Code::LimitReached) => {
-                Row { detail: failure.to_string(), ..row }
-            }
-            Err(failure) => return Err(failure).context("the import stopped, and goes on if you repeat it"),
-        });
+        rows.push(send_record(to, record.imported, row).await?);
     }
     Ok(())
+}
+
+/// Fills in `row` with what became of the record.
+pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Result<Row> {
+    if record.text.len() > limits::RECORD_BYTES {
+        return Ok(Row { detail: format!("it is larger than {} MB", limits::RECORD_BYTES >> 20), ..row });
+    }
+    let input = ImportRecord { campaign: to.campaign.clone(), record, dry_run: to.dry_run };
+    match to.client.call_patiently("precedent.import", input).await {
+        Ok(ImportedRecord { id, outcome }) => Ok(Row { id: Some(id.0), outcome: outcome.into(), ..row }),
+        Err(failure) if is_about_the_item(&failure) || failure.is(Code::LimitReached) => {
+            Ok(Row { detail: failure.to_string(), ..row })
+        }
+        Err(failure) => Err(failure).context("the import stopped, and goes on if you repeat it"),
+    }
 }
 
 /// Records that are read but not sent, so that importing part of a project loses no supersession.

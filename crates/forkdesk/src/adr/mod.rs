@@ -2,6 +2,7 @@
 
 mod export;
 mod files;
+mod huginn;
 mod import;
 mod madr;
 mod page_desk;

@@ -89,7 +89,7 @@ fn parse(path: &Path, text: &str) -> serde_json::Result<Collections> {
 }
 
 /// The campaign's forks by key, whoever raised them, so that a second agent's import asks nothing twice.
-async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure> {
+pub async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure> {
     let (mut forks, mut cursor) = (BTreeMap::new(), None);
     loop {
         let list = json!({"campaign": to.campaign, "kind": "question", "cursor": cursor, "limit": 500});
@@ -102,7 +102,7 @@ async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure>
     }
 }
 
-async fn put(
+pub async fn put(
     to: &Destination<'_>,
     question: Question,
     earlier: Option<&Fork>,

@@ -81,6 +81,8 @@ enum Command {
     /// Manage the model that searches by meaning
     #[command(subcommand)]
     Model(crate::meaning::Command),
+    /// Check the connection to a Huginn mind
+    Huginn(crate::bridge::command::Huginn),
     /// Call any operation with JSON, or list the operations
     Call(read::Call),
     /// Serve MCP on standard input and output
@@ -123,6 +125,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Import(import) => import.run(&target, printer).await?,
         Command::Brief(brief) => brief.run(&target, printer).await?,
         Command::Model(command) => command.run(printer).await?,
+        Command::Huginn(huginn) => huginn.run(printer).await?,
         Command::Recover(data) => ledger::recover(&data, printer).await?,
         Command::Receipt(receipt) => receipt.run(&target).await?,
         Command::Login(login) => login.run(&target, printer).await?,

@@ -2,7 +2,7 @@
 
 use crate::client::Failure;
 use crate::desk::{on_the_clock, zone};
-use forkdesk_rules::fork::{Flag, Fork, Ruling};
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Ruling};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, clip, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
@@ -116,6 +116,7 @@ pub fn fork_in_full(fork: &Fork) -> String {
         section(&format!("Remark by {}", remark.by), Some(remark.words.clone()));
     }
     lines.extend(fork.superseded.iter().map(|ruling| format!("Superseded: {} by {}", ruling.gist(), ruling.by)));
+    lines.extend(fork.refused.iter().map(ruling));
     lines.extend(ending(fork));
     lines.join("\n")
 }
@@ -135,7 +136,19 @@ fn ruling(ruling: &Ruling) -> String {
         ruling.action.as_ref().map(|action| format!("\nAllowed only as edited:\n{}", quoted(&json_text(action))));
     let cited = ruling.citation.as_ref().map(|citation| format!("\n{}", quoted(citation)));
     let (words, edit) = (words.unwrap_or_default(), edit.or(cited).unwrap_or_default());
-    format!("Ruled by {} on {}: {}{words}{edit}\n{}", ruling.by, local_time(ruling.at), ruling.gist(), ruling.note)
+    let delivery = match &ruling.delivery {
+        None => String::new(),
+        Some(Delivery::Pending) => "\nIts mind has not admitted it yet.".into(),
+        Some(Delivery::Admitted { receipt }) => format!("\nIts mind admitted it: {}", one_line(receipt, 100)),
+        Some(Delivery::Refused { reason }) => format!("\nNot in force, since its mind refused it:\n{}", quoted(reason)),
+    };
+    format!(
+        "Ruled by {} on {}: {}{words}{edit}{delivery}\n{}",
+        ruling.by,
+        local_time(ruling.at),
+        ruling.gist(),
+        ruling.note
+    )
 }
 
 pub fn precedent(hit: &Precedent) -> String {

@@ -2,13 +2,15 @@
 
 use super::access::Access;
 use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, standing, wait};
+use crate::bridge::documents;
 use crate::config::HighStakes;
+use crate::desk::Desk;
 use forkdesk_rules::fork::{
     self as rules, Action, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Say, Stakes, Status, Withdraw,
 };
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
-use forkdesk_rules::ledger::Change;
+use forkdesk_rules::ledger::{Change, Event, Terms};
 use forkdesk_rules::notice::{HOLD_SECONDS, Occasion};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::refusal::invalid;
@@ -19,6 +21,7 @@ use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Db, Result, notice, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -87,12 +90,11 @@ pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
 }
 
 async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
-    let cap = i64::from(call.desk.config.limits.open_forks_per_agent);
-    let policy = call.desk.config.high_stakes.clone();
+    let desk = Arc::clone(&call.desk);
     let fork = call
         .write(move |write, caller| {
-            raise.stakes = with_policy(&policy, &caller.identity, raise.action.as_ref(), raise.stakes);
-            open(write, &caller.identity, raise, cap)
+            raise.stakes = with_policy(&desk.config.high_stakes, &caller.identity, raise.action.as_ref(), raise.stakes);
+            open(write, &desk, &caller.identity, raise)
         })
         .await?;
     let precedents = precedent::related(&call, &fork).await?;
@@ -120,10 +122,10 @@ fn with_policy(
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
-fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> Result<Fork> {
+fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Raise) -> Result<Fork> {
     let (db, id) = (write.db, ForkId::new(random()));
     let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
-    let (content, change) = match rules::raise(raise, id.clone(), asker, same_key)? {
+    let (content, mut change) = match rules::raise(raise, id.clone(), asker, same_key)? {
         Raising::Retry(earlier) => return Ok(*earlier),
         Raising::New(content, change) => (content, change),
     };
@@ -131,7 +133,13 @@ fn open(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise, cap: i64) -> 
     if let Some(denied) = fresh_denial(write, asker, &content)? {
         return Ok(denied);
     }
-    check_cap(db, asker, cap)?;
+    check_cap(db, asker, desk.config.limits.open_forks_per_agent.into())?;
+    if let Event::ForkRaised { kind: Kind::Question, terms: Terms { campaign: Some(campaign), .. }, mind, .. } =
+        &mut change.event
+        && let Some(bridge) = desk.bridge_for(campaign)
+    {
+        *mind = Some(documents::link(bridge.instance(), &id, campaign, &content)?);
+    }
     write.record(asker, *change)?;
     let fork = standing::apply(write, fork::known(db, &id)?)?;
     if fork.status == Status::Open {
@@ -162,7 +170,9 @@ pub fn decide<C: Into<Option<Change>>>(
     rule: impl FnOnce(&Fork, Timestamp) -> Result<C, Refusal>,
 ) -> Result<OneFork> {
     let before = visible(write.db, id, who)?;
-    write.record(who, rule(&before, write.now)?)?;
+    let change = rule(&before, write.now)?.into();
+    change.iter().try_for_each(|change| before.check_mind_can_take(change))?;
+    write.record(who, change)?;
     let fork = visible(write.db, id, who)?;
     if let Some(remark) =
         before.unanswered_remark().filter(|_| fork.status == Status::Open && fork.unanswered_remark().is_none())
@@ -173,10 +183,17 @@ pub fn decide<C: Into<Option<Change>>>(
 }
 
 async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
-    let policy = call.desk.config.high_stakes.clone();
+    let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         let who = &caller.identity;
-        revise.stakes = with_policy(&policy, who, revise.action.as_ref(), revise.stakes);
+        if let Some(campaign) = revise.campaign.as_ref().filter(|campaign| desk.bridge_for(campaign).is_some()) {
+            let fork = visible(write.db, &revise.id, who)?;
+            Code::NotAllowed.unless(
+                fork.kind != Kind::Question || fork.wording.campaign.as_ref() == Some(campaign),
+                "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
+            )?;
+        }
+        revise.stakes = with_policy(&desk.config.high_stakes, who, revise.action.as_ref(), revise.stakes);
         if revise.differs.is_some() {
             notice::release(write.db, &revise.id)?;
         }

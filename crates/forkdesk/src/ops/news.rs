@@ -45,6 +45,9 @@ struct News {
     remarks: Vec<Item<Remark>>,
     /// Forks that ended with no ruling.
     closed: Vec<Item<Closed>>,
+    /// Rulings that a mind refused, which are therefore not in force.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    refused: Vec<Item<Ruling>>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -63,6 +66,7 @@ impl News {
         }
         let rulings = fork.superseded.iter().chain(&fork.ruling);
         self.rulings.extend(rulings.filter(|ruling| ruling.seq == seq).map(|ruling| item(fork, ruling)));
+        self.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(|ruling| item(fork, ruling)));
         self.remarks.extend(fork.remarks.iter().filter(|remark| remark.seq == seq).map(|remark| item(fork, remark)));
         self.closed.extend(fork.closed.iter().filter(|closed| closed.seq == seq).map(|closed| item(fork, closed)));
     }

@@ -4,6 +4,7 @@ use super::access::Access;
 use super::fork::{page_size, readable, visible};
 use super::{Call, Operation, Stop, Tool, pause};
 use crate::meaning::{Haste, Purpose, Ranked, Status};
+use forkdesk_rules::claim::{self, Vouch};
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::identity::{Capability, Identity};
@@ -36,6 +37,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("precedent.list", Access::Known, list, "List the decisions that you may read, oldest first, with their full text."),
         Operation::new("precedent.import", Access::Asker, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
         Operation::new("ruling.record", Access::Signed(Capability::Rule), record, "Record a ruling that answers no question. It can supersede any other."),
+        Operation::new("precedent.vouch", Access::Signed(Capability::Rule), vouch, "Countersign or disown a ruling that appeared in a mind under your authority."),
         Operation::new("brief", Access::Known, brief, "The decisions in force and the open questions of a campaign, for starting work on it.")
             .tool(Tool::reading("precedent", "brief")),
     ]
@@ -208,9 +210,19 @@ async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
         let fork =
             replaced.as_ref().and_then(|replaced| replaced.fork.as_ref()).map(|id| visible(db, id, who)).transpose()?;
         let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
+        fork.iter().try_for_each(|fork| fork.check_mind_can_take(&change))?;
         let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
         write.record(who, change)?;
         Ok(OnePrecedent { precedent: known(db, &RulingId(id), who)? })
+    })
+    .await
+}
+
+async fn vouch(call: Call, vouch: Vouch) -> Result<OnePrecedent, Stop> {
+    call.write(move |write, caller| {
+        let (who, id) = (&caller.identity, vouch.id.clone());
+        write.record(who, claim::vouch(&known(write.db, &id, who)?, vouch)?)?;
+        Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
     })
     .await
 }

@@ -127,6 +127,9 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         (Status::Open, _) if fork.unanswered_remark().is_some() => {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
         }
+        (Status::Open, _) if !fork.refused.is_empty() => {
+            "The mind that owns this question refused the ruling, so nothing is decided. `refused` says why. Wait again."
+        }
         (Status::Open, _) if has_precedents => {
             "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. If not, wait."
         }

@@ -3,9 +3,9 @@
 use super::parts::said;
 use super::view::View;
 use super::{action, markdown};
-use forkdesk_rules::digest;
-use forkdesk_rules::fork::{Choice, Fork, Kind, Status};
+use forkdesk_rules::fork::{Choice, Fork, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
+use forkdesk_rules::{digest, limits};
 use forkdesk_store::draft::Draft;
 use maud::{Markup, html};
 use serde_json::json;
@@ -31,7 +31,8 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         "canSign": can_sign,
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
-        "needsPick": fork.kind != Kind::Question,
+        "needsPick": fork.kind != Kind::Question || fork.owner().is_some(),
+        "wordsBytes": if fork.owner().is_some() { MIND_WORDS_BYTES } else { limits::WORDS_BYTES },
         "recommended": content.recommended,
         "draft": draft.map(digest::to_json),
         "editor": content.action.as_ref().zip(editor.as_ref()).map(|(action, editor)| {
@@ -87,10 +88,10 @@ fn option_text(fork: &Fork, option: &Choice) -> Markup {
 
 fn controls(fork: &Fork) -> Markup {
     let is_pairing = fork.kind == Kind::Pairing;
-    let hint = if fork.kind == Kind::Question {
-        "Add your own words, or answer in words alone"
-    } else {
-        "Add words for the agent"
+    let hint = match fork.kind {
+        Kind::Question if fork.owner().is_some() => "Add your own words",
+        Kind::Question => "Add your own words, or answer in words alone",
+        _ => "Add words for the agent",
     };
     html! {
         div.controls id={ "controls-" (fork.id) } data-own {
@@ -100,7 +101,7 @@ fn controls(fork: &Fork) -> Markup {
             div.actions {
                 button.primary data-act="sign" { "Sign" }
                 button.undo type="button" data-act="undo" hidden { "Undo" }
-                @if !is_pairing { button type="button" data-act="remark" { "Tell me more" } }
+                @if !is_pairing && !fork.is_mirror() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
             }
             p.status role="status" {}

@@ -2,7 +2,7 @@
 
 use super::parts::{counted, said, when};
 use super::view::View;
-use super::{action, answer, diff, markdown, outcome, precedent, triage};
+use super::{action, answer, diff, markdown, minds, outcome, precedent, triage};
 use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_store::draft::{self, Draft};
@@ -29,7 +29,7 @@ pub enum Place {
 pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let (id, content) = (&fork.id, fork.content());
     let draft = draft::get(view.db, id, &view.reader().name)?;
-    let presenter = view.desk.cast.presenter(fork.wording.campaign.as_deref());
+    let presenter = view.desk.cast.presenter(fork);
     let precedents = precedent::related(view, fork)?;
     let card = html! {
         article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {
@@ -52,6 +52,8 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             (precedent::beside(view, fork, &precedents)?)
             (remarks(fork))
             @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
+            (minds::refused(fork))
+            (minds::terms(fork))
             (answer::form(view, fork, draft.as_ref()))
             (triage::tools(view, fork, &precedents))
         }
@@ -75,6 +77,7 @@ fn byline(view: &View<'_>, fork: &Fork) -> Markup {
                 @if !place.is_empty() { span.as-written { (said(&place.join(" @ "))) } }
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
+            (minds::state(view, fork))
             @if is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind) { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
             @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }

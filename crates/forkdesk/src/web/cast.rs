@@ -8,6 +8,8 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use forkdesk_rules::digest;
+use forkdesk_rules::fork::Fork;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use wildmatch::WildMatch;
@@ -42,6 +44,7 @@ pub struct Cast {
     presenters: Vec<Presenter>,
     /// In the config's order, so the first pattern that matches wins.
     domains: Vec<(WildMatch, usize)>,
+    minds: BTreeMap<String, usize>,
 }
 
 /// The same built-in character for the same text, on every desk.
@@ -55,14 +58,14 @@ fn built_in(number: usize) -> Presenter {
 }
 
 impl Cast {
-    pub fn new(configured: &[config::Presenter]) -> Result<Self> {
-        let mut cast = Self { presenters: (0..BUILT_IN.len()).map(built_in).collect(), domains: Vec::new() };
+    pub fn new(configured: &[config::Presenter], minds: &[config::Mind]) -> Result<Self> {
+        let mut cast = Self {
+            presenters: (0..BUILT_IN.len()).map(built_in).collect(),
+            domains: Vec::new(),
+            minds: BTreeMap::new(),
+        };
         for config::Presenter { name, campaigns, tint, art } in configured {
-            let known = cast.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase());
-            let number = known.unwrap_or(cast.presenters.len());
-            if known.is_none() {
-                cast.presenters.push(Presenter { name: name.clone(), number, ..built_in(stable_choice(name)) });
-            }
+            let number = cast.enlist(name);
             let presenter = &mut cast.presenters[number];
             if let Some(tint) = tint {
                 let is_hex = tint
@@ -78,17 +81,38 @@ impl Cast {
             }
             cast.domains.extend(campaigns.iter().map(|pattern| (WildMatch::new_case_insensitive(pattern), number)));
         }
+        for config::Mind { instance, presenter, .. } in minds {
+            let number = cast.enlist(presenter.as_ref().unwrap_or(instance));
+            cast.minds.insert(instance.clone(), number);
+        }
         Ok(cast)
+    }
+
+    /// The number of the presenter with this name, who is added if she is new.
+    fn enlist(&mut self, name: &str) -> usize {
+        let known = self.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase());
+        known.unwrap_or_else(|| {
+            let number = self.presenters.len();
+            self.presenters.push(Presenter { name: name.into(), number, ..built_in(stable_choice(name)) });
+            number
+        })
     }
 
     /// Who presents when no fork is in view.
     pub fn host(&self) -> &Presenter {
-        self.presenter(None)
+        &self.presenters[self.configured("").unwrap_or(0)]
     }
 
-    pub fn presenter(&self, campaign: Option<&str>) -> &Presenter {
-        let configured = self.domains.iter().find(|(pattern, _)| pattern.matches(campaign.unwrap_or_default()));
-        &self.presenters[configured.map_or_else(|| campaign.map_or(0, stable_choice), |(_, number)| *number)]
+    fn configured(&self, campaign: &str) -> Option<usize> {
+        self.domains.iter().find(|(pattern, _)| pattern.matches(campaign)).map(|(_, number)| *number)
+    }
+
+    /// The campaign's presenter, else the mind's, else one of the built-in cast.
+    pub fn presenter(&self, fork: &Fork) -> &Presenter {
+        let campaign = fork.wording.campaign.as_deref();
+        let of_the_mind = fork.mind.as_ref().and_then(|link| self.minds.get(&link.instance).copied());
+        let number = self.configured(campaign.unwrap_or_default()).or(of_the_mind).or(campaign.map(stable_choice));
+        &self.presenters[number.unwrap_or(0)]
     }
 }
 

@@ -75,6 +75,7 @@ pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
             p.record-title { a href=(link) { (said(&fork.content().title)) } }
             @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
             @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
+            (super::minds::refused(fork))
             @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
             (buttons)
         }

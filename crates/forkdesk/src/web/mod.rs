@@ -17,6 +17,7 @@ mod history;
 mod keys;
 mod loose_ends;
 mod markdown;
+mod minds;
 mod notices;
 mod outcome;
 mod parts;

@@ -1,9 +1,9 @@
 //! How a fork ended.
 
-use super::action;
 use super::parts::{own_words, said, when};
 use super::precedent::link_to;
 use super::view::View;
+use super::{action, minds};
 use forkdesk_rules::fork::{Authority, Fork, How, Ruling};
 use forkdesk_rules::text::clip;
 use forkdesk_store::{Result, collection};
@@ -44,6 +44,7 @@ pub fn verdict(ruling: &Ruling) -> Markup {
         @if let Some(reason) = &ruling.reason { p.reason { span.label { "Its reason" } " " (said(reason)) } }
         @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
         @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
+        (minds::delivery(ruling.delivery.as_ref()))
     }
 }
 
@@ -61,6 +62,7 @@ pub fn closure(fork: &Fork) -> Markup {
             }
             p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
                 @if let Some(earlier) = &closed.settled_by { " " a href=(link_to(earlier)) { "See that decision." } } }
+            (minds::delivery(closed.delivery.as_ref()))
             @if let Some(reported) = fork.awaits_countersignature() {
                 p {
                     span.label { "Unsigned, as the agent reports it" } " "

@@ -1,9 +1,9 @@
 //! Earlier decisions: beside a question, on a page of them all, and one by one.
 
 use super::card::asker;
-use super::markdown;
 use super::parts::{choice, command, counted, own_words, said, search_box, when};
 use super::view::View;
+use super::{markdown, minds};
 use crate::meaning::{Method, Purpose, Ranked};
 use crate::ops::precedent::{OFFERED, hits, known};
 use forkdesk_rules::fork::{Fork, Kind, Reported, Status};
@@ -91,8 +91,8 @@ fn provenance(hit: &Precedent) -> Markup {
         (said(&hit.standing()))
         @match (hit.origin, &hit.date) {
             (Origin::Desk, _) => { ", " (when(hit.at)) }
-            (Origin::Imported, Some(date)) => { ", " (said(date)) }
-            (Origin::Imported, None) => {}
+            (_, Some(date)) => { ", " (said(date)) }
+            (_, None) => {}
         }
     }
 }
@@ -100,9 +100,9 @@ fn provenance(hit: &Precedent) -> Markup {
 fn decided(hit: &Precedent, limit: usize) -> Markup {
     html! {
         @for option in &hit.chosen {
-            p { span.pick.none[hit.origin == Origin::Imported] { @if hit.origin == Origin::Desk { (said(&option.label)) } @else { "chosen" } } " " (said(&clip(&option.text, limit))) }
+            p { span.pick.none[hit.origin != Origin::Desk] { @if hit.origin == Origin::Desk { (said(&option.label)) } @else { "chosen" } } " " (said(&clip(&option.text, limit))) }
         }
-        @if let Some(outcome) = hit.outcome.as_ref().filter(|_| hit.chosen.is_empty()) { p { (said(&clip(&without_inline_images(outcome), limit))) } }
+        @if let Some(outcome) = hit.outcome.as_ref().filter(|_| hit.chosen.is_empty() || hit.origin == Origin::Mind) { p { (said(&clip(&without_inline_images(outcome), limit))) } }
         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
         @if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
         @else if !hit.in_force { p { span.pick.none { "not in force" } " " (said(&clip(hit.status.as_deref().unwrap_or_default(), 100))) } }
@@ -111,6 +111,17 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
 
 fn summary(hit: &Precedent) -> Markup {
     html! { div.replaced[!hit.in_force] { p { (link(hit)) " " span.muted { (provenance(hit)) } } (decided(hit, 220)) } }
+}
+
+pub fn record(hit: &Precedent, limit: usize) -> Markup {
+    html! {
+        p.label.byline {
+            @if let Some(campaign) = &hit.campaign { span.campaign { (said(campaign)) } }
+            span { (provenance(hit)) }
+        }
+        p.record-title { (link(hit)) }
+        (decided(hit, limit))
+    }
 }
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
@@ -141,14 +152,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         section.group #decisions aria-label="Decisions" {
             @for hit in hits(view.db, &ranked[..ranked.len().min(PAGE)], &scope, ranked.len().min(PAGE))? {
                 (view.stamped(&format!("decision-{}", hit.id), html! {
-                    article.record.replaced[!hit.in_force] {
-                        p.label.byline {
-                            @if let Some(campaign) = &hit.campaign { span.campaign { (said(campaign)) } }
-                            span { (provenance(&hit)) }
-                        }
-                        p.record-title { (link(&hit)) }
-                        (decided(&hit, 300))
-                    }
+                    article.record.replaced[!hit.in_force] { (record(&hit, 300)) }
                 }))
             }
             @if ranked.is_empty() && view.search.is_some() { p.muted { "Nothing that was decided bears on that." } }
@@ -183,9 +187,10 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             @if let Some(source) = &hit.source { span.as-written { (said(source)) } }
         }
         h1.title { (said(&hit.title)) }
-        div.aside.success[hit.in_force && hit.origin == Origin::Desk].caution[hit.origin == Origin::Imported] {
+        div.aside.success[hit.in_force && hit.origin == Origin::Desk].caution[hit.origin != Origin::Desk] {
             @if hit.origin == Origin::Imported { p.label { "Imported by " (hit.by) ", " (when(hit.at)) ". Nobody signed it" } }
             (decided(&hit, 32 * 1024))
+            (minds::vouch_buttons(view, &hit))
             @if let Some(fork) = &hit.fork { p { a href={ "/fork/" (fork) } { "Open its fork" } } }
         }
         @if is_replaceable && view.reader().can(Capability::Rule) {

@@ -2,6 +2,7 @@
 
 use super::card::{Place, card, is_blocked};
 use super::loose_ends::{self, Resurfaced};
+use super::minds;
 use super::parts::{choice, command, counted, search_box};
 use super::view::View;
 use crate::client::DEFAULT_URL;
@@ -22,9 +23,11 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     queue.sort_by_key(|queued| !is_blocked(view, &queued.id, queued.kind));
     let matching = filtered(view, &queue)?;
     let resurfaced = loose_ends::resurfaced(view)?;
+    let unverified = minds::unverified(view)?;
     let is_filtered = ["q", "kind", "campaign", "agent", "old"].iter().any(|name| view.param(name).is_some());
     Ok(html! {
-        (headline(view, &queue, snoozed.len(), &resurfaced))
+        (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced))
+        (minds::outages(view))
         (loose_ends::pauses(view)?)
         @if queue.len() > 1 || is_filtered { (filters(view, &queue)) }
         @if is_filtered {
@@ -32,6 +35,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         }
         @for kind in Kind::ALL { (group(view, kind, &matching, &held)?) }
         @if queue.is_empty() { (getting_started(view)?) }
+        (minds::claims(view, &unverified)?)
         (loose_ends::snoozed(view, &snoozed)?)
         (loose_ends::ended(view, &resurfaced)?)
     })
@@ -78,7 +82,7 @@ fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Fork>> {
     Ok(forks?.into_iter().flatten().filter_map(|fork| fork.seen_by(view.reader())).collect())
 }
 
-fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, resurfaced: &[Resurfaced]) -> Markup {
+fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, unverified: usize, resurfaced: &[Resurfaced]) -> Markup {
     let counts = Kind::ALL.map(|kind| (kind, queue.iter().filter(|queued| queued.kind == kind).count()));
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
     html! {
@@ -89,6 +93,7 @@ fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, resurfaced: &[Res
                 @for (kind, count) in counts { @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } } }
                 @if old > 0 { li { a.overdue href="/?old=1" { (old) " over a day old" } } }
                 @if snoozed > 0 { li { a href="#snoozed" { (snoozed) " snoozed" } } }
+                @if unverified > 0 { li { a.overdue href="#unverified" { (unverified) " unverified" } } }
                 @for kind in resurfaced { li { a.overdue href={ "#" (kind.anchor) } { (kind.count) " " (kind.heading) } } }
             }
         }
@@ -129,7 +134,7 @@ fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Fork]) -> Re
 }
 
 fn getting_started(view: &View<'_>) -> Result<Markup> {
-    let is_new = identity::agents(view.db)?.is_empty();
+    let is_new = identity::agents(view.db)?.is_empty() && view.desk.bridges.is_empty();
     Ok(html! {
         @if is_new {
             p.lead.when-online { "When an agent needs a decision, it appears here, and your ruling wakes it." }

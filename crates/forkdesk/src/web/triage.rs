@@ -19,7 +19,7 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
     if fork.status != Status::Open {
         return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() {
             (review(fork))
-            @if let Some(ruling) = &fork.ruling {
+            @if let Some(ruling) = fork.ruling.as_ref().filter(|_| fork.owner().is_none()) {
                 details id={ "record-" (ruling.id) } data-own { summary { "Supersede it with a wider ruling of your own" } (super::precedent::record_form(Some(&ruling.id))) }
             }
         } (keepsakes(view, fork)) };
@@ -31,10 +31,10 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
         div.tools {
             @if let Some(scope) = suggest(fork).filter(|_| may_manage) { (always_allow(&id, scope)) }
             details id={ "more-" (id) } data-own {
-                summary { @if fork.kind == Kind::Question { "Snooze, decline or pause" } @else { "Snooze or pause" } }
+                summary { @if fork.is_mirror() { "Snooze or decline" } @else if fork.kind == Kind::Question { "Snooze, decline or pause" } @else { "Snooze or pause" } }
                 (snooze(fork))
                 @if fork.kind == Kind::Question { (decline(fork, precedents)) }
-                @if may_manage {
+                @if may_manage && !fork.is_mirror() {
                     div.actions {
                         @if let Some(session) = fork.content().session() {
                             (act("pause.set", &json!({"agent": fork.asker, "session": session, "paused": true}), "Pause this session"))

@@ -96,6 +96,7 @@ impl Scene {
             "precedent.import" => {
                 json!({"record": {"source": self.fresh_name(), "title": "T", "in_force": true, "text": ""}})
             }
+            "precedent.vouch" => json!({"id": "m-unknown", "shown": "", "stands": true}),
             "ruling.record" => json!({"title": "T", "words": "W"}),
             "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
             | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),

@@ -13,6 +13,7 @@ mod identity;
 mod import;
 mod mcp;
 mod meaning;
+mod minds;
 mod mock;
 mod notices;
 mod passkeys;

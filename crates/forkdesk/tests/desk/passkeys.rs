@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 const ORIGIN: &str = "https://desk.example.com";
 
+type Sign = dyn Fn(&[u8]) -> Vec<u8>;
+
 /// An authenticator in software.
 pub struct Passkey {
     owner: Human,
     spki: Vec<u8>,
-    sign: Box<dyn Fn(&[u8]) -> Vec<u8>>,
+    sign: Box<Sign>,
 }
 
 impl Passkey {

@@ -112,6 +112,9 @@ fn must_have_signed(
         }
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
+        (Event::RecordVouched { record, shown, stands, .. }, _) => {
+            ("precedent.vouch", json!({"id": record, "shown": shown, "stands": stands}))
+        }
         (Event::RulingRecorded { campaign, supersedes, .. }, _) => {
             let mut input = json!({"title": entry.text_of(part::TITLE), "words": words, "supersedes": supersedes});
             if supersedes.is_none() {

@@ -5,7 +5,7 @@
 
 mod human;
 
-use crate::fork::{Authority, Fork, How, Kind};
+use crate::fork::{Authority, Fork, How, Kind, mind_asker};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{Invite, Key};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
@@ -59,6 +59,7 @@ pub fn check_author<B: Before>(entry: &Entry, before: &B) -> Result<(), B::Error
         Actor::Human(name) => human::check(entry, name, before),
         Actor::Agent(name) => Ok(ensure(entry, agent_may(entry, name, before)?, "is not that agent's to write")?),
         Actor::Desk => Ok(ensure(entry, desk_may(entry, before)?, "is not the desk's to write")?),
+        Actor::Mind(instance) => Ok(ensure(entry, mind_may(entry, instance, before)?, "is not that mind's to write")?),
         Actor::Stranger => {
             let is_pairing = matches!(body.event, Event::ForkRaised { kind: Kind::Pairing, .. });
             Ok(ensure(entry, is_pairing, "is not a stranger's to write")?)
@@ -90,13 +91,29 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
         return Ok(false);
     };
     Ok(match &entry.body.event {
-        Event::ForkRaised { asker, kind, .. } => asker == name && *kind != Kind::Pairing,
-        Event::RecordImported { record, .. } => record.starts_with("i-"),
+        Event::ForkRaised { asker, kind, mind, .. } => {
+            asker == name && (*kind == Kind::Question || (*kind == Kind::Approval && mind.is_none()))
+        }
+        Event::RecordImported { record, unverified, .. } => record.starts_with("i-") && !unverified,
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRevised { fork, .. }
         | Event::ForkRemarked { fork, .. }
         | Event::ForkWithdrawn { fork, .. }
         | Event::ForkRedeemed { fork, .. } => before.fork(fork)?.is_some_and(|fork| fork.is_asked_by(&agent)),
+        _ => false,
+    })
+}
+
+/// A mind touches only its own questions, and never makes a ruling of the desk.
+fn mind_may<B: Before>(entry: &Entry, instance: &str, before: &B) -> Result<bool, B::Error> {
+    Ok(match &entry.body.event {
+        Event::ForkRaised { asker, kind: Kind::Question, mind: Some(link), .. } => {
+            link.instance == instance && *asker == mind_asker(instance)
+        }
+        Event::RecordImported { record, .. } => record.starts_with("m-"),
+        Event::MindAnswered { fork, .. } | Event::ForkWithdrawn { fork, how: How::InItsMind, .. } => {
+            before.fork(fork)?.is_some_and(|fork| fork.owner().is_some_and(|link| link.instance == instance))
+        }
         _ => false,
     })
 }

@@ -160,7 +160,7 @@ pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>)
         )?;
         return Ok(Raising::Retry(earlier.into()));
     }
-    let event = Event::ForkRaised { fork: id, kind: content.kind(), asker: asker.name.clone(), key, terms };
+    let event = Event::ForkRaised { fork: id, kind: content.kind(), asker: asker.name.clone(), key, terms, mind: None };
     let change = Change::from(event).with(part::CONTENT, content.stored());
     Ok(Raising::New(content.into(), change.into()))
 }

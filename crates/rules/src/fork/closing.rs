@@ -21,6 +21,8 @@ pub enum How {
     Declined,
     Duplicate,
     Expired,
+    /// The Huginn mind that owns the question resolved it.
+    InItsMind,
 }
 
 impl How {
@@ -32,6 +34,7 @@ impl How {
             Self::Declined => "declined",
             Self::Duplicate => "duplicate",
             Self::Expired => "expired",
+            Self::InItsMind => "resolved in its mind",
         }
     }
 
@@ -52,6 +55,9 @@ pub struct Closed {
     pub settled_by: Option<RulingId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Reported>,
+    /// Whether it has reached the mind that owns the question, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<super::Delivery>,
     pub at: Timestamp,
     pub seq: i64,
 }

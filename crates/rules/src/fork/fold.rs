@@ -1,6 +1,6 @@
 //! Builds a fork from its ledger entries.
 
-use super::{ALLOW, Closed, Content, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording};
+use super::{ALLOW, Closed, Content, Delivery, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording};
 use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, Terms, part};
 use crate::{digest, limits};
 use serde_json::json;
@@ -31,7 +31,7 @@ impl Fork {
     }
 
     fn begin(entry: &Entry) -> Result<Self, BadEntry> {
-        let Event::ForkRaised { fork, kind, asker, key, terms } = &entry.body.event else {
+        let Event::ForkRaised { fork, kind, asker, key, terms, mind } = &entry.body.event else {
             return Err(entry.bad("is about a fork that was never raised"));
         };
         let mut fork = Self {
@@ -46,6 +46,10 @@ impl Fork {
             expires_at: None,
             ruling: None,
             superseded: Vec::new(),
+            refused: Vec::new(),
+            mind: mind.clone(),
+            delivery: (mind.is_some() && !matches!(entry.body.actor, Actor::Mind(_))).then_some(Delivery::Pending),
+            refused_seq: 0,
             grant: None,
             remarks: Vec::new(),
             closed: None,
@@ -84,7 +88,9 @@ impl Fork {
                     return Err(entry.bad(format!("rules on {} as it did not then stand", self.id)));
                 }
                 let ruling = Ruling {
-                    id: self.id.ruling(self.superseded.len() + usize::from(self.ruling.is_some()) + 1),
+                    id: self
+                        .id
+                        .ruling(self.superseded.len() + self.refused.len() + usize::from(self.ruling.is_some()) + 1),
                     choices: picks.iter().map(|&pick| self.label_at(pick)).collect(),
                     words: entry.text_of(part::WORDS),
                     action: entry.json_of(part::ACTION)?,
@@ -101,6 +107,7 @@ impl Fork {
                     supersedes: supersedes.clone(),
                     superseded_by: None,
                     note: authority.note().into(),
+                    delivery: self.owes_for(entry),
                 };
                 self.settle(ruling, entry);
             }
@@ -114,6 +121,7 @@ impl Fork {
                     see: see.clone(),
                     settled_by: settled_by.clone(),
                     answer: entry.json_of(part::ANSWER)?,
+                    delivery: self.owes_for(entry),
                     at,
                     seq,
                 });
@@ -121,9 +129,19 @@ impl Fork {
             Event::ForkExpired { .. } if self.is_due(at) => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
                 self.status = Status::Expired;
-                self.closed =
-                    Some(Closed { how: How::Expired, by, reason, see: None, settled_by: None, answer: None, at, seq });
+                self.closed = Some(Closed {
+                    how: How::Expired,
+                    by,
+                    reason,
+                    see: None,
+                    settled_by: None,
+                    answer: None,
+                    delivery: self.owes_for(entry),
+                    at,
+                    seq,
+                });
             }
+            Event::MindAnswered { entry: about, receipt, .. } => return self.hear_mind(entry, *about, receipt.clone()),
             Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
             Event::ForkRedeemed { key, .. } => {
                 let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());

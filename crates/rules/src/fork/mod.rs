@@ -8,6 +8,7 @@ mod closing;
 mod content;
 mod fold;
 mod grant;
+mod mind;
 mod ruling;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,9 @@ pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
 pub use closing::{Closed, Decline, How, Reported, Withdraw, close_erased, decline, expire, orphan, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};
 pub use grant::{Grant, Redeem, redeem};
+pub use mind::{
+    Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
+};
 pub use ruling::{Authority, Rule, Ruling, rule, set_review};
 
 use crate::id::ForkId;
@@ -100,6 +104,15 @@ pub struct Fork {
     pub ruling: Option<Ruling>,
     /// Rulings that were replaced, oldest first.
     pub superseded: Vec<Ruling>,
+    /// Rulings that a mind refused. They were never in force there, and are not here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<Ruling>,
+    /// The Huginn mind that owns the question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mind: Option<Link>,
+    /// Whether a question that was raised here has reached its mind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<Delivery>,
     /// For an approval that was allowed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grant: Option<Grant>,
@@ -112,6 +125,8 @@ pub struct Fork {
     pub seq: i64,
     #[serde(skip)]
     pub raised_seq: i64,
+    #[serde(skip)]
+    pub refused_seq: i64,
 }
 
 impl Kind {
@@ -153,8 +168,13 @@ impl Fork {
         self.wording.salt.is_none()
     }
 
-    /// Whether an agent asked, and so is owed the answer.
+    /// Whether an agent asked here, and so is owed the answer.
     pub fn has_an_asker(&self) -> bool {
+        self.makes_precedent() && !self.is_mirror()
+    }
+
+    /// Pairings and the desk's practice question make none.
+    pub fn makes_precedent(&self) -> bool {
         self.kind != Kind::Pairing && self.asker != crate::ledger::Actor::Desk.name()
     }
 
@@ -191,11 +211,11 @@ impl Fork {
         self
     }
 
-    /// The last entry that the asker needs to hear of: a human's remark, or the fork's end.
+    /// The last entry that the asker needs to hear of: a human's remark, the fork's end, or a mind's refusal of a ruling.
     pub fn answered_seq(&self) -> i64 {
         let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
         let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];
-        ends.into_iter().chain([remark]).flatten().max().unwrap_or(0)
+        ends.into_iter().chain([remark]).flatten().fold(self.refused_seq, i64::max)
     }
 
     /// A human's last remark, if the asker has neither replied nor revised since.

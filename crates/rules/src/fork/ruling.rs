@@ -84,6 +84,9 @@ pub struct Ruling {
     pub seq: i64,
     pub supersedes: Option<RulingId>,
     pub superseded_by: Option<RulingId>,
+    /// Whether it has reached the mind that owns the question, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delivery: Option<super::Delivery>,
     /// How to read this ruling.
     pub note: String,
 }

@@ -5,6 +5,7 @@ pub mod rank;
 pub mod terms;
 
 use crate::Timestamp;
+use crate::claim::Claim;
 use crate::fork::{Authority, Choice, Fork, Ruling};
 use crate::id::{ForkId, RulingId};
 use crate::text::clip;
@@ -19,6 +20,8 @@ pub enum Origin {
     Desk,
     /// An agent imported it from a file. Nobody signed it.
     Imported,
+    /// A Huginn mind holds it, and this desk did not sign it.
+    Mind,
 }
 
 /// An earlier decision. It is evidence of what the human wants, and no permission.
@@ -39,7 +42,10 @@ pub struct Precedent {
     pub words: Option<String>,
     /// Only the origin `desk` has this.
     pub authority: Option<Authority>,
-    /// Who ruled, or who imported it.
+    /// Only the origin `mind` has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Claim>,
+    /// Who ruled, who imported it, or the mind that holds it.
     pub by: String,
     /// When it reached this desk.
     pub at: Timestamp,
@@ -53,7 +59,7 @@ pub struct Precedent {
     /// Whether it seems to settle the very question that was asked.
     #[serde(default)]
     pub strong: bool,
-    /// An imported record's path.
+    /// An imported record's path, or a ruling's id in its mind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     /// An imported record's own status.
@@ -69,7 +75,7 @@ pub struct Precedent {
     pub note: String,
 }
 
-pub(crate) fn day_of(at: Timestamp) -> Option<String> {
+pub fn day_of(at: Timestamp) -> Option<String> {
     Some(jiff::Timestamp::from_second(at.seconds()).ok()?.strftime("%Y-%m-%d").to_string())
 }
 
@@ -126,7 +132,7 @@ impl Precedent {
     pub fn gist(&self) -> String {
         let picks = self.chosen.iter().map(|option| match self.origin {
             Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, 200)),
-            Origin::Imported => format!("chose {}", one_line(&option.text, 200)),
+            Origin::Imported | Origin::Mind => format!("chose {}", one_line(&option.text, 200)),
         });
         let outcome = self.outcome.iter().map(|outcome| one_line(outcome, 400));
         let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, 400)));
@@ -138,7 +144,7 @@ impl Precedent {
         match self.authority {
             Some(Authority::Operator) => format!("ruled by {}", self.by),
             Some(automatic) => format!("{}, with no human", automatic.name()),
-            None => "imported, unsigned".into(),
+            None => self.claim.as_ref().map_or_else(|| "imported, unsigned".into(), |claim| claim.describe(&self.by)),
         }
     }
 
@@ -149,7 +155,10 @@ impl Precedent {
 
     /// Whether an asker should be handed this before a human is troubled. An automatic ruling settles nothing else.
     pub fn settles(&self) -> bool {
-        self.strong && self.in_force && self.authority.is_none_or(|authority| authority == Authority::Operator)
+        self.strong
+            && self.in_force
+            && self.claim.as_ref().is_none_or(Claim::is_credible)
+            && self.authority.is_none_or(|authority| authority == Authority::Operator)
     }
 }
 

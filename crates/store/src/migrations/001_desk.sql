@@ -97,6 +97,13 @@ CREATE TABLE documents (
     replaced_by TEXT
 );
 CREATE INDEX documents_by_campaign ON documents (campaign);
+-- A mind's rulings. `vouched` is the entry in which a human countersigned or disowned one.
+CREATE TABLE claims (id TEXT PRIMARY KEY, instance TEXT NOT NULL, unverified BIGINT NOT NULL, vouched BIGINT, stands BIGINT);
+CREATE INDEX claims_unverified ON claims (instance) WHERE unverified = 1;
+-- The forks that a mind owns. `owed` is the oldest entry that it has yet to be told of, so this is the bridge's outbox.
+CREATE TABLE mind_forks (raised_seq INTEGER PRIMARY KEY, fork TEXT NOT NULL, instance TEXT NOT NULL, question TEXT NOT NULL, owed BIGINT);
+CREATE INDEX mind_forks_by_question ON mind_forks (instance, question);
+CREATE INDEX mind_forks_owed ON mind_forks (instance, owed) WHERE owed IS NOT NULL;
 CREATE TABLE pauses (target TEXT PRIMARY KEY);
 
 -- Beside the ledger.

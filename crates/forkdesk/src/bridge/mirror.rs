@@ -1,0 +1,115 @@
+//! Brings the ledger into step with one document of a mind. Doing it twice changes nothing.
+
+use super::documents::{self, DISOWNING};
+use crate::ops::Write;
+use forkdesk_huginn::{Document, Outcome, Question, Status, View};
+use forkdesk_rules::claim::{self, OPERATOR, Verdict};
+use forkdesk_rules::fork::{self as rules, Delivery, Fork, Kind, Link, mind_asker, resolved_in_mind};
+use forkdesk_rules::id::{ForkId, RulingId};
+use forkdesk_rules::ledger::{Actor, Change, Event, Terms, part};
+use forkdesk_rules::notice::Occasion;
+use forkdesk_rules::record::Place;
+use forkdesk_rules::{digest, limits};
+use forkdesk_store::precedent::{self, Scope};
+use forkdesk_store::{Db, Result, fork, mind, notice, random};
+use std::collections::BTreeMap;
+
+/// A fork that still owes its mind something is left alone: delivering that will bring the truth with it.
+pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Result<()> {
+    let Document::Question(question) = &view.document else { return Ok(()) };
+    let latest = mind::fork_of(write.db, instance, &view.id.id)?;
+    let is_open = latest.as_ref().is_some_and(|fork| fork.status == rules::Status::Open);
+    match (&view.status, latest) {
+        (_, Some(fork)) if fork.owed().is_some() => Ok(()),
+        (Status::Resolved { record, .. }, Some(fork)) if is_open => {
+            close(write, instance, &fork, documents::how_it_ended(record))
+        }
+        // Mirroring an erased question again would bring its secret back.
+        (Status::InForce, latest)
+            if !is_open && !latest.as_ref().is_some_and(Fork::is_erased) && is_of_a_sane_size(view) =>
+        {
+            raise(write, instance, &view.id.id, question)
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn vanished(write: &mut Write<'_, '_>, instance: &str, question: &str) -> Result<()> {
+    match mind::fork_of(write.db, instance, question)? {
+        Some(fork) if fork.status == rules::Status::Open && fork.owed().is_none() => {
+            close(write, instance, &fork, "The mind no longer has this question.".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Huginn's own bounds are far lower, so only a broken peer fails this.
+fn is_of_a_sane_size(view: &View) -> bool {
+    let is_sane = digest::canonical(view).len() <= limits::CONTEXT_BYTES;
+    if !is_sane {
+        tracing::warn!("a mind's document is larger than Huginn allows, and is not mirrored");
+    }
+    is_sane
+}
+
+fn close(write: &mut Write<'_, '_>, instance: &str, fork: &Fork, how: String) -> Result<()> {
+    write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how))
+}
+
+fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Question) -> Result<()> {
+    let fork = ForkId::new(random());
+    let event = Event::ForkRaised {
+        fork: fork.clone(),
+        kind: Kind::Question,
+        asker: mind_asker(instance),
+        key: None,
+        terms: Terms { campaign: Some(question.campaign.clone()), ..Terms::default() },
+        mind: Some(Link { instance: instance.into(), question: id.into(), asked_on: Some(question.asked_on.clone()) }),
+    };
+    let change = Change::from(event).with(part::CONTENT, documents::content(question).stored());
+    write.append(Actor::Mind(instance.into()), change)?;
+    notice::enqueue(write.db, &fork, Occasion::Raised, None, write.now)
+}
+
+/// `asked` holds the question that it answers. `first_seen` is the last batch from before the bridge.
+pub fn ruling(
+    write: &mut Write<'_, '_>,
+    instance: &str,
+    view: &View,
+    asked: &BTreeMap<String, Question>,
+    first_seen: u64,
+) -> Result<()> {
+    let Document::Ruling(ruling) = &view.document else { return Ok(()) };
+    if !is_of_a_sane_size(view) || is_this_desks(write.db, instance, view, &ruling.label)? {
+        return Ok(());
+    }
+    let unknown = Outcome::Other(serde_json::Value::Null);
+    let ended = match &view.status {
+        Status::InForce => None,
+        Status::Resolved { record, .. } => Some(&record.outcome),
+        Status::Other(_) => Some(&unknown),
+    };
+    let place = |id: &str| Place { source: id.into(), anchor: Some(instance.into()) };
+    let record = documents::record(ruling, place, ruling.answers.as_ref().and_then(|id| asked.get(id)), ended);
+    let is_unverified = ruling.authority == OPERATOR && record.in_force && view.admission.ordinal > first_seen;
+    let latest = precedent::entry_of(write.db, &claim::id_of(instance, &record.source))?;
+    write.append(
+        Actor::Mind(instance.into()),
+        claim::mirror(&record, ruling.campaign.clone(), is_unverified, latest.as_ref()),
+    )
+}
+
+/// Goes by the ledger. The label and the provenance prove nothing, since any writer can copy them.
+fn is_this_desks(db: &dyn Db, instance: &str, view: &View, label: &str) -> Result<bool> {
+    if let Some(record) = label.strip_prefix(DISOWNING) {
+        let disowned = precedent::get(db, &RulingId(record.into()), &Scope::default())?.filter(|it| {
+            it.by == instance && it.claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned)
+        });
+        return Ok(disowned.as_ref().and_then(documents::disowning).is_some_and(|(sent, _)| sent == view.document));
+    }
+    let Some(fork) = fork::get(db, ForkId(label.into()).without_ruling())? else { return Ok(false) };
+    let Some(link) = fork.owner().filter(|link| link.instance == instance) else { return Ok(false) };
+    Ok(fork.ruling.iter().chain(&fork.superseded).any(|ruling| {
+        documents::ruling_id(link, ruling) == view.id.id && matches!(ruling.delivery, Some(Delivery::Admitted { .. }))
+    }))
+}
