@@ -31,14 +31,14 @@ class Mind:
         return [view["document"]["value"] for view in self("documents") if view["document"]["kind"] == "ruling"]
 
 
-def question(number, context):
+def question(number, is_long):
     return {
         "label": f"q{number}",
         "title": f"Keep table {number}?",
-        "question": context,
+        "question": "Long. " * 660 if is_long else "Short.",
         "options": [{"label": "keep", "text": "Keep it"}, {"label": "drop", "text": "Drop it"}],
         "recommended": "keep",
-        "depends": ["The migration"],
+        "depends": ["Much work. " * 90] * 3 if is_long else ["The migration"],
         "asked_on": "2026-10-21",
     }
 
@@ -52,7 +52,7 @@ def minds():
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             mind = Mind(instance, stack.enter_context(process))
             # One page of these is too large for an ordinary reply.
-            asked = [question(n, "Long. " * 660 if instance == "eureka" and n >= 200 else "Short.") for n in range(QUESTIONS)]
+            asked = [question(n, instance == "eureka" and 200 <= n < 400) for n in range(QUESTIONS)]
             for start in range(0, QUESTIONS, 50):
                 mind.admit("question", *asked[start : start + 50])
             started.append(mind)
@@ -66,7 +66,7 @@ def config(minds):
 
 def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
     eureka, void = minds
-    expect(page.locator("#headline h1")).to_have_text(f"{2 * QUESTIONS} forks wait", timeout=SLOW)
+    expect(page.locator("#headline")).to_contain_text(f"{2 * QUESTIONS} forks wait", timeout=SLOW)
     assert eureka("deferred") >= 1
 
     forks = {}
@@ -82,7 +82,9 @@ def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
         press_sign(page, first)
         pick(page, second, "keep")
         press_sign(page, second)
-        expect(page.locator("#recorded .record", has_text=mind.instance).filter(has_text="with receipt")).to_have_count(2, timeout=SLOW)
+        expect(page.locator("#recorded .record", has_text=mind.instance).filter(has_text="with receipt")).to_have_count(
+            2, timeout=SLOW
+        )
         assert [(it["answers"], it["choice"], it["operator_quote"], it["authority"]) for it in mind.rulings()] == [
             (f"{mind.instance}:question:q0", "drop", "Drop it <now>.", "Operator"),
             (f"{mind.instance}:question:q1", "keep", None, "Operator"),
@@ -92,7 +94,9 @@ def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
     void({"up": False})
     expect(page.locator("#mind-void")).to_contain_text("is unreachable", timeout=SLOW)
     claim = {"label": "x", "title": "Keep table 2?", "answers": "void:question:q2", "choice": "drop"}
-    void.admit("ruling", {**claim, "ruling": "Dropped.", "ruled_on": "2026-10-22", "precedents": [], "authority": "Operator"})
+    void.admit(
+        "ruling", {**claim, "ruling": "Dropped.", "ruled_on": "2026-10-22", "precedents": [], "authority": "Operator"}
+    )
     pick(page, beaten, "keep")
     press_sign(page, beaten)
     row = page.locator(f"#record-{beaten['id']}")
@@ -101,7 +105,7 @@ def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
     expect(row).to_contain_text("This ruling is not in force", timeout=SLOW)
     expect(row).to_contain_text("Answered elsewhere, by void:ruling:x")
     expect(page.locator("#headline")).to_contain_text("1 unverified", timeout=SLOW)
-    expect(page.locator("#headline h1")).to_have_text(f"{2 * QUESTIONS - 5} forks wait")
+    expect(page.locator("#headline")).to_contain_text(f"{2 * QUESTIONS - 5} forks wait")
 
     page.goto(f"{desk.url}/?campaign=void&show=1")
     page.set_viewport_size({"width": 360, "height": 740})
@@ -109,5 +113,5 @@ def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
     assert not overflows_sideways(page) and not axe_findings(page)
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Disown it").click()
-    expect(page.locator("#headline h1")).to_have_text(f"{2 * QUESTIONS - 4} forks wait", timeout=SLOW)
+    expect(page.locator("#headline")).to_contain_text(f"{2 * QUESTIONS - 4} forks wait", timeout=SLOW)
     assert [len(mind.rulings()) for mind in minds] == [2, 4]

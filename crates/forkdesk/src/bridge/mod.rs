@@ -23,13 +23,18 @@ const POLL: Duration = Duration::from_millis(500);
 pub struct Bridge {
     mind: Mind,
     campaigns: Vec<WildMatch>,
-    pub trouble: watch::Sender<Option<Trouble>>,
+    reach: watch::Sender<Reach>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Trouble {
-    pub since: Timestamp,
-    pub why: String,
+pub enum Reach {
+    /// The desk has just started, and has yet to read the mind through.
+    Unread,
+    InStep,
+    Lost {
+        since: Timestamp,
+        why: String,
+    },
 }
 
 impl Bridge {
@@ -41,7 +46,7 @@ impl Bridge {
             bridges.push(Self {
                 mind: Mind::new(instance, endpoint).with_context(|| format!("cannot use the mind {instance}"))?,
                 campaigns: campaigns.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect(),
-                trouble: watch::Sender::new(None),
+                reach: watch::Sender::new(Reach::Unread),
             });
         }
         Ok(bridges)
@@ -55,18 +60,22 @@ impl Bridge {
         self.campaigns.iter().any(|pattern| pattern.matches(campaign))
     }
 
+    pub fn reach(&self) -> Reach {
+        self.reach.borrow().clone()
+    }
+
     fn note(&self, desk: &Desk, outcome: Result<()>) {
-        let before = self.trouble.borrow().clone();
-        let since = before.as_ref().map_or_else(now, |trouble| trouble.since);
-        let trouble = outcome.err().map(|error| Trouble { since, why: error.to_string() });
-        if trouble == before {
+        let before = self.reach();
+        let since = if let Reach::Lost { since, .. } = before { since } else { now() };
+        let reach = outcome.map_or_else(|error| Reach::Lost { since, why: error.to_string() }, |()| Reach::InStep);
+        if reach == before {
             return;
         }
-        match &trouble {
-            Some(Trouble { why, .. }) => tracing::warn!(mind = self.instance(), ?why, "a mind is unreachable"),
-            None => tracing::info!(mind = self.instance(), "a mind is back"),
+        match &reach {
+            Reach::Lost { why, .. } => tracing::warn!(mind = self.instance(), ?why, "a mind is unreachable"),
+            _ => tracing::info!(mind = self.instance(), "in step with a mind"),
         }
-        self.trouble.send_replace(trouble);
+        self.reach.send_replace(reach);
         desk.live.beat();
     }
 }

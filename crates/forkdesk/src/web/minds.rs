@@ -3,6 +3,7 @@
 use super::parts::{act, act_with_care, counted, said, when};
 use super::view::View;
 use super::{outcome, precedent as decisions};
+use crate::bridge::Reach;
 use forkdesk_rules::claim::Verdict;
 use forkdesk_rules::fork::{Delivery, Fork, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
@@ -14,13 +15,19 @@ use serde_json::json;
 
 const SHOWN: usize = 20;
 
+/// Whether an empty queue is known to be empty.
+pub fn are_in_step(view: &View<'_>) -> bool {
+    view.desk.bridges.iter().all(|bridge| bridge.reach() == Reach::InStep)
+}
+
 pub fn outages(view: &View<'_>) -> Markup {
     html! {
         @for bridge in &view.desk.bridges {
-            @if let Some(trouble) = bridge.trouble.borrow().clone() {
+            @if bridge.reach() == Reach::Unread { p.muted { "Reading the mind " (bridge.instance()) "…" } }
+            @if let Reach::Lost { since, why } = bridge.reach() {
                 div.aside.caution.unreachable id={ "mind-" (bridge.instance()) } {
                     p { "The mind " (bridge.instance()) " is unreachable. Its questions are as last known, and rulings wait here until it is back." }
-                    p.muted.small { "Noticed " (when(trouble.since)) ": " (said(&trouble.why)) "." }
+                    p.muted.small { "Noticed " (when(since)) ": " (said(&why)) "." }
                 }
             }
         }
@@ -33,7 +40,7 @@ pub fn state(view: &View<'_>, fork: &Fork) -> Markup {
     let bridge = view.desk.bridges.iter().find(|bridge| bridge.instance() == link.instance);
     html! {
         @if let Some(day) = &link.asked_on { span { "asked " (said(day)) } }
-        @if bridge.is_none_or(|bridge| bridge.trouble.borrow().is_some()) { span.overdue { (link.instance) " is unreachable" } }
+        @if bridge.is_none_or(|bridge| matches!(bridge.reach(), Reach::Lost { .. })) { span.overdue { (link.instance) " is unreachable" } }
     }
 }
 

@@ -87,7 +87,8 @@ fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, unverified: usize
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
     html! {
         header #headline {
-            @if queue.is_empty() { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
+            @if queue.is_empty() && !minds::are_in_step(view) { h1 { "Out of touch with a mind" } }
+            @else if queue.is_empty() { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
             @else { h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } } }
             ul.inline.counts {
                 @for (kind, count) in counts { @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } } }

@@ -255,8 +255,8 @@ fn an_operator_ruling_that_she_did_not_sign_is_hers_to_countersign_or_disown() {
     desk.restart();
     let (honest, forged) = (decision(&desk, "true"), decision(&desk, "forged"));
     assert_eq!([&honest["claim"]["verdict"], &forged["claim"]["verdict"]], ["unverified"; 2]);
-    let page = desk.view("/", json!({}));
-    assert!(page.contains("Nothing waits") && page.contains("2 unverified rulings"));
+    let page = eventually(|| Some(desk.view("/", json!({}))).filter(|page| page.contains("Nothing waits")));
+    assert!(page.contains("2 unverified rulings"));
 
     let vouch = |it: &Value, stands: bool| {
         desk.ada.call("precedent.vouch", json!({"id": it["id"], "shown": it["claim"]["shown"], "stands": stands}))
