@@ -33,7 +33,7 @@ class Mind:
 
 def question(number, is_long):
     return {
-        "label": f"q{number}",
+        "label": f"q{number:03}",
         "title": f"Keep table {number}?",
         "question": "Long. " * 660 if is_long else "Short.",
         "options": [{"label": "keep", "text": "Keep it"}, {"label": "drop", "text": "Drop it"}],
@@ -86,14 +86,14 @@ def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
             2, timeout=SLOW
         )
         assert [(it["answers"], it["choice"], it["operator_quote"], it["authority"]) for it in mind.rulings()] == [
-            (f"{mind.instance}:question:q0", "drop", "Drop it <now>.", "Operator"),
-            (f"{mind.instance}:question:q1", "keep", None, "Operator"),
+            (f"{mind.instance}:question:q000", "drop", "Drop it <now>.", "Operator"),
+            (f"{mind.instance}:question:q001", "keep", None, "Operator"),
         ]
 
     beaten = forks[void][2]
     void({"up": False})
     expect(page.locator("#mind-void")).to_contain_text("is unreachable", timeout=SLOW)
-    claim = {"label": "x", "title": "Keep table 2?", "answers": "void:question:q2", "choice": "drop"}
+    claim = {"label": "x", "title": "Keep table 2?", "answers": "void:question:q002", "choice": "drop"}
     void.admit(
         "ruling", {**claim, "ruling": "Dropped.", "ruled_on": "2026-10-22", "precedents": [], "authority": "Operator"}
     )

@@ -76,6 +76,9 @@ pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
     let fork = last.fork().map(|id| fork::get(db, id)).transpose()?.flatten().filter(|fork| !fork.is_erased());
     let mut fork = fork.ok_or_else(|| unproved("does not hold what was shown"))?;
     (fork.remarks, fork.superseded, fork.closed) = (Vec::new(), Vec::new(), None);
+    // What a mind said is nobody's signed word.
+    (fork.refused, fork.delivery) = (Vec::new(), None);
+    fork.ruling.iter_mut().for_each(|ruling| ruling.delivery = None);
     let ruling = fork.ruling.as_ref().ok_or_else(|| unproved("does not end in a ruling"))?;
     if ruling.title.is_some() {
         return Err(unproved("is of a ruling that was recorded by itself, whose statement does not quote the fork"));

@@ -40,6 +40,8 @@ class Ruling:
     #: For an answer "as before": the earlier decision's id, and what it said.
     cites: str | None = None
     citation: str | None = None
+    #: For a question that a Huginn mind owns: its `state`, with a `receipt` or a `reason`.
+    delivery: Json | None = None
 
     @classmethod
     def read(cls, raw: Json) -> "Ruling":
@@ -56,12 +58,14 @@ class Remark:
 
 @dataclass(frozen=True)
 class Closed:
-    #: `withdrawn`, `expired`, `declined`, `duplicate` or `answered_elsewhere`.
+    #: `withdrawn`, `expired`, `declined`, `duplicate`, `answered_elsewhere`, `settled` or `in_its_mind`.
     how: str
     by: str
     reason: str = ""
     #: The fork to look at instead.
     see: str | None = None
+    #: The precedent that answers it.
+    settled_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,8 @@ class Fork:
     key: str | None = None
     #: Related earlier rulings. Only `ask` fills this.
     precedents: list[Precedent] = field(default_factory=list)
+    #: Rulings that a Huginn mind refused. They are not in force.
+    refused: list[Ruling] = field(default_factory=list)
 
     @classmethod
     def read(cls, raw: Json) -> "Fork":
@@ -121,6 +127,7 @@ class Fork:
             grant=_read(Grant, raw["grant"]) if raw.get("grant") else None,
             closed=_read(Closed, raw["closed"]) if raw.get("closed") else None,
             remarks=[_read(Remark, remark) for remark in raw["remarks"]],
+            refused=[Ruling.read(ruling) for ruling in raw.get("refused", [])],
             raw=raw,
         )
 
@@ -150,6 +157,8 @@ class News:
     rulings: list[tuple[str, Ruling]]
     remarks: list[tuple[str, Remark]]
     closed: list[tuple[str, Closed]]
+    #: Rulings that a Huginn mind refused, and that are no longer in force.
+    refused: list[tuple[str, Ruling]]
 
     @classmethod
     def read(cls, raw: Json) -> "News":
@@ -159,4 +168,5 @@ class News:
             rulings=[(item["fork"], Ruling.read(item)) for item in raw["rulings"]],
             remarks=[(item["fork"], _read(Remark, item)) for item in raw["remarks"]],
             closed=[(item["fork"], _read(Closed, item)) for item in raw["closed"]],
+            refused=[(item["fork"], Ruling.read(item)) for item in raw.get("refused", [])],
         )

@@ -4,12 +4,12 @@ use super::{documents, mirror};
 use crate::desk::Desk;
 use crate::ops::Write;
 use anyhow::Result;
-use forkdesk_huginn::{Document, Error, Mind, Outcome, Provenance, Ref, Resolution, Status, View};
-use forkdesk_rules::Timestamp;
-use forkdesk_rules::fork::{Authority, Fork, How, Link, Owed, Ruling, mind_answered};
-use forkdesk_rules::ledger::Actor;
+use forkdesk_huginn::{Document, Error, Mind, Outcome, Provenance, Ref, Refusal, Resolution, Selection, Status, View};
+use forkdesk_rules::fork::{Authority, Fork, How, Link, Owed, Ruling, close_erased, mind_answered};
+use forkdesk_rules::ledger::{Actor, ERASED};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::{Timestamp, claim};
 use forkdesk_store::{fork, mind, notice, precedent};
 use std::collections::BTreeSet;
 
@@ -58,6 +58,12 @@ impl Sender<'_> {
     async fn settle(&self, fork: Fork) -> Result<()> {
         let (Some(link), Some((seq, owed))) = (fork.owner(), fork.owed()) else { return Ok(()) };
         let mut answer = match owed {
+            Owed::Question if fork.is_erased() => {
+                let sent_before = self.view(&link.question).await?;
+                sent_before
+                    .map(|view| view.admission.receipt_id)
+                    .ok_or_else(|| "It was erased before it was sent.".into())
+            }
             Owed::Question => self.admit(false, documents::question(&fork, link), Vec::new()).await?,
             Owed::Ruling(ruling) => self.rule(&fork, link, ruling).await?,
             Owed::Withdrawal(closed) => {
@@ -68,7 +74,10 @@ impl Sender<'_> {
         // The refusal and what caused it are written together, so a question that is gone never looks open.
         let question = if answer.is_err() { self.view(&link.question).await? } else { None };
         if let (Err(why), Some(View { status: Status::Resolved { record, .. }, .. })) = (&mut answer, &question) {
-            *why = format!("{why}. The question was resolved in the meantime. {}", documents::how_it_ended(record));
+            if fork.superseded.is_empty() {
+                *why =
+                    format!("The question was resolved in the meantime ({why}). {}", documents::how_it_ended(record));
+            }
         }
         let (instance, id) = (link.instance.clone(), fork.id.clone());
         let written = self.desk.store.write(move |tx| {
@@ -76,10 +85,12 @@ impl Sender<'_> {
             let is_refusal = answer.is_err();
             write.append(Actor::Mind(instance.clone()), mind_answered(&id, seq, answer))?;
             question.iter().try_for_each(|question| mirror::question(&mut write, &instance, question))?;
-            if is_refusal && fork::known(write.db, &id)?.status == forkdesk_rules::fork::Status::Open {
-                notice::enqueue(write.db, &id, Occasion::Raised, None, write.now)?;
+            let fork = fork::known(write.db, &id)?;
+            match is_refusal && fork.status == forkdesk_rules::fork::Status::Open {
+                true if fork.is_erased() => write.append(Actor::Desk, close_erased(id)),
+                true => notice::enqueue(write.db, &id, Occasion::Raised, None, write.now),
+                false => Ok(()),
             }
-            Ok(())
         });
         Ok(written.await?)
     }
@@ -96,13 +107,35 @@ impl Sender<'_> {
             let is_ours = |ended: &Resolution| ended.rationale == ours.rationale;
             beside.extend(self.reopen(&link.question, is_ours, "The operator signed an answer.", ruling.at).await?);
         }
-        self.admit(ruling.authority == Authority::Operator, documents::ruling(fork, link, ruling), beside).await
+        // If she has erased the question here meanwhile, the mind still knows what her pick is called.
+        let asked = if fork.is_erased() { self.view(&link.question).await? } else { None };
+        let content = match asked {
+            Some(View { document: Document::Question(question), .. }) => documents::content(&question),
+            _ => fork.content().clone(),
+        };
+        let document = documents::ruling(&content, link, ruling);
+        if ruling.words.as_deref() == Some(ERASED)
+            && let Some(View { document: Document::Ruling(sent), admission, .. }) = self.view(&id).await?
+            && Document::Ruling(forkdesk_huginn::Ruling { operator_quote: None, ..sent }) == document
+        {
+            return Ok(Ok(admission.receipt_id));
+        }
+        self.admit(ruling.authority == Authority::Operator, document, beside).await
+    }
+
+    /// A decision's id in the mind. If its text was erased here, only its hash is left to find it by.
+    async fn source_of(&self, decision: &Precedent) -> Result<Option<String>> {
+        if let Some(source) = decision.source.clone().filter(|source| !source.is_empty()) {
+            return Ok(Some(source));
+        }
+        let in_force = self.mind.query_all(&Selection::of(&["ruling"]).in_force()).await?;
+        Ok(in_force.into_iter().map(|view| view.id.id).find(|id| claim::id_of(self.mind.instance(), id) == decision.id))
     }
 
     async fn disown(&self, decision: &Precedent) -> Result<()> {
-        let (Some((ruling, at)), Some(source)) = (documents::disowning(decision), &decision.source) else {
-            return Ok(());
-        };
+        let at = decision.claim.as_ref().and_then(|claim| claim.vouched_at);
+        let Some((source, at)) = self.source_of(decision).await?.zip(at) else { return Ok(()) };
+        let (ruling, source) = (documents::disowning(self.mind.instance(), &source, at), source.as_str());
         let (why, mut beside) = ("The operator disowned the ruling.", Vec::new());
         if let Some(View { document: Document::Ruling(claimed), .. }) = self.view(source).await?
             && let Some(question) = &claimed.answers
@@ -166,10 +199,11 @@ impl Sender<'_> {
         };
         match self.mind.admit(&provenance, &[before, vec![main.clone()], after].concat()).await {
             Ok(receipt) => Ok(Ok(receipt)),
-            Err(Error::Refused(refusal)) if is_about_the_batch(&refusal.name()) => {
+            Err(error) if is_about_the_batch(&error) => {
                 // A mind checks its rules before it knows a replay, so this batch may have gone in long ago.
                 let stored = self.view(&main.id().unwrap_or_default()).await?.filter(|view| view.document == main);
-                Ok(stored.map(|view| view.admission.receipt_id).ok_or_else(|| refusal.to_string()))
+                let why = if let Error::Refused(refusal) = error { refusal.to_string() } else { error.to_string() };
+                Ok(stored.map(|view| view.admission.receipt_id).ok_or(why))
             }
             Err(error) => Err(error.into()),
         }
@@ -184,9 +218,10 @@ impl Sender<'_> {
     }
 }
 
-/// The others mean that the right mind is not there to ask, and a ruling must outlast that.
-fn is_about_the_batch(refusal: &str) -> bool {
-    !["Unavailable", "ForeignInstance", "MissingIdentity"].contains(&refusal)
+/// Whether sending it again could never help. A ruling must outlast a wrong or empty mind at the endpoint.
+fn is_about_the_batch(error: &Error) -> bool {
+    let is_no_mind = matches!(error, Error::Refused(Refusal::ForeignInstance { .. } | Refusal::MissingIdentity));
+    !error.is_passing() && !is_no_mind
 }
 
 fn is_answer_by(resolution: &Resolution, ruling: &str) -> bool {

@@ -1,16 +1,19 @@
 //! Says the desk's things in Huginn's documents, and the reverse. It is all pure, so a resend is the identical batch.
 
 use forkdesk_huginn::{self as huginn, Document, Outcome, Ref, format};
-use forkdesk_rules::claim::OPERATOR;
+use forkdesk_rules::claim::{self, OPERATOR};
 use forkdesk_rules::fork::{Authority, Choice, Closed, Content, Fork, Link, Ruling};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::ERASED;
-use forkdesk_rules::precedent::{Precedent, day_of};
+use forkdesk_rules::precedent::day_of;
 use forkdesk_rules::record::{Imported, Place};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Refusal, Timestamp, input};
 
-pub const DISOWNING: &str = "disown-";
+const DISOWNING: &str = "disown-";
+pub const DISOWNED: &str = "The operator disowned ";
+const NO_RECOMMENDATION: &str =
+    "is missing; recommend one option and ask again. With AskUserQuestion, end its label with (Recommended)";
 
 fn day(at: Timestamp) -> String {
     day_of(at).unwrap_or_default()
@@ -32,8 +35,12 @@ fn check_fits(campaign: &str, content: &Content) -> Result<(), Refusal> {
     let unless = |holds: bool, field, problem: &str| if holds { Ok(()) } else { Err(invalid(field, problem)) };
     unless(format::is_slug(campaign), "campaign", "must be at most 64 of A-Z, a-z, 0-9, `_`, `-` and `.`")?;
     unless(format::is_title(&content.title), "title", "must be one line of at most 200 bytes, with a letter or digit")?;
-    unless(content.recommended.is_some(), "recommended", "is missing; name the option that you recommend")?;
-    unless(!content.multi, "multi", "must be left out, since one option is chosen")?;
+    unless(content.recommended.is_some(), "recommended", NO_RECOMMENDATION)?;
+    unless(
+        !content.multi,
+        "multi",
+        "must be left out, as must AskUserQuestion's `multiSelect`; ask again for one pick",
+    )?;
     unless(content.depends.len() <= format::LIST_ITEMS, "depends", "must have at most 8 items")?;
     input::long("context", content.context.as_deref().unwrap_or_default(), format::PARA_BYTES)?;
     content.depends.iter().try_for_each(|line| input::long("depends", line, format::LINE_BYTES))?;
@@ -50,20 +57,20 @@ fn options(content: &Content) -> Vec<huginn::Choice> {
     (1..).zip(&content.options).map(translate).collect()
 }
 
-fn label_in_mind(content: &Content, label: Option<&String>) -> Option<String> {
-    let position = content.options.iter().position(|option| Some(&option.label) == label)?;
-    Some(options(content).swap_remove(position).label)
+fn label_in_mind(content: &Content, position: usize) -> Option<String> {
+    options(content).into_iter().nth(position).map(|option| option.label)
 }
 
 pub fn question(fork: &Fork, link: &Link) -> Document {
     let content = fork.content();
+    let recommended = content.options.iter().position(|option| content.recommended.as_ref() == Some(&option.label));
     Document::Question(huginn::Question {
         campaign: root_of(&link.question).into(),
         label: fork.id.0.clone(),
         title: content.title.clone(),
         question: content.context.clone().unwrap_or_else(|| content.title.clone()),
         options: options(content),
-        recommended: label_in_mind(content, content.recommended.as_ref()).unwrap_or_default(),
+        recommended: recommended.and_then(|position| label_in_mind(content, position)).unwrap_or_default(),
         depends: content.depends.clone(),
         raised_in: None,
         asked_on: day(fork.raised_at),
@@ -75,8 +82,8 @@ pub fn ruling_id(link: &Link, ruling: &Ruling) -> String {
 }
 
 /// Its text states the choice alone. The option's own text is the asker's, and must not pass for hers.
-pub fn ruling(fork: &Fork, link: &Link, ruling: &Ruling) -> Document {
-    let choice = label_in_mind(fork.content(), ruling.choices.first());
+pub fn ruling(content: &Content, link: &Link, ruling: &Ruling) -> Document {
+    let choice = ruling.picks.first().and_then(|pick| label_in_mind(content, *pick));
     let (authority, who) = match ruling.authority {
         Authority::Operator => (OPERATOR, "The operator".into()),
         Authority::Standing => ("Standing", "A standing rule".into()),
@@ -86,7 +93,7 @@ pub fn ruling(fork: &Fork, link: &Link, ruling: &Ruling) -> Document {
     Document::Ruling(huginn::Ruling {
         campaign: root_of(&link.question).into(),
         label: ruling.id.0.clone(),
-        title: fork.content().title.clone(),
+        title: content.title.clone(),
         answers: Some(link.question.clone()),
         ruling: format!("{who} chose {}.", choice.as_deref().unwrap_or_default()),
         choice,
@@ -112,21 +119,19 @@ pub fn withdrawal(fork: &Fork, link: &Link, closed: &Closed) -> huginn::Resoluti
 }
 
 /// A ruling cannot be withdrawn, so one that she disowns is superseded by one that says so.
-pub fn disowning(disowned: &Precedent) -> Option<(Document, Timestamp)> {
-    let (source, at) = (disowned.source.as_ref()?, disowned.claim.as_ref()?.vouched_at?);
-    let ruling = huginn::Ruling {
+pub fn disowning(instance: &str, source: &str, at: Timestamp) -> Document {
+    Document::Ruling(huginn::Ruling {
         campaign: root_of(source).into(),
-        label: format!("{DISOWNING}{}", disowned.id),
+        label: format!("{DISOWNING}{}", claim::id_of(instance, source)),
         title: "A ruling is disowned".into(),
         answers: None,
         choice: None,
-        ruling: format!("The operator disowned {source}."),
+        ruling: format!("{DISOWNED}{source}."),
         operator_quote: None,
         ruled_on: day(at),
         precedents: Vec::new(),
         authority: OPERATOR.into(),
-    };
-    Some((Document::Ruling(ruling), at))
+    })
 }
 
 pub fn content(question: &huginn::Question) -> Content {
@@ -167,7 +172,10 @@ pub fn record(
         text: question.cloned().chain(listed).chain([outcome.clone()]).collect::<Vec<_>>().join("\n\n"),
         outcome: Some(outcome),
         superseded_by: match ended {
-            Some(Outcome::Superseded { by }) => by.first().map(|successor| place(&successor.id)),
+            // The desk's own disowning is no decision to lead to.
+            Some(Outcome::Superseded { by }) => {
+                by.iter().find(|it| !it.id.contains(&format!(":{DISOWNING}"))).map(|it| place(&it.id))
+            }
             _ => None,
         },
     }

@@ -1,12 +1,12 @@
 //! Brings the ledger into step with one document of a mind. Doing it twice changes nothing.
 
-use super::documents::{self, DISOWNING};
+use super::documents::{self, DISOWNED};
 use crate::ops::Write;
-use forkdesk_huginn::{Document, Outcome, Question, Status, View};
+use forkdesk_huginn::{Document, Outcome, Question, Ruling, Status, View};
 use forkdesk_rules::claim::{self, OPERATOR, Verdict};
 use forkdesk_rules::fork::{self as rules, Delivery, Fork, Kind, Link, mind_asker, resolved_in_mind};
-use forkdesk_rules::id::{ForkId, RulingId};
-use forkdesk_rules::ledger::{Actor, Change, Event, Terms, part};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::{Actor, Change, ERASED, Event, Terms, part};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::record::Place;
 use forkdesk_rules::{digest, limits};
@@ -22,7 +22,15 @@ pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Resul
     match (&view.status, latest) {
         (_, Some(fork)) if fork.owed().is_some() => Ok(()),
         (Status::Resolved { record, .. }, Some(fork)) if is_open => {
-            close(write, instance, &fork, documents::how_it_ended(record))
+            let answer = if let Outcome::Answered { by } = &record.outcome {
+                Some(claim::id_of(instance, &by.id))
+            } else {
+                None
+            };
+            write.append(
+                Actor::Mind(instance.into()),
+                resolved_in_mind(&fork.id, documents::how_it_ended(record), answer),
+            )
         }
         // Mirroring an erased question again would bring its secret back.
         (Status::InForce, latest)
@@ -37,7 +45,8 @@ pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Resul
 pub fn vanished(write: &mut Write<'_, '_>, instance: &str, question: &str) -> Result<()> {
     match mind::fork_of(write.db, instance, question)? {
         Some(fork) if fork.status == rules::Status::Open && fork.owed().is_none() => {
-            close(write, instance, &fork, "The mind no longer has this question.".into())
+            let how = "The mind no longer has this question.".into();
+            write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how, None))
         }
         _ => Ok(()),
     }
@@ -50,10 +59,6 @@ fn is_of_a_sane_size(view: &View) -> bool {
         tracing::warn!("a mind's document is larger than Huginn allows, and is not mirrored");
     }
     is_sane
-}
-
-fn close(write: &mut Write<'_, '_>, instance: &str, fork: &Fork, how: String) -> Result<()> {
-    write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how))
 }
 
 fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Question) -> Result<()> {
@@ -80,7 +85,7 @@ pub fn ruling(
     first_seen: u64,
 ) -> Result<()> {
     let Document::Ruling(ruling) = &view.document else { return Ok(()) };
-    if !is_of_a_sane_size(view) || is_this_desks(write.db, instance, view, &ruling.label)? {
+    if !is_of_a_sane_size(view) || is_this_desks(write.db, instance, view, ruling)? {
         return Ok(());
     }
     let unknown = Outcome::Other(serde_json::Value::Null);
@@ -90,7 +95,13 @@ pub fn ruling(
         Status::Other(_) => Some(&unknown),
     };
     let place = |id: &str| Place { source: id.into(), anchor: Some(instance.into()) };
-    let record = documents::record(ruling, place, ruling.answers.as_ref().and_then(|id| asked.get(id)), ended);
+    let question = ruling.answers.as_deref().unwrap_or_default();
+    // The record quotes its question, which must not bring back what she erased.
+    let was_erased = mind::fork_of(write.db, instance, question)?.is_some_and(|fork| fork.is_erased());
+    let mut record = documents::record(ruling, place, asked.get(question).filter(|_| !was_erased), ended);
+    if was_erased && asked.get(question).is_some_and(|asked| asked.title == record.title) {
+        record.title = ERASED.into();
+    }
     let is_unverified = ruling.authority == OPERATOR && record.in_force && view.admission.ordinal > first_seen;
     let latest = precedent::entry_of(write.db, &claim::id_of(instance, &record.source))?;
     write.append(
@@ -100,14 +111,13 @@ pub fn ruling(
 }
 
 /// Goes by the ledger. The label and the provenance prove nothing, since any writer can copy them.
-fn is_this_desks(db: &dyn Db, instance: &str, view: &View, label: &str) -> Result<bool> {
-    if let Some(record) = label.strip_prefix(DISOWNING) {
-        let disowned = precedent::get(db, &RulingId(record.into()), &Scope::default())?.filter(|it| {
-            it.by == instance && it.claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned)
-        });
-        return Ok(disowned.as_ref().and_then(documents::disowning).is_some_and(|(sent, _)| sent == view.document));
+fn is_this_desks(db: &dyn Db, instance: &str, view: &View, ruling: &Ruling) -> Result<bool> {
+    if let Some(source) = ruling.ruling.strip_prefix(DISOWNED).and_then(|rest| rest.strip_suffix('.')) {
+        let claim = precedent::get(db, &claim::id_of(instance, source), &Scope::default())?.and_then(|it| it.claim);
+        let at = claim.filter(|claim| claim.verdict == Verdict::Disowned).and_then(|claim| claim.vouched_at);
+        return Ok(at.is_some_and(|at| documents::disowning(instance, source, at) == view.document));
     }
-    let Some(fork) = fork::get(db, ForkId(label.into()).without_ruling())? else { return Ok(false) };
+    let Some(fork) = fork::get(db, ForkId(ruling.label.clone()).without_ruling())? else { return Ok(false) };
     let Some(link) = fork.owner().filter(|link| link.instance == instance) else { return Ok(false) };
     Ok(fork.ruling.iter().chain(&fork.superseded).any(|ruling| {
         documents::ruling_id(link, ruling) == view.id.id && matches!(ruling.delivery, Some(Delivery::Admitted { .. }))

@@ -124,6 +124,10 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
 pub fn advice(fork: &Fork, has_precedents: bool) -> String {
     let how = fork.closed.as_ref().map(|closed| closed.how);
     match (fork.status, fork.kind) {
+        (Status::Open, _) if fork.unanswered_remark().is_some() && fork.owner().is_some() => {
+            "The human made a remark, which is not a ruling. Answer it with `fork.remark` (over MCP, `remark` in the \
+             toolset `forks`), or withdraw the fork and ask anew. A mind holds this question, so it cannot be revised."
+        }
         (Status::Open, _) if fork.unanswered_remark().is_some() => {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
         }
@@ -146,6 +150,10 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if how == Some(How::Duplicate) => {
             "The human marked this a duplicate. Wait on the fork that `closed.see` names: its ruling answers you too."
+        }
+        (Status::Withdrawn, _) if how == Some(How::InItsMind) => {
+            "This was resolved in its Huginn mind, and no human signed that here. `closed.reason` says how. If it was \
+             answered, `closed.settled_by` is the ruling to read as precedent. If it is reopened, it is a new fork."
         }
         (Status::Withdrawn, _) if how == Some(How::Declined) => {
             "The human declined to rule, so nothing was chosen. `closed.reason` is her own text. Do not ask this again."

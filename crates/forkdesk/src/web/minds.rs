@@ -104,7 +104,7 @@ pub fn claims(view: &View<'_>, docs: &[i64]) -> Result<Markup> {
         @if !docs.is_empty() {
             section.group #unverified {
                 h2.label { (counted(docs.len(), "unverified ruling")) }
-                p.muted { "These claim your authority in a mind, and this desk did not sign them. In Huginn any writer can make that claim." }
+                p.muted.record { "These claim your authority in a mind, and this desk did not sign them. In Huginn any writer can make that claim." }
                 @for doc in docs.iter().take(SHOWN) {
                     @for decision in precedent::decisions(view.db, *doc)? {
                         article.record id={ "claim-" (decision.id) } { (decisions::record(&decision, 32 * 1024)) (vouch_buttons(view, &decision)) }

@@ -196,6 +196,18 @@ fn a_refused_change_of_mind_leaves_the_earlier_ruling() {
     eventually(|| desk.view("/", json!({})).contains("1 unverified ruling").then_some(()));
     desk.ada.rule(&fork, "drop");
     assert_eq!(admitted(&desk, &fork)["ruling"]["choices"], json!(["drop"]));
+
+    let (reader, receipt) = (desk.agent("reader"), desk.data().with_file_name("receipt.json"));
+    let written = desk.command_as(&reader, &["receipt", fork["id"].as_str().unwrap()]).output().unwrap();
+    std::fs::write(&receipt, written.stdout).unwrap();
+    let proved =
+        desk.command(&["verify", "--receipt", receipt.to_str().unwrap(), "--root", &desk.ada.id()]).output().unwrap();
+    assert!(
+        proved.status.success()
+            && !text(&proved.stdout).contains("its mind")
+            && !text(&proved.stdout).contains("Its mind"),
+        "{proved:?}"
+    );
 }
 
 #[test]
@@ -272,23 +284,58 @@ fn an_operator_ruling_that_she_did_not_sign_is_hers_to_countersign_or_disown() {
     assert!(!desk.view("/", json!({})).contains("unverified"));
 }
 
+fn erase(desk: &TestDesk, what: Value) {
+    let erasures = desk.ada.call("ledger.find", what).ok()["erasures"].take();
+    desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+}
+
 #[test]
-fn what_she_erased_is_not_mirrored_again() {
+fn what_she_erased_is_not_mirrored_again_and_her_word_still_arrives() {
     let (mut desk, mind) = bridged();
-    admit(&mind, ruling("hunter2", json!({"authority": "Mind"})));
-    let fork = mirrored(&desk, &mind, "a");
-    decision(&desk, "hunter2");
-    for what in [json!({"fork": fork["id"]}), json!({"text": "On hunter2"})] {
-        let erasures = desk.ada.call("ledger.find", what).ok()["erasures"].take();
-        desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+    let [secret, ruled] = ["a", "b"].map(|label| mirrored(&desk, &mind, label));
+    admit(&mind, ruling("forged", json!({})));
+    let forged = decision(&desk, "forged");
+    mind.set_up(false);
+    desk.ada.rule_with(&ruled, json!({"choices": ["drop"], "words": "Hush."})).ok();
+    for what in [json!({"fork": secret["id"]}), json!({"fork": ruled["id"]}), json!({"text": "On forged"})] {
+        erase(&desk, what);
     }
+    desk.ada
+        .call("precedent.vouch", json!({"id": forged["id"], "shown": forged["claim"]["shown"], "stands": false}))
+        .ok();
     desk.kill();
-    admit(&mind, ruling("later", json!({})));
+    mind.set_up(true);
+    admit(&mind, ruling("later", json!({"authority": "Mind"})));
     desk.restart();
     decision(&desk, "later");
-    assert_eq!(each(&json!(decisions(&desk)), "title"), json!(["[erased]", "On later"]));
+    admitted(&desk, &ruled);
     assert_eq!(open_forks(&desk).len(), 0);
     assert_eq!(mind.view("demo:question:a").unwrap().status, Status::InForce);
+    assert_ne!(mind.view("demo:ruling:forged").unwrap().status, Status::InForce);
+    let sent = &stored(&mind, "ruling")[2];
+    assert_eq!([&sent["choice"], &sent["operator_quote"]], [&json!("drop"), &Value::Null]);
+
+    admit(&mind, answer("a", json!({"title": "Which a?"})));
+    decision(&desk, "a");
+    let all = json!(decisions(&desk));
+    assert_eq!(each(&all, "title"), json!(["[erased]", "[erased]", "On later", "[erased]"]));
+    assert!(!all.to_string().contains("It is small."));
+}
+
+#[test]
+fn an_asker_hears_of_a_refusal_and_of_the_answer_that_came_first() {
+    let (desk, mind) = bridged();
+    let agent = desk.agent("builder");
+    let fork = agent.raise("Which?", json!({"campaign": "demo", "recommended": "keep"})).fork();
+    once(&desk, &fork, "/delivery/state", "admitted");
+    mind.set_up(false);
+    desk.ada.rule(&fork, "keep");
+    let cursor = agent.call("news", json!({})).ok()["cursor"].take();
+    admit(&mind, ruling("first", json!({"answers": fork["mind"]["question"], "choice": "drop"})));
+    mind.set_up(true);
+    let first = decision(&desk, "first");
+    let news = agent.call("news", json!({"since": cursor})).ok();
+    assert_eq!([&news["refused"][0]["fork"], &news["closed"][0]["settled_by"]], [&fork["id"], &first["id"]]);
 }
 
 #[test]

@@ -92,6 +92,7 @@ impl Fork {
                         .id
                         .ruling(self.superseded.len() + self.refused.len() + usize::from(self.ruling.is_some()) + 1),
                     choices: picks.iter().map(|&pick| self.label_at(pick)).collect(),
+                    picks: picks.clone(),
                     words: entry.text_of(part::WORDS),
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,

@@ -1,7 +1,7 @@
 //! A fork whose question lives in a Huginn mind: what the mind is owed, what it answered, and what it can take.
 
 use super::{Fork, How, Kind, Ruling, Status};
-use crate::id::ForkId;
+use crate::id::{ForkId, RulingId};
 use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
 use crate::refusal::invalid;
 use crate::{Code, Refusal, input};
@@ -48,8 +48,9 @@ pub fn mind_answered(fork: &ForkId, seq: i64, answer: Result<String, String>) ->
         .with(part::REASON, answer.err())
 }
 
-pub fn resolved_in_mind(fork: &ForkId, how: String) -> Change {
-    Change::from(Event::ForkWithdrawn { fork: fork.clone(), how: How::InItsMind, see: None, settled_by: None })
+/// `settled_by` is the mind's ruling that answered it, as precedent.
+pub fn resolved_in_mind(fork: &ForkId, how: String, settled_by: Option<RulingId>) -> Change {
+    Change::from(Event::ForkWithdrawn { fork: fork.clone(), how: How::InItsMind, see: None, settled_by })
         .with(part::REASON, how)
 }
 

@@ -57,6 +57,9 @@ pub struct Ruling {
     pub id: RulingId,
     /// The labels picked. Empty when the answer is in words alone.
     pub choices: Vec<String>,
+    /// Their positions, which outlive the erasure of the labels.
+    #[serde(skip)]
+    pub picks: Vec<usize>,
     /// What the human typed, byte for byte.
     pub words: Option<String>,
     /// An edited tool call. The grant covers only this.

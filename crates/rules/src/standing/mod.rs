@@ -140,8 +140,8 @@ impl Standing {
 
     /// When this rule will take a question's recommendation. It never reaches back before it was signed.
     pub fn defaults_at(&self, fork: &Fork, now: Timestamp) -> Option<Timestamp> {
-        // She has asked something back, so she is not silent.
-        let is_held = fork.remarks.iter().any(|remark| remark.human);
+        // She has asked something back, so she is not silent. And a mind that refused once would refuse for ever.
+        let is_held = fork.remarks.iter().any(|remark| remark.human) || !fork.refused.is_empty();
         let due = fork.wording.worded_at.max(self.added_at).plus(self.scope.wait?);
         (self.applies(fork, now) && !is_held && due < self.expires_at).then_some(due)
     }
