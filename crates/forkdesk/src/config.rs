@@ -137,7 +137,7 @@ pub struct Mind {
     /// Questions raised at the desk in these go to this mind. Patterns with `*` and `?`, matched without case.
     #[serde(default)]
     pub campaigns: Vec<String>,
-    /// Who presents its questions when their campaign has no presenter. The instance's own name unless given.
+    /// Who presents its questions when their campaign has no presenter. The mind's own persona unless given.
     pub presenter: Option<String>,
 }
 

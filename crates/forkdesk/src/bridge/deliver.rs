@@ -1,6 +1,7 @@
 //! Admits to a mind what the ledger says it is owed. An error leaves the debt standing, to be sent again as it was.
 
-use super::{documents, mirror};
+use super::documents;
+use super::mirror::{self, Owner};
 use crate::desk::Desk;
 use crate::ops::Write;
 use anyhow::Result;
@@ -73,18 +74,17 @@ impl Sender<'_> {
         };
         // The refusal and what caused it are written together, so a question that is gone never looks open.
         let question = if answer.is_err() { self.view(&link.question).await? } else { None };
-        if let (Err(why), Some(View { status: Status::Resolved { record, .. }, .. })) = (&mut answer, &question) {
-            if fork.superseded.is_empty() {
-                *why =
-                    format!("The question was resolved in the meantime ({why}). {}", documents::how_it_ended(record));
-            }
+        if let (Err(why), Some(View { status: Status::Resolved { record, .. }, .. })) = (&mut answer, &question)
+            && fork.superseded.is_empty()
+        {
+            *why = format!("The question was resolved in the meantime ({why}). {}", documents::how_it_ended(record));
         }
-        let (instance, id) = (link.instance.clone(), fork.id.clone());
+        let (owner, id) = (Owner::new(self.desk, self.mind), fork.id.clone());
         let written = self.desk.store.write(move |tx| {
             let mut write = Write::by_the_desk(tx);
             let is_refusal = answer.is_err();
-            write.append(Actor::Mind(instance.clone()), mind_answered(&id, seq, answer))?;
-            question.iter().try_for_each(|question| mirror::question(&mut write, &instance, question))?;
+            write.append(owner.actor(), mind_answered(&id, seq, answer))?;
+            question.iter().try_for_each(|question| mirror::question(&mut write, &owner, question))?;
             let fork = fork::known(write.db, &id)?;
             match is_refusal && fork.status == forkdesk_rules::fork::Status::Open {
                 true if fork.is_erased() => write.append(Actor::Desk, close_erased(id)),

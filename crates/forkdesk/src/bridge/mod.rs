@@ -11,7 +11,9 @@ use crate::config;
 use crate::desk::{Desk, now};
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Mind, format};
-use forkdesk_rules::Timestamp;
+use forkdesk_rules::text::clip;
+use forkdesk_rules::{Timestamp, limits};
+use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::watch;
@@ -24,6 +26,8 @@ pub struct Bridge {
     mind: Mind,
     campaigns: Vec<WildMatch>,
     reach: watch::Sender<Reach>,
+    /// The public name of the persona that the mind itself stores.
+    persona: watch::Sender<Option<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,6 +51,7 @@ impl Bridge {
                 mind: Mind::new(instance, endpoint).with_context(|| format!("cannot use the mind {instance}"))?,
                 campaigns: campaigns.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect(),
                 reach: watch::Sender::new(Reach::Unread),
+                persona: watch::Sender::new(None),
             });
         }
         Ok(bridges)
@@ -58,6 +63,10 @@ impl Bridge {
 
     pub fn owns(&self, campaign: &str) -> bool {
         self.campaigns.iter().any(|pattern| pattern.matches(campaign))
+    }
+
+    pub fn persona(&self) -> Option<String> {
+        self.persona.borrow().clone()
     }
 
     pub fn reach(&self) -> Reach {
@@ -88,11 +97,21 @@ pub async fn run(desk: &Arc<Desk>) {
 
 async fn keep_in_step(desk: Arc<Desk>, number: usize) {
     let bridge = &desk.bridges[number];
-    let (mut outbox, mut read_up_to) = (deliver::Outbox::default(), None);
+    let (mut outbox, mut read_up_to, mut persona_seen) = (deliver::Outbox::default(), None, Value::Null);
     loop {
         let turn = async {
             outbox.deliver(&desk, &bridge.mind).await?;
-            pull::changes(&desk, &bridge.mind, &mut read_up_to).await
+            let whoami = bridge.mind.whoami().await?;
+            ensure!(whoami.instance == bridge.instance(), "the mind at its endpoint is {:?}", whoami.instance);
+            // A persona that cannot be read is no reason to miss a question.
+            if whoami.persona != persona_seen
+                && let Ok(persona) = bridge.mind.persona().await
+            {
+                bridge.persona.send_replace(persona.map(|persona| clip(&persona.public_name, limits::NAME_CHARS)));
+                persona_seen = whoami.persona;
+                desk.live.beat();
+            }
+            pull::changes(&desk, &bridge.mind, whoami.receipts, &mut read_up_to).await
         };
         bridge.note(&desk, turn.await);
         tokio::time::sleep(POLL).await;

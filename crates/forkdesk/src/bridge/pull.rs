@@ -1,9 +1,9 @@
 //! Reads what changed in a mind. Huginn pushes nothing, so its count of receipts is polled.
 
-use super::mirror;
+use super::mirror::{self, Owner};
 use crate::desk::Desk;
 use crate::ops::Write;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use forkdesk_huginn::{Document, Mind, Outcome, Ref, Selection, View};
 use forkdesk_store::{mind, setting};
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,15 +13,13 @@ use std::sync::Arc;
 const AT_ONCE: usize = 100;
 
 /// `read_up_to` is the last batch that is mirrored. With none, as after a start, everything is read.
-pub async fn changes(desk: &Desk, mind: &Mind, read_up_to: &mut Option<u64>) -> Result<()> {
-    let whoami = mind.whoami().await?;
-    ensure!(whoami.instance == mind.instance(), "the mind at its endpoint is {:?}", whoami.instance);
-    if *read_up_to == Some(whoami.receipts) {
+pub async fn changes(desk: &Desk, mind: &Mind, receipts: u64, read_up_to: &mut Option<u64>) -> Result<()> {
+    if *read_up_to == Some(receipts) {
         return Ok(());
     }
-    let first_seen = first_seen(desk, mind, whoami.receipts).await?;
+    let first_seen = first_seen(desk, mind, receipts).await?;
     // A count that fell means a store that was restored or replaced.
-    let touched = match read_up_to.filter(|read| *read < whoami.receipts) {
+    let touched = match read_up_to.filter(|read| *read < receipts) {
         Some(read) => touched_since(mind, read).await?,
         None => None,
     };
@@ -42,12 +40,12 @@ pub async fn changes(desk: &Desk, mind: &Mind, read_up_to: &mut Option<u64>) -> 
         _ => None,
     });
     let asked = Arc::new(BTreeMap::from_iter(asked));
-    store(desk, mind, &views, move |write, instance, view| {
-        mirror::question(write, instance, view)?;
-        mirror::ruling(write, instance, view, &asked, first_seen)
+    store(desk, mind, &views, move |write, owner, view| {
+        mirror::question(write, owner, view)?;
+        mirror::ruling(write, owner, view, &asked, first_seen)
     })
     .await?;
-    *read_up_to = Some(whoami.receipts);
+    *read_up_to = Some(receipts);
     Ok(())
 }
 
@@ -79,7 +77,7 @@ async fn questions(desk: &Desk, mind: &Mind) -> Result<()> {
     }
     for id in missing {
         if mind.view(&Ref::of(&id)).await?.is_none() {
-            store(desk, mind, &[id], |write, instance, id| mirror::vanished(write, instance, id)).await?;
+            store(desk, mind, &[id], |write, owner, id| mirror::vanished(write, owner, id)).await?;
         }
     }
     Ok(())
@@ -129,13 +127,13 @@ async fn by_id(mind: &Mind, ids: BTreeSet<String>) -> Result<Vec<View>> {
 async fn store<T, F>(desk: &Desk, mind: &Mind, items: &[T], apply: F) -> Result<()>
 where
     T: Clone + Send + Sync + 'static,
-    F: Fn(&mut Write<'_, '_>, &str, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
+    F: Fn(&mut Write<'_, '_>, &Owner, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
 {
     for items in items.chunks(AT_ONCE) {
-        let (items, instance, apply) = (items.to_vec(), mind.instance().to_owned(), apply.clone());
+        let (items, owner, apply) = (items.to_vec(), Owner::new(desk, mind), apply.clone());
         let stored = desk.store.write(move |tx| {
             let mut write = Write::by_the_desk(tx);
-            items.iter().try_for_each(|item| apply(&mut write, &instance, item))
+            items.iter().try_for_each(|item| apply(&mut write, &owner, item))
         });
         stored.await?;
     }

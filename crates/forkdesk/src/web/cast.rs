@@ -8,7 +8,7 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use forkdesk_rules::digest;
-use forkdesk_rules::fork::Fork;
+use forkdesk_rules::fork::{Fork, Link};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -82,20 +82,23 @@ impl Cast {
             cast.domains.extend(campaigns.iter().map(|pattern| (WildMatch::new_case_insensitive(pattern), number)));
         }
         for config::Mind { instance, presenter, .. } in minds {
-            let number = cast.enlist(presenter.as_ref().unwrap_or(instance));
-            cast.minds.insert(instance.clone(), number);
+            let named = presenter.as_ref().map(|name| cast.enlist(name));
+            cast.minds.extend(named.map(|number| (instance.clone(), number)));
         }
         Ok(cast)
     }
 
     /// The number of the presenter with this name, who is added if she is new.
     fn enlist(&mut self, name: &str) -> usize {
-        let known = self.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase());
-        known.unwrap_or_else(|| {
+        self.known(name).unwrap_or_else(|| {
             let number = self.presenters.len();
             self.presenters.push(Presenter { name: name.into(), number, ..built_in(stable_choice(name)) });
             number
         })
+    }
+
+    fn known(&self, name: &str) -> Option<usize> {
+        self.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase())
     }
 
     /// Who presents when no fork is in view.
@@ -107,12 +110,19 @@ impl Cast {
         self.domains.iter().find(|(pattern, _)| pattern.matches(campaign)).map(|(_, number)| *number)
     }
 
-    /// The campaign's presenter, else the mind's, else one of the built-in cast.
-    pub fn presenter(&self, fork: &Fork) -> &Presenter {
+    /// The campaign's presenter, else the mind's, else a built-in one. `persona` is the name that its mind gives itself.
+    pub fn presenter(&self, fork: &Fork, persona: Option<String>) -> Presenter {
         let campaign = fork.wording.campaign.as_deref();
-        let of_the_mind = fork.mind.as_ref().and_then(|link| self.minds.get(&link.instance).copied());
-        let number = self.configured(campaign.unwrap_or_default()).or(of_the_mind).or(campaign.map(stable_choice));
-        &self.presenters[number.unwrap_or(0)]
+        let numbered = |number: usize| self.presenters[number].clone();
+        match (self.configured(campaign.unwrap_or_default()), &fork.mind) {
+            (Some(number), _) => numbered(number),
+            (None, None) => numbered(campaign.map_or(0, stable_choice)),
+            (None, Some(Link { instance, .. })) => {
+                let name = persona.unwrap_or_else(|| instance.clone());
+                let known = self.minds.get(instance).copied().or(self.known(&name)).or(self.known(instance));
+                known.map_or_else(|| Presenter { name, ..numbered(stable_choice(instance)) }, numbered)
+            }
+        }
     }
 }
 

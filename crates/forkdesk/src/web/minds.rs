@@ -3,7 +3,7 @@
 use super::parts::{act, act_with_care, counted, said, when};
 use super::view::View;
 use super::{outcome, precedent as decisions};
-use crate::bridge::Reach;
+use crate::bridge::{Bridge, Reach};
 use forkdesk_rules::claim::Verdict;
 use forkdesk_rules::fork::{Delivery, Fork, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
@@ -34,13 +34,17 @@ pub fn outages(view: &View<'_>) -> Markup {
     }
 }
 
+pub fn bridge<'a>(view: &View<'a>, fork: &Fork) -> Option<&'a Bridge> {
+    let link = fork.mind.as_ref()?;
+    view.desk.bridges.iter().find(|bridge| bridge.instance() == link.instance)
+}
+
 /// For a fork's byline.
 pub fn state(view: &View<'_>, fork: &Fork) -> Markup {
     let Some(link) = fork.owner() else { return html! {} };
-    let bridge = view.desk.bridges.iter().find(|bridge| bridge.instance() == link.instance);
     html! {
         @if let Some(day) = &link.asked_on { span { "asked " (said(day)) } }
-        @if bridge.is_none_or(|bridge| matches!(bridge.reach(), Reach::Lost { .. })) { span.overdue { (link.instance) " is unreachable" } }
+        @if bridge(view, fork).is_none_or(|bridge| matches!(bridge.reach(), Reach::Lost { .. })) { span.overdue { (link.instance) " is unreachable" } }
     }
 }
 

@@ -1,7 +1,9 @@
 //! Backups, rebuilds, stores from other versions, and a full disk.
 
+use crate::minds;
 use crate::support::*;
 use crate::verify::rewrite;
+use forkdesk_huginn::daemon::{Daemon, Faults};
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::{Store, draft, standing};
 use rusqlite::types::Value as Column;
@@ -216,8 +218,11 @@ fn holds(found: &Value, expected: &Value) -> bool {
 }
 
 fn write_store(file: &Path) {
-    let mut desk = TestDesk::open();
+    let mind = Daemon::start("eureka", Faults::default());
+    let mut desk = TestDesk::with_config(&minds::config("eureka", &mind));
     let (agent, forks, rule) = furnish(&desk);
+    let mut forks = json!(forks);
+    forks.as_array_mut().unwrap().extend(minds::furnish(&desk, &mind, &agent));
     desk.kill();
     let beside = rule_and_draft(&desk, &rule, &forks[4]);
     let expected = json!({"token": agent.token, "forks": forks, "rule_and_draft": beside});

@@ -5,7 +5,7 @@ use forkdesk_huginn::daemon::{Daemon, Faults};
 use forkdesk_huginn::{Document, Status};
 use serde_json::{Value, json};
 
-fn config(instance: &str, daemon: &Daemon) -> String {
+pub fn config(instance: &str, daemon: &Daemon) -> String {
     format!("[[minds]]\ninstance = {instance:?}\nendpoint = {:?}\ncampaigns = [\"Demo*\"]\n", daemon.endpoint())
 }
 
@@ -83,6 +83,31 @@ fn decisions(desk: &TestDesk) -> Vec<Value> {
 
 fn decision(desk: &TestDesk, label: &str) -> Value {
     eventually(|| decisions(desk).into_iter().find(|it| it["source"] == format!("demo:ruling:{label}")))
+}
+
+/// Leaves one of each of the bridge's entries in the ledger, and returns their forks.
+pub fn furnish(desk: &TestDesk, mind: &Daemon, agent: &Agent) -> [Value; 2] {
+    let ruled = admitted(desk, &desk.ada.rule(&mirrored(desk, mind, "ruled"), "keep"));
+    let beaten = mirrored(desk, mind, "beaten");
+    mind.set_up(false);
+    desk.ada.rule(&beaten, "keep");
+    admit(mind, answer("beaten", json!({})));
+    mind.set_up(true);
+    let claimed = decision(desk, "beaten");
+    desk.ada
+        .call("precedent.vouch", json!({"id": claimed["id"], "shown": claimed["claim"]["shown"], "stands": true}))
+        .ok();
+    [ruled, beaten].map(|fork| agent.get(&fork))
+}
+
+#[test]
+fn a_mind_is_presented_by_its_own_persona_and_falls_under_the_stakes_policy() {
+    let mind = Daemon::start("eureka", Faults::default());
+    mind.set_persona(json!({"publicName": "Sindri", "privateNotes": "Hush."}));
+    let desk = TestDesk::with_config(&(config("eureka", &mind) + "[high_stakes]\nagents = [\"mind:*\"]\n"));
+    assert_eq!(mirrored(&desk, &mind, "a")["stakes"], "high");
+    let page = desk.view("/", json!({}));
+    assert!(page.contains("Sindri") && !page.contains("Hush"));
 }
 
 #[test]
