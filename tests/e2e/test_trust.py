@@ -226,3 +226,11 @@ def test_a_secret_is_erased_from_the_audit_page(desk, agent, page):
     page.get_by_role("button", name="Sign and erase").click()
     expect(page.locator("#toast")).to_contain_text("Erased, from the ledger and the store's files.")
     assert agent.get(fork)["title"] == "[erased]"
+
+
+@pytest.mark.parametrize("path", ["v1/browser.sign_in", "ui/view"])
+def test_the_desk_opens_even_if_its_first_request_stalls(desk, new_page, path):
+    page, stalled = new_page(), []
+    page.route(f"**/{path}", lambda route: route.continue_() if stalled else stalled.append(route))
+    join(page, desk.human.device_link())
+    assert stalled

@@ -7,6 +7,7 @@ import { recall, remember } from "./storage.js";
 const PATIENCE_MS = 30_000;
 // Browsers let only this much outlive the page.
 const KEEPALIVE_BYTES = 60_000;
+const SIGN_IN = "/v1/browser.sign_in";
 
 export class Refused extends Error {
   /** @param {{code: string, message: string}} refusal */
@@ -36,12 +37,12 @@ export function isSignedOut(error) {
  * @returns {Promise<any>}
  */
 export async function post(path, input, secret, signal) {
-  const body = new Blob([JSON.stringify(input)], { type: "application/json" });
+  const body = new TextEncoder().encode(JSON.stringify(input));
   const reply = await fetch(path, {
     method: "POST",
     body,
-    headers: secret ? { authorization: `Bearer ${secret}` } : {},
-    keepalive: path.startsWith("/v1/") && body.size < KEEPALIVE_BYTES,
+    headers: { "content-type": "application/json", ...(secret && { authorization: `Bearer ${secret}` }) },
+    keepalive: path.startsWith("/v1/") && path !== SIGN_IN && body.length < KEEPALIVE_BYTES,
     signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
   })
     .then((response) => response.json())
@@ -105,10 +106,13 @@ export async function act(op, input) {
   }
 }
 
-/** @returns {Promise<string>} */
-export async function signIn() {
+/**
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<string>}
+ */
+export async function signIn(signal) {
   const secret = randomText();
-  await act("browser.sign_in", { secret_hash: await hash(secret) });
+  await post(SIGN_IN, await sign("browser.sign_in", { secret_hash: await hash(secret) }), undefined, signal);
   remember("sign-in", secret);
   return secret;
 }
@@ -127,5 +131,5 @@ export async function read(path, input, signal) {
     if (!isSignedOut(error)) throw error;
     remember("sign-in", null);
   }
-  return post(path, input, await signIn(), signal);
+  return post(path, input, await signIn(signal), signal);
 }

@@ -7,6 +7,8 @@ import * as ledger from "./history.js";
 import { deskId } from "./storage.js";
 
 const RETRY_MS = 1500;
+// She is looking at an empty page, so a first request that stalls is soon made again. Later ones get longer.
+const FIRST_VIEW_MS = 5000;
 // A burst of changes is drawn in a few steps, not one by one.
 const BREATH_MS = 120;
 
@@ -20,6 +22,7 @@ export const state = { waiting: -1, isOffline: false, pulse: 0, seq: 0, askedAt:
 /** @type {Promise<void>} */
 let latest = Promise.resolve();
 let isQueued = false;
+let isFirst = true;
 
 /** Fetches and draws the view. Calls that overlap share one more fetch, so views arrive in order. */
 export function refresh() {
@@ -38,14 +41,17 @@ async function fetchView() {
   const held = hold();
   const askedAt = performance.now();
   const head = ledger.remembered();
-  const view = await read("/ui/view", {
+  const impatience = isFirst ? AbortSignal.timeout(FIRST_VIEW_MS) : undefined;
+  isFirst = false;
+  const wanted = {
     path: location.pathname,
     query: Object.fromEntries(new URLSearchParams(location.search)),
     have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
     hold: held,
     seen: head?.seq,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
-  });
+  };
+  const view = await read("/ui/view", wanted, impatience);
   // She began typing meanwhile, in a card that this view may have dropped.
   if (hold() && hold() !== held) return fetchView();
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
