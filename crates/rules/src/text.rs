@@ -85,6 +85,11 @@ fn is_needed(before: &str, this: char, after: &str) -> bool {
     }
 }
 
+/// Collapses all white space, and clips.
+pub fn one_line(text: &str, limit: usize) -> String {
+    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

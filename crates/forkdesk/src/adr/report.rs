@@ -1,9 +1,10 @@
 //! What an import did with each file.
 
-use crate::cli::print::{Printer, one_line};
+use crate::cli::print::Printer;
 use crate::client::Failure;
 use crate::ops::precedent::ImportOutcome;
 use forkdesk_rules::Code;
+use forkdesk_rules::text::one_line;
 use serde::Serialize;
 use serde_json::json;
 

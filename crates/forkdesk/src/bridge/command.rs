@@ -1,9 +1,10 @@
 //! `forkdesk huginn`: asks a mind directly, to check a connection. It needs no desk.
 
 use super::documents::how_it_ended;
-use crate::cli::print::{Printer, json_text, one_line};
+use crate::cli::print::{Printer, json_text};
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Document, Mind, Ref, Selection, Status, View};
+use forkdesk_rules::text::one_line;
 
 #[derive(Debug, clap::Args)]
 pub struct Huginn {

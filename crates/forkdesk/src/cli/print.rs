@@ -4,7 +4,7 @@ use crate::client::Failure;
 use crate::desk::{on_the_clock, zone};
 use forkdesk_rules::fork::{Delivery, Flag, Fork, Ruling};
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::text::{Piece, Strictness, clip, pieces, reveal};
+use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
 use serde::Serialize;
 use serde_json::json;
@@ -70,10 +70,6 @@ fn escaped(json: &str) -> String {
 /// An agent's text behind a margin, so that none of its lines can pass for one of ours.
 pub fn quoted(text: &str) -> String {
     text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
-}
-
-pub fn one_line(text: &str, limit: usize) -> String {
-    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
 pub fn local_time(at: Timestamp) -> String {

@@ -8,7 +8,7 @@ use crate::Timestamp;
 use crate::claim::Claim;
 use crate::fork::{Authority, Choice, Fork, Ruling};
 use crate::id::{ForkId, RulingId};
-use crate::text::clip;
+use crate::text::{clip, one_line};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -77,10 +77,6 @@ pub struct Precedent {
 
 pub fn day_of(at: Timestamp) -> Option<String> {
     Some(jiff::Timestamp::from_second(at.seconds()).ok()?.strftime("%Y-%m-%d").to_string())
-}
-
-fn one_line(text: &str, limit: usize) -> String {
-    clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
 impl Precedent {

@@ -1,11 +1,12 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
 use super::event::{self, PLAN_TOOL, is_keyed};
-use crate::cli::print::{self, json_text, one_line, quoted};
+use crate::cli::print::{self, json_text, quoted};
 use crate::harness::Harness;
 use crate::ops::wait::advice;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::text::one_line;
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
