@@ -32,6 +32,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def new_database(cluster):
+    name = f"desk_{uuid.uuid4().hex}"
+    subprocess.run(["psql", "-Xq", "-c", f"CREATE DATABASE {name}", f"{cluster}/postgres"], check=True)
+    return f"{cluster}/{name}"
+
+
 def eventually(check, seconds=20):
     """Returns the first truthy result of `check`."""
     deadline = time.monotonic() + seconds
@@ -48,16 +54,23 @@ class Refused(Exception):
 
 
 class Desk:
-    def __init__(self, folder, config=""):
+    def __init__(self, folder, config="", database_url=None):
         self.folder = Path(folder)
         self.data = self.folder / "data"
         self.port = free_port()
         self.url = f"http://localhost:{self.port}"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder)}
+        if not database_url and "FORKDESK_TEST_POSTGRES" in os.environ:
+            database_url = new_database(os.environ["FORKDESK_TEST_POSTGRES"])
+        if database_url:
+            self.env["FORKDESK_DATABASE_URL"] = database_url
         (self.folder / "config.toml").write_text(config)
         self.start()
         self.id = self.request("/v1")["desk"]
-        self.claim_link = re.search(r"http\S+/join#\S+", (self.folder / "log").read_text())[0]
+
+    @property
+    def claim_link(self):
+        return re.search(r"http\S+/join#\S+", (self.folder / "log").read_text())[0]
 
     def start(self):
         command = [BINARY, "serve", "--data", self.data, "--listen", f"127.0.0.1:{self.port}"]
@@ -112,12 +125,15 @@ class Human:
         self.public_key, self.id = b64(spki), b64(hashlib.sha256(spki).digest())
 
     def __call__(self, op, /, **fields):
+        return self.desk.request(f"/v1/{op}", self.sign(op, **fields))
+
+    def sign(self, op, /, **fields):
         statement = json.dumps(
             {"desk": self.desk.id, "op": op, "input": fields, "nonce": uuid.uuid4().hex, "at": int(time.time())}
         )
         r, s = utils.decode_dss_signature(self.key.sign(statement.encode(), ec.ECDSA(hashes.SHA256())))
         signature = b64(r.to_bytes(32, "big") + s.to_bytes(32, "big"))
-        return self.desk.request(f"/v1/{op}", {"statement": statement, "key": self.id, "signature": signature})
+        return {"statement": statement, "key": self.id, "signature": signature}
 
     def rule(self, fork, *choices, **fields):
         return self("fork.rule", id=fork["id"], shown=fork["shown"], choices=choices, **fields)["fork"]

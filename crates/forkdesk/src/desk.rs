@@ -8,7 +8,7 @@ use crate::throttle::Throttle;
 use crate::web::cast::Cast;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{Store, key, random};
+use forkdesk_store::{Place, Store, key, random};
 use jiff::tz::TimeZone;
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +16,8 @@ use tokio::sync::watch;
 
 pub struct Desk {
     pub store: Store,
+    /// Tells this process from the others that serve the desk.
+    pub server: String,
     pub live: Arc<Live>,
     pub throttle: Throttle,
     pub cast: Cast,
@@ -52,15 +54,16 @@ pub fn new_token() -> String {
 }
 
 impl Desk {
-    pub fn open(data: &Path, config: Config, local_origin: String) -> anyhow::Result<Arc<Self>> {
+    pub fn open(data: &Path, place: &Place, config: Config, local_origin: String) -> anyhow::Result<Arc<Self>> {
         let (cast, bridges) = (Cast::new(&config.presenters, &config.minds)?, Bridge::all(&config.minds)?);
-        let live = Arc::new(Live::default());
+        let live = Arc::new(Live::new(matches!(place, Place::Postgres(_))));
         let listener = Arc::clone(&live);
-        let store = Store::open(data, now(), move |entries| listener.committed(entries))?;
+        let store = Store::open(place, now(), move |heard| listener.hear(&heard))?;
         Ok(Arc::new(Self {
             chosen_origin: watch::Sender::new(store.public_origin.clone()),
             meaning: Meaning::open(data),
             store,
+            server: new_secret(""),
             live,
             throttle: Throttle::new(&config.limits),
             cast,

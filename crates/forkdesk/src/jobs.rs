@@ -1,5 +1,6 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
+use crate::cluster;
 use crate::desk::{Desk, now};
 use crate::notice::{outbox, reminder};
 use crate::ops::{Write, standing};
@@ -13,6 +14,7 @@ use tokio::time::MissedTickBehavior;
 
 /// Runs until the desk closes.
 pub async fn run(desk: Arc<Desk>) {
+    let told = cluster::Told::default();
     let jobs = async {
         tokio::join!(
             every(Duration::from_millis(250), "expire forks", || append_due(&desk, due_expiries)),
@@ -23,6 +25,7 @@ pub async fn run(desk: Arc<Desk>) {
             every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
             every(Duration::from_secs(60), "finish a redaction", || desk.store.scrub()),
             every(Duration::from_secs(3600), "sweep secrets", || sweep_secrets(&desk)),
+            every(Duration::from_millis(200), "tell other servers", || cluster::share(&desk, &told)),
             crate::bridge::run(&desk),
         )
     };

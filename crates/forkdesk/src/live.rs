@@ -3,9 +3,10 @@
 use crate::desk::now;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::ledger::Entry;
 use forkdesk_rules::notice::ACTIVE_SECONDS;
-use std::collections::{HashMap, HashSet};
+use forkdesk_store::Heard;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
 
@@ -16,8 +17,10 @@ pub struct Live {
     forks: Mutex<HashMap<ForkId, Watched>>,
     /// When each human last touched a page.
     active: Mutex<HashMap<String, Timestamp>>,
-    /// Changes whenever a page might look different.
+    /// Rises whenever a page might look different.
     pulse: watch::Sender<i64>,
+    /// On a shared store the pulse is the store's, and this says that it should move.
+    owed_beat: Option<AtomicBool>,
     closing: watch::Sender<bool>,
 }
 
@@ -39,36 +42,40 @@ impl Watched {
     }
 }
 
-impl Default for Live {
-    fn default() -> Self {
-        // Starting from the time keeps a pulse from before a restart from matching one after it.
+impl Live {
+    pub fn new(is_shared: bool) -> Self {
         Self {
             forks: Mutex::default(),
             active: Mutex::default(),
+            // Starting from the time keeps the pulse rising across a restart.
             pulse: watch::Sender::new(now().millis * 1000),
+            owed_beat: is_shared.then(AtomicBool::default),
             closing: watch::Sender::default(),
         }
     }
-}
 
-impl Live {
     fn forks(&self) -> MutexGuard<'_, HashMap<ForkId, Watched>> {
         self.forks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Wakes the waiters of the forks that changed, and no others.
-    pub fn committed(&self, entries: &[Entry]) {
+    pub fn hear(&self, heard: &Heard<'_>) {
         let forks = self.forks();
-        for watched in entries.iter().filter_map(|entry| forks.get(entry.body.event.fork()?)) {
+        for watched in heard.forks.iter().filter_map(|id| forks.get(id)) {
             watched.changed.send_replace(());
         }
-        if !entries.is_empty() {
-            self.beat();
-        }
+        self.pulse.send_modify(|pulse| *pulse = heard.pulse.unwrap_or(*pulse + 1));
     }
 
     pub fn beat(&self) {
-        self.pulse.send_modify(|pulse| *pulse += 1);
+        match &self.owed_beat {
+            Some(owed) => owed.store(true, Ordering::Relaxed),
+            None => self.pulse.send_modify(|pulse| *pulse += 1),
+        }
+    }
+
+    pub fn take_owed_beat(&self) -> bool {
+        self.owed_beat.as_ref().is_some_and(|owed| owed.swap(false, Ordering::Relaxed))
     }
 
     pub fn pulse(&self) -> watch::Receiver<i64> {
@@ -105,12 +112,10 @@ impl Live {
         self.active.lock().unwrap_or_else(PoisonError::into_inner).insert(human.into(), now());
     }
 
-    pub fn is_active(&self, human: &str, now: Timestamp) -> bool {
-        self.active
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(human)
-            .is_some_and(|last| now < last.plus(ACTIVE_SECONDS))
+    /// The humans who have lately touched a page.
+    pub fn active(&self, now: Timestamp) -> BTreeSet<String> {
+        let touched = self.active.lock().unwrap_or_else(PoisonError::into_inner);
+        touched.iter().filter(|(_, last)| now < last.plus(ACTIVE_SECONDS)).map(|(human, _)| human.clone()).collect()
     }
 
     /// Makes every wait return, so that the server can stop.

@@ -4,6 +4,7 @@ mod adr;
 mod bridge;
 mod cli;
 mod client;
+mod cluster;
 mod config;
 mod desk;
 mod harness;

@@ -274,8 +274,9 @@ impl From<Event> for Change {
 }
 
 impl Change {
+    /// Callers' input never holds a NUL. Text from elsewhere might, and PostgreSQL cannot store one.
     pub fn with(mut self, name: &'static str, text: impl Into<Option<String>>) -> Self {
-        self.texts.extend(text.into().map(|text| (name, text)));
+        self.texts.extend(text.into().map(|text| (name, text.replace('\0', "\u{fffd}"))));
         self
     }
 }

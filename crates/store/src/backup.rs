@@ -3,38 +3,65 @@
 use crate::db::{Db, params};
 use crate::sqlite::{self, FILE, Sqlite, failed_at};
 use crate::verify::{Report, verify};
-use crate::{Error, Result, schema};
+use crate::{Error, Place, Result, migrate, schema, setting};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use tempfile::{TempDir, TempPath};
 
 /// Writes one snapshot to the new file `to`. The desk can be serving.
-pub fn backup(folder: &Path, to: &Path) -> Result<Report> {
-    let source = Sqlite::open_for_reading(folder)?;
+pub fn backup(place: &Place, to: &Path) -> Result<Report> {
     if to.exists() {
         return Err(Error::Failed(format!("{} exists already; name a new file", to.display())));
     }
     let beside = to.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
-    let staged = stage(&source, beside)?;
-    let report = verify(staged.path())?;
+    let (staged, report) = match place {
+        Place::Folder(folder) => {
+            let staged = stage(&Sqlite::open_for_reading(folder)?, beside)?;
+            let report = verify(&Place::Folder(staged.path().into()))?;
+            (staged, report)
+        }
+        Place::Postgres(_) => {
+            let staged = private_folder(beside, ".forkdesk-copy-")?;
+            let report = fill(&Place::Folder(staged.path().into()), place)?;
+            (staged, report)
+        }
+    };
     let copy = TempPath::try_from_path(staged.path().join(FILE)).map_err(|error| failed_at(to, &error))?;
     copy.persist_noclobber(to).map_err(|failure| failed_at(to, &failure.error))?;
     sync_folder(beside)?;
     Ok(report)
 }
 
-/// Makes `from` the store in `folder`. Returns its report, and the folder that keeps the store which it replaced.
-pub fn restore(folder: &Path, from: &Path) -> Result<(Report, Option<PathBuf>)> {
+fn fill(empty: &Place, from: &Place) -> Result<Report> {
+    let target = empty.take_even_if_empty()?;
+    let report = migrate::copy(&*from.snapshot()?, &*target.db)?;
+    target.commit(|_| Ok(())).map(|()| report)
+}
+
+/// Makes `from` the store in `place`. Returns its report, and the folder that keeps the store which it replaced.
+///
+/// A database must be empty, since there is nowhere to keep what it holds.
+pub fn restore(place: &Place, from: &Path) -> Result<(Report, Option<PathBuf>)> {
     File::open(from).map_err(|error| failed_at(from, &error))?;
-    let _lock = sqlite::lock(folder)?;
-    let staged = stage(&Sqlite::open_file(from)?, folder)?;
-    {
-        let copy = Sqlite::open_for_writing(staged.path())?;
-        copy.script("BEGIN IMMEDIATE")?;
-        schema::migrate(&copy)?;
-        copy.script("COMMIT")?;
+    match place {
+        Place::Folder(folder) => replace(folder, from),
+        Place::Postgres(_) => {
+            let staged = stage_up_to_date(from, &std::env::temp_dir())?;
+            Ok((fill(place, &Place::Folder(staged.path().into()))?, None))
+        }
     }
-    let report = verify(staged.path())?;
+}
+
+fn stage_up_to_date(backup: &Path, parent: &Path) -> Result<TempDir> {
+    let staged = stage(&Sqlite::open_file(backup)?, parent)?;
+    Place::Folder(staged.path().into()).take()?.commit(|tx| setting::set(tx.db, setting::MOVED, None))?;
+    Ok(staged)
+}
+
+fn replace(folder: &Path, from: &Path) -> Result<(Report, Option<PathBuf>)> {
+    let _lock = sqlite::lock(folder)?;
+    let staged = stage_up_to_date(from, folder)?;
+    let report = verify(&Place::Folder(staged.path().into()))?;
 
     let kept = folder.join(FILE).exists().then(|| keep_aside(folder)).transpose()?;
     // SQLite would apply the old store's log to the new one.

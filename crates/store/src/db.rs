@@ -4,11 +4,46 @@ use crate::{Error, Result};
 use forkdesk_rules::Timestamp;
 use serde::de::DeserializeOwned;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Sqlite,
+    Postgres,
+    /// A temporary SQLite store for an audit. It is never searched.
+    Scratch,
+}
+
 pub trait Db {
+    fn engine(&self) -> Engine;
     /// Returns how many rows changed.
     fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
-    /// Visits the rows one at a time, so that a large result need not fit in memory.
     fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
+    /// Several statements, with no parameters.
+    fn script(&self, sql: &str) -> Result<()>;
+
+    /// For a result that need not fit in memory. It needs a transaction.
+    fn scan(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        self.each(sql, params, visit)
+    }
+
+    /// Need not wait for the engine, so a failure may come with a later statement of the transaction instead.
+    fn run(&self, sql: &str, params: &[Value]) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+}
+
+/// What the owner of a connection can do, beyond queries.
+pub trait Connection: Db + Send {
+    /// Begins one snapshot.
+    fn begin_read(&self) -> Result<()>;
+    /// Begins a transaction, and keeps every other writer waiting until it ends.
+    fn begin_write(&self) -> Result<()>;
+    /// Waits for every statement that was [`Db::run`], and returns the first failure.
+    fn settle(&self) -> Result<()>;
+    /// False if a failure ended the whole transaction.
+    fn in_transaction(&self) -> bool;
+    fn is_lost(&self) -> bool;
+    /// Rewrites the store's files without what was deleted. It cannot run in a transaction.
+    fn scrub(&self) -> Result<()>;
 }
 
 impl dyn Db + '_ {
@@ -32,8 +67,15 @@ impl dyn Db + '_ {
         self.one(sql, params, |mut row| row.take())
     }
 
-    pub(crate) fn run(&self, sql: &str, params: &[Value]) -> Result<()> {
-        self.execute(sql, params).map(drop)
+    pub(crate) fn count(&self, sql: &str, params: &[Value]) -> Result<i64> {
+        Ok(self.value(sql, params)?.unwrap_or(0))
+    }
+
+    pub(crate) fn copy_rows(&self, table: &str, to: &dyn Db) -> Result<()> {
+        self.scan(&format!("SELECT * FROM {table}"), &[], &mut |row| {
+            let places: Vec<String> = (1..=row.0.len()).map(|place| format!("${place}")).collect();
+            to.run(&format!("INSERT INTO {table} VALUES ({})", places.join(", ")), row.0.as_slice())
+        })
     }
 }
 
@@ -144,10 +186,16 @@ impl Conditions {
     /// `clause` has a `$` where the value goes. Without a value it is left out.
     pub fn and(&mut self, clause: &'static str, value: Option<impl ToValue>) -> &mut Self {
         if let Some(value) = value {
-            self.params.push(value.to_value());
-            self.clauses.push(clause.replace('$', &format!("${}", self.params.len())));
+            let clause = self.bind(clause, value);
+            self.clauses.push(clause);
         }
         self
+    }
+
+    /// Numbers the `$` in `sql`, for a value that stands outside the clause.
+    pub fn bind(&mut self, sql: &str, value: impl ToValue) -> String {
+        self.params.push(value.to_value());
+        sql.replace('$', &format!("${}", self.params.len()))
     }
 
     pub fn and_among(

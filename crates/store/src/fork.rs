@@ -5,7 +5,7 @@ use crate::{Error, Result, collection, ledger, mind, precedent, search, snooze};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::ledger::{Actor, Entry};
+use forkdesk_rules::ledger::{Actor, Entry, Event};
 use std::collections::BTreeSet;
 
 pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
@@ -38,7 +38,7 @@ pub fn last_ruled_call(db: &dyn Db, asker: &str, call_hash: &str) -> Result<Opti
 }
 
 /// A field that is `None` does not narrow.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub status: Option<Status>,
     pub kind: Option<Kind>,
@@ -49,6 +49,8 @@ pub struct Filter {
     pub authority: Option<Authority>,
     /// Leaves out forks ruled with this authority.
     pub not_authority: Option<Authority>,
+    /// Ruled with no human.
+    pub automatic: bool,
     pub uncollected: bool,
     pub awaits_countersignature: bool,
     pub ended_before: Option<Timestamp>,
@@ -66,8 +68,11 @@ pub struct Filter {
 impl Filter {
     pub(crate) fn conditions(&self) -> Conditions {
         let mut conditions = Conditions::default();
+        // Few forks are uncollected and most are ruled, which SQLite cannot know, so it is kept from that index.
+        let status = if self.uncollected { "status || '' = $" } else { "status = $" };
         conditions
-            .and("status = $", self.status.map(Status::name))
+            .and(status, self.status.map(Status::name))
+            .and_if(self.automatic, "authority <> 'operator'")
             .and("kind = $", self.kind.map(Kind::name))
             .and("campaign = $", self.campaign.as_ref())
             .and_among("campaign", self.campaigns.as_ref())
@@ -89,8 +94,14 @@ impl Filter {
 }
 
 pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {
+    let Filter { status, kind, campaign, campaigns, asker, readable_by, owned_by, .. } = filter.clone();
+    let tallied = Filter { status, kind, campaign, campaigns, asker, readable_by, owned_by, ..Filter::default() };
+    let total = match tallied == *filter {
+        true => "CAST(coalesce(sum(forks), 0) AS BIGINT) FROM fork_counts",
+        false => "count(*) FROM forks",
+    };
     let conditions = filter.conditions();
-    Ok(db.value(&format!("SELECT count(*) FROM forks WHERE {}", conditions.sql()), &conditions.params)?.unwrap_or(0))
+    db.count(&format!("SELECT {total} WHERE {}", conditions.sql()), &conditions.params)
 }
 
 /// Oldest first, from those raised after entry `after`.
@@ -143,7 +154,7 @@ pub fn queue(db: &dyn Db, filter: &Filter) -> Result<Vec<Queued>> {
 }
 
 pub fn campaigns(db: &dyn Db) -> Result<Vec<String>> {
-    db.column("SELECT DISTINCT campaign FROM forks WHERE campaign IS NOT NULL ORDER BY campaign", params![])
+    db.column("SELECT DISTINCT campaign FROM fork_counts WHERE campaign IS NOT NULL ORDER BY campaign", params![])
 }
 
 pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<ForkId>> {
@@ -161,11 +172,16 @@ pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: 
     db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
 }
 
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let Some(id) = entry.body.event.fork() else { return Ok(()) };
-    let mut entries = entries(db, id, entry.body.seq)?;
-    entries.push(entry.clone());
-    let Some(fork) = Fork::fold(&entries)? else { return Ok(()) };
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
+    let Some(id) = entry.body.event.fork() else { return Ok(None) };
+    // A second raise of one id is refused by the table.
+    let is_raise = matches!(entry.body.event, Event::ForkRaised { .. });
+    let earlier = if is_raise { Vec::new() } else { entries(db, id, entry.body.seq)? };
+    let Some(fork) = Fork::fold(earlier.iter().chain([entry]))? else { return Ok(None) };
+    if let Some(before) = Fork::fold(&earlier)? {
+        tally(db, &before, -1)?;
+    }
+    tally(db, &fork, 1)?;
 
     // A mind's receipt changes nothing that anyone must hear of.
     let is_quiet = fork.seq < entry.body.seq;
@@ -179,10 +195,20 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     if is_news && fork.answered_seq() == entry.body.seq {
         collection::owe(db, id, entry.body.seq)?;
     }
-    if !is_quiet {
+    if !is_quiet && !is_raise {
         snooze::wake_for_all(db, id)?;
     }
-    index(db, &fork, entry.body.seq)
+    index(db, &fork, entry.body.seq).map(|()| Some(fork))
+}
+
+fn tally(db: &dyn Db, fork: &Fork, change: i64) -> Result<()> {
+    let (kind, status, campaign) = (fork.kind.name(), fork.status.name(), &fork.wording.campaign);
+    let id = format!("{kind} {status} {} {}", fork.asker, campaign.as_deref().unwrap_or_default());
+    db.run(
+        "INSERT INTO fork_counts VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET forks = fork_counts.forks + $6",
+        params![id, kind, status, fork.asker, campaign, change],
+    )?;
+    if change < 0 { db.run("DELETE FROM fork_counts WHERE id = $1 AND forks = 0", params![id]) } else { Ok(()) }
 }
 
 pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
@@ -220,7 +246,7 @@ pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
     if fork.ruling.is_some() && fork.makes_precedent() {
         precedent::note_fork(db, fork, version)?;
     } else if !fork.refused.is_empty() {
-        precedent::forget_fork(db, fork)?;
+        precedent::forget_fork(db, fork, version)?;
     }
     mind::index_fork(db, fork)?;
     search::index_fork(db, fork)

@@ -1,8 +1,10 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
-use crate::db::{Db, Value, params};
+use crate::db::{Db, Row, Value, params};
 use crate::{Error, Result, fork, identity, key, mind, pause, precedent, random, redaction, standing};
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::fork::Fork;
+use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, Head, Part};
 use forkdesk_rules::statement::Signed;
 use std::collections::BTreeMap;
@@ -10,24 +12,42 @@ use std::collections::BTreeMap;
 /// One command's turn at the writer. If the command fails, nothing that it did is kept.
 pub struct Tx<'a> {
     pub db: &'a dyn Db,
-    pub(crate) appended: Vec<Entry>,
+    /// The last entry appended in this transaction.
+    pub(crate) head: Option<Head>,
+    pub(crate) forks: Vec<ForkId>,
+    pub(crate) stirs: bool,
+    /// The fork that the last entry was about, as that left it.
+    pub(crate) folded: Option<Fork>,
 }
 
 impl<'a> Tx<'a> {
     pub(crate) fn new(db: &'a dyn Db) -> Self {
-        Self { db, appended: Vec::new() }
+        Self { db, head: None, forks: Vec::new(), stirs: false, folded: None }
     }
 
     pub fn append(&mut self, actor: Actor, at: Timestamp, change: Change, signed: Option<&Signed>) -> Result<()> {
-        let entry = Entry::seal(&head(self.db)?, at, actor, change, signed, random);
-        record(self.db, &entry)?;
-        self.appended.push(entry);
+        let head = self.head.clone().map_or_else(|| head(self.db), Ok)?;
+        let entry = Entry::seal(&head, at, actor, change, signed, random);
+        self.folded = record(self.db, &entry)?;
+        self.head = Some(entry.head());
+        self.forks.extend(entry.body.event.fork().cloned());
+        self.stir();
         Ok(())
+    }
+
+    /// A fork as it stands, which needs no reading if this command has just changed it.
+    pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
+        self.folded.take().filter(|fork| fork.id == *id).map_or_else(|| fork::known(self.db, id), Ok)
+    }
+
+    /// Has open pages look again, as an entry does.
+    pub fn stir(&mut self) {
+        self.stirs = true;
     }
 }
 
-/// Stores an entry and brings every derived table up to it.
-pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<()> {
+/// Stores an entry and brings every derived table up to it. Returns its fork, if it has one.
+pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     db.run("INSERT INTO entries VALUES ($1, $2, $3)", params![entry.body.seq, entry.hash, entry.text])?;
     for (name, part) in &entry.parts {
         db.run("INSERT INTO parts VALUES ($1, $2, $3, $4)", params![entry.body.seq, name, part.salt, part.text])?;
@@ -35,7 +55,7 @@ pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<()> {
     project(db, entry)
 }
 
-fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     if let Some(signer) = &entry.body.signer {
         if signed_once(db, &signer.once)?.is_some() {
             return Err(entry.bad("replays an earlier statement").into());
@@ -85,26 +105,37 @@ pub fn range(db: &dyn Db, first: i64, last: i64) -> Result<Vec<Entry>> {
 
 pub(crate) fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    each(db, condition, params, &mut |entry| {
+    assemble(condition, |sql, row| db.each(sql, params, row), &mut |entry| {
         entries.push(entry);
         Ok(())
     })?;
     Ok(entries)
 }
 
-/// Visits the entries that meet `condition`, in order.
-pub(crate) fn each(
-    db: &dyn Db,
+/// Visits the whole ledger in order, in bounded memory.
+pub(crate) fn each(db: &dyn Db, visit: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
+    assemble("1 = 1", |sql, row| db.scan(sql, params![], row), visit)
+}
+
+/// Makes entries of rows, of which there is one for each part.
+fn assemble(
     condition: &'static str,
-    params: &[Value],
+    query: impl FnOnce(&str, &mut dyn FnMut(Row) -> Result<()>) -> Result<()>,
     visit: &mut dyn FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
-    let sql = format!("SELECT seq, hash, body FROM entries WHERE {condition} ORDER BY seq");
-    db.each(&sql, params, &mut |mut row| {
-        let head = Head { seq: row.take()?, hash: row.take()? };
-        let parts = db.all("SELECT name, salt, text FROM parts WHERE seq = $1", params![head.seq], |mut row| {
-            Ok((row.take()?, Part { salt: row.take()?, text: row.take()? }))
-        })?;
-        visit(Entry::open(head, row.take()?, BTreeMap::from_iter(parts))?)
-    })
+    let sql = format!(
+        "SELECT seq, hash, body, name, salt, text FROM entries LEFT JOIN parts USING (seq) WHERE {condition} ORDER BY seq"
+    );
+    let mut finish = |(head, body, parts)| visit(Entry::open(head, body, parts)?);
+    let mut current: Option<(Head, String, BTreeMap<String, Part>)> = None;
+    query(&sql, &mut |mut row| {
+        let (head, body) = (Head { seq: row.take()?, hash: row.take()? }, row.take()?);
+        current.take_if(|(earlier, ..)| earlier.seq != head.seq).map(&mut finish).transpose()?;
+        let (.., parts) = current.get_or_insert((head, body, BTreeMap::new()));
+        if let Some(name) = row.take()? {
+            parts.insert(name, Part { salt: row.take()?, text: row.take()? });
+        }
+        Ok(())
+    })?;
+    current.map_or(Ok(()), finish)
 }

@@ -1,10 +1,11 @@
 //! The ledger, the tables derived from it, and the few things kept beside it.
 //!
 //! Every write goes through [`Store::write`], and every change to a derived table through [`Tx::append`]. Queries are
-//! plain SQL that SQLite and PostgreSQL both accept; only `sqlite`, `search` and the migrations know the engine.
+//! plain SQL that SQLite and PostgreSQL both accept; only the two drivers, `search` and `schema` know the engine.
 
 pub mod attention;
 pub mod backup;
+pub mod cluster;
 pub mod collection;
 pub mod db;
 pub mod draft;
@@ -13,9 +14,12 @@ pub mod fork;
 pub mod identity;
 pub mod key;
 pub mod ledger;
+pub mod migrate;
 pub mod mind;
 pub mod notice;
 pub mod pause;
+mod place;
+mod postgres;
 pub mod precedent;
 pub mod rebuild;
 pub mod receipt;
@@ -35,7 +39,9 @@ mod writer;
 pub use db::Db;
 pub use error::{Error, Result};
 pub use ledger::Tx;
-pub use store::Store;
+pub use place::{Alone, Place};
+pub use postgres::DatabaseUrl;
+pub use store::{Heard, Store};
 
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];

@@ -1,8 +1,8 @@
 //! The table of documents, which are ruled forks and records. What one says is read from the ledger.
 
 use crate::db::{Conditions, Db, Row, params};
-use crate::{Error, Result, fork, ledger, mind, search, vector};
-use forkdesk_rules::fork::Fork;
+use crate::{Error, Result, fork, ledger, mind, search, setting, vector};
+use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::{ForkId, RulingId};
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::{Entry, Event};
@@ -11,7 +11,7 @@ use forkdesk_rules::record;
 use std::collections::BTreeSet;
 
 /// Which documents a search may look at.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub campaign: Option<String>,
     pub approvals: bool,
@@ -36,6 +36,11 @@ impl Scope {
 
     pub fn within(self, campaign: Option<String>, approvals: bool) -> Self {
         Self { campaign, approvals, ..self }
+    }
+
+    /// Without approvals, and so the same for most agents.
+    pub fn less_approvals(&self) -> Self {
+        Self { approvals: false, agent: None, ..self.clone() }
     }
 
     /// Over the columns of `documents`.
@@ -69,22 +74,22 @@ fn stored(db: &dyn Db, doc: i64) -> Result<Option<Stored>> {
     db.one("SELECT id, entry, replaced_by FROM documents WHERE doc = $1", params![doc], |row| read(db, row))
 }
 
-/// What a document is searched by. Empty if there is no such document.
-pub fn text_of(db: &dyn Db, doc: i64) -> Result<Document> {
+/// What a document is searched by, and its decisions. Both are empty if there is no such document.
+pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
     Ok(match stored(db, doc)? {
-        Some(Stored::Fork(fork)) => Document::of(&fork),
-        Some(Stored::Record(record)) => Document::of_record(&record),
-        None => Document::default(),
+        Some(Stored::Fork(fork)) => (Document::of(&fork), Precedent::all_of(&fork)),
+        Some(Stored::Record(record)) => (Document::of_record(&record), vec![*record]),
+        None => Default::default(),
     })
+}
+
+pub fn text_of(db: &dyn Db, doc: i64) -> Result<Document> {
+    Ok(whole(db, doc)?.0)
 }
 
 /// A document's decisions, latest first. The caller has found it within a [`Scope`].
 pub fn decisions(db: &dyn Db, doc: i64) -> Result<Vec<Precedent>> {
-    Ok(match stored(db, doc)? {
-        Some(Stored::Fork(fork)) => Precedent::all_of(&fork),
-        Some(Stored::Record(record)) => vec![*record],
-        None => Vec::new(),
-    })
+    Ok(whole(db, doc)?.1)
 }
 
 pub fn get(db: &dyn Db, id: &RulingId, scope: &Scope) -> Result<Option<Precedent>> {
@@ -129,11 +134,12 @@ pub fn latest(db: &dyn Db, scope: &Scope, skip: usize, limit: usize) -> Result<V
     db.column(&sql, &conditions.params)
 }
 
-pub fn count(db: &dyn Db, scope: &Scope) -> Result<i64> {
+/// Counts no further than `most`.
+pub fn count(db: &dyn Db, scope: &Scope, most: i64) -> Result<i64> {
     let conditions = scope.conditions();
-    Ok(db
-        .value(&format!("SELECT count(*) FROM documents WHERE {}", conditions.sql()), &conditions.params)?
-        .unwrap_or(0))
+    let sql =
+        format!("SELECT count(*) FROM (SELECT 1 FROM documents WHERE {} LIMIT {most}) AS found", conditions.sql());
+    db.count(&sql, &conditions.params)
 }
 
 pub fn campaigns(db: &dyn Db, scope: &Scope) -> Result<Vec<String>> {
@@ -149,9 +155,17 @@ pub fn entry_of(db: &dyn Db, id: &RulingId) -> Result<Option<Entry>> {
     Ok(ledger::select(db, "seq = (SELECT entry FROM documents WHERE id = $1)", params![id])?.pop())
 }
 
+/// Outdates whatever was worked out from a document.
+fn changed(db: &dyn Db, doc: i64, version: i64) -> Result<()> {
+    vector::forget(db, doc)?;
+    setting::set(db, setting::PRECEDENT_VERSION, Some(&version.to_string()))
+}
+
 /// Notes that entry `version` changed a ruled fork.
 pub(crate) fn note_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
-    vector::forget(db, fork.raised_seq)?;
+    if fork.kind != Kind::Approval {
+        changed(db, fork.raised_seq, version)?;
+    }
     db.run(
         "INSERT INTO documents VALUES ($1, $2, $3, $4, $5, $6, NULL, NULL) ON CONFLICT (doc) DO UPDATE SET version = $6",
         params![fork.raised_seq, fork.id, fork.kind.name(), fork.wording.campaign, fork.asker, version],
@@ -159,8 +173,8 @@ pub(crate) fn note_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
 }
 
 /// For a fork whose only ruling a mind refused.
-pub(crate) fn forget_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    vector::forget(db, fork.raised_seq)?;
+pub(crate) fn forget_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
+    changed(db, fork.raised_seq, version)?;
     search::forget(db, fork.raised_seq)?;
     db.run("DELETE FROM documents WHERE doc = $1", params![fork.raised_seq])
 }
@@ -171,7 +185,7 @@ pub(crate) fn note_record(db: &dyn Db, id: &RulingId, version: i64) -> Result<()
     else {
         return Ok(());
     };
-    vector::forget(db, doc)?;
+    changed(db, doc, version)?;
     search::index(db, doc, &text_of(db, doc)?)
 }
 

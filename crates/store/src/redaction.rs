@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The erasures that remove `secret`, and the entries that hold it where it cannot be erased. This reads the whole ledger.
 pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
     let (mut erasures, mut stuck) = (Vec::new(), Vec::new());
-    ledger::each(db, "1 = 1", params![], &mut |entry| {
+    ledger::each(db, &mut |entry| {
         let parts = parts_holding(&entry, secret);
         if holds(&entry.text, secret) || !(parts.is_empty() || is_erasable(&entry)) {
             stuck.push(entry.body.seq);

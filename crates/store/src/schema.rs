@@ -1,11 +1,13 @@
 //! The store's format, and its migrations. A released migration is never edited: add another.
 
-use crate::db::{Db, params};
-use crate::sqlite::Sqlite;
-use crate::{Error, Result, ledger};
+use crate::db::{Db, Engine, params};
+use crate::{Error, Result, ledger, search, setting};
 use std::sync::LazyLock;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_desk.sql")];
+/// Written for SQLite. [`define`] respells them for PostgreSQL.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/001_desk.sql"), include_str!("migrations/002_scale.sql")];
+/// The search index of a store from before this format is made again.
+const SEARCH_FORMAT: usize = 2;
 
 /// The tables that a replay of the ledger must reproduce, each with its primary key.
 pub const DERIVED: &[(&str, &str)] = &[
@@ -16,6 +18,7 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("key_entries", "seq"),
     ("forks", "raised_seq"),
     ("fork_entries", "seq"),
+    ("fork_counts", "id"),
     ("standing_rules", "id"),
     ("documents", "doc"),
     ("claims", "id"),
@@ -24,15 +27,54 @@ pub const DERIVED: &[(&str, &str)] = &[
 ];
 
 /// Brings the store up to date. The caller holds a transaction, so a failure leaves it as it was.
-pub fn migrate(sqlite: &Sqlite) -> Result<()> {
-    let db: &dyn Db = sqlite;
-    db.run("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)", params![])?;
-    db.run("CREATE TABLE IF NOT EXISTS understood (one BIGINT PRIMARY KEY, build TEXT, head TEXT)", params![])?;
-    for (version, sql) in (1_i64..).zip(MIGRATIONS).skip(applied(db)?) {
-        sqlite.script(sql)?;
+pub fn migrate(db: &dyn Db) -> Result<()> {
+    if !is_store(db)? {
+        check_encoding(db)?;
+        db.script("CREATE TABLE migrations (version BIGINT PRIMARY KEY)")?;
+        db.script("CREATE TABLE understood (one BIGINT PRIMARY KEY, build TEXT, head TEXT)")?;
+    }
+    let before = applied(db)?;
+    for (version, sql) in (1_i64..).zip(MIGRATIONS).skip(before) {
+        define(db, sql)?;
         db.run("INSERT INTO migrations VALUES ($1)", params![version])?;
     }
+    if before == 0 {
+        keep_unsampled(db, &[("parts", "text"), ("drafts", "draft"), ("forks", "session")])?;
+    }
+    if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
+}
+
+/// Creates tables and indexes. Text sorts by its bytes in both engines.
+pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
+    if db.engine() != Engine::Postgres {
+        return db.script(sql);
+    }
+    db.script(&sql.replace(" INTEGER", " BIGINT").replace(" BLOB", " BYTEA").replace(" TEXT", " TEXT COLLATE \"C\""))
+}
+
+/// PostgreSQL's statistics quote a column's values, where no redaction would reach them.
+pub fn keep_unsampled(db: &dyn Db, columns: &[(&str, &str)]) -> Result<()> {
+    let on_postgres = columns.iter().filter(|_| db.engine() == Engine::Postgres);
+    on_postgres.map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0")).try_for_each(|sql| db.script(&sql))
+}
+
+fn check_encoding(db: &dyn Db) -> Result<()> {
+    let sql = "SELECT current_setting('server_encoding')";
+    if db.engine() == Engine::Postgres && db.value::<String>(sql, params![])?.as_deref() != Some("UTF8") {
+        return Err(Error::Failed("this database is not UTF-8; make one with `createdb -E UTF8 -T template0`".into()));
+    }
     Ok(())
+}
+
+/// Refuses a store that a newer server has taken to another format, or whose desk has moved.
+pub fn check_writable(db: &dyn Db) -> Result<()> {
+    let sql = "SELECT max(version), (SELECT value FROM settings WHERE name = $1) FROM migrations";
+    db.each(sql, params![setting::MOVED], &mut |mut row| {
+        known(row.take()?)?;
+        row.take::<Option<String>>()?.map_or(Ok(()), |place| {
+            Err(Error::Failed(format!("this desk was moved to {place}; serve it from there, or migrate it back")))
+        })
+    })
 }
 
 pub fn check_current(db: &dyn Db) -> Result<()> {
@@ -57,10 +99,10 @@ pub fn check_understood(db: &dyn Db) -> Result<()> {
         return Ok(());
     }
     let noted = "SELECT one FROM understood WHERE build = $1 AND head = $2";
-    if has_table(db, "understood")? && db.value::<i64>(noted, params![*BUILD, ledger::head(db)?.hash])?.is_some() {
+    if db.value::<i64>(noted, params![*BUILD, ledger::head(db)?.hash])?.is_some() {
         return Ok(());
     }
-    ledger::each(db, "1 = 1", params![], &mut |_| Ok(())).map_err(|error| match error {
+    ledger::each(db, &mut |_| Ok(())).map_err(|error| match error {
         Error::Damaged(problem) => Error::Damaged(format!(
             "{problem}. If a newer version has used this store, upgrade forkdesk; if not, restore a backup"
         )),
@@ -75,15 +117,18 @@ pub fn note_understood(db: &dyn Db, head: &str) -> Result<()> {
 }
 
 pub fn is_store(db: &dyn Db) -> Result<bool> {
-    has_table(db, "migrations")
-}
-
-fn has_table(db: &dyn Db, name: &str) -> Result<bool> {
-    Ok(db.value::<String>("SELECT name FROM sqlite_schema WHERE name = $1", params![name])?.is_some())
+    let sql = match db.engine() {
+        Engine::Postgres => "SELECT count(*) FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",
+        _ => "SELECT count(*) FROM sqlite_schema WHERE name = $1",
+    };
+    Ok(db.count(sql, params!["understood"])? > 0)
 }
 
 fn applied(db: &dyn Db) -> Result<usize> {
-    let version: i64 = db.value("SELECT coalesce(max(version), 0) FROM migrations", params![])?.unwrap_or(0);
+    known(db.count("SELECT coalesce(max(version), 0) FROM migrations", params![])?)
+}
+
+fn known(version: i64) -> Result<usize> {
     usize::try_from(version).ok().filter(|version| *version <= MIGRATIONS.len()).ok_or_else(|| {
         let known = MIGRATIONS.len();
         Error::Failed(format!(

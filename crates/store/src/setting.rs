@@ -6,6 +6,10 @@ use crate::db::{Db, params};
 pub const PUBLIC_ORIGIN: &str = "public_origin";
 /// Set from a redaction until its text is gone from the store's files too.
 pub const SCRUB_OWED: &str = "scrub_owed";
+/// Set on a store whose desk has moved to another, so that the two never both take writes.
+pub(crate) const MOVED: &str = "moved";
+/// The last entry that changed a decision, other than one on a tool call.
+pub const PRECEDENT_VERSION: &str = "precedent_version";
 
 pub fn get(db: &dyn Db, name: &str) -> Result<Option<String>> {
     db.value("SELECT value FROM settings WHERE name = $1", params![name])
@@ -19,4 +23,8 @@ pub fn set(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {
         ),
         None => db.run("DELETE FROM settings WHERE name = $1", params![name]),
     }
+}
+
+pub(crate) fn clear_if(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {
+    db.execute("DELETE FROM settings WHERE name = $1 AND value = $2", params![name, value]).map(drop)
 }

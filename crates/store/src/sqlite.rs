@@ -1,9 +1,9 @@
 //! The SQLite driver.
 
-use crate::db::{Db, Row, Value};
+use crate::db::{Connection, Db, Engine, Row, Value};
 use crate::{Error, Result, schema};
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+use rusqlite::{ErrorCode, OpenFlags, ToSql, params_from_iter};
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub const FILE: &str = "desk.sqlite3";
 
-pub struct Sqlite(Connection);
+pub struct Sqlite(rusqlite::Connection, Engine);
 
 impl Sqlite {
     /// Creates the store if it is missing, and refuses one from a newer version without changing it. The caller holds [`lock`].
@@ -26,6 +26,10 @@ impl Sqlite {
         schema::check_understood(&Self::open(&folder.join(FILE), looking)?)?;
         let db = Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
+        // The writer folds the log in when it is idle. This is for when it never is.
+        db.script("PRAGMA wal_autocheckpoint = 4000")?;
+        // Each command's savepoint copies the pages that it touches, which would otherwise spill to a file.
+        db.script("PRAGMA temp_store = MEMORY")?;
         Ok(db)
     }
 
@@ -41,22 +45,17 @@ impl Sqlite {
 
     /// A private database that spills to disk and vanishes when dropped.
     pub fn open_scratch() -> Result<Self> {
-        Self::open(Path::new(""), OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)
+        let opened = Self::open(Path::new(""), OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?;
+        Ok(Self(opened.0, Engine::Scratch))
     }
 
     fn open(path: &Path, flags: OpenFlags) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let connection = rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(10))?;
-        connection.set_prepared_statement_cache_capacity(128);
-        Ok(Self(connection))
-    }
-
-    pub fn script(&self, sql: &str) -> Result<()> {
-        Ok(self.0.execute_batch(sql)?)
-    }
-
-    pub fn in_transaction(&self) -> bool {
-        !self.0.is_autocommit()
+        connection.set_prepared_statement_cache_capacity(256);
+        // Or a statement is parsed again whenever a value that its plan looked at is bound anew.
+        connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        Ok(Self(connection, Engine::Sqlite))
     }
 
     fn prepare(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
@@ -65,7 +64,46 @@ impl Sqlite {
     }
 }
 
+impl Connection for Sqlite {
+    fn begin_read(&self) -> Result<()> {
+        self.run("BEGIN", &[])
+    }
+
+    fn begin_write(&self) -> Result<()> {
+        self.run("BEGIN IMMEDIATE", &[])
+    }
+
+    fn settle(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn in_transaction(&self) -> bool {
+        !self.0.is_autocommit()
+    }
+
+    fn is_lost(&self) -> bool {
+        false
+    }
+
+    fn scrub(&self) -> Result<()> {
+        // It makes a copy of the whole store, which must not be held in memory.
+        self.script("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+        if (self as &dyn Db).value("PRAGMA wal_checkpoint(TRUNCATE)", &[])? != Some(false) {
+            return Err(Error::Failed("a long read is keeping the old log open".into()));
+        }
+        Ok(())
+    }
+}
+
 impl Db for Sqlite {
+    fn engine(&self) -> Engine {
+        self.1
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        Ok(self.0.execute_batch(sql)?)
+    }
+
     fn execute(&self, sql: &str, params: &[Value]) -> Result<usize> {
         Ok(self.prepare(sql)?.execute(params_from_iter(params))?)
     }

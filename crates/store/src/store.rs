@@ -1,12 +1,13 @@
 //! An open store: one writer thread, and a few connections for reading.
 
-use crate::db::Db;
+use crate::db::{Connection, Db, Engine};
+use crate::postgres::{Follower, Postgres};
 use crate::sqlite::{self, Sqlite};
-use crate::writer::{self, Command, Job};
-use crate::{Error, Result, Tx, key, ledger, random, schema, search, setting};
-use forkdesk_rules::ledger::{Actor, Entry, Event};
+use crate::writer::{Command, Job, Writer};
+use crate::{Error, Place, Result, Tx, key, ledger, random, schema, search, setting};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::{Actor, Event};
 use forkdesk_rules::{Timestamp, digest};
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use tokio::sync::{Semaphore, oneshot};
@@ -24,9 +25,18 @@ pub struct Store {
     _writer: Joined,
 }
 
+/// What a commit changed, by this server or another.
+pub struct Heard<'a> {
+    pub forks: &'a [ForkId],
+    /// A count of changes that all the servers of a shared store agree on.
+    pub pulse: Option<i64>,
+}
+
+pub(crate) type Listener = Arc<dyn Fn(Heard<'_>) + Send + Sync>;
+
 struct Readers {
-    folder: PathBuf,
-    idle: Mutex<Vec<Sqlite>>,
+    place: Place,
+    idle: Mutex<Vec<Box<dyn Connection>>>,
     turns: Arc<Semaphore>,
 }
 
@@ -41,27 +51,45 @@ impl Drop for Joined {
 }
 
 impl Store {
-    /// Opens the desk in `folder`, or starts one. `committed` hears of each batch of entries once it is on disk.
-    pub fn open(folder: &Path, now: Timestamp, committed: impl Fn(&[Entry]) + Send + 'static) -> Result<Self> {
-        let lock = sqlite::lock(folder)?;
-        let sqlite = Sqlite::open_for_writing(folder)?;
-        sqlite.script("BEGIN IMMEDIATE")?;
-        schema::migrate(&sqlite)?;
-        if ledger::head(&sqlite)?.seq == 0 {
-            let opened = Event::DeskOpened { desk: digest::encode(random::<16>()) };
-            Tx::new(&sqlite).append(Actor::Desk, now, opened.into(), None)?;
+    /// Opens the desk in `place`, or starts one. `listener` hears of each batch of entries once it is on disk.
+    pub fn open(place: &Place, now: Timestamp, listener: impl Fn(Heard<'_>) + Send + Sync + 'static) -> Result<Self> {
+        let listener: Listener = Arc::new(listener);
+        let (lock, follower, connection): (_, _, Box<dyn Connection>) = match place {
+            Place::Folder(folder) => (Some(sqlite::lock(folder)?), None, Box::new(Sqlite::open_for_writing(folder)?)),
+            Place::Postgres(url) => (None, Some(Follower::connect(url)?), Box::new(Postgres::connect(url)?)),
+        };
+        let db: &dyn Db = &*connection;
+        connection.begin_write()?;
+        if db.engine() == Engine::Postgres {
+            schema::check_understood(db)?;
         }
-        let (desk_id, recoveries) = (ledger::desk_id(&sqlite)?, key::recoveries(&sqlite)?);
-        let public_origin = setting::get(&sqlite, setting::PUBLIC_ORIGIN)?;
-        sqlite.script("COMMIT")?;
+        schema::migrate(db)?;
+        schema::check_writable(db)?;
+        if ledger::head(db)?.seq == 0 {
+            let opened = Event::DeskOpened { desk: digest::encode(random::<16>()) };
+            Tx::new(db).append(Actor::Desk, now, opened.into(), None)?;
+        }
+        schema::note_understood(db, &ledger::head(db)?.hash)?;
+        let (desk_id, recoveries) = (ledger::desk_id(db)?, key::recoveries(db)?);
+        let public_origin = setting::get(db, setting::PUBLIC_ORIGIN)?;
+        db.script("COMMIT")?;
 
+        let mut connection = connection;
+        if let (Some(mut follower), Place::Postgres(url)) = (follower, place) {
+            // Starting up may take long. From here on, a silent database is a lost one.
+            connection = Box::new(Postgres::writer(url)?);
+            follower.catch_up(&*listener)?;
+            let listener = Arc::downgrade(&listener);
+            std::thread::spawn(move || follower.run(&listener));
+        }
         let (queue, jobs) = mpsc::channel();
+        let writer = Writer { place: place.clone(), connection, listener };
         let writer = std::thread::spawn(move || {
-            writer::run(&sqlite, &jobs, &committed);
-            drop((sqlite, lock));
+            writer.run(&jobs);
+            drop(lock);
         });
         let readers =
-            Readers { folder: folder.into(), idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) };
+            Readers { place: place.clone(), idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) };
         Ok(Self {
             desk_id,
             recoveries,
@@ -70,6 +98,11 @@ impl Store {
             queue,
             _writer: Joined(Some(writer)),
         })
+    }
+
+    /// Whether other servers may be serving this desk too.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.readers.place, Place::Postgres(_))
     }
 
     /// Runs `work` alone, and returns once what it wrote is on disk.
@@ -109,17 +142,32 @@ impl Store {
         let turn = Arc::clone(&readers.turns).acquire_owned().await.map_err(stopped)?;
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            let idle = || readers.idle.lock().unwrap_or_else(PoisonError::into_inner);
-            let reused = idle().pop();
-            let sqlite = reused.map_or_else(|| Sqlite::open_for_reading(&readers.folder), Ok)?;
-            sqlite.execute("BEGIN", &[])?;
-            let outcome = work(&sqlite);
-            if sqlite.execute("ROLLBACK", &[]).is_ok() {
-                idle().push(sqlite);
-            }
-            outcome
+            readers.read(work)
         });
         task.await.map_err(stopped)?
+    }
+
+    /// The same for a few rows, which SQLite finds in less time than it takes to wake another thread.
+    pub async fn glance<T, F>(&self, work: F) -> Result<T>
+    where
+        T: Send + 'static,
+        F: FnOnce(&dyn Db) -> Result<T> + Send + 'static,
+    {
+        if self.is_shared() { self.read(work).await } else { self.readers.read(work) }
+    }
+}
+
+impl Readers {
+    fn read<T>(&self, work: impl FnOnce(&dyn Db) -> Result<T>) -> Result<T> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = std::iter::from_fn(|| idle().pop()).find(|connection| !connection.is_lost());
+        let connection = reused.map_or_else(|| self.place.reader(), Ok)?;
+        connection.begin_read()?;
+        let outcome = work(&*connection);
+        if connection.run("ROLLBACK", &[]).is_ok() {
+            idle().push(connection);
+        }
+        outcome
     }
 }
 

@@ -40,12 +40,12 @@ pub fn keep(db: &dyn Db, doc: i64, version: i64, Vectors { pieces, words }: &Vec
     })
 }
 
-/// Visits every piece of every document in `scope`.
-pub fn each_piece(db: &dyn Db, scope: &Scope, mut visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
+/// Visits the pieces of the documents in `scope`, latest first, up to `most` of them.
+pub fn each_piece(db: &dyn Db, scope: &Scope, most: i64, mut visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
     let conditions = scope.conditions();
     let sql = format!(
         "SELECT documents.doc, vector FROM documents CROSS JOIN vectors
-         WHERE vectors.doc = documents.doc AND piece > {WORDS} AND {}",
+         WHERE vectors.doc = documents.doc AND piece > {WORDS} AND {} ORDER BY documents.doc DESC LIMIT {most}",
         conditions.sql()
     );
     db.each(&sql, &conditions.params, &mut |mut row| {

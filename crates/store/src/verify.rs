@@ -2,7 +2,7 @@
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Result, fork, identity, key, ledger, schema, standing};
+use crate::{Error, Place, Result, fork, identity, key, ledger, schema, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
 use forkdesk_rules::fork::Fork;
@@ -14,7 +14,6 @@ use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 use std::collections::HashMap;
-use std::path::Path;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -31,32 +30,24 @@ pub struct Report {
 pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
 
 /// Reads one snapshot and writes nothing, so the desk can be serving.
-pub fn verify(folder: &Path) -> Result<Report> {
-    verify_with_replay(folder).map(|(report, _)| report)
+pub fn verify(place: &Place) -> Result<Report> {
+    verify_stored(&*place.snapshot()?).map(|(report, _)| report)
 }
 
-pub fn verify_with_replay(folder: &Path) -> Result<(Report, Replay)> {
-    let stored = snapshot(folder)?;
-    let (report, replay) = audit_stored(&stored)?;
-    schema::DERIVED.iter().try_for_each(|(table, key)| compare(&stored, replay.db(), table, key))?;
+pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
+    let (report, replay) = audit_stored(stored)?;
+    schema::DERIVED.iter().try_for_each(|(table, key)| compare(stored, replay.db(), table, key))?;
     Ok((report, replay))
 }
 
-fn snapshot(folder: &Path) -> Result<Sqlite> {
-    let stored = Sqlite::open_for_reading(folder)?;
-    stored.script("BEGIN")?;
-    schema::check_current(&stored)?;
-    Ok(stored)
-}
-
 /// Visits every entry of one snapshot, in order.
-pub fn export(folder: &Path, visit: Visit<'_>) -> Result<()> {
-    ledger::each(&snapshot(folder)?, "1 = 1", params![], visit)
+pub fn export(place: &Place, visit: Visit<'_>) -> Result<()> {
+    ledger::each(&*place.snapshot()?, visit)
 }
 
 /// Audits a store's ledger, and ignores its tables.
 pub fn audit_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
-    audit(|visit| ledger::each(stored, "1 = 1", params![], visit))
+    audit(|visit| ledger::each(stored, visit))
 }
 
 /// `each` visits the whole ledger in order. It is called twice, since a redaction comes after what it restates.
@@ -96,7 +87,7 @@ pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)>
 fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {
     let differs = |what: String| Error::Damaged(format!("table `{table}` differs from the ledger: {what}"));
     let by_key = format!("SELECT * FROM {table} WHERE {key} = $1");
-    stored.each(&format!("SELECT {key}, * FROM {table}"), params![], &mut |mut row| {
+    stored.scan(&format!("SELECT {key}, * FROM {table}"), params![], &mut |mut row| {
         let id = row.0.next().unwrap_or(Value::Null);
         let replayed = replay.one(&by_key, std::slice::from_ref(&id), Ok)?;
         if replayed.is_some_and(|replayed| replayed.0.eq(row.0)) {
@@ -104,7 +95,7 @@ fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<(
         }
         Err(differs(format!("the row whose {key} is {id:?} was added or edited")))
     })?;
-    let count = |db: &dyn Db| db.value::<i64>(&format!("SELECT count(*) FROM {table}"), params![]);
+    let count = |db: &dyn Db| db.count(&format!("SELECT count(*) FROM {table}"), params![]);
     if count(stored)? != count(replay)? {
         return Err(differs("rows were removed".into()));
     }
@@ -140,7 +131,7 @@ impl Replay {
     }
 
     pub(crate) fn record(&self, entry: &Entry) -> Result<()> {
-        ledger::record(self.db(), entry).map_err(|error| match error {
+        ledger::record(self.db(), entry).map(drop).map_err(|error| match error {
             Error::Failed(_) | Error::Refused(_) => entry.bad(format!("cannot be applied: {error}")).into(),
             other => other,
         })

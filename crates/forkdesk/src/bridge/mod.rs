@@ -13,7 +13,9 @@ use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Mind, format};
 use forkdesk_rules::text::clip;
 use forkdesk_rules::{Timestamp, limits};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::watch;
@@ -25,14 +27,21 @@ const POLL: Duration = Duration::from_millis(500);
 pub struct Bridge {
     mind: Mind,
     campaigns: Vec<WildMatch>,
-    reach: watch::Sender<Reach>,
-    /// The public name of the persona that the mind itself stores.
-    persona: watch::Sender<Option<String>>,
+    /// `None` unless this server runs the bridges.
+    contact: watch::Sender<Option<Contact>>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contact {
+    pub reach: Reach,
+    /// The public name of the persona that the mind itself stores.
+    pub persona: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub enum Reach {
     /// The desk has just started, and has yet to read the mind through.
+    #[default]
     Unread,
     InStep,
     Lost {
@@ -50,8 +59,7 @@ impl Bridge {
             bridges.push(Self {
                 mind: Mind::new(instance, endpoint).with_context(|| format!("cannot use the mind {instance}"))?,
                 campaigns: campaigns.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect(),
-                reach: watch::Sender::new(Reach::Unread),
-                persona: watch::Sender::new(None),
+                contact: watch::Sender::new(None),
             });
         }
         Ok(bridges)
@@ -65,16 +73,13 @@ impl Bridge {
         self.campaigns.iter().any(|pattern| pattern.matches(campaign))
     }
 
-    pub fn persona(&self) -> Option<String> {
-        self.persona.borrow().clone()
-    }
-
-    pub fn reach(&self) -> Reach {
-        self.reach.borrow().clone()
+    fn update(&self, desk: &Desk, change: impl FnOnce(&mut Contact)) {
+        self.contact.send_modify(|contact| change(contact.get_or_insert_default()));
+        desk.live.beat();
     }
 
     fn note(&self, desk: &Desk, outcome: Result<()>) {
-        let before = self.reach();
+        let before = self.contact.borrow().clone().unwrap_or_default().reach;
         let since = if let Reach::Lost { since, .. } = before { since } else { now() };
         let reach = outcome.map_or_else(|error| Reach::Lost { since, why: error.to_string() }, |()| Reach::InStep);
         if reach == before {
@@ -84,15 +89,35 @@ impl Bridge {
             Reach::Lost { why, .. } => tracing::warn!(mind = self.instance(), ?why, "a mind is unreachable"),
             _ => tracing::info!(mind = self.instance(), "in step with a mind"),
         }
-        self.reach.send_replace(reach);
-        desk.live.beat();
+        self.update(desk, |contact| contact.reach = reach);
     }
+}
+
+/// How this server reaches each mind, by its name.
+pub fn contacts(desk: &Desk) -> BTreeMap<String, Contact> {
+    let contact = |bridge: &Bridge| Some((bridge.instance().to_owned(), bridge.contact.borrow().clone()?));
+    desk.bridges.iter().filter_map(contact).collect()
 }
 
 /// Runs until it is dropped.
 pub async fn run(desk: &Arc<Desk>) {
-    let tasks: JoinSet<()> = (0..desk.bridges.len()).map(|number| keep_in_step(Arc::clone(desk), number)).collect();
-    tasks.join_all().await;
+    /// Leaves it to the next server to say how the minds are reached.
+    struct Leading<'a>(&'a Desk);
+
+    impl Drop for Leading<'_> {
+        fn drop(&mut self) {
+            self.0.bridges.iter().for_each(|bridge| drop(bridge.contact.send_replace(None)));
+        }
+    }
+
+    let lead = async || {
+        let _leading = Leading(desk);
+        let numbers = 0..desk.bridges.len();
+        JoinSet::from_iter(numbers.map(|number| keep_in_step(Arc::clone(desk), number))).join_all().await
+    };
+    if !desk.bridges.is_empty() {
+        crate::cluster::on_one_server(desk, "bridges", || lead()).await;
+    }
 }
 
 async fn keep_in_step(desk: Arc<Desk>, number: usize) {
@@ -107,9 +132,9 @@ async fn keep_in_step(desk: Arc<Desk>, number: usize) {
             if whoami.persona != persona_seen
                 && let Ok(persona) = bridge.mind.persona().await
             {
-                bridge.persona.send_replace(persona.map(|persona| clip(&persona.public_name, limits::NAME_CHARS)));
+                let name = persona.map(|persona| clip(&persona.public_name, limits::NAME_CHARS));
+                bridge.update(&desk, |contact| contact.persona = name);
                 persona_seen = whoami.persona;
-                desk.live.beat();
             }
             pull::changes(&desk, &bridge.mind, whoami.receipts, &mut read_up_to).await
         };

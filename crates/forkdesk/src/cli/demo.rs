@@ -41,7 +41,8 @@ impl Demo {
         super::serve::start_logging();
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
         let listeners = server::listen(&self.listen, &Config::default()).await?;
-        let desk = Desk::open(folder.path(), Config::default(), listeners.local_origin.clone())?;
+        let place = forkdesk_store::Place::Folder(folder.path().into());
+        let desk = Desk::open(folder.path(), &place, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let mut clients = BTreeMap::new();
         for scene in toml::from_str::<Script>(include_str!("demo.toml"))?.scenes {

@@ -14,7 +14,7 @@ use forkdesk_rules::ledger::{Actor, Event, Exported};
 use forkdesk_rules::{input, text};
 use forkdesk_store::receipt::{self, Proof};
 use forkdesk_store::verify::{self, Visit};
-use forkdesk_store::{Error, Store, ledger};
+use forkdesk_store::{Error, ledger};
 use serde_json::json;
 use std::io::{BufRead, BufReader, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -77,7 +77,7 @@ impl Verify {
     fn check_ledger(&self, printer: Printer) -> Result<()> {
         let (report, replay) = match &self.ledger {
             Some(file) => verify::audit(|visit| each_line(file, visit))?,
-            None => verify::verify_with_replay(&self.data.folder()?)?,
+            None => verify::verify_stored(&*self.data.place()?.snapshot()?)?,
         };
         let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
         ensure!(
@@ -223,7 +223,7 @@ impl Export {
 
     fn write_to(&self, output: impl Write) -> Result<()> {
         let mut output = BufWriter::new(output);
-        verify::export(&self.data.folder()?, &mut |entry| {
+        verify::export(&self.data.place()?, &mut |entry| {
             writeln!(output, "{}", print::json_line(&Exported::from(entry)))
                 .map_err(|error| Error::Failed(format!("cannot write the export: {error}")))
         })?;
@@ -231,16 +231,16 @@ impl Export {
     }
 }
 
-pub async fn recover(data: &Data, printer: Printer) -> Result<()> {
-    let folder = data.folder()?;
-    let root = verify::verify(&folder).context("Mend the store first, since verification failed")?.root;
-    let store = Store::open(&folder, now(), |_| ())?;
+pub fn recover(data: &Data, printer: Printer) -> Result<()> {
+    let place = data.place()?;
+    let root = verify::verify(&place).context("Mend the store first, since verification failed")?.root;
+    let alone = place.take()?;
     if root.is_some() {
         note(
             "This revokes every human's keys, and the rules that allow or answer. The desk will say so from now on, and hooks will trust it only once paired again.",
         );
         ensure!(!std::io::stdin().is_terminal() || confirmed("Start a new root?")?, "Nothing was changed");
-        store.write(|tx| tx.append(Actor::Desk, now(), Event::DeskRecovered {}.into(), None)).await?;
+        alone.commit(|tx| tx.append(Actor::Desk, now(), Event::DeskRecovered {}.into(), None))?;
     }
     printer.result(
         &json!({"recovered": root.is_some()}),

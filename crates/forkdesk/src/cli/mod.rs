@@ -126,7 +126,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Brief(brief) => brief.run(&target, printer).await?,
         Command::Model(command) => command.run(printer).await?,
         Command::Huginn(huginn) => huginn.run(printer).await?,
-        Command::Recover(data) => ledger::recover(&data, printer).await?,
+        Command::Recover(data) => ledger::recover(&data, printer)?,
         Command::Receipt(receipt) => receipt.run(&target).await?,
         Command::Login(login) => login.run(&target, printer).await?,
         Command::Rule(rule) => rule.run(&target, printer).await?,

@@ -5,7 +5,8 @@ use crate::client::DEFAULT_ADDRESS;
 use crate::config::Config;
 use crate::desk::Desk;
 use crate::http::server;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use forkdesk_store::Place;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -16,9 +17,19 @@ pub struct Data {
     /// The folder that holds the desk [default: forkdesk, in your user's data folder]
     #[arg(long, value_name = "DIR", env = "FORKDESK_DATA")]
     data: Option<PathBuf>,
+    /// Keep the desk in PostgreSQL instead. The folder then holds only the config and the model
+    #[arg(long, value_name = "URL", env = "FORKDESK_DATABASE_URL", hide_env_values = true)]
+    database_url: Option<String>,
 }
 
 impl Data {
+    pub fn place(&self) -> Result<Place> {
+        Ok(match self.database_url.as_deref().filter(|url| !url.is_empty()) {
+            Some(url) => Place::Postgres(Box::new(url.parse()?)),
+            None => Place::Folder(self.folder()?),
+        })
+    }
+
     pub fn folder(&self) -> Result<PathBuf> {
         let usual = || dirs::data_local_dir().map(|folder| folder.join("forkdesk"));
         self.data.clone().or_else(usual).context("cannot find your data folder; name one with --data")
@@ -42,6 +53,11 @@ impl Serve {
         let absolute = |path: &PathBuf| -> Result<String> {
             Ok(std::path::absolute(path)?.to_str().context("a path is not UTF-8")?.into())
         };
+        ensure!(
+            matches!(self.data.place()?, Place::Folder(_)),
+            "a database URL may hold a password, so it is not written into a service. Set FORKDESK_DATABASE_URL in a \
+             unit of your own, as docs/postgresql.md shows"
+        );
         let data = self.data.folder()?;
         Config::load(self.config.as_deref(), &data)?;
         let mut arguments =
@@ -54,12 +70,12 @@ impl Serve {
 
     pub async fn run(self) -> Result<()> {
         start_logging();
-        let data = self.data.folder()?;
+        let (data, place) = (self.data.folder()?, self.data.place()?);
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen, &config).await?;
-        let desk = Desk::open(&data, config, listeners.local_origin.clone())?;
+        let desk = Desk::open(&data, &place, config, listeners.local_origin.clone())?;
         let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
-        out(&format!("forkdesk is at {}{public}, with its data in {}", desk.local_origin, data.display()));
+        out(&format!("forkdesk is at {}{public}, with its data in {place}", desk.local_origin));
         if let Some(link) = desk.claim_link().await? {
             out(&format!(
                 "\nNobody has claimed this desk. Open this link yourself, and show it to no agent:\n\n  {link}\n"

@@ -1,6 +1,7 @@
 //! What is known of the open questions, worked out in the background so that drawing the page embeds nothing.
 
 use super::index::Indexed;
+use super::library::Library;
 use super::{Purpose, Query, failed, rank, vector};
 use crate::desk::Desk;
 use forkdesk_rules::fork::Fork;
@@ -22,8 +23,9 @@ const SIMILAR: f32 = 0.7;
 /// The cosine below which a new document is not worth ranking a card again for.
 const UNRELATED: f32 = 0.2;
 
+/// With the version of the decisions that they were last ranked against, on a shared store.
 #[derive(Default)]
-pub struct Cards(HashMap<ForkId, Card>);
+pub struct Cards(HashMap<ForkId, Card>, Option<String>);
 
 struct Card {
     /// The last entry that changed its fork.
@@ -66,6 +68,13 @@ impl Cards {
         self.0.clear();
     }
 
+    /// Another server may have done the indexing, so any change may bear on any card.
+    pub fn notice_version(&mut self, version: Option<String>) {
+        if std::mem::replace(&mut self.1, version.clone()) != version {
+            self.0.values_mut().for_each(|card| card.is_stale = card.query.embedding.is_some());
+        }
+    }
+
     /// Marks the cards whose related decisions may have changed.
     pub fn notice(&mut self, indexed: &[Indexed]) -> candle_core::Result<()> {
         let pieces = indexed.iter().map(|indexed| indexed.vectors.pieces.concat()).collect::<Vec<_>>().concat();
@@ -94,7 +103,7 @@ impl Cards {
 }
 
 /// Brings the cards nearer to the queue. Returns whether there may be more to do.
-pub async fn refresh(desk: &Desk) -> Result<bool> {
+pub async fn refresh(desk: &Arc<Desk>) -> Result<bool> {
     let meaning = &desk.meaning;
     let open = desk.store.read(|db| forkdesk_store::vector::open_questions(db, MOST)).await?;
     let versions: HashMap<_, _> = open.iter().cloned().collect();
@@ -113,8 +122,11 @@ pub async fn refresh(desk: &Desk) -> Result<bool> {
     let stale: Vec<_> = meaning.cards().0.iter().filter_map(stale).collect();
     let (is_behind, mut has_changed) = (is_behind || stale.len() > AT_ONCE, false);
     for (id, query) in stale.into_iter().take(AT_ONCE) {
-        let related =
-            desk.store.read(move |db| rank::documents(db, &query, &Scope::default(), Purpose::Offer, RELATED));
+        let ranking = Arc::clone(desk);
+        let related = desk.store.read(move |db| {
+            let library = Library::open(db, &Scope::default(), Purpose::Offer, &ranking.meaning.memory)?;
+            rank::documents(&library, &query, RELATED)
+        });
         let related = Some(related.await?);
         if let Some(card) = meaning.cards_mut().0.get_mut(&id) {
             has_changed |= card.related != related;

@@ -5,7 +5,7 @@ use super::{State, cards, failed, files};
 use crate::desk::Desk;
 use forkdesk_store::precedent::text_of;
 use forkdesk_store::vector::{self, Vectors};
-use forkdesk_store::{Result, ledger};
+use forkdesk_store::{Result, ledger, setting};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -20,7 +20,7 @@ pub struct Indexed {
     pub vectors: Vectors,
 }
 
-pub async fn index_some(desk: &Desk) -> Result<()> {
+pub async fn index_some(desk: &Arc<Desk>) -> Result<()> {
     load(desk).await;
     let (meaning, head) = (&desk.meaning, desk.store.read(ledger::head).await?.seq);
     if meaning.caught_up_to.load(Relaxed) == head {
@@ -30,6 +30,10 @@ pub async fn index_some(desk: &Desk) -> Result<()> {
         Some(model) => index(desk, model).await?,
         None => false,
     };
+    if desk.store.is_shared() && !has_indexed {
+        let version = desk.store.read(|db| setting::get(db, setting::PRECEDENT_VERSION)).await?;
+        meaning.cards_mut().notice_version(version);
+    }
     if !cards::refresh(desk).await? && !has_indexed {
         meaning.caught_up_to.store(head, Relaxed);
     }

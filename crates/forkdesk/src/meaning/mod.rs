@@ -5,6 +5,7 @@ mod cards;
 mod fetch;
 mod files;
 mod index;
+mod library;
 mod model;
 mod pieces;
 mod rank;
@@ -13,23 +14,27 @@ mod worker;
 
 pub use fetch::Command;
 pub use index::index_some;
+pub use library::Loaded;
 
 use cards::Cards;
-use forkdesk_rules::fork::Fork;
+use forkdesk_rules::fork::{Choice, Fork, Raise};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::precedent::rank::{Asked, is_strong};
+use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
-use forkdesk_store::precedent::{self, Scope};
+use forkdesk_rules::{input, limits};
+use forkdesk_store::precedent::Scope;
 use forkdesk_store::{Db, Error, Result};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use library::{Library, Memory};
 use model::{Embedding, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -48,6 +53,7 @@ pub struct Meaning {
     indexing: Worker,
     raises: DefaultDirectRateLimiter,
     cards: RwLock<Cards>,
+    memory: Mutex<Arc<Memory>>,
     /// The ledger's head when there was last nothing left to index.
     caught_up_to: AtomicI64,
 }
@@ -57,13 +63,6 @@ enum State {
     Loading,
     Ready(Arc<Model>),
     Broken(files::Found),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Haste<'a> {
-    /// This question was just raised, and its asker is waiting for the reply.
-    Raise(&'a Fork),
-    Search,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,33 +101,61 @@ impl Query {
 
     fn of(fork: &Fork) -> Self {
         let content = fork.content();
+        Self::asking(&content.title, &content.context, &content.options, &fork.wording.campaign)
+    }
+
+    /// `None` for a tool call, and for a title that will be refused.
+    pub fn of_raise(raise: &Raise) -> Option<Self> {
+        let is_question = raise.action.is_none() && input::short("title", &raise.title, limits::TITLE_CHARS).is_ok();
+        let campaign = raise.campaign.clone().filter(|campaign| !campaign.is_empty());
+        is_question.then(|| Self::asking(&raise.title, &raise.context, &raise.options, &campaign))
+    }
+
+    fn asking(title: &str, context: &Option<String>, options: &[Choice], campaign: &Option<String>) -> Self {
         Self::new(Asked {
-            title: content.title.clone(),
-            context: content.context.clone().unwrap_or_default(),
-            options: content.options.iter().map(|option| format!("{}\n", option.text)).collect(),
-            campaign: fork.wording.campaign.clone(),
+            title: title.into(),
+            context: context.clone().unwrap_or_default(),
+            options: options.iter().map(|option| format!("{}\n", option.text)).collect(),
+            campaign: campaign.clone(),
         })
     }
 
-    /// Puts the strong matches first.
-    fn judge(&self, db: &dyn Db, docs: Vec<i64>) -> Result<Vec<Ranked>> {
+    /// Whether ranking it needs no arithmetic on vectors.
+    pub fn is_light(&self) -> bool {
+        self.embedding.is_none()
+    }
+
+    /// Puts the strong matches first, whether or not they are among `docs`.
+    fn judge(&self, library: &Library<'_>, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
+        let (gist, mut rare_terms) = (LazyCell::new(|| gist(&self.asked.title)), 0);
+        for term in &self.terms {
+            rare_terms += usize::from(library.horizon(&library.holders(term)?) == 0);
+        }
+        // A title with rare words has been found by those, unless the model ranked it lower.
+        let namesakes = if rare_terms >= 2 && self.is_light() && library.purpose == Purpose::Offer {
+            Arc::default()
+        } else {
+            library.holders(&gist)?
+        };
+        let others = namesakes.iter().take(rank::CANDIDATES).filter(|doc| !docs.contains(doc));
         let mut ranked = Vec::new();
-        for doc in docs {
-            let earlier = precedent::text_of(db, doc)?;
-            let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier, campaign);
-            let strong = is_strong_in(None)
-                && precedent::decisions(db, doc)?.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
-            ranked.push(Ranked { doc, strong });
+        for &doc in docs.iter().chain(others) {
+            let earlier = library.document(doc)?;
+            let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier.text, campaign);
+            let strong = earlier.gist == *gist
+                && earlier.decisions.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
+            ranked.extend((strong || docs.contains(&doc)).then_some(Ranked { strong, earlier }));
         }
         ranked.sort_by_key(|ranked| !ranked.strong);
+        ranked.truncate(limit);
         Ok(ranked)
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Ranked {
-    pub doc: i64,
     pub strong: bool,
+    pub earlier: Arc<Loaded>,
 }
 
 impl Meaning {
@@ -149,19 +176,25 @@ impl Meaning {
             indexing: Worker::default(),
             raises: RateLimiter::direct(RAISES),
             cards: RwLock::default(),
+            memory: Mutex::default(),
             caught_up_to: AtomicI64::new(-1),
         }
     }
 
-    pub async fn prepare(&self, text: &str, haste: Haste<'_>) -> Query {
-        let (query, patience) = match haste {
-            Haste::Raise(fork) if self.raises.check().is_err() => return Query::of(fork),
-            Haste::Raise(fork) => (Query::of(fork), RAISE_PATIENCE),
-            Haste::Search => (Query::new(Asked { title: text.into(), ..Asked::default() }), SEARCH_PATIENCE),
-        };
+    /// For a search that someone asked for.
+    pub async fn prepare(&self, text: &str) -> Query {
+        self.with_embedding(Query::new(Asked { title: text.into(), ..Asked::default() }), SEARCH_PATIENCE).await
+    }
+
+    /// For a raise, whose asker is waiting for the reply.
+    pub async fn hurry(&self, query: Query) -> Query {
+        if self.raises.check().is_ok() { self.with_embedding(query, RAISE_PATIENCE).await } else { query }
+    }
+
+    async fn with_embedding(&self, query: Query, patience: Duration) -> Query {
         let embedding = timeout(patience, async {
             let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
-            self.embed(&self.asking, text).await
+            self.embed(&self.asking, &query.asked.title).await
         });
         Query { embedding: embedding.await.ok().flatten(), ..query }
     }
@@ -175,7 +208,8 @@ impl Meaning {
         purpose: Purpose,
         limit: usize,
     ) -> Result<Vec<Ranked>> {
-        query.judge(db, rank::documents(db, query, scope, purpose, limit)?)
+        let library = Library::open(db, scope, purpose, &self.memory)?;
+        query.judge(&library, &rank::documents(&library, query, limit)?, limit)
     }
 
     /// For a card on the page. It goes by full text until the model has come to it.
@@ -185,7 +219,7 @@ impl Meaning {
         let readable = forkdesk_store::vector::indexed_among(db, &docs, scope)?;
         docs.retain(|doc| readable.contains(doc));
         docs.truncate(limit);
-        query.judge(db, docs)
+        query.judge(&Library::open(db, scope, Purpose::Offer, &self.memory)?, &docs, limit)
     }
 
     /// Those of `others` that seem to ask what `fork` does.

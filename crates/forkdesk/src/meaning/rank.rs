@@ -1,14 +1,17 @@
 //! Orders the documents for a query, and leaves out those that do not bear on it. docs/search.md has the figures.
 
 use super::bert::WIDTH;
+use super::library::Library;
 use super::model::Embedding;
 use super::{Purpose, Query, failed, vector};
-use forkdesk_store::precedent::{self, Scope};
 use forkdesk_store::{Db, Result, search};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The fewest documents that each of the two indexes puts forward.
-const CANDIDATES: usize = 20;
+pub const CANDIDATES: usize = 20;
+/// How many of them an offer reads, without the model.
+const READ: usize = 8;
 /// A document that has this share of the query's terms is a hit, whatever the model thinks of it.
 const LITERAL: f32 = 0.6;
 /// A hit with this much of the best one's score may as well be the right one.
@@ -33,28 +36,44 @@ impl Purpose {
 }
 
 /// Best first.
-pub fn documents(db: &dyn Db, query: &Query, scope: &Scope, purpose: Purpose, limit: usize) -> Result<Vec<i64>> {
-    let wanted = limit.max(CANDIDATES);
-    let mut docs = search::documents(db, &query.terms, scope, wanted)?;
+pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<Vec<i64>> {
+    let (db, purpose, wanted) = (library.db, library.purpose, limit.max(CANDIDATES));
+    let terms = Terms::find(library, &query.terms)?;
+    let mut docs = match purpose {
+        Purpose::Search => search::documents(db, &query.terms, &library.scope, wanted)?,
+        Purpose::Offer => terms.likeliest(wanted),
+    };
     match &query.embedding {
-        None if docs.is_empty() => {}
+        None if purpose == Purpose::Offer => docs = by_reading(library, &terms, &docs[..docs.len().min(READ)])?,
         None => {
-            let terms = Terms::find(db, &query.terms, scope, &docs)?;
             let best = docs.iter().map(|doc| terms.share_in(*doc)).fold(0.0, f32::max);
             docs.retain(|doc| purpose.shows(terms.share_in(*doc), best, purpose.least_share()));
         }
         Some(embedding) => {
-            let cosines = best_pieces(db, embedding, scope)?;
+            let cosines = best_pieces(library, embedding)?;
             let nearest = best_first(cosines.iter().map(|(doc, cosine)| (*doc, *cosine)).collect());
             docs.extend(nearest.into_iter().take(wanted).map(|(doc, _)| doc));
             docs.sort_unstable();
             docs.dedup();
-            let terms = Terms::find(db, &query.terms, scope, &docs)?;
             docs = by_meaning(db, embedding, &terms, &cosines, &docs, purpose)?;
         }
     }
     docs.truncate(limit);
     Ok(docs)
+}
+
+/// An offer's index says nothing of a common word in an old document, so the document itself is asked.
+fn by_reading(library: &Library<'_>, terms: &Terms<'_>, docs: &[i64]) -> Result<Vec<i64>> {
+    let (least, mut read) = (library.purpose.least_share(), Vec::new());
+    for &doc in docs.iter().filter(|doc| terms.share(|_, term| term.is_in(**doc) || **doc < term.horizon) >= least) {
+        let loaded = library.document(doc)?;
+        let share = terms.share(|text, term| term.is_in(doc) || (doc < term.horizon && loaded.has(text)));
+        read.push((doc, share, terms.share(|text, _| loaded.title_terms.contains(text))));
+    }
+    let best = read.iter().map(|(_, share, _)| *share).fold(0.0, f32::max);
+    read.retain(|(_, share, _)| library.purpose.shows(*share, best, least));
+    let scored = read.into_iter().map(|(doc, share, in_title)| (doc, share + in_title)).collect();
+    Ok(best_first(scored).into_iter().map(|(doc, _)| doc).collect())
 }
 
 /// A score is the mean of how near a document's best piece is to the query, and its words to the query's words.
@@ -93,10 +112,10 @@ fn best_first(mut scored: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
 }
 
 /// Each document's cosine with the query, by its nearest piece.
-fn best_pieces(db: &dyn Db, embedding: &Embedding, scope: &Scope) -> Result<BTreeMap<i64, f32>> {
+fn best_pieces(library: &Library<'_>, embedding: &Embedding) -> Result<BTreeMap<i64, f32>> {
     const AT_ONCE: usize = 256;
     let (mut docs, mut pieces) = (Vec::new(), Vec::new());
-    forkdesk_store::vector::each_piece(db, scope, |doc, piece| {
+    library.each_piece(|doc, piece| {
         docs.push(doc);
         pieces.extend_from_slice(&piece);
     })?;
@@ -109,28 +128,57 @@ fn best_pieces(db: &dyn Db, embedding: &Embedding, scope: &Scope) -> Result<BTre
     Ok(best)
 }
 
-/// Each of a query's terms, with its weight and the candidates that have it.
-struct Terms<'a>(BTreeMap<&'a String, (f32, Vec<i64>)>);
+struct Term {
+    weight: f32,
+    /// Latest first, and back as far as `horizon`.
+    holders: Arc<Vec<i64>>,
+    horizon: i64,
+}
+
+impl Term {
+    fn is_in(&self, doc: i64) -> bool {
+        self.holders.binary_search_by(|holder| doc.cmp(holder)).is_ok()
+    }
+}
+
+struct Terms<'a>(BTreeMap<&'a String, Term>);
 
 impl<'a> Terms<'a> {
     /// A term weighs by its rarity among what the caller may read, so that other documents leave no trace.
-    fn find(db: &dyn Db, terms: &'a BTreeSet<String>, scope: &Scope, docs: &[i64]) -> Result<Self> {
+    fn find(library: &Library<'_>, terms: &'a BTreeSet<String>) -> Result<Self> {
         // On a new desk, a word is not common for being in the only ruling.
         const UNSEEN_DOCUMENTS: i64 = 50;
-        let all = (precedent::count(db, scope)? + UNSEEN_DOCUMENTS) as f32;
+        let all = (library.total()? + UNSEEN_DOCUMENTS) as f32;
         let find = |term: &'a String| {
-            let (count, holders) = search::occurrences(db, term, scope, docs)?;
-            Ok((term, ((all / (count as f32 + 0.5)).ln(), holders)))
+            let holders = library.holders(term)?;
+            let weight = (all / (holders.len() as f32 + 0.5)).ln();
+            Ok((term, Term { weight, horizon: library.horizon(&holders), holders }))
         };
         terms.iter().map(find).collect::<Result<_>>().map(Self)
     }
 
+    /// The documents that have the most weight of terms.
+    fn likeliest(&self, limit: usize) -> Vec<i64> {
+        let mut weighed = Vec::new();
+        for term in self.0.values() {
+            weighed.extend(term.holders.iter().map(|doc| (*doc, term.weight)));
+        }
+        weighed.sort_by_key(|(doc, _)| std::cmp::Reverse(*doc));
+        let sum = |same: &[(i64, f32)]| (same[0].0, same.iter().map(|(_, weight)| weight).sum());
+        let totals = weighed.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
+        best_first(totals).into_iter().take(limit).map(|(doc, _)| doc).collect()
+    }
+
     fn share_in(&self, doc: i64) -> f32 {
-        self.mean(self.0.iter().map(|(term, (_, holders))| (*term, f32::from(holders.contains(&doc)))))
+        self.share(|_, term| term.is_in(doc))
+    }
+
+    fn share(&self, is_there: impl Fn(&String, &Term) -> bool) -> f32 {
+        self.mean(self.0.iter().map(|(text, term)| (*text, f32::from(is_there(text, term)))))
     }
 
     fn mean<'t>(&self, values: impl Iterator<Item = (&'t String, f32)>) -> f32 {
-        let weighed = values.filter_map(|(term, value)| self.0.get(term).map(|(weight, _)| (weight, value)));
+        let weighed = values.filter_map(|(text, value)| self.0.get(text).map(|term| (term.weight, value)));
         let (sum, total) =
             weighed.fold((0.0, 0.0), |(sum, total), (weight, value)| (sum + weight * value, total + weight));
         if total > 0.0 { sum / total } else { 0.0 }

@@ -29,7 +29,8 @@ fn due(db: &dyn Db, desk: &Desk) -> Result<Vec<Destination<Address>>> {
     let (now, mut due) = (now(), Vec::new());
     for destination in notice::destinations::<Address>(db)? {
         let is_held = now < destination.not_before
-            || (destination.address.reaches_a_person() && desk.live.is_active(&destination.human, now))
+            || (destination.address.reaches_a_person()
+                && crate::cluster::active(db, desk)?.contains(&destination.human))
             || is_quiet(&notice::settings(db, &destination.human)?, now);
         let queued = if is_held { Vec::new() } else { notice::queued(db, &destination.id)? };
         if queued

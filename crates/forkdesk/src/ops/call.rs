@@ -4,7 +4,8 @@ use super::access::{Access, Caller, Credential, unauthenticated};
 use crate::desk::{Desk, now};
 use crate::throttle::Attempt;
 use forkdesk_rules::assurance::Signatory;
-use forkdesk_rules::id::KeyId;
+use forkdesk_rules::fork::Fork;
+use forkdesk_rules::id::{ForkId, KeyId};
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{KeyKind, NewKey};
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, part};
@@ -101,6 +102,10 @@ impl Write<'_, '_> {
         Ok(Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref())?)
     }
 
+    pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
+        self.tx.fork(id)
+    }
+
     /// Appends what `who` did.
     pub fn record(&mut self, who: &Identity, change: impl Into<Option<Change>>) -> Result<()> {
         self.append(who.actor(), change)
@@ -129,7 +134,7 @@ impl Call {
             body
         };
         let checking = call.clone();
-        let name = desk.store.read(move |db| checking.authenticate(db, op)).await;
+        let name = desk.store.glance(move |db| checking.authenticate(db, op)).await;
         if let Some(name) = name.map_err(|error| call.counted(error))? {
             desk.throttle.identity(&name)?;
         }
@@ -175,6 +180,16 @@ impl Call {
         Ok(self.desk.store.read(move |db| work(db, &access.admit(db, credential.as_ref(), now())?)).await?)
     }
 
+    /// A read of a few rows.
+    pub async fn glance<T, F>(&self, work: F) -> Result<T, Stop>
+    where
+        T: Send + 'static,
+        F: FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
+    {
+        let (access, credential) = (self.access, self.credential.clone());
+        Ok(self.desk.store.glance(move |db| work(db, &access.admit(db, credential.as_ref(), now())?)).await?)
+    }
+
     pub async fn write<T, F>(&self, work: F) -> Result<T, Stop>
     where
         T: Send + 'static,
@@ -194,7 +209,11 @@ impl Call {
         T: Send + 'static,
         F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
     {
-        self.write(work).await.inspect(|_| self.desk.live.beat())
+        self.write(|write, caller| {
+            write.tx.stir();
+            work(write, caller)
+        })
+        .await
     }
 
     /// For the operations whose caller has no identity yet.
@@ -242,7 +261,7 @@ fn repeat_answer(db: &dyn Db, entry: &Entry) -> Result<Value> {
         event => {
             if let Some(id) = event.fork() {
                 let fork = fork::as_of(db, id, entry.body.seq)?;
-                answer["fork"] = digest::to_json(&fork.map(forkdesk_rules::fork::Fork::without_secrets));
+                answer["fork"] = digest::to_json(&fork.map(Fork::without_secrets));
             }
         }
     }

@@ -5,6 +5,7 @@ use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, stand
 use crate::bridge::documents;
 use crate::config::HighStakes;
 use crate::desk::Desk;
+use crate::meaning::Query;
 use forkdesk_rules::fork::{
     self as rules, Action, Fork, Kind, Raise, Raising, Redeem, Revise, Rule, Say, Stakes, Status, Withdraw,
 };
@@ -91,13 +92,15 @@ pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
 
 async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let desk = Arc::clone(&call.desk);
-    let fork = call
-        .write(move |write, caller| {
-            raise.stakes = with_policy(&desk.config.high_stakes, &caller.identity, raise.action.as_ref(), raise.stakes);
-            open(write, &desk, &caller.identity, raise)
-        })
-        .await?;
-    let precedents = precedent::related(&call, &fork).await?;
+    let query = Query::of_raise(&raise);
+    let stored = call.write(move |write, caller| {
+        raise.stakes = with_policy(&desk.config.high_stakes, &caller.identity, raise.action.as_ref(), raise.stakes);
+        open(write, &desk, &caller.identity, raise)
+    });
+    // The search runs while the write waits for the disk.
+    let (fork, precedents) = tokio::join!(biased; stored, precedent::related(&call, query));
+    let (fork, mut precedents) = (fork?, precedents?);
+    precedents.retain(|earlier| earlier.fork.as_ref() != Some(&fork.id));
     let is_settled =
         fork.status == Status::Open && fork.content().differs.is_none() && precedents.iter().any(Precedent::settles);
     if is_settled {
@@ -141,7 +144,8 @@ fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Raise) 
         *mind = Some(documents::link(bridge.instance(), &id, campaign, &content)?);
     }
     write.record(asker, *change)?;
-    let fork = standing::apply(write, fork::known(db, &id)?)?;
+    let raised = write.fork(&id)?;
+    let fork = standing::apply(write, raised)?;
     if fork.status == Status::Open {
         notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
     }

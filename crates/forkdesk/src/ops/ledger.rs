@@ -133,7 +133,7 @@ async fn redact(call: Call, Redact { erasures }: Redact) -> Result<Redacted, Sto
             let is_unanswerable = |fork: &Fork| fork.status == Status::Open && fork.is_erased();
             write.append(Actor::Desk, is_unanswerable(&fork::known(db, &id)?).then(|| close_erased(id)))?;
         }
-        setting::set(db, setting::SCRUB_OWED, Some(""))
+        setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))
     })
     .await?;
     Ok(Redacted { scrubbed: call.desk.store.scrub().await.is_ok() })

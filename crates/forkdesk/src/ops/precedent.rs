@@ -1,9 +1,9 @@
 //! Searching, reading, recording and importing earlier decisions.
 
-use super::access::Access;
+use super::access::{Access, Caller};
 use super::fork::{page_size, readable, visible};
 use super::{Call, Operation, Stop, Tool, pause};
-use crate::meaning::{Haste, Purpose, Ranked, Status};
+use crate::meaning::{Purpose, Query, Ranked, Status};
 use forkdesk_rules::claim::{self, Vouch};
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::RulingId;
@@ -46,8 +46,8 @@ pub fn operations() -> Vec<Operation> {
 /// The hits that ranked documents give. Only a document's latest decision can be a strong match.
 pub fn hits(db: &dyn Db, ranked: &[Ranked], scope: &Scope, limit: usize) -> Result<Vec<Precedent>> {
     let mut documents = Vec::new();
-    for Ranked { doc, strong } in ranked {
-        let decisions = precedent::decisions(db, *doc)?.into_iter().take(limit).enumerate();
+    for Ranked { strong, earlier } in ranked {
+        let decisions = earlier.decisions.iter().take(limit).cloned().enumerate();
         let decisions = decisions.map(|(place, decision)| {
             precedent::with_successor(db, Precedent { strong: *strong && place == 0, ..decision }, scope)
         });
@@ -57,19 +57,16 @@ pub fn hits(db: &dyn Db, ranked: &[Ranked], scope: &Scope, limit: usize) -> Resu
 }
 
 /// The decisions to hand an asker with its new question.
-pub async fn related(call: &Call, fork: &Fork) -> Result<Vec<Precedent>, Stop> {
-    if fork.kind != Kind::Question {
-        return Ok(Vec::new());
-    }
-    let (desk, own) = (Arc::clone(&call.desk), fork.raised_seq);
-    let query = desk.meaning.prepare(&fork.content().title, Haste::Raise(fork)).await;
-    call.read(move |db, caller| {
+pub async fn related(call: &Call, query: Option<Query>) -> Result<Vec<Precedent>, Stop> {
+    let (desk, Some(query)) = (Arc::clone(&call.desk), query) else { return Ok(Vec::new()) };
+    let query = desk.meaning.hurry(query).await;
+    let is_light = query.is_light();
+    let offer = move |db: &dyn Db, caller: &Caller| {
         let scope = Scope::of(&caller.identity);
-        let mut ranked = desk.meaning.rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
-        ranked.retain(|ranked| ranked.doc != own);
+        let ranked = desk.meaning.rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
         hits(db, &ranked, &scope, OFFERED)
-    })
-    .await
+    };
+    if is_light { call.glance(offer).await } else { call.read(offer).await }
 }
 
 pub fn known(db: &dyn Db, id: &RulingId, reader: &Identity) -> Result<Precedent> {
@@ -103,7 +100,7 @@ pub struct Found {
 pub async fn search(call: Call, Search { query, limit, campaign, approvals }: Search) -> Result<Found, Stop> {
     input::long("query", &query, limits::QUERY_BYTES)?;
     let (desk, limit) = (Arc::clone(&call.desk), page_size(limit, 10, 50)?);
-    let query = desk.meaning.prepare(&query, Haste::Search).await;
+    let query = desk.meaning.prepare(&query).await;
     call.read(move |db, caller| {
         let scope = Scope::of(&caller.identity).within(campaign, approvals);
         let ranked = desk.meaning.rank(db, &query, &scope, Purpose::Search, limit)?;
@@ -259,8 +256,8 @@ async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> 
         }
         let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
         let open = fork::queue(db, &readable(asked, who))?;
-        let unread =
-            usize::try_from(precedent::count(db, &scope)?).unwrap_or(0) - docs.len() + open.len().saturating_sub(most);
+        let unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0) - docs.len()
+            + open.len().saturating_sub(most);
         let open: Vec<Fork> =
             open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
         Ok(Brief::write(&open, &in_force, unread, size))

@@ -49,7 +49,7 @@ pub fn apply(write: &mut Write<'_, '_>, fork: Fork) -> Result<Fork> {
         && let Some(change) = rules::decide(&standing::in_force(write.db, write.now)?, &fork, write.now)
     {
         write.append(Actor::Desk, change)?;
-        return fork::known(write.db, &fork.id);
+        return write.fork(&fork.id);
     }
     Ok(fork)
 }

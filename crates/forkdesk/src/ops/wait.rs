@@ -70,7 +70,7 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
     loop {
         let id = id.clone();
         let (fork, heard) = call
-            .read(move |db, caller| {
+            .glance(move |db, caller| {
                 let fork = visible(db, &id, &caller.identity)?;
                 let heard = fork.is_asked_by(&caller.identity).then(|| collection::get(db, &id)).transpose()?;
                 Ok((fork, heard))
@@ -99,7 +99,7 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
         return Ok(());
     }
     let unheard = call
-        .read(move |db, caller| {
+        .glance(move |db, caller| {
             unheard.retain(|(id, asker, seq)| {
                 *asker == caller.identity.name && collection::get(db, id).is_ok_and(|heard| heard.seq < *seq)
             });
@@ -107,15 +107,13 @@ pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
         })
         .await?;
     if !unheard.is_empty() {
-        let noted = call.write(move |write, _| {
+        let noted = call.write_beside_the_ledger(move |write, _| {
             unheard
                 .iter()
                 .try_for_each(|(id, _, seq)| collection::collect(write.db, id, Collected { seq: *seq, at: write.now }))
         });
         // A full disk must not keep an answer from its asker. At worst it is handed over twice.
-        if noted.await.is_ok() {
-            call.desk.live.beat();
-        }
+        let _ = noted.await;
     }
     Ok(())
 }

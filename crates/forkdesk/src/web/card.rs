@@ -3,7 +3,6 @@
 use super::parts::{counted, said, when};
 use super::view::View;
 use super::{action, answer, diff, markdown, minds, outcome, precedent, triage};
-use crate::bridge::Bridge;
 use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_store::draft::{self, Draft};
@@ -30,7 +29,7 @@ pub enum Place {
 pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let (id, content) = (&fork.id, fork.content());
     let draft = draft::get(view.db, id, &view.reader().name)?;
-    let presenter = view.desk.cast.presenter(fork, minds::bridge(view, fork).and_then(Bridge::persona));
+    let presenter = view.desk.cast.presenter(fork, minds::persona(view, fork));
     let precedents = precedent::related(view, fork)?;
     let card = html! {
         article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {

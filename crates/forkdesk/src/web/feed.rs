@@ -56,7 +56,7 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
     let page = page.ok_or_else(|| Code::NotFound.because("There is no such page."))?;
     let asked = wanted.query.get("q").filter(|asked| page.path == "/precedent" && !asked.trim().is_empty());
     let search = match asked {
-        Some(asked) => Some(desk.meaning.prepare(&clip(asked, 2000), crate::meaning::Haste::Search).await),
+        Some(asked) => Some(desk.meaning.prepare(&clip(asked, 2000)).await),
         None => None,
     };
     // Taken before the snapshot, so that a change in between causes another look.
@@ -101,12 +101,12 @@ pub struct Pulse {
     pulse: i64,
 }
 
-/// A long poll that returns when the pulse is no longer the one given.
+/// A long poll that returns when the pulse has passed the one given, which another server may have given.
 pub async fn pulse(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Pulse> {
     const LONGEST: Duration = Duration::from_secs(20);
     let (_, seen) = signed_in::<Pulse>(&desk, request).await?;
     let mut pulse = desk.live.pulse();
-    let moved = async { drop(pulse.wait_for(|pulse| *pulse != seen.pulse).await) };
+    let moved = async { drop(pulse.wait_for(|pulse| *pulse > seen.pulse).await) };
     in_time(&desk, tokio::time::Instant::now() + LONGEST, moved).await;
     Ok(Json(Pulse { pulse: *pulse.borrow() }))
 }

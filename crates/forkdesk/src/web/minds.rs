@@ -3,7 +3,7 @@
 use super::parts::{act, act_with_care, counted, said, when};
 use super::view::View;
 use super::{outcome, precedent as decisions};
-use crate::bridge::{Bridge, Reach};
+use crate::bridge::Reach;
 use forkdesk_rules::claim::Verdict;
 use forkdesk_rules::fork::{Delivery, Fork, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
@@ -17,14 +17,14 @@ const SHOWN: usize = 20;
 
 /// Whether an empty queue is known to be empty.
 pub fn are_in_step(view: &View<'_>) -> bool {
-    view.desk.bridges.iter().all(|bridge| bridge.reach() == Reach::InStep)
+    view.desk.bridges.iter().all(|bridge| reach(view, bridge.instance()) == Reach::InStep)
 }
 
 pub fn outages(view: &View<'_>) -> Markup {
     html! {
         @for bridge in &view.desk.bridges {
-            @if bridge.reach() == Reach::Unread { p.muted { "Reading the mind " (bridge.instance()) "…" } }
-            @if let Reach::Lost { since, why } = bridge.reach() {
+            @if reach(view, bridge.instance()) == Reach::Unread { p.muted { "Reading the mind " (bridge.instance()) "…" } }
+            @if let Reach::Lost { since, why } = reach(view, bridge.instance()) {
                 div.aside.caution.unreachable id={ "mind-" (bridge.instance()) } {
                     p { "The mind " (bridge.instance()) " is unreachable. Its questions are as last known, and rulings wait here until it is back." }
                     p.muted.small { "Noticed " (when(since)) ": " (said(&why)) "." }
@@ -34,17 +34,22 @@ pub fn outages(view: &View<'_>) -> Markup {
     }
 }
 
-pub fn bridge<'a>(view: &View<'a>, fork: &Fork) -> Option<&'a Bridge> {
-    let link = fork.mind.as_ref()?;
-    view.desk.bridges.iter().find(|bridge| bridge.instance() == link.instance)
+fn reach(view: &View<'_>, instance: &str) -> Reach {
+    view.minds.get(instance).map(|contact| contact.reach.clone()).unwrap_or_default()
+}
+
+/// The name of the persona of the mind that a fork belongs to.
+pub fn persona(view: &View<'_>, fork: &Fork) -> Option<String> {
+    view.minds.get(&fork.mind.as_ref()?.instance)?.persona.clone()
 }
 
 /// For a fork's byline.
 pub fn state(view: &View<'_>, fork: &Fork) -> Markup {
     let Some(link) = fork.owner() else { return html! {} };
+    let is_bridged = view.desk.bridges.iter().any(|bridge| bridge.instance() == link.instance);
     html! {
         @if let Some(day) = &link.asked_on { span { "asked " (said(day)) } }
-        @if bridge(view, fork).is_none_or(|bridge| matches!(bridge.reach(), Reach::Lost { .. })) { span.overdue { (link.instance) " is unreachable" } }
+        @if !is_bridged || matches!(reach(view, &link.instance), Reach::Lost { .. }) { span.overdue { (link.instance) " is unreachable" } }
     }
 }
 

@@ -4,7 +4,7 @@ use super::card::asker;
 use super::parts::{choice, command, counted, own_words, said, search_box, when};
 use super::view::View;
 use super::{markdown, minds};
-use crate::meaning::{Method, Purpose, Ranked};
+use crate::meaning::{Loaded, Method, Purpose, Ranked};
 use crate::ops::precedent::{OFFERED, hits, known};
 use forkdesk_rules::fork::{Fork, Kind, Reported, Status};
 use forkdesk_rules::id::RulingId;
@@ -131,13 +131,13 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         Some(query) => view.desk.meaning.rank(view.db, query, &scope, Purpose::Search, PAGE)?,
         None => precedent::latest(view.db, &scope, skip, PAGE + 1)?
             .into_iter()
-            .map(|doc| Ranked { doc, strong: false })
-            .collect(),
+            .map(|doc| Ok(Ranked { strong: false, earlier: Loaded::read(view.db, doc)?.into() }))
+            .collect::<Result<_>>()?,
     };
     let status = view.desk.meaning.status(view.db)?;
     Ok(html! {
         h1 { "Precedent" }
-        p.lead { (counted(precedent::count(view.db, &everything)?, "decision")) " that agents are handed when they ask." }
+        p.lead { (counted(precedent::count(view.db, &everything, i64::MAX)?, "decision")) " that agents are handed when they ask." }
         form.filters #filters role="search" {
             (search_box(view, "Ask as an agent would"))
             (choice(view, "campaign", "Campaign", precedent::campaigns(view.db, &everything)?))

@@ -3,7 +3,6 @@
 use super::history;
 use super::parts::{act, counted, exact, said, span, when};
 use super::view::View;
-use forkdesk_rules::fork::{Authority, Status};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::standing::{Effect, Scope, Standing};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
@@ -16,7 +15,7 @@ const LATEST: usize = 20;
 
 /// Every ruling that no human signed by itself.
 pub fn automatic() -> Filter {
-    Filter { status: Some(Status::Ruled), not_authority: Some(Authority::Operator), ..Filter::default() }
+    Filter { automatic: true, ..Filter::default() }
 }
 
 pub fn page(view: &View<'_>) -> Result<Markup> {

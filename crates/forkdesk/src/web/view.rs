@@ -1,5 +1,7 @@
 //! What a page is rendered from.
 
+use crate::bridge::Contact;
+use crate::cluster;
 use crate::desk::{Desk, now};
 use crate::meaning::Query;
 use crate::ops::access::Caller;
@@ -41,6 +43,7 @@ pub struct View<'a> {
     pub caller: &'a Caller,
     pub now: Timestamp,
     pub blocked: HashSet<ForkId>,
+    pub minds: BTreeMap<String, Contact>,
     pub snoozes: HashMap<ForkId, Option<Timestamp>>,
     /// The standing rules in force.
     pub rules: Vec<Standing>,
@@ -65,7 +68,8 @@ impl<'a> View<'a> {
             desk,
             caller,
             now,
-            blocked: desk.live.blocked(),
+            blocked: cluster::blocked(db, desk)?,
+            minds: cluster::minds(db, desk)?,
             snoozes,
             rules: crate::ops::standing::readable(standing::in_force(db, now)?, &caller.identity),
             keys: key::all(db)?,

@@ -139,7 +139,7 @@ fn the_demo_asks_and_prints_the_answers() {
 #[test]
 fn the_service_is_installed_again_and_removed_through_the_user_manager() {
     use std::os::unix::fs::PermissionsExt;
-    let desk = TestDesk::open();
+    let desk = TestDesk::on_sqlite("");
     let home = desk.home.path();
     // No user manager runs here, so this records what it would be told.
     std::fs::write(home.join("systemctl"), "#!/bin/sh\necho \"$*\" >> \"$HOME/told\"\n").unwrap();

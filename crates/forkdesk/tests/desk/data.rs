@@ -5,10 +5,10 @@ use crate::support::*;
 use crate::verify::rewrite;
 use forkdesk_huginn::daemon::{Daemon, Faults};
 use forkdesk_rules::{Timestamp, digest};
+use forkdesk_store::db::Row;
 use forkdesk_store::{Store, draft, standing};
-use rusqlite::types::Value as Column;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,20 +27,24 @@ fn assert_refused(desk: &TestDesk, args: &[&str], why: &str) {
 
 /// The rows of every table. The search index is given as its terms, since its own tables depend on its history.
 pub fn tables(desk: &TestDesk) -> BTreeMap<String, Vec<String>> {
-    let db = desk.database();
-    db.execute_batch("CREATE VIRTUAL TABLE temp.terms USING fts5vocab(main, search, instance)").unwrap();
-    let mut names =
-        db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%'").unwrap();
-    let names = names.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap);
-    let read = |name: String| {
-        let mut all = db.prepare(&format!("SELECT * FROM {name}")).unwrap();
-        let width = all.column_count();
-        let rows = all.query_map([], |row| (0..width).map(|at| row.get(at)).collect::<Result<Vec<Column>, _>>());
-        let mut rows: Vec<_> = rows.unwrap().map(|row| format!("{:?}", row.unwrap())).collect();
-        rows.sort();
-        (name, rows)
+    let read = |rows: Vec<String>| Vec::from_iter(BTreeSet::from_iter(rows));
+    let (names, terms) = match desk.database_url {
+        Some(_) => ("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'search'", {
+            desk.rows("SELECT term, doc FROM search").iter().map(|row| format!("{row:?}")).collect()
+        }),
+        None => ("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'search%'", {
+            let db = desk.sqlite();
+            db.execute_batch("CREATE VIRTUAL TABLE temp.terms USING fts5vocab(main, search, instance)").unwrap();
+            let mut all = db.prepare("SELECT concat_ws(' ', term, doc, col, offset) FROM terms").unwrap();
+            all.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+        }),
     };
-    names.chain(["terms".into()]).map(read).collect()
+    let table = |mut name: Row| {
+        let name: String = name.take().unwrap();
+        let rows = desk.rows(&format!("SELECT * FROM {name}")).iter().map(|row| format!("{row:?}")).collect();
+        (name, read(rows))
+    };
+    desk.rows(names).into_iter().map(table).chain([("terms".into(), read(terms))]).collect()
 }
 
 /// SQLite's index of its log is scratch, which even a reader rewrites.
@@ -51,7 +55,7 @@ fn files(desk: &TestDesk) -> BTreeMap<String, String> {
 }
 
 /// Gives a desk a little of everything. Returns its agent, its forks (the last is open) and its rule's id.
-fn furnish(desk: &TestDesk) -> (Agent, [Value; 5], Value) {
+pub fn furnish(desk: &TestDesk) -> (Agent, [Value; 5], Value) {
     let agent = desk.agent("builder");
     let scope = json!({"effect": "allow", "agent": "builder", "tool": "Bash", "command": "make"});
     let rule = desk.ada.call("standing.add", json!({"scope": scope})).ok()["rule"]["id"].take();
@@ -75,7 +79,7 @@ fn furnish(desk: &TestDesk) -> (Agent, [Value; 5], Value) {
 
 #[test]
 fn a_backup_made_under_writes_restores_and_the_old_store_is_kept() {
-    let mut desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 0");
+    let mut desk = TestDesk::on_sqlite("[limits]\nopen_forks_per_agent = 0");
     let (agent, forks, _) = furnish(&desk);
     let is_done = AtomicBool::new(false);
     let made = std::thread::scope(|scope| {
@@ -108,7 +112,7 @@ fn a_backup_made_under_writes_restores_and_the_old_store_is_kept() {
 
 #[test]
 fn a_bad_copy_is_neither_restored_nor_made() {
-    let mut desk = TestDesk::open();
+    let mut desk = TestDesk::on_sqlite("");
     furnish(&desk);
     on_data(&desk, &["backup", "edited"]).unwrap();
     desk.kill();
@@ -131,7 +135,7 @@ fn a_bad_copy_is_neither_restored_nor_made() {
     assert_eq!(files(&desk), before);
 
     desk.is_tampered = true;
-    desk.database().execute_batch(edit).unwrap();
+    desk.sql(edit);
     assert_refused(&desk, &["backup", "second"], "words altered");
     assert!(!desk.home.path().join("second").exists());
 }
@@ -149,7 +153,7 @@ fn a_rebuild_mends_the_tables_and_keeps_what_is_beside_the_ledger() {
         assert!(!before[table].is_empty(), "{table}");
     }
     let damage = "UPDATE forks SET status = 'open'; DELETE FROM fork_entries; DROP TABLE keys; DROP TABLE search";
-    desk.database().execute_batch(damage).unwrap();
+    desk.sql(damage);
     on_data(&desk, &["rebuild"]).unwrap();
     assert_eq!(tables(&desk), before);
 }
@@ -166,7 +170,7 @@ fn a_rebuild_launders_neither_a_forged_ledger_nor_a_shortened_one() {
     assert_eq!(tables(&desk), before);
 
     let cut = format!("DELETE FROM entries WHERE seq = {last}; DELETE FROM parts WHERE seq = {last}");
-    desk.database().execute_batch(&cut).unwrap();
+    desk.sql(&cut);
     assert_refused(&desk, &["rebuild"], "may have been removed");
     on_data(&desk, &["rebuild", "--accept-lost-entries"]).unwrap();
 }
@@ -174,12 +178,12 @@ fn a_rebuild_launders_neither_a_forged_ledger_nor_a_shortened_one() {
 #[test]
 fn a_store_from_a_newer_version_is_refused_untouched() {
     let newer: [fn(&TestDesk); 3] = [
-        |desk| desk.database().execute_batch("INSERT INTO migrations VALUES (999)").unwrap(),
+        |desk| desk.sql("INSERT INTO migrations VALUES (999)"),
         |desk| rewrite(desk, 4, |body| body["event"] = json!({"type": "not_yet_invented"})),
         |desk| rewrite(desk, 4, |body| body["event"]["terms"]["not_yet_invented"] = json!(1)),
     ];
     for (change, has_crashed) in newer.into_iter().flat_map(|change| [(change, false), (change, true)]) {
-        let mut desk = TestDesk::open();
+        let mut desk = TestDesk::on_sqlite("");
         let agent = desk.agent("builder");
         drop([agent.ask("First?"), agent.ask("Second?")]);
         desk.is_tampered = true;
@@ -200,7 +204,7 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
 /// A rule and a draft, read without the human's key, which no checked-in store comes with.
 fn rule_and_draft(desk: &TestDesk, rule: &Value, fork: &Value) -> Value {
     let (rule, fork) = (rule.as_str().unwrap().to_owned(), serde_json::from_value(fork["id"].clone()).unwrap());
-    let store = Store::open(&desk.data(), Timestamp::default(), |_| ()).unwrap();
+    let store = Store::open(&desk.place(), Timestamp::default(), |_| ()).unwrap();
     let read =
         store.read(move |db| Ok(json!([standing::get(db, &rule)?.unwrap(), draft::get(db, &fork, "ada")?.unwrap()])));
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(read).unwrap()
@@ -219,7 +223,7 @@ fn holds(found: &Value, expected: &Value) -> bool {
 
 fn write_store(file: &Path) {
     let mind = Daemon::start("eureka", Faults::default());
-    let mut desk = TestDesk::with_config(&minds::config("eureka", &mind));
+    let mut desk = TestDesk::on_sqlite(&minds::config("eureka", &mind));
     let (agent, forks, rule) = furnish(&desk);
     let mut forks = json!(forks);
     forks.as_array_mut().unwrap().extend(minds::furnish(&desk, &mind, &agent));
@@ -245,7 +249,7 @@ fn every_checked_in_store_opens_whole() {
     assert!(!stores.is_empty());
     for store in stores {
         let expected: Value = serde_json::from_slice(&fs::read(store.with_extension("json")).unwrap()).unwrap();
-        let mut desk = TestDesk::unclaimed("");
+        let mut desk = TestDesk::kept_in(None, "");
         desk.kill();
         fs::remove_dir_all(desk.data()).unwrap();
         fs::create_dir(desk.data()).unwrap();
@@ -269,7 +273,7 @@ fn every_checked_in_store_opens_whole() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_loses_nothing_acknowledged_and_the_desk_carries_on() {
-    let mut desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 0");
+    let mut desk = TestDesk::on_sqlite("[limits]\nopen_forks_per_agent = 0");
     let agent = desk.agent("builder");
     let ruled = desk.ada.rule(&agent.ask("Before?"), "keep");
     let server = desk.server.as_ref().unwrap().0.id().try_into().unwrap();

@@ -77,7 +77,7 @@ fn the_openapi_document_is_whole_and_changes_only_on_purpose() {
 
 #[test]
 fn a_server_that_cannot_be_right_does_not_start() {
-    let desk = TestDesk::open();
+    let desk = TestDesk::on_sqlite("");
     let refusal = |config: &str, args: &[&str]| {
         std::fs::write(desk.home.path().join("other.toml"), config).unwrap();
         let output = desk.command(&[&["serve", "--config", "other.toml"], args].concat()).output().unwrap();
@@ -96,7 +96,7 @@ fn a_server_that_cannot_be_right_does_not_start() {
 #[test]
 fn its_files_are_private_and_a_stop_answers_the_waiters() {
     use std::os::unix::fs::PermissionsExt;
-    let mut desk = TestDesk::open();
+    let mut desk = TestDesk::on_sqlite("");
     let agent = desk.agent("builder");
     let fork = agent.ask("Which?");
     for path in std::fs::read_dir(desk.data()).unwrap().map(|file| file.unwrap().path()).chain([desk.data()]) {

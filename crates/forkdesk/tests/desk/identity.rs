@@ -65,8 +65,7 @@ fn a_statement_holds_only_for_its_desk_operation_text_time_and_history() {
     altered["statement"] = altered["statement"].as_str().unwrap().replace("keep", "drop").into();
     assert_eq!(desk.line.post("fork.rule", &altered).code(), "unauthenticated");
 
-    let ancestor: String =
-        desk.database().query_row("SELECT hash FROM entries WHERE seq = 2", [], |row| row.get(0)).unwrap();
+    let ancestor: String = desk.value("SELECT hash FROM entries WHERE seq = 2");
     send(json!({"head": {"seq": 2, "hash": ancestor}, "nonce": "n"})).ok();
     assert_eq!(send(json!({"nonce": "n"})).code(), "nonce_reused");
 }
@@ -107,9 +106,7 @@ fn tokens_are_rotated_revoked_and_never_stored() {
         desk.line.bearer(desk.ada.call("agent.rotate", json!({"name": "builder"})).ok()["token"].as_str().unwrap());
     assert_eq!(old.call("whoami", json!({})).code(), "unauthenticated");
     new.call("fork.revise", json!({"id": fork["id"], "title": "Still mine?"})).ok();
-    for file in std::fs::read_dir(desk.data()).unwrap() {
-        assert!(!text(&std::fs::read(file.unwrap().path()).unwrap()).contains(&new.token));
-    }
+    assert!(!crate::redaction::files_hold(&desk, &new.token));
     desk.ada.call("agent.update", json!({"name": "builder", "capabilities": ["read"]})).ok();
     assert_eq!(new.raise("May I?", json!({})).code(), "forbidden");
     desk.ada.call("agent.revoke", json!({"name": "builder"})).ok();

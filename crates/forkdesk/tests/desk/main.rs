@@ -17,6 +17,7 @@ mod minds;
 mod mock;
 mod notices;
 mod passkeys;
+mod postgres;
 mod precedent;
 mod promises;
 mod proofs;

@@ -43,7 +43,7 @@ fn import(agent: &Agent, title: &str, text: &str) {
 }
 
 fn vectors(desk: &TestDesk) -> i64 {
-    desk.database().query_row("SELECT count(*) FROM vectors", [], |row| row.get(0)).unwrap()
+    desk.value("SELECT count(*) FROM vectors")
 }
 
 /// Serves the files of a folder under any path, to so many requests.
@@ -205,16 +205,14 @@ fn vectors_of_text_that_was_erased_meanwhile_are_not_kept() {
     let mut desk = TestDesk::open();
     let fork = desk.ada.rule(&desk.agent("builder").ask(MANAGED), "keep");
     let document = |desk: &TestDesk| -> (i64, i64) {
-        desk.database()
-            .query_row("SELECT doc, version FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))
-            .unwrap()
+        (desk.value("SELECT doc FROM documents"), desk.value("SELECT version FROM documents"))
     };
     let before = document(&desk);
     let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
     desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
     desk.kill();
 
-    let store = Store::open(&desk.data(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
+    let store = Store::open(&desk.place(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     for ((doc, version), kept) in [(before, 0), (document(&desk), 1)] {
         runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &Vectors::default()))).unwrap();

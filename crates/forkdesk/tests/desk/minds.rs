@@ -14,7 +14,7 @@ fn bridged() -> (TestDesk, Daemon) {
     (TestDesk::with_config(&config("eureka", &mind)), mind)
 }
 
-fn question(label: &str) -> Value {
+pub fn question(label: &str) -> Value {
     json!({"kind": "question", "value": {
         "campaign": "demo", "label": label, "title": format!("Which {label}?"), "question": "It is small.",
         "options": options(), "recommended": "keep", "depends": ["The schema"], "asked_on": "2026-10-21",
@@ -44,11 +44,11 @@ fn withdrawal(subject: &str) -> Value {
     resolution(subject, json!({"Withdrawn": {"reason": "Moot."}}))
 }
 
-fn admit(mind: &Daemon, document: Value) {
+pub fn admit(mind: &Daemon, document: Value) {
     mind.admit(&[serde_json::from_value(document).unwrap()]).unwrap();
 }
 
-fn stored(mind: &Daemon, kind: &str) -> Vec<Value> {
+pub fn stored(mind: &Daemon, kind: &str) -> Vec<Value> {
     let all = mind.documents().into_iter().filter(|view| view.document.kind() == kind);
     all.map(|view| json!(view.document)["value"].take()).collect()
 }
@@ -62,7 +62,7 @@ fn open_fork_of(desk: &TestDesk, label: &str) -> Value {
     eventually(|| open_forks(desk).into_iter().find(|fork| fork["mind"]["question"] == id))
 }
 
-fn mirrored(desk: &TestDesk, mind: &Daemon, label: &str) -> Value {
+pub fn mirrored(desk: &TestDesk, mind: &Daemon, label: &str) -> Value {
     admit(mind, question(label));
     open_fork_of(desk, label)
 }
@@ -73,7 +73,7 @@ fn once(desk: &TestDesk, fork: &Value, pointer: &str, value: &str) -> Value {
     eventually(|| Some(read()).filter(|fork| fork.pointer(pointer).is_some_and(|found| found == value)))
 }
 
-fn admitted(desk: &TestDesk, fork: &Value) -> Value {
+pub fn admitted(desk: &TestDesk, fork: &Value) -> Value {
     once(desk, fork, "/ruling/delivery/state", "admitted")
 }
 
@@ -359,6 +359,7 @@ fn an_asker_hears_of_a_refusal_and_of_the_answer_that_came_first() {
     admit(&mind, ruling("first", json!({"answers": fork["mind"]["question"], "choice": "drop"})));
     mind.set_up(true);
     let first = decision(&desk, "first");
+    once(&desk, &fork, "/status", "withdrawn");
     let news = agent.call("news", json!({"since": cursor})).ok();
     assert_eq!([&news["refused"][0]["fork"], &news["closed"][0]["settled_by"]], [&fork["id"], &first["id"]]);
 }

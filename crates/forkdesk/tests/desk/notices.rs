@@ -94,10 +94,7 @@ fn a_failed_notice_outlives_a_crash_and_is_sent_again_signed_under_the_same_id()
     let signed = format!("{}.{}.{}", last.headers["webhook-id"], last.headers["webhook-timestamp"], last.body);
     let tag = aws_lc_rs::hmac::sign(&aws_lc_rs::hmac::Key::new(aws_lc_rs::hmac::HMAC_SHA256, &key), signed.as_bytes());
     assert_eq!(last.headers["webhook-signature"], format!("v1,{}", standard.encode(tag)));
-    let in_ledger: i64 = desk
-        .database()
-        .query_row("SELECT count(*) FROM parts WHERE text LIKE '%s3cret%'", [], |row| row.get(0))
-        .unwrap();
+    let in_ledger: i64 = desk.value("SELECT count(*) FROM parts WHERE text LIKE '%s3cret%'");
     assert_eq!(in_ledger, 0);
 }
 

@@ -206,3 +206,25 @@ fn a_record_can_be_redacted_and_survives_a_rebuild() {
     assert_eq!((search(&agent, "zq8wombat"), &get(&agent, &leaky)["title"]), (json!([]), &json!("[erased]")));
     assert_eq!(search(&agent, "toolchain"), json!(["Pin the toolchain"]));
 }
+
+#[test]
+fn an_old_ruling_is_offered_even_when_each_of_its_words_has_become_common() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let import = |number: usize, title: &str| {
+        let record = json!({"source": format!("{number}.md"), "title": title, "in_force": true, "text": "It is so."});
+        agent.call("precedent.import", json!({"record": record})).ok();
+    };
+    let old = desk.ada.rule(&agent.ask("Drop the legacy table?"), "keep");
+    let rare = desk.ada.rule(&agent.ask("Drop the legacy zebra table?"), "keep");
+    (0..110).for_each(|number| import(number, &format!("Drop column c{number} of the legacy table")));
+    let offered = |title| agent.raise(title, json!({})).ok()["precedents"].take();
+
+    let again = offered("Should legacy tables be dropped?");
+    assert_eq!((&again[0]["fork"], &again[0]["strong"]), (&old["id"], &json!(true)));
+    assert_eq!(offered("Drop the legacy zebra table tonight?")[0]["fork"], rare["id"]);
+
+    // What an earlier raise remembered does not outlive a change of mind.
+    desk.ada.rule(&old, "drop");
+    assert_eq!(offered("Drop legacy tables?")[0]["choices"], json!(["drop"]));
+}

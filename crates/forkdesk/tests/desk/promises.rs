@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-fn setting(name: &str, usual: u32) -> u32 {
+pub fn setting(name: &str, usual: u32) -> u32 {
     std::env::var(name).map_or(usual, |set| set.parse().unwrap())
 }
 
 /// Raises, remarks on and rules on forks until a request gets no answer. Each request is safe to send again.
-struct Writer {
-    agent: Agent,
+pub struct Writer {
+    pub agent: Agent,
     ada: Human,
     /// The last acknowledged state of each fork.
     forks: Vec<Value>,
@@ -24,6 +24,25 @@ struct Writer {
 }
 
 impl Writer {
+    pub fn four(desk: &TestDesk) -> [Self; 4] {
+        ["a", "b", "c", "d"].map(|name| Self {
+            agent: desk.agent(&format!("writer-{name}")),
+            ada: desk.ada.clone(),
+            forks: Vec::new(),
+            acknowledged: 0,
+            unanswered: None,
+        })
+    }
+
+    /// Sends again what got no answer, and checks that the desk holds just what was acknowledged. Returns how much.
+    pub fn finish(&mut self) -> usize {
+        eventually(|| self.write().then_some(()));
+        // The answer to a repeated statement leaves out what only the asker may read.
+        let story = |fork: &Value| ["seq", "shown", "remarks", "ruling"].map(|field| fork[field].clone());
+        self.forks.iter().for_each(|fork| assert_eq!(story(&self.agent.get(fork)), story(fork)));
+        self.acknowledged
+    }
+
     fn next(&self) -> (&'static str, Value) {
         let key = self.acknowledged.to_string();
         match (self.acknowledged % 3, self.forks.last()) {
@@ -36,11 +55,12 @@ impl Writer {
         }
     }
 
-    /// False if no answer came.
-    fn write(&mut self) -> bool {
+    /// False if no answer came, or the desk said to try again.
+    pub fn write(&mut self) -> bool {
         let (op, body) = self.unanswered.take().unwrap_or_else(|| self.next());
         let request = self.agent.line.request(op).bearer_auth(&self.agent.token).json(&body);
-        let Ok(mut answer) = request.send().and_then(|response| response.json::<Value>()) else {
+        let answer = request.send().and_then(|response| response.json::<Value>()).ok();
+        let Some(mut answer) = answer.filter(|answer| answer["error"]["code"] != "unavailable") else {
             self.unanswered = Some((op, body));
             return false;
         };
@@ -57,13 +77,7 @@ impl Writer {
 #[test]
 fn no_acknowledged_write_is_lost_or_doubled_by_a_kill() {
     let mut desk = TestDesk::with_config("[limits]\nrequests_per_second = 0");
-    let mut writers = ["a", "b", "c", "d"].map(|name| Writer {
-        agent: desk.agent(&format!("writer-{name}")),
-        ada: desk.ada.clone(),
-        forks: Vec::new(),
-        acknowledged: 0,
-        unanswered: None,
-    });
+    let mut writers = Writer::four(&desk);
     let (before, rounds) = (desk.ledger_length(), setting("FORKDESK_KILL_ROUNDS", 5));
     for round in 0..u64::from(rounds) {
         let (written, is_killed) = (&AtomicUsize::new(0), &AtomicBool::new(false));
@@ -84,13 +98,7 @@ fn no_acknowledged_write_is_lost_or_doubled_by_a_kill() {
         });
         desk.restart();
     }
-    for writer in &mut writers {
-        eventually(|| writer.write().then_some(()));
-        // The answer to a repeated statement leaves out what only the asker may read.
-        let story = |fork: &Value| ["seq", "shown", "remarks", "ruling"].map(|field| fork[field].clone());
-        writer.forks.iter().for_each(|fork| assert_eq!(story(&writer.agent.get(fork)), story(fork)));
-    }
-    let acknowledged: usize = writers.iter().map(|writer| writer.acknowledged).sum();
+    let acknowledged: usize = writers.iter_mut().map(Writer::finish).sum();
     assert_eq!(desk.ledger_length() - before, acknowledged as i64, "each write is one entry");
     println!("{acknowledged} writes acknowledged across {rounds} kills");
 }

@@ -126,19 +126,14 @@ fn an_export_verifies_however_it_was_saved_and_shows_a_rollback_against_a_head()
 fn transplant(from: &TestDesk, to: &mut TestDesk) -> String {
     to.kill();
     to.is_tampered = true;
-    let (seq, db) = (to.ledger_length() + 1, to.database());
-    db.execute("ATTACH ? AS other", [from.data().join("desk.sqlite3").to_str()]).unwrap();
-    db.execute(
-        "INSERT INTO entries SELECT ?, hash, body FROM other.entries WHERE seq = ?",
-        [seq, from.ledger_length()],
-    )
-    .unwrap();
-    db.execute(
-        "INSERT INTO parts SELECT ?, name, salt, text FROM other.parts WHERE seq = ?",
-        [seq, from.ledger_length()],
-    )
-    .unwrap();
-    let prev: String = db.query_row("SELECT hash FROM entries WHERE seq = ?", [seq - 1], |row| row.get(0)).unwrap();
+    let (seq, last) = (to.ledger_length() + 1, from.ledger_length());
+    for (table, columns) in [("entries", "hash, body"), ("parts", "name, salt, text")] {
+        for mut row in from.rows(&format!("SELECT {columns} FROM {table} WHERE seq = {last}")) {
+            let values = Vec::from_iter(columns.split(',').map(|_| quoted(&row.take::<String>().unwrap())));
+            to.sql(&format!("INSERT INTO {table} VALUES ({seq}, {})", values.join(", ")));
+        }
+    }
+    let prev: String = to.value(&format!("SELECT hash FROM entries WHERE seq = {}", seq - 1));
     rewrite(to, seq, |body| (body["seq"], body["prev"]) = (seq.into(), prev.into()));
     text(&to.verify().stderr)
 }

@@ -10,7 +10,18 @@ fn find(desk: &TestDesk, wanted: Value) -> Value {
     desk.ada.call("ledger.find", wanted).ok()
 }
 
-fn files_hold(desk: &TestDesk, secret: &str) -> bool {
+/// For PostgreSQL these are its tables' files, dead rows and all.
+pub fn files_hold(desk: &TestDesk, secret: &str) -> bool {
+    if desk.database_url.is_some() {
+        desk.sql("ANALYZE parts, search, drafts; CHECKPOINT");
+        let ours = "relnamespace = 'public'::regnamespace";
+        return desk.value(&format!(
+            "SELECT bool_or(position({}::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0)
+             FROM pg_class WHERE {ours} OR oid IN (SELECT reltoastrelid FROM pg_class WHERE {ours})
+                OR relname = 'pg_statistic'",
+            quoted(secret)
+        ));
+    }
     std::fs::read_dir(desk.data())
         .unwrap()
         .any(|file| text(&std::fs::read(file.unwrap().path()).unwrap()).contains(secret))

@@ -36,14 +36,14 @@ fn log(desk: &TestDesk) -> String {
 }
 
 /// A certificate for localhost from an authority of its own, all as PEM.
-struct Issued {
-    authority: String,
-    chain: String,
-    key: String,
+pub struct Issued {
+    pub authority: String,
+    pub chain: String,
+    pub key: String,
 }
 
 impl Issued {
-    fn new(name: &str) -> Self {
+    pub fn new(name: &str) -> Self {
         let mut params = CertificateParams::default();
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.distinguished_name.push(rcgen::DnType::CommonName, name);

@@ -4,6 +4,8 @@ use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use forkdesk_rules::digest;
+use forkdesk_store::Place;
+use forkdesk_store::db::{FromValue, Row};
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
@@ -48,6 +50,24 @@ pub fn eventually<T>(mut check: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "it did not happen in time");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+#[track_caller]
+pub fn psql(url: &str, script: &str) {
+    let output = Command::new("psql").args(["-X", "-v", "ON_ERROR_STOP=1", "-c", script, url]).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output.stderr));
+}
+
+/// Returns its URL.
+pub fn new_database(cluster: &str) -> String {
+    let name = format!("desk_{}", digest::legible(&forkdesk_store::random::<12>()));
+    psql(&format!("{cluster}/postgres"), &format!("CREATE DATABASE {name}"));
+    format!("{cluster}/{name}")
+}
+
+/// As an SQL literal.
+pub fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
 }
 
 #[derive(Debug)]
@@ -131,6 +151,7 @@ pub struct TestDesk {
     pub invite: String,
     pub home: tempfile::TempDir,
     pub server: Option<Running>,
+    pub database_url: Option<String>,
     /// Set by a test that damages the store on purpose.
     pub is_tampered: bool,
 }
@@ -140,26 +161,61 @@ impl TestDesk {
         Self::with_config("")
     }
 
+    /// On the engine that this run of the tests is for.
     pub fn with_config(config: &str) -> Self {
-        let desk = Self::unclaimed(config);
-        desk.ada
-            .call("human.join", json!({"invite": desk.invite, "name": "ada", "public_key": desk.ada.public_key()}))
-            .ok();
-        desk
+        Self::unclaimed(config).claimed()
+    }
+
+    /// For a test of the store's own files.
+    pub fn on_sqlite(config: &str) -> Self {
+        Self::kept_in(None, config).claimed()
+    }
+
+    pub fn claimed(self) -> Self {
+        let input = json!({"invite": self.invite, "name": "ada", "public_key": self.ada.public_key()});
+        self.ada.call("human.join", input).ok();
+        self
     }
 
     pub fn unclaimed(config: &str) -> Self {
+        Self::kept_in(std::env::var("FORKDESK_TEST_POSTGRES").ok().map(|cluster| new_database(&cluster)), config)
+    }
+
+    pub fn kept_in(database_url: Option<String>, config: &str) -> Self {
+        let (mut desk, mut printed) = Self::started(database_url, config);
+        desk.invite = printed.find_map(|line| Some(line.split_once("/join#")?.1.to_owned())).unwrap();
+        desk
+    }
+
+    /// One more server of this desk, with the same config.
+    pub fn another_server(&self) -> Self {
+        let config = std::fs::read_to_string(self.home.path().join("config.toml")).unwrap();
+        let (mut other, _) = Self::started(self.database_url.clone(), &config);
+        other.ada.key = Arc::clone(&self.ada.key);
+        other
+    }
+
+    fn started(database_url: Option<String>, config: &str) -> (Self, impl Iterator<Item = String> + use<>) {
         let home = tempfile::tempdir().unwrap();
         std::fs::write(home.path().join("config.toml"), config).unwrap();
+        if database_url.is_some() {
+            std::fs::create_dir(home.path().join("data")).unwrap();
+        }
         let http = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(60)).build().unwrap();
         let line = Line { http, url: "http://localhost:0".into(), desk_id: String::new() };
-        let mut desk =
-            Self { ada: line.stranger(), line, invite: String::new(), home, server: None, is_tampered: false };
-        let mut printed = desk.start();
-        desk.invite = printed.find_map(|line| Some(line.split_once("/join#")?.1.to_owned())).unwrap();
+        let mut desk = Self {
+            ada: line.stranger(),
+            line,
+            invite: String::new(),
+            home,
+            server: None,
+            database_url,
+            is_tampered: false,
+        };
+        let printed = desk.start();
         desk.line.desk_id = Reply::of(desk.line.get("/v1")).ok()["desk"].as_str().unwrap().into();
         desk.ada.line = desk.line.clone();
-        desk
+        (desk, printed)
     }
 
     /// Starts the server on the port that it had before. Returns the rest of what it prints.
@@ -193,6 +249,7 @@ impl TestDesk {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_forkdesk"));
         command.args(args).env_clear().env("HOME", self.home.path()).current_dir(self.home.path()).stdin(Stdio::null());
+        command.envs(self.database_url.iter().map(|url| ("FORKDESK_DATABASE_URL", url)));
         command
     }
 
@@ -215,12 +272,39 @@ impl TestDesk {
         self.line.bearer(self.ada.call("agent.add", input).ok()["token"].as_str().unwrap())
     }
 
-    pub fn database(&self) -> rusqlite::Connection {
+    pub fn sqlite(&self) -> rusqlite::Connection {
+        assert!(self.database_url.is_none());
         rusqlite::Connection::open(self.data().join("desk.sqlite3")).unwrap()
     }
 
+    pub fn place(&self) -> Place {
+        self.database_url.as_ref().map_or(Place::Folder(self.data()), |url| Place::named(url).unwrap())
+    }
+
+    /// Changes the store behind the desk's back.
+    pub fn sql(&self, script: &str) {
+        match &self.database_url {
+            Some(url) => psql(url, script),
+            None => self.sqlite().execute_batch(script).unwrap(),
+        }
+    }
+
+    pub fn rows(&self, query: &str) -> Vec<Row> {
+        let mut rows = Vec::new();
+        let mut keep = |row| {
+            rows.push(row);
+            Ok(())
+        };
+        self.place().snapshot().unwrap().each(query, &[], &mut keep).unwrap();
+        rows
+    }
+
+    pub fn value<T: FromValue>(&self, query: &str) -> T {
+        self.rows(query)[0].take().unwrap()
+    }
+
     pub fn ledger_length(&self) -> i64 {
-        self.database().query_row("SELECT count(*) FROM entries", [], |row| row.get(0)).unwrap()
+        self.value("SELECT count(*) FROM entries")
     }
 
     /// Waits until some fork is open, and returns the oldest.

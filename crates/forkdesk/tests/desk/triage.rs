@@ -9,9 +9,8 @@ fn desk_says(desk: &TestDesk, text: &str) -> bool {
 
 /// Makes every fork look older to the queries that sort by time. Call it again with `-hours` before the desk verifies.
 pub fn age(desk: &TestDesk, hours: i64) {
-    desk.database()
-        .execute("UPDATE forks SET raised_at = raised_at - ?1, ended_at = ended_at - ?1", [hours * 3_600_000])
-        .unwrap();
+    let millis = hours * 3_600_000;
+    desk.sql(&format!("UPDATE forks SET raised_at = raised_at - ({millis}), ended_at = ended_at - ({millis})"));
 }
 
 #[test]

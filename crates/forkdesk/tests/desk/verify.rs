@@ -27,20 +27,19 @@ fn assert_caught(desk: &TestDesk, finding: &str) {
 
 /// Edits an entry and recomputes every hash from there on, as a careful forger would.
 pub fn rewrite(desk: &TestDesk, seq: i64, edit: impl FnOnce(&mut Value)) {
-    let db = desk.database();
     let (mut edit, mut previous) = (Some(edit), None);
     for seq in seq..=desk.ledger_length() {
-        let body: String = db.query_row("SELECT body FROM entries WHERE seq = ?", [seq], |row| row.get(0)).unwrap();
+        let body: String = desk.value(&format!("SELECT body FROM entries WHERE seq = {seq}"));
         let mut body: Value = serde_json::from_str(&body).unwrap();
         edit.take().into_iter().for_each(|edit| edit(&mut body));
         body["prev"] = previous.take().unwrap_or_else(|| body["prev"].clone());
-        let mut parts = db.prepare("SELECT name, salt || text FROM parts WHERE seq = ?").unwrap();
-        for part in parts.query_map([seq], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?))).unwrap() {
-            let (name, salted) = part.unwrap();
+        for mut part in desk.rows(&format!("SELECT name, salt || text FROM parts WHERE seq = {seq}")) {
+            let [name, salted]: [String; 2] = [part.take().unwrap(), part.take().unwrap()];
             body["parts"][name] = digest::hash(salted).into();
         }
         let body = digest::canonical(&body);
-        db.execute("UPDATE entries SET body = ?, hash = ? WHERE seq = ?", (&body, digest::hash(&body), seq)).unwrap();
+        let (literal, hash) = (quoted(&body), digest::hash(&body));
+        desk.sql(&format!("UPDATE entries SET body = {literal}, hash = '{hash}' WHERE seq = {seq}"));
         previous = Some(digest::hash(&body).into());
     }
 }
@@ -62,7 +61,7 @@ fn plain_edits_are_caught_and_named() {
         ("DELETE FROM entries WHERE seq = 6", "differs from the ledger"),
     ] {
         let (desk, ..) = ruled_desk();
-        desk.database().execute_batch(sql).unwrap();
+        desk.sql(sql);
         assert_caught(&desk, finding);
     }
 }
@@ -82,12 +81,12 @@ fn forgeries_with_the_chain_recomputed_are_caught() {
     assert_caught(&desk, "entry 6 says something other than what was signed");
 
     let (desk, ..) = ruled_desk();
-    desk.database().execute_batch("UPDATE parts SET text = replace(text, 'Keep it', 'Burn it')").unwrap();
+    desk.sql("UPDATE parts SET text = replace(text, 'Keep it', 'Burn it')");
     rewrite(&desk, RULING - 2, |_| ());
     assert_caught(&desk, "entry 6 rules on");
 
     let (desk, ..) = ruled_desk();
-    desk.database().execute_batch("UPDATE parts SET text = replace(text, 'For now', 'For ever')").unwrap();
+    desk.sql("UPDATE parts SET text = replace(text, 'For now', 'For ever')");
     rewrite(&desk, RULING, |_| ());
     assert_caught(&desk, "entry 6 has a statement that does not hold");
 
@@ -102,18 +101,17 @@ fn forgeries_with_the_chain_recomputed_are_caught() {
 fn a_running_desk_does_not_serve_an_edited_ruling() {
     let (mut desk, agent, [first, _]) = ruled_desk();
     desk.restart();
-    desk.database().execute_batch("UPDATE parts SET text = 'For ever.' WHERE name = 'words'").unwrap();
+    desk.sql("UPDATE parts SET text = 'For ever.' WHERE name = 'words'");
     assert_eq!(agent.call("fork.get", json!({"id": first["id"]})).code(), "internal");
 }
 
 #[test]
 fn a_newer_store_and_a_missing_one_are_refused() {
     let (desk, ..) = ruled_desk();
-    desk.database().execute_batch("INSERT INTO migrations VALUES (999)").unwrap();
+    desk.sql("INSERT INTO migrations VALUES (999)");
     assert_caught(&desk, "upgrade forkdesk");
     let served = desk.command(&["serve", "--data", "data", "--listen", "127.0.0.1:0"]).output().unwrap();
     assert!(text(&served.stderr).contains("upgrade forkdesk"));
-    assert!(
-        text(&desk.command(&["verify", "--data", "nowhere"]).output().unwrap().stderr).contains("there is no desk")
-    );
+    let nowhere = desk.command(&["verify", "--data", "nowhere"]).env_remove("FORKDESK_DATABASE_URL").output().unwrap();
+    assert!(text(&nowhere.stderr).contains("there is no desk"));
 }

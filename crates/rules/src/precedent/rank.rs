@@ -42,6 +42,14 @@ pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> b
     ours.is_subset(&theirs) || theirs.is_subset(&ours)
 }
 
+/// A term that two titles share if they have the same words, as a strong match must. One lookup then finds a
+/// question that was asked before, however common each of its words is.
+pub fn gist(title: &str) -> String {
+    let mut words = Title::read(title).words;
+    words.sort_unstable();
+    crate::digest::legible(&crate::digest::sha256(&[words.join(" ").as_bytes()])[..14])
+}
+
 struct Title {
     /// What it is about, in order.
     words: Vec<String>,
@@ -129,6 +137,7 @@ mod tests {
             ("Proceed?", "Proceed?", false),
         ] {
             assert_eq!(strong_with([earlier, ""], [again, ""]), is_strong, "{again}");
+            assert!(!is_strong || gist(earlier) == gist(again), "{again}");
         }
     }
 

@@ -144,4 +144,3 @@ CREATE TABLE outbox (
 CREATE TABLE notice_holds (fork TEXT PRIMARY KEY, until BIGINT NOT NULL);
 CREATE TABLE vectors (doc BIGINT NOT NULL, piece BIGINT NOT NULL, version BIGINT NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (doc, piece));
 CREATE TABLE reminders (fork TEXT NOT NULL, occasion TEXT NOT NULL, mark BIGINT NOT NULL, PRIMARY KEY (fork, occasion));
-CREATE VIRTUAL TABLE search USING fts5 (title, answer, body, content = '', contentless_delete = 1);

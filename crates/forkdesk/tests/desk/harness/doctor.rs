@@ -21,7 +21,7 @@ fn assert_finds(desk: &TestDesk, checks: &[&str], mend: &str) {
 #[test]
 fn it_follows_a_desk_from_unclaimed_to_replaced() {
     assert_finds(&TestDesk::unclaimed(""), &["claimed"], "Open the link");
-    let mut desk = TestDesk::open();
+    let mut desk = TestDesk::on_sqlite("");
     assert_finds(&desk, &["token"], "forkdesk connect");
     let saved = connect(&desk, &[CLAUDE])["saved"].as_str().unwrap().to_owned();
     assert_finds(&desk, &[], "as claude-code");

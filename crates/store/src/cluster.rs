@@ -1,0 +1,35 @@
+//! What the servers of a shared store tell each other beside the ledger. All of it lapses unless it is renewed.
+
+use crate::Result;
+use crate::db::{Db, Engine, params};
+use forkdesk_rules::Timestamp;
+use serde::de::DeserializeOwned;
+
+/// `value` is JSON.
+pub fn tell(db: &dyn Db, subject: &str, server: &str, value: &str, until: Timestamp) -> Result<()> {
+    db.run(
+        "INSERT INTO presence VALUES ($1, $2, $3, $4) ON CONFLICT (subject, server) DO UPDATE SET value = $3, until = $4",
+        params![subject, server, value, until],
+    )
+}
+
+/// What each of the other servers has told.
+pub fn told<T: DeserializeOwned>(db: &dyn Db, subject: &str, server: &str, now: Timestamp) -> Result<Vec<T>> {
+    if db.engine() != Engine::Postgres {
+        return Ok(Vec::new());
+    }
+    let sql = "SELECT value FROM presence WHERE subject = $1 AND server <> $2 AND until > $3";
+    db.all(sql, params![subject, server, now], |mut row| row.take_json())
+}
+
+/// Returns whether any server has gone.
+pub fn forget_lapsed(db: &dyn Db, now: Timestamp) -> Result<bool> {
+    Ok(db.execute("DELETE FROM presence WHERE until <= $1", params![now])? > 0)
+}
+
+/// Takes or renews the lease on work that one server does for all. False if another holds it.
+pub fn lease(db: &dyn Db, work: &str, server: &str, now: Timestamp, until: Timestamp) -> Result<bool> {
+    let sql = "INSERT INTO leases VALUES ($1, $2, $4)
+               ON CONFLICT (work) DO UPDATE SET server = $2, until = $4 WHERE leases.server = $2 OR leases.until <= $3";
+    Ok(db.execute(sql, params![work, server, now, until])? == 1)
+}

@@ -1,0 +1,53 @@
+//! Moves a desk from one store to another, of either engine.
+
+use crate::db::{Db, params};
+use crate::sqlite::Sqlite;
+use crate::verify::{Report, verify_stored};
+use crate::{Error, Place, Result, ledger, schema, search, setting};
+
+/// What belongs to one store, and not to the desk in it.
+const STAYING: [&str; 5] = ["migrations", "understood", "pulse", "presence", "leases"];
+
+/// Both must be stopped. The old store keeps its data, and refuses to serve from then on.
+pub fn migrate(from: &Place, to: &Place) -> Result<Report> {
+    let source = from.take()?;
+    schema::check_writable(&*source.db)?;
+    let target = to.take_even_if_empty()?;
+    let report = copy(&*source.db, &*target.db)?;
+    target.commit(|_| Ok(()))?;
+    source.commit(|tx| setting::set(tx.db, setting::MOVED, Some(&to.to_string())))?;
+    Ok(report)
+}
+
+/// Fills a store that holds nothing which would be lost, and verifies it. The caller commits.
+pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
+    schema::migrate(target)?;
+    let held = ledger::head(target)?;
+    let was_left_behind =
+        setting::get(target, setting::MOVED)?.is_some() && ledger::hash_at(source, held.seq)? == Some(held.hash);
+    // One entry is a desk that was started and never claimed.
+    if held.seq > 1 && !was_left_behind {
+        return Err(Error::Failed("the target holds a desk already; name an empty folder or database".into()));
+    }
+    for table in tables()? {
+        target.script(&format!("DELETE FROM {table}"))?;
+        source.copy_rows(&table, target)?;
+    }
+    setting::set(target, setting::MOVED, None)?;
+    // What the target held before may have been redacted since.
+    setting::set(target, setting::SCRUB_OWED, was_left_behind.then_some(setting::MOVED))?;
+    search::rebuild(target)?;
+    let (report, _) = verify_stored(target)?;
+    if report.head != ledger::head(source)? {
+        return Err(Error::Damaged("the copy has another head than its source".into()));
+    }
+    Ok(report)
+}
+
+fn tables() -> Result<Vec<String>> {
+    let fresh: &dyn Db = &Sqlite::open_scratch()?;
+    schema::migrate(fresh)?;
+    let mut tables: Vec<String> = fresh.column("SELECT name FROM sqlite_schema WHERE type = 'table'", params![])?;
+    tables.retain(|table| !STAYING.contains(&table.as_str()));
+    Ok(tables)
+}

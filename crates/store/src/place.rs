@@ -1,0 +1,101 @@
+//! Where a desk is kept, and the ways to open it there.
+
+use crate::db::Connection;
+use crate::postgres::{DatabaseUrl, Postgres};
+use crate::sqlite::{self, Sqlite};
+use crate::{Error, Result, Tx, schema};
+use std::fs::File;
+use std::path::PathBuf;
+
+#[derive(Debug, Clone)]
+pub enum Place {
+    /// SQLite, in a data folder.
+    Folder(PathBuf),
+    Postgres(Box<DatabaseUrl>),
+}
+
+/// A writing connection that keeps every server away for as long as it is open.
+pub struct Alone {
+    pub(crate) db: Box<dyn Connection>,
+    _lock: Option<File>,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.display().fmt(f),
+            Self::Postgres(url) => url.fmt(f),
+        }
+    }
+}
+
+impl Place {
+    /// A database URL, or else a folder.
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(if name.contains("://") { Self::Postgres(Box::new(name.parse()?)) } else { Self::Folder(name.into()) })
+    }
+
+    /// A connection for a server's reads, which does not wait for ever on a database that has gone silent.
+    pub(crate) fn reader(&self) -> Result<Box<dyn Connection>> {
+        Ok(match self {
+            Self::Folder(folder) => Box::new(Sqlite::open_for_reading(folder)?),
+            Self::Postgres(url) => Box::new(Postgres::connect(url)?.impatient()),
+        })
+    }
+
+    /// One snapshot of the desk, which can be serving.
+    pub fn snapshot(&self) -> Result<Box<dyn Connection>> {
+        let db: Box<dyn Connection> = match self {
+            Self::Folder(folder) => Box::new(Sqlite::open_for_reading(folder)?),
+            Self::Postgres(url) => Box::new(Postgres::connect(url)?),
+        };
+        db.begin_read()?;
+        if !schema::is_store(&*db)? {
+            return Err(self.is_empty());
+        }
+        schema::check_current(&*db)?;
+        Ok(db)
+    }
+
+    /// Begins a transaction on a stopped desk, and brings its format up to date in that.
+    pub fn take(&self) -> Result<Alone> {
+        if let Self::Folder(folder) = self {
+            sqlite::check_exists(folder)?;
+        }
+        let alone = self.take_even_if_empty()?;
+        if !schema::is_store(&*alone.db)? {
+            return Err(self.is_empty());
+        }
+        schema::migrate(&*alone.db)?;
+        Ok(alone)
+    }
+
+    pub(crate) fn take_even_if_empty(&self) -> Result<Alone> {
+        let alone = match self {
+            Self::Folder(folder) => {
+                let lock = sqlite::lock(folder)?;
+                Alone { db: Box::new(Sqlite::open_for_writing(folder)?), _lock: Some(lock) }
+            }
+            Self::Postgres(url) => {
+                let db = Postgres::connect(url)?;
+                db.keep_servers_away()?;
+                Alone { db: Box::new(db), _lock: None }
+            }
+        };
+        alone.db.begin_write()?;
+        schema::check_understood(&*alone.db)?;
+        Ok(alone)
+    }
+
+    fn is_empty(&self) -> Error {
+        Error::Failed(format!("there is no desk in {self}"))
+    }
+}
+
+impl Alone {
+    /// Does the last of the work, and commits.
+    pub fn commit(self, work: impl FnOnce(&mut Tx<'_>) -> Result<()>) -> Result<()> {
+        work(&mut Tx::new(&*self.db))?;
+        self.db.script("COMMIT")
+    }
+}

@@ -1,0 +1,138 @@
+//! The full-text index of ended forks and of records. It holds terms only, and no copy of the text.
+//!
+//! SQLite keeps it in FTS5, and PostgreSQL in a table of postings.
+
+mod fts5;
+mod postings;
+
+use crate::db::{Conditions, Db, Engine, FromValue, params};
+use crate::fork::Filter;
+use crate::precedent::Scope;
+use crate::{Result, fork, precedent};
+use forkdesk_rules::fork::{Fork, Status};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::precedent::Document;
+use forkdesk_rules::precedent::rank::gist;
+use forkdesk_rules::precedent::terms::terms;
+use std::collections::BTreeSet;
+
+/// What each engine does in its own way. Terms are letters and digits only.
+trait Index {
+    fn create(&self, db: &dyn Db) -> Result<()>;
+    /// The terms of the title, the answer and the body.
+    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3]) -> Result<()>;
+    fn forget(&self, db: &dyn Db, doc: i64) -> Result<()>;
+    /// A query for `found`, latest first, and the value that it takes as `$`.
+    fn holders(&self, term: &str) -> (&'static str, String);
+    /// A query for `found` and its `score`, and the value that it takes as `$`.
+    fn scored(&self, terms: &BTreeSet<String>, matching: Match) -> (String, String);
+}
+
+fn of(db: &dyn Db) -> &'static dyn Index {
+    if db.engine() == Engine::Postgres { &postings::Postings } else { &fts5::Fts5 }
+}
+
+pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document) -> Result<()> {
+    if db.engine() == Engine::Scratch {
+        return Ok(());
+    }
+    let mut fields = [title, answer, body].map(|text| terms(text));
+    fields[2].push(gist(title));
+    of(db).keep(db, doc, fields)
+}
+
+pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
+    if fork.status == Status::Open || !fork.makes_precedent() {
+        Ok(())
+    } else {
+        index(db, fork.raised_seq, &Document::of(fork))
+    }
+}
+
+pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
+    if db.engine() == Engine::Scratch { Ok(()) } else { of(db).forget(db, doc) }
+}
+
+pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
+    if db.engine() == Engine::Scratch {
+        return Ok(());
+    }
+    db.script("DROP TABLE IF EXISTS search")?;
+    of(db).create(db)?;
+    db.scan("SELECT id FROM forks WHERE status <> 'open' ORDER BY raised_seq", params![], &mut |mut row| {
+        index_fork(db, &fork::known(db, &row.take()?)?)
+    })?;
+    db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
+        let doc = row.take()?;
+        index(db, doc, &precedent::text_of(db, doc)?)
+    })
+}
+
+/// Rewrites the index without the terms of deleted rows, which otherwise linger in FTS5.
+pub(crate) fn compact(db: &dyn Db) -> Result<()> {
+    if db.engine() == Engine::Sqlite {
+        db.run("INSERT INTO search (search) VALUES ('optimize')", params![])
+    } else {
+        Ok(())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Match {
+    Any,
+    All,
+}
+
+/// Ended forks, best first.
+pub fn forks(
+    db: &dyn Db,
+    terms: &BTreeSet<String>,
+    matching: Match,
+    filter: &Filter,
+    skip: usize,
+    limit: usize,
+) -> Result<Vec<ForkId>> {
+    find(db, ["id", "forks WHERE raised_seq"], filter.conditions(), terms, matching, skip, limit)
+}
+
+/// The documents that have any of the terms, best first.
+pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
+    find(db, ["doc", "documents WHERE doc"], scope.conditions(), terms, Match::Any, 0, limit)
+}
+
+/// The latest documents in `scope` that have the term, up to `most`.
+pub fn holders(db: &dyn Db, term: &str, scope: &Scope, most: i64) -> Result<Vec<i64>> {
+    // The index also holds tool calls and other campaigns, and the time spent passing over those is bounded too.
+    let looked_at = most.saturating_mul(20);
+    let (mut conditions, (query, value)) = (scope.conditions(), of(db).holders(term));
+    let query = conditions.bind(query, value);
+    let sql = format!(
+        "SELECT doc FROM ({query} LIMIT {looked_at}) AS hits CROSS JOIN documents WHERE doc = found AND {}
+         ORDER BY found DESC LIMIT {most}",
+        conditions.sql()
+    );
+    db.column(&sql, &conditions.params)
+}
+
+/// Among equals the latest comes first.
+fn find<T: FromValue>(
+    db: &dyn Db,
+    [column, joined]: [&str; 2],
+    mut conditions: Conditions,
+    terms: &BTreeSet<String>,
+    matching: Match,
+    skip: usize,
+    limit: usize,
+) -> Result<Vec<T>> {
+    if terms.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (query, value) = of(db).scored(terms, matching);
+    let query = conditions.bind(&query, value);
+    let sql = format!(
+        "SELECT {column} FROM ({query}) AS hits CROSS JOIN {joined} = found AND {}
+         ORDER BY score DESC, found DESC LIMIT {limit} OFFSET {skip}",
+        conditions.sql()
+    );
+    db.column(&sql, &conditions.params)
+}
