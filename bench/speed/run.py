@@ -9,6 +9,7 @@ import os
 import posixpath
 import re
 import resource
+import signal
 import subprocess
 import tempfile
 import time
@@ -276,4 +277,6 @@ async def main(parts: list[str]) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    # So that the servers are stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     uvloop.run(main(parser.parse_args().only))

@@ -97,12 +97,20 @@ class Ours:
         return request("/v1/fork.wait", {"id": fork["id"], "timeout": 600}, self.agent.token)
 
     async def grow_to(self, rulings: int) -> None:
-        async def work(line: Line) -> None:
-            while self.rulings < rulings:
-                self.rulings += 1
-                await line.send(self.ruling(json.loads(await line.send(self.ask()))["fork"]))
+        async def send_all(messages: Iterator[bytes]) -> list[bytes]:
+            answers = []
 
-        await together([self.port], 32, work)
+            async def work(line: Line) -> None:
+                for message in messages:
+                    answers.append(await line.send(message))
+
+            await together([self.port], 32, work)
+            return answers
+
+        while (count := min(5000, rulings - self.rulings)) > 0:
+            answers = await send_all(self.asks(count))
+            await send_all(self.ruling(json.loads(raised)["fork"]) for raised in answers)
+            self.rulings += count
         while (news := self.agent("news", since=self.cursor))["more"]:
             self.cursor = news["cursor"]
 

@@ -41,6 +41,7 @@ pub trait Connection: Db + Send {
     fn settle(&self) -> Result<()>;
     /// False if a failure ended the whole transaction.
     fn in_transaction(&self) -> bool;
+    /// Also sends whatever was [`Db::run`], without waiting for it.
     fn is_lost(&self) -> bool;
     /// Rewrites the store's files without what was deleted. It cannot run in a transaction.
     fn scrub(&self) -> Result<()>;

@@ -55,7 +55,9 @@ pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
 /// PostgreSQL's statistics quote a column's values, where no redaction would reach them.
 pub fn keep_unsampled(db: &dyn Db, columns: &[(&str, &str)]) -> Result<()> {
     let on_postgres = columns.iter().filter(|_| db.engine() == Engine::Postgres);
-    on_postgres.map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0")).try_for_each(|sql| db.script(&sql))
+    on_postgres
+        .map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0"))
+        .try_for_each(|sql| db.script(&sql))
 }
 
 fn check_encoding(db: &dyn Db) -> Result<()> {

@@ -164,7 +164,7 @@ impl Readers {
         let connection = reused.map_or_else(|| self.place.reader(), Ok)?;
         connection.begin_read()?;
         let outcome = work(&*connection);
-        if connection.run("ROLLBACK", &[]).is_ok() {
+        if connection.run("ROLLBACK", &[]).is_ok() && !connection.is_lost() {
             idle().push(connection);
         }
         outcome

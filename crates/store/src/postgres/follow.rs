@@ -56,7 +56,7 @@ impl Follower {
                     self.db = again.db;
                 }
             } else {
-                let _ = self.db.notifications.recv_timeout(LOOK_ANYWAY);
+                self.db.listen(LOOK_ANYWAY);
             }
         }
     }

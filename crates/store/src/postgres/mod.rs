@@ -1,5 +1,5 @@
 //! The PostgreSQL driver. Round trips under the write lock set the ceiling, so a statement whose result nobody reads
-//! is sent without waiting for it.
+//! is held back, and travels with the next one.
 
 mod follow;
 mod url;
@@ -11,15 +11,16 @@ pub use url::DatabaseUrl;
 use crate::db::{Connection, Db, Engine, Row, Value};
 use crate::{Error, Result};
 use futures_util::TryStreamExt;
-use futures_util::future::{BoxFuture, FutureExt, poll_fn};
+use futures_util::future::{BoxFuture, FutureExt, join, join_all, lazy, poll_fn};
+use futures_util::stream::{self, BoxStream, StreamExt};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::pin::pin;
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 use tokio::runtime::Runtime;
-use tokio::task::{AbortHandle, unconstrained};
+use tokio::task::unconstrained;
 use tokio_postgres::{AsyncMessage, Client, Statement};
 
 /// Advisory locks. One is held by each write. Servers share the other, and a command that must be alone takes it.
@@ -35,7 +36,7 @@ const SESSION: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; 
     SET enable_hashjoin = off; SET enable_mergejoin = off; SET client_min_messages = error;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
-/// Drives every connection, while callers block as they do on SQLite.
+/// Only watches the sockets and the clock. A caller drives its own connection, and blocks as it does on SQLite.
 static SOCKETS: LazyLock<Runtime> = LazyLock::new(|| {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     runtime.worker_threads(1).thread_name("postgres").enable_all().build().expect("a thread can be started")
@@ -43,13 +44,13 @@ static SOCKETS: LazyLock<Runtime> = LazyLock::new(|| {
 
 pub struct Postgres {
     client: Arc<Client>,
-    socket: AbortHandle,
-    notifications: Receiver<()>,
+    /// `None` once the connection is lost.
+    socket: RefCell<Option<BoxStream<'static, Result<AsyncMessage, tokio_postgres::Error>>>>,
+    is_notified: Cell<bool>,
     statements: RefCell<HashMap<String, Statement>>,
     in_flight: RefCell<Vec<BoxFuture<'static, Result<u64, tokio_postgres::Error>>>>,
     cursors: Cell<u64>,
     patience: Cell<Duration>,
-    has_given_up: Cell<bool>,
 }
 
 impl Postgres {
@@ -60,23 +61,14 @@ impl Postgres {
             let hint = if cause.contains("TLS") { ". Name its authority with `sslrootcert=FILE`" } else { "" };
             Error::Failed(format!("cannot connect to {url}: {cause}{hint}"))
         })?;
-        let (notify, notifications) = sync_channel(1);
-        let socket = SOCKETS.spawn(async move {
-            while let Some(Ok(message)) = poll_fn(|context| socket.poll_message(context)).await {
-                if let AsyncMessage::Notification(_) = message {
-                    let _ = notify.try_send(());
-                }
-            }
-        });
         let db = Self {
             client: client.into(),
-            socket: socket.abort_handle(),
-            notifications,
+            socket: Some(stream::poll_fn(move |context| socket.poll_message(context)).boxed()).into(),
+            is_notified: Cell::new(false),
             statements: RefCell::default(),
             in_flight: RefCell::default(),
             cursors: Cell::new(0),
             patience: Cell::new(PATIENCE),
-            has_given_up: Cell::new(false),
         };
         db.script(SESSION)?;
         db.patience.set(Duration::MAX);
@@ -111,12 +103,37 @@ impl Postgres {
         }
     }
 
+    /// Sends what is queued, and hands out what has arrived.
+    fn drive(&self, context: &mut Context<'_>) {
+        let mut socket = self.socket.borrow_mut();
+        while let Some(Poll::Ready(message)) = socket.as_mut().map(|socket| socket.poll_next_unpin(context)) {
+            match message {
+                Some(Ok(AsyncMessage::Notification(_))) => self.is_notified.set(true),
+                Some(Ok(_)) => {}
+                Some(Err(_)) | None => *socket = None,
+            }
+        }
+    }
+
+    /// Returns when a notification has come, the connection is lost, or the time is up.
+    fn listen(&self, patience: Duration) {
+        let notified = poll_fn(|context| {
+            self.drive(context);
+            if self.is_notified.take() || self.socket.borrow().is_none() { Poll::Ready(()) } else { Poll::Pending }
+        });
+        within(patience, notified);
+    }
+
     /// Sends the request behind those in flight, and waits for them all.
     fn wait<T>(&self, request: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        let earlier = futures_util::future::join_all(self.in_flight.take());
-        let Some((earlier, answer)) = within(self.patience.get(), futures_util::future::join(earlier, request)) else {
-            self.has_given_up.set(true);
-            self.socket.abort();
+        let mut all = pin!(join(join_all(self.in_flight.take()), request));
+        let driven = poll_fn(|context| {
+            let progress = all.as_mut().poll(context);
+            self.drive(context);
+            progress
+        });
+        let Some((earlier, answer)) = within(self.patience.get(), driven) else {
+            self.socket.take();
             return Err(silent());
         };
         earlier.into_iter().try_for_each(|outcome| outcome.map(drop))?;
@@ -186,7 +203,7 @@ impl Db for Postgres {
         }
         let (client, statement, params) = (Arc::clone(&self.client), self.prepare(sql, params)?, params.to_vec());
         let mut request = async move { client.execute_raw(&statement, params).await }.boxed();
-        // The first poll is what sends it, and so fixes its place in the order.
+        // The first poll is what queues it, and so fixes its place in the order.
         match request.poll_unpin(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(outcome) => drop(outcome?),
             Poll::Pending => self.in_flight.borrow_mut().push(request),
@@ -215,7 +232,8 @@ impl Connection for Postgres {
     }
 
     fn is_lost(&self) -> bool {
-        self.has_given_up.get() || self.client.is_closed()
+        within(PATIENCE, lazy(|context| self.drive(context)));
+        self.socket.borrow().is_none()
     }
 
     fn scrub(&self) -> Result<()> {
