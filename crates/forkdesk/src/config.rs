@@ -21,6 +21,7 @@ pub struct Config {
     pub limits: Limits,
     pub timeouts: Timeouts,
     pub high_stakes: HighStakes,
+    pub missions: Missions,
     pub presenters: Vec<Presenter>,
     pub minds: Vec<Mind>,
 }
@@ -56,6 +57,7 @@ impl TryFrom<String> for Network {
 pub struct Limits {
     pub requests_per_second: u32,
     pub open_forks_per_agent: u32,
+    pub missions_per_agent: u32,
     pub connections: u32,
     pub connections_per_address: u32,
 }
@@ -65,6 +67,7 @@ impl Default for Limits {
         Self {
             requests_per_second: 1000,
             open_forks_per_agent: 50,
+            missions_per_agent: 500,
             connections: 50_000,
             connections_per_address: 15_000,
         }
@@ -97,6 +100,19 @@ impl Timeouts {
 
 fn seconds(set: Option<NonZeroU32>, usual: u32) -> Duration {
     Duration::from_secs(set.map_or(usual, NonZeroU32::get).into())
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Missions {
+    stalled_seconds: Option<NonZeroU32>,
+}
+
+impl Missions {
+    /// The seconds of silence after which a mission shows as stalled.
+    pub fn stalled(&self) -> i64 {
+        self.stalled_seconds.map_or(4 * 3600, NonZeroU32::get).into()
+    }
 }
 
 /// Forks that are high stakes whatever their asker says. Patterns have `*` and `?`, and are matched without case.

@@ -37,7 +37,7 @@ impl Signatory<'_> {
                 Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. }
             ),
         };
-        let campaign = fork.map(|fork| fork.wording.campaign.as_ref()).or(event.record().map(|(_, campaign)| campaign));
+        let campaign = fork.map(|fork| fork.wording.campaign.as_ref()).or(event.campaign());
         let is_pairing = fork.is_some_and(|fork| fork.kind == Kind::Pairing);
         self.human.require(match campaign {
             Some(_) if !is_pairing => Capability::Rule,
@@ -50,6 +50,7 @@ impl Signatory<'_> {
         )?;
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
+            (event, None) if event.subject().is_some() && campaign.is_some() => false,
             (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
                 self.has_passkey() && self.human.always_passkey
             }

@@ -32,6 +32,11 @@ pub fn to_json(value: &impl Serialize) -> Value {
     serde_json::to_value(value).expect("our types have string keys and no failing serialiser")
 }
 
+/// A plain variant, as the API spells it.
+pub fn name(variant: &impl Serialize) -> String {
+    to_json(variant).as_str().unwrap_or_default().into()
+}
+
 /// Keys sorted by their UTF-8 bytes, and no white space.
 ///
 /// This is not RFC 8785, which rounds integers above 2^53: two tool calls that differ in a 64-bit id must not share a

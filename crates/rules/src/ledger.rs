@@ -7,6 +7,7 @@ use crate::fork::{Authority, How, Kind, Link, Stakes};
 use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::{Capabilities, Member};
 use crate::key::NewKey;
+use crate::mission::Postmark;
 use crate::redaction::Erasure;
 use crate::standing::Effect;
 use crate::statement::Signed;
@@ -198,6 +199,26 @@ pub enum Event {
         session: Option<String>,
         paused: bool,
     },
+    BlockSet {
+        block: String,
+        boundary_hash: String,
+        version: i64,
+    },
+    /// Part: `content` from an agent, or `words` from a human.
+    LetterPosted {
+        mission: String,
+        letter: Postmark,
+    },
+    MissionAcknowledged {
+        mission: String,
+        campaign: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Mission,
 }
 
 /// What the desk sorts and times a fork by. Unlike its content, this cannot be erased.
@@ -240,6 +261,25 @@ impl Event {
             | Self::RecordImported { record, campaign, .. }
             | Self::RecordVouched { record, campaign, .. } => Some((record, campaign.as_ref())),
             _ => None,
+        }
+    }
+
+    /// What this event belongs to, if that is folded from its entries and is no fork.
+    pub fn subject(&self) -> Option<(Topic, &str)> {
+        match self {
+            Self::LetterPosted { mission, .. } | Self::MissionAcknowledged { mission, .. } => {
+                Some((Topic::Mission, mission))
+            }
+            _ => None,
+        }
+    }
+
+    /// For what a human does with `rule`, other than on a fork: the campaign that she must have.
+    pub fn campaign(&self) -> Option<Option<&String>> {
+        match self {
+            Self::LetterPosted { letter: Postmark { campaign, .. }, .. }
+            | Self::MissionAcknowledged { campaign, .. } => Some(campaign.as_ref()),
+            _ => self.record().map(|(_, campaign)| campaign),
         }
     }
 

@@ -6,6 +6,7 @@
 pub mod assurance;
 pub mod attention;
 pub mod audit;
+pub mod block;
 pub mod claim;
 pub mod digest;
 pub mod fork;
@@ -15,6 +16,7 @@ pub mod input;
 pub mod key;
 pub mod ledger;
 pub mod limits;
+pub mod mission;
 pub mod notice;
 pub mod pairing;
 pub mod pause;

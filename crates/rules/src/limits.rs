@@ -10,6 +10,8 @@ pub const NESTING: usize = 32;
 pub const NAME_CHARS: usize = 64;
 pub const KEY_CHARS: usize = 256;
 pub const CAMPAIGN_CHARS: usize = 128;
+/// The name of a mission, a block or a page.
+pub const SUBJECT_CHARS: usize = 200;
 pub const TITLE_CHARS: usize = 1000;
 pub const LABEL_CHARS: usize = 200;
 /// One line of description: a flag, a dependent, a branch.
@@ -27,6 +29,8 @@ pub const DEPENDS: usize = 64;
 pub const REVISIONS: usize = 50;
 /// For the asker and for humans apart, so that an agent cannot use up a human's remarks.
 pub const REMARKS: usize = 100;
+pub const LETTERS: usize = 1000;
+pub const LINKS: usize = 16;
 pub const PAIRINGS: i64 = 5;
 
 pub const EXPIRY_SECONDS: i64 = 366 * DAY;

@@ -27,6 +27,7 @@ pub struct Erasure {
 pub fn is_erasable(entry: &Entry) -> bool {
     entry.body.event.fork().is_some()
         || entry.body.event.record().is_some()
+        || entry.body.event.subject().is_some()
         || matches!(entry.body.event, Event::StandingAdded { .. })
 }
 

@@ -18,6 +18,8 @@ pub enum Code {
     NonceReused,
     StaleFork,
     StaleHead,
+    StaleScope,
+    IllegalTransition,
     AlreadyClosed,
     NameTaken,
     LastKey,

@@ -1,7 +1,9 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
 use crate::db::{Db, Row, Value, params};
-use crate::{Error, Result, fork, identity, key, mind, pause, precedent, random, redaction, standing};
+use crate::{
+    Error, Result, block, fork, identity, key, mind, mission, pause, precedent, random, redaction, standing, subject,
+};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
@@ -68,6 +70,9 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     pause::project(db, entry)?;
     mind::project(db, entry)?;
     precedent::project(db, entry)?;
+    subject::project(db, entry)?;
+    block::project(db, entry)?;
+    mission::project(db, entry)?;
     redaction::project(db, entry)?;
     fork::project(db, entry)
 }

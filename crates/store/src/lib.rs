@@ -5,6 +5,7 @@
 
 pub mod attention;
 pub mod backup;
+pub mod block;
 pub mod cluster;
 pub mod collection;
 pub mod db;
@@ -16,6 +17,7 @@ pub mod key;
 pub mod ledger;
 pub mod migrate;
 pub mod mind;
+pub mod mission;
 pub mod notice;
 pub mod pause;
 mod place;
@@ -32,6 +34,7 @@ pub mod snooze;
 mod sqlite;
 pub mod standing;
 mod store;
+mod subject;
 pub mod vector;
 pub mod verify;
 mod writer;

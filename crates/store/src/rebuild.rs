@@ -24,7 +24,7 @@ pub fn rebuild(place: &Place, accept_lost_entries: bool) -> Result<Head> {
 
 /// A ledger cut short is still a sound chain. The tables are then the only sign of it, and a rebuild would erase that.
 fn check_none_lost(stored: &dyn Db, head: &Head) -> Result<()> {
-    for table in ["statements", "fork_entries", "key_entries"] {
+    for table in ["statements", "fork_entries", "key_entries", "subject_entries"] {
         // A table too damaged to read is no evidence either way.
         stored.script("SAVEPOINT look")?;
         let last: Option<i64> = stored.value(&format!("SELECT max(seq) FROM {table}"), params![]).unwrap_or(None);

@@ -5,7 +5,11 @@ use crate::{Error, Result, ledger, search, setting};
 use std::sync::LazyLock;
 
 /// Written for SQLite. [`define`] respells them for PostgreSQL.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_desk.sql"), include_str!("migrations/002_scale.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_desk.sql"),
+    include_str!("migrations/002_scale.sql"),
+    include_str!("migrations/003_missions.sql"),
+];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 2;
 
@@ -24,6 +28,9 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("claims", "id"),
     ("mind_forks", "raised_seq"),
     ("pauses", "target"),
+    ("subject_entries", "seq"),
+    ("blocks", "name"),
+    ("missions", "name"),
 ];
 
 /// Brings the store up to date. The caller holds a transaction, so a failure leaves it as it was.

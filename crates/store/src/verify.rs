@@ -2,14 +2,16 @@
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Place, Result, fork, identity, key, ledger, schema, standing};
+use crate::{Error, Place, Result, block, fork, identity, key, ledger, mission, schema, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
+use forkdesk_rules::block::Block;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{Invite, Key};
 use forkdesk_rules::ledger::{Entry, Event, Head};
+use forkdesk_rules::mission::Mission;
 use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
@@ -179,5 +181,13 @@ impl Before for Replay {
 
     fn standing(&self, id: &str) -> Result<Option<Standing>> {
         standing::get(self.db(), id)
+    }
+
+    fn block(&self, name: &str) -> Result<Option<Block>> {
+        block::get(self.db(), name)
+    }
+
+    fn mission(&self, name: &str) -> Result<Option<Mission>> {
+        mission::get(self.db(), name)
     }
 }

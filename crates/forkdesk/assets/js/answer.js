@@ -8,6 +8,7 @@
 import { paint } from "./answer-paint.js";
 import { act, post, Refused, read, sign } from "./api.js";
 import { announce, find, findAll, isTextField, messageOf } from "./dom.js";
+import { tell } from "./forms.js";
 import { Verbatim } from "./keys.js";
 import { refresh, state } from "./live.js";
 import { recall, remember } from "./storage.js";
@@ -315,6 +316,9 @@ export class Answer {
     try {
       await post("/v1/fork.rule", this.envelope);
     } catch (error) {
+      // Its card is about to go, and would take the news with it.
+      if (error instanceof Refused && error.code === "already_closed")
+        tell(`The state moved, so your ruling was not sent. ${error.message}`, true);
       if (error instanceof Refused)
         this.fail(
           `Not sent. ${error.code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message}`,

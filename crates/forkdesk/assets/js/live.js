@@ -58,6 +58,7 @@ async function fetchView() {
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
   ledger.check(head, view);
   sawPasskeys(view.passkeys);
+  paintMenu(view.menu);
   find("#signed-out").hidden = true;
   paintStatus(unreachable);
   draw(view.html);
@@ -83,6 +84,15 @@ async function showSignedOut() {
   find("#signed-out").hidden = false;
   find("#claimed").hidden = !root;
   find("#unclaimed").hidden = Boolean(root);
+}
+
+/** @param {Record<string, number>} counts For the pages that have come into use. */
+function paintMenu(counts) {
+  for (const link of findAll("nav [data-once-used]")) {
+    const count = counts[link.getAttribute("href") ?? ""];
+    link.hidden = count === undefined && !link.ariaCurrent;
+    setText(find(".count", link), count ? String(count) : "");
+  }
 }
 
 /** @param {string} trouble */

@@ -1,4 +1,5 @@
 import * as answers from "./answers.js";
+import * as archive from "./archive.js";
 import * as devices from "./devices.js";
 import * as forms from "./forms.js";
 import * as keyboard from "./keyboard.js";
@@ -8,7 +9,7 @@ import * as presenter from "./presenter.js";
 import * as redact from "./redact.js";
 import * as triage from "./triage.js";
 
-for (const part of [answers, presenter, keyboard, forms, devices, triage, notify, redact]) part.start();
+for (const part of [answers, presenter, keyboard, forms, devices, triage, notify, redact, archive]) part.start();
 await live.start();
 
 // The link's target did not exist when the browser looked for it.

@@ -22,7 +22,7 @@ export function paintTimes() {
   for (const time of /** @type {HTMLTimeElement[]} */ (findAll("time[datetime]"))) {
     const instant = new Date(time.dateTime);
     setText(time, inWords(instant));
-    time.title ||= instant.toLocaleString();
+    time.title = instant.toLocaleString();
   }
 }
 

@@ -144,6 +144,7 @@ pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Pri
         }
         (Status::Open, None) => (4, Some(format!("{id} is still open. `forkdesk wait {id}` waits again."))),
         (Status::Ruled, _) if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => (3, None),
+        (Status::Ruled, _) if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => (3, None),
         (Status::Ruled, _) => (0, None),
         (Status::Withdrawn | Status::Expired, _) => (5, None),
     };

@@ -9,7 +9,7 @@ use crate::client::{Client, Target};
 use crate::desk::now;
 use crate::ops::ledger::Receipt;
 use anyhow::{Context, Result, bail, ensure};
-use forkdesk_rules::fork::{Authority, Kind};
+use forkdesk_rules::fork::Authority;
 use forkdesk_rules::ledger::{Actor, Event, Exported};
 use forkdesk_rules::{input, text};
 use forkdesk_store::receipt::{self, Proof};
@@ -42,7 +42,7 @@ pub struct Verify {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "What a receipt's ruling must be")]
 struct Demands {
-    /// It picked this label [default for an approval: allow]
+    /// It picked this label [default for an approval: allow; for a landing: land]
     #[arg(long, value_name = "LABEL", requires = "receipt")]
     choice: Option<String>,
     /// The title that she was shown was exactly this, such as "Deploy commit 4f2a?"
@@ -146,7 +146,8 @@ impl Demands {
             (other, _) => bail!("no human signed this ruling: its authority is `{}`", other.name()),
         }
         // A genuine denial must not pass a check that guards a deployment.
-        let wanted = self.choice.as_deref().or((fork.kind != Kind::Question).then_some(forkdesk_rules::fork::ALLOW));
+        let assent = fork.kind.fixed_options().into_iter().next().map(|option| option.label);
+        let wanted = self.choice.as_deref().or(assent.as_deref());
         ensure!(
             wanted.is_none_or(|wanted| ruling.choices.iter().any(|choice| choice == wanted)),
             "the receipt is genuine, and its ruling is: {}",

@@ -1,10 +1,12 @@
 //! The command line.
 
 pub mod ask;
+mod block;
 mod data;
 mod demo;
 mod human;
 mod ledger;
+mod mission;
 pub mod print;
 mod read;
 mod run;
@@ -62,6 +64,12 @@ enum Command {
     /// Run a command once it is allowed
     #[command(after_help = run::EXIT_CODES)]
     Run(run::Run),
+    /// Report a piece of work, and ask for it to be landed
+    #[command(subcommand)]
+    Mission(Box<mission::Command>),
+    /// Tell the desk the state of this repository's blocks
+    #[command(subcommand)]
+    Block(block::Command),
     /// Write the proof of a fork's ruling
     Receipt(ledger::GetReceipt),
     /// Give this terminal a key of yours, under a passphrase
@@ -116,6 +124,8 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
         Command::Harness(command) => return command.run(&target, printer).await,
         Command::Run(run) => return Ok(run.run(&target, printer).await),
+        Command::Mission(command) => return command.run(&target, printer).await,
+        Command::Block(command) => command.run(&target, printer).await?,
         Command::Serve(serve) => serve.run().await?,
         Command::Service(service) => service.run(printer)?,
         Command::Data(command) => command.run(printer)?,

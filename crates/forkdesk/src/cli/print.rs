@@ -72,6 +72,15 @@ pub fn quoted(text: &str) -> String {
     text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
 }
 
+pub fn gate(gate: &forkdesk_rules::mission::Gate, boundary_version: Option<i64>) -> String {
+    let at = boundary_version.map(|version| format!(" at boundary v{version}")).unwrap_or_default();
+    let command = quoted(&reveal(&gate.command, Strictness::Exact));
+    format!(
+        "The agent reports that this exited {}{at}, with the log {}:\n{command}",
+        gate.exit_status, gate.artifact_hash
+    )
+}
+
 pub fn local_time(at: Timestamp) -> String {
     on_the_clock(at, zone(None)).strftime("%Y-%m-%d %H:%M").to_string()
 }
@@ -98,6 +107,10 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
+    section(
+        "Evidence",
+        content.evidence.as_ref().map(|evidence| gate(&evidence.gate, Some(evidence.boundary_version))),
+    );
     section(
         "Provisional",
         content.flag.as_ref().map(|flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() }),

@@ -22,7 +22,7 @@ pub fn operations() -> Vec<Operation> {
             "agent.revoke",
             manager,
             revoke,
-            "Stop an agent for good, and close its open forks. Its name is never reused.",
+            "Stop an agent for good, and close its open forks other than landings. Its name is never reused.",
         ),
         Operation::new("agent.list", Access::Human, list, "List the agents."),
         Operation::new("whoami", Access::Known, whoami, "Who the desk takes you for."),
@@ -112,7 +112,7 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
         let agent = named(write.db, &name)?;
         write.record(&caller.identity, rules::revoke_agent(&agent))?;
         for open in fork::queue(write.db, &fork::Filter { owned_by: Some(agent.name.clone()), ..Default::default() })? {
-            write.append(Actor::Desk, orphan(open.id, &caller.identity))?;
+            write.append(Actor::Desk, (!open.kind.ends_only_by_ruling()).then(|| orphan(open.id, &caller.identity)))?;
         }
         secret::forget(write.db, Purpose::Token, &agent.name)?;
         Ok(OneAgent { agent: named(write.db, &name)?, token: None })

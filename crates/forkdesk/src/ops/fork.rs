@@ -1,7 +1,7 @@
 //! Operations on forks.
 
 use super::access::Access;
-use super::{Call, Operation, Stop, Tool, Write, pairing, pause, precedent, standing, wait};
+use super::{Call, Operation, Stop, Tool, Write, mission, pairing, pause, precedent, standing, wait};
 use crate::bridge::documents;
 use crate::config::HighStakes;
 use crate::desk::Desk;
@@ -158,7 +158,7 @@ fn fresh_denial(write: &Write<'_, '_>, asker: &Identity, content: &rules::Conten
     Ok(last.filter(|last| last.is_fresh_denial(write.now)))
 }
 
-fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
+pub fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
     let open = Filter { status: Some(Status::Open), owned_by: Some(asker.name.clone()), ..Filter::default() };
     Ok(Code::LimitReached.unless(
         cap == 0 || fork::count(db, &open)? < cap,
@@ -249,7 +249,11 @@ async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
             collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;
         }
         draft::save(write.db, &id, &who.name, &Draft::default())?;
-        pairing::admit(write, &ruled.fork)?;
+        match ruled.fork.kind {
+            Kind::Pairing => pairing::admit(write, &ruled.fork)?,
+            Kind::Landing => mission::follow(write, &ruled.fork)?,
+            Kind::Question | Kind::Approval => {}
+        }
         Ok(ruled)
     })
     .await

@@ -130,7 +130,7 @@ async fn redact(call: Call, Redact { erasures }: Redact) -> Result<Redacted, Sto
         write.record(&caller.identity, Change::from(Event::Redacted { erasures }))?;
         for id in forks {
             draft::forget(db, &id)?;
-            let is_unanswerable = |fork: &Fork| fork.status == Status::Open && fork.is_erased();
+            let is_unanswerable = |fork: &Fork| fork.status == Status::Open && fork.is_erased() && !fork.kind.ends_only_by_ruling();
             write.append(Actor::Desk, is_unanswerable(&fork::known(db, &id)?).then(|| close_erased(id)))?;
         }
         setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))

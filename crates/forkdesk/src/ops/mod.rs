@@ -12,6 +12,7 @@ pub mod fork;
 mod human;
 pub mod key;
 pub mod ledger;
+pub mod mission;
 mod news;
 pub mod notice;
 mod operation;
@@ -34,6 +35,7 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         wait::operations(),
         precedent::operations(),
         news::operations(),
+        mission::operations(),
         triage::operations(),
         standing::operations(),
         pause::operations(),

@@ -5,7 +5,7 @@ use super::{Call, Operation, Stop, Tool, wait};
 use forkdesk_rules::fork::{Closed, Fork, Remark, Ruling};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::refusal::invalid;
-use forkdesk_store::{fork, ledger};
+use forkdesk_store::{fork, ledger, mission};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -41,6 +41,8 @@ struct News {
     cursor: i64,
     /// True if more waits after `cursor`.
     more: bool,
+    /// How many missions are waiting for a human to land them.
+    bell: i64,
     rulings: Vec<Item<Ruling>>,
     remarks: Vec<Item<Remark>>,
     /// Forks that ended with no ruling.
@@ -87,7 +89,7 @@ async fn news(call: Call, Since { since, session }: Since) -> Result<News, Stop>
             let more = entries.len() > PAGE;
             entries.truncate(PAGE);
             let cursor = entries.last().filter(|_| more).map_or(head, |(seq, _)| *seq);
-            let mut news = News { cursor, more, ..News::default() };
+            let mut news = News { cursor, more, bell: mission::bell(db, &caller.identity)?, ..News::default() };
             let mut forks = BTreeMap::new();
             for (seq, id) in entries {
                 if let Entry::Vacant(vacant) = forks.entry(id.clone()) {

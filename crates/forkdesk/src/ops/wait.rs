@@ -126,6 +126,10 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
             "The human made a remark, which is not a ruling. Answer it with `fork.remark` (over MCP, `remark` in the \
              toolset `forks`), or withdraw the fork and ask anew. A mind holds this question, so it cannot be revised."
         }
+        (Status::Open, kind) if fork.unanswered_remark().is_some() && !kind.is_raised_freely() => {
+            "The human made a remark, which is not a ruling. Answer it with `fork.remark` (over MCP, `remark` in the \
+             toolset `forks`), then wait again."
+        }
         (Status::Open, _) if fork.unanswered_remark().is_some() => {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
         }
@@ -142,6 +146,10 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         }
         (Status::Ruled, Kind::Approval) if fork.is_allowed() => "This grant was used, or has lapsed. To make the call, ask again.",
         (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
+        (Status::Ruled, Kind::Landing) => {
+            "Ruled. After `land`, merge the work. After `rework`, heed her `words`: the mission is `executing` again, so \
+             read it for its new head. After `archive`, do not merge."
+        }
         (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some()) => {
             "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any `choices` and `words`."
         }

@@ -5,6 +5,7 @@ use super::view::View;
 use super::{action, markdown};
 use forkdesk_rules::fork::{Choice, Fork, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
+use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_rules::{digest, limits};
 use forkdesk_store::draft::Draft;
 use maud::{Markup, html};
@@ -14,7 +15,7 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
     let (id, content) = (&fork.id, fork.content());
     let can_sign = view.reader().can(Capability::Rule)
         && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
-        && !fork.is_erased()
+        && (!fork.is_erased() || fork.kind.ends_only_by_ruling())
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) {
         return html! { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
@@ -47,7 +48,7 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
             }
             fieldset.options.pair[fork.kind != Kind::Question] {
                 legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
-                @for (number, option) in (1..).zip(&content.options) {
+                @for (number, option) in (1..).zip(content.options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE)) {
                     label.option {
                         input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
                         (option_text(fork, option))

@@ -2,7 +2,7 @@
 
 use super::parts::{counted, said, when};
 use super::view::View;
-use super::{action, answer, diff, markdown, minds, outcome, precedent, triage};
+use super::{action, answer, diff, landing, markdown, minds, outcome, precedent, triage};
 use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_store::draft::{self, Draft};
@@ -31,6 +31,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let draft = draft::get(view.db, id, &view.reader().name)?;
     let presenter = view.desk.cast.presenter(fork, minds::persona(view, fork));
     let precedents = precedent::related(view, fork)?;
+    let waiting = landing::waiting(view, fork)?;
     let card = html! {
         article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {
             (byline(view, fork))
@@ -46,6 +47,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             @if let Some(background) = &content.background { (lead_up(background)) }
             @if let Some(context) = &content.context { (foldable(context, place)) }
             @if let Some(call) = &content.action { (action::show(call)) }
+            (landing::evidence(fork, waiting.as_ref()))
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
@@ -56,6 +58,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             (minds::terms(fork))
             (answer::form(view, fork, draft.as_ref()))
             (triage::tools(view, fork, &precedents))
+            (landing::archive(view, fork, waiting.as_ref()))
         }
     };
     Ok(view.stamped(&format!("card-{id}"), card))

@@ -2,7 +2,7 @@
 
 use super::parts::said;
 use super::view::{View, Wanted};
-use super::{PAGES, Page};
+use super::{Menu, PAGES, Page};
 use crate::desk::{Desk, now};
 use crate::http::wire::{self, Refused};
 use crate::notice::{is_quiet, still_wanted};
@@ -25,6 +25,7 @@ use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,6 +41,8 @@ pub struct Rendered {
     html: String,
     /// Every open fork that she has not snoozed, whatever the filter.
     waiting: i64,
+    /// The pages that have come into use, each with the count beside its link.
+    menu: BTreeMap<&'static str, i64>,
     head: Head,
     /// What the ledger holds at the place that the browser remembers.
     seen: Option<String>,
@@ -69,6 +72,7 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
         Ok(Rendered {
             html: render(page, &view)?.into_string(),
             waiting: fork::count(db, &view.readable(waiting))?,
+            menu: menu(&view)?,
             head: ledger::head(db)?,
             seen: view.wanted.seen.map(|seq| ledger::hash_at(db, seq)).transpose()?.flatten(),
             passkeys: view.keys.iter().filter(is_hers).cloned().collect(),
@@ -76,6 +80,16 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
         })
     });
     Ok(Json(rendered.await?))
+}
+
+fn menu(view: &View<'_>) -> forkdesk_store::Result<BTreeMap<&'static str, i64>> {
+    let mut counts = BTreeMap::new();
+    for page in PAGES {
+        if let Menu::OnceUsed(count) = page.menu {
+            counts.extend(count(view)?.map(|count| (page.path, count)));
+        }
+    }
+    Ok(counts)
 }
 
 fn render(page: &Page, view: &View<'_>) -> forkdesk_store::Result<Markup> {

@@ -53,6 +53,11 @@ pub fn render(source: &str) -> Markup {
     html! { (PreEscaped(rendered)) @if !left_out.is_empty() { pre.left-out { (prose(&left_out)) } } }
 }
 
+/// A link if it is a web address, and otherwise text.
+pub fn address(text: &str) -> Markup {
+    html! { @if let Some(url) = web_url(text) { a href=(url) rel="noopener noreferrer" target="_blank" { (url) } } @else { (prose(text)) } }
+}
+
 fn prose(text: &str) -> Markup {
     revealed(text, Strictness::Prose)
 }

@@ -8,6 +8,7 @@ mod answer;
 mod assets;
 mod attention;
 mod audit;
+mod board;
 mod card;
 pub mod cast;
 mod chart;
@@ -15,6 +16,7 @@ mod diff;
 mod feed;
 mod history;
 mod keys;
+mod landing;
 mod loose_ends;
 mod markdown;
 mod minds;
@@ -43,23 +45,32 @@ struct Page {
     /// One that ends in `{id}` matches any id.
     path: &'static str,
     name: &'static str,
-    in_menu: bool,
+    menu: Menu,
     render: fn(&View<'_>) -> Result<Markup>,
 }
 
+enum Menu {
+    Never,
+    Always,
+    /// Out of sight until this gives a count for the link, which may be 0.
+    OnceUsed(fn(&View<'_>) -> Result<Option<i64>>),
+}
+
 const PAGES: &[Page] = &[
-    Page { path: "/", name: "Desk", in_menu: true, render: queue::page },
-    Page { path: "/history", name: "History", in_menu: true, render: history::page },
-    Page { path: "/precedent", name: "Precedent", in_menu: true, render: precedent::page },
-    Page { path: "/precedent/{id}", name: "Decision", in_menu: false, render: precedent::one },
-    Page { path: "/rules", name: "Rules", in_menu: true, render: rules::page },
-    Page { path: "/attention", name: "Attention", in_menu: true, render: attention::page },
-    Page { path: "/notices", name: "Notices", in_menu: true, render: notices::page },
-    Page { path: "/agents", name: "Agents", in_menu: true, render: agents::page },
-    Page { path: "/keys", name: "Keys", in_menu: true, render: keys::page },
-    Page { path: "/remote", name: "From your phone", in_menu: false, render: remote::page },
-    Page { path: "/audit", name: "Audit", in_menu: false, render: audit::page },
-    Page { path: "/fork/{id}", name: "Fork", in_menu: false, render: card::page },
+    Page { path: "/", name: "Desk", menu: Menu::Always, render: queue::page },
+    Page { path: "/board", name: "Board", menu: Menu::OnceUsed(board::bell), render: board::page },
+    Page { path: "/history", name: "History", menu: Menu::Always, render: history::page },
+    Page { path: "/precedent", name: "Precedent", menu: Menu::Always, render: precedent::page },
+    Page { path: "/precedent/{id}", name: "Decision", menu: Menu::Never, render: precedent::one },
+    Page { path: "/rules", name: "Rules", menu: Menu::Always, render: rules::page },
+    Page { path: "/attention", name: "Attention", menu: Menu::Always, render: attention::page },
+    Page { path: "/notices", name: "Notices", menu: Menu::Always, render: notices::page },
+    Page { path: "/agents", name: "Agents", menu: Menu::Always, render: agents::page },
+    Page { path: "/keys", name: "Keys", menu: Menu::Always, render: keys::page },
+    Page { path: "/remote", name: "From your phone", menu: Menu::Never, render: remote::page },
+    Page { path: "/audit", name: "Audit", menu: Menu::Never, render: audit::page },
+    Page { path: "/mission", name: "Mission", menu: Menu::Never, render: board::one },
+    Page { path: "/fork/{id}", name: "Fork", menu: Menu::Never, render: card::page },
 ];
 
 pub fn routes() -> Router<Arc<Desk>> {

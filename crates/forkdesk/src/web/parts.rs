@@ -86,3 +86,8 @@ pub fn act(op: &str, input: &Value, label: &str) -> Markup {
 pub fn act_with_care(op: &str, input: &Value, label: &str, question: &str) -> Markup {
     html! { form data-op=(op) data-input=(input) data-confirm=(question) { button.danger { (label) } } }
 }
+
+/// A link to the page of something whose name may hold any character.
+pub fn link(path: &str, name: &str) -> String {
+    format!("{path}?name={}", percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC))
+}

@@ -2,7 +2,7 @@
 
 use super::cast::Presenter;
 use super::parts::when;
-use super::{PAGES, Page};
+use super::{Menu, PAGES, Page};
 use crate::desk::Desk;
 use axum::response::Html;
 use maud::{DOCTYPE, Markup, html};
@@ -10,9 +10,10 @@ use maud::{DOCTYPE, Markup, html};
 pub fn page(desk: &Desk, page: &Page) -> Html<String> {
     let menu = html! {
         nav aria-label="Pages" {
-            @for other in PAGES.iter().filter(|other| other.in_menu) {
-                a href=(other.path) aria-current=[(other.path == page.path).then_some("page")] {
-                    (other.name) @if other.path == "/" { span #waiting {} }
+            @for other in PAGES.iter().filter(|other| !matches!(other.menu, Menu::Never)) {
+                @let is_optional = matches!(other.menu, Menu::OnceUsed(_));
+                a href=(other.path) aria-current=[(other.path == page.path).then_some("page")] data-once-used[is_optional] hidden[is_optional] {
+                    (other.name) @if other.path == "/" { span.count #waiting {} } @else if is_optional { span.count {} }
                 }
             }
         }
@@ -124,6 +125,12 @@ fn dialogs() -> Markup {
             p { "Your signature will vouch for these entries in place of the text that goes." }
             ul #erasures {}
             div.actions { button.danger #sign-redaction type="button" { "Sign and erase" } button type="button" data-close { "Cancel" } }
+        }
+        dialog #archive aria-labelledby="archive-title" {
+            h2 #archive-title {}
+            p #archive-comparison {}
+            p.muted { "The block was last synced " time #archive-synced {} ". Archiving is final, and the history keeps the receipt." }
+            div.actions { button #sign-archive type="button" { "Sign and archive" } button type="button" data-close autofocus { "Cancel" } }
         }
         dialog #secret aria-labelledby="secret-title" {
             h2 #secret-title {}

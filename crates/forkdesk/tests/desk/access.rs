@@ -2,6 +2,7 @@
 //!
 //! Each cell is a real call with an input that would succeed, so "ok" means that the operation took effect.
 
+use crate::missions::post;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -97,6 +98,18 @@ impl Scene {
                 json!({"record": {"source": self.fresh_name(), "title": "T", "in_force": true, "text": ""}})
             }
             "precedent.vouch" => json!({"id": "m-unknown", "shown": "", "stands": true}),
+            "block.set" => json!({"block": "api", "boundary": "a"}),
+            "mission.post" => json!({"mission": self.fresh_name(), "seq": 1, "phase": "executing", "block": "api"}),
+            "mission.get" | "mission.acknowledge" => {
+                let name = self.fresh_name();
+                ["executing", "failed"].iter().for_each(|phase| drop(post(&asker, &name, phase, json!({})).ok()));
+                json!({"mission": name})
+            }
+            "mission.fail" => {
+                let name = self.fresh_name();
+                json!({"mission": name, "prev": post(&asker, &name, "executing", json!({})).ok()["letter"]["id"]})
+            }
+            "mission.list" => json!({}),
             "ruling.record" => json!({"title": "T", "words": "W"}),
             "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
             | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
@@ -156,15 +169,17 @@ fn the_grid_holds_and_covers_every_operation() {
     names.sort();
     assert_eq!(Vec::from_iter(rows.keys()), names, "the grid must have one row for each operation");
 
-    for (op, expected) in rows {
-        // A desk for each row, since failed authentication is limited by address.
-        let desk = TestDesk::open();
+    // A desk for every few rows, since failed authentication is limited by address.
+    for rows in Vec::from_iter(rows).chunks(6) {
+        let desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 0");
         let mut scene =
             Scene { asker: desk.agent("asker"), desk, receiver: crate::notices::Receiver::start(&[]), made: 0 };
         let callers = callers(&scene.desk, &scene.asker);
         assert_eq!(callers.len(), columns.len() - 1, "the grid must have one column for each kind of caller");
-        let mut call =
-            |caller: &str| cell(&callers[caller](op, scene.input_for(op).expect("teach `input_for` this operation")));
-        assert_eq!(columns[1..].iter().map(|caller| call(caller)).collect::<Vec<_>>(), expected, "{op}");
+        for (op, expected) in rows {
+            let mut input = || scene.input_for(op).expect("teach `input_for` this operation");
+            let found = Vec::from_iter(columns[1..].iter().map(|caller| cell(&callers[caller](op, input()))));
+            assert_eq!(found, *expected, "{op}");
+        }
     }
 }

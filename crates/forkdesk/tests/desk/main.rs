@@ -14,6 +14,7 @@ mod import;
 mod mcp;
 mod meaning;
 mod minds;
+mod missions;
 mod mock;
 mod notices;
 mod passkeys;

@@ -110,6 +110,10 @@ fn must_have_signed(
         (Event::PauseSet { agent, session, paused }, _) => {
             ("pause.set", json!({"agent": agent, "session": session, "paused": paused}))
         }
+        (Event::LetterPosted { mission, letter }, _) if !entry.parts.contains_key(part::CONTENT) => {
+            ("mission.fail", json!({"mission": mission, "prev": letter.prev, "words": words}))
+        }
+        (Event::MissionAcknowledged { mission, .. }, _) => ("mission.acknowledge", json!({"mission": mission})),
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
         (Event::RecordVouched { record, shown, stands, .. }, _) => {

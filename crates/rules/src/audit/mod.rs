@@ -5,10 +5,12 @@
 
 mod human;
 
+use crate::block::Block;
 use crate::fork::{Authority, Fork, How, Kind, mind_asker};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{Invite, Key};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
+use crate::mission::{self, Mission};
 use crate::redaction::Erasure;
 use crate::standing::Standing;
 
@@ -28,6 +30,8 @@ pub trait Before {
     fn invite(&self, id: &str) -> Result<Option<Invite>, Self::Error>;
     fn fork(&self, id: &str) -> Result<Option<Fork>, Self::Error>;
     fn standing(&self, id: &str) -> Result<Option<Standing>, Self::Error>;
+    fn block(&self, name: &str) -> Result<Option<Block>, Self::Error>;
+    fn mission(&self, name: &str) -> Result<Option<Mission>, Self::Error>;
 }
 
 pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {
@@ -92,9 +96,13 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
     };
     Ok(match &entry.body.event {
         Event::ForkRaised { asker, kind, mind, .. } => {
-            asker == name && (*kind == Kind::Question || (*kind == Kind::Approval && mind.is_none()))
+            asker == name
+                && (*kind == Kind::Question || (matches!(kind, Kind::Approval | Kind::Landing) && mind.is_none()))
         }
         Event::RecordImported { record, unverified, .. } => record.starts_with("i-") && !unverified,
+        Event::BlockSet { block, version, .. } => *version == before.block(block)?.map_or(1, |block| block.version + 1),
+        // The fold of a mission holds each letter to its owner and to the table of phases.
+        Event::LetterPosted { .. } => !speaks_for_her(entry),
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRevised { fork, .. }
         | Event::ForkRemarked { fork, .. }
@@ -130,6 +138,13 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
             let answer =
                 before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
             answer.as_ref() == Some(ruling)
+        }
+        event @ Event::LetterPosted { mission, letter } if entry.body.parts.is_empty() => {
+            let fork = letter.fork.as_ref().map(|id| before.fork(id)).transpose()?.flatten();
+            let (ruled, block) = (before.mission(mission)?.zip(fork), before.block(&letter.block)?);
+            ruled.is_some_and(|(mission, fork)| {
+                mission::follow_ruling(&mission, &fork, block.as_ref()).as_ref() == Ok(event)
+            })
         }
         Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
             identity::check_agent_capabilities(capabilities).is_ok()

@@ -117,7 +117,7 @@ impl Raise {
             appeal: self.appeal,
             differs: self.differs,
             imported: self.imported,
-            code: None,
+            ..Content::default()
         };
         Ok((content.checked()?, terms(self.campaign, self.stakes.unwrap_or_default(), self.expires_in)?))
     }
@@ -168,6 +168,10 @@ pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>)
 pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
     fork.check_asker(by)?;
     fork.check_open(now)?;
+    Code::NotAllowed.unless(
+        fork.kind.is_raised_freely(),
+        format!("A {} cannot be reworded. Remark on it, or for a landing, post fresh evidence.", fork.kind.name()),
+    )?;
     let was = fork.wording.clone();
     if revise.action.is_some() && was.content.action.is_none() {
         return Err(invalid("action", "cannot turn a question into an approval; raise a new fork"));

@@ -5,7 +5,7 @@ use crate::id::{ForkId, RulingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
 use crate::refusal::invalid;
-use crate::{Refusal, Timestamp, digest, input, limits};
+use crate::{Code, Refusal, Timestamp, digest, input, limits};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -102,6 +102,10 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
     let Withdraw { reason, how, answer, settled_by, .. } = withdraw;
     let how = if settled_by.is_some() { How::Settled } else { how };
     fork.check_asker(by)?;
+    Code::HumanGestureRequired.unless(
+        !fork.kind.ends_only_by_ruling(),
+        "A landing ends only by a human's ruling. Remark on it to say why she should rework or archive it.",
+    )?;
     input::words("reason", &reason)?;
     if !how.is_the_askers() || (how == How::Settled && settled_by.is_none()) {
         return Err(invalid("how", "must be `withdrawn`, `answered_elsewhere`, or `settled` with `settled_by`"));
@@ -133,7 +137,7 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
     fork.check_open(now)?;
     fork.check_shown(&decline.shown)?;
     if fork.kind != Kind::Question {
-        return Err(invalid("id", "is not a question; deny it instead"));
+        return Err(invalid("id", "is not a question; rule on it instead"));
     }
     let can_answer_it = |other: &Fork| {
         other.id != fork.id && other.kind == Kind::Question && matches!(other.status, Status::Open | Status::Ruled)

@@ -1,6 +1,7 @@
 //! What an asker says in a fork, and the checks on it.
 
 use super::{ALLOW, DENY, Kind, Reported};
+use crate::mission::{ARCHIVE, Evidence, LAND, REWORK};
 use crate::refusal::invalid;
 use crate::{Refusal, digest, input, limits, text};
 use schemars::JsonSchema;
@@ -42,6 +43,8 @@ pub struct Content {
     /// A pairing's short code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -99,15 +102,18 @@ pub struct Background {
 
 impl Kind {
     /// The options that the desk supplies. They are not stored, so erasing a fork's content leaves them.
-    pub(super) fn fixed_options(self) -> Vec<Choice> {
-        let pair = |allow: &str, deny: &str| {
-            [(ALLOW, allow), (DENY, deny)].map(|(label, text)| Choice { label: label.into(), text: text.into() }).into()
+    pub fn fixed_options(self) -> Vec<Choice> {
+        let options: &[(&str, &str)] = match self {
+            Self::Question => &[],
+            Self::Approval => &[(ALLOW, "This one call may run, once."), (DENY, "It does not run.")],
+            Self::Pairing => &[(ALLOW, "The code matches the one in my terminal."), (DENY, "I did not ask for this.")],
+            Self::Landing => &[
+                (LAND, "Accept the work, and keep its receipt."),
+                (REWORK, "Send it back to the agent, with your words."),
+                (ARCHIVE, "Set the receipt aside for good. The work does not land."),
+            ],
         };
-        match self {
-            Self::Question => Vec::new(),
-            Self::Approval => pair("This one call may run, once.", "It does not run."),
-            Self::Pairing => pair("The code matches the one in my terminal.", "I did not ask for this."),
-        }
+        options.iter().map(|(label, text)| Choice { label: (*label).into(), text: (*text).into() }).collect()
     }
 }
 
@@ -126,7 +132,12 @@ impl Action {
 
 impl Content {
     pub fn kind(&self) -> Kind {
-        if self.action.is_some() { Kind::Approval } else { Kind::Question }
+        match self {
+            Self { action: Some(_), .. } => Kind::Approval,
+            Self { code: Some(_), .. } => Kind::Pairing,
+            Self { evidence: Some(_), .. } => Kind::Landing,
+            _ => Kind::Question,
+        }
     }
 
     pub fn option(&self, label: &str) -> Option<&Choice> {
@@ -148,7 +159,7 @@ impl Content {
 
     /// The text that is stored, and hashed into `shown`.
     pub fn stored(&self) -> String {
-        if self.action.is_some() || self.code.is_some() {
+        if self.kind() != Kind::Question {
             return digest::canonical(&Self { options: Vec::new(), ..self.clone() });
         }
         digest::canonical(self)

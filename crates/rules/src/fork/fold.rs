@@ -112,7 +112,7 @@ impl Fork {
                 };
                 self.settle(ruling, entry);
             }
-            Event::ForkWithdrawn { how, see, settled_by, .. } if is_open => {
+            Event::ForkWithdrawn { how, see, settled_by, .. } if is_open && !self.kind.ends_only_by_ruling() => {
                 let reason = entry.text_of(part::REASON).unwrap_or_default();
                 self.status = Status::Withdrawn;
                 self.closed = Some(Closed {
@@ -127,7 +127,7 @@ impl Fork {
                     seq,
                 });
             }
-            Event::ForkExpired { .. } if self.is_due(at) => {
+            Event::ForkExpired { .. } if self.is_due(at) && !self.kind.ends_only_by_ruling() => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
                 self.status = Status::Expired;
                 self.closed = Some(Closed {

@@ -37,6 +37,7 @@ pub enum Kind {
     Question,
     Approval,
     Pairing,
+    Landing,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -130,14 +131,25 @@ pub struct Fork {
 }
 
 impl Kind {
-    pub const ALL: [Self; 3] = [Self::Pairing, Self::Question, Self::Approval];
+    pub const ALL: [Self; 4] = [Self::Pairing, Self::Question, Self::Approval, Self::Landing];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Question => "question",
             Self::Approval => "approval",
             Self::Pairing => "pairing",
+            Self::Landing => "landing",
         }
+    }
+
+    /// Whether an agent words it as it likes. The other kinds stand for something else, which their ruling moves on.
+    pub fn is_raised_freely(self) -> bool {
+        matches!(self, Self::Question | Self::Approval)
+    }
+
+    /// Whether nothing but a ruling can end it: no withdrawal, no revocation of its asker, and no redaction.
+    pub fn ends_only_by_ruling(self) -> bool {
+        self == Self::Landing
     }
 }
 
@@ -159,8 +171,8 @@ impl Fork {
 
     /// The options that the desk supplies are not hashed into `shown`, so a client checks them itself.
     pub fn has_its_kinds_options(&self) -> bool {
-        let is_fixed = self.content().action.is_some() || self.content().code.is_some();
-        is_fixed == (self.kind != Kind::Question) && (!is_fixed || self.content().options == self.kind.fixed_options())
+        let is_fixed = self.content().kind() != Kind::Question;
+        self.content().kind() == self.kind && (!is_fixed || self.content().options == self.kind.fixed_options())
     }
 
     /// Whether what it says now was redacted.
@@ -170,12 +182,16 @@ impl Fork {
 
     /// Whether an agent asked here, and so is owed the answer.
     pub fn has_an_asker(&self) -> bool {
-        self.makes_precedent() && !self.is_mirror()
+        self.is_searched() && !self.is_mirror()
     }
 
-    /// Pairings and the desk's practice question make none.
-    pub fn makes_precedent(&self) -> bool {
+    /// Whether History can find it by its words. Pairings and the desk's own questions are left out.
+    pub fn is_searched(&self) -> bool {
         self.kind != Kind::Pairing && self.asker != crate::ledger::Actor::Desk.name()
+    }
+
+    pub fn makes_precedent(&self) -> bool {
+        self.is_searched() && self.kind.is_raised_freely()
     }
 
     /// The name on a pairing is only a wish, so nobody is its asker.

@@ -137,7 +137,8 @@ pub fn rule(
     fork.check_shown(&rule.shown)?;
     let picks = fork.content().picks(&rule.choices)?;
     if picks.is_empty() && fork.kind != Kind::Question {
-        return Err(invalid("choices", "must be `allow` or `deny`"));
+        let labels = Vec::from_iter(fork.content().options.iter().map(|option| format!("`{}`", option.label)));
+        return Err(invalid("choices", format!("must be {}", labels.join(" or "))));
     }
     let words = rule.words.filter(|words| !words.is_empty());
     input::long("words", words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
@@ -209,6 +210,6 @@ impl Fork {
 
     pub fn can_be_superseded(&self) -> bool {
         let redeemed = self.grant.as_ref().is_some_and(|grant| grant.redeemed_at.is_some());
-        self.ruling.is_some() && self.kind != Kind::Pairing && !redeemed
+        self.ruling.is_some() && self.kind.is_raised_freely() && !redeemed
     }
 }

@@ -42,7 +42,7 @@ pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Do
 }
 
 pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    if fork.status == Status::Open || !fork.makes_precedent() {
+    if fork.status == Status::Open || !fork.is_searched() {
         Ok(())
     } else {
         index(db, fork.raised_seq, &Document::of(fork))

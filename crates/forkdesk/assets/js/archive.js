@@ -1,0 +1,51 @@
+/** Archiving a landing. She confirms it against the mission as it is at her click, and not as it was drawn. */
+
+import { act, Refused, read } from "./api.js";
+import { find, on } from "./dom.js";
+import { attempt, tell } from "./forms.js";
+import { paintTimes } from "./time.js";
+
+/** @typedef {{id: string, shown: string, mission: string, letter: string}} Facts */
+
+const dialog = /** @type {HTMLDialogElement} */ (find("#archive"));
+/** @type {Facts | undefined} */
+let asked;
+
+/** @param {string} how */
+function moved(how) {
+  return new Error(`The state moved, so nothing was archived. ${how}`);
+}
+
+/** @param {Facts} facts */
+async function ask(facts) {
+  const { mission } = await read("/v1/mission.get", { mission: facts.mission });
+  const head = mission.letters.at(-1);
+  if (head.id !== facts.letter)
+    throw moved(head.human ? `The mission is now ${head.phase}.` : "The agent has posted fresh evidence.");
+  const comparison = `Proved at boundary v${head.boundary_version} — the block is at v${mission.boundary.version}.`;
+  find("#archive-title").textContent = mission.stale ? "Archive this mission?" : "Archive anyway?";
+  find("#archive-comparison").textContent =
+    `${comparison} This receipt ${mission.stale ? "cannot" : "could still"} land.`;
+  find("#archive-synced").setAttribute("datetime", new Date(mission.boundary.synced_at * 1000).toISOString());
+  paintTimes();
+  asked = facts;
+  dialog.showModal();
+}
+
+/** @param {Facts} facts */
+async function archive({ id, shown }) {
+  dialog.close();
+  try {
+    await act("fork.rule", { id, shown, choices: ["archive"] });
+  } catch (error) {
+    throw error instanceof Refused && ["already_closed", "stale_fork"].includes(error.code)
+      ? moved(error.message)
+      : error;
+  }
+  tell("Archived.", false);
+}
+
+export function start() {
+  on("click", "[data-archive]", (button) => attempt(button, () => ask(JSON.parse(button.dataset.archive ?? ""))));
+  on("click", "#sign-archive", (button) => attempt(button, async () => asked && archive(asked)));
+}

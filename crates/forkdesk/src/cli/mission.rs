@@ -1,0 +1,238 @@
+//! `mission`.
+
+use super::block::Repository;
+use super::print::{self, Printer, note};
+use super::read::named;
+use crate::client::{Client, Target};
+use crate::ops::mission::{ListMissions, Missions, OneMission, Posted, Seen};
+use anyhow::{Context, Result, bail, ensure};
+use forkdesk_rules::mission::{Decision, Gate, Letter, Mission, Phase, Post, Verdict};
+use forkdesk_rules::text::one_line;
+use forkdesk_rules::{Code, digest};
+use serde_json::json;
+use std::io::{Read, Write};
+use std::process::ExitCode;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Sync the block, run a check and post its result. If it passes, the human is asked to land the work
+    #[command(after_help = "The exit code is the check's own, or 1 if forkdesk failed.")]
+    Gate {
+        #[command(flatten)]
+        letter: Written,
+        /// Post the result, and do not ask to land yet
+        #[arg(long)]
+        hold: bool,
+        /// The program and its arguments. No shell reads them
+        #[arg(last = true, required = true)]
+        command: Vec<String>,
+    },
+    /// Post the next letter
+    Post {
+        /// judging, executing, gate, review or failed
+        #[arg(value_parser = named::<Phase>)]
+        phase: Phase,
+        #[command(flatten)]
+        letter: Written,
+    },
+    /// List missions
+    List {
+        #[arg(long, value_parser = named::<Phase>)]
+        phase: Option<Phase>,
+    },
+    /// Show a mission's letters
+    Show { mission: String },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Written {
+    /// [default: REPOSITORY/BRANCH]
+    #[arg(long, env = "FORKDESK_MISSION")]
+    mission: Option<String>,
+    /// [default: the mission's, or the repository's only one]
+    #[arg(long)]
+    block: Option<String>,
+    #[arg(long)]
+    title: Option<String>,
+    /// Markdown
+    #[arg(long, allow_hyphen_values = true)]
+    summary: Option<String>,
+    /// approve, change or reject
+    #[arg(long, value_parser = named::<Decision>, requires = "why")]
+    verdict: Option<Decision>,
+    /// The verdict's one line
+    #[arg(long, requires = "verdict")]
+    why: Option<String>,
+    /// Spent since the last letter
+    #[arg(long)]
+    tokens: Option<i64>,
+    #[arg(long = "link", value_name = "URL")]
+    links: Vec<String>,
+}
+
+impl Command {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
+        let client = Client::connected(target)?;
+        match self {
+            Self::Gate { letter, hold, command } => return gate(&client, &letter, hold, &command, printer).await,
+            Self::Post { phase, letter } => {
+                let (post, _) = letter.next(&client, &Repository::here()?, phase).await?;
+                report(&client, &client.call("mission.post", post).await?, printer);
+            }
+            Self::List { phase } => list(&client, phase, printer).await?,
+            Self::Show { mission } => {
+                let shown: OneMission = client.call("mission.get", json!({"mission": mission})).await?;
+                let letters = shown.mission.mission.letters.iter().map(letter_in_full);
+                printer.result(&shown, &Vec::from_iter([line(&shown.mission)].into_iter().chain(letters)).join("\n\n"));
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Written {
+    /// The letter that would follow the mission's last, and the mission if it is open already.
+    async fn next(&self, client: &Client, repository: &Repository, phase: Phase) -> Result<(Post, Option<Mission>)> {
+        let usual = repository.branch.as_ref().map(|branch| format!("{}/{branch}", repository.name));
+        let name =
+            self.mission.clone().or(usual).context("HEAD is on no branch, so name the mission with --mission")?;
+        let mission = match client.call::<OneMission>("mission.get", json!({"mission": name})).await {
+            Ok(found) => Some(found.mission.mission),
+            Err(failure) if failure.is(Code::NotFound) => None,
+            Err(failure) => return Err(failure.into()),
+        };
+        if let Some(ended) = mission.as_ref().filter(|mission| mission.phase.is_final()) {
+            bail!("the mission {name} is {}, which is final; name a new one with --mission", ended.phase.name());
+        }
+        let head = mission.as_ref().map(Mission::head);
+        let post = Post {
+            mission: name,
+            seq: head.map_or(1, |head| head.seq + 1),
+            prev: head.map(|head| head.id.clone()),
+            phase,
+            block: repository
+                .block(self.block.as_deref().or(mission.as_ref().map(|mission| mission.block.as_str())))?,
+            campaign: mission.is_none().then(|| repository.name.clone()),
+            title: self.title.clone(),
+            summary: self.summary.clone(),
+            verdict: self.verdict.zip(self.why.clone()).map(|(decision, line)| Verdict { decision, line }),
+            tokens: self.tokens,
+            links: self.links.clone(),
+            gate: None,
+            boundary_version: None,
+        };
+        Ok((post, mission))
+    }
+}
+
+async fn gate(client: &Client, letter: &Written, hold: bool, command: &[String], printer: Printer) -> Result<ExitCode> {
+    let repository = Repository::here()?;
+    let (opening, mission) = letter.next(client, &repository, Phase::Executing).await?;
+    let block = opening.block.clone();
+    ensure!(
+        repository.is_as_committed(&block, "normal")?,
+        "the block {block} has changes that are not committed, so a check would prove something else; commit them first"
+    );
+    let (fingerprint, version) = (repository.fingerprint(&block)?, repository.sync(client, &block).await?.version);
+    if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
+        let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
+        client.call::<Posted>("mission.post", bare).await?;
+    }
+    let gate = check(&repository, command)?;
+    ensure!(
+        repository.fingerprint(&block)? == fingerprint && repository.is_as_committed(&block, "no")?,
+        "the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
+    );
+    let (code, has_passed) = (ExitCode::from(u8::try_from(gate.exit_status).unwrap_or(1)), gate.exit_status == 0);
+    let (post, mission) = letter.next(client, &repository, Phase::Gate).await?;
+    let landing = mission.and_then(|mission| mission.fork);
+    if let Some(fork) = landing.as_ref().filter(|_| !has_passed) {
+        // The mission cannot leave the desk, and she must not land it unaware of this.
+        let words = format!(
+            "A later gate exited {}, at boundary v{version}:\n\n    {}",
+            gate.exit_status,
+            one_line(&gate.command, 1000)
+        );
+        let remarked: serde_json::Value =
+            client.call_patiently("fork.remark", json!({"id": fork, "words": words})).await?;
+        printer.result(
+            &remarked,
+            "The check failed. The mission still waits on its earlier evidence, and its fork now says so.",
+        );
+        return Ok(code);
+    }
+    let phase = if has_passed && (!hold || landing.is_some()) { Phase::MergeWait } else { Phase::Gate };
+    let post = Post { phase, gate: Some(gate), boundary_version: Some(version), ..post };
+    report(client, &client.call_patiently("mission.post", post).await?, printer);
+    Ok(code)
+}
+
+/// Runs the check with its output on standard error, and keeps that as a log named by its hash.
+fn check(repository: &Repository, command: &[String]) -> Result<Gate> {
+    let folder = repository.private("forkdesk-gates")?;
+    std::fs::create_dir_all(&folder)?;
+    let (mut log, mut hash) =
+        (tempfile::NamedTempFile::new_in(&folder)?, aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256));
+    let (mut output, writer) = std::io::pipe()?;
+    let started =
+        std::process::Command::new(&command[0]).args(&command[1..]).stdout(writer.try_clone()?).stderr(writer).spawn();
+    let mut child = started.with_context(|| format!("cannot start {}", command[0]))?;
+    let mut buffer = [0; 8192];
+    while let read @ 1.. = output.read(&mut buffer)? {
+        hash.update(&buffer[..read]);
+        log.write_all(&buffer[..read])?;
+        let _ = std::io::stderr().write_all(&buffer[..read]);
+    }
+    let hash: String = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    let kept = folder.join(format!("{hash}.log"));
+    log.persist(&kept)?;
+    note(&format!("The log is {}", kept.display()));
+    Ok(Gate {
+        command: shlex::try_join(command.iter().map(String::as_str))?,
+        // A check that a signal ended has no code.
+        exit_status: child.wait()?.code().unwrap_or(128),
+        artifact_hash: format!("sha256:{hash}"),
+    })
+}
+
+fn report(client: &Client, posted: &Posted, printer: Printer) {
+    note(&format!("Posted letter {}, in {}.", posted.letter.seq, posted.letter.phase.name()));
+    if let Some(fork) = &posted.fork {
+        note(&format!(
+            "It waits for a human at {}/fork/{1}. `forkdesk wait {1}` gives her ruling.",
+            client.url, fork.id
+        ));
+    }
+    printer.result(posted, posted.fork.as_ref().map_or(&posted.letter.id, |fork| &fork.id.0));
+}
+
+async fn list(client: &Client, phase: Option<Phase>, printer: Printer) -> Result<()> {
+    let mut wanted = ListMissions { phase, limit: Some(500), ..ListMissions::default() };
+    let mut listed: Missions = client.call("mission.list", &wanted).await?;
+    while let Some(next) = listed.next.take() {
+        wanted.cursor = Some(next);
+        let page: Missions = client.call_patiently("mission.list", &wanted).await?;
+        listed.missions.extend(page.missions);
+        listed.next = page.next;
+    }
+    note(&format!("{} waiting to land.", listed.bell));
+    printer.result(&listed, &Vec::from_iter(listed.missions.iter().map(line)).join("\n"));
+    Ok(())
+}
+
+fn line(Seen { mission, stale, stalled, .. }: &Seen) -> String {
+    let marks: String =
+        [(*stale, " (stale)"), (*stalled, " (stalled)")].iter().filter(|(is, _)| *is).map(|(_, mark)| *mark).collect();
+    format!("{:10}  {}  {}  {}{marks}", mission.phase.name(), mission.name, mission.agent, one_line(&mission.title, 80))
+}
+
+fn letter_in_full(letter: &Letter) -> String {
+    let (text, at) = (&letter.text, print::local_time(letter.at));
+    let verdict = text.verdict.as_ref().map(|verdict| format!("{}: {}", digest::name(&verdict.decision), verdict.line));
+    let gate = text.gate.as_ref().map(|gate| print::gate(gate, letter.boundary_version));
+    let said =
+        [&text.title, &text.summary, &verdict].into_iter().flatten().chain(&text.links).map(|said| print::quoted(said));
+    let words = letter.words.as_ref().map(|words| format!("{} wrote:\n{}", letter.by, print::quoted(words)));
+    let head = format!("{}. {}, by {}, {at}", letter.seq, letter.phase.name(), letter.by);
+    Vec::from_iter([head].into_iter().chain(said).chain(gate).chain(words)).join("\n")
+}

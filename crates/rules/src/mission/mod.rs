@@ -1,0 +1,236 @@
+//! A mission is an agent's piece of work, told as a chain of letters. Only a human lands or buries it.
+//!
+//! At `merge_wait` the agent's evidence goes to the desk as a landing fork, and from there only her ruling moves the
+//! mission on. Like a fork, a [`Mission`] is folded from its entries on every read.
+
+mod landing;
+mod phase;
+mod posting;
+
+pub use landing::{ARCHIVE, Evidence, LAND, REWORK, fail, follow_ruling};
+pub use phase::{Mover, Phase};
+pub use posting::{Post, Posting, post};
+
+use crate::block::Block;
+use crate::id::{ForkId, RulingId};
+use crate::identity::{Capability, Identity};
+use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, part};
+use crate::{Timestamp, digest};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What the ledger keeps of a letter for ever. The rest is its `content`, which can be erased.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Postmark {
+    pub seq: usize,
+    pub prev: Option<String>,
+    pub phase: Phase,
+    pub block: String,
+    pub campaign: Option<String>,
+    pub boundary_version: Option<i64>,
+    pub tokens: Option<i64>,
+    /// The landing that this letter raised, or whose ruling made it.
+    pub fork: Option<ForkId>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Text {
+    pub title: Option<String>,
+    pub summary: Option<String>,
+    pub verdict: Option<Verdict>,
+    #[serde(default)]
+    pub links: Vec<String>,
+    pub gate: Option<Gate>,
+}
+
+/// A check that the agent says it ran.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    pub command: String,
+    pub exit_status: i32,
+    /// The hash of its log.
+    pub artifact_hash: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verdict {
+    pub decision: Decision,
+    /// Why, in one line.
+    pub line: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Approve,
+    Change,
+    Reject,
+}
+
+/// The evidence that a human accepted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    /// Null if it was erased.
+    pub gate: Option<Gate>,
+    pub boundary_version: Option<i64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Letter {
+    pub id: String,
+    pub seq: usize,
+    pub prev: Option<String>,
+    pub phase: Phase,
+    #[serde(flatten)]
+    pub text: Text,
+    pub boundary_version: Option<i64>,
+    pub tokens: Option<i64>,
+    pub fork: Option<ForkId>,
+    /// The ruling that made this letter.
+    pub ruling: Option<RulingId>,
+    /// Only a `landed` letter has one.
+    pub receipt: Option<Receipt>,
+    pub by: String,
+    /// True if a human signed it, or its ruling.
+    pub human: bool,
+    /// What the human typed, byte for byte.
+    pub words: Option<String>,
+    pub at: Timestamp,
+    #[serde(skip)]
+    is_erased: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mission {
+    pub name: String,
+    /// The latest that a letter gave, or else its name.
+    pub title: String,
+    pub agent: String,
+    pub block: String,
+    pub campaign: Option<String>,
+    pub phase: Phase,
+    /// The open landing, at `merge_wait`.
+    pub fork: Option<ForkId>,
+    /// The sum over its letters.
+    pub tokens: i64,
+    /// For a failure: the human who has seen it.
+    pub acknowledged_by: Option<String>,
+    pub letters: Vec<Letter>,
+}
+
+impl Mission {
+    /// `None` if there are no entries.
+    pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
+        let mut folded: Option<Self> = None;
+        for entry in entries {
+            let by = entry.body.actor.name();
+            match (&entry.body.event, &mut folded) {
+                (Event::LetterPosted { mission, letter }, folded) => {
+                    let opened = || Self {
+                        name: mission.clone(),
+                        title: mission.clone(),
+                        agent: by.into(),
+                        block: letter.block.clone(),
+                        campaign: letter.campaign.clone(),
+                        phase: letter.phase,
+                        fork: None,
+                        tokens: 0,
+                        acknowledged_by: None,
+                        letters: Vec::new(),
+                    };
+                    folded.get_or_insert_with(opened).append(letter, entry)?;
+                }
+                (Event::MissionAcknowledged { campaign, .. }, Some(failed))
+                    if failed.phase == Phase::Failed && failed.campaign == *campaign =>
+                {
+                    failed.acknowledged_by = Some(by.into());
+                }
+                _ => return Err(entry.bad("cannot follow the earlier entries of its mission")),
+            }
+        }
+        Ok(folded)
+    }
+
+    fn append(&mut self, mark: &Postmark, entry: &Entry) -> Result<(), BadEntry> {
+        let (actor, last) = (&entry.body.actor, self.letters.last());
+        let mover = match actor {
+            Actor::Agent(name) if *name == self.agent => Mover::Agent,
+            Actor::Desk => Mover::Ruling,
+            Actor::Human(_) => Mover::Human,
+            _ => return Err(entry.bad("is a letter from a stranger to its mission")),
+        };
+        let follows = mark.seq == self.letters.len() + 1
+            && mark.prev.as_ref() == last.map(|last| &last.id)
+            && (&mark.block, &mark.campaign) == (&self.block, &self.campaign)
+            && Phase::after(last.map(|last| last.phase), mover).contains(&mark.phase);
+        if !follows {
+            return Err(entry.bad("cannot follow the earlier letters of its mission"));
+        }
+        let stored: Option<Text> = entry.json_of(part::CONTENT)?;
+        let is_erased = stored.is_none() && entry.body.parts.contains_key(part::CONTENT);
+        let mut text = stored.unwrap_or_else(|| Text { summary: is_erased.then(|| ERASED.into()), ..Text::default() });
+        if matches!(mark.phase, Phase::Landed | Phase::Archived) {
+            text.gate = last.and_then(|waiting| waiting.text.gate.clone());
+        }
+        let receipt = last
+            .filter(|_| mark.phase == Phase::Landed)
+            .map(|waiting| Receipt { gate: text.gate.clone(), boundary_version: waiting.boundary_version });
+        self.title = text.title.clone().unwrap_or_else(|| self.title.clone());
+        (self.phase, self.fork) = (mark.phase, mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait));
+        self.tokens = self.tokens.saturating_add(mark.tokens.unwrap_or(0));
+        self.acknowledged_by = (mover == Mover::Human).then(|| actor.name().into());
+        self.letters.push(Letter {
+            id: format!("l-{}", digest::legible(&digest::sha256(&[entry.hash.as_bytes()])[..16])),
+            seq: mark.seq,
+            prev: mark.prev.clone(),
+            phase: mark.phase,
+            text,
+            boundary_version: mark.boundary_version,
+            tokens: mark.tokens,
+            fork: mark.fork.clone(),
+            ruling: mark.fork.as_ref().filter(|_| mover == Mover::Ruling).map(|fork| fork.ruling(1)),
+            receipt,
+            by: actor.name().into(),
+            human: mover != Mover::Agent,
+            words: entry.text_of(part::WORDS),
+            at: entry.at(),
+            is_erased,
+        });
+        Ok(())
+    }
+
+    pub fn head(&self) -> &Letter {
+        self.letters.last().expect("a mission begins with a letter")
+    }
+
+    /// The postmark of a letter that says nothing of its own.
+    fn next(&self, phase: Phase) -> Postmark {
+        Postmark {
+            seq: self.letters.len() + 1,
+            prev: Some(self.head().id.clone()),
+            phase,
+            block: self.block.clone(),
+            campaign: self.campaign.clone(),
+            boundary_version: None,
+            tokens: None,
+            fork: self.fork.clone(),
+        }
+    }
+
+    /// Whether it waits on evidence from before the block's present version. This is never stored.
+    pub fn is_stale(&self, block: Option<&Block>) -> bool {
+        self.phase == Phase::MergeWait && self.head().boundary_version != block.map(|block| block.version)
+    }
+
+    pub fn is_stalled(&self, after_seconds: i64, now: Timestamp) -> bool {
+        self.phase.is_under_way() && now >= self.head().at.plus(after_seconds)
+    }
+
+    pub fn is_seen_by(&self, reader: &Identity) -> bool {
+        (!reader.human && reader.name == self.agent)
+            || (reader.can(Capability::Read) && reader.has_campaign(self.campaign.as_ref()))
+    }
+}

@@ -1,0 +1,187 @@
+//! The agent's side: posting a letter.
+
+use super::{Evidence, Gate, Letter, Mission, Mover, Phase, Postmark, Text, Verdict};
+use crate::block::Block;
+use crate::fork::{Content, Kind, Stakes};
+use crate::id::ForkId;
+use crate::identity::Identity;
+use crate::ledger::{Change, Event, Terms, part};
+use crate::refusal::invalid;
+use crate::{Code, Refusal, digest, input, limits, text};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Post {
+    /// A name of yours for this piece of work.
+    pub mission: String,
+    /// Counts from 1.
+    pub seq: usize,
+    /// The id of the letter before this one.
+    pub prev: Option<String>,
+    /// Open in `judging` or `executing`. `landed` and `archived` are the human's.
+    pub phase: Phase,
+    /// The part of the project that the work is in. It is the same in every letter.
+    pub block: String,
+    /// Given in the first letter.
+    pub campaign: Option<String>,
+    pub title: Option<String>,
+    /// Markdown.
+    pub summary: Option<String>,
+    pub verdict: Option<Verdict>,
+    /// How many you have spent since your last letter.
+    pub tokens: Option<i64>,
+    /// URLs, such as a pull request's.
+    #[serde(default)]
+    pub links: Vec<String>,
+    /// For `merge_wait`: a check that exited 0.
+    pub gate: Option<Gate>,
+    /// For `merge_wait`: the block's version when you ran the check.
+    pub boundary_version: Option<i64>,
+}
+
+#[derive(Debug)]
+pub enum Posting {
+    /// The landing's raise or revision, if there is one, and then the letter.
+    New(Vec<Change>),
+    Repeat,
+}
+
+impl Post {
+    fn text(&self) -> Text {
+        let Self { title, summary, verdict, links, gate, .. } = self.clone();
+        Text { title, summary, verdict, links, gate }
+    }
+
+    fn check(&self) -> Result<(), Refusal> {
+        input::name("mission", &self.mission, limits::SUBJECT_CHARS)?;
+        input::name("block", &self.block, limits::SUBJECT_CHARS)?;
+        self.campaign.iter().try_for_each(|campaign| input::name("campaign", campaign, limits::CAMPAIGN_CHARS))?;
+        self.title.iter().try_for_each(|title| input::short("title", title, limits::TITLE_CHARS))?;
+        input::long("summary", self.summary.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
+        self.verdict.iter().try_for_each(|verdict| input::name("verdict.line", &verdict.line, limits::LINE_CHARS))?;
+        self.tokens.iter().try_for_each(|tokens| input::within("tokens", *tokens, 0..=1 << 40))?;
+        input::within("links", self.links.len() as i64, 0..=limits::LINKS as i64)?;
+        self.links.iter().try_for_each(|link| input::name("links", link, limits::LINE_CHARS))?;
+        let Some(Gate { command, artifact_hash, .. }) = &self.gate else { return Ok(()) };
+        input::words("gate.command", command)?;
+        input::name("gate.artifact_hash", artifact_hash, limits::KEY_CHARS)
+    }
+
+    fn repeats(&self, mission: &Mission, earlier: &Letter) -> bool {
+        !earlier.human
+            && (&self.prev, self.phase, self.boundary_version, self.tokens, &self.block)
+                == (&earlier.prev, earlier.phase, earlier.boundary_version, earlier.tokens, &mission.block)
+            && (self.campaign.is_none() || self.campaign == mission.campaign)
+            && (earlier.is_erased || earlier.text == self.text())
+    }
+
+    fn evidence(&self, block: Option<&Block>) -> Result<Evidence, Refusal> {
+        let gate = self.gate.clone().filter(|gate| gate.exit_status == 0);
+        let gate = gate.ok_or_else(|| invalid("gate", "must be a check that exited 0, for `merge_wait`"))?;
+        let block =
+            block.ok_or_else(|| invalid("block", "has no boundary yet; call `block.set`, then run the check"))?;
+        let version = self.boundary_version.ok_or_else(|| invalid("boundary_version", "is needed for `merge_wait`"))?;
+        // A version that is yet to come would turn valid by itself.
+        input::within("boundary_version", version, 1..=block.version)?;
+        let (mission, block) = (self.mission.clone(), self.block.clone());
+        Ok(Evidence { mission, letter: self.seq, block, boundary_version: version, gate })
+    }
+}
+
+/// `id` and `stakes` are for the landing, if this letter raises one.
+pub fn post(
+    mission: Option<&Mission>,
+    block: Option<&Block>,
+    post: &Post,
+    by: &Identity,
+    (id, stakes): (ForkId, Stakes),
+) -> Result<Posting, Refusal> {
+    Code::HumanGestureRequired.unless(
+        !matches!(post.phase, Phase::Landed | Phase::Archived),
+        "Only a human's ruling lands or archives a mission. Post `merge_wait` with a gate, and wait on its fork.",
+    )?;
+    post.check()?;
+    if let Some(mission) = mission {
+        Code::Forbidden
+            .unless(mission.agent == by.name, "Another agent has a mission of that name. Choose another.")?;
+        let earlier = mission.letters.get(post.seq.wrapping_sub(1));
+        if earlier.is_some_and(|earlier| post.repeats(mission, earlier)) {
+            return Ok(Posting::Repeat);
+        }
+    }
+    check_follows(mission, post)?;
+    let campaign = mission.map_or_else(|| post.campaign.clone(), |mission| mission.campaign.clone());
+    let (mut changes, mut fork) = (Vec::new(), None);
+    if post.phase == Phase::MergeWait {
+        let title = post.title.as_ref().or(mission.map(|mission| &mission.title)).unwrap_or(&post.mission);
+        let earlier_summary = || mission?.letters.iter().rev().find_map(|letter| letter.text.summary.clone());
+        let content = Content {
+            title: text::clip(&format!("Land {title}?"), limits::TITLE_CHARS),
+            context: post.summary.clone().or_else(earlier_summary),
+            evidence: Some(post.evidence(block)?),
+            ..Content::default()
+        };
+        let terms = Terms { campaign: campaign.clone(), stakes, expires_in: None };
+        let event = match mission.and_then(|mission| mission.fork.clone()) {
+            Some(fork) => Event::ForkRevised { fork, terms },
+            None => Event::ForkRaised {
+                fork: id,
+                kind: Kind::Landing,
+                asker: by.name.clone(),
+                key: None,
+                terms,
+                mind: None,
+            },
+        };
+        fork = event.fork().cloned();
+        changes.push(Change::from(event).with(part::CONTENT, content.stored()));
+    }
+    let Post { seq, prev, phase, block, boundary_version, tokens, .. } = post.clone();
+    let letter = Postmark { seq, prev, phase, block, campaign, boundary_version, tokens, fork };
+    let posted = Change::from(Event::LetterPosted { mission: post.mission.clone(), letter });
+    changes.push(posted.with(part::CONTENT, digest::canonical(&post.text())));
+    Ok(Posting::New(changes))
+}
+
+fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> {
+    let head = mission.map(Mission::head);
+    Code::StaleHead.unless(
+        post.seq == head.map_or(1, |head| head.seq + 1) && post.prev.as_ref() == head.map(|head| &head.id),
+        head.map_or("There is no such mission yet. Open it with `seq` 1 and no `prev`.".into(), |head| {
+            let (seq, id, phase) = (head.seq, &head.id, head.phase.name());
+            format!(
+                "The last letter is {seq}, {id}, in `{phase}`. Read it, then post `seq` {} with that `prev`.",
+                seq + 1
+            )
+        }),
+    )?;
+    let from = head.map(|head| head.phase);
+    Code::HumanGestureRequired.unless(
+        !Phase::after(from, Mover::Ruling).contains(&post.phase),
+        "Only a human's ruling takes a mission out of `merge_wait`. Remark on its fork, or post fresh evidence.",
+    )?;
+    let allowed = Phase::after(from, Mover::Agent);
+    Code::IllegalTransition.unless(
+        allowed.contains(&post.phase),
+        match (from, Vec::from_iter(allowed.iter().map(|phase| phase.name())).join(", ")) {
+            (None, allowed) => format!("A mission opens in one of: {allowed}."),
+            (Some(end), _) if end.is_final() => {
+                format!("This mission is {}, which is final. Open another.", end.name())
+            }
+            (Some(from), allowed) => format!("After `{}`, an agent can post only: {allowed}.", from.name()),
+        },
+    )?;
+    let Some(mission) = mission else { return Ok(()) };
+    if post.block != mission.block || (post.campaign.is_some() && post.campaign != mission.campaign) {
+        return Err(invalid(
+            "block",
+            format!("and `campaign` must stay as the first letter had them: {:?}", mission.block),
+        ));
+    }
+    Code::LimitReached.unless(
+        post.seq <= limits::LETTERS || post.phase == Phase::Failed,
+        format!("A mission can have {} letters. Open another.", limits::LETTERS),
+    )
+}

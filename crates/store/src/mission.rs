@@ -1,0 +1,117 @@
+//! Finds missions through their table, and reads them from the ledger.
+
+use crate::db::{Conditions, Db, params};
+use crate::{Error, Result, fork, subject};
+use forkdesk_rules::digest;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::{Capability, Identity};
+use forkdesk_rules::ledger::{Entry, Topic};
+use forkdesk_rules::mission::{Mission, Phase};
+use serde::Serialize;
+
+/// Where the board keeps a mission.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shelf {
+    /// Failures that no human has acknowledged.
+    Pinned,
+    Waiting,
+    UnderWay,
+    Ended,
+}
+
+/// A field that is `None` does not narrow.
+#[derive(Debug, Clone, Default)]
+pub struct Filter<'a> {
+    pub shelf: Option<Shelf>,
+    pub phase: Option<Phase>,
+    pub agent: Option<&'a str>,
+    pub reader: Option<&'a Identity>,
+}
+
+impl Filter<'_> {
+    fn conditions(&self) -> Conditions {
+        let mut conditions = Conditions::default();
+        conditions
+            .and("shelf = $", self.shelf.as_ref().map(digest::name))
+            .and("phase = $", self.phase.map(Phase::name))
+            .and("agent = $", self.agent)
+            .and("agent = $", self.reader.filter(|reader| !reader.can(Capability::Read)).map(|reader| &reader.name))
+            .and_among("campaign", self.reader.and_then(|reader| reader.campaigns.as_ref()));
+        conditions
+    }
+}
+
+/// A letter that a ruling made has the ruling's author and words, which are stored only there.
+pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
+    let mut mission = Mission::fold(&subject::entries(db, Topic::Mission, name)?)?;
+    for letter in mission.iter_mut().flat_map(|mission| &mut mission.letters) {
+        if let Some(id) = letter.fork.as_ref().filter(|_| letter.ruling.is_some())
+            && let Some(ruling) = fork::known(db, id)?.ruling
+        {
+            (letter.by, letter.words) = (ruling.by, ruling.words);
+        }
+    }
+    Ok(mission)
+}
+
+/// For a name that came from a table.
+pub fn known(db: &dyn Db, name: &str) -> Result<Mission> {
+    get(db, name)?.ok_or_else(|| Error::Damaged("a mission is in a table and not in the ledger".into()))
+}
+
+/// The mission that waits on this landing.
+pub fn waiting_on(db: &dyn Db, fork: &ForkId) -> Result<Option<Mission>> {
+    let name: Option<String> = db.value("SELECT name FROM missions WHERE fork = $1", params![fork])?;
+    name.map(|name| known(db, &name)).transpose()
+}
+
+pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
+    let conditions = filter.conditions();
+    db.count(&format!("SELECT count(*) FROM missions WHERE {}", conditions.sql()), &conditions.params)
+}
+
+/// How many of the missions that `reader` may see are at `merge_wait`.
+pub fn bell(db: &dyn Db, reader: &Identity) -> Result<i64> {
+    count(db, &Filter { shelf: Some(Shelf::Waiting), reader: Some(reader), ..Filter::default() })
+}
+
+/// The last to move come first.
+pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<String>> {
+    let conditions = filter.conditions();
+    let sql = format!("SELECT name FROM missions WHERE {} ORDER BY seq DESC LIMIT {limit}", conditions.sql());
+    db.column(&sql, &conditions.params)
+}
+
+/// Oldest first, from those opened after entry `after`, each with the entry that opened it.
+pub fn list(db: &dyn Db, filter: &Filter<'_>, after: i64, limit: usize) -> Result<Vec<(String, i64)>> {
+    let mut conditions = filter.conditions();
+    conditions.and("opened_seq > $", Some(after));
+    let sql =
+        format!("SELECT name, opened_seq FROM missions WHERE {} ORDER BY opened_seq LIMIT {limit}", conditions.sql());
+    db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+    let Some((Topic::Mission, name)) = entry.body.event.subject() else { return Ok(()) };
+    let Some(mission) = Mission::fold(&subject::entries(db, Topic::Mission, name)?)? else { return Ok(()) };
+    let shelf = match mission.phase {
+        Phase::Failed if mission.acknowledged_by.is_none() => Shelf::Pinned,
+        Phase::MergeWait => Shelf::Waiting,
+        phase if phase.is_final() => Shelf::Ended,
+        _ => Shelf::UnderWay,
+    };
+    db.run(
+        "INSERT INTO missions VALUES ($1, $2, $3, $4, $5, $6, $7, $7)
+         ON CONFLICT (name) DO UPDATE SET phase = $4, shelf = $5, fork = $6, seq = $7",
+        params![
+            name,
+            mission.agent,
+            mission.campaign,
+            mission.phase.name(),
+            digest::name(&shelf),
+            mission.fork,
+            entry.body.seq
+        ],
+    )
+}
