@@ -2,7 +2,8 @@
 //! not be done twice at once. With a store of its own, a server hears of nobody and is always the one chosen.
 
 use crate::bridge::Contact;
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::{Db, Result, cluster, setting};

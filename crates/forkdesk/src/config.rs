@@ -18,6 +18,8 @@ pub struct Config {
     /// The proxies that end TLS in front of the desk. Only their forwarded headers are believed.
     pub tls_proxies: Vec<Network>,
     pub log_operations: bool,
+    /// The bounds on personas. `policy.toml` beside the config, if there is one.
+    pub policy: Option<PathBuf>,
     pub limits: Limits,
     pub timeouts: Timeouts,
     pub high_stakes: HighStakes,
@@ -161,10 +163,13 @@ impl Config {
     /// Reads `named`, or else `config.toml` in the data folder if there is one.
     pub fn load(named: Option<&Path>, data: &Path) -> Result<Self> {
         let usual = data.join("config.toml");
-        match named.or(usual.exists().then_some(&usual)) {
-            Some(path) => Self::read(path).with_context(|| format!("cannot use the config {}", path.display())),
-            None => Ok(Self::default()),
-        }
+        let path = named.unwrap_or(&usual);
+        let mut config = match named.is_some() || usual.exists() {
+            true => Self::read(path).with_context(|| format!("cannot use the config {}", path.display()))?,
+            false => Self::default(),
+        };
+        config.policy = config.policy.or(Some(path.with_file_name("policy.toml")).filter(|usual| usual.exists()));
+        Ok(config)
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -176,7 +181,10 @@ impl Config {
             "`public_url` must begin with https:// when `tls` or `tls_proxies` is set"
         );
         let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
-        for file in art.chain(config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key])) {
+        for file in art
+            .chain(&mut config.policy)
+            .chain(config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]))
+        {
             *file = path.with_file_name("").join(&*file);
         }
         Ok(config)

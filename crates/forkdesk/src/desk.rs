@@ -1,15 +1,17 @@
 //! A running desk: what every door and job shares.
 
 use crate::bridge::Bridge;
+use crate::clock::{self, now};
 use crate::config::Config;
 use crate::live::Live;
 use crate::meaning::Meaning;
 use crate::throttle::Throttle;
 use crate::web::cast::Cast;
+use forkdesk_rules::policy::Policy;
+use forkdesk_rules::time::Moment;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{Place, Store, key, random};
-use jiff::tz::TimeZone;
 use std::path::Path;
 use std::sync::Arc;
 use tokio::sync::watch;
@@ -24,24 +26,11 @@ pub struct Desk {
     pub bridges: Vec<Bridge>,
     pub meaning: Meaning,
     pub config: Config,
+    pub policy: Policy,
     /// Where a browser on this machine finds the desk.
     pub local_origin: String,
     /// The public URL that a human set on the page.
     pub chosen_origin: watch::Sender<Option<String>>,
-}
-
-/// The only place that reads the clock.
-pub fn now() -> Timestamp {
-    Timestamp { millis: jiff::Timestamp::now().as_millisecond() }
-}
-
-/// A named time zone, or this machine's.
-pub fn zone(name: Option<&str>) -> TimeZone {
-    name.and_then(|name| TimeZone::get(name).ok()).unwrap_or_else(TimeZone::system)
-}
-
-pub fn on_the_clock(at: Timestamp, zone: TimeZone) -> jiff::ZonedDateTime {
-    jiff::Timestamp::from_millisecond(at.millis).unwrap_or_default().to_zoned_datetime(zone)
 }
 
 /// A new bearer secret. The prefix lets secret scanners, and people, tell what it is.
@@ -56,6 +45,7 @@ pub fn new_token() -> String {
 impl Desk {
     pub fn open(data: &Path, place: &Place, config: Config, local_origin: String) -> anyhow::Result<Arc<Self>> {
         let (cast, bridges) = (Cast::new(&config.presenters, &config.minds)?, Bridge::all(&config.minds)?);
+        let policy = crate::policy::load(config.policy.as_deref())?;
         let live = Arc::new(Live::new(matches!(place, Place::Postgres(_))));
         let listener = Arc::clone(&live);
         let store = Store::open(place, now(), move |heard| listener.hear(&heard))?;
@@ -69,8 +59,14 @@ impl Desk {
             cast,
             bridges,
             config,
+            policy,
             local_origin,
         }))
+    }
+
+    /// In the zone where the desk's days begin.
+    pub fn moment(&self, now: Timestamp) -> Moment {
+        clock::moment(now, clock::zone(self.policy.zone.as_deref()))
     }
 
     /// The bridge to the first mind that lists this campaign.

@@ -1,13 +1,15 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
+use crate::clock::{now, pace};
 use crate::cluster;
-use crate::desk::{Desk, now};
+use crate::desk::Desk;
 use crate::notice::{outbox, reminder};
 use crate::ops::{Write, standing};
+use crate::persona::govern;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change};
-use forkdesk_store::{Db, Result, collection, fork, secret};
+use forkdesk_store::{Db, Result, collection, fork, interval, secret};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::MissedTickBehavior;
@@ -17,8 +19,10 @@ pub async fn run(desk: Arc<Desk>) {
     let told = cluster::Told::default();
     let jobs = async {
         tokio::join!(
-            every(Duration::from_millis(250), "expire forks", || append_due(&desk, due_expiries)),
+            every(pace(Duration::from_millis(250)), "expire forks", || append_due(&desk, due_expiries)),
             every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
+            every(pace(Duration::from_secs(1)), "end proposals", || append_due(&desk, govern::due_lapses)),
+            each_half_hour(&desk, "personas", crate::persona::pass),
             every(Duration::from_millis(500), "send notices", || outbox::send_due(&desk)),
             every(Duration::from_millis(500), "index by meaning", || crate::meaning::index_some(&desk)),
             every(Duration::from_secs(3), "remind", || reminder::remind(&desk)),
@@ -47,6 +51,42 @@ async fn every<F: Future<Output = Result<()>>>(period: Duration, name: &str, job
         }
         was_failing = outcome.is_err();
     }
+}
+
+/// Work for one interval, which is told when it last ran.
+type Pass = fn(&mut Write<'_, '_>, &Desk, Option<Timestamp>) -> Result<()>;
+
+async fn each_half_hour(desk: &Arc<Desk>, name: &'static str, pass: Pass) {
+    every(pace(Duration::from_secs(5)), name, || async {
+        if is_due(desk, name).await? { once(desk, name, pass).await } else { Ok(()) }
+    })
+    .await;
+}
+
+fn half_hour(at: Timestamp) -> i64 {
+    at.seconds().div_euclid(30 * 60)
+}
+
+async fn is_due(desk: &Desk, name: &'static str) -> Result<bool> {
+    Ok(desk.store.read(move |db| interval::done(db, name)).await?.is_none_or(|(done, _)| done < half_hour(now())))
+}
+
+/// Runs `work` unless this UTC half hour has had it. Its mark commits with it, so no retry or other server repeats it.
+async fn once<F>(desk: &Arc<Desk>, name: &'static str, work: F) -> Result<()>
+where
+    F: FnOnce(&mut Write<'_, '_>, &Desk, Option<Timestamp>) -> Result<()> + Send + 'static,
+{
+    let working = Arc::clone(desk);
+    let done = desk.store.write(move |tx| {
+        let mut write = Write::by_the_desk(tx);
+        let last = interval::done(write.db, name)?;
+        if last.is_some_and(|(done, _)| done >= half_hour(write.now)) {
+            return Ok(());
+        }
+        interval::mark(write.db, name, half_hour(write.now), write.now)?;
+        work(&mut write, &working, last.map(|(_, at)| at))
+    });
+    done.await
 }
 
 /// Appends what `find` says is due. It looks first as a reader, so an idle desk never takes the writer's turn.

@@ -1,6 +1,6 @@
 //! Who is waiting for what, right now. Nothing here outlives the process.
 
-use crate::desk::now;
+use crate::clock::now;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::notice::ACTIVE_SECONDS;

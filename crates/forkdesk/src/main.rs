@@ -4,6 +4,7 @@ mod adr;
 mod bridge;
 mod cli;
 mod client;
+mod clock;
 mod cluster;
 mod config;
 mod desk;
@@ -15,6 +16,8 @@ mod mcp;
 mod meaning;
 mod notice;
 mod ops;
+mod persona;
+mod policy;
 mod throttle;
 mod web;
 

@@ -72,7 +72,7 @@ impl Figures {
         for sample in samples {
             *blocked.entry(&sample.asker).or_default() += match sample.kind {
                 Kind::Approval => sample.ended_at.unwrap_or(now).seconds_since(sample.raised_at),
-                Kind::Question | Kind::Landing => sample.waited_seconds,
+                Kind::Question | Kind::Landing | Kind::Proposal => sample.waited_seconds,
                 Kind::Pairing => 0,
             };
         }

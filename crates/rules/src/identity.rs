@@ -18,6 +18,10 @@ pub enum Capability {
     Ask,
     /// Read others' questions and rulings.
     Read,
+    /// Use the `governance` toolset: read every persona's proposals, and publish a card.
+    Govern,
+    /// Claim approved proposals, and carry them out.
+    Execute,
     /// Rule and remark. Humans only.
     Rule,
     /// Manage agents, rules and other humans, and read the whole ledger. Humans only.
@@ -27,14 +31,17 @@ pub enum Capability {
 pub type Capabilities = BTreeSet<Capability>;
 
 impl Capability {
-    /// All that an agent can hold, and what a new one gets.
-    pub const OF_AGENTS: [Self; 2] = [Self::Ask, Self::Read];
+    /// All that an agent can hold.
+    pub const OF_AGENTS: [Self; 4] = [Self::Ask, Self::Read, Self::Govern, Self::Execute];
+    pub const OF_NEW_AGENTS: [Self; 2] = [Self::Ask, Self::Read];
     pub const OF_HUMANS: [Self; 3] = [Self::Read, Self::Rule, Self::Manage];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Ask => "ask",
             Self::Read => "read",
+            Self::Govern => "govern",
+            Self::Execute => "execute",
             Self::Rule => "rule",
             Self::Manage => "manage",
         }
@@ -66,6 +73,11 @@ impl Identity {
 
     pub fn has_campaign(&self, campaign: Option<&String>) -> bool {
         self.campaigns.as_ref().is_none_or(|hers| campaign.is_some_and(|campaign| hers.contains(campaign)))
+    }
+
+    /// For what belongs to no campaign.
+    pub fn require_whole_desk(&self) -> Result<(), Refusal> {
+        Code::Forbidden.unless(self.campaigns.is_none(), "That is outside your campaigns.")
     }
 
     pub fn require(&self, capability: Capability) -> Result<(), Refusal> {
@@ -146,7 +158,7 @@ pub fn add_agent(
     holder: Option<&Identity>,
 ) -> Result<Change, Refusal> {
     check_agent_name(name, holder)?;
-    let capabilities = capabilities.unwrap_or_else(|| Capability::OF_AGENTS.into());
+    let capabilities = capabilities.unwrap_or_else(|| Capability::OF_NEW_AGENTS.into());
     check_agent_capabilities(&capabilities)?;
     Ok(Event::AgentAdded { name: name.into(), capabilities, pairing }.into())
 }

@@ -8,6 +8,8 @@ use crate::id::{ForkId, KeyId, RuleId, RulingId};
 use crate::identity::{Capabilities, Member};
 use crate::key::NewKey;
 use crate::mission::Postmark;
+use crate::persona::Act;
+use crate::proposal::Step;
 use crate::redaction::Erasure;
 use crate::standing::Effect;
 use crate::statement::Signed;
@@ -24,7 +26,10 @@ pub mod part {
     pub const ANSWER: &str = "answer";
     pub const CITATION: &str = "citation";
     pub const CONTENT: &str = "content";
+    pub const IMAGE: &str = "image";
     pub const LABEL: &str = "label";
+    pub const MODE: &str = "mode";
+    pub const MOOD: &str = "mood";
     pub const REASON: &str = "reason";
     pub const STATEMENT: &str = "statement";
     pub const TITLE: &str = "title";
@@ -213,12 +218,22 @@ pub enum Event {
         mission: String,
         campaign: Option<String>,
     },
+    Persona {
+        persona: String,
+        act: Act,
+    },
+    Proposal {
+        proposal: String,
+        step: Step,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Mission,
+    Persona,
+    Proposal,
 }
 
 /// What the desk sorts and times a fork by. Unlike its content, this cannot be erased.
@@ -270,8 +285,18 @@ impl Event {
             Self::LetterPosted { mission, .. } | Self::MissionAcknowledged { mission, .. } => {
                 Some((Topic::Mission, mission))
             }
+            Self::Persona { persona, .. } => Some((Topic::Persona, persona)),
+            Self::Proposal { proposal, .. } => Some((Topic::Proposal, proposal)),
             _ => None,
         }
+    }
+
+    /// What happened, in the ledger's own word for it.
+    pub fn what(&self) -> String {
+        let json = digest::to_json(self);
+        let word =
+            [&json["act"]["act"], &json["step"]["step"], &json["type"]].into_iter().find_map(|word| word.as_str());
+        word.unwrap_or_default().into()
     }
 
     /// For what a human does with `rule`, other than on a fork: the campaign that she must have.
@@ -279,6 +304,7 @@ impl Event {
         match self {
             Self::LetterPosted { letter: Postmark { campaign, .. }, .. }
             | Self::MissionAcknowledged { campaign, .. } => Some(campaign.as_ref()),
+            Self::Proposal { .. } => Some(None),
             _ => self.record().map(|(_, campaign)| campaign),
         }
     }

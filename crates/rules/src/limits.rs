@@ -22,6 +22,10 @@ pub const OPTION_BYTES: usize = 32 * KB;
 pub const WORDS_BYTES: usize = 32 * KB;
 pub const ACTION_BYTES: usize = 1024 * KB;
 pub const RECORD_BYTES: usize = 2048 * KB;
+/// Of all the letters of one mission, which is read whole for each new one.
+pub const MISSION_BYTES: usize = 512 * KB;
+pub const IMAGE_BYTES: usize = 2048 * KB;
+pub const THOUGHT_CHARS: usize = 280;
 pub const QUERY_BYTES: usize = 8 * KB;
 
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;

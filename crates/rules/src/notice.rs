@@ -108,7 +108,7 @@ impl Settings {
     pub fn wants(&self, occasion: Occasion, fork: &Fork, is_collected: bool) -> bool {
         let of_kind = match fork.kind {
             Kind::Question => Topic::Questions,
-            Kind::Approval | Kind::Landing => Topic::Approvals,
+            Kind::Approval | Kind::Landing | Kind::Proposal => Topic::Approvals,
             Kind::Pairing => Topic::Pairings,
         };
         let (topic, still_holds) = match occasion {
@@ -207,6 +207,7 @@ fn headline(occasion: Occasion, fork: &Fork) -> String {
 fn subject(fork: &Fork) -> String {
     defused(&match (fork.kind, &fork.content().action) {
         (Kind::Question | Kind::Landing, _) => fork.content().title.clone(),
+        (Kind::Proposal, _) => "It has a proposal for you.".into(),
         (_, Some(action)) => format!("May it use {}?", action.tool),
         _ => "Check its code at the desk.".into(),
     })

@@ -1,5 +1,6 @@
 //! Why the desk said no: a stable code to branch on, and a message that says what to do next.
 
+use crate::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,8 @@ pub enum Code {
     StaleHead,
     StaleScope,
     IllegalTransition,
+    Cooldown,
+    BudgetSpent,
     AlreadyClosed,
     NameTaken,
     LastKey,
@@ -45,11 +48,24 @@ pub enum Code {
 pub struct Refusal {
     pub code: Code,
     pub message: String,
+    /// The seconds until the same request can succeed, where only time stands in its way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<i64>,
 }
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Refusal {
-        Refusal { code: self, message: message.into() }
+        Refusal { code: self, message: message.into(), retry_after: None }
+    }
+
+    /// A refusal that says how long remains, until `when`.
+    pub fn until(self, when: Timestamp, now: Timestamp, why: impl std::fmt::Display) -> Result<(), Refusal> {
+        if now >= when {
+            return Ok(());
+        }
+        let seconds = (when.millis - now.millis + 999) / 1000;
+        let message = format!("{why} Try again in {}.", crate::time::in_words(seconds));
+        Err(Refusal { retry_after: Some(seconds), ..self.because(message) })
     }
 
     /// A refusal unless `holds`.

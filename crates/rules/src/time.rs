@@ -40,3 +40,23 @@ impl From<Timestamp> for i64 {
         time.seconds()
     }
 }
+
+/// A moment as the desk's own calendar has it. A day is not always 24 hours long.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Moment {
+    pub now: Timestamp,
+    /// Such as 2026-10-25.
+    pub day: String,
+    pub hour: i64,
+    pub day_began: Timestamp,
+    pub day_ends: Timestamp,
+}
+
+/// Rounded up, so that whoever waits that long has waited enough.
+pub fn in_words(seconds: i64) -> String {
+    match (seconds + MINUTE - 1) / MINUTE {
+        ..=1 => format!("{seconds} s"),
+        minutes @ ..60 => format!("{minutes} min"),
+        minutes => format!("{} h {} min", minutes / 60, minutes % 60),
+    }
+}

@@ -13,6 +13,12 @@ pub fn backup(place: &Place, to: &Path) -> Result<Report> {
     if to.exists() {
         return Err(Error::Failed(format!("{} exists already; name a new file", to.display())));
     }
+    // A nightly backup of the store that a desk has left would go on succeeding, and hold nothing new.
+    let source = place.open_snapshot()?;
+    if schema::is_store(&*source)? {
+        schema::check_writable(&*source)?;
+    }
+    drop(source);
     let beside = to.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
     let (staged, report) = match place {
         Place::Folder(folder) => {

@@ -2,7 +2,8 @@
 
 use crate::db::{Db, Row, Value, params};
 use crate::{
-    Error, Result, block, fork, identity, key, mind, mission, pause, precedent, random, redaction, standing, subject,
+    Error, Result, block, fork, identity, key, mind, mission, pause, persona, precedent, proposal, random, redaction,
+    standing, subject,
 };
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::Fork;
@@ -73,6 +74,8 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     subject::project(db, entry)?;
     block::project(db, entry)?;
     mission::project(db, entry)?;
+    persona::project(db, entry)?;
+    proposal::project(db, entry)?;
     redaction::project(db, entry)?;
     fork::project(db, entry)
 }

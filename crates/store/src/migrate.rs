@@ -11,11 +11,15 @@ const STAYING: [&str; 5] = ["migrations", "understood", "pulse", "presence", "le
 /// Both must be stopped. The old store keeps its data, and refuses to serve from then on.
 pub fn migrate(from: &Place, to: &Place) -> Result<Report> {
     let source = from.take()?;
-    schema::check_writable(&*source.db)?;
+    source.check_writable()?;
     let target = to.take_even_if_empty()?;
     let report = copy(&*source.db, &*target.db)?;
     target.commit(|_| Ok(()))?;
-    source.commit(|tx| setting::set(tx.db, setting::MOVED, Some(&to.to_string())))?;
+    source.commit(|tx| setting::set(tx.db, setting::MOVED, Some(&to.to_string()))).map_err(|error| {
+        Error::Failed(format!(
+            "{to} has the whole desk, but {from} could not be marked as left, so never serve that again: {error}"
+        ))
+    })?;
     Ok(report)
 }
 

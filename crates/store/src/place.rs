@@ -35,6 +35,10 @@ impl Place {
         Ok(if name.contains("://") { Self::Postgres(Box::new(name.parse()?)) } else { Self::Folder(name.into()) })
     }
 
+    pub fn is_a_desks_folder(folder: &std::path::Path) -> bool {
+        sqlite::check_exists(folder).is_ok()
+    }
+
     /// A connection for a server's reads, which does not wait for ever on a database that has gone silent.
     pub(crate) fn reader(&self) -> Result<Box<dyn Connection>> {
         Ok(match self {
@@ -45,15 +49,20 @@ impl Place {
 
     /// One snapshot of the desk, which can be serving.
     pub fn snapshot(&self) -> Result<Box<dyn Connection>> {
+        let db = self.open_snapshot()?;
+        if !schema::is_store(&*db)? {
+            return Err(self.is_empty());
+        }
+        schema::check_current(&*db)?;
+        Ok(db)
+    }
+
+    pub(crate) fn open_snapshot(&self) -> Result<Box<dyn Connection>> {
         let db: Box<dyn Connection> = match self {
             Self::Folder(folder) => Box::new(Sqlite::open_for_reading(folder)?),
             Self::Postgres(url) => Box::new(Postgres::connect(url)?),
         };
         db.begin_read()?;
-        if !schema::is_store(&*db)? {
-            return Err(self.is_empty());
-        }
-        schema::check_current(&*db)?;
         Ok(db)
     }
 
@@ -93,6 +102,10 @@ impl Place {
 }
 
 impl Alone {
+    pub fn check_writable(&self) -> Result<()> {
+        schema::check_writable(&*self.db)
+    }
+
     /// Does the last of the work, and commits.
     pub fn commit(self, work: impl FnOnce(&mut Tx<'_>) -> Result<()>) -> Result<()> {
         work(&mut Tx::new(&*self.db))?;

@@ -1,8 +1,8 @@
 //! Finds what a redaction must erase and restate, and erases it.
 
 use crate::db::{Db, params};
-use crate::{Result, fork, ledger, precedent};
-use forkdesk_rules::ledger::{Entry, Event, part};
+use crate::{Result, fork, ledger, precedent, proposal, subject};
+use forkdesk_rules::ledger::{Entry, Event, Topic, part};
 use forkdesk_rules::redaction::{Erasure, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,10 +20,17 @@ pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
     Ok((completed(db, erasures)?, stuck))
 }
 
-/// The erasures that remove all of a fork's text.
+/// The erasures that remove all of a fork's text, and that of the proposal or the letters which it repeats.
 pub fn of_fork(db: &dyn Db, id: &str) -> Result<Vec<Erasure>> {
     let whole = |entry: &Entry| Erasure::of(entry, entry.parts.keys().cloned().collect());
-    completed(db, fork::entries(db, id, i64::MAX)?.iter().filter(|entry| !entry.parts.is_empty()).map(whole).collect())
+    let mut entries = fork::entries(db, id, i64::MAX)?;
+    if let Some(proposal) = proposal::by_fork(db, id)? {
+        entries.extend(subject::entries(db, Topic::Proposal, &proposal.id)?);
+    }
+    if let Some(evidence) = fork::get(db, id)?.and_then(|fork| fork.wording.content.evidence) {
+        entries.extend(subject::entries(db, Topic::Mission, &evidence.mission)?);
+    }
+    completed(db, entries.iter().filter(|entry| !entry.parts.is_empty()).map(whole).collect())
 }
 
 /// Adds the rulings that could no longer be checked: those on an erased fork, and those of an erased rule.
@@ -55,6 +62,9 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
             .try_for_each(|name| db.run("DELETE FROM parts WHERE seq = $1 AND name = $2", params![seq, name]))?;
         let Some(erased) = ledger::entry(db, *seq)? else { continue };
         forks.extend(erased.body.event.fork().cloned());
+        if let Some((Topic::Proposal, id)) = erased.body.event.subject() {
+            proposal::index(db, &proposal::known(db, id)?)?;
+        }
         if let Some((id, _)) = erased.body.event.record() {
             precedent::note_record(db, id, entry.body.seq)?;
         }

@@ -9,6 +9,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_desk.sql"),
     include_str!("migrations/002_scale.sql"),
     include_str!("migrations/003_missions.sql"),
+    include_str!("migrations/004_personas.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 2;
@@ -31,6 +32,9 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("subject_entries", "seq"),
     ("blocks", "name"),
     ("missions", "name"),
+    ("personas", "name"),
+    ("group_bonds", "members"),
+    ("proposals", "id"),
 ];
 
 /// Brings the store up to date. The caller holds a transaction, so a failure leaves it as it was.

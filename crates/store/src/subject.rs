@@ -2,7 +2,7 @@
 //!
 //! The tables of these subjects are made from entries' bodies alone, so a redaction leaves them as they are.
 
-use crate::db::{Db, params};
+use crate::db::{Conditions, Db, params};
 use crate::{Result, ledger};
 use forkdesk_rules::digest;
 use forkdesk_rules::ledger::{Entry, Topic};
@@ -12,7 +12,22 @@ pub fn entries(db: &dyn Db, topic: Topic, name: &str) -> Result<Vec<Entry>> {
     ledger::select(db, condition, params![digest::name(&topic), name])
 }
 
-pub fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+/// The last entries in which `what` happened, to any subject unless one is named. The latest comes first.
+pub fn latest(db: &dyn Db, what: &str, name: Option<&str>, limit: usize) -> Result<Vec<Entry>> {
+    latest_seqs(db, what, name, limit)?.into_iter().filter_map(|seq| ledger::entry(db, seq).transpose()).collect()
+}
+
+pub fn latest_seqs(db: &dyn Db, what: &str, name: Option<&str>, limit: usize) -> Result<Vec<i64>> {
+    let mut conditions = Conditions::default();
+    conditions.and("what = $", Some(what)).and("name = $", name);
+    let sql = format!("SELECT seq FROM subject_entries WHERE {} ORDER BY seq DESC LIMIT {limit}", conditions.sql());
+    db.column(&sql, &conditions.params)
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Some((topic, name)) = entry.body.event.subject() else { return Ok(()) };
-    db.run("INSERT INTO subject_entries VALUES ($1, $2, $3)", params![entry.body.seq, digest::name(&topic), name])
+    db.run(
+        "INSERT INTO subject_entries VALUES ($1, $2, $3, $4, $5)",
+        params![entry.body.seq, digest::name(&topic), name, entry.body.event.what(), entry.body.actor.name()],
+    )
 }

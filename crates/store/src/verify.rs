@@ -2,7 +2,7 @@
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Place, Result, block, fork, identity, key, ledger, mission, schema, standing};
+use crate::{Error, Place, Result, block, fork, identity, key, ledger, mission, proposal, schema, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
 use forkdesk_rules::block::Block;
@@ -12,6 +12,7 @@ use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{Invite, Key};
 use forkdesk_rules::ledger::{Entry, Event, Head};
 use forkdesk_rules::mission::Mission;
+use forkdesk_rules::proposal::Proposal;
 use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
@@ -189,5 +190,9 @@ impl Before for Replay {
 
     fn mission(&self, name: &str) -> Result<Option<Mission>> {
         mission::get(self.db(), name)
+    }
+
+    fn proposal(&self, id: &str) -> Result<Option<Proposal>> {
+        proposal::get(self.db(), id)
     }
 }

@@ -5,11 +5,13 @@ import * as forms from "./forms.js";
 import * as keyboard from "./keyboard.js";
 import * as live from "./live.js";
 import * as notify from "./notify.js";
+import * as photos from "./photos.js";
 import * as presenter from "./presenter.js";
 import * as redact from "./redact.js";
 import * as triage from "./triage.js";
 
-for (const part of [answers, presenter, keyboard, forms, devices, triage, notify, redact, archive]) part.start();
+for (const part of [answers, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
+  part.start();
 await live.start();
 
 // The link's target did not exist when the browser looked for it.

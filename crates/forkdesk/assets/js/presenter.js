@@ -56,8 +56,9 @@ function paint() {
   const card = cardInView();
   const mood = moodFor(card);
   answerIn(card)?.cameIntoView();
-  /** @type {{name: string, tint: string, art: string}} */
-  const { name, tint, art } = JSON.parse((card ?? booth).dataset.presenter ?? "");
+  const described = card?.dataset.presenter ?? findAll("[data-presents]")[0]?.dataset.presents;
+  /** @type {{name: string, tint: string, art: string, persona: {page: string, pose: string | null, lighting: string | null} | null}} */
+  const { name, tint, art, persona } = JSON.parse(described ?? booth.dataset.presenter ?? "");
   // She must be able to look concerned when the desk is gone.
   if (!preloaded.has(art) && !state.isOffline) {
     preloaded.set(
@@ -68,7 +69,9 @@ function paint() {
   const portrait = /** @type {HTMLImageElement} */ (find("img", booth));
   const wanted = `${art}/${mood}`;
   if (portrait.getAttribute("src") !== wanted) portrait.src = wanted;
-  booth.dataset.mood = mood;
+  Object.assign(booth.dataset, { mood, pose: persona?.pose ?? "", lighting: persona?.lighting ?? "" });
+  if (persona) find("#presenter-name").setAttribute("href", persona.page);
+  else find("#presenter-name").removeAttribute("href");
   booth.style.setProperty("--tint", tint);
   setText(find("#presenter-name"), name);
   setText(find("#presenter-line"), LINES[mood]);

@@ -7,8 +7,9 @@ pub mod documents;
 mod mirror;
 mod pull;
 
+use crate::clock::now;
 use crate::config;
-use crate::desk::{Desk, now};
+use crate::desk::Desk;
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Mind, format};
 use forkdesk_rules::text::clip;

@@ -137,7 +137,7 @@ pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Pri
     let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
     printer.result(&waited, &picked);
     let may_run_as_asked =
-        fork.has_usable_grant(crate::desk::now()) && fork.allowed_action() == fork.content().action.as_ref();
+        fork.has_usable_grant(crate::clock::now()) && fork.allowed_action() == fork.content().action.as_ref();
     let (code, told) = match (fork.status, fork.unanswered_remark()) {
         (Status::Open, Some(remark)) => {
             (6, Some(format!("{} remarks on {id}:\n{}", remark.by, print::quoted(&remark.words))))

@@ -137,9 +137,11 @@ impl Command {
 fn hook(repository: &Repository, remove: bool, target: &Target, printer: Printer) -> Result<()> {
     let (file, program) = (repository.private("hooks/post-commit")?, std::env::current_exe()?);
     let line = shlex::try_join([&*program.to_string_lossy(), "--profile", &target.profile, "block", "sync"])?;
+    let is_ours = |text: &str| matches!(Vec::from_iter(text.lines())[..], [_, HOOK_MARK, _]);
+    let is_shared = git(&repository.root, &["config", "--get", "core.hooksPath"], &[]).is_ok();
     ensure!(
-        !file.exists() || std::fs::read(&file)?.windows(HOOK_MARK.len()).any(|text| text == HOOK_MARK.as_bytes()),
-        "{} is not forkdesk's, so it is left alone. The line that syncs is: {line}",
+        !is_shared && (!file.exists() || read_text(&file).is_ok_and(|text| is_ours(&text))),
+        "{} is not forkdesk's alone, so it is left as it is. The line that syncs is: {line}",
         file.display()
     );
     if remove && file.exists() {

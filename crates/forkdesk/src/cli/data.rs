@@ -80,7 +80,7 @@ impl Command {
             Self::Migrate { from, to, data } => {
                 let from = from.map_or_else(|| data.place(), |from| Ok(Place::named(&from)?))?;
                 let to = Place::named(&to)?;
-                let report = migrate::migrate(&from, &to).context("the desk was not moved")?;
+                let report = migrate::migrate(&from, &to).context("the move did not finish")?;
                 let text = format!(
                     "Moved the desk to {to}, and verified it there.\nhead  {}:{}\n\n\
                      {from} keeps its copy, and will not serve it. Delete it when you no longer want it.",

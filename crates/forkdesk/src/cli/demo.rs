@@ -3,8 +3,9 @@
 use super::ask::answer;
 use super::print::{self, out};
 use crate::client::Client;
+use crate::clock::now;
 use crate::config::Config;
-use crate::desk::{Desk, new_token, now};
+use crate::desk::{Desk, new_token};
 use crate::http::server;
 use crate::ops::fork::Raised;
 use anyhow::Result;

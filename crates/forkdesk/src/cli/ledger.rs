@@ -6,7 +6,7 @@ use super::print::{self, Printer, note};
 use super::serve::Data;
 use crate::client::saved::write_private;
 use crate::client::{Client, Target};
-use crate::desk::now;
+use crate::clock::now;
 use crate::ops::ledger::Receipt;
 use anyhow::{Context, Result, bail, ensure};
 use forkdesk_rules::fork::Authority;
@@ -236,6 +236,7 @@ pub fn recover(data: &Data, printer: Printer) -> Result<()> {
     let place = data.place()?;
     let root = verify::verify(&place).context("Mend the store first, since verification failed")?.root;
     let alone = place.take()?;
+    alone.check_writable()?;
     if root.is_some() {
         note(
             "This revokes every human's keys, and the rules that allow or answer. The desk will say so from now on, and hooks will trust it only once paired again.",

@@ -12,6 +12,10 @@ use forkdesk_rules::{Code, digest};
 use serde_json::json;
 use std::io::{Read, Write};
 use std::process::ExitCode;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
+
+const LINGER: Duration = Duration::from_secs(1);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -145,24 +149,22 @@ async fn gate(client: &Client, letter: &Written, hold: bool, command: &[String],
     );
     let (code, has_passed) = (ExitCode::from(u8::try_from(gate.exit_status).unwrap_or(1)), gate.exit_status == 0);
     let (post, mission) = letter.next(client, &repository, Phase::Gate).await?;
-    let landing = mission.and_then(|mission| mission.fork);
-    if let Some(fork) = landing.as_ref().filter(|_| !has_passed) {
-        // The mission cannot leave the desk, and she must not land it unaware of this.
-        let words = format!(
-            "A later gate exited {}, at boundary v{version}:\n\n    {}",
-            gate.exit_status,
-            one_line(&gate.command, 1000)
-        );
-        let remarked: serde_json::Value =
-            client.call_patiently("fork.remark", json!({"id": fork, "words": words})).await?;
-        printer.result(
-            &remarked,
-            "The check failed. The mission still waits on its earlier evidence, and its fork now says so.",
-        );
-        return Ok(code);
-    }
-    let phase = if has_passed && (!hold || landing.is_some()) { Phase::MergeWait } else { Phase::Gate };
-    let post = Post { phase, gate: Some(gate), boundary_version: Some(version), ..post };
+    let post = match mission.as_ref().map(Mission::head).filter(|head| head.phase == Phase::MergeWait) {
+        // The mission cannot leave the desk. Rewording its landing keeps her from landing it unaware of this.
+        Some(waiting) if !has_passed => {
+            let (status, command) = (gate.exit_status, one_line(&gate.command, 1000));
+            let summary = format!(
+                "**A later gate exited {status}**, at boundary v{version}. The evidence below is older.\n\n    {command}"
+            );
+            let (gate, boundary_version) = (waiting.text.gate.clone(), waiting.boundary_version);
+            Post { phase: Phase::MergeWait, summary: Some(summary), gate, boundary_version, ..post }
+        }
+        waiting => {
+            let phase = if has_passed && (!hold || waiting.is_some()) { Phase::MergeWait } else { Phase::Gate };
+            let summary = post.summary.clone().or(waiting.map(|_| "The gate was run again, and passed.".into()));
+            Post { phase, summary, gate: Some(gate), boundary_version: Some(version), ..post }
+        }
+    };
     report(client, &client.call_patiently("mission.post", post).await?, printer);
     Ok(code)
 }
@@ -177,11 +179,26 @@ fn check(repository: &Repository, command: &[String]) -> Result<Gate> {
     let started =
         std::process::Command::new(&command[0]).args(&command[1..]).stdout(writer.try_clone()?).stderr(writer).spawn();
     let mut child = started.with_context(|| format!("cannot start {}", command[0]))?;
-    let mut buffer = [0; 8192];
-    while let read @ 1.. = output.read(&mut buffer)? {
-        hash.update(&buffer[..read]);
-        log.write_all(&buffer[..read])?;
-        let _ = std::io::stderr().write_all(&buffer[..read]);
+    let (sender, chunks) = std::sync::mpsc::sync_channel(16);
+    std::thread::spawn(move || {
+        let mut buffer = [0; 8192];
+        while let Ok(read @ 1..) = output.read(&mut buffer)
+            && sender.send(buffer[..read].to_vec()).is_ok()
+        {}
+    });
+    // Something that the check left running may hold the pipe open, so the log ends soon after the check does.
+    let mut ended = None::<Instant>;
+    while ended.is_none_or(|ended| ended.elapsed() < LINGER) {
+        match chunks.recv_timeout(LINGER / 10) {
+            Ok(chunk) => {
+                hash.update(&chunk);
+                log.write_all(&chunk)?;
+                let _ = std::io::stderr().write_all(&chunk);
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+        ended = ended.or(child.try_wait()?.map(|_| Instant::now()));
     }
     let hash: String = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     let kept = folder.join(format!("{hash}.log"));

@@ -2,6 +2,7 @@
 
 pub mod ask;
 mod block;
+mod config;
 mod data;
 mod demo;
 mod human;
@@ -36,6 +37,9 @@ struct Cli {
 enum Command {
     /// Run the desk
     Serve(serve::Serve),
+    /// Check the config, or print the default policy
+    #[command(subcommand)]
+    Config(config::Command),
     /// Keep the desk running from login
     #[command(subcommand)]
     Service(service::Service),
@@ -127,6 +131,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Mission(command) => return command.run(&target, printer).await,
         Command::Block(command) => command.run(&target, printer).await?,
         Command::Serve(serve) => serve.run().await?,
+        Command::Config(command) => command.run(printer)?,
         Command::Service(service) => service.run(printer)?,
         Command::Data(command) => command.run(printer)?,
         Command::Demo(demo) => demo.run().await?,

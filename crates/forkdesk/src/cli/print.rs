@@ -1,7 +1,7 @@
 //! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
 
 use crate::client::Failure;
-use crate::desk::{on_the_clock, zone};
+use crate::clock::{on_the_clock, zone};
 use forkdesk_rules::fork::{Delivery, Flag, Fork, Ruling};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
@@ -107,6 +107,7 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
+    section("Proposal", content.proposal.as_ref().map(json_text));
     section(
         "Evidence",
         content.evidence.as_ref().map(|evidence| gate(&evidence.gate, Some(evidence.boundary_version))),

@@ -7,6 +7,7 @@ use crate::desk::Desk;
 use crate::http::server;
 use anyhow::{Context, Result, ensure};
 use forkdesk_store::Place;
+use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -23,7 +24,21 @@ pub struct Data {
 }
 
 impl Data {
+    /// For a command that acts on the store alone, and so must not take one store for another.
     pub fn place(&self) -> Result<Place> {
+        let is_inherited = |name, value: Option<&OsStr>| value.is_some() && std::env::var_os(name).as_deref() == value;
+        let typed = self.data.as_ref().filter(|folder| !is_inherited("FORKDESK_DATA", Some(folder.as_os_str())));
+        ensure!(
+            !is_inherited(
+                "FORKDESK_DATABASE_URL",
+                self.database_url.as_deref().filter(|url| !url.is_empty()).map(OsStr::new)
+            ) || typed.is_none_or(|folder| folder.is_dir() && !Place::is_a_desks_folder(folder)),
+            "--data names a store, and FORKDESK_DATABASE_URL is set too; leave out the one that you do not mean"
+        );
+        self.served_place()
+    }
+
+    fn served_place(&self) -> Result<Place> {
         Ok(match self.database_url.as_deref().filter(|url| !url.is_empty()) {
             Some(url) => Place::Postgres(Box::new(url.parse()?)),
             None => Place::Folder(self.folder()?),
@@ -54,7 +69,7 @@ impl Serve {
             Ok(std::path::absolute(path)?.to_str().context("a path is not UTF-8")?.into())
         };
         ensure!(
-            matches!(self.data.place()?, Place::Folder(_)),
+            matches!(self.data.served_place()?, Place::Folder(_)),
             "a database URL may hold a password, so it is not written into a service. Set FORKDESK_DATABASE_URL in a \
              unit of your own, as docs/postgresql.md shows"
         );
@@ -70,7 +85,7 @@ impl Serve {
 
     pub async fn run(self) -> Result<()> {
         start_logging();
-        let (data, place) = (self.data.folder()?, self.data.place()?);
+        let (data, place) = (self.data.folder()?, self.data.served_place()?);
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen, &config).await?;
         let desk = Desk::open(&data, &place, config, listeners.local_origin.clone())?;

@@ -2,7 +2,8 @@
 
 use super::Client;
 use super::saved::{self, write_private};
-use crate::desk::{new_secret, now};
+use crate::clock::now;
+use crate::desk::new_secret;
 use anyhow::{Context, Result, anyhow};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;

@@ -1,7 +1,7 @@
 //! Takes no desk's word for a ruling: checks its receipt against the pinned root, and against what was asked.
 
 use crate::client::Client;
-use crate::desk::now;
+use crate::clock::now;
 use crate::ops::ledger::Receipt;
 use anyhow::{Context, Result, ensure};
 use forkdesk_rules::fork::{Fork, Raise};

@@ -1,7 +1,8 @@
 //! Prometheus metrics, at `/metrics` for any valid token. Every label is a word of ours, never a caller's.
 
 use super::wire::{self, Refused};
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use crate::ops::access::Access;
 use crate::ops::{Call, Stop};
 use axum::extract::State;

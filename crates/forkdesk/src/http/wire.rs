@@ -91,6 +91,7 @@ impl IntoResponse for Refused {
             _ => None,
         };
         response.headers_mut().extend(hint.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.headers_mut().extend(self.0.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
         response
     }
 }

@@ -1,7 +1,7 @@
 //! The services that a notice can go to, and how each one is spoken to.
 
 use crate::client::http_client;
-use crate::desk::now;
+use crate::clock::now;
 use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -4,7 +4,7 @@ pub mod address;
 pub mod outbox;
 pub mod reminder;
 
-use crate::desk::zone;
+use crate::clock::zone;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
@@ -12,7 +12,7 @@ use forkdesk_rules::notice::{Occasion, Settings};
 use forkdesk_store::{Db, Result, collection, fork, identity, notice, snooze};
 
 pub fn is_quiet(settings: &Settings, now: Timestamp) -> bool {
-    let clock = crate::desk::on_the_clock(now, zone(settings.zone.as_deref()));
+    let clock = crate::clock::on_the_clock(now, zone(settings.zone.as_deref()));
     settings.is_quiet(i64::from(clock.hour()) * 60 + i64::from(clock.minute()))
 }
 

@@ -2,7 +2,8 @@
 
 use super::address::{Address, TIMEOUT};
 use super::{is_quiet, still_wanted};
-use crate::desk::{Desk, new_secret, now};
+use crate::clock::now;
+use crate::desk::{Desk, new_secret};
 use forkdesk_rules::notice::{Message, compose, is_ripe, next_attempt};
 use forkdesk_store::notice::{self, Destination};
 use forkdesk_store::{Db, Result};

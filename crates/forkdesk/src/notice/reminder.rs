@@ -1,6 +1,7 @@
 //! Brings back what would otherwise be forgotten: old forks, uncollected answers, due reviews, spent snoozes and holds.
 
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::id::ForkId;

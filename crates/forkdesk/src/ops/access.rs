@@ -14,8 +14,10 @@ pub enum Access {
     NewKey,
     /// Any identity. What it is shown depends on its capabilities.
     Known,
-    /// An agent with the `ask` capability.
-    Asker,
+    /// An agent with this capability.
+    Agent(Capability),
+    /// The same, or a human who reads every campaign.
+    AgentOrHuman(Capability),
     /// A human, signed in or signing, with the `read` capability.
     Human,
     Signed(Capability),
@@ -44,12 +46,15 @@ pub fn unauthenticated() -> Refusal {
 }
 
 impl Access {
+    pub const ASKER: Self = Self::Agent(Capability::Ask);
+
     pub fn describe(self) -> String {
         match self {
             Self::Anyone => "anyone".into(),
             Self::NewKey => "signed by the new key".into(),
             Self::Known => "any agent or human".into(),
-            Self::Asker => "an agent with `ask`".into(),
+            Self::Agent(needed) => format!("an agent with `{}`", needed.name()),
+            Self::AgentOrHuman(needed) => format!("{}, or a human", Self::Agent(needed).describe()),
             Self::Human => "a human".into(),
             Self::Signed(needed) => format!("signed by a human with `{}`", needed.name()),
             Self::SignedOrAsker(needed) => format!("{}, or the asker", Self::Signed(needed).describe()),
@@ -71,8 +76,10 @@ impl Access {
     fn check(self, who: &Identity, signed: bool) -> Result<(), Refusal> {
         match self {
             Self::Anyone | Self::Known => Ok(()),
-            Self::Asker | Self::SignedOrAsker(_) if !who.human => who.require(Capability::Ask),
-            Self::Asker => Err(Code::Forbidden.because("Only an agent can do that. Call it with an agent's token.")),
+            Self::SignedOrAsker(_) if !who.human => who.require(Capability::Ask),
+            Self::Agent(needed) | Self::AgentOrHuman(needed) if !who.human => who.require(needed),
+            Self::AgentOrHuman(_) => who.require_whole_desk(),
+            Self::Agent(_) => Err(Code::Forbidden.because("Only an agent can do that. Call it with an agent's token.")),
             Self::Human if who.human => who.require(Capability::Read),
             Self::Human => Err(Code::Forbidden.because("Only a human can do that. Ask for it in a fork.")),
             Self::Signed(needed) | Self::SignedOrAsker(needed) if signed => who.require(needed),

@@ -33,7 +33,7 @@ pub fn operations() -> Vec<Operation> {
 #[serde(deny_unknown_fields)]
 struct AddAgent {
     name: String,
-    /// All that an agent can hold, unless given.
+    /// `ask` and `read`, unless given.
     capabilities: Option<Capabilities>,
 }
 
@@ -73,6 +73,12 @@ struct Me {
 pub fn named(db: &dyn Db, name: &str) -> Result<Identity> {
     let missing = || Code::NotFound.because(format!("There is no agent {:?}. Check the name.", text::clip(name, 80)));
     Ok(identity::get(db, name)?.filter(|found| !found.human).ok_or_else(missing)?)
+}
+
+pub fn active(db: &dyn Db, name: &str) -> Result<Identity> {
+    let agent = named(db, name)?;
+    Code::NotFound.unless(agent.revoked_at.is_none(), format!("{} is revoked.", agent.name))?;
+    Ok(agent)
 }
 
 fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {

@@ -1,10 +1,11 @@
 //! One call in progress: its authenticated caller, and its way to the store.
 
 use super::access::{Access, Caller, Credential, unauthenticated};
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use crate::throttle::Attempt;
 use forkdesk_rules::assurance::Signatory;
-use forkdesk_rules::fork::Fork;
+use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::{ForkId, KeyId};
 use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::{KeyKind, NewKey};
@@ -90,7 +91,14 @@ impl Write<'_, '_> {
         if let Some(signed) = statement.filter(|_| !matches!(change.event, Event::KeyJoined { .. })) {
             self.check_assurance(&signed.envelope.key, &change.event)?;
         }
-        self.tx.append(actor, self.now, change, statement)
+        let is_ending = matches!(change.event, Event::ForkWithdrawn { .. } | Event::ForkExpired { .. });
+        let ended = change.event.fork().filter(|_| is_ending).cloned();
+        self.tx.append(actor, self.now, change, statement)?;
+        // Here, since a fork can end in many ways, and its proposal must end with it in all of them.
+        match ended.map(|id| self.fork(&id)).transpose()? {
+            Some(fork) if fork.kind == Kind::Proposal => crate::persona::govern::end_with(self, &fork),
+            _ => Ok(()),
+        }
     }
 
     /// Here rather than in each handler, so that no operation can forget to ask for the passkey.
@@ -109,6 +117,10 @@ impl Write<'_, '_> {
     /// Appends what `who` did.
     pub fn record(&mut self, who: &Identity, change: impl Into<Option<Change>>) -> Result<()> {
         self.append(who.actor(), change)
+    }
+
+    pub fn record_all(&mut self, who: &Identity, changes: Vec<Change>) -> Result<()> {
+        changes.into_iter().try_for_each(|change| self.record(who, change))
     }
 }
 

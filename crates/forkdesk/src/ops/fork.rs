@@ -28,7 +28,7 @@ pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new(
             "fork.raise",
-            Access::Asker,
+            Access::ASKER,
             raise,
             "Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those \
              settles your question, withdraw the fork; if not, wait on its id.",
@@ -36,14 +36,14 @@ pub fn operations() -> Vec<Operation> {
         .tool(Tool::writing(Tool::DEFAULT, "ask")),
         Operation::new(
             "fork.revise",
-            Access::Asker,
+            Access::ASKER,
             revise,
             "Change an open fork of yours, for instance to add the context that a remark asked for.",
         )
         .tool(Tool::writing(Tool::DEFAULT, "revise")),
         Operation::new(
             "fork.withdraw",
-            Access::Asker,
+            Access::ASKER,
             withdraw,
             "Take back an open fork of yours that needs no ruling.",
         )
@@ -58,7 +58,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("fork.rule", Access::Signed(Capability::Rule), rule, "Rule on a fork, or supersede its ruling."),
         Operation::new(
             "fork.redeem",
-            Access::Asker,
+            Access::ASKER,
             redeem,
             "Use up an approval's grant, just before making the call. Make the call only if this succeeds.",
         )
@@ -240,6 +240,7 @@ async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
 }
 
 async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
+    let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         let (who, id) = (&caller.identity, rule.id.clone());
         let cited = rule.cites.as_ref().map(|id| precedent::known(write.db, id, who)).transpose()?;
@@ -252,6 +253,7 @@ async fn rule(call: Call, rule: Rule) -> Result<OneFork, Stop> {
         match ruled.fork.kind {
             Kind::Pairing => pairing::admit(write, &ruled.fork)?,
             Kind::Landing => mission::follow(write, &ruled.fork)?,
+            Kind::Proposal => crate::persona::govern::follow_ruling(write, &desk, &ruled.fork)?,
             Kind::Question | Kind::Approval => {}
         }
         Ok(ruled)

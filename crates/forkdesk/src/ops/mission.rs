@@ -3,7 +3,8 @@
 use super::access::Access;
 use super::fork::{check_cap, cursor, fill_page, page_size};
 use super::{Call, Operation, Stop, Tool, Write, pause};
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use forkdesk_rules::block::{Block, SetBlock};
 use forkdesk_rules::fork::{Fork, Stakes};
 use forkdesk_rules::id::ForkId;
@@ -25,7 +26,7 @@ pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new(
             "block.set",
-            Access::Asker,
+            Access::ASKER,
             set_block,
             "Report the fingerprint of a part of the project. Returns its version, which rises when that changes. Do \
              this before you run a mission's check.",
@@ -33,7 +34,7 @@ pub fn operations() -> Vec<Operation> {
         .tool(Tool::writing(TOOLSET, "block_set")),
         Operation::new(
             "mission.post",
-            Access::Asker,
+            Access::ASKER,
             post,
             "Add a letter to a piece of your work. `merge_wait` asks the human to land it, and returns a fork to wait \
              on. From there only her ruling moves it, though you can post fresh evidence.",
@@ -116,7 +117,7 @@ async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
                 check_cap(db, who, desk.config.limits.open_forks_per_agent.into())?;
                 notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
             }
-            changes.into_iter().try_for_each(|change| write.record(who, change))?;
+            write.record_all(who, changes)?;
         }
         let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
         Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })

@@ -18,7 +18,11 @@ pub mod notice;
 mod operation;
 pub mod pairing;
 mod pause;
+pub mod persona;
+pub mod play;
 pub mod precedent;
+pub mod proposal;
+pub mod reflection;
 pub mod standing;
 mod triage;
 pub mod wait;
@@ -36,6 +40,10 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         precedent::operations(),
         news::operations(),
         mission::operations(),
+        persona::operations(),
+        proposal::operations(),
+        play::operations(),
+        reflection::operations(),
         triage::operations(),
         standing::operations(),
         pause::operations(),

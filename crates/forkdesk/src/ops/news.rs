@@ -17,7 +17,7 @@ pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new(
             "news",
-            Access::Asker,
+            Access::ASKER,
             news,
             "What others did to your forks since a cursor: rulings, changes of mind, remarks and expiries. Keep the \
              returned `cursor` for next time.",

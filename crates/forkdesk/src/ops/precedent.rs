@@ -35,7 +35,7 @@ pub fn operations() -> Vec<Operation> {
         .tool(Tool::reading(Tool::DEFAULT, "precedents")),
         Operation::new("precedent.get", Access::Known, get, "Read one earlier decision, with its full text.").tool(Tool::reading("precedent", "precedent")),
         Operation::new("precedent.list", Access::Known, list, "List the decisions that you may read, oldest first, with their full text."),
-        Operation::new("precedent.import", Access::Asker, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
+        Operation::new("precedent.import", Access::ASKER, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
         Operation::new("ruling.record", Access::Signed(Capability::Rule), record, "Record a ruling that answers no question. It can supersede any other."),
         Operation::new("precedent.vouch", Access::Signed(Capability::Rule), vouch, "Countersign or disown a ruling that appeared in a mind under your authority."),
         Operation::new("brief", Access::Known, brief, "The decisions in force and the open questions of a campaign, for starting work on it.")

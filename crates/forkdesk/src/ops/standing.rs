@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::fork::{OneFork, decide, visible};
 use super::{Call, Nothing, Operation, Stop, Tool, Write, agent, pause};
-use crate::desk::now;
+use crate::clock::now;
 use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::id::{ForkId, RuleId};
 use forkdesk_rules::identity::{Capability, Identity};
@@ -35,7 +35,7 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("standing.preview", Access::Human, preview, "List the open forks that a rule would cover."),
         Operation::new(
             "fork.answer",
-            Access::Asker,
+            Access::ASKER,
             answer,
             "Answer another agent's question, in a campaign that a human has delegated to you.",
         )

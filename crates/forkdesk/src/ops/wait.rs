@@ -3,7 +3,8 @@
 use super::access::Access;
 use super::fork::visible;
 use super::{Call, Operation, Stop, Tool};
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use forkdesk_rules::Refusal;
 use forkdesk_rules::fork::{Fork, How, Kind, Status};
 use forkdesk_rules::id::ForkId;
@@ -146,6 +147,7 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         }
         (Status::Ruled, Kind::Approval) if fork.is_allowed() => "This grant was used, or has lapsed. To make the call, ask again.",
         (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
+        (Status::Ruled, Kind::Proposal) => "Ruled. Read the proposal to see where that has taken it, and heed any `words`.",
         (Status::Ruled, Kind::Landing) => {
             "Ruled. After `land`, merge the work. After `rework`, heed her `words`: the mission is `executing` again, so \
              read it for its new head. After `archive`, do not merge."

@@ -46,6 +46,8 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
     let about = |capability| match capability {
         Capability::Ask => "Can ask",
         Capability::Read => "Can read others' questions and rulings",
+        Capability::Govern => "Can read every persona's proposals, and publish a card",
+        Capability::Execute => "Can carry out approved proposals",
         other => other.name(),
     };
     let row = html! {

@@ -4,7 +4,7 @@ use super::chart::{self, Column};
 use super::parts::{act, counted, span};
 use super::rules::describe;
 use super::view::View;
-use crate::desk::{on_the_clock, zone};
+use crate::clock::{on_the_clock, zone};
 use forkdesk_rules::attention::{BUCKETS, Figures, HASTY_SECONDS, Sample, habits, median};
 use forkdesk_rules::fork::{Authority, Kind};
 use forkdesk_rules::identity::Capability;

@@ -48,7 +48,7 @@ fn row(entry: &Entry) -> Markup {
             summary {
                 code { (body.seq) } " " span.campaign { (event["type"].as_str().unwrap_or_default().replace('_', " ")) }
                 " by " (said(body.actor.name())) ", " (when(entry.at()))
-                @if let Some(subject) = ["fork", "name", "record", "rule", "mission", "block"].iter().find_map(|field| event[field].as_str()) { " " code { (subject) } }
+                @if let Some(subject) = ["fork", "name", "record", "rule", "mission", "block", "persona", "proposal"].iter().find_map(|field| event[field].as_str()) { " " code { (subject) } }
                 @if body.signer.is_some() { " " span.tag.in-force { "signed" } }
                 @if entry.parts.len() < body.parts.len() { " " span.tag.high { "redacted" } }
             }

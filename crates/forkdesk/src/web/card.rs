@@ -1,9 +1,11 @@
 //! One fork, in full.
 
+use super::cast::Presenter;
 use super::parts::{counted, said, when};
 use super::view::View;
-use super::{action, answer, diff, landing, markdown, minds, outcome, precedent, triage};
+use super::{action, answer, diff, landing, markdown, minds, outcome, precedent, proposal, triage};
 use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
+use forkdesk_rules::identity::fold;
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::{Result, fork};
@@ -29,7 +31,7 @@ pub enum Place {
 pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let (id, content) = (&fork.id, fork.content());
     let draft = draft::get(view.db, id, &view.reader().name)?;
-    let presenter = view.desk.cast.presenter(fork, minds::persona(view, fork));
+    let presenter = presenter(view, fork)?;
     let precedents = precedent::related(view, fork)?;
     let waiting = landing::waiting(view, fork)?;
     let card = html! {
@@ -48,6 +50,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
             @if let Some(context) = &content.context { (foldable(context, place)) }
             @if let Some(call) = &content.action { (action::show(call)) }
             (landing::evidence(fork, waiting.as_ref()))
+            (proposal::on_its_card(view, fork)?)
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
@@ -62,6 +65,19 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
         }
     };
     Ok(view.stamped(&format!("card-{id}"), card))
+}
+
+/// Whoever's domain holds the fork, or else its asker if that is a persona.
+fn presenter(view: &View<'_>, fork: &Fork) -> Result<Presenter> {
+    let (cast, personas) = (&view.desk.cast, view.personas()?);
+    let presenter = match personas.contains_key(&fold(&fork.asker)) && !cast.has_a_presenter_for(fork) {
+        true => cast.named(&fork.asker),
+        false => cast.presenter(fork, minds::persona(view, fork)),
+    };
+    Ok(match personas.get(&fold(&presenter.name)) {
+        Some(persona) => presenter.as_persona(persona),
+        None => presenter,
+    })
 }
 
 /// An approval's asker is stopped at a tool call, whether or not it is connected just now.

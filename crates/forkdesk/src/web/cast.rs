@@ -9,6 +9,8 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Fork, Link};
+use forkdesk_rules::persona::{AssetKind, Persona};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,6 +39,8 @@ pub struct Presenter {
     /// The built-in character whose art she wears, unless she has a folder.
     looks_like: &'static str,
     folder: Option<PathBuf>,
+    /// What the persona of her name adds: her page, and what she has unlocked.
+    persona: Option<Value>,
 }
 
 pub struct Cast {
@@ -54,7 +58,7 @@ fn stable_choice(text: &str) -> usize {
 
 fn built_in(number: usize) -> Presenter {
     let (name, tint) = BUILT_IN[number];
-    Presenter { name: name.into(), tint: tint.into(), number, looks_like: name, folder: None }
+    Presenter { name: name.into(), tint: tint.into(), number, looks_like: name, folder: None, persona: None }
 }
 
 impl Cast {
@@ -101,6 +105,16 @@ impl Cast {
         self.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase())
     }
 
+    /// The presenter of this name, or else a built-in character's likeness under it.
+    pub fn named(&self, name: &str) -> Presenter {
+        let likeness = || Presenter { name: name.into(), ..self.presenters[stable_choice(name)].clone() };
+        self.known(name).map_or_else(likeness, |number| self.presenters[number].clone())
+    }
+
+    pub fn has_a_presenter_for(&self, fork: &Fork) -> bool {
+        fork.mind.is_some() || self.configured(fork.wording.campaign.as_deref().unwrap_or_default()).is_some()
+    }
+
     /// Who presents when no fork is in view.
     pub fn host(&self) -> &Presenter {
         &self.presenters[self.configured("").unwrap_or(0)]
@@ -133,7 +147,15 @@ impl Presenter {
 
     /// For the page's script.
     pub fn describe(&self) -> String {
-        serde_json::json!({"name": self.name, "tint": self.tint, "art": self.art_path()}).to_string()
+        json!({"name": self.name, "tint": self.tint, "art": self.art_path(), "persona": self.persona}).to_string()
+    }
+
+    pub fn as_persona(self, Persona { name, state, .. }: &Persona) -> Self {
+        let (pose, lighting) = (state.wears(AssetKind::Pose), state.wears(AssetKind::Lighting));
+        Self {
+            persona: Some(json!({"page": super::parts::link("/persona", name), "pose": pose, "lighting": lighting})),
+            ..self
+        }
     }
 }
 

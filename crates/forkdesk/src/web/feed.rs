@@ -3,7 +3,8 @@
 use super::parts::said;
 use super::view::{View, Wanted};
 use super::{Menu, PAGES, Page};
-use crate::desk::{Desk, now};
+use crate::clock::now;
+use crate::desk::Desk;
 use crate::http::wire::{self, Refused};
 use crate::notice::{is_quiet, still_wanted};
 use crate::ops::access::Access;

@@ -23,7 +23,9 @@ mod minds;
 mod notices;
 mod outcome;
 mod parts;
+mod personas;
 mod precedent;
+mod proposal;
 mod queue;
 mod remote;
 mod rules;
@@ -59,6 +61,8 @@ enum Menu {
 const PAGES: &[Page] = &[
     Page { path: "/", name: "Desk", menu: Menu::Always, render: queue::page },
     Page { path: "/board", name: "Board", menu: Menu::OnceUsed(board::bell), render: board::page },
+    Page { path: "/personas", name: "Personas", menu: Menu::OnceUsed(personas::in_use), render: personas::page },
+    Page { path: "/persona", name: "Persona", menu: Menu::Never, render: personas::one },
     Page { path: "/history", name: "History", menu: Menu::Always, render: history::page },
     Page { path: "/precedent", name: "Precedent", menu: Menu::Always, render: precedent::page },
     Page { path: "/precedent/{id}", name: "Decision", menu: Menu::Never, render: precedent::one },
@@ -79,6 +83,7 @@ pub fn routes() -> Router<Arc<Desk>> {
     });
     shells
         .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
+        .route("/card/{name}", get(personas::public_card))
         .route("/ui/view", post(feed::view))
         .route("/ui/pulse", post(feed::pulse))
         .route("/ui/questions", post(feed::questions))

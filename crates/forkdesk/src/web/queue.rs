@@ -36,6 +36,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         @for kind in Kind::ALL { (group(view, kind, &matching, &held)?) }
         @if queue.is_empty() { (getting_started(view)?) }
         (minds::claims(view, &unverified)?)
+        (super::proposal::pinned(view)?)
         (loose_ends::snoozed(view, &snoozed)?)
         (loose_ends::ended(view, &resurfaced)?)
     })

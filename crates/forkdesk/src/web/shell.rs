@@ -52,44 +52,52 @@ pub fn join(desk: &Desk) -> Html<String> {
     frame(desk, "Join", "join.js", &html! {}, &main)
 }
 
+/// For anyone to read, so it has no script and says nothing of the desk.
+pub fn plain(name: &str, main: &Markup) -> Html<String> {
+    Html(html! { (DOCTYPE) html lang="en" { head { (head(name)) } body { main.plain { (main) } } } }.into_string())
+}
+
+fn head(name: &str) -> Markup {
+    html! {
+        meta charset="utf-8";
+        meta name="viewport" content="width=device-width, initial-scale=1";
+        meta name="color-scheme" content="dark";
+        meta name="theme-color" content="#03070d";
+        title { (name) " · forkdesk" }
+        link rel="icon" href="/assets/icon.svg";
+        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/chart", "css/presenter"] {
+            link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
+        }
+    }
+}
+
 fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) -> Html<String> {
     let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta name="color-scheme" content="dark";
-                meta name="theme-color" content="#03070d";
-                title { (name) " · forkdesk" }
-                link rel="icon" href="/assets/icon.svg";
-                @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/chart", "css/presenter"] {
-                    link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
+            (DOCTYPE)
+            html lang="en" {
+                            head { (head(name)) script type="module" src={ "/assets/js/" (script) } {} }
+    body data-page=(name) data-desk=(desk.store.desk_id) {
+                    a.skip href="#main" { "Skip to the content" }
+                    div #outage role="alert" hidden { "The desk cannot be reached, so this page may be out of date. Trying again…" }
+                    header.top { a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" } (menu) }
+                    div.stage {
+                        (booth(desk.cast.host()))
+                        main #main tabindex="-1" {
+                            @if let Some(at) = desk.store.recoveries.last() {
+                                p.aside.caution #recovered { "This desk was recovered " (when(*at)) ". Its keys were all given up, and no earlier key vouches for its present root." }
+                            }
+                            div.aside.alarm #alarm role="alert" hidden {
+                                p { strong { "The ledger no longer holds what this browser last saw." } " It was restored from a backup, or tampered with, and rulings may be missing. You cannot sign until you have looked into it with " code { "forkdesk verify" } "." }
+                                div.actions { button #accept-history type="button" { "I know why: accept this history" } }
+                            }
+                            noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
+                    }
+                    p #toast role="alert" {}
+                    div #announcer .visually-hidden role="status" {}
+                    (dialogs())
                 }
-                script type="module" src={ "/assets/js/" (script) } {}
             }
-            body data-page=(name) data-desk=(desk.store.desk_id) {
-                a.skip href="#main" { "Skip to the content" }
-                div #outage role="alert" hidden { "The desk cannot be reached, so this page may be out of date. Trying again…" }
-                header.top { a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" } (menu) }
-                div.stage {
-                    (booth(desk.cast.host()))
-                    main #main tabindex="-1" {
-                        @if let Some(at) = desk.store.recoveries.last() {
-                            p.aside.caution #recovered { "This desk was recovered " (when(*at)) ". Its keys were all given up, and no earlier key vouches for its present root." }
-                        }
-                        div.aside.alarm #alarm role="alert" hidden {
-                            p { strong { "The ledger no longer holds what this browser last saw." } " It was restored from a backup, or tampered with, and rulings may be missing. You cannot sign until you have looked into it with " code { "forkdesk verify" } "." }
-                            div.actions { button #accept-history type="button" { "I know why: accept this history" } }
-                        }
-                        noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
-                }
-                p #toast role="alert" {}
-                div #announcer .visually-hidden role="status" {}
-                (dialogs())
-            }
-        }
-    };
+        };
     Html(page.into_string())
 }
 
@@ -97,7 +105,7 @@ fn booth(host: &Presenter) -> Markup {
     html! {
         aside #booth aria-label="Presenter" data-presenter=(host.describe()) {
             img src={ (host.art_path()) "/neutral" } alt="" width="176" height="176";
-            p.label #presenter-name { (host.name) }
+            p.label { a #presenter-name { (host.name) } }
             p #presenter-line {}
             button.quiet #show-keys type="button" { kbd { "?" } " Keyboard" }
         }

@@ -1,8 +1,9 @@
 //! What a page is rendered from.
 
 use crate::bridge::Contact;
+use crate::clock::now;
 use crate::cluster;
-use crate::desk::{Desk, now};
+use crate::desk::Desk;
 use crate::meaning::Query;
 use crate::ops::access::Caller;
 use crate::ops::fork::readable;
@@ -11,11 +12,12 @@ use forkdesk_rules::assurance::Signatory;
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::identity::Identity;
+use forkdesk_rules::identity::{Identity, fold};
 use forkdesk_rules::key::Key;
+use forkdesk_rules::persona::Persona;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{Db, Result, key, snooze, standing};
+use forkdesk_store::{Db, Result, key, persona, snooze, standing};
 use maud::{Markup, html};
 use serde::Deserialize;
 use std::cell::OnceCell;
@@ -52,6 +54,7 @@ pub struct View<'a> {
     /// What she is searching precedent for. It is embedded before the snapshot is taken.
     pub search: Option<Query>,
     open_questions: OnceCell<Vec<Fork>>,
+    personas: OnceCell<HashMap<String, Persona>>,
 }
 
 impl<'a> View<'a> {
@@ -76,6 +79,7 @@ impl<'a> View<'a> {
             wanted,
             search,
             open_questions: OnceCell::new(),
+            personas: OnceCell::new(),
         })
     }
 
@@ -88,6 +92,16 @@ impl<'a> View<'a> {
         let open = fork::queue(self.db, &self.readable(Filter { kind: Some(Kind::Question), ..Filter::default() }))?;
         let loaded = open.iter().take(MOST).map(|queued| fork::known(self.db, &queued.id)).collect::<Result<_>>()?;
         Ok(self.open_questions.get_or_init(|| loaded))
+    }
+
+    /// By their folded names.
+    pub fn personas(&self) -> Result<&HashMap<String, Persona>> {
+        if let Some(loaded) = self.personas.get() {
+            return Ok(loaded);
+        }
+        let load = |name: String| Ok((fold(&name), persona::get(self.db, &name, self.now)?));
+        let loaded = persona::names(self.db)?.into_iter().map(load).collect::<Result<_>>()?;
+        Ok(self.personas.get_or_init(|| loaded))
     }
 
     pub fn signatory(&self) -> Signatory<'_> {

@@ -3,6 +3,7 @@
 //! Each cell is a real call with an input that would succeed, so "ok" means that the operation took effect.
 
 use crate::missions::post;
+use crate::personas::propose;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -109,7 +110,31 @@ impl Scene {
                 let name = self.fresh_name();
                 json!({"mission": name, "prev": post(&asker, &name, "executing", json!({})).ok()["letter"]["id"]})
             }
-            "mission.list" => json!({}),
+            "persona.get" | "persona.card" | "asset.list" | "bond.list" | "thought.list" => json!({"name": "asker"}),
+            "persona.update" => json!({"mood": "glad"}),
+            "persona.publish" => json!({"public": true}),
+            "persona.configure" => json!({"name": "asker", "photos": true}),
+            "bond.react" => json!({"event": "praise"}),
+            "bond.group" => json!({"with": [self.fresh_agent()], "event": "praise"}),
+            "bond.relate" => json!({"toward": self.fresh_agent(), "change": 1, "reason": "Kind."}),
+            "thought.post" => json!({"text": "Hm."}),
+            "memory.search" => json!({"query": "lake", "name": "asker"}),
+            "memory.propose" => json!({"summary": "A lake"}),
+            "proposal.open" | "governance.express" => json!({"type": "dream", "summary": "A lake"}),
+            "governance.show" => json!({"type": "review_card", "summary": "A lake"}),
+            "proposal.get" | "proposal.dismiss" | "proposal.claim" | "proposal.report" => {
+                let id = propose(&asker, "review_card", json!({"key": "k"})).ok()["proposal"]["id"].take();
+                json!({"id": id, "outcome": (op == "proposal.report").then_some("failed")})
+            }
+            "asset.get" => json!({"id": "1"}),
+            "mission.list"
+            | "persona.context"
+            | "persona.dream_context"
+            | "persona.distil_context"
+            | "persona.expression"
+            | "proposal.list"
+            | "proposal.ready"
+            | "gacha.pull" => json!({}),
             "ruling.record" => json!({"title": "T", "words": "W"}),
             "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
             | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),

@@ -212,12 +212,32 @@ fn verify_catches_a_landing_that_no_ruling_made() {
             Some(actor) => body["actor"] = actor.clone(),
             None => body["event"]["letter"]["phase"] = forgery["phase"].clone(),
         });
-        let told = text(&desk.verify().stderr);
-        assert!(
-            told.contains("cannot follow the earlier letters") || told.contains("not the desk's to write"),
-            "{told}"
-        );
+        assert!(text(&desk.verify().stderr).contains("'s to write"));
     }
+}
+
+#[test]
+fn verify_catches_a_letter_that_borrows_a_ruling_or_outdoes_its_evidence() {
+    for field in ["fork", "boundary_version"] {
+        let mut desk = TestDesk::open();
+        let agent = desk.agent("builder");
+        let landed = desk.ada.rule(&waiting(&agent, "other"), "land");
+        waiting(&agent, "m");
+        desk.kill();
+        desk.is_tampered = true;
+        let forged = if field == "fork" { landed["id"].clone() } else { 2.into() };
+        rewrite(&desk, desk.ledger_length(), |body| body["event"]["letter"][field] = forged);
+        assert!(text(&desk.verify().stderr).contains("is not that agent's to write"));
+    }
+}
+
+#[test]
+fn erasing_a_landing_erases_the_letters_that_it_repeats() {
+    let desk = TestDesk::open();
+    let fork = waiting(&desk.agent("builder"), "m");
+    let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
+    desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+    assert!(!crate::redaction::files_hold(&desk, "make check") && !crate::redaction::files_hold(&desk, "The m work"));
 }
 
 #[test]
@@ -342,7 +362,8 @@ fn the_command_line_proves_only_what_is_committed() {
     );
     assert_eq!(each(&mission(&agent, "shop/work")["letters"], "phase"), json!(["executing", "gate", "merge_wait"]));
     assert_eq!(forkdesk(&["mission", "gate", "--", "false"]).status.code(), Some(1));
-    assert!(agent.get(&fork)["remarks"][0]["words"].as_str().unwrap().contains("A later gate exited 1"));
+    assert!(agent.get(&fork)["context"].as_str().unwrap().contains("A later gate exited 1"));
+    assert_eq!(desk.ada.rule_with(&fork, json!({"choices": ["land"]})).code(), "stale_fork");
 
     assert!(forkdesk(&["block", "hook"]).status.success());
     commit("README", "Outside the block.");

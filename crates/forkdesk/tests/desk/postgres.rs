@@ -188,6 +188,21 @@ fn timed_work_and_deliveries_happen_once_and_outlive_either_server() {
 }
 
 #[test]
+fn a_long_read_puts_off_a_scrub_and_holds_up_nothing() {
+    let cluster = Cluster::start();
+    let mut desk = TestDesk::kept_in(Some(cluster.database()), "").claimed();
+    let fork = desk.agent("builder").ask("Is hunter2 safe?");
+    let reading = desk.place().snapshot().unwrap();
+    reading.each("SELECT count(*) FROM parts", &[], &mut |_| Ok(())).unwrap();
+    let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
+    assert_eq!(desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok()["scrubbed"], false);
+    drop(reading);
+    desk.restart();
+    eventually(|| desk.rows("SELECT 1 FROM settings WHERE name = 'scrub_owed'").is_empty().then_some(()));
+    assert!(!crate::redaction::files_hold(&desk, "hunter2"));
+}
+
+#[test]
 fn a_desk_moves_there_and_back_whole() {
     let (cluster, mut desk) = (Cluster::start(), TestDesk::on_sqlite(""));
     let ((agent, forks, _), url) = (furnish(&desk), cluster.database());
@@ -204,7 +219,12 @@ fn a_desk_moves_there_and_back_whole() {
     let refused = run(&desk, &["serve", "--data", "data", "--listen", "127.0.0.1:0"]).unwrap_err();
     assert!(refused.contains("was moved to postgres://127.0.0.1") && !refused.contains('@'), "{refused}");
 
+    for command in [&["backup", "stale"][..], &["recover"]] {
+        assert!(run(&desk, &[command, &["--data", "data"]].concat()).unwrap_err().contains("was moved"));
+    }
+
     desk.database_url = Some(url.clone());
+    assert!(text(&desk.verify().stderr).contains("FORKDESK_DATABASE_URL is set too"));
     assert_eq!(what_moves(&desk), before);
     desk.restart();
     assert_eq!(forks.each_ref().map(|fork| agent.get(fork)), forks);

@@ -12,7 +12,10 @@ use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
+
+const HALF_HOURLY_JOBS: usize = 1;
 
 pub fn options() -> Value {
     json!([{"label": "keep", "text": "Keep it"}, {"label": "drop", "text": "Drop it"}])
@@ -109,9 +112,15 @@ pub struct Line {
     pub http: Client,
     pub url: String,
     pub desk_id: String,
+    /// How many seconds ahead of the real time the desk's clock is.
+    pub ahead: Arc<AtomicI64>,
 }
 
 impl Line {
+    pub fn now(&self) -> i64 {
+        unix_now() + self.ahead.load(Ordering::Relaxed)
+    }
+
     pub fn request(&self, op: &str) -> RequestBuilder {
         self.http.post(format!("{}/v1/{op}", self.url))
     }
@@ -202,7 +211,7 @@ impl TestDesk {
             std::fs::create_dir(home.path().join("data")).unwrap();
         }
         let http = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(60)).build().unwrap();
-        let line = Line { http, url: "http://localhost:0".into(), desk_id: String::new() };
+        let line = Line { http, url: "http://localhost:0".into(), desk_id: String::new(), ahead: Arc::default() };
         let mut desk = Self {
             ada: line.stranger(),
             line,
@@ -231,6 +240,40 @@ impl TestDesk {
         printed
     }
 
+    /// A desk whose clock the test can move, with these files beside its config. It begins at noon UTC, in mid-March.
+    pub fn with_clock(files: &[(&str, &str)]) -> Self {
+        let mut desk = Self::open();
+        desk.kill();
+        files.iter().for_each(|(name, text)| std::fs::write(desk.home.path().join(name), text).unwrap());
+        let year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<i16>().unwrap() + 2;
+        desk.leap(format!("{year}-03-15T12:00:01Z").parse::<jiff::Timestamp>().unwrap().as_second() - unix_now());
+        desk.restart();
+        desk.pass(0);
+        desk
+    }
+
+    fn leap(&self, seconds: i64) {
+        let (ahead, next) =
+            (self.line.ahead.fetch_add(seconds, Ordering::Relaxed) + seconds, self.home.path().join("next"));
+        std::fs::write(&next, ahead.to_string()).unwrap();
+        std::fs::rename(next, self.home.path().join("clock")).unwrap();
+    }
+
+    /// Moves the clock on, and waits for the half-hourly jobs.
+    pub fn pass(&self, minutes: i64) {
+        self.leap(minutes * 60);
+        let (half_hour, store) = (self.line.now() / 1800, self.place().snapshot().unwrap());
+        store.script("ROLLBACK").unwrap();
+        let is_done = || {
+            let mut marks = Vec::new();
+            store
+                .each("SELECT done FROM intervals", &[], &mut |mut row| row.take::<i64>().map(|done| marks.push(done)))
+                .unwrap();
+            marks.len() == HALF_HOURLY_JOBS && marks.iter().all(|done| *done >= half_hour)
+        };
+        eventually(|| is_done().then_some(()));
+    }
+
     /// With SIGKILL.
     pub fn kill(&mut self) {
         self.server = None;
@@ -250,6 +293,9 @@ impl TestDesk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_forkdesk"));
         command.args(args).env_clear().env("HOME", self.home.path()).current_dir(self.home.path()).stdin(Stdio::null());
         command.envs(self.database_url.iter().map(|url| ("FORKDESK_DATABASE_URL", url)));
+        command.envs(
+            Some(self.home.path().join("clock")).filter(|file| file.exists()).map(|file| ("FORKDESK_TEST_CLOCK", file)),
+        );
         command
     }
 
@@ -351,7 +397,8 @@ impl Human {
     /// `changes` replace fields of the statement.
     pub fn sign_with(&self, op: &str, input: Value, changes: Value) -> Value {
         let nonce = digest::encode(forkdesk_store::random::<16>());
-        let statement = json!({"desk": self.line.desk_id, "op": op, "input": input, "nonce": nonce, "at": unix_now()});
+        let statement =
+            json!({"desk": self.line.desk_id, "op": op, "input": input, "nonce": nonce, "at": self.line.now()});
         let statement = with(statement, changes).to_string();
         json!({"signature": self.sign_text(&statement), "statement": statement, "key": self.id()})
     }

@@ -8,6 +8,8 @@ use crate::identity::{self, Capabilities, Member};
 use crate::key::{self, NewKey};
 use crate::ledger::{BadEntry, Entry, Event, Voucher, part};
 use crate::limits;
+use crate::persona::Act;
+use crate::proposal::Step;
 use crate::redaction::Erasure;
 use crate::standing::Scope;
 use crate::statement::Signed;
@@ -114,6 +116,10 @@ fn must_have_signed(
             ("mission.fail", json!({"mission": mission, "prev": letter.prev, "words": words}))
         }
         (Event::MissionAcknowledged { mission, .. }, _) => ("mission.acknowledge", json!({"mission": mission})),
+        (Event::Persona { persona, act: Act::Configured { noticing, photos, bonus } }, _) => {
+            ("persona.configure", json!({"name": persona, "noticing": noticing, "photos": photos, "bonus": bonus}))
+        }
+        (Event::Proposal { proposal, step: Step::Dismissed {} }, _) => ("proposal.dismiss", json!({"id": proposal})),
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
         (Event::RecordVouched { record, shown, stands, .. }, _) => {

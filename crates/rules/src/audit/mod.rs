@@ -6,11 +6,13 @@
 mod human;
 
 use crate::block::Block;
-use crate::fork::{Authority, Fork, How, Kind, mind_asker};
+use crate::fork::{Authority, Fork, How, Kind, Status, mind_asker};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{Invite, Key};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head, part};
-use crate::mission::{self, Mission};
+use crate::mission::{self, Mission, Phase, Postmark};
+use crate::persona::Act;
+use crate::proposal::{self, Proposal, State, Step};
 use crate::redaction::Erasure;
 use crate::standing::Standing;
 
@@ -32,6 +34,7 @@ pub trait Before {
     fn standing(&self, id: &str) -> Result<Option<Standing>, Self::Error>;
     fn block(&self, name: &str) -> Result<Option<Block>, Self::Error>;
     fn mission(&self, name: &str) -> Result<Option<Mission>, Self::Error>;
+    fn proposal(&self, id: &str) -> Result<Option<Proposal>, Self::Error>;
 }
 
 pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {
@@ -91,7 +94,12 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
             .is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()));
         return Ok(is_delegate && !speaks_for_her(entry));
     }
-    let Some(agent) = before.identity(name)?.filter(|agent| !agent.human && agent.can(Capability::Ask)) else {
+    let needed = match &entry.body.event {
+        Event::Proposal { step: Step::Leased { .. } | Step::Moved { .. }, .. } => Capability::Execute,
+        Event::Persona { act: Act::Published { .. }, .. } => Capability::Govern,
+        _ => Capability::Ask,
+    };
+    let Some(agent) = before.identity(name)?.filter(|agent| !agent.human && agent.can(needed)) else {
         return Ok(false);
     };
     Ok(match &entry.body.event {
@@ -102,7 +110,15 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
         Event::RecordImported { record, unverified, .. } => record.starts_with("i-") && !unverified,
         Event::BlockSet { block, version, .. } => *version == before.block(block)?.map_or(1, |block| block.version + 1),
         // The fold of a mission holds each letter to its owner and to the table of phases.
-        Event::LetterPosted { .. } => !speaks_for_her(entry),
+        Event::LetterPosted { mission, letter } => {
+            !speaks_for_her(entry) && brings_its_landing(entry, mission, letter, before)?
+        }
+        Event::Persona { persona, act } => {
+            persona == name && !matches!(act, Act::Configured { .. } | Act::Photographed { .. })
+        }
+        Event::Proposal { step: Step::Opened(opening), .. } => opening.persona == name && opening.noticed.is_none(),
+        // The fold of a proposal holds these to its lease.
+        Event::Proposal { .. } => true,
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRevised { fork, .. }
         | Event::ForkRemarked { fork, .. }
@@ -110,6 +126,29 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
         | Event::ForkRedeemed { fork, .. } => before.fork(fork)?.is_some_and(|fork| fork.is_asked_by(&agent)),
         _ => false,
     })
+}
+
+/// Whether a letter names a fork just when it waits, and that fork has just been worded with the letter's own evidence.
+fn brings_its_landing<B: Before>(
+    entry: &Entry,
+    mission: &str,
+    letter: &Postmark,
+    before: &B,
+) -> Result<bool, B::Error> {
+    let Some(id) = &letter.fork else { return Ok(letter.phase != Phase::MergeWait) };
+    let (Some(fork), waited_on) = (before.fork(id)?, before.mission(mission)?.and_then(|mission| mission.fork)) else {
+        return Ok(false);
+    };
+    let is_shown = fork.content().evidence.as_ref().map_or(fork.is_erased(), |shown| {
+        (shown.mission.as_str(), shown.letter, &shown.block, Some(shown.boundary_version))
+            == (mission, letter.seq, &letter.block, letter.boundary_version)
+    });
+    let previous = entry.body.seq - 1;
+    Ok(is_shown
+        && (letter.phase, fork.kind, fork.status, fork.seq)
+            == (Phase::MergeWait, Kind::Landing, Status::Open, previous)
+        && fork.asker == entry.body.actor.name()
+        && waited_on.map_or(fork.raised_seq == previous, |waited_on| waited_on == *id))
 }
 
 /// A mind touches only its own questions, and never makes a ruling of the desk.
@@ -139,6 +178,19 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
                 before.standing(rule)?.zip(before.fork(fork)?).and_then(|(rule, fork)| rule.answer(&fork, entry.at()));
             answer.as_ref() == Some(ruling)
         }
+        Event::ForkRaised { kind: Kind::Proposal, mind: None, .. } => true,
+        Event::Persona { act, .. } => !matches!(act, Act::Configured { .. } | Act::Published { .. }),
+        Event::Proposal { step: Step::Opened(opening), .. } => opening.noticed.is_some(),
+        Event::Proposal { proposal: id, step: Step::Moved { to: to @ (State::Approved | State::Rejected) } } => {
+            let Some(proposal) = before.proposal(id)? else { return Ok(false) };
+            let fork = proposal.fork.as_ref().map(|id| before.fork(id)).transpose()?.flatten();
+            let is_about_it = |fork: &Fork| {
+                fork.kind == Kind::Proposal && fork.content().proposal.as_ref().is_none_or(|shown| shown.id == *id)
+            };
+            fork.filter(is_about_it).and_then(|fork| proposal::follow_fork(&fork)) == Some(*to)
+                || (*to == State::Approved && proposal.needs_no_ruling())
+        }
+        Event::Proposal { .. } => true,
         event @ Event::LetterPosted { mission, letter } if entry.body.parts.is_empty() => {
             let fork = letter.fork.as_ref().map(|id| before.fork(id)).transpose()?.flatten();
             let (ruled, block) = (before.mission(mission)?.zip(fork), before.block(&letter.block)?);

@@ -2,6 +2,7 @@
 
 use super::{ALLOW, DENY, Kind, Reported};
 use crate::mission::{ARCHIVE, Evidence, LAND, REWORK};
+use crate::proposal::{APPROVE, Proposed, REJECT};
 use crate::refusal::invalid;
 use crate::{Refusal, digest, input, limits, text};
 use schemars::JsonSchema;
@@ -45,6 +46,8 @@ pub struct Content {
     pub code: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<Proposed>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +110,7 @@ impl Kind {
             Self::Question => &[],
             Self::Approval => &[(ALLOW, "This one call may run, once."), (DENY, "It does not run.")],
             Self::Pairing => &[(ALLOW, "The code matches the one in my terminal."), (DENY, "I did not ask for this.")],
+            Self::Proposal => &[(APPROVE, "It goes ahead, this once."), (REJECT, "It does not.")],
             Self::Landing => &[
                 (LAND, "Accept the work, and keep its receipt."),
                 (REWORK, "Send it back to the agent, with your words."),
@@ -136,6 +140,7 @@ impl Content {
             Self { action: Some(_), .. } => Kind::Approval,
             Self { code: Some(_), .. } => Kind::Pairing,
             Self { evidence: Some(_), .. } => Kind::Landing,
+            Self { proposal: Some(_), .. } => Kind::Proposal,
             _ => Kind::Question,
         }
     }

@@ -38,6 +38,7 @@ pub enum Kind {
     Approval,
     Pairing,
     Landing,
+    Proposal,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -131,7 +132,7 @@ pub struct Fork {
 }
 
 impl Kind {
-    pub const ALL: [Self; 4] = [Self::Pairing, Self::Question, Self::Approval, Self::Landing];
+    pub const ALL: [Self; 5] = [Self::Pairing, Self::Question, Self::Approval, Self::Landing, Self::Proposal];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -139,6 +140,7 @@ impl Kind {
             Self::Approval => "approval",
             Self::Pairing => "pairing",
             Self::Landing => "landing",
+            Self::Proposal => "proposal",
         }
     }
 

@@ -119,6 +119,8 @@ pub struct Mission {
     /// For a failure: the human who has seen it.
     pub acknowledged_by: Option<String>,
     pub letters: Vec<Letter>,
+    #[serde(skip)]
+    bytes: usize,
 }
 
 impl Mission {
@@ -140,6 +142,7 @@ impl Mission {
                         tokens: 0,
                         acknowledged_by: None,
                         letters: Vec::new(),
+                        bytes: 0,
                     };
                     folded.get_or_insert_with(opened).append(letter, entry)?;
                 }
@@ -180,6 +183,7 @@ impl Mission {
             .map(|waiting| Receipt { gate: text.gate.clone(), boundary_version: waiting.boundary_version });
         self.title = text.title.clone().unwrap_or_else(|| self.title.clone());
         (self.phase, self.fork) = (mark.phase, mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait));
+        self.bytes += entry.parts.values().map(|part| part.text.len()).sum::<usize>();
         self.tokens = self.tokens.saturating_add(mark.tokens.unwrap_or(0));
         self.acknowledged_by = (mover == Mover::Human).then(|| actor.name().into());
         self.letters.push(Letter {

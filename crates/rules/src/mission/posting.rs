@@ -180,8 +180,18 @@ fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> 
             format!("and `campaign` must stay as the first letter had them: {:?}", mission.block),
         ));
     }
+    let revisions =
+        mission.letters.iter().filter(|letter| mission.fork.is_some() && letter.fork == mission.fork).count();
     Code::LimitReached.unless(
-        post.seq <= limits::LETTERS || post.phase == Phase::Failed,
-        format!("A mission can have {} letters. Open another.", limits::LETTERS),
+        revisions < limits::REVISIONS,
+        format!("A landing takes fresh evidence {} times. Wait for its ruling.", limits::REVISIONS),
+    )?;
+    Code::LimitReached.unless(
+        (post.seq <= limits::LETTERS && mission.bytes < limits::MISSION_BYTES) || post.phase == Phase::Failed,
+        format!(
+            "A mission can have {} letters, and {} bytes in all. Open another.",
+            limits::LETTERS,
+            limits::MISSION_BYTES
+        ),
     )
 }

@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 use tokio::task::unconstrained;
 use tokio_postgres::{AsyncMessage, Client, Statement};
@@ -237,10 +237,25 @@ impl Connection for Postgres {
     }
 
     fn scrub(&self) -> Result<()> {
+        // A snapshot from before the redaction would have the old rows copied into the new files.
+        let db: &dyn Db = self;
+        let now = db.value::<String>("SELECT pg_current_xact_id()::xid::text", &[])?.map_or(Value::Null, Value::Text);
+        let older =
+            "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND (age(backend_xid) > age($1::xid)
+                     OR (datname = current_database() AND age(backend_xmin) > age($1::xid)))";
+        let began = Instant::now();
+        while db.count(older, std::slice::from_ref(&now))? > 0 {
+            if began.elapsed() > Duration::from_secs(1) {
+                return Err(Error::Failed("a long read can still see what was erased".into()));
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        // Every reader queues behind a wait for these tables' locks.
+        self.script("SET lock_timeout = '1s'")?;
         let usual = self.patience.replace(Duration::MAX);
         let outcome = self.script("VACUUM (FULL, ANALYZE) parts, search, vectors, drafts, forks");
         self.patience.set(usual);
-        outcome
+        self.script("RESET lock_timeout").and(outcome)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The full-text index of ended forks and of records. It holds terms only, and no copy of the text.
+//! The full-text index of ended forks, records and memories. It holds terms only, and no copy of the text.
 //!
 //! SQLite keeps it in FTS5, and PostgreSQL in a table of postings.
 
@@ -8,12 +8,12 @@ mod postings;
 use crate::db::{Conditions, Db, Engine, FromValue, params};
 use crate::fork::Filter;
 use crate::precedent::Scope;
-use crate::{Result, fork, precedent};
+use crate::{Result, fork, precedent, proposal};
 use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::precedent::Document;
 use forkdesk_rules::precedent::rank::gist;
-use forkdesk_rules::precedent::terms::terms;
+use forkdesk_rules::precedent::terms::{query_terms, terms};
 use std::collections::BTreeSet;
 
 /// What each engine does in its own way. Terms are letters and digits only.
@@ -62,6 +62,9 @@ pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
     db.scan("SELECT id FROM forks WHERE status <> 'open' ORDER BY raised_seq", params![], &mut |mut row| {
         index_fork(db, &fork::known(db, &row.take()?)?)
     })?;
+    db.scan("SELECT id FROM proposals WHERE effect = 'remember'", params![], &mut |mut row| {
+        proposal::index(db, &proposal::known(db, &row.take::<String>()?)?)
+    })?;
     db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
         let doc = row.take()?;
         index(db, doc, &precedent::text_of(db, doc)?)
@@ -98,6 +101,10 @@ pub fn forks(
 /// The documents that have any of the terms, best first.
 pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
     find(db, ["doc", "documents WHERE doc"], scope.conditions(), terms, Match::Any, 0, limit)
+}
+
+pub(crate) fn proposals(db: &dyn Db, query: &str, filter: &proposal::Filter<'_>, limit: usize) -> Result<Vec<String>> {
+    find(db, ["id", "proposals WHERE opened_seq"], filter.conditions(), &query_terms(query), Match::Any, 0, limit)
 }
 
 /// The latest documents in `scope` that have the term, up to `most`.

@@ -1,0 +1,41 @@
+//! `config`.
+
+use super::print::{Printer, out};
+use super::serve::Data;
+use crate::bridge::Bridge;
+use crate::config::Config;
+use crate::policy;
+use crate::web::cast::Cast;
+use anyhow::Result;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Check the config and the policy as `serve` would, and start nothing
+    Check {
+        #[command(flatten)]
+        data: Data,
+        /// [default: config.toml in the data folder, if there is one]
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
+    /// Print the default policy for personas, with what each setting means
+    Policy,
+}
+
+impl Command {
+    pub fn run(self, printer: Printer) -> Result<()> {
+        let Self::Check { data, config } = self else {
+            out(policy::DEFAULTS.trim_end());
+            return Ok(());
+        };
+        let config = Config::load(config.as_deref(), &data.folder()?)?;
+        Cast::new(&config.presenters, &config.minds)?;
+        Bridge::all(&config.minds)?;
+        policy::load(config.policy.as_deref())?;
+        let whose = config.policy.as_ref().map_or("the default policy".into(), |file| file.display().to_string());
+        printer.result(&json!({"policy": config.policy}), &format!("The config and {whose} are sound."));
+        Ok(())
+    }
+}

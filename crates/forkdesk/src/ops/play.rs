@@ -1,0 +1,240 @@
+//! Pulls, the catalogue, photos, and bonds between personas.
+
+use super::access::Access;
+use super::persona::{OnePersona, READER, Whose, act, shown, whose};
+use super::{Call, Operation, Stop, Tool, agent};
+use crate::clock::now;
+use crate::desk::Desk;
+use forkdesk_rules::ledger::{Entry, Event, part};
+use forkdesk_rules::persona::{self as rules, Act, AssetKind, Bond, Prize};
+use forkdesk_rules::proposal::Provenance;
+use forkdesk_rules::{Code, Timestamp, input};
+use forkdesk_store::{Db, Result, ledger, persona, random, subject};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const TOOLSET: &str = "gacha";
+/// How far back each history is listed.
+const LATEST: usize = 100;
+
+pub fn operations() -> Vec<Operation> {
+    vec![
+        Operation::new(
+            "gacha.pull",
+            Access::ASKER,
+            pull,
+            "Draw a pose, an outfit or a lighting. The day's first pull is free.",
+        )
+        .tool(Tool::writing(TOOLSET, "pull")),
+        Operation::new(
+            "asset.list",
+            READER,
+            catalogue,
+            "A persona's catalogue, and her latest pulls. To add a photo, propose one.",
+        )
+        .tool(Tool::reading(TOOLSET, "catalogue")),
+        Operation::new("asset.get", READER, photo, "One photo from a catalogue, with its provenance.")
+            .tool(Tool::reading(TOOLSET, "photo")),
+        Operation::new(
+            "bond.group",
+            Access::ASKER,
+            group,
+            "Note something that happened in a group of two to four personas.",
+        )
+        .tool(Tool::writing(TOOLSET, "group_bond")),
+        Operation::new(
+            "bond.relate",
+            Access::ASKER,
+            relate,
+            "Change how you regard another persona. How she regards you is hers to say.",
+        )
+        .tool(Tool::writing(TOOLSET, "relate")),
+        Operation::new(
+            "bond.list",
+            READER,
+            bonds,
+            "A persona's groups, and the latest changes in how she regards others.",
+        )
+        .tool(Tool::reading(TOOLSET, "bonds")),
+    ]
+}
+
+fn act_of(entry: &Entry) -> Option<&Act> {
+    if let Event::Persona { act, .. } = &entry.body.event { Some(act) } else { None }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Pull {
+    #[serde(flatten)]
+    pub prize: Prize,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Asset {
+    /// A prize's name, or a photo's number.
+    pub id: String,
+    pub kind: AssetKind,
+    pub at: Timestamp,
+    /// For a prize: its rarity, and the pull that won it.
+    pub rarity: Option<String>,
+    pub pull: Option<i64>,
+    /// For a photo, unless it was erased.
+    pub provenance: Option<Provenance>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Catalogue {
+    pub assets: Vec<Asset>,
+    /// Latest first.
+    pub pulls: Vec<Pull>,
+}
+
+fn pulls(db: &dyn Db, name: &str, limit: usize) -> Result<Vec<Pull>> {
+    let pull = |entry: &Entry| match act_of(entry)? {
+        Act::Pulled { prize, .. } => Some(Pull { prize: prize.clone(), at: entry.at() }),
+        _ => None,
+    };
+    Ok(subject::latest(db, "pulled", Some(name), limit)?.iter().filter_map(pull).collect())
+}
+
+fn photo_in(entry: &Entry) -> Result<Asset> {
+    let (id, provenance) = (entry.body.seq.to_string(), entry.json_of(part::CONTENT)?);
+    Ok(Asset { id, kind: AssetKind::Photo, at: entry.at(), rarity: None, pull: None, provenance })
+}
+
+pub fn catalogue_of(db: &dyn Db, name: &str, photos: usize) -> Result<Catalogue> {
+    let prizes = persona::get(db, name, now())?.state.unlocked.into_values().map(|unlocked| {
+        let Prize { name, kind, rarity } = unlocked.prize;
+        Ok(Asset { id: name, kind, at: unlocked.at, rarity: Some(rarity), pull: Some(unlocked.pull), provenance: None })
+    });
+    // One at a time, since each entry holds its image.
+    let photos = subject::latest_seqs(db, "photographed", Some(name), photos)?;
+    let photos = photos.into_iter().filter_map(|seq| ledger::entry(db, seq).transpose()).map(|entry| photo_in(&entry?));
+    Ok(Catalogue { assets: prizes.chain(photos).collect::<Result<_>>()?, pulls: pulls(db, name, LATEST)? })
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Pulled {
+    pull: Option<Pull>,
+    #[serde(flatten)]
+    persona: OnePersona,
+}
+
+async fn pull(call: Call, _: super::Nothing) -> Result<Pulled, Stop> {
+    let answer = |db: &dyn Db, desk: &Desk, name: &str| {
+        Ok(Pulled { pull: pulls(db, name, 1)?.pop(), persona: shown(db, desk, name)? })
+    };
+    act(&call, |_, persona, policy, moment| Ok(rules::pull(persona, policy, moment, random())?), answer).await
+}
+
+async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
+    call.read(move |db, caller| catalogue_of(db, &whose(db, name, &caller.identity)?, LATEST)).await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ByAsset {
+    id: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Photo {
+    asset: Asset,
+    /// The image, in base64url. Null if it was erased.
+    data: Option<String>,
+}
+
+async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
+    call.read(move |db, _| {
+        let entry = id.parse().ok().map(|seq| ledger::entry(db, seq)).transpose()?.flatten();
+        let entry = entry.filter(|entry| matches!(act_of(entry), Some(Act::Photographed { .. })));
+        let mut entry = entry.ok_or_else(|| Code::NotFound.because("There is no such photo. List the catalogue."))?;
+        Ok(Photo { asset: photo_in(&entry)?, data: entry.parts.remove(part::IMAGE).map(|image| image.text) })
+    })
+    .await
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Group {
+    pub members: Vec<String>,
+    pub bond: Bond,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Regard {
+    pub toward: String,
+    pub change: i64,
+    pub reason: Option<String>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Bonds {
+    pub groups: Vec<Group>,
+    /// Latest first.
+    pub regards: Vec<Regard>,
+}
+
+pub fn bonds_of(db: &dyn Db, _: &Desk, name: &str) -> Result<Bonds> {
+    let regard = |entry: &Entry| match act_of(entry)? {
+        Act::Related { toward, change } => Some(Regard {
+            toward: toward.clone(),
+            change: *change,
+            reason: entry.text_of(part::REASON),
+            at: entry.at(),
+        }),
+        _ => None,
+    };
+    Ok(Bonds {
+        groups: persona::groups(db, name)?.into_iter().map(|(members, bond)| Group { members, bond }).collect(),
+        regards: subject::latest(db, "related", Some(name), LATEST)?.iter().filter_map(regard).collect(),
+    })
+}
+
+async fn bonds(call: Call, Whose { name }: Whose) -> Result<Bonds, Stop> {
+    let desk = std::sync::Arc::clone(&call.desk);
+    call.read(move |db, caller| bonds_of(db, &desk, &whose(db, name, &caller.identity)?)).await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct InGroup {
+    /// The one to three others.
+    with: Vec<String>,
+    /// As for `bond.react`.
+    event: String,
+}
+
+async fn group(call: Call, InGroup { with, event }: InGroup) -> Result<Bonds, Stop> {
+    input::within("with", with.len() as i64, 1..=4)?;
+    act(
+        &call,
+        move |db, persona, policy, moment| {
+            let others = with.iter().map(|name| Ok(agent::active(db, name)?.name)).collect::<Result<_>>()?;
+            Ok(rules::bond_with(persona, others, &event, policy, moment)?)
+        },
+        bonds_of,
+    )
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Relate {
+    toward: String,
+    /// From -5 to 5.
+    change: i64,
+    reason: String,
+}
+
+async fn relate(call: Call, Relate { toward, change, reason }: Relate) -> Result<OnePersona, Stop> {
+    act(
+        &call,
+        move |db, persona, policy, moment| {
+            Ok(rules::relate(persona, (agent::active(db, &toward)?.name, change, reason), policy, moment)?)
+        },
+        shown,
+    )
+    .await
+}

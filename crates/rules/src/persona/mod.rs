@@ -1,0 +1,257 @@
+//! A persona is an agent with a character, who may act on her own within bounds.
+//!
+//! Her entries record outcomes, such as what was charged and what was drawn, so a change of policy never changes her
+//! past. They are too many to fold on each read, so the store keeps the [`State`] that they add up to.
+
+mod bond;
+mod budget;
+mod gacha;
+mod rhythm;
+
+pub use bond::{Bond, Dimension, bond_with, new_bond, react, relate};
+pub use budget::Allowance;
+pub use gacha::{AssetKind, Prize, pull};
+pub use rhythm::{Lately, RESTING, adjust};
+
+use crate::ledger::{Actor, Change, Entry, Event, part};
+use crate::policy::{Cost, Policy};
+use crate::refusal::invalid;
+use crate::time::Moment;
+use crate::{Refusal, Timestamp, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "act", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Act {
+    /// Parts: `mood`, `mode`.
+    Updated {
+        energy: Option<f64>,
+    },
+    /// Starts the action's cooldown. Its effect follows in the same transaction.
+    Charged {
+        action: String,
+        day: String,
+        cost: Cost,
+    },
+    /// With an empty `group`, the bond is with the human.
+    Bonded {
+        event: String,
+        changes: Bond,
+        milestones: Vec<String>,
+        group: Vec<String>,
+    },
+    /// Part: `reason`.
+    Related {
+        toward: String,
+        change: i64,
+    },
+    Pulled {
+        day: String,
+        prize: Prize,
+    },
+    /// Parts: `content`, the image's provenance, and `image`.
+    Photographed {
+        proposal: String,
+    },
+    /// Part: `words`.
+    Thought {},
+    /// Part: `words`, the card's tagline.
+    Published {
+        public: bool,
+    },
+    /// A human's settings. What is absent stays as it was.
+    Configured {
+        noticing: Option<bool>,
+        photos: Option<bool>,
+        bonus: Option<i64>,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    pub noticing: bool,
+    pub photos: bool,
+    /// Hundredths that a human adds to the score of each of her proposals.
+    pub bonus: i64,
+}
+
+/// It holds no free text, only the entries that do, so a redaction leaves it true.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub energy: f64,
+    pub mood_seq: Option<i64>,
+    pub mode_seq: Option<i64>,
+    pub mode_since: Timestamp,
+    /// Her own last act, as against the desk's.
+    pub acted_at: Timestamp,
+    day: String,
+    spent: Cost,
+    /// When each action was last charged, in milliseconds.
+    charged_at: BTreeMap<String, i64>,
+    pub bond: Bond,
+    pub milestones: Vec<String>,
+    pub relations: BTreeMap<String, i64>,
+    pub pulls: i64,
+    pulled_on: String,
+    /// The number of the last pull that drew each rarity.
+    drawn: BTreeMap<String, i64>,
+    pub unlocked: BTreeMap<String, Unlocked>,
+    pub settings: Settings,
+    pub card_seq: Option<i64>,
+    pub is_public: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unlocked {
+    pub prize: Prize,
+    pub pull: i64,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub struct Persona {
+    pub name: String,
+    pub mood: String,
+    pub mode: String,
+    pub state: State,
+}
+
+impl State {
+    pub fn new(now: Timestamp) -> Self {
+        Self {
+            energy: 0.7,
+            mood_seq: None,
+            mode_seq: None,
+            mode_since: now,
+            acted_at: now,
+            day: String::new(),
+            spent: Cost::new(),
+            charged_at: BTreeMap::new(),
+            bond: new_bond(),
+            milestones: Vec::new(),
+            relations: BTreeMap::new(),
+            pulls: 0,
+            pulled_on: String::new(),
+            drawn: BTreeMap::new(),
+            unlocked: BTreeMap::new(),
+            settings: Settings::default(),
+            card_seq: None,
+            is_public: false,
+        }
+    }
+
+    pub fn apply(&mut self, act: &Act, entry: &Entry) {
+        let (at, seq, has) = (entry.at(), Some(entry.body.seq), |name| entry.body.parts.contains_key(name));
+        if let Actor::Agent(_) = entry.body.actor {
+            self.acted_at = at;
+        }
+        match act {
+            Act::Updated { energy } => {
+                self.energy = energy.unwrap_or(self.energy);
+                self.mood_seq = if has(part::MOOD) { seq } else { self.mood_seq };
+                if has(part::MODE) {
+                    (self.mode_seq, self.mode_since) = (seq, at);
+                }
+            }
+            Act::Charged { action, day, cost } => {
+                if *day > self.day {
+                    (self.day, self.spent) = (day.clone(), Cost::new());
+                }
+                for (budget, points) in cost {
+                    let spent = self.spent.entry(*budget).or_default();
+                    *spent = spent.saturating_add(*points);
+                }
+                self.charged_at.insert(action.clone(), at.millis);
+            }
+            Act::Bonded { changes, milestones, group, .. } if group.is_empty() => {
+                bond::add(&mut self.bond, changes);
+                self.milestones.extend(milestones.iter().cloned());
+            }
+            Act::Related { toward, change } => {
+                let regard = self.relations.entry(toward.clone()).or_default();
+                *regard = regard.saturating_add(*change).clamp(-100, 100);
+            }
+            Act::Pulled { day, prize } => {
+                (self.pulls, self.pulled_on) = (self.pulls + 1, day.clone());
+                self.drawn.insert(prize.rarity.clone(), self.pulls);
+                self.unlocked.entry(prize.name.clone()).or_insert(Unlocked {
+                    prize: prize.clone(),
+                    pull: self.pulls,
+                    at,
+                });
+            }
+            Act::Published { public } => (self.is_public, self.card_seq) = (*public, seq),
+            Act::Configured { noticing, photos, bonus } => {
+                let was = &self.settings;
+                self.settings = Settings {
+                    noticing: noticing.unwrap_or(was.noticing),
+                    photos: photos.unwrap_or(was.photos),
+                    bonus: bonus.unwrap_or(was.bonus),
+                };
+            }
+            Act::Bonded { .. } | Act::Photographed { .. } | Act::Thought {} => {}
+        }
+    }
+
+    /// A group's bond after one of its events.
+    pub fn group_bond(before: Option<Bond>, changes: &Bond) -> Bond {
+        let mut bond = before.unwrap_or_else(new_bond);
+        bond::add(&mut bond, changes);
+        bond
+    }
+
+    /// The latest of a kind that she has unlocked.
+    pub fn wears(&self, kind: AssetKind) -> Option<&str> {
+        let owned = self.unlocked.values().filter(|unlocked| unlocked.prize.kind == kind);
+        owned.max_by_key(|unlocked| unlocked.pull).map(|unlocked| unlocked.prize.name.as_str())
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Update {
+    /// Only your own, if given.
+    pub name: Option<String>,
+    /// Any few words.
+    pub mood: Option<String>,
+    /// From 0 to 1.
+    pub energy: Option<f64>,
+    /// Any few words. A mode that the policy knows changes how freely you may express yourself.
+    pub mode: Option<String>,
+}
+
+impl Persona {
+    pub const FIRST_MOOD: &str = "calm";
+    pub const FIRST_MODE: &str = rhythm::WORKMODE;
+
+    pub fn act(&self, act: Act) -> Change {
+        Event::Persona { persona: self.name.clone(), act }.into()
+    }
+
+    /// What is as it was is left out.
+    pub fn update(&self, Update { mood, energy, mode, .. }: Update) -> Result<Change, Refusal> {
+        for (field, text) in [("mood", &mood), ("mode", &mode)] {
+            text.iter().try_for_each(|text| input::name(field, text, limits::LABEL_CHARS))?;
+        }
+        if energy.is_some_and(|energy| !(0.0..=1.0).contains(&energy)) {
+            return Err(invalid("energy", "must be from 0 to 1"));
+        }
+        let changed = self.act(Act::Updated { energy: energy.filter(|energy| *energy != self.state.energy) });
+        Ok(changed
+            .with(part::MOOD, mood.filter(|mood| *mood != self.mood))
+            .with(part::MODE, mode.filter(|mode| *mode != self.mode)))
+    }
+
+    /// Whether an update says nothing new.
+    pub fn is_idle(change: &Change) -> bool {
+        change.texts.is_empty() && matches!(change.event, Event::Persona { act: Act::Updated { energy: None }, .. })
+    }
+
+    pub fn think(&self, text: String, policy: &Policy, moment: &Moment) -> Result<Vec<Change>, Refusal> {
+        input::short("text", &text, limits::THOUGHT_CHARS)?;
+        let charge = self.charge("thought.post", &policy.actions.thought, policy, moment)?;
+        Ok(vec![charge, self.act(Act::Thought {}).with(part::WORDS, text)])
+    }
+}
