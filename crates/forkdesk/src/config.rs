@@ -1,6 +1,8 @@
 //! The server's TOML config. Every setting has a default, and an unknown one is an error.
 
+use crate::resident::provider::Provider;
 use anyhow::{Context, Result, ensure};
+use forkdesk_rules::identity::{check_agent_name, fold};
 use ipnet::IpNet;
 use reqwest::Url;
 use serde::Deserialize;
@@ -26,6 +28,11 @@ pub struct Config {
     pub missions: Missions,
     pub presenters: Vec<Presenter>,
     pub minds: Vec<Mind>,
+    pub residents: Vec<Resident>,
+    /// The folder of env files: `providers`, beside the config.
+    #[serde(skip)]
+    pub providers: PathBuf,
+    pub watchtower: Option<Watchtower>,
 }
 
 /// PEM files, relative to the config file.
@@ -159,6 +166,65 @@ pub struct Mind {
     pub presenter: Option<String>,
 }
 
+/// An agent that the desk hosts.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Resident {
+    pub name: String,
+    pub provider: Provider,
+    /// In place of its provider's `MODEL`.
+    pub model: Option<String>,
+    /// Added to its system prompt.
+    pub instructions: Option<String>,
+    #[serde(default)]
+    pub interface: Interface,
+    /// A local model runs only on demand. Unless given, Ollama and anything on this machine are local.
+    pub local: Option<bool>,
+    #[serde(default = "tokens_per_run")]
+    pub tokens_per_run: u32,
+}
+
+fn tokens_per_run() -> u32 {
+    40_000
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Interface {
+    #[default]
+    Actions,
+    Menu,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Watchtower {
+    pub enabled: bool,
+    /// systemd units.
+    pub services: Vec<String>,
+    /// Each like `127.0.0.1:5432`.
+    pub ports: Vec<String>,
+    pub disk_free_mb: u64,
+    pub memory_free_percent: u64,
+    pub load_per_core: u32,
+    /// In half an hour.
+    pub refusals: u64,
+}
+
+impl Default for Watchtower {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            services: Vec::new(),
+            ports: Vec::new(),
+            disk_free_mb: 1000,
+            memory_free_percent: 5,
+            load_per_core: 4,
+            refusals: 200,
+        }
+    }
+}
+
 impl Config {
     /// Reads `named`, or else `config.toml` in the data folder if there is one.
     pub fn load(named: Option<&Path>, data: &Path) -> Result<Self> {
@@ -168,6 +234,7 @@ impl Config {
             true => Self::read(path).with_context(|| format!("cannot use the config {}", path.display()))?,
             false => Self::default(),
         };
+        config.providers = path.with_file_name("providers");
         config.policy = config.policy.or(Some(path.with_file_name("policy.toml")).filter(|usual| usual.exists()));
         Ok(config)
     }
@@ -180,6 +247,18 @@ impl Config {
                 || config.public_origin().is_none_or(|origin| origin.starts_with("https://")),
             "`public_url` must begin with https:// when `tls` or `tls_proxies` is set"
         );
+        for (place, Resident { name, .. }) in config.residents.iter().enumerate() {
+            check_agent_name(name, None).with_context(|| format!("the resident {name:?} is wrong"))?;
+            ensure!(
+                config.residents[..place].iter().all(|other| fold(&other.name) != fold(name)),
+                "two residents are named {name}"
+            );
+        }
+        for port in config.watchtower.iter().flat_map(|watchtower| &watchtower.ports) {
+            let has_both =
+                port.rsplit_once(':').is_some_and(|(host, number)| !host.is_empty() && number.parse::<u16>().is_ok());
+            ensure!(has_both, "`watchtower.ports` has {port:?}, and takes the likes of \"127.0.0.1:5432\"");
+        }
         let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
         for file in art
             .chain(&mut config.policy)
@@ -188,6 +267,10 @@ impl Config {
             *file = path.with_file_name("").join(&*file);
         }
         Ok(config)
+    }
+
+    pub fn resident(&self, name: &str) -> Option<&Resident> {
+        self.residents.iter().find(|resident| fold(&resident.name) == fold(name))
     }
 
     pub fn is_proxy(&self, address: IpAddr) -> bool {

@@ -12,12 +12,13 @@ use forkdesk_rules::time::Moment;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{Place, Store, key, random};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tokio::sync::watch;
 
 pub struct Desk {
     pub store: Store,
+    pub data: PathBuf,
     /// Tells this process from the others that serve the desk.
     pub server: String,
     pub live: Arc<Live>,
@@ -53,6 +54,7 @@ impl Desk {
             chosen_origin: watch::Sender::new(store.public_origin.clone()),
             meaning: Meaning::open(data),
             store,
+            data: data.into(),
             server: new_secret(""),
             live,
             throttle: Throttle::new(&config.limits),

@@ -1,11 +1,11 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
 use crate::clock::{now, pace};
-use crate::cluster;
 use crate::desk::Desk;
 use crate::notice::{outbox, reminder};
 use crate::ops::{Write, standing};
 use crate::persona::govern;
+use crate::{cluster, watchtower};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change};
@@ -23,6 +23,9 @@ pub async fn run(desk: Arc<Desk>) {
             every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
             every(pace(Duration::from_secs(1)), "end proposals", || append_due(&desk, govern::due_lapses)),
             each_half_hour(&desk, "personas", crate::persona::pass),
+            each_half_hour(&desk, "bell", crate::resident::bell::pass),
+            keep_watch(&desk),
+            every(pace(Duration::from_secs(1)), "start residents' runs", || crate::resident::start_due(&desk)),
             every(Duration::from_millis(500), "send notices", || outbox::send_due(&desk)),
             every(Duration::from_millis(500), "index by meaning", || crate::meaning::index_some(&desk)),
             every(Duration::from_secs(3), "remind", || reminder::remind(&desk)),
@@ -59,6 +62,20 @@ type Pass = fn(&mut Write<'_, '_>, &Desk, Option<Timestamp>) -> Result<()>;
 async fn each_half_hour(desk: &Arc<Desk>, name: &'static str, pass: Pass) {
     every(pace(Duration::from_secs(5)), name, || async {
         if is_due(desk, name).await? { once(desk, name, pass).await } else { Ok(()) }
+    })
+    .await;
+}
+
+/// The checks are slow, so they are made before the writer's turn.
+async fn keep_watch(desk: &Arc<Desk>) {
+    const NAME: &str = "watchtower";
+    let checked = tokio::sync::Mutex::default();
+    every(pace(Duration::from_secs(5)), NAME, || async {
+        if !is_due(desk, NAME).await? {
+            return Ok(());
+        }
+        let checks = watchtower::look(desk, &mut *checked.lock().await).await?;
+        once(desk, NAME, move |write, _, _| watchtower::act(write, &checks)).await
     })
     .await;
 }

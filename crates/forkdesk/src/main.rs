@@ -14,11 +14,14 @@ mod jobs;
 mod live;
 mod mcp;
 mod meaning;
+mod menu;
 mod notice;
 mod ops;
 mod persona;
 mod policy;
+mod resident;
 mod throttle;
+mod watchtower;
 mod web;
 
 fn main() -> std::process::ExitCode {

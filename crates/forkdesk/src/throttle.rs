@@ -14,6 +14,7 @@ const ADDRESS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(30).unwrap();
 pub enum Attempt {
     FailedAuthentication,
     Pairing,
+    Arrival,
 }
 
 pub struct Throttle {
@@ -43,6 +44,7 @@ impl Throttle {
                 Attempt::FailedAuthentication => {
                     "This credential is not valid, and too many like it came from your address. Mend it before you retry."
                 }
+                Attempt::Arrival => "Too many arrivals came from your address. Wait two seconds and try again.",
                 Attempt::Pairing => "Too many pairing requests came from your address. Wait two seconds and try again.",
             })
         })

@@ -22,6 +22,14 @@ pub enum Capability {
     Govern,
     /// Claim approved proposals, and carry them out.
     Execute,
+    /// Read the commons, append to its pages, and open, answer and decide tickets.
+    Commons,
+    /// Watch things in the commons, and summon other agents.
+    Summon,
+    /// Replace a page's text.
+    Replace,
+    /// Retire idle ephemeral agents. The watchtower only.
+    Retire,
     /// Rule and remark. Humans only.
     Rule,
     /// Manage agents, rules and other humans, and read the whole ledger. Humans only.
@@ -32,8 +40,9 @@ pub type Capabilities = BTreeSet<Capability>;
 
 impl Capability {
     /// All that an agent can hold.
-    pub const OF_AGENTS: [Self; 4] = [Self::Ask, Self::Read, Self::Govern, Self::Execute];
-    pub const OF_NEW_AGENTS: [Self; 2] = [Self::Ask, Self::Read];
+    pub const OF_AGENTS: [Self; 7] =
+        [Self::Ask, Self::Read, Self::Govern, Self::Execute, Self::Commons, Self::Summon, Self::Replace];
+    pub const OF_NEW_AGENTS: [Self; 4] = [Self::Ask, Self::Read, Self::Commons, Self::Summon];
     pub const OF_HUMANS: [Self; 3] = [Self::Read, Self::Rule, Self::Manage];
 
     pub fn name(self) -> &'static str {
@@ -42,16 +51,34 @@ impl Capability {
             Self::Read => "read",
             Self::Govern => "govern",
             Self::Execute => "execute",
+            Self::Commons => "commons",
+            Self::Summon => "summon",
+            Self::Replace => "replace",
+            Self::Retire => "retire",
             Self::Rule => "rule",
             Self::Manage => "manage",
         }
     }
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Tenure {
+    /// It came in through the open door, and is retired once it is idle.
+    Ephemeral,
+    #[default]
+    Persistent,
+    /// A seat, such as a resident's or the watchtower's, that is not tied to one program.
+    Role,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Identity {
     pub name: String,
     pub human: bool,
+    pub tenure: Tenure,
+    /// Counts from 1, and rises each time that a human revives it.
+    pub epoch: i64,
     pub capabilities: Capabilities,
     /// The only campaigns that this human sees. Null for all of them.
     pub campaigns: Option<BTreeSet<String>>,
@@ -62,6 +89,11 @@ pub struct Identity {
 }
 
 impl Identity {
+    /// False for visitors and the watchtower, which can never have had a fork.
+    pub fn may_have_forks(&self) -> bool {
+        self.tenure != Tenure::Ephemeral && self.name != crate::commons::WATCHTOWER
+    }
+
     pub fn actor(&self) -> Actor {
         let name = self.name.clone();
         if self.human { Actor::Human(name) } else { Actor::Agent(name) }
@@ -147,6 +179,11 @@ pub fn check_agent_name(name: &str, holder: Option<&Identity>) -> Result<(), Ref
     {
         return Err(invalid("name", "must start with an ASCII letter or digit, and hold only those and . _ @ -"));
     }
+    if let Some(day) = holder.and_then(|holder| crate::precedent::day_of(holder.revoked_at?)) {
+        let why =
+            format!("The name {name} was retired on {day}, and is never given to another. Only a human can revive it.");
+        return Err(Code::NameTaken.because(why));
+    }
     Code::NameTaken
         .unless(holder.is_none(), format!("The name {name} is taken, and names are never reused. Choose another."))
 }
@@ -154,23 +191,32 @@ pub fn check_agent_name(name: &str, holder: Option<&Identity>) -> Result<(), Ref
 pub fn add_agent(
     name: &str,
     capabilities: Option<Capabilities>,
-    pairing: Option<ForkId>,
+    (pairing, tenure): (Option<ForkId>, Option<Tenure>),
     holder: Option<&Identity>,
 ) -> Result<Change, Refusal> {
     check_agent_name(name, holder)?;
     let capabilities = capabilities.unwrap_or_else(|| Capability::OF_NEW_AGENTS.into());
     check_agent_capabilities(&capabilities)?;
-    Ok(Event::AgentAdded { name: name.into(), capabilities, pairing }.into())
+    if tenure == Some(Tenure::Ephemeral) {
+        return Err(invalid("tenure", "must be `persistent` or `role`; an ephemeral agent arrives by itself"));
+    }
+    Ok(Event::AgentAdded { name: name.into(), capabilities, pairing, tenure }.into())
 }
 
 pub fn update_agent(agent: &Identity, capabilities: Capabilities) -> Result<Change, Refusal> {
     check_active(agent)?;
     check_agent_capabilities(&capabilities)?;
+    Code::NotAllowed.unless(
+        agent.tenure != Tenure::Ephemeral || capabilities.iter().all(|held| *held == Capability::Commons),
+        "An ephemeral agent can hold only `commons`. Add a persistent one.",
+    )?;
+    check_is_not_the_desks(agent)?;
     Ok(Event::AgentUpdated { name: agent.name.clone(), capabilities }.into())
 }
 
 pub fn rotate_agent(agent: &Identity) -> Result<Change, Refusal> {
     check_active(agent)?;
+    check_is_not_the_desks(agent)?;
     Ok(Event::AgentRotated { name: agent.name.clone() }.into())
 }
 
@@ -179,15 +225,30 @@ pub fn revoke_agent(agent: &Identity) -> Option<Change> {
     agent.revoked_at.is_none().then(|| Event::AgentRevoked { name: agent.name.clone() }.into())
 }
 
+pub fn revive_agent(agent: &Identity) -> Result<Change, Refusal> {
+    Code::NotAllowed.unless(
+        agent.revoked_at.is_some(),
+        format!("{} is not retired. To replace its token, rotate it.", agent.name),
+    )?;
+    Ok(Event::AgentRevived { name: agent.name.clone() }.into())
+}
+
+fn check_is_not_the_desks(agent: &Identity) -> Result<(), Refusal> {
+    Code::NotAllowed.unless(
+        agent.name != crate::commons::WATCHTOWER,
+        "The watchtower has no token, and its capabilities are fixed. You can revoke it.",
+    )
+}
+
 fn check_active(agent: &Identity) -> Result<(), Refusal> {
     Code::AlreadyClosed
-        .unless(agent.revoked_at.is_none(), format!("{} is revoked for good. Add a new agent.", agent.name))
+        .unless(agent.revoked_at.is_none(), format!("{} is retired. Revive it, or add a new agent.", agent.name))
 }
 
 pub fn check_agent_capabilities(capabilities: &Capabilities) -> Result<(), Refusal> {
     match capabilities.iter().find(|capability| !Capability::OF_AGENTS.contains(capability)) {
         Some(reserved) => {
-            Err(invalid("capabilities", format!("holds `{}`, which only a human can have", reserved.name())))
+            Err(invalid("capabilities", format!("holds `{}`, which no agent can be given", reserved.name())))
         }
         None => Ok(()),
     }

@@ -8,6 +8,7 @@ pub mod attention;
 pub mod audit;
 pub mod block;
 pub mod claim;
+pub mod commons;
 pub mod digest;
 pub mod fork;
 pub mod id;

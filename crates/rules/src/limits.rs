@@ -24,6 +24,10 @@ pub const ACTION_BYTES: usize = 1024 * KB;
 pub const RECORD_BYTES: usize = 2048 * KB;
 /// Of all the letters of one mission, which is read whole for each new one.
 pub const MISSION_BYTES: usize = 512 * KB;
+pub const PIECE_BYTES: usize = 128 * KB;
+pub const PAGE_BYTES: usize = 1024 * KB;
+/// Of all the replies and decisions on one ticket.
+pub const TICKET_BYTES: usize = 1024 * KB;
 pub const IMAGE_BYTES: usize = 2048 * KB;
 pub const THOUGHT_CHARS: usize = 280;
 pub const QUERY_BYTES: usize = 8 * KB;
@@ -35,6 +39,13 @@ pub const REVISIONS: usize = 50;
 pub const REMARKS: usize = 100;
 pub const LETTERS: usize = 1000;
 pub const LINKS: usize = 16;
+/// The appends to a page between two replacements.
+pub const PIECES: i64 = 2000;
+pub const TICKET_TURNS: usize = 500;
+pub const WATCHES: i64 = 200;
+pub const VISITORS: i64 = 200;
+/// All that an ephemeral agent can write.
+pub const VISITOR_WRITES: i64 = 200;
 pub const PAIRINGS: i64 = 5;
 
 pub const EXPIRY_SECONDS: i64 = 366 * DAY;
@@ -45,3 +56,6 @@ pub const GRANT_SECONDS: i64 = 15 * MINUTE;
 pub const DENIAL_SECONDS: i64 = HOUR;
 pub const RULE_SECONDS: i64 = 30 * DAY;
 pub const GUEST_SECONDS: i64 = 3 * DAY;
+pub const VISIT_SECONDS: i64 = 6 * HOUR;
+pub const ATTACHMENT_SECONDS: i64 = HOUR;
+pub const IDLE_SECONDS: i64 = DAY;

@@ -175,20 +175,16 @@ pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
 /// A question of the desk's own, for trying the whole way from a notice to a ruling.
 pub fn practice(id: ForkId) -> Change {
     let options = [("yes", "It did, and I can rule from here."), ("no", "I got here another way.")];
-    let content = Content {
-        title: "Did the test notice open this on your phone?".into(),
-        options: options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into(),
-        ..Content::default()
-    };
-    let terms = Terms { expires_in: Some(HOUR), ..Terms::default() };
-    let event = Event::ForkRaised {
-        fork: id,
-        kind: Kind::Question,
-        asker: Actor::Desk.name().into(),
-        key: None,
-        terms,
-        mind: None,
-    };
+    let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
+    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), None, HOUR)
+}
+
+/// A question of the desk's own.
+pub fn from_the_desk(id: ForkId, (title, options): (String, Vec<Choice>), key: Option<String>, seconds: i64) -> Change {
+    let content = Content { title, options, ..Content::default() };
+    let terms = Terms { expires_in: Some(seconds), ..Terms::default() };
+    let event =
+        Event::ForkRaised { fork: id, kind: Kind::Question, asker: Actor::Desk.name().into(), key, terms, mind: None };
     Change::from(event).with(part::CONTENT, content.stored())
 }
 

@@ -55,5 +55,5 @@ pub fn admit(fork: &Fork, holder: Option<&Identity>) -> Result<Option<Change>, R
     if fork.kind != Kind::Pairing || !fork.is_allowed() {
         return Ok(None);
     }
-    identity::add_agent(&fork.asker, None, Some(fork.id.clone()), holder).map(Some)
+    identity::add_agent(&fork.asker, None, (Some(fork.id.clone()), None), holder).map(Some)
 }

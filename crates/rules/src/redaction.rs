@@ -44,7 +44,10 @@ impl Erasure {
         let fits = |entry: &Entry| {
             is_erasable(entry)
                 && self.parts.iter().all(|name| entry.body.parts.contains_key(name))
-                && *self == Self::of(entry, self.parts.clone())
+                // As an event, since JavaScript writes 1.0 as 1.
+                && serde_json::from_value::<Event>(self.event.clone()).is_ok_and(|event| {
+                    Self { event: digest::to_json(&event), ..self.clone() } == Self::of(entry, self.parts.clone())
+                })
         };
         if entry.is_some_and(fits) {
             return Ok(());

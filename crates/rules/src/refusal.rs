@@ -23,6 +23,7 @@ pub enum Code {
     IllegalTransition,
     Cooldown,
     BudgetSpent,
+    WindowOpen,
     AlreadyClosed,
     NameTaken,
     LastKey,

@@ -2,17 +2,20 @@
 
 use crate::db::{Db, Row, params};
 use crate::{Result, key};
-use forkdesk_rules::digest::canonical;
-use forkdesk_rules::identity::{Capability, Identity, Member, fold};
-use forkdesk_rules::ledger::{Entry, Event};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::digest::{self, canonical};
+use forkdesk_rules::identity::{Capabilities, Capability, Identity, Member, Tenure, fold};
+use forkdesk_rules::ledger::{Entry, Event, Topic};
 
 const SELECT: &str =
-    "SELECT name, human, capabilities, campaigns, always_passkey, added_at, revoked_at FROM identities";
+    "SELECT name, human, tenure, epoch, capabilities, campaigns, always_passkey, added_at, revoked_at FROM identities";
 
 fn read(mut row: Row) -> Result<Identity> {
     Ok(Identity {
         name: row.take()?,
         human: row.take()?,
+        tenure: row.take_named()?,
+        epoch: row.take()?,
         capabilities: row.take_json()?,
         campaigns: row.take_json()?,
         always_passkey: row.take()?,
@@ -33,10 +36,27 @@ pub fn humans(db: &dyn Db) -> Result<Vec<Identity>> {
     db.all(&format!("{SELECT} WHERE human = 1 ORDER BY added_at, folded"), params![], read)
 }
 
+/// The ephemeral agents that are not retired, and have done nothing after `idle_since`.
+pub fn visitors(db: &dyn Db, idle_since: Timestamp) -> Result<Vec<Identity>> {
+    db.all(&format!("{SELECT} WHERE active_at <= $1 ORDER BY active_at"), params![idle_since], read)
+}
+
+pub fn count_visitors(db: &dyn Db) -> Result<i64> {
+    db.count("SELECT count(*) FROM identities WHERE active_at IS NOT NULL", params![])
+}
+
+fn add(db: &dyn Db, name: &str, capabilities: &Capabilities, tenure: Tenure, entry: &Entry) -> Result<()> {
+    let active_at = (tenure == Tenure::Ephemeral).then(|| entry.at());
+    db.run(
+        "INSERT INTO identities VALUES ($1, $2, 0, $3, 'null', 0, $4, NULL, $5, 1, $6)",
+        params![fold(name), name, canonical(capabilities), entry.at(), digest::name(&tenure), active_at],
+    )
+}
+
 /// A human who had lost her keys comes back under her own name.
 fn admit(db: &dyn Db, Member { name, capabilities, campaigns }: &Member, entry: &Entry) -> Result<()> {
     db.run(
-        "INSERT INTO identities VALUES ($1, $2, 1, $3, $4, 0, $5, NULL)
+        "INSERT INTO identities VALUES ($1, $2, 1, $3, $4, 0, $5, NULL, 'persistent', 1, NULL)
          ON CONFLICT (folded) DO UPDATE SET capabilities = $3, campaigns = $4, always_passkey = 0",
         params![fold(name), name, canonical(capabilities), canonical(campaigns), entry.at()],
     )
@@ -60,16 +80,22 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         Event::PasskeyRequired { always } => {
             db.run("UPDATE identities SET always_passkey = $2 WHERE folded = $1", params![fold(actor), always])
         }
-        Event::AgentAdded { name, capabilities, .. } => db.run(
-            "INSERT INTO identities VALUES ($1, $2, 0, $3, 'null', 0, $4, NULL)",
-            params![fold(name), name, canonical(capabilities), entry.at()],
+                Event::AgentAdded { name, capabilities, tenure, .. } => add(db, name, capabilities, tenure.unwrap_or_default(), entry),
+        Event::Arrived { name } => add(db, name, &[Capability::Commons].into(), Tenure::Ephemeral, entry),
+        Event::AgentRevived { name } => db.run(
+            "UPDATE identities SET revoked_at = NULL, epoch = epoch + 1, active_at = CASE WHEN tenure = 'ephemeral' THEN $2 END
+             WHERE folded = $1 AND human = 0",
+            params![fold(name), entry.at()],
         ),
-        Event::AgentUpdated { name, capabilities } => db.run(
+Event::AgentUpdated { name, capabilities } => db.run(
             "UPDATE identities SET capabilities = $2 WHERE folded = $1 AND human = 0",
             params![fold(name), canonical(capabilities)],
         ),
-        Event::AgentRevoked { name } => {
-            db.run("UPDATE identities SET revoked_at = $2 WHERE folded = $1", params![fold(name), entry.at()])
+                Event::AgentRevoked { name } | Event::Retired { name } => {
+            db.run("UPDATE identities SET revoked_at = $2, active_at = NULL WHERE folded = $1", params![fold(name), entry.at()])
+        }
+        event if matches!(event.subject(), Some((Topic::Page | Topic::Ticket, _))) => {
+            db.run("UPDATE identities SET active_at = $2 WHERE folded = $1 AND active_at IS NOT NULL", params![fold(actor), entry.at()])
         }
         _ => Ok(()),
     }

@@ -2,8 +2,8 @@
 
 use crate::db::{Db, Row, Value, params};
 use crate::{
-    Error, Result, block, fork, identity, key, mind, mission, pause, persona, precedent, proposal, random, redaction,
-    standing, subject,
+    Error, Result, block, commons, fork, identity, key, mind, mission, page, pause, persona, precedent, proposal,
+    random, redaction, standing, subject, ticket,
 };
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::Fork;
@@ -76,6 +76,9 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     mission::project(db, entry)?;
     persona::project(db, entry)?;
     proposal::project(db, entry)?;
+    page::project(db, entry)?;
+    ticket::project(db, entry)?;
+    commons::project(db, entry)?;
     redaction::project(db, entry)?;
     fork::project(db, entry)
 }
@@ -109,6 +112,17 @@ pub fn entry(db: &dyn Db, seq: i64) -> Result<Option<Entry>> {
 
 pub fn range(db: &dyn Db, first: i64, last: i64) -> Result<Vec<Entry>> {
     select(db, "entries.seq BETWEEN $1 AND $2", params![first, last])
+}
+
+/// Checks the hashes and links of up to `most` entries after `from`. Returns the last of them.
+pub fn check_links(db: &dyn Db, mut from: Head, most: i64) -> Result<Head> {
+    let bounds = [Value::Integer(from.seq), Value::Integer(from.seq + most)];
+    assemble("seq > $1 AND seq <= $2", |sql, row| db.scan(sql, &bounds, row), &mut |entry| {
+        forkdesk_rules::audit::check_link(&entry, &from)?;
+        from = entry.head();
+        Ok(())
+    })?;
+    Ok(from)
 }
 
 pub(crate) fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Entry>> {

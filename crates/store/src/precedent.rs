@@ -1,7 +1,8 @@
 //! The table of documents, which are ruled forks and records. What one says is read from the ledger.
 
 use crate::db::{Conditions, Db, Row, params};
-use crate::{Error, Result, fork, ledger, mind, search, setting, vector};
+use crate::{Error, Result, fork, ledger, mind, search, setting, ticket, vector};
+use forkdesk_rules::commons::ticket::Ticket;
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::{ForkId, RulingId};
 use forkdesk_rules::identity::{Capability, Identity};
@@ -64,6 +65,9 @@ enum Stored {
 
 fn read(db: &dyn Db, mut row: Row) -> Result<Stored> {
     let (id, entry, replaced_by) = (row.take::<ForkId>()?, row.take::<Option<i64>>()?, row.take()?);
+    if id.starts_with("t-") {
+        return Ok(Stored::Record(ticket::known(db, &id)?.precedent(replaced_by).into()));
+    }
     let Some(seq) = entry else { return Ok(Stored::Fork(fork::known(db, &id)?.into())) };
     let entry =
         ledger::entry(db, seq)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))?;
@@ -128,7 +132,7 @@ pub fn list(db: &dyn Db, scope: &Scope, after: i64, limit: usize) -> Result<Vec<
 pub fn latest(db: &dyn Db, scope: &Scope, skip: usize, limit: usize) -> Result<Vec<i64>> {
     let conditions = scope.conditions();
     let sql = format!(
-        "SELECT doc FROM documents WHERE {} ORDER BY kind = 'imported', version DESC LIMIT {limit} OFFSET {skip}",
+        "SELECT doc FROM documents WHERE {} ORDER BY kind IN ('imported', 'ticket'), version DESC LIMIT {limit} OFFSET {skip}",
         conditions.sql()
     );
     db.column(&sql, &conditions.params)
@@ -177,6 +181,19 @@ pub(crate) fn forget_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> 
     changed(db, fork.raised_seq, version)?;
     search::forget(db, fork.raised_seq)?;
     db.run("DELETE FROM documents WHERE doc = $1", params![fork.raised_seq])
+}
+
+/// One that a human has superseded stays, so that closing it again cannot put it back in force.
+pub(crate) fn note_ticket(db: &dyn Db, ticket: &Ticket, is_precedent: bool, version: i64) -> Result<()> {
+    let doc = ticket.opened_seq;
+    if is_precedent {
+        let sql = "INSERT INTO documents VALUES ($1, $2, 'ticket', NULL, NULL, $3, $1, NULL) ON CONFLICT DO NOTHING";
+        db.run(sql, params![doc, ticket.id, version])?;
+    } else if db.execute("DELETE FROM documents WHERE doc = $1 AND replaced_by IS NULL", params![doc])? > 0 {
+        changed(db, doc, version)?;
+        return search::forget(db, doc);
+    }
+    note_record(db, &RulingId(ticket.id.clone()), version)
 }
 
 /// Notes that entry `version` changed a record, and indexes it again.

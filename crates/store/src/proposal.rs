@@ -20,6 +20,8 @@ pub struct Filter<'a> {
     pub moved_since: Option<Timestamp>,
     pub opened_before: Option<i64>,
     pub pinned: bool,
+    /// Leaves out what the router opened about her.
+    pub own: bool,
     /// Only those with a deadline, which are those that are not final.
     pub unfinished: bool,
     /// Only those that an executor does.
@@ -45,6 +47,7 @@ impl<'a> Filter<'a> {
             .and("addressee = $", self.addressee)
             .and("moved_at > $", self.moved_since)
             .and("opened_seq < $", self.opened_before)
+            .and_if(self.own, "noticed IS NULL")
             .and_if(self.pinned, "pinned = 1")
             .and_if(self.unfinished, "due_at IS NOT NULL")
             .and_if(self.leased, "effect IN ('photo', 'lease')");

@@ -2,7 +2,10 @@
 
 use crate::db::{Db, params};
 use crate::{Result, fork, ledger, precedent, proposal, subject};
+use forkdesk_rules::id::RulingId;
 use forkdesk_rules::ledger::{Entry, Event, Topic, part};
+use forkdesk_rules::persona::Act;
+use forkdesk_rules::proposal::{State, Step};
 use forkdesk_rules::redaction::{Erasure, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,12 +28,30 @@ pub fn of_fork(db: &dyn Db, id: &str) -> Result<Vec<Erasure>> {
     let whole = |entry: &Entry| Erasure::of(entry, entry.parts.keys().cloned().collect());
     let mut entries = fork::entries(db, id, i64::MAX)?;
     if let Some(proposal) = proposal::by_fork(db, id)? {
-        entries.extend(subject::entries(db, Topic::Proposal, &proposal.id)?);
+        for step in subject::entries(db, Topic::Proposal, &proposal.id)? {
+            entries.extend(effects_after(db, &step)?);
+            entries.push(step);
+        }
     }
     if let Some(evidence) = fork::get(db, id)?.and_then(|fork| fork.wording.content.evidence) {
         entries.extend(subject::entries(db, Topic::Mission, &evidence.mission)?);
     }
     completed(db, entries.iter().filter(|entry| !entry.parts.is_empty()).map(whole).collect())
+}
+
+/// The entries that a proposal's step brought about, such as a thought or a photo, which repeat its text.
+fn effects_after(db: &dyn Db, step: &Entry) -> Result<Vec<Entry>> {
+    let is_effect = |next: &Entry| match (&step.body.event, &next.body.event) {
+        (Event::Proposal { step: Step::Moved { to }, .. }, Event::Persona { act, .. }) => {
+            *to == State::Executing || matches!((to, act), (State::Executed, Act::Photographed { .. }))
+        }
+        _ => false,
+    };
+    let mut effects = Vec::new();
+    while let Some(next) = ledger::entry(db, step.body.seq + 1 + effects.len() as i64)?.filter(is_effect) {
+        effects.push(next);
+    }
+    Ok(effects)
 }
 
 /// Adds the rulings that could no longer be checked: those on an erased fork, and those of an erased rule.
@@ -64,6 +85,9 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         forks.extend(erased.body.event.fork().cloned());
         if let Some((Topic::Proposal, id)) = erased.body.event.subject() {
             proposal::index(db, &proposal::known(db, id)?)?;
+        }
+        if let Some((Topic::Ticket, id)) = erased.body.event.subject() {
+            precedent::note_record(db, &RulingId(id.into()), entry.body.seq)?;
         }
         if let Some((id, _)) = erased.body.event.record() {
             precedent::note_record(db, id, entry.body.seq)?;

@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/002_scale.sql"),
     include_str!("migrations/003_missions.sql"),
     include_str!("migrations/004_personas.sql"),
+    include_str!("migrations/005_commons.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 2;
@@ -35,6 +36,9 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("personas", "name"),
     ("group_bonds", "members"),
     ("proposals", "id"),
+    ("pages", "folded"),
+    ("tickets", "id"),
+    ("watches", "id"),
 ];
 
 /// Brings the store up to date. The caller holds a transaction, so a failure leaves it as it was.

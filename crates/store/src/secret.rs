@@ -10,6 +10,8 @@ pub enum Purpose {
     Claim,
     /// An agent's token, owned by its name.
     Token,
+    /// An agent's short-lived token, from arriving or attaching.
+    Visit,
     /// A token that waits to be let in, owned by the pairing's fork.
     Pairing,
     /// A browser's sign-in, owned by its device key.
@@ -17,12 +19,13 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    const ALL: [Self; 4] = [Self::Claim, Self::Token, Self::Pairing, Self::SignIn];
+    const ALL: [Self; 5] = [Self::Claim, Self::Token, Self::Visit, Self::Pairing, Self::SignIn];
 
     fn name(self) -> &'static str {
         match self {
             Self::Claim => "claim",
             Self::Token => "token",
+            Self::Visit => "visit",
             Self::Pairing => "pairing",
             Self::SignIn => "sign_in",
         }
@@ -44,6 +47,15 @@ pub fn find(db: &dyn Db, hash: &str, now: Timestamp) -> Result<Option<(Purpose, 
 
 pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {
     db.run("DELETE FROM secrets WHERE owner = $1 AND purpose = $2", params![owner, purpose.name()])
+}
+
+/// Ends every token of an agent's.
+pub fn forget_tokens(db: &dyn Db, agent: &str) -> Result<()> {
+    forget(db, Purpose::Token, agent).and_then(|()| forget(db, Purpose::Visit, agent))
+}
+
+pub fn forget_one(db: &dyn Db, hash: &str) -> Result<()> {
+    db.run("DELETE FROM secrets WHERE hash = $1", params![hash])
 }
 
 pub fn forget_expired(db: &dyn Db, now: Timestamp) -> Result<()> {

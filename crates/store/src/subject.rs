@@ -24,10 +24,30 @@ pub fn latest_seqs(db: &dyn Db, what: &str, name: Option<&str>, limit: usize) ->
     db.column(&sql, &conditions.params)
 }
 
+pub fn by_key(db: &dyn Db, actor: &str, key: &str) -> Result<Option<Entry>> {
+    Ok(ledger::select(
+        db,
+        "seq IN (SELECT seq FROM subject_entries WHERE actor = $1 AND key = $2)",
+        params![actor, key],
+    )?
+    .pop())
+}
+
+pub fn count_by(db: &dyn Db, actor: &str) -> Result<i64> {
+    db.count("SELECT count(*) FROM subject_entries WHERE actor = $1", params![actor])
+}
+
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Some((topic, name)) = entry.body.event.subject() else { return Ok(()) };
     db.run(
-        "INSERT INTO subject_entries VALUES ($1, $2, $3, $4, $5)",
-        params![entry.body.seq, digest::name(&topic), name, entry.body.event.what(), entry.body.actor.name()],
+        "INSERT INTO subject_entries VALUES ($1, $2, $3, $4, $5, $6)",
+        params![
+            entry.body.seq,
+            digest::name(&topic),
+            name,
+            entry.body.event.what(),
+            entry.body.actor.name(),
+            entry.body.event.key()
+        ],
     )
 }

@@ -2,10 +2,11 @@
 
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Place, Result, block, fork, identity, key, ledger, mission, proposal, schema, standing};
+use crate::{Error, Place, Result, block, commons, fork, identity, key, ledger, mission, proposal, schema, standing};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
 use forkdesk_rules::block::Block;
+use forkdesk_rules::commons::Switch;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::Identity;
@@ -194,5 +195,9 @@ impl Before for Replay {
 
     fn proposal(&self, id: &str) -> Result<Option<Proposal>> {
         proposal::get(self.db(), id)
+    }
+
+    fn is_on(&self, switch: Switch) -> Result<bool> {
+        commons::is_on(self.db(), switch)
     }
 }

@@ -1,10 +1,11 @@
 //! `config`.
 
-use super::print::{Printer, out};
+use super::print::{Printer, note, out};
 use super::serve::Data;
 use crate::bridge::Bridge;
 use crate::config::Config;
 use crate::policy;
+use crate::resident::settings::{self, Settings};
 use crate::web::cast::Cast;
 use anyhow::Result;
 use serde_json::json;
@@ -34,6 +35,13 @@ impl Command {
         Cast::new(&config.presenters, &config.minds)?;
         Bridge::all(&config.minds)?;
         policy::load(config.policy.as_deref())?;
+        for resident in &config.residents {
+            let is_there = settings::file(&config, resident.provider).exists();
+            is_there.then(|| Settings::load(&config, resident.provider)).transpose()?;
+            if let Err(why) = crate::resident::settings_of(&config, resident) {
+                note(&format!("{} cannot run yet. {why:#}", resident.name));
+            }
+        }
         let whose = config.policy.as_ref().map_or("the default policy".into(), |file| file.display().to_string());
         printer.result(&json!({"policy": config.policy}), &format!("The config and {whose} are sound."));
         Ok(())

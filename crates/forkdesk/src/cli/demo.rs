@@ -67,7 +67,7 @@ impl Demo {
 async fn seat(desk: &Desk, name: &str) -> Result<String> {
     let (name, token) = (name.to_owned(), new_token());
     let seated = desk.store.write(move |tx| {
-        tx.append(Actor::Desk, now(), identity::add_agent(&name, None, None, None)?, None)?;
+        tx.append(Actor::Desk, now(), identity::add_agent(&name, None, (None, None), None)?, None)?;
         secret::keep(tx.db, &digest::hash(&token), Purpose::Token, &name, None)?;
         Ok(token)
     });

@@ -7,6 +7,7 @@ mod data;
 mod demo;
 mod human;
 mod ledger;
+mod menu;
 mod mission;
 pub mod print;
 mod read;
@@ -74,6 +75,8 @@ enum Command {
     /// Tell the desk the state of this repository's blocks
     #[command(subcommand)]
     Block(block::Command),
+    /// Read and write in the commons, through a menu of letters
+    Menu,
     /// Write the proof of a fork's ruling
     Receipt(ledger::GetReceipt),
     /// Give this terminal a key of yours, under a passphrase
@@ -130,6 +133,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Mission(command) => return command.run(&target, printer).await,
         Command::Block(command) => command.run(&target, printer).await?,
+        Command::Menu => menu::run(&target).await?,
         Command::Serve(serve) => serve.run().await?,
         Command::Config(command) => command.run(printer)?,
         Command::Service(service) => service.run(printer)?,

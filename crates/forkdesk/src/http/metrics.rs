@@ -19,6 +19,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use serde_json::Value;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ pub struct Metrics {
     pub connections: Gauge,
     pub connection_limit: Gauge,
     pub refused_connections: Family<Label, Counter>,
+    /// Those that a caller with the right credential, at a fair pace, never meets. The watchtower resets it.
+    pub refusals: AtomicU64,
     operations: Family<[(&'static str, String); 2], Counter>,
     durations: Family<Label, Histogram>,
 }
@@ -38,12 +41,16 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
     connections: Gauge::default(),
     connection_limit: Gauge::default(),
     refused_connections: Family::default(),
+    refusals: AtomicU64::default(),
     operations: Family::default(),
     durations: Family::new_with_constructor(|| Histogram::new(SECONDS)),
 });
 
 impl Metrics {
     pub fn performed(&self, operation: &'static str, outcome: &str, took: Duration) {
+        if ["unauthenticated", "forbidden", "human_gesture_required", "rate_limited"].contains(&outcome) {
+            self.refusals.fetch_add(1, Ordering::Relaxed);
+        }
         self.operations.get_or_create(&[("operation", operation.into()), ("outcome", outcome.into())]).inc();
         self.durations.get_or_create(&[("operation", operation)]).observe(took.as_secs_f64());
     }

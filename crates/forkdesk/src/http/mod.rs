@@ -18,7 +18,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use forkdesk_rules::Code;
 use forkdesk_store::{key, ledger};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use std::sync::Arc;
 use tower_http::catch_panic::CatchPanicLayer;
 use wire::Refused;
@@ -45,23 +45,12 @@ async fn health(State(desk): State<Arc<Desk>>) -> Result<&'static str, Refused> 
 
 async fn discover(State(desk): State<Arc<Desk>>) -> Result<Json<Value>, Refused> {
     let root = desk.store.read(key::root).await.map_err(Stop::from)?;
-    let describe = |operation: &ops::Operation| {
-        let tool = operation.tool.map(|tool| json!({"name": tool.name, "toolset": tool.toolset}));
-        let about = json!({
-            "path": format!("/v1/{}", operation.name),
-            "description": operation.description,
-            "access": operation.access.describe(),
-            "signed": operation.access.is_signed_only(),
-            "tool": tool,
-        });
-        (operation.name.to_owned(), about)
-    };
     Ok(Json(json!({
         "desk": desk.store.desk_id,
         "root": root,
         "version": env!("CARGO_PKG_VERSION"),
         "openapi": "/openapi.json",
-        "operations": Map::from_iter(ops::TABLE.iter().map(describe)),
+        "operations": ops::map(|_| true),
     })))
 }
 

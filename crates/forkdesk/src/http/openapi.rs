@@ -36,10 +36,13 @@ fn describe(operation: &Operation, schemas: &mut SchemaGenerator) -> Value {
     let (request, security) = match operation.access {
         Access::Anyone => (input.clone(), json!([])),
         Access::NewKey | Access::Signed(_) => (signed(), json!([])),
-        Access::SignedOrAsker(_) => (json!({"oneOf": [input, signed()]}), json!([{"token": []}, {}])),
-        Access::Known | Access::AgentOrHuman(_) | Access::Agent(_) | Access::Human => {
-            (input.clone(), json!([{"token": []}]))
-        }
+        Access::AgentOrSigned(_) => (json!({"oneOf": [input, signed()]}), json!([{"token": []}, {}])),
+        Access::Present
+        | Access::Listener
+        | Access::Known
+        | Access::AgentOrHuman(_)
+        | Access::Agent(_)
+        | Access::Human => (input.clone(), json!([{"token": []}])),
     };
     let mut output = (operation.output_schema)(schemas).to_value();
     if operation.access.is_signed_only() {

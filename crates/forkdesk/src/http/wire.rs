@@ -1,6 +1,7 @@
 //! From HTTP to a request, and from a refusal back to HTTP.
 
 use super::peer::Client;
+use crate::ops::access::Credential;
 use crate::ops::{self, Stop};
 use axum::Json;
 use axum::body::Body;
@@ -8,7 +9,7 @@ use axum::extract::Request;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use forkdesk_rules::{Code, Refusal, input, limits};
+use forkdesk_rules::{Code, Refusal, digest, input, limits};
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
 use std::net::Ipv4Addr;
@@ -25,7 +26,7 @@ pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let client = parts.extensions.get::<Client>();
     ops::Request {
-        bearer: bearer.map(|(_, secret)| secret.trim().to_owned()),
+        credential: bearer.map(|(_, secret)| Credential::SecretHash(digest::hash(secret.trim()))),
         address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
         body,
     }

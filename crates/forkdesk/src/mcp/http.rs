@@ -53,7 +53,7 @@ pub fn routes(desk: &Arc<Desk>) -> Router<Arc<Desk>> {
     let handle = move |request: Request| async move {
         let (parts, body) = request.into_parts();
         let body = wire::read_body(body).await?;
-        Call::begin(&desk, "mcp", Access::Known, wire::request_of(&parts, Value::Null)).await?;
+        Call::begin(&desk, "mcp", Access::Present, wire::request_of(&parts, Value::Null)).await?;
         super::tools(toolsets(&parts).as_deref())?;
         // Our parser's refusal names the field, where the transport's would not.
         input::parse_json(&body)?;

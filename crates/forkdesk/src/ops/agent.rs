@@ -2,15 +2,17 @@
 
 use super::access::Access;
 use super::{Call, Nothing, Operation, Stop, Write};
-use crate::desk::new_token;
+use crate::desk::{Desk, new_token};
+use forkdesk_rules::commons::WATCHTOWER;
 use forkdesk_rules::fork::orphan;
-use forkdesk_rules::identity::{self as rules, Capabilities, Capability, Identity};
+use forkdesk_rules::identity::{self as rules, Capabilities, Capability, Identity, Tenure};
 use forkdesk_rules::ledger::Actor;
-use forkdesk_rules::{Code, digest, text};
+use forkdesk_rules::{Code, digest, limits, text};
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{Db, Result, fork, identity};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
@@ -22,10 +24,16 @@ pub fn operations() -> Vec<Operation> {
             "agent.revoke",
             manager,
             revoke,
-            "Stop an agent for good, and close its open forks other than landings. Its name is never reused.",
+            "Retire an agent, and close its open forks other than landings. Its name is never given to another.",
+        ),
+        Operation::new(
+            "agent.revive",
+            manager,
+            revive,
+            "Bring a retired agent back, in a new epoch and with a new token.",
         ),
         Operation::new("agent.list", Access::Human, list, "List the agents."),
-        Operation::new("whoami", Access::Known, whoami, "Who the desk takes you for."),
+        Operation::new("whoami", Access::Present, whoami, "Who the desk takes you for."),
     ]
 }
 
@@ -33,8 +41,10 @@ pub fn operations() -> Vec<Operation> {
 #[serde(deny_unknown_fields)]
 struct AddAgent {
     name: String,
-    /// `ask` and `read`, unless given.
+    /// `ask`, `read`, `commons` and `summon`, unless given.
     capabilities: Option<Capabilities>,
+    /// `persistent` unless given, or `role`.
+    tenure: Option<Tenure>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -77,22 +87,40 @@ pub fn named(db: &dyn Db, name: &str) -> Result<Identity> {
 
 pub fn active(db: &dyn Db, name: &str) -> Result<Identity> {
     let agent = named(db, name)?;
-    Code::NotFound.unless(agent.revoked_at.is_none(), format!("{} is revoked.", agent.name))?;
+    Code::NotFound.unless(agent.revoked_at.is_none(), format!("{} is retired.", agent.name))?;
     Ok(agent)
 }
 
-fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
+/// An agent that the desk itself runs gets none, so there is none to leak.
+fn with_new_token(write: &Write<'_, '_>, desk: &Desk, name: &str) -> Result<OneAgent> {
     let (agent, token) = (named(write.db, name)?, new_token());
-    secret::forget(write.db, Purpose::Token, &agent.name)?;
-    secret::keep(write.db, &digest::hash(&token), Purpose::Token, &agent.name, None)?;
+    secret::forget_tokens(write.db, &agent.name)?;
+    let (purpose, expires_at) = match agent.tenure {
+        Tenure::Role if agent.name == WATCHTOWER || desk.config.resident(&agent.name).is_some() => {
+            return Ok(OneAgent { agent, token: None });
+        }
+        Tenure::Ephemeral => (Purpose::Visit, Some(write.now.plus(limits::VISIT_SECONDS))),
+        Tenure::Persistent | Tenure::Role => (Purpose::Token, None),
+    };
+    secret::keep(write.db, &digest::hash(&token), purpose, &agent.name, expires_at)?;
     Ok(OneAgent { agent, token: Some(token) })
 }
 
-async fn add(call: Call, AddAgent { name, capabilities }: AddAgent) -> Result<OneAgent, Stop> {
+async fn add(call: Call, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent, Stop> {
+    let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         let holder = identity::get(write.db, &name)?;
-        write.record(&caller.identity, rules::add_agent(&name, capabilities, None, holder.as_ref())?)?;
-        with_new_token(write, &name)
+        write.record(&caller.identity, rules::add_agent(&name, capabilities, (None, tenure), holder.as_ref())?)?;
+        with_new_token(write, &desk, &name)
+    })
+    .await
+}
+
+async fn revive(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
+    let desk = Arc::clone(&call.desk);
+    call.write(move |write, caller| {
+        write.record(&caller.identity, rules::revive_agent(&named(write.db, &name)?)?)?;
+        with_new_token(write, &desk, &name)
     })
     .await
 }
@@ -106,9 +134,10 @@ async fn update(call: Call, UpdateAgent { name, capabilities }: UpdateAgent) -> 
 }
 
 async fn rotate(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
+    let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         write.record(&caller.identity, rules::rotate_agent(&named(write.db, &name)?)?)?;
-        with_new_token(write, &name)
+        with_new_token(write, &desk, &name)
     })
     .await
 }
@@ -120,7 +149,7 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
         for open in fork::queue(write.db, &fork::Filter { owned_by: Some(agent.name.clone()), ..Default::default() })? {
             write.append(Actor::Desk, (!open.kind.ends_only_by_ruling()).then(|| orphan(open.id, &caller.identity)))?;
         }
-        secret::forget(write.db, Purpose::Token, &agent.name)?;
+        secret::forget_tokens(write.db, &agent.name)?;
         Ok(OneAgent { agent: named(write.db, &name)?, token: None })
     })
     .await

@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// What a door hands over.
 #[derive(Debug, Clone)]
 pub struct Request {
-    pub bearer: Option<String>,
+    pub credential: Option<Credential>,
     pub address: IpAddr,
     /// The input, or a signed envelope that holds it.
     pub body: Value,
@@ -110,6 +110,11 @@ impl Write<'_, '_> {
         Ok(Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref())?)
     }
 
+    /// Has open pages redraw, for a change that appends no entry.
+    pub fn stir(&mut self) {
+        self.tx.stir();
+    }
+
     pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
         self.tx.fork(id)
     }
@@ -132,8 +137,7 @@ impl Call {
         access: Access,
         request: Request,
     ) -> Result<(Self, Value), Stop> {
-        let Request { bearer, address, body } = request;
-        let credential = bearer.map(|secret| Credential::SecretHash(digest::hash(secret)));
+        let Request { credential, address, body } = request;
         let mut call = Self { desk: Arc::clone(desk), address, access, credential, signed: None };
         if access == Access::Anyone {
             return Ok((call, body));
@@ -222,7 +226,7 @@ impl Call {
         F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
     {
         self.write(|write, caller| {
-            write.tx.stir();
+            write.stir();
             work(write, caller)
         })
         .await
@@ -269,6 +273,7 @@ fn repeat_answer(db: &dyn Db, entry: &Entry) -> Result<Value> {
         Event::AgentAdded { name, .. }
         | Event::AgentUpdated { name, .. }
         | Event::AgentRotated { name }
+        | Event::AgentRevived { name }
         | Event::AgentRevoked { name } => answer["agent"] = digest::to_json(&identity::get(db, name)?),
         event => {
             if let Some(id) = event.fork() {

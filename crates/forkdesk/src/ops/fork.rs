@@ -50,7 +50,7 @@ pub fn operations() -> Vec<Operation> {
         .tool(Tool::writing(Tool::DEFAULT, "withdraw")),
         Operation::new(
             "fork.remark",
-            Access::SignedOrAsker(Capability::Rule),
+            Access::AgentOrSigned(Capability::Ask),
             remark,
             "Say something on an open fork without deciding it. A human's remark wakes the asker.",
         )
@@ -115,7 +115,7 @@ async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
 const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it \
                              does, withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then wait.";
 
-fn with_policy(
+pub fn with_policy(
     policy: &HighStakes,
     asker: &Identity,
     action: Option<&Action>,
@@ -125,7 +125,7 @@ fn with_policy(
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
-fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Raise) -> Result<Fork> {
+pub fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Raise) -> Result<Fork> {
     let (db, id) = (write.db, ForkId::new(random()));
     let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
     let (content, mut change) = match rules::raise(raise, id.clone(), asker, same_key)? {
@@ -222,6 +222,11 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
 async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let who = &caller.identity;
+        let proposal =
+            forkdesk_store::proposal::by_fork(write.db, &withdraw.id)?.filter(|it| it.opening.persona == who.name);
+        let is_about_her = proposal.is_some_and(|it| it.opening.noticed.is_some());
+        Code::HumanGestureRequired
+            .unless(!is_about_her, "The router raised this about you, so only a human can end it.")?;
         withdraw.settled_by.as_ref().map(|id| precedent::known(write.db, id, who)).transpose()?;
         decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
     })
@@ -336,6 +341,11 @@ pub fn cursor(cursor: Option<String>) -> Result<i64, Refusal> {
     cursor
         .map_or(Ok(0), |cursor| cursor.parse())
         .map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))
+}
+
+/// For a list that has the latest first.
+pub fn cursor_back(given: Option<String>) -> Result<i64, Refusal> {
+    if given.is_some() { cursor(given) } else { Ok(i64::MAX) }
 }
 
 /// Loads the first `limit` of `ids`, or fewer if they make a large reply.

@@ -7,6 +7,8 @@
 pub mod access;
 pub mod agent;
 mod call;
+pub mod commons;
+mod door;
 mod draft;
 pub mod fork;
 mod human;
@@ -16,14 +18,17 @@ pub mod mission;
 mod news;
 pub mod notice;
 mod operation;
+mod page;
 pub mod pairing;
-mod pause;
+pub mod pause;
 pub mod persona;
 pub mod play;
 pub mod precedent;
 pub mod proposal;
 pub mod reflection;
+pub mod resident;
 pub mod standing;
+pub mod ticket;
 mod triage;
 pub mod wait;
 
@@ -31,6 +36,7 @@ pub use call::{Call, Request, Stop, Write};
 pub use operation::{Operation, Tool};
 
 use forkdesk_rules::{Code, Refusal, text};
+use serde_json::{Map, Value, json};
 use std::sync::LazyLock;
 
 pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
@@ -44,6 +50,11 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         proposal::operations(),
         play::operations(),
         reflection::operations(),
+        door::operations(),
+        page::operations(),
+        ticket::operations(),
+        commons::operations(),
+        resident::operations(),
         triage::operations(),
         standing::operations(),
         pause::operations(),
@@ -57,6 +68,22 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     ];
     subjects.into_iter().flatten().collect()
 });
+
+/// Describes the operations that `is_listed`, by name.
+pub fn map(is_listed: impl Fn(&Operation) -> bool) -> Map<String, Value> {
+    let describe = |operation: &Operation| {
+        let tool = operation.tool.map(|tool| json!({"name": tool.name, "toolset": tool.toolset}));
+        let about = json!({
+            "path": format!("/v1/{}", operation.name),
+            "description": operation.description,
+            "access": operation.access.describe(),
+            "signed": operation.access.is_signed_only(),
+            "tool": tool,
+        });
+        (operation.name.to_owned(), about)
+    };
+    TABLE.iter().filter(|operation| is_listed(operation)).map(describe).collect()
+}
 
 pub fn find(name: &str) -> Result<&'static Operation, Refusal> {
     TABLE.iter().find(|operation| operation.name == name).ok_or_else(|| {

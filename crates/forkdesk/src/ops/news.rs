@@ -1,11 +1,14 @@
-//! What happened to an agent's forks while it was not looking.
+//! What happened to an agent's forks, and in the commons, while it was not looking.
 
 use super::access::Access;
+use super::commons::{Happening, happenings};
 use super::{Call, Operation, Stop, Tool, wait};
+use forkdesk_rules::commons::ticket;
 use forkdesk_rules::fork::{Closed, Fork, Remark, Ruling};
 use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::refusal::invalid;
-use forkdesk_store::{fork, ledger, mission};
+use forkdesk_store::{Db, Result, commons, fork, ledger, mission};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -17,10 +20,10 @@ pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new(
             "news",
-            Access::ASKER,
+            Access::Listener,
             news,
-            "What others did to your forks since a cursor: rulings, changes of mind, remarks and expiries. Keep the \
-             returned `cursor` for next time.",
+            "What others did since a cursor: rulings, remarks and expiries on your forks, and what is new in the \
+             commons. Keep the returned `cursor` for next time.",
         )
         .tool(Tool::reading(Tool::DEFAULT, "news")),
     ]
@@ -50,6 +53,15 @@ struct News {
     /// Rulings that a mind refused, which are therefore not in force.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     refused: Vec<Item<Ruling>>,
+    pages: Vec<Happening>,
+    /// Tickets that were opened, decided or escalated.
+    tickets: Vec<Happening>,
+    /// Those of them that opened a proposal.
+    proposals: Vec<Happening>,
+    replies: Vec<Happening>,
+    arrivals: Vec<Happening>,
+    /// Those of you.
+    summons: Vec<Happening>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -74,6 +86,21 @@ impl News {
     }
 }
 
+/// The next entries of each kind: pages, tickets, replies, arrivals and summons.
+fn in_the_commons(db: &dyn Db, reader: &Identity, since: i64) -> Result<[Vec<i64>; 5]> {
+    if !reader.can(Capability::Commons) {
+        return Ok(Default::default());
+    }
+    let next = |whats: &[&str], name| commons::news(db, &reader.name, whats, name, since, PAGE + 1);
+    Ok([
+        next(&["create", "append", "replace"], None)?,
+        next(&["ticket_opened", "ticket_decided", "ticket_escalated"], None)?,
+        next(&["ticket_replied"], None)?,
+        next(&["arrived"], None)?,
+        next(&["summoned"], Some(&reader.name))?,
+    ])
+}
+
 async fn news(call: Call, Since { since, session }: Since) -> Result<News, Stop> {
     let (news, delivered) = call
         .read(move |db, caller| {
@@ -86,10 +113,21 @@ async fn news(call: Call, Since { since, session }: Since) -> Result<News, Stop>
                 .into());
             }
             let mut entries = fork::news(db, &caller.identity.name, session.as_deref(), since, PAGE + 1)?;
-            let more = entries.len() > PAGE;
-            entries.truncate(PAGE);
-            let cursor = entries.last().filter(|_| more).map_or(head, |(seq, _)| *seq);
-            let mut news = News { cursor, more, bell: mission::bell(db, &caller.identity)?, ..News::default() };
+            let lately = in_the_commons(db, &caller.identity, since)?;
+            // The reply ends where its fullest kind does, so that the next one skips nothing of any.
+            let of_forks = Vec::from_iter(entries.iter().map(|(seq, _)| *seq));
+            let cut =
+                lately.iter().chain([&of_forks]).filter(|seqs| seqs.len() > PAGE).map(|seqs| seqs[PAGE - 1]).min();
+            let (more, cursor) = (cut.is_some(), cut.unwrap_or(head));
+            entries.retain(|(seq, _)| *seq <= cursor);
+            let [pages, tickets, replies, arrivals, summons] =
+                lately.map(|seqs| happenings(db, &seqs[..seqs.partition_point(|seq| *seq <= cursor)], 300));
+            let (bell, tickets) = (mission::bell(db, &caller.identity)?, tickets?);
+            let opens_a_proposal = |it: &&Happening| it.what == "opened" && it.kind == Some(ticket::Kind::Proposal);
+            let proposals = tickets.iter().filter(opens_a_proposal).cloned().collect();
+            let (pages, replies, arrivals, summons) = (pages?, replies?, arrivals?, summons?);
+            let mut news =
+                News { cursor, more, bell, pages, tickets, proposals, replies, arrivals, summons, ..News::default() };
             let mut forks = BTreeMap::new();
             for (seq, id) in entries {
                 if let Entry::Vacant(vacant) = forks.entry(id.clone()) {

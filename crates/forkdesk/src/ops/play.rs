@@ -6,8 +6,11 @@ use super::{Call, Operation, Stop, Tool, agent};
 use crate::clock::now;
 use crate::desk::Desk;
 use forkdesk_rules::ledger::{Entry, Event, part};
+use forkdesk_rules::persona::Persona;
 use forkdesk_rules::persona::{self as rules, Act, AssetKind, Bond, Prize};
+use forkdesk_rules::policy::Policy;
 use forkdesk_rules::proposal::Provenance;
+use forkdesk_rules::time::Moment;
 use forkdesk_rules::{Code, Timestamp, input};
 use forkdesk_store::{Db, Result, ledger, persona, random, subject};
 use schemars::JsonSchema;
@@ -125,7 +128,11 @@ async fn pull(call: Call, _: super::Nothing) -> Result<Pulled, Stop> {
     let answer = |db: &dyn Db, desk: &Desk, name: &str| {
         Ok(Pulled { pull: pulls(db, name, 1)?.pop(), persona: shown(db, desk, name)? })
     };
-    act(&call, |_, persona, policy, moment| Ok(rules::pull(persona, policy, moment, random())?), answer).await
+    let pulling = |_: &dyn Db, persona: &Persona, policy: &Policy, moment: &Moment| {
+        forkdesk_rules::proposal::check_may_pull(persona, policy, moment)?;
+        Ok(rules::pull(persona, policy, moment, random())?)
+    };
+    act(&call, pulling, answer).await
 }
 
 async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {

@@ -1,7 +1,7 @@
 //! Opening proposals, following them, and carrying out those that need an executor.
 
 use super::access::Access;
-use super::fork::{check_cap, cursor, page_size};
+use super::fork::{cursor_back, page_size};
 use super::persona::{GOVERNOR, READER};
 use super::{Call, Operation, Stop, Tool, agent, pause};
 use crate::clock::now;
@@ -10,7 +10,7 @@ use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::Actor;
 use forkdesk_rules::policy::Type;
 use forkdesk_rules::proposal::{
-    self as rules, Claim, DecidedBy, Decision, Effect, Open, Proposal, Report, State, Step, Verdict,
+    self as rules, Claim, DecidedBy, Decision, Effect, Open, Proposal, Report, State, Step,
 };
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Refusal, text};
@@ -87,28 +87,26 @@ async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
         // The model is asked outside the transaction, which then weighs everything again.
         let (desk, open) = (Arc::clone(&desk), open.clone());
         let weighed =
-            call.read(move |db, caller| govern::weigh(db, &desk, &caller.identity.name, &open, None, now())).await?;
-        if weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score {
+            call.read(move |db, caller| govern::weigh(db, &desk, &caller.identity.name, &open, None, now())).await;
+        if let Some(weighed) =
+            weighed.ok().filter(|weighed| weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score)
+        {
             judged = judge::verdict(judge, &weighed.opening, &weighed.content, &weighed.decision).await;
         }
     }
     call.write(move |write, caller| {
         let (db, who) = (write.db, &caller.identity);
+        let key = open.key.as_ref().filter(|_| !open.dry_run);
+        if let Some(earlier) = key.map(|key| proposal::by_key(db, &who.name, key)).transpose()?.flatten() {
+            open.check_repeats(&earlier)?;
+            return Ok(Opened::Real { proposal: earlier.into() });
+        }
         let govern::Weighed { opening, content, decision, charge } =
             govern::weigh(db, &desk, &who.name, &open, judged, write.now)?;
         if open.dry_run {
             return Ok(Opened::Dry { decision: decision.into(), refusal: charge.err() });
         }
-        if let Some(earlier) = open.key.as_ref().map(|key| proposal::by_key(db, &who.name, key)).transpose()?.flatten()
-        {
-            open.check_repeats(&earlier)?;
-            return Ok(Opened::Real { proposal: earlier.into() });
-        }
-        pause::check(db, who, None)?;
         write.record(who, charge?)?;
-        if decision.verdict == Verdict::Ask {
-            check_cap(db, who, desk.config.limits.open_forks_per_agent.into())?;
-        }
         Ok(Opened::Real { proposal: govern::open(write, &desk, who.actor(), (opening, &content, decision))?.into() })
     })
     .await
@@ -163,6 +161,9 @@ struct ListProposals {
     #[serde(rename = "type")]
     kind: Option<String>,
     state: Option<State>,
+    /// List the notes and collaborations that were delivered to you, instead.
+    #[serde(default)]
+    inbox: bool,
     /// The `next` of the page before.
     cursor: Option<String>,
     /// 50 unless given, and at most 100.
@@ -177,7 +178,7 @@ struct Proposals {
 }
 
 async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
-    let (limit, before) = (page_size(list.limit, 50, 100)?, Some(cursor(list.cursor)?).filter(|seq| *seq > 0));
+    let (limit, before) = (page_size(list.limit, 50, 100)?, Some(cursor_back(list.cursor)?));
     call.read(move |db, caller| {
         let who = &caller.identity;
         let named = list.persona.map(|name| agent::named(db, &name)).transpose()?.map(|agent| agent.name);
@@ -192,7 +193,9 @@ async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
             opened_before: before,
             ..Filter::default()
         };
-        let mut proposals = proposal::latest(db, &filter, limit + 1)?;
+        let inbox =
+            Filter { persona: None, addressee: Some(&who.name), state: Some(State::Executed), ..filter.clone() };
+        let mut proposals = proposal::latest(db, if list.inbox { &inbox } else { &filter }, limit + 1)?;
         let next = proposals.get(limit).map(|next| (next.opened_seq + 1).to_string());
         proposals.truncate(limit);
         proposals.retain(|it| who.human || it.opening.persona == who.name || it.opening.effect != Effect::Remember);

@@ -1,7 +1,8 @@
 //! Takes a proposal from its opening to its effect.
 
 use crate::desk::Desk;
-use crate::ops::{Write, agent};
+use crate::ops::fork::check_cap;
+use crate::ops::{Write, agent, pause};
 use forkdesk_rules::fork::{Fork, Stakes};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change};
@@ -14,7 +15,7 @@ use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::time::DAY;
 use forkdesk_rules::{Refusal, Timestamp, digest};
 use forkdesk_store::proposal::{self, Filter};
-use forkdesk_store::{Db, Result, notice, persona, random};
+use forkdesk_store::{Db, Error, Result, notice, persona, random};
 
 /// A proposal that has been weighed, and not yet opened.
 pub struct Weighed {
@@ -40,7 +41,8 @@ pub fn weigh(
         return Err(invalid("payload.to", "must be another persona").into());
     }
     let opening = open.opening(name, kind, to.or((kind.effect == Effect::Deliver).then(|| name.into())));
-    let rejected = Filter { state: Some(State::Rejected), moved_since: Some(now.plus(-DAY)), ..Filter::of(name) };
+    let rejected =
+        Filter { state: Some(State::Rejected), moved_since: Some(now.plus(-DAY)), own: true, ..Filter::of(name) };
     let case = Case {
         policy,
         moment,
@@ -55,7 +57,13 @@ pub fn weigh(
     let charge = persona.charge(&open.kind, &price, policy, moment).and_then(|charge| {
         rules::carry_out(&opening, &content.summary, persona, policy, moment, [0; 8]).map(|_| charge)
     });
-    Ok(Weighed { decision: case.decide(judged), opening, content, charge })
+    let (decision, who) = (case.decide(judged), agent::named(db, name)?);
+    let cap = if decision.verdict == Verdict::Ask { desk.config.limits.open_forks_per_agent.into() } else { 0 };
+    let charge = match pause::check(db, &who, None).and_then(|()| check_cap(db, &who, cap)) {
+        Err(Error::Refused(refusal)) => Err(refusal),
+        other => other.map(|()| charge)?,
+    };
+    Ok(Weighed { decision, opening, content, charge })
 }
 
 /// Opens a proposal, and takes it as far as its verdict lets it go.

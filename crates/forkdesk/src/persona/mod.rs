@@ -18,7 +18,9 @@ pub fn pass(write: &mut Write<'_, '_>, desk: &Desk, last: Option<Timestamp>) -> 
     let (db, moment) = (write.db, desk.moment(write.now));
     for name in persona::names(db)? {
         let persona = persona::get(db, &name, write.now)?;
-        let count = |state| proposal::count(db, &Filter { state: Some(state), moved_since: last, ..Filter::of(&name) });
+        let count = |state| {
+            proposal::count(db, &Filter { state: Some(state), moved_since: last, own: true, ..Filter::of(&name) })
+        };
         let lately =
             Lately { executed: count(State::Executed)?, refused: count(State::Rejected)? + count(State::Failed)? };
         if persona.state.settings.noticing {

@@ -7,6 +7,7 @@ use super::parts::{choice, exact, said, search_box};
 use super::view::View;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::identity::Capability;
+use forkdesk_rules::identity::Identity;
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::search::{self, Match};
@@ -44,7 +45,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         form.filters #filters role="search" {
             (search_box(view, "Search history"))
             (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)))))
-            (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().map(|agent| agent.name)))
+            (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().filter(Identity::may_have_forks).map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::ALL.map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
             (choice(view, "by", "Authority", Authority::ALL.map(Authority::name).into_iter().chain([ANY_RULE]).map(String::from)))

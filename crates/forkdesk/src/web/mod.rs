@@ -12,6 +12,7 @@ mod board;
 mod card;
 pub mod cast;
 mod chart;
+mod commons;
 mod diff;
 mod feed;
 mod history;
@@ -28,6 +29,7 @@ mod precedent;
 mod proposal;
 mod queue;
 mod remote;
+mod residents;
 mod rules;
 mod shell;
 mod triage;
@@ -63,6 +65,11 @@ const PAGES: &[Page] = &[
     Page { path: "/board", name: "Board", menu: Menu::OnceUsed(board::bell), render: board::page },
     Page { path: "/personas", name: "Personas", menu: Menu::OnceUsed(personas::in_use), render: personas::page },
     Page { path: "/persona", name: "Persona", menu: Menu::Never, render: personas::one },
+    Page { path: "/commons", name: "Commons", menu: Menu::OnceUsed(commons::in_use), render: commons::overview },
+    Page { path: "/ticket", name: "Ticket", menu: Menu::Never, render: commons::one_ticket },
+    Page { path: "/page", name: "Page", menu: Menu::Never, render: commons::one_page },
+    Page { path: "/bell", name: "Bell", menu: Menu::Never, render: residents::bell },
+    Page { path: "/residents", name: "Residents", menu: Menu::Never, render: residents::page },
     Page { path: "/history", name: "History", menu: Menu::Always, render: history::page },
     Page { path: "/precedent", name: "Precedent", menu: Menu::Always, render: precedent::page },
     Page { path: "/precedent/{id}", name: "Decision", menu: Menu::Never, render: precedent::one },

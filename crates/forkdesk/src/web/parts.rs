@@ -91,3 +91,7 @@ pub fn act_with_care(op: &str, input: &Value, label: &str, question: &str) -> Ma
 pub fn link(path: &str, name: &str) -> String {
     format!("{path}?name={}", percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC))
 }
+
+pub fn level(label: &str, value: i64, most: i64) -> Markup {
+    html! { label { span { (label) } meter min="0" max=(most.max(1)) value=(value) {} span.muted { (value) " / " (most) } } }
+}

@@ -1,6 +1,6 @@
 //! The personas, each one's page, and her public card.
 
-use super::parts::{act, counted, link, said, search_box, when};
+use super::parts::{act, counted, level, link, said, search_box, when};
 use super::view::View;
 use super::{markdown, proposal as proposals, shell};
 use crate::desk::Desk;
@@ -59,10 +59,6 @@ fn manner(persona: &Persona) -> Markup {
     html! { (said(&persona.mood)) ", in " (said(&persona.mode.replace('_', " "))) ", with energy " (persona.state.energy) }
 }
 
-fn level(label: &str, value: i64, most: i64) -> Markup {
-    html! { label { span { (label) } meter min="0" max=(most.max(1)) value=(value) {} span.muted { (value) " / " (most) } } }
-}
-
 pub fn one(view: &View<'_>) -> Result<Markup> {
     view.reader().require_whole_desk()?;
     let (db, name) = (view.db, agent::named(view.db, &view.param("name").unwrap_or_default())?.name);
@@ -77,7 +73,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             @if !state.milestones.is_empty() { p.after { "Milestones: " (state.milestones.join(", ")) "." } }
         }
         section.group #budgets {
-            h2.label { "Left today, until " (when(moment.day_ends)) }
+            h2.label { "Left today. Budgets reset " (when(moment.day_ends)) }
             div.levels { @for (budget, allowance) in persona.allowances(&view.desk.policy, &moment) { (level(&spelled(&budget), allowance.left.into(), allowance.daily.into())) } }
         }
         (settings(view, &persona)?)
@@ -164,7 +160,7 @@ fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {
                     }
                 }
                 @if !pulls.is_empty() {
-                    details #pulls { summary { "Her last " (counted(pulls.len(), "pull")) }
+                    details #pulls { summary { (counted(pulls.len(), "recent pull")) }
                         @for pull in &pulls { p.small { (pull.prize.name.replace('_', " ")) " " span.muted { (pull.prize.rarity) ", " (when(pull.at)) } } }
                     }
                 }

@@ -192,6 +192,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             (decided(&hit, 32 * 1024))
             (minds::vouch_buttons(view, &hit))
             @if let Some(fork) = &hit.fork { p { a href={ "/fork/" (fork) } { "Open its fork" } } }
+            @if hit.origin == Origin::Agents { p { a href=(super::parts::link("/ticket", &hit.id)) { "Open its ticket" } } }
         }
         @if is_replaceable && view.reader().can(Capability::Rule) {
             details #record data-own { summary { "Supersede it with a ruling of your own" } (record_form(Some(&hit.id))) }

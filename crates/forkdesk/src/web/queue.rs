@@ -136,7 +136,8 @@ fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Fork]) -> Re
 }
 
 fn getting_started(view: &View<'_>) -> Result<Markup> {
-    let is_new = identity::agents(view.db)?.is_empty() && view.desk.bridges.is_empty();
+    let is_new = !identity::agents(view.db)?.iter().any(forkdesk_rules::identity::Identity::may_have_forks)
+        && view.desk.bridges.is_empty();
     Ok(html! {
         @if is_new {
             p.lead.when-online { "When an agent needs a decision, it appears here, and your ruling wakes it." }

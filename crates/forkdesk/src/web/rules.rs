@@ -96,7 +96,9 @@ pub fn lifetime() -> Markup {
 }
 
 fn forms(view: &View<'_>) -> Result<Markup> {
-    let agents = identity::agents(view.db)?;
+    let agents = Vec::from_iter(
+        identity::agents(view.db)?.into_iter().filter(forkdesk_rules::identity::Identity::may_have_forks),
+    );
     let agent = |first: &str, is_required: bool| {
         html! {
             select name="scope.agent" required[is_required] aria-label=(first) {

@@ -138,6 +138,33 @@ impl Scene {
             "ruling.record" => json!({"title": "T", "words": "W"}),
             "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
             | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
+            "agent.revive" => {
+                json!({"name": ada.call("agent.revoke", json!({"name": self.fresh_agent()})).ok()["agent"]["name"]})
+            }
+            "door.set" => json!({"open": false}),
+            "bell.set" => json!({"live": false}),
+            "arrive" => json!({"name": self.fresh_name()}),
+            "attach" | "leave" | "watch" | "page.list" | "ticket.list" | "resident.runs" => json!({}),
+            "summon" => json!({"name": self.fresh_agent(), "reason": "Look."}),
+            "page.create" => json!({"name": self.fresh_name(), "text": "Hm."}),
+            "page.get" | "page.history" => {
+                json!({"name": asker.call("page.create", self.input_for("page.create")?).ok()["page"]["name"]})
+            }
+            "page.append" | "page.replace" => with(self.input_for("page.get")?, json!({"text": "More."})),
+            "ticket.open" => json!({"type": "defect", "title": "A typo", "body": "Here."}),
+            "ticket.get" | "ticket.escalate" => json!({"id": crate::commons::open(&asker, "defect", "A typo")}),
+            "ticket.reply" => with(self.input_for("ticket.get")?, json!({"body": "Yes."})),
+            "ticket.decide" => with(self.input_for("ticket.get")?, json!({"status": "resolved", "reason": "Mended."})),
+            "resident.watch" | "resident.run" | "roundtable.start" => {
+                // A cap of 0 stops the run before its first call.
+                self.desk.put("providers/ollama.env", "MODEL=m\nDAILY_TOKEN_CAP=0");
+                ada.call("agent.add", json!({"name": "lodger", "tenure": "role"}));
+                match op {
+                    "resident.watch" => json!({"name": "lodger", "proposals": true}),
+                    "resident.run" => json!({"name": "lodger", "goal": "Look."}),
+                    _ => json!({"ticket": self.input_for("ticket.get")?["id"], "residents": ["lodger"]}),
+                }
+            }
             _ => return None,
         })
     }
@@ -196,7 +223,9 @@ fn the_grid_holds_and_covers_every_operation() {
 
     // A desk for every few rows, since failed authentication is limited by address.
     for rows in Vec::from_iter(rows).chunks(6) {
-        let desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 0");
+        let desk = TestDesk::with_config(
+            "residents = [{name = 'lodger', provider = 'ollama'}]\n[limits]\nopen_forks_per_agent = 0",
+        );
         let mut scene =
             Scene { asker: desk.agent("asker"), desk, receiver: crate::notices::Receiver::start(&[]), made: 0 };
         let callers = callers(&scene.desk, &scene.asker);

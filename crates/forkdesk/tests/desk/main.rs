@@ -4,6 +4,7 @@
 mod access;
 mod bad_input;
 mod cli;
+mod commons;
 mod data;
 mod forks;
 mod grants;
@@ -24,6 +25,7 @@ mod precedent;
 mod promises;
 mod proofs;
 mod redaction;
+mod residents;
 mod serving;
 mod simulation;
 mod standing;

@@ -358,7 +358,7 @@ fn the_command_line_proves_only_what_is_committed() {
     let hash = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     assert_eq!(
         [&fork["title"], &fork["campaign"], &fork["evidence"]["gate"]["artifact_hash"]],
-        ["Land Checkout?", "shop", hash]
+        ["Land “Checkout”?", "shop", hash]
     );
     assert_eq!(each(&mission(&agent, "shop/work")["letters"], "phase"), json!(["executing", "gate", "merge_wait"]));
     assert_eq!(forkdesk(&["mission", "gate", "--", "false"]).status.code(), Some(1));

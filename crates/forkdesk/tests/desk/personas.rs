@@ -338,7 +338,10 @@ fn the_router_is_off_until_enabled_and_each_guardrail_holds() {
     assert_eq!((noticed().len(), skipped("duplicate"), skipped("cooldown")), (3, 1, 1));
     desk.pass(61);
     assert_eq!((noticed().len(), skipped("daily_cap")), (4, 4));
+    let withdrawal = juniper.call("fork.withdraw", json!({"id": noticed()[0]["fork"], "reason": "Hush."}));
+    assert_eq!(withdrawal.code(), "human_gesture_required");
     noticed()[..3].iter().for_each(|proposal| decide(&desk, proposal, "reject"));
+    assert_eq!(propose(&juniper, "dream", json!({"dry_run": true})).ok()["decision"]["terms"]["caution"], 0.0);
     desk.pass(23 * 60);
     assert_eq!(skipped("breaker"), 9);
     desk.pass(90);
@@ -426,4 +429,32 @@ fn a_wrong_policy_is_named_and_the_printed_one_is_sound() {
         .output()
         .unwrap();
     assert!(text(&served.stderr).contains("`zone`"));
+}
+
+#[test]
+fn erasing_a_proposals_fork_erases_its_effect_and_a_browsers_numbers_restate_an_entry() {
+    let (desk, juniper) = desk_with("[governor.rules]\nall = { priority = 1, verdict = 'ask' }");
+    let dream = opened(&juniper, "dream", json!({"summary": "zq8wombat"}));
+    decide(&desk, &dream, "approve");
+    juniper.call("persona.update", json!({"mood": "xv9numbat", "energy": 1})).ok();
+    let told = || format!("{}{}", juniper.call("thought.list", json!({})).ok(), state(&juniper));
+    for (secret, what) in [("zq8wombat", json!({"fork": dream["fork"]})), ("xv9numbat", json!({"text": "xv9numbat"}))] {
+        assert!(told().contains(secret));
+        let erasures = desk.ada.call("ledger.find", what).ok()["erasures"].to_string().replace(":1.0", ":1");
+        desk.ada.call("ledger.redact", json!({"erasures": erasures.parse::<Value>().unwrap()})).ok();
+        assert!(!told().contains(secret));
+    }
+    assert_eq!(juniper.call("gacha.pull", json!({})).code(), "not_allowed");
+}
+
+#[test]
+fn a_retry_outlives_its_addressee_and_a_dry_run_tells_of_a_pause() {
+    let (desk, juniper) = desk_with("");
+    let (wren, note) = (desk.agent("wren"), json!({"payload": {"to": "wren"}, "key": "k"}));
+    let first = opened(&juniper, "handoff_note", note.clone());
+    assert_eq!(each(&wren.call("proposal.list", json!({"inbox": true})).ok()["proposals"], "id"), json!([first["id"]]));
+    desk.ada.call("agent.revoke", json!({"name": "wren"})).ok();
+    assert_eq!(opened(&juniper, "handoff_note", note), first);
+    desk.ada.call("pause.set", json!({"paused": true})).ok();
+    assert_eq!(propose(&juniper, "dream", json!({"dry_run": true})).ok()["refusal"]["code"], "paused");
 }

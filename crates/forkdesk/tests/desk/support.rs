@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-const HALF_HOURLY_JOBS: usize = 1;
+const HALF_HOURLY_JOBS: usize = 3;
 
 pub fn options() -> Value {
     json!([{"label": "keep", "text": "Keep it"}, {"label": "drop", "text": "Drop it"}])
@@ -244,12 +244,20 @@ impl TestDesk {
     pub fn with_clock(files: &[(&str, &str)]) -> Self {
         let mut desk = Self::open();
         desk.kill();
-        files.iter().for_each(|(name, text)| std::fs::write(desk.home.path().join(name), text).unwrap());
+        files.iter().for_each(|(name, text)| desk.put(name, text));
         let year = jiff::Timestamp::now().strftime("%Y").to_string().parse::<i16>().unwrap() + 2;
         desk.leap(format!("{year}-03-15T12:00:01Z").parse::<jiff::Timestamp>().unwrap().as_second() - unix_now());
         desk.restart();
         desk.pass(0);
         desk
+    }
+
+    /// Writes a private file beside the config.
+    pub fn put(&self, name: &str, text: &str) {
+        let file = self.home.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, text).unwrap();
+        std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
     }
 
     fn leap(&self, seconds: i64) {

@@ -2,6 +2,8 @@
 
 use super::{Before, ensure};
 use crate::assurance::Signatory;
+use crate::commons::page::Edit;
+use crate::commons::{Switch, Watched};
 use crate::digest::to_json;
 use crate::fork::{Authority, Fork};
 use crate::identity::{self, Capabilities, Member};
@@ -96,8 +98,8 @@ fn must_have_signed(
         (Event::PasskeyRequired { always }, _) => ("human.require_passkey", json!({"always": always})),
         (Event::OriginSet { url }, _) => ("origin.set", json!({"url": url})),
         (Event::Redacted { erasures }, _) => ("ledger.redact", json!({"erasures": erasures})),
-        (Event::AgentAdded { name, capabilities, pairing: None }, _) => {
-            ("agent.add", json!({"name": name, "capabilities": capabilities}))
+        (Event::AgentAdded { name, capabilities, pairing: None, tenure }, _) => {
+            ("agent.add", json!({"name": name, "capabilities": capabilities, "tenure": tenure}))
         }
         (Event::AgentUpdated { name, capabilities }, _) => {
             ("agent.update", json!({"name": name, "capabilities": capabilities}))
@@ -120,6 +122,35 @@ fn must_have_signed(
             ("persona.configure", json!({"name": persona, "noticing": noticing, "photos": photos, "bonus": bonus}))
         }
         (Event::Proposal { proposal, step: Step::Dismissed {} }, _) => ("proposal.dismiss", json!({"id": proposal})),
+        (Event::AgentRevived { name }, _) => ("agent.revive", json!({"name": name})),
+        (Event::SwitchSet { switch: Switch::Door, on }, _) => ("door.set", json!({"open": on})),
+        (Event::SwitchSet { switch: Switch::Bell, on }, _) => ("bell.set", json!({"live": on})),
+        (Event::PageWritten { page, edit, .. }, _) => {
+            let op = match edit {
+                Edit::Create => "page.create",
+                Edit::Append => "page.append",
+                Edit::Replace => "page.replace",
+            };
+            (op, json!({"name": page, "text": words}))
+        }
+        (Event::TicketOpened { kind, .. }, _) => {
+            ("ticket.open", json!({"type": kind, "title": entry.text_of(part::TITLE), "body": words}))
+        }
+        (Event::TicketReplied { ticket, stance, .. }, _) => {
+            ("ticket.reply", json!({"id": ticket, "body": words, "stance": stance}))
+        }
+        (Event::TicketDecided { ticket, status }, _) => {
+            ("ticket.decide", json!({"id": ticket, "status": status, "reason": entry.text_of(part::REASON)}))
+        }
+        (Event::WatchSet { agent, watched: Watched::Proposals, on }, _) => {
+            ("resident.watch", json!({"name": agent, "proposals": on}))
+        }
+        (Event::RunAsked { residents, ticket: None }, _) if residents.len() == 1 => {
+            ("resident.run", json!({"name": residents[0], "goal": words}))
+        }
+        (Event::RunAsked { residents, ticket }, _) => {
+            ("roundtable.start", json!({"ticket": ticket, "residents": residents}))
+        }
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
         (Event::RecordVouched { record, shown, stands, .. }, _) => {

@@ -6,6 +6,8 @@
 mod human;
 
 use crate::block::Block;
+use crate::commons::page::Edit;
+use crate::commons::{self, Switch};
 use crate::fork::{Authority, Fork, How, Kind, Status, mind_asker};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{Invite, Key};
@@ -35,6 +37,7 @@ pub trait Before {
     fn block(&self, name: &str) -> Result<Option<Block>, Self::Error>;
     fn mission(&self, name: &str) -> Result<Option<Mission>, Self::Error>;
     fn proposal(&self, id: &str) -> Result<Option<Proposal>, Self::Error>;
+    fn is_on(&self, switch: Switch) -> Result<bool, Self::Error>;
 }
 
 pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {
@@ -69,7 +72,8 @@ pub fn check_author<B: Before>(entry: &Entry, before: &B) -> Result<(), B::Error
         Actor::Mind(instance) => Ok(ensure(entry, mind_may(entry, instance, before)?, "is not that mind's to write")?),
         Actor::Stranger => {
             let is_pairing = matches!(body.event, Event::ForkRaised { kind: Kind::Pairing, .. });
-            Ok(ensure(entry, is_pairing, "is not a stranger's to write")?)
+            let is_let_in = matches!(body.event, Event::Arrived { .. }) && before.is_on(Switch::Door)?;
+            Ok(ensure(entry, is_pairing || is_let_in, "is not a stranger's to write")?)
         }
     }
 }
@@ -94,7 +98,19 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
             .is_some_and(|(rule, fork)| rule.lets_answer(name, &fork, entry.at()));
         return Ok(is_delegate && !speaks_for_her(entry));
     }
+    if let Event::Retired { name: retired } = &entry.body.event {
+        return Ok(before
+            .identity(name)?
+            .zip(before.identity(retired)?)
+            .is_some_and(|(by, agent)| commons::may_retire(&by, &agent)));
+    }
     let needed = match &entry.body.event {
+        Event::PageWritten { edit: Edit::Replace, .. } => Capability::Replace,
+        Event::PageWritten { .. }
+        | Event::TicketOpened { .. }
+        | Event::TicketReplied { .. }
+        | Event::TicketDecided { .. } => Capability::Commons,
+        Event::WatchSet { .. } | Event::Summoned { .. } => Capability::Summon,
         Event::Proposal { step: Step::Leased { .. } | Step::Moved { .. }, .. } => Capability::Execute,
         Event::Persona { act: Act::Published { .. }, .. } => Capability::Govern,
         _ => Capability::Ask,
@@ -119,8 +135,15 @@ fn agent_may<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<bool, B
         Event::Proposal { step: Step::Opened(opening), .. } => opening.persona == name && opening.noticed.is_none(),
         // The fold of a proposal holds these to its lease.
         Event::Proposal { .. } => true,
+        Event::PageWritten { .. }
+        | Event::TicketOpened { .. }
+        | Event::TicketReplied { .. }
+        | Event::TicketDecided { .. }
+        | Event::Summoned { .. } => true,
+        Event::WatchSet { agent, .. } => agent == name,
         Event::ForkWithdrawn { how, .. } if !how.is_the_askers() => false,
         Event::ForkRevised { fork, .. }
+        | Event::TicketEscalated { fork, .. }
         | Event::ForkRemarked { fork, .. }
         | Event::ForkWithdrawn { fork, .. }
         | Event::ForkRedeemed { fork, .. } => before.fork(fork)?.is_some_and(|fork| fork.is_asked_by(&agent)),
@@ -185,7 +208,9 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
             let Some(proposal) = before.proposal(id)? else { return Ok(false) };
             let fork = proposal.fork.as_ref().map(|id| before.fork(id)).transpose()?.flatten();
             let is_about_it = |fork: &Fork| {
-                fork.kind == Kind::Proposal && fork.content().proposal.as_ref().is_none_or(|shown| shown.id == *id)
+                (fork.kind, fork.raised_seq, &fork.asker)
+                    == (Kind::Proposal, proposal.opened_seq + 1, &proposal.opening.persona)
+                    && (fork.is_erased() || proposal::is_shown_by(&proposal, fork))
             };
             fork.filter(is_about_it).and_then(|fork| proposal::follow_fork(&fork)) == Some(*to)
                 || (*to == State::Approved && proposal.needs_no_ruling())
@@ -198,7 +223,8 @@ fn desk_may<B: Before>(entry: &Entry, before: &B) -> Result<bool, B::Error> {
                 mission::follow_ruling(&mission, &fork, block.as_ref()).as_ref() == Ok(event)
             })
         }
-        Event::AgentAdded { name, capabilities, pairing: Some(pairing) } => {
+        event @ Event::AgentAdded { pairing: None, .. } => *event == commons::seat_the_watchtower(),
+        Event::AgentAdded { name, capabilities, pairing: Some(pairing), tenure: None } => {
             identity::check_agent_capabilities(capabilities).is_ok()
                 && before
                     .fork(pairing)?

@@ -16,6 +16,8 @@ fn just_before(time: Timestamp) -> Timestamp {
 fn someone(human: bool) -> Identity {
     let capabilities = if human { Capability::OF_HUMANS.into() } else { Capability::OF_AGENTS.into() };
     Identity {
+        tenure: Default::default(),
+        epoch: 1,
         name: if human { "ada" } else { "builder" }.into(),
         human,
         capabilities,

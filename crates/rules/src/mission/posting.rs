@@ -118,7 +118,7 @@ pub fn post(
         let title = post.title.as_ref().or(mission.map(|mission| &mission.title)).unwrap_or(&post.mission);
         let earlier_summary = || mission?.letters.iter().rev().find_map(|letter| letter.text.summary.clone());
         let content = Content {
-            title: text::clip(&format!("Land {title}?"), limits::TITLE_CHARS),
+            title: text::clip(&format!("Land “{title}”?"), limits::TITLE_CHARS),
             context: post.summary.clone().or_else(earlier_summary),
             evidence: Some(post.evidence(block)?),
             ..Content::default()

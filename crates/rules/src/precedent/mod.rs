@@ -22,6 +22,8 @@ pub enum Origin {
     Imported,
     /// A Huginn mind holds it, and this desk did not sign it.
     Mind,
+    /// Agents closed a ticket in the commons.
+    Agents,
 }
 
 /// An earlier decision. It is evidence of what the human wants, and no permission.
@@ -128,7 +130,7 @@ impl Precedent {
     pub fn gist(&self) -> String {
         let picks = self.chosen.iter().map(|option| match self.origin {
             Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, 200)),
-            Origin::Imported | Origin::Mind => format!("chose {}", one_line(&option.text, 200)),
+            Origin::Imported | Origin::Mind | Origin::Agents => format!("chose {}", one_line(&option.text, 200)),
         });
         let outcome = self.outcome.iter().map(|outcome| one_line(outcome, 400));
         let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, 400)));
@@ -140,6 +142,7 @@ impl Precedent {
         match self.authority {
             Some(Authority::Operator) => format!("ruled by {}", self.by),
             Some(automatic) => format!("{}, with no human", automatic.name()),
+            None if self.origin == Origin::Agents => format!("a ticket that {} closed, with no ruling", self.by),
             None => self.claim.as_ref().map_or_else(|| "imported, unsigned".into(), |claim| claim.describe(&self.by)),
         }
     }
@@ -153,6 +156,7 @@ impl Precedent {
     pub fn settles(&self) -> bool {
         self.strong
             && self.in_force
+            && self.origin != Origin::Agents
             && self.claim.as_ref().is_none_or(Claim::is_credible)
             && self.authority.is_none_or(|authority| authority == Authority::Operator)
     }

@@ -80,6 +80,18 @@ pub struct Case<'a> {
     pub rejections: i64,
 }
 
+/// A pull needs no proposal, unless a hard rule would stop one.
+pub fn check_may_pull(persona: &Persona, policy: &Policy, moment: &Moment) -> Result<(), crate::Refusal> {
+    let content = &Content { summary: String::new(), payload: None };
+    policy.types.iter().filter(|(_, kind)| kind.effect == Effect::Pull).try_for_each(|(name, kind)| {
+        match (Case { policy, moment, persona, name, kind, content, rejections: 0 }).hard_rule() {
+            Some((rule, Verdict::Ask | Verdict::Suppress)) => Err(crate::Code::NotAllowed
+                .because(format!("The policy's rule {rule:?} covers pulls. Propose a `{name}` instead."))),
+            _ => Ok(()),
+        }
+    })
+}
+
 impl Case<'_> {
     /// `judged` is the model's verdict, if it gave one.
     pub fn decide(&self, judged: Option<Verdict>) -> Decision {

@@ -9,10 +9,10 @@ mod noticing;
 mod opening;
 
 pub use effect::{Effect, carry_out};
-pub use governor::{Case, Concern, DecidedBy, Decision, Terms, Verdict};
+pub use governor::{Case, Concern, DecidedBy, Decision, Terms, Verdict, check_may_pull};
 pub use lease::{Claim, Image, Lease, Outcome, Provenance, Report, claim, lapse, report};
 pub use noticing::{Category, Noticed, Signal, Skip, guardrail};
-pub use opening::{APPROVE, Open, Proposed, REJECT, ask, follow_fork};
+pub use opening::{APPROVE, Open, Proposed, REJECT, ask, follow_fork, is_shown_by};
 
 use crate::Timestamp;
 use crate::id::ForkId;

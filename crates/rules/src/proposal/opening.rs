@@ -3,7 +3,7 @@
 use super::{Content, Effect, Opening, Proposal, State, Step};
 use crate::fork::{self, Fork, Kind, Stakes, Status};
 use crate::id::ForkId;
-use crate::ledger::{Change, Event, Terms, part};
+use crate::ledger::{Change, ERASED, Event, Terms, part};
 use crate::policy::{Policy, Type};
 use crate::refusal::invalid;
 use crate::time::MINUTE;
@@ -108,6 +108,14 @@ pub fn ask(proposal: &Proposal, id: ForkId, stakes: Stakes) -> Change {
     let raised =
         Event::ForkRaised { fork: id, kind: Kind::Proposal, asker: persona.clone(), key: None, terms, mind: None };
     Change::from(raised).with(part::CONTENT, content.stored())
+}
+
+/// Whether the human who ruled on `fork` was shown this proposal, as far as an erasure lets that be told.
+pub fn is_shown_by(Proposal { id, opening, content, .. }: &Proposal, fork: &Fork) -> bool {
+    let Some(shown) = &fork.content().proposal else { return false };
+    let summary = fork.content().context.as_ref().unwrap_or(&fork.content().title);
+    (&shown.id, &shown.kind, shown.effect) == (id, &opening.kind, opening.effect)
+        && (content.summary == ERASED || (summary, &shown.payload) == (&content.summary, &content.payload))
 }
 
 /// Where the end of its fork takes a proposal.

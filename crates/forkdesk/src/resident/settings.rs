@@ -1,0 +1,106 @@
+//! A provider's env file. Any line may hold a key, so no message here quotes one.
+
+use super::provider::Provider;
+use crate::config::Config;
+use crate::http::guard::is_loopback;
+use anyhow::{Context, Result, bail, ensure};
+use reqwest::Url;
+use serde_json::{Map, Value};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Not `Debug`, so that it cannot be logged.
+pub struct Settings {
+    pub key: String,
+    pub model: String,
+    pub daily_cap: i64,
+    pub max_tokens: u32,
+    pub extra: Map<String, Value>,
+    pub base_url: Url,
+    pub timeout: Duration,
+}
+
+/// A systemd credential of that name comes first.
+pub fn file(config: &Config, provider: Provider) -> PathBuf {
+    let name = format!("{}.env", provider.name());
+    let credential = std::env::var_os("CREDENTIALS_DIRECTORY").map(|folder| PathBuf::from(folder).join(&name));
+    credential.filter(|file| file.exists()).unwrap_or_else(|| config.providers.join(name))
+}
+
+impl Settings {
+    /// Read for each use, so a new key needs no restart.
+    pub fn load(config: &Config, provider: Provider) -> Result<Self> {
+        let file = file(config, provider);
+        ensure!(file.exists(), "There is no {}. Put API_KEY and MODEL in it.", file.display());
+        let read = || {
+            #[cfg(unix)]
+            ensure!(
+                std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(&file)?) & 0o007 == 0,
+                "it is open to every user of this machine; run `chmod 600` on it"
+            );
+            let bytes = std::fs::read(&file)?;
+            Self::read(&encoding_rs::UTF_8.decode(&bytes).0, provider)
+        };
+        read().with_context(|| format!("Cannot use {}", file.display()))
+    }
+
+    fn read(text: &str, provider: Provider) -> Result<Self> {
+        let mut settings = Self {
+            key: String::new(),
+            model: String::new(),
+            daily_cap: 150_000,
+            max_tokens: 2048,
+            extra: Map::new(),
+            base_url: provider.base_url().parse()?,
+            timeout: Duration::from_secs(120),
+        };
+        for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim)) {
+            if !line.is_empty() && !line.starts_with('#') {
+                settings.set(line).with_context(|| format!("line {number}"))?;
+            }
+        }
+        Ok(settings)
+    }
+
+    fn set(&mut self, line: &str) -> Result<()> {
+        let (name, value) = line.split_once('=').context("it must be like NAME=value")?;
+        let (name, value) = (name.to_uppercase(), unquoted(value.trim()));
+        let number = || value.replace(['_', ','], "").parse::<u32>().ok().context("it takes a whole number");
+        match name.trim_start_matches("EXPORT ").trim() {
+            "API_KEY" => {
+                ensure!(value.bytes().all(|byte| byte.is_ascii_graphic()), "a key has no spaces or accents");
+                self.key = value.into();
+            }
+            "MODEL" => self.model = value.into(),
+            "DAILY_TOKEN_CAP" | "MAX_TOKENS" | "EXTRA_JSON" | "BASE_URL" | "TIMEOUT_SECONDS" if value.is_empty() => {}
+            "DAILY_TOKEN_CAP" => self.daily_cap = number()?.into(),
+            "MAX_TOKENS" => self.max_tokens = number()?.max(1),
+            "TIMEOUT_SECONDS" => self.timeout = Duration::from_secs(number()?.max(1).into()),
+            "EXTRA_JSON" => {
+                self.extra = serde_json::from_str(value).ok().context("it takes a JSON object, on one line")?
+            }
+            "BASE_URL" => {
+                let url = Url::parse(value).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+                self.base_url = url.context("it takes a URL like http://127.0.0.1:8080/v1")?;
+            }
+            _ => bail!(
+                "the settings are API_KEY, MODEL, DAILY_TOKEN_CAP, MAX_TOKENS, EXTRA_JSON, BASE_URL and TIMEOUT_SECONDS"
+            ),
+        }
+        Ok(())
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        self.base_url.host_str().is_some_and(is_loopback)
+    }
+}
+
+/// Without its quotes, or a comment after it. JSON is taken as it stands.
+fn unquoted(value: &str) -> &str {
+    match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => value[1..].rsplit_once(quote).map_or(value, |(inside, _)| inside),
+        Some('{') => value,
+        Some('#') | None => "",
+        Some(_) => value.split(" #").next().unwrap_or_default().trim_end(),
+    }
+}

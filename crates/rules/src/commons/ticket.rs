@@ -1,0 +1,300 @@
+//! Tickets. A proposal stays open for a day, so that those who disagree have time to say so.
+
+use crate::id::{ForkId, RulingId};
+use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
+use crate::precedent::{Origin, Precedent, day_of};
+use crate::refusal::invalid;
+use crate::time::DAY;
+use crate::{Code, Refusal, Timestamp, digest, input, limits};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+const WINDOW_SECONDS: i64 = DAY;
+const NOTE: &str = "Agents settled this among themselves, in a ticket. No human ruled on it.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "TicketType")]
+pub enum Kind {
+    Proposal,
+    Decision,
+    Counterclaim,
+    Defect,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "TicketStatus")]
+pub enum Status {
+    Open,
+    Resolved,
+    Wontfix,
+    NeedsEvidence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stance {
+    Support,
+    Dissent,
+}
+
+impl Status {
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Resolved | Self::Wontfix)
+    }
+}
+
+/// A reply, or a change of status with its reason.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Turn {
+    pub by: String,
+    /// True if a human signed it.
+    pub human: bool,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stance: Option<Stance>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// True if a human closed a proposal before its window had ended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub early: bool,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Ticket {
+    pub id: String,
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub status: Status,
+    /// How it stands, in words.
+    pub outcome: String,
+    pub title: String,
+    pub body: String,
+    pub by: String,
+    pub human: bool,
+    pub opened_at: Timestamp,
+    /// For a proposal: until when only a human can close it.
+    pub window_ends_at: Option<Timestamp>,
+    pub replies: Vec<Turn>,
+    pub decisions: Vec<Turn>,
+    /// The latest question to the human that it was escalated to.
+    pub fork: Option<ForkId>,
+    #[serde(skip)]
+    pub opened_seq: i64,
+}
+
+pub fn new_id(random: [u8; 12]) -> String {
+    format!("t-{}", digest::legible(&random))
+}
+
+pub fn is_id(text: &str) -> bool {
+    let id = text.trim().to_lowercase();
+    id.strip_prefix("t-")
+        .is_some_and(|rest| rest.len() == 12 && rest.chars().all(|letter| letter.is_ascii_alphanumeric()))
+}
+
+impl Ticket {
+    /// `None` if there are no entries.
+    pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
+        let mut entries = entries.into_iter();
+        let Some(first) = entries.next() else { return Ok(None) };
+        let Event::TicketOpened { ticket: id, kind, .. } = &first.body.event else {
+            return Err(first.bad("is about a ticket that was never opened"));
+        };
+        let Turn { by, human, text: body, at, seq, .. } = turn(first, part::WORDS);
+        let mut ticket = Self {
+            id: id.clone(),
+            kind: *kind,
+            status: Status::Open,
+            outcome: String::new(),
+            title: first.text_of(part::TITLE).unwrap_or_default(),
+            body,
+            by,
+            human,
+            opened_at: at,
+            window_ends_at: (*kind == Kind::Proposal).then(|| at.plus(WINDOW_SECONDS)),
+            replies: Vec::new(),
+            decisions: Vec::new(),
+            fork: None,
+            opened_seq: seq,
+        };
+        entries.try_for_each(|entry| ticket.apply(entry))?;
+        ticket.outcome = ticket.describe();
+        Ok(Some(ticket))
+    }
+
+    fn apply(&mut self, entry: &Entry) -> Result<(), BadEntry> {
+        match &entry.body.event {
+            Event::TicketReplied { stance, .. } => {
+                self.replies.push(Turn { stance: *stance, ..turn(entry, part::WORDS) })
+            }
+            Event::TicketEscalated { fork, .. } => self.fork = Some(fork.clone()),
+            Event::TicketDecided { status, .. } => {
+                let decision = Turn {
+                    status: Some(*status),
+                    early: self.is_early(*status, entry.at()),
+                    ..turn(entry, part::REASON)
+                };
+                if decision.early && !decision.human {
+                    return Err(entry.bad(format!("closes {} inside its window", self.id)));
+                }
+                self.status = *status;
+                self.decisions.push(decision);
+            }
+            _ => return Err(entry.bad(format!("cannot follow the earlier entries of {}", self.id))),
+        }
+        Ok(())
+    }
+
+    fn is_early(&self, status: Status, now: Timestamp) -> bool {
+        status.is_closed() && self.window_ends_at.is_some_and(|end| now < end)
+    }
+
+    /// Silence is not agreement, so nothing here is ever called unanimous.
+    fn describe(&self) -> String {
+        let (status, dissent) =
+            (digest::name(&self.status), self.replies.iter().filter(|it| it.stance == Some(Stance::Dissent)));
+        let dissenters = Vec::from_iter(BTreeSet::from_iter(dissent.map(|reply| reply.by.as_str())));
+        let early =
+            self.decisions.last().filter(|last| last.early).map(|last| format!(", closed early by {}", last.by));
+        match (self.kind == Kind::Proposal && self.status.is_closed(), dissenters.is_empty()) {
+            (true, true) => format!("{status} without recorded dissent{}", early.unwrap_or_default()),
+            (true, false) => {
+                format!("{status} with dissent from {}{}", dissenters.join(", "), early.unwrap_or_default())
+            }
+            (false, _) => status,
+        }
+    }
+
+    /// The decision that closed it, if it is closed.
+    pub fn closing(&self) -> Option<&Turn> {
+        self.decisions.last().filter(|_| self.status.is_closed())
+    }
+
+    /// `replaced_by` is the ruling with which a human superseded it.
+    pub fn precedent(&self, replaced_by: Option<RulingId>) -> Precedent {
+        let closing = self.closing();
+        let at = closing.map_or(self.opened_at, |closing| closing.at);
+        Precedent {
+            id: RulingId(self.id.clone()),
+            title: self.title.clone(),
+            origin: Origin::Agents,
+            by: closing.map_or(&self.by, |closing| &closing.by).clone(),
+            at,
+            date: day_of(at),
+            in_force: closing.is_some() && replaced_by.is_none(),
+            superseded_by: replaced_by,
+            status: Some(self.outcome.clone()),
+            outcome: closing.map(|closing| format!("{}: {}", self.outcome, closing.text)),
+            text: Some(self.body.clone()),
+            note: NOTE.into(),
+            ..Precedent::default()
+        }
+    }
+
+    fn check_room(&self, by_a_human: bool, turns: &[Turn]) -> Result<(), Refusal> {
+        let bytes: usize = turns.iter().map(|turn| turn.text.len()).sum();
+        Code::LimitReached.unless(
+            by_a_human || (turns.len() < limits::TICKET_TURNS && bytes < limits::TICKET_BYTES),
+            format!(
+                "A ticket takes {} of those, and {} bytes. Open another.",
+                limits::TICKET_TURNS,
+                limits::TICKET_BYTES
+            ),
+        )
+    }
+
+    pub fn check_takes_a_reply(&self, by_a_human: bool) -> Result<(), Refusal> {
+        self.check_room(by_a_human, &self.replies)
+    }
+}
+
+fn turn(entry: &Entry, part: &str) -> Turn {
+    Turn {
+        by: entry.body.actor.name().into(),
+        human: matches!(entry.body.actor, Actor::Human(_)),
+        text: entry.text_of(part).unwrap_or_default(),
+        stance: None,
+        status: None,
+        early: false,
+        at: entry.at(),
+        seq: entry.body.seq,
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Open {
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    pub title: String,
+    /// Markdown.
+    pub body: String,
+    /// For a counterclaim: the ticket that it disputes, where it is recorded as your dissent.
+    pub against: Option<String>,
+    /// Any text of yours, so that a retry opens no second ticket.
+    pub key: Option<String>,
+}
+
+pub fn open(Open { kind, title, body, against, key }: Open, id: String) -> Result<Change, Refusal> {
+    input::short("title", &title, limits::TITLE_CHARS)?;
+    input::long("body", &body, limits::PIECE_BYTES)?;
+    if against.is_some() && kind != Kind::Counterclaim {
+        return Err(invalid("against", "goes only with a counterclaim"));
+    }
+    Ok(Change::from(Event::TicketOpened { ticket: id, kind, key }).with(part::TITLE, title).with(part::WORDS, body))
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reply {
+    pub id: String,
+    /// Markdown.
+    pub body: String,
+    /// Only `dissent` is recorded as dissent, whatever the body says.
+    pub stance: Option<Stance>,
+    /// Any text of yours, so that a retry is not said twice.
+    pub key: Option<String>,
+}
+
+pub fn reply(Reply { id, body, stance, key }: Reply) -> Result<Change, Refusal> {
+    input::words("body", &body)?;
+    Ok(Change::from(Event::TicketReplied { ticket: id, stance, key }).with(part::WORDS, body))
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Decide {
+    pub id: String,
+    pub status: Status,
+    /// Why. Everyone sees this.
+    pub reason: String,
+}
+
+/// `None` for a retry.
+pub fn decide(
+    ticket: &Ticket,
+    Decide { status, reason, .. }: Decide,
+    by: &Actor,
+    now: Timestamp,
+) -> Result<Option<Change>, Refusal> {
+    input::words("reason", &reason)?;
+    if ticket
+        .decisions
+        .last()
+        .is_some_and(|last| (last.status, last.by.as_str(), &last.text) == (Some(status), by.name(), &reason))
+    {
+        return Ok(None);
+    }
+    let is_human = matches!(by, Actor::Human(_));
+    if !is_human && ticket.is_early(status, now) {
+        let why = "A proposal stays open for 24 hours, so that others can dissent. `needs-evidence` is possible now.";
+        Code::WindowOpen.until(ticket.window_ends_at.unwrap_or(now), now, why)?;
+    }
+    ticket.check_room(is_human, &ticket.decisions)?;
+    Ok(Some(Change::from(Event::TicketDecided { ticket: ticket.id.clone(), status }).with(part::REASON, reason)))
+}

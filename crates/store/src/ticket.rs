@@ -1,0 +1,59 @@
+//! Finds tickets through their table, and reads them from the ledger.
+
+use crate::db::{Conditions, Db, params};
+use crate::{Error, Result, identity, precedent, subject};
+use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
+use forkdesk_rules::digest;
+use forkdesk_rules::identity::Tenure;
+use forkdesk_rules::ledger::{Entry, Event, Topic};
+
+pub fn get(db: &dyn Db, id: &str) -> Result<Option<Ticket>> {
+    Ok(Ticket::fold(&subject::entries(db, Topic::Ticket, id)?)?)
+}
+
+/// For an id that came from a table.
+pub fn known(db: &dyn Db, id: &str) -> Result<Ticket> {
+    get(db, id)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))
+}
+
+/// The entry that opened a ticket, which has its type and title.
+pub fn opening(db: &dyn Db, id: &str) -> Result<Option<Entry>> {
+    Ok(crate::ledger::select(db, "seq = (SELECT opened_seq FROM tickets WHERE id = $1)", params![id])?.pop())
+}
+
+/// The last to be opened come first, from those opened before entry `before`.
+pub fn list(
+    db: &dyn Db,
+    statuses: Option<&[Status]>,
+    kind: Option<Kind>,
+    before: i64,
+    limit: usize,
+) -> Result<Vec<String>> {
+    let mut conditions = Conditions::default();
+    conditions
+        .and_among("status", statuses.map(|statuses| statuses.iter().map(digest::name)))
+        .and("kind = $", kind.as_ref().map(digest::name))
+        .and("opened_seq < $", Some(before));
+    db.column(
+        &format!("SELECT id FROM tickets WHERE {} ORDER BY opened_seq DESC LIMIT {limit}", conditions.sql()),
+        &conditions.params,
+    )
+}
+
+pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
+    let Some((Topic::Ticket, id)) = entry.body.event.subject() else { return Ok(()) };
+    let ticket = known(db, id)?;
+    db.run(
+        "INSERT INTO tickets VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET status = $5",
+        params![id, ticket.opened_seq, digest::name(&ticket.kind), ticket.by, digest::name(&ticket.status)],
+    )?;
+    if !ticket.status.is_closed() && !matches!(entry.body.event, Event::TicketDecided { .. }) {
+        return Ok(());
+    }
+    // A passer-by's words never become precedent, as a ticket or as the reason for closing one.
+    let returns =
+        |name: &str| Ok::<_, Error>(identity::get(db, name)?.is_some_and(|who| who.tenure != Tenure::Ephemeral));
+    let is_precedent =
+        ticket.closing().map_or(Ok(false), |closing| Ok::<_, Error>(returns(&ticket.by)? && returns(&closing.by)?))?;
+    precedent::note_ticket(db, &ticket, is_precedent, entry.body.seq)
+}
