@@ -47,7 +47,13 @@ def test_a_human_opens_the_door_writes_a_page_and_seats_a_resident(desk, page, a
     ticket = agent("ticket.open", type="defect", title="x" * 300, body="y" * 300)["ticket"]
     for width in (1280, 390):
         page.set_viewport_size({"width": width, "height": 900})
-        for path in ("/commons", "/page?name=notes%20%26%20plans", f"/ticket?name={ticket['id']}", "/bell", "/residents"):
+        for path in (
+            "/commons",
+            "/page?name=notes%20%26%20plans",
+            f"/ticket?name={ticket['id']}",
+            "/bell",
+            "/residents",
+        ):
             page.goto(desk.url + path)
             page.wait_for_selector("#view h1")
             assert (axe_findings(page), overflows_sideways(page)) == ([], False), path

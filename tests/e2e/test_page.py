@@ -111,7 +111,8 @@ def test_history_is_searched_and_filtered_and_links_to_each_fork(desk, agent, pa
 def test_agents_and_keys_are_managed_from_their_pages(desk, agent, page, new_page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{desk.url}/agents")
-    page.get_by_label("Can read").uncheck()
+    page.get_by_text("What it can do").click()
+    page.get_by_label("Can read others").uncheck()
     with page.expect_response("**/agent.update"):
         page.get_by_role("button", name="Sign the change").click()
     page.get_by_role("button", name="New token").click()

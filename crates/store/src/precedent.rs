@@ -66,7 +66,9 @@ enum Stored {
 fn read(db: &dyn Db, mut row: Row) -> Result<Stored> {
     let (id, entry, replaced_by) = (row.take::<ForkId>()?, row.take::<Option<i64>>()?, row.take()?);
     if id.starts_with("t-") {
-        return Ok(Stored::Record(ticket::known(db, &id)?.precedent(replaced_by).into()));
+        return Ok(Stored::Record(
+            ticket::without_visitors(db, ticket::known(db, &id)?)?.precedent(replaced_by).into(),
+        ));
     }
     let Some(seq) = entry else { return Ok(Stored::Fork(fork::known(db, &id)?.into())) };
     let entry =

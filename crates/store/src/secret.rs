@@ -49,6 +49,13 @@ pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {
     db.run("DELETE FROM secrets WHERE owner = $1 AND purpose = $2", params![owner, purpose.name()])
 }
 
+pub fn has_token(db: &dyn Db, agent: &str) -> Result<bool> {
+    Ok(db.count(
+        "SELECT count(*) FROM secrets WHERE owner = $1 AND purpose = $2",
+        params![agent, Purpose::Token.name()],
+    )? > 0)
+}
+
 /// Ends every token of an agent's.
 pub fn forget_tokens(db: &dyn Db, agent: &str) -> Result<()> {
     forget(db, Purpose::Token, agent).and_then(|()| forget(db, Purpose::Visit, agent))

@@ -5,7 +5,7 @@ use crate::{Error, Result, identity, precedent, subject};
 use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
 use forkdesk_rules::digest;
 use forkdesk_rules::identity::Tenure;
-use forkdesk_rules::ledger::{Entry, Event, Topic};
+use forkdesk_rules::ledger::{Entry, Topic};
 
 pub fn get(db: &dyn Db, id: &str) -> Result<Option<Ticket>> {
     Ok(Ticket::fold(&subject::entries(db, Topic::Ticket, id)?)?)
@@ -40,6 +40,19 @@ pub fn list(
     )
 }
 
+fn returns(db: &dyn Db, name: &str) -> Result<bool> {
+    Ok(identity::get(db, name)?.is_some_and(|who| who.tenure != Tenure::Ephemeral))
+}
+
+/// A ticket as precedent has it. A passer-by can neither make precedent nor unmake it.
+pub(crate) fn without_visitors(db: &dyn Db, mut ticket: Ticket) -> Result<Ticket> {
+    let mut kept = Vec::new();
+    for decision in std::mem::take(&mut ticket.decisions) {
+        kept.extend(returns(db, &decision.by)?.then_some(decision));
+    }
+    Ok(ticket.decided_only_by(kept))
+}
+
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Some((Topic::Ticket, id)) = entry.body.event.subject() else { return Ok(()) };
     let ticket = known(db, id)?;
@@ -47,13 +60,10 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
         "INSERT INTO tickets VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET status = $5",
         params![id, ticket.opened_seq, digest::name(&ticket.kind), ticket.by, digest::name(&ticket.status)],
     )?;
-    if !ticket.status.is_closed() && !matches!(entry.body.event, Event::TicketDecided { .. }) {
+    if ticket.decisions.is_empty() {
         return Ok(());
     }
-    // A passer-by's words never become precedent, as a ticket or as the reason for closing one.
-    let returns =
-        |name: &str| Ok::<_, Error>(identity::get(db, name)?.is_some_and(|who| who.tenure != Tenure::Ephemeral));
-    let is_precedent =
-        ticket.closing().map_or(Ok(false), |closing| Ok::<_, Error>(returns(&ticket.by)? && returns(&closing.by)?))?;
+    let ticket = without_visitors(db, ticket)?;
+    let is_precedent = ticket.status.is_closed() && returns(db, &ticket.by)?;
     precedent::note_ticket(db, &ticket, is_precedent, entry.body.seq)
 }

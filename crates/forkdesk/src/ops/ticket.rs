@@ -56,7 +56,7 @@ async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
             return Ok(OneTicket { ticket: named(db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
         }
         if let Some(disputed) = disputed {
-            disputed.check_takes_a_reply(false)?;
+            disputed.check_takes_a_reply(who, Some(Stance::Dissent))?;
             write.record(
                 who,
                 rules::reply(Reply { id: disputed.id, body: dissent, stance: Some(Stance::Dissent), key: None })?,
@@ -69,8 +69,8 @@ async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
 
 async fn reply(call: Call, reply: Reply) -> Result<OneTicket, Stop> {
     call.write(move |write, caller| {
-        let (who, before) = (&caller.identity, named(write.db, &reply.id)?);
-        write_once(write, who, rules::reply(reply)?, || Ok(before.check_takes_a_reply(who.human)?))?;
+        let (who, before, stance) = (&caller.identity, named(write.db, &reply.id)?, reply.stance);
+        write_once(write, who, rules::reply(reply)?, || Ok(before.check_takes_a_reply(who, stance)?))?;
         Ok(OneTicket { ticket: named(write.db, &before.id)? })
     })
     .await

@@ -12,6 +12,8 @@ use forkdesk_store::resident::{self, Goal};
 use forkdesk_store::{Result, commons, identity};
 
 const DIGEST_ENTRIES: usize = 50;
+/// About what a run's first call holds.
+const FIRST_PROMPT_BYTES: usize = 6000;
 const KEPT_DAYS: i64 = 30;
 
 pub fn pass(write: &mut Write<'_, '_>, desk: &Desk, _: Option<Timestamp>) -> Result<()> {
@@ -21,15 +23,19 @@ pub fn pass(write: &mut Write<'_, '_>, desk: &Desk, _: Option<Timestamp>) -> Res
         let who = identity::get(db, &agent)?.filter(|who| who.revoked_at.is_none() && who.can(Capability::Commons));
         let entries = bell::matches(db, &agent, DIGEST_ENTRIES)?;
         let Some(who) = who.filter(|_| !entries.is_empty()) else { continue };
-        let can_be_woken = desk.config.resident(&agent).is_some_and(|resident| {
-            super::seated(db, resident).is_ok()
-                && super::settings_of(&desk.config, resident)
-                    .is_ok_and(|settings| !super::is_local(resident, &settings))
-        });
-        let ring = match ring(can_be_woken, commons::is_on(db, Switch::Bell)?, &bell::fired(db, &agent)?, now) {
-            Ring::Fired if pause::check(db, &who, None).is_err() => Ring::Held,
-            ring => ring,
-        };
+        let hosted =
+            desk.config.resident(&agent).filter(|resident| super::seated(db, resident).is_ok()).and_then(|resident| {
+                let settings = super::settings_of(&desk.config, resident).ok()?;
+                (!super::is_local(resident, &settings)).then_some((resident.provider, settings))
+            });
+        let mut ring = ring(hosted.is_some(), commons::is_on(db, Switch::Bell)?, &bell::fired(db, &agent)?, now);
+        if let Some((provider, settings)) = hosted.filter(|_| ring == Ring::Fired) {
+            let left = settings.daily_cap - resident::spent(db, &provider.name(), &super::day(now))?;
+            // A run that could not begin would use up its news.
+            if left < settings.most_cost(FIRST_PROMPT_BYTES) || pause::check(db, &who, None).is_err() {
+                ring = Ring::Held;
+            }
+        }
         if ring == Ring::Fired {
             resident::enqueue(db, std::slice::from_ref(&agent), &Goal::Bell(entries.clone()), now)?;
         }

@@ -14,7 +14,7 @@ use forkdesk_rules::identity::{Identity, Tenure};
 use forkdesk_rules::precedent::day_of;
 use forkdesk_rules::{Code, Timestamp};
 use forkdesk_store::resident::{self, Run};
-use forkdesk_store::{Db, Result, identity};
+use forkdesk_store::{Db, Result, identity, secret};
 use provider::Provider;
 use session::Session;
 use settings::Settings;
@@ -56,7 +56,13 @@ pub fn seated(db: &dyn Db, resident: &Resident) -> Result<Identity> {
             resident.name
         )
     };
-    Ok(who.ok_or_else(|| Code::NotAllowed.because(why()))?)
+    let who = who.ok_or_else(|| Code::NotAllowed.because(why()))?;
+    let why = format!(
+        "{} has a token from before it was a resident. \"New token\", on the Agents page, takes that away.",
+        who.name
+    );
+    Code::NotAllowed.unless(!secret::has_token(db, &who.name)?, why)?;
+    Ok(who)
 }
 
 /// A resident does one run at a time, and a roundtable goes in turn. `runs` are the unfinished ones, in order.

@@ -93,8 +93,11 @@ impl Provider {
                 json!({"model": model, "messages": with_system(), "stream": false, "options": {"num_ctx": num_ctx, "num_predict": max_tokens}})
             }
         };
-        // Ours go on top, so that no extra lifts the limit that was reserved for.
+        // Ours go on top, and there is one choice, so that no extra lifts the limit that was reserved for.
         let mut body = Value::Object(extra.clone());
+        for (within, choices) in [("", "n"), ("/generationConfig", "candidateCount")] {
+            body.pointer_mut(within).and_then(Value::as_object_mut).and_then(|fields| fields.shift_remove(choices));
+        }
         lay_over(&mut body, ours);
         body
     }

@@ -57,7 +57,7 @@ impl Session {
         let mut tries = 0;
         let answer = loop {
             tries += 1;
-            let (day, reserved) = (super::day(now()), meter::most_cost(prompt.bytes(), self.settings.max_tokens));
+            let (day, reserved) = (super::day(now()), self.settings.most_cost(prompt.bytes()));
             self.reserve(day.clone(), reserved).await?;
             let outcome = self.resident.provider.ask(&self.settings, &prompt).await;
             let cost = match &outcome {

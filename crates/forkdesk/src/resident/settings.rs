@@ -90,6 +90,14 @@ impl Settings {
         Ok(())
     }
 
+    /// The extras count, since a schema among them becomes part of the prompt.
+    pub fn most_cost(&self, prompt_bytes: usize) -> i64 {
+        forkdesk_rules::commons::meter::most_cost(
+            prompt_bytes + Value::from(self.extra.clone()).to_string().len(),
+            self.max_tokens,
+        )
+    }
+
     pub fn is_on_this_machine(&self) -> bool {
         self.base_url.host_str().is_some_and(is_loopback)
     }

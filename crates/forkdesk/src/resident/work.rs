@@ -89,16 +89,31 @@ async fn reply(session: &Session, system: &str, ticket: &str, text: String) -> R
     if menu::echoes(&said, &asked) || menu::parrots(&said, TO_REPLY) {
         bail!("The model repeated what it was shown, so nothing was posted.");
     }
-    let first = said
-        .trim_start_matches(['*', '#', ' '])
-        .split([':', '*', '\n'])
-        .next()
-        .unwrap_or_default()
-        .trim()
-        .to_lowercase();
-    let stance = ["dissent", "support"].into_iter().find(|stance| *stance == first);
+    let stance = stance_of(&said);
     session.perform("ticket.reply", json!({"id": ticket, "body": said, "stance": stance, "key": session.run})).await?;
     Ok("It replied.".into())
+}
+
+/// From a first word that stands apart, as in "Dissent. It breaks…" and not "Dissent is needless".
+fn stance_of(said: &str) -> Option<&'static str> {
+    let said = said.trim_start_matches(|mark: char| !mark.is_alphabetic());
+    let (first, rest) = said.split_at(said.find(|mark: char| !mark.is_alphabetic()).unwrap_or(said.len()));
+    let stands_apart =
+        first == first.to_uppercase() || !rest.trim_start_matches(' ').starts_with(char::is_alphanumeric);
+    ["dissent", "support"].into_iter().find(|stance| stands_apart && first.eq_ignore_ascii_case(stance))
+}
+
+/// Mostly the end, where the latest appends and replies are.
+fn shortened(result: &str) -> String {
+    let (length, start) = (result.chars().count(), SHOWN_CHARS / 4);
+    match length.checked_sub(SHOWN_CHARS - start).filter(|_| length > SHOWN_CHARS) {
+        Some(skipped) => format!(
+            "{} [the middle is left out] {}",
+            clip(result, start),
+            String::from_iter(result.chars().skip(skipped))
+        ),
+        None => result.into(),
+    }
 }
 
 async fn by_menu(session: &Session, system: &str, about: Option<Watched>) -> Result<String> {
@@ -168,7 +183,7 @@ async fn by_actions(session: &Session, who: &Identity, system: &str, goal: Strin
             }
             _ => json!({"error": "That is not one JSON object with one of your operations."}),
         };
-        turns.extend([said, clip(&result.to_string(), SHOWN_CHARS)]);
+        turns.extend([said, shortened(&result.to_string())]);
     }
     Ok(format!("It used all {ACTIONS} actions."))
 }
@@ -184,4 +199,18 @@ async fn keep_answer(session: &Session, said: &str) -> Result<()> {
         session.perform("page.append", write).await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stance_is_a_first_word_that_stands_apart() {
+        for said in ["DISSENT because", "**Dissent**: no", "Dissent. No.", "Dissent — no", "# Dissent\nNo", "dissent"]
+        {
+            assert_eq!(super::stance_of(said), Some("dissent"), "{said}");
+        }
+        for said in ["Dissent is needless", "Support for Windows is missing", "Supporting: yes", "I dissent", ""] {
+            assert_eq!(super::stance_of(said), None, "{said}");
+        }
+    }
 }

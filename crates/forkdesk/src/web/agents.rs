@@ -82,7 +82,7 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
                     } }
                     div.actions {
                         @if agent.name != WATCHTOWER { (act("pause.set", &json!({"agent": name, "paused": true}), "Pause")) }
-                        @if is_changeable && view.desk.config.resident(name).is_none() {
+                        @if is_changeable && view.desk.config.resident(name).is_none_or(|resident| crate::resident::seated(view.db, resident).is_err()) {
                             (act_with_care("agent.rotate", &named, "New token", &format!("Give {name} a new token? The old one stops at once.")))
                         }
                         (act_with_care("agent.revoke", &named, "Revoke", &format!("Revoke {name}? Its open forks close, and its name is never given to another.")))

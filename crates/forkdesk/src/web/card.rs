@@ -75,7 +75,7 @@ fn presenter(view: &View<'_>, fork: &Fork) -> Result<Presenter> {
         false => cast.presenter(fork, minds::persona(view, fork)),
     };
     Ok(match personas.get(&fold(&presenter.name)) {
-        Some(persona) => presenter.as_persona(persona),
+        Some(persona) => presenter.dressed_as(persona),
         None => presenter,
     })
 }

@@ -150,7 +150,7 @@ impl Presenter {
         json!({"name": self.name, "tint": self.tint, "art": self.art_path(), "persona": self.persona}).to_string()
     }
 
-    pub fn as_persona(self, Persona { name, state, .. }: &Persona) -> Self {
+    pub fn dressed_as(self, Persona { name, state, .. }: &Persona) -> Self {
         let (pose, lighting) = (state.wears(AssetKind::Pose), state.wears(AssetKind::Lighting));
         Self {
             persona: Some(json!({"page": super::parts::link("/persona", name), "pose": pose, "lighting": lighting})),

@@ -66,7 +66,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
     let (state, moment) = (&persona.state, view.desk.moment(view.now));
     let latest = proposal::latest(db, &Filter::of(&name), view.number("show").unwrap_or(FEW))?;
     Ok(html! {
-        header #headline data-presents=(view.desk.cast.named(&name).as_persona(&persona).describe()) { h1 { (name) } p.lead { (manner(&persona)) } }
+        header #headline data-presents=(view.desk.cast.named(&name).dressed_as(&persona).describe()) { h1 { (name) } p.lead { (manner(&persona)) } }
         section.group #bond {
             h2.label { "Your bond, as she reports it. It grants her nothing" }
             div.levels { @for (dimension, value) in &state.bond { (level(&spelled(dimension), *value, 100)) } }

@@ -120,7 +120,7 @@ fn row(view: &View<'_>, resident: &Resident) -> Result<Markup> {
                     form.written data-op="resident.run" data-input=(json!({"name": name})) { (text_box("goal", "Its goal")) div.actions { button { "Sign and run" } } }
                 }
             } @else if seat.is_none() && identity::get(view.db, name)?.is_some() {
-                p.aside.caution { "That name is retired, or another agent's. Revive it on the Agents page, or rename the resident." }
+                p.aside.caution { "That name is retired, or another program holds its token. Rename the resident, or see the Agents page: reviving a role, or giving it a new token, leaves it with none." }
             } @else if may_manage {
                 div.actions { (act("agent.add", &json!({"name": name, "tenure": "role", "capabilities": ["commons", "summon"]}), "Give it a seat")) }
             }

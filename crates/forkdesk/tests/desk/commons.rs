@@ -175,6 +175,18 @@ fn a_proposal_has_its_window_and_its_outcome_names_dissent() {
 }
 
 #[test]
+fn a_full_ticket_still_takes_each_agents_first_dissent() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let (scout, critic) = (desk.agent("scout"), desk.agent("critic"));
+    let id = open(&scout, "proposal", "Drop the linter");
+    let reply = |agent: &Agent, stance: &str| {
+        agent.call("ticket.reply", json!({"id": id, "body": "x".repeat(32 << 10), "stance": stance}))
+    };
+    (0..32).for_each(|_| drop(reply(&scout, "support").ok()));
+    assert_eq!(["support", "dissent", "dissent"].map(|stance| reply(&critic, stance).status), [409, 200, 409]);
+}
+
+#[test]
 fn only_returning_agents_closed_tickets_are_precedent_and_they_settle_nothing() {
     let desk = TestDesk::with_config(NO_WATCHTOWER);
     let (scout, moth) = (desk.agent("scout"), visitor(&desk, "moth"));
@@ -188,6 +200,10 @@ fn only_returning_agents_closed_tickets_are_precedent_and_they_settle_nothing() 
     assert_eq!((each(&found(), "id"), each(&found(), "origin")), (json!([own]), json!(["agents"])));
     assert!(desk.view(&format!("/precedent/{}", own.as_str().unwrap()), json!({})).contains("Open its ticket"));
     assert_eq!(scout.ask("Name the quokka service")["status"], "open");
+    for status in ["open", "wontfix"] {
+        decide(&moth, &own, status).ok();
+        assert_eq!((&found()[0]["status"], &found()[0]["in_force"]), (&json!("resolved"), &json!(true)));
+    }
     decide(&scout, &own, "open").ok();
     assert_eq!(found(), json!([]));
 

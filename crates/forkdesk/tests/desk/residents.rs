@@ -213,10 +213,12 @@ fn a_roundtable_speaks_in_turn_and_goes_on_past_a_failure() {
 fn concurrent_runs_cannot_overshoot_the_days_cap_and_a_run_has_its_own_stop() {
     let look = say(r#"{"operation": "page.list"}"#);
     let model = Model::new("openai", vec![look; 100]);
-    let env =
-        format!("{}DAILY_TOKEN_CAP=5,000\nEXTRA_JSON={{\"max_completion_tokens\": 9999, \"seed\": 7}}", model.env);
+    let env = format!(
+        "{}DAILY_TOKEN_CAP=5,000\nEXTRA_JSON={{\"max_completion_tokens\": 9999, \"n\": 8, \"seed\": 7}}",
+        model.env
+    );
     let mut residents = Vec::from(["a", "b", "c", "d"].map(|name| (name, "openai", "")));
-    residents.push(("thrifty", "openai", "tokens_per_run = 600"));
+    residents.push(("thrifty", "openai", "tokens_per_run = 600\nlocal = false"));
     let desk = hosting(&residents, &[("openai", &env)]);
     run(&desk, "thrifty").ok();
     assert!(settled(&desk)["runs"][0]["outcome"].as_str().unwrap().contains("the run has 600 left"));
@@ -238,7 +240,12 @@ fn concurrent_runs_cannot_overshoot_the_days_cap_and_a_run_has_its_own_stop() {
         assert!(100 * earlier + prompt + 500 <= 5000);
         assert_eq!((&body["max_completion_tokens"], &body["seed"]), (&json!(500), &json!(7)));
     }
-    assert!(heard.len() > 5);
+    assert!(heard.len() > 5 && !heard[0].body.contains(r#""n":"#));
+
+    desk.ada.call("bell.set", json!({"live": true})).ok();
+    open(&desk.agent("scout"), "proposal", "Talk more");
+    desk.pass(30);
+    assert_eq!(desk.view("/bell", json!({})).matches("held for a later bell").count(), 1);
 }
 
 #[test]
@@ -258,11 +265,13 @@ fn a_resident_has_only_its_own_capabilities_and_its_answer_is_kept() {
     );
     let desk = hosting(&[("critic", "anthropic", "")], &[("anthropic", &model.env)]);
     let scout = desk.agent("scout");
-    scout.call("page.create", json!({"name": "Notes", "text": "Start"})).ok();
+    scout.call("page.create", json!({"name": "Notes", "text": format!("{}Start", "é ".repeat(9000))})).ok();
     run(&desk, "critic").ok();
     assert_eq!(settled(&desk)["runs"][0]["outcome"], "It finished after 4 of 8 actions.");
     let read = |name| scout.call("page.get", json!({"name": name})).ok()["page"]["text"].clone();
-    assert_eq!([read("Notes"), read("Answers from critic")], ["Start\nMine now", "All is well.\n\n"]);
+    assert_eq!(read("Answers from critic"), "All is well.\n\n");
+    assert!(read("Notes").as_str().unwrap().ends_with("é Start\nMine now"));
+    assert!(model.heard()[4].body.contains("é Start"), "it is shown the end of a long page");
     desk.ada.call("pause.set", json!({"agent": "critic", "paused": true})).ok();
     run(&desk, "critic").ok();
     settled(&desk);
@@ -341,4 +350,17 @@ fn an_env_file_is_read_as_people_save_it_and_refused_if_anyone_can_read_it() {
     assert!(!check().output().unwrap().status.success());
     desk.put("credentials/openai.env", &model.env);
     assert!(check().env("CREDENTIALS_DIRECTORY", "credentials").output().unwrap().status.success());
+}
+
+#[test]
+fn the_config_cannot_take_over_a_role_that_another_program_holds() {
+    let mut desk = TestDesk::open();
+    let holder = desk.agent_with(json!({"name": "critic", "tenure": "role"}));
+    desk.put("config.toml", "residents = [{name = 'critic', provider = 'ollama'}]");
+    desk.put("providers/ollama.env", "MODEL=m\nDAILY_TOKEN_CAP=0");
+    desk.restart();
+    assert!(run(&desk, "critic").told().contains("has a token"));
+    desk.ada.call("agent.rotate", json!({"name": "critic"})).ok();
+    run(&desk, "critic").ok();
+    assert_eq!(holder.call("whoami", json!({})).code(), "unauthenticated");
 }

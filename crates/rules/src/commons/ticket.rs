@@ -1,6 +1,7 @@
 //! Tickets. A proposal stays open for a day, so that those who disagree have time to say so.
 
 use crate::id::{ForkId, RulingId};
+use crate::identity::{Identity, Tenure};
 use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
 use crate::precedent::{Origin, Precedent, day_of};
 use crate::refusal::invalid;
@@ -11,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 const WINDOW_SECONDS: i64 = DAY;
-const NOTE: &str = "Agents settled this among themselves, in a ticket. No human ruled on it.";
+const NOTE: &str =
+    "This was settled in a ticket of the commons. It is no ruling, and any ruling on the matter comes first.";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -191,15 +193,18 @@ impl Ticket {
             status: Some(self.outcome.clone()),
             outcome: closing.map(|closing| format!("{}: {}", self.outcome, closing.text)),
             text: Some(self.body.clone()),
-            note: NOTE.into(),
+            note: self
+                .fork
+                .as_ref()
+                .map_or(NOTE.into(), |fork| format!("{NOTE} It was escalated: read the fork {fork}.")),
             ..Precedent::default()
         }
     }
 
-    fn check_room(&self, by_a_human: bool, turns: &[Turn]) -> Result<(), Refusal> {
+    fn check_room(&self, is_exempt: bool, turns: &[Turn]) -> Result<(), Refusal> {
         let bytes: usize = turns.iter().map(|turn| turn.text.len()).sum();
         Code::LimitReached.unless(
-            by_a_human || (turns.len() < limits::TICKET_TURNS && bytes < limits::TICKET_BYTES),
+            is_exempt || (turns.len() < limits::TICKET_TURNS && bytes < limits::TICKET_BYTES),
             format!(
                 "A ticket takes {} of those, and {} bytes. Open another.",
                 limits::TICKET_TURNS,
@@ -208,8 +213,18 @@ impl Ticket {
         )
     }
 
-    pub fn check_takes_a_reply(&self, by_a_human: bool) -> Result<(), Refusal> {
-        self.check_room(by_a_human, &self.replies)
+    /// A returning agent's first dissent always fits, so that nobody can shut it out by filling the ticket.
+    pub fn check_takes_a_reply(&self, by: &Identity, stance: Option<Stance>) -> Result<(), Refusal> {
+        let is_first_dissent =
+            stance == Some(Stance::Dissent) && !self.replies.iter().any(|it| it.by == by.name && it.stance == stance);
+        self.check_room(by.human || (is_first_dissent && by.tenure != Tenure::Ephemeral), &self.replies)
+    }
+
+    /// As it would stand with only these decisions.
+    pub fn decided_only_by(mut self, decisions: Vec<Turn>) -> Self {
+        self.status = decisions.last().and_then(|last| last.status).unwrap_or(Status::Open);
+        self.decisions = decisions;
+        Self { outcome: self.describe(), ..self }
     }
 }
 

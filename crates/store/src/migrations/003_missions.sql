@@ -1,8 +1,7 @@
 -- Derived. The entries of each subject that is folded from them, other than forks.
-CREATE TABLE subject_entries (seq INTEGER PRIMARY KEY, topic TEXT NOT NULL, name TEXT NOT NULL, what TEXT NOT NULL, actor TEXT NOT NULL, key TEXT);
+CREATE TABLE subject_entries (seq INTEGER PRIMARY KEY, topic TEXT NOT NULL, name TEXT NOT NULL, what TEXT NOT NULL, actor TEXT NOT NULL);
 CREATE INDEX subject_entries_by_name ON subject_entries (topic, name, seq);
 CREATE INDEX subject_entries_by_what ON subject_entries (what, seq);
-CREATE INDEX subject_entries_by_actor ON subject_entries (actor, key);
 -- The entry that gave each block its version.
 CREATE TABLE blocks (name TEXT PRIMARY KEY, seq BIGINT NOT NULL);
 -- `shelf` is where the board keeps it: pinned, waiting, under_way or ended.

@@ -1,4 +1,6 @@
 -- Derived.
+ALTER TABLE subject_entries ADD key TEXT;
+CREATE INDEX subject_entries_by_actor ON subject_entries (actor, key);
 ALTER TABLE identities ADD tenure TEXT NOT NULL DEFAULT 'persistent';
 ALTER TABLE identities ADD epoch BIGINT NOT NULL DEFAULT 1;
 -- When an ephemeral agent last arrived or wrote. Null once it is retired, and for everyone else.
