@@ -118,7 +118,7 @@ def test_agents_and_keys_are_managed_from_their_pages(desk, agent, page, new_pag
     page.get_by_role("button", name="New token").click()
     expect(page.locator("#secret-text")).to_contain_text("fdk_")
     rotated = Agent(desk, page.locator("#secret-text").inner_text())
-    assert rotated("whoami")["identity"]["capabilities"] == ["ask"]
+    assert rotated("whoami")["identity"]["capabilities"] == ["ask", "commons", "summon"]
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Revoke").click()
     expect(page.locator("#revoked")).to_contain_text("builder")

@@ -102,7 +102,7 @@ fn controls(fork: &Fork) -> Markup {
             div.actions {
                 button.primary data-act="sign" { "Sign" }
                 button.undo type="button" data-act="undo" hidden { "Undo" }
-                @if !is_pairing && !fork.is_mirror() { button type="button" data-act="remark" { "Tell me more" } }
+                @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
             }
             p.status role="status" {}

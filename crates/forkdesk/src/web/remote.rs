@@ -18,10 +18,11 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     let keys_there: Vec<_> = view.keys.iter().filter(is_there).filter(|key| key.human == view.reader().name).collect();
     let mut destinations = notices(view.db, view.caller)?.destinations;
     destinations.retain(|destination| destination.enabled);
-    let practice = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..Filter::default() }, 0, 1)?;
-    let practice = practice.first().map(|id| fork::known(view.db, id)).transpose()?;
+    // The watchtower's questions are the desk's too, so the practice may not be the last.
+    let asked = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..Filter::default() }, 0, 50)?;
+    let asked: Vec<_> = asked.iter().map(|id| fork::known(view.db, id)).collect::<Result<_>>()?;
     let ruled_from_there =
-        practice.and_then(|fork| fork.ruling?.key).is_some_and(|id| keys_there.iter().any(|key| key.id == id));
+        asked.into_iter().filter_map(|fork| fork.ruling?.key).any(|id| keys_there.iter().any(|key| key.id == id));
     let step = |number: u8, title: &str, is_done: bool, body: Markup| {
         html! {
             section.group id={ "step-" (number) } { h2.label { (number) ". " (title) @if is_done { " " span.collected { "done" } } } (body) }

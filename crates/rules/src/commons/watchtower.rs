@@ -47,6 +47,6 @@ pub fn report(checks: &[Check], last: Option<(&str, Timestamp)>, now: Timestamp)
             && text.lines().count() == checks.len()
             && !checks.iter().any(|check| check.differs_from(text))
     };
-    let lines = checks.iter().map(|check| format!("{} {}\n", check.heading(), check.found));
+    let lines = checks.iter().map(|check| format!("{} – {}\n", check.heading(), check.found));
     (!last.is_some_and(stands)).then(|| lines.collect())
 }
