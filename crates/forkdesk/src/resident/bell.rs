@@ -19,16 +19,20 @@ const KEPT_DAYS: i64 = 30;
 pub fn pass(write: &mut Write<'_, '_>, desk: &Desk, _: Option<Timestamp>) -> Result<()> {
     let (db, now) = (write.db, write.now);
     bell::forget_before(db, now.plus(-KEPT_DAYS * DAY))?;
+    let is_live = commons::is_on(db, Switch::Bell)?;
     for agent in bell::listeners(db)? {
         let who = identity::get(db, &agent)?.filter(|who| who.revoked_at.is_none() && who.can(Capability::Commons));
+        let Some(who) = who else { continue };
         let entries = bell::matches(db, &agent, DIGEST_ENTRIES)?;
-        let Some(who) = who.filter(|_| !entries.is_empty()) else { continue };
+        if entries.is_empty() {
+            continue;
+        }
         let hosted =
             desk.config.resident(&agent).filter(|resident| super::seated(db, resident).is_ok()).and_then(|resident| {
                 let settings = super::settings_of(&desk.config, resident).ok()?;
                 (!super::is_local(resident, &settings)).then_some((resident.provider, settings))
             });
-        let mut ring = ring(hosted.is_some(), commons::is_on(db, Switch::Bell)?, &bell::fired(db, &agent)?, now);
+        let mut ring = ring(hosted.is_some(), is_live, &bell::fired(db, &agent)?, now);
         if let Some((provider, settings)) = hosted.filter(|_| ring == Ring::Fired) {
             let left = settings.daily_cap - resident::spent(db, &provider.name(), &super::day(now))?;
             // A run that could not begin would use up its news.
