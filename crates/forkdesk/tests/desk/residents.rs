@@ -364,3 +364,22 @@ fn the_config_cannot_take_over_a_role_that_another_program_holds() {
     run(&desk, "critic").ok();
     assert_eq!(holder.call("whoami", json!({})).code(), "unauthenticated");
 }
+
+#[test]
+fn the_watchtower_tells_of_a_full_disk_scarce_memory_and_a_spent_budget() {
+    let config = "residents = [{name = 'critic', provider = 'ollama'}]\n\
+        [watchtower]\ndisk_free_mb = 1_000_000_000_000\nmemory_free_percent = 101\nload_per_core = 1000";
+    let desk = TestDesk::with_clock(&[("config.toml", config), ("providers/ollama.env", "DAILY_TOKEN_CAP=1000")]);
+    let scout = desk.agent("scout");
+    let troubles = || {
+        let titles = each(&scout.call("fork.list", json!({"status": "open"})).ok()["forks"], "title").to_string();
+        ["with disk", "with memory", "with ollama tokens"].map(|check| titles.matches(check).count())
+    };
+    let today = jiff::Timestamp::from_second(desk.line.now()).unwrap().strftime("%Y-%m-%d").to_string();
+    desk.sql(&format!("INSERT INTO spend VALUES ('ollama', '{today}', 899)"));
+    desk.pass(30);
+    assert_eq!(troubles(), [1, 1, 0]);
+    desk.sql("UPDATE spend SET tokens = 900");
+    desk.pass(30);
+    assert_eq!(troubles(), [1, 1, 1]);
+}
