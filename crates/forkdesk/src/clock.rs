@@ -1,6 +1,7 @@
 //! The only place that reads the time.
 
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::precedent::day_of;
 use forkdesk_rules::time::Moment;
 use jiff::tz::TimeZone;
 use std::path::PathBuf;
@@ -19,6 +20,11 @@ pub fn now() -> Timestamp {
 /// How often to look whether something is due, which is far more often if the clock can leap.
 pub fn pace(usual: Duration) -> Duration {
     if SHIFT.is_some() { Duration::from_millis(20) } else { usual }
+}
+
+/// The UTC day, like 2027-01-31.
+pub fn day(at: Timestamp) -> String {
+    day_of(at).unwrap_or_default()
 }
 
 /// A named time zone, or this machine's.

@@ -1,11 +1,11 @@
 //! Says the desk's things in Huginn's documents, and the reverse. It is all pure, so a resend is the identical batch.
 
+use crate::clock::day;
 use forkdesk_huginn::{self as huginn, Document, Outcome, Ref, format};
 use forkdesk_rules::claim::{self, OPERATOR};
 use forkdesk_rules::fork::{Authority, Choice, Closed, Content, Fork, Link, Ruling};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::ERASED;
-use forkdesk_rules::precedent::day_of;
 use forkdesk_rules::record::{Imported, Place};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Refusal, Timestamp, input};
@@ -14,10 +14,6 @@ const DISOWNING: &str = "disown-";
 pub const DISOWNED: &str = "The operator disowned ";
 const NO_RECOMMENDATION: &str =
     "is missing; recommend one option and ask again. With AskUserQuestion, end its label with (Recommended)";
-
-fn day(at: Timestamp) -> String {
-    day_of(at).unwrap_or_default()
-}
 
 /// The campaign of a document's id.
 pub fn root_of(id: &str) -> &str {

@@ -3,11 +3,11 @@
 use super::access::Access;
 use super::commons::{Watches, set_watch};
 use super::{Call, Nothing, Operation, Stop, Write, ticket};
-use crate::clock::now;
+use crate::clock::{day, now};
 use crate::desk::Desk;
 use crate::resident::provider::Provider;
 use crate::resident::settings::Settings;
-use crate::resident::{day, seated, settings_of};
+use crate::resident::{seated, settings_of};
 use forkdesk_rules::commons::{Switch, Watched};
 use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::ledger::{Change, Event, part};

@@ -1,5 +1,6 @@
 //! The half-hourly bell, which matches news to watches with no model.
 
+use crate::clock::day;
 use crate::desk::Desk;
 use crate::ops::{Write, pause};
 use forkdesk_rules::Timestamp;
@@ -34,7 +35,7 @@ pub fn pass(write: &mut Write<'_, '_>, desk: &Desk, _: Option<Timestamp>) -> Res
             });
         let mut ring = ring(hosted.is_some(), is_live, &bell::fired(db, &agent)?, now);
         if let Some((provider, settings)) = hosted.filter(|_| ring == Ring::Fired) {
-            let left = settings.daily_cap - resident::spent(db, &provider.name(), &super::day(now))?;
+            let left = settings.daily_cap - resident::spent(db, &provider.name(), &day(now))?;
             // A run that could not begin would use up its news.
             if left < settings.most_cost(FIRST_PROMPT_BYTES) || pause::check(db, &who, None).is_err() {
                 ring = Ring::Held;

@@ -11,7 +11,6 @@ use crate::config::{Config, Resident};
 use crate::desk::Desk;
 use anyhow::{Context, ensure};
 use forkdesk_rules::identity::{Identity, Tenure};
-use forkdesk_rules::precedent::day_of;
 use forkdesk_rules::{Code, Timestamp};
 use forkdesk_store::resident::{self, Run};
 use forkdesk_store::{Db, Result, identity, secret};
@@ -24,11 +23,6 @@ use std::time::Duration;
 const LONGEST_RUN: Duration = Duration::from_secs(10 * 60);
 /// A run that has not ended by then was on a server that stopped.
 const LOST_AFTER_SECONDS: i64 = 11 * 60;
-
-/// The UTC day, by which spend is metered.
-pub fn day(now: Timestamp) -> String {
-    day_of(now).unwrap_or_default()
-}
 
 /// An error says why it cannot run.
 pub fn settings_of(config: &Config, resident: &Resident) -> anyhow::Result<Settings> {

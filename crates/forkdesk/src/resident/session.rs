@@ -2,7 +2,7 @@
 
 use super::provider::{Answer, Prompt, Provider};
 use super::settings::Settings;
-use crate::clock::{now, pace};
+use crate::clock::{day, now, pace};
 use crate::config::Resident;
 use crate::desk::Desk;
 use crate::menu::Operations;
@@ -57,7 +57,7 @@ impl Session {
         let mut tries = 0;
         let answer = loop {
             tries += 1;
-            let (day, reserved) = (super::day(now()), self.settings.most_cost(prompt.bytes()));
+            let (day, reserved) = (day(now()), self.settings.most_cost(prompt.bytes()));
             self.reserve(day.clone(), reserved).await?;
             let outcome = self.resident.provider.ask(&self.settings, &prompt).await;
             let cost = match &outcome {
