@@ -15,12 +15,43 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=executable)
 
 
+class Authenticator:
+    def __init__(self, page, credentials=()):
+        self.browser = page.context.new_cdp_session(page)
+        self.browser.send("WebAuthn.enable")
+        options = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": True, "hasUserVerification": True}
+        added = self.browser.send("WebAuthn.addVirtualAuthenticator", {"options": {**options, "isUserVerified": True}})
+        self.id = added["authenticatorId"]
+        for credential in credentials:
+            self.send("addCredential", credential=credential)
+
+    def send(self, command, **fields):
+        return self.browser.send(f"WebAuthn.{command}", {"authenticatorId": self.id, **fields})
+
+    def credentials(self):
+        return self.send("getCredentials")["credentials"]
+
+    def uses(self):
+        return self.credentials()[0]["signCount"]
+
+
 def join(page, link, name=None):
+    """With a `name` it claims the desk, and passes the recovery link that comes with that."""
     page.goto(link)
     if name:
         page.get_by_label("Your name").fill(name)
     page.get_by_role("button", name="Make my key").click()
+    if name:
+        secret(page)
     expect(page.locator("#headline")).to_be_visible()
+
+
+def secret(page):
+    """Reads the secret that a dialog shows, and closes it."""
+    expect(page.locator("#secret-text")).not_to_be_empty()
+    text = page.locator("#secret-text").inner_text()
+    page.get_by_role("button", name="Done").click()
+    return text
 
 
 def card(page, fork):

@@ -8,38 +8,11 @@ from base64 import b64decode
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from browsing import axe_findings, card, join, overflows_sideways, pick, press_sign, titles
+from browsing import Authenticator, axe_findings, card, join, overflows_sideways, pick, press_sign, secret, titles
 from desk import BINARY, Agent, b64
 from playwright.sync_api import expect
 
 PUBLIC = "https://desk.example.com"
-
-
-class Authenticator:
-    def __init__(self, page, credentials=()):
-        self.browser = page.context.new_cdp_session(page)
-        self.browser.send("WebAuthn.enable")
-        options = {"protocol": "ctap2", "transport": "internal", "hasResidentKey": True, "hasUserVerification": True}
-        added = self.browser.send("WebAuthn.addVirtualAuthenticator", {"options": {**options, "isUserVerified": True}})
-        self.id = added["authenticatorId"]
-        for credential in credentials:
-            self.send("addCredential", credential=credential)
-
-    def send(self, command, **fields):
-        return self.browser.send(f"WebAuthn.{command}", {"authenticatorId": self.id, **fields})
-
-    def credentials(self):
-        return self.send("getCredentials")["credentials"]
-
-    def uses(self):
-        return self.credentials()[0]["signCount"]
-
-
-def secret(page):
-    expect(page.locator("#secret-text")).not_to_be_empty()
-    text = page.locator("#secret-text").inner_text()
-    page.get_by_role("button", name="Done").click()
-    return text
 
 
 def add_agent(desk, page):
@@ -56,8 +29,6 @@ def claim_with_passkey(desk, page):
     authenticator = Authenticator(page)
     page.goto(desk.claim_link)
     page.get_by_label("Your name").fill("Ada")
-    page.get_by_label("Also add a passkey").check()
-    page.get_by_label("Also make a recovery link").check()
     page.get_by_role("button", name="Make my key").click()
     link = secret(page)
     expect(page.locator("#headline")).to_be_visible()
@@ -226,11 +197,3 @@ def test_a_secret_is_erased_from_the_audit_page(desk, agent, page):
     page.get_by_role("button", name="Sign and erase").click()
     expect(page.locator("#toast")).to_contain_text("Erased, from the ledger and the store's files.")
     assert agent.get(fork)["title"] == "[erased]"
-
-
-@pytest.mark.parametrize("path", ["v1/browser.sign_in", "ui/view"])
-def test_the_desk_opens_even_if_its_first_request_stalls(desk, new_page, path):
-    page, stalled = new_page(), []
-    page.route(f"**/{path}", lambda route: route.continue_() if stalled else stalled.append(route))
-    join(page, desk.human.device_link())
-    assert stalled

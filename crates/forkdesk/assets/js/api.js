@@ -1,6 +1,7 @@
 /** Talks to the desk: reads with a sign-in, and acts with a signature. */
 
-import { deviceKey, hash, randomText, signWith, statementOf } from "./keys.js";
+import { hash, randomText, signWith, statementOf } from "./keys.js";
+import { deviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { recall, remember } from "./storage.js";
 

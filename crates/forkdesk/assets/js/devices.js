@@ -1,11 +1,13 @@
-/** Adding keys and humans, and signing in with a passkey. */
+/** Adding keys and humans, and signing in with a passkey or a pasted link. */
 
 import { act, hasPasskey, post } from "./api.js";
-import { on } from "./dom.js";
+import { find, on } from "./dom.js";
 import { attempt } from "./forms.js";
 import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "./keys.js";
+import { askToPersist } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { showRecoveryLink, showSecret } from "./secret.js";
+import { recall } from "./storage.js";
 
 /**
  * @param {HTMLElement} control It names the desk's public origin, if there is one.
@@ -64,7 +66,25 @@ async function signInWithPasskey() {
   location.reload();
 }
 
+/**
+ * The link opens at this address, whichever it names, since this is where the key is wanted.
+ * @param {HTMLFormElement} form
+ */
+function openPastedLink(form) {
+  // Mail and chat break long links with spaces, line breaks, quote marks and invisible characters.
+  const pasted = String(new FormData(form).get("link")).replace(/[\s>\p{Cf}]/gu, "");
+  const fragment = pasted.match(/\/join#([\w.&=%+*-]+)/)?.[1];
+  if (fragment) location.assign(`/join#${fragment.replace(/\.$/, "")}`);
+  else
+    find(".problem", form).textContent = "That is not a link to a desk. Copy the whole of it, with the part after #.";
+}
+
 export function start() {
+  document.addEventListener("drawn", () => recall("sign-in") && askToPersist());
+  on("submit", "#paste-link", (/** @type {HTMLFormElement} */ form, event) => {
+    event.preventDefault();
+    openPastedLink(form);
+  });
   on("click", "#add-device", (button) => attempt(button, () => invite(button)));
   on("click", "#add-recovery", (button) => attempt(button, addRecoveryKey));
   on("click", "#use-passkey", (button) => attempt(button, signInWithPasskey));

@@ -4,9 +4,7 @@ import { isSignedOut, post, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
 import {
   describe,
-  deviceKey,
   deviceLabel,
-  keepDeviceKey,
   makeDeviceKey,
   makeLinkKey,
   newDeviceKey,
@@ -15,6 +13,7 @@ import {
   signWith,
   statementOf,
 } from "./keys.js";
+import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { showRecoveryLink } from "./secret.js";
 import { deskId, remember } from "./storage.js";
@@ -50,10 +49,22 @@ async function send(pair, op, input) {
   return post(`/v1/${op}`, await signWith(pair, statementOf(op, input)));
 }
 
+/** @param {string} name */
+function newPasskey(name) {
+  return passkey.create(name).catch((error) => {
+    throw new Error(`${messageOf(error)} Try again, or untick the passkey to go on without one.`);
+  });
+}
+
+/** @param {FormData} fields */
+function labelOf(fields) {
+  return String(fields.get("label")).trim() || deviceLabel();
+}
+
 /** @param {FormData} fields */
 async function join(fields) {
   const name = String(fields.get("name") ?? "").trim();
-  const companions = fields.has("passkey") ? [await passkey.create(name || "forkdesk")] : [];
+  const companions = fields.has("passkey") ? [await newPasskey(name || hints.get("guest") || "forkdesk")] : [];
   const recovery = fields.has("recovery") ? await makeLinkKey() : undefined;
   // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
   // A key that works, though, is replaced only once the new one does.
@@ -70,7 +81,7 @@ async function join(fields) {
     ...credentials,
     public_key: spki,
     origin: location.origin,
-    label: deviceLabel(),
+    label: labelOf(fields),
     companions: [...companions, ...(recovery ? [{ kind: "recovery", public_key: recovery.spki }] : [])],
   });
   await keepDeviceKey(pair);
@@ -83,8 +94,8 @@ async function recover(fields) {
   const recovery = await linkKey();
   const held = (await isMember()) && (await deviceKey());
   const mine = await describe((held || (await makeDeviceKey())).publicKey);
-  if (!held)
-    await send(recovery, "key.add", { key: { public_key: mine.spki, origin: location.origin }, label: deviceLabel() });
+  const key = { public_key: mine.spki, origin: location.origin };
+  if (!held) await send(recovery, "key.add", { key, label: labelOf(fields) });
   if (
     !fields.has("lost") ||
     !confirm("Revoke all your other devices and passkeys? The standing rules that they signed end too.")
@@ -99,19 +110,27 @@ async function recover(fields) {
   }
 }
 
-const unneeded = {
-  claim: ["#lost-field"],
-  device: ["#name-field", "#recovery-field", "#lost-field"],
-  recover: ["#name-field", "#recovery-field", "#passkey-field"],
-}[purpose];
-find("#lost-field").hidden = false;
-find("#passkey-field").hidden = !passkey.isAvailable;
-for (const field of unneeded ?? []) find(field).remove();
+/** @param {string} name */
+function field(name) {
+  return /** @type {HTMLInputElement} */ (find(`[name=${name}]`, form));
+}
+
+const isFirstKey = purpose === "claim" || hints.has("guest");
+// A browser may delete its key, so a first key comes with a passkey. And a human who has a passkey elsewhere could
+// neither rule on high stakes here without one, nor add one later.
+field("passkey").checked = isFirstKey ? await passkey.isBuiltIn() : hints.has("passkey") && passkey.isAvailable;
+// A guest who loses every key can be invited again. Whoever claims the desk has nobody to ask.
+field("recovery").checked = purpose === "claim";
+field("label").value = deviceLabel();
+const isNeeded = {
+  name: purpose === "claim",
+  passkey: purpose !== "recover" && passkey.isAvailable,
+  recovery: isFirstKey,
+  lost: purpose === "recover",
+};
+for (const [name, needed] of Object.entries(isNeeded)) if (!needed) field(name).closest("label")?.remove();
 if (purpose !== "claim") find("#heading").textContent = purpose === "device" ? "Add this device" : "Recover your place";
 if (hints.has("guest")) find("#heading").textContent = `Join this desk as ${hints.get("guest")}`;
-// She has a passkey, so without one here she could not rule on high stakes, nor add one later.
-if (hints.has("passkey") && passkey.isAvailable)
-  /** @type {HTMLInputElement} */ (find("[name=passkey]")).checked = true;
 if (!link) problem.textContent = "This link has lost the part after #. Copy the whole of it.";
 if (!window.isSecureContext)
   problem.textContent = "Browsers make keys only on localhost or over HTTPS. Open the desk at such an address.";
@@ -131,6 +150,9 @@ form.addEventListener("submit", async (event) => {
   }
 });
 addEventListener("hashchange", () => location.reload());
+find("#opening").remove();
+find("#joining").hidden = false;
+if (isNeeded.name) field("name").focus();
 if (await isMember().catch(() => false)) {
   if (purpose === "claim") location.replace("/");
   if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";

@@ -1,5 +1,6 @@
 /** The device key, which scripts can use and cannot read, and the statements that it signs. */
 
+import { keepDeviceKey } from "./keystore.js";
 import { deskId } from "./storage.js";
 
 /** @typedef {{statement: string, key: string, signature: string, authenticator_data?: string, client_data_json?: string}} Envelope */
@@ -51,40 +52,8 @@ export async function signText(privateKey, text) {
   return encode(await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, utf8.encode(text)));
 }
 
-/**
- * @param {IDBTransactionMode} mode
- * @param {(keys: IDBObjectStore) => IDBRequest} work
- * @returns {Promise<any>}
- */
-function withKeys(mode, work) {
-  return new Promise((resolve, reject) => {
-    const opening = indexedDB.open("forkdesk", 1);
-    opening.onupgradeneeded = () => opening.result.createObjectStore("keys");
-    opening.onerror = () => reject(opening.error);
-    opening.onsuccess = () => {
-      const transaction = opening.result.transaction("keys", mode, { durability: "strict" });
-      const request = work(transaction.objectStore("keys"));
-      transaction.oncomplete = () => resolve(request.result);
-      transaction.onabort = () => reject(transaction.error);
-      opening.result.close();
-    };
-  });
-}
-
-/** @returns {Promise<CryptoKeyPair | undefined>} */
-export function deviceKey() {
-  return withKeys("readonly", (keys) => keys.get(deskId));
-}
-
 export function newDeviceKey() {
   return crypto.subtle.generateKey(CURVE, false, ["sign"]);
-}
-
-/** @param {CryptoKeyPair} pair Replaces this browser's key to this desk. */
-export async function keepDeviceKey(pair) {
-  await withKeys("readwrite", (keys) => keys.put(pair, deskId));
-  void navigator.storage?.persist?.();
-  return pair;
 }
 
 export async function makeDeviceKey() {

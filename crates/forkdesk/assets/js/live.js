@@ -4,6 +4,7 @@ import { isSignedOut, Refused, read, sawPasskeys } from "./api.js";
 import { announce, find, findAll, messageOf, on, setText, sleep } from "./dom.js";
 import { draw, typingIn } from "./draw.js";
 import * as ledger from "./history.js";
+import { StorageFailed } from "./keystore.js";
 import { deskId } from "./storage.js";
 
 const RETRY_MS = 1500;
@@ -71,7 +72,8 @@ async function fetchView() {
 async function failed(error) {
   if (isSignedOut(error) && !messageOf(error).includes("clock")) return showSignedOut().catch(failed);
   state.isOffline = true;
-  paintStatus(error instanceof Refused ? `This page may be out of date. ${error.message}` : unreachable);
+  const isExplained = error instanceof Refused || error instanceof StorageFailed;
+  paintStatus(isExplained ? `This page may be out of date. ${error.message}` : unreachable);
   document.dispatchEvent(new Event("drawn"));
 }
 

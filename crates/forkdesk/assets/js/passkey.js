@@ -1,14 +1,24 @@
 /** Passkeys. One signs a statement by taking its hash as the WebAuthn challenge. */
 
+import { sleep } from "./dom.js";
 import { decode, encode, hash } from "./keys.js";
 
 const ES256 = -7;
 const EDDSA = -8;
 const RS256 = -257;
+const ANSWER_MS = 3000;
 
 /** WebAuthn works on host names, never on addresses. */
 export const isAvailable =
   "PublicKeyCredential" in window && /[a-z]/.test(location.hostname) && !location.hostname.startsWith("[");
+
+/** Whether this device can keep a passkey by itself, with no security key or phone. */
+export async function isBuiltIn() {
+  if (!isAvailable) return false;
+  const answer = PublicKeyCredential.isUserVerifyingPlatformAuthenticatorAvailable().catch(() => false);
+  // The join page waits for this, and some browsers never answer.
+  return Promise.race([answer, sleep(ANSWER_MS).then(() => false)]);
+}
 
 /** @param {unknown} error */
 function explained(error) {
@@ -36,7 +46,7 @@ export async function create(name) {
 
 /**
  * @param {string} statement
- * @param {string[]} credentials The passkeys that will do. With none, she chooses among those that the browser has.
+ * @param {string[]} credentials The passkeys that will do. With none, the human chooses among those that the browser has.
  * @param {(credential: string) => Promise<string> | string} keyOf
  * @returns {Promise<import("./keys.js").Envelope>}
  */

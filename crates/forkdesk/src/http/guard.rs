@@ -7,7 +7,9 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use forkdesk_rules::{Code, Refusal};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use forkdesk_rules::{Code, Refusal, digest};
 use std::net::IpAddr;
 use std::sync::Arc;
 
@@ -22,6 +24,12 @@ const HEADERS: [(&str, &str); 6] = [
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
+
+/// The policy for a page that carries this one script inline.
+pub fn policy_allowing(script: &str) -> String {
+    let hash = STANDARD.encode(digest::sha256(&[script.as_bytes()]));
+    POLICY.replace("script-src 'self'", &format!("script-src 'self' 'sha256-{hash}'"))
+}
 
 pub async fn guard(State(desk): State<Arc<Desk>>, request: Request, next: Next) -> Response {
     let mut response = match check(&request, &desk.local_origin, desk.public_origin().as_deref()) {

@@ -13,6 +13,11 @@ pub async fn serve(Path(path): Path<String>, request: HeaderMap) -> Response {
     embedded(&path, &request)
 }
 
+/// For a script that goes inside the page.
+pub fn text(path: &str) -> String {
+    Assets::get(path).map(|file| String::from_utf8_lossy(&file.data).replace("\r\n", "\n")).unwrap_or_default()
+}
+
 pub fn embedded(path: &str, request: &HeaderMap) -> Response {
     match Assets::get(path) {
         Some(file) => {

@@ -2,12 +2,15 @@
 
 use super::cast::Presenter;
 use super::parts::when;
-use super::{Menu, PAGES, Page};
+use super::{Menu, PAGES, Page, assets};
 use crate::desk::Desk;
-use axum::response::Html;
-use maud::{DOCTYPE, Markup, html};
+use crate::http::guard;
+use axum::http::header;
+use axum::response::{Html, IntoResponse, Response};
+use forkdesk_rules::limits;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub fn page(desk: &Desk, page: &Page) -> Html<String> {
+pub fn page(desk: &Desk, page: &Page) -> Response {
     let menu = html! {
         nav aria-label="Pages" {
             @for other in PAGES.iter().filter(|other| !matches!(other.menu, Menu::Never)) {
@@ -19,34 +22,84 @@ pub fn page(desk: &Desk, page: &Page) -> Html<String> {
         }
     };
     let main = html! {
-        div #view { p.muted { "Opening the desk…" } }
-        section #signed-out hidden {
-            h1 { "This browser holds no key to the desk" }
-            p #unclaimed hidden { "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed." }
-            div #claimed hidden {
-                div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
-                p.after { "Or, in a browser that is signed in, open " strong { "Keys" } ", choose " strong { "Add a device" } ", and open its link here." }
-                p { "With no such browser, open your recovery link. With no key at all, stop the desk and run " code { "forkdesk recover" } "." }
-                p.muted { "A key belongs to one address. If you claimed the desk in this browser, use the same address as then, such as "
-                    a href=(desk.local_origin) { (desk.local_origin) } "." }
-            }
-        }
+        div #view { (opening()) }
+        (signed_out(desk))
     };
     frame(desk, page.name, "main.js", &menu, &main)
 }
 
-pub fn join(desk: &Desk) -> Html<String> {
+/// What shows until the page's script has something better. `assets/js/start.js` reveals the second part.
+fn opening() -> Markup {
+    html! {
+        div #opening {
+            p.muted #opening-line { "Opening the desk…" }
+            div #stalled role="alert" hidden {
+                h1 { "The desk could not open" }
+                p #stalled-why {}
+                p.muted { "Forks may be waiting. In a terminal, " code { "forkdesk rule" } " works without this page." }
+                div.actions { button.primary #reload type="button" { "Reload" } }
+            }
+        }
+    }
+}
+
+fn signed_out(desk: &Desk) -> Markup {
+    html! {
+        section #signed-out hidden {
+            h1 { "This browser holds no key to the desk" }
+            p #unclaimed hidden {
+                "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed."
+            }
+            div #claimed hidden {
+                div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
+                p.after {
+                    "Or use a link: your recovery link, an invitation, or one from "
+                    strong { "Keys → Add a device" } " in a browser that is signed in."
+                }
+                p { "With no key at all, stop the desk and run " code { "forkdesk recover" } "." }
+                p.muted {
+                    "A key belongs to one address. If you claimed the desk in this browser, use the same address as "
+                    "then, such as " a href=(desk.local_origin) { (desk.local_origin) } "."
+                }
+            }
+            form.inline #paste-link autocomplete="off" {
+                input.wide name="link" required aria-label="Paste a link" placeholder="Paste a link"
+                    spellcheck="false" autocapitalize="off";
+                button { "Open the link" }
+                p.problem role="alert" {}
+            }
+        }
+    }
+}
+
+/// `assets/js/join.js` removes the fields that its link does not need.
+pub fn join(desk: &Desk) -> Response {
+    let check = |name: &str, text: &str| html! { label.check { input type="checkbox" name=(name); span { (text) } } };
     let main = html! {
-        h1 #heading { "Claim this desk" }
-        p.lead { "This browser makes a key that never leaves it. Rulings are signed with that key, and no agent's token can stand in for it." }
-        form #join .stacked {
-            label #name-field { span.label { "Your name, as agents will see it" }
-                input name="name" required maxlength="64" autocomplete="nickname" autofocus; }
-            label.check #passkey-field { input type="checkbox" name="passkey"; span { "Also add a passkey. High stakes and changes to keys will then need you in person." } }
-            label.check #recovery-field { input type="checkbox" name="recovery"; span { "Also make a recovery link, to keep somewhere safe." } }
-            label.check #lost-field hidden { input type="checkbox" name="lost"; span { "Revoke my other devices and passkeys, which are lost." } }
-            div.actions { button.primary { "Make my key" } }
-            p.problem role="alert" {}
+        (opening())
+        div #joining hidden {
+            h1 #heading { "Claim this desk" }
+            p.lead {
+                "This browser makes a key that never leaves it. "
+                "Rulings are signed with that key, and no agent's token can stand in for it."
+            }
+            form #join .stacked {
+                label {
+                    span.label { "Your name, as agents will see it" }
+                    input name="name" required maxlength="64" autocomplete="nickname";
+                }
+                label {
+                    span.label { "What to call this device" }
+                    input name="label" maxlength=(limits::LABEL_CHARS) autocomplete="off";
+                }
+                (check("passkey", "Also add a passkey. It signs you back in, and high stakes and changes to keys, \
+                    agents and rules will need you in person."))
+                (check("recovery", "Also make a recovery link, to keep somewhere safe. A browser can delete its key: \
+                    Safari does after a week without a visit."))
+                (check("lost", "Revoke my other devices and passkeys, which are lost."))
+                div.actions { button.primary { "Make my key" } }
+                p.problem role="alert" {}
+            }
         }
     };
     frame(desk, "Join", "join.js", &html! {}, &main)
@@ -71,34 +124,57 @@ fn head(name: &str) -> Markup {
     }
 }
 
-fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) -> Html<String> {
+fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) -> Response {
+    let watch = assets::text("js/start.js");
     let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                            head { (head(name)) script type="module" src={ "/assets/js/" (script) } {} }
-    body data-page=(name) data-desk=(desk.store.desk_id) {
-                    a.skip href="#main" { "Skip to the content" }
-                    div #outage role="alert" hidden { "The desk cannot be reached, so this page may be out of date. Trying again…" }
-                    header.top { a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" } (menu) }
-                    div.stage {
-                        (booth(desk.cast.host()))
-                        main #main tabindex="-1" {
-                            @if let Some(at) = desk.store.recoveries.last() {
-                                p.aside.caution #recovered { "This desk was recovered " (when(*at)) ". Its keys were all given up, and no earlier key vouches for its present root." }
-                            }
-                            div.aside.alarm #alarm role="alert" hidden {
-                                p { strong { "The ledger no longer holds what this browser last saw." } " It was restored from a backup, or tampered with, and rulings may be missing. You cannot sign until you have looked into it with " code { "forkdesk verify" } "." }
-                                div.actions { button #accept-history type="button" { "I know why: accept this history" } }
-                            }
-                            noscript { p { "The desk needs JavaScript, because your key lives in this browser." } } (main) }
-                    }
-                    p #toast role="alert" {}
-                    div #announcer .visually-hidden role="status" {}
-                    (dialogs())
-                }
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                // It comes first, because a script waits for every style sheet above it.
+                script { (PreEscaped(&watch)) }
+                (head(name))
+                script type="module" src={ "/assets/js/" (script) } {}
             }
-        };
-    Html(page.into_string())
+            body data-page=(name) data-desk=(desk.store.desk_id) {
+                a.skip href="#main" { "Skip to the content" }
+                div #outage role="alert" hidden {
+                    "The desk cannot be reached, so this page may be out of date. Trying again…"
+                }
+                header.top {
+                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" }
+                    (menu)
+                }
+                div.stage {
+                    (booth(desk.cast.host()))
+                    main #main tabindex="-1" { (warnings(desk)) (main) }
+                }
+                p #toast role="alert" {}
+                div #announcer .visually-hidden role="status" {}
+                (dialogs())
+            }
+        }
+    };
+    ([(header::CONTENT_SECURITY_POLICY, guard::policy_allowing(&watch))], Html(page.into_string())).into_response()
+}
+
+fn warnings(desk: &Desk) -> Markup {
+    html! {
+        @if let Some(at) = desk.store.recoveries.last() {
+            p.aside.caution #recovered {
+                "This desk was recovered " (when(*at)) ". "
+                "Its keys were all given up, and no earlier key vouches for its present root."
+            }
+        }
+        div.aside.alarm #alarm role="alert" hidden {
+            p {
+                strong { "The ledger no longer holds what this browser last saw." }
+                " It was restored from a backup, or tampered with, and rulings may be missing."
+                " You cannot sign until you have looked into it with " code { "forkdesk verify" } "."
+            }
+            div.actions { button #accept-history type="button" { "I know why: accept this history" } }
+        }
+        noscript { p { "The desk needs JavaScript, because your key lives in this browser." } }
+    }
 }
 
 fn booth(host: &Presenter) -> Markup {

@@ -1,0 +1,144 @@
+"""Opening the page when the browser or the network misbehaves, and getting back in without a key."""
+
+import pytest
+from browsing import Authenticator, axe_findings, join, overflows_sideways, secret
+from playwright.sync_api import expect
+
+# While `silent` in sessionStorage is above zero, a call to open the key's database never answers.
+SILENT_STORAGE = """
+const open = indexedDB.open.bind(indexedDB);
+indexedDB.open = (...given) => {
+  const left = Number(sessionStorage.silent ?? 0);
+  sessionStorage.silent = left - 1;
+  return left > 0 ? {} : open(...given);
+};
+"""
+
+
+def stalled(page):
+    """The explanation, once the page has stopped trying by itself."""
+    return page.locator("#stalled").filter(has_not_text="Trying again")
+
+
+@pytest.mark.parametrize("path", ["v1/browser.sign_in", "ui/view"])
+def test_the_desk_opens_even_if_its_first_request_stalls(desk, new_page, path):
+    page, held = new_page(), []
+    page.route(f"**/{path}", lambda route: route.continue_() if held else held.append(route))
+    join(page, desk.human.device_link())
+    assert held
+
+
+def test_a_module_that_fails_to_load_is_fetched_again_and_then_reported(desk, new_page):
+    page, failures = new_page(), [1]
+
+    def fail_some(route):
+        failures[0] -= 1
+        route.abort() if failures[0] >= 0 else route.continue_()
+
+    page.route("**/assets/js/keys.js", fail_some)
+    join(page, desk.human.device_link())
+    assert failures[0] < 0
+
+    failures[0] = 100
+    page.reload()
+    expect(stalled(page)).to_contain_text("A part of this page failed to load")
+    expect(page.get_by_text("Opening the desk")).to_have_count(0)
+    assert failures[0] == 97, "it loads three times, and no more"
+    failures[0] = 0
+    page.get_by_role("button", name="Reload").click()
+    expect(page.locator("#headline")).to_be_visible()
+
+
+def test_a_module_that_never_arrives_is_fetched_again(desk, page):
+    held = []
+    page.clock.install()
+    page.route("**/assets/js/live.js", lambda route: route.continue_() if held else held.append(route))
+    with page.expect_request("**/assets/js/live.js"):
+        page.reload(wait_until="commit")
+    expect(page.get_by_text("Opening the desk")).to_be_visible()
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#headline")).to_be_visible()
+
+
+def test_storage_that_never_answers_is_asked_again_and_then_reported(desk, page):
+    page.add_init_script(SILENT_STORAGE)
+    page.evaluate("sessionStorage.silent = 1; localStorage.clear()")
+    page.reload()
+    expect(page.locator("#headline")).to_be_visible()
+    assert page.evaluate("Number(sessionStorage.silent)") < 0
+
+    page.clock.install()
+    page.evaluate("sessionStorage.silent = 1000; localStorage.clear()")
+    # As on the last of its own reloads, which the test of a failed module counts.
+    page.evaluate("history.replaceState({reloads: 2}, '')")
+    page.reload()
+    expect(page.get_by_text("Opening the desk")).to_be_visible()
+    page.wait_for_function("sessionStorage.silent < 1000")
+    page.clock.run_for(6000)
+    expect(stalled(page)).to_contain_text("storage, which holds your key, does not answer")
+    expect(page.locator("#outage")).not_to_contain_text("cannot be reached")
+    expect(page.get_by_role("heading", name="holds no key")).to_be_hidden()
+    page.evaluate("sessionStorage.silent = 0")
+    expect(page.locator("#headline")).to_be_visible()
+
+
+def paste(page, desk, link):
+    """As a link comes out of a mail: quoted, wrapped, and with a space that takes no room."""
+    page.goto(desk.url)
+    page.get_by_label("Paste a link").click()
+    page.keyboard.insert_text(f"  <{link[:24]}\r\n> {link[24:40]} \u200b\n{link[40:]}>.\n")
+    page.get_by_role("button", name="Open the link").click()
+
+
+def test_a_claim_with_the_defaults_outlives_the_browsers_key(unclaimed, new_page):
+    desk, page = unclaimed, new_page()
+    Authenticator(page)
+    page.add_init_script("navigator.storage.persist = async () => Boolean(sessionStorage.persist = 'asked')")
+    paste(page, desk, desk.claim_link)
+    page.get_by_label("Your name").fill("Ada")
+    page.get_by_role("button", name="Make my key").click()
+    recovery_link = secret(page)
+    expect(page.locator("#headline")).to_be_visible()
+    assert page.evaluate("sessionStorage.persist") == "asked"
+
+    def lose_the_key():
+        page.goto(f"{desk.url}/healthz")
+        page.context.new_cdp_session(page).send(
+            "Storage.clearDataForOrigin", {"origin": desk.url, "storageTypes": "indexeddb,local_storage"}
+        )
+
+    lose_the_key()
+    page.goto(desk.url)
+    page.get_by_role("button", name="Sign in with a passkey").click()
+    expect(page.locator("#headline")).to_be_visible()
+
+    lose_the_key()
+    paste(page, desk, recovery_link)
+    expect(page.get_by_role("heading", name="Recover your place")).to_be_visible()
+    page.get_by_role("button", name="Make my key").click()
+    expect(page.locator("#headline")).to_be_visible()
+
+
+def test_a_device_with_no_authenticator_claims_with_the_recovery_link_alone(unclaimed, new_page):
+    page = new_page(viewport={"width": 360, "height": 740})
+    page.goto(unclaimed.claim_link)
+    expect(page.get_by_label("Also make a recovery link")).to_be_checked()
+    expect(page.get_by_label("Also add a passkey")).not_to_be_checked()
+    assert axe_findings(page) == [] and not overflows_sideways(page)
+
+
+def test_a_signed_out_page_takes_a_device_link_or_an_invitation(desk, new_page):
+    phone, guest = new_page(viewport={"width": 360, "height": 740}), new_page()
+    paste(phone, desk, f"{desk.url}/keys")
+    expect(phone.locator("#paste-link")).to_contain_text("That is not a link to a desk")
+    assert axe_findings(phone) == [] and not overflows_sideways(phone)
+    paste(phone, desk, desk.human.device_link().replace(desk.url, "https://desk.example.com"))
+    phone.get_by_role("button", name="Make my key").click()
+    phone.get_by_role("link", name="Keys").click()
+
+    phone.get_by_label("Their name").fill("Bo Ek")
+    phone.get_by_role("button", name="Make a link").click()
+    paste(guest, desk, secret(phone))
+    expect(guest.get_by_role("heading", name="Join this desk as Bo Ek")).to_be_visible()
+    guest.get_by_role("button", name="Make my key").click()
+    expect(guest.locator("#headline")).to_be_visible()
