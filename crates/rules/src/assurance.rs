@@ -1,7 +1,7 @@
-//! Whether a key is enough for an act. The server asks before it appends, and the audit asks again.
+//! Whether a key is enough for an act that its human may do, or the act takes a passkey.
 
 use crate::fork::{Fork, Kind, Stakes};
-use crate::identity::{Capability, Identity};
+use crate::identity::Identity;
 use crate::key::{Key, KeyKind};
 use crate::ledger::Event;
 use crate::{Code, Refusal};
@@ -37,20 +37,9 @@ impl Signatory<'_> {
                 Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. }
             ),
         };
-        let campaign = fork.map(|fork| fork.wording.campaign.as_ref()).or(event.campaign());
-        let is_pairing = fork.is_some_and(|fork| fork.kind == Kind::Pairing);
-        self.human.require(match campaign {
-            Some(_) if !is_pairing => Capability::Rule,
-            None if tends_her_keys => Capability::Read,
-            _ => Capability::Manage,
-        })?;
-        Code::Forbidden.unless(
-            campaign.is_none_or(|campaign| self.human.has_campaign(campaign)),
-            "That is outside your campaigns.",
-        )?;
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
-            (event, None) if event.subject().is_some() && campaign.is_some() => false,
+            (event, None) if event.subject().is_some() && event.campaign().is_some() => false,
             (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
                 self.has_passkey() && self.human.always_passkey
             }

@@ -107,6 +107,11 @@ impl Identity {
         self.campaigns.as_ref().is_none_or(|hers| campaign.is_some_and(|campaign| hers.contains(campaign)))
     }
 
+    /// A human who is limited to some campaigns is not shown who else uses the desk.
+    pub fn knows_of_human(&self, name: &str) -> bool {
+        self.campaigns.is_none() || self.name == name
+    }
+
     /// For what belongs to no campaign.
     pub fn require_whole_desk(&self) -> Result<(), Refusal> {
         Code::Forbidden.unless(self.campaigns.is_none(), "That is outside your campaigns.")

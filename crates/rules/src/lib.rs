@@ -6,6 +6,7 @@
 pub mod assurance;
 pub mod attention;
 pub mod audit;
+pub mod authority;
 pub mod block;
 pub mod claim;
 pub mod commons;

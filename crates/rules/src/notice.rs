@@ -173,10 +173,10 @@ pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
 }
 
 /// A question of the desk's own, for trying the whole way from a notice to a ruling.
-pub fn practice(id: ForkId) -> Change {
+pub fn practice(id: ForkId, key: String) -> Change {
     let options = [("yes", "It did, and I can rule from here."), ("no", "I got here another way.")];
     let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
-    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), None, HOUR)
+    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), Some(key), HOUR)
 }
 
 /// A question of the desk's own.

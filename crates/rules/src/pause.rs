@@ -1,4 +1,4 @@
-//! The pause switch. A paused agent can still read and wait; it cannot ask, use a grant, or answer for anyone.
+//! The pause switch. A paused agent can read, wait, and wind down what it began. It can write nothing else.
 
 use crate::ledger::{Change, Event};
 use crate::refusal::invalid;

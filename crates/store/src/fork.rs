@@ -157,6 +157,11 @@ pub fn campaigns(db: &dyn Db) -> Result<Vec<String>> {
     db.column("SELECT DISTINCT campaign FROM fork_counts WHERE campaign IS NOT NULL ORDER BY campaign", params![])
 }
 
+pub(crate) fn askers_in(db: &dyn Db, campaigns: &BTreeSet<String>) -> Result<Vec<String>> {
+    let conditions = Filter { campaigns: Some(campaigns.clone()), ..Filter::default() }.conditions();
+    db.column(&format!("SELECT DISTINCT asker FROM fork_counts WHERE {}", conditions.sql()), &conditions.params)
+}
+
 pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<ForkId>> {
     db.column("SELECT id FROM forks WHERE expires_at <= $1 ORDER BY expires_at LIMIT 256", params![now])
 }

@@ -32,6 +32,16 @@ pub fn agents(db: &dyn Db) -> Result<Vec<Identity>> {
     db.all(&format!("{SELECT} WHERE human = 0 ORDER BY folded"), params![], read)
 }
 
+/// A human who is limited to some campaigns knows only the agents that have asked in them.
+pub fn agents_known_to(db: &dyn Db, reader: &Identity) -> Result<Vec<Identity>> {
+    let mut agents = agents(db)?;
+    if let Some(campaigns) = &reader.campaigns {
+        let askers = crate::fork::askers_in(db, campaigns)?;
+        agents.retain(|agent| askers.contains(&agent.name));
+    }
+    Ok(agents)
+}
+
 pub fn humans(db: &dyn Db) -> Result<Vec<Identity>> {
     db.all(&format!("{SELECT} WHERE human = 1 ORDER BY added_at, folded"), params![], read)
 }

@@ -1,15 +1,17 @@
 //! Appends entries and reads them back. Every entry read is checked against its hashes.
 
+use crate::before::Tables;
 use crate::db::{Db, Row, Value, params};
 use crate::{
     Error, Result, block, commons, fork, identity, key, mind, mission, page, pause, persona, precedent, proposal,
     random, redaction, standing, subject, ticket,
 };
-use forkdesk_rules::Timestamp;
+use forkdesk_rules::audit::check_author;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, Head, Part};
 use forkdesk_rules::statement::Signed;
+use forkdesk_rules::{Timestamp, digest};
 use std::collections::BTreeMap;
 
 /// One command's turn at the writer. If the command fails, nothing that it did is kept.
@@ -28,14 +30,21 @@ impl<'a> Tx<'a> {
         Self { db, head: None, forks: Vec::new(), stirs: false, folded: None }
     }
 
+    /// Refuses an entry that `verify` would not accept.
     pub fn append(&mut self, actor: Actor, at: Timestamp, change: Change, signed: Option<&Signed>) -> Result<()> {
         let head = self.head.clone().map_or_else(|| head(self.db), Ok)?;
         let entry = Entry::seal(&head, at, actor, change, signed, random);
+        check_author(&entry, &Tables { db: self.db, is_whole: true })?;
         self.folded = record(self.db, &entry)?;
         self.head = Some(entry.head());
         self.forks.extend(entry.body.event.fork().cloned());
         self.stir();
         Ok(())
+    }
+
+    pub(crate) fn open_desk(&mut self, id_prefix: &str, now: Timestamp) -> Result<()> {
+        let desk = format!("{id_prefix}{}", digest::encode(random::<16>()));
+        self.append(Actor::Desk, now, Event::DeskOpened { desk }.into(), None)
     }
 
     /// A fork as it stands, which needs no reading if this command has just changed it.

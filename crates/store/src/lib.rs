@@ -5,6 +5,7 @@
 
 pub mod attention;
 pub mod backup;
+mod before;
 pub mod bell;
 pub mod block;
 pub mod cluster;

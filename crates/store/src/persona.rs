@@ -64,7 +64,7 @@ pub fn skips(db: &dyn Db, name: &str) -> Result<BTreeMap<String, i64>> {
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let Event::Persona { persona, act } = &entry.body.event else { return Ok(()) };
+    let Event::Persona { persona, act, .. } = &entry.body.event else { return Ok(()) };
     let mut state = state(db, persona)?.unwrap_or_else(|| State::new(entry.at()));
     state.apply(act, entry);
     db.run(

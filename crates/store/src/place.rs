@@ -4,6 +4,8 @@ use crate::db::Connection;
 use crate::postgres::{DatabaseUrl, Postgres};
 use crate::sqlite::{self, Sqlite};
 use crate::{Error, Result, Tx, schema};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::ledger::DEMO_DESK;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -77,6 +79,13 @@ impl Place {
         }
         schema::migrate(&*alone.db)?;
         Ok(alone)
+    }
+
+    /// Starts a desk for `forkdesk demo`, which may add agents before any human has come.
+    pub fn start_demo(&self, now: Timestamp) -> Result<()> {
+        let alone = self.take_even_if_empty()?;
+        schema::migrate(&*alone.db)?;
+        alone.commit(|tx| tx.open_desk(DEMO_DESK, now))
     }
 
     pub(crate) fn take_even_if_empty(&self) -> Result<Alone> {

@@ -4,10 +4,9 @@ use crate::db::{Connection, Db, Engine};
 use crate::postgres::{Follower, Postgres};
 use crate::sqlite::{self, Sqlite};
 use crate::writer::{Command, Job, Writer};
-use crate::{Error, Place, Result, Tx, key, ledger, random, schema, search, setting};
+use crate::{Error, Place, Result, Tx, key, ledger, schema, search, setting};
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::ledger::{Actor, Event};
-use forkdesk_rules::{Timestamp, digest};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use tokio::sync::{Semaphore, oneshot};
@@ -66,8 +65,7 @@ impl Store {
         schema::migrate(db)?;
         schema::check_writable(db)?;
         if ledger::head(db)?.seq == 0 {
-            let opened = Event::DeskOpened { desk: digest::encode(random::<16>()) };
-            Tx::new(db).append(Actor::Desk, now, opened.into(), None)?;
+            Tx::new(db).open_desk("", now)?;
         }
         schema::note_understood(db, &ledger::head(db)?.hash)?;
         let (desk_id, recoveries) = (ledger::desk_id(db)?, key::recoveries(db)?);

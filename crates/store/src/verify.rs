@@ -1,21 +1,14 @@
 //! Replays a ledger into a scratch store, auditing each entry, then compares the two stores' tables.
 
+use crate::before::Tables;
 use crate::db::{Db, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Place, Result, block, commons, fork, identity, key, ledger, mission, proposal, schema, standing};
+use crate::{Error, Place, Result, key, ledger, schema};
 use forkdesk_rules::Timestamp;
-use forkdesk_rules::audit::{Before, check_author, check_link, check_restated};
-use forkdesk_rules::block::Block;
-use forkdesk_rules::commons::Switch;
-use forkdesk_rules::fork::Fork;
+use forkdesk_rules::audit::{check_author, check_link, check_restated};
 use forkdesk_rules::id::KeyId;
-use forkdesk_rules::identity::Identity;
-use forkdesk_rules::key::{Invite, Key};
 use forkdesk_rules::ledger::{Entry, Event, Head};
-use forkdesk_rules::mission::Mission;
-use forkdesk_rules::proposal::Proposal;
 use forkdesk_rules::redaction::Erasure;
-use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 use std::collections::HashMap;
 
@@ -109,7 +102,6 @@ fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<(
 /// A scratch store that holds the entries accepted so far.
 pub struct Replay {
     sqlite: Sqlite,
-    /// False for a receipt, whose statements seal entries that it does not carry.
     is_whole: bool,
 }
 
@@ -130,7 +122,10 @@ impl Replay {
     }
 
     pub(crate) fn audit(&self, entry: &Entry) -> Result<()> {
-        check_author(entry, self)?;
+        match check_author(entry, &Tables { db: self.db(), is_whole: self.is_whole }) {
+            Err(Error::Refused(refusal)) => return Err(entry.bad(format!("fails the audit. {refusal}")).into()),
+            audited => audited?,
+        }
         self.record(entry)
     }
 
@@ -139,65 +134,5 @@ impl Replay {
             Error::Failed(_) | Error::Refused(_) => entry.bad(format!("cannot be applied: {error}")).into(),
             other => other,
         })
-    }
-}
-
-impl Before for Replay {
-    type Error = Error;
-
-    fn desk(&self) -> Result<String> {
-        ledger::desk_id(self.db())
-    }
-
-    fn entry(&self, seq: i64) -> Result<Option<Entry>> {
-        ledger::entry(self.db(), seq)
-    }
-
-    fn has_seen(&self, head: &Head) -> Result<bool> {
-        Ok(!self.is_whole || ledger::hash_at(self.db(), head.seq)?.as_ref() == Some(&head.hash))
-    }
-
-    fn last_recovery(&self) -> Result<Option<String>> {
-        key::last_recovery(self.db())
-    }
-
-    fn is_claimed(&self) -> Result<bool> {
-        Ok(key::root(self.db())?.is_some())
-    }
-
-    fn identity(&self, name: &str) -> Result<Option<Identity>> {
-        identity::get(self.db(), name)
-    }
-
-    fn keys(&self) -> Result<Vec<Key>> {
-        key::all(self.db())
-    }
-
-    fn invite(&self, id: &str) -> Result<Option<Invite>> {
-        key::invite(self.db(), id)
-    }
-
-    fn fork(&self, id: &str) -> Result<Option<Fork>> {
-        fork::get(self.db(), id)
-    }
-
-    fn standing(&self, id: &str) -> Result<Option<Standing>> {
-        standing::get(self.db(), id)
-    }
-
-    fn block(&self, name: &str) -> Result<Option<Block>> {
-        block::get(self.db(), name)
-    }
-
-    fn mission(&self, name: &str) -> Result<Option<Mission>> {
-        mission::get(self.db(), name)
-    }
-
-    fn proposal(&self, id: &str) -> Result<Option<Proposal>> {
-        proposal::get(self.db(), id)
-    }
-
-    fn is_on(&self, switch: Switch) -> Result<bool> {
-        commons::is_on(self.db(), switch)
     }
 }

@@ -43,6 +43,7 @@ impl Demo {
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
         let listeners = server::listen(&self.listen, &Config::default()).await?;
         let place = forkdesk_store::Place::Folder(folder.path().into());
+        place.start_demo(now())?;
         let desk = Desk::open(folder.path(), &place, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let mut clients = BTreeMap::new();
@@ -63,7 +64,7 @@ impl Demo {
     }
 }
 
-/// Adds an agent with no human's leave, so that forks are waiting at the first look. `verify` would rightly object.
+/// Adds an agent with no human's leave, so that forks are waiting at the first look. Only a demo's desk allows that.
 async fn seat(desk: &Desk, name: &str) -> Result<String> {
     let (name, token) = (name.to_owned(), new_token());
     let seated = desk.store.write(move |tx| {

@@ -52,6 +52,7 @@ fn describe(operation: &Operation, schemas: &mut SchemaGenerator) -> Value {
     json!({
         "operationId": operation.name,
         "description": format!("{} Caller: {}.", operation.description, operation.access.describe()),
+        "x-retry": operation.retry,
         "security": security,
         "requestBody": {"required": true, "content": {"application/json": {"schema": request}}},
         "responses": {"200": body("Done.", output), "default": {"$ref": "#/components/responses/Refusal"}},

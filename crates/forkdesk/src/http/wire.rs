@@ -29,6 +29,7 @@ pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
         credential: bearer.map(|(_, secret)| Credential::SecretHash(digest::hash(secret.trim()))),
         address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
         body,
+        is_counted: false,
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Context, Server, Transport};
 use crate::desk::Desk;
 use crate::http::wire::{self, Refused};
 use crate::ops::access::{Access, unauthenticated};
-use crate::ops::{Call, Operation};
+use crate::ops::{self, Call, Operation};
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Query, Request};
@@ -36,7 +36,7 @@ impl Transport for InProcess {
 
     async fn perform(&self, operation: &'static Operation, input: Value, context: &Context) -> Result<Value, Refusal> {
         let parts = context.extensions.get().ok_or_else(unauthenticated)?;
-        operation.perform(&self.0, wire::request_of(parts, input)).await
+        operation.perform(&self.0, ops::Request { is_counted: true, ..wire::request_of(parts, input) }).await
     }
 }
 

@@ -3,9 +3,9 @@
 pub mod http;
 pub mod stdio;
 
-use crate::ops::{self, Operation, Tool};
+use crate::ops::{self, Operation, Retry, Tool};
 use forkdesk_rules::refusal::invalid;
-use forkdesk_rules::{Refusal, text};
+use forkdesk_rules::{Refusal, digest, text};
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
@@ -60,27 +60,22 @@ fn describe((operation, tool): (&Operation, Tool)) -> rmcp::model::Tool {
         SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
     let schema = (operation.input_schema)(&mut schemas).as_object().cloned().unwrap_or_default();
     // Codex cancels a call to a tool that does not say it is harmless.
-    let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(false).open_world(false);
+    let hints = ToolAnnotations::new().read_only(operation.retry == Retry::Read).destructive(false).open_world(false);
     rmcp::model::Tool::new(tool.name, operation.description, schema).with_annotations(hints)
 }
 
-fn adapt_input(operation: &Operation, mut input: JsonObject, context: &Context) -> Value {
-    match operation.name {
-        "fork.wait"
-            if input.get("timeout").and_then(Value::as_f64).is_some_and(|asked| asked > LONGEST_WAIT_SECONDS) =>
-        {
-            input.insert("timeout".into(), LONGEST_WAIT_SECONDS.into());
-        }
-        // A harness that retries a call keeps its id, so the retry finds the same fork.
-        "fork.raise" if input.get("key").is_none_or(Value::is_null) => {
-            if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
-                let content = forkdesk_rules::digest::hash(forkdesk_rules::digest::canonical(&input));
-                input.insert("key".into(), format!("{} {content}", text::clip(call, 100)).into());
-            }
-        }
-        _ => {}
+fn adapt_input(operation: &Operation, input: JsonObject, context: &Context) -> Value {
+    let mut input = Value::from(input);
+    if operation.name == "fork.wait" && input["timeout"].as_f64().is_some_and(|asked| asked > LONGEST_WAIT_SECONDS) {
+        input["timeout"] = LONGEST_WAIT_SECONDS.into();
     }
-    input.into()
+    // A harness that retries a call keeps its id, so the retry gets the same key.
+    if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
+        operation.ensure_key(&mut input, |input| {
+            format!("{} {}", text::clip(call, 100), digest::hash(digest::canonical(input)))
+        });
+    }
+    input
 }
 
 /// The model wrote its fork's context, and should not pay to read it back on every wait.

@@ -17,23 +17,23 @@ use std::sync::Arc;
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
-        Operation::new("agent.add", manager, add, "Add an agent. Its token is returned once and never again."),
-        Operation::new("agent.update", manager, update, "Replace an agent's capabilities."),
-        Operation::new("agent.rotate", manager, rotate, "Give an agent a new token. The old one stops at once."),
-        Operation::new(
+        Operation::signed("agent.add", manager, add, "Add an agent. Its token is returned once and never again."),
+        Operation::signed("agent.update", manager, update, "Replace an agent's capabilities."),
+        Operation::signed("agent.rotate", manager, rotate, "Give an agent a new token. The old one stops at once."),
+        Operation::signed(
             "agent.revoke",
             manager,
             revoke,
             "Retire an agent, and close its open forks other than landings. Its name is never given to another.",
         ),
-        Operation::new(
+        Operation::signed(
             "agent.revive",
             manager,
             revive,
             "Bring a retired agent back, in a new epoch and with a new token.",
         ),
-        Operation::new("agent.list", Access::Human, list, "List the agents."),
-        Operation::new("whoami", Access::Present, whoami, "Who the desk takes you for."),
+        Operation::reading("agent.list", Access::Human, list, "List the agents."),
+        Operation::reading("whoami", Access::Present, whoami, "Who the desk takes you for."),
     ]
 }
 
@@ -156,7 +156,7 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
-    call.read(|db, _| Ok(Agents { agents: identity::agents(db)? })).await
+    call.read(|db, caller| Ok(Agents { agents: identity::agents_known_to(db, &caller.identity)? })).await
 }
 
 async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {

@@ -1,18 +1,16 @@
 //! One call in progress: its authenticated caller, and its way to the store.
 
+use super::Write;
 use super::access::{Access, Caller, Credential, unauthenticated};
 use crate::clock::now;
 use crate::desk::Desk;
 use crate::throttle::Attempt;
-use forkdesk_rules::assurance::Signatory;
-use forkdesk_rules::fork::{Fork, Kind};
-use forkdesk_rules::id::{ForkId, KeyId};
-use forkdesk_rules::identity::Identity;
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::key::{KeyKind, NewKey};
-use forkdesk_rules::ledger::{Actor, Change, Entry, Event, part};
+use forkdesk_rules::ledger::{Entry, Event, part};
 use forkdesk_rules::statement::{Envelope, Signed};
-use forkdesk_rules::{Code, Refusal, Timestamp, digest, input};
-use forkdesk_store::{Db, Error, Result, Tx, fork, identity, key, ledger};
+use forkdesk_rules::{Code, Refusal, digest, input};
+use forkdesk_store::{Db, Error, Result, fork, identity, key, ledger, pause};
 use serde_json::{Value, json};
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -24,6 +22,8 @@ pub struct Request {
     pub address: IpAddr,
     /// The input, or a signed envelope that holds it.
     pub body: Value,
+    /// Whether its door has counted it against the caller's rate already.
+    pub is_counted: bool,
 }
 
 /// Why a handler ended early.
@@ -62,71 +62,10 @@ impl From<Error> for Stop {
 pub struct Call {
     pub desk: Arc<Desk>,
     pub address: IpAddr,
+    pub(super) winds_down: bool,
     access: Access,
     credential: Option<Credential>,
     signed: Option<Arc<Signed>>,
-}
-
-/// A call's turn at the writer.
-pub struct Write<'a, 'tx> {
-    pub db: &'tx dyn Db,
-    pub now: Timestamp,
-    tx: &'a mut Tx<'tx>,
-    /// Goes with the first entry that a human makes.
-    statement: Option<&'a Signed>,
-}
-
-impl<'a, 'tx> Write<'a, 'tx> {
-    /// For timed work, which has no caller.
-    pub fn by_the_desk(tx: &'a mut Tx<'tx>) -> Self {
-        Self { db: tx.db, now: now(), tx, statement: None }
-    }
-}
-
-impl Write<'_, '_> {
-    /// Does nothing if a rule found nothing to change.
-    pub fn append(&mut self, actor: Actor, change: impl Into<Option<Change>>) -> Result<()> {
-        let Some(change) = change.into() else { return Ok(()) };
-        let statement = self.statement.take_if(|_| matches!(actor, Actor::Human(_)));
-        if let Some(signed) = statement.filter(|_| !matches!(change.event, Event::KeyJoined { .. })) {
-            self.check_assurance(&signed.envelope.key, &change.event)?;
-        }
-        let is_ending = matches!(change.event, Event::ForkWithdrawn { .. } | Event::ForkExpired { .. });
-        let ended = change.event.fork().filter(|_| is_ending).cloned();
-        self.tx.append(actor, self.now, change, statement)?;
-        // Here, since a fork can end in many ways, and its proposal must end with it in all of them.
-        match ended.map(|id| self.fork(&id)).transpose()? {
-            Some(fork) if fork.kind == Kind::Proposal => crate::persona::govern::end_with(self, &fork),
-            _ => Ok(()),
-        }
-    }
-
-    /// Here rather than in each handler, so that no operation can forget to ask for the passkey.
-    fn check_assurance(&self, key: &KeyId, event: &Event) -> Result<()> {
-        let keys = key::all(self.db)?;
-        let key = keys.iter().find(|known| known.id == *key).ok_or_else(unauthenticated)?;
-        let human = identity::get(self.db, &key.human)?.ok_or_else(unauthenticated)?;
-        let fork = event.fork().map(|id| fork::known(self.db, id)).transpose()?;
-        Ok(Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref())?)
-    }
-
-    /// Has open pages redraw, for a change that appends no entry.
-    pub fn stir(&mut self) {
-        self.tx.stir();
-    }
-
-    pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
-        self.tx.fork(id)
-    }
-
-    /// Appends what `who` did.
-    pub fn record(&mut self, who: &Identity, change: impl Into<Option<Change>>) -> Result<()> {
-        self.append(who.actor(), change)
-    }
-
-    pub fn record_all(&mut self, who: &Identity, changes: Vec<Change>) -> Result<()> {
-        changes.into_iter().try_for_each(|change| self.record(who, change))
-    }
 }
 
 impl Call {
@@ -137,8 +76,8 @@ impl Call {
         access: Access,
         request: Request,
     ) -> Result<(Self, Value), Stop> {
-        let Request { credential, address, body } = request;
-        let mut call = Self { desk: Arc::clone(desk), address, access, credential, signed: None };
+        let Request { credential, address, body, is_counted } = request;
+        let mut call = Self { desk: Arc::clone(desk), address, winds_down: false, access, credential, signed: None };
         if access == Access::Anyone {
             return Ok((call, body));
         }
@@ -151,7 +90,9 @@ impl Call {
         };
         let checking = call.clone();
         let name = desk.store.glance(move |db| checking.authenticate(db, op)).await;
-        if let Some(name) = name.map_err(|error| call.counted(error))? {
+        if let Some(name) = name.map_err(|error| call.counted(error))?
+            && !is_counted
+        {
             desk.throttle.identity(&name)?;
         }
         Ok((call, input))
@@ -178,6 +119,11 @@ impl Call {
             }
         }
         Ok(Some(self.access.admit(db, self.credential.as_ref(), now())?.identity.name))
+    }
+
+    /// Tells one signed statement from every other, for an act that leaves no entry to know a retry by.
+    pub fn statement_id(&self) -> Option<String> {
+        self.signed.as_ref().map(|signed| signed.signer().once)
     }
 
     /// Only failures count against an address, so a valid credential is never locked out by a neighbour's.
@@ -212,8 +158,12 @@ impl Call {
         F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
     {
         let (access, credential) = (self.access, self.credential.clone());
+        let winds_down = self.winds_down;
         self.write_as_stranger(move |write| {
             let caller = access.admit(write.db, credential.as_ref(), write.now)?;
+            if !caller.identity.human && !winds_down {
+                write.pauses = pause::all(write.db)?;
+            }
             work(write, &caller)
         })
         .await
@@ -249,7 +199,7 @@ impl Call {
                 signed.check_head(sealed.flatten().as_deref())?;
                 signed.check_fresh(now())?;
             }
-            work(&mut Write { db, now: now(), tx, statement: signed.as_deref() }).map(Ok)
+            work(&mut Write { statement: signed.as_deref(), ..Write::by_the_desk(tx) }).map(Ok)
         });
         outcome.await.map_err(|error| self.counted(error))?
     }

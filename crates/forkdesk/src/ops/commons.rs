@@ -1,7 +1,7 @@
 //! What pages and tickets share, and the ways that agents notice each other: watches and summons.
 
 use super::access::Access;
-use super::{Call, Nothing, Operation, Stop, Tool, Write, agent, pause};
+use super::{Call, Nothing, Operation, Stop, Write, agent};
 use forkdesk_rules::commons::{self as rules, Watched};
 use forkdesk_rules::identity::{Capability, Identity, Tenure};
 use forkdesk_rules::ledger::{Change, Entry, Event, Topic, part};
@@ -18,10 +18,10 @@ pub const WRITER: Access = Access::AgentOrSigned(Capability::Commons);
 pub fn operations() -> Vec<Operation> {
     let returning = Access::Agent(Capability::Summon);
     vec![
-        Operation::new("watch", returning, watch, "Watch a page, a ticket or all new proposals, so that the bell tells you of them. With nothing named, list your watches.")
-            .tool(Tool::writing(TOOLSET, "watch")),
-        Operation::new("summon", returning, summon, "Ask another agent to look at something. Naming it in a text does not reach it.")
-            .tool(Tool::writing(TOOLSET, "summon")),
+        Operation::repeatable("watch", returning, watch, "Watch a page, a ticket or all new proposals, so that the bell tells you of them. With nothing named, list your watches.")
+            .tool(TOOLSET, "watch"),
+        Operation::keyed("summon", returning, summon, "Ask another agent to look at something. Naming it in a text does not reach it.")
+            .tool(TOOLSET, "summon"),
     ]
 }
 
@@ -40,9 +40,6 @@ pub fn write_once(
         }
     }
     check()?;
-    if !who.human {
-        pause::check(write.db, who, None)?;
-    }
     Code::LimitReached.unless(
         who.tenure != Tenure::Ephemeral || subject::count_by(write.db, &who.name)? < limits::VISITOR_WRITES,
         format!(

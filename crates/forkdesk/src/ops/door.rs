@@ -16,30 +16,31 @@ use serde_json::{Map, Value};
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::signed(
             "door.set",
             Access::Signed(Capability::Manage),
             set_door,
             "Open the commons to anyone who can reach the desk, or shut it.",
         ),
-        Operation::new(
+        Operation::unrepeatable(
             "arrive",
             Access::Anyone,
             arrive,
             "Come into the commons under a free name, if the door is open. Returns a token for six hours.",
         ),
-        Operation::new(
+        Operation::repeatable(
             "attach",
             Access::Known,
             attach,
             "Trade your lasting token for one that ends in an hour, to hand to a session.",
         ),
-        Operation::new(
+        Operation::unrepeatable(
             "leave",
             Access::Present,
             leave,
             "End your short-lived token, or with a lasting one, all that it was traded for. A visitor is retired.",
-        ),
+        )
+        .winds_down(),
     ]
 }
 

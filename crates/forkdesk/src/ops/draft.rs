@@ -11,7 +11,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub fn operations() -> Vec<Operation> {
-    vec![Operation::new("draft.save", Access::Human, save, "Keep an unsent answer. An empty one deletes the draft.")]
+    vec![Operation::repeatable(
+        "draft.save",
+        Access::Human,
+        save,
+        "Keep an unsent answer. An empty one deletes the draft.",
+    )]
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

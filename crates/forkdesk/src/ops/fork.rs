@@ -1,7 +1,7 @@
 //! Operations on forks.
 
 use super::access::Access;
-use super::{Call, Operation, Stop, Tool, Write, mission, pairing, pause, precedent, standing, wait};
+use super::{Call, Operation, Stop, Tool, Write, mission, pairing, precedent, standing, wait};
 use crate::bridge::documents;
 use crate::config::HighStakes;
 use crate::desk::Desk;
@@ -26,47 +26,58 @@ use std::sync::Arc;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::keyed(
             "fork.raise",
             Access::ASKER,
             raise,
             "Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those \
              settles your question, withdraw the fork; if not, wait on its id.",
         )
-        .tool(Tool::writing(Tool::DEFAULT, "ask")),
-        Operation::new(
+        .tool(Tool::DEFAULT, "ask"),
+        Operation::repeatable(
             "fork.revise",
             Access::ASKER,
             revise,
             "Change an open fork of yours, for instance to add the context that a remark asked for.",
         )
-        .tool(Tool::writing(Tool::DEFAULT, "revise")),
-        Operation::new(
+        .tool(Tool::DEFAULT, "revise"),
+        Operation::repeatable(
             "fork.withdraw",
             Access::ASKER,
             withdraw,
             "Take back an open fork of yours that needs no ruling.",
         )
-        .tool(Tool::writing(Tool::DEFAULT, "withdraw")),
-        Operation::new(
+        .winds_down()
+        .tool(Tool::DEFAULT, "withdraw"),
+        Operation::keyed(
             "fork.remark",
             Access::AgentOrSigned(Capability::Ask),
             remark,
             "Say something on an open fork without deciding it. A human's remark wakes the asker.",
         )
-        .tool(Tool::writing("forks", "remark")),
-        Operation::new("fork.rule", Access::Signed(Capability::Rule), rule, "Rule on a fork, or supersede its ruling."),
-        Operation::new(
+        .tool("forks", "remark"),
+        Operation::signed(
+            "fork.rule",
+            Access::Signed(Capability::Rule),
+            rule,
+            "Rule on a fork, or supersede its ruling.",
+        ),
+        Operation::keyed(
             "fork.redeem",
             Access::ASKER,
             redeem,
             "Use up an approval's grant, just before making the call. Make the call only if this succeeds.",
         )
-        .tool(Tool::writing("forks", "redeem")),
-        Operation::new("fork.get", Access::Known, get, "Read one fork, by its id or by the id of one of its rulings.")
-            .tool(Tool::reading("forks", "get")),
-        Operation::new("fork.list", Access::Known, list, "List the forks that you may read, oldest first.")
-            .tool(Tool::reading("forks", "list")),
+        .tool("forks", "redeem"),
+        Operation::reading(
+            "fork.get",
+            Access::Known,
+            get,
+            "Read one fork, by its id or by the id of one of its rulings.",
+        )
+        .tool("forks", "get"),
+        Operation::reading("fork.list", Access::Known, list, "List the forks that you may read, oldest first.")
+            .tool("forks", "list"),
     ]
 }
 
@@ -132,7 +143,8 @@ pub fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Rai
         Raising::Retry(earlier) => return Ok(*earlier),
         Raising::New(content, change) => (content, change),
     };
-    pause::check(db, asker, content.session())?;
+    // Before any other refusal, since a hook passes those on to the terminal, and a pause must hold there too.
+    write.check_not_paused(&asker.name, content.session())?;
     if let Some(denied) = fresh_denial(write, asker, &content)? {
         return Ok(denied);
     }
@@ -204,11 +216,10 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
         let changes_the_call = revise.action.is_some();
         let OneFork { fork } =
             decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))?;
-        if !changes_the_call {
+        if !changes_the_call || fork.status != Status::Open {
             return Ok(OneFork { fork });
         }
         // A new call meets all that it would meet in a raise.
-        pause::check(write.db, who, fork.content().session())?;
         if let Some(denied) = fresh_denial(write, who, fork.content())? {
             return Err(Code::NotAllowed
                 .because(format!("That call was denied in {}. Raise it with an `appeal`.", denied.id))
@@ -270,11 +281,7 @@ async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
     let redeemed = call
         .write(move |write, caller| {
             let who = &caller.identity;
-            let pauses = forkdesk_store::pause::all(write.db)?;
-            decide(write, who, &redeem.id.clone(), |fork, now| {
-                forkdesk_rules::pause::check(&pauses, &who.name, fork.content().session())?;
-                rules::redeem(fork, redeem, who, now)
-            })
+            decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
         })
         .await?;
     wait::collect(&call, &[&redeemed.fork]).await?;

@@ -16,15 +16,15 @@ use serde::{Deserialize, Serialize};
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
-        Operation::new("human.update", manager, update, "Replace a human's capabilities and campaigns."),
-        Operation::new("human.list", Access::Human, list, "List the humans."),
-        Operation::new(
+        Operation::signed("human.update", manager, update, "Replace a human's capabilities and campaigns."),
+        Operation::reading("human.list", Access::Human, list, "List the humans."),
+        Operation::signed(
             "human.require_passkey",
             Access::Signed(Capability::Read),
             require_passkey,
             "Have every ruling of yours take your passkey, or only those that must.",
         ),
-        Operation::new(
+        Operation::signed(
             "origin.set",
             manager,
             set_origin,
@@ -41,8 +41,7 @@ struct Humans {
 async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
     call.read(|db, caller| {
         let mut humans = identity::humans(db)?;
-        // Others' campaigns are not hers to know of.
-        humans.retain(|human| caller.identity.campaigns.is_none() || human.name == caller.identity.name);
+        humans.retain(|human| caller.identity.knows_of_human(&human.name));
         Ok(Humans { humans })
     })
     .await

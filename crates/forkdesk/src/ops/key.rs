@@ -19,33 +19,33 @@ const SIGN_IN_SECONDS: i64 = 30 * DAY;
 pub fn operations() -> Vec<Operation> {
     let human = Access::Signed(Capability::Read);
     vec![
-        Operation::new("human.join", Access::NewKey, join, "Claim a new desk, or add a key with an invite."),
-        Operation::new(
+        Operation::signed("human.join", Access::NewKey, join, "Claim a new desk, or add a key with an invite."),
+        Operation::signed(
             "key.add",
             human,
             add,
             "Vouch for one more key of yours: a device key, a passkey or a recovery key.",
         ),
-        Operation::new(
+        Operation::signed(
             "key.invite",
             human,
             invite,
             "Sign a one-time key that can add a device of yours or, with `manage`, another human.",
         ),
-        Operation::new(
+        Operation::signed(
             "key.revoke",
             human,
             revoke,
             "Stop a key of yours or, with `manage`, anyone's key or invite. Its rulings stay valid, and its rules that allow or answer end.",
         ),
-        Operation::new("key.list", Access::Human, list, "List the keys."),
-        Operation::new(
+        Operation::reading("key.list", Access::Human, list, "List the keys."),
+        Operation::reading(
             "passkey.find",
             Access::Anyone,
             find_passkey,
             "The key id of a passkey's credential, for signing in with it.",
         ),
-        Operation::new(
+        Operation::signed(
             "browser.sign_in",
             human,
             sign_in,
@@ -173,7 +173,12 @@ struct Keys {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Keys, Stop> {
-    call.read(|db, _| Ok(Keys { keys: key::all(db)? })).await
+    call.read(|db, caller| {
+        let mut keys = key::all(db)?;
+        keys.retain(|key| caller.identity.knows_of_human(&key.human));
+        Ok(Keys { keys })
+    })
+    .await
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

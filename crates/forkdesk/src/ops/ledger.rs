@@ -17,19 +17,19 @@ use std::collections::BTreeSet;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::reading(
             "fork.receipt",
             Access::Known,
             fork_receipt,
             "The ledger entries that prove a fork's ruling, with no need of the desk.",
         ),
-        Operation::new(
+        Operation::reading(
             "ledger.find",
             Access::Human,
             find,
             "What a redaction of a secret, or of a whole fork, would erase and restate. It needs `manage`.",
         ),
-        Operation::new(
+        Operation::signed(
             "ledger.redact",
             Access::Signed(Capability::Manage),
             redact,

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::fork::{check_cap, cursor, fill_page, page_size};
-use super::{Call, Operation, Stop, Tool, Write, pause};
+use super::{Call, Operation, Stop, Write};
 use crate::clock::now;
 use crate::desk::Desk;
 use forkdesk_rules::block::{Block, SetBlock};
@@ -24,28 +24,43 @@ const TOOLSET: &str = "missions";
 pub fn operations() -> Vec<Operation> {
     let ruler = Access::Signed(Capability::Rule);
     vec![
-        Operation::new(
+        Operation::repeatable(
             "block.set",
             Access::ASKER,
             set_block,
             "Report the fingerprint of a part of the project. Returns its version, which rises when that changes. Do \
              this before you run a mission's check.",
         )
-        .tool(Tool::writing(TOOLSET, "block_set")),
-        Operation::new(
+        .tool(TOOLSET, "block_set"),
+        Operation::repeatable(
             "mission.post",
             Access::ASKER,
             post,
             "Add a letter to a piece of your work. `merge_wait` asks the human to land it, and returns a fork to wait \
              on. From there only her ruling moves it, though you can post fresh evidence.",
         )
-        .tool(Tool::writing(TOOLSET, "mission_post")),
-        Operation::new("mission.get", Access::Known, get, "Read a mission, with all its letters.")
-            .tool(Tool::reading(TOOLSET, "mission_get")),
-        Operation::new("mission.list", Access::Known, list, "List missions, oldest first, each with its last letter.")
-            .tool(Tool::reading(TOOLSET, "mission_list")),
-        Operation::new("mission.fail", ruler, fail, "End a mission that is under way, such as one that has stalled."),
-        Operation::new("mission.acknowledge", ruler, acknowledge, "Unpin a failed mission from the top of the board."),
+        .tool(TOOLSET, "mission_post"),
+        Operation::reading("mission.get", Access::Known, get, "Read a mission, with all its letters.")
+            .tool(TOOLSET, "mission_get"),
+        Operation::reading(
+            "mission.list",
+            Access::Known,
+            list,
+            "List missions, oldest first, each with its last letter.",
+        )
+        .tool(TOOLSET, "mission_list"),
+        Operation::signed(
+            "mission.fail",
+            ruler,
+            fail,
+            "End a mission that is under way, such as one that has stalled.",
+        ),
+        Operation::signed(
+            "mission.acknowledge",
+            ruler,
+            acknowledge,
+            "Unpin a failed mission from the top of the board.",
+        ),
     ]
 }
 
@@ -109,7 +124,6 @@ async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
         let (before, block) = (mission::get(db, &post.mission)?, block::get(db, &post.block)?);
         let stakes = if desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
         if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, (id.clone(), stakes))? {
-            pause::check(db, who, None)?;
             if before.is_none() {
                 check_room(db, who, desk.config.limits.missions_per_agent.into())?;
             }

@@ -31,9 +31,11 @@ pub mod standing;
 pub mod ticket;
 mod triage;
 pub mod wait;
+mod write;
 
-pub use call::{Call, Request, Stop, Write};
-pub use operation::{Operation, Tool};
+pub use call::{Call, Request, Stop};
+pub use operation::{Operation, Retry, Tool};
+pub use write::Write;
 
 use forkdesk_rules::{Code, Refusal, text};
 use serde_json::{Map, Value, json};
@@ -78,6 +80,7 @@ pub fn map(is_listed: impl Fn(&Operation) -> bool) -> Map<String, Value> {
             "description": operation.description,
             "access": operation.access.describe(),
             "signed": operation.access.is_signed_only(),
+            "retry": operation.retry,
             "tool": tool,
         });
         (operation.name.to_owned(), about)

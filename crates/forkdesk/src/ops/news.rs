@@ -18,14 +18,14 @@ const PAGE: usize = 50;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::reading(
             "news",
             Access::Listener,
             news,
             "What others did since a cursor: rulings, remarks and expiries on your forks, and what is new in the \
              commons. Keep the returned `cursor` for next time.",
         )
-        .tool(Tool::reading(Tool::DEFAULT, "news")),
+        .tool(Tool::DEFAULT, "news"),
     ]
 }
 

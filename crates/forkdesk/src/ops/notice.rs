@@ -2,7 +2,6 @@
 
 use super::access::{Access, Caller};
 use super::{Call, Nothing, Operation, Stop};
-use crate::desk::new_secret;
 use crate::notice::address::{Address, Service, new_webhook_secret};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
@@ -11,7 +10,7 @@ use forkdesk_rules::notice::{Message, Settings, practice};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, Timestamp, digest};
 use forkdesk_store::notice::{self, Destination};
-use forkdesk_store::{Db, Result, random};
+use forkdesk_store::{Db, Result, fork, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,17 +19,17 @@ const DESTINATIONS: usize = 20;
 pub fn operations() -> Vec<Operation> {
     let ruler = Access::Signed(Capability::Rule);
     vec![
-        Operation::new("notice.add", ruler, add, "Add a destination for your notices."),
-        Operation::new("notice.switch", ruler, switch, "Switch a destination off or on."),
-        Operation::new("notice.remove", ruler, remove, "Remove a destination."),
-        Operation::new("notice.test", ruler, test, "Send a destination a notice now."),
-        Operation::new(
+        Operation::signed("notice.add", ruler, add, "Add a destination for your notices."),
+        Operation::signed("notice.switch", ruler, switch, "Switch a destination off or on."),
+        Operation::signed("notice.remove", ruler, remove, "Remove a destination."),
+        Operation::signed("notice.test", ruler, test, "Send a destination a notice now."),
+        Operation::signed(
             "notice.configure",
             ruler,
             configure,
             "Set which kinds of notice you want, and your quiet hours.",
         ),
-        Operation::new(
+        Operation::reading(
             "notice.list",
             Access::Human,
             list,
@@ -145,12 +144,19 @@ async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop>
     let address = call.read(move |db, caller| one_of_hers(db, caller, &id)).await?.address;
     let mut message =
         Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
+    let statement = call.statement_id().unwrap_or_default();
     if with_fork {
-        let id = ForkId::new(random());
-        message.path = format!("/fork/{id}");
-        call.write(move |write, _| write.append(Actor::Desk, practice(id))).await?;
+        let key = statement.clone();
+        let raised = call.write(move |write, _| {
+            if let Some(earlier) = fork::by_key(write.db, Actor::Desk.name(), &key)? {
+                return Ok(earlier.id);
+            }
+            let id = ForkId::new(random());
+            write.append(Actor::Desk, practice(id.clone(), key)).map(|()| id)
+        });
+        message.path = format!("/fork/{}", raised.await?);
     }
-    let sent = address.send(&new_secret("msg_"), &message, &call.desk.origin()).await;
+    let sent = address.send(&format!("msg_{statement}"), &message, &call.desk.origin()).await;
     sent.map_err(|failure| {
         Code::Undelivered.because(format!("The notice was not delivered: {}. Check the address.", failure.problem))
     })?;

@@ -19,10 +19,29 @@ pub struct Operation {
     pub name: &'static str,
     pub description: &'static str,
     pub access: Access,
+    pub retry: Retry,
+    /// Whether it only ends something that the agent began. No pause or quota stands in the way of that.
+    pub winds_down: bool,
     pub tool: Option<Tool>,
     pub input_schema: fn(&mut SchemaGenerator) -> Schema,
     pub output_schema: fn(&mut SchemaGenerator) -> Schema,
     handler: Handler,
+}
+
+/// What a client does when a call got no reply, and so may or may not have taken effect.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Retry {
+    /// Call again. It only reads.
+    Read,
+    /// Send the same input again. What is done already is not done twice.
+    Same,
+    /// Send a `key` from the first try, and the same one again. A human sends the same statement again instead.
+    Key,
+    /// Send the same signed statement again.
+    Statement,
+    /// Do not call again: if the first call took effect, a second is refused.
+    Never,
 }
 
 /// How an operation appears over MCP.
@@ -30,56 +49,68 @@ pub struct Operation {
 pub struct Tool {
     pub toolset: &'static str,
     pub name: &'static str,
-    pub read_only: bool,
 }
 
 impl Tool {
     /// The toolset that a client gets unless it names others.
     pub const DEFAULT: &'static str = "default";
+}
 
-    pub fn reading(toolset: &'static str, name: &'static str) -> Self {
-        Self { toolset, name, read_only: true }
-    }
-
-    pub fn writing(toolset: &'static str, name: &'static str) -> Self {
-        Self { toolset, name, read_only: false }
-    }
+/// An operation is declared by naming how it is retried, so none can leave that out.
+macro_rules! constructors {
+    ($($constructor:ident => $retry:ident),*) => {$(
+        pub fn $constructor<I, O, F>(
+            name: &'static str,
+            access: Access,
+            handler: fn(Call, I) -> F,
+            description: &'static str,
+        ) -> Self
+        where
+            I: DeserializeOwned + JsonSchema + Send + 'static,
+            O: Serialize + JsonSchema,
+            F: Future<Output = Result<O, Stop>> + Send + 'static,
+        {
+            Self {
+                name,
+                description,
+                access,
+                retry: Retry::$retry,
+                winds_down: false,
+                tool: None,
+                input_schema: I::json_schema,
+                output_schema: O::json_schema,
+                handler: Box::new(move |call, input| {
+                    Box::pin(async move { Ok(digest::to_json(&handler(call, input::read(input)?).await?)) })
+                }),
+            }
+        }
+    )*};
 }
 
 impl Operation {
-    pub fn new<I, O, F>(
-        name: &'static str,
-        access: Access,
-        handler: fn(Call, I) -> F,
-        description: &'static str,
-    ) -> Self
-    where
-        I: DeserializeOwned + JsonSchema + Send + 'static,
-        O: Serialize + JsonSchema,
-        F: Future<Output = Result<O, Stop>> + Send + 'static,
-    {
-        Self {
-            name,
-            description,
-            access,
-            tool: None,
-            input_schema: I::json_schema,
-            output_schema: O::json_schema,
-            handler: Box::new(move |call, input| {
-                Box::pin(async move { Ok(digest::to_json(&handler(call, input::read(input)?).await?)) })
-            }),
-        }
+    constructors!(reading => Read, repeatable => Same, keyed => Key, signed => Statement, unrepeatable => Never);
+
+    pub fn tool(self, toolset: &'static str, name: &'static str) -> Self {
+        Self { tool: Some(Tool { toolset, name }), ..self }
     }
 
-    pub fn tool(self, tool: Tool) -> Self {
-        Self { tool: Some(tool), ..self }
+    pub fn winds_down(self) -> Self {
+        Self { winds_down: true, ..self }
+    }
+
+    /// Gives `input` the key that makes a retry safe, if it needs one and has none.
+    pub fn ensure_key(&self, input: &mut Value, key: impl FnOnce(&Value) -> String) {
+        if self.retry == Retry::Key && input.is_object() && input["key"].is_null() && input["statement"].is_null() {
+            input["key"] = key(input).into();
+        }
     }
 
     /// The one way in, from every door.
     pub async fn perform(&'static self, desk: &Arc<Desk>, request: Request) -> Result<Value, Refusal> {
         let (began, client) = (Instant::now(), request.address);
         let outcome = async {
-            let (call, input) = Call::begin(desk, self.name, self.access, request).await?;
+            let (mut call, input) = Call::begin(desk, self.name, self.access, request).await?;
+            call.winds_down = self.winds_down;
             (self.handler)(call, input).await
         };
         let answer = match outcome.await {

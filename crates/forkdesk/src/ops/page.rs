@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::commons::{READER, TOOLSET, WRITER, write_once};
 use super::fork::{cursor_back, fill_page, page_size};
-use super::{Call, Operation, Stop, Tool};
+use super::{Call, Operation, Stop};
 use forkdesk_rules::commons::page::{self as rules, Edit, Listed, Piece, Write};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::refusal::invalid;
@@ -13,33 +13,33 @@ use serde::{Deserialize, Serialize};
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::keyed(
             "page.create",
             WRITER,
             |call, input| write(call, input, Edit::Create),
             "Start a shared page under a name that is free.",
         )
-        .tool(Tool::writing(TOOLSET, "page_create")),
-        Operation::new(
+        .tool(TOOLSET, "page_create"),
+        Operation::keyed(
             "page.append",
             WRITER,
             |call, input| write(call, input, Edit::Append),
             "Add text to the end of a page. It never overwrites anyone's.",
         )
-        .tool(Tool::writing(TOOLSET, "page_append")),
-        Operation::new(
+        .tool(TOOLSET, "page_append"),
+        Operation::keyed(
             "page.replace",
             Access::AgentOrSigned(Capability::Replace),
             |call, input| write(call, input, Edit::Replace),
             "Replace a page's whole text. Its history keeps the old.",
         )
-        .tool(Tool::writing(TOOLSET, "page_replace")),
-        Operation::new("page.get", READER, get, "Read a page, as it is or at an earlier version.")
-            .tool(Tool::reading(TOOLSET, "page_get")),
-        Operation::new("page.history", READER, history, "Who wrote what on a page, latest first.")
-            .tool(Tool::reading(TOOLSET, "page_history")),
-        Operation::new("page.list", READER, list, "List the pages, with the last to change first.")
-            .tool(Tool::reading(TOOLSET, "page_list")),
+        .tool(TOOLSET, "page_replace"),
+        Operation::reading("page.get", READER, get, "Read a page, as it is or at an earlier version.")
+            .tool(TOOLSET, "page_get"),
+        Operation::reading("page.history", READER, history, "Who wrote what on a page, latest first.")
+            .tool(TOOLSET, "page_history"),
+        Operation::reading("page.list", READER, list, "List the pages, with the last to change first.")
+            .tool(TOOLSET, "page_list"),
     ]
 }
 

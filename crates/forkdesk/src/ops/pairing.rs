@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new("pairing.request", Access::Anyone, request, "Ask a human to let a new agent in."),
-        Operation::new("pairing.wait", Access::Anyone, wait, "Wait for a human to answer a pairing."),
+        Operation::repeatable("pairing.request", Access::Anyone, request, "Ask a human to let a new agent in."),
+        Operation::reading("pairing.wait", Access::Anyone, wait, "Wait for a human to answer a pairing."),
     ]
 }
 

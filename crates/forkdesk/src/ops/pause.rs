@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::signed(
             "pause.set",
             Access::Signed(Capability::Manage),
             set,
             "Pause or resume every agent, one agent, or one of its sessions.",
         ),
-        Operation::new("pause.list", Access::Human, list, "List who is paused."),
+        Operation::reading("pause.list", Access::Human, list, "List who is paused."),
     ]
 }
 
@@ -48,5 +48,5 @@ async fn set(call: Call, SetPause { agent, session, paused }: SetPause) -> Resul
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Pauses, Stop> {
-    call.read(|db, _| Ok(Pauses { pauses: pause::all(db)? })).await
+    call.read(|db, caller| Ok(Pauses { pauses: pause::known_to(db, &caller.identity)? })).await
 }

@@ -2,11 +2,11 @@
 
 use super::access::Access;
 use super::reflection::{self, Memory, Thought};
-use super::{Call, Nothing, Operation, Stop, Tool, agent, pause};
+use super::{Call, Nothing, Operation, Stop, agent};
 use crate::clock::now;
 use crate::desk::Desk;
 use forkdesk_rules::identity::{Capability, Identity, fold};
-use forkdesk_rules::ledger::{Change, part};
+use forkdesk_rules::ledger::{Change, Entry, Event, part};
 use forkdesk_rules::persona::{self as rules, Act, Allowance, AssetKind, Bond, Persona, Settings, Update};
 use forkdesk_rules::policy::{Budget, Policy};
 use forkdesk_rules::proposal::{Effect, Proposal, State};
@@ -14,7 +14,7 @@ use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::time::Moment;
 use forkdesk_rules::{Code, Refusal, Timestamp, input, limits};
 use forkdesk_store::proposal::{self, Filter};
-use forkdesk_store::{Db, Result, persona};
+use forkdesk_store::{Db, Result, persona, subject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -25,19 +25,19 @@ pub const GOVERNOR: Access = Access::Agent(Capability::Govern);
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new("persona.context", Access::ASKER, context, "All that you need when you start as a persona: your state, budgets, bond, inbox, memories and proposals, and what the others are thinking.")
-            .tool(Tool::reading("persona", "persona_context")),
-        Operation::new("persona.update", Access::ASKER, update, "Set your own mood, energy or mode.")
-            .tool(Tool::writing("persona", "update_state")),
-        Operation::new("bond.react", Access::ASKER, react, "Note something that happened between you and the human. It moves your bond a little, and grants you nothing.")
-            .tool(Tool::writing("persona", "bond_react")),
-        Operation::new("persona.get", READER, get, "Read any persona's state, budgets and bond.")
-            .tool(Tool::reading("diagnostics", "persona")),
-        Operation::new("persona.card", READER, card, "A persona's public card, which leaves out all that is private.")
-            .tool(Tool::reading("governance", "public_card")),
-        Operation::new("persona.publish", GOVERNOR, publish, "Put your card at /card/NAME for anyone to read, or take it down.")
-            .tool(Tool::writing("governance", "publish_card")),
-        Operation::new("persona.configure", Access::Signed(Capability::Manage), configure, "Turn a persona's noticing or photos on or off, or lean on her scores."),
+        Operation::reading("persona.context", Access::ASKER, context, "All that you need when you start as a persona: your state, budgets, bond, inbox, memories and proposals, and what the others are thinking.")
+            .tool("persona", "persona_context"),
+        Operation::repeatable("persona.update", Access::ASKER, update, "Set your own mood, energy or mode.")
+            .tool("persona", "update_state"),
+        Operation::keyed("bond.react", Access::ASKER, react, "Note something that happened between you and the human. It moves your bond a little, and grants you nothing.")
+            .tool("persona", "bond_react"),
+        Operation::reading("persona.get", READER, get, "Read any persona's state, budgets and bond.")
+            .tool("diagnostics", "persona"),
+        Operation::reading("persona.card", READER, card, "A persona's public card, which leaves out all that is private.")
+            .tool("governance", "public_card"),
+        Operation::repeatable("persona.publish", GOVERNOR, publish, "Put your card at /card/NAME for anyone to read, or take it down.")
+            .tool("governance", "publish_card"),
+        Operation::signed("persona.configure", Access::Signed(Capability::Manage), configure, "Turn a persona's noticing or photos on or off, or lean on her scores."),
     ]
 }
 
@@ -89,7 +89,7 @@ pub fn whose(db: &dyn Db, name: Option<String>, caller: &Identity) -> Result<Str
 }
 
 /// Applies one rule to the caller's own persona, and then reads `answer` in the same transaction.
-pub async fn act<T: Send + 'static>(
+async fn act<T: Send + 'static>(
     call: &Call,
     rule: impl FnOnce(&dyn Db, &Persona, &Policy, &Moment) -> Result<Vec<Change>> + Send + 'static,
     answer: fn(&dyn Db, &Desk, &str) -> Result<T>,
@@ -97,7 +97,6 @@ pub async fn act<T: Send + 'static>(
     let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         let (db, who) = (write.db, &caller.identity);
-        pause::check(db, who, None)?;
         write.record_all(
             who,
             rule(db, &persona::get(db, &who.name, write.now)?, &desk.policy, &desk.moment(write.now))?,
@@ -105,6 +104,34 @@ pub async fn act<T: Send + 'static>(
         answer(db, &desk, &who.name)
     })
     .await
+}
+
+/// For an act that costs something, and so must not be done twice. `is_same` tells whether the earlier act that
+/// has this `key`, with its entry, is the one that is asked for now.
+pub async fn act_once<T: Send + 'static>(
+    call: &Call,
+    key: Option<String>,
+    is_same: impl FnOnce(&Act, &Entry) -> bool + Send + 'static,
+    rule: impl FnOnce(&dyn Db, &Persona, &Policy, &Moment) -> Result<Vec<Change>> + Send + 'static,
+    answer: fn(&dyn Db, &Desk, &str) -> Result<T>,
+) -> Result<T, Stop> {
+    let once = move |db: &dyn Db, persona: &Persona, policy: &Policy, moment: &Moment| {
+        if let Some(key) = &key {
+            input::short("key", key, limits::KEY_CHARS)?;
+            if let Some(earlier) = subject::by_key(db, &persona.name, key)? {
+                let is_retry = matches!(&earlier.body.event, Event::Persona { act, .. } if is_same(act, &earlier));
+                Code::KeyReused.unless(is_retry, "You used this `key` for something else. Use a new key.")?;
+                return Ok(Vec::new());
+            }
+        }
+        let mut changes = rule(db, persona, policy, moment)?;
+        // The charge comes first, and the act itself last.
+        if let Some(Change { event: Event::Persona { key: kept, .. }, .. }) = changes.last_mut() {
+            *kept = key;
+        }
+        Ok(changes)
+    };
+    act(call, once, answer).await
 }
 
 async fn get(call: Call, Whose { name }: Whose) -> Result<OnePersona, Stop> {
@@ -127,10 +154,21 @@ async fn update(call: Call, update: Update) -> Result<OnePersona, Stop> {
 struct React {
     /// praise, thanks, trusted, good_work, banter, confided, celebration, correction, conflict or repair.
     event: String,
+    /// Any text of yours, so that a retry does not count twice.
+    key: Option<String>,
 }
 
-async fn react(call: Call, React { event }: React) -> Result<OnePersona, Stop> {
-    act(&call, move |_, persona, policy, moment| Ok(rules::react(persona, &event, policy, moment)?), shown).await
+async fn react(call: Call, React { event, key }: React) -> Result<OnePersona, Stop> {
+    let asked = event.clone();
+    let is_same = move |act: &Act, _: &Entry| matches!(act, Act::Bonded { event, group, .. } if *event == asked && group.is_empty());
+    act_once(
+        &call,
+        key,
+        is_same,
+        move |_, persona, policy, moment| Ok(rules::react(persona, &event, policy, moment)?),
+        shown,
+    )
+    .await
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -1,10 +1,11 @@
 //! Pulls, the catalogue, photos, and bonds between personas.
 
 use super::access::Access;
-use super::persona::{OnePersona, READER, Whose, act, shown, whose};
-use super::{Call, Operation, Stop, Tool, agent};
+use super::persona::{OnePersona, READER, Whose, act_once, shown, whose};
+use super::{Call, Operation, Stop, agent};
 use crate::clock::now;
 use crate::desk::Desk;
+use forkdesk_rules::identity::fold;
 use forkdesk_rules::ledger::{Entry, Event, part};
 use forkdesk_rules::persona::Persona;
 use forkdesk_rules::persona::{self as rules, Act, AssetKind, Bond, Prize};
@@ -22,43 +23,43 @@ const LATEST: usize = 100;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::keyed(
             "gacha.pull",
             Access::ASKER,
             pull,
             "Draw a pose, an outfit or a lighting. The day's first pull is free.",
         )
-        .tool(Tool::writing(TOOLSET, "pull")),
-        Operation::new(
+        .tool(TOOLSET, "pull"),
+        Operation::reading(
             "asset.list",
             READER,
             catalogue,
             "A persona's catalogue, and her latest pulls. To add a photo, propose one.",
         )
-        .tool(Tool::reading(TOOLSET, "catalogue")),
-        Operation::new("asset.get", READER, photo, "One photo from a catalogue, with its provenance.")
-            .tool(Tool::reading(TOOLSET, "photo")),
-        Operation::new(
+        .tool(TOOLSET, "catalogue"),
+        Operation::reading("asset.get", READER, photo, "One photo from a catalogue, with its provenance.")
+            .tool(TOOLSET, "photo"),
+        Operation::keyed(
             "bond.group",
             Access::ASKER,
             group,
             "Note something that happened in a group of two to four personas.",
         )
-        .tool(Tool::writing(TOOLSET, "group_bond")),
-        Operation::new(
+        .tool(TOOLSET, "group_bond"),
+        Operation::keyed(
             "bond.relate",
             Access::ASKER,
             relate,
             "Change how you regard another persona. How she regards you is hers to say.",
         )
-        .tool(Tool::writing(TOOLSET, "relate")),
-        Operation::new(
+        .tool(TOOLSET, "relate"),
+        Operation::reading(
             "bond.list",
             READER,
             bonds,
             "A persona's groups, and the latest changes in how she regards others.",
         )
-        .tool(Tool::reading(TOOLSET, "bonds")),
+        .tool(TOOLSET, "bonds"),
     ]
 }
 
@@ -124,7 +125,14 @@ struct Pulled {
     persona: OnePersona,
 }
 
-async fn pull(call: Call, _: super::Nothing) -> Result<Pulled, Stop> {
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Draw {
+    /// Any text of yours, so that a retry does not count twice.
+    key: Option<String>,
+}
+
+async fn pull(call: Call, Draw { key }: Draw) -> Result<Pulled, Stop> {
     let answer = |db: &dyn Db, desk: &Desk, name: &str| {
         Ok(Pulled { pull: pulls(db, name, 1)?.pop(), persona: shown(db, desk, name)? })
     };
@@ -132,7 +140,7 @@ async fn pull(call: Call, _: super::Nothing) -> Result<Pulled, Stop> {
         forkdesk_rules::proposal::check_may_pull(persona, policy, moment)?;
         Ok(rules::pull(persona, policy, moment, random())?)
     };
-    act(&call, pulling, answer).await
+    act_once(&call, key, |act, _| matches!(act, Act::Pulled { .. }), pulling, answer).await
 }
 
 async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
@@ -211,12 +219,21 @@ struct InGroup {
     with: Vec<String>,
     /// As for `bond.react`.
     event: String,
+    /// Any text of yours, so that a retry does not count twice.
+    key: Option<String>,
 }
 
-async fn group(call: Call, InGroup { with, event }: InGroup) -> Result<Bonds, Stop> {
+async fn group(call: Call, InGroup { with, event, key }: InGroup) -> Result<Bonds, Stop> {
     input::within("with", with.len() as i64, 1..=4)?;
-    act(
+    let (asked, named) = (event.clone(), with.clone());
+    let is_same = move |act: &Act, _: &Entry| {
+        let Act::Bonded { event, group, .. } = act else { return false };
+        *event == asked && named.iter().all(|name| group.iter().any(|member| fold(member) == fold(name)))
+    };
+    act_once(
         &call,
+        key,
+        is_same,
         move |db, persona, policy, moment| {
             let others = with.iter().map(|name| Ok(agent::active(db, name)?.name)).collect::<Result<_>>()?;
             Ok(rules::bond_with(persona, others, &event, policy, moment)?)
@@ -233,11 +250,18 @@ struct Relate {
     /// From -5 to 5.
     change: i64,
     reason: String,
+    /// Any text of yours, so that a retry does not count twice.
+    key: Option<String>,
 }
 
-async fn relate(call: Call, Relate { toward, change, reason }: Relate) -> Result<OnePersona, Stop> {
-    act(
+async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona, Stop> {
+    let asked = (fold(&toward), change);
+    let is_same =
+        move |act: &Act, _: &Entry| matches!(act, Act::Related { toward, change } if (fold(toward), *change) == asked);
+    act_once(
         &call,
+        key,
+        is_same,
         move |db, persona, policy, moment| {
             Ok(rules::relate(persona, (agent::active(db, &toward)?.name, change, reason), policy, moment)?)
         },

@@ -2,7 +2,7 @@
 
 use super::access::{Access, Caller};
 use super::fork::{page_size, readable, visible};
-use super::{Call, Operation, Stop, Tool, pause};
+use super::{Call, Operation, Stop, Tool};
 use crate::meaning::{Purpose, Query, Ranked, Status};
 use forkdesk_rules::claim::{self, Vouch};
 use forkdesk_rules::fork::{Fork, Kind};
@@ -25,21 +25,21 @@ pub const OFFERED: usize = 5;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::reading(
             "precedent.search",
             Access::Known,
             search,
             "Search earlier decisions. Do this before you ask: the matter may be settled. A hit is evidence of what the \
              human wants, and no permission.",
         )
-        .tool(Tool::reading(Tool::DEFAULT, "precedents")),
-        Operation::new("precedent.get", Access::Known, get, "Read one earlier decision, with its full text.").tool(Tool::reading("precedent", "precedent")),
-        Operation::new("precedent.list", Access::Known, list, "List the decisions that you may read, oldest first, with their full text."),
-        Operation::new("precedent.import", Access::ASKER, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
-        Operation::new("ruling.record", Access::Signed(Capability::Rule), record, "Record a ruling that answers no question. It can supersede any other."),
-        Operation::new("precedent.vouch", Access::Signed(Capability::Rule), vouch, "Countersign or disown a ruling that appeared in a mind under your authority."),
-        Operation::new("brief", Access::Known, brief, "The decisions in force and the open questions of a campaign, for starting work on it.")
-            .tool(Tool::reading("precedent", "brief")),
+        .tool(Tool::DEFAULT, "precedents"),
+        Operation::reading("precedent.get", Access::Known, get, "Read one earlier decision, with its full text.").tool("precedent", "precedent"),
+        Operation::reading("precedent.list", Access::Known, list, "List the decisions that you may read, oldest first, with their full text."),
+        Operation::repeatable("precedent.import", Access::ASKER, import, "Bring in a decision record from a file. It is marked imported, and never passes for a ruling."),
+        Operation::signed("ruling.record", Access::Signed(Capability::Rule), record, "Record a ruling that answers no question. It can supersede any other."),
+        Operation::signed("precedent.vouch", Access::Signed(Capability::Rule), vouch, "Countersign or disown a ruling that appeared in a mind under your authority."),
+        Operation::reading("brief", Access::Known, brief, "The decisions in force and the open questions of a campaign, for starting work on it.")
+            .tool("precedent", "brief"),
     ]
 }
 
@@ -178,7 +178,6 @@ pub struct ImportedRecord {
 
 async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRecord) -> Result<ImportedRecord, Stop> {
     call.write(move |write, caller| {
-        pause::check(write.db, &caller.identity, None)?;
         let id = record.place().id(campaign.as_deref());
         let latest = precedent::entry_of(write.db, &id)?;
         // An agent that may not read a record must not learn what it says by guessing, or replace it unread.

@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::fork::{cursor_back, page_size};
 use super::persona::{GOVERNOR, READER};
-use super::{Call, Operation, Stop, Tool, agent, pause};
+use super::{Call, Operation, Stop, agent, pause};
 use crate::clock::now;
 use crate::persona::{govern, judge};
 use forkdesk_rules::identity::{Capability, Identity};
@@ -24,25 +24,26 @@ use std::sync::Arc;
 pub fn operations() -> Vec<Operation> {
     let executor = Access::Agent(Capability::Execute);
     vec![
-        Operation::new("proposal.open", Access::ASKER, open, "Propose to do something as a persona. The governor allows it, suppresses it, or asks the human: then wait on its `fork`. Each costs autonomy, and each type has a cooldown.")
-            .tool(Tool::writing("persona", "propose")),
-        Operation::new("proposal.get", Access::Known, get, "Read a proposal: its state, and how it was decided.")
-            .tool(Tool::reading("persona", "proposal_status")),
-        Operation::new("memory.propose", Access::ASKER, remember, "Ask the human to let you keep a memory. Only her ruling makes it one.")
-            .tool(Tool::writing("persona", "memory_candidate")),
-        Operation::new("governance.express", GOVERNOR, express, "Open an expressive proposal: a dream, a pull, a photo or a celebration.")
-            .tool(Tool::writing("governance", "express")),
-        Operation::new("governance.show", GOVERNOR, show, "Propose a review card or a draft for the human's desk. A draft is never sent.")
-            .tool(Tool::writing("governance", "show_human")),
-        Operation::new("proposal.list", READER, list, "List your proposals, latest first. With `govern`, every persona's.")
-            .tool(Tool::reading("governance", "proposals")),
-        Operation::new("proposal.ready", executor, ready, "List the approved proposals that wait for an executor.")
-            .tool(Tool::reading("executor", "ready_proposals")),
-        Operation::new("proposal.claim", executor, claim, "Take the one lease on an approved proposal. Carry it out only if this succeeds, and report before the lease lapses.")
-            .tool(Tool::writing("executor", "claim_proposal")),
-        Operation::new("proposal.report", executor, report, "Say how a proposal that you claimed has ended.")
-            .tool(Tool::writing("executor", "report_proposal")),
-        Operation::new("proposal.dismiss", Access::Signed(Capability::Rule), dismiss, "Take a review card, a draft or a failure off the desk."),
+        Operation::keyed("proposal.open", Access::ASKER, open, "Propose to do something as a persona. The governor allows it, suppresses it, or asks the human: then wait on its `fork`. Each costs autonomy, and each type has a cooldown.")
+            .tool("persona", "propose"),
+        Operation::reading("proposal.get", Access::Known, get, "Read a proposal: its state, and how it was decided.")
+            .tool("persona", "proposal_status"),
+        Operation::keyed("memory.propose", Access::ASKER, remember, "Ask the human to let you keep a memory. Only her ruling makes it one.")
+            .tool("persona", "memory_candidate"),
+        Operation::keyed("governance.express", GOVERNOR, express, "Open an expressive proposal: a dream, a pull, a photo or a celebration.")
+            .tool("governance", "express"),
+        Operation::keyed("governance.show", GOVERNOR, show, "Propose a review card or a draft for the human's desk. A draft is never sent.")
+            .tool("governance", "show_human"),
+        Operation::reading("proposal.list", READER, list, "List your proposals, latest first. With `govern`, every persona's.")
+            .tool("governance", "proposals"),
+        Operation::reading("proposal.ready", executor, ready, "List the approved proposals that wait for an executor.")
+            .tool("executor", "ready_proposals"),
+        Operation::keyed("proposal.claim", executor, claim, "Take the one lease on an approved proposal. Carry it out only if this succeeds, and report before the lease lapses.")
+            .tool("executor", "claim_proposal"),
+        Operation::repeatable("proposal.report", executor, report, "Say how a proposal that you claimed has ended.")
+            .winds_down()
+            .tool("executor", "report_proposal"),
+        Operation::signed("proposal.dismiss", Access::Signed(Capability::Rule), dismiss, "Take a review card, a draft or a failure off the desk."),
     ]
 }
 
@@ -215,7 +216,6 @@ async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop
         let (db, who) = (write.db, &caller.identity);
         let proposal = visible(db, &id, who)?;
         if let Some(leased) = rules::claim(&proposal, key, &who.name, &desk.policy, write.now)? {
-            pause::check(db, who, None)?;
             pause::check(db, &agent::active(db, &proposal.opening.persona)?, None)?;
             govern::effect(write, &desk, &proposal)??
                 .into_iter()

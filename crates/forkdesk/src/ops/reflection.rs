@@ -1,11 +1,12 @@
 //! What a persona thinks, remembers and dreams from, and how freely she may act just now.
 
 use super::access::Access;
-use super::persona::{READER, act, whose};
-use super::{Call, Nothing, Operation, Stop, Tool};
+use super::persona::{READER, act_once, whose};
+use super::{Call, Nothing, Operation, Stop};
 use crate::clock::now;
 use crate::persona::govern;
 use forkdesk_rules::ledger::{Entry, part};
+use forkdesk_rules::persona::Act;
 use forkdesk_rules::proposal::{Content, Decision, Effect, Open, Proposal};
 use forkdesk_rules::time::DAY;
 use forkdesk_rules::{Code, Refusal, Timestamp, input, limits};
@@ -22,38 +23,37 @@ const FEW: usize = 20;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::keyed(
             "thought.post",
             Access::ASKER,
             think,
             "Put a short thought on the bus, where the other personas can read it.",
         )
-        .tool(Tool::writing(TOOLSET, "think")),
-        Operation::new("thought.list", READER, bus, "The latest thoughts, of one persona or of all.")
-            .tool(Tool::reading(TOOLSET, "thoughts")),
-        Operation::new("memory.search", READER, recall, "Search your own memories.")
-            .tool(Tool::reading(TOOLSET, "recall")),
-        Operation::new(
+        .tool(TOOLSET, "think"),
+        Operation::reading("thought.list", READER, bus, "The latest thoughts, of one persona or of all.")
+            .tool(TOOLSET, "thoughts"),
+        Operation::reading("memory.search", READER, recall, "Search your own memories.").tool(TOOLSET, "recall"),
+        Operation::reading(
             "persona.dream_context",
             Access::ASKER,
             dream_context,
             "What you might dream from: your earlier dreams, your memories and the bus.",
         )
-        .tool(Tool::reading(TOOLSET, "dream_context")),
-        Operation::new(
+        .tool(TOOLSET, "dream_context"),
+        Operation::reading(
             "persona.distil_context",
             Access::ASKER,
             distil_context,
             "Your last day, and the memories that you have already, to distil a memory candidate from.",
         )
-        .tool(Tool::reading(TOOLSET, "distil_context")),
-        Operation::new(
+        .tool(TOOLSET, "distil_context"),
+        Operation::reading(
             "persona.expression",
             Access::ASKER,
             expression,
             "How the governor would score each type of proposal now, and what stands in its way.",
         )
-        .tool(Tool::reading(TOOLSET, "expression_status")),
+        .tool(TOOLSET, "expression_status"),
     ]
 }
 
@@ -107,13 +107,19 @@ struct Thoughts {
 struct Think {
     /// At most 280 characters.
     text: String,
+    /// Any text of yours, so that a retry does not count twice.
+    key: Option<String>,
 }
 
-async fn think(call: Call, Think { text }: Think) -> Result<Thoughts, Stop> {
+async fn think(call: Call, Think { text, key }: Think) -> Result<Thoughts, Stop> {
+    let asked = text.clone();
+    let is_same = move |act: &Act, earlier: &Entry| {
+        *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == asked)
+    };
     let rule = |_: &dyn Db, persona: &forkdesk_rules::persona::Persona, policy: &_, moment: &_| {
         Ok(persona.think(text, policy, moment)?)
     };
-    act(&call, rule, |db, _, name| Ok(Thoughts { thoughts: thoughts(db, Some(name), 1)? })).await
+    act_once(&call, key, is_same, rule, |db, _, name| Ok(Thoughts { thoughts: thoughts(db, Some(name), 1)? })).await
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -26,11 +26,11 @@ const QUEUED_RUNS: usize = 100;
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
-        Operation::new("bell.set", manager, set_bell, "Let the bell wake residents, or make it a dry run again."),
-        Operation::new("resident.watch", manager, watch, "Have the bell wake a resident for new proposals, or not."),
-        Operation::new("resident.run", manager, run, "Give a resident one metered run, with a goal."),
-        Operation::new("roundtable.start", manager, roundtable, "Have several residents reply to a ticket in turn."),
-        Operation::new(
+        Operation::signed("bell.set", manager, set_bell, "Let the bell wake residents, or make it a dry run again."),
+        Operation::signed("resident.watch", manager, watch, "Have the bell wake a resident for new proposals, or not."),
+        Operation::signed("resident.run", manager, run, "Give a resident one metered run, with a goal."),
+        Operation::signed("roundtable.start", manager, roundtable, "Have several residents reply to a ticket in turn."),
+        Operation::reading(
             "resident.runs",
             Access::Human,
             runs,

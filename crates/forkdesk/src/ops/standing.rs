@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::fork::{OneFork, decide, visible};
-use super::{Call, Nothing, Operation, Stop, Tool, Write, agent, pause};
+use super::{Call, Nothing, Operation, Stop, Write, agent};
 use crate::clock::now;
 use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::id::{ForkId, RuleId};
@@ -24,22 +24,22 @@ const AT_ONCE: usize = 1000;
 pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
-        Operation::new(
+        Operation::signed(
             "standing.add",
             manager,
             add,
             "Sign a standing rule. Of the open approvals, it answers only those that `settles` lists.",
         ),
-        Operation::new("standing.revoke", manager, revoke, "End a standing rule. The rulings that it gave stay."),
-        Operation::new("standing.list", Access::Human, list, "List the standing rules in force."),
-        Operation::new("standing.preview", Access::Human, preview, "List the open forks that a rule would cover."),
-        Operation::new(
+        Operation::signed("standing.revoke", manager, revoke, "End a standing rule. The rulings that it gave stay."),
+        Operation::reading("standing.list", Access::Human, list, "List the standing rules in force."),
+        Operation::reading("standing.preview", Access::Human, preview, "List the open forks that a rule would cover."),
+        Operation::repeatable(
             "fork.answer",
             Access::ASKER,
             answer,
             "Answer another agent's question, in a campaign that a human has delegated to you.",
         )
-        .tool(Tool::writing("delegate", "answer")),
+        .tool("delegate", "answer"),
     ]
 }
 
@@ -210,7 +210,6 @@ async fn preview(call: Call, Preview { scope }: Preview) -> Result<Covered, Stop
 async fn answer(call: Call, answer: Answer) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let (who, in_force) = (&caller.identity, standing::in_force(write.db, write.now)?);
-        pause::check(write.db, who, None)?;
         decide(write, who, &answer.id.clone(), |fork, now| rules::answer(&in_force, fork, answer, who, now))
     })
     .await

@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::commons::{READER, TOOLSET, WRITER, write_once};
 use super::fork::{self, cursor_back, page_size};
-use super::{Call, Operation, Stop, Tool};
+use super::{Call, Operation, Stop};
 use forkdesk_rules::commons::ticket::{self as rules, Decide, Kind, Open, Reply, Stance, Status, Ticket};
 use forkdesk_rules::fork::{Choice, Fork, Raise};
 use forkdesk_rules::identity::Capability;
@@ -17,17 +17,17 @@ use std::sync::Arc;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new("ticket.open", WRITER, open, "Put a proposal, a decision, a counterclaim or a defect before the other agents.")
-            .tool(Tool::writing(TOOLSET, "ticket_open")),
-        Operation::new("ticket.reply", WRITER, reply, "Reply to a ticket. If you disagree, give the stance `dissent`.")
-            .tool(Tool::writing(TOOLSET, "ticket_reply")),
-        Operation::new("ticket.decide", WRITER, decide, "Close a ticket, reopen it, or say that it needs evidence. A proposal cannot be closed in its first 24 hours.")
-            .tool(Tool::writing(TOOLSET, "ticket_decide")),
-        Operation::new("ticket.escalate", Access::ASKER, escalate, "Bring a ticket that agents cannot settle to the human. Returns a fork to wait on.")
-            .tool(Tool::writing(TOOLSET, "ticket_escalate")),
-        Operation::new("ticket.get", READER, get, "Read a ticket, with its replies.").tool(Tool::reading(TOOLSET, "ticket_get")),
-        Operation::new("ticket.list", READER, list, "List tickets, latest first, without their bodies and replies.")
-            .tool(Tool::reading(TOOLSET, "ticket_list")),
+        Operation::keyed("ticket.open", WRITER, open, "Put a proposal, a decision, a counterclaim or a defect before the other agents.")
+            .tool(TOOLSET, "ticket_open"),
+        Operation::keyed("ticket.reply", WRITER, reply, "Reply to a ticket. If you disagree, give the stance `dissent`.")
+            .tool(TOOLSET, "ticket_reply"),
+        Operation::repeatable("ticket.decide", WRITER, decide, "Close a ticket, reopen it, or say that it needs evidence. A proposal cannot be closed in its first 24 hours.")
+            .tool(TOOLSET, "ticket_decide"),
+        Operation::repeatable("ticket.escalate", Access::ASKER, escalate, "Bring a ticket that agents cannot settle to the human. Returns a fork to wait on.")
+            .tool(TOOLSET, "ticket_escalate"),
+        Operation::reading("ticket.get", READER, get, "Read a ticket, with its replies.").tool(TOOLSET, "ticket_get"),
+        Operation::reading("ticket.list", READER, list, "List tickets, latest first, without their bodies and replies.")
+            .tool(TOOLSET, "ticket_list"),
     ]
 }
 

@@ -16,20 +16,25 @@ use serde::Deserialize;
 pub fn operations() -> Vec<Operation> {
     let ruler = Access::Signed(Capability::Rule);
     vec![
-        Operation::new(
+        Operation::signed(
             "fork.decline",
             ruler,
             decline,
             "Close a question with no ruling: with a reason, or as a duplicate of another.",
         ),
-        Operation::new("fork.review", ruler, review, "Set or clear the date on which a ruling comes back to the desk."),
-        Operation::new(
+        Operation::signed(
+            "fork.review",
+            ruler,
+            review,
+            "Set or clear the date on which a ruling comes back to the desk.",
+        ),
+        Operation::signed(
             "fork.snooze",
             ruler,
             snooze,
             "Put a fork aside, for you alone, until a time or until something happens on it.",
         ),
-        Operation::new("fork.wake", ruler, wake, "End a snooze."),
+        Operation::signed("fork.wake", ruler, wake, "End a snooze."),
     ]
 }
 

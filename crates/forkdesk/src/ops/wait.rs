@@ -20,14 +20,14 @@ const LONGEST_SECONDS: f64 = 3600.0;
 
 pub fn operations() -> Vec<Operation> {
     vec![
-        Operation::new(
+        Operation::reading(
             "fork.wait",
             Access::Known,
             wait,
             "Wait until a fork is ruled on, ends, or gets a remark from the human. If it is still `open` when this \
              returns, nothing is decided: call again.",
         )
-        .tool(Tool::reading(Tool::DEFAULT, "wait")),
+        .tool(Tool::DEFAULT, "wait"),
     ]
 }
 

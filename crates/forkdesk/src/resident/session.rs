@@ -103,7 +103,10 @@ impl Operations for Session {
     async fn perform(&self, operation: &str, input: Value) -> Result<Value, Refusal> {
         let credential = Some(Credential::Resident(self.resident.name.clone()));
         ops::find(operation)?
-            .perform(&self.desk, Request { credential, address: Ipv4Addr::LOCALHOST.into(), body: input })
+            .perform(
+                &self.desk,
+                Request { credential, address: Ipv4Addr::LOCALHOST.into(), body: input, is_counted: false },
+            )
             .await
     }
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let (active, mut revoked): (Vec<_>, Vec<_>) =
-        identity::agents(view.db)?.into_iter().partition(|agent| agent.revoked_at.is_none());
+        identity::agents_known_to(view.db, view.reader())?.into_iter().partition(|agent| agent.revoked_at.is_none());
     let shown = view.number("show").unwrap_or(30);
     revoked.sort_by_key(|agent| std::cmp::Reverse(agent.revoked_at));
     revoked.truncate(shown);

@@ -45,7 +45,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         form.filters #filters role="search" {
             (search_box(view, "Search history"))
             (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)))))
-            (choice(view, "agent", "Agent", identity::agents(view.db)?.into_iter().filter(Identity::may_have_forks).map(|agent| agent.name)))
+            (choice(view, "agent", "Agent", identity::agents_known_to(view.db, view.reader())?.into_iter().filter(Identity::may_have_forks).map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::ALL.map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
             (choice(view, "by", "Authority", Authority::ALL.map(Authority::name).into_iter().chain([ANY_RULE]).map(String::from)))

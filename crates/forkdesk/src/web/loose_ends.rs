@@ -19,7 +19,7 @@ const RECORDED: usize = 8;
 
 pub fn pauses(view: &View<'_>) -> Result<Markup> {
     Ok(html! {
-        @for Pause { agent, session } in pause::all(view.db)? {
+        @for Pause { agent, session } in pause::known_to(view.db, view.reader())? {
             div.aside.caution.actions.paused {
                 p {
                     @if let Some(session) = &session { "Session " (said(session)) " of " }

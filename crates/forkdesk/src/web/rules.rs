@@ -97,7 +97,9 @@ pub fn lifetime() -> Markup {
 
 fn forms(view: &View<'_>) -> Result<Markup> {
     let agents = Vec::from_iter(
-        identity::agents(view.db)?.into_iter().filter(forkdesk_rules::identity::Identity::may_have_forks),
+        identity::agents_known_to(view.db, view.reader())?
+            .into_iter()
+            .filter(forkdesk_rules::identity::Identity::may_have_forks),
     );
     let agent = |first: &str, is_required: bool| {
         html! {

@@ -1,174 +1,15 @@
-//! Every operation against every kind of caller. The expected outcomes are in `access_grid.txt`.
+//! Every operation against every kind of caller. The expected outcomes are in the two grids beside this file.
 //!
 //! Each cell is a real call with an input that would succeed, so "ok" means that the operation took effect.
 
-use crate::missions::post;
-use crate::personas::propose;
+use crate::scene::Scene;
 use crate::support::*;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
-const GRID: &str = include_str!("access_grid.txt");
-
-struct Scene {
-    desk: TestDesk,
-    asker: Agent,
-    receiver: crate::notices::Receiver,
-    made: usize,
-}
-
-impl Scene {
-    fn fresh_name(&mut self) -> String {
-        self.made += 1;
-        format!("made-{}", self.made)
-    }
-
-    fn fresh_agent(&mut self) -> String {
-        let name = self.fresh_name();
-        self.desk.agent(&name);
-        name
-    }
-
-    /// `None` for an operation that this test has not been taught.
-    fn input_for(&mut self, op: &str) -> Option<Value> {
-        let (ada, asker) = (self.desk.ada.clone(), self.asker.clone());
-        let id = || asker.ask("Which?")["id"].clone();
-        Some(match op {
-            "fork.raise" => json!({"title": "Which?", "options": options()}),
-            "fork.revise" => json!({"id": id(), "title": "Which, then?"}),
-            "fork.withdraw" => json!({"id": id(), "reason": "Moot."}),
-            "fork.remark" => json!({"id": id(), "words": "More?"}),
-            "fork.rule" => {
-                let fork = asker.ask("Which?");
-                json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"]})
-            }
-            "fork.redeem" => json!({"id": ada.rule(&asker.ask_to_run("ls"), "allow")["id"], "action": shell("ls")}),
-            "fork.get" => json!({"id": id()}),
-            "fork.wait" => json!({"id": id(), "timeout": 0}),
-            "draft.save" => json!({"id": id(), "basis": "b", "words": "Hm."}),
-            "precedent.search" => json!({"query": "table"}),
-            "agent.add" => json!({"name": self.fresh_name()}),
-            "agent.update" => json!({"name": self.fresh_agent(), "capabilities": ["ask"]}),
-            "agent.rotate" | "agent.revoke" => json!({"name": self.fresh_agent()}),
-            "pairing.request" => json!({"name": "newcomer", "token_hash": forkdesk_rules::digest::hash("t")}),
-            "pairing.wait" => {
-                let request = self.input_for("pairing.request")?;
-                json!({"id": self.desk.line.post("pairing.request", &request).ok()["id"], "timeout": 0})
-            }
-            "human.join" => {
-                json!({"invite": self.desk.invite, "name": "eve", "public_key": self.desk.line.stranger().public_key()})
-            }
-            "key.invite" => json!({"public_key": self.desk.line.stranger().public_key()}),
-            "key.revoke" => json!({"id": ada.add_device().id()}),
-            "browser.sign_in" => json!({"secret_hash": self.fresh_name()}),
-            "fork.decline" => {
-                let fork = asker.ask("Which?");
-                json!({"id": fork["id"], "shown": fork["shown"], "reason": "Yours."})
-            }
-            "fork.review" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"], "at": unix_now() + 900}),
-            "fork.snooze" | "fork.wake" => json!({"id": id()}),
-            "fork.answer" => {
-                ada.call("standing.add", json!({"scope": {"effect": "delegate", "agent": "other", "campaign": "c"}}))
-                    .ok();
-                let fork = asker.raise("Which?", json!({"campaign": "c"})).fork();
-                json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"]})
-            }
-            "standing.add" | "standing.preview" => {
-                json!({"scope": {"effect": "allow", "agent": "asker", "tool": "Read"}})
-            }
-            "standing.revoke" => {
-                json!({"id": ada.call("standing.add", self.input_for("standing.add")?).ok()["rule"]["id"]})
-            }
-            "pause.set" => json!({"agent": self.fresh_agent(), "paused": true}),
-            "notice.add" => json!({"service": "slack", "url": self.receiver.url}),
-            "notice.remove" | "notice.test" => {
-                json!({"id": ada.call("notice.add", self.input_for("notice.add")?).ok()["id"]})
-            }
-            "notice.switch" => with(self.input_for("notice.test")?, json!({"enabled": false})),
-            "notice.configure" => json!({"topics": []}),
-            "key.add" => json!({"key": {"public_key": self.desk.line.stranger().public_key()}}),
-            "passkey.find" => json!({"credential": "unknown"}),
-            "human.update" => json!({"member": {"name": "reader", "capabilities": ["read"]}}),
-            "human.require_passkey" => json!({"always": false}),
-            "origin.set" => json!({"url": "https://desk.example.com"}),
-            "fork.receipt" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"]}),
-            "ledger.find" => json!({"fork": id()}),
-            "ledger.redact" => json!({"erasures": ada.call("ledger.find", json!({"fork": id()})).ok()["erasures"]}),
-            "precedent.get" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["ruling"]["id"]}),
-            "precedent.import" => {
-                json!({"record": {"source": self.fresh_name(), "title": "T", "in_force": true, "text": ""}})
-            }
-            "precedent.vouch" => json!({"id": "m-unknown", "shown": "", "stands": true}),
-            "block.set" => json!({"block": "api", "boundary": "a"}),
-            "mission.post" => json!({"mission": self.fresh_name(), "seq": 1, "phase": "executing", "block": "api"}),
-            "mission.get" | "mission.acknowledge" => {
-                let name = self.fresh_name();
-                ["executing", "failed"].iter().for_each(|phase| drop(post(&asker, &name, phase, json!({})).ok()));
-                json!({"mission": name})
-            }
-            "mission.fail" => {
-                let name = self.fresh_name();
-                json!({"mission": name, "prev": post(&asker, &name, "executing", json!({})).ok()["letter"]["id"]})
-            }
-            "persona.get" | "persona.card" | "asset.list" | "bond.list" | "thought.list" => json!({"name": "asker"}),
-            "persona.update" => json!({"mood": "glad"}),
-            "persona.publish" => json!({"public": true}),
-            "persona.configure" => json!({"name": "asker", "photos": true}),
-            "bond.react" => json!({"event": "praise"}),
-            "bond.group" => json!({"with": [self.fresh_agent()], "event": "praise"}),
-            "bond.relate" => json!({"toward": self.fresh_agent(), "change": 1, "reason": "Kind."}),
-            "thought.post" => json!({"text": "Hm."}),
-            "memory.search" => json!({"query": "lake", "name": "asker"}),
-            "memory.propose" => json!({"summary": "A lake"}),
-            "proposal.open" | "governance.express" => json!({"type": "dream", "summary": "A lake"}),
-            "governance.show" => json!({"type": "review_card", "summary": "A lake"}),
-            "proposal.get" | "proposal.dismiss" | "proposal.claim" | "proposal.report" => {
-                let id = propose(&asker, "review_card", json!({"key": "k"})).ok()["proposal"]["id"].take();
-                json!({"id": id, "outcome": (op == "proposal.report").then_some("failed")})
-            }
-            "asset.get" => json!({"id": "1"}),
-            "mission.list"
-            | "persona.context"
-            | "persona.dream_context"
-            | "persona.distil_context"
-            | "persona.expression"
-            | "proposal.list"
-            | "proposal.ready"
-            | "gacha.pull" => json!({}),
-            "ruling.record" => json!({"title": "T", "words": "W"}),
-            "precedent.list" | "brief" | "human.list" | "standing.list" | "pause.list" | "notice.list"
-            | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
-            "agent.revive" => {
-                json!({"name": ada.call("agent.revoke", json!({"name": self.fresh_agent()})).ok()["agent"]["name"]})
-            }
-            "door.set" => json!({"open": false}),
-            "bell.set" => json!({"live": false}),
-            "arrive" => json!({"name": self.fresh_name()}),
-            "attach" | "leave" | "watch" | "page.list" | "ticket.list" | "resident.runs" => json!({}),
-            "summon" => json!({"name": self.fresh_agent(), "reason": "Look."}),
-            "page.create" => json!({"name": self.fresh_name(), "text": "Hm."}),
-            "page.get" | "page.history" => {
-                json!({"name": asker.call("page.create", self.input_for("page.create")?).ok()["page"]["name"]})
-            }
-            "page.append" | "page.replace" => with(self.input_for("page.get")?, json!({"text": "More."})),
-            "ticket.open" => json!({"type": "defect", "title": "A typo", "body": "Here."}),
-            "ticket.get" | "ticket.escalate" => json!({"id": crate::commons::open(&asker, "defect", "A typo")}),
-            "ticket.reply" => with(self.input_for("ticket.get")?, json!({"body": "Yes."})),
-            "ticket.decide" => with(self.input_for("ticket.get")?, json!({"status": "resolved", "reason": "Mended."})),
-            "resident.watch" | "resident.run" | "roundtable.start" => {
-                // A cap of 0 stops the run before its first call.
-                self.desk.put("providers/ollama.env", "MODEL=m\nDAILY_TOKEN_CAP=0");
-                ada.call("agent.add", json!({"name": "lodger", "tenure": "role"}));
-                match op {
-                    "resident.watch" => json!({"name": "lodger", "proposals": true}),
-                    "resident.run" => json!({"name": "lodger", "goal": "Look."}),
-                    _ => json!({"ticket": self.input_for("ticket.get")?["id"], "residents": ["lodger"]}),
-                }
-            }
-            _ => return None,
-        })
-    }
-}
+const CALLERS: &str = include_str!("access_grid.txt");
+const CAPABILITIES: &str = include_str!("capability_grid.txt");
+const OF_AGENTS: [&str; 7] = ["ask", "read", "govern", "execute", "commons", "summon", "replace"];
 
 type Caller = Box<dyn Fn(&str, Value) -> Reply>;
 
@@ -208,32 +49,114 @@ fn cell(reply: &Reply) -> String {
     }
 }
 
+/// A grid's columns, and its cells by operation.
+fn read(grid: &str) -> (Vec<&str>, BTreeMap<&str, Vec<&str>>) {
+    let lines = grid.lines().filter(|line| !line.starts_with('#') && !line.is_empty());
+    let mut lines = lines.map(|line| Vec::from_iter(line.split_whitespace()));
+    let columns = lines.next().unwrap()[1..].to_vec();
+    (columns, lines.map(|row| (row[0], row[1..].to_vec())).collect())
+}
+
+fn operations(desk: &TestDesk) -> BTreeMap<String, Value> {
+    serde_json::from_value(Reply::of(desk.line.get("/v1")).ok()["operations"].take()).unwrap()
+}
+
 #[test]
 fn the_grid_holds_and_covers_every_operation() {
-    let mut lines = GRID
-        .lines()
-        .filter(|line| !line.starts_with('#') && !line.is_empty())
-        .map(|line| Vec::from_iter(line.split_whitespace()));
-    let columns = lines.next().unwrap();
-    let rows: BTreeMap<&str, Vec<&str>> = lines.map(|row| (row[0], row[1..].to_vec())).collect();
-    let operations = Reply::of(TestDesk::open().line.get("/v1")).ok()["operations"].take();
-    let mut names = Vec::from_iter(operations.as_object().unwrap().keys());
-    names.sort();
-    assert_eq!(Vec::from_iter(rows.keys()), names, "the grid must have one row for each operation");
+    let (columns, rows) = read(CALLERS);
+    let operations = operations(&TestDesk::open());
+    assert_eq!(Vec::from_iter(rows.keys()), Vec::from_iter(operations.keys()), "one row for each operation");
 
     // A desk for every few rows, since failed authentication is limited by address.
     for rows in Vec::from_iter(rows).chunks(6) {
-        let desk = TestDesk::with_config(
-            "residents = [{name = 'lodger', provider = 'ollama'}]\n[limits]\nopen_forks_per_agent = 0",
-        );
-        let mut scene =
-            Scene { asker: desk.agent("asker"), desk, receiver: crate::notices::Receiver::start(&[]), made: 0 };
+        let mut scene = Scene::new();
+        scene.delegate = "other";
         let callers = callers(&scene.desk, &scene.asker);
-        assert_eq!(callers.len(), columns.len() - 1, "the grid must have one column for each kind of caller");
+        assert_eq!(callers.len(), columns.len(), "the grid must have one column for each kind of caller");
         for (op, expected) in rows {
             let mut input = || scene.input_for(op).expect("teach `input_for` this operation");
-            let found = Vec::from_iter(columns[1..].iter().map(|caller| cell(&callers[caller](op, input()))));
+            let found = Vec::from_iter(columns.iter().map(|caller| cell(&callers[caller](op, input()))));
             assert_eq!(found, *expected, "{op}");
         }
+    }
+}
+
+/// What an agent with these capabilities gets from each operation. It holds them all while the inputs are made.
+fn with_only(capabilities: &[&str]) -> BTreeMap<String, String> {
+    let mut scene = Scene::new();
+    let (ada, asker) = (scene.desk.ada.clone(), scene.asker.clone());
+    let hold = |capabilities: &[&str]| ada.call("agent.update", json!({"name": "asker", "capabilities": capabilities}));
+    hold(&OF_AGENTS).ok();
+    let inputs = Vec::from_iter(operations(&scene.desk).into_iter().map(|(op, about)| {
+        let input = if about["signed"] == true { json!({}) } else { scene.input_for(&op).unwrap() };
+        (op, input)
+    }));
+    hold(capabilities).ok();
+
+    ada.call("pause.set", json!({"agent": "asker", "paused": true})).ok();
+    let while_paused = Vec::from_iter(inputs.iter().map(|(op, input)| {
+        let length = scene.desk.ledger_length();
+        let reply = asker.call(op, input.clone());
+        (reply, scene.desk.ledger_length() > length)
+    }));
+    ada.call("pause.set", json!({"agent": "asker", "paused": false})).ok();
+
+    let cells = inputs.into_iter().zip(while_paused).map(|((op, input), (paused, wrote))| {
+        let found = match (paused.code(), cell(&asker.call(&op, input))) {
+            ("paused", found) if found == "ok" && !wrote => "pausable".into(),
+            ("ok", found) if found == "ok" && wrote => "ends".into(),
+            (_, found) if found == cell(&paused) && !wrote => found,
+            (code, found) => format!("{found}/{code}"),
+        };
+        (op, found)
+    });
+    cells.collect()
+}
+
+#[test]
+fn each_single_capability_does_what_its_grid_says_paused_or_not() {
+    let (columns, rows) = read(CAPABILITIES);
+    assert_eq!(columns, [&OF_AGENTS[..], &["all"]].concat());
+    let found = Vec::from_iter(OF_AGENTS.chunks(1).chain([&OF_AGENTS[..]]).map(with_only));
+    for op in found[0].keys() {
+        let expected = rows.get(op.as_str()).cloned().unwrap_or(vec!["gesture"; columns.len()]);
+        assert_eq!(Vec::from_iter(found.iter().map(|column| column[op].as_str())), expected, "{op}");
+    }
+}
+
+#[test]
+fn a_paused_session_cannot_tend_its_forks_and_the_others_can() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let [held, free] = ["s1", "s2"].map(|id| agent.raise("Which?", json!({"source": {"session": id}})).fork());
+    desk.ada.call("pause.set", json!({"agent": "builder", "session": "s1", "paused": true})).ok();
+    let revise = |fork: &Value| agent.call("fork.revise", json!({"id": fork["id"], "source": {}}));
+    assert_eq!((revise(&held).code(), revise(&free).code()), ("paused", "ok"));
+}
+
+#[test]
+fn a_guest_learns_of_nobody_outside_its_campaigns() {
+    let desk = TestDesk::open();
+    desk.agent("insider").raise("Which?", json!({"campaign": "web"})).ok();
+    desk.agent("outsider").raise("Which?", json!({"campaign": "payroll"})).ok();
+    desk.ada.call("pause.set", json!({"agent": "outsider", "paused": true})).ok();
+    let (link, guest) = (desk.line.stranger(), desk.line.stranger());
+    let member = json!({"name": "guest", "capabilities": ["read", "rule"], "campaigns": ["web"]});
+    desk.ada.call("key.invite", json!({"public_key": link.public_key(), "guest": member})).ok();
+    guest.join_with(&link).ok();
+
+    let browser = guest.sign_in();
+    assert_eq!(each(&browser.call("key.list", json!({})).ok()["keys"], "human"), json!(["guest"]));
+    assert_eq!(each(&browser.call("agent.list", json!({})).ok()["agents"], "name"), json!(["insider"]));
+    let reads = operations(&desk).into_iter().filter(|(_, about)| about["retry"] == "read");
+    let mut seen = Vec::from_iter(reads.map(|(op, _)| (browser.call(&op, json!({})).body, op)));
+    for path in ["/", "/agents", "/keys", "/rules", "/history", "/attention", "/board", "/personas", "/audit"] {
+        let request = desk.line.http.post(format!("{}/ui/view", desk.line.url)).bearer_auth(&browser.token);
+        seen.push((Reply::of(request.json(&json!({"path": path, "query": {}}))).ok()["html"].take(), path.into()));
+    }
+    for (said, place) in seen {
+        let said = said.to_string();
+        let mut words = said.split(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter));
+        assert!(!words.any(|word| ["ada", "outsider", "payroll"].contains(&word)), "{place}: {said}");
     }
 }

@@ -141,7 +141,7 @@ fn transplant(from: &TestDesk, to: &mut TestDesk) -> String {
 #[test]
 fn verify_catches_an_inserted_key_and_a_statement_from_another_desk() {
     let (mut desk, other) = (TestDesk::open(), TestDesk::open());
-    assert!(transplant(&other, &mut desk).contains("entry 3 adds a key that no chain of signatures leads to"));
+    assert!(transplant(&other, &mut desk).contains("entry 3 fails the audit. It is not that human's to write"));
 
     // One key as the root of two desks.
     let (mut desk, mut twin) = (TestDesk::open(), TestDesk::unclaimed(""));
@@ -190,7 +190,5 @@ fn her_claim_cannot_be_replayed_after_a_recovery_to_vouch_for_what_came_before()
     desk.kill();
     desk.is_tampered = true;
     rewrite(&desk, 2, |body| body["at"] = (body["at"].as_i64().unwrap() + 1).into());
-    assert!(
-        text(&desk.verify().stderr).contains("entry 4 claims the desk with a link that was not made for this history")
-    );
+    assert!(text(&desk.verify().stderr).contains("with a link that was not made for this history"));
 }

@@ -56,7 +56,7 @@ fn plain_edits_are_caught_and_named() {
             "entry 6 does not match its hash",
         ),
         ("UPDATE parts SET text = 'For ever.' WHERE name = 'words'", "entry 6 has had its words altered"),
-        ("DELETE FROM parts WHERE name = 'words'", "entry 6 has lost some of its text"),
+        ("DELETE FROM parts WHERE name = 'words'", "entry 6 fails the audit. It has lost some of its text"),
         ("DELETE FROM entries WHERE seq = 5", "entry 5 is missing"),
         ("DELETE FROM entries WHERE seq = 6", "differs from the ledger"),
     ] {
@@ -72,13 +72,13 @@ fn forgeries_with_the_chain_recomputed_are_caught() {
     rewrite(&desk, RULING, |_| ());
     assert!(desk.verify().status.success(), "rewriting alone must change nothing");
     rewrite(&desk, RULING, |body| body["event"]["picks"] = json!([1]));
-    assert_caught(&desk, "entry 6 says something other than what was signed");
+    assert_caught(&desk, "entry 6 fails the audit. It says something other than what was signed");
 
     let (desk, _, [_, second]) = ruled_desk();
     rewrite(&desk, RULING, |body| {
         body["event"] = with(body["event"].take(), json!({"fork": second["id"], "shown": second["shown"]}))
     });
-    assert_caught(&desk, "entry 6 says something other than what was signed");
+    assert_caught(&desk, "entry 6 fails the audit. It says something other than what was signed");
 
     let (desk, ..) = ruled_desk();
     desk.sql("UPDATE parts SET text = replace(text, 'Keep it', 'Burn it')");
@@ -88,7 +88,7 @@ fn forgeries_with_the_chain_recomputed_are_caught() {
     let (desk, ..) = ruled_desk();
     desk.sql("UPDATE parts SET text = replace(text, 'For now', 'For ever')");
     rewrite(&desk, RULING, |_| ());
-    assert_caught(&desk, "entry 6 has a statement that does not hold");
+    assert_caught(&desk, "entry 6 fails the audit. The signature does not match");
 
     for actor in [json!({"kind": "desk"}), json!({"kind": "agent", "name": "builder"})] {
         let (desk, ..) = ruled_desk();

@@ -1,77 +1,62 @@
 //! Checks that a human's entry carries a valid statement, and says what that statement says.
 
-use super::{Before, ensure};
+use super::{Before, require};
 use crate::assurance::Signatory;
 use crate::commons::page::Edit;
 use crate::commons::{Switch, Watched};
 use crate::digest::to_json;
 use crate::fork::{Authority, Fork};
 use crate::identity::{self, Capabilities, Member};
-use crate::key::{self, NewKey};
-use crate::ledger::{BadEntry, Entry, Event, Voucher, part};
-use crate::limits;
+use crate::key::NewKey;
+use crate::ledger::{BadEntry, Entry, Event, part};
 use crate::persona::Act;
 use crate::proposal::Step;
 use crate::redaction::Erasure;
 use crate::standing::Scope;
 use crate::statement::Signed;
+use crate::{Code, limits};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub fn check<B: Before>(entry: &Entry, name: &str, before: &B) -> Result<(), B::Error> {
+pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: &B) -> Result<(), B::Error> {
     let event = &entry.body.event;
-    let refused = |refusal| entry.bad(format!("has a statement that does not hold: {refusal}"));
-    let envelope = entry.json_of(part::STATEMENT)?.ok_or_else(|| entry.bad("has no statement"))?;
-    let signed = Signed::read(envelope).map_err(refused)?;
-    let fork = event.fork().map(|id| before.fork(id)).transpose()?.flatten();
-    let (op, input) =
-        must_have_signed(entry, name, fork.as_ref())?.ok_or_else(|| entry.bad("is not a human's to write"))?;
+    let forbidden = |why: &str| Code::Forbidden.because(why);
+    let envelope = entry.json_of(part::STATEMENT)?.ok_or_else(|| forbidden("It has no statement."))?;
+    let signed = Signed::read(envelope)?;
+    let (op, input) = must_have_signed(entry, name, fork)?.ok_or_else(|| forbidden("No statement can say that."))?;
 
     let key = if let Event::KeyJoined { key, voucher, .. } = event {
-        ensure(
-            entry,
-            may_join(entry, key, voucher.as_ref(), before)?,
-            "adds a key that no chain of signatures leads to",
-        )?;
         let recovery = before.last_recovery()?.filter(|_| voucher.is_none()).unwrap_or_default();
         let is_for_this_history =
             signed.statement.input["invite"].as_str().is_some_and(|invite| invite.starts_with(&recovery));
-        ensure(entry, is_for_this_history, "claims the desk with a link that was not made for this history")?;
+        require(is_for_this_history, "It claims the desk with a link that was not made for this history.")?;
         key.clone()
     } else {
-        let (keys, human) = (before.keys()?, before.identity(name)?);
+        let keys = before.keys()?;
         let key =
             keys.iter().find(|key| key.id == signed.envelope.key && key.human == name && key.revoked_at.is_none());
-        let (key, human) =
-            key.zip(human).ok_or_else(|| entry.bad("is signed by a key that was not then its actor's"))?;
-        Signatory { human: &human, keys: &keys }.check(key, event, fork.as_ref()).map_err(refused)?;
+        let (Some(key), Some(human)) = (key, before.identity(name)?) else {
+            return Err(forbidden("It is signed by a key that was not then its actor's.").into());
+        };
+        Signatory { human: &human, keys: &keys }.check(key, event, fork)?;
         key.public.clone()
     };
-    signed.check(&key, &before.desk()?, op).map_err(refused)?;
-    signed.check_fresh(entry.at()).map_err(refused)?;
+    signed.check(&key, &before.desk()?, op)?;
+    signed.check_fresh(entry.at())?;
     if let Some(head) = &signed.statement.head {
-        ensure(entry, before.has_seen(head)?, "was signed over another history than this one")?;
+        require(before.has_seen(head)?, "It was signed over another history than this one.")?;
     }
     if let Event::Redacted { erasures } = event {
         for erasure in erasures {
-            erasure.check(before.entry(erasure.seq)?.as_ref()).map_err(refused)?;
+            erasure.check(before.entry(erasure.seq)?.as_ref())?;
         }
     }
-    ensure(entry, entry.body.signer == Some(signed.signer()), "names another signer than its statement does")?;
-    Ok(ensure(entry, agree(&input, &signed.statement.input), "says something other than what was signed")?)
+    require(entry.body.signer == Some(signed.signer()), "It names another signer than its statement does.")?;
+    Ok(require(agree(&input, &signed.statement.input), "It says something other than what was signed.")?)
 }
 
-fn may_join<B: Before>(entry: &Entry, key: &NewKey, voucher: Option<&Voucher>, before: &B) -> Result<bool, B::Error> {
-    let name = entry.body.actor.name();
-    let is_free = key::check_newcomer(name, before.identity(name)?.as_ref(), &before.keys()?).is_ok();
-    let Some(voucher) = voucher else { return Ok(is_free && !before.is_claimed()?) };
-    let invite = before.invite(&voucher.invite)?;
-    let owner = key::check_voucher(voucher, &key.id(), invite.as_ref(), &before.desk()?, entry.at());
-    Ok(owner.is_ok_and(|owner| owner == name) && invite.is_some_and(|invite| is_free || invite.guest.is_none()))
-}
-
-/// The operation and input that a statement needs for this entry to be true.
+/// The operation and input that a statement needs for this entry to be true. `None` if no statement could make it so.
 fn must_have_signed(
     entry: &Entry,
     human: &str,
@@ -118,7 +103,7 @@ fn must_have_signed(
             ("mission.fail", json!({"mission": mission, "prev": letter.prev, "words": words}))
         }
         (Event::MissionAcknowledged { mission, .. }, _) => ("mission.acknowledge", json!({"mission": mission})),
-        (Event::Persona { persona, act: Act::Configured { noticing, photos, bonus } }, _) => {
+        (Event::Persona { persona, act: Act::Configured { noticing, photos, bonus }, .. }, _) => {
             ("persona.configure", json!({"name": persona, "noticing": noticing, "photos": photos, "bonus": bonus}))
         }
         (Event::Proposal { proposal, step: Step::Dismissed {} }, _) => ("proposal.dismiss", json!({"id": proposal})),

@@ -167,7 +167,15 @@ pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>)
 
 pub fn revise(fork: &Fork, revise: Revise, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
     fork.check_asker(by)?;
-    fork.check_open(now)?;
+    let reworded = reword(fork, revise);
+    // A retry finds the fork as it left it, though that may have been ruled on since.
+    if !matches!(reworded, Ok(None)) {
+        fork.check_open(now)?;
+    }
+    reworded
+}
+
+fn reword(fork: &Fork, revise: Revise) -> Result<Option<Change>, Refusal> {
     Code::NotAllowed.unless(
         fork.kind.is_raised_freely(),
         format!("A {} cannot be reworded. Remark on it, or for a landing, post fresh evidence.", fork.kind.name()),

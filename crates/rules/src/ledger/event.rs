@@ -178,6 +178,8 @@ pub enum Event {
     Persona {
         persona: String,
         act: Act,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        key: Option<String>,
     },
     Proposal {
         proposal: String,
@@ -318,10 +320,11 @@ impl Event {
         }
     }
 
-    /// The key by which a retry of a write to the commons is known.
+    /// The key by which a retry of a write to the commons, or of a persona's act, is known.
     pub fn key(&self) -> Option<&String> {
         match self {
             Self::PageWritten { key, .. }
+            | Self::Persona { key, .. }
             | Self::TicketOpened { key, .. }
             | Self::TicketReplied { key, .. }
             | Self::Summoned { key, .. } => key.as_ref(),

@@ -16,6 +16,9 @@ use std::collections::BTreeMap;
 
 const VERSION: u32 = 1;
 
+/// How the id of a demo's desk begins. Every statement signs the id, so no other desk can be passed off as one.
+pub const DEMO_DESK: &str = "demo:";
+
 /// The names of parts.
 pub mod part {
     pub const ACTION: &str = "action";

@@ -227,7 +227,7 @@ impl Persona {
     pub const FIRST_MODE: &str = rhythm::WORKMODE;
 
     pub fn act(&self, act: Act) -> Change {
-        Event::Persona { persona: self.name.clone(), act }.into()
+        Event::Persona { persona: self.name.clone(), act, key: None }.into()
     }
 
     /// What is as it was is left out.

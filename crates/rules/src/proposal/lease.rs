@@ -137,7 +137,11 @@ fn photographed(proposal: &Proposal, Image { data, made_with, prompt }: Image, b
     let (id, executor, sha256) = (proposal.id.clone(), by.into(), digest::hash(&bytes));
     let provenance =
         Provenance { proposal: id.clone(), executor, made_with, prompt, media_type: media_type.into(), sha256 };
-    let act = Event::Persona { persona: proposal.opening.persona.clone(), act: Act::Photographed { proposal: id } };
+    let act = Event::Persona {
+        persona: proposal.opening.persona.clone(),
+        act: Act::Photographed { proposal: id },
+        key: None,
+    };
     Ok(Change::from(act).with(part::CONTENT, digest::canonical(&provenance)).with(part::IMAGE, digest::encode(bytes)))
 }
 

@@ -1,0 +1,78 @@
+//! One turn at the writer, for a call or for timed work.
+
+use crate::clock::now;
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::Identity;
+use forkdesk_rules::ledger::{Actor, Change, Event};
+use forkdesk_rules::pause::{self, Pause};
+use forkdesk_rules::statement::Signed;
+use forkdesk_store::{Db, Result, Tx, fork};
+
+pub struct Write<'a, 'tx> {
+    pub db: &'tx dyn Db,
+    pub now: Timestamp,
+    pub(super) tx: &'a mut Tx<'tx>,
+    /// Goes with the first entry that a human makes.
+    pub(super) statement: Option<&'a Signed>,
+    /// The pauses that bind this turn. There are none for humans, for timed work, or for winding down.
+    pub(super) pauses: Vec<Pause>,
+}
+
+impl<'a, 'tx> Write<'a, 'tx> {
+    /// For timed work, which has no caller.
+    pub fn by_the_desk(tx: &'a mut Tx<'tx>) -> Self {
+        Self { db: tx.db, now: now(), tx, statement: None, pauses: Vec::new() }
+    }
+}
+
+impl Write<'_, '_> {
+    /// Does nothing if a rule found nothing to change, so a retry succeeds even while its agent is paused.
+    pub fn append(&mut self, actor: Actor, change: impl Into<Option<Change>>) -> Result<()> {
+        let Some(change) = change.into() else { return Ok(()) };
+        if let Actor::Agent(agent) = &actor
+            && !self.pauses.is_empty()
+        {
+            self.check_not_paused(agent, self.session_of(agent, &change.event)?.as_deref())?;
+        }
+        let statement = self.statement.take_if(|_| matches!(actor, Actor::Human(_)));
+        let is_ending = matches!(change.event, Event::ForkWithdrawn { .. } | Event::ForkExpired { .. });
+        let ended = change.event.fork().filter(|_| is_ending).cloned();
+        self.tx.append(actor, self.now, change, statement)?;
+        // Here, since a fork can end in many ways, and its proposal must end with it in all of them.
+        match ended.map(|id| self.fork(&id)).transpose()? {
+            Some(fork) if fork.kind == Kind::Proposal => crate::persona::govern::end_with(self, &fork),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_not_paused(&self, agent: &str, session: Option<&str>) -> Result<()> {
+        Ok(pause::check(&self.pauses, agent, session)?)
+    }
+
+    /// The session that raised the fork which an event is about, if that fork is the agent's own.
+    fn session_of(&self, agent: &str, event: &Event) -> Result<Option<String>> {
+        let Some(id) = event.fork() else { return Ok(None) };
+        let own = fork::get(self.db, id)?.filter(|fork| fork.asker == agent);
+        Ok(own.and_then(|fork| fork.wording.content.source?.session))
+    }
+
+    /// Has open pages redraw, for a change that appends no entry.
+    pub fn stir(&mut self) {
+        self.tx.stir();
+    }
+
+    pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
+        self.tx.fork(id)
+    }
+
+    /// Appends what `who` did.
+    pub fn record(&mut self, who: &Identity, change: impl Into<Option<Change>>) -> Result<()> {
+        self.append(who.actor(), change)
+    }
+
+    pub fn record_all(&mut self, who: &Identity, changes: Vec<Change>) -> Result<()> {
+        changes.into_iter().try_for_each(|change| self.record(who, change))
+    }
+}
