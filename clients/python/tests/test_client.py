@@ -3,9 +3,12 @@ import json
 import subprocess
 import time
 
+import httpx
 import pytest
 from desk import BINARY, eventually
 from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, NotConnected, Refused, Unreachable
+from forkdesk.steps import KEYED, UNREPEATABLE
+from forkdesk.wire import Exchange
 from support import background, card, every_fork, example, serving
 
 OPTIONS = {"keep": "Keep it", "drop": "Drop it"}
@@ -93,6 +96,38 @@ def test_a_lost_reply_repeats_nothing(connect, server, human):
         human.rule(fork.raw, "allow")
         assert desk.redeem(fork, DEPLOY).grant.redeemed_at
     assert len(seen) == 6 and len(every_fork(human)) == 1
+
+
+def test_retries_follow_what_the_desk_declares(connect, server):
+    declared = httpx.get(f"{server.url}/v1", trust_env=False).json()["operations"]
+    assert {name for name, about in declared.items() if about["retry"] == "key"} == KEYED
+    assert {name for name, about in declared.items() if about["retry"] == "never"} == UNREPEATABLE
+    seen = []
+
+    def lose_first_replies(path, body):
+        reply = server.builder(path.removeprefix("/v1/"), **json.loads(body))
+        seen.append(path)
+        return (200, "application/json", json.dumps(reply)) if seen.count(path) > 1 else None
+
+    with serving(lose_first_replies) as url:
+        desk = connect(url=url)
+        desk.call("page.create", name="Notes", text="One.")
+        assert desk.call("page.append", name="Notes", text="Two.")["page"]["text"].count("Two.") == 1
+        with pytest.raises(Unreachable):
+            desk.call("leave")
+    assert seen.count("/v1/leave") == 1
+
+
+def test_an_answer_is_collected_only_once_it_has_arrived(connect, human, monkeypatch):
+    fork = connect().ask("Drop it?", OPTIONS)
+    human.rule(fork.raw, "keep")
+
+    with monkeypatch.context() as lossy, pytest.raises(Unreachable):
+        lossy.setattr(Exchange, "_read", lambda *_: Unreachable("The reply was lost."))
+        connect(patience=0).get(fork)
+    assert len(connect().forks(uncollected=True)) == 1
+    assert connect().wait(fork).ruling.choices == ["keep"]
+    assert connect().forks(uncollected=True) == []
 
 
 @pytest.mark.parametrize(("status", "error"), [(200, Garbled), (404, Garbled), (502, Unreachable)])

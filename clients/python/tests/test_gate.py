@@ -106,3 +106,12 @@ def test_a_pause_stops_even_an_allowed_call(human):
     human.rule(fork, "allow")
     for [verdict] in [verdicts(), approve(deploy(id="c2"))()]:
         assert not verdict and "(paused)" in verdict.message
+
+
+def test_a_remark_that_a_ruling_followed_still_reaches_the_model(human):
+    call, gate = deploy(), Gate()
+    waiting = Desk().run(gate._raise(gate_module._Case(call)))
+    human("fork.remark", id=waiting.id, words="Only after the backup")
+    human.rule(waiting.raw, "allow")
+    [verdict] = approve(call, gate=gate)()
+    assert verdict and "Only after the backup" in verdict.message

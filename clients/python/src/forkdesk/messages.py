@@ -9,12 +9,20 @@ TO_EXPLAIN = "Your remark went to the agent, which was asked to explain and ask 
 TIMED_OUT = "The agent stopped waiting."
 
 
+def remarks(fork: Fork) -> list[str]:
+    return [f"Before ruling, the human remarked: {remark.words}" for remark in fork.remarks if remark.human]
+
+
 def words(fork: Fork) -> str:
+    """All that the human said with a ruling and before it, each on a line of its own."""
     ruling = fork.ruling
-    if not ruling or not ruling.words:
+    if not ruling:
         return ""
-    whose = "The human's words" if ruling.authority == "operator" else f"Words on this {ruling.authority} ruling"
-    return f"\n{whose}: {ruling.words}"
+    said = remarks(fork)
+    if ruling.words:
+        whose = "The human's words" if ruling.authority == "operator" else f"Words on this {ruling.authority} ruling"
+        said.append(f"{whose}: {ruling.words}")
+    return "".join(f"\n{line}" for line in said)
 
 
 def allowed(fork: Fork, asked: Action, action: Action) -> str:
@@ -55,11 +63,11 @@ def refused(fork: Fork) -> str:
         who = "The human" if fork.ruling.authority == "operator" else "A rule that the human signed"
         return f"{who} denied this call. Do not make it, or reach its effect another way.{words(fork)}"
     if fork.remarks and (closed.reason == TO_EXPLAIN if closed else fork.remarks[-1].human):
-        remarks = "\n".join(remark.words for remark in fork.remarks if remark.human)
+        said = "\n".join(remark.words for remark in fork.remarks if remark.human)
         return (
             "This is not a denial: the human wants to know more before deciding, so nothing has run. "
             "Answer the remark in your next message, and in that same message make the call again.\n"
-            f"The human's remark: {remarks}"
+            f"The human's remark: {said}"
         )
     if not closed or closed.how == "expired" or closed.reason == TIMED_OUT:
         return "Nobody answered in time, so this did not go ahead. Silence is neither permission nor a denial."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .model import Action, Fork, News, Precedent
-from .steps import Request, Steps, call, deadline, left
+from .steps import Request, Steps, call, deadline, left, send
 
 #: Short enough that a proxy does not cut an idle request.
 POLL_SECONDS = 30
@@ -70,7 +70,7 @@ def wait(fork: Fork | str, timeout: float | None = None) -> Steps[Fork]:
     while True:
         # With `after`, a remark whose reply was lost is delivered again.
         poll = {"id": fork.id, "after": fork.seq, "timeout": min(left(until), POLL_SECONDS)}
-        now = Fork.read((yield Request("fork.wait", poll, until))["fork"])
+        now = Fork.read((yield from send(Request("fork.wait", poll, until)))["fork"])
         if not now.is_open or not left(until) or any(each.human and each.seq > fork.seq for each in now.remarks):
             return now
 

@@ -4,12 +4,42 @@ import math
 import time
 import uuid
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+from .errors import ForkdeskError
 from .model import Json
 
 T = TypeVar("T")
+
+#: The operations whose `retry` is `key` and `never`, as the desk declares. Every other is safe to send again as it is.
+KEYED = frozenset(
+    {
+        "bond.group",
+        "bond.react",
+        "bond.relate",
+        "fork.raise",
+        "fork.redeem",
+        "fork.remark",
+        "gacha.pull",
+        "governance.express",
+        "governance.show",
+        "memory.propose",
+        "page.append",
+        "page.create",
+        "page.replace",
+        "proposal.claim",
+        "proposal.open",
+        "summon",
+        "thought.post",
+        "ticket.open",
+        "ticket.reply",
+    }
+)
+UNREPEATABLE = frozenset({"arrive", "leave"})
+#: How long an answer may be held up while the desk is told that it has arrived.
+COLLECT_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -35,7 +65,17 @@ def left(until: float) -> float:
 def call(operation: str, /, **fields: object) -> Steps[Json]:
     """Calls any operation of the desk, and returns its reply as it came."""
     fields = {name: value for name, value in fields.items() if value is not None}
-    if operation in ("fork.raise", "fork.redeem"):
+    if operation in KEYED and "statement" not in fields:
         # With a key, a retry after a lost reply takes effect once.
         fields.setdefault("key", uuid.uuid4().hex)
-    return (yield Request(operation, fields))
+    return (yield from send(Request(operation, fields)))
+
+
+def send(request: Request) -> Steps[Json]:
+    """Sends a request. An answer in its reply counts as collected only once it has arrived here."""
+    reply = yield request
+    if told := reply.pop("collect", None):
+        # If the desk does not hear this, it hands the answer over again, which is better than never.
+        with suppress(ForkdeskError):
+            yield Request("fork.collect", {"forks": told}, until=deadline(COLLECT_SECONDS))
+    return reply

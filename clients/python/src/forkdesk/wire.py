@@ -6,7 +6,7 @@ import httpx
 
 from .errors import ForkdeskError, Garbled, Refused, Unreachable
 from .model import Json
-from .steps import Request, deadline, left
+from .steps import COLLECT_SECONDS, UNREPEATABLE, Request, deadline, left
 
 #: How long a desk may take over its answer, beyond any wait that was asked for.
 ANSWER_SECONDS = 30
@@ -20,22 +20,27 @@ class Exchange:
 
     def attempt(self) -> httpx.Request:
         body = self._request.input
-        if self._request.until is not None:
+        answer_seconds = body.get("timeout", 30) + ANSWER_SECONDS
+        if self._request.operation == "fork.collect":
+            answer_seconds = COLLECT_SECONDS
+        elif self._request.until is not None:
             # An outage has used up part of the wait.
             body = {**body, "timeout": min(body["timeout"], left(self._until))}
         return self._http.build_request(
             "POST",
             f"/v1/{self._request.operation}",
             content=json.dumps(body, allow_nan=False),
-            headers={"Content-Type": "application/json"},
-            timeout=httpx.Timeout(body.get("timeout", 30) + ANSWER_SECONDS, connect=5),
+            headers={"Content-Type": "application/json", "Forkdesk-Collect": "manual"},
+            timeout=httpx.Timeout(answer_seconds, connect=min(answer_seconds, 5)),
         )
 
     def outcome(self, response: httpx.Response | httpx.RequestError) -> Json | ForkdeskError | float:
         """The reply, the error to give up with, or the seconds to pause before the next attempt."""
         result = self._read(response)
         is_busy = isinstance(result, Refused) and result.code in ("rate_limited", "unavailable")
-        if not (is_busy or isinstance(result, Unreachable)) or not left(self._until):
+        was_not_sent = isinstance(response, httpx.ConnectError | httpx.ConnectTimeout)
+        can_repeat = isinstance(result, Unreachable) and (was_not_sent or self._request.operation not in UNREPEATABLE)
+        if not (is_busy or can_repeat) or not left(self._until):
             return result
         self._pause = min(self._pause * 2, 1.0)
         asked = response.headers.get("Retry-After", "") if isinstance(response, httpx.Response) else ""

@@ -5,7 +5,7 @@ use crate::client::{Client, Target};
 use crate::ops::fork::Raised;
 use crate::ops::wait::{Wait, Waited};
 use anyhow::{Context, Result};
-use forkdesk_rules::fork::{Choice, Flag, Fork, Kind, Lines, Raise, Stakes, Status};
+use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Remark, Stakes, Status};
 use forkdesk_rules::id::ForkId;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -132,36 +132,45 @@ impl Ask {
 }
 
 pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Printer) -> Result<ExitCode> {
-    let waited = answer(&Client::connected(target)?, &id, patience.deadline()).await?;
+    let client = Client::connected(target)?;
+    let waited = answer(&client, &id, patience.deadline()).await?;
     let fork = &waited.fork;
     let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
     printer.result(&waited, &picked);
     let may_run_as_asked =
         fork.has_usable_grant(crate::clock::now()) && fork.allowed_action() == fork.content().action.as_ref();
-    let (code, told) = match (fork.status, fork.unanswered_remark()) {
-        (Status::Open, Some(remark)) => {
-            (6, Some(format!("{} remarks on {id}:\n{}", remark.by, print::quoted(&remark.words))))
-        }
-        (Status::Open, None) => (4, Some(format!("{id} is still open. `forkdesk wait {id}` waits again."))),
-        (Status::Ruled, _) if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => (3, None),
-        (Status::Ruled, _) if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => (3, None),
-        (Status::Ruled, _) => (0, None),
-        (Status::Withdrawn | Status::Expired, _) => (5, None),
+    let code = match fork.status {
+        Status::Open if has_a_remark(&waited) => 6,
+        Status::Open => 4,
+        Status::Ruled if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => 3,
+        Status::Ruled if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => 3,
+        Status::Ruled => 0,
+        Status::Withdrawn | Status::Expired => 5,
     };
-    note(&told.or_else(|| print::ending(fork)).unwrap_or_default());
+    // A remark that still has no answer is printed again, even if it was heard before.
+    let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));
+    let mut told = Vec::from_iter(Some(print::answer(fork, heard)).filter(|answer| !answer.is_empty()));
+    told.extend((code == 4).then(|| format!("{id} is still open. `forkdesk wait {id}` waits again.")));
+    note(&told.join("\n"));
+    super::collect_printed(&client, vec![fork.into()]).await;
     Ok(ExitCode::from(code))
+}
+
+/// Whether a human's remark waits for the asker. A revision may have crossed it, so only a reply shows that it was read.
+fn has_a_remark(Waited { fork, collected, .. }: &Waited) -> bool {
+    let is_new = |last: &Remark| last.human && last.seq > *collected;
+    fork.unanswered_remark().is_some() || fork.remarks.last().is_some_and(is_new)
 }
 
 /// Waits until the fork ends, a remark needs answering, or the deadline passes. It rides out a desk that is away.
 pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> Result<Waited> {
     const TURN: Duration = Duration::from_secs(25);
-    let needs_the_asker = |fork: &Fork| fork.status != Status::Open || fork.unanswered_remark().is_some();
     // The first look does not block, so that an old remark or a wrong URL is reported at once.
     let mut waited: Waited =
         client.call_patiently("fork.wait", Wait { id: id.clone(), timeout: Some(0.0), after: None }).await?;
     loop {
         let left = deadline.map_or(TURN, |deadline| deadline.saturating_duration_since(Instant::now()));
-        if needs_the_asker(&waited.fork) || left.is_zero() {
+        if waited.fork.status != Status::Open || has_a_remark(&waited) || left.is_zero() {
             return Ok(waited);
         }
         let wait = Wait { id: id.clone(), timeout: Some(left.min(TURN).as_secs_f64()), after: Some(waited.fork.seq) };

@@ -91,7 +91,8 @@ impl Scene {
                     client.call_patiently::<Value>("fork.remark", json!({"id": fork.id, "words": self.reply})).await?;
                 }
             }
-            out(&format!("\n{} wakes: {title}\n{}\n", self.agent, print::ending(&fork).unwrap_or_default()));
+            out(&format!("\n{} wakes: {title}\n{}\n", self.agent, print::answer(&fork, fork.seq)));
+            client.collect(vec![(&fork).into()]).await;
         }
         Ok(())
     }

@@ -15,7 +15,8 @@ mod run;
 mod serve;
 mod service;
 
-use crate::client::Target;
+use crate::client::{Client, Target};
+use crate::ops::collect::Told;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use forkdesk_rules::id::ForkId;
@@ -119,10 +120,17 @@ pub fn main() -> ExitCode {
     };
     let outcome =
         runtime.enable_all().build().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli, printer)));
-    outcome.unwrap_or_else(|error| {
+    outcome.and_then(|code| print::check_output().map(|()| code)).unwrap_or_else(|error| {
         printer.error(&error);
         ExitCode::FAILURE
     })
+}
+
+/// Tells the desk of the answers that were just printed, unless some of the printing failed.
+async fn collect_printed(client: &Client, told: Vec<Told>) {
+    if print::is_whole() {
+        client.collect(told).await;
+    }
 }
 
 async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitCode> {

@@ -2,13 +2,14 @@
 
 use crate::client::Failure;
 use crate::clock::{on_the_clock, zone};
-use forkdesk_rules::fork::{Delivery, Flag, Fork, Ruling};
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Ruling};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
 use serde::Serialize;
 use serde_json::json;
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::OnceLock;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Printer {
@@ -40,14 +41,36 @@ impl Printer {
     }
 }
 
-/// A closed pipe, as after `| head`, is no error.
+/// The first failure to write to each stream. A command goes on with its work, and `main` reports it at the end.
+static OUTPUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+static NOTE_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
 pub fn out(text: &str) {
-    let _ = writeln!(std::io::stdout(), "{}", reveal(text, Strictness::Prose));
+    write_line(io::stdout(), text, &OUTPUT_FAILURE);
 }
 
 /// For the person watching, on standard error.
 pub fn note(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", reveal(text, Strictness::Prose));
+    write_line(io::stderr(), text, &NOTE_FAILURE);
+}
+
+fn write_line(mut stream: impl Write, text: &str, failure: &OnceLock<io::Error>) {
+    if let Err(error) = writeln!(stream, "{}", reveal(text, Strictness::Prose)).and_then(|()| stream.flush()) {
+        let _ = failure.set(error);
+    }
+}
+
+/// Whether all that was printed so far was written, and so counts as told.
+pub fn is_whole() -> bool {
+    OUTPUT_FAILURE.get().is_none() && NOTE_FAILURE.get().is_none()
+}
+
+/// A closed pipe, as after `| head`, is no error.
+pub fn check_output() -> anyhow::Result<()> {
+    match OUTPUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        Some(error) => anyhow::bail!("cannot write to standard output: {error}"),
+        None => Ok(()),
+    }
 }
 
 /// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
@@ -131,8 +154,28 @@ pub fn fork_in_full(fork: &Fork) -> String {
     lines.join("\n")
 }
 
+/// What humans have remarked since entry `collected`, in order.
+pub fn remarks(fork: &Fork, collected: i64) -> Vec<String> {
+    let in_full = |remark: &Remark| format!("{} remarks on {}:\n{}", remark.by, fork.id, quoted(&remark.words));
+    fork.remarks_after(collected).map(in_full).collect()
+}
+
+/// All that an asker has to hear, having collected its fork up to entry `collected`.
+pub fn answer(fork: &Fork, collected: i64) -> String {
+    let mut lines = remarks(fork, collected);
+    if let Some(earlier) = fork.superseded.last().filter(|_| fork.ruling.is_some()) {
+        lines.push(format!(
+            "The earlier ruling ({}) is superseded: this one replaces {}. Revisit what you did on it.",
+            earlier.gist(),
+            earlier.id
+        ));
+    }
+    lines.extend(ending(fork));
+    lines.join("\n")
+}
+
 /// How a fork ended, if it has.
-pub fn ending(fork: &Fork) -> Option<String> {
+fn ending(fork: &Fork) -> Option<String> {
     let closed = fork.closed.as_ref().map(|closed| {
         let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
         format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))

@@ -2,7 +2,7 @@
 
 use super::ask::read_text;
 use super::print::{self, Printer, note, out};
-use crate::client::{Client, DEFAULT_URL, Target, saved};
+use crate::client::{Client, DEFAULT_URL, Target, saved, take_told};
 use crate::ops::fork::{self, Listed, OneFork};
 use crate::ops::precedent::{self, AskBrief, Found, OnePrecedent};
 use anyhow::Result;
@@ -68,8 +68,10 @@ pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
         printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
         return Ok(());
     }
-    let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
+    let client = Client::connected(target)?;
+    let shown: OneFork = client.call("fork.get", json!({"id": id})).await?;
     printer.result(&shown, &print::fork_in_full(&shown.fork));
+    super::collect_printed(&client, vec![(&shown.fork).into()]).await;
     Ok(())
 }
 
@@ -141,8 +143,11 @@ impl Call {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let Some(operation) = self.operation else { return list_operations(target, printer).await };
         let text = if self.input == "-" { read_text("-".as_ref())? } else { self.input };
-        let output: Value = Client::connected(target)?.call(&operation, input::parse_json(text.as_bytes())?).await?;
+        let client = Client::connected(target)?;
+        let mut output: Value = client.call(&operation, input::parse_json(text.as_bytes())?).await?;
+        let told = take_told(&mut output);
         out(&print::json_text(&output));
+        super::collect_printed(&client, told).await;
         Ok(())
     }
 }

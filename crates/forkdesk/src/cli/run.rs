@@ -73,25 +73,16 @@ impl Run {
         let (verdict, fork) =
             seek(&client, raise, terms, |fork| note(&format!("Waiting for a ruling: {}/fork/{}", client.url, fork.id)))
                 .await?;
-        match verdict {
-            Verdict::Allowed(action) => {
-                note(&print::ending(&fork).unwrap_or_default());
-                let allowed =
-                    action.input["command"].as_str().filter(|_| action.input["cwd"] == *cwd.to_string_lossy());
-                words(allowed.context("the edit changed more than the command")?).map(Some)
-            }
-            Verdict::Remarked(remark) => {
-                note(&format!(
-                    "Not run. The human asks you to explain, with --context, and try again:\n{}",
-                    print::quoted(&remark)
-                ));
-                Ok(None)
-            }
-            _ => {
-                note(&format!("Not run. {}", print::ending(&fork).unwrap_or_default()));
-                Ok(None)
-            }
-        }
+        let lead = match verdict {
+            Verdict::Allowed(_) => "",
+            Verdict::Remarked => "Not run. The human asks you to explain, with --context, and try again.\n",
+            Verdict::Denied | Verdict::EditOnly | Verdict::Closed | Verdict::TimedOut => "Not run. ",
+        };
+        note(&format!("{lead}{}", print::answer(&fork, 0)));
+        super::collect_printed(&client, vec![(&fork).into()]).await;
+        let Verdict::Allowed(action) = verdict else { return Ok(None) };
+        let allowed = action.input["command"].as_str().filter(|_| action.input["cwd"] == *cwd.to_string_lossy());
+        words(allowed.context("the edit changed more than the command")?).map(Some)
     }
 }
 

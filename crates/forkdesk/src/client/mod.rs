@@ -7,6 +7,8 @@ pub mod saved;
 use crate::config::origin_of;
 use crate::desk::new_secret;
 use crate::http::guard::is_loopback;
+use crate::ops::collect::{self, Collect, Told};
+use crate::ops::{self, Retry};
 use anyhow::Context;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::{Code, Refusal, digest};
@@ -22,6 +24,10 @@ pub const DEFAULT_URL: &str = "http://localhost:7420";
 
 /// Long enough for a desk to restart.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// How often a call whose reply was lost is sent again at once.
+const RESENDS: u32 = 2;
+/// The most that saying "collected" may hold up a command, whose real work is done by then.
+const COLLECTING: Duration = Duration::from_millis(1500);
 const RETRY_AFTER: Duration = Duration::from_millis(400);
 
 /// Which desk a command talks to, and as whom.
@@ -38,7 +44,10 @@ pub struct Target {
 #[derive(Debug)]
 pub enum Failure {
     Refused(Refusal),
+    /// The request was never sent.
     Unreachable(String),
+    /// The request may have taken effect.
+    Unanswered(String),
     Garbled(String),
 }
 
@@ -48,6 +57,9 @@ impl std::fmt::Display for Failure {
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Unreachable(url) => {
                 write!(f, "Cannot reach the desk at {url}; check that `forkdesk serve` is running")
+            }
+            Self::Unanswered(url) => {
+                write!(f, "The desk at {url} did not answer; check that `forkdesk serve` is running")
             }
             Self::Garbled(url) => write!(f, "What answers at {url} is not a desk that this version can talk to"),
         }
@@ -61,7 +73,7 @@ impl Failure {
     pub fn is_passing(&self) -> bool {
         match self {
             Self::Refused(refusal) => matches!(refusal.code, Code::RateLimited | Code::Unavailable),
-            Self::Unreachable(_) => true,
+            Self::Unreachable(_) | Self::Unanswered(_) => true,
             Self::Garbled(_) => false,
         }
     }
@@ -103,6 +115,12 @@ pub fn http_client(url: &reqwest::Url) -> reqwest::Result<reqwest::Client> {
     builder.build()
 }
 
+/// Takes from a reply the list of the answers that it hands over, for [`Client::collect`].
+pub fn take_told(output: &mut Value) -> Vec<Told> {
+    let listed = output.as_object_mut().and_then(|output| output.shift_remove(collect::FIELD));
+    listed.and_then(|listed| serde_json::from_value(listed).ok()).unwrap_or_default()
+}
+
 impl Client {
     pub fn new(url: &str, token: Option<String>) -> anyhow::Result<Self> {
         let url = origin_of(url)?;
@@ -130,14 +148,9 @@ impl Client {
         self.send(self.http.get(format!("{}/v1", self.url)).timeout(PATIENCE)).await
     }
 
-    /// One attempt.
+    /// Fails at once if the desk is away. A call whose reply is lost is sent again, as its operation declares.
     pub async fn call<T: DeserializeOwned>(&self, operation: &str, input: impl Serialize) -> Result<T, Failure> {
-        let output = self.post(operation, input).await?;
-        if self.pins {
-            // Whatever needs the pin asks for it again, and fails then.
-            let _ = self.pin().await;
-        }
-        Ok(output)
+        self.call_until(Some(Instant::now()), operation, input).await
     }
 
     async fn post<T: DeserializeOwned>(&self, operation: &str, input: impl Serialize) -> Result<T, Failure> {
@@ -145,6 +158,7 @@ impl Client {
         let waits =
             Duration::try_from_secs_f64(input["timeout"].as_f64().unwrap_or(30.0).min(3600.0)).unwrap_or_default();
         let mut request = self.http.post(format!("{}/v1/{operation}", self.url)).json(&input).timeout(waits + PATIENCE);
+        request = request.header(collect::MANUAL.0, collect::MANUAL.1);
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
@@ -160,7 +174,7 @@ impl Client {
         self.call_until(Some(Instant::now() + PATIENCE), operation, input).await
     }
 
-    /// Tries again while the desk is away, until `deadline` or for ever. Every write is safe to repeat.
+    /// Tries again while the desk is away, until `deadline` or for ever.
     pub async fn call_until<T: DeserializeOwned>(
         &self,
         deadline: Option<Instant>,
@@ -168,20 +182,37 @@ impl Client {
         input: impl Serialize,
     ) -> Result<T, Failure> {
         let mut input = digest::to_json(&input);
-        if ["fork.raise", "fork.remark", "fork.redeem"].contains(&operation)
-            && input.is_object()
-            && input["key"].is_null()
-        {
-            input["key"] = new_secret("").into();
+        // Of a newer desk's operations nothing is known.
+        let declared = ops::find(operation).ok().filter(|declared| declared.retry != Retry::Never);
+        if let Some(declared) = declared {
+            declared.ensure_key(&mut input, |_| new_secret(""));
         }
-        loop {
-            match self.call(operation, &input).await {
+        let (began, mut resends) = (Instant::now(), 0..RESENDS);
+        let output = loop {
+            match self.post(operation, &input).await {
+                Err(failure @ Failure::Unanswered(_)) if declared.is_none() => return Err(failure),
+                Err(Failure::Unanswered(_)) if began.elapsed() < PATIENCE && resends.next().is_some() => {}
                 Err(failure) if failure.is_passing() && deadline.is_none_or(|deadline| Instant::now() < deadline) => {
                     tokio::time::sleep(RETRY_AFTER).await;
                 }
-                outcome => return outcome,
+                outcome => break outcome?,
             }
+        };
+        if self.pins {
+            // Whatever needs the pin asks for it again, and fails then.
+            let _ = self.pin().await;
         }
+        Ok(output)
+    }
+
+    /// Tells the desk that these answers have been passed on. If it does not hear, they are handed over again.
+    pub async fn collect(&self, mut forks: Vec<Told>) -> bool {
+        forks.retain(|told| told.seq > 0);
+        if forks.is_empty() {
+            return true;
+        }
+        let collecting = self.call::<Value>("fork.collect", Collect { forks });
+        matches!(tokio::time::timeout(COLLECTING, collecting).await, Ok(Ok(_)))
     }
 
     async fn send<T: DeserializeOwned>(&self, request: reqwest::RequestBuilder) -> Result<T, Failure> {
@@ -189,17 +220,20 @@ impl Client {
         struct Refused {
             error: Refusal,
         }
-        let unreachable = |_| Failure::Unreachable(self.url.clone());
-        let response = request.send().await.map_err(unreachable)?;
+        let failed = |error: reqwest::Error| match error.is_connect() {
+            true => Failure::Unreachable(self.url.clone()),
+            false => Failure::Unanswered(self.url.clone()),
+        };
+        let response = request.send().await.map_err(failed)?;
         let status = response.status();
-        let body = response.bytes().await.map_err(unreachable)?;
+        let body = response.bytes().await.map_err(failed)?;
         if status.is_success() {
             return serde_json::from_slice(&body).map_err(|_| Failure::Garbled(self.url.clone()));
         }
         Err(match serde_json::from_slice(&body) {
             Ok(Refused { error }) => Failure::Refused(error),
             // A proxy whose desk is down.
-            Err(_) if status.is_server_error() => Failure::Unreachable(self.url.clone()),
+            Err(_) if status.is_server_error() => Failure::Unanswered(self.url.clone()),
             Err(_) => Failure::Garbled(self.url.clone()),
         })
     }

@@ -50,6 +50,15 @@ impl Client {
         Ok(pin)
     }
 
+    /// The agent's own name. The pin has it, which saves a round trip.
+    pub async fn name(&self) -> Result<String> {
+        if let Ok(pin) = self.pin().await {
+            return Ok(pin.name);
+        }
+        let me: Value = self.call("whoami", json!({})).await?;
+        Ok(me["identity"]["name"].as_str().context("the desk gave no name")?.into())
+    }
+
     async fn first_use(&self) -> Result<Pin> {
         let name = digest::legible(&digest::sha256(&[self.token.as_deref().unwrap_or_default().as_bytes()])[..20]);
         let path = folder().map(|folder| folder.join(format!("{name}.json"))).ok();

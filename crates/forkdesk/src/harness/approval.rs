@@ -30,8 +30,8 @@ pub enum Verdict {
     Denied,
     /// Only an edit was allowed, and the caller takes none. The grant is left unused.
     EditOnly,
-    /// The human made this remark instead of ruling. The fork is withdrawn, to be asked again with an answer.
-    Remarked(String),
+    /// The human remarked instead of ruling. The fork is withdrawn, to be asked again with an answer.
+    Remarked,
     /// Declined, answered elsewhere, withdrawn or expired, as the fork's `closed` says.
     Closed,
     /// The deadline passed, and the fork is withdrawn.
@@ -58,9 +58,9 @@ pub async fn seek(
         match (fork.status, fork.allowed_action()) {
             (Status::Open, _) => {
                 fork = ask::answer(client, &id, terms.deadline).await?.fork;
-                let (verdict, reason) = match fork.unanswered_remark() {
+                let (verdict, reason) = match fork.remarks_after(0).next() {
                     _ if fork.status != Status::Open => continue,
-                    Some(remark) => (Verdict::Remarked(remark.words.clone()), TO_EXPLAIN),
+                    Some(_) => (Verdict::Remarked, TO_EXPLAIN),
                     None => (Verdict::TimedOut, TOO_LATE),
                 };
                 fork = withdraw(client, &fork, reason).await?;
@@ -71,7 +71,7 @@ pub async fn seek(
             (Status::Withdrawn | Status::Expired, _) => return Ok((Verdict::Closed, fork)),
             (Status::Ruled, None) => return Ok((Verdict::Denied, fork)),
             (Status::Ruled, Some(_)) => {
-                fork = proof::ruled(client, &id, &approval).await?;
+                fork = proof::ruled(client, &fork, &approval).await?;
                 let Some(action) = fork.allowed_action() else { return Ok((Verdict::Denied, fork)) };
                 if *action != asked && !terms.takes_edits {
                     return Ok((Verdict::EditOnly, fork));
@@ -99,7 +99,7 @@ pub const TOO_LATE: &str = "The asker stopped waiting.";
 pub async fn raise(client: &Client, raise: Raise) -> Result<Raised, Failure> {
     let raising = client.call_until::<Raised>(Some(Instant::now() + PATIENCE), "fork.raise", raise);
     let raised = tokio::time::timeout(2 * PATIENCE, raising).await;
-    raised.map_err(|_| Failure::Unreachable(client.url.clone()))?
+    raised.map_err(|_| Failure::Unanswered(client.url.clone()))?
 }
 
 /// Returns the fork as it ended, which is by a ruling if one came first.

@@ -5,16 +5,18 @@ use crate::clock::now;
 use crate::ops::ledger::Receipt;
 use anyhow::{Context, Result, ensure};
 use forkdesk_rules::fork::{Fork, Raise};
-use forkdesk_rules::id::ForkId;
 use forkdesk_store::receipt::{self, Proof};
 use serde_json::json;
 
 /// The fork as the signatures have it. `asked` must have a key that was never used, or an old ruling would do.
-pub async fn ruled(client: &Client, id: &ForkId, asked: &Raise) -> Result<Fork> {
+///
+/// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
+pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fork> {
+    let id = &reported.id;
     let proved = async {
         let pin = client.pin().await?;
         let Receipt { entries, .. } = client.call_patiently("fork.receipt", json!({"id": id})).await?;
-        let Proof { desk, fork, rule, .. } = receipt::check(entries, &pin.root)?;
+        let Proof { desk, mut fork, rule, .. } = receipt::check(entries, &pin.root)?;
         let (content, terms) = asked.clone().checked()?;
         ensure!(desk == pin.desk, "it was made at another desk");
         ensure!(
@@ -28,6 +30,8 @@ pub async fn ruled(client: &Client, id: &ForkId, asked: &Raise) -> Result<Fork> 
         );
         // The ruling's own time is the desk's word, so this goes by our clock.
         ensure!(rule.is_none_or(|rule| rule.is_in_force(now())), "its rule has expired");
+        fork.remarks = reported.remarks.clone();
+        fork.superseded = reported.superseded.clone();
         Ok(fork)
     };
     proved.await.context("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")

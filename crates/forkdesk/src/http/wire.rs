@@ -2,6 +2,7 @@
 
 use super::peer::Client;
 use crate::ops::access::Credential;
+use crate::ops::collect::MANUAL;
 use crate::ops::{self, Stop};
 use axum::Json;
 use axum::body::Body;
@@ -30,6 +31,7 @@ pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
         address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
         body,
         is_counted: false,
+        collects_manually: parts.headers.get(MANUAL.0).is_some_and(|value| value == MANUAL.1),
     }
 }
 

@@ -1,16 +1,28 @@
 //! MCP over standard input and output, for clients that start their servers. Calls go on to the desk over HTTP.
 
 use super::{Context, Server, Transport};
-use crate::client::{Client, Failure, Target};
+use crate::client::{Client, Failure, Target, take_told};
 use crate::harness::source;
 use crate::ops::Operation;
+use crate::ops::collect::Told;
 use forkdesk_rules::{Code, Refusal};
-use rmcp::ServiceExt;
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{RoleServer, ServiceExt};
 use serde_json::Value;
+use std::collections::HashMap;
+use std::sync::Arc;
+use tokio::io::{Stdin, Stdout};
+use tokio::sync::Mutex;
+
+/// The answers in each result that is yet to be written. It is locked from the writing until the desk has been told,
+/// so that the model's next call is not handed them again.
+type Unwritten = Arc<Mutex<HashMap<RequestId, (Client, Vec<Told>)>>>;
 
 struct Relay {
     target: Target,
     toolsets: Option<String>,
+    unwritten: Unwritten,
 }
 
 impl Transport for Relay {
@@ -30,10 +42,49 @@ impl Transport for Relay {
         // Read at each call, so that `forkdesk connect` mends a running session.
         let client =
             Client::connected(&self.target).map_err(|error| Code::Unauthenticated.because(format!("{error:#}")))?;
-        client.call_patiently(operation.name, input).await.map_err(|failure| match failure {
+        drop(self.unwritten.lock().await);
+        let mut output = client.call_patiently(operation.name, input).await.map_err(|failure| match failure {
             Failure::Refused(refusal) => refusal,
             other => Code::Unavailable.because(format!("{other}. Nothing was decided: try again, or tell the human.")),
-        })
+        })?;
+        let told = take_told(&mut output);
+        if !told.is_empty() {
+            self.unwritten.lock().await.insert(context.id.clone(), (client, told));
+        }
+        Ok(output)
+    }
+}
+
+/// Standard input and output. An answer is collected once its result has been written there.
+struct Pipes {
+    inner: AsyncRwTransport<RoleServer, Stdin, Stdout>,
+    unwritten: Unwritten,
+}
+
+impl rmcp::transport::Transport<RoleServer> for Pipes {
+    type Error = std::io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
+        let answers = if let JsonRpcMessage::Response(response) = &message { Some(response.id.clone()) } else { None };
+        let (writing, unwritten) = (self.inner.send(message), Arc::clone(&self.unwritten));
+        async move {
+            let Some(request) = answers else { return writing.await };
+            let mut unwritten = unwritten.lock().await;
+            let handed = unwritten.remove(&request);
+            writing.await?;
+            if let Some((client, told)) = handed {
+                client.collect(told).await;
+            }
+            Ok(())
+        }
+    }
+
+    fn receive(&mut self) -> impl Future<Output = Option<ClientJsonRpcMessage>> + Send {
+        self.inner.receive()
+    }
+
+    fn close(&mut self) -> impl Future<Output = std::io::Result<()>> + Send {
+        self.inner.close()
     }
 }
 
@@ -45,6 +96,9 @@ fn session(context: &Context) -> Option<String> {
 
 pub async fn serve(target: Target, toolsets: Option<String>) -> anyhow::Result<()> {
     super::tools(toolsets.as_deref())?;
-    Server(Relay { target, toolsets }).serve(rmcp::transport::stdio()).await?.waiting().await?;
+    let unwritten = Unwritten::default();
+    let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    let pipes = Pipes { inner, unwritten: Arc::clone(&unwritten) };
+    Server(Relay { target, toolsets, unwritten }).serve(pipes).await?.waiting().await?;
     Ok(())
 }

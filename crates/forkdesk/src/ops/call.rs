@@ -2,6 +2,7 @@
 
 use super::Write;
 use super::access::{Access, Caller, Credential, unauthenticated};
+use super::collect::Told;
 use crate::clock::now;
 use crate::desk::Desk;
 use crate::throttle::Attempt;
@@ -13,7 +14,7 @@ use forkdesk_rules::{Code, Refusal, digest, input};
 use forkdesk_store::{Db, Error, Result, fork, identity, key, ledger, pause};
 use serde_json::{Value, json};
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// What a door hands over.
 #[derive(Debug, Clone)]
@@ -24,6 +25,8 @@ pub struct Request {
     pub body: Value,
     /// Whether its door has counted it against the caller's rate already.
     pub is_counted: bool,
+    /// Whether the caller will itself say when it has collected an answer.
+    pub collects_manually: bool,
 }
 
 /// Why a handler ended early.
@@ -63,6 +66,8 @@ pub struct Call {
     pub desk: Arc<Desk>,
     pub address: IpAddr,
     pub(super) winds_down: bool,
+    /// For a caller that collects manually: the answers that the reply hands over.
+    pub(super) left_to_collect: Option<Arc<OnceLock<Vec<Told>>>>,
     access: Access,
     credential: Option<Credential>,
     signed: Option<Arc<Signed>>,
@@ -76,8 +81,16 @@ impl Call {
         access: Access,
         request: Request,
     ) -> Result<(Self, Value), Stop> {
-        let Request { credential, address, body, is_counted } = request;
-        let mut call = Self { desk: Arc::clone(desk), address, winds_down: false, access, credential, signed: None };
+        let Request { credential, address, body, is_counted, collects_manually } = request;
+        let mut call = Self {
+            desk: Arc::clone(desk),
+            address,
+            winds_down: false,
+            left_to_collect: collects_manually.then(Arc::default),
+            access,
+            credential,
+            signed: None,
+        };
         if access == Access::Anyone {
             return Ok((call, body));
         }

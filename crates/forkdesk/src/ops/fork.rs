@@ -1,6 +1,7 @@
 //! Operations on forks.
 
 use super::access::Access;
+use super::collect::hand_over;
 use super::{Call, Operation, Stop, Tool, Write, mission, pairing, precedent, standing, wait};
 use crate::bridge::documents;
 use crate::config::HighStakes;
@@ -22,6 +23,7 @@ use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Db, Result, notice, random};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub fn operations() -> Vec<Operation> {
@@ -118,7 +120,7 @@ async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
         let (id, until) = (fork.id.clone(), fork.raised_at.plus(HOLD_SECONDS));
         call.write(move |write, _| notice::hold(write.db, &id, until)).await?;
     }
-    wait::collect(&call, &[&fork]).await?;
+    hand_over(&call, &[&fork]).await?;
     let advice = if is_settled { SEEMS_SETTLED.into() } else { wait::advice(&fork, !precedents.is_empty()) };
     Ok(Raised { advice, fork, precedents })
 }
@@ -284,7 +286,7 @@ async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
             decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
         })
         .await?;
-    wait::collect(&call, &[&redeemed.fork]).await?;
+    hand_over(&call, &[&redeemed.fork]).await?;
     Ok(redeemed)
 }
 
@@ -296,7 +298,7 @@ pub struct ById {
 
 async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
     let fork = call.read(move |db, caller| visible(db, id.without_ruling(), &caller.identity)).await?;
-    wait::collect(&call, &[&fork]).await?;
+    hand_over(&call, &[&fork]).await?;
     Ok(OneFork { fork })
 }
 
@@ -325,6 +327,9 @@ pub struct Listed {
     pub next: Option<String>,
     /// How many match, on all pages.
     pub total: i64,
+    /// With `uncollected`: the `seq` up to which each fork has been collected.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub collected: BTreeMap<ForkId, i64>,
 }
 
 /// Narrows a filter to what `reader` may see, so that counts give nothing away either.
@@ -381,7 +386,11 @@ async fn list(call: Call, list: List) -> Result<Listed, Stop> {
         let ids = fork::list(db, &filter, after, limit + 1)?;
         let forks = fill_page(&ids, limit, |id| visible(db, id, &caller.identity))?;
         let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
-        Ok(Listed { forks, next, total: fork::count(db, &filter)? })
+        let mut collected = BTreeMap::new();
+        for fork in forks.iter().filter(|_| uncollected) {
+            collected.insert(fork.id.clone(), collection::get(db, &fork.id)?.seq);
+        }
+        Ok(Listed { forks, next, total: fork::count(db, &filter)?, collected })
     })
     .await
 }

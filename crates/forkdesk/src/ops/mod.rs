@@ -7,6 +7,7 @@
 pub mod access;
 pub mod agent;
 mod call;
+pub mod collect;
 pub mod commons;
 mod door;
 mod draft;
@@ -45,6 +46,7 @@ pub static TABLE: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     let subjects = [
         fork::operations(),
         wait::operations(),
+        collect::operations(),
         precedent::operations(),
         news::operations(),
         mission::operations(),

@@ -1,8 +1,9 @@
 //! What happened to an agent's forks, and in the commons, while it was not looking.
 
 use super::access::Access;
+use super::collect::hand_over;
 use super::commons::{Happening, happenings};
-use super::{Call, Operation, Stop, Tool, wait};
+use super::{Call, Operation, Stop, Tool};
 use forkdesk_rules::commons::ticket;
 use forkdesk_rules::fork::{Closed, Fork, Remark, Ruling};
 use forkdesk_rules::id::ForkId;
@@ -140,6 +141,6 @@ async fn news(call: Call, Since { since, session }: Since) -> Result<News, Stop>
             Ok((news, forks))
         })
         .await?;
-    wait::collect(&call, &Vec::from_iter(delivered.values())).await?;
+    hand_over(&call, &Vec::from_iter(delivered.values())).await?;
     Ok(news)
 }

@@ -1,7 +1,7 @@
 //! The declaration of one operation.
 
 use super::access::Access;
-use super::{Call, Request, Stop};
+use super::{Call, Request, Stop, collect};
 use crate::desk::Desk;
 use crate::http::metrics::METRICS;
 use forkdesk_rules::{Refusal, digest, input};
@@ -111,7 +111,12 @@ impl Operation {
         let outcome = async {
             let (mut call, input) = Call::begin(desk, self.name, self.access, request).await?;
             call.winds_down = self.winds_down;
-            (self.handler)(call, input).await
+            let left_to_collect = call.left_to_collect.clone();
+            let mut output = (self.handler)(call, input).await?;
+            if let Some(told) = left_to_collect.as_ref().and_then(|left| left.get()).filter(|told| !told.is_empty()) {
+                output[collect::FIELD] = digest::to_json(told);
+            }
+            Ok(output)
         };
         let answer = match outcome.await {
             Ok(output) | Err(Stop::Repeated(output)) => Ok(output),

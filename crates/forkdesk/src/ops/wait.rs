@@ -1,6 +1,7 @@
-//! Waiting for an answer, and keeping track of which answers have reached their askers.
+//! Waiting for an answer.
 
 use super::access::Access;
+use super::collect::hand_over;
 use super::fork::visible;
 use super::{Call, Operation, Stop, Tool};
 use crate::clock::now;
@@ -9,7 +10,7 @@ use forkdesk_rules::Refusal;
 use forkdesk_rules::fork::{Fork, How, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::refusal::invalid;
-use forkdesk_store::collection::{self, Collected};
+use forkdesk_store::collection;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -44,6 +45,9 @@ pub struct Wait {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Waited {
     pub fork: Fork,
+    /// You had collected this fork up to this `seq`. Remarks with a higher one are new to you.
+    #[serde(default)]
+    pub collected: i64,
     /// What to do now.
     pub advice: String,
 }
@@ -80,8 +84,9 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
         // A remark made between two waits ends the second at once, and only the second.
         let after = *after.get_or_insert(heard.map_or(fork.seq, |heard| heard.seq));
         if is_last_look || fork.answered_seq() > after || (fork.status != Status::Open && !waits_past_the_end) {
-            collect(&call, &[&fork]).await?;
-            return Ok(Waited { advice: advice(&fork, false), fork });
+            hand_over(&call, &[&fork]).await?;
+            let collected = heard.map_or(0, |heard| heard.seq);
+            return Ok(Waited { advice: [to_heed(&fork, collected), advice(&fork, false)].concat(), collected, fork });
         }
         if heard.is_some() && Instant::now() < deadline {
             watch.park_asker();
@@ -92,31 +97,17 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
     }
 }
 
-/// Notes that the caller has been handed these forks, for those that are its own.
-pub async fn collect(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
-    let answered = forks.iter().filter(|fork| fork.answered_seq() > 0);
-    let mut unheard: Vec<_> = answered.map(|fork| (fork.id.clone(), fork.asker.clone(), fork.answered_seq())).collect();
-    if unheard.is_empty() {
-        return Ok(());
+/// What a model would miss if it read only the ruling or the last remark.
+fn to_heed(fork: &Fork, collected: i64) -> String {
+    let mut said = String::new();
+    let unheard = fork.remarks_after(collected).count();
+    if unheard > usize::from(fork.unanswered_remark().is_some()) {
+        said += &format!("First read `remarks`, where the last {unheard} by a human are new to you. ");
     }
-    let unheard = call
-        .glance(move |db, caller| {
-            unheard.retain(|(id, asker, seq)| {
-                *asker == caller.identity.name && collection::get(db, id).is_ok_and(|heard| heard.seq < *seq)
-            });
-            Ok(unheard)
-        })
-        .await?;
-    if !unheard.is_empty() {
-        let noted = call.write_beside_the_ledger(move |write, _| {
-            unheard
-                .iter()
-                .try_for_each(|(id, _, seq)| collection::collect(write.db, id, Collected { seq: *seq, at: write.now }))
-        });
-        // A full disk must not keep an answer from its asker. At worst it is handed over twice.
-        let _ = noted.await;
+    if fork.ruling.is_some() && !fork.superseded.is_empty() {
+        said += "This ruling replaces the one in `superseded`, so revisit what you did on that. ";
     }
-    Ok(())
+    said
 }
 
 /// Tells a model what the state of its fork means.

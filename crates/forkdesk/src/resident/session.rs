@@ -105,7 +105,13 @@ impl Operations for Session {
         ops::find(operation)?
             .perform(
                 &self.desk,
-                Request { credential, address: Ipv4Addr::LOCALHOST.into(), body: input, is_counted: false },
+                Request {
+                    credential,
+                    address: Ipv4Addr::LOCALHOST.into(),
+                    body: input,
+                    is_counted: false,
+                    collects_manually: false,
+                },
             )
             .await
     }

@@ -57,14 +57,10 @@ fn read(grid: &str) -> (Vec<&str>, BTreeMap<&str, Vec<&str>>) {
     (columns, lines.map(|row| (row[0], row[1..].to_vec())).collect())
 }
 
-fn operations(desk: &TestDesk) -> BTreeMap<String, Value> {
-    serde_json::from_value(Reply::of(desk.line.get("/v1")).ok()["operations"].take()).unwrap()
-}
-
 #[test]
 fn the_grid_holds_and_covers_every_operation() {
     let (columns, rows) = read(CALLERS);
-    let operations = operations(&TestDesk::open());
+    let operations = TestDesk::open().operations();
     assert_eq!(Vec::from_iter(rows.keys()), Vec::from_iter(operations.keys()), "one row for each operation");
 
     // A desk for every few rows, since failed authentication is limited by address.
@@ -87,7 +83,7 @@ fn with_only(capabilities: &[&str]) -> BTreeMap<String, String> {
     let (ada, asker) = (scene.desk.ada.clone(), scene.asker.clone());
     let hold = |capabilities: &[&str]| ada.call("agent.update", json!({"name": "asker", "capabilities": capabilities}));
     hold(&OF_AGENTS).ok();
-    let inputs = Vec::from_iter(operations(&scene.desk).into_iter().map(|(op, about)| {
+    let inputs = Vec::from_iter(scene.desk.operations().into_iter().map(|(op, about)| {
         let input = if about["signed"] == true { json!({}) } else { scene.input_for(&op).unwrap() };
         (op, input)
     }));
@@ -148,7 +144,7 @@ fn a_guest_learns_of_nobody_outside_its_campaigns() {
     let browser = guest.sign_in();
     assert_eq!(each(&browser.call("key.list", json!({})).ok()["keys"], "human"), json!(["guest"]));
     assert_eq!(each(&browser.call("agent.list", json!({})).ok()["agents"], "name"), json!(["insider"]));
-    let reads = operations(&desk).into_iter().filter(|(_, about)| about["retry"] == "read");
+    let reads = desk.operations().into_iter().filter(|(_, about)| about["retry"] == "read");
     let mut seen = Vec::from_iter(reads.map(|(op, _)| (browser.call(&op, json!({})).body, op)));
     for path in ["/", "/agents", "/keys", "/rules", "/history", "/attention", "/board", "/personas", "/audit"] {
         let request = desk.line.http.post(format!("{}/ui/view", desk.line.url)).bearer_auth(&browser.token);

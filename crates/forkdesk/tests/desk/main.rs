@@ -26,6 +26,7 @@ mod promises;
 mod proofs;
 mod redaction;
 mod residents;
+mod retries;
 mod scene;
 mod serving;
 mod simulation;

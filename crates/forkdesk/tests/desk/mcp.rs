@@ -2,6 +2,45 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ChildStdout, Command, Stdio};
+
+/// `forkdesk mcp`, after its handshake.
+pub struct Relay {
+    pub process: Running,
+    pub output: Option<BufReader<ChildStdout>>,
+}
+
+impl Relay {
+    pub fn start(mut command: Command) -> Self {
+        let mut process = Running(command.stdin(Stdio::piped()).spawn().unwrap());
+        let mut relay = Self { output: process.0.stdout.take().map(BufReader::new), process };
+        let client = json!({"name": "t", "version": "1"});
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        relay.send(json!({"id": 0, "method": "initialize", "params": hello}));
+        relay.receive();
+        relay.send(json!({"method": "notifications/initialized"}));
+        relay
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.process.0.stdin.as_ref().unwrap(), "{}", with(message, json!({"jsonrpc": "2.0"}))).unwrap();
+    }
+
+    fn receive(&mut self) -> Value {
+        serde_json::from_str(&self.output.as_mut().unwrap().lines().next().unwrap().unwrap()).unwrap()
+    }
+
+    pub fn begin(&mut self, tool: &str, input: Value) {
+        let id = forkdesk_rules::digest::encode(forkdesk_store::random::<8>());
+        self.send(json!({"id": id, "method": "tools/call", "params": {"name": tool, "arguments": input}}));
+    }
+
+    pub fn call(&mut self, tool: &str, input: Value) -> Value {
+        self.begin(tool, input);
+        self.receive()["result"]["structuredContent"].take()
+    }
+}
 
 fn request(agent: &Agent, path: &str, method: &str, params: Value) -> reqwest::blocking::RequestBuilder {
     let request = agent.line.http.post(format!("{}{path}", agent.line.url)).bearer_auth(&agent.token);
@@ -61,4 +100,11 @@ fn pending_is_no_error_and_a_retried_call_asks_once() {
         (&refused["isError"], &refused["structuredContent"]["error"]["code"]),
         (&json!(true), &json!("invalid_input"))
     );
+}
+
+#[test]
+fn a_call_counts_once_against_the_rate() {
+    let desk = TestDesk::with_config("[limits]\nrequests_per_second = 1");
+    let found = result(&desk.agent("builder"), "/mcp", "tools/call", json!({"name": "news", "arguments": {}}));
+    assert_eq!(found["isError"], false, "{found}");
 }

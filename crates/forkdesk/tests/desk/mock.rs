@@ -1,6 +1,6 @@
 //! A small HTTP server on loopback, to stand in for a notice service or for a desk that lies.
 
-use crate::support::text;
+use crate::support::{Line, text};
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -11,6 +11,9 @@ pub struct Received {
     pub headers: HashMap<String, String>,
     pub body: String,
 }
+
+/// As a status: close the connection with no reply.
+pub const HANG_UP: u16 = 0;
 
 /// Serves one request at a time, for as long as the tests run. Returns its URL.
 pub fn serve(mut answer: impl FnMut(Received) -> (u16, String) + Send + 'static) -> String {
@@ -30,6 +33,9 @@ pub fn serve(mut answer: impl FnMut(Received) -> (u16, String) + Send + 'static)
             let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
             reader.read_exact(&mut body).unwrap();
             let (status, body) = answer(Received { path: path.into(), headers, body: text(&body) });
+            if status == HANG_UP {
+                continue;
+            }
             let _ = write!(
                 reader.get_mut(),
                 "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
@@ -38,4 +44,19 @@ pub fn serve(mut answer: impl FnMut(Received) -> (u16, String) + Send + 'static)
         }
     });
     url
+}
+
+/// Passes each request on to the desk, and its reply back if `passes` says so of its path. Returns its URL.
+pub fn proxy(desk: &Line, mut passes: impl FnMut(&str) -> bool + Send + 'static) -> String {
+    let desk = desk.clone();
+    serve(move |Received { path, headers, body }| {
+        let url = format!("{}{path}", desk.url);
+        let mut request = if body.is_empty() { desk.http.get(url) } else { desk.http.post(url).body(body) };
+        for (name, value) in headers.iter().filter(|(name, _)| *name != "host") {
+            request = request.header(name, value);
+        }
+        let reply = request.send().unwrap();
+        let status = reply.status().as_u16();
+        (if passes(&path) { status } else { HANG_UP }, reply.text().unwrap())
+    })
 }

@@ -67,6 +67,7 @@ impl Scene {
                 json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"]})
             }
             "fork.redeem" => json!({"id": ada.rule(&asker.ask_to_run("ls"), "allow")["id"], "action": shell("ls")}),
+            "fork.collect" => json!({"forks": [{"id": id(), "seq": 1}]}),
             "fork.get" => json!({"id": id()}),
             "fork.wait" => json!({"id": id(), "timeout": 0}),
             "draft.save" => json!({"id": id(), "basis": "b", "words": "Hm."}),

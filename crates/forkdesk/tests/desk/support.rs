@@ -357,6 +357,11 @@ impl TestDesk {
         self.rows(query)[0].take().unwrap()
     }
 
+    /// What `GET /v1` says of each operation.
+    pub fn operations(&self) -> std::collections::BTreeMap<String, Value> {
+        serde_json::from_value(Reply::of(self.line.get("/v1")).ok()["operations"].take()).unwrap()
+    }
+
     pub fn ledger_length(&self) -> i64 {
         self.value("SELECT count(*) FROM entries")
     }

@@ -236,6 +236,11 @@ impl Fork {
         ends.into_iter().chain([remark]).flatten().fold(self.refused_seq, i64::max)
     }
 
+    /// What humans have remarked since entry `seq`, in order.
+    pub fn remarks_after(&self, seq: i64) -> impl Iterator<Item = &Remark> {
+        self.remarks.iter().filter(move |remark| remark.human && remark.seq > seq)
+    }
+
     /// A human's last remark, if the asker has neither replied nor revised since.
     pub fn unanswered_remark(&self) -> Option<&Remark> {
         self.remarks.last().filter(|last| last.human && last.seq == self.seq)

@@ -33,7 +33,7 @@ pub async fn check(target: &Target, connect: &str, report: &mut Report<'_>) -> R
     let url = origin_of(target.url.as_deref().or(saved.as_ref().map(|it| it.url.as_str())).unwrap_or(DEFAULT_URL))?;
     let about = match Client::new(&url, None)?.about().await {
         Ok(about) => about,
-        Err(Failure::Unreachable(_)) => {
+        Err(Failure::Unreachable(_) | Failure::Unanswered(_)) => {
             let mend = "Start it with `forkdesk serve`. `forkdesk service install` keeps it running from login.";
             report.problem("desk", format!("No desk answers at {url}."), mend);
             return Ok(());

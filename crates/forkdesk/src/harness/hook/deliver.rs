@@ -3,9 +3,9 @@
 use super::event::{self, Name, is_keyed};
 use super::{Call, QUICK, Reply, settle, tell, within};
 use crate::client::Failure;
-use crate::ops::fork::OneFork;
+use crate::ops::fork::Listed;
 use anyhow::Result;
-use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_rules::fork::{Closed, Fork, How};
 use serde_json::json;
 use std::time::{Duration, Instant};
 
@@ -19,17 +19,14 @@ const INHERITED_MILLIS: i64 = 7 * 86_400_000;
 
 /// At the start of a session, and with each prompt.
 pub async fn what_is_new(call: &Call) -> Result<Reply> {
-    let mut inherited = None;
-    if call.event.hook_event_name == Name::SessionStart {
-        inherited = left_by_others(call).await?;
-    }
-    let told: Vec<String> = collect(call).await?.into_iter().chain(inherited).collect();
+    let inherited =
+        async { if call.event.hook_event_name == Name::SessionStart { left_by_others(call).await } else { Ok(None) } };
+    let (own, inherited) = tokio::try_join!(unheard(call), inherited)?;
+    let told: Vec<String> = own.into_iter().chain(inherited).collect();
     Ok(if told.is_empty() { Reply::Nothing } else { Reply::Context(told.join("\n\n")) })
 }
 
 /// At the end of a turn: waits while the session has questions open, and resumes it with the first answer.
-///
-/// It looks rather than waits, since a wait marks an answer collected even if this process is gone by then.
 pub async fn when_answered(call: &Call) -> Result<Reply> {
     let _ = settle::turn(call).await;
     let Some(watching) = call.scratch.hold_watching() else { return Ok(Reply::Nothing) };
@@ -38,8 +35,8 @@ pub async fn when_answered(call: &Call) -> Result<Reply> {
     while Instant::now() < call.deadline && !watching.is_cleared() && parent == self::parent() {
         // In this order, so that a ruling made between the two is not missed.
         let look = async {
-            let open = within(QUICK, call.forks(json!({"status": "open", "kind": "question"}))).await?;
-            anyhow::Ok((open.iter().any(|fork| !is_keyed(fork, event::ANY)), collect(call).await?))
+            let open = within(QUICK, call.forks(json!({"status": "open", "kind": "question"}))).await?.forks;
+            anyhow::Ok((open.iter().any(|fork| !is_keyed(fork, event::ANY)), unheard(call).await?))
         };
         match look.await {
             Ok((_, Some(answers))) => return Ok(Reply::Resume(answers)),
@@ -65,39 +62,50 @@ fn parent() -> u32 {
     0
 }
 
-/// Tells what the session has not heard, and marks it collected. What does not fit waits for the next hook.
-async fn collect(call: &Call) -> Result<Option<String>> {
-    let (client, mut told) = (call.client()?, Vec::new());
-    for fork in call.forks(json!({"uncollected": true})).await? {
+/// What the session has not heard. What does not fit waits for the next hook.
+async fn unheard(call: &Call) -> Result<Option<String>> {
+    let Listed { forks, collected, .. } = call.forks(json!({"uncollected": true})).await?;
+    let (told_before, mut news) = (call.scratch.told(), Vec::<String>::new());
+    for fork in &forks {
         // The hook that raised it is still waiting, and will say this itself.
-        if is_keyed(&fork, event::ANY) && call.scratch.is_asking() {
+        if is_keyed(fork, event::ANY) && call.scratch.is_asking() {
             continue;
         }
-        let used: usize = told.iter().map(String::len).sum();
-        if used > 0 && used + tell::outcome(&fork).len() > ROOM {
-            break;
+        let told_here = told_before.iter().filter(|told| told.id == fork.id).map(|told| told.seq);
+        let heard = told_here.chain(collected.get(&fork.id).copied()).max().unwrap_or(0);
+        if is_news(fork, heard) {
+            let (outcome, used) = (tell::outcome(fork, heard), news.iter().map(String::len).sum::<usize>());
+            if used > 0 && used + outcome.len() > ROOM {
+                news.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
+                break;
+            }
+            if outcome.len() > ROOM {
+                news.push(format!("This is long. If it is cut short, read {} with forkdesk's `wait` tool.", fork.id));
+            }
+            news.push(outcome);
         }
-        let fork = client.call("fork.get", json!({"id": fork.id})).await.map_or(fork, |OneFork { fork }| fork);
-        if is_news(&fork) {
-            told.push(tell::outcome(&fork));
-        }
+        call.tells(fork);
     }
-    Ok((!told.is_empty()).then(|| format!("News from the forkdesk desk, on what you asked.\n\n{}", told.join("\n\n"))))
+    Ok((!news.is_empty()).then(|| format!("News from the forkdesk desk, on what you asked.\n\n{}", news.join("\n\n"))))
 }
 
-fn is_news(fork: &Fork) -> bool {
-    match &fork.ruling {
-        // A call was made or refused at the time, so only a change of mind matters afterwards.
-        Some(_) => fork.kind == Kind::Question || !is_keyed(fork, event::ANY) || !fork.superseded.is_empty(),
-        None => !is_keyed(fork, event::ANY) && fork.closed.as_ref().is_none_or(|closed| closed.by != fork.asker),
-    }
+/// All that a human said is news. So is the end of a fork, unless the asker ended it or a hook has given up on it.
+fn is_news(fork: &Fork, heard: i64) -> bool {
+    let is_worth_telling = |closed: &Closed| match closed.how {
+        How::Declined | How::Duplicate => true,
+        _ => closed.by != fork.asker && !is_keyed(fork, event::ANY),
+    };
+    fork.answered_seq() > heard
+        && (fork.ruling.is_some()
+            || fork.remarks_after(heard).next().is_some()
+            || fork.closed.as_ref().is_none_or(is_worth_telling))
 }
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.
 async fn left_by_others(call: &Call) -> Result<Option<String>> {
     let (here, now) = (call.source(), jiff::Timestamp::now().as_millisecond());
     let forks =
-        call.forks(json!({"uncollected": true, "session": null, "kind": "question", "status": "ruled"})).await?;
+        call.forks(json!({"uncollected": true, "session": null, "kind": "question", "status": "ruled"})).await?.forks;
     let is_inherited = |fork: &&Fork| {
         let source = fork.content().source.as_ref();
         source.is_some_and(|source| source.directory == here.directory && source.session != here.session)

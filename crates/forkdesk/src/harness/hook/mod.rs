@@ -11,17 +11,20 @@ mod tell;
 mod transcript;
 
 use super::{ASK_TOOL, HOOK_SECONDS, Harness, source};
+use crate::cli::print;
 use crate::client::{Client, Target};
+use crate::ops::collect::Told;
 use crate::ops::fork::Listed;
 use anyhow::{Context, Result, anyhow};
 use event::{Event, Name};
 use forkdesk_rules::digest;
-use forkdesk_rules::fork::{Fork, Source};
+use forkdesk_rules::fork::Source;
 use reply::Reply;
 use scratch::Scratch;
 use serde_json::{Value, json};
 use std::io::Read;
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use tokio::sync::OnceCell;
 
@@ -46,6 +49,8 @@ struct Call {
     scratch: Scratch,
     deadline: Instant,
     desk: OnceCell<(Client, String)>,
+    /// The answers that the reply passes on. They count as collected only once it has been written.
+    told: Mutex<Vec<Told>>,
 }
 
 impl Hook {
@@ -54,25 +59,31 @@ impl Hook {
         // Input that was cut short fails to parse below.
         let _ = std::io::stdin().read_to_end(&mut input);
         let (harness, name) = (self.harness, Name::of(&input));
+        let failed = |error: anyhow::Error| Reply::Failed(format!("{error:#}"));
+        let call = match Event::read(&input) {
+            Ok(event) => Arc::new(self.call(target, event)),
+            Err(error) => return failed(error).send(harness, name),
+        };
         // In a task of its own, so that a panic is one more error.
-        let reply = tokio::spawn(self.answer(harness.target(target), input)).await;
-        let reply = reply.unwrap_or_else(|_| Err(anyhow!("the hook crashed")));
-        reply.unwrap_or_else(|error| Reply::Failed(format!("{error:#}"))).send(harness, name)
+        let answered = tokio::spawn(Arc::clone(&call).answer()).await;
+        let reply = answered.unwrap_or_else(|_| Err(anyhow!("the hook crashed"))).unwrap_or_else(failed);
+        let has_failed = matches!(reply, Reply::Failed(_));
+        let code = reply.send(harness, name);
+        if !has_failed && print::is_whole() {
+            call.collect().await;
+        }
+        code
     }
 
-    async fn answer(self, target: Target, input: Vec<u8>) -> Result<Reply> {
-        let event = Event::read(&input)?;
-        let patience = Duration::from_secs(self.timeout.into());
-        let (scratch, deadline) = (Scratch::of(&event.session_id), Instant::now() + patience);
-        let call = Call { harness: self.harness, target, event, scratch, deadline, desk: OnceCell::new() };
-        match call.event.hook_event_name {
-            Name::PreToolUse | Name::PermissionRequest if call.event.is_our_tool() => call.pass_our_tool().await,
-            Name::PreToolUse | Name::PermissionRequest => within(patience + GRACE, permission::ask(&call)).await,
-            Name::PostToolUse | Name::PostToolUseFailure => Ok(settle::after_tool(&call).await),
-            Name::SessionStart | Name::UserPromptSubmit => within(QUICK, deliver::what_is_new(&call)).await,
-            Name::Stop => within(patience + GRACE, deliver::when_answered(&call)).await,
-            Name::SessionEnd => settle::session(&call).await,
-            Name::Other => Ok(Reply::Nothing),
+    fn call(&self, target: &Target, event: Event) -> Call {
+        Call {
+            harness: self.harness,
+            target: self.harness.target(target),
+            scratch: Scratch::of(&event.session_id),
+            event,
+            deadline: Instant::now() + Duration::from_secs(self.timeout.into()),
+            desk: OnceCell::new(),
+            told: Mutex::default(),
         }
     }
 }
@@ -82,6 +93,42 @@ async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Re
 }
 
 impl Call {
+    async fn answer(self: Arc<Self>) -> Result<Reply> {
+        let longest = self.deadline.saturating_duration_since(Instant::now()) + GRACE;
+        match self.event.hook_event_name {
+            Name::PreToolUse | Name::PermissionRequest if self.event.is_our_tool() => self.pass_our_tool().await,
+            Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
+            Name::PostToolUse | Name::PostToolUseFailure => Ok(settle::after_tool(&self).await),
+            Name::SessionStart | Name::UserPromptSubmit => within(QUICK, deliver::what_is_new(&self)).await,
+            Name::Stop => within(longest, deliver::when_answered(&self)).await,
+            Name::SessionEnd => settle::session(&self).await,
+            Name::Other => Ok(Reply::Nothing),
+        }
+    }
+
+    /// Notes that the reply passes on this answer.
+    fn tells(&self, told: impl Into<Told>) {
+        let (told, mut all) = (told.into(), self.told.lock().unwrap_or_else(PoisonError::into_inner));
+        if !all.contains(&told) {
+            all.push(told);
+        }
+    }
+
+    /// If the desk does not hear, the session's next hook tells it, and spares the model a repeat.
+    async fn collect(&self) {
+        let told = std::mem::take(&mut *self.told.lock().unwrap_or_else(PoisonError::into_inner));
+        if told.is_empty() {
+            return;
+        }
+        told.iter().for_each(|told| self.scratch.remove_note(&told.id));
+        let client = self.desk.get().map_or_else(|| self.client(), |(client, _)| Ok(client.clone()));
+        if let Ok(client) = client
+            && !client.collect(told.clone()).await
+        {
+            self.scratch.remember_told(&told);
+        }
+    }
+
     fn client(&self) -> Result<Client> {
         Client::connected(&self.target)
     }
@@ -91,20 +138,20 @@ impl Call {
     }
 
     /// This agent's forks in this session that match `filter`. A session is only a claim, so the asker is checked too.
-    async fn forks(&self, filter: Value) -> Result<Vec<Fork>> {
+    async fn forks(&self, filter: Value) -> Result<Listed> {
         let (client, asker) = self
             .desk
             .get_or_try_init(async || {
                 let client = self.client()?;
-                let me: Value = client.call("whoami", json!({})).await?;
-                anyhow::Ok((client, me["identity"]["name"].as_str().context("the desk gave no name")?.to_owned()))
+                let name = client.name().await?;
+                anyhow::Ok((client, name))
             })
             .await?;
         let mut list = json!({"asker": asker, "session": self.event.session_id, "limit": 500});
         for (field, value) in filter.as_object().into_iter().flatten() {
             list[field] = value.clone();
         }
-        Ok(client.call::<Listed>("fork.list", list).await?.forks)
+        Ok(client.call("fork.list", list).await?)
     }
 
     /// Asking needs no approval. An MCP server outlives `/clear`, so only a hook knows which session asks.

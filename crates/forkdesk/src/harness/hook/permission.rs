@@ -1,12 +1,13 @@
 //! Carries a tool call to the desk, and its ruling back.
 
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
+use super::scratch::Note;
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::client::Failure;
 use crate::harness::approval::{self, Terms, Verdict};
 use crate::harness::{Harness, source};
 use anyhow::{Result, bail, ensure};
-use forkdesk_rules::fork::{Action, How, Raise};
+use forkdesk_rules::fork::{Action, Fork, How, Raise};
 use forkdesk_rules::{Code, limits};
 use std::time::Instant;
 
@@ -68,24 +69,29 @@ async fn approve(call: &Call) -> Result<Reply> {
     let terms = Terms { deadline: Some(call.deadline), takes_edits: call.harness == Harness::ClaudeCode };
     let (verdict, fork) = approval::seek(&call.client()?, approval, terms, |_| ()).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
-    Ok(match verdict {
-        Verdict::Allowed(Action { tool, mut input }) => {
-            ensure!(tool == event.tool_name, "The ruling allows another tool, which a hook cannot call");
-            let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
-            // The model is told nothing of an allow, so it would take an edit's result for its own call's.
-            if let Some(note) = tell::allowed(&fork, input != event.tool_input) {
-                call.scratch.leave_note(&note);
-            }
-            let is_hers = fork.ruling.is_some_and(|ruling| ruling.action.is_some());
-            Reply::Allow { input, accept_edits: is_hers && mode.is_some_and(|mode| mode == "acceptEdits") }
-        }
-        Verdict::Denied => Reply::Deny(tell::denied(&fork, call.harness)),
-        Verdict::EditOnly => Reply::Deny(tell::edit_only(&fork)),
-        Verdict::Remarked(words) => Reply::Deny(tell::remarked(&fork, &words)),
-        Verdict::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => Reply::Deny(tell::outcome(&fork)),
+    let denial = match verdict {
+        Verdict::Allowed(action) => return allow(call, action, &fork),
+        Verdict::Denied => tell::denied(&fork, call.harness),
+        Verdict::EditOnly => tell::edit_only(&fork),
+        Verdict::Remarked => tell::remarked(&fork),
+        Verdict::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => tell::outcome(&fork, 0),
         Verdict::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
         Verdict::Closed | Verdict::TimedOut => bail!("Nobody ruled on {} in time", fork.id),
-    })
+    };
+    call.tells(&fork);
+    Ok(Reply::Deny(denial))
+}
+
+fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result<Reply> {
+    ensure!(tool == call.event.tool_name, "The ruling allows another tool, which a hook cannot call");
+    let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
+    // The model is told nothing of an allow, so it would take an edit's result for its own call's.
+    match tell::allowed(fork, input != call.event.tool_input) {
+        Some(text) => call.scratch.leave_note(&Note { told: fork.into(), text }),
+        None => call.tells(fork),
+    }
+    let is_edited = fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_some());
+    Ok(Reply::Allow { input, accept_edits: is_edited && mode.is_some_and(|mode| mode == "acceptEdits") })
 }
 
 /// A title goes out in notices, so it never holds the call's input.

@@ -2,6 +2,7 @@
 
 use super::{Call, Reply, permission, settle, tell, transcript};
 use crate::cli::ask::answer;
+use crate::cli::print;
 use crate::client::Client;
 use crate::harness::{approval, source};
 use crate::ops::fork::{OneFork, Raised};
@@ -100,14 +101,14 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     let (client, questions) = (call.client()?, read(&call.event.tool_input)?);
     let mut forks = Vec::new();
     let waited = raise_and_wait(call, &client, &questions, &mut forks).await;
-    let remark = forks.iter().filter(|fork| fork.status == Status::Open).find_map(Fork::unanswered_remark).cloned();
+    let has_remark = forks.iter().any(|fork| fork.status == Status::Open && fork.remarks_after(0).next().is_some());
     // The tool takes all its answers or none, so no card may outlive this.
     for fork in forks.iter_mut().filter(|fork| fork.status == Status::Open) {
         let reason = match &waited {
             Ok(settled) if !settled.is_empty() => {
                 "It was asked together with a question that precedent seems to settle."
             }
-            _ if remark.is_some() => approval::TO_EXPLAIN,
+            _ if has_remark => approval::TO_EXPLAIN,
             _ => approval::TOO_LATE,
         };
         *fork = approval::withdraw(&client, fork, reason).await?;
@@ -119,10 +120,12 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     if forks.iter().all(|fork| fork.ruling.is_some()) {
+        forks.iter().for_each(|fork| call.tells(fork));
         Ok(Reply::allow(answered(call.event.tool_input.clone(), &questions, &forks)))
     } else if ended(How::AnsweredElsewhere) {
         Ok(settle::elsewhere(call))
-    } else if remark.is_some() || ended(How::Declined) || ended(How::Duplicate) {
+    } else if has_remark || ended(How::Declined) || ended(How::Duplicate) {
+        forks.iter().for_each(|fork| call.tells(fork));
         Ok(Reply::Deny(tell::not_all_answered(&forks)))
     } else {
         bail!("Nobody answered in time")
@@ -181,21 +184,22 @@ async fn raise_and_wait(
     }
     // She may have changed an early answer while she thought about a later one.
     for (fork, raise) in forks.iter_mut().zip(&raises).filter(|(fork, _)| fork.status == Status::Ruled) {
-        answer(client, &fork.id, None).await?;
-        *fork = crate::harness::proof::ruled(client, &fork.id, raise).await?;
+        let latest = answer(client, &fork.id, None).await?.fork;
+        *fork = crate::harness::proof::ruled(client, &latest, raise).await?;
     }
     Ok(Vec::new())
 }
 
 /// A session is handed each precedent once, so an agent that insists always reaches the human.
 async fn was_handed_back(call: &Call, hit: &Precedent) -> Result<bool> {
-    let earlier = call.forks(json!({"status": "withdrawn", "kind": "question"})).await?;
+    let earlier = call.forks(json!({"status": "withdrawn", "kind": "question"})).await?.forks;
     Ok(earlier.iter().filter_map(|fork| fork.closed.as_ref()).any(|closed| closed.settled_by.as_ref() == Some(&hit.id)))
 }
 
 fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
     let (mut answers, mut annotations) = (json!({}), json!({}));
-    for (question, ruling) in questions.iter().zip(forks.iter().filter_map(|fork| fork.ruling.as_ref())) {
+    for (question, fork) in questions.iter().zip(forks) {
+        let Some(ruling) = &fork.ruling else { continue };
         let (answer, notes) = match question.picked(&ruling.choices) {
             picked if picked.is_empty() && ruling.cites.is_some() => {
                 (ruling.citation.clone().unwrap_or_else(|| ruling.gist()), ruling.words.as_ref())
@@ -205,8 +209,10 @@ fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
         };
         answers[&question.question] = answer.into();
         // The tool says that the user answered, which an automatic ruling must correct.
-        if let Some(notes) = if ruling.authority == Authority::Operator { notes } else { Some(&ruling.note) } {
-            annotations[&question.question] = json!({"notes": notes});
+        let notes = if ruling.authority == Authority::Operator { notes } else { Some(&ruling.note) };
+        let notes = Vec::from_iter(print::remarks(fork, 0).into_iter().chain(notes.cloned()));
+        if !notes.is_empty() {
+            annotations[&question.question] = json!({"notes": notes.join("\n")});
         }
     }
     (input["answers"], input["annotations"]) = (answers, annotations);

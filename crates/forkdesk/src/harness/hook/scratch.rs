@@ -2,7 +2,11 @@
 //!
 //! They only save time and pass notes, so a failure to write one is ignored. None of them can allow a call.
 
+use crate::ops::collect::Told;
 use forkdesk_rules::digest;
+use forkdesk_rules::id::ForkId;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::PathBuf;
@@ -10,7 +14,15 @@ use std::path::PathBuf;
 const ASKING: &str = "asking";
 const WATCHING: &str = "watching";
 const QUESTIONS: &str = "questions";
-const NOTES: &str = "notes";
+const NOTE: &str = "note-";
+const TOLD: &str = "told";
+
+/// What an allow has to say to the model, which a harness gives it no way to say at the time.
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub told: Told,
+    pub text: String,
+}
 
 pub struct Scratch(Option<PathBuf>);
 
@@ -69,15 +81,40 @@ impl Scratch {
         self.path(QUESTIONS).is_some_and(|path| path.exists())
     }
 
-    /// Leaves text for the model, for the hook that runs after the tool.
-    pub fn leave_note(&self, text: &str) {
-        let _ = self.open(NOTES).map(|mut file| writeln!(file, "{text}"));
+    /// Leaves an answer for the hook that runs after the tool. It stays until it has been passed on.
+    pub fn leave_note(&self, note: &Note) {
+        self.append(&format!("{NOTE}{}", digest::hash(&*note.told.id)), note);
     }
 
-    pub fn take_notes(&self) -> Option<String> {
-        let path = self.path(NOTES)?;
-        let notes = std::fs::read_to_string(&path).ok()?;
-        std::fs::remove_file(path).ok().map(|()| notes)
+    pub fn notes(&self) -> Vec<Note> {
+        let files = self.0.as_ref().and_then(|folder| std::fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let names = files.filter_map(|file| file.file_name().into_string().ok());
+        names.filter(|name| name.starts_with(NOTE)).flat_map(|name| self.read(&name)).collect()
+    }
+
+    pub fn remove_note(&self, fork: &ForkId) {
+        let _ = self.path(&format!("{NOTE}{}", digest::hash(&**fork))).map(std::fs::remove_file);
+    }
+
+    /// Keeps what the model was told while the desk could not hear of it.
+    pub fn remember_told(&self, told: &[Told]) {
+        let known = self.told();
+        told.iter().filter(|told| !known.contains(told)).for_each(|told| self.append(TOLD, told));
+    }
+
+    pub fn told(&self) -> Vec<Told> {
+        self.read(TOLD)
+    }
+
+    /// Files hold a line of JSON for each item, written in one call, since several hooks may write at once.
+    fn append(&self, name: &str, item: &impl Serialize) {
+        let line = format!("{}\n", digest::canonical(item));
+        let _ = self.open(name).map(|mut file| file.write_all(line.as_bytes()));
+    }
+
+    fn read<T: DeserializeOwned>(&self, name: &str) -> Vec<T> {
+        let text = self.path(name).and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
+        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
     }
 
     pub fn clear(&self) {

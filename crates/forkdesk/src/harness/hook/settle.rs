@@ -8,7 +8,7 @@ use forkdesk_rules::Code;
 use forkdesk_rules::fork::{Fork, Reported};
 use serde_json::{Value, json};
 
-/// This runs after every tool call, so it calls the desk only while another hook is waiting.
+/// This runs after every tool call, so it calls the desk only while another hook is waiting, or has left a note.
 pub async fn after_tool(call: &Call) -> Reply {
     if call.scratch.is_asking() {
         let is_question = call.event.tool_name == QUESTION_TOOL;
@@ -16,7 +16,12 @@ pub async fn after_tool(call: &Call) -> Reply {
         // If this fails, the end of the turn tries again.
         let _ = within(QUICK, close(call, &call.event.key_prefix(), "answered_elsewhere", reason)).await;
     }
-    call.scratch.take_notes().map_or(Reply::Nothing, Reply::Context)
+    let mut texts = Vec::new();
+    for note in call.scratch.notes() {
+        call.tells(note.told);
+        texts.push(note.text);
+    }
+    if texts.is_empty() { Reply::Nothing } else { Reply::Context(texts.join("\n")) }
 }
 
 pub async fn dismissed(call: &Call) -> Result<Reply> {
@@ -44,7 +49,7 @@ pub async fn session(call: &Call) -> Result<Reply> {
 }
 
 async fn close(call: &Call, key_prefix: &str, how: &str, reason: &str) -> Result<()> {
-    for fork in call.forks(json!({"status": "open"})).await?.iter().filter(|fork| is_keyed(fork, key_prefix)) {
+    for fork in call.forks(json!({"status": "open"})).await?.forks.iter().filter(|fork| is_keyed(fork, key_prefix)) {
         let withdraw = json!({"id": fork.id, "how": how, "reason": reason, "answer": reported(call, fork)});
         let closed: Result<Value, Failure> = call.client()?.call("fork.withdraw", withdraw).await;
         if !closed.as_ref().is_err_and(|failure| failure.is(Code::AlreadyClosed)) {

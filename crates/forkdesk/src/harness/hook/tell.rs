@@ -10,7 +10,7 @@ use forkdesk_rules::text::one_line;
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
-    let ending = print::ending(fork).unwrap_or_default();
+    let ending = print::answer(fork, 0);
     let hers = fork.ruling.as_ref().filter(|ruling| ruling.authority == Authority::Operator);
     hers.and_then(|ruling| ending.strip_suffix(&ruling.note)).unwrap_or(&ending).trim_end().into()
 }
@@ -20,6 +20,7 @@ pub fn allowed(fork: &Fork, is_edited: bool) -> Option<String> {
     let lead = match fork.ruling.as_ref()?.words {
         _ if is_edited => "The human edited your call at the desk, and the edit ran in its place.",
         Some(_) => "The human allowed your call at the desk, and added words.",
+        None if fork.remarks_after(0).next().is_some() => "The human allowed your call at the desk, after a remark.",
         None => return None,
     };
     Some(format!("{lead}\n{}", ending(fork)))
@@ -54,13 +55,13 @@ pub fn edit_only(fork: &Fork) -> String {
     )
 }
 
-pub fn remarked(fork: &Fork, words: &str) -> String {
+pub fn remarked(fork: &Fork) -> String {
     // The earlier denial still stands, and would answer a plain repeat.
     let appeal = if fork.content().appeal.is_some() { " Start it with \"Appeal:\" again." } else { "" };
     format!(
         "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
          the call again, changed if need be. Your message is shown with it.{appeal}",
-        quoted(words)
+        Vec::from_iter(fork.remarks_after(0).map(|remark| quoted(&remark.words))).join("\nAnd then:\n")
     )
 }
 
@@ -68,9 +69,9 @@ pub fn remarked(fork: &Fork, words: &str) -> String {
 pub fn not_all_answered(forks: &[Fork]) -> String {
     let told = forks.iter().map(|fork| {
         let how = fork.closed.as_ref().map(|closed| closed.how);
-        match fork.remarks.iter().rfind(|remark| remark.human) {
-            _ if how != Some(How::Withdrawn) => outcome(fork),
-            Some(remark) => format!("{}\n{}", heading(fork), remarked(fork, &remark.words)),
+        match fork.remarks_after(0).next() {
+            _ if how != Some(How::Withdrawn) => outcome(fork, 0),
+            Some(_) => format!("{}\n{}", heading(fork), remarked(fork)),
             None => format!("{}\nNot answered yet. Ask it again.", heading(fork)),
         }
     });
@@ -94,19 +95,12 @@ fn heading(fork: &Fork) -> String {
     format!("Fork {}:\n{}{}", fork.id, quoted(&fork.content().title), call.unwrap_or_default())
 }
 
-/// Where a fork stands, and what to do about it.
-pub fn outcome(fork: &Fork) -> String {
-    let mut lines = vec![heading(fork)];
-    if let Some(earlier) = fork.superseded.last() {
-        lines.push(format!("The earlier ruling ({}) is superseded. Revisit what you did on it.", earlier.gist()));
-    }
-    let remark = || fork.remarks.iter().rfind(|remark| remark.human);
-    lines.extend(
-        print::ending(fork).or_else(|| remark().map(|it| format!("{} remarks:\n{}", it.by, quoted(&it.words)))),
-    );
+/// Where a fork stands and what to do about it, for an asker that has collected it up to entry `collected`.
+pub fn outcome(fork: &Fork, collected: i64) -> String {
+    let mut lines = vec![heading(fork), print::answer(fork, collected)];
     match fork.kind {
         Kind::Approval if fork.is_allowed() && is_keyed(fork, event::ANY) => {
-            lines.push("If you still need this call, make it again.".into());
+            lines.push("If this call has not run and you still need it, make it again.".into());
         }
         _ if fork.ruling.is_some() => {}
         _ => lines.push(advice(fork, false)),

@@ -1,5 +1,6 @@
 //! `connect`, `hook` and `doctor`, fed what the harnesses send. `tests/harnesses` runs the real ones.
 
+mod collect;
 mod connect;
 mod deliver;
 mod doctor;
