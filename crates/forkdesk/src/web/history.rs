@@ -6,13 +6,14 @@ use super::outcome::{closure, delivery, verdict};
 use super::parts::{choice, exact, said, search_box};
 use super::view::View;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
-use forkdesk_rules::identity::Capability;
-use forkdesk_rules::identity::Identity;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::{Capability, Identity};
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::search::{self, Match};
-use forkdesk_store::{Result, identity};
+use forkdesk_store::search::{self, Match, fragments};
+use forkdesk_store::{Db, Result, identity};
 use maud::{Markup, html};
+use std::collections::HashSet;
 
 const PAGE: usize = 40;
 const ANY_RULE: &str = "any rule";
@@ -32,12 +33,8 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         filter
     };
     let (filter, skip) = (view.readable(filter), view.number("skip").unwrap_or(0));
-    let ids = match view.param("q").map(|text| query_terms(&text)) {
-        Some(terms) => {
-            // Every word if any fork has them all, and else the nearest.
-            let has_all = !search::forks(view.db, &terms, Match::All, &filter, 0, 1)?.is_empty();
-            search::forks(view.db, &terms, if has_all { Match::All } else { Match::Any }, &filter, skip, PAGE + 1)?
-        }
+    let ids = match view.param("q") {
+        Some(query) => matching(view.db, &query, &filter, skip + PAGE + 1)?.into_iter().skip(skip).collect(),
         None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
     };
     Ok(html! {
@@ -61,6 +58,19 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     })
 }
 
+/// The forks that have every word whole come first, then those that have each as a part of a word or a name. If there
+/// are none of either, it gives the nearest.
+fn matching(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<Vec<ForkId>> {
+    let terms = query_terms(query);
+    let mut found = search::forks(db, &terms, Match::All, filter, 0, limit)?;
+    if found.len() < limit {
+        let whole: HashSet<ForkId> = found.iter().cloned().collect();
+        found.extend(fragments::forks(db, query, filter, limit)?.into_iter().filter(|id| !whole.contains(id)));
+        found.truncate(limit);
+    }
+    if found.is_empty() { search::forks(db, &terms, Match::Any, filter, 0, limit) } else { Ok(found) }
+}
+
 /// An ended fork, folded to what was decided.
 pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
     let link = format!("/fork/{}", fork.id);
@@ -76,6 +86,9 @@ pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
             p.record-title { a href=(link) { (said(&fork.content().title)) } }
             @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
             @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
+            @for ruling in fork.superseded.iter().rev() {
+                div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) }
+            }
             (super::minds::refused(fork))
             @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
             (buttons)

@@ -9,6 +9,7 @@ mod data;
 mod forks;
 mod grants;
 mod harness;
+mod history;
 mod http;
 mod identity;
 mod import;

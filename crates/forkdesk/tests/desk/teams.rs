@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::process::{Output, Stdio};
 
-fn invite(desk: &TestDesk, by: &Human, guest: Value) -> Result<Human, String> {
+pub fn invite(desk: &TestDesk, by: &Human, guest: Value) -> Result<Human, String> {
     let (link, human) = (desk.line.stranger(), desk.line.stranger());
     let invited = by.call("key.invite", json!({"public_key": link.public_key(), "guest": guest}));
     if invited.status != 200 {

@@ -187,7 +187,7 @@ impl Fork {
         self.is_searched() && !self.is_mirror()
     }
 
-    /// Whether History can find it by its words. Pairings and the desk's own questions are left out.
+    /// Whether it is in the full-text index. Pairings and the desk's own questions are left out.
     pub fn is_searched(&self) -> bool {
         self.kind != Kind::Pairing && self.asker != crate::ledger::Actor::Desk.name()
     }

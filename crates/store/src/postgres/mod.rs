@@ -253,7 +253,7 @@ impl Connection for Postgres {
         // Every reader queues behind a wait for these tables' locks.
         self.script("SET lock_timeout = '1s'")?;
         let usual = self.patience.replace(Duration::MAX);
-        let outcome = self.script("VACUUM (FULL, ANALYZE) parts, search, vectors, drafts, forks");
+        let outcome = self.script("VACUUM (FULL, ANALYZE) parts, search, fork_words, vectors, drafts, forks");
         self.patience.set(usual);
         self.script("RESET lock_timeout").and(outcome)
     }

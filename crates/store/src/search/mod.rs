@@ -1,7 +1,8 @@
-//! The full-text index of ended forks, records and memories. It holds terms only, and no copy of the text.
+//! The full-text index of ended forks, records and memories. It holds words only, and no copy of the text.
 //!
 //! SQLite keeps it in FTS5, and PostgreSQL in a table of postings.
 
+pub mod fragments;
 mod fts5;
 mod postings;
 
@@ -42,11 +43,11 @@ pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Do
 }
 
 pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    if fork.status == Status::Open || !fork.is_searched() {
-        Ok(())
-    } else {
-        index(db, fork.raised_seq, &Document::of(fork))
+    if fork.status == Status::Open || db.engine() == Engine::Scratch {
+        return Ok(());
     }
+    fragments::keep(db, fork)?;
+    if fork.is_searched() { index(db, fork.raised_seq, &Document::of(fork)) } else { Ok(()) }
 }
 
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
@@ -59,6 +60,7 @@ pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
     }
     db.script("DROP TABLE IF EXISTS search")?;
     of(db).create(db)?;
+    fragments::create(db)?;
     db.scan("SELECT id FROM forks WHERE status <> 'open' ORDER BY raised_seq", params![], &mut |mut row| {
         index_fork(db, &fork::known(db, &row.take()?)?)
     })?;

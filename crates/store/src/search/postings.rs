@@ -16,7 +16,7 @@ const USUAL_TERMS: f64 = 150.0;
 pub struct Postings;
 
 /// Without accents, as FTS5 has it.
-fn plain(term: &str) -> String {
+pub(super) fn plain(term: &str) -> String {
     term.nfd().filter(|mark| !('\u{300}'..='\u{36f}').contains(mark)).nfc().collect()
 }
 
