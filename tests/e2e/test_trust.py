@@ -8,7 +8,18 @@ from base64 import b64decode
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from browsing import Authenticator, axe_findings, card, join, overflows_sideways, pick, press_sign, secret, titles
+from browsing import (
+    Authenticator,
+    axe_findings,
+    card,
+    join,
+    overflows_sideways,
+    pick,
+    press_sign,
+    secret,
+    titles,
+    words,
+)
 from desk import BINARY, Agent, b64
 from playwright.sync_api import expect
 
@@ -197,3 +208,27 @@ def test_a_secret_is_erased_from_the_audit_page(desk, agent, page):
     page.get_by_role("button", name="Sign and erase").click()
     expect(page.locator("#toast")).to_contain_text("Erased, from the ledger and the store's files.")
     assert agent.get(fork)["title"] == "[erased]"
+
+
+def test_the_dialog_names_what_it_erases_and_an_open_fork_can_be_erased(desk, agent, page):
+    agent("page.create", name="Runbook", text="Use sk-12345.")
+    agent("ticket.open", type="decision", title="Rotate it?", body="It is sk-12345.")
+    leaked, other = agent.ask("Which key?", context="It is sk-12345."), agent.ask("Which font?")
+    desk.human("draft.save", id=other["id"], basis=other["shown"], words="Not sk-12345")
+    names = page.locator("#erasures bdi")
+    page.goto(f"{desk.url}/audit")
+    page.get_by_label("The secret").fill("sk-12345")
+    page.get_by_role("button", name="Find it").click()
+    of_the_fork = ["The question “Which key?”", "ada's draft on the question “Which font?”"]
+    expect(names).to_have_text(["The page “Runbook”", "The ticket “Rotate it?”", *of_the_fork])
+    expect(page.locator("#redaction")).not_to_contain_text("undefined")
+
+    page.goto(desk.url)
+    card(page, leaked).get_by_text("Snooze, decline").click()
+    card(page, leaked).get_by_role("button", name="Erase this fork's text").click()
+    expect(names).to_have_text(of_the_fork)
+    page.get_by_role("button", name="Sign and erase").click()
+    expect(page.locator("#toast")).to_contain_text("Erased")
+    assert agent.get(leaked)["status"] == "withdrawn"
+    expect(page.locator("#view")).not_to_contain_text("sk-12345")
+    expect(words(page, other)).to_have_value("")

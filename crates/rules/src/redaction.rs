@@ -4,6 +4,7 @@
 //! checked against its signature. So the redaction *restates* each such entry, by hash and event, and the entry counts
 //! from then on only through the redaction's own signature.
 
+use crate::id::ForkId;
 use crate::ledger::{Entry, Event, part};
 use crate::refusal::invalid;
 use crate::{Refusal, digest};
@@ -21,6 +22,14 @@ pub struct Erasure {
     pub event: Value,
     /// The parts to erase. Empty for an entry that is only restated.
     pub parts: BTreeSet<String>,
+}
+
+/// One human's unsigned answer to one fork.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftId {
+    pub fork: ForkId,
+    pub human: String,
 }
 
 /// Keys and redactions are what every other entry is checked with, so they stay whole.
@@ -56,6 +65,61 @@ impl Erasure {
             "erasures",
             format!("does not restate entry {} as it is, or cannot erase that; use `ledger.find`", self.seq),
         ))
+    }
+}
+
+/// The decisions that lose text which an answer "as before" may have quoted.
+#[derive(Debug, Default)]
+pub struct Quoted(BTreeSet<String>);
+
+impl Quoted {
+    /// Notes that the entry of `event` loses `parts`.
+    pub fn add(&mut self, event: &Event, parts: &BTreeSet<String>) {
+        let decision = match event {
+            _ if parts.is_empty() => None,
+            Event::ForkRaised { fork, .. } | Event::ForkRevised { fork, .. } | Event::ForkRuled { fork, .. } => {
+                Some(&fork.0)
+            }
+            Event::RulingRecorded { record, .. } | Event::RecordImported { record, .. } => Some(&record.0),
+            Event::TicketOpened { ticket, .. } | Event::TicketDecided { ticket, .. } => Some(ticket),
+            _ => None,
+        };
+        self.0.extend(decision.cloned());
+    }
+
+    /// `cited` is the id of a ruling, a fork or a record.
+    pub fn includes(&self, cited: &str) -> bool {
+        self.0.contains(cited) || self.0.contains(ForkId(cited.into()).without_ruling())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// The words of `text` that could be a secret: long ones, and those that mix letters and digits.
+///
+/// When a whole fork is erased, nobody has said which word was the secret. These are then what drafts are searched for.
+pub fn secret_like_words(text: &str) -> BTreeSet<String> {
+    const MIXED_BYTES: usize = 8;
+    const LONG_BYTES: usize = 16;
+    if let Ok(value @ (Value::Object(_) | Value::Array(_))) = serde_json::from_str(text) {
+        return strings(&value).into_iter().flat_map(secret_like_words).collect();
+    }
+    let is_mixed = |word: &str| word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic);
+    text.split(|c: char| !(c.is_ascii_alphanumeric() || "-_".contains(c)))
+        .map(|word| word.trim_matches(['-', '_']))
+        .filter(|word| word.len() >= LONG_BYTES || (word.len() >= MIXED_BYTES && is_mixed(word)))
+        .map(String::from)
+        .collect()
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
     }
 }
 

@@ -22,6 +22,11 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Standing>> {
     Ok(select(db, "id = $1", params![id])?.pop())
 }
 
+/// Whether in force or ended, less those that were erased.
+pub(crate) fn all(db: &dyn Db) -> Result<Vec<Standing>> {
+    select(db, "1 = 1", params![])
+}
+
 /// Oldest first.
 pub fn in_force(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
     select(db, "revoked_at IS NULL AND expires_at > $1", params![now])

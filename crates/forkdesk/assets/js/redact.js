@@ -4,37 +4,54 @@ import { act, read } from "./api.js";
 import { find, on } from "./dom.js";
 import { attempt, tell } from "./forms.js";
 
-/** @typedef {{seq: number, parts: string[], event: {type: string, fork?: string, rule?: string, picks?: number[], authority?: string}}} Erasure */
+/** @typedef {{seq: number, parts: string[], event: {type: string, picks?: number[], authority?: string}}} Erasure */
+/** @typedef {{fork: string, human: string}} DraftId */
 
 const dialog = /** @type {HTMLDialogElement} */ (find("#redaction"));
-/** @type {Erasure[]} */
-let offered = [];
+/** @type {{erasures: Erasure[], drafts: DraftId[]}} */
+let offered = { erasures: [], drafts: [] };
 
 /** @param {Erasure} erasure */
 function describe({ seq, parts, event }) {
   const picks = event.picks?.map((pick) => `option ${pick + 1}`).join(", ") || "words alone";
   const outcome = event.picks ? ` (${event.authority}: ${picks})` : "";
-  return `Entry ${seq}, ${event.type.replace("_", " ")}${outcome}, ${event.fork ?? event.rule}: ${parts.length ? `erase its ${parts.join(", ")}` : "restate only"}`;
+  const effect = parts.length ? `erase its ${parts.join(", ")}` : "restate only";
+  const ending = event.type === "standing_added" ? ", which ends the rule" : "";
+  return `Entry ${seq}, ${event.type.replaceAll("_", " ")}${outcome}: ${effect}${ending}.`;
+}
+
+/**
+ * @param {string} title
+ * @param {string} effect
+ */
+function item(title, effect) {
+  const line = document.createElement("li");
+  const name = Object.assign(document.createElement("bdi"), { textContent: title });
+  const detail = Object.assign(document.createElement("p"), { className: "muted", textContent: effect });
+  line.append(name, detail);
+  return line;
 }
 
 /** @param {{text?: string, fork?: string}} wanted */
 async function offer(wanted) {
-  const { erasures, unerasable } = await read("/v1/ledger.find", wanted);
-  const stuck = unerasable.length
-    ? [`It cannot be erased from entries ${unerasable.join(", ")}, where it is in a name, a key or a campaign.`]
-    : [];
-  if (erasures.length === 0) throw new Error(stuck[0] ?? "The ledger does not hold that text.");
-  offered = erasures;
-  const lines = [...offered.map(describe), ...stuck];
+  /** @type {{erasures: Erasure[], drafts?: DraftId[], titles?: Record<string, string>, unerasable: number[]}} */
+  const { erasures, drafts = [], titles = {}, unerasable } = await read("/v1/ledger.find", wanted);
+  const stuck = `It cannot be erased from entries ${unerasable.join(", ")}, where it is in a name, a key or a campaign.`;
+  if (erasures.length + drafts.length === 0)
+    throw new Error(unerasable.length ? stuck : "The desk does not hold that text.");
+  offered = { erasures, drafts };
   find("#erasures").replaceChildren(
-    ...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })),
+    ...erasures.map((erasure) => item(`The ${titles[erasure.seq]}`, describe(erasure))),
+    ...drafts.map(({ fork, human }) => item(`${human}'s draft on the ${titles[fork]}`, "Delete it.")),
+    ...(unerasable.length ? [item("Some of it will remain", stuck)] : []),
   );
+  find("#other-copies").hidden = !wanted.fork;
   dialog.showModal();
 }
 
 async function erase() {
   dialog.close();
-  const { scrubbed } = await act("ledger.redact", { erasures: offered });
+  const { scrubbed } = await act("ledger.redact", offered);
   tell(
     scrubbed
       ? "Erased, from the ledger and the store's files."

@@ -3,17 +3,17 @@
 use super::access::Access;
 use super::fork::{ById, visible};
 use super::{Call, Operation, Stop};
-use forkdesk_rules::fork::{Fork, Status, close_erased};
+use forkdesk_rules::fork::{Status, close_erased};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::ledger::{Actor, Change, Event, Exported};
-use forkdesk_rules::redaction::Erasure;
+use forkdesk_rules::redaction::{DraftId, Erasure};
 use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::{Code, input, limits};
 use forkdesk_store::{draft, fork, ledger, receipt, redaction, setting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub fn operations() -> Vec<Operation> {
     vec![
@@ -73,8 +73,13 @@ struct Find {
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct Erasable {
-    /// The input of `ledger.redact`.
+    /// The input of `ledger.redact`, with `drafts`.
     erasures: Vec<Erasure>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    drafts: Vec<DraftId>,
+    /// What each erasure is part of, by its `seq`, and each draft, by its `fork`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    titles: BTreeMap<String, String>,
     /// Entries that hold the text in a name, a key or a campaign, where it cannot be erased.
     unerasable: Vec<i64>,
 }
@@ -83,21 +88,21 @@ async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
     const SHORTEST: usize = 4;
     call.read(move |db, caller| {
         caller.identity.require(Capability::Manage)?;
-        let (erasures, unerasable) = match (text.as_deref().map(str::trim), fork) {
-            (Some(text), None) if text.len() >= SHORTEST => {
-                input::long("text", text, limits::WORDS_BYTES)?;
-                redaction::holding(db, text)?
+        let secret = text.as_deref().map(str::trim);
+        let (erasures, unerasable) = match (secret, fork) {
+            (Some(secret), None) if secret.len() >= SHORTEST => {
+                input::long("text", secret, limits::WORDS_BYTES)?;
+                redaction::holding(db, secret)?
             }
-            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, &caller.identity)?.id)?, Vec::new()),
+            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, &caller.identity)?)?, Vec::new()),
             _ => {
-                return Err(invalid(
-                    "text",
-                    format!("needs {SHORTEST} characters or more, unless you give `fork` alone"),
-                )
-                .into());
+                let problem = format!("needs {SHORTEST} characters or more, unless you give `fork` alone");
+                return Err(invalid("text", problem).into());
             }
         };
-        Ok(Erasable { erasures, unerasable })
+        let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
+        let titles = redaction::titles(db, &erasures, &drafts)?;
+        Ok(Erasable { erasures, drafts, titles, unerasable })
     })
     .await
 }
@@ -106,6 +111,8 @@ async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
 #[serde(deny_unknown_fields)]
 struct Redact {
     erasures: Vec<Erasure>,
+    /// The drafts to delete. If this is left out, they are those that share a word like a secret with the erased text.
+    drafts: Option<Vec<DraftId>>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -114,7 +121,7 @@ struct Redacted {
     scrubbed: bool,
 }
 
-async fn redact(call: Call, Redact { erasures }: Redact) -> Result<Redacted, Stop> {
+async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redacted, Stop> {
     call.write(move |write, caller| {
         let db = write.db;
         let mut forks = BTreeSet::new();
@@ -123,15 +130,24 @@ async fn redact(call: Call, Redact { erasures }: Redact) -> Result<Redacted, Sto
             erasure.check(entry.as_ref())?;
             forks.extend(entry.and_then(|entry| entry.body.event.fork().cloned()));
         }
+        let drafts = match drafts {
+            Some(drafts) => drafts,
+            None => redaction::drafts::doomed(db, &erasures, None)?,
+        };
         Code::StaleFork.unless(
-            !erasures.is_empty() && redaction::completed(db, erasures.clone())? == erasures,
-            "These erasures are none, out of order, or leave out a ruling that must be restated. Use `ledger.find` again.",
+            !(erasures.is_empty() && drafts.is_empty()) && redaction::completed(db, erasures.clone())? == erasures,
+            "These erasures are none, out of order, or leave out a ruling or a citation. Use `ledger.find` again.",
         )?;
+        redaction::drafts::erase(db, &erasures, &drafts)?;
         write.record(&caller.identity, Change::from(Event::Redacted { erasures }))?;
         for id in forks {
-            draft::forget(db, &id)?;
-            let is_unanswerable = |fork: &Fork| fork.status == Status::Open && fork.is_erased() && !fork.kind.ends_only_by_ruling();
-            write.append(Actor::Desk, is_unanswerable(&fork::known(db, &id)?).then(|| close_erased(id)))?;
+            let fork = fork::known(db, &id)?;
+            if fork.is_erased() {
+                draft::forget(db, &id)?;
+            }
+            if fork.is_erased() && fork.status == Status::Open && !fork.kind.ends_only_by_ruling() {
+                write.append(Actor::Desk, close_erased(id))?;
+            }
         }
         setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))
     })

@@ -206,8 +206,12 @@ fn dialogs() -> Markup {
         }
         dialog #redaction aria-labelledby="redaction-title" {
             h2 #redaction-title { "Erase for good?" }
-            p { "Your signature will vouch for these entries in place of the text that goes." }
+            p { "Your signature will vouch for these entries in place of the text that goes. "
+                "An open fork that loses its wording is closed." }
             ul #erasures {}
+            p.muted.small #other-copies {
+                "If an agent repeated a secret elsewhere, find it by its text on the " a href="/audit" { "audit page" } "."
+            }
             div.actions { button.danger #sign-redaction type="button" { "Sign and erase" } button type="button" data-close { "Cancel" } }
         }
         dialog #archive aria-labelledby="archive-title" {

@@ -42,6 +42,7 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
                         (act("pause.set", &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
                     }
                 }
+                (keepsakes(view, fork))
             }
         }
     }

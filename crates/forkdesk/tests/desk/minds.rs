@@ -348,6 +348,16 @@ fn what_she_erased_is_not_mirrored_again_and_her_word_still_arrives() {
 }
 
 #[test]
+fn erasing_a_question_erases_the_record_of_its_answer_in_the_mind() {
+    let (desk, mind) = bridged();
+    let fork = mirrored(&desk, &mind, "a");
+    admit(&mind, answer("a", json!({})));
+    assert!(decision(&desk, "a").to_string().contains("It is small."));
+    erase(&desk, json!({"fork": fork["id"]}));
+    assert!(!crate::redaction::files_hold(&desk, "It is small."));
+}
+
+#[test]
 fn an_asker_hears_of_a_refusal_and_of_the_answer_that_came_first() {
     let (desk, mind) = bridged();
     let agent = desk.agent("builder");

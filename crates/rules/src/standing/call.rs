@@ -19,7 +19,7 @@ const COMMAND_FIELDS: &str = "command cwd description justification run_in_backg
 const FILE_FIELDS: &str = "file_path notebook_path path content old_string new_string replace_all edits offset limit pages \
     new_source cell_id cell_type edit_mode pattern glob type output_mode head_limit multiline context -i -n -A -B -C";
 /// Commands whose further arguments seldom change what they are, so that a prefix is worth offering.
-const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,git log,git show,\
+pub(super) const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,git log,git show,\
     git status,go build,go test,go vet,ls,npm test,pnpm test,pytest,ruff check,uv run pytest,yarn test";
 
 pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
@@ -100,7 +100,7 @@ fn plain_path(path: &str) -> Option<Vec<&str>> {
     ((is_windows || is_unix) && !steps.contains(&"..") && reveal(path, Strictness::Exact) == path).then_some(steps)
 }
 
-fn paths(input: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn paths(input: &Value) -> impl Iterator<Item = &Value> {
     PATH_FIELDS.iter().filter_map(|field| input.get(field))
 }
 

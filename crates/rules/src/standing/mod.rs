@@ -4,6 +4,7 @@
 //! or lets an agent answer others' questions. None ever applies to a pairing or to high stakes.
 
 mod call;
+mod origin;
 
 pub use call::suggest;
 

@@ -1,12 +1,17 @@
 //! Finds what a redaction must erase and restate, and erases it.
 
+mod copies;
+pub mod drafts;
+mod titles;
+
+pub use titles::titles;
+
 use crate::db::{Db, params};
-use crate::{Result, fork, ledger, precedent, proposal, subject};
+use crate::{Result, fork, ledger, precedent, proposal};
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::ledger::{Entry, Event, Topic, part};
-use forkdesk_rules::persona::Act;
-use forkdesk_rules::proposal::{State, Step};
-use forkdesk_rules::redaction::{Erasure, holds, is_erasable, parts_holding};
+use forkdesk_rules::redaction::{Erasure, Quoted, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The erasures that remove `secret`, and the entries that hold it where it cannot be erased. This reads the whole ledger.
@@ -23,40 +28,32 @@ pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
     Ok((completed(db, erasures)?, stuck))
 }
 
-/// The erasures that remove all of a fork's text, and that of the proposal or the letters which it repeats.
-pub fn of_fork(db: &dyn Db, id: &str) -> Result<Vec<Erasure>> {
+/// The erasures that remove all of a fork's text, and the desk's own copies of it.
+pub fn of_fork(db: &dyn Db, fork: &Fork) -> Result<Vec<Erasure>> {
     let whole = |entry: &Entry| Erasure::of(entry, entry.parts.keys().cloned().collect());
-    let mut entries = fork::entries(db, id, i64::MAX)?;
-    if let Some(proposal) = proposal::by_fork(db, id)? {
-        for step in subject::entries(db, Topic::Proposal, &proposal.id)? {
-            entries.extend(effects_after(db, &step)?);
-            entries.push(step);
-        }
-    }
-    if let Some(evidence) = fork::get(db, id)?.and_then(|fork| fork.wording.content.evidence) {
-        entries.extend(subject::entries(db, Topic::Mission, &evidence.mission)?);
-    }
+    let entries = [fork::entries(db, &fork.id, i64::MAX)?, copies::of_fork(db, fork)?].concat();
     completed(db, entries.iter().filter(|entry| !entry.parts.is_empty()).map(whole).collect())
 }
 
-/// The entries that a proposal's step brought about, such as a thought or a photo, which repeat its text.
-fn effects_after(db: &dyn Db, step: &Entry) -> Result<Vec<Entry>> {
-    let is_effect = |next: &Entry| match (&step.body.event, &next.body.event) {
-        (Event::Proposal { step: Step::Moved { to }, .. }, Event::Persona { act, .. }) => {
-            *to == State::Executing || matches!((to, act), (State::Executed, Act::Photographed { .. }))
+fn quoted(db: &dyn Db, erasures: &[Erasure]) -> Result<Quoted> {
+    let mut quoted = Quoted::default();
+    for erasure in erasures {
+        if let Some(entry) = ledger::entry(db, erasure.seq)? {
+            quoted.add(&entry.body.event, &erasure.parts);
         }
-        _ => false,
-    };
-    let mut effects = Vec::new();
-    while let Some(next) = ledger::entry(db, step.body.seq + 1 + effects.len() as i64)?.filter(is_effect) {
-        effects.push(next);
     }
-    Ok(effects)
+    Ok(quoted)
 }
 
-/// Adds the rulings that could no longer be checked: those on an erased fork, and those of an erased rule.
+/// Adds the citations that quote what is erased. It also adds the rulings that could no longer be checked: those on an
+/// erased fork, and those of an erased rule.
 pub fn completed(db: &dyn Db, erasures: Vec<Erasure>) -> Result<Vec<Erasure>> {
+    let citations = copies::citations(db, quoted(db, &erasures)?)?;
     let mut all: BTreeMap<i64, Erasure> = erasures.into_iter().map(|erasure| (erasure.seq, erasure)).collect();
+    for citation in citations {
+        let parts = citation.parts.clone();
+        all.entry(citation.seq).or_insert(citation).parts.extend(parts);
+    }
     let emptied: Vec<i64> =
         all.values().filter(|erasure| erasure.parts.contains(part::CONTENT)).map(|erasure| erasure.seq).collect();
     for seq in emptied {

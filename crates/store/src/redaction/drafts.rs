@@ -1,0 +1,67 @@
+//! The drafts that repeat what a redaction erases. They are not in the ledger, so they are simply deleted.
+
+use super::quoted;
+use crate::db::{Db, params};
+use crate::draft::{self, Draft};
+use crate::{Result, ledger};
+use forkdesk_rules::digest::canonical;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::part;
+use forkdesk_rules::redaction::{DraftId, Erasure, holds, secret_like_words};
+use std::collections::BTreeSet;
+
+fn all(db: &dyn Db) -> Result<Vec<(DraftId, Draft)>> {
+    db.all("SELECT fork, human, draft FROM drafts ORDER BY fork, human", params![], |mut row| {
+        Ok((DraftId { fork: row.take()?, human: row.take()? }, row.take_json()?))
+    })
+}
+
+/// The drafts that must go with `erasures`: those on a fork whose wording is erased, and any that holds the secret.
+///
+/// With no `secret` named, it is any word of the erased text that looks like one, and every fork that loses text counts.
+pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result<Vec<DraftId>> {
+    let mut forks = BTreeSet::<ForkId>::new();
+    let mut suspects = BTreeSet::new();
+    for erasure in erasures {
+        let Some(entry) = ledger::entry(db, erasure.seq)? else { continue };
+        if secret.is_none() || erasure.parts.contains(part::CONTENT) {
+            forks.extend(entry.body.event.fork().cloned());
+        }
+        // A statement adds only ids and hashes to the other parts.
+        for (_, part) in
+            entry.parts.iter().filter(|(name, _)| erasure.parts.contains(*name) && *name != part::STATEMENT)
+        {
+            suspects.extend(secret_like_words(&part.text));
+        }
+    }
+    let quoted = quoted(db, erasures)?;
+    let mut doomed = Vec::new();
+    for (id, mut draft) in all(db)? {
+        // A citation that is erased can go by itself, and leave the human's own words.
+        if draft.cites.take().is_some_and(|cited| quoted.includes(&cited)) {
+            draft.citation = None;
+        }
+        let typed = canonical(&Draft { basis: String::new(), ..draft });
+        let repeats = match secret {
+            Some(secret) => holds(&typed, secret),
+            None => !secret_like_words(&typed).is_disjoint(&suspects),
+        };
+        if repeats || forks.contains(&id.fork) {
+            doomed.push(id);
+        }
+    }
+    Ok(doomed)
+}
+
+/// Deletes the `doomed` drafts, and takes out of the others any citation of what `erasures` erase.
+pub fn erase(db: &dyn Db, erasures: &[Erasure], doomed: &[DraftId]) -> Result<()> {
+    let quoted = quoted(db, erasures)?;
+    for (id, draft) in all(db)? {
+        if doomed.contains(&id) {
+            draft::save(db, &id.fork, &id.human, &Draft::default())?;
+        } else if draft.cites.as_ref().is_some_and(|cited| quoted.includes(cited)) {
+            draft::save(db, &id.fork, &id.human, &Draft { cites: None, citation: None, ..draft })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! Names what a redaction erases, so that the human knows it before signing.
+
+use crate::db::Db;
+use crate::{Result, fork, ledger, proposal, ticket};
+use forkdesk_rules::fork::Fork;
+use forkdesk_rules::ledger::{Entry, Event, Topic};
+use forkdesk_rules::redaction::{DraftId, Erasure};
+use forkdesk_rules::standing::Standing;
+use forkdesk_rules::text::{Strictness, one_line, reveal};
+use forkdesk_rules::{digest, record};
+use std::collections::BTreeMap;
+
+const TITLE_CHARS: usize = 120;
+
+/// By each erasure's `seq`, and by each draft's fork.
+pub fn titles(db: &dyn Db, erasures: &[Erasure], drafts: &[DraftId]) -> Result<BTreeMap<String, String>> {
+    let mut titles = BTreeMap::new();
+    for erasure in erasures {
+        if let Some(entry) = ledger::entry(db, erasure.seq)? {
+            titles.insert(erasure.seq.to_string(), of_entry(db, &entry)?);
+        }
+    }
+    for draft in drafts {
+        titles.insert(draft.fork.to_string(), of_fork(&fork::known(db, &draft.fork)?));
+    }
+    Ok(titles)
+}
+
+fn named(kind: &str, title: &str) -> String {
+    format!("{kind} “{}”", reveal(&one_line(title, TITLE_CHARS), Strictness::Prose))
+}
+
+fn of_fork(fork: &Fork) -> String {
+    named(fork.kind.name(), &fork.content().title)
+}
+
+fn of_entry(db: &dyn Db, entry: &Entry) -> Result<String> {
+    let event = &entry.body.event;
+    if let Some(id) = event.fork() {
+        return Ok(of_fork(&fork::known(db, id)?));
+    }
+    if event.record().is_some() {
+        return Ok(named("decision", &record::precedent(entry, None, None)?.title));
+    }
+    if let Event::StandingAdded { rule, .. } = event {
+        let Some(Standing { scope, .. }) = Standing::read(entry, None)? else { return Ok(named("rule", rule)) };
+        let effect = Some(digest::name(&scope.effect));
+        let words = [effect, scope.agent, scope.tool, scope.command, scope.directory, scope.campaign];
+        return Ok(named("standing rule", &Vec::from_iter(words.into_iter().flatten()).join(" ")));
+    }
+    Ok(match event.subject() {
+        Some((Topic::Ticket, id)) => named("ticket", &ticket::known(db, id)?.title),
+        Some((Topic::Proposal, id)) => named("proposal", &proposal::known(db, id)?.content.summary),
+        Some((topic, name)) => named(&digest::name(&topic), name),
+        None => event.what(),
+    })
+}
