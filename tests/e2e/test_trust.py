@@ -232,3 +232,53 @@ def test_the_dialog_names_what_it_erases_and_an_open_fork_can_be_erased(desk, ag
     assert agent.get(leaked)["status"] == "withdrawn"
     expect(page.locator("#view")).not_to_contain_text("sk-12345")
     expect(words(page, other)).to_have_value("")
+
+
+def test_a_device_is_removed_with_its_passkey_and_cannot_sign_back_in(unclaimed, new_page):
+    desk, laptop, phone = unclaimed, new_page(viewport={"width": 360, "height": 740}), new_page()
+    claim_with_passkey(desk, laptop)
+    laptop.goto(f"{desk.url}/keys")
+    laptop.get_by_role("button", name="Add a device").click()
+    Authenticator(phone)
+    phone.goto(secret(laptop))
+    phone.get_by_label("What to call this device").fill("Old phone")
+    phone.get_by_role("button", name="Make my key").click()
+    expect(phone.locator("#headline")).to_be_visible()
+
+    device = laptop.locator("article", has=laptop.get_by_role("heading", name="Old phone · device key"))
+    device.get_by_text("Remove this device").click()
+    expect(device.get_by_label("Old phone · passkey")).to_be_checked()
+    expect(device.get_by_label("Chrome on Linux · passkey")).not_to_be_checked()
+    assert axe_findings(laptop) == [] and not overflows_sideways(laptop)
+    device.get_by_role("button", name="Sign and remove").click()
+    phone.get_by_role("button", name="Sign in with a passkey").click()
+    expect(phone.locator("#toast")).to_contain_text("was revoked")
+
+
+def test_keys_are_named_a_link_is_cancelled_and_a_human_is_removed(desk, page, new_page):
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"{desk.url}/keys")
+    page.get_by_label("What to call the new key").fill("In the safe")
+    page.get_by_role("button", name="Add a recovery key").click()
+    secret(page)
+    recovery = page.locator("article", has_text="In the safe · recovery key")
+    recovery.get_by_text("Rename").click()
+    recovery.get_by_label("new name").fill("At the bank")
+    recovery.get_by_role("button", name="Sign the name").click()
+    expect(page.get_by_role("heading", name="At the bank · recovery key")).to_be_visible()
+
+    other = new_page()
+    page.get_by_role("button", name="Add a device").click()
+    other.goto(secret(page))
+    page.get_by_role("button", name="Cancel it").click()
+    expect(page.get_by_role("button", name="Cancel it")).to_have_count(0)
+    other.get_by_role("button", name="Make my key").click()
+    expect(other.locator("#join .problem")).to_contain_text("was used or cancelled")
+
+    page.get_by_label("Their name").fill("Bo")
+    page.get_by_role("button", name="Make a link").click()
+    other.goto("about:blank")
+    join(other, secret(page))
+    page.get_by_role("button", name="Remove from the desk").click()
+    expect(other.get_by_role("heading", name="holds no key")).to_be_visible()
+    expect(page.get_by_role("heading", name="Bo · removed")).to_be_visible()

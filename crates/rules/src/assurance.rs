@@ -29,36 +29,30 @@ impl Signatory<'_> {
 
     /// `fork` is the one that the event is about, as it stood before.
     pub fn check(&self, key: &Key, event: &Event, fork: Option<&Fork>) -> Result<(), Refusal> {
-        let is_hers = |id: &crate::id::KeyId| self.keys.iter().any(|key| key.id == *id && key.human == self.human.name);
-        let tends_her_keys = match event {
-            Event::KeyRevoked { key } => is_hers(key),
-            other => matches!(
-                other,
-                Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. }
-            ),
-        };
+        let revoked: Vec<&Key> = self.keys.iter().filter(|key| key.is_revoked_by(event)).collect();
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
             (event, None) if event.subject().is_some() && event.campaign().is_some() => false,
             (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
                 self.has_passkey() && self.human.always_passkey
             }
-            // Or a manager with only a device key could strip another of her passkey.
-            (Event::KeyRevoked { key }, _)
-                if self.keys.iter().any(|revoked| revoked.id == *key && self.holds_a_passkey(&revoked.human)) =>
-            {
-                true
-            }
+            // Otherwise a manager with only a device key could strip a colleague of their passkey.
+            _ if revoked.iter().any(|key| self.holds_a_passkey(&key.human)) => true,
             (_, Some(fork)) => self.must_be_present_for(fork),
             (_, None) => self.has_passkey(),
         };
         match key.public.kind {
             KeyKind::Passkey => Ok(()),
             // It stands in for a passkey that was lost.
-            KeyKind::Recovery => Code::Forbidden.unless(
-                tends_her_keys && matches!(event, Event::KeyAdded { .. } | Event::KeyRevoked { .. }),
-                "A recovery key can only add and revoke your own keys.",
-            ),
+            KeyKind::Recovery => {
+                let revokes_own = matches!(event, Event::KeyRevoked { .. } | Event::DeviceRemoved { .. })
+                    && !revoked.is_empty()
+                    && revoked.iter().all(|key| key.human == self.human.name);
+                Code::Forbidden.unless(
+                    revokes_own || matches!(event, Event::KeyAdded { .. }),
+                    "A recovery key can only add and revoke your own keys.",
+                )
+            }
             KeyKind::Device => Code::PasskeyRequired
                 .unless(!needs_presence, "This takes a passkey of yours. Sign it in a browser that has one."),
         }

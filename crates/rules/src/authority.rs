@@ -7,6 +7,7 @@ use crate::audit::Before;
 use crate::commons::page::Edit;
 use crate::commons::{self, Switch};
 use crate::fork::{Authority, Fork, How, Kind, Status, mind_asker};
+use crate::id::KeyId;
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, NewKey};
 use crate::ledger::{Actor, DEMO_DESK, Entry, Event, Voucher, part};
@@ -30,11 +31,10 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. } => {
             by.human_with(Read)?
         }
-        Event::KeyRevoked { key } => {
-            let is_own = before.keys()?.iter().any(|known| known.id == *key && known.human == name);
-            by.human_with(if is_own { Read } else { Manage })?
-        }
+        Event::KeyRevoked { key } | Event::KeyNamed { key } => by.tends(std::slice::from_ref(key))?,
+        Event::DeviceRemoved { keys } => by.tends(keys)?,
         Event::KeyInvited { guest: Some(_), .. }
+        | Event::HumanRemoved { .. }
         | Event::HumanUpdated { .. }
         | Event::OriginSet { .. }
         | Event::Redacted { .. }
@@ -202,6 +202,22 @@ impl<B: Before> Writer<'_, B> {
     fn may_propose(&self) -> Result<bool, B::Error> {
         let agent = self.agent()?;
         Ok(agent.as_ref().is_some_and(|agent| agent.can(Capability::Govern)) || holds(agent.as_ref(), Capability::Ask)?)
+    }
+
+    /// Any human tends their own keys and device links. Everyone else's take a manager.
+    fn tends(&self, ids: &[KeyId]) -> Result<bool, B::Error> {
+        let name = self.entry.body.actor.name();
+        let keys = self.before.keys()?;
+        for id in ids {
+            let is_own = match self.before.invite(id)? {
+                Some(invite) => invite.guest.is_none() && invite.signer.human == name,
+                None => keys.iter().any(|key| key.id == *id && key.human == name),
+            };
+            if !is_own {
+                return self.human_with(Capability::Manage);
+            }
+        }
+        self.human_with(Capability::Read)
     }
 
     /// The first key of a desk, or a key that an invite has signed.

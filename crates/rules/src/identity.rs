@@ -148,7 +148,7 @@ impl Member {
         {
             return Err(invalid(
                 "capabilities",
-                "must be `read`, then `rule` if you like, then `manage`; to remove a human, revoke her keys",
+                "must be `read`, then `rule` if you like, then `manage`; to remove a human, use `human.remove`",
             ));
         }
         let Some(campaigns) = &self.campaigns else { return Ok(()) };

@@ -13,6 +13,7 @@ use crate::statement::Envelope;
 use crate::{Code, Refusal, Timestamp, digest, identity, input, limits, signature};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -81,7 +82,7 @@ pub struct Key {
     pub human: String,
     #[serde(flatten)]
     pub public: NewKey,
-    /// Which device holds it, as its owner said.
+    /// Its name, such as the device that holds it.
     pub label: Option<String>,
     /// The key that signed it or its invite. Null for a root.
     pub vouched_by: Option<KeyId>,
@@ -92,6 +93,16 @@ pub struct Key {
 impl Key {
     pub fn is_live(&self, kind: KeyKind) -> bool {
         self.revoked_at.is_none() && self.public.kind == kind
+    }
+
+    /// Whether a human's act revokes this key.
+    pub fn is_revoked_by(&self, event: &Event) -> bool {
+        match event {
+            Event::KeyRevoked { key } => self.id == *key,
+            Event::DeviceRemoved { keys } => keys.contains(&self.id),
+            Event::HumanRemoved { name } => identity::fold(&self.human) == identity::fold(name),
+            _ => false,
+        }
     }
 }
 
@@ -174,7 +185,7 @@ pub fn check_voucher(
         return Err(refuse("The invite did not sign this key."));
     }
     if invite.used || now > invite.expires_at || invite.signer.revoked_at.is_some() {
-        return Err(refuse("This invite was used, has expired, or came from a key that is now revoked."));
+        return Err(refuse("This invite was used or cancelled, has expired, or came from a key that is now revoked."));
     }
     Ok(invite.guest.as_ref().map_or(&invite.signer.human, |guest| &guest.name).clone())
 }
@@ -183,19 +194,17 @@ pub fn vouch_text(desk: &str, new_key: &KeyId) -> String {
     format!("forkdesk vouch {desk} {new_key}")
 }
 
-/// A guest has longer than a second device, which is in her hand.
+/// A guest has longer than a second device, which is at hand.
 pub fn invite_seconds(guest: Option<&Member>) -> i64 {
     if guest.is_some() { limits::GUEST_SECONDS } else { limits::INVITE_SECONDS }
 }
 
 /// A newcomer takes a free name, or exactly that of a human who has lost every key. So nobody can be impersonated.
 pub fn check_newcomer(name: &str, holder: Option<&Identity>, keys: &[Key]) -> Result<(), Refusal> {
-    let is_keyless = |human: &Identity| {
-        human.human && human.name == name && keys.iter().all(|key| key.human != name || key.revoked_at.is_some())
-    };
+    let is_keyless = |human: &Identity| human.human && human.name == name && !has_a_key(name, keys);
     Code::NameTaken.unless(
         holder.is_none_or(is_keyless),
-        format!("The name {} is taken. Choose another or, for a human who has lost her keys, revoke them and spell it exactly.", holder.map_or(name, |holder| &holder.name)),
+        format!("The name {} is taken. Choose another or, for a human who has lost their keys, remove them and spell it exactly.", holder.map_or(name, |holder| &holder.name)),
     )
 }
 
@@ -204,9 +213,49 @@ pub fn add(key: NewKey, label: Option<String>) -> Result<Change, Refusal> {
     labelled(Event::KeyAdded { key }, label)
 }
 
+pub fn has_a_key(human: &str, keys: &[Key]) -> bool {
+    keys.iter().any(|key| key.human == human && key.revoked_at.is_none())
+}
+
+pub fn rename(key: KeyId, label: String) -> Result<Change, Refusal> {
+    labelled(Event::KeyNamed { key }, Some(label))
+}
+
+/// `None` if they are all revoked already.
+pub fn remove_device(keys: &[Key]) -> Result<Option<Change>, Refusal> {
+    let has_a_device = keys.iter().any(|key| key.public.kind == KeyKind::Device);
+    if !has_a_device || keys.iter().any(|key| key.human != keys[0].human) {
+        return Err(invalid("keys", "must hold a device key, and only keys of the same human"));
+    }
+    let event = Event::DeviceRemoved { keys: keys.iter().map(|key| key.id.clone()).collect() };
+    Ok(keys.iter().any(|key| key.revoked_at.is_none()).then(|| event.into()))
+}
+
+/// The other live keys that a device probably holds: its passkeys, and the device keys that those have signed in.
+///
+/// `added_directly` are the keys that their voucher signed itself, and not by way of an invite for another machine.
+pub fn keys_on_device<'a>(device: &Key, keys: &'a [Key], added_directly: &BTreeSet<KeyId>) -> Vec<&'a Key> {
+    let signed_in =
+        |passkey: &Key, key: &Key| key.vouched_by.as_ref() == Some(&passkey.id) && added_directly.contains(&key.id);
+    let holds = |passkey: &&Key| {
+        let maker = keys.iter().find(|key| Some(&key.id) == passkey.vouched_by.as_ref());
+        let was_made_here = match maker {
+            Some(maker) if maker.public.kind == KeyKind::Device => maker.id == device.id,
+            // A second passkey is signed by the first, so only its name and address say where it was made.
+            _ => passkey.label == device.label && passkey.public.origin == device.public.origin,
+        };
+        was_made_here || signed_in(passkey, device)
+    };
+    let others = |kind| keys.iter().filter(move |key| key.human == device.human && key.is_live(kind));
+    let passkeys: Vec<&Key> = others(KeyKind::Passkey).filter(holds).collect();
+    let devices = others(KeyKind::Device)
+        .filter(|key| key.id != device.id && passkeys.iter().any(|passkey| signed_in(passkey, key)));
+    passkeys.iter().copied().chain(devices).collect()
+}
+
 /// Someone who can manage the desk must be left with a key, or nobody could mend anything.
 pub fn check_someone_manages(humans: &[Identity], keys: &[Key]) -> Result<(), Refusal> {
-    let can_sign = |human: &&Identity| keys.iter().any(|key| key.human == human.name && key.revoked_at.is_none());
+    let can_sign = |human: &&Identity| has_a_key(&human.name, keys);
     Code::LastKey.unless(
         humans.iter().filter(can_sign).any(|human| human.can(Capability::Manage)),
         "That would leave nobody with a key who can manage the desk. Add another device or manager first.",

@@ -46,6 +46,8 @@ pub const WATCHES: i64 = 200;
 pub const VISITORS: i64 = 200;
 /// All that an ephemeral agent can write.
 pub const VISITOR_WRITES: i64 = 200;
+/// The keys that are revoked with one device.
+pub const DEVICE_KEYS: usize = 64;
 pub const PAIRINGS: i64 = 5;
 
 pub const EXPIRY_SECONDS: i64 = 366 * DAY;

@@ -1,6 +1,7 @@
 //! The table of humans and agents.
 
 use crate::db::{Db, Row, params};
+use crate::secret::{self, Purpose};
 use crate::{Result, key};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::digest::{self, canonical};
@@ -51,6 +52,18 @@ pub fn visitors(db: &dyn Db, idle_since: Timestamp) -> Result<Vec<Identity>> {
     db.all(&format!("{SELECT} WHERE active_at <= $1 ORDER BY active_at"), params![idle_since], read)
 }
 
+/// Deletes what the desk keeps for a human beside the ledger: sign-ins, notices, drafts and snoozes.
+pub fn forget_human(db: &dyn Db, name: &str) -> Result<()> {
+    for key in key::all(db)?.iter().filter(|key| key.human == name) {
+        secret::forget(db, Purpose::SignIn, &key.id)?;
+    }
+    db.run("DELETE FROM outbox WHERE destination IN (SELECT id FROM destinations WHERE human = $1)", params![name])?;
+    for table in ["destinations", "notice_settings", "drafts", "snoozes"] {
+        db.run(&format!("DELETE FROM {table} WHERE human = $1"), params![name])?;
+    }
+    Ok(())
+}
+
 pub fn count_visitors(db: &dyn Db) -> Result<i64> {
     db.count("SELECT count(*) FROM identities WHERE active_at IS NOT NULL", params![])
 }
@@ -63,11 +76,11 @@ fn add(db: &dyn Db, name: &str, capabilities: &Capabilities, tenure: Tenure, ent
     )
 }
 
-/// A human who had lost her keys comes back under her own name.
+/// A human who had lost every key, or was removed, comes back under the same name.
 fn admit(db: &dyn Db, Member { name, capabilities, campaigns }: &Member, entry: &Entry) -> Result<()> {
     db.run(
         "INSERT INTO identities VALUES ($1, $2, 1, $3, $4, 0, $5, NULL, 'persistent', 1, NULL)
-         ON CONFLICT (folded) DO UPDATE SET capabilities = $3, campaigns = $4, always_passkey = 0",
+         ON CONFLICT (folded) DO UPDATE SET capabilities = $3, campaigns = $4, always_passkey = 0, revoked_at = NULL",
         params![fold(name), name, canonical(capabilities), canonical(campaigns), entry.at()],
     )
 }
@@ -87,6 +100,9 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
             "UPDATE identities SET capabilities = $2, campaigns = $3 WHERE folded = $1 AND human = 1",
             params![fold(name), canonical(capabilities), canonical(campaigns)],
         ),
+        Event::HumanRemoved { name } => {
+            db.run("UPDATE identities SET revoked_at = $2 WHERE folded = $1 AND human = 1", params![fold(name), entry.at()])
+        }
         Event::PasskeyRequired { always } => {
             db.run("UPDATE identities SET always_passkey = $2 WHERE folded = $1", params![fold(actor), always])
         }

@@ -1,12 +1,14 @@
 //! The tables of humans' keys and of invites.
 
-use crate::Result;
 use crate::db::{Db, Row, params};
+use crate::{Result, ledger};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::digest::canonical;
 use forkdesk_rules::id::KeyId;
+use forkdesk_rules::identity::fold;
 use forkdesk_rules::key::{Invite, Key, NewKey, invite_seconds};
 use forkdesk_rules::ledger::{Entry, Event, part};
+use std::collections::BTreeSet;
 
 const SELECT: &str = "SELECT id, human, public, label, vouched_by, added_at, revoked_at FROM keys";
 
@@ -67,18 +69,26 @@ pub fn invite(db: &dyn Db, id: &str) -> Result<Option<Invite>> {
     Ok(invite.flatten())
 }
 
-/// The invites to other humans that could still be used.
-pub fn pending_guests(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
-    let ids: Vec<KeyId> = db.column(
-        "SELECT id FROM invites WHERE used = 0 AND expires_at > $1 AND guest <> 'null' ORDER BY expires_at",
-        params![now],
-    )?;
+/// The live keys that another key signed itself, with no invite.
+pub fn added_directly(db: &dyn Db) -> Result<BTreeSet<KeyId>> {
+    let entries = ledger::select(db, "seq IN (SELECT seq FROM keys WHERE revoked_at IS NULL)", params![])?;
+    let added = |entry: Entry| if let Event::KeyAdded { key } = entry.body.event { Some(key.id()) } else { None };
+    Ok(entries.into_iter().filter_map(added).collect())
+}
+
+/// The invites that could still be used.
+pub fn pending_invites(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
+    let sql = "SELECT id FROM invites WHERE used = 0 AND expires_at >= $1 ORDER BY expires_at";
+    let ids: Vec<KeyId> = db.column(sql, params![now])?;
     let invites: Vec<_> = ids.iter().map(|id| invite(db, id)).collect::<Result<_>>()?;
     Ok(invites.into_iter().flatten().filter(|invite| invite.signer.revoked_at.is_none()).collect())
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let (event, seq, at) = (&entry.body.event, entry.body.seq, entry.at());
+    if let Event::KeyNamed { key } = event {
+        return db.run("UPDATE keys SET label = $2 WHERE id = $1", params![key, entry.text_of(part::LABEL)]);
+    }
     if !event.is_about_keys() {
         return Ok(());
     }
@@ -112,7 +122,25 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
             db.run("UPDATE invites SET used = 1 WHERE id = $1", params![key])?;
             db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key, at])
         }
+        Event::DeviceRemoved { .. } => revoke_with_invites(db, entry),
+        Event::HumanRemoved { name } => {
+            // A spare invite in their name would let them straight back in.
+            for invite in pending_invites(db, at)? {
+                if invite.guest.is_some_and(|guest| fold(&guest.name) == fold(name)) {
+                    db.run("UPDATE invites SET used = 1 WHERE public_key = $1", params![invite.public_key])?;
+                }
+            }
+            revoke_with_invites(db, entry)
+        }
         Event::DeskRecovered {} => db.run("UPDATE keys SET revoked_at = $1 WHERE revoked_at IS NULL", params![at]),
         _ => Ok(()),
     }
+}
+
+fn revoke_with_invites(db: &dyn Db, entry: &Entry) -> Result<()> {
+    for key in all(db)?.iter().filter(|key| key.revoked_at.is_none() && key.is_revoked_by(&entry.body.event)) {
+        db.run("UPDATE invites SET used = 1 WHERE signed_by = $1", params![key.id])?;
+        db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key.id, entry.at()])?;
+    }
+    Ok(())
 }

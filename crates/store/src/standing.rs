@@ -47,7 +47,10 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
             )
         }
         // A stolen key must not go on answering through the rules that it signed.
-        Event::KeyRevoked { .. } | Event::DeskRecovered {} => db.run(
+        Event::KeyRevoked { .. }
+        | Event::DeviceRemoved { .. }
+        | Event::HumanRemoved { .. }
+        | Event::DeskRecovered {} => db.run(
             "UPDATE standing_rules SET revoked_at = $1
              WHERE revoked_at IS NULL AND ends_with_key IN (SELECT id FROM keys WHERE revoked_at IS NOT NULL)",
             params![entry.at()],

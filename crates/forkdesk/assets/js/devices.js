@@ -19,7 +19,7 @@ async function invite(control, guest) {
   // After the secret come hints for the join page's wording. The desk goes by what was signed.
   const hints = new URLSearchParams(guest ? { guest: guest.name } : hasPasskey() ? { passkey: "" } : {});
   const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}${hints.size ? `&${hints}` : ""}`;
-  const warning = "It works once, so show it to no agent.";
+  const warning = "It works once, so show it to no agent. You can cancel it under Keys.";
   if (guest)
     void showSecret(
       `Invite ${guest.name}`,
@@ -48,9 +48,16 @@ function memberOf(form) {
   };
 }
 
+/** @param {object} key */
+async function addKey(key) {
+  const name = /** @type {HTMLInputElement} */ (find("#new-key-label"));
+  await act("key.add", { key, label: name.value.trim() || deviceLabel() });
+  name.value = "";
+}
+
 async function addRecoveryKey() {
   const { spki, secret } = await makeLinkKey();
-  await act("key.add", { key: { kind: "recovery", public_key: spki }, label: deviceLabel() });
+  await addKey({ kind: "recovery", public_key: spki });
   void showRecoveryLink(secret);
 }
 
@@ -89,9 +96,7 @@ export function start() {
   on("click", "#add-recovery", (button) => attempt(button, addRecoveryKey));
   on("click", "#use-passkey", (button) => attempt(button, signInWithPasskey));
   on("click", "#add-passkey", (button) =>
-    attempt(button, async () =>
-      act("key.add", { key: await passkey.create(button.dataset.name ?? ""), label: deviceLabel() }),
-    ),
+    attempt(button, async () => addKey(await passkey.create(button.dataset.name ?? ""))),
   );
   on("submit", "#invite-form, form.member", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();

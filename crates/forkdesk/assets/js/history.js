@@ -17,7 +17,7 @@ export function remembered() {
 export function check(before, { head, seen }) {
   const isBroken = before !== null && seen !== before.hash;
   find("#alarm").hidden = !isBroken;
-  // The old head stays in her statements, so the desk refuses them until she accepts.
+  // The old head stays in statements, so the desk refuses them until the human accepts.
   if (!isBroken && head.seq > (remembered()?.seq ?? 0)) remember("head", head);
 }
 

@@ -27,7 +27,7 @@ function qrCode(text) {
 }
 
 /**
- * Resolves when she closes it.
+ * Resolves when it is closed.
  * @param {string} title
  * @param {string} about
  * @param {string} secret

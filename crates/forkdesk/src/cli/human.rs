@@ -15,7 +15,7 @@ use std::io::IsTerminal;
 
 const SHORTEST_PASSPHRASE: usize = 8;
 
-/// One line that she types. Without a terminal it comes from standard input all the same.
+/// One line that the human types. Without a terminal it comes from standard input all the same.
 pub fn prompt(question: &str) -> Result<String> {
     eprint!("{question} ");
     let mut line = String::new();
@@ -42,6 +42,9 @@ pub struct Login {
     /// Your name, when claiming a new desk
     #[arg(long)]
     name: Option<String>,
+    /// What to call this terminal's key
+    #[arg(long)]
+    label: Option<String>,
 }
 
 impl Login {
@@ -54,8 +57,8 @@ impl Login {
         let client = Client::new(url, None)?;
         let signer = Signer { desk: client.about().await?.desk, client, key: SigningKey::generate()? };
         let public = signer.key.public()?;
-        let mut join =
-            json!({"public_key": public.public_key, "label": format!("Terminal on {}", std::env::consts::OS)});
+        let label = self.label.unwrap_or_else(|| format!("Terminal on {}", std::env::consts::OS));
+        let mut join = json!({"public_key": public.public_key, "label": label});
         if let Some(one_time) = invite.strip_prefix("device.").and_then(|rest| rest.split('&').next()) {
             let one_time = digest::decode(one_time)
                 .and_then(|der| SigningKey::from_pkcs8(&der).ok())

@@ -4,9 +4,11 @@ use super::address::{Address, TIMEOUT};
 use super::{is_quiet, still_wanted};
 use crate::clock::now;
 use crate::desk::{Desk, new_secret};
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::key::has_a_key;
 use forkdesk_rules::notice::{Message, compose, is_ripe, next_attempt};
 use forkdesk_store::notice::{self, Destination};
-use forkdesk_store::{Db, Result};
+use forkdesk_store::{Db, Result, identity, key};
 use std::sync::Arc;
 
 /// Each destination is served in a task of its own, so that a slow one holds up no other.
@@ -45,13 +47,21 @@ fn due(db: &dyn Db, desk: &Desk) -> Result<Vec<Destination<Address>>> {
     Ok(due)
 }
 
+/// Asked as each batch leaves, so that it holds however the human lost their keys, and for what was queued before.
+/// Someone who can no longer rule could not switch their own notices off.
+fn may_be_notified(db: &dyn Db, human: &str) -> Result<bool> {
+    let can_rule = identity::get(db, human)?.is_some_and(|human| human.can(Capability::Rule));
+    Ok(can_rule && has_a_key(human, &key::all(db)?))
+}
+
 /// A batch that failed is sent again by itself, under its old id, before anything newer.
 fn claim(db: &dyn Db, desk: &Desk, id: &str) -> Result<Option<(Destination<Address>, String, Message)>> {
     let Some(destination) = due(db, desk)?.into_iter().find(|due| due.id == id) else { return Ok(None) };
     let queued = notice::queued(db, id)?;
     let retried = queued.iter().find_map(|item| item.batch.clone());
     let items = queued.into_iter().filter(|item| item.batch == retried).map(|item| (item.occasion, item.fork));
-    let message = compose(&still_wanted(db, &destination.human, items)?);
+    let is_owed = may_be_notified(db, &destination.human)?;
+    let message = if is_owed { compose(&still_wanted(db, &destination.human, items)?) } else { None };
     let batch = retried.clone().unwrap_or_else(|| new_secret("msg_"));
     let busy_for = if message.is_some() { TIMEOUT.as_secs().cast_signed() + 2 } else { 0 };
     notice::claim(db, id, retried.is_none().then_some(&batch), now().plus(busy_for))?;

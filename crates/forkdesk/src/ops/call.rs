@@ -121,7 +121,7 @@ impl Call {
             key.check()?;
             signed.check(&key, &self.desk.store.desk_id, op)?;
             Code::Forbidden.unless(
-                key.kind != KeyKind::Recovery || ["key.add", "key.list", "key.revoke"].contains(&op),
+                key.kind != KeyKind::Recovery || ["key.add", "key.list", "key.revoke", "device.remove"].contains(&op),
                 "A recovery key can only add, list and revoke keys. Add a device key with it.",
             )?;
             if applied_before(db, signed)?.is_none() {

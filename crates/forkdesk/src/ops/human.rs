@@ -9,7 +9,7 @@ use forkdesk_rules::assurance::Signatory;
 use forkdesk_rules::identity::{Capability, Identity, Member};
 use forkdesk_rules::ledger::{Change, Event};
 use forkdesk_rules::refusal::invalid;
-use forkdesk_store::{identity, key, setting};
+use forkdesk_store::{Db, identity, key, setting};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,12 @@ pub fn operations() -> Vec<Operation> {
     let manager = Access::Signed(Capability::Manage);
     vec![
         Operation::signed("human.update", manager, update, "Replace a human's capabilities and campaigns."),
+        Operation::signed(
+            "human.remove",
+            manager,
+            remove,
+            "End a human's keys, invites, sign-ins, notices and drafts, and their rules that allow or answer. Their rulings stay valid.",
+        ),
         Operation::reading("human.list", Access::Human, list, "List the humans."),
         Operation::signed(
             "human.require_passkey",
@@ -47,6 +53,11 @@ async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
     .await
 }
 
+fn named(db: &dyn Db, name: &str) -> forkdesk_store::Result<Identity> {
+    let human = identity::get(db, name)?.filter(|found| found.human);
+    Ok(human.ok_or_else(|| Code::NotFound.because("There is no such human. Check the name."))?)
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct UpdateHuman {
@@ -56,12 +67,30 @@ struct UpdateHuman {
 async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Humans, Stop> {
     member.check()?;
     call.write(move |write, caller| {
-        Code::NotFound.unless(
-            identity::get(write.db, &member.name)?.is_some_and(|found| found.human),
-            "There is no such human. Check the name.",
+        Code::AlreadyClosed.unless(
+            named(write.db, &member.name)?.revoked_at.is_none(),
+            "That human was removed. Invite them again to bring them back.",
         )?;
         write.record(&caller.identity, Change::from(Event::HumanUpdated { member }))?;
         check_someone_manages(write.db)?;
+        Ok(Humans { humans: identity::humans(write.db)? })
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RemoveHuman {
+    name: String,
+}
+
+async fn remove(call: Call, RemoveHuman { name }: RemoveHuman) -> Result<Humans, Stop> {
+    call.write(move |write, caller| {
+        let name = named(write.db, &name)?.name;
+        // This is recorded even for someone who was removed before, since they may have been invited again.
+        write.record(&caller.identity, Change::from(Event::HumanRemoved { name: name.clone() }))?;
+        check_someone_manages(write.db)?;
+        identity::forget_human(write.db, &name)?;
         Ok(Humans { humans: identity::humans(write.db)? })
     })
     .await

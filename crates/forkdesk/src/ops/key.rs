@@ -7,6 +7,7 @@ use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::{Capability, Member};
 use forkdesk_rules::key::{self as rules, Join, Key, KeyKind, NewKey};
 use forkdesk_rules::ledger::{Actor, Change, Event};
+use forkdesk_rules::refusal::invalid;
 use forkdesk_rules::time::DAY;
 use forkdesk_rules::{Code, digest, input, limits};
 use forkdesk_store::secret::{self, Purpose};
@@ -36,8 +37,15 @@ pub fn operations() -> Vec<Operation> {
             "key.revoke",
             human,
             revoke,
-            "Stop a key of yours or, with `manage`, anyone's key or invite. Its rulings stay valid, and its rules that allow or answer end.",
+            "Stop a key or device link of yours or, with `manage`, anyone's key or invite. Its rulings stay valid, and its rules that allow or answer end.",
         ),
+        Operation::signed(
+            "device.remove",
+            human,
+            remove_device,
+            "Revoke a device key and its passkeys at once, so that it cannot sign back in. Another human's take `manage`.",
+        ),
+        Operation::signed("key.rename", human, rename, "Name a key of yours or, with `manage`, anyone's."),
         Operation::reading("key.list", Access::Human, list, "List the keys."),
         Operation::reading(
             "passkey.find",
@@ -163,6 +171,41 @@ async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<Nothing, Stop
             check_someone_manages(write.db)?;
         }
         Ok(Nothing {})
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RemoveDevice {
+    /// The device key, the passkeys that the device holds, and any other device keys that those have signed in.
+    keys: Vec<KeyId>,
+}
+
+async fn remove_device(call: Call, RemoveDevice { keys }: RemoveDevice) -> Result<Nothing, Stop> {
+    if keys.len() > limits::DEVICE_KEYS {
+        return Err(invalid("keys", format!("takes at most {} keys", limits::DEVICE_KEYS)).into());
+    }
+    call.write(move |write, caller| {
+        let keys: Vec<Key> = keys.iter().map(|id| known(write.db, id)).collect::<Result<_>>()?;
+        write.record(&caller.identity, rules::remove_device(&keys)?)?;
+        check_someone_manages(write.db)?;
+        Ok(Nothing {})
+    })
+    .await
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RenameKey {
+    id: KeyId,
+    label: String,
+}
+
+async fn rename(call: Call, RenameKey { id, label }: RenameKey) -> Result<OneKey, Stop> {
+    call.write(move |write, caller| {
+        write.record(&caller.identity, rules::rename(known(write.db, &id)?.id, label)?)?;
+        Ok(OneKey { key: known(write.db, &id)? })
     })
     .await
 }

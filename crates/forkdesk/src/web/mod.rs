@@ -16,6 +16,7 @@ mod commons;
 mod diff;
 mod feed;
 mod history;
+mod key_row;
 mod keys;
 mod landing;
 mod loose_ends;

@@ -1,4 +1,4 @@
-//! The guided way from localhost to a phone. Keys belong to an origin, so she must be enrolled at the new one.
+//! The guided way from localhost to a phone. Keys belong to an origin, so the human must be enrolled at the new one.
 
 use super::parts::{act, command};
 use super::view::View;

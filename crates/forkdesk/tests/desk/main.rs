@@ -26,6 +26,7 @@ mod precedent;
 mod promises;
 mod proofs;
 mod redaction;
+mod removal;
 mod residents;
 mod retries;
 mod scene;

@@ -84,6 +84,13 @@ impl Scene {
                 json!({"invite": self.desk.invite, "name": "eve", "public_key": self.desk.line.stranger().public_key()})
             }
             "key.invite" => json!({"public_key": self.desk.line.stranger().public_key()}),
+            "key.rename" => json!({"id": ada.add_device().id(), "label": "Phone"}),
+            "device.remove" => json!({"keys": [ada.add_device().id()]}),
+            "human.remove" => {
+                let guest = json!({"name": self.fresh_name(), "capabilities": ["read"]});
+                crate::teams::invite(&self.desk, &ada, guest.clone()).unwrap();
+                json!({"name": guest["name"]})
+            }
             "key.revoke" => json!({"id": ada.add_device().id()}),
             "browser.sign_in" => json!({"secret_hash": self.fresh_name()}),
             "fork.decline" => {

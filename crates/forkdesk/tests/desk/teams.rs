@@ -144,8 +144,9 @@ fn a_human_rules_from_a_terminal_with_a_key_under_a_passphrase() {
     let desk = TestDesk::unclaimed("");
     let link = format!("{}/join#{}", desk.line.url, desk.invite);
     assert!(text(&typing(&desk, &["login", &link], "ada\nshort\n").stderr).contains("8 characters"));
-    let login = typing(&desk, &["login"], &format!("{link}\nada\ncorrect horse\n"));
+    let login = typing(&desk, &["login", "--label", "Build box"], &format!("{link}\nada\ncorrect horse\n"));
     assert!(text(&login.stdout).contains("can now rule as ada"), "{}", text(&login.stderr));
+    assert_eq!(desk.value::<String>("SELECT label FROM keys"), "Build box");
 
     let request = json!({"name": "builder", "token_hash": forkdesk_rules::digest::hash("token")});
     desk.line.post("pairing.request", &request).ok();

@@ -79,6 +79,9 @@ fn must_have_signed(
             ("key.invite", json!({"public_key": public_key, "guest": guest}))
         }
         (Event::KeyRevoked { key }, _) => ("key.revoke", json!({"id": key})),
+        (Event::DeviceRemoved { keys }, _) => ("device.remove", json!({"keys": keys})),
+        (Event::KeyNamed { key }, _) => ("key.rename", json!({"id": key, "label": label})),
+        (Event::HumanRemoved { name }, _) => ("human.remove", json!({"name": name})),
         (Event::HumanUpdated { member }, _) => ("human.update", json!({"member": member})),
         (Event::PasskeyRequired { always }, _) => ("human.require_passkey", json!({"always": always})),
         (Event::OriginSet { url }, _) => ("origin.set", json!({"url": url})),

@@ -54,6 +54,18 @@ pub enum Event {
     KeyRevoked {
         key: KeyId,
     },
+    /// Revokes a device key together with the passkeys that could sign the device back in.
+    DeviceRemoved {
+        keys: Vec<KeyId>,
+    },
+    /// Ends every key and invite of a human's. A new invite can bring them back.
+    HumanRemoved {
+        name: String,
+    },
+    /// Part: `label`. A name proves nothing, so receipts leave this out.
+    KeyNamed {
+        key: KeyId,
+    },
     AgentAdded {
         name: String,
         capabilities: Capabilities,
@@ -285,6 +297,8 @@ impl Event {
                 | Self::KeyAdded { .. }
                 | Self::KeyInvited { .. }
                 | Self::KeyRevoked { .. }
+                | Self::DeviceRemoved { .. }
+                | Self::HumanRemoved { .. }
                 | Self::HumanUpdated { .. }
                 | Self::PasskeyRequired { .. }
         )
