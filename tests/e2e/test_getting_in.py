@@ -119,12 +119,19 @@ def test_a_claim_with_the_defaults_outlives_the_browsers_key(unclaimed, new_page
     expect(page.locator("#headline")).to_be_visible()
 
 
-def test_a_device_with_no_authenticator_claims_with_the_recovery_link_alone(unclaimed, new_page):
+def test_a_device_with_no_authenticator_gets_its_recovery_link_even_if_a_reply_is_lost(unclaimed, new_page):
     page = new_page(viewport={"width": 360, "height": 740})
     page.goto(unclaimed.claim_link)
     expect(page.get_by_label("Also make a recovery link")).to_be_checked()
     expect(page.get_by_label("Also add a passkey")).not_to_be_checked()
     assert axe_findings(page) == [] and not overflows_sideways(page)
+    page.route("**/v1/human.join", lambda route: (route.fetch(), route.abort()))
+    page.get_by_label("Your name").fill("Ada")
+    page.get_by_role("button", name="Make my key").click()
+    expect(page.locator("#join .problem")).to_contain_text("cannot be reached")
+    page.get_by_role("button", name="Make my key").click()
+    assert "/join#recover." in secret(page)
+    expect(page.locator("#headline")).to_be_visible()
 
 
 def test_a_signed_out_page_takes_a_device_link_or_an_invitation(desk, new_page):

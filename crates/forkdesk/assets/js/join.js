@@ -24,6 +24,8 @@ const problem = find(".problem", form);
 const link = location.hash.slice(1);
 const [, purpose = "claim", secret = "", query = ""] = link.match(/^(device|recover)\.([^&]+)(.*)/) ?? [];
 const hints = new URLSearchParams(query);
+/** It outlives a try whose reply was lost, since the desk may then have the key already. @type {string | undefined} */
+let recoverySecret;
 
 async function isMember() {
   if (!(await deviceKey())) return false;
@@ -66,6 +68,7 @@ async function join(fields) {
   const name = String(fields.get("name") ?? "").trim();
   const companions = fields.has("passkey") ? [await newPasskey(name || hints.get("guest") || "forkdesk")] : [];
   const recovery = fields.has("recovery") ? await makeLinkKey() : undefined;
+  recoverySecret = recovery?.secret;
   // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
   // A key that works, though, is replaced only once the new one does.
   const pair = (await isMember()) ? await newDeviceKey() : await makeDeviceKey();
@@ -86,7 +89,6 @@ async function join(fields) {
   });
   await keepDeviceKey(pair);
   remember("sign-in", null);
-  if (recovery) await showRecoveryLink(recovery.secret);
 }
 
 /** It also serves a browser that is signed in and has only lost its passkey. @param {FormData} fields */
@@ -143,6 +145,7 @@ form.addEventListener("submit", async (event) => {
   try {
     if (purpose === "recover") await recover(new FormData(form));
     else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
+    if (recoverySecret) await showRecoveryLink(recoverySecret);
     location.replace("/");
   } catch (error) {
     problem.textContent = messageOf(error);

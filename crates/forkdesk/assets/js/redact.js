@@ -72,6 +72,8 @@ async function saveReceipt(id) {
 }
 
 export function start() {
+  // A title may hold the secret.
+  dialog.addEventListener("close", () => find("#erasures").replaceChildren());
   on("submit", "#find-secret", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     void attempt(form, () => offer({ text: String(new FormData(form).get("text")) }).then(() => form.reset()));

@@ -22,7 +22,7 @@ pub fn row(view: &View<'_>, key: &Key, may_change: bool) -> Result<Markup> {
             }
             h3.record-title { (title(key)) }
             p.muted.small { code { (key.id) } }
-            @if key.revoked_at.is_none() && may_change { div.tools { (renaming(key)) (ending(view, key)?) } }
+            @if key.revoked_at.is_none() && may_change { (renaming(key)) (ending(view, key)?) }
         }
     };
     Ok(view.stamped(&format!("key-{}", key.id), row))
@@ -61,7 +61,7 @@ fn ending(view: &View<'_>, key: &Key) -> Result<Markup> {
     let signs_out = if is_this_browsers(view, key) { "You will be signed out here. " } else { "" };
     if key.public.kind != KeyKind::Device || passkeys.is_empty() {
         let warning = format!("Revoke this key? {signs_out}{RULES_END}");
-        return Ok(act_with_care("key.revoke", &json!({"id": key.id}), "Revoke", &warning));
+        return Ok(html! { div.actions { (act_with_care("key.revoke", &json!({"id": key.id}), "Revoke", &warning)) } });
     }
     let on_it = keys_on_device(key, &view.keys, &key::added_directly(view.db)?);
     let signed_in = on_it.iter().copied().filter(|other| other.public.kind == KeyKind::Device);

@@ -99,7 +99,7 @@ fn inviting(view: &View<'_>, invites: &[Invite]) -> Markup {
 fn pending(invite: &Invite, what: Markup) -> Markup {
     let id = NewKey::device(&invite.public_key).id();
     html! {
-        div.actions id={ "invite-" (id) } {
+        div.actions.aside.caution id={ "invite-" (id) } {
             span { (what) " " span.muted { "The link expires " (when(invite.expires_at)) "." } }
             (act("key.revoke", &json!({"id": id}), "Cancel it"))
         }

@@ -36,7 +36,7 @@ fn opening() -> Markup {
             div #stalled role="alert" hidden {
                 h1 { "The desk could not open" }
                 p #stalled-why {}
-                p.muted { "Forks may be waiting. In a terminal, " code { "forkdesk rule" } " works without this page." }
+                p.muted { "Forks may be waiting for you. Nothing is lost." }
                 div.actions { button.primary #reload type="button" { "Reload" } }
             }
         }
@@ -212,7 +212,10 @@ fn dialogs() -> Markup {
             p.muted.small #other-copies {
                 "If an agent repeated a secret elsewhere, find it by its text on the " a href="/audit" { "audit page" } "."
             }
-            div.actions { button.danger #sign-redaction type="button" { "Sign and erase" } button type="button" data-close { "Cancel" } }
+            div.actions {
+                button.danger #sign-redaction type="button" { "Sign and erase" }
+                button type="button" data-close autofocus { "Cancel" }
+            }
         }
         dialog #archive aria-labelledby="archive-title" {
             h2 #archive-title {}
