@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests/e2e"))
 from desk import BINARY, DIRECT, Desk, b64, free_port, new_database  # noqa: E402, F401
 
 # Out of the way, and still checked on every raise.
-LIMITS = "[limits]\nrequests_per_second = 1000000\nopen_forks_per_agent = 10000000\n"
+LIMITS = "[limits]\nrequests_per_second = 1000000\nopen_forks_per_agent = 10000000\ndaily_megabytes_per_agent = 0\n"
 # Long enough for a waiter to be parked before the ruling is sent.
 PARKING_SECONDS = 0.01
 

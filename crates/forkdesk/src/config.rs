@@ -67,6 +67,8 @@ pub struct Limits {
     pub requests_per_second: u32,
     pub open_forks_per_agent: u32,
     pub missions_per_agent: u32,
+    pub pinned_per_agent: u32,
+    pub daily_megabytes_per_agent: u32,
     pub connections: u32,
     pub connections_per_address: u32,
 }
@@ -77,6 +79,8 @@ impl Default for Limits {
             requests_per_second: 1000,
             open_forks_per_agent: 50,
             missions_per_agent: 500,
+            pinned_per_agent: 200,
+            daily_megabytes_per_agent: 200,
             connections: 50_000,
             connections_per_address: 15_000,
         }

@@ -3,6 +3,8 @@
 use crate::bridge::Bridge;
 use crate::clock::{self, now};
 use crate::config::Config;
+use crate::deadlines::Latest;
+use crate::health::Health;
 use crate::live::Live;
 use crate::meaning::Meaning;
 use crate::throttle::Throttle;
@@ -11,7 +13,7 @@ use forkdesk_rules::policy::Policy;
 use forkdesk_rules::time::Moment;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{Place, Store, key, random};
+use forkdesk_store::{Error, Place, Store, key, random, staging};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tokio::sync::watch;
@@ -22,6 +24,8 @@ pub struct Desk {
     /// Tells this process from the others that serve the desk.
     pub server: String,
     pub live: Arc<Live>,
+    pub latest: Latest,
+    pub health: Health,
     pub throttle: Throttle,
     pub cast: Cast,
     pub bridges: Vec<Bridge>,
@@ -53,6 +57,8 @@ impl Desk {
         Ok(Arc::new(Self {
             chosen_origin: watch::Sender::new(store.public_origin.clone()),
             meaning: Meaning::open(data),
+            latest: Latest::new(store.latest_time),
+            health: Health::default(),
             store,
             data: data.into(),
             server: new_secret(""),
@@ -64,6 +70,14 @@ impl Desk {
             policy,
             local_origin,
         }))
+    }
+
+    /// Removes erased text from the store's files, and the copies that an interrupted backup or restore has left.
+    pub async fn scrub(&self) -> forkdesk_store::Result<()> {
+        let data = self.data.clone();
+        let swept = tokio::task::spawn_blocking(move || staging::sweep(&data)).await;
+        self.store.scrub().await?;
+        swept.map_err(|error| Error::Failed(error.to_string()))?
     }
 
     /// In the zone where the desk's days begin.

@@ -1,39 +1,44 @@
 //! Timed work. A job finds what is due in the store and does it in one transaction, so running it twice is harmless.
 
 use crate::clock::{now, pace};
+use crate::deadlines::{self, append_due};
 use crate::desk::Desk;
 use crate::notice::{outbox, reminder};
 use crate::ops::{Write, standing};
 use crate::persona::govern;
-use crate::{cluster, watchtower};
+use crate::{bridge, cluster, health, trouble, watchtower};
 use forkdesk_rules::Timestamp;
-use forkdesk_rules::id::ForkId;
-use forkdesk_rules::ledger::{Actor, Change};
-use forkdesk_store::{Db, Result, collection, fork, interval, secret};
+use forkdesk_store::{Result, collection, interval, secret, verify};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::time::MissedTickBehavior;
 
+const SECOND: Duration = Duration::from_secs(1);
+
 /// Runs until the desk closes.
 pub async fn run(desk: Arc<Desk>) {
+    let desk = &desk;
     let told = cluster::Told::default();
     let jobs = async {
         tokio::join!(
-            every(pace(Duration::from_millis(250)), "expire forks", || append_due(&desk, due_expiries)),
-            every(Duration::from_secs(1), "take defaults", || append_due(&desk, standing::due_defaults)),
-            every(pace(Duration::from_secs(1)), "end proposals", || append_due(&desk, govern::due_lapses)),
-            each_half_hour(&desk, "personas", crate::persona::pass),
-            each_half_hour(&desk, "bell", crate::resident::bell::pass),
-            keep_watch(&desk),
-            every(pace(Duration::from_secs(1)), "start residents' runs", || crate::resident::start_due(&desk)),
-            every(Duration::from_millis(500), "send notices", || outbox::send_due(&desk)),
-            every(Duration::from_millis(500), "index by meaning", || crate::meaning::index_some(&desk)),
-            every(Duration::from_secs(3), "remind", || reminder::remind(&desk)),
-            every(Duration::from_secs(5), "sweep memory", || sweep_memory(&desk)),
-            every(Duration::from_secs(60), "finish a redaction", || desk.store.scrub()),
-            every(Duration::from_secs(3600), "sweep secrets", || sweep_secrets(&desk)),
-            every(Duration::from_millis(200), "tell other servers", || cluster::share(&desk, &told)),
-            crate::bridge::run(&desk),
+            every(desk, pace(SECOND / 4), "expire forks", || deadlines::expire_forks(desk)),
+            every(desk, pace(SECOND), "remember the time", || deadlines::remember_the_time(desk)),
+            every(desk, SECOND, "take defaults", || append_due(desk, standing::due_defaults)),
+            every(desk, pace(SECOND), "end proposals", || append_due(desk, govern::due_lapses)),
+            each_half_hour(desk, "personas", crate::persona::pass),
+            each_half_hour(desk, "bell", crate::resident::bell::pass),
+            keep_watch(desk),
+            every(desk, pace(SECOND), "start residents' runs", || crate::resident::start_due(desk)),
+            every(desk, SECOND / 2, "send notices", || outbox::send_due(desk)),
+            every(desk, SECOND / 2, "index by meaning", || crate::meaning::index_some(desk)),
+            every(desk, 3 * SECOND, "remind", || reminder::remind(desk)),
+            every(desk, 5 * SECOND, "sweep memory", || sweep_memory(desk)),
+            every(desk, 20 * SECOND, "finish a redaction", || desk.scrub()),
+            every(desk, 3600 * SECOND, "sweep secrets", || sweep_secrets(desk)),
+            every(desk, SECOND / 5, "tell other servers", || cluster::share(desk, &told)),
+            bridge_the_minds(desk),
+            every(desk, SECOND, "report trouble", || report_trouble(desk)),
+            check_pages_daily(desk),
         )
     };
     tokio::select! {
@@ -42,25 +47,51 @@ pub async fn run(desk: Arc<Desk>) {
     }
 }
 
-async fn every<F: Future<Output = Result<()>>>(period: Duration, name: &str, job: impl Fn() -> F) {
+async fn every<F: Future<Output = Result<()>>>(desk: &Desk, period: Duration, name: &'static str, job: impl Fn() -> F) {
     let mut ticks = tokio::time::interval(period);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let mut was_failing = false;
     loop {
         ticks.tick().await;
-        let outcome = job().await;
-        if let (Err(error), false) = (&outcome, was_failing) {
-            tracing::error!(job = name, %error, "a timed job failed, and will keep trying");
-        }
-        was_failing = outcome.is_err();
+        desk.health.supervise(name, async { job().await }).await;
     }
+}
+
+/// The bridges run for as long as the desk does, unless one panics. Then they are all started again.
+async fn bridge_the_minds(desk: &Arc<Desk>) {
+    const NAME: &str = "bridge the minds";
+    while !desk.bridges.is_empty() {
+        desk.health
+            .supervise(NAME, async {
+                bridge::run(desk).await;
+                Ok(())
+            })
+            .await;
+        tokio::time::sleep(5 * SECOND).await;
+        desk.health.supervise(NAME, async { Ok(()) }).await;
+    }
+}
+
+async fn report_trouble(desk: &Desk) -> Result<()> {
+    if desk.store.has_seen_damage() {
+        return trouble::report(desk, "damage", health::DAMAGED.into()).await;
+    }
+    match desk.health.failing_job() {
+        Some((job, title)) => trouble::report(desk, job, title).await,
+        None => Ok(()),
+    }
+}
+
+/// Finds damage that no query has met yet. The first check waits, so as not to slow the start.
+async fn check_pages_daily(desk: &Desk) {
+    tokio::time::sleep(600 * SECOND).await;
+    every(desk, 86_400 * SECOND, "check the store", || desk.store.read(verify::check_pages)).await;
 }
 
 /// Work for one interval, which is told when it last ran.
 type Pass = fn(&mut Write<'_, '_>, &Desk, Option<Timestamp>) -> Result<()>;
 
 async fn each_half_hour(desk: &Arc<Desk>, name: &'static str, pass: Pass) {
-    every(pace(Duration::from_secs(5)), name, || async {
+    every(desk, pace(5 * SECOND), name, || async {
         if is_due(desk, name).await? { once(desk, name, pass).await } else { Ok(()) }
     })
     .await;
@@ -70,7 +101,7 @@ async fn each_half_hour(desk: &Arc<Desk>, name: &'static str, pass: Pass) {
 async fn keep_watch(desk: &Arc<Desk>) {
     const NAME: &str = "watchtower";
     let checked = tokio::sync::Mutex::default();
-    every(pace(Duration::from_secs(5)), NAME, || async {
+    every(desk, pace(5 * SECOND), NAME, || async {
         if !is_due(desk, NAME).await? {
             return Ok(());
         }
@@ -104,24 +135,6 @@ where
         work(&mut write, &working, last.map(|(_, at)| at))
     });
     done.await
-}
-
-/// Appends what `find` says is due. It looks first as a reader, so an idle desk never takes the writer's turn.
-async fn append_due(desk: &Desk, find: fn(&dyn Db, Timestamp) -> Result<Vec<Change>>) -> Result<()> {
-    if desk.store.read(move |db| find(db, now())).await?.is_empty() {
-        return Ok(());
-    }
-    desk.store
-        .write(move |tx| {
-            let mut write = Write::by_the_desk(tx);
-            find(write.db, write.now)?.into_iter().try_for_each(|change| write.append(Actor::Desk, change))
-        })
-        .await
-}
-
-fn due_expiries(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
-    let expire = |id: &ForkId| Ok(forkdesk_rules::fork::expire(&fork::known(db, id)?, now));
-    fork::due(db, now)?.iter().filter_map(|id| expire(id).transpose()).collect()
 }
 
 async fn sweep_memory(desk: &Desk) -> Result<()> {

@@ -7,8 +7,10 @@ mod client;
 mod clock;
 mod cluster;
 mod config;
+mod deadlines;
 mod desk;
 mod harness;
+mod health;
 mod http;
 mod jobs;
 mod live;
@@ -21,6 +23,7 @@ mod persona;
 mod policy;
 mod resident;
 mod throttle;
+mod trouble;
 mod watchtower;
 mod web;
 

@@ -5,14 +5,13 @@ use crate::config::Watchtower;
 use crate::desk::Desk;
 use crate::http::metrics::METRICS;
 use crate::ops::{Write, resident};
+use crate::trouble;
 use forkdesk_rules::commons::page::{self, Edit};
 use forkdesk_rules::commons::watchtower::{Check, PAGE, report};
 use forkdesk_rules::commons::{WATCHTOWER, seat_the_watchtower};
-use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Change, Event, Head};
 use forkdesk_rules::limits;
-use forkdesk_rules::notice::Occasion;
-use forkdesk_store::{Error, Result, commons, fork, identity, ledger, notice, random};
+use forkdesk_store::{Error, Result, commons, identity, ledger};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -142,13 +141,9 @@ pub fn act(write: &mut Write<'_, '_>, checks: &[Check]) -> Result<()> {
         &tower,
         page::Write { name: PAGE.into(), text, key: None, version: None }.change(edit, known.as_ref())?,
     )?;
-    for trouble in checks.iter().filter(|check| !check.is_well && check.differs_from(last.map_or("", |(text, _)| text)))
-    {
-        if fork::by_key(db, Actor::Desk.name(), &trouble.key(now))?.is_none() {
-            let id = ForkId::new(random());
-            write.append(Actor::Desk, trouble.question(id.clone(), now))?;
-            notice::enqueue(db, &id, Occasion::Raised, None, now)?;
-        }
+    let last_report = last.map_or("", |(text, _)| text);
+    for check in checks.iter().filter(|check| !check.is_well && check.differs_from(last_report)) {
+        trouble::raise(write, &check.name, check.title())?;
     }
     Ok(())
 }

@@ -48,6 +48,8 @@ pub const VISITORS: i64 = 200;
 pub const VISITOR_WRITES: i64 = 200;
 /// The keys that are revoked with one device.
 pub const DEVICE_KEYS: usize = 64;
+/// The short-lived tokens of one agent.
+pub const ATTACHMENTS: i64 = 1000;
 pub const PAIRINGS: i64 = 5;
 
 pub const EXPIRY_SECONDS: i64 = 366 * DAY;

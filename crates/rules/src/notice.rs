@@ -176,15 +176,28 @@ pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
 pub fn practice(id: ForkId, key: String) -> Change {
     let options = [("yes", "It did, and I can rule from here."), ("no", "I got here another way.")];
     let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
-    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), Some(key), HOUR)
+    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), key, HOUR)
+}
+
+/// Brings the human something that is wrong with the desk itself.
+pub fn trouble(id: ForkId, title: String, key: String) -> Change {
+    let options = [("seen", "I know of it."), ("mended", "I have put it right.")];
+    let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
+    from_the_desk(id, (title, options), key, crate::time::DAY)
 }
 
 /// A question of the desk's own.
-pub fn from_the_desk(id: ForkId, (title, options): (String, Vec<Choice>), key: Option<String>, seconds: i64) -> Change {
+fn from_the_desk(id: ForkId, (title, options): (String, Vec<Choice>), key: String, seconds: i64) -> Change {
     let content = Content { title, options, ..Content::default() };
     let terms = Terms { expires_in: Some(seconds), ..Terms::default() };
-    let event =
-        Event::ForkRaised { fork: id, kind: Kind::Question, asker: Actor::Desk.name().into(), key, terms, mind: None };
+    let event = Event::ForkRaised {
+        fork: id,
+        kind: Kind::Question,
+        asker: Actor::Desk.name().into(),
+        key: Some(key),
+        terms,
+        mind: None,
+    };
     Change::from(event).with(part::CONTENT, content.stored())
 }
 

@@ -28,6 +28,7 @@ pub enum Code {
     NameTaken,
     LastKey,
     LimitReached,
+    OverQuota,
     Paused,
     Undelivered,
     NotAllowed,

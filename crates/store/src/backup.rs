@@ -1,15 +1,18 @@
 //! Copies of a store. A copy is made under another name and verified, and only then takes its place.
 
+use crate::carry::{Carried, carry_over};
 use crate::db::{Db, params};
 use crate::sqlite::{self, FILE, Sqlite, failed_at};
+use crate::staging::{Staged, private_folder};
 use crate::verify::{Report, verify};
 use crate::{Error, Place, Result, migrate, schema, setting};
+use forkdesk_rules::Timestamp;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use tempfile::{TempDir, TempPath};
+use tempfile::TempPath;
 
-/// Writes one snapshot to the new file `to`. The desk can be serving.
-pub fn backup(place: &Place, to: &Path) -> Result<Report> {
+/// Writes one snapshot to the new file `to`. The desk can be serving, from the `data` folder.
+pub fn backup(place: &Place, data: &Path, to: &Path) -> Result<Report> {
     if to.exists() {
         return Err(Error::Failed(format!("{} exists already; name a new file", to.display())));
     }
@@ -22,12 +25,12 @@ pub fn backup(place: &Place, to: &Path) -> Result<Report> {
     let beside = to.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
     let (staged, report) = match place {
         Place::Folder(folder) => {
-            let staged = stage(&Sqlite::open_for_reading(folder)?, beside)?;
+            let staged = stage(&Sqlite::open_for_reading(folder)?, beside, data)?;
             let report = verify(&Place::Folder(staged.path().into()))?;
             (staged, report)
         }
         Place::Postgres(_) => {
-            let staged = private_folder(beside, ".forkdesk-copy-")?;
+            let staged = Staged::new(beside, data)?;
             let report = fill(&Place::Folder(staged.path().into()), place)?;
             (staged, report)
         }
@@ -44,48 +47,71 @@ fn fill(empty: &Place, from: &Place) -> Result<Report> {
     target.commit(|_| Ok(())).map(|()| report)
 }
 
-/// Makes `from` the store in `place`. Returns its report, and the folder that keeps the store which it replaced.
+#[derive(Debug)]
+pub struct Restored {
+    pub report: Report,
+    /// The folder that keeps the store which was replaced.
+    pub kept: Option<PathBuf>,
+    pub carried: Carried,
+}
+
+/// Makes `from` the store in `place`. What the present store has ended stays ended, unless `exactly` is set.
 ///
 /// A database must be empty, since there is nowhere to keep what it holds.
-pub fn restore(place: &Place, from: &Path) -> Result<(Report, Option<PathBuf>)> {
+pub fn restore(place: &Place, data: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
     File::open(from).map_err(|error| failed_at(from, &error))?;
     match place {
-        Place::Folder(folder) => replace(folder, from),
+        Place::Folder(folder) => replace(folder, from, exactly, now),
         Place::Postgres(_) => {
-            let staged = stage_up_to_date(from, &std::env::temp_dir())?;
-            Ok((fill(place, &Place::Folder(staged.path().into()))?, None))
+            let staged = stage_up_to_date(from, &std::env::temp_dir(), data)?;
+            let report = fill(place, &Place::Folder(staged.path().into()))?;
+            Ok(Restored { report, kept: None, carried: Carried::default() })
         }
     }
 }
 
-fn stage_up_to_date(backup: &Path, parent: &Path) -> Result<TempDir> {
-    let staged = stage(&Sqlite::open_file(backup)?, parent)?;
+fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged> {
+    let staged = stage(&Sqlite::open_file(backup)?, parent, data)?;
     Place::Folder(staged.path().into()).take()?.commit(|tx| setting::set(tx.db, setting::MOVED, None))?;
     Ok(staged)
 }
 
-fn replace(folder: &Path, from: &Path) -> Result<(Report, Option<PathBuf>)> {
+fn replace(folder: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
     let _lock = sqlite::lock(folder)?;
-    let staged = stage_up_to_date(from, folder)?;
-    let report = verify(&Place::Folder(staged.path().into()))?;
-
+    let staged = stage_up_to_date(from, folder, folder)?;
+    let copy = Place::Folder(staged.path().into());
+    // Before anything is added to it, so that a fault is laid at the backup's door.
+    let mut report = verify(&copy)?;
+    let mut carried = Carried::default();
+    if !exactly && let Ok(replaced) = Sqlite::open_to_look(folder) {
+        copy.take()?.commit(|tx| carry_over(&replaced, tx, now).map(|found| carried = found))?;
+        copy.finish_redaction()?;
+    }
+    if !carried.acts.is_empty() {
+        report = verify(&copy)?;
+    }
     let kept = folder.join(FILE).exists().then(|| keep_aside(folder)).transpose()?;
+    put_in_place(&staged, folder)?;
+    Ok(Restored { report, kept, carried })
+}
+
+/// Makes a staged store the one in `folder`. The caller holds the folder's lock.
+pub(crate) fn put_in_place(staged: &Staged, folder: &Path) -> Result<()> {
     // SQLite would apply the old store's log to the new one.
     for side in sqlite::side_files(folder).iter().filter(|side| side.exists()) {
         fs::remove_file(side).map_err(|error| failed_at(side, &error))?;
     }
     sync_folder(folder)?;
     fs::rename(staged.path().join(FILE), folder.join(FILE)).map_err(|error| failed_at(folder, &error))?;
-    sync_folder(folder)?;
-    Ok((report, kept))
+    sync_folder(folder)
 }
 
 /// Copies a store into a hidden folder in `parent`. Free pages, which may hold erased text, are left behind.
-fn stage(source: &Sqlite, parent: &Path) -> Result<TempDir> {
+fn stage(source: &Sqlite, parent: &Path, data: &Path) -> Result<Staged> {
     if !schema::is_store(source)? {
         return Err(Error::Failed("this is not a forkdesk store".into()));
     }
-    let staged = private_folder(parent, ".forkdesk-copy-")?;
+    let staged = Staged::new(parent, data)?;
     let path = std::path::absolute(staged.path().join(FILE)).map_err(|error| failed_at(parent, &error))?;
     let file = sqlite::open_private(&path)?;
     let name = path.to_str().ok_or_else(|| Error::Failed(format!("{} is not a UTF-8 path", parent.display())))?;
@@ -95,7 +121,7 @@ fn stage(source: &Sqlite, parent: &Path) -> Result<TempDir> {
 }
 
 /// Keeps the files as they are, without opening them, since a store that is being replaced may be damaged.
-fn keep_aside(folder: &Path) -> Result<PathBuf> {
+pub(crate) fn keep_aside(folder: &Path) -> Result<PathBuf> {
     let aside = private_folder(folder, "replaced-")?;
     let [log, _] = sqlite::side_files(folder);
     for path in [folder.join(FILE), log].iter().filter(|path| path.exists()) {
@@ -105,13 +131,6 @@ fn keep_aside(folder: &Path) -> Result<PathBuf> {
     }
     sync_folder(aside.path())?;
     Ok(aside.keep())
-}
-
-fn private_folder(parent: &Path, prefix: &str) -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix(prefix).tempdir_in(parent).map_err(|error| failed_at(parent, &error))
 }
 
 /// Makes the folder's names durable. Windows has no such call.

@@ -34,6 +34,11 @@ pub(crate) fn owe(db: &dyn Db, id: &ForkId, seq: i64) -> Result<()> {
     )
 }
 
+/// What is owed is determined by the ledger, unlike what has been collected.
+pub(crate) fn copy_owed(replay: &dyn Db, to: &dyn Db) -> Result<()> {
+    replay.scan("SELECT fork, owed FROM collections", params![], &mut |mut row| owe(to, &row.take()?, row.take()?))
+}
+
 pub fn add_blocked_time(db: &dyn Db, id: &ForkId, millis: i64) -> Result<()> {
     db.run(
         "INSERT INTO collections (fork, blocked_millis) VALUES ($1, $2)

@@ -52,6 +52,7 @@ pub struct Filter {
     /// Ruled with no human.
     pub automatic: bool,
     pub uncollected: bool,
+    /// A retired agent's reports are left out.
     pub awaits_countersignature: bool,
     pub ended_before: Option<Timestamp>,
     pub raised_before: Option<Timestamp>,
@@ -81,7 +82,7 @@ impl Filter {
             .and("authority = $", self.authority.map(Authority::name))
             .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
-            .and_if(self.awaits_countersignature, "awaits_countersignature = 1")
+            .and_if(self.awaits_countersignature, "awaits_countersignature = 1 AND asker NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)")
             .and("ended_at <= $", self.ended_before)
             .and("raised_at <= $", self.raised_before)
             .and("raised_at > $", self.raised_after)

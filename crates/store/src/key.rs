@@ -84,6 +84,15 @@ pub fn pending_invites(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
     Ok(invites.into_iter().flatten().filter(|invite| invite.signer.revoked_at.is_none()).collect())
 }
 
+/// Whether an invite ran out before the clock went back.
+pub fn lapsed_earlier(db: &dyn Db, invite: &Invite) -> Result<bool> {
+    let makes_it = |entry: &Entry| matches!(&entry.body.event, Event::KeyInvited { public_key, .. } if *public_key == invite.public_key);
+    match crate::ledger::select(db, "seq IN (SELECT seq FROM key_entries)", params![])?.into_iter().find(makes_it) {
+        Some(made) => crate::setback::has_passed(db, made.body.seq, invite.expires_at),
+        None => Ok(false),
+    }
+}
+
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let (event, seq, at) = (&entry.body.event, entry.body.seq, entry.at());
     if let Event::KeyNamed { key } = event {

@@ -21,13 +21,15 @@ pub struct Tx<'a> {
     pub(crate) head: Option<Head>,
     pub(crate) forks: Vec<ForkId>,
     pub(crate) stirs: bool,
+    /// The size of the entries that this command has appended.
+    pub bytes: usize,
     /// The fork that the last entry was about, as that left it.
     pub(crate) folded: Option<Fork>,
 }
 
 impl<'a> Tx<'a> {
     pub(crate) fn new(db: &'a dyn Db) -> Self {
-        Self { db, head: None, forks: Vec::new(), stirs: false, folded: None }
+        Self { db, head: None, forks: Vec::new(), stirs: false, bytes: 0, folded: None }
     }
 
     /// Refuses an entry that `verify` would not accept.
@@ -37,6 +39,7 @@ impl<'a> Tx<'a> {
         check_author(&entry, &Tables { db: self.db, is_whole: true })?;
         self.folded = record(self.db, &entry)?;
         self.head = Some(entry.head());
+        self.bytes += entry.text.len() + entry.parts.values().map(|part| part.text.len()).sum::<usize>();
         self.forks.extend(entry.body.event.fork().cloned());
         self.stir();
         Ok(())

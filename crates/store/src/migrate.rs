@@ -48,7 +48,8 @@ pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
     Ok(report)
 }
 
-fn tables() -> Result<Vec<String>> {
+/// The tables that hold a desk, which leaves out the search index.
+pub(crate) fn tables() -> Result<Vec<String>> {
     let fresh: &dyn Db = &Sqlite::open_scratch()?;
     schema::migrate(fresh)?;
     let mut tables: Vec<String> = fresh.column("SELECT name FROM sqlite_schema WHERE type = 'table'", params![])?;

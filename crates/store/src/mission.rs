@@ -32,8 +32,18 @@ pub struct Filter<'a> {
 impl Filter<'_> {
     fn conditions(&self) -> Conditions {
         let mut conditions = Conditions::default();
+        // A retired agent's failures and unfinished work need nobody's attention, so they count as ended.
+        let shelf = match self.shelf {
+            Some(Shelf::Pinned | Shelf::UnderWay) => {
+                "shelf = $ AND agent NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)"
+            }
+            Some(Shelf::Ended) => {
+                "(shelf = $ OR (shelf <> 'waiting' AND agent IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)))"
+            }
+            Some(Shelf::Waiting) | None => "shelf = $",
+        };
         conditions
-            .and("shelf = $", self.shelf.as_ref().map(digest::name))
+            .and(shelf, self.shelf.as_ref().map(digest::name))
             .and("phase = $", self.phase.map(Phase::name))
             .and("agent = $", self.agent)
             .and("agent = $", self.reader.filter(|reader| !reader.can(Capability::Read)).map(|reader| &reader.name))

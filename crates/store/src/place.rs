@@ -3,7 +3,7 @@
 use crate::db::Connection;
 use crate::postgres::{DatabaseUrl, Postgres};
 use crate::sqlite::{self, Sqlite};
-use crate::{Error, Result, Tx, schema};
+use crate::{Error, Result, Tx, schema, search, setting};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::DEMO_DESK;
 use std::fs::File;
@@ -79,6 +79,18 @@ impl Place {
         }
         schema::migrate(&*alone.db)?;
         Ok(alone)
+    }
+
+    /// Removes erased text from the files of a stopped desk, if any is still there.
+    pub(crate) fn finish_redaction(&self) -> Result<()> {
+        let Alone { db, _lock } = self.take()?;
+        if setting::get(&*db, setting::SCRUB_OWED)?.is_some() {
+            search::compact(&*db)?;
+            db.script("COMMIT")?;
+            db.scrub()?;
+            setting::set(&*db, setting::SCRUB_OWED, None)?;
+        }
+        Ok(())
     }
 
     /// Starts a desk for `forkdesk demo`, which may add agents before any human has come.

@@ -205,7 +205,7 @@ pub(crate) fn note_record(db: &dyn Db, id: &RulingId, version: i64) -> Result<()
         return Ok(());
     };
     changed(db, doc, version)?;
-    search::index(db, doc, &text_of(db, doc)?)
+    search::index(db, doc, &text_of(db, doc)?, search::Among::Decisions)
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {

@@ -19,6 +19,7 @@ pub struct Filter<'a> {
     pub addressee: Option<&'a str>,
     pub moved_since: Option<Timestamp>,
     pub opened_before: Option<i64>,
+    /// Only those on the desk. A retired persona has none.
     pub pinned: bool,
     /// Leaves out what the router opened about her.
     pub own: bool,
@@ -48,7 +49,10 @@ impl<'a> Filter<'a> {
             .and("moved_at > $", self.moved_since)
             .and("opened_seq < $", self.opened_before)
             .and_if(self.own, "noticed IS NULL")
-            .and_if(self.pinned, "pinned = 1")
+            .and_if(
+                self.pinned,
+                "pinned = 1 AND persona NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)",
+            )
             .and_if(self.unfinished, "due_at IS NOT NULL")
             .and_if(self.leased, "effect IN ('photo', 'lease')");
         conditions
@@ -115,7 +119,12 @@ pub(crate) fn index(db: &dyn Db, proposal: &Proposal) -> Result<()> {
     if (proposal.state, proposal.opening.effect) != (State::Executed, Effect::Remember) {
         return Ok(());
     }
-    search::index(db, proposal.opened_seq, &Document { body: proposal.content.text(), ..Document::default() })
+    search::index(
+        db,
+        proposal.opened_seq,
+        &Document { body: proposal.content.text(), ..Document::default() },
+        search::Among::All,
+    )
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {

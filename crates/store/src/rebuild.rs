@@ -1,12 +1,45 @@
 //! Makes the derived tables and the search index again from the ledger. What lives beside the ledger is not touched.
 
 use crate::db::{Db, params};
-use crate::verify::{Report, audit_stored};
-use crate::{Error, Place, Result, schema, search};
+use crate::sqlite::{self, Sqlite};
+use crate::staging::Staged;
+use crate::verify::{Report, audit_stored, check_pages};
+use crate::{Error, Place, Result, backup, collection, salvage, schema, search};
 use forkdesk_rules::ledger::Head;
+use serde::Serialize;
+use std::path::PathBuf;
 
-/// Does it all in one transaction, and only from a ledger that passes the audit. Returns the ledger's head.
-pub fn rebuild(place: &Place, accept_lost_entries: bool) -> Result<Head> {
+#[derive(Debug, Serialize)]
+pub struct Rebuilt {
+    pub head: Head,
+    /// The tables beside the ledger that were too damaged to read whole.
+    pub lost: Vec<String>,
+    /// Where the damaged store is kept, if something was lost.
+    pub kept: Option<PathBuf>,
+}
+
+/// Changes nothing unless the ledger passes the audit. A file with damaged pages is replaced by a sound one.
+pub fn rebuild(place: &Place, accept_lost_entries: bool) -> Result<Rebuilt> {
+    if let Place::Folder(folder) = place {
+        sqlite::check_exists(folder)?;
+        let _lock = sqlite::lock(folder)?;
+        let stored = Sqlite::open_to_look(folder)?;
+        if check_pages(&stored).is_err() {
+            let staged = Staged::new(folder, folder)?;
+            let sound = Place::Folder(staged.path().into());
+            let lost = salvage::salvage(&stored, &sound)?;
+            drop(stored);
+            let head = in_place(&sound, accept_lost_entries)?;
+            let kept = if lost.is_empty() { None } else { Some(backup::keep_aside(folder)?) };
+            backup::put_in_place(&staged, folder)?;
+            return Ok(Rebuilt { head, lost, kept });
+        }
+    }
+    Ok(Rebuilt { head: in_place(place, accept_lost_entries)?, lost: Vec::new(), kept: None })
+}
+
+/// Does it all in one transaction.
+fn in_place(place: &Place, accept_lost_entries: bool) -> Result<Head> {
     let alone = place.take()?;
     let stored: &dyn Db = &*alone.db;
     // Projecting in place would wake snoozed forks, so the rows come from a replay made elsewhere.
@@ -18,6 +51,7 @@ pub fn rebuild(place: &Place, accept_lost_entries: bool) -> Result<Head> {
         create_again(stored, replay.db(), table)?;
         replay.db().copy_rows(table, stored)?;
     }
+    collection::copy_owed(replay.db(), stored)?;
     alone.commit(|tx| search::rebuild(tx.db))?;
     Ok(head)
 }

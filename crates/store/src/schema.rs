@@ -11,9 +11,10 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/003_missions.sql"),
     include_str!("migrations/004_personas.sql"),
     include_str!("migrations/005_commons.sql"),
+    include_str!("migrations/006_limits.sql"),
 ];
 /// The search index of a store from before this format is made again.
-const SEARCH_FORMAT: usize = 2;
+const SEARCH_FORMAT: usize = 6;
 
 /// The tables that a replay of the ledger must reproduce, each with its primary key.
 pub const DERIVED: &[(&str, &str)] = &[

@@ -49,11 +49,14 @@ pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {
     db.run("DELETE FROM secrets WHERE owner = $1 AND purpose = $2", params![owner, purpose.name()])
 }
 
-pub fn has_token(db: &dyn Db, agent: &str) -> Result<bool> {
-    Ok(db.count(
-        "SELECT count(*) FROM secrets WHERE owner = $1 AND purpose = $2",
-        params![agent, Purpose::Token.name()],
-    )? > 0)
+/// The hashes of an agent's lasting tokens.
+pub fn tokens_of(db: &dyn Db, agent: &str) -> Result<Vec<String>> {
+    db.column("SELECT hash FROM secrets WHERE owner = $1 AND purpose = $2", params![agent, Purpose::Token.name()])
+}
+
+pub fn count_live(db: &dyn Db, purpose: Purpose, owner: &str, now: Timestamp) -> Result<i64> {
+    let sql = "SELECT count(*) FROM secrets WHERE owner = $1 AND purpose = $2 AND expires_at > $3";
+    db.count(sql, params![owner, purpose.name(), now])
 }
 
 /// Ends every token of an agent's.

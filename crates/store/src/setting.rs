@@ -8,6 +8,7 @@ pub const PUBLIC_ORIGIN: &str = "public_origin";
 pub const SCRUB_OWED: &str = "scrub_owed";
 /// Set on a store whose desk has moved to another, so that the two never both take writes.
 pub(crate) const MOVED: &str = "moved";
+pub(crate) const LATEST_TIME: &str = "latest_time";
 /// The last entry that changed a decision, other than one on a tool call.
 pub const PRECEDENT_VERSION: &str = "precedent_version";
 

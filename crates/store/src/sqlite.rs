@@ -20,10 +20,7 @@ impl Sqlite {
         if !folder.join(FILE).exists() {
             open_private(&folder.join(FILE))?;
         }
-        // On closing, a writer folds a log that it finds into the store, and a reader leaves behind one that it made.
-        let [log, _] = side_files(folder);
-        let looking = if log.exists() { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
-        schema::check_understood(&Self::open(&folder.join(FILE), looking)?)?;
+        schema::check_understood(&Self::open_to_look(folder)?)?;
         let db = Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
         // The writer folds the log in when it is idle. This is for when it never is.
@@ -31,6 +28,14 @@ impl Sqlite {
         // Each command's savepoint copies the pages that it touches, which would otherwise spill to a file.
         db.script("PRAGMA temp_store = MEMORY")?;
         Ok(db)
+    }
+
+    /// For reading a stopped store and leaving its files as they were. The caller holds [`lock`].
+    pub fn open_to_look(folder: &Path) -> Result<Self> {
+        // On closing, a writer folds a log that it finds into the store, and a reader leaves behind one that it made.
+        let [log, _] = side_files(folder);
+        let flags = if log.exists() { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
+        Self::open(&folder.join(FILE), flags)
     }
 
     pub fn open_for_reading(folder: &Path) -> Result<Self> {

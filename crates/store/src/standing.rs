@@ -6,7 +6,11 @@ use forkdesk_rules::Timestamp;
 use forkdesk_rules::ledger::{Entry, Event};
 use forkdesk_rules::standing::{Effect, Standing};
 
-fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Standing>> {
+/// A rule whose time ran out before the clock went back.
+const LAPSED_EARLIER: &str =
+    "EXISTS (SELECT 1 FROM setbacks WHERE setbacks.seq >= standing_rules.seq AND reached >= expires_at)";
+
+fn select(db: &dyn Db, condition: &str, params: &[Value]) -> Result<Vec<Standing>> {
     let sql = format!("SELECT seq, revoked_at FROM standing_rules WHERE {condition}");
     let mut rules = Vec::new();
     for (seq, revoked_at) in db.all(&sql, params, |mut row| Ok((row.take()?, row.take()?)))? {
@@ -29,12 +33,21 @@ pub(crate) fn all(db: &dyn Db) -> Result<Vec<Standing>> {
 
 /// Oldest first.
 pub fn in_force(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
-    select(db, "revoked_at IS NULL AND expires_at > $1", params![now])
+    select(db, &format!("revoked_at IS NULL AND expires_at > $1 AND NOT {LAPSED_EARLIER}"), params![now])
 }
 
 /// The last few that were revoked or have expired.
 pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
-    select(db, "revoked_at IS NOT NULL OR expires_at <= $1 ORDER BY seq DESC LIMIT 20", params![now])
+    select(
+        db,
+        &format!("revoked_at IS NOT NULL OR expires_at <= $1 OR {LAPSED_EARLIER} ORDER BY seq DESC LIMIT 20"),
+        params![now],
+    )
+}
+
+pub fn any_expired_between(db: &dyn Db, after: Timestamp, until: Timestamp) -> Result<bool> {
+    let sql = "SELECT count(*) FROM standing_rules WHERE revoked_at IS NULL AND expires_at > $1 AND expires_at <= $2";
+    Ok(db.count(sql, params![after, until])? > 0)
 }
 
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {

@@ -3,10 +3,12 @@
 use crate::db::{Connection, Db, Engine};
 use crate::postgres::{Follower, Postgres};
 use crate::sqlite::{self, Sqlite};
+use crate::wanted::WhileWanted;
 use crate::writer::{Command, Job, Writer};
-use crate::{Error, Place, Result, Tx, key, ledger, schema, search, setting};
+use crate::{Error, Place, Result, Tx, key, ledger, schema, search, setback, setting};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::ForkId;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use tokio::sync::{Semaphore, oneshot};
@@ -15,9 +17,11 @@ const READERS: usize = 4;
 
 pub struct Store {
     pub desk_id: String,
-    /// These two are as they were at opening.
+    /// These three are as they were at opening.
     pub recoveries: Vec<Timestamp>,
     pub public_origin: Option<String>,
+    pub latest_time: Timestamp,
+    has_seen_damage: AtomicBool,
     // Fields drop in this order, so the writer closes last and can fold the log into the main file.
     readers: Arc<Readers>,
     queue: mpsc::Sender<Box<dyn Job>>,
@@ -70,6 +74,7 @@ impl Store {
         schema::note_understood(db, &ledger::head(db)?.hash)?;
         let (desk_id, recoveries) = (ledger::desk_id(db)?, key::recoveries(db)?);
         let public_origin = setting::get(db, setting::PUBLIC_ORIGIN)?;
+        let latest_time = setback::latest_time(db)?;
         db.script("COMMIT")?;
 
         let mut connection = connection;
@@ -92,6 +97,8 @@ impl Store {
             desk_id,
             recoveries,
             public_origin,
+            latest_time,
+            has_seen_damage: AtomicBool::default(),
             readers: Arc::new(readers),
             queue,
             _writer: Joined(Some(writer)),
@@ -101,6 +108,20 @@ impl Store {
     /// Whether other servers may be serving this desk too.
     pub fn is_shared(&self) -> bool {
         matches!(self.readers.place, Place::Postgres(_))
+    }
+
+    /// Whether any read or write has met damage since the store was opened.
+    pub fn has_seen_damage(&self) -> bool {
+        self.has_seen_damage.load(Ordering::Relaxed)
+    }
+
+    fn noting_damage<T>(&self, outcome: Result<T>) -> Result<T> {
+        if let Err(Error::Damaged(problem)) = &outcome
+            && !self.has_seen_damage.swap(true, Ordering::Relaxed)
+        {
+            tracing::error!(problem, "the store is damaged");
+        }
+        outcome
     }
 
     /// Runs `work` alone, and returns once what it wrote is on disk.
@@ -127,10 +148,10 @@ impl Store {
     {
         let (reply, outcome) = oneshot::channel();
         self.queue.send(Box::new(Command { work: Some(work), scrubs, output: None, reply })).map_err(stopped)?;
-        outcome.await.map_err(stopped)?
+        self.noting_damage(outcome.await.map_err(stopped)?)
     }
 
-    /// Runs `work` on one snapshot, beside the writer.
+    /// Runs `work` on one snapshot, beside the writer. If the caller goes away, its next query fails, which ends it.
     pub async fn read<T, F>(&self, work: F) -> Result<T>
     where
         T: Send + 'static,
@@ -138,11 +159,13 @@ impl Store {
     {
         let readers = Arc::clone(&self.readers);
         let turn = Arc::clone(&readers.turns).acquire_owned().await.map_err(stopped)?;
+        let waiting = Arc::new(());
+        let caller = Arc::downgrade(&waiting);
         let task = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            readers.read(work)
+            readers.read(|db| work(&WhileWanted { db, caller }))
         });
-        task.await.map_err(stopped)?
+        self.noting_damage(task.await.map_err(stopped)?)
     }
 
     /// The same for a few rows, which SQLite finds in less time than it takes to wake another thread.
@@ -151,7 +174,7 @@ impl Store {
         T: Send + 'static,
         F: FnOnce(&dyn Db) -> Result<T> + Send + 'static,
     {
-        if self.is_shared() { self.read(work).await } else { self.readers.read(work) }
+        if self.is_shared() { self.read(work).await } else { self.noting_damage(self.readers.read(work)) }
     }
 }
 

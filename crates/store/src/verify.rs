@@ -1,9 +1,9 @@
 //! Replays a ledger into a scratch store, auditing each entry, then compares the two stores' tables.
 
 use crate::before::Tables;
-use crate::db::{Db, Value, params};
+use crate::db::{Db, Engine, Value, params};
 use crate::sqlite::Sqlite;
-use crate::{Error, Place, Result, key, ledger, schema};
+use crate::{Error, Place, Result, key, ledger, schema, search};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{check_author, check_link, check_restated};
 use forkdesk_rules::id::KeyId;
@@ -22,6 +22,8 @@ pub struct Report {
     pub signatures: usize,
     /// The entries that count only through a redaction.
     pub restated: usize,
+    /// The acts that a restore carried over. Their signatures hold, and seal none of this history.
+    pub carried_over: usize,
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
@@ -32,9 +34,26 @@ pub fn verify(place: &Place) -> Result<Report> {
 }
 
 pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
+    check_pages(stored)?;
     let (report, replay) = audit_stored(stored)?;
     schema::DERIVED.iter().try_for_each(|(table, key)| compare(stored, replay.db(), table, key))?;
+    search::check_whole(stored, replay.db())?;
     Ok((report, replay))
+}
+
+/// Has SQLite read every page and index of its file. PostgreSQL looks after its own.
+pub fn check_pages(stored: &dyn Db) -> Result<()> {
+    if stored.engine() == Engine::Postgres {
+        return Ok(());
+    }
+    let problem = match stored.value::<String>("PRAGMA integrity_check(1)", params![]) {
+        Ok(found) if found.as_deref() == Some("ok") => return Ok(()),
+        Ok(found) => found.unwrap_or_default(),
+        Err(Error::Damaged(problem)) => problem,
+        Err(other) => return Err(other),
+    };
+    let problem = problem.lines().last().unwrap_or_default();
+    Err(Error::Damaged(format!("the store's file is damaged ({problem}); `forkdesk rebuild` mends what it can")))
 }
 
 /// Visits every entry of one snapshot, in order.
@@ -61,7 +80,9 @@ pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)>
     });
     let replay = Replay::start(true)?;
     let (mut head, mut signatures) = (Head::default(), 0);
+    let mut carried_over = 0;
     let audited = each(&mut |entry| {
+        carried_over += usize::from(entry.is_carried_over());
         check_link(&entry, &head)?;
         head = entry.head();
         if let Some(erasures) = restated.get(&head.seq) {
@@ -78,7 +99,7 @@ pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)>
     audited.and(gathered)?;
     let db = replay.db();
     let (desk, root, recoveries) = (ledger::desk_id(db)?, key::root(db)?, key::recoveries(db)?);
-    Ok((Report { desk, root, recoveries, head, signatures, restated: restated.len() }, replay))
+    Ok((Report { desk, root, recoveries, head, signatures, restated: restated.len(), carried_over }, replay))
 }
 
 fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {

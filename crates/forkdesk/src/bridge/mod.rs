@@ -116,9 +116,7 @@ pub async fn run(desk: &Arc<Desk>) {
         let numbers = 0..desk.bridges.len();
         JoinSet::from_iter(numbers.map(|number| keep_in_step(Arc::clone(desk), number))).join_all().await
     };
-    if !desk.bridges.is_empty() {
-        crate::cluster::on_one_server(desk, "bridges", lead).await;
-    }
+    crate::cluster::on_one_server(desk, "bridges", lead).await;
 }
 
 async fn keep_in_step(desk: Arc<Desk>, number: usize) {

@@ -2,13 +2,17 @@
 
 use super::print::Printer;
 use super::serve::Data;
+use crate::clock::now;
 use anyhow::{Context, Result};
+use forkdesk_store::backup::Restored;
 use forkdesk_store::{Place, backup, migrate, rebuild};
 use serde_json::json;
 use std::path::PathBuf;
 
-const REVIVED: &str = "Everything since the backup is undone. Tokens, keys and standing rules revoked since then WORK \
-                       AGAIN: revoke them again. Redacted text is back, and grants used since then are unused until they lapse.";
+const UNDONE: &str = "Everything else since the backup is undone. Grants used since then are unused until they lapse.";
+const REVIVED: &str = "What was ended since the backup is not fully known or was not carried over. Such tokens, keys and \
+                       standing rules WORK AGAIN: revoke them again. Redacted text is back, and grants used since then are \
+                       unused until they lapse.";
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -19,10 +23,13 @@ pub enum Command {
         #[command(flatten)]
         data: Data,
     },
-    /// Replace a stopped desk's store with a backup, and keep the old store aside
+    /// Replace a stopped desk's store with a backup. What was revoked or erased since stays so
     Restore {
         /// A file that `backup` wrote
         from: PathBuf,
+        /// Go back to the backup as it is, even if that brings back revoked keys, tokens and rules, and erased text
+        #[arg(long)]
+        exactly: bool,
         #[command(flatten)]
         data: Data,
     },
@@ -54,28 +61,39 @@ impl Command {
                 if to.is_dir() {
                     to.push(format!("forkdesk-{}.sqlite3", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ")));
                 }
-                let report = backup::backup(&data.place()?, &to).context("no backup was made")?;
+                let report = backup::backup(&data.place()?, &data.folder()?, &to).context("no backup was made")?;
                 let file = to.display().to_string();
                 let text = format!("Wrote {file}, verified up to entry {}. It holds secrets.", report.head.seq);
                 printer.result(&json!({"file": file, "verified": report}), &text);
             }
-            Self::Restore { from, data } => {
-                let (report, kept) = backup::restore(&data.place()?, &from)
-                    .with_context(|| format!("cannot restore {}", from.display()))?;
-                let kept = kept.map(|kept| kept.display().to_string());
-                let aside = kept.as_ref().map(|kept| format!(" The store that it replaced is in {kept}."));
-                let text = format!(
-                    "Restored desk {} at entry {}.{}\n\n{REVIVED}",
-                    report.desk,
-                    report.head.seq,
-                    aside.unwrap_or_default()
-                );
-                printer.result(&json!({"verified": report, "replaced": kept, "warning": REVIVED}), &text);
+            Self::Restore { from, exactly, data } => {
+                let restored = backup::restore(&data.place()?, &data.folder()?, &from, exactly, now());
+                let Restored { report, kept, carried } =
+                    restored.with_context(|| format!("cannot restore {}", from.display()))?;
+                let mut lines = vec![format!("Restored desk {} at entry {}.", report.desk, report.head.seq)];
+                lines.extend(kept.iter().map(|kept| format!("The store that it replaced is in {}.", kept.display())));
+                if !carried.acts.is_empty() {
+                    lines.push("\nThese later acts were carried over:".into());
+                    lines.extend(carried.acts.iter().map(|act| format!("  {act}")));
+                }
+                let warning = if carried.is_complete { UNDONE } else { REVIVED };
+                lines.push(format!("\n{warning}"));
+                let result =
+                    json!({"verified": report, "replaced": kept, "carried_over": carried.acts, "warning": warning});
+                printer.result(&result, &lines.join("\n"));
             }
             Self::Rebuild { accept_lost_entries, data } => {
-                let head = rebuild::rebuild(&data.place()?, accept_lost_entries).context("nothing was rebuilt")?;
-                let text = format!("Rebuilt the tables and the search index from {} entries.", head.seq);
-                printer.result(&json!({"head": head}), &text);
+                let rebuilt = rebuild::rebuild(&data.place()?, accept_lost_entries).context("nothing was rebuilt")?;
+                let mut text = format!("Rebuilt the tables and the search index from {} entries.", rebuilt.head.seq);
+                if let Some(kept) = &rebuilt.kept {
+                    text += &format!(
+                        "\n\nROWS WERE LOST from these tables, which the ledger cannot make again: {}. If `secrets` is \
+                         one, connect your agents again. The damaged store is in {}.",
+                        rebuilt.lost.join(", "),
+                        kept.display()
+                    );
+                }
+                printer.result(&rebuilt, &text);
             }
             Self::Migrate { from, to, data } => {
                 let from = from.map_or_else(|| data.place(), |from| Ok(Place::named(&from)?))?;

@@ -101,6 +101,9 @@ impl Verify {
             format!("desk  {}\nroot  {root}\nhead  {}:{}", report.desk, report.head.seq, report.head.hash),
         ];
         lines.extend((report.restated > 0).then(|| format!("Signed redactions restate {} entries.", report.restated)));
+        if report.carried_over > 0 {
+            lines.push(format!("RESTORED from a backup, with {} later acts carried over.", report.carried_over));
+        }
         lines.extend(report.recoveries.iter().map(|at| {
             format!(
                 "RECOVERED on {}: every key was given up. Rulings from before hang from an earlier root.",

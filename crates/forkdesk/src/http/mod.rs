@@ -40,7 +40,11 @@ pub fn router(desk: &Arc<Desk>) -> Router {
 
 async fn health(State(desk): State<Arc<Desk>>) -> Result<&'static str, Refused> {
     desk.store.read(ledger::head).await.map_err(Stop::from)?;
-    Ok("ok\n")
+    Code::Internal.unless(!desk.store.has_seen_damage(), crate::health::DAMAGED)?;
+    match desk.health.failing_job() {
+        Some((_, why)) => Err(Code::Unavailable.because(why).into()),
+        None => Ok("ok\n"),
+    }
 }
 
 async fn discover(State(desk): State<Arc<Desk>>) -> Result<Json<Value>, Refused> {

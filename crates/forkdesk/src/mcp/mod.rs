@@ -1,5 +1,6 @@
 //! The MCP door. Tools come from the table of operations; `http` and `stdio` differ only in how a call gets there.
 
+mod fit;
 pub mod http;
 pub mod stdio;
 
@@ -20,6 +21,10 @@ pub const GUIDANCE: &str = include_str!("guidance.md");
 
 /// Clients give up on a silent call after a minute or so.
 const LONGEST_WAIT_SECONDS: f64 = 45.0;
+/// More items than this would each be cut to little, and a list says where it goes on.
+const LONGEST_LIST: u64 = 50;
+/// The argument by which a tool that only reads gives the rest of a shortened result.
+const PART: &str = "part";
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
 type Context = RequestContext<RoleServer>;
@@ -58,7 +63,11 @@ fn describe((operation, tool): (&Operation, Tool)) -> rmcp::model::Tool {
     // Several clients cannot follow `$ref`.
     let mut schemas =
         SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
-    let schema = (operation.input_schema)(&mut schemas).as_object().cloned().unwrap_or_default();
+    let mut schema = (operation.input_schema)(&mut schemas).to_value();
+    if operation.retry == Retry::Read {
+        schema["properties"][PART] = json!({"type": "string", "description": "Only as a shortened result says."});
+    }
+    let schema = schema.as_object().cloned().unwrap_or_default();
     // Codex cancels a call to a tool that does not say it is harmless.
     let hints = ToolAnnotations::new().read_only(operation.retry == Retry::Read).destructive(false).open_world(false);
     rmcp::model::Tool::new(tool.name, operation.description, schema).with_annotations(hints)
@@ -68,6 +77,9 @@ fn adapt_input(operation: &Operation, input: JsonObject, context: &Context) -> V
     let mut input = Value::from(input);
     if operation.name == "fork.wait" && input["timeout"].as_f64().is_some_and(|asked| asked > LONGEST_WAIT_SECONDS) {
         input["timeout"] = LONGEST_WAIT_SECONDS.into();
+    }
+    if input["limit"].as_u64().is_some_and(|asked| asked > LONGEST_LIST) {
+        input["limit"] = LONGEST_LIST.into();
     }
     // A harness that retries a call keeps its id, so the retry gets the same key.
     if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
@@ -124,15 +136,26 @@ impl<T: Transport> ServerHandler for Server<T> {
         let found = self.offered(&context)?.into_iter().find(|(_, tool)| tool.name == request.name);
         let (operation, tool) =
             found.ok_or_else(|| ErrorData::invalid_params("There is no such tool. List the tools.", None))?;
-        let input = adapt_input(operation, request.arguments.unwrap_or_default(), &context);
+        let only_reads = operation.retry == Retry::Read;
+        let mut arguments = request.arguments.unwrap_or_default();
+        let part = if only_reads { arguments.shift_remove(PART) } else { None };
+        let input = adapt_input(operation, arguments, &context);
         // Cancelling ends the call and leaves the fork as it is.
         let outcome = tokio::select! {
             outcome = self.0.perform(operation, input, &context) => outcome,
             () = report_progress(&context), if operation.name == "fork.wait" => unreachable!("progress never ends"),
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled.", None)),
         };
-        Ok(match outcome {
-            Ok(output) => CallToolResult::structured(adapt_output(tool, output)),
+        let result = outcome.and_then(|output| {
+            let mut output = adapt_output(tool, output);
+            match part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
+                Some(part) => return fit::read_on(&output, part),
+                None => fit::fit(&mut output, only_reads),
+            }
+            Ok(output)
+        });
+        Ok(match result {
+            Ok(output) => CallToolResult::structured(output),
             Err(refusal) => CallToolResult::structured_error(json!({"error": refusal})),
         }
         .into())

@@ -147,7 +147,10 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
         let agent = named(write.db, &name)?;
         write.record(&caller.identity, rules::revoke_agent(&agent))?;
         for open in fork::queue(write.db, &fork::Filter { owned_by: Some(agent.name.clone()), ..Default::default() })? {
-            write.append(Actor::Desk, (!open.kind.ends_only_by_ruling()).then(|| orphan(open.id, &caller.identity)))?;
+            write.append(
+                Actor::Desk,
+                (!open.kind.ends_only_by_ruling()).then(|| orphan(open.id, &caller.identity.name)),
+            )?;
         }
         secret::forget_tokens(write.db, &agent.name)?;
         Ok(OneAgent { agent: named(write.db, &name)?, token: None })

@@ -1,9 +1,10 @@
 //! One call in progress: its authenticated caller, and its way to the store.
 
-use super::Write;
 use super::access::{Access, Caller, Credential, unauthenticated};
 use super::collect::Told;
+use super::{Write, quota};
 use crate::clock::now;
+use crate::deadlines;
 use crate::desk::Desk;
 use crate::throttle::Attempt;
 use forkdesk_rules::fork::Fork;
@@ -48,9 +49,7 @@ impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         let refusal = match &error {
             Error::Refused(refusal) => return Self::Refused(refusal.clone()),
-            Error::Damaged(_) => {
-                Code::Internal.because("The desk's store is damaged. Its owner should run `forkdesk verify`.")
-            }
+            Error::Damaged(_) => Code::Internal.because(crate::health::DAMAGED),
             Error::Full => {
                 Code::Unavailable.because("The desk's disk is full, so nothing was stored. Free some space and retry.")
             }
@@ -68,6 +67,8 @@ pub struct Call {
     pub(super) winds_down: bool,
     /// For a caller that collects manually: the answers that the reply hands over.
     pub(super) left_to_collect: Option<Arc<OnceLock<Vec<Told>>>>,
+    /// The caller's, once it is known.
+    name: Option<String>,
     access: Access,
     credential: Option<Credential>,
     signed: Option<Arc<Signed>>,
@@ -86,11 +87,13 @@ impl Call {
             desk: Arc::clone(desk),
             address,
             winds_down: false,
+            name: None,
             left_to_collect: collects_manually.then(Arc::default),
             access,
             credential,
             signed: None,
         };
+        deadlines::follow_the_clock(desk).await;
         if access == Access::Anyone {
             return Ok((call, body));
         }
@@ -102,11 +105,15 @@ impl Call {
             body
         };
         let checking = call.clone();
-        let name = desk.store.glance(move |db| checking.authenticate(db, op)).await;
-        if let Some(name) = name.map_err(|error| call.counted(error))?
-            && !is_counted
-        {
-            desk.throttle.identity(&name)?;
+        let checked = desk.store.glance(move |db| Ok((checking.authenticate(db, op)?, fork::due(db, now())?))).await;
+        let (name, overdue) = checked.map_err(|error| call.counted(error))?;
+        if let Some(name) = name.as_ref().filter(|_| !is_counted) {
+            desk.throttle.identity(name)?;
+        }
+        call.name = name;
+        if !overdue.is_empty() {
+            // So that no caller reads an expired fork as open. If the disk is full, reading must still work.
+            let _ = deadlines::expire_forks(desk).await;
         }
         Ok((call, input))
     }
@@ -171,15 +178,26 @@ impl Call {
         F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
     {
         let (access, credential) = (self.access, self.credential.clone());
-        let winds_down = self.winds_down;
-        self.write_as_stranger(move |write| {
+        let (desk, winds_down) = (Arc::clone(&self.desk), self.winds_down);
+        let written = self.write_as_stranger(move |write| {
             let caller = access.admit(write.db, credential.as_ref(), write.now)?;
-            if !caller.identity.human && !winds_down {
+            if caller.identity.human {
+                return work(write, &caller);
+            }
+            write.is_free_of_quota = winds_down;
+            if !winds_down {
                 write.pauses = pause::all(write.db)?;
             }
-            work(write, &caller)
-        })
-        .await
+            let output = work(write, &caller)?;
+            quota::charge(write, &caller.identity, &desk.config.limits).map(|()| output)
+        });
+        let written = written.await;
+        if let (Err(Stop::Refused(refusal)), Some(name)) = (&written, &self.name)
+            && refusal.code == Code::OverQuota
+        {
+            quota::tell_the_human(&self.desk, name, &refusal.message).await;
+        }
+        written
     }
 
     /// For a write that appends no entry, and that open pages should show all the same.

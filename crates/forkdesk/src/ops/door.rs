@@ -104,6 +104,10 @@ async fn attach(call: Call, _: Nothing) -> Result<Visit, Stop> {
         // Or a short-lived token could renew itself for ever.
         Code::Forbidden
             .unless(!caller.identity.human && caller.visit.is_none(), "Only an agent's lasting token can attach.")?;
+        Code::LimitReached.unless(
+            secret::count_live(write.db, Purpose::Visit, &caller.identity.name, write.now)? < limits::ATTACHMENTS,
+            format!("You can have {} short-lived tokens. End some with `leave`.", limits::ATTACHMENTS),
+        )?;
         visit(write, caller.identity.clone(), limits::ATTACHMENT_SECONDS)
     })
     .await

@@ -2,9 +2,10 @@
 
 use super::access::Access;
 use super::collect::hand_over;
-use super::{Call, Operation, Stop, Tool, Write, mission, pairing, precedent, standing, wait};
+use super::{Call, Operation, Stop, Tool, Write, mission, pairing, precedent, quota, standing, wait};
 use crate::bridge::documents;
 use crate::config::HighStakes;
+use crate::deadlines;
 use crate::desk::Desk;
 use crate::meaning::Query;
 use forkdesk_rules::fork::{
@@ -100,7 +101,9 @@ pub struct Raised {
 /// A fork that `reader` may not see is one that does not exist.
 pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
     let missing = || Code::NotFound.because(format!("You can read no fork {:?}. Check the id.", text::clip(id, 60)));
-    Ok(fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?)
+    let mut fork = fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?;
+    deadlines::keep_lapsed(db, &mut fork)?;
+    Ok(fork)
 }
 
 async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
@@ -112,7 +115,10 @@ async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     });
     // The search runs while the write waits for the disk.
     let (fork, precedents) = tokio::join!(biased; stored, precedent::related(&call, query));
-    let (fork, mut precedents) = (fork?, precedents?);
+    let fork = fork?;
+    // The fork is stored, so its asker must have it even if the search has failed.
+    let was_searched = precedents.is_ok();
+    let mut precedents = precedents.unwrap_or_default();
     precedents.retain(|earlier| earlier.fork.as_ref() != Some(&fork.id));
     let is_settled =
         fork.status == Status::Open && fork.content().differs.is_none() && precedents.iter().any(Precedent::settles);
@@ -121,7 +127,10 @@ async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
         call.write(move |write, _| notice::hold(write.db, &id, until)).await?;
     }
     hand_over(&call, &[&fork]).await?;
-    let advice = if is_settled { SEEMS_SETTLED.into() } else { wait::advice(&fork, !precedents.is_empty()) };
+    let mut advice = if is_settled { SEEMS_SETTLED.into() } else { wait::advice(&fork, !precedents.is_empty()) };
+    if !was_searched {
+        advice += " Earlier rulings could not be searched, so there may be one that is not listed.";
+    }
     Ok(Raised { advice, fork, precedents })
 }
 
@@ -233,8 +242,12 @@ async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
 }
 
 async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
+    let desk = Arc::clone(&call.desk);
     call.write(move |write, caller| {
         let who = &caller.identity;
+        if withdraw.answer.is_some() && visible(write.db, &withdraw.id, who)?.status == Status::Open {
+            quota::check_room_to_pin(write.db, who, &desk.config.limits)?;
+        }
         let proposal =
             forkdesk_store::proposal::by_fork(write.db, &withdraw.id)?.filter(|it| it.opening.persona == who.name);
         let is_about_her = proposal.is_some_and(|it| it.opening.noticed.is_some());
@@ -283,6 +296,8 @@ async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
     let redeemed = call
         .write(move |write, caller| {
             let who = &caller.identity;
+            // A human has allowed this call, and no quota undoes that.
+            write.is_free_of_quota = true;
             decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
         })
         .await?;

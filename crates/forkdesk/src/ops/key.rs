@@ -96,7 +96,10 @@ async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
     let desk = call.desk.store.desk_id.clone();
     call.write_as_stranger(move |write| {
         let db = write.db;
-        let invite = key::invite(db, &join.invite)?;
+        let mut invite = key::invite(db, &join.invite)?;
+        if let Some(invite) = &mut invite {
+            invite.used |= key::lapsed_earlier(db, invite)?;
+        }
         let (human, change) = if key::root(db)?.is_none() {
             let link = secret::find(db, &digest::hash(&join.invite), write.now)?;
             secret::forget(db, Purpose::Claim, "")?;

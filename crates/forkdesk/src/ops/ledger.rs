@@ -152,5 +152,5 @@ async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redac
         setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))
     })
     .await?;
-    Ok(Redacted { scrubbed: call.desk.store.scrub().await.is_ok() })
+    Ok(Redacted { scrubbed: call.desk.scrub().await.is_ok() })
 }

@@ -2,7 +2,7 @@
 
 use super::access::Access;
 use super::fork::{check_cap, cursor, fill_page, page_size};
-use super::{Call, Operation, Stop, Write};
+use super::{Call, Operation, Stop, Write, quota};
 use crate::clock::now;
 use crate::desk::Desk;
 use forkdesk_rules::block::{Block, SetBlock};
@@ -124,6 +124,9 @@ async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
         let (before, block) = (mission::get(db, &post.mission)?, block::get(db, &post.block)?);
         let stakes = if desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
         if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, (id.clone(), stakes))? {
+            if post.phase == Phase::Failed {
+                quota::check_room_to_pin(db, who, &desk.config.limits)?;
+            }
             if before.is_none() {
                 check_room(db, who, desk.config.limits.missions_per_agent.into())?;
             }

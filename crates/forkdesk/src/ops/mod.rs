@@ -26,6 +26,7 @@ pub mod persona;
 pub mod play;
 pub mod precedent;
 pub mod proposal;
+mod quota;
 pub mod reflection;
 pub mod resident;
 pub mod standing;

@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::fork::{cursor_back, page_size};
 use super::persona::{GOVERNOR, READER};
-use super::{Call, Operation, Stop, agent, pause};
+use super::{Call, Operation, Stop, agent, pause, quota};
 use crate::clock::now;
 use crate::persona::{govern, judge};
 use forkdesk_rules::identity::{Capability, Identity};
@@ -106,6 +106,10 @@ async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
             govern::weigh(db, &desk, &who.name, &open, judged, write.now)?;
         if open.dry_run {
             return Ok(Opened::Dry { decision: decision.into(), refusal: charge.err() });
+        }
+        // The one is pinned when it is shown, and the other if it fails.
+        if opening.effect == Effect::Show || opening.effect.is_leased() {
+            quota::check_room_to_pin(db, who, &desk.config.limits)?;
         }
         write.record(who, charge?)?;
         Ok(Opened::Real { proposal: govern::open(write, &desk, who.actor(), (opening, &content, decision))?.into() })

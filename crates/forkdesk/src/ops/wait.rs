@@ -5,6 +5,7 @@ use super::collect::hand_over;
 use super::fork::visible;
 use super::{Call, Operation, Stop, Tool};
 use crate::clock::now;
+use crate::deadlines;
 use crate::desk::Desk;
 use forkdesk_rules::Refusal;
 use forkdesk_rules::fork::{Fork, How, Kind, Status};
@@ -72,6 +73,7 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
     let waits_past_the_end = after.is_some();
     let mut watch = call.desk.live.watch(&id);
     let mut is_last_look = false;
+    let mut has_expired_it = false;
     loop {
         let id = id.clone();
         let (fork, heard) = call
@@ -81,6 +83,11 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
                 Ok((fork, heard))
             })
             .await?;
+        if fork.is_due(now()) && !std::mem::replace(&mut has_expired_it, true) {
+            // If this fails, the fork is reported as the ledger has it.
+            let _ = deadlines::expire_forks(&call.desk).await;
+            continue;
+        }
         // A remark made between two waits ends the second at once, and only the second.
         let after = *after.get_or_insert(heard.map_or(fork.seq, |heard| heard.seq));
         if is_last_look || fork.answered_seq() > after || (fork.status != Status::Open && !waits_past_the_end) {

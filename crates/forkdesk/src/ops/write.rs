@@ -18,12 +18,14 @@ pub struct Write<'a, 'tx> {
     pub(super) statement: Option<&'a Signed>,
     /// The pauses that bind this turn. There are none for humans, for timed work, or for winding down.
     pub(super) pauses: Vec<Pause>,
+    /// Whether an agent may do this even when it has used up its quota of bytes.
+    pub(super) is_free_of_quota: bool,
 }
 
 impl<'a, 'tx> Write<'a, 'tx> {
     /// For timed work, which has no caller.
     pub fn by_the_desk(tx: &'a mut Tx<'tx>) -> Self {
-        Self { db: tx.db, now: now(), tx, statement: None, pauses: Vec::new() }
+        Self { db: tx.db, now: now(), tx, statement: None, pauses: Vec::new(), is_free_of_quota: false }
     }
 }
 

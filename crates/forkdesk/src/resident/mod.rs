@@ -55,7 +55,7 @@ pub fn seated(db: &dyn Db, resident: &Resident) -> Result<Identity> {
         "{} has a token from before it was a resident. \"New token\", on the Agents page, takes that away.",
         who.name
     );
-    Code::NotAllowed.unless(!secret::has_token(db, &who.name)?, why)?;
+    Code::NotAllowed.unless(secret::tokens_of(db, &who.name)?.is_empty(), why)?;
     Ok(who)
 }
 

@@ -20,7 +20,7 @@ pub fn on_data(desk: &TestDesk, args: &[&str]) -> Result<String, String> {
 }
 
 #[track_caller]
-fn assert_refused(desk: &TestDesk, args: &[&str], why: &str) {
+pub fn assert_refused(desk: &TestDesk, args: &[&str], why: &str) {
     let told = on_data(desk, args).unwrap_err();
     assert!(told.contains(why), "{args:?}: {told}");
 }
@@ -100,7 +100,8 @@ fn a_backup_made_under_writes_restores_and_the_old_store_is_kept() {
     desk.ada.call("agent.revoke", json!({"name": "builder"})).ok();
     let length = desk.ledger_length();
     desk.kill();
-    let restored: Value = serde_json::from_str(&on_data(&desk, &["restore", "copy", "--json"]).unwrap()).unwrap();
+    let restored: Value =
+        serde_json::from_str(&on_data(&desk, &["restore", "copy", "--json", "--exactly"]).unwrap()).unwrap();
     assert!(restored["warning"].as_str().unwrap().contains("WORK AGAIN"));
     let kept = desk.command(&["verify", "--json", "--data", restored["replaced"].as_str().unwrap()]).output().unwrap();
     assert_eq!(serde_json::from_slice::<Value>(&kept.stdout).unwrap()["head"]["seq"], length);

@@ -260,7 +260,7 @@ impl TestDesk {
         std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
     }
 
-    fn leap(&self, seconds: i64) {
+    pub fn leap(&self, seconds: i64) {
         let (ahead, next) =
             (self.line.ahead.fetch_add(seconds, Ordering::Relaxed) + seconds, self.home.path().join("next"));
         std::fs::write(&next, ahead.to_string()).unwrap();

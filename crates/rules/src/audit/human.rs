@@ -15,8 +15,8 @@ use crate::redaction::Erasure;
 use crate::standing::Scope;
 use crate::statement::Signed;
 use crate::{Code, limits};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: &B) -> Result<(), B::Error> {
@@ -44,7 +44,8 @@ pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: 
     };
     signed.check(&key, &before.desk()?, op)?;
     signed.check_fresh(entry.at())?;
-    if let Some(head) = &signed.statement.head {
+    // An act that was carried over was signed over the history that the restore gave up.
+    if let Some(head) = signed.statement.head.as_ref().filter(|_| !entry.is_carried_over()) {
         require(before.has_seen(head)?, "It was signed over another history than this one.")?;
     }
     if let Event::Redacted { erasures } = event {
@@ -53,7 +54,17 @@ pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: 
         }
     }
     require(entry.body.signer == Some(signed.signer()), "It names another signer than its statement does.")?;
-    Ok(require(agree(&input, &signed.statement.input), "It says something other than what was signed.")?)
+    let is_as_signed = match event {
+        Event::Redacted { erasures } if entry.is_carried_over() => are_among(erasures, &signed.statement.input),
+        _ => agree(&input, &signed.statement.input),
+    };
+    Ok(require(is_as_signed, "It says something other than what was signed.")?)
+}
+
+/// A backup may hold only some of the entries that a later redaction erased.
+fn are_among(erasures: &[Erasure], signed: &Value) -> bool {
+    Vec::<Erasure>::deserialize(&signed["erasures"])
+        .is_ok_and(|all| erasures.iter().all(|erasure| all.contains(erasure)))
 }
 
 /// The operation and input that a statement needs for this entry to be true. `None` if no statement could make it so.

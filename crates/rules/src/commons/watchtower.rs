@@ -1,10 +1,7 @@
 //! What the watchtower writes, and when it troubles a human.
 
-use crate::fork::Choice;
-use crate::id::ForkId;
-use crate::ledger::Change;
-use crate::time::{DAY, HOUR};
-use crate::{Timestamp, notice};
+use crate::Timestamp;
+use crate::time::HOUR;
 
 pub const PAGE: &str = "Watchtower";
 const REWRITE_SECONDS: i64 = 6 * HOUR;
@@ -27,16 +24,8 @@ impl Check {
         !report.lines().any(|line| line.starts_with(&self.heading()))
     }
 
-    /// The same all day, so that a check that flaps asks once.
-    pub fn key(&self, now: Timestamp) -> String {
-        format!("{} {}", now.seconds() / DAY, self.name)
-    }
-
-    pub fn question(&self, id: ForkId, now: Timestamp) -> Change {
-        let options = [("seen", "I know of it."), ("mended", "I have put it right.")];
-        let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
-        let title = format!("The watchtower sees trouble with {}: {}", self.name, self.found);
-        notice::from_the_desk(id, (title, options), Some(self.key(now)), DAY)
+    pub fn title(&self) -> String {
+        format!("The watchtower sees trouble with {}: {}", self.name, self.found)
     }
 }
 

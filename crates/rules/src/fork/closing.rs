@@ -160,8 +160,8 @@ fn closed_by_the_desk(fork: ForkId, reason: String) -> Change {
 }
 
 /// Closes an open fork whose asker was revoked, and so could never collect an answer.
-pub fn orphan(fork: ForkId, revoked_by: &Identity) -> Change {
-    closed_by_the_desk(fork, format!("{} revoked its asker.", revoked_by.name))
+pub fn orphan(fork: ForkId, revoked_by: &str) -> Change {
+    closed_by_the_desk(fork, format!("{revoked_by} revoked its asker."))
 }
 
 pub fn close_erased(fork: ForkId) -> Change {

@@ -304,6 +304,22 @@ impl Event {
         )
     }
 
+    /// Whether this may end someone's access, or erase text. Going back to a backup must not undo such an act.
+    pub fn outlives_a_restore(&self) -> bool {
+        self.is_about_keys()
+            || matches!(
+                self,
+                Self::AgentUpdated { .. }
+                    | Self::AgentRotated { .. }
+                    | Self::AgentRevoked { .. }
+                    | Self::AgentRevived { .. }
+                    | Self::StandingRevoked { .. }
+                    | Self::PauseSet { .. }
+                    | Self::SwitchSet { .. }
+                    | Self::Redacted { .. }
+            )
+    }
+
     /// The id and campaign of the decision that this event is about, if that has no fork.
     pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
         match self {

@@ -30,6 +30,8 @@ pub mod part {
     pub const MODE: &str = "mode";
     pub const MOOD: &str = "mood";
     pub const REASON: &str = "reason";
+    /// Marks an act that a restore carried over. It holds the number that its entry had in the store that was replaced.
+    pub const RESTORED: &str = "restored";
     pub const STATEMENT: &str = "statement";
     pub const TITLE: &str = "title";
     pub const WORDS: &str = "words";
@@ -210,6 +212,11 @@ impl Entry {
     pub fn json_of<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Option<T>, BadEntry> {
         let parsed = self.parts.get(name).map(|part| serde_json::from_str(&part.text)).transpose();
         parsed.map_err(|error| self.bad(format!("has a {name} that this version cannot read: {error}")))
+    }
+
+    /// Whether a restore carried this over from the store that it replaced.
+    pub fn is_carried_over(&self) -> bool {
+        self.body.parts.contains_key(part::RESTORED) && self.body.event.outlives_a_restore()
     }
 
     pub fn bad(&self, problem: impl Into<String>) -> BadEntry {

@@ -1,9 +1,12 @@
 //! The index in SQLite.
 
-use super::{Index, Match};
+use super::{Among, Index, Match};
 use crate::Result;
 use crate::db::{Db, params};
 use std::collections::BTreeSet;
+
+/// A private-use character: a token to FTS5, and never a term of ours.
+const DECISION: &str = "\u{e000}";
 
 pub struct Fts5;
 
@@ -12,7 +15,8 @@ impl Index for Fts5 {
         db.script("CREATE VIRTUAL TABLE search USING fts5 (title, answer, body, content = '', contentless_delete = 1)")
     }
 
-    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3]) -> Result<()> {
+    fn keep(&self, db: &dyn Db, doc: i64, mut fields: [Vec<String>; 3], among: Among) -> Result<()> {
+        fields[2].extend((among == Among::Decisions).then(|| DECISION.into()));
         let [title, answer, body] = fields.map(|terms| terms.join(" "));
         db.run(
             "INSERT OR REPLACE INTO search (rowid, title, answer, body) VALUES ($1, $2, $3, $4)",
@@ -24,8 +28,16 @@ impl Index for Fts5 {
         db.run("DELETE FROM search WHERE rowid = $1", params![doc])
     }
 
-    fn holders(&self, term: &str) -> (&'static str, String) {
-        ("SELECT rowid AS found FROM search WHERE search MATCH $ ORDER BY rowid DESC", format!("\"{term}\""))
+    fn all(&self) -> &'static str {
+        "SELECT rowid FROM search"
+    }
+
+    fn holders(&self, term: &str, among: Among) -> (&'static str, String) {
+        let query = match among {
+            Among::Decisions => format!("\"{term}\" AND \"{DECISION}\""),
+            Among::All => format!("\"{term}\""),
+        };
+        ("SELECT rowid AS found FROM search WHERE search MATCH $ ORDER BY rowid DESC", query)
     }
 
     fn scored(&self, terms: &BTreeSet<String>, matching: Match) -> (String, String) {

@@ -9,8 +9,8 @@ mod postings;
 use crate::db::{Conditions, Db, Engine, FromValue, params};
 use crate::fork::Filter;
 use crate::precedent::Scope;
-use crate::{Result, fork, precedent, proposal};
-use forkdesk_rules::fork::{Fork, Status};
+use crate::{Error, Result, fork, precedent, proposal};
+use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::precedent::Document;
 use forkdesk_rules::precedent::rank::gist;
@@ -21,25 +21,34 @@ use std::collections::BTreeSet;
 trait Index {
     fn create(&self, db: &dyn Db) -> Result<()>;
     /// The terms of the title, the answer and the body.
-    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3]) -> Result<()>;
+    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3], among: Among) -> Result<()>;
+    /// A query for every document that it holds.
+    fn all(&self) -> &'static str;
     fn forget(&self, db: &dyn Db, doc: i64) -> Result<()>;
     /// A query for `found`, latest first, and the value that it takes as `$`.
-    fn holders(&self, term: &str) -> (&'static str, String);
+    fn holders(&self, term: &str, among: Among) -> (&'static str, String);
     /// A query for `found` and its `score`, and the value that it takes as `$`.
     fn scored(&self, terms: &BTreeSet<String>, matching: Match) -> (String, String);
+}
+
+/// Decisions are marked in the index, so that no number of tool calls or withdrawn forks can crowd them out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Among {
+    Decisions,
+    All,
 }
 
 fn of(db: &dyn Db) -> &'static dyn Index {
     if db.engine() == Engine::Postgres { &postings::Postings } else { &fts5::Fts5 }
 }
 
-pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document) -> Result<()> {
+pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document, among: Among) -> Result<()> {
     if db.engine() == Engine::Scratch {
         return Ok(());
     }
     let mut fields = [title, answer, body].map(|text| terms(text));
     fields[2].push(gist(title));
-    of(db).keep(db, doc, fields)
+    of(db).keep(db, doc, fields, among)
 }
 
 pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
@@ -47,7 +56,26 @@ pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
         return Ok(());
     }
     fragments::keep(db, fork)?;
-    if fork.is_searched() { index(db, fork.raised_seq, &Document::of(fork)) } else { Ok(()) }
+    if fork.is_searched() { index(db, fork.raised_seq, &Document::of(fork), among(fork)) } else { Ok(()) }
+}
+
+fn among(fork: &Fork) -> Among {
+    if fork.kind == Kind::Question && fork.ruling.is_some() { Among::Decisions } else { Among::All }
+}
+
+/// Checks that the index of `stored` has every document that the tables of `replay` call for.
+pub(crate) fn check_whole(stored: &dyn Db, replay: &dyn Db) -> Result<()> {
+    let damaged = |what: String| Error::Damaged(format!("the search index {what}; `forkdesk rebuild` mends it"));
+    let held: Vec<i64> =
+        stored.column(of(stored).all(), params![]).map_err(|error| damaged(format!("cannot be read ({error})")))?;
+    let held = BTreeSet::from_iter(held);
+    let wanted = "SELECT raised_seq FROM forks WHERE status <> 'open' AND kind <> 'pairing' AND asker <> 'desk'
+                  UNION ALL SELECT doc FROM documents
+                  UNION ALL SELECT opened_seq FROM proposals WHERE effect = 'remember' AND state = 'executed'";
+    match replay.column::<i64>(wanted, params![])?.into_iter().find(|doc| !held.contains(doc)) {
+        Some(missing) => Err(damaged(format!("lacks entry {missing}"))),
+        None => Ok(()),
+    }
 }
 
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
@@ -69,7 +97,7 @@ pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
     })?;
     db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
         let doc = row.take()?;
-        index(db, doc, &precedent::text_of(db, doc)?)
+        index(db, doc, &precedent::text_of(db, doc)?, Among::Decisions)
     })
 }
 
@@ -111,9 +139,10 @@ pub(crate) fn proposals(db: &dyn Db, query: &str, filter: &proposal::Filter<'_>,
 
 /// The latest documents in `scope` that have the term, up to `most`.
 pub fn holders(db: &dyn Db, term: &str, scope: &Scope, most: i64) -> Result<Vec<i64>> {
-    // The index also holds tool calls and other campaigns, and the time spent passing over those is bounded too.
+    // The time spent passing over what is outside the scope is bounded too.
     let looked_at = most.saturating_mul(20);
-    let (mut conditions, (query, value)) = (scope.conditions(), of(db).holders(term));
+    let mut conditions = scope.conditions();
+    let (query, value) = of(db).holders(term, if scope.approvals { Among::All } else { Among::Decisions });
     let query = conditions.bind(query, value);
     let sql = format!(
         "SELECT doc FROM ({query} LIMIT {looked_at}) AS hits CROSS JOIN documents WHERE doc = found AND {}

@@ -2,7 +2,7 @@
 //!
 //! Its own text search cannot give a term's latest documents without finding them all.
 
-use super::{Index, Match};
+use super::{Among, Index, Match};
 use crate::db::{Db, params};
 use crate::{Result, schema};
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,13 +24,17 @@ impl Index for Postings {
     fn create(&self, db: &dyn Db) -> Result<()> {
         schema::define(
             db,
-            "CREATE TABLE search (term TEXT NOT NULL, doc BIGINT NOT NULL, weight REAL NOT NULL, PRIMARY KEY (term, doc));
+            "CREATE TABLE search (
+                 term TEXT NOT NULL, doc BIGINT NOT NULL, weight REAL NOT NULL, decision BIGINT NOT NULL,
+                 PRIMARY KEY (term, doc)
+             );
+             CREATE INDEX search_decisions ON search (term, doc) WHERE decision = 1;
              CREATE INDEX search_by_doc ON search (doc)",
         )?;
         schema::keep_unsampled(db, &[("search", "term")])
     }
 
-    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3]) -> Result<()> {
+    fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3], among: Among) -> Result<()> {
         let mut counts = BTreeMap::<String, f64>::new();
         for (terms, weight) in fields.iter().zip(FIELD_WEIGHTS) {
             terms.iter().for_each(|term| *counts.entry(plain(term)).or_default() += weight);
@@ -39,8 +43,9 @@ impl Index for Postings {
         let weights = Vec::from_iter(counts.values().map(|count| format!("{:.4}", count / (count + saturation))));
         self.forget(db, doc)?;
         db.run(
-            "INSERT INTO search SELECT unnest(string_to_array($2, ' ')), $1, unnest(string_to_array($3, ' '))::real",
-            params![doc, Vec::from_iter(counts.into_keys()).join(" "), weights.join(" ")],
+            "INSERT INTO search (term, doc, weight, decision)
+             SELECT unnest(string_to_array($2, ' ')), $1, unnest(string_to_array($3, ' '))::real, $4",
+            params![doc, Vec::from_iter(counts.into_keys()).join(" "), weights.join(" "), among == Among::Decisions],
         )
     }
 
@@ -48,8 +53,16 @@ impl Index for Postings {
         db.run("DELETE FROM search WHERE doc = $1", params![doc])
     }
 
-    fn holders(&self, term: &str) -> (&'static str, String) {
-        ("SELECT doc AS found FROM search WHERE term = $ ORDER BY doc DESC", plain(term))
+    fn all(&self) -> &'static str {
+        "SELECT DISTINCT doc FROM search"
+    }
+
+    fn holders(&self, term: &str, among: Among) -> (&'static str, String) {
+        let query = match among {
+            Among::Decisions => "SELECT doc AS found FROM search WHERE term = $ AND decision = 1 ORDER BY doc DESC",
+            Among::All => "SELECT doc AS found FROM search WHERE term = $ ORDER BY doc DESC",
+        };
+        (query, plain(term))
     }
 
     fn scored(&self, terms: &BTreeSet<String>, matching: Match) -> (String, String) {

@@ -50,8 +50,15 @@ pub async fn session(call: &Call) -> Result<Reply> {
 
 async fn close(call: &Call, key_prefix: &str, how: &str, reason: &str) -> Result<()> {
     for fork in call.forks(json!({"status": "open"})).await?.forks.iter().filter(|fork| is_keyed(fork, key_prefix)) {
-        let withdraw = json!({"id": fork.id, "how": how, "reason": reason, "answer": reported(call, fork)});
-        let closed: Result<Value, Failure> = call.client()?.call("fork.withdraw", withdraw).await;
+        let client = call.client()?;
+        let withdraw = async |answer: Option<Reported>| -> Result<Value, Failure> {
+            client.call("fork.withdraw", json!({"id": fork.id, "how": how, "reason": reason, "answer": answer})).await
+        };
+        let closed = match withdraw(reported(call, fork)).await {
+            // The desk takes no more answers to countersign, and the card must go all the same.
+            Err(failure) if failure.is(Code::OverQuota) => withdraw(None).await,
+            closed => closed,
+        };
         if !closed.as_ref().is_err_and(|failure| failure.is(Code::AlreadyClosed)) {
             closed?;
         }

@@ -1,0 +1,29 @@
+//! The times that the clock went back. What had lapsed by then must not come back to life.
+
+use crate::db::{Db, params};
+use crate::{Result, ledger, setting};
+use forkdesk_rules::Timestamp;
+
+/// The latest time that the desk is known to have seen, since its clock last went back.
+pub fn latest_time(db: &dyn Db) -> Result<Timestamp> {
+    let saved = setting::get(db, setting::LATEST_TIME)?;
+    Ok(Timestamp { millis: saved.and_then(|millis| millis.parse().ok()).unwrap_or(0) })
+}
+
+pub fn save_time(db: &dyn Db, now: Timestamp) -> Result<()> {
+    setting::set(db, setting::LATEST_TIME, Some(&now.millis.to_string()))
+}
+
+/// Notes that the clock has gone back from `reached`.
+pub fn note(db: &dyn Db, reached: Timestamp) -> Result<()> {
+    db.run(
+        "INSERT INTO setbacks (seq, reached) VALUES ($1, $2)
+         ON CONFLICT (seq) DO UPDATE SET reached = $2 WHERE setbacks.reached < $2",
+        params![ledger::head(db)?.seq, reached],
+    )
+}
+
+/// Whether the clock passed `deadline` at some time after entry `seq`, and then went back.
+pub fn has_passed(db: &dyn Db, seq: i64, deadline: Timestamp) -> Result<bool> {
+    Ok(db.count("SELECT count(*) FROM setbacks WHERE seq >= $1 AND reached >= $2", params![seq, deadline])? > 0)
+}
