@@ -97,6 +97,7 @@ fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<boo
                 secret::keep(db, &hash, Purpose::Token, name, None)?;
             }
         }
+        Event::HumanRemoved { name } => identity::forget_human(db, name)?,
         Event::Redacted { .. } => setting::set(db, setting::SCRUB_OWED, Some(&entry.hash))?,
         _ => {}
     }

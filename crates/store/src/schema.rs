@@ -57,8 +57,7 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
     if before == 0 {
         keep_unsampled(db, &[("parts", "text"), ("drafts", "draft"), ("forks", "session")])?;
     }
-    let is_outdated = before < SEARCH_FORMAT || !has_table(db, search::fragments::TABLE)?;
-    if is_outdated { search::rebuild(db) } else { Ok(()) }
+    if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }
 
 /// Creates tables and indexes. Text sorts by its bytes in both engines.
@@ -136,15 +135,11 @@ pub fn note_understood(db: &dyn Db, head: &str) -> Result<()> {
 }
 
 pub fn is_store(db: &dyn Db) -> Result<bool> {
-    has_table(db, "understood")
-}
-
-fn has_table(db: &dyn Db, name: &str) -> Result<bool> {
     let sql = match db.engine() {
         Engine::Postgres => "SELECT count(*) FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",
         _ => "SELECT count(*) FROM sqlite_schema WHERE name = $1",
     };
-    Ok(db.count(sql, params![name])? > 0)
+    Ok(db.count(sql, params!["understood"])? > 0)
 }
 
 fn applied(db: &dyn Db) -> Result<usize> {

@@ -58,9 +58,10 @@ fn search_finds_a_part_of_a_word_an_agent_and_a_human() {
     check(&desk);
     assert_eq!(listed(&desk, json!({"q": "pos", "agent": "builder"})), [store["id"].clone()]);
 
-    // A store from an earlier version has no such table.
     desk.kill();
-    desk.sql("DROP TABLE fork_words");
+    desk.sql("DELETE FROM fork_words");
+    assert!(text(&desk.verify().stderr).contains("the search index lacks entry"));
+    crate::data::on_data(&desk, &["rebuild"]).unwrap();
     desk.restart();
     check(&desk);
 }

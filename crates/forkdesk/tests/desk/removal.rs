@@ -1,5 +1,6 @@
 //! Removing a human or a device, naming keys, and cancelling a device link.
 
+use crate::data::on_data;
 use crate::notices::Receiver;
 use crate::passkeys::Passkey;
 use crate::support::*;
@@ -156,4 +157,25 @@ fn keys_claims_no_passkey_once_the_last_is_revoked() {
     passkey.call("key.revoke", json!({"id": passkey.id()})).ok();
     let page = desk.view("/keys", json!({}));
     assert!(!page.contains("every ruling") && page.contains("you have no passkey"));
+}
+
+#[test]
+fn a_restore_brings_back_neither_a_human_nor_a_device() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    let (bo, phone) = (colleague(&desk, "bo", &["read", "rule"]), desk.ada.add_device());
+    let passkey = Passkey::of(&phone);
+    webhook_of(&bo);
+    bo.call("draft.save", json!({"id": agent.ask("Which?")["id"], "basis": "", "words": "Hm."})).ok();
+    on_data(&desk, &["backup", "copy"]).unwrap();
+    passkey.call("device.remove", json!({"keys": [phone.id(), passkey.id()]})).ok();
+    desk.ada.call("human.remove", json!({"name": "bo"})).ok();
+
+    desk.kill();
+    on_data(&desk, &["restore", "copy"]).unwrap();
+    desk.restart();
+    for reply in [bo.call("whoami", json!({})), phone.call("whoami", json!({})), passkey.call("whoami", json!({}))] {
+        assert_eq!(reply.code(), "unauthenticated");
+    }
+    assert!(desk.rows("SELECT human FROM drafts UNION SELECT human FROM destinations").is_empty());
 }

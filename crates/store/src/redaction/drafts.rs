@@ -28,9 +28,8 @@ pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result
             forks.extend(entry.body.event.fork().cloned());
         }
         // A statement adds only ids and hashes to the other parts.
-        for (_, part) in
-            entry.parts.iter().filter(|(name, _)| erasure.parts.contains(*name) && *name != part::STATEMENT)
-        {
+        let names = erasure.parts.iter().filter(|name| *name != part::STATEMENT);
+        for part in names.filter_map(|name| entry.parts.get(name)) {
             suspects.extend(secret_like_words(&part.text));
         }
     }

@@ -11,7 +11,6 @@ use forkdesk_rules::id::ForkId;
 use forkdesk_rules::precedent::Document;
 use std::collections::HashSet;
 
-pub const TABLE: &str = "fork_words";
 /// This bounds what a search reads. The words of a longer fork that do not fit are found only whole.
 const ROW_BYTES: usize = 1900;
 const WORD_CHARS: usize = 100;
@@ -20,7 +19,7 @@ const MOST_FRAGMENTS: usize = 32;
 pub(super) fn create(db: &dyn Db) -> Result<()> {
     db.script("DROP TABLE IF EXISTS fork_words")?;
     schema::define(db, "CREATE TABLE fork_words (doc INTEGER PRIMARY KEY, words TEXT NOT NULL)")?;
-    schema::keep_unsampled(db, &[(TABLE, "words")])
+    schema::keep_unsampled(db, &[("fork_words", "words")])
 }
 
 /// Letters and digits only, so that no word is a pattern. They are in lower case, without accents.

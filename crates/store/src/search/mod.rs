@@ -66,16 +66,19 @@ fn among(fork: &Fork) -> Among {
 /// Checks that the index of `stored` has every document that the tables of `replay` call for.
 pub(crate) fn check_whole(stored: &dyn Db, replay: &dyn Db) -> Result<()> {
     let damaged = |what: String| Error::Damaged(format!("the search index {what}; `forkdesk rebuild` mends it"));
-    let held: Vec<i64> =
-        stored.column(of(stored).all(), params![]).map_err(|error| damaged(format!("cannot be read ({error})")))?;
-    let held = BTreeSet::from_iter(held);
-    let wanted = "SELECT raised_seq FROM forks WHERE status <> 'open' AND kind <> 'pairing' AND asker <> 'desk'
-                  UNION ALL SELECT doc FROM documents
-                  UNION ALL SELECT opened_seq FROM proposals WHERE effect = 'remember' AND state = 'executed'";
-    match replay.column::<i64>(wanted, params![])?.into_iter().find(|doc| !held.contains(doc)) {
-        Some(missing) => Err(damaged(format!("lacks entry {missing}"))),
-        None => Ok(()),
+    let searched = "SELECT raised_seq FROM forks WHERE status <> 'open' AND kind <> 'pairing' AND asker <> 'desk'
+                    UNION ALL SELECT doc FROM documents
+                    UNION ALL SELECT opened_seq FROM proposals WHERE effect = 'remember' AND state = 'executed'";
+    let ended = "SELECT raised_seq FROM forks WHERE status <> 'open'";
+    for (held, wanted) in [(of(stored).all(), searched), ("SELECT doc FROM fork_words", ended)] {
+        let held =
+            stored.column::<i64>(held, params![]).map_err(|error| damaged(format!("cannot be read ({error})")))?;
+        let held = BTreeSet::from_iter(held);
+        if let Some(missing) = replay.column::<i64>(wanted, params![])?.into_iter().find(|doc| !held.contains(doc)) {
+            return Err(damaged(format!("lacks entry {missing}")));
+        }
     }
+    Ok(())
 }
 
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
