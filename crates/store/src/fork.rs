@@ -3,7 +3,7 @@
 use crate::db::{Conditions, Db, params};
 use crate::{Error, Result, collection, ledger, mind, precedent, search, snooze};
 use forkdesk_rules::Timestamp;
-use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
+use forkdesk_rules::fork::{Authority, Fork, Kind, Status, Wording};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Entry, Event};
 use std::collections::BTreeSet;
@@ -14,11 +14,25 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
 
 /// The fork as it stood just after entry `seq`.
 pub fn as_of(db: &dyn Db, id: &str, seq: i64) -> Result<Option<Fork>> {
-    Ok(Fork::fold(&entries(db, id, seq)?)?)
+    Ok(Fork::fold(&entries_to_fold(db, id, seq)?)?)
 }
 
+/// How a fork was worded just after entry `seq`.
+pub fn wording_at(db: &dyn Db, id: &ForkId, seq: i64) -> Result<Wording> {
+    Ok(as_of(db, id, seq)?.ok_or_else(|| Error::Damaged(format!("{id} was not raised by entry {seq}")))?.wording)
+}
+
+const ITS_ENTRIES: &str = "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)";
+
 pub(crate) fn entries(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
-    ledger::select(db, "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)", params![id, up_to])
+    ledger::select(db, ITS_ENTRIES, params![id, up_to])
+}
+
+/// Leaves out the content of every wording but the last, since fifty revisions can hold a hundred megabytes.
+pub(crate) fn entries_to_fold(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
+    let replaced = "name = 'content' AND seq < (SELECT max(seq) FROM fork_entries JOIN parts USING (seq)
+                    WHERE fork = $1 AND seq <= $2 AND name = 'content')";
+    ledger::select_without(db, ITS_ENTRIES, replaced, params![id, up_to])
 }
 
 /// For an id that came from a table.
@@ -182,7 +196,7 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     let Some(id) = entry.body.event.fork() else { return Ok(None) };
     // A second raise of one id is refused by the table.
     let is_raise = matches!(entry.body.event, Event::ForkRaised { .. });
-    let earlier = if is_raise { Vec::new() } else { entries(db, id, entry.body.seq)? };
+    let earlier = if is_raise { Vec::new() } else { entries_to_fold(db, id, entry.body.seq)? };
     let Some(fork) = Fork::fold(earlier.iter().chain([entry]))? else { return Ok(None) };
     if let Some(before) = Fork::fold(&earlier)? {
         tally(db, &before, -1)?;

@@ -129,7 +129,7 @@ pub fn range(db: &dyn Db, first: i64, last: i64) -> Result<Vec<Entry>> {
 /// Checks the hashes and links of up to `most` entries after `from`. Returns the last of them.
 pub fn check_links(db: &dyn Db, mut from: Head, most: i64) -> Result<Head> {
     let bounds = [Value::Integer(from.seq), Value::Integer(from.seq + most)];
-    assemble("seq > $1 AND seq <= $2", |sql, row| db.scan(sql, &bounds, row), &mut |entry| {
+    assemble("seq > $1 AND seq <= $2", None, |sql, row| db.scan(sql, &bounds, row), &mut |entry| {
         forkdesk_rules::audit::check_link(&entry, &from)?;
         from = entry.head();
         Ok(())
@@ -138,8 +138,22 @@ pub fn check_links(db: &dyn Db, mut from: Head, most: i64) -> Result<Head> {
 }
 
 pub(crate) fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Entry>> {
+    gather(db, condition, None, params)
+}
+
+/// The same, less the parts that meet the condition `unwanted`. Their text is not even read from the disk.
+pub(crate) fn select_without(
+    db: &dyn Db,
+    condition: &'static str,
+    unwanted: &'static str,
+    params: &[Value],
+) -> Result<Vec<Entry>> {
+    gather(db, condition, Some(unwanted), params)
+}
+
+fn gather(db: &dyn Db, condition: &'static str, unwanted: Option<&str>, params: &[Value]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    assemble(condition, |sql, row| db.each(sql, params, row), &mut |entry| {
+    assemble(condition, unwanted, |sql, row| db.each(sql, params, row), &mut |entry| {
         entries.push(entry);
         Ok(())
     })?;
@@ -148,17 +162,19 @@ pub(crate) fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> 
 
 /// Visits the whole ledger in order, in bounded memory.
 pub(crate) fn each(db: &dyn Db, visit: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
-    assemble("1 = 1", |sql, row| db.scan(sql, params![], row), visit)
+    assemble("1 = 1", None, |sql, row| db.scan(sql, params![], row), visit)
 }
 
 /// Makes entries of rows, of which there is one for each part.
 fn assemble(
     condition: &'static str,
+    unwanted: Option<&str>,
     query: impl FnOnce(&str, &mut dyn FnMut(Row) -> Result<()>) -> Result<()>,
     visit: &mut dyn FnMut(Entry) -> Result<()>,
 ) -> Result<()> {
+    let text = unwanted.map_or("text".into(), |unwanted| format!("CASE WHEN {unwanted} THEN NULL ELSE text END"));
     let sql = format!(
-        "SELECT seq, hash, body, name, salt, text FROM entries LEFT JOIN parts USING (seq) WHERE {condition} ORDER BY seq"
+        "SELECT seq, hash, body, name, salt, {text} FROM entries LEFT JOIN parts USING (seq) WHERE {condition} ORDER BY seq"
     );
     let mut finish = |(head, body, parts)| visit(Entry::open(head, body, parts)?);
     let mut current: Option<(Head, String, BTreeMap<String, Part>)> = None;
@@ -166,8 +182,8 @@ fn assemble(
         let (head, body) = (Head { seq: row.take()?, hash: row.take()? }, row.take()?);
         current.take_if(|(earlier, ..)| earlier.seq != head.seq).map(&mut finish).transpose()?;
         let (.., parts) = current.get_or_insert((head, body, BTreeMap::new()));
-        if let Some(name) = row.take()? {
-            parts.insert(name, Part { salt: row.take()?, text: row.take()? });
+        if let (Some(name), Some(salt), Some(text)) = (row.take()?, row.take()?, row.take()?) {
+            parts.insert(name, Part { salt, text });
         }
         Ok(())
     })?;

@@ -17,7 +17,7 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
     let keys = "seq IN (SELECT seq FROM key_entries WHERE seq < $1
         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE seq < $1 AND recovered_at IS NOT NULL))";
     let rule = "seq IN (SELECT seq FROM standing_rules WHERE id = $1)";
-    let mut story = fork::entries(db, &fork.id, ruling.seq)?;
+    let mut story = fork::entries_to_fold(db, &fork.id, ruling.seq)?;
     let is_wording = |entry: &Entry| matches!(entry.body.event, Event::ForkRaised { .. } | Event::ForkRevised { .. });
     let shown = story.iter().rfind(|entry| is_wording(entry)).map(|entry| entry.body.seq);
     // Earlier wordings and remarks prove nothing, and may hold what their reader should not see.

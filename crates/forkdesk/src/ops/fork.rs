@@ -149,7 +149,13 @@ pub fn with_policy(
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
 pub fn open(write: &mut Write<'_, '_>, desk: &Desk, asker: &Identity, raise: Raise) -> Result<Fork> {
     let (db, id) = (write.db, ForkId::new(random()));
-    let same_key = raise.key.as_ref().map(|key| fork::by_key(db, &asker.name, key)).transpose()?.flatten();
+    let mut same_key = None;
+    if let Some(key) = &raise.key
+        && let Some(earlier) = fork::by_key(db, &asker.name, key)?
+    {
+        let first = fork::wording_at(db, &earlier.id, earlier.raised_seq)?;
+        same_key = Some((earlier, first));
+    }
     let (content, mut change) = match rules::raise(raise, id.clone(), asker, same_key)? {
         Raising::Retry(earlier) => return Ok(*earlier),
         Raising::New(content, change) => (content, change),

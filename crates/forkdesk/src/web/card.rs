@@ -41,7 +41,7 @@ pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
                 Place::Queue => h3.title id={ "title-" (id) } { a href={ "/fork/" (id) } { (said(&content.title)) } },
                 Place::Alone => h1.title id={ "title-" (id) } { (said(&content.title)) },
             }
-            (changes(fork, draft.as_ref()))
+            (changes(view, fork, draft.as_ref())?)
             @if let Some(code) = &content.code {
                 p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
                 p.pairing-code { (code) }
@@ -115,17 +115,17 @@ pub fn asker(fork: &Fork) -> Markup {
 }
 
 /// Compares with the wording that her draft began on, and failing that with the one before this.
-fn changes(fork: &Fork, draft: Option<&Draft>) -> Markup {
+fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
     let drafted_on =
         draft.and_then(|draft| fork.earlier_wordings.iter().find(|wording| draft.basis.starts_with(&wording.shown)));
-    html! {
+    Ok(html! {
         @if let Some(earlier) = drafted_on.or(fork.earlier_wordings.last()) {
             details.changes id={ "changes-" (fork.id) } {
                 summary { "Revised " (when(fork.wording.worded_at)) ": what changed" }
-                (diff::wordings(earlier, &fork.wording))
+                (diff::wordings(&fork::wording_at(view.db, &fork.id, earlier.until_seq)?, &fork.wording))
             }
         }
-    }
+    })
 }
 
 fn lead_up(Background { prompt, explanation }: &Background) -> Markup {

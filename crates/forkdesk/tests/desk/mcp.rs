@@ -108,3 +108,23 @@ fn a_call_counts_once_against_the_rate() {
     let found = result(&desk.agent("builder"), "/mcp", "tools/call", json!({"name": "news", "arguments": {}}));
     assert_eq!(found["isError"], false, "{found}");
 }
+
+#[test]
+fn a_wait_whose_client_has_gone_collects_nothing() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    for meta in [json!({}), json!({"progressToken": 7})] {
+        let fork = agent.ask("Which?");
+        let wait = json!({"name": "wait", "arguments": {"id": fork["id"]}, "_meta": meta});
+        let impatient = request(&agent, "/mcp", "tools/call", wait).timeout(std::time::Duration::from_millis(500));
+        assert!(impatient.send().and_then(|reply| reply.text()).is_err());
+        let connections = || {
+            let metrics = desk.line.get("/metrics").bearer_auth(&agent.token).send().unwrap().text().unwrap();
+            metrics.lines().any(|line| line == "forkdesk_connections 1").then_some(())
+        };
+        eventually(connections);
+        desk.ada.rule(&fork, "keep");
+        agent.ask("Has the desk had its turn?");
+    }
+    assert_eq!(agent.call("fork.list", json!({"uncollected": true})).ok()["total"], 2);
+}

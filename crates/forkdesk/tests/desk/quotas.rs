@@ -142,3 +142,21 @@ fn a_read_stops_when_its_caller_has_gone() {
     });
     assert!(has_ended.recv().unwrap());
 }
+
+#[test]
+fn reading_a_fork_leaves_its_earlier_wordings_on_the_disk() {
+    let mut desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let raise = || agent.raise("Which?", json!({"key": "k", "context": "First."}));
+    let fork = raise().fork();
+    for context in ["Second.", "Third.", "Fourth."] {
+        agent.call("fork.revise", json!({"id": fork["id"], "context": context})).ok();
+    }
+    // Every text that is read is checked against its hash, so reading this one would fail.
+    desk.is_tampered = true;
+    desk.sql("UPDATE parts SET text = replace(text, 'Second', 'Broken')");
+    assert_eq!(raise().fork()["context"], "Fourth.");
+    assert!(desk.view("/", json!({})).contains("Third"));
+    assert_eq!(desk.ada.rule(&agent.get(&fork), "keep")["revision"], 4);
+    assert!(text(&desk.verify().stderr).contains("content altered"));
+}

@@ -146,13 +146,18 @@ pub enum Raising {
     Retry(Box<Fork>),
 }
 
-/// `same_key` is the asker's earlier fork with this key.
-pub fn raise(raise: Raise, id: ForkId, asker: &Identity, same_key: Option<Fork>) -> Result<Raising, Refusal> {
+/// `same_key` is the asker's earlier fork with this key, and the wording that it was raised with.
+pub fn raise(
+    raise: Raise,
+    id: ForkId,
+    asker: &Identity,
+    same_key: Option<(Fork, Wording)>,
+) -> Result<Raising, Refusal> {
     let key = raise.key.clone();
     let (content, terms) = raise.checked()?;
-    if let Some(earlier) = same_key {
+    if let Some((earlier, first)) = same_key {
         Code::KeyReused.unless(
-            earlier.earlier_wordings.iter().chain([&earlier.wording]).any(|wording| wording.says(&content, &terms)),
+            first.says(&content, &terms) || earlier.wording.says(&content, &terms),
             format!(
                 "You used this `key` for {}, which says something else. Revise that fork, or use a new key.",
                 earlier.id

@@ -1,12 +1,14 @@
 //! Builds a fork from its ledger entries.
 
-use super::{ALLOW, Closed, Content, Delivery, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording};
+use super::{
+    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording,
+};
 use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, Terms, part};
 use crate::{digest, limits};
 use serde_json::json;
 
 impl Fork {
-    /// `None` if there are no entries.
+    /// `None` if there are no entries. Only the last wording's content is needed.
     pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
         let mut entries = entries.into_iter();
         let Some(first) = entries.next() else { return Ok(None) };
@@ -170,7 +172,9 @@ impl Fork {
             worded_at: entry.at(),
         };
         let earlier = std::mem::replace(&mut self.wording, wording);
-        self.earlier_wordings.extend((earlier.revision > 0).then_some(earlier));
+        if earlier.revision > 0 {
+            self.earlier_wordings.push(EarlierWording { shown: earlier.shown, until_seq: self.seq });
+        }
         self.wording.shown = self.shown_for(content_hash);
         self.expires_at = terms.expires_in.map(|seconds| entry.at().plus(seconds)).or(self.expires_at);
         Ok(())

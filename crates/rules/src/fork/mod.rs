@@ -89,6 +89,14 @@ pub struct Wording {
     pub worded_at: Timestamp,
 }
 
+/// A wording that a revision replaced. Its text may be large, so it is read from the ledger only when it is needed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct EarlierWording {
+    pub shown: String,
+    /// The last entry at which the fork was worded so.
+    pub until_seq: i64,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Fork {
     pub id: ForkId,
@@ -99,7 +107,7 @@ pub struct Fork {
     #[serde(flatten)]
     pub wording: Wording,
     #[serde(skip)]
-    pub earlier_wordings: Vec<Wording>,
+    pub earlier_wordings: Vec<EarlierWording>,
     pub raised_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     /// The ruling in force.

@@ -8,9 +8,10 @@ use crate::fork::{Action, Fork};
 
 impl Standing {
     /// Erasing a rule ends it, so a rule that merely covers the call does not count.
-    pub fn is_made_from(&self, fork: &Fork) -> bool {
-        let wordings = fork.earlier_wordings.iter().chain([&fork.wording]);
-        let asked = wordings.filter_map(|wording| wording.content.action.as_ref());
+    ///
+    /// `earlier` are the calls that the fork asked for before it was revised.
+    pub fn is_made_from(&self, fork: &Fork, earlier: &[Action]) -> bool {
+        let asked = earlier.iter().chain(&fork.content().action);
         let edited = fork.ruling.iter().chain(&fork.superseded).filter_map(|ruling| ruling.action.as_ref());
         let is_later = self.seq > fork.raised_seq;
         asked.chain(edited).any(|call| self.quotes(call, is_later))

@@ -1,7 +1,7 @@
 //! The entries in which the desk itself has repeated a text, and which must therefore be erased with it.
 
 use crate::db::{Db, params};
-use crate::{Result, ledger, proposal, standing, subject};
+use crate::{Result, fork, ledger, proposal, standing, subject};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::ledger::{Actor, Entry, Event, Topic, part};
 use forkdesk_rules::persona::Act;
@@ -22,7 +22,11 @@ pub fn of_fork(db: &dyn Db, fork: &Fork) -> Result<Vec<Entry>> {
     }
     entries.extend(escalated_ticket(db, fork)?);
     entries.extend(records_in_its_mind(db, fork)?);
-    for rule in standing::all(db)?.iter().filter(|rule| rule.is_made_from(fork)) {
+    let mut earlier_calls = Vec::new();
+    for earlier in &fork.earlier_wordings {
+        earlier_calls.extend(fork::wording_at(db, &fork.id, earlier.until_seq)?.content.action);
+    }
+    for rule in standing::all(db)?.iter().filter(|rule| rule.is_made_from(fork, &earlier_calls)) {
         entries.extend(ledger::entry(db, rule.seq)?);
     }
     Ok(entries)
