@@ -35,7 +35,9 @@ pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
     }
     for table in tables()? {
         target.script(&format!("DELETE FROM {table}"))?;
-        source.copy_rows(&table, target)?;
+        if schema::has_table(source, &table)? {
+            source.copy_rows(&table, target)?;
+        }
     }
     setting::set(target, setting::MOVED, None)?;
     // What the target held before may have been redacted since.

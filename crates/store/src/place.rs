@@ -55,7 +55,7 @@ impl Place {
         if !schema::is_store(&*db)? {
             return Err(self.is_empty());
         }
-        schema::check_current(&*db)?;
+        schema::check_readable(&*db)?;
         Ok(db)
     }
 

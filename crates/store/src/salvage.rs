@@ -1,6 +1,6 @@
 //! Copies what can still be read of a damaged SQLite file into a sound one. SQLite cannot even drop a damaged table.
 
-use crate::db::{Db, params};
+use crate::db::Db;
 use crate::{Error, Place, Result, migrate, schema};
 
 /// Returns the tables beside the ledger of which rows were lost. The derived ones are left for a rebuild to make again.
@@ -9,11 +9,13 @@ pub(crate) fn salvage(damaged: &dyn Db, empty: &Place) -> Result<Vec<String>> {
     if let Err(refusal @ Error::Failed(_)) = schema::check_writable(damaged) {
         return Err(refusal);
     }
-    let present: Vec<String> = damaged.column("SELECT name FROM sqlite_schema WHERE type = 'table'", params![])?;
     let target = empty.take_even_if_empty()?;
     schema::migrate(&*target.db)?;
     let mut lost = Vec::new();
-    for table in migrate::tables()?.into_iter().filter(|table| present.contains(table)) {
+    for table in migrate::tables()? {
+        if !schema::has_table(damaged, &table)? {
+            continue;
+        }
         let can_be_made_again = table == "vectors" || schema::DERIVED.iter().any(|(derived, _)| *derived == table);
         match damaged.copy_rows(&table, &*target.db) {
             Ok(()) => {}

@@ -15,6 +15,8 @@ const MIGRATIONS: &[&str] = &[
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;
+/// The format that last changed a derived table. Later ones only added tables beside the ledger.
+const DERIVED_FORMAT: usize = 5;
 
 /// The tables that a replay of the ledger must reproduce, each with its primary key.
 pub const DERIVED: &[(&str, &str)] = &[
@@ -95,8 +97,13 @@ pub fn check_writable(db: &dyn Db) -> Result<()> {
     })
 }
 
-pub fn check_current(db: &dyn Db) -> Result<()> {
-    if applied(db)? < MIGRATIONS.len() {
+pub fn has_todays_search_index(db: &dyn Db) -> Result<bool> {
+    Ok(applied(db)? >= SEARCH_FORMAT)
+}
+
+/// So that a store can be verified and backed up before a newer version first serves it.
+pub fn check_readable(db: &dyn Db) -> Result<()> {
+    if applied(db)? < DERIVED_FORMAT {
         return Err(Error::Failed("this store is from an older forkdesk; serve it once to bring it up to date".into()));
     }
     Ok(())
@@ -135,11 +142,15 @@ pub fn note_understood(db: &dyn Db, head: &str) -> Result<()> {
 }
 
 pub fn is_store(db: &dyn Db) -> Result<bool> {
+    has_table(db, "understood")
+}
+
+pub fn has_table(db: &dyn Db, name: &str) -> Result<bool> {
     let sql = match db.engine() {
         Engine::Postgres => "SELECT count(*) FROM pg_tables WHERE tablename = $1 AND schemaname = current_schema()",
         _ => "SELECT count(*) FROM sqlite_schema WHERE name = $1",
     };
-    Ok(db.count(sql, params!["understood"])? > 0)
+    Ok(db.count(sql, params![name])? > 0)
 }
 
 fn applied(db: &dyn Db) -> Result<usize> {

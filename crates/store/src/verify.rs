@@ -37,7 +37,9 @@ pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
     check_pages(stored)?;
     let (report, replay) = audit_stored(stored)?;
     schema::DERIVED.iter().try_for_each(|(table, key)| compare(stored, replay.db(), table, key))?;
-    search::check_whole(stored, replay.db())?;
+    if schema::has_todays_search_index(stored)? {
+        search::check_whole(stored, replay.db())?;
+    }
     Ok((report, replay))
 }
 

@@ -255,6 +255,13 @@ fn every_checked_in_store_opens_whole() {
         fs::remove_dir_all(desk.data()).unwrap();
         fs::create_dir(desk.data()).unwrap();
         fs::copy(&store, desk.data().join("desk.sqlite3")).unwrap();
+        // The released format comes with a receipt, and with an entry that its own version wrote and could not verify.
+        if let Some(root) = expected["root"].as_str() {
+            on_data(&desk, &["verify"]).unwrap();
+            on_data(&desk, &["backup", "before-the-upgrade"]).unwrap();
+            desk.put("receipt.json", &expected["receipt"].to_string());
+            on_data(&desk, &["verify", "--receipt", "receipt.json", "--root", root]).unwrap();
+        }
         desk.restart();
         on_data(&desk, &["verify"]).unwrap();
 

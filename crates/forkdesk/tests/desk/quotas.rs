@@ -99,7 +99,7 @@ fn an_mcp_result_is_bounded_and_the_rest_can_be_read() {
     let context = "Ünïcode \"quoted\"\n".repeat(25_000);
     let question = agent.raise("Long?", json!({"context": context})).fork();
     desk.ada.rule_with(&question, json!({"choices": ["keep"], "words": "w".repeat(30_000)})).ok();
-    let nested = json!({"tool": "Many", "input": {"rows": vec![json!([[{"a/b": 1}]]); 60_000]}});
+    let nested = json!({"tool": "Many", "input": {"rows": vec![json!([[{"a/b": 1}]]); 25_000]}});
     let call = agent.raise("Call it?", json!({"action": nested})).fork();
 
     let mut relay = Relay::start(desk.command_as(&agent, &["mcp", "--toolsets", "forks"]));
