@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from desk import ROOT
+from desk import ROOT, eventually
 from playwright.sync_api import expect
 
 UNDO_MS = 4000
@@ -83,3 +83,15 @@ def axe_findings(page):
 
 def overflows_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def catch_up(page):
+    """Returns once the page has drawn the desk as it is now."""
+    page.evaluate("import('/assets/js/live.js').then((live) => live.refresh())")
+
+
+def skip_undo(page, fork):
+    """For a page whose clock is installed. Returns once the ruling is on its way."""
+    form = page.locator(f"#answer-{fork['id']}[data-stage=signed]")
+    # The wait begins only once the statement is signed, so one jump may come too soon.
+    eventually(lambda: page.clock.fast_forward(UNDO_MS) or form.count() == 0)

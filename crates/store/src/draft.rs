@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::db::{Db, params};
-use forkdesk_rules::digest::canonical;
+use forkdesk_rules::digest::{canonical, hash};
 use forkdesk_rules::id::ForkId;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,17 @@ pub struct Draft {
     pub citation: Option<String>,
 }
 
+impl Draft {
+    pub fn is_blank(&self) -> bool {
+        *self == Self { basis: self.basis.clone(), ..Self::default() }
+    }
+}
+
+/// Tells one state of a draft from another. It is empty where there is no draft.
+pub fn version(draft: Option<&Draft>) -> String {
+    draft.filter(|draft| !draft.is_blank()).map(|draft| hash(canonical(draft))).unwrap_or_default()
+}
+
 pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
     db.one("SELECT draft FROM drafts WHERE fork = $1 AND human = $2", params![fork, human], |mut row| row.take_json())
 }
@@ -37,7 +48,7 @@ pub fn forget(db: &dyn Db, fork: &ForkId) -> Result<()> {
 
 /// An empty draft is deleted.
 pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()> {
-    if *draft == (Draft { basis: draft.basis.clone(), ..Draft::default() }) {
+    if draft.is_blank() {
         return db.run("DELETE FROM drafts WHERE fork = $1 AND human = $2", params![fork, human]);
     }
     db.run(

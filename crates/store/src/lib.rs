@@ -15,6 +15,7 @@ pub mod commons;
 pub mod db;
 pub mod draft;
 mod error;
+pub mod extent;
 pub mod fork;
 pub mod identity;
 pub mod interval;

@@ -30,7 +30,7 @@ export function paint(answer) {
 
   const status = find(".status", form);
   setText(status, statusOf(answer));
-  status.classList.toggle("problem", Boolean(answer.problem) || answer.saveFailed || answer.excess > 0);
+  status.classList.toggle("problem", Boolean(answer.problem) || answer.kept.saveFailed || answer.excess > 0);
 }
 
 /**
@@ -39,20 +39,25 @@ export function paint(answer) {
  * @param {boolean} isLocked
  */
 function fill(field, text, isLocked) {
-  // Setting even an equal value would move the caret.
-  if (field.value !== text) field.value = text;
   field.readOnly = isLocked;
+  // Setting even an equal value would move the caret.
+  if (field.value === text) return;
+  const { selectionStart, selectionEnd, value } = field;
+  field.value = text;
+  // Another device's text comes after what is being typed here.
+  if (text.startsWith(`${value}\n\n`)) field.setSelectionRange(selectionStart, selectionEnd);
 }
 
 /** @param {Answer} answer */
-function paintMoved({ form, facts, draft, hasMoved, stage }) {
+function paintMoved({ form, facts, draftBasis, readBasis, isBlank, hasMoved, stage }) {
+  if (readBasis || !isBlank) form.closest("article")?.setAttribute("data-read", draftBasis);
   const notice = find(".moved", form);
   const isShown = hasMoved && facts.canSign && stage === "drafting";
   if (isShown) form.closest("article")?.querySelector(".changes")?.setAttribute("open", "");
   notice.hidden = !isShown;
-  const text = draft.basis.startsWith(facts.shown)
+  const text = draftBasis.startsWith(facts.shown)
     ? "This fork was ruled on after you began. Signing now would supersede that ruling."
-    : "The asker changed this fork after you began. What changed is shown under its title.";
+    : "The asker changed this fork after you began. What changed is under its title.";
   setText(find("p", notice), text);
 }
 
@@ -79,12 +84,13 @@ function paintButtons(answer) {
   const remark = /** @type {HTMLButtonElement | null} */ (answer.form.querySelector("[data-act=remark]"));
   if (remark) {
     remark.hidden = !isDrafting || !facts.open || !facts.canSign;
+    remark.ariaDisabled = answer.canRemark ? null : "true";
     setText(remark, hasWords ? "Send as a remark" : "Tell me more");
   }
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts, envelope, excess }) {
+function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess }) {
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
   if (stage === "signed") return "Signed. Sending in a moment…";
   if (stage === "sending") return "Sending…";
@@ -93,6 +99,6 @@ function statusOf({ stage, problem, isBlank, isUnsaved, saveFailed, facts, envel
   if (problem) return problem;
   if (isBlank) return "";
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
-  if (saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
-  return isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
+  if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
+  return kept.isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
 }

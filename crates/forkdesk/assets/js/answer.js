@@ -1,25 +1,25 @@
 /**
  * One fork's answer, from the first pick to the desk's acknowledgement.
  *
- * What she picks and types is a draft: kept in this browser at once, and at the desk soon after. Signing starts a short
- * wait in which she can undo; then the statement is sent. Nothing is forgotten until the desk has said yes.
+ * What is picked and typed is a draft. Signing starts a short wait in which it can be undone; then the statement is
+ * sent. Nothing is forgotten until the desk has said yes.
  */
 
 import { paint } from "./answer-paint.js";
-import { act, post, Refused, read, sign } from "./api.js";
-import { announce, find, findAll, isTextField, messageOf } from "./dom.js";
+import { act, deliver, Refused, sign, Unconfirmed } from "./api.js";
+import { announce, find, findAll, messageOf } from "./dom.js";
+import { BLANK, Draft, isBlank } from "./draft.js";
 import { tell } from "./forms.js";
 import { Verbatim } from "./keys.js";
-import { refresh, state } from "./live.js";
+import { refresh } from "./live.js";
+import { reveal, steadily } from "./steady.js";
 import { recall, remember } from "./storage.js";
 
 const TYPING_PAUSE_MS = 900;
 const UNDO_MS = 4000;
-const RETRY_MS = 2000;
-const ATTEMPTS = 5;
 const FEW_CHARACTERS = 40;
 
-/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null}} Draft */
+/** @typedef {import("./draft.js").Value} Value */
 /**
  * What the server says about the fork.
  * @typedef {object} Facts
@@ -30,38 +30,29 @@ const FEW_CHARACTERS = 40;
  * @property {boolean} open
  * @property {boolean} canSign
  * @property {number | null} lastReply
+ * @property {boolean} awaitsReply Whether a human's remark is the last thing that was said.
  * @property {boolean} needsPasskey
  * @property {boolean} needsPick
  * @property {number} wordsBytes
  * @property {string | null} recommended
- * @property {Draft | null} draft
- * @property {{tool: string, field: string | null, text: string, rest: string} | null} editor
+ * @property {Value | null} draft
+ * @property {string} draftVersion
  */
 
-/** @type {Draft} */
-const BLANK = { basis: "", choices: [], words: "", edit: null, accept_edits: false, cites: null, citation: null };
-
 export class Answer {
-  draft = BLANK;
-  /** Whether the desk lacks the latest draft. */
-  isUnsaved = false;
   /** @type {"drafting" | "signed" | "sending" | "sent"} */
   stage = "drafting";
   problem = "";
-  saveFailed = false;
   isRemarking = false;
   /** @type {import("./keys.js").Envelope | undefined} */
   envelope;
-  /** A view that was asked for before this holds an older draft than ours. */
-  savedAt = 0;
-  saveTimer = 0;
   sendTimer = 0;
-  /** Saves go out one at a time, so an old one cannot overtake a new one. @type {Promise<unknown>} */
-  saving = Promise.resolve();
-  /** The desk's copy of the draft as last drawn, to tell a change made elsewhere from an echo of our own. */
-  lastDrawn = "null";
-  /** The basis when the card first came into view, so that a change while she reads is not signed unseen. @type {string | undefined} */
+  /** The basis when the card first came into sight, so that a change after that is not signed unseen. @type {string | undefined} */
   readBasis;
+  /** Whether the fork changed once more while the reader was being asked to read a change. */
+  hasMovedAgain = false;
+  /** Whether the asker has said something since the reader last saw the whole card. */
+  hasNewReply = false;
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -69,8 +60,10 @@ export class Answer {
     /** @type {Facts} */
     this.facts = JSON.parse(form.dataset.facts ?? "");
     const { id } = this.facts;
-    const unsaved = recall(`draft ${id}`);
-    if (unsaved) this.change(unsaved, 0);
+    this.kept = new Draft(id, (wasMerged) => {
+      if (wasMerged) this.stopFor("You changed this draft on another device too. It now has both changes.");
+      this.paint();
+    });
     if (recall(`signed ${id}`) === this.facts.basis)
       this.problem = "The page closed before your ruling reached the desk. It is not sent.";
     else remember(`signed ${id}`, null);
@@ -79,49 +72,48 @@ export class Answer {
   /** @param {HTMLFormElement} form The form after the view was redrawn. */
   attach(form) {
     const { basis, lastReply } = this.facts;
+    const hadMoved = this.hasMoved;
     this.form = form;
     this.facts = JSON.parse(form.dataset.facts ?? "");
     if (this.facts.basis !== basis) {
       this.undo();
-      if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: undefined });
+      this.hasMovedAgain = hadMoved;
+      if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: this.facts.basis });
     }
-    if (this.facts.lastReply !== lastReply && this.canUndo) {
-      this.undo();
-      this.problem = "Not sent: the asker added a remark just now. Read it, then sign again.";
+    if (this.facts.lastReply !== lastReply) {
+      this.hasNewReply = true;
+      if (this.canUndo) this.stopFor("Not sent: the asker added a remark just now. Read it, then sign again.");
     }
-    const drawn = JSON.stringify(this.facts.draft);
-    const isTyping =
-      document.hasFocus() && form.contains(document.activeElement) && isTextField(document.activeElement);
-    if (
-      drawn !== this.lastDrawn &&
-      !this.isUnsaved &&
-      !isTyping &&
-      state.askedAt > this.savedAt &&
-      this.stage === "drafting"
-    ) {
-      this.lastDrawn = drawn;
-      this.draft = this.facts.draft ?? BLANK;
+    if (this.kept.isBehind(this.facts.draftVersion)) {
+      if (this.canUndo) this.stopFor("Not sent: you changed this draft on another device just now.");
+      if (this.stage === "drafting") this.kept.take(this.facts.draft, this.facts.draftVersion);
     }
     this.paint();
   }
 
-  cameIntoView() {
+  /** @param {string} problem Why the reader must look again. A ruling that can still be undone is undone. */
+  stopFor(problem) {
+    this.undo();
+    if (this.stage === "drafting") this.problem = problem;
+  }
+
+  cameIntoSight() {
     this.readBasis ??= this.facts.basis;
+    this.form.closest("article")?.setAttribute("data-read", this.draftBasis);
+  }
+
+  get draft() {
+    return this.kept.value;
   }
 
   get isBlank() {
-    return (
-      this.draft.choices.length === 0 &&
-      this.draft.words === "" &&
-      this.draft.edit === null &&
-      !this.draft.accept_edits &&
-      !this.draft.cites
-    );
+    return isBlank(this.draft);
   }
 
-  /** The fork is not what it was when she began. She must look before she signs. */
+  /** The fork is not what it was when the reader began, who must look before signing. */
   get hasMoved() {
-    return !this.isBlank && this.draft.basis !== this.facts.basis;
+    // With no draft, a ruling that was made elsewhere is only news.
+    return this.isBlank ? !this.draftBasis.startsWith(this.facts.shown) : this.draftBasis !== this.facts.basis;
   }
 
   /** @returns {HTMLInputElement[]} */
@@ -158,7 +150,7 @@ export class Answer {
     return this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis;
   }
 
-  /** @param {Partial<Draft>} offered An earlier or imported answer. What she has typed stays. */
+  /** @param {Partial<Value>} offered An earlier or imported answer. What she has typed stays. */
   adopt(offered) {
     if (this.stage !== "drafting") return;
     const words = this.draft.words || (offered.words ?? "");
@@ -181,48 +173,39 @@ export class Answer {
       accept_edits: this.acceptEditsBox?.checked ?? false,
     };
     this.problem = "";
+    if (field.matches("[name=choice]")) this.hasMovedAgain = false;
     this.change(draft, field instanceof HTMLTextAreaElement ? TYPING_PAUSE_MS : 0);
   }
 
   /**
-   * @param {Draft} draft
+   * The reader's own change, for which the form may grow.
+   * @param {Value} draft
    * @param {number} delay
    */
   change(draft, delay) {
-    this.draft = draft;
-    this.isUnsaved = true;
-    remember(`draft ${this.facts.id}`, draft);
-    clearTimeout(this.saveTimer);
-    this.saveTimer = setTimeout(() => this.save(), delay);
-    this.paint();
+    this.kept.change(draft, delay);
+    this.paint({ isAskedFor: true });
   }
 
-  save() {
-    clearTimeout(this.saveTimer);
-    this.saving = this.saving.then(async () => {
-      const { draft } = this;
-      if (!this.isUnsaved) return;
-      try {
-        await read("/v1/draft.save", { id: this.facts.id, ...draft });
-        if (this.draft === draft) this.markSaved();
-        void refresh();
-        this.saveFailed = false;
-      } catch {
-        this.saveFailed = true;
-        this.saveTimer = setTimeout(() => this.save(), RETRY_MS);
-      }
-      this.paint();
-    });
-    return this.saving;
+  /** Takes the reader to what must be confirmed first. */
+  askToRead() {
+    reveal(this.button("sign"));
+    this.hasMovedAgain = false;
+    this.button("acknowledge").focus();
   }
 
-  markSaved() {
-    this.savedAt = performance.now();
-    this.isUnsaved = false;
-    remember(`draft ${this.facts.id}`, null);
-  }
-
+  /** It counts only for a change that was there to be read when the reader made up their mind. */
   acknowledge() {
+    const wasCut = reveal(this.button("acknowledge"));
+    if (wasCut || this.hasMovedAgain) {
+      this.problem = this.hasMovedAgain
+        ? "It has changed again. Read that too, then confirm."
+        : "Part of the change was out of sight. Read it, then confirm.";
+      this.hasMovedAgain = false;
+      this.paint({ isAskedFor: true });
+      this.form.closest("article")?.querySelector(".changes")?.scrollIntoView({ block: "nearest" });
+      return;
+    }
     this.readBasis = this.facts.basis;
     this.problem = "";
     this.change({ ...this.draft, basis: this.facts.basis, choices: this.choices }, 0);
@@ -239,7 +222,8 @@ export class Answer {
 
   /** The edited call, if she edited it and allows it. Throws if the edit is not JSON. */
   editedAction() {
-    const { editor } = this.facts;
+    /** @type {{tool: string, field: string | null, text: string, rest: string} | null} */
+    const editor = JSON.parse(this.editField?.closest("details")?.dataset.editor ?? "null");
     const { edit, accept_edits } = this.draft;
     if (!editor || (edit === null && !accept_edits) || this.choices[0] !== "allow") return undefined;
     if (!editor.field) return { tool: editor.tool, input: new Verbatim(edit ?? "") };
@@ -253,7 +237,10 @@ export class Answer {
 
   async sign() {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
-    if (this.hasMoved) return this.button("acknowledge").focus();
+    if (this.hasMoved) return this.askToRead();
+    const hidesReply = this.hasNewReply && reveal(this.button("sign"));
+    this.hasNewReply = false;
+    if (hidesReply) return this.fail("The asker added a remark. Read it, then sign.");
     const { id, shown, supersedes, needsPick, basis } = this.facts;
     if (this.excess) return this.fail("");
     if (this.choices.length === 0 && (needsPick || !(this.draft.cites || this.draft.words.trim()))) {
@@ -274,13 +261,13 @@ export class Answer {
       remember(`signed ${id}`, basis);
       this.paint();
       this.button("undo").focus({ preventScroll: true });
-      void this.save();
+      void this.kept.save();
       // Signed now rather than later, since a page that is closing cannot wait for it.
       const envelope = await sign("fork.rule", input, this.facts.needsPasskey);
       if (!this.canUndo) return;
       this.envelope = envelope;
       this.paint();
-      this.sendTimer = setTimeout(() => this.saving.then(() => this.send()), UNDO_MS);
+      this.sendTimer = setTimeout(() => this.kept.saving.then(() => this.send()), UNDO_MS);
     } catch (error) {
       this.fail(error instanceof SyntaxError ? `Your edit is not valid JSON: ${error.message}` : messageOf(error));
     }
@@ -306,56 +293,73 @@ export class Answer {
     this.paint();
   }
 
-  /** Sends what she signed. The desk knows a statement that it has seen, so sending again is safe. */
-  async send(attempt = 1) {
-    if (!this.envelope || this.stage !== (attempt === 1 ? "signed" : "sending")) return;
+  async send() {
+    if (!this.envelope || this.stage !== "signed") return;
+    const { id, basis } = this.facts;
     const hadFocus = this.form.contains(document.activeElement);
     this.stage = "sending";
+    this.kept.isPaused = true;
     if (hadFocus) this.focusCard();
     this.paint();
-    try {
-      await post("/v1/fork.rule", this.envelope);
-    } catch (error) {
-      // Its card is about to go, and would take the news with it.
-      if (error instanceof Refused && error.code === "already_closed")
-        tell(`The state moved, so your ruling was not sent. ${error.message}`, true);
-      if (error instanceof Refused)
-        this.fail(
-          `Not sent. ${error.code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message}`,
-        );
-      else if (attempt >= ATTEMPTS)
-        this.fail("The desk has not confirmed your ruling, so take it as not sent. Sign again when the desk is back.");
-      else this.sendTimer = setTimeout(() => this.send(attempt + 1), RETRY_MS);
-      return refresh();
-    }
-    clearTimeout(this.saveTimer);
-    this.markSaved();
-    remember(`signed ${this.facts.id}`, null);
+    const error = await deliver("fork.rule", this.envelope).then(
+      () => null,
+      (error) => error,
+    );
+    this.kept.isPaused = false;
+    if (error) return this.notSent(error);
+    this.kept.clear();
+    remember(`signed ${id}`, null);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
-    const isRedrawn = this.facts.basis !== this.draft.basis;
-    Object.assign(this, { draft: BLANK, readBasis: undefined, stage: isRedrawn ? "drafting" : "sent" });
+    const isRedrawn = this.facts.basis !== basis;
+    Object.assign(this, { readBasis: this.facts.basis, stage: isRedrawn ? "drafting" : "sent" });
     this.paint();
     announce("Ruling sent.");
     document.dispatchEvent(new Event("ruled"));
+    return this.showOutcome();
+  }
+
+  /** The card may grow to show what the reader has just sent. */
+  async showOutcome() {
+    await refresh();
+    if (this.form.isConnected) reveal(this.form);
+  }
+
+  /** @param {Error} error */
+  notSent(error) {
+    const code = error instanceof Refused ? error.code : undefined;
+    // Its card is about to go, and would take the news with it.
+    if (code === "already_closed") tell(`The state moved, so your ruling was not sent. ${error.message}`, true);
+    const why =
+      code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message;
+    this.fail(code ? `Not sent. ${why}` : why);
+    void this.kept.save();
     return refresh();
   }
 
+  /** With no words a remark only asks for more, which is said once until the asker replies. */
+  get canRemark() {
+    return !this.isRemarking && (this.draft.words.trim() !== "" || !this.facts.awaitsReply);
+  }
+
   async remark() {
-    if (this.stage !== "drafting" || this.isRemarking) return;
+    if (this.stage !== "drafting" || !this.canRemark) return;
+    const { id } = this.facts;
     const typed = this.draft.words;
     this.isRemarking = true;
+    this.paint();
     try {
-      await this.save();
-      await act("fork.remark", { id: this.facts.id, words: typed.trim() ? typed : "Tell me more." });
+      await this.kept.save();
+      await act("fork.remark", { id, words: typed.trim() ? typed : "Tell me more." }, { name: `remark ${id}` });
       this.problem = "";
-      if (this.draft.words === typed) this.change({ ...this.draft, words: "" }, 0);
+      if (this.draft.words === typed) this.kept.change({ ...this.draft, words: "" }, 0);
       announce("Remark sent. The fork is still open.");
     } catch (error) {
-      this.problem = `The remark is not sent. ${messageOf(error)}`;
+      this.problem = error instanceof Unconfirmed ? error.message : `The remark is not sent. ${messageOf(error)}`;
     }
+    this.paint();
+    await this.showOutcome();
     this.isRemarking = false;
     this.paint();
-    return refresh();
   }
 
   focusCard() {
@@ -370,8 +374,9 @@ export class Answer {
     return find(`[data-act=${action}]`, this.form);
   }
 
-  paint() {
-    paint(this);
+  paint({ isAskedFor = false } = {}) {
+    if (isAskedFor) paint(this);
+    else steadily(() => paint(this));
     document.dispatchEvent(new Event("answering"));
   }
 }

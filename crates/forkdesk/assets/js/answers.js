@@ -1,7 +1,8 @@
 /** The answers on this page, and the events that drive them. */
 
 import { Answer } from "./answer.js";
-import { find, findAll, on } from "./dom.js";
+import { find, findAll, isInSight, on } from "./dom.js";
+import { CARD_OR_GAP } from "./steady.js";
 
 /** By form id. An answer outlives its form, so that a filter cannot stop a ruling on its way. @type {Map<string, Answer>} */
 const answers = new Map();
@@ -15,10 +16,19 @@ export function allAnswers() {
   return [...answers.values()];
 }
 
-/** @type {Element[]} */
-let cardsBefore = [];
-/** @type {Element | null | undefined} */
-let focusedCard;
+/** The elements that held the cards when the page was last drawn, in their order then. @type {Element[]} */
+let slotsBefore = [];
+/** @type {{card: Element, slot: Element, answer: Answer | undefined} | undefined} */
+let focused;
+/** The card that was given the focus when the one before it was ruled on. @type {Element | undefined} */
+let handedTo;
+
+/** Whether the page put the focus on this card, and the reader has done nothing since. @param {Element} card */
+export function wasHandedFocus(card) {
+  const wasHanded = handedTo === card;
+  handedTo = undefined;
+  return wasHanded;
+}
 
 function attachAll() {
   for (const form of /** @type {HTMLFormElement[]} */ (findAll("form.answer"))) {
@@ -26,26 +36,63 @@ function attachAll() {
     answers.set(form.id, answer);
     answer.attach(form);
   }
-  // When the card that had focus leaves, the next one gets it, so that the keyboard carries on.
-  if (focusedCard && !focusedCard.isConnected && document.activeElement === document.body) {
-    const next = cardsBefore.slice(cardsBefore.indexOf(focusedCard)).find((card) => card.isConnected);
-    /** @type {HTMLElement} */ (next ?? find("#main")).focus({ preventScroll: true });
-  }
-  cardsBefore = findAll("article.fork");
+  if (focused && !focused.card.isConnected && document.activeElement === document.body) passFocusOn(focused);
+  slotsBefore = findAll(CARD_OR_GAP).map(slotOf);
+}
+
+/** @param {Element} cardOrGap */
+function slotOf(cardOrGap) {
+  return cardOrGap.closest('[id^="card-"]') ?? cardOrGap;
+}
+
+/**
+ * After the reader's own ruling the keyboard carries on with the next card. If the card left for another reason, the
+ * next keys were meant for it, so they go to its gap and do nothing.
+ * @param {NonNullable<typeof focused>} left
+ */
+function passFocusOn({ slot, answer }) {
+  const isOwnRuling = answer?.stage === "sending" || answer?.stage === "sent";
+  const next = isOwnRuling ? slotsBefore[slotsBefore.indexOf(slot) + 1] : undefined;
+  const heir = [next, slot].find((each) => each?.isConnected) ?? find("#main");
+  const card = heir.querySelector(":scope > article.fork");
+  /** @type {HTMLElement} */ (card ?? heir).focus({ preventScroll: true });
+  handedTo = card ?? undefined;
+}
+
+function noteWhatIsInSight() {
+  if (document.hidden) return;
+  for (const card of findAll("article.fork:not([data-read])").filter(isInSight)) answerIn(card)?.cameIntoSight();
 }
 
 /** Leaving is no undo: what she signed goes now, and what she typed is saved. */
 function flush() {
   for (const answer of answers.values()) {
     if (answer.stage === "signed") void answer.send();
-    else if (answer.isUnsaved) void answer.save();
+    else if (answer.kept.isUnsaved) void answer.kept.save();
   }
+}
+
+/** @param {Event} event */
+function askToReadBeforeDeclining(event) {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const answer = form.dataset.op === "fork.decline" ? answerIn(form) : undefined;
+  if (!answer?.hasMoved) return;
+  event.preventDefault();
+  event.stopPropagation();
+  answer.askToRead();
 }
 
 export function start() {
   document.addEventListener("drawn", attachAll);
   document.addEventListener("focusin", () => {
-    focusedCard = document.activeElement?.closest("article.fork");
+    const card = document.activeElement?.closest("article.fork");
+    focused = card ? { card, slot: slotOf(card), answer: answerIn(card) } : undefined;
+    handedTo = undefined;
+  });
+  for (const type of ["placed", "scroll", "visibilitychange"]) document.addEventListener(type, noteWhatIsInSight);
+  addEventListener("resize", noteWhatIsInSight);
+  document.addEventListener("erased", (event) => {
+    answers.get(`answer-${/** @type {CustomEvent<string>} */ (event).detail}`)?.kept.clear();
   });
   document.addEventListener("visibilitychange", () => document.hidden && flush());
   addEventListener("pagehide", flush);
@@ -57,10 +104,12 @@ export function start() {
   });
   for (const action of /** @type {const} */ (["undo", "remark", "discard", "acknowledge"])) {
     on("click", `form.answer [data-act=${action}]`, (button, event) => {
-      // Undo appears where Sign was, and the second half of a double click must not press it.
-      if (action !== "undo" || /** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();
+      // The first half of a double click changes what these buttons do, or which of them is there.
+      if (/** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();
     });
   }
+  // Declining quotes the wording too. This listens before the form is signed.
+  document.addEventListener("submit", askToReadBeforeDeclining, { capture: true });
   // A radio cannot be cleared by itself, and she may want to answer in words alone after all.
   on("click", "form.answer [type=radio]", (/** @type {HTMLInputElement} */ radio) => {
     const answer = answerIn(radio);

@@ -1,13 +1,16 @@
 /** Talks to the desk: reads with a sign-in, and acts with a signature. */
 
+import { sleep } from "./dom.js";
 import { hash, randomText, signWith, statementOf } from "./keys.js";
 import { deviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
-import { recall, remember } from "./storage.js";
+import { recall, remember, remembered } from "./storage.js";
 
 const PATIENCE_MS = 30_000;
 // Browsers let only this much outlive the page.
 const KEEPALIVE_BYTES = 60_000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 3000;
 const SIGN_IN = "/v1/browser.sign_in";
 
 export class Refused extends Error {
@@ -93,18 +96,121 @@ export async function sign(op, input, inPerson = false) {
   return signWith(pair, statement);
 }
 
+/** The desk refused a statement that it may have stored before, so nobody can say which. */
+export class Unconfirmed extends Error {
+  /** @param {Refused} refusal */
+  constructor(refusal) {
+    super(`The desk's reply was lost, and this may have been recorded. Asking again failed: ${refusal.message}`);
+  }
+}
+
+/** The statements that may or may not have been stored. @type {Set<Envelope>} */
+const inDoubt = new Set();
+
 /**
- * Signs with the device key, and with a passkey if the desk says that this takes one.
+ * @param {Envelope} envelope
+ * @param {string} why Empty once the desk has answered.
+ */
+function noteDoubt(envelope, why) {
+  if (why) inDoubt.add(envelope);
+  else if (!inDoubt.delete(envelope) || inDoubt.size > 0) return;
+  document.dispatchEvent(new CustomEvent("doubt", { detail: why }));
+}
+
+/**
+ * Sends a signed statement until the desk says what became of it. The desk knows a statement that it has stored, so
+ * nothing is recorded twice, and a `Refused` from here means that nothing was recorded at all.
+ * @param {string} op
+ * @param {Envelope} envelope
+ * @param {boolean} [wasSent] Whether it may have arrived already.
+ * @returns {Promise<any>} The reply. With `resent`, it may lack what the desk says only once.
+ */
+export async function deliver(op, envelope, wasSent = false) {
+  let resent = wasSent;
+  try {
+    for (let pause = FIRST_RETRY_MS; ; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
+      const { reply, error } = await post(`/v1/${op}`, envelope).then(
+        (reply) => ({ reply, error: null }),
+        (error) => ({ reply: null, error }),
+      );
+      if (reply) return { ...reply, resent: resent || reply.repeated === true };
+      const isUndecided = error.code === "unavailable" || (resent && error.code === "rate_limited");
+      if (error instanceof Refused && !isUndecided) throw resent ? afterDoubt(error) : error;
+      resent = true;
+      noteDoubt(envelope, error.message);
+      await sleep(pause);
+    }
+  } finally {
+    noteDoubt(envelope, "");
+  }
+}
+
+/** @param {Refused} refusal Of a statement that was sent before. */
+function afterDoubt(refusal) {
+  // The desk looks for a statement before it checks the time, so one that is too old was never stored.
+  if (isSignedOut(refusal) && refusal.message.includes("clock"))
+    return new Refused({ code: "too_late", message: "It did not reach the desk within ten minutes. Sign it again." });
+  return isSignedOut(refusal) || refusal.code === "internal" ? new Unconfirmed(refusal) : refusal;
+}
+
+/** @typedef {import("./keys.js").Envelope} Envelope */
+/**
+ * Where an act's text came from. Text that outlives the page could be sent a second time, so its statement outlives
+ * the page too, under the same name.
+ * @typedef {{name: string, typed?: any}} Source
+ */
+/** @typedef {{op: string, input: object, envelope: Envelope, source: Source}} Unsettled */
+
+/** The acts that the desk has not answered yet, by what they say. @type {Map<string, Promise<any>>} */
+const underWay = new Map();
+
+/**
  * @param {string} op
  * @param {object} input
+ * @param {() => Promise<any>} begin Not called if the same act is under way.
  */
-export async function act(op, input) {
-  try {
-    return await post(`/v1/${op}`, await sign(op, input));
-  } catch (error) {
-    if (!(error instanceof Refused && error.code === "passkey_required")) throw error;
-    return post(`/v1/${op}`, await sign(op, input, true));
-  }
+function once(op, input, begin) {
+  const key = JSON.stringify([op, input]);
+  const outcome = underWay.get(key) ?? begin().finally(() => underWay.delete(key));
+  underWay.set(key, outcome);
+  return outcome;
+}
+
+/**
+ * @param {Unsettled} unsettled
+ * @param {boolean} wasSent
+ */
+function deliverAcrossReloads(unsettled, wasSent) {
+  const name = `unsettled ${unsettled.source.name}`;
+  remember(name, unsettled);
+  return deliver(unsettled.op, unsettled.envelope, wasSent).finally(() => remember(name, null));
+}
+
+/**
+ * Signs with the device key, and with a passkey if the desk says that this takes one. Then it delivers the statement.
+ * @param {string} op
+ * @param {object} input
+ * @param {Source} [source]
+ */
+export function act(op, input, source) {
+  /** @param {boolean} inPerson */
+  const attempt = async (inPerson) => {
+    const envelope = await sign(op, input, inPerson);
+    return source ? deliverAcrossReloads({ op, input, envelope, source }, false) : deliver(op, envelope);
+  };
+  const needsPasskey = (/** @type {unknown} */ error) => error instanceof Refused && error.code === "passkey_required";
+  return once(op, input, () =>
+    attempt(false).catch((error) => (needsPasskey(error) ? attempt(true) : Promise.reject(error))),
+  );
+}
+
+/** Goes on delivering what an earlier page had signed and not seen answered. */
+export function resume() {
+  return remembered("unsettled ").map((name) => {
+    /** @type {Unsettled} */
+    const unsettled = recall(`unsettled ${name}`);
+    return { ...unsettled, outcome: once(unsettled.op, unsettled.input, () => deliverAcrossReloads(unsettled, true)) };
+  });
 }
 
 /**

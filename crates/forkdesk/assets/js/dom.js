@@ -56,6 +56,12 @@ export function isTextField(element) {
   return element?.matches("textarea, input:not([type=radio], [type=checkbox])") ?? false;
 }
 
+/** @param {Element} element */
+export function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
 /** @param {number} milliseconds */
 export function sleep(milliseconds) {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));

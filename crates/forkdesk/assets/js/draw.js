@@ -1,70 +1,106 @@
-/** Puts a new view on the page without moving, clearing or unfocusing what she is working in. */
+/** Puts a new view on the page without moving, clearing or unfocusing what the reader is looking at. */
 
 import { Idiomorph } from "../vendor/idiomorph.js";
-import { find, findAll, isTextField } from "./dom.js";
+import { arrange, describeGaps, nameBlocks } from "./arrange.js";
+import { find, findAll, isInSight, on } from "./dom.js";
+import * as steady from "./steady.js";
 import { paintTimes } from "./time.js";
 
-/** The fragment with the text field that has focus. */
-export function typingIn() {
-  return isTextField(document.activeElement) ? document.activeElement?.closest("[data-stamp]") : null;
-}
+/** Changing the page in mid-scroll would stop a phone's glide. */
+const SCROLL_REST_MS = 200;
 
-/**
- * While she types, her card keeps its place among the others, since moving a node ends an IME composition.
- * @param {DocumentFragment} next
- * @param {Element} card
- */
-function keepOrder(next, card) {
-  const siblings = [...(next.getElementById(card.id)?.parentElement?.children ?? [])];
-  const current = [...(card.parentElement?.children ?? [])].map((sibling) => sibling.id);
-  const known = siblings.filter((sibling) => sibling.id && current.includes(sibling.id));
-  const sorted = known.toSorted((a, b) => current.indexOf(a.id) - current.indexOf(b.id));
-  const ordered = siblings.map((sibling) => (known.includes(sibling) ? (sorted.shift() ?? sibling) : sibling));
-  siblings[0]?.parentElement?.replaceChildren(...ordered);
-}
+/** Attributes that follow what the reader does, of which the desk knows nothing. */
+const READERS_OWN = ["open", "aria-expanded", "aria-busy", "data-read", "data-pinned", "style"];
 
-/** What must stay where it is on the screen: the field that she types in, the control that she points at, or the first card. */
-function anchor() {
-  /** @param {Element} element */
-  const isInSight = (element) => {
-    const { top, bottom } = element.getBoundingClientRect();
-    return bottom > 0 && top < innerHeight;
-  };
-  const candidates = ["#view textarea:focus", "#view .answer:hover", "#view .answer :focus"].map((selector) =>
-    document.querySelector(selector),
-  );
-  const held = candidates.find((candidate) => candidate && isInSight(candidate));
-  if (held) return held;
-  return scrollY > 0 ? findAll("#view [data-stamp]").find(isInSight) : undefined;
-}
+let latest = "";
+/** Whether the page is in another order than the desk gave it. */
+let isRearranged = false;
 
 /**
  * @param {Node} current
  * @param {Node} next
  */
 function mayRedraw(current, next) {
-  if (!(current instanceof Element && next instanceof Element)) return true;
-  return !(next.hasAttribute("data-kept") || current.hasAttribute("data-own"));
+  if (!(current instanceof HTMLElement && next instanceof HTMLElement)) return true;
+  if (next.matches(".gap:not([data-kept])")) return true;
+  const isSame = next.dataset.stamp !== undefined && next.dataset.stamp === current.dataset.stamp;
+  return !(isSame || next.matches("[data-kept]") || current.matches("[data-own], [data-typed]"));
 }
 
-/** @param {string} html */
-export function draw(html) {
-  const next = document.createElement("template");
-  next.innerHTML = html;
-  const card = typingIn();
-  if (card) keepOrder(next.content, card);
-  const steady = anchor();
-  const before = steady?.getBoundingClientRect().top ?? 0;
+/** @param {DocumentFragment} view */
+function orderOf(view) {
+  return findAll("[id]", view)
+    .map((element) => element.id)
+    .join();
+}
 
-  Idiomorph.morph(find("#view"), [...next.content.childNodes], {
-    morphStyle: "innerHTML",
-    callbacks: {
-      beforeNodeMorphed: mayRedraw,
-      // Only she opens and closes things.
-      beforeAttributeUpdated: (name) => name !== "open" && name !== "aria-expanded",
-    },
+/**
+ * @param {string} html
+ * @param {boolean} isAskedFor Whether the reader asked for this change, so that things may move.
+ * @param {() => void} [beside] Other changes to the page, to be made as steadily.
+ */
+export function draw(html, isAskedFor, beside) {
+  latest = html;
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  const next = template.content;
+  // With no card left there is nothing to sign by mistake, and no reason to show a gap.
+  const hasCards = next.querySelector('[id^="card-"]') !== null;
+  const held = hasCards && !isAskedFor ? steady.heldBlocks() : new Map();
+  nameBlocks(next);
+  const order = orderOf(next);
+  arrange(next, held);
+  isRearranged = orderOf(next) !== order;
+
+  steady.steadily(() => {
+    beside?.();
+    Idiomorph.morph(find("#view"), [...next.childNodes], {
+      morphStyle: "innerHTML",
+      callbacks: {
+        beforeNodeMorphed: mayRedraw,
+        beforeAttributeUpdated: (name) => !READERS_OWN.includes(name),
+      },
+    });
+    paintTimes();
+    describeGaps();
+    document.dispatchEvent(new Event("drawn"));
+  }, held);
+}
+
+/** @param {boolean} isAskedFor If not, only what is off the screen is put right. */
+function tidy(isAskedFor) {
+  if (isRearranged || document.querySelector("[data-pinned]")) draw(latest, isAskedFor);
+}
+
+/**
+ * Puts the whole page in the desk's order, and takes the reader to a card.
+ * @param {HTMLElement | undefined} card
+ */
+export function tidyAndShow(card) {
+  tidy(true);
+  if (!card?.isConnected) return;
+  const { top } = card.getBoundingClientRect();
+  if (!isInSight(card) || top < 0 || top > innerHeight / 2) card.scrollIntoView({ block: "start" });
+  card.focus({ preventScroll: true });
+}
+
+export function start() {
+  steady.start();
+  let scrollTimer = 0;
+  addEventListener("scroll", () => {
+    clearTimeout(scrollTimer);
+    scrollTimer = setTimeout(() => tidy(false), SCROLL_REST_MS);
   });
-  paintTimes();
-  document.dispatchEvent(new Event("drawn"));
-  if (steady?.isConnected) scrollBy({ top: steady.getBoundingClientRect().top - before, behavior: "instant" });
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    // A phone changes its height as it scrolls, and for its keyboard.
+    if (innerWidth !== width) tidy(true);
+    width = innerWidth;
+  });
+  document.addEventListener("visibilitychange", () => document.hidden && tidy(true));
+  on("click", "[data-close-gap]", (button) => {
+    const all = findAll(steady.CARD_OR_GAP);
+    const later = all.slice(all.findIndex((each) => each.contains(button)));
+    tidyAndShow(later.find((each) => each.matches(".fork")));
+  });
 }

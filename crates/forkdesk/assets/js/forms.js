@@ -5,10 +5,13 @@
  * are lists, and `data-as` turns a field into a flag, a number or a time.
  */
 
-import { act } from "./api.js";
+import { act, resume } from "./api.js";
 import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { showSecret } from "./secret.js";
+import { reveal } from "./steady.js";
+import { recall } from "./storage.js";
+import * as typed from "./typed.js";
 
 /** @type {Record<string, (value: string) => number | boolean>} */
 const CONVERSIONS = {
@@ -55,11 +58,14 @@ export function tell(text, isProblem) {
  */
 export async function attempt(control, work) {
   if (control.ariaBusy) return;
+  const card = control.closest("article.fork");
   control.ariaBusy = "true";
   tell("", false);
   await work().catch((error) => tell(messageOf(error), true));
   control.ariaBusy = null;
-  await refresh();
+  // An act in a card may take that card away, and the next must not slide under the finger.
+  await refresh({ isAskedFor: !card && !control.closest("dialog") });
+  if (card?.isConnected) reveal(control.isConnected ? control : card);
 }
 
 /**
@@ -67,11 +73,31 @@ export async function attempt(control, work) {
  * @param {HTMLElement | null} submitter
  */
 async function submit(form, submitter) {
-  const reply = await act(form.dataset.op ?? "", inputOf(form, submitter));
-  if (form.closest("[data-own]")) form.reset();
-  form.closest("details")?.removeAttribute("open");
+  const op = form.dataset.op ?? "";
+  const input = inputOf(form, submitter);
+  const name = typed.nameOf(form);
+  const text = name ? recall(name) : null;
+  const reply = await act(op, input, name && text ? { name, typed: text } : undefined);
+  if (!name) form.reset();
+  if (!name || typed.forget(name, text)) form.closest("details")?.removeAttribute("open");
   if (form.dataset.done) tell(form.dataset.done, false);
   else announce("Signed.");
+  showWhatIsSaidOnce(op, input, reply);
+}
+
+/**
+ * @param {string} op
+ * @param {any} input
+ * @param {any} reply
+ */
+function showWhatIsSaidOnce(op, input, reply) {
+  // A resident's seat comes with no token.
+  const givesToken = ["agent.add", "agent.rotate", "agent.revive"].includes(op) && input.tenure !== "role";
+  if (reply.resent && givesToken && !reply.token)
+    tell(`That is recorded, but the reply with the token was lost. Choose New token for ${input.name}.`, true);
+  const givesSecret = op === "notice.add" && input.service === "webhook" && !input.secret;
+  if (reply.resent && givesSecret && !reply.secret)
+    tell("The webhook is added, but the reply with its secret was lost. Remove it, and add it again.", true);
   if (reply.token)
     void showSecret(
       `A token for ${reply.agent.name}`,
@@ -86,7 +112,28 @@ async function submit(form, submitter) {
     );
 }
 
+/** @param {ReturnType<typeof resume>[number]} resumed */
+async function finish({ op, input, source, outcome }) {
+  try {
+    const reply = await outcome;
+    typed.forget(source.name, source.typed ?? null);
+    tell("The desk has confirmed what you signed before this page was opened.", false);
+    showWhatIsSaidOnce(op, input, reply);
+  } catch (error) {
+    tell(`About what you signed before this page was opened: ${messageOf(error)}`, true);
+  }
+}
+
 export function start() {
+  typed.start();
+  for (const resumed of resume()) void finish(resumed);
+  document.addEventListener("doubt", (event) => {
+    const why = /** @type {CustomEvent<string>} */ (event).detail;
+    tell(
+      why && `What you signed is not confirmed yet. This page keeps trying, and records nothing twice. ${why}`,
+      true,
+    );
+  });
   on("submit", "form[data-op]", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     const { submitter } = /** @type {SubmitEvent} */ (event);

@@ -1,15 +1,35 @@
 /** Keyboard shortcuts. The dialog in the page's shell lists them. */
 
-import { allAnswers, answerIn } from "./answers.js";
+import { allAnswers, answerIn, wasHandedFocus } from "./answers.js";
+import * as arrivals from "./arrivals.js";
 import { find, findAll, isComposing, isTextField, on } from "./dom.js";
 import { cardInView } from "./presenter.js";
+import { CARD_OR_GAP } from "./steady.js";
 
-/** @param {number} step */
+/** Keys that come closer together than this are one run of typing. */
+const TYPING_GAP_MS = 2000;
+
+/** Where the last run of typing began, and when its last key came. @type {{field: Element, at: number} | undefined} */
+let typing;
+
+/** Whether this key was meant for a text field that a redraw has taken away. @param {KeyboardEvent} event */
+function isLeftOverTyping(event) {
+  const field = document.activeElement;
+  if (field && isTextField(field)) typing = { field, at: event.timeStamp };
+  if (!typing || typing.field.isConnected || event.timeStamp - typing.at > TYPING_GAP_MS) return false;
+  typing.at = event.timeStamp;
+  return true;
+}
+
+/** @param {1 | -1} step */
 function move(step) {
-  const cards = findAll("article.fork");
+  const all = findAll(CARD_OR_GAP);
+  if (step < 0) all.reverse();
   const current = cardInView();
-  const isOnIt = current?.contains(document.activeElement);
-  const next = current ? cards[cards.indexOf(current) + (isOnIt ? step : 0)] : cards[0];
+  // After a ruling, `j` goes to the next card whether or not the focus has been passed to it yet.
+  const isOnIt = current?.contains(document.activeElement) && !(wasHandedFocus(current) && step > 0);
+  const onward = current ? all.slice(all.indexOf(current) + (isOnIt ? 1 : 0)) : findAll(CARD_OR_GAP);
+  const next = onward.find((each) => each.matches(".fork"));
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "start" });
 }
@@ -22,6 +42,7 @@ function showHelp() {
 const SHORTCUTS = {
   j: () => move(1),
   k: () => move(-1),
+  n: arrivals.show,
   w: () => answerIn(cardInView())?.wordsField.focus(),
   u: () =>
     allAnswers()
@@ -42,6 +63,8 @@ for (let number = 1; number <= 8; number++) {
 function pressed(event) {
   const focused = document.activeElement;
   if (isComposing(event) || document.querySelector("dialog[open]")) return;
+  if (event.key === "Escape" || event.ctrlKey || event.metaKey) typing = undefined;
+  else if (isLeftOverTyping(event)) return;
   // A held key must not sign one fork after another, nor undo what it has just signed.
   if (event.repeat && event.key === "Enter" && !isTextField(focused)) return event.preventDefault();
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {

@@ -1,17 +1,22 @@
 /** Keeps the page current: fetches the view whenever the desk's pulse changes, and says so when it cannot. */
 
 import { isSignedOut, Refused, read, sawPasskeys } from "./api.js";
-import { announce, find, findAll, messageOf, on, setText, sleep } from "./dom.js";
-import { draw, typingIn } from "./draw.js";
+import * as arrivals from "./arrivals.js";
+import { announce, find, findAll, isTextField, messageOf, on, setText, sleep } from "./dom.js";
+import { draw, start as startDrawing } from "./draw.js";
 import * as ledger from "./history.js";
 import { StorageFailed } from "./keystore.js";
-import { deskId } from "./storage.js";
+import { reveal } from "./steady.js";
+import { deskId, forgetFork, forksWithText } from "./storage.js";
 
 const RETRY_MS = 1500;
 // She is looking at an empty page, so a first request that stalls is soon made again. Later ones get longer.
 const FIRST_VIEW_MS = 5000;
 // A burst of changes is drawn in a few steps, not one by one.
 const BREATH_MS = 120;
+
+// The desk sends no more than this many large fragments at once.
+const MOST_LOADED = 8;
 
 const pageName = document.body.dataset.page;
 const outage = find("#outage");
@@ -25,8 +30,16 @@ let latest = Promise.resolve();
 let isQueued = false;
 let isFirst = true;
 
-/** Fetches and draws the view. Calls that overlap share one more fetch, so views arrive in order. */
-export function refresh() {
+let isNextAskedFor = false;
+/** The ids of the large fragments that the reader has asked for, the latest first. @type {string[]} */
+let loaded = [];
+
+/**
+ * Fetches and draws the view. Calls that overlap share one more fetch, so views arrive in order.
+ * @param {{isAskedFor?: boolean}} [options] Things on the screen move only for a view that the reader asked for.
+ */
+export function refresh({ isAskedFor = false } = {}) {
+  isNextAskedFor ||= isAskedFor;
   if (!isQueued) {
     isQueued = true;
     latest = latest.then(() => {
@@ -37,8 +50,22 @@ export function refresh() {
   return latest;
 }
 
+/** The fork whose card has the text field that has focus. */
+function hold() {
+  const field = isTextField(document.activeElement) ? document.activeElement : null;
+  return field?.closest("article.fork")?.id.replace("fork-", "");
+}
+
+/** The wording of each fork on the page as it was last read, so that its card can show all that has changed since. */
+function readWordings() {
+  const cards = findAll("article.fork[data-read]");
+  return Object.fromEntries(cards.map((card) => [card.id.replace("fork-", ""), card.dataset.read]));
+}
+
+/** @returns {Promise<void>} */
 async function fetchView() {
-  const hold = () => typingIn()?.id.replace("card-", "");
+  const isAskedFor = isNextAskedFor;
+  isNextAskedFor = false;
   const held = hold();
   const askedAt = performance.now();
   const head = ledger.remembered();
@@ -49,20 +76,33 @@ async function fetchView() {
     query: Object.fromEntries(new URLSearchParams(location.search)),
     have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
     hold: held,
+    load: loaded,
+    read: readWordings(),
+    kept: forksWithText(),
     seen: head?.seq,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   };
   const view = await read("/ui/view", wanted, impatience);
   // She began typing meanwhile, in a card that this view may have dropped.
-  if (hold() && hold() !== held) return fetchView();
+  if (hold() && hold() !== held) {
+    isNextAskedFor ||= isAskedFor;
+    return fetchView();
+  }
+  const isFirstDrawn = state.waiting < 0;
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
   ledger.check(head, view);
   sawPasskeys(view.passkeys);
-  paintMenu(view.menu);
-  find("#signed-out").hidden = true;
-  paintStatus(unreachable);
-  draw(view.html);
+  for (const id of view.erased) {
+    forgetFork(id);
+    document.dispatchEvent(new CustomEvent("erased", { detail: id }));
+  }
+  draw(view.html, isAskedFor, () => {
+    paintMenu(view.menu);
+    find("#signed-out").hidden = true;
+    paintStatus(unreachable);
+  });
+  arrivals.note(isAskedFor || isFirstDrawn);
 }
 
 /**
@@ -82,7 +122,7 @@ async function showSignedOut() {
   if (desk !== deskId) location.reload();
   Object.assign(state, { waiting: -1, isOffline: false });
   paintStatus(unreachable);
-  draw("");
+  draw("", true);
   find("#signed-out").hidden = false;
   find("#claimed").hidden = !root;
   find("#unclaimed").hidden = Boolean(root);
@@ -160,11 +200,20 @@ function setQuery(changes) {
     else url.searchParams.delete(name);
   }
   history.replaceState(null, "", url);
-  return refresh();
+  return refresh({ isAskedFor: true });
 }
 
 export async function start() {
-  otherTabs.onmessage = refresh;
+  startDrawing();
+  arrivals.start();
+  otherTabs.onmessage = () => refresh();
+  on("click", "[data-load]", async (button) => {
+    const id = button.dataset.load ?? "";
+    loaded = [id, ...loaded.filter((other) => other !== id)].slice(0, MOST_LOADED);
+    await refresh();
+    const card = document.getElementById(id)?.querySelector("article.fork");
+    if (card) reveal(card);
+  });
   on("click", "#accept-history", () => {
     ledger.accept();
     return refresh();

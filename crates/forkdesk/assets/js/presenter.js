@@ -3,6 +3,7 @@
 import { allAnswers, answerIn } from "./answers.js";
 import { find, findAll, setText } from "./dom.js";
 import { state } from "./live.js";
+import { CARD_OR_GAP } from "./steady.js";
 
 const LINES = {
   idle: "All quiet.",
@@ -22,13 +23,16 @@ const GLIMPSE_PX = 60;
 const booth = find("#booth");
 let lastRuledAt = Number.NEGATIVE_INFINITY;
 
-/** The card that has focus if it is in sight, and else the one a third of the way down the screen. */
+/**
+ * The card that has focus if it is in sight, and else the one a third of the way down the screen. A gap counts, so that
+ * keys meant for a card that has just left do not fall on its neighbour.
+ */
 export function cardInView() {
-  const focused = document.activeElement?.closest("article.fork");
+  const focused = document.activeElement?.closest(CARD_OR_GAP);
   const box = focused?.getBoundingClientRect();
   if (focused && box && box.bottom > GLIMPSE_PX && box.top < innerHeight - GLIMPSE_PX)
     return /** @type {HTMLElement} */ (focused);
-  const card = findAll("article.fork").find((card) => card.getBoundingClientRect().bottom > innerHeight / 3);
+  const card = findAll(CARD_OR_GAP).find((card) => card.getBoundingClientRect().bottom > innerHeight / 3);
   return card && card.getBoundingClientRect().top < innerHeight ? card : undefined;
 }
 
@@ -38,7 +42,7 @@ export function cardInView() {
  */
 function moodFor(card) {
   const answer = answerIn(card);
-  if (state.isOffline || answer?.problem || allAnswers().some((any) => any.saveFailed)) return "concerned";
+  if (state.isOffline || answer?.problem || allAnswers().some((any) => any.kept.saveFailed)) return "concerned";
   if (allAnswers().some((any) => any.stage === "signed" || any.stage === "sending")) return "determined";
   if (answer?.wordsField === document.activeElement) return "note";
   if (answer?.choices.length && answer.facts.recommended) {
@@ -55,7 +59,6 @@ const preloaded = new Map();
 function paint() {
   const card = cardInView();
   const mood = moodFor(card);
-  answerIn(card)?.cameIntoView();
   const described = card?.dataset.presenter ?? findAll("[data-presents]")[0]?.dataset.presents;
   /** @type {{name: string, tint: string, art: string, persona: {page: string, pose: string | null, lighting: string | null} | null}} */
   const { name, tint, art, persona } = JSON.parse(described ?? booth.dataset.presenter ?? "");

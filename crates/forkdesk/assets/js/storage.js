@@ -27,3 +27,15 @@ export function remembered(prefix) {
   const start = `${deskId} ${prefix}`;
   return Object.keys(localStorage).flatMap((name) => (name.startsWith(start) ? [name.slice(start.length)] : []));
 }
+
+/** The names that hold unsent text for a fork have its id in them. */
+const FORK_ID = /(?<= )f-\w+/;
+
+export function forksWithText() {
+  return [...new Set(remembered("").flatMap((name) => name.match(FORK_ID)?.[0] ?? []))];
+}
+
+/** @param {string} id */
+export function forgetFork(id) {
+  for (const name of remembered("")) if (name.match(FORK_ID)?.[0] === id) remember(name, null);
+}

@@ -1,6 +1,7 @@
 /** Turns each <time> into words. The server sends only instants, so that a fragment does not change as it ages. */
 
 import { findAll, setText } from "./dom.js";
+import { steadily } from "./steady.js";
 
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
@@ -26,4 +27,5 @@ export function paintTimes() {
   }
 }
 
-setInterval(paintTimes, 20_000);
+// A longer time can wrap its line.
+setInterval(() => steadily(paintTimes), 20_000);

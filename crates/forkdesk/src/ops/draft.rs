@@ -2,13 +2,15 @@
 
 use super::access::Access;
 use super::fork::visible;
-use super::{Call, Nothing, Operation, Stop};
+use super::{Call, Operation, Stop};
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
-use forkdesk_rules::{input, limits};
+use forkdesk_rules::{digest, input, limits};
 use forkdesk_store::draft::{self, Draft};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub fn operations() -> Vec<Operation> {
     vec![Operation::repeatable(
@@ -35,24 +37,45 @@ struct SaveDraft {
     accept_edits: bool,
     cites: Option<String>,
     citation: Option<String>,
+    /// The `version` of the draft that this one grew from, which is empty if there was none. If the desk now holds
+    /// another, nothing is saved. Leave it out to replace whatever is there.
+    replaces: Option<String>,
 }
 
-async fn save(
-    call: Call,
-    SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation }: SaveDraft,
-) -> Result<Nothing, Stop> {
-    // Words too long to sign are still kept, so that she can shorten them.
+#[derive(Debug, Serialize, JsonSchema)]
+struct Saved {
+    /// False if the draft was changed elsewhere. Merge yours with `draft`, and save again.
+    saved: bool,
+    /// Of the draft that the desk now holds.
+    version: String,
+    /// The draft that the desk holds in place of yours, if it holds one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    draft: Option<Value>,
+}
+
+/// A draft may quote its fork, so none outlives an erasure, unless the fork must still be ruled on.
+pub fn can_be_kept(fork: &Fork) -> bool {
+    !fork.is_erased() || fork.kind.ends_only_by_ruling()
+}
+
+async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
+    let SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation, replaces } = input;
+    // Words too long to sign are still kept, so that their writer can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
+    let offered = Draft { basis, choices, words, edit, accept_edits, cites, citation };
     call.write_beside_the_ledger(move |write, caller| {
-        caller.identity.require(Capability::Rule)?;
-        visible(write.db, &id, &caller.identity)?;
-        draft::save(
-            write.db,
-            &id,
-            &caller.identity.name,
-            &Draft { basis, choices, words, edit, accept_edits, cites, citation },
-        )?;
-        Ok(Nothing {})
+        let human = &caller.identity;
+        human.require(Capability::Rule)?;
+        let fork = visible(write.db, &id, human)?;
+        let offered = if can_be_kept(&fork) { offered } else { Draft::default() };
+        let version = draft::version(Some(&offered));
+        let held = draft::get(write.db, &id, &human.name)?;
+        let held_version = draft::version(held.as_ref());
+        if held_version != version && replaces.is_some_and(|replaces| replaces != held_version) {
+            return Ok(Saved { saved: false, version: held_version, draft: held.as_ref().map(digest::to_json) });
+        }
+        draft::save(write.db, &id, &human.name, &offered)?;
+        Ok(Saved { saved: true, version, draft: None })
     })
     .await
 }

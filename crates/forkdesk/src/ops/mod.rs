@@ -10,7 +10,7 @@ mod call;
 pub mod collect;
 pub mod commons;
 mod door;
-mod draft;
+pub mod draft;
 pub mod fork;
 mod human;
 pub mod key;

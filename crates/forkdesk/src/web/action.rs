@@ -1,7 +1,8 @@
 //! A tool call, shown whole. Known shapes get a form that reads well, and every other field is listed after them.
 
-use super::parts::exact;
-use super::{diff, markdown};
+use super::diff::{self, Effort};
+use super::markdown;
+use super::parts::{exact, indented, or_plain};
 use forkdesk_rules::fork::Action;
 use forkdesk_rules::text::Strictness;
 use maud::{Markup, html};
@@ -11,12 +12,17 @@ use similar::ChangeTag;
 type Fields = Map<String, Value>;
 
 pub fn show(action: &Action) -> Markup {
+    let source = format!("{}: {}", action.tool, action.input);
+    or_plain(call(action, &Effort::for_bytes(source.len())), &source, Strictness::Exact)
+}
+
+fn call(action: &Action, effort: &Effort) -> Markup {
     let Value::Object(fields) = &action.input else {
         return html! { div.call { p.label { (exact(&action.tool)) } (value(&action.input)) } };
     };
     let mut fields = fields.clone();
     let path = take(&mut fields, "file_path");
-    let main = main_part(&mut fields, path.is_some(), is_plan(action));
+    let main = main_part(&mut fields, path.is_some(), is_plan(action), effort);
     html! {
         div.call {
             p.label { span.as-written { (exact(&action.tool)) } }
@@ -45,7 +51,7 @@ fn take(fields: &mut Fields, name: &str) -> Option<String> {
 }
 
 /// Takes out of `fields` what it shows.
-fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool) -> Markup {
+fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, effort: &Effort) -> Markup {
     if let Some(command) = take(fields, "command") {
         return if command.starts_with("*** Begin Patch") {
             patch(&command)
@@ -57,13 +63,13 @@ fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool) -> Markup {
         return html! { div.prose { (markdown::render(&plan)) } };
     }
     if is_file && let Some(content) = take(fields, "content") {
-        return diff::lines("", &content, None, Strictness::Exact);
+        return diff::lines("", &content, None, Strictness::Exact, effort);
     }
     if fields.get("old_string").is_some_and(Value::is_string)
         && let (Some(new), Some(old)) =
             (fields.get("new_string").and_then(Value::as_str), fields["old_string"].as_str())
     {
-        let shown = diff::lines(old, new, None, Strictness::Exact);
+        let shown = diff::lines(old, new, None, Strictness::Exact, effort);
         fields.retain(|name, _| name != "old_string" && name != "new_string");
         return shown;
     }
@@ -73,7 +79,7 @@ fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool) -> Markup {
         .filter(|edits| !edits.is_empty() && edits.iter().all(Value::is_object));
     let Some(edits) = edits.cloned() else { return html! {} };
     fields.shift_remove("edits");
-    html! { @for (number, input) in (1..).zip(edits) { (show(&Action { tool: format!("edit {number}"), input })) } }
+    html! { @for (number, input) in (1..).zip(edits) { (call(&Action { tool: format!("edit {number}"), input }, effort)) } }
 }
 
 fn patch(text: &str) -> Markup {
@@ -90,7 +96,7 @@ fn patch(text: &str) -> Markup {
 fn value(value: &Value) -> Markup {
     // A text that would read as JSON keeps its quotes, so that "true" and true look different.
     let plain = value.as_str().filter(|text| !text.trim().is_empty() && serde_json::from_str::<Value>(text).is_err());
-    html! { pre.exact { (exact(&plain.map_or_else(|| format!("{value:#}"), str::to_owned))) } }
+    html! { pre.exact { (exact(&plain.map_or_else(|| indented(value), str::to_owned))) } }
 }
 
 /// How the page lets her edit a call: one text field if it has an obvious one, and else the input's JSON.
@@ -105,6 +111,6 @@ pub fn editor(action: &Action) -> Editor {
     let mut fields = action.input.as_object().cloned().unwrap_or_default();
     match ["command", "plan"].into_iter().find_map(|field| Some((field, take(&mut fields, field)?))) {
         Some((field, text)) => Editor { field: Some(field), text, rest: Value::Object(fields).to_string() },
-        None => Editor { field: None, text: format!("{:#}", action.input), rest: String::new() },
+        None => Editor { field: None, text: indented(&action.input), rest: String::new() },
     }
 }

@@ -2,12 +2,12 @@
 
 use super::parts::said;
 use super::view::View;
-use super::{action, markdown};
-use forkdesk_rules::fork::{Choice, Fork, Kind, MIND_WORDS_BYTES, Status};
+use super::{action, card, markdown};
+use forkdesk_rules::fork::{Action, Choice, Fork, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_rules::{digest, limits};
-use forkdesk_store::draft::Draft;
+use forkdesk_store::draft::{self, Draft};
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -18,10 +18,11 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         && (!fork.is_erased() || fork.kind.ends_only_by_ruling())
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) {
-        return html! { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
+        return html! {
+            div.choices { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } }
+        };
     }
     let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
-    let editor = content.action.as_ref().map(action::editor);
     let is_plan = content.action.as_ref().is_some_and(action::is_plan);
     let facts = json!({
         "id": id,
@@ -32,41 +33,52 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         "canSign": can_sign,
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
+        "awaitsReply": fork.unanswered_remark().is_some(),
         "needsPick": fork.kind != Kind::Question || fork.owner().is_some(),
         "wordsBytes": if fork.owner().is_some() { MIND_WORDS_BYTES } else { limits::WORDS_BYTES },
         "recommended": content.recommended,
         "draft": draft.map(digest::to_json),
-        "editor": content.action.as_ref().zip(editor.as_ref()).map(|(action, editor)| {
-            json!({"tool": action.tool, "field": editor.field, "text": is_plan.then_some(&editor.text), "rest": editor.rest})
-        }),
+        "draftVersion": draft::version(draft),
     });
     html! {
         form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
-            @if supersedes.is_some() && can_sign {
-                p.label #change { "Change your mind" }
-                p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
-            }
-            fieldset.options.pair[fork.kind != Kind::Question] {
-                legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
-                @for (number, option) in (1..).zip(content.options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE)) {
-                    label.option {
-                        input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
-                        (option_text(fork, option))
-                        kbd aria-hidden="true" { (number) }
+            div.choices id={ "choices-" (id) } {
+                @if supersedes.is_some() && can_sign {
+                    p.label #change { "Change your mind" }
+                    p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
+                }
+                fieldset.options.pair[fork.kind != Kind::Question] {
+                    legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
+                    @for (number, option) in (1..).zip(content.options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE)) {
+                        label.option {
+                            input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
+                            (option_text(fork, option))
+                            kbd aria-hidden="true" { (number) }
+                        }
                     }
                 }
-            }
-            @if is_plan {
-                label.check { input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking" }
-            }
-            @if let Some(editor) = editor {
-                details.edit id={ "edit-" (id) "-" (fork.wording.revision) } data-own {
-                    summary { "Edit the " (editor.field.unwrap_or("input")) " before allowing it" }
-                    // The parser drops a first newline, so one is supplied for it to drop.
-                    textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off" aria-label="The call, as you would allow it" { "\n" (editor.text) }
+                @if is_plan {
+                    label.check { input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking" }
+                }
+                @if let Some(call) = &content.action {
+                    (view.costly(&card::fragment_id(fork), "editor", &(call, fork.wording.revision), || editor(fork, call)))
                 }
             }
             (controls(fork))
+        }
+    }
+}
+
+fn editor(fork: &Fork, call: &Action) -> Markup {
+    let action::Editor { field, text, rest } = action::editor(call);
+    let facts =
+        json!({"tool": call.tool, "field": field, "text": action::is_plan(call).then_some(&text), "rest": rest});
+    html! {
+        details.edit id={ "edit-" (fork.id) "-" (fork.wording.revision) } data-own data-editor=(facts) {
+            summary { "Edit the " (field.unwrap_or("input")) " before allowing it" }
+            // The parser drops a first newline, so one is supplied for it to drop.
+            textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off"
+                aria-label="The call, as you would allow it" { "\n" (text) }
         }
     }
 }
@@ -96,16 +108,20 @@ fn controls(fork: &Fork) -> Markup {
     };
     html! {
         div.controls id={ "controls-" (fork.id) } data-own {
-            textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
-            p.aside.info.citing hidden {}
-            div.aside.caution.moved hidden { p {} button type="button" data-act="acknowledge" { "I have read it" } }
+            div {
+                textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
+                p.aside.info.citing hidden {}
+            }
             div.actions {
                 button.primary data-act="sign" { "Sign" }
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
             }
-            p.status role="status" {}
+            div.notes {
+                p.status role="status" {}
+                div.aside.caution.moved hidden { p {} button type="button" data-act="acknowledge" { "I have read it" } }
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Where her attention goes.
 
 use super::chart::{self, Column};
+use super::outline;
 use super::parts::{act, counted, span};
 use super::rules::describe;
 use super::view::View;
@@ -103,7 +104,7 @@ fn rules_to_offer(view: &View<'_>, since: forkdesk_rules::Timestamp) -> Result<M
         ..Filter::default()
     };
     let ids = fork::ended(view.db, &view.readable(by_hand), 0, APPROVALS_READ)?;
-    let habits = habits(&ids.iter().map(|id| fork::known(view.db, id)).collect::<Result<Vec<_>>>()?, &view.rules);
+    let habits = habits(&ids.iter().map(|id| outline::fork(view, id)).collect::<Result<Vec<_>>>()?, &view.rules);
     Ok(html! {
         @for (scope, count) in habits.iter().take(10) {
             article.record {

@@ -3,13 +3,13 @@
 use super::card::{Place, card};
 use super::parts::{act, counted, link, own_words, said, when};
 use super::view::View;
-use super::{landing, markdown};
+use super::{landing, markdown, outline};
 use crate::ops::mission::{Seen, seen, visible};
 use forkdesk_rules::digest;
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::mission::{Decision, Letter, Mission, Phase};
+use forkdesk_store::Result;
 use forkdesk_store::mission::{self, Filter, Shelf};
-use forkdesk_store::{Result, fork};
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -44,7 +44,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
 fn group(view: &View<'_>, shelf: Shelf, heading: &str) -> Result<Markup> {
     let filter = Filter { shelf: Some(shelf), reader: Some(view.reader()), ..Filter::default() };
     let (shown, count) = (view.number("show").unwrap_or(FIRST), mission::count(view.db, &filter)?);
-    let read = |name: &String| seen(view.db, view.desk, mission::known(view.db, name)?);
+    let read = |name: &String| seen(view.db, view.desk, outline::mission(view, name)?);
     let mut missions: Vec<Seen> = mission::latest(view.db, &filter, shown)?.iter().map(read).collect::<Result<_>>()?;
     missions.sort_by_key(|seen| !seen.stalled);
     Ok(html! {
@@ -134,7 +134,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             @for each in &mission.letters { (view.stamped(&each.id, letter(mission, each))) }
         }
         @if let Some(id) = &mission.fork {
-            section.group #landing { h2.label { "Waiting to land" } (card(view, &fork::known(view.db, id)?, Place::Queue)?) }
+            section.group #landing { h2.label { "Waiting to land" } (card(view, &outline::of_fork(view, id)?, Place::Queue)?) }
         }
     })
 }

@@ -1,12 +1,15 @@
 //! One fork, in full.
 
 use super::cast::Presenter;
-use super::parts::{counted, said, when};
+use super::fragment::load_button;
+use super::outline::{self, Outline};
+use super::parts::{counted, exact, said, when};
 use super::view::View;
 use super::{action, answer, diff, landing, markdown, minds, outcome, precedent, proposal, triage};
 use forkdesk_rules::fork::{Background, Flag, Fork, Kind, Source, Stakes, Status};
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::notice::OLD_SECONDS;
+use forkdesk_rules::text::clip;
 use forkdesk_store::draft::{self, Draft};
 use forkdesk_store::{Result, fork};
 use maud::{Markup, html};
@@ -14,12 +17,18 @@ use maud::{Markup, html};
 /// A fork's permanent link.
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
-    let Some(fork) = fork::get(view.db, id)?.and_then(|fork| fork.seen_by(view.reader())) else {
+    let Some(outline) = readable(view, id)? else {
         return Ok(
             html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } },
         );
     };
-    card(view, &fork, Place::Alone)
+    card(view, &outline, Place::Alone)
+}
+
+/// The outline of a fork, if there is one and the reader may see it.
+pub fn readable(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
+    let Some(Outline { subject, bytes }) = outline::find_fork(view, id)? else { return Ok(None) };
+    Ok(subject.seen_by(view.reader()).map(|subject| Outline { subject, bytes }))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,43 +37,98 @@ pub enum Place {
     Alone,
 }
 
-pub fn card(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
+pub fn fragment_id(fork: &Fork) -> String {
+    format!("card-{}", fork.id)
+}
+
+pub fn card(view: &View<'_>, outline: &Outline<Fork>, place: Place) -> Result<Markup> {
+    let fork = &outline.subject;
+    let id = fragment_id(fork);
+    let presenter = presenter(view, fork)?;
+    let framed = |inside: Markup| {
+        html! {
+            article.fork id={ "fork-" (fork.id) } tabindex="-1" aria-labelledby={ "title-" (fork.id) }
+                data-presenter=(presenter.describe()) { (byline(view, fork)) (inside) }
+        }
+    };
+    let instead = || framed(unloaded(view, outline, place));
+    if !view.has_room(&id, outline.bytes) {
+        return Ok(view.stamped_whole(&id, instead()));
+    }
+    let inside = match outline.is_whole() {
+        true => whole(view, fork, place)?,
+        false => whole(view, &fork::known(view.db, &fork.id)?, place)?,
+    };
+    Ok(view.stamped_or(&id, framed(inside), instead))
+}
+
+/// It has no form to answer in, so a fork cannot be signed before it is loaded.
+fn unloaded(view: &View<'_>, outline: &Outline<Fork>, place: Place) -> Markup {
+    let fork = &outline.subject;
+    html! {
+        div.brief id={ "brief-" (fork.id) } {
+            (title(fork, &clip(&fork.content().title, 160), place))
+            @if let Some(call) = &fork.content().action { p.gist { code { (exact(&action::gist(call))) } } }
+        }
+        div.actions id={ "unloaded-" (fork.id) } {
+            (load_button(&fragment_id(fork), outline.bytes))
+            span.muted { "This fork is not loaded yet. Load it to read and answer it." }
+        }
+        div id={ "extras-" (fork.id) } { (triage::while_unloaded(view, fork)) }
+    }
+}
+
+fn title(fork: &Fork, text: &str, place: Place) -> Markup {
+    html! {
+        @match place {
+            Place::Queue => h3.title id={ "title-" (fork.id) } { a href={ "/fork/" (fork.id) } { (said(text)) } },
+            Place::Alone => h1.title id={ "title-" (fork.id) } { (said(text)) },
+        }
+    }
+}
+
+/// `assets/js/steady.js` keeps each part of a card where it was, and knows them by their ids.
+fn whole(view: &View<'_>, fork: &Fork, place: Place) -> Result<Markup> {
     let (id, content) = (&fork.id, fork.content());
     let draft = draft::get(view.db, id, &view.reader().name)?;
-    let presenter = presenter(view, fork)?;
     let precedents = precedent::related(view, fork)?;
     let waiting = landing::waiting(view, fork)?;
-    let card = html! {
-        article.fork id={ "fork-" (id) } tabindex="-1" aria-labelledby={ "title-" (id) } data-presenter=(presenter.describe()) {
-            (byline(view, fork))
-            @match place {
-                Place::Queue => h3.title id={ "title-" (id) } { a href={ "/fork/" (id) } { (said(&content.title)) } },
-                Place::Alone => h1.title id={ "title-" (id) } { (said(&content.title)) },
-            }
+    let fragment = fragment_id(fork);
+    Ok(html! {
+        div.brief id={ "brief-" (id) } {
+            (title(fork, &content.title, place))
             (changes(view, fork, draft.as_ref())?)
-            @if let Some(code) = &content.code {
-                p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
-                p.pairing-code { (code) }
-            }
-            @if let Some(background) = &content.background { (lead_up(background)) }
-            @if let Some(context) = &content.context { (foldable(context, place)) }
-            @if let Some(call) = &content.action { (action::show(call)) }
+            (view.costly(&fragment, "wording", content, || wording(fork, place)))
             (landing::evidence(fork, waiting.as_ref()))
             (proposal::on_its_card(view, fork)?)
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
             (precedent::beside(view, fork, &precedents)?)
-            (remarks(fork))
+            (view.costly(&fragment, "remarks", &(&fork.remarks, fork.seq), || remarks(fork)))
             @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
             (minds::refused(fork))
             (minds::terms(fork))
-            (answer::form(view, fork, draft.as_ref()))
+        }
+        (answer::form(view, fork, draft.as_ref()))
+        div id={ "extras-" (id) } {
             (triage::tools(view, fork, &precedents))
             (landing::archive(view, fork, waiting.as_ref()))
         }
-    };
-    Ok(view.stamped(&format!("card-{id}"), card))
+    })
+}
+
+fn wording(fork: &Fork, place: Place) -> Markup {
+    let content = fork.content();
+    html! {
+        @if let Some(code) = &content.code {
+            p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
+            p.pairing-code { (code) }
+        }
+        @if let Some(background) = &content.background { (lead_up(background)) }
+        @if let Some(context) = &content.context { (foldable(context, place)) }
+        @if let Some(call) = &content.action { (action::show(call)) }
+    }
 }
 
 /// Whoever's domain holds the fork, or else its asker if that is a persona.
@@ -93,7 +157,7 @@ fn byline(view: &View<'_>, fork: &Fork) -> Markup {
             span.asker { (asker(fork)) }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
                 @let place: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
-                @if !place.is_empty() { span.as-written { (said(&place.join(" @ "))) } }
+                @if !place.is_empty() { span.as-written { (said(&clip(&place.join(" @ "), 200))) } }
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
             (minds::state(view, fork))
@@ -114,16 +178,16 @@ pub fn asker(fork: &Fork) -> Markup {
     }
 }
 
-/// Compares with the wording that her draft began on, and failing that with the one before this.
+/// Compares with the wording that the reader last read or drafted on, and failing that with the one before this.
 fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
-    let drafted_on =
-        draft.and_then(|draft| fork.earlier_wordings.iter().find(|wording| draft.basis.starts_with(&wording.shown)));
+    let basis = view.wanted.read.get(&fork.id).or(draft.map(|draft| &draft.basis));
+    let read = basis.and_then(|basis| fork.earlier_wordings.iter().find(|wording| basis.starts_with(&wording.shown)));
+    let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
+    let (old, new) = (&fork::wording_at(view.db, &fork.id, earlier.until_seq)?, &fork.wording);
     Ok(html! {
-        @if let Some(earlier) = drafted_on.or(fork.earlier_wordings.last()) {
-            details.changes id={ "changes-" (fork.id) } {
-                summary { "Revised " (when(fork.wording.worded_at)) ": what changed" }
-                (diff::wordings(&fork::wording_at(view.db, &fork.id, earlier.until_seq)?, &fork.wording))
-            }
+        details.changes id={ "changes-" (fork.id) } {
+            summary { "Revised " (when(new.worded_at)) ": what changed" }
+            (view.costly(&fragment_id(fork), "changes", &(old, new), || diff::wordings(old, new)))
         }
     })
 }

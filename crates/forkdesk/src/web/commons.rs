@@ -1,8 +1,8 @@
 //! The commons, and its pages and tickets.
 
-use super::markdown;
 use super::parts::{act, act_with_care, counted, link, own_words, said, when};
 use super::view::View;
+use super::{markdown, outline};
 use crate::ops::ticket::named;
 use forkdesk_rules::commons::Switch;
 use forkdesk_rules::commons::page::{Piece, missing};
@@ -93,8 +93,10 @@ fn tickets(view: &View<'_>, id: &str, heading: &str, statuses: &[Status]) -> Res
         @if !ids.is_empty() { section.group id=(id) {
             h2.label { (heading) }
             @for id in &ids {
-                @let ticket = ticket::known(view.db, id)?;
-                article.record { (byline(view, &ticket)) h3.record-title { a href=(link("/ticket", id)) { (said(&ticket.title)) } } }
+                @let ticket = outline::ticket(view, id)?;
+                (view.stamped(&format!("ticket-{id}"), html! {
+                    article.record { (byline(view, &ticket)) h3.record-title { a href=(link("/ticket", id)) { (said(&ticket.title)) } } }
+                }))
             }
             (more(ids.len(), shown))
         } }
@@ -146,7 +148,7 @@ pub fn one_ticket(view: &View<'_>) -> Result<Markup> {
     Ok(html! {
         (byline(view, &ticket))
         h1.title { (said(&ticket.title)) }
-        (words(&ticket.by, ticket.human, &ticket.body))
+        (view.stamped("ticket-body", words(&ticket.by, ticket.human, &ticket.body)))
         @if let Some(fork) = &ticket.fork { p.aside { "It was brought to the desk. " a href={ "/fork/" (fork) } { "Open its fork" } } }
         @if !turns.is_empty() { section.group #turns { h2.label { "What was said" } @for each in turns { (turn(view, each)) } } }
         @if view.reader().can(Capability::Rule) { section.group #take-part {

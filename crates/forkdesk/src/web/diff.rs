@@ -1,34 +1,80 @@
 //! What changed between two texts, and between two wordings of a fork.
 
-use super::parts::revealed;
+use super::parts::{indented, or_plain, revealed};
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::Wording;
 use forkdesk_rules::text::Strictness;
 use maud::{Markup, html};
 use serde_json::Value;
-use similar::{ChangeTag, TextDiff};
-use std::time::Duration;
+use similar::{ChangeTag, DiffOp, DiffTag, TextDiff};
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 
-/// Past this the diff is coarser, and still complete.
-const EFFORT: Duration = Duration::from_millis(100);
+/// What may be spent on all the diffs of one call or one revision. Past it they are coarser, and still complete.
+pub struct Effort {
+    /// Small diffs are counted in steps rather than timed, so that they come out the same however busy the desk is.
+    steps: Cell<usize>,
+    deadline: Instant,
+}
+
+impl Effort {
+    pub fn for_bytes(bytes: usize) -> Self {
+        let allowed = Duration::from_millis(3) + Duration::from_nanos(100 * bytes as u64);
+        Self { steps: Cell::new(1_000_000), deadline: Instant::now() + allowed }
+    }
+
+    /// When a comparison of this many lines or words must give up, if ever.
+    fn deadline_for(&self, items: usize) -> Option<Instant> {
+        let Some(left) = self.steps.get().checked_sub(items.saturating_mul(items)) else { return Some(self.deadline) };
+        self.steps.set(left);
+        None
+    }
+}
 
 /// `around` is how many unchanged lines to keep beside each change. With `None`, all are kept.
-pub fn lines(old: &str, new: &str, around: Option<usize>, strictness: Strictness) -> Markup {
-    let diff = TextDiff::configure().timeout(EFFORT).diff_lines(old, new);
+pub fn lines(old: &str, new: &str, around: Option<usize>, strictness: Strictness, effort: &Effort) -> Markup {
+    let mut config = TextDiff::configure();
+    // A lone carriage return ends a line too.
+    let count = |text: &str| text.split(['\n', '\r']).count();
+    if let Some(deadline) = effort.deadline_for(count(old) + count(new)) {
+        config.deadline(deadline);
+    }
+    let diff = config.diff_lines(old, new);
     let groups = around.map_or_else(|| vec![diff.ops().to_vec()], |around| diff.grouped_ops(around));
     html! {
         div.diff {
             @for (index, group) in groups.iter().enumerate() {
                 @if index > 0 { div.muted { "⋯" } }
-                @for change in group.iter().flat_map(|op| diff.iter_inline_changes(op)) {
-                    @let text = html! {
-                        @for (differs, piece) in change.values() {
-                            @if *differs { mark { (revealed(piece, strictness)) } } @else { (revealed(piece, strictness)) }
-                        }
-                    };
-                    (line(change.tag(), &text))
-                }
+                @for op in group { (run_of_lines(&diff, op, strictness, effort)) }
             }
+        }
+    }
+}
+
+/// Marks the words that differ, while there is effort left for that.
+fn run_of_lines<'a>(
+    diff: &'a TextDiff<'a, 'a, '_, str>,
+    op: &DiffOp,
+    strictness: Strictness,
+    effort: &Effort,
+) -> Markup {
+    let plain = || html! { @for change in diff.iter_changes(op) { (line(change.tag(), &revealed(change.value(), strictness))) } };
+    if op.tag() != DiffTag::Replace {
+        return plain();
+    }
+    let words_and_spaces = diff.iter_changes(op).map(|change| 2 * change.value().split_whitespace().count() + 1);
+    let deadline = effort.deadline_for(words_and_spaces.sum());
+    if deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        return plain();
+    }
+    html! {
+        @for change in diff.iter_inline_changes_deadline(op, deadline) {
+            @let text = html! {
+                @for (differs, piece) in change.values() {
+                    @if *differs { mark { (revealed(piece, strictness)) } } @else { (revealed(piece, strictness)) }
+                }
+            };
+            (line(change.tag(), &text))
         }
     }
 }
@@ -58,10 +104,15 @@ pub fn wordings(old: &Wording, new: &Wording) -> Markup {
     html! {
         @for field in &changed {
             p.label { (field) }
-            (lines(&as_lines(&old[field]), &as_lines(&new[field]), Some(1), Strictness::Prose))
+            (changed_field(&as_lines(&old[field]), &as_lines(&new[field])))
         }
         @if changed.is_empty() { p.muted { "The wording is the same." } }
     }
+}
+
+fn changed_field(old: &str, new: &str) -> Markup {
+    let drawn = lines(old, new, Some(1), Strictness::Prose, &Effort::for_bytes(old.len() + new.len()));
+    or_plain(drawn, &format!("It was:\n{old}\nIt is now:\n{new}"), Strictness::Prose)
 }
 
 fn as_lines(value: &Value) -> String {
@@ -72,6 +123,6 @@ fn as_lines(value: &Value) -> String {
         Value::Object(option) if option.len() == 2 && option.contains_key("label") => {
             format!("{}: {}", as_lines(&value["label"]).trim_end(), as_lines(&value["text"]))
         }
-        other => format!("{other:#}\n"),
+        other => format!("{}\n", indented(other)),
     }
 }

@@ -1,19 +1,22 @@
 //! What the page's script fetches.
 
+use super::outline::{self, Outlines};
 use super::parts::said;
 use super::view::{View, Wanted};
 use super::{Menu, PAGES, Page};
 use crate::clock::now;
 use crate::desk::Desk;
 use crate::http::wire::{self, Refused};
+use crate::meaning::Query;
 use crate::notice::{is_quiet, still_wanted};
 use crate::ops::access::Access;
 use crate::ops::fork::readable;
 use crate::ops::wait::in_time;
 use crate::ops::{Call, Nothing};
-use axum::Json;
 use axum::extract::{Request, State};
-use forkdesk_rules::fork::{Fork, Kind, Status};
+use axum::{Extension, Json};
+use forkdesk_rules::fork::{Fork, Status};
+use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
@@ -29,12 +32,45 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::sync::Semaphore;
 
 type Answer<T> = Result<Json<T>, Refused>;
 
 async fn signed_in<T: DeserializeOwned>(desk: &Arc<Desk>, request: Request) -> Result<(Call, T), Refused> {
     let (call, input) = Call::begin(desk, "ui", Access::Human, wire::read(request).await?).await?;
     Ok((call, input::read(input)?))
+}
+
+/// What all the views of one server share.
+pub struct Renderer {
+    /// Fewer than the store has readers, so that agents' reads never queue behind pages.
+    turns: Arc<Semaphore>,
+    outlines: Outlines,
+}
+
+impl Default for Renderer {
+    fn default() -> Self {
+        Self { turns: Arc::new(Semaphore::new(2)), outlines: Outlines::default() }
+    }
+}
+
+impl Renderer {
+    /// A request whose browser has gone leaves the line without having cost anything.
+    async fn run<T: Send + 'static>(
+        self: Arc<Self>,
+        call: Call,
+        wanted: Wanted,
+        search: Option<Query>,
+        work: impl FnOnce(&View<'_>) -> forkdesk_store::Result<T> + Send + 'static,
+    ) -> Answer<T> {
+        let turn = Arc::clone(&self.turns).acquire_owned().await;
+        let desk = Arc::clone(&call.desk);
+        let done = call.read(move |db, caller| {
+            let _turn = turn;
+            work(&View::new(db, &desk, caller, &self.outlines, wanted, search)?)
+        });
+        Ok(Json(done.await?))
+    }
 }
 
 #[derive(Serialize)]
@@ -49,10 +85,16 @@ pub struct Rendered {
     seen: Option<String>,
     /// Her passkeys, of which the browser uses those made at its own origin.
     passkeys: Vec<Key>,
+    /// Those of the forks that the browser keeps text for which have been erased.
+    erased: Vec<ForkId>,
     pulse: i64,
 }
 
-pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Rendered> {
+pub async fn view(
+    State(desk): State<Arc<Desk>>,
+    Extension(renderer): Extension<Arc<Renderer>>,
+    request: Request,
+) -> Answer<Rendered> {
     let (call, wanted) = signed_in::<Wanted>(&desk, request).await?;
     let page = PAGES.iter().find(|page| {
         page.path.strip_suffix("{id}").map_or(page.path == wanted.path, |start| wanted.path.starts_with(start))
@@ -65,22 +107,35 @@ pub async fn view(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Ren
     };
     // Taken before the snapshot, so that a change in between causes another look.
     let pulse = *desk.live.pulse().borrow();
-    let rendered = call.read(move |db, caller| {
-        let view = View::new(db, &desk, caller, wanted, search)?;
+    let rendered = renderer.run(call, wanted, search, move |view| {
+        let (db, caller) = (view.db, view.caller);
         let waiting =
             Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
         let is_hers = |key: &&Key| key.human == caller.identity.name && key.is_live(KeyKind::Passkey);
         Ok(Rendered {
-            html: render(page, &view)?.into_string(),
+            html: render(page, view)?.into_string(),
             waiting: fork::count(db, &view.readable(waiting))?,
-            menu: menu(&view)?,
+            menu: menu(view)?,
             head: ledger::head(db)?,
             seen: view.wanted.seen.map(|seq| ledger::hash_at(db, seq)).transpose()?.flatten(),
             passkeys: view.keys.iter().filter(is_hers).cloned().collect(),
+            erased: erased(view)?,
             pulse,
         })
     });
-    Ok(Json(rendered.await?))
+    rendered.await
+}
+
+fn erased(view: &View<'_>) -> forkdesk_store::Result<Vec<ForkId>> {
+    const MOST: usize = 200;
+    let mut erased = Vec::new();
+    for id in view.wanted.kept.iter().take(MOST) {
+        let fork = outline::find_fork(view, id)?.and_then(|outline| outline.subject.seen_by(view.reader()));
+        if fork.is_some_and(|fork| !crate::ops::draft::can_be_kept(&fork)) {
+            erased.push(id.clone());
+        }
+    }
+    Ok(erased)
 }
 
 fn menu(view: &View<'_>) -> forkdesk_store::Result<BTreeMap<&'static str, i64>> {
@@ -171,12 +226,16 @@ pub async fn alert(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Al
 }
 
 /// The open questions, one line each, to choose from when marking a duplicate.
-pub async fn questions(State(desk): State<Arc<Desk>>, request: Request) -> Answer<Value> {
+pub async fn questions(
+    State(desk): State<Arc<Desk>>,
+    Extension(renderer): Extension<Arc<Renderer>>,
+    request: Request,
+) -> Answer<Value> {
     let (call, Nothing {}) = signed_in(&desk, request).await?;
-    let questions = call.read(|db, caller| {
-        let open = fork::queue(db, &readable(Filter { kind: Some(Kind::Question), ..Filter::default() }, &caller.identity))?;
-        let line = |fork: Fork| json!({"id": fork.id, "line": reveal(&clip(&format!("{}: {}", fork.asker, fork.content().title), 100), Strictness::Prose)});
-        open.iter().map(|queued| fork::known(db, &queued.id).map(line)).collect::<Result<Vec<_>, _>>()
-    });
-    Ok(Json(json!({"questions": questions.await?})))
+    let line = |fork: &Fork| {
+        let line = clip(&format!("{}: {}", fork.asker, fork.content().title), 100);
+        json!({"id": fork.id, "line": reveal(&line, Strictness::Prose)})
+    };
+    let list = move |view: &View<'_>| Ok(json!({"questions": Vec::from_iter(view.open_questions()?.iter().map(line))}));
+    renderer.run(call, Wanted::default(), None, list).await
 }

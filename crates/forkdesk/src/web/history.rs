@@ -1,10 +1,10 @@
 //! Every fork that has ended.
 
-use super::action;
 use super::card::asker;
 use super::outcome::{closure, delivery, verdict};
 use super::parts::{choice, exact, said, search_box};
 use super::view::View;
+use super::{action, outline};
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Capability, Identity};
@@ -48,7 +48,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
             (choice(view, "by", "Authority", Authority::ALL.map(Authority::name).into_iter().chain([ANY_RULE]).map(String::from)))
         }
         section.group #ended aria-label="Forks that ended" {
-            @for id in ids.iter().take(PAGE) { (row(view, &fork::known(view.db, id)?, html! {})?) }
+            @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }
             @if ids.is_empty() { p.muted { @if view.wanted.query.is_empty() { "No fork has ended yet." } @else { "Nothing matches." } } }
         }
         div.actions {

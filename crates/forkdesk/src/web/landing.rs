@@ -1,5 +1,6 @@
 //! What a landing's card has beyond any fork's: the evidence, and the quiet way to archive it.
 
+use super::outline;
 use super::parts::{exact, link, said, when};
 use super::view::View;
 use crate::ops::mission::{Seen, seen};
@@ -12,8 +13,14 @@ use serde_json::json;
 
 /// The mission that waits on this fork, if it is an open landing.
 pub fn waiting(view: &View<'_>, fork: &Fork) -> Result<Option<Seen>> {
-    let mission = (fork.kind == Kind::Landing).then(|| mission::waiting_on(view.db, &fork.id)).transpose()?;
-    mission.flatten().map(|mission| seen(view.db, view.desk, mission)).transpose()
+    let mission = match &fork.content().evidence {
+        Some(evidence) => Some(outline::mission(view, &evidence.mission)?),
+        // Its evidence was erased.
+        None if fork.kind == Kind::Landing => mission::waiting_on(view.db, &fork.id)?,
+        None => None,
+    };
+    let Some(mission) = mission.filter(|mission| mission.fork.as_ref() == Some(&fork.id)) else { return Ok(None) };
+    Ok(Some(seen(view.db, view.desk, mission)?))
 }
 
 pub fn evidence(fork: &Fork, waiting: Option<&Seen>) -> Markup {

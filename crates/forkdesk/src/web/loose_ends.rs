@@ -3,8 +3,9 @@
 use super::card::asker;
 use super::parts::{act, counted, said, when};
 use super::view::View;
-use super::{history, rules, triage};
+use super::{history, outline, rules, triage};
 use crate::notice::reminder;
+use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Authority, Fork};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::pause::Pause;
@@ -20,7 +21,7 @@ const RECORDED: usize = 8;
 pub fn pauses(view: &View<'_>) -> Result<Markup> {
     Ok(html! {
         @for Pause { agent, session } in pause::known_to(view.db, view.reader())? {
-            div.aside.caution.actions.paused {
+            div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(&(&agent, &session)))) } {
                 p {
                     @if let Some(session) = &session { "Session " (said(session)) " of " }
                     (agent.as_deref().unwrap_or("Every agent")) " is paused, and cannot ask."
@@ -37,7 +38,7 @@ pub fn snoozed(view: &View<'_>, snoozed: &[Queued]) -> Result<Markup> {
             section.group #snoozed {
                 h2.label { (snoozed.len()) " snoozed" }
                 @for queued in snoozed {
-                    @let fork = fork::known(view.db, &queued.id)?;
+                    @let fork = outline::fork(view, &queued.id)?;
                     article.record id={ "snoozed-" (fork.id) } {
                         p.label.byline {
                             span { (asker(&fork)) }
@@ -90,7 +91,7 @@ pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
             section.group id=(kind.anchor) {
                 h2.label { (kind.count) " " (kind.heading) }
                 @for id in &ids {
-                    @let fork = fork::known(view.db, id)?;
+                    @let fork = outline::fork(view, id)?;
                     (history::row(view, &fork, html! { @if view.reader().can(Capability::Rule) { div.actions { ((kind.buttons)(&fork)) } } })?)
                 }
             }
@@ -111,7 +112,7 @@ pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
         @if !recorded.is_empty() || automatic > 0 {
             section #recorded .group {
                 h2.label { "Recorded" }
-                @for id in &recorded { (history::row(view, &fork::known(view.db, id)?, html! {})?) }
+                @for id in &recorded { (history::row(view, &outline::fork(view, id)?, html! {})?) }
                 ul.inline {
                     li { a href="/history" { "All history" } }
                     @if automatic > 0 { li { a href="/rules#automatic" { (counted(automatic, "automatic ruling")) " in the last day" } } }

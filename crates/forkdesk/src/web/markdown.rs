@@ -3,7 +3,7 @@
 //! HTML in it is shown as text rather than stripped, so `Vec<String>` survives. Images become links, so nothing is
 //! fetched. Links show their host. Whatever Markdown would leave out, such as a link definition, is shown at the end.
 
-use super::parts::revealed;
+use super::parts::{or_plain, revealed};
 use forkdesk_rules::text::Strictness;
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
@@ -50,7 +50,8 @@ pub fn render(source: &str) -> Markup {
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, events.into_iter());
     let left_out = lines_left_out(source, &is_shown);
-    html! { (PreEscaped(rendered)) @if !left_out.is_empty() { pre.left-out { (prose(&left_out)) } } }
+    let drawn = html! { (PreEscaped(rendered)) @if !left_out.is_empty() { pre.left-out { (prose(&left_out)) } } };
+    or_plain(drawn, source, Strictness::Prose)
 }
 
 /// A link if it is a web address, and otherwise text.

@@ -116,7 +116,9 @@ pub fn claims(view: &View<'_>, docs: &[i64]) -> Result<Markup> {
                 p.muted.record { "These claim your authority in a mind, and this desk did not sign them. In Huginn any writer can make that claim." }
                 @for doc in docs.iter().take(SHOWN) {
                     @for decision in precedent::decisions(view.db, *doc)? {
-                        article.record id={ "claim-" (decision.id) } { (decisions::record(&decision, 32 * 1024)) (vouch_buttons(view, &decision)) }
+                        (view.stamped(&format!("claim-{}", decision.id), html! {
+                            article.record { (decisions::record(&decision, 32 * 1024)) (vouch_buttons(view, &decision)) }
+                        }))
                     }
                 }
             }

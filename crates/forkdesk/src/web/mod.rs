@@ -15,6 +15,7 @@ mod chart;
 mod commons;
 mod diff;
 mod feed;
+mod fragment;
 mod history;
 mod key_row;
 mod keys;
@@ -24,6 +25,7 @@ mod markdown;
 mod minds;
 mod notices;
 mod outcome;
+mod outline;
 mod parts;
 mod personas;
 mod precedent;
@@ -37,9 +39,9 @@ mod triage;
 mod view;
 
 use crate::desk::Desk;
-use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use forkdesk_store::Result;
 use maud::Markup;
 use std::sync::Arc;
@@ -99,5 +101,6 @@ pub fn routes() -> Router<Arc<Desk>> {
         .route("/ui/alert", post(feed::alert))
         .route("/assets/{*path}", get(assets::serve))
         .route("/cast/{presenter}/{mood}", get(cast::serve))
+        .layer(Extension(Arc::new(feed::Renderer::default())))
         .layer(CompressionLayer::new())
 }

@@ -26,12 +26,12 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         section.group #destinations {
             h2.label { "Elsewhere" }
             @for destination in &destinations { (row(destination)) }
-            form.inline #add-destination data-op="notice.add" data-own {
+            form.inline #add-destination data-op="notice.add" data-own autocomplete="off" {
                 select name="service" aria-label="Service" {
                     @for service in Service::ALL { option value=[to_json(&service).as_str()] { (service.describe()) } }
                 }
                 input.wide type="url" name="url" required aria-label="The topic's or webhook's URL" placeholder="The topic's or webhook's URL";
-                input name="secret" autocomplete="off" aria-label="Token or secret, if it has one" placeholder="Token, if it has one";
+                input name="secret" aria-label="Token or secret, if it has one" placeholder="Token, if it has one";
                 button { "Add" }
             }
             p.muted.small { "A notice holds a link, the agent's name and a question's title, and never a tool's input. Anyone who knows an open ntfy topic can read it." }

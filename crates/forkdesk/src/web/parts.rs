@@ -6,6 +6,7 @@ use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use maud::{Markup, html};
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 /// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
 pub fn said(text: &str) -> Markup {
@@ -26,6 +27,22 @@ pub fn revealed(text: &str, strictness: Strictness) -> Markup {
             }
         }
     }
+}
+
+/// `drawn`, unless markup has swollen `source` far beyond what real text needs. Then it is `source` as plain text.
+pub fn or_plain(drawn: Markup, source: &str, strictness: Strictness) -> Markup {
+    if drawn.0.len() <= 8 * source.len() + 8192 {
+        drawn
+    } else {
+        html! { pre.exact { (reveal(source, strictness)) } }
+    }
+}
+
+/// JSON with indents, unless it is nested so deeply that they would be most of it.
+pub fn indented(value: &Value) -> String {
+    let compact = value.to_string();
+    let mut room = vec![0; 4 * compact.len() + 4096];
+    if serde_json::to_writer_pretty(room.as_mut_slice(), value).is_ok() { format!("{value:#}") } else { compact }
 }
 
 /// The page's script turns this into "5 min ago", in the reader's own zone.
@@ -50,8 +67,9 @@ pub fn search_box(view: &View<'_>, label: &str) -> Markup {
 
 /// A filter on one query parameter. The value in force is offered even if nothing has it now.
 pub fn choice(view: &View<'_>, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
+    const MOST: usize = 300;
     let chosen = view.param(name);
-    let values: std::collections::BTreeSet<String> = values.into_iter().chain(chosen.clone()).collect();
+    let values = BTreeSet::from_iter(BTreeSet::from_iter(values).into_iter().take(MOST).chain(chosen.clone()));
     html! {
         select id={ "filter-" (name) } name=(name) aria-label={ "Filter by " (name) } {
             option value="" { @if chosen.is_some() { "Any" } @else { (heading) } }

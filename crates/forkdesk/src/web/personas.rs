@@ -85,7 +85,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             }
         }
         (memories(view, &name)?)
-        (kept("dreams", &reflection::kept(db, &name, Effect::Dream, FEW)?))
+        (kept(view, "dreams", &reflection::kept(db, &name, Effect::Dream, FEW)?))
         (catalogue(view, &name)?)
         (company(view, &persona)?)
         section.group #card { h2.label { "Her public card" } (card(&card_of(db, view.desk, &name)?.card))
@@ -129,18 +129,24 @@ fn memories(view: &View<'_>, name: &str) -> Result<Markup> {
             section.group #memories {
                 h2.label { "Memories that you approved: " (count) }
                 form.filters #filters role="search" { (search_box(view, "Search her memories")) }
-                (entries(&found))
+                (entries(view, "memory", &found))
             }
         }
     })
 }
 
-fn kept(heading: &str, kept: &[Memory]) -> Markup {
-    html! { @if !kept.is_empty() { section.group id=(heading) { h2.label { (heading) } (entries(kept)) } } }
+fn kept(view: &View<'_>, heading: &str, kept: &[Memory]) -> Markup {
+    html! { @if !kept.is_empty() { section.group id=(heading) { h2.label { (heading) } (entries(view, heading, kept)) } } }
 }
 
-fn entries(kept: &[Memory]) -> Markup {
-    html! { @for each in kept { div.remark { p.label { (when(each.at)) } div.prose { (markdown::render(&each.content.summary)) } } } }
+fn entries(view: &View<'_>, kind: &str, kept: &[Memory]) -> Markup {
+    html! {
+        @for each in kept {
+            (view.stamped(&format!("{kind}-{}", each.id), html! {
+                div.remark { p.label { (when(each.at)) } div.prose { (markdown::render(&each.content.summary)) } }
+            }))
+        }
+    }
 }
 
 fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {

@@ -1,6 +1,7 @@
 //! Earlier decisions: beside a question, on a page of them all, and one by one.
 
 use super::card::asker;
+use super::fragment::load_button;
 use super::parts::{choice, command, counted, own_words, said, search_box, when};
 use super::view::View;
 use super::{markdown, minds};
@@ -197,6 +198,15 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
         @if is_replaceable && view.reader().can(Capability::Rule) {
             details #record data-own { summary { "Supersede it with a ruling of your own" } (record_form(Some(&hit.id))) }
         }
-        @if let Some(text) = &hit.text { section.group #text { h2.label { "In full" } div.prose { (markdown::render(&without_inline_images(text))) } } }
+        @if let Some(text) = &hit.text { section.group #text { h2.label { "In full" } (in_full(view, text)) } }
     })
+}
+
+fn in_full(view: &View<'_>, text: &str) -> Markup {
+    const ID: &str = "in-full";
+    let text = without_inline_images(text);
+    if !view.has_room(ID, text.len()) {
+        return view.stamped_whole(ID, load_button(ID, text.len()));
+    }
+    view.stamped(ID, view.costly(ID, "text", &text, || html! { div.prose { (markdown::render(&text)) } }))
 }

@@ -1,7 +1,7 @@
 //! A proposal: on its fork's card, on its persona's page, and on the desk once it is a card, a draft or a failure.
 
 use super::markdown;
-use super::parts::{act, exact, link, said, when};
+use super::parts::{act, exact, indented, link, said, when};
 use super::view::View;
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::Fork;
@@ -28,7 +28,7 @@ pub fn on_its_card(view: &View<'_>, fork: &Fork) -> Result<Markup> {
 }
 
 fn payload(payload: Option<&Value>) -> Markup {
-    html! { @if let Some(payload) = payload { div.call { pre.exact { (exact(&format!("{payload:#}"))) } } } }
+    html! { @if let Some(payload) = payload { div.call { pre.exact { (exact(&indented(payload))) } } } }
 }
 
 fn state(proposal: &Proposal) -> Markup {

@@ -1,8 +1,9 @@
 //! The desk: everything that waits, and what was lately recorded.
 
-use super::card::{Place, card, is_blocked};
+use super::card::{Place, card, is_blocked, readable};
 use super::loose_ends::{self, Resurfaced};
 use super::minds;
+use super::outline::{self, Outline};
 use super::parts::{choice, command, counted, search_box};
 use super::view::View;
 use crate::client::DEFAULT_URL;
@@ -29,7 +30,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced))
         (minds::outages(view))
         (loose_ends::pauses(view)?)
-        @if queue.len() > 1 || is_filtered { (filters(view, &queue)) }
+        @if !queue.is_empty() || is_filtered { (filters(view, &queue)) }
         @if is_filtered {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
@@ -58,7 +59,7 @@ fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>>
         if fits
             && text
                 .as_ref()
-                .map_or(Ok(true), |text| fork::known(view.db, &queued.id).map(|fork| mentions(&fork, text)))?
+                .map_or(Ok(true), |text| outline::fork(view, &queued.id).map(|fork| mentions(&fork, text)))?
         {
             matching.push(queued);
         }
@@ -74,13 +75,13 @@ fn mentions(fork: &Fork, text: &str) -> bool {
 }
 
 /// Forks that ended under her hands. They stay until she has dealt with her draft.
-fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Fork>> {
+fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
     let mut ids = draft::stranded(view.db, &view.reader().name)?;
     let typing_in =
         view.wanted.hold.clone().filter(|id| !ids.contains(id) && queue.iter().all(|queued| queued.id != *id));
     ids.extend(typing_in);
-    let forks: Result<Vec<_>> = ids.iter().map(|id| fork::get(view.db, id)).collect();
-    Ok(forks?.into_iter().flatten().filter_map(|fork| fork.seen_by(view.reader())).collect())
+    let forks: Result<Vec<_>> = ids.iter().map(|id| readable(view, id)).collect();
+    Ok(forks?.into_iter().flatten().collect())
 }
 
 fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, unverified: usize, resurfaced: &[Resurfaced]) -> Markup {
@@ -113,19 +114,21 @@ fn filters(view: &View<'_>, queue: &[Queued]) -> Markup {
     }
 }
 
-fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Fork]) -> Result<Markup> {
+fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Outline<Fork>]) -> Result<Markup> {
     let shown = view.number("show").unwrap_or(FIRST);
     let waiting: Vec<_> = matching.iter().filter(|queued| queued.kind == kind).collect();
-    let held: Vec<_> = held.iter().filter(|fork| fork.kind == kind).collect();
-    let is_drawn =
-        |(place, queued): &(usize, &&&Queued)| *place < shown || view.wanted.hold.as_ref() == Some(&queued.id);
+    let held: Vec<_> = held.iter().filter(|held| held.subject.kind == kind).collect();
+    // A card that has been in sight stays, however many now come before it.
+    let is_drawn = |(place, queued): &(usize, &&&Queued)| {
+        *place < shown || view.wanted.hold.as_ref() == Some(&queued.id) || view.wanted.read.contains_key(&queued.id)
+    };
     Ok(html! {
         @if !waiting.is_empty() || !held.is_empty() {
             section.group id={ (kind.name()) "s" } {
                 h2.label { @if waiting.is_empty() { (counted(held.len(), "unsent draft")) } @else { (counted(waiting.len(), kind.name())) } }
                 @for fork in held { (card(view, fork, Place::Queue)?) }
                 @for (_, queued) in waiting.iter().enumerate().filter(is_drawn) {
-                    (card(view, &fork::known(view.db, &queued.id)?, Place::Queue)?)
+                    (card(view, &outline::of_fork(view, &queued.id)?, Place::Queue)?)
                 }
                 @if waiting.len() > shown {
                     p { button type="button" data-param="show" value=(shown + FIRST) { "Show more: " (waiting.len() - shown) " not drawn yet" } }

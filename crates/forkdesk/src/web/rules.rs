@@ -1,8 +1,8 @@
 //! Standing rules, and the rulings that they gave.
 
-use super::history;
 use super::parts::{act, counted, exact, said, span, when};
 use super::view::View;
+use super::{history, outline};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::standing::{Effect, Scope, Standing};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
@@ -36,7 +36,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         }
         section.group #automatic {
             h2.label { (counted(total, "automatic ruling")) }
-            @for id in fork::ended(view.db, &automatic, 0, LATEST)? { (history::row(view, &fork::known(view.db, &id)?, html! {})?) }
+            @for id in fork::ended(view.db, &automatic, 0, LATEST)? { (history::row(view, &outline::fork(view, &id)?, html! {})?) }
             @if total > 0 { p { a href="/history?by=any+rule" { "All of them, in History" } } }
         }
     })

@@ -191,6 +191,7 @@ fn booth(host: &Presenter) -> Markup {
 fn dialogs() -> Markup {
     let keys = [
         ("j  k", "Next fork, previous fork"),
+        ("n", "Go to the new forks, and sort the queue"),
         ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),

@@ -3,6 +3,7 @@
 use super::parts::{act, said, when};
 use super::rules::lifetime;
 use super::view::View;
+use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Fork, Kind, Status};
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::precedent::Precedent;
@@ -24,23 +25,39 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
             }
         } (keepsakes(view, fork)) };
     }
-    let may_manage = view.reader().can(Capability::Manage);
-    // The id changes with the wording, since what is `data-own` is never redrawn and these forms quote `shown`.
-    let id = format!("{}-{}", fork.id, fork.wording.revision);
+    let scope = suggest(fork).filter(|_| view.reader().can(Capability::Manage));
     html! {
         div.tools {
-            @if let Some(scope) = suggest(fork).filter(|_| may_manage) { (always_allow(&id, scope)) }
-            details id={ "more-" (id) } data-own {
-                summary { @if fork.is_mirror() { "Snooze or decline" } @else if fork.kind == Kind::Question { "Snooze, decline or pause" } @else { "Snooze or pause" } }
-                (snooze(fork))
-                @if fork.kind == Kind::Question { (decline(fork, precedents)) }
-                @if may_manage && !fork.is_mirror() {
-                    div.actions {
-                        @if let Some(session) = fork.content().session() {
-                            (act("pause.set", &json!({"agent": fork.asker, "session": session, "paused": true}), "Pause this session"))
-                        }
-                        (act("pause.set", &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
+            @if let Some(scope) = scope { (always_allow(fork, scope)) }
+            (put_aside(view, fork, (fork.kind == Kind::Question).then(|| decline(fork, precedents))))
+        }
+    }
+}
+
+/// What can be done with a fork without having read it.
+pub fn while_unloaded(view: &View<'_>, fork: &Fork) -> Markup {
+    let may_act = view.reader().can(Capability::Rule) && fork.kind != Kind::Pairing && fork.status == Status::Open;
+    html! { @if may_act { div.tools { (put_aside(view, fork, None)) } } }
+}
+
+fn put_aside(view: &View<'_>, fork: &Fork, decline: Option<Markup>) -> Markup {
+    let summary = match (decline.is_some(), fork.is_mirror()) {
+        (true, true) => "Snooze or decline",
+        (true, false) => "Snooze, decline or pause",
+        (false, true) => "Snooze",
+        (false, false) => "Snooze or pause",
+    };
+    html! {
+        details id={ "more-" (fork.id) } {
+            summary { (summary) }
+            (snooze(fork))
+            @if let Some(decline) = decline { (decline) }
+            @if view.reader().can(Capability::Manage) && !fork.is_mirror() {
+                div.actions {
+                    @if let Some(session) = fork.content().session() {
+                        (act("pause.set", &json!({"agent": fork.asker, "session": session, "paused": true}), "Pause this session"))
                     }
+                    (act("pause.set", &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
                 }
                 (keepsakes(view, fork))
             }
@@ -68,22 +85,23 @@ fn snooze(fork: &Fork) -> Markup {
             }
             button { "Until it changes" }
         }
-        form.inline data-op="fork.snooze" data-input=(json!({"id": fork.id})) {
+        form.inline id={ "snooze-" (fork.id) } data-own data-op="fork.snooze" data-input=(json!({"id": fork.id})) {
             input type="datetime-local" name="until" data-as="time" required aria-label="Snooze until";
             button { "Snooze until then" }
         }
     }
 }
 
+/// The forms are redrawn, since they quote `shown`. Their fields are not.
 fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
     let input = json!({"id": fork.id, "shown": fork.wording.shown});
     html! {
-        form.inline data-op="fork.decline" data-input=(input) {
-            input.wide name="reason" required aria-label="Why you decline" placeholder="Why you will not rule on this";
+        form.inline id={ "decline-" (fork.id) } data-op="fork.decline" data-input=(input) {
+            input.wide data-own name="reason" required aria-label="Why you decline" placeholder="Why you will not rule on this";
             button { "Decline" }
         }
-        form.inline data-op="fork.decline" data-input=(input) {
-            select.wide name="duplicate_of" required aria-label="The question that this repeats" data-others=(fork.id) {
+        form.inline id={ "duplicate-" (fork.id) } data-op="fork.decline" data-input=(input) {
+            select.wide data-own name="duplicate_of" required aria-label="The question that this repeats" data-others=(fork.id) {
                 option value="" { "The question that this repeats" }
                 @for hit in precedents.iter().filter(|hit| hit.in_force && hit.fork.is_some()) {
                     option value=[&hit.fork] { "Ruled: " (reveal(&clip(&hit.title, 90), Strictness::Prose)) }
@@ -95,7 +113,9 @@ fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
 }
 
 /// `assets/js/triage.js` fills in the list of open forks that the rule would answer.
-fn always_allow(id: &str, scope: Scope) -> Markup {
+fn always_allow(fork: &Fork, scope: Scope) -> Markup {
+    // What is `data-own` is never redrawn, so the id changes if a revision changes the suggestion.
+    let id = format!("{}-{}", fork.id, digest::hash(digest::canonical(&scope)));
     let is_command = scope.command.is_some();
     let fixed = json!({"scope": {"effect": scope.effect, "agent": scope.agent, "tool": scope.tool}});
     html! {

@@ -1,5 +1,7 @@
 //! What a page is rendered from.
 
+use super::fragment::Room;
+use super::outline::{self, Outlines};
 use crate::bridge::Contact;
 use crate::clock::now;
 use crate::cluster;
@@ -9,7 +11,6 @@ use crate::ops::access::Caller;
 use crate::ops::fork::readable;
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::assurance::Signatory;
-use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::{Identity, fold};
@@ -18,7 +19,6 @@ use forkdesk_rules::persona::Persona;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Db, Result, key, persona, snooze, standing};
-use maud::{Markup, html};
 use serde::Deserialize;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -33,6 +33,12 @@ pub struct Wanted {
     pub have: HashSet<String>,
     /// The fork that she is typing in, which must stay even if it has ended.
     pub hold: Option<ForkId>,
+    /// The ids of the fragments that the reader asked to load, the latest first.
+    pub load: Vec<String>,
+    /// The forks that have been in sight, each with its basis as the reader last read it.
+    pub read: HashMap<ForkId, String>,
+    /// The forks for which this browser keeps unsent text.
+    pub kept: Vec<ForkId>,
     /// The place in the ledger that this browser remembers.
     pub seen: Option<i64>,
     /// The browser's time zone.
@@ -53,6 +59,8 @@ pub struct View<'a> {
     pub wanted: Wanted,
     /// What she is searching precedent for. It is embedded before the snapshot is taken.
     pub search: Option<Query>,
+    pub outlines: &'a Outlines,
+    pub room: Room,
     open_questions: OnceCell<Vec<Fork>>,
     personas: OnceCell<HashMap<String, Persona>>,
 }
@@ -62,6 +70,7 @@ impl<'a> View<'a> {
         db: &'a dyn Db,
         desk: &'a Desk,
         caller: &'a Caller,
+        outlines: &'a Outlines,
         wanted: Wanted,
         search: Option<Query>,
     ) -> Result<Self> {
@@ -78,19 +87,21 @@ impl<'a> View<'a> {
             keys: key::all(db)?,
             wanted,
             search,
+            outlines,
+            room: Room::default(),
             open_questions: OnceCell::new(),
             personas: OnceCell::new(),
         })
     }
 
-    /// The first of them, to compare each card with.
+    /// The outlines of the first of them, to compare each card with.
     pub fn open_questions(&self) -> Result<&[Fork]> {
         const MOST: usize = 300;
         if let Some(loaded) = self.open_questions.get() {
             return Ok(loaded);
         }
         let open = fork::queue(self.db, &self.readable(Filter { kind: Some(Kind::Question), ..Filter::default() }))?;
-        let loaded = open.iter().take(MOST).map(|queued| fork::known(self.db, &queued.id)).collect::<Result<_>>()?;
+        let loaded = open.iter().take(MOST).map(|queued| outline::fork(self, &queued.id)).collect::<Result<_>>()?;
         Ok(self.open_questions.get_or_init(|| loaded))
     }
 
@@ -128,14 +139,5 @@ impl<'a> View<'a> {
 
     pub fn number(&self, name: &str) -> Option<usize> {
         self.param(name)?.parse::<u32>().ok()?.try_into().ok()
-    }
-
-    /// A fragment that is sent only if the browser does not have it. So it must hold no relative time.
-    pub fn stamped(&self, id: &str, fragment: Markup) -> Markup {
-        let stamp = digest::encode(&digest::sha256(&[id.as_bytes(), fragment.0.as_bytes()])[..9]);
-        html! {
-            @if self.wanted.have.contains(&stamp) { div id=(id) data-kept {} }
-            @else { div id=(id) data-stamp=(stamp) { (fragment) } }
-        }
     }
 }

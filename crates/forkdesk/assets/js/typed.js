@@ -1,0 +1,109 @@
+/**
+ * Keeps what is typed into a form in this browser, until the desk has it. An answer has a draft instead.
+ *
+ * A form or a field that may hold a secret must say `autocomplete="off"`, and is then never kept.
+ */
+
+import { findAll, isTextField, on } from "./dom.js";
+import { recall, remember, remembered } from "./storage.js";
+
+const FORMS = "#view form:not(.answer, .filters, [autocomplete=off])";
+const FIELDS = ":is(input, textarea, select)[name]:not([type=hidden], [type=password], [autocomplete=off])";
+const KEPT_MS = 14 * 24 * 60 * 60 * 1000;
+
+/** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
+/** @typedef {{at: number, values: Record<string, string | boolean>}} Typed */
+
+/** @type {WeakSet<HTMLFormElement>} */
+const restored = new WeakSet();
+
+/**
+ * The name under which a form's text is kept, unless it must not be. In a card it has the fork's id.
+ * @param {HTMLFormElement} form
+ */
+export function nameOf(form) {
+  if (!form.matches(FORMS)) return undefined;
+  const page = `${location.pathname}?${new URLSearchParams(location.search).get("name") ?? ""}`;
+  const place = form.closest("article.fork")?.id.replace("fork-", "") ?? page;
+  return `typed ${place} ${form.closest("[id]")?.getAttribute("id")} ${form.dataset.op ?? ""}`;
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @returns {Field[]}
+ */
+function fieldsOf(form) {
+  return findAll(FIELDS, form);
+}
+
+/**
+ * @param {Field} field
+ * @returns {field is HTMLInputElement}
+ */
+function isBox(field) {
+  return field.matches("[type=checkbox], [type=radio]");
+}
+
+/** @param {Field} field */
+function keyOf(field) {
+  return isBox(field) ? `${field.name}=${field.value}` : field.name;
+}
+
+/** The picks go with the text, or "Deny" could come back as "Allow". @param {HTMLFormElement} form */
+function keep(form) {
+  const name = nameOf(form);
+  if (!name) return;
+  const fields = fieldsOf(form);
+  const hasText = fields.some(
+    (field) => isTextField(field) && "defaultValue" in field && field.value !== field.defaultValue,
+  );
+  const values = Object.fromEntries(fields.map((field) => [keyOf(field), isBox(field) ? field.checked : field.value]));
+  remember(name, hasText ? { at: Date.now(), values } : null);
+  // A redraw leaves these alone.
+  for (const field of fields) field.toggleAttribute("data-typed", hasText);
+}
+
+/** @param {HTMLFormElement} form */
+function restore(form) {
+  restored.add(form);
+  /** @type {Typed | null} */
+  const typed = recall(nameOf(form) ?? "");
+  if (!typed) return;
+  for (const field of fieldsOf(form)) {
+    const value = typed.values[keyOf(field)];
+    if (typeof value === "string") field.value = value;
+    else if (isBox(field) && value !== undefined) field.checked = value;
+    field.toggleAttribute("data-typed", true);
+  }
+  form.closest("details")?.setAttribute("open", "");
+}
+
+/**
+ * Forgets a form's text, now that the desk has it. Returns false if more has been typed since, which stays.
+ * @param {string} name
+ * @param {Typed | null} sent
+ */
+export function forget(name, sent) {
+  if (JSON.stringify(recall(name)?.values) !== JSON.stringify(sent?.values)) return false;
+  remember(name, null);
+  for (const form of allForms().filter((form) => nameOf(form) === name)) {
+    for (const field of fieldsOf(form)) field.removeAttribute("data-typed");
+    if (form.closest("[data-own]") || form.querySelector("[data-own]")) form.reset();
+  }
+  return true;
+}
+
+/** @returns {HTMLFormElement[]} */
+function allForms() {
+  return findAll(FORMS);
+}
+
+export function start() {
+  for (const rest of remembered("typed "))
+    if (Date.now() - recall(`typed ${rest}`).at > KEPT_MS) remember(`typed ${rest}`, null);
+  on("input", FORMS, keep);
+  on("reset", FORMS, (/** @type {HTMLFormElement} */ form) => remember(nameOf(form) ?? "", null));
+  document.addEventListener("drawn", () => {
+    for (const form of allForms()) if (!restored.has(form)) restore(form);
+  });
+}
