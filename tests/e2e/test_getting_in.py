@@ -20,6 +20,30 @@ def stalled(page):
     return page.locator("#stalled").filter(has_not_text="Trying again")
 
 
+def test_a_desk_whose_id_begins_with_a_dash_stays_live(desk, agent, page):
+    # One desk in 64 has such an id. Only signing needs the true one, and this browser is signed in already.
+    def with_a_dash(route):
+        reply = route.fetch()
+        route.fulfill(response=reply, body=reply.text().replace(f'data-desk="{desk.id}"', 'data-desk="-id"'))
+
+    page.evaluate("id => localStorage['-id sign-in'] = localStorage[`${id} sign-in`]", desk.id)
+    page.route(f"{desk.url}/", with_a_dash)
+    page.goto(desk.url)
+    expect(page.locator("body")).to_have_attribute("data-desk", "-id")
+    expect(page.locator("#headline")).to_be_visible()
+    agent.ask("Which?")
+    expect(page).to_have_title("(1) Desk · forkdesk")
+    assert page.evaluate("navigator.locks.query().then(({held}) => held.map(({name}) => name))") == ["pulse -id"]
+
+
+def test_the_page_stays_live_in_a_browser_that_refuses_it_a_lock(desk, agent, new_page):
+    page = new_page()
+    page.add_init_script("navigator.locks.request = () => Promise.reject(new DOMException('No', 'SecurityError'))")
+    join(page, desk.human.device_link())
+    agent.ask("Which?")
+    expect(page).to_have_title("(1) Desk · forkdesk")
+
+
 @pytest.mark.parametrize("path", ["v1/browser.sign_in", "ui/view"])
 def test_the_desk_opens_even_if_its_first_request_stalls(desk, new_page, path):
     page, held = new_page(), []

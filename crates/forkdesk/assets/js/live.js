@@ -175,16 +175,20 @@ async function lead(steal) {
   const mine = new AbortController();
   turn = mine;
   role = "queued";
-  const wasRobbed = await navigator.locks
-    .request(`${deskId} pulse`, steal ? { steal } : { signal: mine.signal }, () => {
+  // The id goes last, since it may begin with a dash and a lock's name may not.
+  const refusal = await navigator.locks
+    .request(`pulse ${deskId}`, steal ? { steal } : { signal: mine.signal }, () => {
       role = "leading";
       return listen(mine.signal);
     })
-    .then(
-      () => false,
-      () => true,
-    );
+    .catch((/** @type {Error} */ error) => error);
   if (turn !== mine) return;
+  const wasRobbed = refusal?.name === "AbortError";
+  if (refusal && !wasRobbed) {
+    // Asking again would fail at once, and for ever. Without a lock, this tab listens for itself.
+    role = "leading";
+    await listen(mine.signal);
+  }
   mine.abort();
   role = "idle";
   if (wasRobbed) void lead(false);
