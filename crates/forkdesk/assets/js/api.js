@@ -157,7 +157,7 @@ function afterDoubt(refusal) {
 /**
  * Where an act's text came from. Text that outlives the page could be sent a second time, so its statement outlives
  * the page too, under the same name.
- * @typedef {{name: string, typed?: any}} Source
+ * @typedef {{name: string, values?: object}} Source
  */
 /** @typedef {{op: string, input: object, envelope: Envelope, source: Source}} Unsettled */
 

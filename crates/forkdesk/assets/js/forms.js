@@ -10,8 +10,10 @@ import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { showSecret } from "./secret.js";
 import { reveal } from "./steady.js";
-import { recall } from "./storage.js";
 import * as typed from "./typed.js";
+
+/** After this long the reader has moved on, and no longer expects the page to change. */
+const ATTENTION_MS = 3000;
 
 /** @type {Record<string, (value: string) => number | boolean>} */
 const CONVERSIONS = {
@@ -59,12 +61,18 @@ export function tell(text, isProblem) {
 export async function attempt(control, work) {
   if (control.ariaBusy) return;
   const card = control.closest("article.fork");
+  const source = control instanceof HTMLFormElement ? typed.sourceOf(control) : undefined;
+  const beganAt = performance.now();
   control.ariaBusy = "true";
   tell("", false);
-  await work().catch((error) => tell(messageOf(error), true));
+  await work().then(
+    () => source && typed.forget(source),
+    (error) => tell(messageOf(error), true),
+  );
   control.ariaBusy = null;
-  // An act in a card may take that card away, and the next must not slide under the finger.
-  await refresh({ isAskedFor: !card && !control.closest("dialog") });
+  // An act in a card or a dialog may take a card away, and the next must not slide under the finger.
+  const mayMove = !card && !control.closest("dialog") && performance.now() - beganAt < ATTENTION_MS;
+  await refresh({ isAskedFor: mayMove });
   if (card?.isConnected) reveal(control.isConnected ? control : card);
 }
 
@@ -75,11 +83,10 @@ export async function attempt(control, work) {
 async function submit(form, submitter) {
   const op = form.dataset.op ?? "";
   const input = inputOf(form, submitter);
-  const name = typed.nameOf(form);
-  const text = name ? recall(name) : null;
-  const reply = await act(op, input, name && text ? { name, typed: text } : undefined);
-  if (!name) form.reset();
-  if (!name || typed.forget(name, text)) form.closest("details")?.removeAttribute("open");
+  const source = typed.sourceOf(form);
+  const reply = await act(op, input, source);
+  if (!source && form.closest("[data-own]")) form.reset();
+  form.closest("details")?.removeAttribute("open");
   if (form.dataset.done) tell(form.dataset.done, false);
   else announce("Signed.");
   showWhatIsSaidOnce(op, input, reply);
@@ -116,7 +123,7 @@ function showWhatIsSaidOnce(op, input, reply) {
 async function finish({ op, input, source, outcome }) {
   try {
     const reply = await outcome;
-    typed.forget(source.name, source.typed ?? null);
+    typed.forget(source);
     tell("The desk has confirmed what you signed before this page was opened.", false);
     showWhatIsSaidOnce(op, input, reply);
   } catch (error) {

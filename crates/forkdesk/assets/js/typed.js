@@ -21,7 +21,7 @@ const restored = new WeakSet();
  * The name under which a form's text is kept, unless it must not be. In a card it has the fork's id.
  * @param {HTMLFormElement} form
  */
-export function nameOf(form) {
+function nameOf(form) {
   if (!form.matches(FORMS)) return undefined;
   const page = `${location.pathname}?${new URLSearchParams(location.search).get("name") ?? ""}`;
   const place = form.closest("article.fork")?.id.replace("fork-", "") ?? page;
@@ -79,18 +79,33 @@ function restore(form) {
 }
 
 /**
- * Forgets a form's text, now that the desk has it. Returns false if more has been typed since, which stays.
- * @param {string} name
- * @param {Typed | null} sent
+ * What is kept of a form just now, if anything is.
+ * @param {HTMLFormElement} form
+ * @returns {import("./api.js").Source | undefined}
  */
-export function forget(name, sent) {
-  if (JSON.stringify(recall(name)?.values) !== JSON.stringify(sent?.values)) return false;
-  remember(name, null);
+export function sourceOf(form) {
+  const name = nameOf(form);
+  const values = name && recall(name)?.values;
+  return name && values ? { name, values } : undefined;
+}
+
+/**
+ * Forgets a form's text, now that the desk has it. If more has been typed since, it all stays.
+ * @param {import("./api.js").Source} sent
+ */
+export function forget({ name, values }) {
+  if (JSON.stringify(recall(name)?.values) !== JSON.stringify(values)) return;
   for (const form of allForms().filter((form) => nameOf(form) === name)) {
-    for (const field of fieldsOf(form)) field.removeAttribute("data-typed");
     if (form.closest("[data-own]") || form.querySelector("[data-own]")) form.reset();
+    else drop(form);
   }
-  return true;
+  remember(name, null);
+}
+
+/** @param {HTMLFormElement} form */
+function drop(form) {
+  remember(nameOf(form) ?? "", null);
+  for (const field of fieldsOf(form)) field.removeAttribute("data-typed");
 }
 
 /** @returns {HTMLFormElement[]} */
@@ -102,7 +117,7 @@ export function start() {
   for (const rest of remembered("typed "))
     if (Date.now() - recall(`typed ${rest}`).at > KEPT_MS) remember(`typed ${rest}`, null);
   on("input", FORMS, keep);
-  on("reset", FORMS, (/** @type {HTMLFormElement} */ form) => remember(nameOf(form) ?? "", null));
+  on("reset", FORMS, drop);
   document.addEventListener("drawn", () => {
     for (const form of allForms()) if (!restored.has(form)) restore(form);
   });

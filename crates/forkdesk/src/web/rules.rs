@@ -117,9 +117,12 @@ fn forms(view: &View<'_>) -> Result<Markup> {
     let form = |id: &str, title: &str, effect: Effect, fields: Markup| {
         html! {
             // The id changes with the agents on offer, since what is `data-own` is never redrawn.
+            // The form's own id does not, so that what was typed into it stays.
             details id={ (id) "-" (agents.len()) } data-own {
                 summary { (title) }
-                form.inline data-op="standing.add" data-input=(json!({"scope": {"effect": effect}})) { (fields) (lifetime()) button { "Sign the rule" } }
+                form.inline id=(id) data-op="standing.add" data-input=(json!({"scope": {"effect": effect}})) {
+                    (fields) (lifetime()) button { "Sign the rule" }
+                }
             }
         }
     };
