@@ -47,7 +47,10 @@ pub struct Outlines {
     tickets: Kept<Ticket>,
 }
 
-struct Kept<T>(Mutex<HashMap<String, (Option<Extent>, Outline<T>)>>);
+/// An outline, with the extent that its subject had when it was made.
+type Dated<T> = (Option<Extent>, Outline<T>);
+
+struct Kept<T>(Mutex<HashMap<String, Dated<T>>>);
 
 impl<T> Default for Kept<T> {
     fn default() -> Self {
