@@ -111,20 +111,20 @@ fn forms(view: &View<'_>) -> Result<Markup> {
     };
     let text = |name: &str, label: &str, is_required: bool| {
         html! {
-            input name={ "scope." (name) } required[is_required] aria-label=(label) placeholder=(label) spellcheck="false" autocapitalize="off";
+            input data-own name={ "scope." (name) } required[is_required] aria-label=(label) placeholder=(label) spellcheck="false" autocapitalize="off";
         }
     };
     let form = |id: &str, title: &str, effect: Effect, fields: Markup| {
-        html! {
-            // The id changes with the agents on offer, since what is `data-own` is never redrawn.
-            // The form's own id does not, so that what was typed into it stays.
-            details id={ (id) "-" (agents.len()) } data-own {
+        let form = html! {
+            details {
                 summary { (title) }
-                form.inline id=(id) data-op="standing.add" data-input=(json!({"scope": {"effect": effect}})) {
+                form.inline id={ (id) "-form" } data-op="standing.add" data-input=(json!({"scope": {"effect": effect}})) {
                     (fields) (lifetime()) button { "Sign the rule" }
                 }
             }
-        }
+        };
+        // It is redrawn only when the agents on offer change.
+        view.stamped_whole(id, form)
     };
     Ok(html! {
         (form("new-call", "Allow or deny a tool", Effect::Allow, html! {
