@@ -94,7 +94,8 @@ class Desk:
     def close(self):
         """Every test desk must end with a ledger that verifies."""
         self.kill()
-        verified = subprocess.run([BINARY, "verify", "--data", self.data], env=self.env, capture_output=True, text=True)
+        store = [] if "FORKDESK_DATABASE_URL" in self.env else ["--data", self.data]
+        verified = subprocess.run([BINARY, "verify", *store], env=self.env, capture_output=True, text=True)
         assert verified.returncode == 0, verified.stderr
 
     def request(self, path, body=None, token=None):

@@ -1,6 +1,6 @@
 //! Copies of a store. A copy is made under another name and verified, and only then takes its place.
 
-use crate::carry::{Carried, carry_over};
+use crate::carry::{Carried, cannot_carry, carry_over, lapse_grants};
 use crate::db::{Db, params};
 use crate::sqlite::{self, FILE, Sqlite, failed_at};
 use crate::staging::{Staged, private_folder};
@@ -72,7 +72,10 @@ pub fn restore(place: &Place, data: &Path, from: &Path, exactly: bool, now: Time
 
 fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged> {
     let staged = stage(&Sqlite::open_file(backup)?, parent, data)?;
-    Place::Folder(staged.path().into()).take()?.commit(|tx| setting::set(tx.db, setting::MOVED, None))?;
+    Place::Folder(staged.path().into()).take()?.commit(|tx| {
+        setting::set(tx.db, setting::MOVED, None)?;
+        lapse_grants(tx.db)
+    })?;
     Ok(staged)
 }
 
@@ -88,7 +91,7 @@ fn replace(folder: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<
         copy.finish_redaction()?;
     }
     if !carried.acts.is_empty() {
-        report = verify(&copy)?;
+        report = verify(&copy).map_err(|failure| cannot_carry("a later act of the present store", &failure))?;
     }
     let kept = folder.join(FILE).exists().then(|| keep_aside(folder)).transpose()?;
     put_in_place(&staged, folder)?;

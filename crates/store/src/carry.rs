@@ -5,12 +5,13 @@
 
 use crate::db::{Db, params};
 use crate::secret::{self, Purpose};
-use crate::{Error, Result, Tx, fork, identity, key, ledger, notice, redaction, setting, standing};
-use forkdesk_rules::Timestamp;
+use crate::{Error, Result, Tx, fork, identity, key, ledger, notice, redaction, setback, setting, standing};
 use forkdesk_rules::fork::{close_erased, orphan};
 use forkdesk_rules::ledger::{Actor, Change, Entry, Event, part};
+use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::statement::Signed;
-use serde::Serialize;
+use forkdesk_rules::{Timestamp, limits};
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Carried {
@@ -24,28 +25,47 @@ pub struct Carried {
 pub(crate) fn carry_over(replaced: &dyn Db, tx: &mut Tx<'_>, now: Timestamp) -> Result<Carried> {
     let Some(Later { acts, is_complete, shared }) = later_acts(replaced, tx.db)? else { return Ok(Carried::default()) };
     let backup_is_older = shared == ledger::head(tx.db)?.seq;
-    let mut carried = Carried { acts: Vec::new(), is_complete };
+    // Of an agent, a rule or a text that only the backup has, the replaced store cannot say whether it was ended.
+    let mut carried = Carried { acts: Vec::new(), is_complete: is_complete && backup_is_older };
+    let mut was_recovered = false;
     for entry in &acts {
         let act = format!("{} by {}", entry.body.event.what().replace('_', " "), entry.body.actor.name());
         match append_again(replaced, tx, entry) {
             Ok(true) => carried.acts.push(act),
             Ok(false) => {}
             Err(Error::Refused(_)) if only_adds(&entry.body.event) => {}
+            // A claim holds only in the history that it was made for, so the keys that came of it are gone.
+            Err(Error::Refused(_)) if was_recovered => carried.is_complete = false,
             Err(Error::Refused(refusal)) => {
-                return Err(Error::Failed(format!(
-                    "it would undo entry {} of the present store ({act}), which cannot be carried over. {refusal} \
-                     To go back to the backup all the same, pass --exactly",
-                    entry.body.seq
-                )));
+                return Err(cannot_carry(&format!("entry {} of the present store ({act})", entry.body.seq), &refusal));
             }
             Err(other) => return Err(other),
         }
+        was_recovered |= entry.body.event == Event::DeskRecovered {};
     }
+    carried.is_complete &= remember_the_time(replaced, tx.db, shared).is_ok();
     if backup_is_older {
         let has_erased = acts.iter().any(|entry| matches!(entry.body.event, Event::Redacted { .. }));
         carried.is_complete &= forget_what_was_deleted(replaced, tx.db, has_erased).is_ok();
     }
     close_the_unanswerable(tx, now).map(|()| carried)
+}
+
+pub(crate) fn cannot_carry(what: &str, why: &dyn std::fmt::Display) -> Error {
+    Error::Failed(format!(
+        "it would undo {what}, which cannot be carried over. {why} To go back to the backup all the same, pass --exactly"
+    ))
+}
+
+/// If the clock has gone back since the backup, the desk sees that when it starts, and ends what had run out of time.
+fn remember_the_time(replaced: &dyn Db, db: &dyn Db, shared: i64) -> Result<()> {
+    setback::save_time(db, setback::latest_time_since(replaced, shared)?.max(setback::latest_time(db)?))
+}
+
+/// A grant in a backup may have been used or taken back since, so it lapses as though its time had passed.
+pub(crate) fn lapse_grants(db: &dyn Db) -> Result<()> {
+    let last = ledger::entry(db, ledger::head(db)?.seq)?;
+    last.map_or(Ok(()), |last| setback::note(db, last.at().plus(limits::GRANT_SECONDS)))
 }
 
 struct Later {
@@ -79,14 +99,15 @@ fn only_adds(event: &Event) -> bool {
 /// False if the act is about something that the backup does not have.
 fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<bool> {
     let db = tx.db;
-    let Some(event) = as_it_applies(db, &entry.body.event)? else { return Ok(false) };
     let signed = entry.json_of(part::STATEMENT)?.map(Signed::read).transpose()?;
+    let Some(event) = as_it_applies(db, &entry.body.event, signed.as_ref())? else { return Ok(false) };
     if let Some(signed) = &signed
         && ledger::signed_once(db, &signed.signer().once)?.is_some()
     {
         return Ok(false);
     }
     let change = Change::from(event.clone()).with(part::LABEL, entry.text_of(part::LABEL));
+    let change = change.with(part::CONTENT, entry.text_of(part::CONTENT));
     let change = change.with(part::RESTORED, entry.body.seq.to_string());
     tx.append(entry.body.actor.clone(), entry.at(), change, signed.as_ref())?;
     match &event {
@@ -104,11 +125,13 @@ fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<boo
     Ok(true)
 }
 
-fn as_it_applies(db: &dyn Db, event: &Event) -> Result<Option<Event>> {
+fn as_it_applies(db: &dyn Db, event: &Event, signed: Option<&Signed>) -> Result<Option<Event>> {
     let applies = match event {
         Event::Redacted { erasures } => {
-            let mut held = Vec::new();
-            for erasure in erasures {
+            // An entry that was carried over before holds only what that backup had. Its statement holds all.
+            let all = signed.and_then(|signed| Vec::deserialize(&signed.statement.input["erasures"]).ok());
+            let mut held: Vec<Erasure> = Vec::new();
+            for erasure in all.as_ref().unwrap_or(erasures) {
                 if ledger::hash_at(db, erasure.seq)?.as_ref() == Some(&erasure.hash) {
                     held.push(erasure.clone());
                 }
@@ -116,6 +139,8 @@ fn as_it_applies(db: &dyn Db, event: &Event) -> Result<Option<Event>> {
             redaction::drafts::erase(db, &held, &redaction::drafts::doomed(db, &held, None)?)?;
             return Ok(Some(Event::Redacted { erasures: held }));
         }
+        // Without its statement, the rule was erased, and so ended.
+        Event::StandingAdded { rule, .. } => signed.is_some() && standing::get(db, rule)?.is_none(),
         Event::KeyRevoked { key } => key::get(db, key)?.is_some() || key::invite(db, key)?.is_some(),
         Event::StandingRevoked { rule } => standing::get(db, rule)?.is_some(),
         Event::HumanUpdated { member } => identity::get(db, &member.name)?.is_some(),
@@ -141,6 +166,9 @@ fn forget_what_was_deleted(replaced: &dyn Db, db: &dyn Db, has_erased: bool) -> 
     }
     for id in deleted("SELECT id FROM destinations")? {
         notice::remove_destination(db, &id)?;
+    }
+    for id in replaced.column::<String>("SELECT id FROM destinations WHERE enabled = 0", params![])? {
+        notice::switch(db, &id, false)?;
     }
     if has_erased {
         for draft in deleted("SELECT draft FROM drafts")? {

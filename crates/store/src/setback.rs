@@ -10,6 +10,13 @@ pub fn latest_time(db: &dyn Db) -> Result<Timestamp> {
     Ok(Timestamp { millis: saved.and_then(|millis| millis.parse().ok()).unwrap_or(0) })
 }
 
+/// The latest time that the desk has seen since entry `seq`, even if the clock has gone back from it.
+pub(crate) fn latest_time_since(db: &dyn Db, seq: i64) -> Result<Timestamp> {
+    let reached = "SELECT reached FROM setbacks WHERE seq >= $1 ORDER BY reached DESC LIMIT 1";
+    let latest = latest_time(db)?;
+    Ok(db.value(reached, params![seq])?.map_or(latest, |reached: Timestamp| reached.max(latest)))
+}
+
 pub fn save_time(db: &dyn Db, now: Timestamp) -> Result<()> {
     setting::set(db, setting::LATEST_TIME, Some(&now.millis.to_string()))
 }

@@ -155,10 +155,17 @@ impl From<rusqlite::Error> for Error {
         match error.sqlite_error_code() {
             Some(ErrorCode::SystemIoFailure) if has_no_room => Self::Full,
             Some(ErrorCode::DiskFull) => Self::Full,
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            Some(ErrorCode::DatabaseCorrupt) => damaged_file(&error.to_string()),
+            Some(ErrorCode::NotADatabase) => Self::Damaged(format!("{error}; if it was a store, restore a backup")),
             _ => Self::Failed(error.to_string()),
         }
     }
+}
+
+pub(crate) fn damaged_file(problem: &str) -> Error {
+    Error::Damaged(format!(
+        "the store's file is damaged ({problem}); `forkdesk rebuild` mends all but the ledger, which needs a backup"
+    ))
 }
 
 pub fn check_exists(folder: &Path) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use crate::before::Tables;
 use crate::db::{Db, Engine, Value, params};
-use crate::sqlite::Sqlite;
+use crate::sqlite::{Sqlite, damaged_file};
 use crate::{Error, Place, Result, key, ledger, schema, search};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::audit::{check_author, check_link, check_restated};
@@ -48,14 +48,8 @@ pub fn check_pages(stored: &dyn Db) -> Result<()> {
     if stored.engine() == Engine::Postgres {
         return Ok(());
     }
-    let problem = match stored.value::<String>("PRAGMA integrity_check(1)", params![]) {
-        Ok(found) if found.as_deref() == Some("ok") => return Ok(()),
-        Ok(found) => found.unwrap_or_default(),
-        Err(Error::Damaged(problem)) => problem,
-        Err(other) => return Err(other),
-    };
-    let problem = problem.lines().last().unwrap_or_default();
-    Err(Error::Damaged(format!("the store's file is damaged ({problem}); `forkdesk rebuild` mends what it can")))
+    let found = stored.value::<String>("PRAGMA integrity_check(1)", params![])?.unwrap_or_default();
+    if found == "ok" { Ok(()) } else { Err(damaged_file(found.lines().last().unwrap_or_default())) }
 }
 
 /// Visits every entry of one snapshot, in order.

@@ -6,7 +6,7 @@ import httpx
 
 from .errors import ForkdeskError, Garbled, Refused, Unreachable
 from .model import Json
-from .steps import COLLECT_SECONDS, UNREPEATABLE, Request, deadline, left
+from .steps import COLLECT_SECONDS, KEYED, UNREPEATABLE, Request, deadline, left
 
 #: How long a desk may take over its answer, beyond any wait that was asked for.
 ANSWER_SECONDS = 30
@@ -48,7 +48,10 @@ class Exchange:
 
     def _read(self, response: httpx.Response | httpx.RequestError) -> Json | ForkdeskError:
         url = self._http.base_url
-        away = Unreachable(f"Cannot reach the desk at {url}. Check that `forkdesk serve` is running.")
+        why = f"Cannot reach the desk at {url}. Check that `forkdesk serve` is running."
+        if self._request.operation in KEYED and (key := self._request.input.get("key")):
+            why += f" This may have taken effect. Send it again with key={key!r}, and it happens only once."
+        away = Unreachable(why)
         if isinstance(response, httpx.RequestError):
             away.__cause__ = response
             return away

@@ -9,10 +9,11 @@ use forkdesk_store::{Place, backup, migrate, rebuild};
 use serde_json::json;
 use std::path::PathBuf;
 
-const UNDONE: &str = "Everything else since the backup is undone. Grants used since then are unused until they lapse.";
+const UNDONE: &str = "Everything else since the backup is undone, and unused grants have lapsed.";
 const REVIVED: &str = "What was ended since the backup is not fully known or was not carried over. Such tokens, keys and \
-                       standing rules WORK AGAIN: revoke them again. Redacted text is back, and grants used since then are \
-                       unused until they lapse.";
+                       standing rules WORK AGAIN: revoke them again. Redacted text is back.";
+const UNCLAIMED: &str =
+    "\nNobody holds this desk now. Run `forkdesk serve`, and claim it with the link that it prints.";
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -76,6 +77,7 @@ impl Command {
                     lines.push("\nThese later acts were carried over:".into());
                     lines.extend(carried.acts.iter().map(|act| format!("  {act}")));
                 }
+                lines.extend(report.root.is_none().then(|| UNCLAIMED.into()));
                 let warning = if carried.is_complete { UNDONE } else { REVIVED };
                 lines.push(format!("\n{warning}"));
                 let result =
@@ -88,7 +90,7 @@ impl Command {
                 if let Some(kept) = &rebuilt.kept {
                     text += &format!(
                         "\n\nROWS WERE LOST from these tables, which the ledger cannot make again: {}. If `secrets` is \
-                         one, connect your agents again. The damaged store is in {}.",
+                         one, give each agent a new token on the Agents page. The damaged store is in {}.",
                         rebuilt.lost.join(", "),
                         kept.display()
                     );

@@ -120,7 +120,7 @@ pub fn main() -> ExitCode {
     };
     let outcome =
         runtime.enable_all().build().map_err(Into::into).and_then(|runtime| runtime.block_on(run(cli, printer)));
-    outcome.and_then(|code| print::check_output().map(|()| code)).unwrap_or_else(|error| {
+    outcome.and_then(print::check_output).unwrap_or_else(|error| {
         printer.error(&error);
         ExitCode::FAILURE
     })

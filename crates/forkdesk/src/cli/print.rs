@@ -9,6 +9,7 @@ use forkdesk_rules::{Refusal, Timestamp, digest};
 use serde::Serialize;
 use serde_json::json;
 use std::io::{self, Write};
+use std::process::ExitCode;
 use std::sync::OnceLock;
 
 #[derive(Debug, Clone, Copy)]
@@ -66,10 +67,13 @@ pub fn is_whole() -> bool {
 }
 
 /// A closed pipe, as after `| head`, is no error.
-pub fn check_output() -> anyhow::Result<()> {
-    match OUTPUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        Some(error) => anyhow::bail!("cannot write to standard output: {error}"),
-        None => Ok(()),
+pub fn check_output(code: ExitCode) -> anyhow::Result<ExitCode> {
+    let is_error = |error: &&io::Error| error.kind() != io::ErrorKind::BrokenPipe;
+    match (OUTPUT_FAILURE.get().filter(is_error), NOTE_FAILURE.get().filter(is_error)) {
+        (Some(error), _) => anyhow::bail!("cannot write to standard output: {error}"),
+        // A human's words go there, and a script must not act on the choice without them.
+        (_, Some(error)) if code == ExitCode::SUCCESS => anyhow::bail!("cannot write to standard error: {error}"),
+        _ => Ok(code),
     }
 }
 

@@ -68,10 +68,9 @@ pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
         printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
         return Ok(());
     }
-    let client = Client::connected(target)?;
-    let shown: OneFork = client.call("fork.get", json!({"id": id})).await?;
+    // This collects nothing, since a person who looks has the same token as the agent that asked.
+    let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
     printer.result(&shown, &print::fork_in_full(&shown.fork));
-    super::collect_printed(&client, vec![(&shown.fork).into()]).await;
     Ok(())
 }
 

@@ -48,6 +48,11 @@ pub enum Failure {
     Unreachable(String),
     /// The request may have taken effect.
     Unanswered(String),
+    /// A write that may have taken effect, however often it was sent, and the key that makes it safe to send again.
+    InDoubt {
+        url: String,
+        key: Option<String>,
+    },
     Garbled(String),
 }
 
@@ -61,6 +66,11 @@ impl std::fmt::Display for Failure {
             Self::Unanswered(url) => {
                 write!(f, "The desk at {url} did not answer; check that `forkdesk serve` is running")
             }
+            Self::InDoubt { url, key } => {
+                write!(f, "The desk at {url} did not answer, and this may have taken effect")?;
+                key.iter()
+                    .try_for_each(|key| write!(f, ". Send it again with the key {key:?}, and it happens only once"))
+            }
             Self::Garbled(url) => write!(f, "What answers at {url} is not a desk that this version can talk to"),
         }
     }
@@ -73,7 +83,7 @@ impl Failure {
     pub fn is_passing(&self) -> bool {
         match self {
             Self::Refused(refusal) => matches!(refusal.code, Code::RateLimited | Code::Unavailable),
-            Self::Unreachable(_) | Self::Unanswered(_) => true,
+            Self::Unreachable(_) | Self::Unanswered(_) | Self::InDoubt { .. } => true,
             Self::Garbled(_) => false,
         }
     }
@@ -187,16 +197,26 @@ impl Client {
         if let Some(declared) = declared {
             declared.ensure_key(&mut input, |_| new_secret(""));
         }
-        let (began, mut resends) = (Instant::now(), 0..RESENDS);
+        let writes = declared.is_none_or(|declared| declared.retry != Retry::Read);
+        let (began, mut resends, mut is_in_doubt) = (Instant::now(), 0..RESENDS, false);
         let output = loop {
-            match self.post(operation, &input).await {
-                Err(failure @ Failure::Unanswered(_)) if declared.is_none() => return Err(failure),
-                Err(Failure::Unanswered(_)) if began.elapsed() < PATIENCE && resends.next().is_some() => {}
-                Err(failure) if failure.is_passing() && deadline.is_none_or(|deadline| Instant::now() < deadline) => {
-                    tokio::time::sleep(RETRY_AFTER).await;
-                }
-                outcome => break outcome?,
+            let failure = match self.post(operation, &input).await {
+                Ok(output) => break output,
+                Err(failure) if failure.is_passing() => failure,
+                Err(failure) => return Err(failure),
+            };
+            let is_lost = matches!(failure, Failure::Unanswered(_));
+            is_in_doubt |= is_lost && writes;
+            let may_repeat = declared.is_some() || !is_lost;
+            if may_repeat && is_lost && began.elapsed() < PATIENCE && resends.next().is_some() {
+                continue;
             }
+            if !may_repeat || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                let is_keyed = declared.is_some_and(|declared| declared.retry == Retry::Key);
+                let key = input["key"].as_str().filter(|_| is_keyed).map(String::from);
+                return Err(if is_in_doubt { Failure::InDoubt { url: self.url.clone(), key } } else { failure });
+            }
+            tokio::time::sleep(RETRY_AFTER).await;
         };
         if self.pins {
             // Whatever needs the pin asks for it again, and fails then.

@@ -55,6 +55,11 @@ fn tools(toolsets: Option<&str>) -> Result<Vec<(&'static Operation, Tool)>, Refu
     Ok(all().filter(|(_, tool)| tool.toolset == Tool::DEFAULT || named.contains(&tool.toolset)).collect())
 }
 
+/// Sessions share a token, so a look by one of them has not told the one that asked.
+fn only_looks(operation: &Operation) -> bool {
+    operation.name == "fork.get"
+}
+
 pub fn is_tool(name: &str) -> bool {
     ops::TABLE.iter().any(|operation| operation.tool.is_some_and(|tool| tool.name == name))
 }

@@ -45,10 +45,11 @@ impl Transport for Relay {
         drop(self.unwritten.lock().await);
         let mut output = client.call_patiently(operation.name, input).await.map_err(|failure| match failure {
             Failure::Refused(refusal) => refusal,
+            doubt @ Failure::InDoubt { .. } => Code::Unavailable.because(format!("{doubt}.")),
             other => Code::Unavailable.because(format!("{other}. Nothing was decided: try again, or tell the human.")),
         })?;
         let told = take_told(&mut output);
-        if !told.is_empty() {
+        if !told.is_empty() && !super::only_looks(operation) {
             self.unwritten.lock().await.insert(context.id.clone(), (client, told));
         }
         Ok(output)

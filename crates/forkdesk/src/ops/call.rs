@@ -195,7 +195,7 @@ impl Call {
         if let (Err(Stop::Refused(refusal)), Some(name)) = (&written, &self.name)
             && refusal.code == Code::OverQuota
         {
-            quota::tell_the_human(&self.desk, name, &refusal.message).await;
+            quota::tell_the_human(&self.desk, name).await;
         }
         written
     }

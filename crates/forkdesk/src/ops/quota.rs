@@ -21,7 +21,7 @@ pub(super) fn charge(write: &Write<'_, '_>, agent: &Identity, limits: &Limits) -
     }
     let tomorrow = Timestamp::from((write.now.seconds().div_euclid(DAY) + 1) * DAY);
     let why = format!(
-        "{} has used its {megabytes} MB of writing for today, which is this desk's `daily_megabytes_per_agent`.",
+        "This would take {} past its {megabytes} MB of writing for today, which is this desk's `daily_megabytes_per_agent`.",
         agent.name
     );
     Ok(Code::OverQuota.until(tomorrow, write.now, why)?)
@@ -38,8 +38,10 @@ pub fn check_room_to_pin(db: &dyn Db, agent: &Identity, limits: &Limits) -> Resu
     Ok(Code::OverQuota.unless(most == 0 || quota::pinned(db, &agent.name)? < most, why)?)
 }
 
-pub(super) async fn tell_the_human(desk: &Desk, agent: &str, why: &str) {
-    let title = format!("An agent is being refused, and may be stuck in a loop. {why}");
+pub(super) async fn tell_the_human(desk: &Desk, agent: &str) {
+    let title = format!(
+        "{agent} was refused for writing or pinning more than its quota. Check that it is not stuck in a loop, or raise its limits in the config."
+    );
     // The agent gets its refusal either way, and its next one tries this again.
     let _ = trouble::report(desk, &format!("quota of {agent}"), title).await;
 }

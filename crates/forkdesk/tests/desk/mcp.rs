@@ -42,14 +42,16 @@ impl Relay {
     }
 }
 
-fn request(agent: &Agent, path: &str, method: &str, params: Value) -> reqwest::blocking::RequestBuilder {
+pub fn send(agent: &Agent, path: &str, message: &Value) -> reqwest::blocking::RequestBuilder {
     let request = agent.line.http.post(format!("{}{path}", agent.line.url)).bearer_auth(&agent.token);
-    request
-        .header("accept", "application/json, text/event-stream")
-        .json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+    request.header("accept", "application/json, text/event-stream").json(message)
 }
 
-fn result(agent: &Agent, path: &str, method: &str, params: Value) -> Value {
+fn request(agent: &Agent, path: &str, method: &str, params: Value) -> reqwest::blocking::RequestBuilder {
+    send(agent, path, &json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
+}
+
+pub fn result(agent: &Agent, path: &str, method: &str, params: Value) -> Value {
     Reply::of(request(agent, path, method, params)).ok()["result"].take()
 }
 

@@ -23,11 +23,11 @@ fn an_agent_that_writes_too_much_is_refused_until_tomorrow_and_the_human_is_told
     desk.restart();
     for _ in 0..3 {
         let refused = raise(&agent, 20_000);
-        assert!(refused.told().contains("409 over_quota: looper has used its 1 MB"), "{}", refused.told());
+        assert!(refused.told().contains("409 over_quota: This would take looper past its 1 MB"), "{}", refused.told());
         assert!((11 * 3600..=12 * 3600).contains(&refused.body["error"]["retry_after"].as_i64().unwrap()));
     }
     let told = notices(&desk);
-    assert!(told.as_array().unwrap().len() == 1 && told.to_string().contains("looper has used"), "{told}");
+    assert!(told.as_array().unwrap().len() == 1 && told.to_string().contains("looper was refused"), "{told}");
 
     agent.call("fork.withdraw", json!({"id": open["id"], "reason": "y".repeat(20_000)})).ok();
     agent.call("fork.redeem", json!({"id": allowed["id"], "action": shell("ls")})).ok();

@@ -81,6 +81,68 @@ fn what_was_revoked_rotated_narrowed_or_erased_stays_so() {
 }
 
 #[test]
+fn grants_denials_silenced_webhooks_and_lapses_do_not_go_back() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    let rule =
+        |effect, command| json!({"scope": {"effect": effect, "agent": "builder", "tool": "Bash", "command": command}});
+    desk.ada.call("standing.add", with(rule("allow", "make"), json!({"expires_in": 3600}))).ok();
+    let allowed = desk.ada.rule(&agent.ask_to_run("ls"), "allow");
+    let hook = desk.ada.call("notice.add", json!({"service": "webhook", "url": "http://localhost:1/"})).ok();
+    on_data(&desk, &["backup", "copy"]).unwrap();
+    desk.ada.rule(&allowed, "deny");
+    sealing(&desk.ada, "standing.add", rule("deny", "rm"));
+    desk.ada.call("notice.switch", json!({"id": hook["id"], "enabled": false})).ok();
+    desk.kill();
+    // As when the clock was two hours ahead, and went back.
+    desk.sql(&format!("INSERT INTO setbacks VALUES ({}, {})", desk.ledger_length(), (unix_now() + 7200) * 1000));
+
+    restore(&mut desk, "copy");
+    let redeemed = agent.call("fork.redeem", json!({"id": allowed["id"], "action": shell("ls")}));
+    assert_eq!(redeemed.code(), "grant_lapsed");
+    assert_eq!(agent.ask_to_run("rm x")["ruling"]["choices"][0], "deny");
+    assert_eq!(agent.ask_to_run("make")["status"], "open");
+    assert_eq!(desk.value::<i64>("SELECT enabled FROM destinations"), 0);
+}
+
+#[test]
+fn going_forward_again_to_a_later_backup_erases_again_and_warns_of_the_rest() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    let early = agent.raise("Use this?", json!({"context": "another-secret-77"})).fork();
+    on_data(&desk, &["backup", "monday"]).unwrap();
+    agent.raise("And this?", json!({"context": SECRET})).ok();
+    desk.ada.rule(&early, "keep");
+    on_data(&desk, &["backup", "tuesday"]).unwrap();
+    erase(&desk.ada);
+    restore(&mut desk, "monday");
+    assert!(restore(&mut desk, "tuesday")["warning"].as_str().unwrap().contains("WORK AGAIN"));
+    assert!(!holds_the_secret(&desk.data()));
+
+    // This erasure knows nothing of Tuesday's ruling on the same fork, and would leave it unprovable.
+    restore(&mut desk, "monday");
+    let erasures = desk.ada.call("ledger.find", json!({"text": "another-secret-77"})).ok()["erasures"].take();
+    sealing(&desk.ada, "ledger.redact", json!({"erasures": erasures}));
+    desk.kill();
+    assert_refused(&desk, &["restore", "tuesday"], "pass --exactly");
+}
+
+#[test]
+fn a_recovery_outlives_a_restore_and_the_owner_is_told_to_claim_again() {
+    let mut desk = TestDesk::on_sqlite("");
+    desk.agent("builder");
+    let lost = desk.ada.clone();
+    on_data(&desk, &["backup", "copy"]).unwrap();
+    crate::teams::recover(&mut desk);
+    sealing(&desk.ada, "agent.revoke", json!({"name": "builder"}));
+    desk.kill();
+    let said = on_data(&desk, &["restore", "copy"]).unwrap();
+    assert!(said.contains("claim it with the link") && said.contains("WORK AGAIN"), "{said}");
+    assert!(desk.start().any(|line| line.contains("/join#")));
+    assert_eq!(lost.call("whoami", json!({})).status, 401);
+}
+
+#[test]
 fn an_ending_that_cannot_be_carried_over_stops_the_restore_and_an_unreadable_store_is_warned_of() {
     let mut desk = TestDesk::on_sqlite("");
     desk.agent("builder");

@@ -115,3 +115,17 @@ fn a_revision_that_a_rule_answered_can_be_retried_and_a_key_serves_one_act() {
     assert_eq!(agent.call("thought.post", json!({"text": "Two.", "key": "k"})).code(), "key_reused");
     assert_eq!(agent.call("gacha.pull", json!({"key": "k"})).code(), "key_reused");
 }
+
+#[test]
+fn a_write_that_is_never_answered_names_the_key_to_send_it_again_with() {
+    let mut desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    desk.line.url = mock::proxy(&desk.line, |path| path != "/v1/fork.raise");
+    let mut raise = json!({"title": "Which?", "options": options()});
+    let output = desk.command_as(&agent, &["call", "fork.raise", &raise.to_string()]).output().unwrap();
+    let said = text(&output.stderr);
+    assert!(said.contains("may have taken effect"), "{said}");
+    raise["key"] = said.split('"').nth(1).unwrap().into();
+    agent.call("fork.raise", raise).ok();
+    assert_eq!(agent.call("fork.list", json!({})).ok()["total"], 1);
+}

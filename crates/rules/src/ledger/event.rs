@@ -313,6 +313,7 @@ impl Event {
                     | Self::AgentRotated { .. }
                     | Self::AgentRevoked { .. }
                     | Self::AgentRevived { .. }
+                    | Self::StandingAdded { effect: Effect::Deny, .. }
                     | Self::StandingRevoked { .. }
                     | Self::PauseSet { .. }
                     | Self::SwitchSet { .. }

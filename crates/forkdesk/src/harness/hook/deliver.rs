@@ -1,7 +1,7 @@
 //! Brings answers to a model that is not waiting for them, so that nobody has to prod a terminal.
 
 use super::event::{self, Name, is_keyed};
-use super::{Call, QUICK, Reply, settle, tell, within};
+use super::{Call, Reply, settle, tell, within};
 use crate::client::Failure;
 use crate::ops::fork::Listed;
 use anyhow::Result;
@@ -35,7 +35,8 @@ pub async fn when_answered(call: &Call) -> Result<Reply> {
     while Instant::now() < call.deadline && !watching.is_cleared() && parent == self::parent() {
         // In this order, so that a ruling made between the two is not missed.
         let look = async {
-            let open = within(QUICK, call.forks(json!({"status": "open", "kind": "question"}))).await?.forks;
+            let open =
+                within(call.time_to_look(), call.forks(json!({"status": "open", "kind": "question"}))).await?.forks;
             anyhow::Ok((open.iter().any(|fork| !is_keyed(fork, event::ANY)), unheard(call).await?))
         };
         match look.await {
@@ -71,16 +72,15 @@ async fn unheard(call: &Call) -> Result<Option<String>> {
         if is_keyed(fork, event::ANY) && call.scratch.is_asking() {
             continue;
         }
-        let told_here = told_before.iter().filter(|told| told.id == fork.id).map(|told| told.seq);
-        let heard = told_here.chain(collected.get(&fork.id).copied()).max().unwrap_or(0);
-        if is_news(fork, heard) {
+        let heard = collected.get(&fork.id).copied().unwrap_or(0);
+        if is_news(fork, heard) && !told_before.contains(&fork.into()) {
             let (outcome, used) = (tell::outcome(fork, heard), news.iter().map(String::len).sum::<usize>());
             if used > 0 && used + outcome.len() > ROOM {
                 news.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
                 break;
             }
             if outcome.len() > ROOM {
-                news.push(format!("This is long. If it is cut short, read {} with forkdesk's `wait` tool.", fork.id));
+                news.push(tell::read_it_whole(fork));
             }
             news.push(outcome);
         }

@@ -13,14 +13,13 @@ mod transcript;
 use super::{ASK_TOOL, HOOK_SECONDS, Harness, source};
 use crate::cli::print;
 use crate::client::{Client, Target};
-use crate::ops::collect::Told;
 use crate::ops::fork::Listed;
 use anyhow::{Context, Result, anyhow};
 use event::{Event, Name};
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::Source;
 use reply::Reply;
-use scratch::Scratch;
+use scratch::{Said, Scratch};
 use serde_json::{Value, json};
 use std::io::Read;
 use std::process::ExitCode;
@@ -30,6 +29,8 @@ use tokio::sync::OnceCell;
 
 /// The most that a hook which waits for no human may hold up the terminal.
 const QUICK: Duration = Duration::from_millis(1500);
+/// The same for a session that has asked questions, whose answers must get through a slow link.
+const SLOW: Duration = Duration::from_secs(6);
 /// Time to withdraw a fork after the deadline.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -50,7 +51,7 @@ struct Call {
     deadline: Instant,
     desk: OnceCell<(Client, String)>,
     /// The answers that the reply passes on. They count as collected only once it has been written.
-    told: Mutex<Vec<Told>>,
+    told: Mutex<Vec<Said>>,
 }
 
 impl Hook {
@@ -99,15 +100,21 @@ impl Call {
             Name::PreToolUse | Name::PermissionRequest if self.event.is_our_tool() => self.pass_our_tool().await,
             Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
             Name::PostToolUse | Name::PostToolUseFailure => Ok(settle::after_tool(&self).await),
-            Name::SessionStart | Name::UserPromptSubmit => within(QUICK, deliver::what_is_new(&self)).await,
+            Name::SessionStart | Name::UserPromptSubmit => {
+                within(self.time_to_look(), deliver::what_is_new(&self)).await
+            }
             Name::Stop => within(longest, deliver::when_answered(&self)).await,
             Name::SessionEnd => settle::session(&self).await,
             Name::Other => Ok(Reply::Nothing),
         }
     }
 
+    fn time_to_look(&self) -> Duration {
+        if self.scratch.has_asked_questions() { SLOW } else { QUICK }
+    }
+
     /// Notes that the reply passes on this answer.
-    fn tells(&self, told: impl Into<Told>) {
+    fn tells(&self, told: impl Into<Said>) {
         let (told, mut all) = (told.into(), self.told.lock().unwrap_or_else(PoisonError::into_inner));
         if !all.contains(&told) {
             all.push(told);
@@ -120,10 +127,10 @@ impl Call {
         if told.is_empty() {
             return;
         }
-        told.iter().for_each(|told| self.scratch.remove_note(&told.id));
+        told.iter().for_each(|said| self.scratch.remove_note(&said.told.id));
         let client = self.desk.get().map_or_else(|| self.client(), |(client, _)| Ok(client.clone()));
         if let Ok(client) = client
-            && !client.collect(told.clone()).await
+            && !client.collect(told.iter().map(|said| said.told.clone()).collect()).await
         {
             self.scratch.remember_told(&told);
         }

@@ -87,7 +87,7 @@ fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result
     let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
     // The model is told nothing of an allow, so it would take an edit's result for its own call's.
     match tell::allowed(fork, input != call.event.tool_input) {
-        Some(text) => call.scratch.leave_note(&Note { told: fork.into(), text }),
+        Some(text) => call.scratch.leave_note(&Note { said: fork.into(), text }),
         None => call.tells(fork),
     }
     let is_edited = fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_some());

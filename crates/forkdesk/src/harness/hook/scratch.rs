@@ -4,6 +4,7 @@
 
 use crate::ops::collect::Told;
 use forkdesk_rules::digest;
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,10 +18,29 @@ const QUESTIONS: &str = "questions";
 const NOTE: &str = "note-";
 const TOLD: &str = "told";
 
+/// An answer that the model is given.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    pub told: Told,
+    /// Tells answers apart where `seq` cannot, since a restore uses the ledger's numbers again.
+    digest: String,
+}
+
+impl From<&Fork> for Said {
+    fn from(fork: &Fork) -> Self {
+        let times = (
+            Vec::from_iter(fork.remarks_after(0).map(|remark| remark.at.millis)),
+            fork.ruling.as_ref().map(|ruling| ruling.at.millis),
+            fork.closed.as_ref().map(|closed| closed.at.millis),
+        );
+        Self { told: fork.into(), digest: digest::hash(digest::canonical(&times)) }
+    }
+}
+
 /// What an allow has to say to the model, which a harness gives it no way to say at the time.
 #[derive(Serialize, Deserialize)]
 pub struct Note {
-    pub told: Told,
+    pub said: Said,
     pub text: String,
 }
 
@@ -83,7 +103,7 @@ impl Scratch {
 
     /// Leaves an answer for the hook that runs after the tool. It stays until it has been passed on.
     pub fn leave_note(&self, note: &Note) {
-        self.append(&format!("{NOTE}{}", digest::hash(&*note.told.id)), note);
+        self.append(&format!("{NOTE}{}", digest::hash(&*note.said.told.id)), note);
     }
 
     pub fn notes(&self) -> Vec<Note> {
@@ -97,12 +117,12 @@ impl Scratch {
     }
 
     /// Keeps what the model was told while the desk could not hear of it.
-    pub fn remember_told(&self, told: &[Told]) {
+    pub fn remember_told(&self, told: &[Said]) {
         let known = self.told();
         told.iter().filter(|told| !known.contains(told)).for_each(|told| self.append(TOLD, told));
     }
 
-    pub fn told(&self) -> Vec<Told> {
+    pub fn told(&self) -> Vec<Said> {
         self.read(TOLD)
     }
 

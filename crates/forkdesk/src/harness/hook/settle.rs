@@ -18,7 +18,7 @@ pub async fn after_tool(call: &Call) -> Reply {
     }
     let mut texts = Vec::new();
     for note in call.scratch.notes() {
-        call.tells(note.told);
+        call.tells(note.said);
         texts.push(note.text);
     }
     if texts.is_empty() { Reply::Nothing } else { Reply::Context(texts.join("\n")) }

@@ -108,6 +108,15 @@ pub fn outcome(fork: &Fork, collected: i64) -> String {
     lines.join("\n")
 }
 
+/// Goes before an answer that a harness may cut short.
+pub fn read_it_whole(fork: &Fork) -> String {
+    format!(
+        "The answer below is long, and may be cut short. Before you act, read all of its `remarks` and its `ruling` \
+         with forkdesk's `wait` tool, or run `forkdesk show {}`.",
+        fork.id
+    )
+}
+
 pub fn in_brief(fork: &Fork) -> String {
     let gist = fork.ruling.as_ref().map(|ruling| ruling.gist()).unwrap_or_default();
     quoted(&format!("{}: {} Ruled: {}", fork.id, one_line(&fork.content().title, 160), one_line(&gist, 80)))

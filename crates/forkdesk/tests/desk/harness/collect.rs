@@ -1,7 +1,7 @@
 //! An answer counts as collected only once its asker has been told, whichever client tells it.
 
 use super::*;
-use crate::mcp::Relay;
+use crate::mcp::{self, Relay};
 use crate::mock;
 use crate::support::eventually;
 use std::fs::File;
@@ -141,7 +141,8 @@ fn a_full_disk_on_standard_output_fails_the_command_and_collects_nothing() {
         assert_eq!(output.status.code(), Some(1), "{args:?}");
         assert_has(output.stderr, &["cannot write to standard output"]);
     }
-    assert_eq!(uncollected(&session), 1);
+    let wordless = session.desk.command_as(&session.agent, commands[0]).stderr(full_disk()).output().unwrap();
+    assert_eq!((wordless.status.code(), uncollected(&session)), (Some(1), json!(1)));
     assert!(session.desk.command_as(&session.agent, commands[5]).output().unwrap().status.success());
     assert_eq!(uncollected(&session), 0);
 }
@@ -178,4 +179,69 @@ fn nobody_collects_another_agents_answer_or_one_not_yet_given() {
     session.desk.ada.rule(&fork, "keep");
     session.desk.agent("other").call("fork.collect", all).ok();
     assert_eq!(uncollected(&session), 1);
+}
+
+#[test]
+fn a_look_from_outside_the_session_leaves_the_ruling_for_it() {
+    let session = Session::of(CLAUDE);
+    let fork = session.desk.ada.rule(&ask(&session, "Drop it?"), "keep");
+    let shown = session.desk.command_as(&session.agent, &["show", fork["id"].as_str().unwrap()]).output().unwrap();
+    assert_has(shown.stdout, &["keep"]);
+    let mut relay = Relay::start(session.desk.command_as(&session.agent, &["mcp", "--toolsets", "forks"]));
+    for _ in 0..2 {
+        assert_eq!(relay.call("get", json!({"id": fork["id"]}))["fork"]["status"], "ruled");
+    }
+    let get = json!({"name": "get", "arguments": {"id": fork["id"]}});
+    assert_eq!(mcp::result(&session.agent, "/mcp?toolsets=forks", "tools/call", get)["isError"], false);
+    assert_has(prompt(&session), &["Drop it?"]);
+}
+
+#[test]
+fn a_wait_that_is_cancelled_over_http_collects_nothing() {
+    let session = Session::of(CLAUDE);
+    let (agent, fork) = (&session.agent, ask(&session, "Drop it?"));
+    let wait = json!({"name": "wait", "arguments": {"id": fork["id"]}});
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| mcp::result(agent, "/mcp", "tools/call", wait));
+        let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
+        eventually(|| {
+            mcp::send(agent, "/mcp", &cancel).send().unwrap();
+            waiting.is_finished().then_some(())
+        });
+        assert_has(waiting.join().unwrap().to_string(), &["cancelled this wait"]);
+    });
+    session.desk.ada.rule(&fork, "keep");
+    assert_has(prompt(&session), &["Drop it?"]);
+}
+
+#[test]
+fn a_session_that_asked_hears_over_a_very_slow_link_and_is_sent_to_read_a_long_answer() {
+    let mut session = Session::of(CLAUDE);
+    session.fire("PreToolUse", json!({"tool_name": "mcp__forkdesk__ask", "tool_input": {}})).reply();
+    let fork = ask(&session, "Drop it?");
+    remark(&session, &fork, &"so ".repeat(3000));
+    session.desk.ada.rule(&fork, "keep");
+    session.desk.line.url = mock::proxy(&session.desk.line, |path| {
+        std::thread::sleep(Duration::from_millis(if path == "/v1/fork.list" { 1700 } else { 0 }));
+        true
+    });
+    assert_has(&prompt(&session)[..300], &["read all of its `remarks` and its `ruling`"]);
+}
+
+#[test]
+fn what_a_session_was_told_before_a_restore_hides_no_later_ruling() {
+    let mut session = Session::of(CLAUDE);
+    let fork = ask(&session, "Drop it?");
+    session.desk.ada.rule(&fork, "keep");
+    let listed = session.agent.call("fork.list", json!({"uncollected": true})).ok();
+    let mut after_a_restore = listed.clone();
+    after_a_restore["forks"][0]["ruling"]["at"] = json!(1_600_000_000);
+    let me = session.agent.call("whoami", json!({})).ok();
+    let mut lists = [listed.clone(), listed, after_a_restore].into_iter();
+    session.desk.line.url = mock::serve(move |request| match request.path.as_str() {
+        "/v1/fork.list" => (200, lists.next().unwrap().to_string()),
+        "/v1/whoami" => (200, me.to_string()),
+        _ => (mock::HANG_UP, String::new()),
+    });
+    assert_eq!([(); 3].map(|()| prompt(&session).contains("Drop it?")), [true, false, true]);
 }
