@@ -132,9 +132,19 @@ class Human:
         statement = json.dumps(
             {"desk": self.desk.id, "op": op, "input": fields, "nonce": uuid.uuid4().hex, "at": int(time.time())}
         )
-        r, s = utils.decode_dss_signature(self.key.sign(statement.encode(), ec.ECDSA(hashes.SHA256())))
-        signature = b64(r.to_bytes(32, "big") + s.to_bytes(32, "big"))
-        return {"statement": statement, "key": self.id, "signature": signature}
+        return {"statement": statement, "key": self.id, "signature": self.sign_text(statement)}
+
+    def sign_text(self, text):
+        r, s = utils.decode_dss_signature(self.key.sign(text.encode(), ec.ECDSA(hashes.SHA256())))
+        return b64(r.to_bytes(32, "big") + s.to_bytes(32, "big"))
+
+    def colleague(self, name):
+        """Lets in another human, who can rule."""
+        invite, human = Human(self.desk), Human(self.desk)
+        self("key.invite", public_key=invite.public_key, guest={"name": name, "capabilities": ["read", "rule"]})
+        vouch = invite.sign_text(f"forkdesk vouch {self.desk.id} {human.id}")
+        human("human.join", invite=invite.id, vouch=vouch, public_key=human.public_key)
+        return human
 
     def rule(self, fork, *choices, **fields):
         return self("fork.rule", id=fork["id"], shown=fork["shown"], choices=choices, **fields)["fork"]

@@ -68,7 +68,7 @@ def test_leaving_after_signing_sends_the_ruling(agent, page):
     assert (ruling["choices"], ruling["words"]) == ([], " Neither,\nthanks. ")
 
 
-def test_leaving_while_the_desk_is_down_reports_the_ruling_unsent(desk, agent, page):
+def test_a_ruling_left_while_the_desk_is_down_is_not_confirmed_and_is_sent_again(desk, agent, page):
     fork = agent.ask("Which?")
     expect(card(page, fork)).to_be_visible()
     desk.kill()
@@ -79,10 +79,16 @@ def test_leaving_while_the_desk_is_down_reports_the_ruling_unsent(desk, agent, p
     page.goto("about:blank")
     page.wait_for_timeout(500)
     desk.start()
-    page.goto(desk.url)
-    expect(status(page, fork)).to_contain_text("It is not sent")
-    expect(card(page, fork).locator("input:checked")).to_have_value("drop")
-    assert agent.get(fork)["status"] == "open"
+    held = []
+    page.route("**/v1/fork.rule", lambda route: held.append(route))
+    for _ in range(2):
+        page.goto(desk.url)
+        expect(status(page, fork)).to_contain_text("not confirmed yet")
+        expect(card(page, fork).locator("input:checked")).to_have_value("drop")
+    assert [route.request.post_data for route in held] == [held[0].request.post_data] * 2
+    held[1].continue_()
+    expect(card(page, fork)).to_have_count(0)
+    assert agent.ruling(fork)["choices"] == ["drop"]
 
 
 @pytest.mark.parametrize("is_live", [True, False])
@@ -101,9 +107,9 @@ def test_a_fork_that_changed_shows_how_and_must_be_read_again(agent, page, is_li
         page.unroute("**/ui/view")
 
     expect(card(page, fork).locator("del")).to_contain_text("column")
-    expect(card(page, fork).locator("ins")).to_be_visible()
     expect(words(page, fork)).to_have_value("Go ahead.")
     card(page, fork).locator("[data-act=sign]").click()
+    expect(card(page, fork).locator("ins")).to_be_visible()
     expect(card(page, fork).get_by_role("button", name="Undo")).to_be_hidden()
     assert agent.get(fork)["status"] == "open"
     card(page, fork).get_by_role("button", name="I have read it").click()
@@ -206,3 +212,12 @@ def test_a_pick_can_be_cleared_and_two_devices_share_one_draft(desk, agent, page
     expect(words(page, fork)).to_have_value("From the phone")
     page.keyboard.press("1")
     expect(card(page, fork).locator("[data-act=sign]")).to_have_text("Sign my words")
+
+    expect(card(phone, fork).locator("input:checked")).to_have_count(0)
+    words(page, fork).focus()
+    pick(phone, fork, "drop")
+    expect(status(page, fork)).to_have_text("Your pick was changed on another device.")
+    for key in ("!", "Control+Enter"):
+        page.keyboard.press(key)
+    expect(status(page, fork)).to_contain_text("Not signed")
+    press_sign(page, fork)

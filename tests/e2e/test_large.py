@@ -30,13 +30,27 @@ def test_a_large_fork_cannot_be_signed_until_it_is_loaded(desk, agent, page):
     expect(words(page, small)).to_be_visible()
     expect(card(page, fork).locator("form.answer")).to_have_count(0)
     assert axe_findings(page) == []
+    held = []
+    page.route("**/ui/view", lambda route: held.append(route))
     card(page, fork).get_by_role("button", name="Load it").click()
+    expect(card(page, fork).get_by_role("button", name="Loading…")).to_be_visible()
+    page.unroute("**/ui/view")
     expect(card(page, fork).locator("ins")).to_have_count(40 * 200)
+    assert card(page, fork).bounding_box()["height"] < 1500
     with page.expect_response("**/ui/view") as redraw:
         pick(page, fork, "allow")
     assert len(redraw.value.body()) < 20 * KB
     press_sign(page, fork)
     assert agent.ruling(fork)["choices"] == ["allow"]
+
+
+def test_a_card_that_grows_too_large_stays_while_it_is_typed_in(agent, page):
+    fork = agent.ask("Which?")
+    words(page, fork).press_sequentially("Only after the bac")
+    agent("fork.revise", id=fork["id"], context="A line of a log. " * (20 * KB))
+    expect(card(page, fork).locator(".moved")).to_be_visible()
+    page.keyboard.type("kup")
+    expect(words(page, fork)).to_have_value("Only after the backup")
 
 
 def test_the_queue_is_bounded_and_large_forks_leave_room_for_ordinary_ones(desk, agent):

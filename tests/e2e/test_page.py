@@ -147,14 +147,16 @@ def test_every_page_is_accessible_and_fits_a_phone_whatever_agents_write(desk, a
     table = "\n\n" + "|wide " * 30 + "|\n" + "|:-:" * 30 + "|\n\n- [ ] task\n\n"
     options = [{"label": "L" * 200, "text": hostile}, {"label": "drop", "text": "# Heading"}]
     ruled = desk.human.rule(agent.ask("W" * 1000, campaign="C" * 128, options=options), "drop", words="W" * 500)
-    fork = agent.ask("Plan?", context=hostile + table + "line\n" * 400, options=options, flag=True, depends=["W" * 900])
+    fork = agent.ask("Plan?", context=hostile + table + "line\n" * 200, options=options, flag=True, depends=["W" * 900])
     agent("fork.revise", id=fork["id"], recommended="drop", lean="L" * 200)
-    agent.ask("Write", action={"tool": "Write", "input": {"file_path": "/" + "d" * 300, "content": hostile}})
+    agent.ask(
+        "Write", action={"tool": "Write", "input": {"file_path": "/" + "d" * 300, "content": hostile + "\n" * 400}}
+    )
     desk.human.rule(agent.ask("Run", action={"tool": "T" * 200, "input": {"command": hostile}}), "allow")
     desk.human("standing.add", scope={"effect": "deny", "agent": "builder", "tool": "Bash", "command": "W" * 900})
     pick(page, fork, "L" * 200)
     card(page, fork).get_by_role("button", name="Show all").click()
-    assert card(page, fork).locator(".folds").bounding_box()["height"] > 400 * 20
+    assert card(page, fork).locator(".folds").bounding_box()["height"] > 200 * 20
 
     page.emulate_media(reduced_motion="reduce")
     for path in [

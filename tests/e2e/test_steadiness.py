@@ -25,6 +25,10 @@ UNDER = """() => Array.from({length: 40}, (_, step) => {
 })"""
 
 
+def bash(command):
+    return {"tool": "Bash", "input": {"command": command}}
+
+
 def centre(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -43,7 +47,7 @@ class Crowd:
 
     def arrive(self, _=None):
         self.raised += 1
-        call = {"action": {"tool": "Bash", "input": {"command": f"make {self.raised}"}}}
+        call = {"action": bash(f"make {self.raised}")}
         fields = self.random.choice([{}, {"order": -self.raised}, call])
         fork = self.agent.ask(f"Topic{self.raised}?", context=self.text(), **fields)
         self.open[fork["id"]] = fork
@@ -118,6 +122,7 @@ def test_a_tap_meant_for_the_second_card_rules_on_it_after_the_first_has_left(ag
     aim = centre(card(page, second).locator("[data-act=sign]"))
     skip_undo(page, first)
     expect(page.locator(".gap.left")).to_contain_text("keep ruled by ada")
+    expect(page.locator(".gap.left .pick")).to_have_text("keep")
     assert axe_findings(page) == []
     expect(card(page, second)).to_be_focused()
     agent("fork.wait", id=third["id"], timeout=0.05)
@@ -127,14 +132,18 @@ def test_a_tap_meant_for_the_second_card_rules_on_it_after_the_first_has_left(ag
     assert agent.ruling(second)["choices"] == ["keep"] and agent.get(third)["status"] == "open"
 
 
-def test_j_after_a_ruling_goes_to_the_next_card_even_if_the_first_has_just_left(agent, page):
+def test_after_a_ruling_the_next_card_is_not_signed_until_j_takes_it_up(agent, page):
     first, second, _ = (agent.ask(title) for title in ["Apples?", "Bolts?", "Cables?"])
     page.clock.install()
+    pick(page, second, "drop")
     pick(page, first, "keep")
     page.keyboard.press("Control+Enter")
     skip_undo(page, first)
     expect(card(page, first)).to_have_count(0)
-    for key in ("j", "2", "Control+Enter"):
+    for _ in range(2):
+        page.keyboard.press("Control+Enter")
+        expect(card(page, second).locator(".status")).to_contain_text("Not signed: this is the next fork")
+    for key in ("j", "Control+Enter"):
         page.keyboard.press(key)
     expect(card(page, second).get_by_role("button", name="Undo")).to_be_visible()
 
@@ -149,9 +158,32 @@ def test_keys_meant_for_a_card_that_was_withdrawn_do_nothing(agent, page):
         page.keyboard.press(key)
     expect(card(page, second).locator("form.answer")).to_have_attribute("data-stage", "drafting")
     expect(card(page, second).locator("input:checked")).to_have_value("keep")
-    page.get_by_role("button", name="Close this gap").click()
+    page.get_by_role("button", name="1 fork waits. Go to it").click()
     expect(page.locator(".gap")).to_have_count(0)
     expect(card(page, second)).to_be_focused()
+
+
+def test_the_only_card_leaves_a_gap_that_the_next_cannot_take(agent, page):
+    page.clock.install()
+    first = agent.ask("List files", action=bash("ls"))
+    card(page, first).focus()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    before = card(page, first).bounding_box()
+    agent("fork.withdraw", id=first["id"], reason="Moot.")
+    catch_up(page)
+    second = agent.ask("Clean up", action=bash("rm -rf build"))
+    catch_up(page)
+    page.clock.fast_forward(10_000)
+    for key in ("1", "Control+Enter"):
+        page.keyboard.press(key)
+    expect(card(page, second).locator("[name=choice]:checked")).to_have_count(0)
+    assert card(page, second).bounding_box()["y"] >= before["y"] + before["height"] - 1
+
+    agent("fork.withdraw", id=second["id"], reason="Moot.")
+    catch_up(page)
+    expect(page.locator(".gap.left").first).to_contain_text("Close this gap")
+    page.clock.fast_forward(10_000)
+    expect(page.locator(".gap")).to_have_count(0)
 
 
 def test_an_urgent_fork_out_of_sight_is_announced_and_gaps_close_off_the_screen(desk, agent, page):
@@ -173,6 +205,14 @@ def test_an_urgent_fork_out_of_sight_is_announced_and_gaps_close_off_the_screen(
     expect(card(page, urgent)).to_be_in_viewport()
     expect(titles(page).first).to_have_text("Urgent?")
     expect(page.locator("#arrivals")).to_be_hidden()
+
+    card(page, forks[2]).evaluate("(card) => card.scrollIntoView()")
+    agent("fork.wait", id=forks[5]["id"], timeout=0.05)
+    blocked = page.get_by_role("button", name="1 fork now blocked")
+    box = blocked.bounding_box()
+    assert box["x"] + box["width"] < page.locator("#main").bounding_box()["x"]
+    blocked.click()
+    expect(card(page, forks[5])).to_be_focused()
 
 
 def test_a_button_that_has_just_moved_ignores_a_tap(desk, page):
@@ -204,7 +244,7 @@ def test_a_second_revision_is_shown_with_the_first_and_needs_its_own_look(agent,
     pick(page, fork, "drop")
     agent("fork.revise", id=fork["id"], context="It is full.")
     expect(card(page, fork).locator("ins")).to_contain_text(["database", "full"])
-    confirm = card(page, fork).get_by_role("button", name="I have read it")
+    confirm = card(page, fork).locator("[data-act=acknowledge]")
     confirm.click()
     expect(card(page, fork).locator(".status")).to_contain_text("It has changed again")
     card(page, fork).locator("[data-act=sign]").click()
@@ -230,6 +270,65 @@ def test_a_revision_of_any_card_in_sight_must_be_read_before_signing_or_declinin
     assert agent.get(other)["status"] == "open"
     confirm.click()
     press_sign(page, other)
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE])
+def test_a_revised_call_stays_legible_and_no_rule_allows_it_unread(agent, page, size):
+    page.set_viewport_size(size)
+    fork = agent.ask("List", action=bash("ls -la"))
+    card(page, fork).evaluate("(card) => card.scrollIntoView()")
+    expect(card(page, fork)).to_have_attribute("data-read", fork["shown"])
+    agent("fork.revise", id=fork["id"], action=bash("rm -rf build"))
+    command = card(page, fork).locator(".call pre")
+    expect(command).to_have_text("rm -rf build")
+    expect(command).to_be_in_viewport(ratio=1)
+    card(page, fork).get_by_role("button", name="Show the change").click()
+    expect(card(page, fork).locator("ins")).to_be_in_viewport(ratio=1)
+    expect(card(page, fork).locator(".status")).to_be_empty()
+
+    card(page, fork).get_by_text("Always allow this").click()
+    sign_rule = card(page, fork).get_by_role("button", name="Sign the rule")
+    sign_rule.click()
+    confirm = card(page, fork).get_by_role("button", name="I have read it")
+    expect(confirm).to_be_focused()
+    assert agent.get(fork)["status"] == "open"
+    confirm.click()
+    sign_rule.click()
+    assert agent.ruling(fork)["choices"] == ["allow"]
+
+
+def test_a_ruling_that_is_stopped_says_so_wherever_the_reader_has_gone(desk, agent, page):
+    revised, remarked, raced, last = (agent.ask(f"Topic{n}?", context="A line.\n\n" * 12) for n in range(4))
+    page.clock.install()
+    expect(titles(page)).to_have_count(4)
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    for fork in (revised, remarked, raced):
+        card(page, fork).evaluate("(card) => { card.scrollIntoView(); card.focus(); }")
+        with page.expect_response("**/draft.save"):
+            for key in ("2", "Control+Enter"):
+                page.keyboard.press(key)
+    desk.human.colleague("bo").rule(raced, "keep")
+    catch_up(page)
+    expect(card(page, raced).locator(".moved")).to_contain_text("bo ruled on this")
+    for part in (".title", "label:has([value=drop])"):
+        expect(card(page, raced).locator(part)).to_be_in_viewport(ratio=1)
+
+    card(page, last).evaluate("(card) => card.scrollIntoView()")
+    agent("fork.revise", id=revised["id"], context="Short.")
+    agent("fork.remark", id=remarked["id"], words="One more thing.")
+    catch_up(page)
+    page.clock.fast_forward(60_000)
+    page.clock.resume()
+    notices = [page.locator(".unsent", has_text=f"Your ruling on “Topic{n}?” was not sent.") for n in range(3)]
+    for notice in notices:
+        expect(notice).to_be_in_viewport(ratio=1)
+    assert [agent.get(fork)["status"] for fork in (revised, remarked)] == ["open", "open"]
+    assert axe_findings(page) == []
+    notices[0].get_by_role("link", name="Go to it").click()
+    expect(card(page, revised).locator(".title")).to_be_in_viewport()
+    notices[2].get_by_role("button", name="Dismiss").click()
+    press_sign(page, remarked)
+    expect(page.locator(".unsent")).to_have_count(0)
 
 
 def test_a_remark_that_had_no_room_is_shown_before_the_fork_can_be_signed(agent, page):

@@ -56,7 +56,7 @@ function paintMoved({ form, facts, draftBasis, readBasis, isBlank, hasMoved, sta
   if (isShown) form.closest("article")?.querySelector(".changes")?.setAttribute("open", "");
   notice.hidden = !isShown;
   const text = draftBasis.startsWith(facts.shown)
-    ? "This fork was ruled on after you began. Signing now would supersede that ruling."
+    ? `${facts.ruledBy} ruled on this after you began. Signing now would supersede that ruling.`
     : "The asker changed this fork after you began. What changed is under its title.";
   setText(find("p", notice), text);
 }
@@ -90,15 +90,16 @@ function paintButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess }) {
+function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess, isResumed, wasPickedElsewhere }) {
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
   if (stage === "signed") return "Signed. Sending in a moment…";
-  if (stage === "sending") return "Sending…";
+  if (stage === "sending") return isResumed ? "Your ruling is not confirmed yet. Sending it again…" : "Sending…";
   if (stage === "sent") return "Sent.";
   if (excess) return `Your words are ${excess} over the limit of ${facts.wordsBytes} bytes. Shorten them to sign.`;
   if (problem) return problem;
   if (isBlank) return "";
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
+  if (wasPickedElsewhere) return "Your pick was changed on another device.";
   if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
   return kept.isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
 }

@@ -6,14 +6,15 @@
  */
 
 import { paint } from "./answer-paint.js";
-import { act, deliver, Refused, sign, Unconfirmed } from "./api.js";
+import { act, deliverAcrossReloads, Refused, resumed, sign, Unconfirmed } from "./api.js";
 import { announce, find, findAll, messageOf } from "./dom.js";
 import { BLANK, Draft, isBlank } from "./draft.js";
 import { tell } from "./forms.js";
 import { Verbatim } from "./keys.js";
 import { refresh } from "./live.js";
-import { reveal, steadily } from "./steady.js";
+import { reveal, scrollToChange, steadily } from "./steady.js";
 import { recall, remember } from "./storage.js";
+import * as unsent from "./unsent.js";
 
 const TYPING_PAUSE_MS = 900;
 const UNDO_MS = 4000;
@@ -27,6 +28,7 @@ const FEW_CHARACTERS = 40;
  * @property {string} shown
  * @property {string} basis `shown`, and the ruling in force if there is one.
  * @property {string | null} supersedes
+ * @property {string | null} ruledBy
  * @property {boolean} open
  * @property {boolean} canSign
  * @property {number | null} lastReply
@@ -43,6 +45,8 @@ export class Answer {
   /** @type {"drafting" | "signed" | "sending" | "sent"} */
   stage = "drafting";
   problem = "";
+  /** Kept here because the card may be gone by the time a ruling is refused. */
+  title = "";
   isRemarking = false;
   /** @type {import("./keys.js").Envelope | undefined} */
   envelope;
@@ -53,6 +57,10 @@ export class Answer {
   hasMovedAgain = false;
   /** Whether the asker has said something since the reader last saw the whole card. */
   hasNewReply = false;
+  /** The `pick` that the reader last made or checked on this device. @type {string | undefined} */
+  ownPick;
+  /** Whether the ruling on its way was signed before this page was opened. */
+  isResumed = false;
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -75,8 +83,9 @@ export class Answer {
     const hadMoved = this.hasMoved;
     this.form = form;
     this.facts = JSON.parse(form.dataset.facts ?? "");
+    this.title = form.closest("article")?.querySelector(".title")?.textContent ?? "";
     if (this.facts.basis !== basis) {
-      this.undo();
+      if (this.canUndo) this.stopFor("Not sent: the fork changed just now.");
       this.hasMovedAgain = hadMoved;
       if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: this.facts.basis });
     }
@@ -91,8 +100,18 @@ export class Answer {
     this.paint();
   }
 
+  /** Carries on from an earlier page, with its pick and with a ruling that it sent and did not see answered. */
+  resume() {
+    if (!this.isBlank) this.ownPick = this.pick;
+    const delivery = resumed.get(`ruling ${this.facts.id}`);
+    if (!delivery) return;
+    this.isResumed = true;
+    void this.follow(delivery.outcome, /** @type {Facts} */ (delivery.input).basis);
+  }
+
   /** @param {string} problem Why the reader must look again. A ruling that can still be undone is undone. */
   stopFor(problem) {
+    if (this.canUndo) unsent.add(this.facts.id, this.title);
     this.undo();
     if (this.stage === "drafting") this.problem = problem;
   }
@@ -141,6 +160,15 @@ export class Answer {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
   }
 
+  /** All that the draft decides, apart from its words. */
+  get pick() {
+    return JSON.stringify(this.draft, ["choices", "edit", "accept_edits", "cites"]);
+  }
+
+  get wasPickedElsewhere() {
+    return !this.isBlank && this.ownPick !== undefined && this.ownPick !== this.pick;
+  }
+
   /** By how many bytes her words are too long. They are never cut to fit. */
   get excess() {
     return Math.max(0, new Blob([this.draft.words]).size - this.facts.wordsBytes);
@@ -183,7 +211,11 @@ export class Answer {
    * @param {number} delay
    */
   change(draft, delay) {
+    const before = this.pick;
+    const isOwn = !this.wasPickedElsewhere;
     this.kept.change(draft, delay);
+    // To go on typing is not to have seen another device's pick.
+    if (isOwn || this.pick !== before) this.ownPick = this.pick;
     this.paint({ isAskedFor: true });
   }
 
@@ -194,17 +226,14 @@ export class Answer {
     this.button("acknowledge").focus();
   }
 
-  /** It counts only for a change that was there to be read when the reader made up their mind. */
+  /** It counts only for a change that was there to be read. Until then, the button offers to show the change. */
   acknowledge() {
     const wasCut = reveal(this.button("acknowledge"));
     if (wasCut || this.hasMovedAgain) {
-      this.problem = this.hasMovedAgain
-        ? "It has changed again. Read that too, then confirm."
-        : "Part of the change was out of sight. Read it, then confirm.";
+      if (this.hasMovedAgain) this.problem = "It has changed again. Read that too, then confirm.";
       this.hasMovedAgain = false;
       this.paint({ isAskedFor: true });
-      this.form.closest("article")?.querySelector(".changes")?.scrollIntoView({ block: "nearest" });
-      return;
+      return scrollToChange(this.form);
     }
     this.readBasis = this.facts.basis;
     this.problem = "";
@@ -216,6 +245,7 @@ export class Answer {
     if (this.draft.words.length > FEW_CHARACTERS && !confirm("Discard what you wrote?")) return;
     this.problem = "";
     remember(`signed ${this.facts.id}`, null);
+    unsent.remove(this.facts.id);
     this.focusCard();
     this.change(BLANK, 0);
   }
@@ -241,6 +271,10 @@ export class Answer {
     const hidesReply = this.hasNewReply && reveal(this.button("sign"));
     this.hasNewReply = false;
     if (hidesReply) return this.fail("The asker added a remark. Read it, then sign.");
+    if (this.wasPickedElsewhere) {
+      this.ownPick = this.pick;
+      return this.fail("Not signed: your pick was changed on another device. Check it, then sign.");
+    }
     const { id, shown, supersedes, needsPick, basis } = this.facts;
     if (this.excess) return this.fail("");
     if (this.choices.length === 0 && (needsPick || !(this.draft.cites || this.draft.words.trim()))) {
@@ -259,6 +293,7 @@ export class Answer {
       };
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined });
       remember(`signed ${id}`, basis);
+      unsent.remove(id);
       this.paint();
       this.button("undo").focus({ preventScroll: true });
       void this.kept.save();
@@ -296,19 +331,32 @@ export class Answer {
   async send() {
     if (!this.envelope || this.stage !== "signed") return;
     const { id, basis } = this.facts;
-    const hadFocus = this.form.contains(document.activeElement);
+    const ruling = { op: "fork.rule", input: { id, basis }, envelope: this.envelope, source: { name: `ruling ${id}` } };
+    const outcome = deliverAcrossReloads(ruling, false);
+    // From here on it may have arrived, so a later page must not call it unsent.
+    remember(`signed ${id}`, null);
+    if (this.form.contains(document.activeElement)) this.focusCard();
+    return this.follow(outcome, basis);
+  }
+
+  /**
+   * Waits for what the desk says of a ruling.
+   * @param {Promise<unknown>} outcome
+   * @param {string} basis On which it was signed.
+   */
+  async follow(outcome, basis) {
     this.stage = "sending";
     this.kept.isPaused = true;
-    if (hadFocus) this.focusCard();
     this.paint();
-    const error = await deliver("fork.rule", this.envelope).then(
+    const error = await outcome.then(
       () => null,
       (error) => error,
     );
     this.kept.isPaused = false;
+    this.isResumed = false;
     if (error) return this.notSent(error);
     this.kept.clear();
-    remember(`signed ${id}`, null);
+    this.ownPick = undefined;
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== basis;
     Object.assign(this, { readBasis: this.facts.basis, stage: isRedrawn ? "drafting" : "sent" });
@@ -331,6 +379,7 @@ export class Answer {
     if (code === "already_closed") tell(`The state moved, so your ruling was not sent. ${error.message}`, true);
     const why =
       code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message;
+    if (code) unsent.add(this.facts.id, this.title);
     this.fail(code ? `Not sent. ${why}` : why);
     void this.kept.save();
     return refresh();

@@ -4,6 +4,9 @@ import { Answer } from "./answer.js";
 import { find, findAll, isInSight, on } from "./dom.js";
 import { CARD_OR_GAP } from "./steady.js";
 
+/** The forms in a card, other than its answer, that can settle the fork. */
+const ENDS_ITS_FORK = '[data-op="fork.decline"], [data-op="standing.add"]';
+
 /** By form id. An answer outlives its form, so that a filter cannot stop a ruling on its way. @type {Map<string, Answer>} */
 const answers = new Map();
 
@@ -23,18 +26,22 @@ let focused;
 /** The card that was given the focus when the one before it was ruled on. @type {Element | undefined} */
 let handedTo;
 
-/** Whether the page put the focus on this card, and the reader has done nothing since. @param {Element} card */
-export function wasHandedFocus(card) {
-  const wasHanded = handedTo === card;
+/** Whether the page put the focus where it is, and the reader has not chosen a card since. */
+export function wasHandedFocus() {
+  return handedTo === document.activeElement;
+}
+
+export function acceptFocus() {
   handedTo = undefined;
-  return wasHanded;
 }
 
 function attachAll() {
   for (const form of /** @type {HTMLFormElement[]} */ (findAll("form.answer"))) {
-    const answer = answers.get(form.id) ?? new Answer(form);
+    const known = answers.get(form.id);
+    const answer = known ?? new Answer(form);
     answers.set(form.id, answer);
     answer.attach(form);
+    if (!known) answer.resume();
   }
   if (focused && !focused.card.isConnected && document.activeElement === document.body) passFocusOn(focused);
   slotsBefore = findAll(CARD_OR_GAP).map(slotOf);
@@ -73,9 +80,9 @@ function flush() {
 }
 
 /** @param {Event} event */
-function askToReadBeforeDeclining(event) {
+function askToReadFirst(event) {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  const answer = form.dataset.op === "fork.decline" ? answerIn(form) : undefined;
+  const answer = form.matches(ENDS_ITS_FORK) ? answerIn(form) : undefined;
   if (!answer?.hasMoved) return;
   event.preventDefault();
   event.stopPropagation();
@@ -87,8 +94,9 @@ export function start() {
   document.addEventListener("focusin", () => {
     const card = document.activeElement?.closest("article.fork");
     focused = card ? { card, slot: slotOf(card), answer: answerIn(card) } : undefined;
-    handedTo = undefined;
+    acceptFocus();
   });
+  on("click", "article.fork", acceptFocus);
   for (const type of ["placed", "scroll", "visibilitychange"]) document.addEventListener(type, noteWhatIsInSight);
   addEventListener("resize", noteWhatIsInSight);
   document.addEventListener("erased", (event) => {
@@ -108,8 +116,8 @@ export function start() {
       if (/** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();
     });
   }
-  // Declining quotes the wording too. This listens before the form is signed.
-  document.addEventListener("submit", askToReadBeforeDeclining, { capture: true });
+  // This listens before the form is signed.
+  document.addEventListener("submit", askToReadFirst, { capture: true });
   // A radio cannot be cleared by itself, and she may want to answer in words alone after all.
   on("click", "form.answer [type=radio]", (/** @type {HTMLInputElement} */ radio) => {
     const answer = answerIn(radio);

@@ -180,7 +180,7 @@ function once(op, input, begin) {
  * @param {Unsettled} unsettled
  * @param {boolean} wasSent
  */
-function deliverAcrossReloads(unsettled, wasSent) {
+export function deliverAcrossReloads(unsettled, wasSent) {
   const name = `unsettled ${unsettled.source.name}`;
   remember(name, unsettled);
   return deliver(unsettled.op, unsettled.envelope, wasSent).finally(() => remember(name, null));
@@ -204,12 +204,18 @@ export function act(op, input, source) {
   );
 }
 
+/** What an earlier page left unsettled, by its source's name. @type {Map<string, Unsettled & {outcome: Promise<any>}>} */
+export const resumed = new Map();
+
 /** Goes on delivering what an earlier page had signed and not seen answered. */
 export function resume() {
   return remembered("unsettled ").map((name) => {
     /** @type {Unsettled} */
     const unsettled = recall(`unsettled ${name}`);
-    return { ...unsettled, outcome: once(unsettled.op, unsettled.input, () => deliverAcrossReloads(unsettled, true)) };
+    const outcome = once(unsettled.op, unsettled.input, () => deliverAcrossReloads(unsettled, true));
+    const delivery = { ...unsettled, outcome };
+    resumed.set(name, delivery);
+    return delivery;
   });
 }
 

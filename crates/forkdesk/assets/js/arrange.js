@@ -85,7 +85,7 @@ function standIn(block) {
   else if (block.querySelector(":scope > .fork")) {
     Object.assign(element, { className: "gap left", tabIndex: -1 });
     element.innerHTML = `<div class="gap-note"><p class="label">No longer waiting</p><p class="gap-title"><a></a></p>
-      <p class="gap-outcome muted"></p><button class="quiet" type="button" data-close-gap>Close this gap</button></div>`;
+      <p class="gap-outcome muted"></p><button type="button" data-close-gap></button></div>`;
   } else Object.assign(element, { className: "gap", ariaHidden: "true" });
   return element;
 }
@@ -100,8 +100,13 @@ function lateSectionAfter(last) {
   return section;
 }
 
-/** Says in each gap how its fork ended. The words come from the page as it is now, so none outlives an erasure. */
+/**
+ * Says in each gap how its fork ended, and how many still wait, since a gap can fill the screen. The words come from
+ * the page as it is now, so none outlives an erasure.
+ */
 export function describeGaps() {
+  const waiting = Number(document.getElementById("waiting")?.textContent);
+  const onward = waiting === 1 ? "1 fork waits. Go to it" : `${waiting} forks wait. Go to the next`;
   for (const gap of findAll(".gap.left")) {
     const id = gap.id.replace("card-", "");
     const snoozed = document.getElementById(`snoozed-${id}`);
@@ -109,7 +114,8 @@ export function describeGaps() {
     const link = find(".gap-title a", gap);
     link.setAttribute("href", `/fork/${id}`);
     setText(link, row?.querySelector(".record-title")?.textContent ?? "See what became of this fork");
-    const outcome = row?.querySelector(".record-title ~ p:not(.gist)")?.textContent;
-    setText(find(".gap-outcome", gap), snoozed ? "Snoozed." : (outcome ?? ""));
+    const outcome = row?.querySelector(".record-title ~ p:not(.gist)")?.cloneNode(true).childNodes ?? [];
+    find(".gap-outcome", gap).replaceChildren(...(snoozed ? ["Snoozed."] : outcome));
+    setText(find("[data-close-gap]", gap), waiting > 0 ? onward : "Close this gap");
   }
 }

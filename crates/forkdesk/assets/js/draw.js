@@ -8,6 +8,8 @@ import { paintTimes } from "./time.js";
 
 /** Changing the page in mid-scroll would stop a phone's glide. */
 const SCROLL_REST_MS = 200;
+/** Long enough to see that the last card has gone, before another can take its place. */
+const LAST_GAP_MS = 4000;
 
 /** Attributes that follow what the reader does, of which the desk knows nothing. */
 const READERS_OWN = ["open", "aria-expanded", "aria-busy", "data-read", "data-pinned", "style"];
@@ -15,6 +17,7 @@ const READERS_OWN = ["open", "aria-expanded", "aria-busy", "data-read", "data-pi
 let latest = "";
 /** Whether the page is in another order than the desk gave it. */
 let isRearranged = false;
+let lastGapTimer = 0;
 
 /**
  * @param {Node} current
@@ -44,9 +47,7 @@ export function draw(html, isAskedFor, beside) {
   const template = document.createElement("template");
   template.innerHTML = html;
   const next = template.content;
-  // With no card left there is nothing to sign by mistake, and no reason to show a gap.
-  const hasCards = next.querySelector('[id^="card-"]') !== null;
-  const held = hasCards && !isAskedFor ? steady.heldBlocks() : new Map();
+  const held = isAskedFor ? new Map() : steady.heldBlocks();
   nameBlocks(next);
   const order = orderOf(next);
   arrange(next, held);
@@ -65,6 +66,17 @@ export function draw(html, isAskedFor, beside) {
     describeGaps();
     document.dispatchEvent(new Event("drawn"));
   }, held);
+  closeLastGapSoon();
+}
+
+/** With no card left there is nothing to sign by mistake, so the gaps need not wait for the reader. */
+function closeLastGapSoon() {
+  if (document.querySelector(".gap.left") && !document.querySelector("article.fork")) {
+    lastGapTimer ||= setTimeout(() => draw(latest, true), LAST_GAP_MS);
+  } else {
+    clearTimeout(lastGapTimer);
+    lastGapTimer = 0;
+  }
 }
 
 /** @param {boolean} isAskedFor If not, only what is off the screen is put right. */
@@ -101,6 +113,6 @@ export function start() {
   on("click", "[data-close-gap]", (button) => {
     const all = findAll(steady.CARD_OR_GAP);
     const later = all.slice(all.findIndex((each) => each.contains(button)));
-    tidyAndShow(later.find((each) => each.matches(".fork")));
+    tidyAndShow([...later, ...all].find((each) => each.matches(".fork")));
   });
 }

@@ -1,6 +1,6 @@
 /** Keyboard shortcuts. The dialog in the page's shell lists them. */
 
-import { allAnswers, answerIn, wasHandedFocus } from "./answers.js";
+import { acceptFocus, allAnswers, answerIn, wasHandedFocus } from "./answers.js";
 import * as arrivals from "./arrivals.js";
 import { find, findAll, isComposing, isTextField, on } from "./dom.js";
 import { cardInView } from "./presenter.js";
@@ -27,7 +27,8 @@ function move(step) {
   if (step < 0) all.reverse();
   const current = cardInView();
   // After a ruling, `j` goes to the next card whether or not the focus has been passed to it yet.
-  const isOnIt = current?.contains(document.activeElement) && !(wasHandedFocus(current) && step > 0);
+  const isOnIt = current?.contains(document.activeElement) && !(wasHandedFocus() && step > 0);
+  acceptFocus();
   const onward = current ? all.slice(all.indexOf(current) + (isOnIt ? 1 : 0)) : findAll(CARD_OR_GAP);
   const next = onward.find((each) => each.matches(".fork"));
   next?.focus({ preventScroll: true });
@@ -71,9 +72,10 @@ function pressed(event) {
     const answer = answerIn(focused);
     if (!answer || focused?.closest(".tools")) return;
     event.preventDefault();
-    // She may have scrolled on to another fork.
-    if (answer === answerIn(cardInView())) void answer.sign();
-    else focused?.scrollIntoView({ block: "center" });
+    // The reader may have scrolled on to another fork, or be pressing again for the one that has just left.
+    if (answer !== answerIn(cardInView())) focused?.scrollIntoView({ block: "center" });
+    else if (!wasHandedFocus()) void answer.sign();
+    else if (answer.stage === "drafting") answer.fail("Not signed: this is the next fork. Press j to take it up.");
   } else if (isTextField(focused)) {
     if (event.key === "Escape") (focused?.closest("article") ?? find("#main")).focus({ preventScroll: true });
   } else if (

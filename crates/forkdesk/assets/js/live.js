@@ -56,6 +56,21 @@ function hold() {
   return field?.closest("article.fork")?.id.replace("fork-", "");
 }
 
+/** @param {string} id A large fragment's. */
+function load(id) {
+  loaded = [id, ...loaded.filter((other) => other !== id)].slice(0, MOST_LOADED);
+}
+
+/**
+ * Whether a view would put "Load it" in place of a card that is being typed in.
+ * @param {string | undefined} id The fork's.
+ * @param {string} html
+ */
+function wouldUnload(id, html) {
+  const isWhole = document.getElementById(`answer-${id}`) !== null;
+  return isWhole && !loaded.includes(`card-${id}`) && html.includes(`data-load="card-${id}"`);
+}
+
 /** The wording of each fork on the page as it was last read, so that its card can show all that has changed since. */
 function readWordings() {
   const cards = findAll("article.fork[data-read]");
@@ -83,8 +98,10 @@ async function fetchView() {
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   };
   const view = await read("/ui/view", wanted, impatience);
-  // She began typing meanwhile, in a card that this view may have dropped.
-  if (hold() && hold() !== held) {
+  const hasOutgrown = wouldUnload(held, view.html);
+  if (hasOutgrown) load(`card-${held}`);
+  // Typing may have begun meanwhile, in a card that this view has dropped.
+  if (hasOutgrown || (hold() && hold() !== held)) {
     isNextAskedFor ||= isAskedFor;
     return fetchView();
   }
@@ -213,8 +230,14 @@ export async function start() {
   otherTabs.onmessage = () => refresh();
   on("click", "[data-load]", async (button) => {
     const id = button.dataset.load ?? "";
-    loaded = [id, ...loaded.filter((other) => other !== id)].slice(0, MOST_LOADED);
+    if (button.ariaBusy) return;
+    const label = button.textContent;
+    Object.assign(button, { ariaBusy: "true", textContent: "Loading…" });
+    load(id);
     await refresh();
+    // If the desk was not reached, the button is still there. If it was, this may now be another button.
+    button.ariaBusy = null;
+    if (button.dataset.load === id) button.textContent = label;
     const card = document.getElementById(id)?.querySelector("article.fork");
     if (card) reveal(card);
   });

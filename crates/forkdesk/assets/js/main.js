@@ -9,8 +9,9 @@ import * as photos from "./photos.js";
 import * as presenter from "./presenter.js";
 import * as redact from "./redact.js";
 import * as triage from "./triage.js";
+import * as unsent from "./unsent.js";
 
-for (const part of [answers, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
+for (const part of [answers, unsent, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
   part.start();
 await live.start();
 

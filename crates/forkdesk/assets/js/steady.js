@@ -3,8 +3,9 @@
  *
  * Everything from the top of the screen down to the last card in sight is *held*. A change is made in full, and then
  * each held block is put back where it was: the first by scrolling, and the others by pinning the height of the block
- * above. A block that is pinned shorter than its content is *cut*, and opens when the reader touches its card. Pins are
- * worked out afresh for each change, so none outlasts its time on the screen.
+ * above. A block that is pinned shorter than its content is *cut*, and a new part that would push the rest of its block
+ * out of sight is *withheld*. Both open when the reader touches the card. Pins are worked out afresh for each change,
+ * so none outlasts its time on the screen.
  */
 
 import { find, findAll, isInSight, isTextField, on } from "./dom.js";
@@ -13,6 +14,10 @@ import { find, findAll, isInSight, isTextField, on } from "./dom.js";
 export const CARD_OR_GAP = "article.fork, .gap.left";
 const BLANK_GAP = ".gap:not(.left)";
 const BLOCKS = `#view > *, #view > section > *, .fork > :not(form), .fork > form > :not(.controls), .fork .controls > *`;
+/** The parts that a change puts in ahead of what a card already says. */
+const INSERTS = ".changes[open], .reconsider";
+/** What keeps some of a card's text out of sight. fork.css has the same selector. */
+const HIDING = ":is(.brief, .choices)[data-pinned=cut], [data-pinned=withheld]";
 /** Long enough for a tap that was already on its way to miss. */
 const DEAF_MS = 400;
 const SLACK_PX = 0.5;
@@ -49,6 +54,7 @@ export function steadily(change, held) {
     text: element.textContent,
   }));
   const targets = new Map(tapTargets().map((target) => [target, topOf(target)]));
+  const shownInserts = findAll(INSERTS).filter((insert) => insert.offsetParent);
   const isOpening = document.getElementById("opening") !== null;
   // A page that shrinks would otherwise drag the screen up with it.
   document.body.style.minHeight = `${scrollY + innerHeight}px`;
@@ -61,6 +67,10 @@ export function steadily(change, held) {
   for (const block of findAll("[data-pinned]")) unpin(block);
   main.style.paddingTop = "";
   for (const [block, { height }] of before) if (block.matches(".gap")) pin(block, height, 0);
+  for (const insert of findAll(INSERTS)) {
+    const block = /** @type {HTMLElement} */ (insert.parentElement);
+    if (before.has(block) && !shownInserts.includes(insert)) insert.dataset.pinned = "withheld";
+  }
 
   const present = landmarks.filter(({ element }) => element.isConnected && !element.matches(BLANK_GAP));
   const landmark = present.find(({ element, text }) => !element.matches(".brief > *") || element.textContent === text);
@@ -170,7 +180,7 @@ function unpin(block) {
 }
 
 function tapTargets() {
-  return findAll("article.fork .answer .actions, #view form[data-op]").filter(isInSight);
+  return findAll("article.fork .answer .actions, #view form[data-op], [data-close-gap]").filter(isInSight);
 }
 
 /**
@@ -210,16 +220,27 @@ function release(blocks, touched) {
 export function reveal(touched) {
   const card = touched.closest("article.fork");
   if (!card) return false;
-  const wasCut = Boolean(card.querySelector(":is(.brief, .choices)[data-pinned=cut]"));
+  const wasCut = Boolean(card.querySelector(HIDING));
   release(findAll("[data-pinned]", card), touched);
   return wasCut;
+}
+
+/**
+ * Scrolls to what is new in a card: a revision that is still to be read, or else the last thing that it says.
+ * @param {Element} part Something in the card.
+ */
+export function scrollToChange(part) {
+  const card = part.closest("article.fork");
+  const revision = card?.querySelector(".moved:not([hidden])") && card.querySelector(".changes[open]");
+  (revision ?? card?.querySelector(".brief > :last-child"))?.scrollIntoView({ block: "nearest" });
 }
 
 export function start() {
   on("click", "article.fork", (card, { target }) => {
     // The buttons of an answer decide for themselves.
     if (!(target instanceof Element) || target.closest("[data-act]")) return;
-    reveal(target.closest("label, summary, button, input, textarea, select") ?? card);
+    const control = target.closest("label, summary, button, input, textarea, select");
+    if (reveal(control ?? card) && !control) scrollToChange(card);
   });
   on("input", ".fork [data-pinned]", (block, { target }) => release([block], /** @type {Element} */ (target)));
   on("keyup", ".fork [data-pinned=cut] :focus", reveal);

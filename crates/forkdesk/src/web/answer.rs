@@ -29,6 +29,7 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         "shown": fork.wording.shown,
         "basis": supersedes.map_or_else(|| fork.wording.shown.clone(), |ruling| format!("{} {ruling}", fork.wording.shown)),
         "supersedes": supersedes,
+        "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
         "open": fork.status == Status::Open,
         "canSign": can_sign,
         "needsPasskey": view.signatory().must_be_present_for(fork),
@@ -44,8 +45,10 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
             div.choices id={ "choices-" (id) } {
                 @if supersedes.is_some() && can_sign {
-                    p.label #change { "Change your mind" }
-                    p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
+                    div.reconsider {
+                        p.label #change { "Change your mind" }
+                        p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
+                    }
                 }
                 fieldset.options.pair[fork.kind != Kind::Question] {
                     legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
@@ -120,7 +123,13 @@ fn controls(fork: &Fork) -> Markup {
             }
             div.notes {
                 p.status role="status" {}
-                div.aside.caution.moved hidden { p {} button type="button" data-act="acknowledge" { "I have read it" } }
+                div.aside.caution.moved hidden {
+                    p {}
+                    button type="button" data-act="acknowledge" {
+                        span.when-cut { "Show the change" }
+                        span.when-whole { "I have read it" }
+                    }
+                }
             }
         }
     }

@@ -127,7 +127,7 @@ fn wording(fork: &Fork, place: Place) -> Markup {
         }
         @if let Some(background) = &content.background { (lead_up(background)) }
         @if let Some(context) = &content.context { (foldable(context, place)) }
-        @if let Some(call) = &content.action { (action::show(call)) }
+        @if let Some(call) = &content.action { (bounded(action::show(call))) }
     }
 }
 
@@ -187,7 +187,7 @@ fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup
     Ok(html! {
         details.changes id={ "changes-" (fork.id) } {
             summary { "Revised " (when(new.worded_at)) ": what changed" }
-            (view.costly(&fragment_id(fork), "changes", &(old, new), || diff::wordings(old, new)))
+            (view.costly(&fragment_id(fork), "changes", &(old, new), || bounded(diff::wordings(old, new))))
         }
     })
 }
@@ -200,13 +200,34 @@ fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
     }
 }
 
+fn is_very_long(block: &Markup) -> bool {
+    const LINES: usize = 300;
+    const BYTES: usize = 32 * 1024;
+    block.0.len() > BYTES || block.0.lines().count() > LINES
+}
+
+/// A very long block scrolls in a box, so that the answer stays within reach. A phone draws no scroll bar, so it says so.
+fn bounded(block: Markup) -> Markup {
+    if !is_very_long(&block) {
+        return block;
+    }
+    html! {
+        div.bounded tabindex="0" role="group" aria-label="A long text" { (block) }
+        p.bounded-note { "This is long. Scroll inside the box to read it all." }
+    }
+}
+
 fn foldable(text: &str, place: Place) -> Markup {
     const LINES: usize = 28;
     const BYTES: usize = 3000;
+    let prose = markdown::render(text);
+    if is_very_long(&prose) {
+        return bounded(html! { div.prose { (prose) } });
+    }
     let lines = text.lines().count();
     let folds = place == Place::Queue && (lines > LINES || text.len() > BYTES);
     html! {
-        div.prose.folds[folds] { (markdown::render(text)) }
+        div.prose.folds[folds] { (prose) }
         @if folds { button.quiet.unfold type="button" aria-expanded="false" { "Show all (" (counted(lines, "line")) ")" } }
     }
 }

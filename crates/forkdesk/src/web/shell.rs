@@ -146,7 +146,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                 }
                 div.stage {
                     (booth(desk.cast.host()))
-                    main #main tabindex="-1" { (warnings(desk)) (main) }
+                    main #main tabindex="-1" { div #news {} (warnings(desk)) (main) }
                 }
                 p #toast role="alert" {}
                 div #announcer .visually-hidden role="status" {}
