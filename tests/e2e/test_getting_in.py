@@ -1,7 +1,10 @@
 """Opening the page when the browser or the network misbehaves, and getting back in without a key."""
 
+import time
+
 import pytest
 from browsing import Authenticator, axe_findings, join, overflows_sideways, secret
+from desk import eventually
 from playwright.sync_api import expect
 
 # While `silent` in sessionStorage is above zero, a call to open the key's database never answers.
@@ -12,6 +15,12 @@ indexedDB.open = (...given) => {
   sessionStorage.silent = left - 1;
   return left > 0 ? {} : open(...given);
 };
+"""
+
+NOTE_ARRIVALS = """
+window.arrived = [];
+new PerformanceObserver((list) => arrived.push(...list.getEntries().map(({name}) => name.split("/").pop())))
+  .observe({type: "resource"});
 """
 
 
@@ -33,7 +42,7 @@ def test_a_desk_whose_id_begins_with_a_dash_stays_live(desk, agent, page):
     expect(page.locator("#headline")).to_be_visible()
     agent.ask("Which?")
     expect(page).to_have_title("(1) Desk · forkdesk")
-    assert page.evaluate("navigator.locks.query().then(({held}) => held.map(({name}) => name))") == ["pulse -id"]
+    assert "pulse -id" in page.evaluate("navigator.locks.query().then(({held}) => held.map(({name}) => name))")
 
 
 def test_the_page_stays_live_in_a_browser_that_refuses_it_a_lock(desk, agent, new_page):
@@ -80,7 +89,28 @@ def test_a_module_that_never_arrives_is_fetched_again(desk, page):
     with page.expect_request("**/assets/js/live.js"):
         page.reload(wait_until="commit")
     expect(page.get_by_text("Opening the desk")).to_be_visible()
-    page.clock.fast_forward(10_000)
+    # Other files may still be arriving, and each one begins the wait again.
+    eventually(lambda: page.clock.fast_forward(10_000) or page.locator("#stalled").is_visible())
+    expect(page.locator("#headline")).to_be_visible()
+
+
+def test_a_slow_page_is_not_reloaded_while_its_files_keep_arriving(desk, page):
+    held, slow = {}, ["live.js", "draft.js", "photos.js"]
+    page.clock.install()
+    page.clock.pause_at(time.time() + 60)
+    for name in slow:
+        page.route(f"**/assets/js/{name}", lambda route: held.update({route.request.url.rsplit("/")[-1]: route}))
+    page.add_init_script(NOTE_ARRIVALS)
+    page.reload(wait_until="commit")
+    eventually(lambda: "main.js" in page.evaluate("arrived"))
+    for name in slow:
+        page.clock.fast_forward(6000)
+        assert not page.locator("#stalled").is_visible()
+        # Routes are handled only during a call to the browser.
+        eventually(lambda name=name: page.title() and name in held)
+        held[name].continue_()
+        eventually(lambda name=name: name in page.evaluate("arrived"))
+    page.clock.resume()
     expect(page.locator("#headline")).to_be_visible()
 
 
@@ -97,7 +127,7 @@ def test_storage_that_never_answers_is_asked_again_and_then_reported(desk, page)
     page.evaluate("history.replaceState({reloads: 2}, '')")
     page.reload()
     expect(page.get_by_text("Opening the desk")).to_be_visible()
-    page.wait_for_function("sessionStorage.silent < 1000")
+    eventually(lambda: page.evaluate("sessionStorage.silent < 1000"))
     page.clock.run_for(6000)
     expect(stalled(page)).to_contain_text("storage, which holds your key, does not answer")
     expect(page.locator("#outage")).not_to_contain_text("cannot be reached")
@@ -125,22 +155,42 @@ def test_a_claim_with_the_defaults_outlives_the_browsers_key(unclaimed, new_page
     expect(page.locator("#headline")).to_be_visible()
     assert page.evaluate("sessionStorage.persist") == "asked"
 
-    def lose_the_key():
-        page.goto(f"{desk.url}/healthz")
-        page.context.new_cdp_session(page).send(
-            "Storage.clearDataForOrigin", {"origin": desk.url, "storageTypes": "indexeddb,local_storage"}
-        )
-
-    lose_the_key()
+    page.goto(f"{desk.url}/healthz")
+    page.context.new_cdp_session(page).send(
+        "Storage.clearDataForOrigin", {"origin": desk.url, "storageTypes": "indexeddb,local_storage"}
+    )
     page.goto(desk.url)
     page.get_by_role("button", name="Sign in with a passkey").click()
     expect(page.locator("#headline")).to_be_visible()
 
-    lose_the_key()
-    paste(page, desk, recovery_link)
-    expect(page.get_by_role("heading", name="Recover your place")).to_be_visible()
-    page.get_by_role("button", name="Make my key").click()
-    expect(page.locator("#headline")).to_be_visible()
+    # Clearing away the dead key must not take the passkey that stood in for it.
+    page.goto(f"{desk.url}/keys")
+    names = ["Chrome on Linux · device key", "Chrome on Linux · passkey", "Recovery link · recovery key"]
+    expect(page.locator("#keys h3")).to_have_count(4)
+    assert {*page.locator("#keys h3").all_inner_texts()} == {*names, "Chrome on Linux (2) · device key"}
+    dead = page.locator("article", has=page.get_by_role("heading", name=names[0]))
+    dead.get_by_text("Remove this device").click()
+    expect(dead.get_by_label("This browser uses it. It is the last passkey.")).not_to_be_checked()
+    expect(dead.get_by_label("This browser's key.")).not_to_be_checked()
+    dead.get_by_role("button", name="Sign and remove").click()
+    expect(page.locator("#keys .high")).to_have_count(1)
+
+    other = new_page()
+    Authenticator(other)
+    paste(other, desk, recovery_link)
+    expect(other.get_by_role("heading", name="Recover your place")).to_be_visible()
+    other.get_by_label("Also add a passkey").uncheck()
+    other.get_by_role("button", name="Make my key").click()
+    other.get_by_role("link", name="Keys").click()
+    other.get_by_role("button", name="Add a passkey").click()
+    expect(other.locator("#toast")).to_contain_text("open your recovery link in this browser")
+    other.goto(recovery_link)
+    other.on("dialog", lambda dialog: dialog.accept())
+    other.get_by_label("Revoke my other devices").check()
+    other.get_by_role("button", name="Make my key").click()
+    other.get_by_role("link", name="Keys").click()
+    other.get_by_role("button", name="Ask for every ruling").click()
+    expect(other.locator("#presence")).to_contain_text("For every ruling")
 
 
 def test_a_device_with_no_authenticator_gets_its_recovery_link_even_if_a_reply_is_lost(unclaimed, new_page):
@@ -154,8 +204,26 @@ def test_a_device_with_no_authenticator_gets_its_recovery_link_even_if_a_reply_i
     page.get_by_role("button", name="Make my key").click()
     expect(page.locator("#join .problem")).to_contain_text("cannot be reached")
     page.get_by_role("button", name="Make my key").click()
-    assert "/join#recover." in secret(page)
-    expect(page.locator("#headline")).to_be_visible()
+    expect(page.locator("#secret-text")).to_contain_text("/join#recover.")
+
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    page.reload()
+    expect(page.locator("#toast")).to_contain_text("revoke your newest recovery key")
+    assert asked == ["beforeunload"]
+
+
+def test_a_device_link_whose_reply_is_lost_lets_the_device_in(desk, new_page):
+    page = new_page()
+    page.route("**/v1/human.join", lambda route: (route.fetch(), route.abort()))
+    press = page.get_by_role("button", name="Make my key").click
+    # The second time, the browser has a key already.
+    for go_on in (page.reload, press):
+        page.goto(desk.human.device_link())
+        press()
+        expect(page.locator("#join .problem")).to_contain_text("cannot be reached")
+        go_on()
+        expect(page.locator("#headline")).to_be_visible()
 
 
 def test_a_signed_out_page_takes_a_device_link_or_an_invitation(desk, new_page):

@@ -1,13 +1,13 @@
 /** Adding keys and humans, and signing in with a passkey or a pasted link. */
 
-import { act, hasPasskey, post } from "./api.js";
-import { find, on } from "./dom.js";
-import { attempt } from "./forms.js";
+import { act, hasPasskey, post, Refused, read } from "./api.js";
+import { find, messageOf, on } from "./dom.js";
+import { attempt, tell } from "./forms.js";
 import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "./keys.js";
 import { askToPersist } from "./keystore.js";
 import * as passkey from "./passkey.js";
-import { showRecoveryLink, showSecret } from "./secret.js";
-import { recall } from "./storage.js";
+import { showRecoveryLink, showSecret, UNSEEN_RECOVERY } from "./secret.js";
+import { recall, remember } from "./storage.js";
 
 /**
  * @param {HTMLElement} control It names the desk's public origin, if there is one.
@@ -48,17 +48,45 @@ function memberOf(form) {
   };
 }
 
-/** @param {object} key */
-async function addKey(key) {
+/**
+ * @param {object} key
+ * @param {string} usualName
+ */
+async function addKey(key, usualName) {
   const name = /** @type {HTMLInputElement} */ (find("#new-key-label"));
-  await act("key.add", { key, label: name.value.trim() || deviceLabel() });
+  await act("key.add", { key, label: name.value.trim() || usualName });
   name.value = "";
 }
 
+/** @param {string} human */
+async function addPasskey(human) {
+  await addKey(await passkey.create(human), deviceLabel()).catch((error) => {
+    if (error instanceof Refused || !hasPasskey()) throw error;
+    throw new Error(
+      `${messageOf(error)} A new passkey must be signed by one that you have. If yours is lost, open your recovery link in this browser, and add the passkey there.`,
+    );
+  });
+}
+
 async function addRecoveryKey() {
-  const { spki, secret } = await makeLinkKey();
-  await addKey({ kind: "recovery", public_key: spki });
+  const { id, spki, secret } = await makeLinkKey();
+  remember(UNSEEN_RECOVERY, id);
+  await addKey({ kind: "recovery", public_key: spki }, "Recovery link");
   void showRecoveryLink(secret);
+}
+
+/** A recovery key whose link was lost with its page would otherwise pass for a way back in. */
+async function warnOfUnseenRecoveryKey() {
+  const unseen = recall(UNSEEN_RECOVERY);
+  if (!unseen) return;
+  /** @type {{keys: {id: string, revoked_at: number | null}[]}} */
+  const { keys } = await read("/v1/key.list", {});
+  remember(UNSEEN_RECOVERY, null);
+  if (keys.some(({ id, revoked_at }) => id === unseen && !revoked_at))
+    tell(
+      "The page closed before you were done with your recovery link, which cannot be shown again. If you did not keep it, revoke your newest recovery key under Keys, and add another.",
+      true,
+    );
 }
 
 /** The passkey vouches for a new device key, so that ordinary rulings here stay one click. */
@@ -88,6 +116,8 @@ function openPastedLink(form) {
 
 export function start() {
   document.addEventListener("drawn", () => recall("sign-in") && askToPersist());
+  // If the desk cannot be asked now, the next page asks.
+  warnOfUnseenRecoveryKey().catch(() => {});
   on("submit", "#paste-link", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     openPastedLink(form);
@@ -95,9 +125,7 @@ export function start() {
   on("click", "#add-device", (button) => attempt(button, () => invite(button)));
   on("click", "#add-recovery", (button) => attempt(button, addRecoveryKey));
   on("click", "#use-passkey", (button) => attempt(button, signInWithPasskey));
-  on("click", "#add-passkey", (button) =>
-    attempt(button, async () => addKey(await passkey.create(button.dataset.name ?? ""))),
-  );
+  on("click", "#add-passkey", (button) => attempt(button, () => addPasskey(button.dataset.name ?? "")));
   on("submit", "#invite-form, form.member", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     const member = memberOf(form);

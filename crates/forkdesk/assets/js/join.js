@@ -1,10 +1,11 @@
 /** The join page: makes this browser's key, and has the desk accept it on the strength of the link. */
 
-import { isSignedOut, post, signIn } from "./api.js";
+import { isSignedOut, post, Refused, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
 import {
   describe,
   deviceLabel,
+  hash,
   makeDeviceKey,
   makeLinkKey,
   newDeviceKey,
@@ -15,8 +16,8 @@ import {
 } from "./keys.js";
 import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
-import { showRecoveryLink } from "./secret.js";
-import { deskId, remember } from "./storage.js";
+import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
+import { deskId, recall, remember } from "./storage.js";
 import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
@@ -26,16 +27,22 @@ const [, purpose = "claim", secret = "", query = ""] = link.match(/^(device|reco
 const hints = new URLSearchParams(query);
 /** It outlives a try whose reply was lost, since the desk may then have the key already. @type {string | undefined} */
 let recoverySecret;
+/** The key of a try whose reply was lost, which may have used up the link. @type {CryptoKeyPair | undefined} */
+let unanswered;
 
-async function isMember() {
-  if (!(await deviceKey())) return false;
+/** @param {Promise<unknown>} request Returns whether the desk knew the key that signed it. */
+async function isAccepted(request) {
   try {
-    await signIn();
+    await request;
     return true;
   } catch (error) {
     if (isSignedOut(error) && !messageOf(error).includes("clock")) return false;
     throw error;
   }
+}
+
+async function isMember() {
+  return Boolean(await deviceKey()) && isAccepted(signIn());
 }
 
 function linkKey() {
@@ -65,10 +72,12 @@ function labelOf(fields) {
 
 /** @param {FormData} fields */
 async function join(fields) {
+  if (unanswered && (await isAccepted(send(unanswered, "key.list", {})))) return settleIn(unanswered);
   const name = String(fields.get("name") ?? "").trim();
   const companions = fields.has("passkey") ? [await newPasskey(name || hints.get("guest") || "forkdesk")] : [];
   const recovery = fields.has("recovery") ? await makeLinkKey() : undefined;
   recoverySecret = recovery?.secret;
+  if (recovery) remember(UNSEEN_RECOVERY, recovery.id);
   // Stored before it is sent, so that a lost reply cannot leave the desk claimed by a key that nobody has.
   // A key that works, though, is replaced only once the new one does.
   const pair = (await isMember()) ? await newDeviceKey() : await makeDeviceKey();
@@ -80,24 +89,43 @@ async function join(fields) {
         vouch: await signText(invite.privateKey, `forkdesk vouch ${deskId} ${id}`),
       }
     : { invite: link, name };
+  remember("joining", { link: await hash(link), key: id });
   await send(pair, "human.join", {
     ...credentials,
     public_key: spki,
     origin: location.origin,
     label: labelOf(fields),
     companions: [...companions, ...(recovery ? [{ kind: "recovery", public_key: recovery.spki }] : [])],
+  }).catch((error) => {
+    if (!(error instanceof Refused)) unanswered = pair;
+    throw error;
   });
+  await settleIn(pair);
+}
+
+/** @param {CryptoKeyPair} pair */
+async function settleIn(pair) {
   await keepDeviceKey(pair);
   remember("sign-in", null);
+}
+
+/** Whether this browser's key came from this very link, as after a lost reply and a reload. */
+async function hasJoinedByThisLink() {
+  const joining = recall("joining");
+  const pair = await deviceKey();
+  return pair && joining?.link === (await hash(link)) && joining.key === (await describe(pair.publicKey)).id;
 }
 
 /** It also serves a browser that is signed in and has only lost its passkey. @param {FormData} fields */
 async function recover(fields) {
   const recovery = await linkKey();
+  const added = fields.has("passkey") ? await newPasskey("forkdesk") : undefined;
   const held = (await isMember()) && (await deviceKey());
   const mine = await describe((held || (await makeDeviceKey())).publicKey);
   const key = { public_key: mine.spki, origin: location.origin };
   if (!held) await send(recovery, "key.add", { key, label: labelOf(fields) });
+  // Nothing else can add a passkey while a lost one is still listed.
+  const newest = added && (await send(recovery, "key.add", { key: added, label: labelOf(fields) })).key;
   if (
     !fields.has("lost") ||
     !confirm("Revoke all your other devices and passkeys? The standing rules that they signed end too.")
@@ -107,7 +135,7 @@ async function recover(fields) {
   const { keys } = await send(recovery, "key.list", {});
   const me = keys.find(({ id }) => id === mine.id)?.human;
   for (const { id, human, kind, revoked_at } of keys) {
-    if (human === me && kind !== "recovery" && id !== mine.id && !revoked_at)
+    if (human === me && kind !== "recovery" && id !== mine.id && id !== newest?.id && !revoked_at)
       await send(recovery, "key.revoke", { id });
   }
 }
@@ -120,13 +148,14 @@ function field(name) {
 const isFirstKey = purpose === "claim" || hints.has("guest");
 // A browser may delete its key, so a first key comes with a passkey. And a human who has a passkey elsewhere could
 // neither rule on high stakes here without one, nor add one later.
-field("passkey").checked = isFirstKey ? await passkey.isBuiltIn() : hints.has("passkey") && passkey.isAvailable;
+field("passkey").checked =
+  isFirstKey || purpose === "recover" ? await passkey.isBuiltIn() : hints.has("passkey") && passkey.isAvailable;
 // A guest who loses every key can be invited again. Whoever claims the desk has nobody to ask.
 field("recovery").checked = purpose === "claim";
 field("label").value = deviceLabel();
 const isNeeded = {
   name: purpose === "claim",
-  passkey: purpose !== "recover" && passkey.isAvailable,
+  passkey: passkey.isAvailable,
   recovery: isFirstKey,
   lost: purpose === "recover",
 };
@@ -157,6 +186,6 @@ find("#opening").remove();
 find("#joining").hidden = false;
 if (isNeeded.name) field("name").focus();
 if (await isMember().catch(() => false)) {
-  if (purpose === "claim") location.replace("/");
-  if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
+  if (purpose === "claim" || (await hasJoinedByThisLink())) location.replace("/");
+  else if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
 }

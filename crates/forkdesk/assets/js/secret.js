@@ -2,6 +2,7 @@
 
 import { encode } from "../vendor/uqr.js";
 import { find, on } from "./dom.js";
+import { remember } from "./storage.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const dialog = /** @type {HTMLDialogElement} */ (find("#secret"));
@@ -41,11 +42,18 @@ export function showSecret(title, about, secret) {
   return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }
 
+/** Names the recovery key whose link has not been seen through to Done. The link itself is never stored. */
+export const UNSEEN_RECOVERY = "unseen recovery key";
+
 /** @param {string} secret */
-export function showRecoveryLink(secret) {
+export async function showRecoveryLink(secret) {
   const about =
     "Print it, or put it in your password manager. It is shown only this once, and whoever has it can become you. If the desk moves, change the address before /join.";
-  return showSecret("Your recovery link", about, `${location.origin}/join#recover.${secret}`);
+  const askBeforeLeaving = (/** @type {Event} */ event) => event.preventDefault();
+  addEventListener("beforeunload", askBeforeLeaving);
+  await showSecret("Your recovery link", about, `${location.origin}/join#recover.${secret}`);
+  removeEventListener("beforeunload", askBeforeLeaving);
+  remember(UNSEEN_RECOVERY, null);
 }
 
 dialog.addEventListener("close", () => {

@@ -44,9 +44,20 @@
     { capture: true },
   );
   addEventListener("stalled-storage", (event) => fail(/** @type {CustomEvent<string>} */ (event).detail));
-  setTimeout(() => {
-    // An outage has its own banner, and the page keeps trying by itself.
-    if (!document.body?.classList.contains("offline")) fail("This page is taking too long to load.");
-  }, PATIENCE_MS);
+
+  let timer = 0;
+  const waitAfresh = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      // An outage has its own banner, and the page keeps trying by itself.
+      if (!document.body?.classList.contains("offline")) fail("This page is taking too long to load.");
+    }, PATIENCE_MS);
+  };
+  waitAfresh();
+  // On a slow connection a reload only loses ground, so each file that arrives earns the page more time.
+  new PerformanceObserver((arrived, observer) => {
+    if (document.readyState !== "loading" && !isOpening()) observer.disconnect();
+    else if (arrived.getEntries().some(({ name }) => name.includes("/assets/"))) waitAfresh();
+  }).observe({ type: "resource" });
   addEventListener("click", ({ target }) => target instanceof Element && target.id === "reload" && location.reload());
 }
