@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Draft {
-    /// The fork's `shown` when she last read it, followed by the id of its ruling if it had one.
+    /// The fork's `shown` when it was last read, followed by the id of its ruling if it had one.
     pub basis: String,
     pub choices: Vec<String>,
     pub words: String,
-    /// Her edit of a tool's input, as typed.
+    /// An edit of a tool's input, as typed.
     pub edit: Option<String>,
     /// For a plan: whether the harness should go on to accept edits.
     pub accept_edits: bool,
-    /// The earlier decision that she answers "as before" with, and what it said.
+    /// The earlier decision that an answer "as before" cites, and what it said.
     pub cites: Option<String>,
     pub citation: Option<String>,
 }
@@ -25,6 +25,10 @@ pub struct Draft {
 impl Draft {
     pub fn is_blank(&self) -> bool {
         *self == Self { basis: self.basis.clone(), ..Self::default() }
+    }
+
+    pub fn has_text(&self) -> bool {
+        !self.words.is_empty() || self.edit.is_some() || self.citation.is_some()
     }
 }
 
@@ -57,7 +61,7 @@ pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()
     )
 }
 
-/// Forks that ended while she had words on them, which would otherwise vanish from the page.
+/// Forks that ended while the human had words on them, which would otherwise vanish from the page.
 pub fn stranded(db: &dyn Db, human: &str) -> Result<Vec<ForkId>> {
     db.column(
         "SELECT id FROM drafts JOIN forks ON forks.id = drafts.fork WHERE human = $1 AND status <> 'open' ORDER BY ended_seq",

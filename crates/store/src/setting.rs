@@ -6,6 +6,8 @@ use crate::db::{Db, params};
 pub const PUBLIC_ORIGIN: &str = "public_origin";
 /// Set from a redaction until its text is gone from the store's files too.
 pub const SCRUB_OWED: &str = "scrub_owed";
+/// The last entry that was a redaction.
+pub(crate) const LAST_REDACTION: &str = "last_redaction";
 /// Set on a store whose desk has moved to another, so that the two never both take writes.
 pub(crate) const MOVED: &str = "moved";
 pub(crate) const LATEST_TIME: &str = "latest_time";

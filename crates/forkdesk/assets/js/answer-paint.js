@@ -98,6 +98,8 @@ function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess, isRe
   if (excess) return `Your words are ${excess} over the limit of ${facts.wordsBytes} bytes. Shorten them to sign.`;
   if (problem) return problem;
   if (isBlank) return "";
+  if (kept.predatesErasure)
+    return "Draft kept in this browser only: the desk has erased text since you began it. If it holds the secret, discard it.";
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
   if (wasPickedElsewhere) return "Your pick was changed on another device.";
   if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";

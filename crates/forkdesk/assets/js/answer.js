@@ -13,7 +13,7 @@ import { tell } from "./forms.js";
 import { Verbatim } from "./keys.js";
 import { refresh } from "./live.js";
 import { reveal, scrollToChange, steadily } from "./steady.js";
-import { recall, remember } from "./storage.js";
+import { forgetReason, recall, remember } from "./storage.js";
 import * as unsent from "./unsent.js";
 
 const TYPING_PAUSE_MS = 900;
@@ -97,6 +97,7 @@ export class Answer {
       if (this.canUndo) this.stopFor("Not sent: you changed this draft on another device just now.");
       if (this.stage === "drafting") this.kept.take(this.facts.draft, this.facts.draftVersion);
     }
+    if (!this.facts.open && this.stage === "drafting") this.kept.rescueReason(this.draftBasis);
     this.paint();
   }
 
@@ -357,6 +358,7 @@ export class Answer {
     if (error) return this.notSent(error);
     this.kept.clear();
     this.ownPick = undefined;
+    forgetReason(id);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== basis;
     Object.assign(this, { readBasis: this.facts.basis, stage: isRedrawn ? "drafting" : "sent" });

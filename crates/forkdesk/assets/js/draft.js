@@ -3,13 +3,19 @@
  *
  * Each save names the version that it grew from. If another device has saved since, the desk refuses, and the two
  * drafts are merged here and saved again.
+ *
+ * Until the desk has a draft, each tab keeps its own under its own name, and holds a lock of that name while it lives.
+ * Whichever tab gets the lock next takes over what was left.
  */
 
 import { read } from "./api.js";
 import { refresh, state } from "./live.js";
-import { recall, remember } from "./storage.js";
+import { forgetReason, recall, remember, remembered, unsignedReason } from "./storage.js";
 
 const RETRY_MS = 2000;
+
+const thisTab = Math.random().toString(36).slice(2);
+navigator.locks?.request(`tab ${thisTab}`, () => new Promise(() => {})).catch(() => {});
 
 /** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null}} Value */
 
@@ -75,6 +81,10 @@ export class Draft {
   base = { value: BLANK, version: "" };
   /** Whether the desk lacks `value`. */
   isUnsaved = false;
+  /** The last ledger entry that this page had seen when the unsaved changes began. */
+  since = 0;
+  /** The desk has erased text since then, and will not take a draft that may hold it. */
+  predatesErasure = false;
   saveFailed = false;
   /** A save must not bring a draft back after its ruling has cleared it. */
   isPaused = false;
@@ -85,6 +95,8 @@ export class Draft {
   timer = 0;
   /** Saves go out one at a time, so an old one cannot overtake a new one. @type {Promise<unknown>} */
   saving = Promise.resolve();
+  /** The other tabs whose draft this one is in line for. @type {Set<string>} */
+  awaited = new Set();
 
   /**
    * @param {string} id The fork's.
@@ -93,11 +105,48 @@ export class Draft {
   constructor(id, afterSave) {
     this.id = id;
     this.afterSave = afterSave;
-    const kept = recall(`draft ${id}`);
+    this.name = `draft ${id} ${thisTab}`;
+    this.awaitOtherTabs();
+    addEventListener("storage", ({ key }) => key?.includes(id) && this.awaitOtherTabs());
+  }
+
+  awaitOtherTabs() {
+    for (const rest of remembered("draft ")) {
+      const [id, tab = ""] = rest.split(" ");
+      if (id !== this.id || tab === thisTab || this.awaited.has(tab)) continue;
+      this.awaited.add(tab);
+      const inherit = () => {
+        this.awaited.delete(tab);
+        if (!this.isPaused) this.inherit(`draft ${rest}`);
+      };
+      // Without locks, a text may come twice, which is better than never.
+      navigator.locks.request(`tab ${tab}`, inherit).catch(inherit);
+    }
+  }
+
+  /** @param {string} name Where a tab that has closed kept its draft. */
+  inherit(name) {
+    const kept = recall(name);
     if (!kept) return;
-    const { base, ...value } = kept;
-    this.base = base ?? this.base;
-    this.change(value, 0);
+    const { base, since = state.seq, ...left } = kept;
+    const merged = merge(base?.value ?? BLANK, left, this.value);
+    const wasChangedHere = this.isUnsaved || this.savedAt > 0;
+    const wasMerged = !agree(merged, wasChangedHere ? this.value : left);
+    this.change(merged, 0, since);
+    remember(name, null);
+    this.afterSave(wasMerged);
+  }
+
+  /**
+   * For a fork that has ended. Its form to decline is gone, so a reason that was typed there joins the draft.
+   * @param {string} basis
+   */
+  rescueReason(basis) {
+    const reason = unsignedReason(this.id);
+    if (!reason) return;
+    const words = this.value.words ? joined(this.value.words, reason.words) : reason.words;
+    this.change({ ...this.value, basis, words }, 0, reason.since);
+    forgetReason(this.id);
   }
 
   /**
@@ -120,8 +169,10 @@ export class Draft {
   /**
    * @param {Value} value
    * @param {number} delay
+   * @param {number} [since] For text that was typed earlier.
    */
-  change(value, delay) {
+  change(value, delay, since = state.seq) {
+    this.since = this.isUnsaved ? Math.min(this.since, since) : since;
     this.value = value;
     this.isUnsaved = true;
     this.keep();
@@ -130,7 +181,7 @@ export class Draft {
   }
 
   keep() {
-    remember(`draft ${this.id}`, { ...this.value, base: this.base });
+    remember(this.name, { ...this.value, base: this.base, since: this.since });
   }
 
   save() {
@@ -144,7 +195,8 @@ export class Draft {
   /** Returns whether another device's draft was merged in. */
   async send() {
     const sent = this.value;
-    const reply = await read("/v1/draft.save", { id: this.id, ...sent, replaces: this.base.version }).catch(() => null);
+    const input = { id: this.id, ...sent, replaces: this.base.version, since: this.since };
+    const reply = await read("/v1/draft.save", input).catch(() => null);
     if (!this.isUnsaved) return false;
     this.saveFailed = !reply;
     if (!reply) {
@@ -152,6 +204,8 @@ export class Draft {
       this.timer = setTimeout(() => this.save(), RETRY_MS);
       return false;
     }
+    this.predatesErasure = reply.predates_erasure === true;
+    if (this.predatesErasure) return false;
     const held = reply.saved ? sent : (reply.draft ?? BLANK);
     const isOurs = reply.saved || this.unconfirmed.some((earlier) => agree(earlier, held));
     const mine = this.value;
@@ -167,13 +221,20 @@ export class Draft {
 
   markSaved() {
     clearTimeout(this.timer);
-    Object.assign(this, { savedAt: performance.now(), isUnsaved: false, saveFailed: false });
-    remember(`draft ${this.id}`, null);
+    Object.assign(this, { savedAt: performance.now(), isUnsaved: false, saveFailed: false, predatesErasure: false });
+    remember(this.name, null);
+  }
+
+  /** For when the desk's copy held a secret, which has since been taken out of this one. */
+  forgetBase() {
+    this.base = { value: BLANK, version: "" };
+    this.change(this.value, 0);
   }
 
   /** For when the desk has dropped its own copy. */
   clear() {
     this.take(null, "");
     this.markSaved();
+    this.awaitOtherTabs();
   }
 }

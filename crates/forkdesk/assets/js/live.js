@@ -6,11 +6,12 @@ import { announce, find, findAll, isTextField, messageOf, on, setText, sleep } f
 import { draw, start as startDrawing } from "./draw.js";
 import * as ledger from "./history.js";
 import { StorageFailed } from "./keystore.js";
+import { changeQuery, query } from "./query.js";
 import { reveal } from "./steady.js";
-import { deskId, forgetFork, forksWithText } from "./storage.js";
+import { deskId, forgetFork, forksWithText, forksWithUnsavedAnswer } from "./storage.js";
 
 const RETRY_MS = 1500;
-// She is looking at an empty page, so a first request that stalls is soon made again. Later ones get longer.
+// The page is still empty, so a first request that stalls is soon made again. Later ones get longer.
 const FIRST_VIEW_MS = 5000;
 // A burst of changes is drawn in a few steps, not one by one.
 const BREATH_MS = 120;
@@ -88,12 +89,13 @@ async function fetchView() {
   isFirst = false;
   const wanted = {
     path: location.pathname,
-    query: Object.fromEntries(new URLSearchParams(location.search)),
+    query: query(),
     have: findAll("[data-stamp]").map((fragment) => fragment.dataset.stamp),
     hold: held,
     load: loaded,
     read: readWordings(),
     kept: forksWithText(),
+    unsaved: forksWithUnsavedAnswer(),
     seen: head?.seq,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   };
@@ -110,6 +112,8 @@ async function fetchView() {
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
   ledger.check(head, view);
   sawPasskeys(view.passkeys);
+  // This view may still hold their cards, for the sake of text that is now forgotten.
+  if (view.erased.length) void refresh();
   for (const id of view.erased) {
     forgetFork(id);
     document.dispatchEvent(new CustomEvent("erased", { detail: id }));
@@ -215,12 +219,7 @@ async function lead(steal) {
  * @param {Iterable<[string, FormDataEntryValue]>} changes An empty value removes the parameter.
  */
 function setQuery(changes) {
-  const url = new URL(location.href);
-  for (const [name, value] of changes) {
-    if (value) url.searchParams.set(name, String(value));
-    else url.searchParams.delete(name);
-  }
-  history.replaceState(null, "", url);
+  changeQuery(changes);
   return refresh({ isAskedFor: true });
 }
 

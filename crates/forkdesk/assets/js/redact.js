@@ -1,8 +1,13 @@
 /** Erasing text from the ledger, and saving a receipt. */
 
+import { allAnswers } from "./answers.js";
 import { act, read } from "./api.js";
 import { find, on } from "./dom.js";
 import { attempt, tell } from "./forms.js";
+import { refresh } from "./live.js";
+import { forgetSearches } from "./query.js";
+import { deskId, recall, remember, remembered } from "./storage.js";
+import { resetForms } from "./typed.js";
 
 /** @typedef {{seq: number, parts: string[], event: {type: string, picks?: number[], authority?: string}}} Erasure */
 /** @typedef {{fork: string, human: string}} DraftId */
@@ -10,6 +15,36 @@ import { attempt, tell } from "./forms.js";
 const dialog = /** @type {HTMLDialogElement} */ (find("#redaction"));
 /** @type {{erasures: Erasure[], drafts: DraftId[]}} */
 let offered = { erasures: [], drafts: [] };
+/** The secret that is offered for erasure, or the words of a fork that could be one. @type {string[]} */
+let secrets = [];
+const otherTabs = new BroadcastChannel(`erased ${deskId}`);
+
+/**
+ * @param {unknown} value A text, or anything with texts in it.
+ * @param {string[]} secrets
+ * @returns {boolean}
+ */
+function holds(value, secrets) {
+  if (typeof value === "string") return secrets.some((secret) => value.includes(secret));
+  return typeof value === "object" && Object.values(value ?? {}).some((inner) => holds(inner, secrets));
+}
+
+/** The names of the unsent texts in this browser that hold a secret. @param {string[]} secrets */
+function keptWith(secrets) {
+  return remembered("").filter((name) => /^(draft|typed) /.test(name) && holds(recall(name), secrets));
+}
+
+/** Drops what this browser keeps and this tab shows, if it holds a secret. @param {string[]} secrets */
+function purge(secrets) {
+  const isDoomed = (/** @type {unknown} */ value) => holds(value, secrets);
+  for (const name of keptWith(secrets)) remember(name, null);
+  for (const { kept } of allAnswers()) {
+    if (isDoomed(kept.value)) kept.clear();
+    else if (isDoomed(kept.base)) kept.forgetBase();
+  }
+  resetForms(isDoomed);
+  forgetSearches(isDoomed);
+}
 
 /** @param {Erasure} erasure */
 function describe({ seq, parts, event }) {
@@ -34,15 +69,19 @@ function item(title, effect) {
 
 /** @param {{text?: string, fork?: string}} wanted */
 async function offer(wanted) {
-  /** @type {{erasures: Erasure[], drafts?: DraftId[], titles?: Record<string, string>, unerasable: number[]}} */
-  const { erasures, drafts = [], titles = {}, unerasable } = await read("/v1/ledger.find", wanted);
+  /** @type {{erasures: Erasure[], drafts?: DraftId[], titles?: Record<string, string>, unerasable: number[], suspects?: string[]}} */
+  const { erasures, drafts = [], titles = {}, unerasable, suspects = [] } = await read("/v1/ledger.find", wanted);
+  const found = wanted.text ? [wanted.text.trim()] : suspects;
+  const unsent = keptWith(found).length;
   const stuck = `It cannot be erased from entries ${unerasable.join(", ")}, where it is in a name, a key or a campaign.`;
-  if (erasures.length + drafts.length === 0)
+  if (erasures.length + drafts.length + unsent === 0)
     throw new Error(unerasable.length ? stuck : "The desk does not hold that text.");
   offered = { erasures, drafts };
+  secrets = found;
   find("#erasures").replaceChildren(
     ...erasures.map((erasure) => item(`The ${titles[erasure.seq]}`, describe(erasure))),
     ...drafts.map(({ fork, human }) => item(`${human}'s draft on the ${titles[fork]}`, "Delete it.")),
+    ...(unsent ? [item("Unsent text in this browser", `Empty ${unsent === 1 ? "one form" : `${unsent} forms`}.`)] : []),
     ...(unerasable.length ? [item("Some of it will remain", stuck)] : []),
   );
   find("#other-copies").hidden = !wanted.fork;
@@ -50,8 +89,13 @@ async function offer(wanted) {
 }
 
 async function erase() {
+  const erased = secrets;
   dialog.close();
-  const { scrubbed } = await act("ledger.redact", offered);
+  const isAtTheDesk = offered.erasures.length + offered.drafts.length > 0;
+  const { scrubbed } = isAtTheDesk ? await act("ledger.redact", offered) : { scrubbed: true };
+  purge(erased);
+  otherTabs.postMessage(erased);
+  if (!isAtTheDesk) return tell("Erased from this browser.", false);
   tell(
     scrubbed
       ? "Erased, from the ledger and the store's files."
@@ -72,6 +116,10 @@ async function saveReceipt(id) {
 }
 
 export function start() {
+  otherTabs.onmessage = ({ data }) => {
+    purge(data);
+    void refresh();
+  };
   // A title may hold the secret.
   dialog.addEventListener("close", () => find("#erasures").replaceChildren());
   on("submit", "#find-secret", (/** @type {HTMLFormElement} */ form, event) => {

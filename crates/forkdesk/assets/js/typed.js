@@ -5,6 +5,7 @@
  */
 
 import { findAll, isTextField, on } from "./dom.js";
+import { state } from "./live.js";
 import { recall, remember, remembered } from "./storage.js";
 
 const FORMS = "#view form:not(.answer, .filters, [autocomplete=off])";
@@ -12,7 +13,7 @@ const FIELDS = ":is(input, textarea, select)[name]:not([type=hidden], [type=pass
 const KEPT_MS = 14 * 24 * 60 * 60 * 1000;
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Field */
-/** @typedef {{at: number, values: Record<string, string | boolean>}} Typed */
+/** @typedef {{at: number, since: number, values: Record<string, string | boolean>}} Typed */
 
 /** @type {WeakSet<HTMLFormElement>} */
 const restored = new WeakSet();
@@ -58,7 +59,9 @@ function keep(form) {
     (field) => isTextField(field) && "defaultValue" in field && field.value !== field.defaultValue,
   );
   const values = Object.fromEntries(fields.map((field) => [keyOf(field), isBox(field) ? field.checked : field.value]));
-  remember(name, hasText ? { at: Date.now(), values } : null);
+  // The ledger entry at which the typing began tells whether an erasure has come since.
+  const since = recall(name)?.since ?? state.seq;
+  remember(name, hasText ? { at: Date.now(), since, values } : null);
   // A redraw leaves these alone.
   for (const field of fields) field.toggleAttribute("data-typed", hasText);
 }
@@ -106,6 +109,16 @@ export function forget({ name, values }) {
 function drop(form) {
   remember(nameOf(form) ?? "", null);
   for (const field of fieldsOf(form)) field.removeAttribute("data-typed");
+}
+
+/** Empties the forms on this page that hold such a text. @param {(text: string) => boolean} isDoomed */
+export function resetForms(isDoomed) {
+  for (const form of allForms()) {
+    const fields = fieldsOf(form);
+    if (!fields.some((field) => field.matches("[data-typed]") && isDoomed(field.value))) continue;
+    form.reset();
+    for (const field of fields) field.removeAttribute("data-typed");
+  }
 }
 
 /** @returns {HTMLFormElement[]} */

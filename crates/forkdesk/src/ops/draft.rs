@@ -8,6 +8,7 @@ use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::{digest, input, limits};
 use forkdesk_store::draft::{self, Draft};
+use forkdesk_store::redaction;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -40,6 +41,9 @@ struct SaveDraft {
     /// The `version` of the draft that this one grew from, which is empty if there was none. If the desk now holds
     /// another, nothing is saved. Leave it out to replace whatever is there.
     replaces: Option<String>,
+    /// The last ledger entry that you had seen when you began these changes. If text was erased after it, a draft with
+    /// text is not saved, since it could bring the secret back.
+    since: Option<i64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -51,6 +55,9 @@ struct Saved {
     /// The draft that the desk holds in place of yours, if it holds one.
     #[serde(skip_serializing_if = "Option::is_none")]
     draft: Option<Value>,
+    /// Present if it was not saved because of an erasure after `since`. Saving it again will not help.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    predates_erasure: Option<bool>,
 }
 
 /// A draft may quote its fork, so none outlives an erasure, unless the fork must still be ruled on.
@@ -59,7 +66,7 @@ pub fn can_be_kept(fork: &Fork) -> bool {
 }
 
 async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
-    let SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation, replaces } = input;
+    let SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation, replaces, since } = input;
     // Words too long to sign are still kept, so that their writer can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
     let offered = Draft { basis, choices, words, edit, accept_edits, cites, citation };
@@ -71,11 +78,21 @@ async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
         let version = draft::version(Some(&offered));
         let held = draft::get(write.db, &id, &human.name)?;
         let held_version = draft::version(held.as_ref());
-        if held_version != version && replaces.is_some_and(|replaces| replaces != held_version) {
-            return Ok(Saved { saved: false, version: held_version, draft: held.as_ref().map(digest::to_json) });
+        let was_changed_elsewhere = replaces.is_some_and(|replaces| replaces != held_version);
+        let predates_erasure = match since {
+            Some(since) if offered.has_text() => redaction::has_happened_since(write.db, since)?,
+            _ => false,
+        };
+        if held_version != version && (was_changed_elsewhere || predates_erasure) {
+            return Ok(Saved {
+                saved: false,
+                version: held_version,
+                draft: held.as_ref().map(digest::to_json),
+                predates_erasure: predates_erasure.then_some(true),
+            });
         }
         draft::save(write.db, &id, &human.name, &offered)?;
-        Ok(Saved { saved: true, version, draft: None })
+        Ok(Saved { saved: true, version, draft: None, predates_erasure: None })
     })
     .await
 }

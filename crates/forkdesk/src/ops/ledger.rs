@@ -82,6 +82,9 @@ struct Erasable {
     titles: BTreeMap<String, String>,
     /// Entries that hold the text in a name, a key or a campaign, where it cannot be erased.
     unerasable: Vec<i64>,
+    /// For a whole fork: its words that look like secrets, to look for in what the desk cannot reach.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    suspects: BTreeSet<String>,
 }
 
 async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
@@ -102,7 +105,8 @@ async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
         };
         let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
         let titles = redaction::titles(db, &erasures, &drafts)?;
-        Ok(Erasable { erasures, drafts, titles, unerasable })
+        let suspects = if secret.is_none() { redaction::drafts::suspects(db, &erasures)? } else { BTreeSet::new() };
+        Ok(Erasable { erasures, drafts, titles, unerasable, suspects })
     })
     .await
 }

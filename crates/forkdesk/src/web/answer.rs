@@ -17,7 +17,7 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
         && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
         && (!fork.is_erased() || fork.kind.ends_only_by_ruling())
         && (fork.can_be_ruled() || fork.can_be_superseded());
-    if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) {
+    if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {
         return html! {
             div.choices { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } }
         };

@@ -62,7 +62,8 @@ pub fn command(line: &str) -> Markup {
 }
 
 pub fn search_box(view: &View<'_>, label: &str) -> Markup {
-    html! { input #filter-q data-own type="search" name="q" aria-label=(label) placeholder=(label) value=[view.param("q")]; }
+    html! { input #filter-q data-own type="search" name="q" autocomplete="off"
+    aria-label=(label) placeholder=(label) value=[view.param("q")]; }
 }
 
 /// A filter on one query parameter. The value in force is offered even if nothing has it now.

@@ -77,9 +77,11 @@ fn mentions(fork: &Fork, text: &str) -> bool {
 /// Forks that ended under her hands. They stay until she has dealt with her draft.
 fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
     let mut ids = draft::stranded(view.db, &view.reader().name)?;
-    let typing_in =
-        view.wanted.hold.clone().filter(|id| !ids.contains(id) && queue.iter().all(|queued| queued.id != *id));
-    ids.extend(typing_in);
+    for id in view.wanted.hold.iter().chain(view.wanted.unsaved.iter().take(FIRST)) {
+        if !ids.contains(id) && queue.iter().all(|queued| queued.id != *id) {
+            ids.push(id.clone());
+        }
+    }
     let forks: Result<Vec<_>> = ids.iter().map(|id| readable(view, id)).collect();
     Ok(forks?.into_iter().flatten().collect())
 }

@@ -39,6 +39,8 @@ pub struct Wanted {
     pub read: HashMap<ForkId, String>,
     /// The forks for which this browser keeps unsent text.
     pub kept: Vec<ForkId>,
+    /// Those of them with a draft or a reason to decline, which must stay even if they have ended.
+    pub unsaved: Vec<ForkId>,
     /// The place in the ledger that this browser remembers.
     pub seen: Option<i64>,
     /// The browser's time zone.

@@ -16,23 +16,32 @@ fn all(db: &dyn Db) -> Result<Vec<(DraftId, Draft)>> {
     })
 }
 
-/// The drafts that must go with `erasures`: those on a fork whose wording is erased, and any that holds the secret.
-///
-/// With no `secret` named, it is any word of the erased text that looks like one, and every fork that loses text counts.
-pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result<Vec<DraftId>> {
-    let mut forks = BTreeSet::<ForkId>::new();
+/// The words that `erasures` would erase, and that look like secrets.
+pub fn suspects(db: &dyn Db, erasures: &[Erasure]) -> Result<BTreeSet<String>> {
     let mut suspects = BTreeSet::new();
     for erasure in erasures {
         let Some(entry) = ledger::entry(db, erasure.seq)? else { continue };
-        if secret.is_none() || erasure.parts.contains(part::CONTENT) {
-            forks.extend(entry.body.event.fork().cloned());
-        }
         // A statement adds only ids and hashes to the other parts.
         let names = erasure.parts.iter().filter(|name| *name != part::STATEMENT);
         for part in names.filter_map(|name| entry.parts.get(name)) {
             suspects.extend(secret_like_words(&part.text));
         }
     }
+    Ok(suspects)
+}
+
+/// The drafts that must go with `erasures`: those on a fork whose wording is erased, and any that holds the secret.
+///
+/// With no `secret` named, it is any word of the erased text that looks like one, and every fork that loses text counts.
+pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result<Vec<DraftId>> {
+    let mut forks = BTreeSet::<ForkId>::new();
+    for erasure in erasures {
+        let Some(entry) = ledger::entry(db, erasure.seq)? else { continue };
+        if secret.is_none() || erasure.parts.contains(part::CONTENT) {
+            forks.extend(entry.body.event.fork().cloned());
+        }
+    }
+    let suspects = suspects(db, erasures)?;
     let quoted = quoted(db, erasures)?;
     let mut doomed = Vec::new();
     for (id, mut draft) in all(db)? {

@@ -7,7 +7,7 @@ mod titles;
 pub use titles::titles;
 
 use crate::db::{Db, params};
-use crate::{Result, fork, ledger, precedent, proposal};
+use crate::{Result, fork, ledger, precedent, proposal, setting};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::ledger::{Entry, Event, Topic, part};
@@ -71,8 +71,15 @@ pub fn completed(db: &dyn Db, erasures: Vec<Erasure>) -> Result<Vec<Erasure>> {
     Ok(all.into_values().collect())
 }
 
+/// Whether anything was erased after the entry `seq`.
+pub fn has_happened_since(db: &dyn Db, seq: i64) -> Result<bool> {
+    let last = setting::get(db, setting::LAST_REDACTION)?;
+    Ok(last.and_then(|last| last.parse::<i64>().ok()).is_some_and(|last| last > seq))
+}
+
 pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
     let Event::Redacted { erasures } = &entry.body.event else { return Ok(()) };
+    setting::set(db, setting::LAST_REDACTION, Some(&entry.body.seq.to_string()))?;
     let mut forks = BTreeSet::new();
     for Erasure { seq, parts, .. } in erasures {
         parts
