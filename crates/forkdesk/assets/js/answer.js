@@ -358,7 +358,7 @@ export class Answer {
     if (error) return this.notSent(error);
     this.kept.clear();
     this.ownPick = undefined;
-    forgetReason(id);
+    forgetReason(this.facts.id);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== basis;
     Object.assign(this, { readBasis: this.facts.basis, stage: isRedrawn ? "drafting" : "sent" });
