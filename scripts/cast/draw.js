@@ -1,4 +1,4 @@
-// Writes every portrait to crates/forkdesk/assets/cast/<name>/<mood>.svg.
+// Writes every portrait to crates/server/assets/cast/<name>/<mood>.svg.
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -52,7 +52,7 @@ const CAST = {
   zuri: { tint: "#f2b8a0", head: "afro", zoom: 1.1, skin: "#ad7049", clothing: "#fff4e0" },
 };
 
-const OUT = new URL("../../crates/forkdesk/assets/cast/", import.meta.url);
+const OUT = new URL("../../crates/server/assets/cast/", import.meta.url);
 
 /**
  * Whole units are a quarter of a pixel in the booth.

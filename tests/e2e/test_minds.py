@@ -48,7 +48,7 @@ def minds():
     with ExitStack() as stack:
         started = []
         for seed, instance in enumerate(["eureka", "void"], 1):
-            command = [ROOT / "target/debug/examples/daemon", instance, str(seed), str(FAULT_RATE)]
+            command = [ROOT / "target/debug/huginn-daemon", instance, str(seed), str(FAULT_RATE)]
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
             mind = Mind(instance, stack.enter_context(process))
             # One page of these is too large for an ordinary reply.

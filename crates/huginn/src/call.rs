@@ -1,14 +1,12 @@
 //! One request and its whole reply, on a connection of their own.
 
-use std::time::Duration;
-
-use serde_json::Value;
-
 use crate::Error;
 use crate::deferred::{Manifest, sha256};
 use crate::msgpack::{decode_and_weigh, encode, typed, variant_name};
 use crate::rudp::Connection;
 use crate::wire::{self, ChunkRequest, ChunkResponse, Envelope, Request};
+use serde_json::Value;
+use std::time::Duration;
 
 pub struct Reply {
     pub payload: Value,

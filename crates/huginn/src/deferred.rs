@@ -1,9 +1,8 @@
 //! The manifest that stands in for a reply too large to send at once.
 
+use crate::Error;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-
-use crate::Error;
 
 pub const MAX_BODY_BYTES: u64 = 64 << 20;
 /// Huginn needs 256 for its largest body.

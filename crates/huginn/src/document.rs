@@ -1,9 +1,8 @@
 //! What a mind stores, in the form and field order of the wire.
 
+use crate::msgpack::variant_name;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::msgpack::variant_name;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ref {

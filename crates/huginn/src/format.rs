@@ -35,7 +35,7 @@ pub fn is_date(text: &str) -> bool {
     (1..=days_in_month(year, month)).contains(&day)
 }
 
-pub(crate) fn days_in_month(year: u32, month: u32) -> u32 {
+pub fn days_in_month(year: u32, month: u32) -> u32 {
     match month {
         1 | 3 | 5 | 7 | 8 | 10 | 12 => 31,
         4 | 6 | 9 | 11 => 30,

@@ -5,9 +5,7 @@
 //! has a catch-all.
 
 mod call;
-#[cfg(feature = "daemon")]
-pub mod daemon;
-mod deferred;
+pub mod deferred;
 mod document;
 mod error;
 pub mod format;
@@ -16,7 +14,7 @@ pub mod msgpack;
 mod refusal;
 mod reply;
 pub mod rudp;
-mod selection;
+pub mod selection;
 mod view;
 pub mod wire;
 

@@ -1,12 +1,11 @@
 //! The operations of one mind.
 
-use std::net::Ipv6Addr;
-use std::time::Duration;
-
 use crate::call::{Reply, call};
 use crate::msgpack::{typed, variant_name};
 use crate::wire::Request;
 use crate::{Document, Error, Page, Persona, Provenance, Ref, Selection, Semantic, View, Whoami};
+use std::net::Ipv6Addr;
+use std::time::Duration;
 
 /// How often to begin again when a mind forgets a cursor or a deferred body.
 const RESTARTS: usize = 3;

@@ -1,14 +1,12 @@
 //! MessagePack in and out. Everything from a peer is first read into a JSON value of bounded depth and size, so that
 //! one odd part of it can be skipped, and so that one byte on the wire cannot claim much memory.
 
-use std::fmt;
-
+use crate::Error;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
-
-use crate::Error;
+use std::fmt;
 
 pub const MAX_DEPTH: usize = 64;
 /// The weight of a value estimates its memory: its text, and `NODE_WEIGHT` for each key and value in it.
@@ -31,7 +29,7 @@ pub(crate) fn decode_and_weigh(bytes: &[u8]) -> Result<(Value, usize), Error> {
     Ok((value, weight))
 }
 
-pub(crate) fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
+pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Error> {
     serde_json::from_value(value).map_err(Error::garbled)
 }
 

@@ -1,12 +1,10 @@
 //! Why a mind said no.
 
-use std::fmt;
-
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
-
 use crate::error::excerpt;
 use crate::msgpack::variant_name;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use std::fmt;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Refusal {

@@ -1,10 +1,9 @@
 //! What the reads answer.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
 use crate::msgpack::typed;
 use crate::{Error, View};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Whoami {

@@ -2,26 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) const PAGE_DOCUMENTS: u32 = 200;
+pub const PAGE_DOCUMENTS: u32 = 200;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Selection {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) schemas: Option<Vec<String>>,
+    pub schemas: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) keys: Option<Vec<String>>,
+    pub keys: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) fields: Vec<Predicate>,
-    pub(crate) projection: String,
-    pub(crate) descending: bool,
-    pub(crate) limit: Option<u32>,
+    pub fields: Vec<Predicate>,
+    pub projection: String,
+    pub descending: bool,
+    pub limit: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) cursor: Option<String>,
+    pub cursor: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Predicate {
+pub struct Predicate {
     pub index: String,
     pub op: String,
     pub values: Vec<String>,
@@ -33,7 +33,7 @@ pub struct Semantic {
     pub top_k: u32,
 }
 
-pub(crate) fn schema_id(kind: &str) -> String {
+pub fn schema_id(kind: &str) -> String {
     format!("epiphany.pipeline.{kind}.v2")
 }
 

@@ -1,9 +1,8 @@
 //! A stored document, with who wrote it and whether it still holds.
 
+use crate::{Document, Ref, Resolution};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::{Document, Ref, Resolution};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct View {

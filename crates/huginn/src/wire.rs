@@ -1,10 +1,9 @@
 //! CultNet's messages, and the Huginn requests that travel in them.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use crate::msgpack::{decode, encode, typed};
 use crate::{Document, Error, Provenance, Ref, Selection, Semantic};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub const OPERATION_REQUEST: &str = "cultnet.operation_request.v0";
 pub const OPERATION_RESPONSE: &str = "cultnet.operation_response.v0";

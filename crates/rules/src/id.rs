@@ -44,10 +44,48 @@ id!(
 
 id!(
     /// A standing rule's.
-    RuleId
+    StandingId
 );
 
-impl RuleId {
+id!(TicketId);
+id!(ProposalId);
+
+/// What kind of decision a [`RulingId`] names, as its prefix says.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Made {
+    OnAFork,
+    ByItself,
+    ByImport,
+    InAMind,
+    OnATicket,
+}
+
+impl RulingId {
+    pub fn made(&self) -> Option<Made> {
+        Some(match self.split_once('-')?.0 {
+            "f" => Made::OnAFork,
+            "d" => Made::ByItself,
+            "i" => Made::ByImport,
+            "m" => Made::InAMind,
+            "t" => Made::OnATicket,
+            _ => return None,
+        })
+    }
+}
+
+impl TicketId {
+    pub fn new(random: [u8; 12]) -> Self {
+        Self(format!("t-{}", digest::legible(&random)))
+    }
+}
+
+impl ProposalId {
+    pub fn new(random: [u8; 12]) -> Self {
+        Self(format!("p-{}", digest::legible(&random)))
+    }
+}
+
+impl StandingId {
     pub fn new(random: [u8; 12]) -> Self {
         Self(format!("s-{}", digest::legible(&random)))
     }

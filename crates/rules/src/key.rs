@@ -5,76 +5,13 @@
 //! server, and which then signs the new key. So every key hangs from the root by signatures, and the server alone
 //! cannot add one.
 
+pub use crate::ledger::stored::key::{KeyKind, NewKey};
+
 use crate::id::KeyId;
-use crate::identity::{Capability, Identity, Member};
-use crate::ledger::{Change, Event, Voucher, part};
-use crate::refusal::invalid;
-use crate::statement::Envelope;
-use crate::{Code, Refusal, Timestamp, digest, identity, input, limits, signature};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::identity::{self, Capability, Identity, Member};
+use crate::ledger::{Change, Event, Voucher, part, signature};
+use crate::prelude::*;
 use std::collections::BTreeSet;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum KeyKind {
-    /// In a browser or a file. It makes ruling one click.
-    #[default]
-    Device,
-    /// Proves that a person is present.
-    Passkey,
-    /// Kept offline. It can only add and revoke its human's keys.
-    Recovery,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewKey {
-    #[serde(default)]
-    pub kind: KeyKind,
-    /// SPKI DER. ECDSA P-256 or, for a passkey, also RSA or Ed25519.
-    pub public_key: String,
-    /// Where the browser that holds it has the desk, such as https://desk.example.com. A passkey needs one.
-    pub origin: Option<String>,
-    /// A passkey's credential id.
-    pub credential: Option<String>,
-}
-
-impl NewKey {
-    pub fn device(public_key: &str) -> Self {
-        Self { public_key: public_key.into(), ..Self::default() }
-    }
-
-    pub fn id(&self) -> KeyId {
-        KeyId(digest::hash(digest::decode(&self.public_key).unwrap_or_default()))
-    }
-
-    pub fn check(&self) -> Result<(), Refusal> {
-        let is_passkey = self.kind == KeyKind::Passkey;
-        if signature::parse(&self.public_key, is_passkey).is_none() {
-            return Err(invalid("public_key", "must be an ECDSA P-256 key as SPKI DER, in base64url without padding"));
-        }
-        for (field, text) in [("origin", &self.origin), ("credential", &self.credential)] {
-            text.as_deref().map(|text| input::name(field, text, 2 * limits::LINE_CHARS)).transpose()?;
-        }
-        if is_passkey != self.credential.is_some() {
-            return Err(invalid("credential", "is needed for a passkey, and only for that"));
-        }
-        if is_passkey && self.origin.as_deref().and_then(signature::relying_party).is_none() {
-            return Err(invalid("origin", "must be localhost, or a host name over https, for a passkey"));
-        }
-        Ok(())
-    }
-
-    pub fn signed(&self, envelope: &Envelope) -> bool {
-        self.id() == envelope.key
-            && match (self.kind, &self.origin) {
-                (KeyKind::Passkey, Some(origin)) => signature::assertion(&self.public_key, origin, envelope).is_some(),
-                (KeyKind::Passkey, None) => false,
-                _ => signature::plain(&self.public_key, &envelope.statement, &envelope.signature),
-            }
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Key {
@@ -116,7 +53,7 @@ pub struct Invite {
     pub used: bool,
 }
 
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Join {
     /// The secret that `forkdesk serve` printed or, on a claimed desk, the id of an invite's key.

@@ -3,12 +3,8 @@
 //! A rule takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for the store to
 //! append, or a [`Refusal`] that tells the caller what to do next.
 
-pub mod assurance;
 pub mod attention;
 pub mod audit;
-pub mod authority;
-pub mod block;
-pub mod claim;
 pub mod commons;
 pub mod digest;
 pub mod fork;
@@ -23,17 +19,15 @@ pub mod notice;
 pub mod pairing;
 pub mod pause;
 pub mod persona;
-pub mod policy;
 pub mod precedent;
-pub mod proposal;
-pub mod record;
+mod prelude;
 pub mod redaction;
 pub mod refusal;
-mod signature;
+pub mod resident;
 pub mod standing;
-pub mod statement;
 pub mod text;
 pub mod time;
+pub mod watchtower;
 
 pub use refusal::{Code, Refusal};
 pub use time::Timestamp;

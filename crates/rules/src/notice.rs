@@ -6,13 +6,11 @@
 use crate::fork::{Choice, Content, Fork, Kind, Status};
 use crate::id::ForkId;
 use crate::ledger::{Actor, Change, Event, Terms, part};
-use crate::refusal::invalid;
+use crate::prelude::*;
 use crate::text::{Strictness, clip, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
-use crate::{Refusal, Timestamp};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use strum::VariantArray;
 
 /// An open fork resurfaces after each this long.
 pub const OLD_SECONDS: i64 = DAY;
@@ -31,8 +29,11 @@ const LONGEST_RETRY_SECONDS: i64 = 15 * MINUTE;
 const LINES: usize = 5;
 
 /// Why a fork is worth a notice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Occasion {
     Raised,
     /// The asker answered her remark.
@@ -44,17 +45,15 @@ pub enum Occasion {
 }
 
 /// What she can switch off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Questions,
     Approvals,
     Pairings,
     Reminders,
-}
-
-impl Topic {
-    pub const ALL: [Self; 4] = [Self::Questions, Self::Approvals, Self::Pairings, Self::Reminders];
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,7 +70,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { topics: Topic::ALL.into(), quiet_from: None, quiet_until: None, zone: None }
+        Self { topics: Topic::VARIANTS.iter().copied().collect(), quiet_from: None, quiet_until: None, zone: None }
     }
 }
 
@@ -123,13 +122,7 @@ impl Settings {
 
 impl Occasion {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Raised => "raised",
-            Self::Replied => "replied",
-            Self::StillWaiting => "still_waiting",
-            Self::Uncollected => "uncollected",
-            Self::Review => "review",
-        }
+        self.into()
     }
 }
 

@@ -7,10 +7,7 @@ use crate::fork::{Content, Fork, Kind};
 use crate::id::ForkId;
 use crate::identity::{self, Identity};
 use crate::ledger::{Change, Event, Terms, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, digest, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

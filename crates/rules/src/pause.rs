@@ -1,10 +1,7 @@
 //! The pause switch. A paused agent can read, wait, and wind down what it began. It can write nothing else.
 
 use crate::ledger::{Change, Event};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 
 /// Everyone, one agent, or one session of an agent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

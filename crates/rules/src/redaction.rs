@@ -4,25 +4,13 @@
 //! checked against its signature. So the redaction *restates* each such entry, by hash and event, and the entry counts
 //! from then on only through the redaction's own signature.
 
+pub use crate::ledger::Erasure;
+
 use crate::id::ForkId;
 use crate::ledger::{Entry, Event, part};
-use crate::refusal::invalid;
-use crate::{Refusal, digest};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeSet;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Erasure {
-    pub seq: i64,
-    pub hash: String,
-    /// The entry's event, restated.
-    pub event: Value,
-    /// The parts to erase. Empty for an entry that is only restated.
-    pub parts: BTreeSet<String>,
-}
 
 /// One human's unsigned answer to one fork.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -81,7 +69,7 @@ impl Quoted {
                 Some(&fork.0)
             }
             Event::RulingRecorded { record, .. } | Event::RecordImported { record, .. } => Some(&record.0),
-            Event::TicketOpened { ticket, .. } | Event::TicketDecided { ticket, .. } => Some(ticket),
+            Event::TicketOpened { ticket, .. } | Event::TicketDecided { ticket, .. } => Some(&ticket.0),
             _ => None,
         };
         self.0.extend(decision.cloned());

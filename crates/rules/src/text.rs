@@ -90,6 +90,12 @@ pub fn one_line(text: &str, limit: usize) -> String {
     clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
+/// Puts `> ` before each line, so that none of the text can pass for the words around it.
+pub fn behind_a_margin(text: &str) -> String {
+    let lines: Vec<String> = text.lines().map(|line| format!("> {line}")).collect();
+    lines.join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,3 +60,7 @@ pub fn in_words(seconds: i64) -> String {
         minutes => format!("{} h {} min", minutes / 60, minutes % 60),
     }
 }
+
+pub fn day_of(at: Timestamp) -> Option<String> {
+    Some(jiff::Timestamp::from_second(at.seconds()).ok()?.strftime("%Y-%m-%d").to_string())
+}

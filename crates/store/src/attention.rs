@@ -1,7 +1,6 @@
 //! The rows behind the attention figures.
 
-use crate::Result;
-use crate::db::Db;
+use crate::engine::prelude::*;
 use crate::fork::Filter;
 use forkdesk_rules::attention::Sample;
 

@@ -1,14 +1,14 @@
 //! What the servers of a shared store tell each other beside the ledger. All of it lapses unless it is renewed.
 
-use crate::Result;
-use crate::db::{Db, Engine, params};
-use forkdesk_rules::Timestamp;
+use crate::engine::Engine;
+use crate::engine::prelude::*;
 use serde::de::DeserializeOwned;
 
 /// `value` is JSON.
 pub fn tell(db: &dyn Db, subject: &str, server: &str, value: &str, until: Timestamp) -> Result<()> {
     db.run(
-        "INSERT INTO presence VALUES ($1, $2, $3, $4) ON CONFLICT (subject, server) DO UPDATE SET value = $3, until = $4",
+        "INSERT INTO presence (subject, server, value, until)
+         VALUES ($1, $2, $3, $4) ON CONFLICT (subject, server) DO UPDATE SET value = $3, until = $4",
         params![subject, server, value, until],
     )
 }
@@ -29,7 +29,7 @@ pub fn forget_lapsed(db: &dyn Db, now: Timestamp) -> Result<bool> {
 
 /// Takes or renews the lease on work that one server does for all. False if another holds it.
 pub fn lease(db: &dyn Db, work: &str, server: &str, now: Timestamp, until: Timestamp) -> Result<bool> {
-    let sql = "INSERT INTO leases VALUES ($1, $2, $4)
+    let sql = "INSERT INTO leases (work, server, until) VALUES ($1, $2, $4)
                ON CONFLICT (work) DO UPDATE SET server = $2, until = $4 WHERE leases.server = $2 OR leases.until <= $3";
     Ok(db.execute(sql, params![work, server, now, until])? == 1)
 }

@@ -1,8 +1,6 @@
 //! The marks by which a timed job runs once in each interval, whatever is retried and however many servers there are.
 
-use crate::Result;
-use crate::db::{Db, params};
-use forkdesk_rules::Timestamp;
+use crate::engine::prelude::*;
 
 /// The last interval that a job has done, and when it did.
 pub fn done(db: &dyn Db, job: &str) -> Result<Option<(i64, Timestamp)>> {
@@ -12,7 +10,8 @@ pub fn done(db: &dyn Db, job: &str) -> Result<Option<(i64, Timestamp)>> {
 /// In the transaction that does the interval's work.
 pub fn mark(db: &dyn Db, job: &str, interval: i64, now: Timestamp) -> Result<()> {
     db.run(
-        "INSERT INTO intervals VALUES ($1, $2, $3) ON CONFLICT (job) DO UPDATE SET done = $2, at = $3",
+        "INSERT INTO intervals (job, done, at)
+         VALUES ($1, $2, $3) ON CONFLICT (job) DO UPDATE SET done = $2, at = $3",
         params![job, interval, now],
     )
 }

@@ -1,13 +1,9 @@
 //! The tables of humans' keys and of invites.
 
-use crate::db::{Db, Row, params};
-use crate::{Result, ledger};
-use forkdesk_rules::Timestamp;
-use forkdesk_rules::digest::canonical;
+use crate::engine::prelude::*;
+use crate::ledger;
 use forkdesk_rules::id::KeyId;
-use forkdesk_rules::identity::fold;
-use forkdesk_rules::key::{Invite, Key, NewKey, invite_seconds};
-use forkdesk_rules::ledger::{Entry, Event, part};
+use forkdesk_rules::key::{Invite, Key};
 use std::collections::BTreeSet;
 
 const SELECT: &str = "SELECT id, human, public, label, vouched_by, added_at, revoked_at FROM keys";
@@ -87,69 +83,8 @@ pub fn pending_invites(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
 /// Whether an invite ran out before the clock went back.
 pub fn lapsed_earlier(db: &dyn Db, invite: &Invite) -> Result<bool> {
     let makes_it = |entry: &Entry| matches!(&entry.body.event, Event::KeyInvited { public_key, .. } if *public_key == invite.public_key);
-    match crate::ledger::select(db, "seq IN (SELECT seq FROM key_entries)", params![])?.into_iter().find(makes_it) {
+    match ledger::select(db, "seq IN (SELECT seq FROM key_entries)", params![])?.into_iter().find(makes_it) {
         Some(made) => crate::setback::has_passed(db, made.body.seq, invite.expires_at),
         None => Ok(false),
     }
-}
-
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let (event, seq, at) = (&entry.body.event, entry.body.seq, entry.at());
-    if let Event::KeyNamed { key } = event {
-        return db.run("UPDATE keys SET label = $2 WHERE id = $1", params![key, entry.text_of(part::LABEL)]);
-    }
-    if !event.is_about_keys() {
-        return Ok(());
-    }
-    db.run("INSERT INTO key_entries VALUES ($1, $2)", params![seq, (*event == Event::DeskRecovered {}).then_some(at)])?;
-    let signer = entry.body.signer.as_ref().map(|signer| &signer.key);
-    let add = |key: &NewKey, vouched_by: Option<&KeyId>| {
-        db.run(
-            "INSERT INTO keys VALUES ($1, $2, $3, $4, $5, $6, NULL, $7)",
-            params![key.id(), entry.body.actor.name(), canonical(key), entry.text_of(part::LABEL), vouched_by, at, seq],
-        )
-    };
-    match event {
-        Event::KeyJoined { key, voucher, companions } => {
-            let invite = voucher.as_ref().map(|voucher| &voucher.invite);
-            let inviter = db.value("UPDATE invites SET used = 1 WHERE id = $1 RETURNING signed_by", params![invite])?;
-            add(key, inviter.as_ref())?;
-            companions.iter().try_for_each(|companion| add(companion, signer))
-        }
-        Event::KeyAdded { key } => add(key, signer),
-        Event::KeyInvited { public_key, guest } => db.run(
-            "INSERT INTO invites VALUES ($1, $2, $3, $4, $5, 0)",
-            params![
-                NewKey::device(public_key).id(),
-                public_key,
-                canonical(guest),
-                signer,
-                at.plus(invite_seconds(guest.as_ref()))
-            ],
-        ),
-        Event::KeyRevoked { key } => {
-            db.run("UPDATE invites SET used = 1 WHERE id = $1", params![key])?;
-            db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key, at])
-        }
-        Event::DeviceRemoved { .. } => revoke_with_invites(db, entry),
-        Event::HumanRemoved { name } => {
-            // A spare invite in their name would let them straight back in.
-            for invite in pending_invites(db, at)? {
-                if invite.guest.is_some_and(|guest| fold(&guest.name) == fold(name)) {
-                    db.run("UPDATE invites SET used = 1 WHERE public_key = $1", params![invite.public_key])?;
-                }
-            }
-            revoke_with_invites(db, entry)
-        }
-        Event::DeskRecovered {} => db.run("UPDATE keys SET revoked_at = $1 WHERE revoked_at IS NULL", params![at]),
-        _ => Ok(()),
-    }
-}
-
-fn revoke_with_invites(db: &dyn Db, entry: &Entry) -> Result<()> {
-    for key in all(db)?.iter().filter(|key| key.revoked_at.is_none() && key.is_revoked_by(&entry.body.event)) {
-        db.run("UPDATE invites SET used = 1 WHERE signed_by = $1", params![key.id])?;
-        db.run("UPDATE keys SET revoked_at = $2 WHERE id = $1", params![key.id, entry.at()])?;
-    }
-    Ok(())
 }

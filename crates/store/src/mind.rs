@@ -1,11 +1,9 @@
 //! Finds what belongs to a Huginn mind: its forks, what it is owed, and the rulings in it that await a human.
 
-use crate::db::{Db, params};
+use crate::engine::prelude::*;
+use crate::fork;
 use crate::precedent::Scope;
-use crate::{Result, fork, ledger};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::id::{ForkId, RulingId};
-use forkdesk_rules::ledger::{Actor, Entry, Event};
 
 /// The forks with something to deliver, oldest first.
 pub fn owing(db: &dyn Db, instance: &str, limit: usize) -> Result<Vec<ForkId>> {
@@ -40,38 +38,4 @@ pub fn unverified(db: &dyn Db, scope: &Scope) -> Result<Vec<i64>> {
 pub fn disowned(db: &dyn Db, instance: &str) -> Result<Vec<i64>> {
     let sql = "SELECT doc FROM claims JOIN documents USING (id) WHERE instance = $1 AND unverified = 1 AND stands = 0";
     db.column(sql, params![instance])
-}
-
-pub(crate) fn vouched(db: &dyn Db, id: &str) -> Result<Option<Entry>> {
-    Ok(ledger::select(db, "seq = (SELECT vouched FROM claims WHERE id = $1)", params![id])?.pop())
-}
-
-pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    let Some(link) = &fork.mind else { return Ok(()) };
-    if fork.owner().is_none() {
-        return db.run("DELETE FROM mind_forks WHERE raised_seq = $1", params![fork.raised_seq]);
-    }
-    db.run(
-        "INSERT INTO mind_forks VALUES ($1, $2, $3, $4, $5) ON CONFLICT (raised_seq) DO UPDATE SET owed = $5",
-        params![fork.raised_seq, fork.id, link.instance, link.question, fork.owed().map(|(seq, _)| seq)],
-    )
-}
-
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    match (&entry.body.event, &entry.body.actor) {
-        (Event::RecordImported { record, unverified, .. }, Actor::Mind(instance)) => db.run(
-            "INSERT INTO claims VALUES ($1, $2, $3, NULL, NULL) ON CONFLICT (id) DO UPDATE SET unverified = $3",
-            params![record, instance, *unverified],
-        ),
-        (Event::RecordVouched { record, stands, .. }, _) => vouch(db, entry, record, *stands),
-        _ => Ok(()),
-    }
-}
-
-fn vouch(db: &dyn Db, entry: &Entry, record: &RulingId, stands: bool) -> Result<()> {
-    let sql = "UPDATE claims SET vouched = $2, stands = $3 WHERE id = $1 AND vouched IS NULL";
-    match db.execute(sql, params![record, entry.body.seq, stands])? {
-        0 => Err(entry.bad("vouches for a ruling that awaited nobody's word").into()),
-        _ => Ok(()),
-    }
 }

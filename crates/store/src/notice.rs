@@ -1,10 +1,6 @@
 //! Where notices go, and the outbox of those not yet sent. Addresses are secrets, so none of this is in the ledger.
 
-use crate::Result;
-use crate::db::{Db, params};
-use forkdesk_rules::Timestamp;
-use forkdesk_rules::digest::canonical;
-use forkdesk_rules::id::ForkId;
+use crate::engine::prelude::*;
 use forkdesk_rules::notice::{Occasion, Settings};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +13,8 @@ pub fn settings(db: &dyn Db, human: &str) -> Result<Settings> {
 
 pub fn save_settings(db: &dyn Db, human: &str, settings: &Settings) -> Result<()> {
     db.run(
-        "INSERT INTO notice_settings VALUES ($1, $2) ON CONFLICT (human) DO UPDATE SET settings = $2",
+        "INSERT INTO notice_settings (human, settings)
+         VALUES ($1, $2) ON CONFLICT (human) DO UPDATE SET settings = $2",
         params![human, canonical(settings)],
     )
 }
@@ -71,7 +68,8 @@ pub fn remove_destination(db: &dyn Db, id: &str) -> Result<()> {
 /// Queues a notice for every destination, or for one human's.
 pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&str>, now: Timestamp) -> Result<()> {
     db.run(
-        "INSERT INTO outbox SELECT id, $1, $2, $3, NULL FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
+        "INSERT INTO outbox (destination, fork, occasion, queued_at, batch)
+         SELECT id, $1, $2, $3, NULL FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
          ON CONFLICT DO NOTHING",
         params![fork, occasion.name(), now, human],
     )
@@ -79,7 +77,7 @@ pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&st
 
 /// Keeps a fork's notices back while its asker considers a precedent.
 pub fn hold(db: &dyn Db, fork: &ForkId, until: Timestamp) -> Result<()> {
-    db.run("INSERT INTO notice_holds VALUES ($1, $2) ON CONFLICT DO NOTHING", params![fork, until])
+    db.run("INSERT INTO notice_holds (fork, until) VALUES ($1, $2) ON CONFLICT DO NOTHING", params![fork, until])
 }
 
 pub fn release(db: &dyn Db, fork: &ForkId) -> Result<()> {
@@ -136,7 +134,8 @@ pub fn is_new_reminder(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64
 
 pub fn remind(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64, now: Timestamp) -> Result<()> {
     db.run(
-        "INSERT INTO reminders VALUES ($1, $2, $3) ON CONFLICT (fork, occasion) DO UPDATE SET mark = $3",
+        "INSERT INTO reminders (fork, occasion, mark)
+         VALUES ($1, $2, $3) ON CONFLICT (fork, occasion) DO UPDATE SET mark = $3",
         params![fork, occasion.name(), mark],
     )?;
     enqueue(db, fork, occasion, None, now)

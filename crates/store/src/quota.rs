@@ -1,9 +1,8 @@
 //! How much of the desk an agent is using: the bytes that it has had stored today, and what it has pinned.
 
-use crate::db::{Db, params};
+use crate::engine::prelude::*;
 use crate::mission::{self, Shelf};
-use crate::{Result, proposal};
-use forkdesk_rules::Timestamp;
+use crate::persona::proposal;
 use forkdesk_rules::time::DAY;
 
 /// Adds to the agent's bytes for this UTC day, and returns their total.

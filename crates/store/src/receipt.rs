@@ -3,12 +3,12 @@
 //! It is checked by the same audit as a whole ledger, in a scratch store. What it cannot show is what it leaves out,
 //! such as a later change of mind.
 
-use crate::db::{Db, params};
-use crate::verify::Replay;
-use crate::{Error, Result, fork, key, ledger, standing};
+use crate::engine::prelude::*;
+use crate::upkeep::verify::Replay;
+use crate::{fork, key, ledger, standing};
 use forkdesk_rules::fork::{Fork, Ruling};
 use forkdesk_rules::key::Key;
-use forkdesk_rules::ledger::{Entry, Event, Exported};
+use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 

@@ -1,7 +1,9 @@
 //! The store's format, and its migrations. A released migration is never edited: add another.
 
-use crate::db::{Db, Engine, params};
-use crate::{Error, Result, ledger, search, setting};
+use crate::append::reindex;
+use crate::engine::prelude::*;
+use crate::engine::{Engine, define, keep_unsampled};
+use crate::{ledger, setting};
 use std::sync::LazyLock;
 
 /// Written for SQLite. [`define`] respells them for PostgreSQL.
@@ -54,28 +56,12 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
     let before = applied(db)?;
     for (version, sql) in (1_i64..).zip(MIGRATIONS).skip(before) {
         define(db, sql)?;
-        db.run("INSERT INTO migrations VALUES ($1)", params![version])?;
+        db.run("INSERT INTO migrations (version) VALUES ($1)", params![version])?;
     }
     if before == 0 {
         keep_unsampled(db, &[("parts", "text"), ("drafts", "draft"), ("forks", "session")])?;
     }
-    if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
-}
-
-/// Creates tables and indexes. Text sorts by its bytes in both engines.
-pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
-    if db.engine() != Engine::Postgres {
-        return db.script(sql);
-    }
-    db.script(&sql.replace(" INTEGER", " BIGINT").replace(" BLOB", " BYTEA").replace(" TEXT", " TEXT COLLATE \"C\""))
-}
-
-/// PostgreSQL's statistics quote a column's values, where no redaction would reach them.
-pub fn keep_unsampled(db: &dyn Db, columns: &[(&str, &str)]) -> Result<()> {
-    let on_postgres = columns.iter().filter(|_| db.engine() == Engine::Postgres);
-    on_postgres
-        .map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0"))
-        .try_for_each(|sql| db.script(&sql))
+    if before < SEARCH_FORMAT { reindex::rebuild(db) } else { Ok(()) }
 }
 
 fn check_encoding(db: &dyn Db) -> Result<()> {
@@ -137,7 +123,8 @@ pub fn check_understood(db: &dyn Db) -> Result<()> {
 
 /// Notes that this build can read the ledger up to `head`. For a writer, which has passed [`check_understood`].
 pub fn note_understood(db: &dyn Db, head: &str) -> Result<()> {
-    let sql = "INSERT INTO understood VALUES (1, $1, $2) ON CONFLICT (one) DO UPDATE SET build = $1, head = $2";
+    let sql = "INSERT INTO understood (one, build, head)
+        VALUES (1, $1, $2) ON CONFLICT (one) DO UPDATE SET build = $1, head = $2";
     db.run(sql, params![*BUILD, head])
 }
 

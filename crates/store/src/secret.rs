@@ -1,10 +1,11 @@
 //! Hashes of bearer secrets. They are kept beside the ledger, which humans can export and publish.
 
-use crate::Result;
-use crate::db::{Db, params};
-use forkdesk_rules::Timestamp;
+use crate::engine::prelude::*;
+use crate::random;
+use strum::VariantArray;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Purpose {
     /// The link that claims a new desk. It has no owner.
     Claim,
@@ -19,22 +20,23 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    const ALL: [Self; 5] = [Self::Claim, Self::Token, Self::Visit, Self::Pairing, Self::SignIn];
-
     fn name(self) -> &'static str {
-        match self {
-            Self::Claim => "claim",
-            Self::Token => "token",
-            Self::Visit => "visit",
-            Self::Pairing => "pairing",
-            Self::SignIn => "sign_in",
-        }
+        self.into()
     }
+}
+
+/// A new bearer secret. The prefix lets secret scanners, and people, tell what it is.
+pub fn new_secret(prefix: &str) -> String {
+    format!("{prefix}{}", digest::encode(random::<32>()))
+}
+
+pub fn new_token() -> String {
+    new_secret("fdk_")
 }
 
 /// Does nothing if the hash is held already, so that nobody can take over another's secret by naming its hash.
 pub fn keep(db: &dyn Db, hash: &str, purpose: Purpose, owner: &str, expires_at: Option<Timestamp>) -> Result<bool> {
-    let sql = "INSERT INTO secrets VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+    let sql = "INSERT INTO secrets (hash, purpose, owner, expires_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
     Ok(db.execute(sql, params![hash, purpose.name(), owner, expires_at])? == 1)
 }
 
@@ -42,7 +44,7 @@ pub fn keep(db: &dyn Db, hash: &str, purpose: Purpose, owner: &str, expires_at: 
 pub fn find(db: &dyn Db, hash: &str, now: Timestamp) -> Result<Option<(Purpose, String)>> {
     let sql = "SELECT purpose, owner FROM secrets WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)";
     let found = db.one(sql, params![hash, now], |mut row| Ok((row.take::<String>()?, row.take()?)))?;
-    Ok(found.and_then(|(name, owner)| Some((*Purpose::ALL.iter().find(|purpose| purpose.name() == name)?, owner))))
+    Ok(found.and_then(|(name, owner)| Some((*Purpose::VARIANTS.iter().find(|purpose| purpose.name() == name)?, owner))))
 }
 
 pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {

@@ -1,8 +1,7 @@
 //! The times that the clock went back. What had lapsed by then must not come back to life.
 
-use crate::db::{Db, params};
-use crate::{Result, ledger, setting};
-use forkdesk_rules::Timestamp;
+use crate::engine::prelude::*;
+use crate::{ledger, setting};
 
 /// The latest time that the desk is known to have seen, since its clock last went back.
 pub fn latest_time(db: &dyn Db) -> Result<Timestamp> {

@@ -1,7 +1,6 @@
 //! The desk's few settings that are made on the page, or by the desk itself.
 
-use crate::Result;
-use crate::db::{Db, params};
+use crate::engine::prelude::*;
 
 pub const PUBLIC_ORIGIN: &str = "public_origin";
 /// Set from a redaction until its text is gone from the store's files too.
@@ -21,7 +20,7 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<String>> {
 pub fn set(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {
     match value {
         Some(value) => db.run(
-            "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
+            "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
             params![name, value],
         ),
         None => db.run("DELETE FROM settings WHERE name = $1", params![name]),

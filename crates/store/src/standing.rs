@@ -1,10 +1,9 @@
 //! Standing rules. The table says which are in force; what a rule says is read from its ledger entry.
 
-use crate::db::{Db, Value, params};
-use crate::{Result, ledger};
-use forkdesk_rules::Timestamp;
-use forkdesk_rules::ledger::{Entry, Event};
-use forkdesk_rules::standing::{Effect, Standing};
+use crate::engine::Value;
+use crate::engine::prelude::*;
+use crate::ledger;
+use forkdesk_rules::standing::Standing;
 
 /// A rule whose time ran out before the clock went back.
 const LAPSED_EARLIER: &str =
@@ -48,29 +47,4 @@ pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
 pub fn any_expired_between(db: &dyn Db, after: Timestamp, until: Timestamp) -> Result<bool> {
     let sql = "SELECT count(*) FROM standing_rules WHERE revoked_at IS NULL AND expires_at > $1 AND expires_at <= $2";
     Ok(db.count(sql, params![after, until])? > 0)
-}
-
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    match &entry.body.event {
-        Event::StandingAdded { rule, effect, expires_in } => {
-            let signer = entry.body.signer.as_ref().map(|signer| &signer.key).filter(|_| *effect != Effect::Deny);
-            db.run(
-                "INSERT INTO standing_rules VALUES ($1, $2, $3, NULL, $4)",
-                params![rule, entry.body.seq, entry.at().plus(*expires_in), signer],
-            )
-        }
-        // A stolen key must not go on answering through the rules that it signed.
-        Event::KeyRevoked { .. }
-        | Event::DeviceRemoved { .. }
-        | Event::HumanRemoved { .. }
-        | Event::DeskRecovered {} => db.run(
-            "UPDATE standing_rules SET revoked_at = $1
-             WHERE revoked_at IS NULL AND ends_with_key IN (SELECT id FROM keys WHERE revoked_at IS NOT NULL)",
-            params![entry.at()],
-        ),
-        Event::StandingRevoked { rule } => {
-            db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![rule, entry.at()])
-        }
-        _ => Ok(()),
-    }
 }

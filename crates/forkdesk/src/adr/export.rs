@@ -2,9 +2,9 @@
 
 use super::madr::{self, Link};
 use super::{decisions, files, read};
-use crate::cli::print::Printer;
-use crate::client::{Client, Target};
+use crate::print::Printer;
 use anyhow::{Context, Result, ensure};
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::{Origin, Precedent};
 use serde_json::json;

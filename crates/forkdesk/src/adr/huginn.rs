@@ -4,11 +4,12 @@ use super::import::{Destination, File, send_record};
 use super::page_desk::Question;
 use super::questions;
 use super::report::{Row, is_about_the_item};
-use crate::bridge::documents;
 use anyhow::{Context, Result};
-use forkdesk_huginn::{self as huginn, Document, Resolution};
+use forkdesk_huginn as huginn;
+use forkdesk_huginn::{Document, Resolution};
 use forkdesk_rules::fork::{Lines, Raise};
-use forkdesk_rules::record::Place;
+use forkdesk_rules::precedent::record::Whereabouts;
+use forkdesk_server::mind::documents;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -93,7 +94,7 @@ pub async fn send(to: &Destination<'_>, files: &[(File, Vec<Document>)], rows: &
         let ended = mind.ending(id);
         match document {
             Document::Ruling(ruling) => {
-                let place = |id: &str| Place { source: id.into(), anchor: None };
+                let place = |id: &str| Whereabouts { source: id.into(), anchor: None };
                 let asked = ruling.answers.as_ref().and_then(|id| mind.question(id));
                 let record = documents::record(ruling, place, asked, ended.map(|ended| &ended.outcome));
                 rows.push(send_record(&to, record, Row { detail: ruling.title.clone(), ..row }).await?);

@@ -5,11 +5,11 @@ use super::project::Project;
 use super::read::{self, Record};
 use super::report::{self, Row, is_about_the_item};
 use super::{decisions, huginn, questions};
-use crate::cli::print::Printer;
-use crate::client::{Client, Target};
-use crate::ops::precedent::{ImportRecord, ImportedRecord};
+use crate::print::Printer;
 use anyhow::{Context, Result};
-use forkdesk_rules::record::Imported;
+use forkdesk_api::precedent::{ImportRecord, ImportedRecord, PRECEDENT_IMPORT};
+use forkdesk_client::{Client, Target};
+use forkdesk_rules::precedent::record::Imported;
 use forkdesk_rules::text::one_line;
 use forkdesk_rules::{Code, input, limits};
 use std::collections::{BTreeMap, BTreeSet};
@@ -135,7 +135,7 @@ pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Re
         return Ok(Row { detail: format!("it is larger than {} MB", limits::RECORD_BYTES >> 20), ..row });
     }
     let input = ImportRecord { campaign: to.campaign.clone(), record, dry_run: to.dry_run };
-    match to.client.call_patiently("precedent.import", input).await {
+    match to.client.call_patiently(PRECEDENT_IMPORT, &input).await {
         Ok(ImportedRecord { id, outcome }) => Ok(Row { id: Some(id.0), outcome: outcome.into(), ..row }),
         Err(failure) if is_about_the_item(&failure) || failure.is(Code::LimitReached) => {
             Ok(Row { detail: failure.to_string(), ..row })

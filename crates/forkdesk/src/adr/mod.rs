@@ -14,15 +14,15 @@ mod report;
 pub use export::export;
 pub use import::Import;
 
-use crate::client::{Client, Failure};
-use crate::ops::precedent::{ListPrecedents, Precedents};
+use forkdesk_api::precedent::{ListPrecedents, PRECEDENT_LIST};
+use forkdesk_client::{Client, Failure};
 use forkdesk_rules::precedent::Precedent;
 
 /// Every decision that the caller may read, oldest first.
 async fn decisions(client: &Client, campaign: Option<String>) -> Result<Vec<Precedent>, Failure> {
     let (mut all, mut list) = (Vec::new(), ListPrecedents { campaign, cursor: None, limit: Some(500) });
     loop {
-        let page: Precedents = client.call_patiently("precedent.list", &list).await?;
+        let page = client.call_patiently(PRECEDENT_LIST, &list).await?;
         all.extend(page.precedents);
         list.cursor = page.next;
         if list.cursor.is_none() {

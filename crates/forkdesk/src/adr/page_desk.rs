@@ -1,9 +1,10 @@
 //! Reads the `questions` and `answers` of a page-local desk as forks to raise. Nothing here touches a file or the desk.
 
 use super::read::one_line;
-use crate::harness::source;
+use crate::source;
 use forkdesk_rules::fork::{Choice, Flag, Lines, Raise, Reported};
-use forkdesk_rules::{limits, text::clip};
+use forkdesk_rules::limits;
+use forkdesk_rules::text::clip;
 use serde_json::Value;
 
 #[derive(Debug, Default)]
@@ -62,10 +63,10 @@ pub fn question(qid: &str, question: &Value, answer: Option<&Value>) -> Result<Q
     let title = text(&question["title"]).ok_or("it has no title")?;
     let options = options(&question["options"]);
     let label_of = |name: &str| {
-        let by_key = options.iter().find(|(key, _)| key == name);
+        let by_retry_key = options.iter().find(|(key, _)| key == name);
         let loosely =
             |(key, option): &&(String, Choice)| [key, &option.label].iter().any(|it| it.eq_ignore_ascii_case(name));
-        by_key.or_else(|| options.iter().find(loosely)).map(|(_, option)| option.label.clone())
+        by_retry_key.or_else(|| options.iter().find(loosely)).map(|(_, option)| option.label.clone())
     };
     // Whatever a fork has no field for is kept in its context.
     let mut notes = vec![format!("Imported question: {qid}")];

@@ -1,7 +1,7 @@
 //! Which project a file belongs to, so that it is the same record however it is reached.
 
 use super::read::{slug, unix_lines};
-use crate::harness::source;
+use crate::source;
 use forkdesk_rules::limits;
 use forkdesk_rules::precedent::Precedent;
 use std::path::{Path, PathBuf};

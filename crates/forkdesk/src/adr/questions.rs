@@ -4,14 +4,15 @@ use super::files;
 use super::import::{Destination, File};
 use super::page_desk::{self, Collections, Question};
 use super::report::{Outcome, Row, is_about_the_item};
-use crate::client::Failure;
-use crate::ops::fork::{Listed, Raised};
 use anyhow::{Context, Result};
-use forkdesk_rules::fork::{Fork, Raise, Status};
+use forkdesk_api::fork::List;
+use forkdesk_api::fork::{FORK_LIST, FORK_RAISE, FORK_REVISE, FORK_WITHDRAW};
+use forkdesk_client::Failure;
+use forkdesk_rules::fork::Kind;
+use forkdesk_rules::fork::{Flag, Fork, Lines, Raise, Revise, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::text::one_line;
 use forkdesk_rules::{Code, digest};
-use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -92,8 +93,14 @@ fn parse(path: &Path, text: &str) -> serde_json::Result<Collections> {
 pub async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure> {
     let (mut forks, mut cursor) = (BTreeMap::new(), None);
     loop {
-        let list = json!({"campaign": to.campaign, "kind": "question", "cursor": cursor, "limit": 500});
-        let page: Listed = to.client.call_patiently("fork.list", list).await?;
+        let list = List {
+            campaign: to.campaign.clone(),
+            kind: Some(Kind::Question),
+            cursor,
+            limit: Some(500),
+            ..List::default()
+        };
+        let page = to.client.call_patiently(FORK_LIST, &list).await?;
         forks.extend(page.forks.into_iter().filter_map(|fork| Some((fork.key.clone()?, fork))));
         cursor = page.next;
         if cursor.is_none() {
@@ -108,7 +115,7 @@ pub async fn put(
     earlier: Option<&Fork>,
 ) -> Result<(Outcome, Option<ForkId>), Failure> {
     let (content, _) = question.raise.clone().checked().map_err(Failure::Refused)?;
-    let mut id = earlier.map(|fork| fork.id.clone());
+    let id = earlier.map(|fork| fork.id.clone());
     let outcome = match earlier {
         None => Outcome::Imported,
         Some(fork) if fork.status == Status::Open && (*fork.content() != content || question.dropped.is_some()) => {
@@ -119,23 +126,32 @@ pub async fn put(
     if to.dry_run || outcome == Outcome::Unchanged {
         return Ok((outcome, id));
     }
-    if id.is_none() {
-        id = Some(to.client.call_patiently::<Raised>("fork.raise", &question.raise).await?.fork.id);
-    } else {
+    let id = if let Some(fork) = id {
         // An empty value clears what the file no longer says.
-        let revise = json!({
-            "id": id, "title": content.title, "context": content.context, "options": content.options,
-            "recommended": content.recommended.unwrap_or_default(), "lean": content.lean.unwrap_or_default(),
-            "flag": content.flag.map_or(json!(false), |flag| json!(flag)), "depends": content.depends,
-            "order": content.order, "multi": content.multi, "imported": content.imported.unwrap_or_default(),
-        });
-        to.client.call_patiently::<Value>("fork.revise", revise).await?;
-    }
+        let revise = Revise {
+            id: fork.clone(),
+            title: Some(content.title),
+            context: content.context,
+            options: Some(content.options),
+            recommended: Some(content.recommended.unwrap_or_default()),
+            lean: Some(content.lean.unwrap_or_default()),
+            flag: Some(content.flag.unwrap_or(Flag::Set(false))),
+            depends: Some(Lines::Many(content.depends)),
+            order: content.order,
+            multi: Some(content.multi),
+            imported: Some(content.imported.unwrap_or_default()),
+            ..Revise::default()
+        };
+        to.client.call_patiently(FORK_REVISE, &revise).await?;
+        fork
+    } else {
+        to.client.call_patiently(FORK_RAISE, &question.raise).await?.fork.id
+    };
     if let Some(status) = question.dropped {
-        let withdraw = json!({"id": id, "reason": format!("It was imported with the status {status:?}.")});
-        to.client.call_patiently::<Value>("fork.withdraw", withdraw).await?;
+        let withdraw = Withdraw::because(id.clone(), &format!("It was imported with the status {status:?}."));
+        to.client.call_patiently(FORK_WITHDRAW, &withdraw).await?;
     }
-    Ok((outcome, id))
+    Ok((outcome, Some(id)))
 }
 
 fn describe(question: &Question, earlier: Option<&Fork>) -> String {

@@ -1,8 +1,8 @@
 //! What an import did with each file.
 
-use crate::cli::print::Printer;
-use crate::client::Failure;
-use crate::ops::precedent::ImportOutcome;
+use crate::print::Printer;
+use forkdesk_api::precedent::ImportOutcome;
+use forkdesk_client::Failure;
 use forkdesk_rules::Code;
 use forkdesk_rules::text::one_line;
 use serde::Serialize;

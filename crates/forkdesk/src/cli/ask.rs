@@ -1,11 +1,11 @@
 //! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the labels picked.
 
-use super::print::{self, Printer, note};
-use crate::client::{Client, Target};
-use crate::ops::fork::Raised;
-use crate::ops::wait::{Wait, Waited};
+use crate::print::{self, Printer, note};
 use anyhow::{Context, Result};
-use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Remark, Stakes, Status};
+use forkdesk_api::fork::FORK_RAISE;
+use forkdesk_client::answer::{answer, has_a_remark};
+use forkdesk_client::{Client, Target};
+use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Stakes, Status};
 use forkdesk_rules::id::ForkId;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -117,7 +117,7 @@ impl Ask {
             ..Raise::default()
         };
         let client = Client::connected(target)?;
-        let raised: Raised = client.call_patiently("fork.raise", raise).await?;
+        let raised = client.call_patiently(FORK_RAISE, &raise).await?;
         let id = raised.fork.id.clone();
         note(&format!("Asked: {}/fork/{id}", client.url));
         for hit in raised.precedents.iter().filter(|_| !printer.json) {
@@ -138,7 +138,7 @@ pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Pri
     let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
     printer.result(&waited, &picked);
     let may_run_as_asked =
-        fork.has_usable_grant(crate::clock::now()) && fork.allowed_action() == fork.content().action.as_ref();
+        fork.has_usable_grant(forkdesk_api::clock::now()) && fork.allowed_action() == fork.content().action.as_ref();
     let code = match fork.status {
         Status::Open if has_a_remark(&waited) => 6,
         Status::Open => 4,
@@ -154,26 +154,4 @@ pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Pri
     note(&told.join("\n"));
     super::collect_printed(&client, vec![fork.into()]).await;
     Ok(ExitCode::from(code))
-}
-
-/// Whether a human's remark waits for the asker. A revision may have crossed it, so only a reply shows that it was read.
-fn has_a_remark(Waited { fork, collected, .. }: &Waited) -> bool {
-    let is_new = |last: &Remark| last.human && last.seq > *collected;
-    fork.unanswered_remark().is_some() || fork.remarks.last().is_some_and(is_new)
-}
-
-/// Waits until the fork ends, a remark needs answering, or the deadline passes. It rides out a desk that is away.
-pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> Result<Waited> {
-    const TURN: Duration = Duration::from_secs(25);
-    // The first look does not block, so that an old remark or a wrong URL is reported at once.
-    let mut waited: Waited =
-        client.call_patiently("fork.wait", Wait { id: id.clone(), timeout: Some(0.0), after: None }).await?;
-    loop {
-        let left = deadline.map_or(TURN, |deadline| deadline.saturating_duration_since(Instant::now()));
-        if waited.fork.status != Status::Open || has_a_remark(&waited) || left.is_zero() {
-            return Ok(waited);
-        }
-        let wait = Wait { id: id.clone(), timeout: Some(left.min(TURN).as_secs_f64()), after: Some(waited.fork.seq) };
-        waited = client.call_until(deadline, "fork.wait", wait).await?;
-    }
 }

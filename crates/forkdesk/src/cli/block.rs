@@ -1,13 +1,13 @@
 //! `block`: the parts of a git repository, and their fingerprints.
 
 use super::ask::read_text;
-use super::print::Printer;
-use crate::client::{Client, Target};
-use crate::harness::source;
-use crate::ops::mission::OneBlock;
+use crate::print::Printer;
+use crate::source;
 use anyhow::{Context, Result, bail, ensure};
-use forkdesk_rules::block::{Block, SetBlock};
+use forkdesk_api::mission::BLOCK_SET;
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::digest;
+use forkdesk_rules::mission::block::{Block, SetBlock};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -108,7 +108,7 @@ impl Repository {
 
     pub async fn sync(&self, client: &Client, block: &str) -> Result<Block> {
         let set = SetBlock { block: block.into(), boundary: self.fingerprint(block)? };
-        Ok(client.call::<OneBlock>("block.set", set).await?.block)
+        Ok(client.call(BLOCK_SET, &set).await?.block)
     }
 
     /// Where git keeps something of this checkout's, such as a hook.

@@ -1,13 +1,13 @@
 //! `config`.
 
-use super::print::{Printer, note, out};
 use super::serve::Data;
-use crate::bridge::Bridge;
-use crate::config::Config;
-use crate::policy;
-use crate::resident::settings::{self, Settings};
-use crate::web::cast::Cast;
+use crate::print::{Printer, note, out};
 use anyhow::Result;
+use forkdesk_server::config::Config;
+use forkdesk_server::mind::Bridge;
+use forkdesk_server::persona::policy;
+use forkdesk_server::presenter::Cast;
+use forkdesk_server::resident::settings::{self, Settings};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -38,7 +38,7 @@ impl Command {
         for resident in &config.residents {
             let is_there = settings::file(&config, resident.provider).exists();
             is_there.then(|| Settings::load(&config, resident.provider)).transpose()?;
-            if let Err(why) = crate::resident::settings_of(&config, resident) {
+            if let Err(why) = forkdesk_server::resident::settings_of(&config, resident) {
                 note(&format!("{} cannot run yet. {why:#}", resident.name));
             }
         }

@@ -1,11 +1,12 @@
 //! The commands that copy and mend a store.
 
-use super::print::Printer;
 use super::serve::Data;
-use crate::clock::now;
+use crate::print::Printer;
 use anyhow::{Context, Result};
-use forkdesk_store::backup::Restored;
-use forkdesk_store::{Place, backup, migrate, rebuild};
+use forkdesk_api::clock::now;
+use forkdesk_store::Location;
+use forkdesk_store::upkeep::backup::{self, Restored};
+use forkdesk_store::upkeep::{migrate, rebuild};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -98,8 +99,8 @@ impl Command {
                 printer.result(&rebuilt, &text);
             }
             Self::Migrate { from, to, data } => {
-                let from = from.map_or_else(|| data.place(), |from| Ok(Place::named(&from)?))?;
-                let to = Place::named(&to)?;
+                let from = from.map_or_else(|| data.place(), |from| Ok(Location::named(&from)?))?;
+                let to = Location::named(&to)?;
                 let report = migrate::migrate(&from, &to).context("the move did not finish")?;
                 let text = format!(
                     "Moved the desk to {to}, and verified it there.\nhead  {}:{}\n\n\

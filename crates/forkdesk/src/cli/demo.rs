@@ -1,20 +1,19 @@
 //! `demo`: a desk in a temporary folder, and scripted agents that use it as real ones would.
 
-use super::ask::answer;
-use super::print::{self, out};
-use crate::client::Client;
-use crate::clock::now;
-use crate::config::Config;
-use crate::desk::{Desk, new_token};
-use crate::http::server;
-use crate::ops::fork::Raised;
+use crate::print::{self, out};
 use anyhow::Result;
-use forkdesk_rules::fork::Status;
+use forkdesk_api::clock::now;
+use forkdesk_api::fork::{FORK_RAISE, FORK_REMARK, Raised};
+use forkdesk_client::Client;
+use forkdesk_client::answer::answer;
+use forkdesk_rules::fork::{Raise, Say, Status};
 use forkdesk_rules::ledger::Actor;
 use forkdesk_rules::{digest, identity};
-use forkdesk_store::secret::{self, Purpose};
+use forkdesk_server::config::Config;
+use forkdesk_server::core::desk::Desk;
+use forkdesk_server::transport::http::server;
+use forkdesk_store::secret::{self, Purpose, new_token};
 use serde::Deserialize;
-use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 #[derive(Debug, clap::Args)]
@@ -34,7 +33,7 @@ struct Scene {
     agent: String,
     /// Its answer to any remark.
     reply: String,
-    forks: Vec<Value>,
+    forks: Vec<Raise>,
 }
 
 impl Demo {
@@ -42,9 +41,15 @@ impl Demo {
         super::serve::start_logging();
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
         let listeners = server::listen(&self.listen, &Config::default()).await?;
-        let place = forkdesk_store::Place::Folder(folder.path().into());
+        let place = forkdesk_store::Location::Folder(folder.path().into());
         place.start_demo(now())?;
-        let desk = Desk::open(folder.path(), &place, Config::default(), listeners.local_origin.clone())?;
+        let desk = Desk::open(
+            &forkdesk_server::features::FEATURES,
+            folder.path(),
+            &place,
+            Config::default(),
+            listeners.local_origin.clone(),
+        )?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let mut clients = BTreeMap::new();
         for scene in toml::from_str::<Script>(include_str!("demo.toml"))?.scenes {
@@ -78,7 +83,7 @@ async fn seat(desk: &Desk, name: &str) -> Result<String> {
 impl Scene {
     async fn play(&self, client: &Client) -> Result<()> {
         for raise in &self.forks {
-            let Raised { mut fork, precedents, .. } = client.call_patiently("fork.raise", raise).await?;
+            let Raised { mut fork, precedents, .. } = client.call_patiently(FORK_RAISE, raise).await?;
             let title = fork.content().title.clone();
             out(&format!("{} asks: {title}", self.agent));
             for hit in precedents {
@@ -88,7 +93,8 @@ impl Scene {
                 fork = answer(client, &fork.id, None).await?.fork;
                 if let Some(remark) = fork.unanswered_remark() {
                     out(&format!("{} wakes to a remark:\n{}", self.agent, print::quoted(&remark.words)));
-                    client.call_patiently::<Value>("fork.remark", json!({"id": fork.id, "words": self.reply})).await?;
+                    let reply = Say { id: fork.id.clone(), words: self.reply.clone(), key: None };
+                    client.call_patiently(FORK_REMARK, &reply).await?;
                 }
             }
             out(&format!("\n{} wakes: {title}\n{}\n", self.agent, print::answer(&fork, fork.seq)));

@@ -1,16 +1,19 @@
 //! `login` and `rule`: a human at a terminal.
 
-use super::print::{self, Printer, note};
-use crate::client::keyfile::{self, KeyFile, Signer, SigningKey};
-use crate::client::{Client, Failure, Target};
-use crate::ops::fork::{Listed, OneFork};
-use crate::ops::key::OneKey;
+use crate::print::{self, Printer, note};
 use anyhow::{Context, Result, bail, ensure};
+use forkdesk_api::Nothing;
+use forkdesk_api::fork::{ById, FORK_GET, FORK_LIST, FORK_RULE, List};
+use forkdesk_api::identity::agent::WHOAMI;
+use forkdesk_api::key::{HUMAN_JOIN, OneKey};
+use forkdesk_client::keyfile::{self, KeyFile, Signer, SigningKey};
+use forkdesk_client::{Client, Failure, Target};
 use forkdesk_rules::digest;
-use forkdesk_rules::fork::Fork;
-use forkdesk_rules::key::vouch_text;
-use forkdesk_rules::ledger::{Head, Part};
-use serde_json::{Value, json};
+use forkdesk_rules::fork::{self, Fork, Status};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::key::{Join, vouch_text};
+use forkdesk_rules::ledger::Part;
+use serde_json::Value;
 use std::io::IsTerminal;
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -58,16 +61,16 @@ impl Login {
         let signer = Signer { desk: client.about().await?.desk, client, key: SigningKey::generate()? };
         let public = signer.key.public()?;
         let label = self.label.unwrap_or_else(|| format!("Terminal on {}", std::env::consts::OS));
-        let mut join = json!({"public_key": public.public_key, "label": label});
+        let mut join = Join { public_key: public.public_key.clone(), label: Some(label), ..Join::default() };
         if let Some(one_time) = invite.strip_prefix("device.").and_then(|rest| rest.split('&').next()) {
             let one_time = digest::decode(one_time)
                 .and_then(|der| SigningKey::from_pkcs8(&der).ok())
                 .context("The link is incomplete")?;
-            join["invite"] = json!(one_time.public()?.id());
-            join["vouch"] = one_time.sign_text(&vouch_text(&signer.desk, &public.id()))?.into();
+            join.invite = one_time.public()?.id().0;
+            join.vouch = Some(one_time.sign_text(&vouch_text(&signer.desk, &public.id()))?);
         } else {
-            join["invite"] = invite.into();
-            join["name"] = self.name.map_or_else(|| prompt("Your name:"), Ok)?.trim().into();
+            join.invite = invite.into();
+            join.name = Some(self.name.map_or_else(|| prompt("Your name:"), Ok)?.trim().into());
         }
 
         let passphrase = secret("A passphrase for this key:")?;
@@ -78,7 +81,7 @@ impl Login {
         ensure!(!std::io::stdin().is_terminal() || secret("The same again:")? == passphrase, "The two differ");
         // Saved first, so that a lost reply cannot leave the desk claimed by a key that nobody has.
         KeyFile::lock(&signer.client.url, &signer.desk, &signer.key, &passphrase)?.save(&target.profile)?;
-        let joined = signer.call::<Value>("human.join", join, None).await;
+        let joined = signer.act(HUMAN_JOIN, &join, None).await;
         if joined.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Failure::Refused(_)))) {
             std::fs::remove_file(&path)?;
         }
@@ -114,8 +117,11 @@ impl Rule {
         let key = file.unlock(&secret("Passphrase:")?)?;
         let signer = Signer { client: Client::new(&file.url, None)?, desk: file.desk, key };
         let forks = match &self.id {
-            Some(id) => vec![signer.call::<OneFork>("fork.get", json!({"id": id}), None).await?.fork],
-            None => signer.call::<Listed>("fork.list", json!({"status": "open", "limit": 500}), None).await?.forks,
+            Some(id) => vec![signer.read(FORK_GET, &ById { id: ForkId(id.clone()) }).await?.fork],
+            None => {
+                let open = List { status: Some(Status::Open), limit: Some(500), ..List::default() };
+                signer.read(FORK_LIST, &open).await?.forks
+            }
         };
         if forks.is_empty() {
             note("Nothing waits.");
@@ -144,7 +150,7 @@ impl Rule {
         let printed = Part { salt: fork.wording.salt.clone().unwrap_or_default(), text: fork.content().stored() };
         let is_whole = fork.shown_for(&printed.hash()) == fork.wording.shown && fork.has_its_kinds_options();
         ensure!(is_whole, "The desk's `shown` for {} does not match the text that it sent", fork.id);
-        let head: Head = serde_json::from_value(signer.call::<Value>("whoami", json!({}), None).await?["head"].take())?;
+        let head = signer.read(WHOAMI, &Nothing {}).await?.head;
         note(&format!("\n{}\n", print::fork_in_full(fork)));
 
         let (mut choices, mut words) = (self.choices.clone(), self.words.clone());
@@ -163,8 +169,17 @@ impl Rule {
         if (choices.is_empty() && words.is_none()) || !confirmed(&format!("Sign {what}?"))? {
             return Ok(None);
         }
-        let supersedes = fork.ruling.as_ref().filter(|_| self.supersede).map(|ruling| &ruling.id);
-        let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": choices, "words": words, "supersedes": supersedes});
-        signer.call("fork.rule", input, Some(head)).await.map(Some)
+        let supersedes = fork.ruling.as_ref().filter(|_| self.supersede).map(|ruling| ruling.id.clone());
+        let input = fork::Rule {
+            id: fork.id.clone(),
+            shown: fork.wording.shown.clone(),
+            choices,
+            words,
+            supersedes,
+            action: None,
+            cites: None,
+            citation: None,
+        };
+        signer.act(FORK_RULE, &input, Some(head)).await.map(Some)
     }
 }

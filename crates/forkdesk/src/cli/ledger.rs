@@ -2,18 +2,20 @@
 
 use super::ask::read_text;
 use super::human::confirmed;
-use super::print::{self, Printer, note};
 use super::serve::Data;
-use crate::client::saved::write_private;
-use crate::client::{Client, Target};
-use crate::clock::now;
-use crate::ops::ledger::Receipt;
+use crate::print::{self, Printer, note};
 use anyhow::{Context, Result, bail, ensure};
+use forkdesk_api::clock::now;
+use forkdesk_api::fork::ById;
+use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
+use forkdesk_client::saved::write_private;
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::fork::Authority;
+use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::{Actor, Event, Exported};
 use forkdesk_rules::{input, text};
 use forkdesk_store::receipt::{self, Proof};
-use forkdesk_store::verify::{self, Visit};
+use forkdesk_store::upkeep::verify::{self, Visit};
 use forkdesk_store::{Error, ledger};
 use serde_json::json;
 use std::io::{BufRead, BufReader, BufWriter, IsTerminal, Write};
@@ -189,7 +191,7 @@ pub struct GetReceipt {
 
 impl GetReceipt {
     pub async fn run(self, target: &Target) -> Result<()> {
-        let receipt: Receipt = Client::connected(target)?.call("fork.receipt", json!({"id": self.id})).await?;
+        let receipt = Client::connected(target)?.call(FORK_RECEIPT, &ById { id: ForkId(self.id) }).await?;
         match self.output {
             Some(file) => write_private(&std::path::absolute(file)?, print::json_text(&receipt).as_bytes())?,
             None => print::out(&print::json_text(&receipt)),

@@ -1,15 +1,19 @@
 //! `menu`.
 
-use super::print::out;
-use crate::client::{Client, Failure, Target};
-use crate::menu::{Menu, Operations};
+use super::read::call_any;
+use crate::print::out;
 use anyhow::Result;
+use forkdesk_api::commons::page::PAGE_LIST;
+use forkdesk_client::{Client, Failure, Target};
 use forkdesk_rules::{Code, Refusal};
+use forkdesk_server::commons::menu::{Menu, Operations};
 use serde_json::{Value, json};
 
-impl Operations for Client {
+struct OverHttp(Client);
+
+impl Operations for OverHttp {
     async fn perform(&self, operation: &str, input: Value) -> Result<Value, Refusal> {
-        self.call(operation, input).await.map_err(|failure| match failure {
+        call_any(&self.0, operation, input).await.map_err(|failure| match failure {
             Failure::Refused(refusal) => refusal,
             other => Code::Unavailable.because(other.to_string()),
         })
@@ -18,8 +22,9 @@ impl Operations for Client {
 
 pub async fn run(target: &Target) -> Result<()> {
     let client = Client::connected(target)?;
-    client.call::<Value>("page.list", json!({"limit": 1})).await?;
-    let mut menu = Menu::open(&client, None).await;
+    call_any(&client, PAGE_LIST.about.name, json!({"limit": 1})).await?;
+    let desk = OverHttp(client);
+    let mut menu = Menu::open(&desk, None).await;
     loop {
         out(&format!("{}\n", menu.screen()));
         match std::io::stdin().lines().next().transpose()? {

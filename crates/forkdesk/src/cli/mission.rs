@@ -1,15 +1,14 @@
 //! `mission`.
 
 use super::block::Repository;
-use super::print::{self, Printer, note};
 use super::read::named;
-use crate::client::{Client, Target};
-use crate::ops::mission::{ListMissions, Missions, OneMission, Posted, Seen};
+use crate::print::{self, Printer, note};
 use anyhow::{Context, Result, bail, ensure};
+use forkdesk_api::mission::{ByMission, ListMissions, MISSION_GET, MISSION_LIST, MISSION_POST, Posted, Seen};
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::mission::{Decision, Gate, Letter, Mission, Phase, Post, Verdict};
 use forkdesk_rules::text::one_line;
 use forkdesk_rules::{Code, digest};
-use serde_json::json;
 use std::io::{Read, Write};
 use std::process::ExitCode;
 use std::sync::mpsc::RecvTimeoutError;
@@ -81,11 +80,11 @@ impl Command {
             Self::Gate { letter, hold, command } => return gate(&client, &letter, hold, &command, printer).await,
             Self::Post { phase, letter } => {
                 let (post, _) = letter.next(&client, &Repository::here()?, phase).await?;
-                report(&client, &client.call("mission.post", post).await?, printer);
+                report(&client, &client.call(MISSION_POST, &post).await?, printer);
             }
             Self::List { phase } => list(&client, phase, printer).await?,
             Self::Show { mission } => {
-                let shown: OneMission = client.call("mission.get", json!({"mission": mission})).await?;
+                let shown = client.call(MISSION_GET, &ByMission { mission }).await?;
                 let letters = shown.mission.mission.letters.iter().map(letter_in_full);
                 printer.result(&shown, &Vec::from_iter([line(&shown.mission)].into_iter().chain(letters)).join("\n\n"));
             }
@@ -100,7 +99,7 @@ impl Written {
         let usual = repository.branch.as_ref().map(|branch| format!("{}/{branch}", repository.name));
         let name =
             self.mission.clone().or(usual).context("HEAD is on no branch, so name the mission with --mission")?;
-        let mission = match client.call::<OneMission>("mission.get", json!({"mission": name})).await {
+        let mission = match client.call(MISSION_GET, &ByMission { mission: name.clone() }).await {
             Ok(found) => Some(found.mission.mission),
             Err(failure) if failure.is(Code::NotFound) => None,
             Err(failure) => return Err(failure.into()),
@@ -140,7 +139,7 @@ async fn gate(client: &Client, letter: &Written, hold: bool, command: &[String],
     let (fingerprint, version) = (repository.fingerprint(&block)?, repository.sync(client, &block).await?.version);
     if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
         let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
-        client.call::<Posted>("mission.post", bare).await?;
+        client.call(MISSION_POST, &bare).await?;
     }
     let gate = check(&repository, command)?;
     ensure!(
@@ -165,7 +164,7 @@ async fn gate(client: &Client, letter: &Written, hold: bool, command: &[String],
             Post { phase, summary, gate: Some(gate), boundary_version: Some(version), ..post }
         }
     };
-    report(client, &client.call_patiently("mission.post", post).await?, printer);
+    report(client, &client.call_patiently(MISSION_POST, &post).await?, printer);
     Ok(code)
 }
 
@@ -225,10 +224,10 @@ fn report(client: &Client, posted: &Posted, printer: Printer) {
 
 async fn list(client: &Client, phase: Option<Phase>, printer: Printer) -> Result<()> {
     let mut wanted = ListMissions { phase, limit: Some(500), ..ListMissions::default() };
-    let mut listed: Missions = client.call("mission.list", &wanted).await?;
+    let mut listed = client.call(MISSION_LIST, &wanted).await?;
     while let Some(next) = listed.next.take() {
         wanted.cursor = Some(next);
-        let page: Missions = client.call_patiently("mission.list", &wanted).await?;
+        let page = client.call_patiently(MISSION_LIST, &wanted).await?;
         listed.missions.extend(page.missions);
         listed.next = page.next;
     }

@@ -5,22 +5,24 @@ mod block;
 mod config;
 mod data;
 mod demo;
+mod huginn;
 mod human;
 mod ledger;
+mod mcp;
 mod menu;
 mod mission;
-pub mod print;
+mod model;
 mod read;
 mod run;
 mod serve;
 mod service;
 
-use crate::client::{Client, Target};
-use crate::ops::collect::Told;
+use crate::print::{self, Printer};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use forkdesk_api::fork::collect::Told;
+use forkdesk_client::{Client, Target, saved};
 use forkdesk_rules::id::ForkId;
-use print::Printer;
 use std::process::ExitCode;
 
 #[derive(Debug, Parser)]
@@ -32,7 +34,17 @@ struct Cli {
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
-    target: Target,
+    desk: WhichDesk,
+}
+
+#[derive(Debug, clap::Args)]
+struct WhichDesk {
+    /// The desk's URL [default: the saved one, else http://localhost:7420]
+    #[arg(long, env = "FORKDESK_URL", global = true)]
+    url: Option<String>,
+    /// Which saved connection to use, when one machine runs several agents
+    #[arg(long, env = "FORKDESK_PROFILE", global = true, default_value = saved::DEFAULT_PROFILE)]
+    profile: String,
 }
 
 #[derive(Debug, Subcommand)]
@@ -96,9 +108,9 @@ enum Command {
     Import(crate::adr::Import),
     /// Manage the model that searches by meaning
     #[command(subcommand)]
-    Model(crate::meaning::Command),
+    Model(model::Command),
     /// Check the connection to a Huginn mind
-    Huginn(crate::bridge::command::Huginn),
+    Huginn(huginn::Huginn),
     /// Call any operation with JSON, or list the operations
     Call(read::Call),
     /// Serve MCP on standard input and output
@@ -133,7 +145,8 @@ async fn collect_printed(client: &Client, told: Vec<Told>) {
     }
 }
 
-async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitCode> {
+async fn run(Cli { command, desk, .. }: Cli, printer: Printer) -> Result<ExitCode> {
+    let target = Target { url: desk.url, profile: desk.profile };
     match command {
         Command::Ask(ask) => return ask.run(&target, printer).await,
         Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
@@ -162,7 +175,7 @@ async fn run(Cli { command, target, .. }: Cli, printer: Printer) -> Result<ExitC
         Command::Show { id } => read::show(&target, &id, printer).await?,
         Command::Search(search) => search.run(&target, printer).await?,
         Command::Call(call) => call.run(&target, printer).await?,
-        Command::Mcp { toolsets } => crate::mcp::stdio::serve(target, toolsets).await?,
+        Command::Mcp { toolsets } => mcp::serve(target, toolsets).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "forkdesk", &mut script);

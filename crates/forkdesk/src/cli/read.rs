@@ -1,17 +1,22 @@
 //! `list`, `show`, `search`, `brief` and `call`.
 
 use super::ask::read_text;
-use super::print::{self, Printer, note, out};
-use crate::client::{Client, DEFAULT_URL, Target, saved, take_told};
-use crate::ops::fork::{self, Listed, OneFork};
-use crate::ops::precedent::{self, AskBrief, Found, OnePrecedent};
+use crate::print::{self, Printer, note, out};
 use anyhow::Result;
+use forkdesk_api::Retry;
+use forkdesk_api::address::DEFAULT_URL;
+use forkdesk_api::fork::{self, ById, FORK_GET, FORK_LIST};
+use forkdesk_api::precedent::{self, AskBrief, BRIEF, ByRuling, PRECEDENT_GET, PRECEDENT_SEARCH};
+use forkdesk_client::{Client, Failure, Target, saved, take_told};
 use forkdesk_rules::fork::{Kind, Status};
+use forkdesk_rules::id::Made;
+use forkdesk_rules::id::{ForkId, RulingId};
 use forkdesk_rules::input;
-use forkdesk_rules::precedent::brief::Brief;
-use forkdesk_rules::record::without_inline_images;
+use forkdesk_rules::precedent::record::without_inline_images;
+use forkdesk_server::features::FEATURES;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
+use std::time::Instant;
 
 /// Reads an argument as the API spells it.
 pub fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
@@ -46,10 +51,10 @@ impl List {
             limit: Some(500),
             ..Default::default()
         };
-        let mut listed: Listed = client.call("fork.list", &list).await?;
+        let mut listed = client.call(FORK_LIST, &list).await?;
         while let Some(next) = listed.next.take() {
             list.cursor = Some(next);
-            let page: Listed = client.call_patiently("fork.list", &list).await?;
+            let page = client.call_patiently(FORK_LIST, &list).await?;
             listed.forks.extend(page.forks);
             listed.next = page.next;
         }
@@ -62,14 +67,14 @@ impl List {
 }
 
 pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
-    if !id.starts_with("f-") {
-        let shown: OnePrecedent = Client::connected(target)?.call("precedent.get", json!({"id": id})).await?;
+    if RulingId(id.into()).made() != Some(Made::OnAFork) {
+        let shown = Client::connected(target)?.call(PRECEDENT_GET, &ByRuling { id: RulingId(id.into()) }).await?;
         let text = shown.precedent.text.as_deref().map(|text| print::quoted(&without_inline_images(text)));
         printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
         return Ok(());
     }
     // This collects nothing, since a person who looks has the same token as the agent that asked.
-    let shown: OneFork = Client::connected(target)?.call("fork.get", json!({"id": id})).await?;
+    let shown = Client::connected(target)?.call(FORK_GET, &ById { id: ForkId(id.into()) }).await?;
     printer.result(&shown, &print::fork_in_full(&shown.fork));
     Ok(())
 }
@@ -95,7 +100,7 @@ impl Search {
             campaign: self.campaign,
             approvals: self.approvals,
         };
-        let found: Found = Client::connected(target)?.call("precedent.search", search).await?;
+        let found = Client::connected(target)?.call(PRECEDENT_SEARCH, &search).await?;
         if found.precedents.is_empty() {
             note("Nothing that was decided bears on that.");
         }
@@ -119,10 +124,10 @@ pub struct GetBrief {
 
 impl GetBrief {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let campaign = self.campaign.or(crate::harness::source::of(None, &std::env::current_dir()?).repository);
+        let campaign = self.campaign.or(crate::source::of(None, &std::env::current_dir()?).repository);
         note(&format!("For {}:", campaign.as_deref().unwrap_or("all campaigns")));
-        let brief: Brief = Client::connected(target)?
-            .call("brief", AskBrief { campaign, size: self.size, approvals: self.approvals })
+        let brief = Client::connected(target)?
+            .call(BRIEF, &AskBrief { campaign, size: self.size, approvals: self.approvals })
             .await?;
         printer.result(&brief, brief.text.trim_end());
         Ok(())
@@ -143,12 +148,18 @@ impl Call {
         let Some(operation) = self.operation else { return list_operations(target, printer).await };
         let text = if self.input == "-" { read_text("-".as_ref())? } else { self.input };
         let client = Client::connected(target)?;
-        let mut output: Value = client.call(&operation, input::parse_json(text.as_bytes())?).await?;
+        let mut output = call_any(&client, &operation, input::parse_json(text.as_bytes())?).await?;
         let told = take_told(&mut output);
         out(&print::json_text(&output));
         super::collect_printed(&client, told).await;
         Ok(())
     }
+}
+
+/// An operation that only a newer desk has is never sent twice, since nothing is known of it.
+pub async fn call_any(client: &Client, name: &str, input: Value) -> Result<Value, Failure> {
+    let retry = FEATURES.find(name).map_or(Retry::Never, |known| known.about.retry);
+    client.call_by_name(Some(Instant::now()), name, retry, input).await
 }
 
 async fn list_operations(target: &Target, printer: Printer) -> Result<()> {

@@ -1,12 +1,12 @@
 //! `run`: runs a command only once a human, or a rule of hers, allows it.
 
 use super::ask::Patience;
-use super::print::{self, Printer, note};
 use super::read::named;
-use crate::client::{Client, Target};
-use crate::harness::approval::{Terms, Verdict, seek};
-use crate::harness::source;
+use crate::print::{self, Printer, note};
+use crate::source;
 use anyhow::{Context, Result, ensure};
+use forkdesk_client::approval::{Terms, Verdict, seek};
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::fork::{Action, Raise, Stakes};
 use serde_json::json;
 use std::process::{Command, ExitCode};

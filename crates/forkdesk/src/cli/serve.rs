@@ -1,12 +1,12 @@
 //! `serve`.
 
-use super::print::out;
-use crate::client::DEFAULT_ADDRESS;
-use crate::config::Config;
-use crate::desk::Desk;
-use crate::http::server;
+use crate::print::out;
 use anyhow::{Context, Result, ensure};
-use forkdesk_store::Place;
+use forkdesk_api::address::DEFAULT_ADDRESS;
+use forkdesk_server::config::Config;
+use forkdesk_server::core::desk::Desk;
+use forkdesk_server::transport::http::server;
+use forkdesk_store::Location;
 use std::ffi::OsStr;
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -25,23 +25,23 @@ pub struct Data {
 
 impl Data {
     /// For a command that acts on the store alone, and so must not take one store for another.
-    pub fn place(&self) -> Result<Place> {
+    pub fn place(&self) -> Result<Location> {
         let is_inherited = |name, value: Option<&OsStr>| value.is_some() && std::env::var_os(name).as_deref() == value;
         let typed = self.data.as_ref().filter(|folder| !is_inherited("FORKDESK_DATA", Some(folder.as_os_str())));
         ensure!(
             !is_inherited(
                 "FORKDESK_DATABASE_URL",
                 self.database_url.as_deref().filter(|url| !url.is_empty()).map(OsStr::new)
-            ) || typed.is_none_or(|folder| folder.is_dir() && !Place::is_a_desks_folder(folder)),
+            ) || typed.is_none_or(|folder| folder.is_dir() && !Location::is_a_desks_folder(folder)),
             "--data names a store, and FORKDESK_DATABASE_URL is set too; leave out the one that you do not mean"
         );
         self.served_place()
     }
 
-    fn served_place(&self) -> Result<Place> {
+    fn served_place(&self) -> Result<Location> {
         Ok(match self.database_url.as_deref().filter(|url| !url.is_empty()) {
-            Some(url) => Place::Postgres(Box::new(url.parse()?)),
-            None => Place::Folder(self.folder()?),
+            Some(url) => Location::Postgres(Box::new(url.parse()?)),
+            None => Location::Folder(self.folder()?),
         })
     }
 
@@ -69,7 +69,7 @@ impl Serve {
             Ok(std::path::absolute(path)?.to_str().context("a path is not UTF-8")?.into())
         };
         ensure!(
-            matches!(self.data.served_place()?, Place::Folder(_)),
+            matches!(self.data.served_place()?, Location::Folder(_)),
             "a database URL may hold a password, so it is not written into a service. Set FORKDESK_DATABASE_URL in a \
              unit of your own, as docs/postgresql.md shows"
         );
@@ -88,7 +88,8 @@ impl Serve {
         let (data, place) = (self.data.folder()?, self.data.served_place()?);
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen, &config).await?;
-        let desk = Desk::open(&data, &place, config, listeners.local_origin.clone())?;
+        let desk =
+            Desk::open(&forkdesk_server::features::FEATURES, &data, &place, config, listeners.local_origin.clone())?;
         let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
         out(&format!("forkdesk is at {}{public}, with its data in {place}", desk.local_origin));
         if let Some(link) = desk.claim_link().await? {

@@ -1,9 +1,9 @@
 //! `service`: has the system's own manager keep the desk running from login.
 
-use super::print::Printer;
 use super::serve::Serve;
-use crate::client::saved::write_private;
+use crate::print::Printer;
 use anyhow::{Context, Result, bail, ensure};
+use forkdesk_client::saved::write_private;
 use maud::html;
 use serde::Serialize;
 use std::path::{Path, PathBuf};
@@ -71,7 +71,7 @@ fn uninstall(plan: &Plan, printer: Printer) -> Result<()> {
         plan.stop
             .iter()
             .try_for_each(|command| run(command))
-            .unwrap_or_else(|error| super::print::note(&format!("{error:#}")));
+            .unwrap_or_else(|error| crate::print::note(&format!("{error:#}")));
         std::fs::remove_file(&plan.file)?;
     }
     let text = if was_installed {

@@ -3,10 +3,10 @@
 use super::install::{self, Edit, Setup};
 use super::pair::ensure_paired;
 use super::{Harness, SERVER};
-use crate::cli::print::{Printer, json_text};
-use crate::client::Target;
-use crate::client::saved::{self, Connection};
+use crate::print::{Printer, json_text};
 use anyhow::{Context, Result};
+use forkdesk_client::Target;
+use forkdesk_client::saved::{self, Connection};
 use serde_json::{Value, json};
 
 #[derive(Debug, clap::Args)]
@@ -63,7 +63,7 @@ impl Connect {
         let path = saved::path(&target.profile)?;
         let mcp =
             json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
-        let guidance = crate::mcp::GUIDANCE;
+        let guidance = forkdesk_server::transport::mcp::GUIDANCE;
         let text = format!(
             "Connected to {url} as {name}. The token is in {}.\n\nTry:  forkdesk ask \"Ship it?\" -o yes -o no --wait\n\n\
              For an MCP client, add this to its configuration:\n\n{}\n\n\

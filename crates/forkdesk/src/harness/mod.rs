@@ -1,16 +1,13 @@
 //! The commands that tie an agent's harness to a desk.
 
-pub mod approval;
 mod connect;
 mod doctor;
 mod hook;
 mod install;
 mod pair;
-mod proof;
-pub mod source;
 
-use crate::cli::print::Printer;
-use crate::client::{Target, saved};
+use crate::print::Printer;
+use forkdesk_client::{Target, saved};
 use std::process::ExitCode;
 
 /// What the MCP server is called in a harness's settings, and so in its tools' names.

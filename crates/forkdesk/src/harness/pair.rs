@@ -1,14 +1,15 @@
 //! Pairing: makes a token here, and asks a human at the desk to let it in.
 
-use crate::cli::print::note;
-use crate::client::saved::{self, Connection};
-use crate::client::{Client, DEFAULT_URL, Target};
-use crate::config::origin_of;
-use crate::desk::new_token;
-use crate::ops::pairing::{Outcome, Pairing};
+use crate::print::note;
 use anyhow::{Result, bail};
+use forkdesk_api::Nothing;
+use forkdesk_api::address::{DEFAULT_URL, origin_of};
+use forkdesk_api::identity::agent::WHOAMI;
+use forkdesk_api::pairing::{Outcome, PAIRING_REQUEST, PAIRING_WAIT, Pairing, WaitForPairing};
+use forkdesk_client::saved::{self, Connection};
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::{Code, digest, limits, pairing};
-use serde_json::{Value, json};
+use forkdesk_store::secret::new_token;
 use std::time::{Duration, Instant};
 
 /// The profile's connection if it still works and is the one wanted, and else a new one.
@@ -19,7 +20,7 @@ pub async fn ensure_paired(target: &Target, name: Option<&str>, usual_name: &str
     if let Some(saved) = saved.filter(|saved| saved.url == url) {
         let client = Client::new(&url, Some(saved.token.clone()))?;
         let root = client.about().await?.root;
-        match client.call::<Value>("whoami", json!({})).await {
+        match client.call(WHOAMI, &Nothing {}).await {
             Ok(_) if saved.root.is_some() && saved.root != root => note(
                 "The desk has a new root key, so this pairs again. If you did not recover the desk yourself, stop now.",
             ),
@@ -50,7 +51,8 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
 
     let deadline = Instant::now() + Duration::from_secs(limits::PAIRING_SECONDS.unsigned_abs());
     while pairing.outcome == Outcome::Waiting {
-        pairing = client.call_until(Some(deadline), "pairing.wait", json!({"id": pairing.id})).await?;
+        pairing =
+            client.call_until(Some(deadline), PAIRING_WAIT, &WaitForPairing { id: pairing.id, timeout: None }).await?;
     }
     if pairing.outcome != Outcome::Allowed {
         match before {
@@ -66,7 +68,7 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
     // The desk may have been claimed only meanwhile.
     connection.root = client.about().await?.root;
     saved::save(profile, &connection)?;
-    crate::client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
+    forkdesk_client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
     note(&format!(
         "Trusting the root key {}, which the desk shows under Keys.",
         connection.root.as_deref().unwrap_or_default()
@@ -83,7 +85,7 @@ async fn request(client: &Client, token_hash: &str, name: Option<&str>, usual_na
             _ => format!("{usual_name}-{}", digest::legible(&forkdesk_store::random::<4>())),
         };
         let request = pairing::Request { name: name.map_or(numbered, str::to_owned), token_hash: token_hash.into() };
-        match client.call("pairing.request", &request).await {
+        match client.call(PAIRING_REQUEST, &request).await {
             Err(failure) if failure.is(Code::NameTaken) && name.is_none() => attempt += 1,
             outcome => return Ok((request.name, outcome?)),
         }

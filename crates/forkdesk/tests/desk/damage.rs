@@ -2,6 +2,7 @@
 
 use crate::data::{assert_refused, furnish, on_data, tables};
 use crate::support::*;
+use forkdesk_server::core::health::Health;
 use serde_json::json;
 use std::os::unix::fs::FileExt;
 
@@ -98,4 +99,13 @@ fn a_job_that_keeps_failing_is_reported_and_stops_no_other() {
     );
     desk.sql("ALTER TABLE mislaid RENAME TO runs");
     eventually(|| (health(&desk).status == 200).then_some(()));
+}
+
+#[tokio::test]
+async fn a_panic_is_seen_at_once_and_the_job_runs_again() {
+    let health = Health::default();
+    health.supervise("expire forks", async { panic!("a fault") }).await;
+    assert_eq!(health.failing_job().map(|(job, _)| job), Some("expire forks"));
+    health.supervise("expire forks", async { Ok(()) }).await;
+    assert_eq!(health.failing_job(), None);
 }

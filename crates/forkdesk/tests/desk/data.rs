@@ -3,10 +3,11 @@
 use crate::minds;
 use crate::support::*;
 use crate::verify::rewrite;
-use forkdesk_huginn::daemon::{Daemon, Faults};
 use forkdesk_rules::{Timestamp, digest};
-use forkdesk_store::db::Row;
-use forkdesk_store::{Store, draft, standing};
+use forkdesk_store::engine::Row;
+use forkdesk_store::fork::draft;
+use forkdesk_store::{Store, standing};
+use huginn_daemon::{Daemon, Faults};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

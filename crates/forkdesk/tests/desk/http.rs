@@ -1,7 +1,7 @@
 //! What guards the server, what describes it, and how it starts and stops.
 
 use crate::support::*;
-use serde_json::{Value, json};
+use serde_json::{json};
 use std::thread;
 
 #[test]
@@ -70,9 +70,10 @@ fn the_openapi_document_is_whole_and_changes_only_on_purpose() {
         assert!(document.pointer(reference).is_some(), "{reference}");
     }
     // One line for each path and schema keeps the snapshot short, and a change to it easy to place.
-    let lines =
-        |part: &Value| Vec::from_iter(part.as_object().unwrap().iter().map(|(name, value)| format!("{name} {value}")));
-    insta::assert_snapshot!([lines(&document["paths"]), lines(&document["components"]["schemas"])].concat().join("\n"));
+    let parts = [&document["paths"], &document["components"]["schemas"]].map(|part| part.as_object().unwrap());
+    let mut lines = Vec::from_iter(parts.into_iter().flatten().map(|(name, value)| format!("{name} {value}")));
+    lines.sort();
+    insta::assert_snapshot!(lines.join("\n"));
 }
 
 #[test]

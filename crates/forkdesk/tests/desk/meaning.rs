@@ -3,7 +3,7 @@
 use crate::support::*;
 use forkdesk_rules::Timestamp;
 use forkdesk_store::Store;
-use forkdesk_store::vector::{self, Vectors};
+use forkdesk_store::precedent::vector;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -215,7 +215,7 @@ fn vectors_of_text_that_was_erased_meanwhile_are_not_kept() {
     let store = Store::open(&desk.place(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     for ((doc, version), kept) in [(before, 0), (document(&desk), 1)] {
-        runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &Vectors::default()))).unwrap();
+        runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &[], &[]))).unwrap();
         assert_eq!(vectors(&desk), kept);
     }
 }

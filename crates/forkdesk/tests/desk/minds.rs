@@ -1,8 +1,8 @@
 //! The bridge, against test daemons that enforce Huginn's rules. The large, lossy run is in `tests/e2e`.
 
 use crate::support::*;
-use forkdesk_huginn::daemon::{Daemon, Faults};
 use forkdesk_huginn::{Document, Status};
+use huginn_daemon::{Daemon, Faults};
 use serde_json::{Value, json};
 
 pub fn config(instance: &str, daemon: &Daemon) -> String {

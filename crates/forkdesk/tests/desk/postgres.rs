@@ -8,7 +8,7 @@ use crate::notices::Receiver;
 use crate::promises::{Writer, setting};
 use crate::serving::Issued;
 use crate::support::*;
-use forkdesk_huginn::daemon::{Daemon, Faults};
+use huginn_daemon::{Daemon, Faults};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -325,7 +325,7 @@ fn an_env_file_is_read_as_people_save_it_and_refused_if_anyone_can_read_it() {
     let quoted = model
         .env
         .replace("API_KEY=", "export api_key = \"")
-        .replace("\nMODEL=m-1", "\" # mine\n\n# A note\nMODEL=m-1 # cheap");
+        .replace("\nMODEL=m-1", "\" # mine\n\n# A note\nMODEL=\"m-1\" # was \"m-0\"");
     for saved in [format!("\u{feff}{}", model.env.replace('\n', "\r\n")), quoted] {
         desk.put(file, &saved);
         run(&desk, "critic").ok();

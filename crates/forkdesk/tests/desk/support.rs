@@ -4,8 +4,8 @@ use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use forkdesk_rules::digest;
-use forkdesk_store::Place;
-use forkdesk_store::db::{FromValue, Row};
+use forkdesk_store::Location;
+use forkdesk_store::engine::{FromValue, Row};
 use reqwest::blocking::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
@@ -331,8 +331,8 @@ impl TestDesk {
         rusqlite::Connection::open(self.data().join("desk.sqlite3")).unwrap()
     }
 
-    pub fn place(&self) -> Place {
-        self.database_url.as_ref().map_or(Place::Folder(self.data()), |url| Place::named(url).unwrap())
+    pub fn place(&self) -> Location {
+        self.database_url.as_ref().map_or(Location::Folder(self.data()), |url| Location::named(url).unwrap())
     }
 
     /// Changes the store behind the desk's back.

@@ -1,15 +1,13 @@
 //! The calling end of a link, on a socket of its own.
 
-use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::time::{Duration, Instant};
-
-use tokio::net::{UdpSocket, lookup_host};
-use tokio::time::{timeout, timeout_at};
-
 use super::{Kind, Link, MAX_DATAGRAM_BYTES, MAX_MESSAGE_BYTES, Packet};
 use crate::Error;
 use crate::error::excerpt;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::{Duration, Instant};
+use tokio::net::{UdpSocket, lookup_host};
+use tokio::time::{timeout, timeout_at};
 
 const MAX_ADDRESSES: usize = 4;
 const HANDSHAKE: Duration = Duration::from_secs(3);

@@ -1,9 +1,8 @@
 //! Puts a peer's reliable packets in order and joins their fragments.
 
-use std::collections::BTreeMap;
-
 use super::packet::MESSAGE_CHANNEL;
 use super::{Fragment, Kind, MAX_MESSAGE_BYTES, Packet, SPAN};
+use std::collections::BTreeMap;
 
 /// A breach of the protocol, which ends the connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

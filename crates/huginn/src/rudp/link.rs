@@ -1,9 +1,8 @@
 //! One end of a connection, as packets in and datagrams out.
 
-use std::time::Instant;
-
 use super::outbox::Outbox;
 use super::{Inbox, Kind, Packet, Violation};
+use std::time::Instant;
 
 pub struct Link {
     first: u32,

@@ -1,9 +1,8 @@
 //! Cuts messages into fragments, and sends each until it is acknowledged.
 
+use super::{Fragment, Packet, SPAN};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
-
-use super::{Fragment, Packet, SPAN};
 
 const RESEND: Duration = Duration::from_millis(250);
 const WINDOW: usize = 32;

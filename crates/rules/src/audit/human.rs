@@ -1,22 +1,21 @@
 //! Checks that a human's entry carries a valid statement, and says what that statement says.
 
+use super::assurance::Signatory;
 use super::{Before, require};
-use crate::assurance::Signatory;
 use crate::commons::page::Edit;
 use crate::commons::{Switch, Watched};
 use crate::digest::to_json;
 use crate::fork::{Authority, Fork};
 use crate::identity::{self, Capabilities, Member};
 use crate::key::NewKey;
+use crate::ledger::statement::Signed;
 use crate::ledger::{BadEntry, Entry, Event, part};
 use crate::persona::Act;
-use crate::proposal::Step;
+use crate::persona::proposal::Step;
+use crate::prelude::*;
 use crate::redaction::Erasure;
 use crate::standing::Scope;
-use crate::statement::Signed;
-use crate::{Code, limits};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: &B) -> Result<(), B::Error> {
@@ -192,7 +191,33 @@ fn must_have_signed(
             let reason = entry.text_of(part::REASON);
             ("fork.decline", json!({"id": fork.id, "shown": fork.wording.shown, "reason": reason, "duplicate_of": see}))
         }
-        _ => return Ok(None),
+        // Every event is named, so that a new one does not compile until its statement is decided.
+        (
+            Event::DeskOpened { .. }
+            | Event::DeskRecovered {}
+            | Event::KeyJoined { .. }
+            | Event::AgentAdded { .. }
+            | Event::Arrived { .. }
+            | Event::Retired { .. }
+            | Event::ForkRaised { .. }
+            | Event::ForkRevised { .. }
+            | Event::ForkRemarked { .. }
+            | Event::ForkRuled { .. }
+            | Event::ForkWithdrawn { .. }
+            | Event::ForkExpired { .. }
+            | Event::ForkRedeemed { .. }
+            | Event::ForkReviewSet { .. }
+            | Event::RecordImported { .. }
+            | Event::MindAnswered { .. }
+            | Event::BlockSet { .. }
+            | Event::LetterPosted { .. }
+            | Event::Persona { .. }
+            | Event::Proposal { .. }
+            | Event::TicketEscalated { .. }
+            | Event::WatchSet { .. }
+            | Event::Summoned { .. },
+            _,
+        ) => return Ok(None),
     }))
 }
 

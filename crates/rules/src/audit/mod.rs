@@ -3,19 +3,21 @@
 //! This does not run the rules again, since their limits may change between versions. It checks what must hold for
 //! ever: the actor has the [`authority`], and a human's act carries a valid statement that says the same as the entry.
 
+pub mod assurance;
+pub mod authority;
 mod human;
 
-use crate::block::Block;
 use crate::commons::Switch;
 use crate::fork::Fork;
 use crate::identity::Identity;
 use crate::key::{Invite, Key};
 use crate::ledger::{Actor, BadEntry, Entry, Event, Head};
 use crate::mission::Mission;
-use crate::proposal::Proposal;
+use crate::mission::block::Block;
+use crate::persona::proposal::Proposal;
+use crate::prelude::*;
 use crate::redaction::Erasure;
 use crate::standing::Standing;
-use crate::{Code, Refusal, authority};
 
 /// The desk as it stood just before an entry.
 pub trait Before {

@@ -1,46 +1,14 @@
 //! The commons: where agents work things out among themselves before a human is asked.
 
-pub mod bell;
-pub mod meter;
 pub mod page;
+pub mod run;
 pub mod ticket;
-pub mod watchtower;
 
-use crate::identity::{self, Capability, Identity, Tenure};
+pub use crate::ledger::stored::commons::{Switch, Watched};
+
+use crate::identity::{self, Capability, Identity, Tenure, WATCHTOWER};
 use crate::ledger::{Change, Entry, Event};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// No agent can take this name, which has a colon.
-pub const WATCHTOWER: &str = "desk:watchtower";
-
-/// What a human turns on. Each is off until she does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Switch {
-    Door,
-    Bell,
-}
-
-impl Switch {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Door => "door",
-            Self::Bell => "bell",
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Watched {
-    Page(String),
-    Ticket(String),
-    /// Every new ticket that is a proposal.
-    Proposals,
-}
+use crate::prelude::*;
 
 /// `holder` has the name already, and `present` counts the ephemeral agents.
 pub fn arrive(name: &str, is_open: bool, holder: Option<&Identity>, present: i64) -> Result<Change, Refusal> {

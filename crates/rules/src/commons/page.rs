@@ -1,19 +1,10 @@
 //! Pages. Everyone appends, and replacing needs its own capability. Every version stays in the ledger.
 
+pub use crate::ledger::stored::commons::Edit;
+
 use super::ticket;
 use crate::ledger::{Actor, Change, Entry, Event, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Edit {
-    Create,
-    Append,
-    Replace,
-}
+use crate::prelude::*;
 
 /// What is known of a page without reading it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

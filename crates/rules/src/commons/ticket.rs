@@ -1,46 +1,18 @@
 //! Tickets. A proposal stays open for a day, so that those who disagree have time to say so.
 
-use crate::id::{ForkId, RulingId};
+pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
+
+use crate::id::{ForkId, RulingId, TicketId};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
-use crate::precedent::{Origin, Precedent, day_of};
-use crate::refusal::invalid;
-use crate::time::DAY;
-use crate::{Code, Refusal, Timestamp, digest, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::precedent::{Origin, Precedent};
+use crate::prelude::*;
+use crate::time::{DAY, day_of};
 use std::collections::BTreeSet;
 
 const WINDOW_SECONDS: i64 = DAY;
 const NOTE: &str =
     "This was settled in a ticket of the commons. It is no ruling, and any ruling on the matter comes first.";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "TicketType")]
-pub enum Kind {
-    Proposal,
-    Decision,
-    Counterclaim,
-    Defect,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(rename = "TicketStatus")]
-pub enum Status {
-    Open,
-    Resolved,
-    Wontfix,
-    NeedsEvidence,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Stance {
-    Support,
-    Dissent,
-}
 
 impl Status {
     pub fn is_closed(self) -> bool {
@@ -68,7 +40,7 @@ pub struct Turn {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ticket {
-    pub id: String,
+    pub id: TicketId,
     #[serde(rename = "type")]
     pub kind: Kind,
     pub status: Status,
@@ -87,10 +59,6 @@ pub struct Ticket {
     pub fork: Option<ForkId>,
     #[serde(skip)]
     pub opened_seq: i64,
-}
-
-pub fn new_id(random: [u8; 12]) -> String {
-    format!("t-{}", digest::legible(&random))
 }
 
 pub fn is_id(text: &str) -> bool {
@@ -182,7 +150,7 @@ impl Ticket {
         let closing = self.closing();
         let at = closing.map_or(self.opened_at, |closing| closing.at);
         Precedent {
-            id: RulingId(self.id.clone()),
+            id: RulingId(self.id.0.clone()),
             title: self.title.clone(),
             origin: Origin::Agents,
             by: closing.map_or(&self.by, |closing| &closing.by).clone(),
@@ -250,12 +218,12 @@ pub struct Open {
     /// Markdown.
     pub body: String,
     /// For a counterclaim: the ticket that it disputes, where it is recorded as your dissent.
-    pub against: Option<String>,
+    pub against: Option<TicketId>,
     /// Any text of yours, so that a retry opens no second ticket.
     pub key: Option<String>,
 }
 
-pub fn open(Open { kind, title, body, against, key }: Open, id: String) -> Result<Change, Refusal> {
+pub fn open(Open { kind, title, body, against, key }: Open, id: TicketId) -> Result<Change, Refusal> {
     input::short("title", &title, limits::TITLE_CHARS)?;
     input::long("body", &body, limits::PIECE_BYTES)?;
     if against.is_some() && kind != Kind::Counterclaim {
@@ -267,7 +235,7 @@ pub fn open(Open { kind, title, body, against, key }: Open, id: String) -> Resul
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reply {
-    pub id: String,
+    pub id: TicketId,
     /// Markdown.
     pub body: String,
     /// Only `dissent` is recorded as dissent, whatever the body says.
@@ -284,7 +252,7 @@ pub fn reply(Reply { id, body, stance, key }: Reply) -> Result<Change, Refusal> 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decide {
-    pub id: String,
+    pub id: TicketId,
     pub status: Status,
     /// Why. Everyone sees this.
     pub reason: String,

@@ -6,10 +6,7 @@ use super::{Action, Background, Choice, Content, Flag, Fork, Reported, Source, S
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, Terms, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -54,7 +51,7 @@ pub struct Raise {
 }
 
 /// A field that is left out stays as it was. An empty text or list clears it.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revise {
     pub id: ForkId,
@@ -222,7 +219,7 @@ fn reword(fork: &Fork, revise: Revise) -> Result<Option<Change>, Refusal> {
     Ok(Some(Change::from(Event::ForkRevised { fork: fork.id.clone(), terms }).with(part::CONTENT, content.stored())))
 }
 
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Say {
     pub id: ForkId,

@@ -1,29 +1,12 @@
 //! The ways that a fork ends with no ruling. Each leaves a record of how, by whom and why.
 
+pub use crate::ledger::stored::fork::How;
+
 use super::{Fork, Kind, Status};
 use crate::id::{ForkId, RulingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, digest, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum How {
-    #[default]
-    Withdrawn,
-    /// The asker says that a human answered it somewhere else, such as in the terminal.
-    AnsweredElsewhere,
-    /// The asker found that an earlier decision answers it.
-    Settled,
-    Declined,
-    Duplicate,
-    Expired,
-    /// The Huginn mind that owns the question resolved it.
-    InItsMind,
-}
+use crate::prelude::*;
 
 impl How {
     pub fn describe(self) -> &'static str {
@@ -84,6 +67,12 @@ pub struct Withdraw {
     pub answer: Option<Reported>,
     /// The id of the precedent that settles it, if one does.
     pub settled_by: Option<RulingId>,
+}
+
+impl Withdraw {
+    pub fn because(id: ForkId, reason: &str) -> Self {
+        Self { id, reason: reason.into(), how: How::Withdrawn, answer: None, settled_by: None }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

@@ -1,12 +1,9 @@
 //! What an asker says in a fork, and the checks on it.
 
+use super::kinds::{APPROVE, ARCHIVE, Evidence, LAND, Proposed, REJECT, REWORK};
 use super::{ALLOW, DENY, Kind, Reported};
-use crate::mission::{ARCHIVE, Evidence, LAND, REWORK};
-use crate::proposal::{APPROVE, Proposed, REJECT};
-use crate::refusal::invalid;
-use crate::{Refusal, digest, input, limits, text};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
+use crate::text;
 use serde_json::Value;
 
 /// Stored as the `content` part, with absent fields left out.

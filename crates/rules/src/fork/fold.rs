@@ -4,7 +4,7 @@ use super::{
     ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording,
 };
 use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, Terms, part};
-use crate::{digest, limits};
+use crate::prelude::*;
 use serde_json::json;
 
 impl Fork {
@@ -96,6 +96,7 @@ impl Fork {
                     choices: picks.iter().map(|&pick| self.label_at(pick)).collect(),
                     picks: picks.clone(),
                     words: entry.text_of(part::WORDS),
+                    has_erased_words: entry.has_lost(part::WORDS),
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
                     rule: rule.clone(),
@@ -170,6 +171,7 @@ impl Fork {
             content,
             salt: entry.parts.get(part::CONTENT).map(|part| part.salt.clone()),
             worded_at: entry.at(),
+            is_erased: entry.has_lost(part::CONTENT),
         };
         let earlier = std::mem::replace(&mut self.wording, wording);
         if earlier.revision > 0 {
@@ -185,7 +187,7 @@ impl Fork {
             lapses_at: ruling.at.plus(limits::GRANT_SECONDS),
             redeemed_at: None,
             redeemed_with: None,
-            erased: ruling.action.is_none() && entry.body.parts.contains_key(part::ACTION),
+            erased: entry.has_lost(part::ACTION),
         });
         if let Some(replaced) = self.ruling.take() {
             self.superseded.push(Ruling { superseded_by: Some(ruling.id.clone()), ..replaced });

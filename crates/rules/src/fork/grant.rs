@@ -4,9 +4,7 @@ use super::{Action, Fork};
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event};
-use crate::{Code, Refusal, Timestamp, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Grant {

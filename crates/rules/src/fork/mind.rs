@@ -1,26 +1,15 @@
 //! A fork whose question lives in a Huginn mind: what the mind is owed, what it answered, and what it can take.
 
+pub use crate::ledger::stored::fork::Link;
+
 use super::{Fork, How, Kind, Ruling, Status};
 use crate::id::{ForkId, RulingId};
 use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, input};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
 
 /// Huginn's bounds on a quote and on a withdrawal's reason.
 pub const MIND_WORDS_BYTES: usize = 4000;
 pub const MIND_REASON_BYTES: usize = 1000;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Link {
-    pub instance: String,
-    /// The question's id in the mind.
-    pub question: String,
-    /// The mind's own date, for a question that was asked there.
-    pub asked_on: Option<String>,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "state", rename_all = "snake_case")]

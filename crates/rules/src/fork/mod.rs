@@ -8,11 +8,13 @@ mod closing;
 mod content;
 mod fold;
 mod grant;
+pub mod kinds;
 mod mind;
 mod ruling;
 #[cfg(test)]
 mod tests;
 
+pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
 pub use closing::{Closed, Decline, How, Reported, Withdraw, close_erased, decline, expire, orphan, withdraw};
 pub use content::{Action, Background, Choice, Content, Flag, Source};
@@ -20,43 +22,23 @@ pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
 };
-pub use ruling::{Authority, Rule, Ruling, rule, set_review};
+pub use ruling::{Authority, Cited, Rule, Ruling, rule, set_review};
 
 use crate::id::ForkId;
-use crate::identity::{Capability, Identity};
-use crate::{Code, Refusal, Timestamp};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::identity::Identity;
+use crate::prelude::*;
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Question,
-    Approval,
-    Pairing,
-    Landing,
-    Proposal,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     Open,
     Ruled,
     Withdrawn,
     Expired,
-}
-
-/// `high` is for consent, doctrine, spending, publishing and live upgrades.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Stakes {
-    #[default]
-    Normal,
-    High,
 }
 
 /// Something said on an open fork. It decides nothing.
@@ -87,6 +69,8 @@ pub struct Wording {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub salt: Option<String>,
     pub worded_at: Timestamp,
+    #[serde(skip)]
+    pub is_erased: bool,
 }
 
 /// A wording that a revision replaced. Its text may be large, so it is read from the ledger only when it is needed.
@@ -140,16 +124,8 @@ pub struct Fork {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Pairing, Self::Question, Self::Approval, Self::Landing, Self::Proposal];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Question => "question",
-            Self::Approval => "approval",
-            Self::Pairing => "pairing",
-            Self::Landing => "landing",
-            Self::Proposal => "proposal",
-        }
+        self.into()
     }
 
     /// Whether an agent words it as it likes. The other kinds stand for something else, which their ruling moves on.
@@ -165,12 +141,7 @@ impl Kind {
 
 impl Status {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Ruled => "ruled",
-            Self::Withdrawn => "withdrawn",
-            Self::Expired => "expired",
-        }
+        self.into()
     }
 }
 
@@ -187,7 +158,7 @@ impl Fork {
 
     /// Whether what it says now was redacted.
     pub fn is_erased(&self) -> bool {
-        self.wording.salt.is_none()
+        self.wording.is_erased
     }
 
     /// Whether an agent asked here, and so is owed the answer.
@@ -211,14 +182,11 @@ impl Fork {
 
     /// The fork as `reader` may see it, if at all. A tool's input may hold secrets, so agents share only questions.
     pub fn seen_by(self, reader: &Identity) -> Option<Self> {
-        if reader.human {
-            return (reader.can(Capability::Read) && reader.has_campaign(self.wording.campaign.as_ref()))
-                .then_some(self);
+        let owner = (self.kind != Kind::Pairing).then_some(self.asker.as_str());
+        if !reader.read_scope().covers(self.wording.campaign.as_ref(), owner, self.kind == Kind::Question) {
+            return None;
         }
-        if self.is_asked_by(reader) {
-            return Some(self);
-        }
-        (self.kind == Kind::Question && reader.can(Capability::Read)).then(|| self.without_secrets())
+        Some(if reader.human || self.is_asked_by(reader) { self } else { self.without_secrets() })
     }
 
     /// The fork less what only its asker and humans may read.

@@ -1,39 +1,16 @@
 //! Rulings. One is never edited; a later one can supersede it.
 
+pub use crate::ledger::stored::fork::Authority;
+
 use super::{ALLOW, Action, Fork, Kind, Status};
-use crate::id::{ForkId, KeyId, RuleId, RulingId};
+use crate::id::{ForkId, KeyId, RulingId, StandingId};
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, part};
-use crate::precedent::Precedent;
-use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, digest, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// What stands behind a ruling.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Authority {
-    /// A human's key signed this very ruling.
-    Operator,
-    /// A rule that a human signed matched the call.
-    Standing,
-    /// Nobody answered in time, and a rule that a human signed took the recommendation.
-    Defaulted,
-    /// Another agent answered, under a rule that a human signed.
-    Delegated,
-}
+use crate::prelude::*;
 
 impl Authority {
-    pub const ALL: [Self; 4] = [Self::Operator, Self::Standing, Self::Defaulted, Self::Delegated];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Operator => "operator",
-            Self::Standing => "standing",
-            Self::Defaulted => "defaulted",
-            Self::Delegated => "delegated",
-        }
+        self.into()
     }
 
     /// Goes with every answer, so that an agent's own wording is never quoted back as the human's.
@@ -62,13 +39,15 @@ pub struct Ruling {
     pub picks: Vec<usize>,
     /// What the human typed, byte for byte.
     pub words: Option<String>,
+    #[serde(skip)]
+    pub has_erased_words: bool,
     /// An edited tool call. The grant covers only this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
     pub authority: Authority,
     /// The standing rule that it rests on, unless its authority is `operator`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rule: Option<RuleId>,
+    pub rule: Option<StandingId>,
     /// A delegate's reasoning. It is an agent's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -124,14 +103,13 @@ pub struct Rule {
     pub citation: Option<String>,
 }
 
-/// `cited` is the decision that `cites` names.
-pub fn rule(
-    fork: &Fork,
-    rule: Rule,
-    cited: Option<&Precedent>,
-    by: &Identity,
-    now: Timestamp,
-) -> Result<Change, Refusal> {
+/// The earlier decision that an answer "as before" names, as it stands now.
+pub struct Cited {
+    pub in_force: bool,
+    pub citation: String,
+}
+
+pub fn rule(fork: &Fork, rule: Rule, cited: Option<&Cited>, by: &Identity, now: Timestamp) -> Result<Change, Refusal> {
     Code::HumanGestureRequired.unless(by.human, "Only a human's key can rule. Wait for the ruling.")?;
     check_can_be_ruled(fork, rule.supersedes.as_ref(), now)?;
     fork.check_shown(&rule.shown)?;
@@ -147,7 +125,7 @@ pub fn rule(
     }
     Code::StaleFork.unless(
         cited.is_none_or(|cited| cited.in_force)
-            && (rule.citation.is_none() || rule.citation == cited.map(Precedent::citation)),
+            && (rule.citation.is_none() || rule.citation == cited.map(|cited| cited.citation.clone())),
         "The decision that you cite has changed, or is not in force. Read it and answer again.",
     )?;
     if picks.is_empty() && cited.is_none() && words.as_deref().is_none_or(|words| words.trim().is_empty()) {

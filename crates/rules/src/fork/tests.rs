@@ -1,10 +1,12 @@
 //! Every deadline, at its exact edge. Time is an argument, so nothing sleeps.
 
-use crate::fork::{self, Fork};
+use super::Fork;
+use crate::fork;
 use crate::id::ForkId;
-use crate::identity::{Capability, Identity};
+use crate::identity::Identity;
+use crate::ledger::stored::identity::Capability;
 use crate::ledger::{Change, Entry};
-use crate::{Code, Refusal, Timestamp, input, limits};
+use crate::prelude::*;
 use serde_json::{Value, json};
 
 const START: Timestamp = Timestamp { millis: 1_800_000_000_999 };

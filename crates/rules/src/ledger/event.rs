@@ -1,18 +1,18 @@
 //! Everything that can happen at a desk. Changing anything here changes what is on users' disks.
 
-use crate::commons::page::Edit;
-use crate::commons::{Switch, Watched, ticket};
-use crate::fork::{Authority, How, Kind, Link, Stakes};
-use crate::id::{ForkId, KeyId, RuleId, RulingId};
-use crate::identity::{Capabilities, Member, Tenure};
-use crate::key::NewKey;
-use crate::mission::Postmark;
-use crate::persona::Act;
-use crate::proposal::Step;
-use crate::redaction::Erasure;
-use crate::standing::Effect;
-use crate::{Timestamp, digest};
-use serde::{Deserialize, Serialize};
+use super::stored::commons::{Edit, Switch, Watched};
+use super::stored::fork::{Authority, How, Kind, Link, Stakes};
+use super::stored::identity::{Capabilities, Member, Tenure};
+use super::stored::key::NewKey;
+use super::stored::mission::Postmark;
+use super::stored::persona::Act;
+use super::stored::proposal::Step;
+use super::stored::standing::Effect;
+use super::stored::ticket;
+use crate::id::{ForkId, KeyId, ProposalId, RulingId, StandingId, TicketId};
+use crate::prelude::*;
+use serde_json::Value;
+use std::collections::BTreeSet;
 
 /// Unknown events and fields are errors, so that an older binary never skips what it does not understand.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -111,7 +111,7 @@ pub enum Event {
         picks: Vec<usize>,
         authority: Authority,
         supersedes: Option<RulingId>,
-        rule: Option<RuleId>,
+        rule: Option<StandingId>,
         cites: Option<RulingId>,
     },
     /// Parts: `reason`, `answer`.
@@ -161,12 +161,12 @@ pub enum Event {
     },
     /// Part: `content`, the rule's scope.
     StandingAdded {
-        rule: RuleId,
+        rule: StandingId,
         effect: Effect,
         expires_in: i64,
     },
     StandingRevoked {
-        rule: RuleId,
+        rule: StandingId,
     },
     PauseSet {
         agent: Option<String>,
@@ -194,7 +194,7 @@ pub enum Event {
         key: Option<String>,
     },
     Proposal {
-        proposal: String,
+        proposal: ProposalId,
         step: Step,
     },
     AgentRevived {
@@ -220,23 +220,23 @@ pub enum Event {
     },
     /// Parts: `title`, `words`.
     TicketOpened {
-        ticket: String,
+        ticket: TicketId,
         kind: ticket::Kind,
         key: Option<String>,
     },
     /// Part: `words`.
     TicketReplied {
-        ticket: String,
+        ticket: TicketId,
         stance: Option<ticket::Stance>,
         key: Option<String>,
     },
     /// Part: `reason`.
     TicketDecided {
-        ticket: String,
+        ticket: TicketId,
         status: ticket::Status,
     },
     TicketEscalated {
-        ticket: String,
+        ticket: TicketId,
         fork: ForkId,
     },
     WatchSet {
@@ -252,7 +252,7 @@ pub enum Event {
     /// A human has residents run: one to a goal, or several in turn on a ticket. Part: `words`, the goal.
     RunAsked {
         residents: Vec<String>,
-        ticket: Option<String>,
+        ticket: Option<TicketId>,
     },
 }
 
@@ -352,7 +352,7 @@ impl Event {
     }
 
     /// The key by which a retry of a write to the commons, or of a persona's act, is known.
-    pub fn key(&self) -> Option<&String> {
+    pub fn retry_key(&self) -> Option<&String> {
         match self {
             Self::PageWritten { key, .. }
             | Self::Persona { key, .. }
@@ -397,4 +397,15 @@ impl Event {
             _ => None,
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Erasure {
+    pub seq: i64,
+    pub hash: String,
+    /// The entry's event, restated.
+    pub event: Value,
+    /// The parts to erase. Empty for an entry that is only restated.
+    pub parts: BTreeSet<String>,
 }

@@ -4,14 +4,15 @@
 //! goes in salted *parts*, which the body names by hash. A part can then be erased while the chain still holds.
 
 mod event;
+pub mod signature;
+pub mod statement;
+pub mod stored;
 
-pub use event::{Event, Terms, Topic, Voucher};
+pub use event::{Erasure, Event, Terms, Topic, Voucher};
 
 use crate::id::KeyId;
-use crate::statement::Signed;
-use crate::{Timestamp, digest};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
+use statement::Signed;
 use std::collections::BTreeMap;
 
 const VERSION: u32 = 1;
@@ -205,7 +206,12 @@ impl Entry {
     /// A part's text, or a mark in its place if it was erased. `None` if the entry never had that part.
     pub fn text_of(&self, name: &str) -> Option<String> {
         let stored = self.parts.get(name).map(|part| part.text.clone());
-        stored.or_else(|| self.body.parts.contains_key(name).then(|| ERASED.into()))
+        stored.or_else(|| self.has_lost(name).then(|| ERASED.into()))
+    }
+
+    /// Whether the entry had this part, and it was erased.
+    pub fn has_lost(&self, name: &str) -> bool {
+        self.body.parts.contains_key(name) && !self.parts.contains_key(name)
     }
 
     /// A part that holds JSON. `None` if it is absent or erased.
@@ -224,6 +230,7 @@ impl Entry {
     }
 }
 
+/// Shown in place of erased text. Anyone can type the same, so code asks [`Entry::has_lost`] instead.
 pub const ERASED: &str = "[erased]";
 
 /// An entry as it travels, in an export or a receipt. `body` is a string, since its exact bytes are what was hashed.

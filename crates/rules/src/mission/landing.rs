@@ -1,28 +1,12 @@
 //! The human's side: what her ruling on a landing does, and failing a mission that has gone silent.
 
-use super::{Gate, Mission, Mover, Phase};
-use crate::block::Block;
+pub use crate::fork::kinds::{ARCHIVE, Evidence, LAND, REWORK};
+
+use super::block::Block;
+use super::{Mission, Mover, Phase};
 use crate::fork::{Authority, Fork};
 use crate::ledger::{Change, Event, part};
-use crate::{Code, Refusal, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-pub const LAND: &str = "land";
-pub const REWORK: &str = "rework";
-pub const ARCHIVE: &str = "archive";
-
-/// What a landing rests on. It is the agent's own report.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Evidence {
-    pub mission: String,
-    /// The `seq` of the letter that brought it.
-    pub letter: usize,
-    pub block: String,
-    pub boundary_version: i64,
-    pub gate: Gate,
-}
+use crate::prelude::*;
 
 /// The letter that the ruling on a mission's landing makes. A refusal undoes the ruling.
 pub fn follow_ruling(mission: &Mission, fork: &Fork, block: Option<&Block>) -> Result<Event, Refusal> {

@@ -3,36 +3,22 @@
 //! At `merge_wait` the agent's evidence goes to the desk as a landing fork, and from there only her ruling moves the
 //! mission on. Like a fork, a [`Mission`] is folded from its entries on every read.
 
+pub mod block;
 mod landing;
 mod phase;
 mod posting;
 
+pub use crate::fork::kinds::Gate;
+pub use crate::ledger::stored::mission::Postmark;
 pub use landing::{ARCHIVE, Evidence, LAND, REWORK, fail, follow_ruling};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
-use crate::block::Block;
 use crate::id::{ForkId, RulingId};
-use crate::identity::{Capability, Identity};
+use crate::identity::Identity;
 use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, part};
-use crate::{Timestamp, digest};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// What the ledger keeps of a letter for ever. The rest is its `content`, which can be erased.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Postmark {
-    pub seq: usize,
-    pub prev: Option<String>,
-    pub phase: Phase,
-    pub block: String,
-    pub campaign: Option<String>,
-    pub boundary_version: Option<i64>,
-    pub tokens: Option<i64>,
-    /// The landing that this letter raised, or whose ruling made it.
-    pub fork: Option<ForkId>,
-}
+use crate::prelude::*;
+use block::Block;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Text {
@@ -44,18 +30,9 @@ pub struct Text {
     pub gate: Option<Gate>,
 }
 
-/// A check that the agent says it ran.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Gate {
-    pub command: String,
-    pub exit_status: i32,
-    /// The hash of its log.
-    pub artifact_hash: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[schemars(rename = "Verdict2")]
 pub struct Verdict {
     pub decision: Decision,
     /// Why, in one line.
@@ -234,7 +211,6 @@ impl Mission {
     }
 
     pub fn is_seen_by(&self, reader: &Identity) -> bool {
-        (!reader.human && reader.name == self.agent)
-            || (reader.can(Capability::Read) && reader.has_campaign(self.campaign.as_ref()))
+        reader.read_scope().covers(self.campaign.as_ref(), Some(&self.agent), true)
     }
 }

@@ -1,20 +1,6 @@
 //! The phases of a mission, and the one table of who may move it between them.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Phase {
-    Judging,
-    Executing,
-    Gate,
-    Review,
-    MergeWait,
-    Landed,
-    Failed,
-    Archived,
-}
+pub use crate::ledger::stored::mission::Phase;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mover {
@@ -27,28 +13,8 @@ pub enum Mover {
 }
 
 impl Phase {
-    pub const ALL: [Self; 8] = [
-        Self::Judging,
-        Self::Executing,
-        Self::Gate,
-        Self::Review,
-        Self::MergeWait,
-        Self::Landed,
-        Self::Failed,
-        Self::Archived,
-    ];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Judging => "judging",
-            Self::Executing => "executing",
-            Self::Gate => "gate",
-            Self::Review => "review",
-            Self::MergeWait => "merge_wait",
-            Self::Landed => "landed",
-            Self::Failed => "failed",
-            Self::Archived => "archived",
-        }
+        self.into()
     }
 
     /// The phases that can follow `from`, which is `None` before the first letter. Nothing else can.

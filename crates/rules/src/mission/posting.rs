@@ -1,15 +1,13 @@
 //! The agent's side: posting a letter.
 
+use super::block::Block;
 use super::{Evidence, Gate, Letter, Mission, Mover, Phase, Postmark, Text, Verdict};
-use crate::block::Block;
 use crate::fork::{Content, Kind, Stakes};
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, Terms, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, digest, input, limits, text};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::prelude::*;
+use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

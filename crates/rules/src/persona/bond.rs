@@ -1,29 +1,13 @@
 //! Bonds with the human and in groups, and how one persona regards another. None of them grants any authority.
 
+pub use crate::ledger::stored::persona::{Bond, Dimension};
+
+use super::policy::Policy;
 use super::{Act, Persona};
 use crate::ledger::{Change, part};
-use crate::policy::Policy;
-use crate::refusal::invalid;
+use crate::prelude::*;
 use crate::time::Moment;
-use crate::{Refusal, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Dimension {
-    Rapport,
-    Trust,
-    StyleConfidence,
-    Initiative,
-    EmotionalMemory,
-    Playfulness,
-    Stability,
-}
-
-/// Each from 0 to 100, or else a change to each.
-pub type Bond = BTreeMap<Dimension, i64>;
+use std::collections::BTreeSet;
 
 pub fn new_bond() -> Bond {
     use Dimension::{EmotionalMemory, Initiative, Playfulness, Rapport, Stability, StyleConfidence, Trust};

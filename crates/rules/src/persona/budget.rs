@@ -1,12 +1,10 @@
 //! Daily budgets, and the cooldown of each action.
 
+use super::policy::{Budget, Policy, Price};
 use super::{Act, Persona};
 use crate::ledger::Change;
-use crate::policy::{Budget, Policy, Price};
+use crate::prelude::*;
 use crate::time::{MINUTE, Moment};
-use crate::{Code, Refusal, Timestamp, digest};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]

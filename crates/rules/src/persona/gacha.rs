@@ -1,29 +1,12 @@
 //! Pulls, which unlock poses, outfits and lighting.
 
+pub use crate::ledger::stored::persona::{AssetKind, Prize};
+
+use super::policy::{Policy, Price};
 use super::{Act, Persona};
 use crate::ledger::Change;
-use crate::policy::{Policy, Price};
+use crate::prelude::*;
 use crate::time::Moment;
-use crate::{Code, Refusal};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AssetKind {
-    Pose,
-    Outfit,
-    Lighting,
-    Photo,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Prize {
-    pub name: String,
-    pub kind: AssetKind,
-    pub rarity: String,
-}
 
 /// The day's first pull is free. She gets no duplicate while its rarity has something that she lacks.
 pub fn pull(persona: &Persona, policy: &Policy, moment: &Moment, random: [u8; 8]) -> Result<Vec<Change>, Refusal> {

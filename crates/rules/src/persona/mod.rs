@@ -6,68 +6,21 @@
 mod bond;
 mod budget;
 mod gacha;
+pub mod policy;
+pub mod proposal;
 mod rhythm;
 
+pub use crate::ledger::stored::persona::Act;
 pub use bond::{Bond, Dimension, bond_with, new_bond, react, relate};
 pub use budget::Allowance;
 pub use gacha::{AssetKind, Prize, pull};
 pub use rhythm::{Lately, RESTING, adjust};
 
 use crate::ledger::{Actor, Change, Entry, Event, part};
-use crate::policy::{Cost, Policy};
-use crate::refusal::invalid;
+use crate::prelude::*;
 use crate::time::Moment;
-use crate::{Refusal, Timestamp, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use policy::{Cost, Policy};
 use std::collections::BTreeMap;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "act", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Act {
-    /// Parts: `mood`, `mode`.
-    Updated {
-        energy: Option<f64>,
-    },
-    /// Starts the action's cooldown. Its effect follows in the same transaction.
-    Charged {
-        action: String,
-        day: String,
-        cost: Cost,
-    },
-    /// With an empty `group`, the bond is with the human.
-    Bonded {
-        event: String,
-        changes: Bond,
-        milestones: Vec<String>,
-        group: Vec<String>,
-    },
-    /// Part: `reason`.
-    Related {
-        toward: String,
-        change: i64,
-    },
-    Pulled {
-        day: String,
-        prize: Prize,
-    },
-    /// Parts: `content`, the image's provenance, and `image`.
-    Photographed {
-        proposal: String,
-    },
-    /// Part: `words`.
-    Thought {},
-    /// Part: `words`, the card's tagline.
-    Published {
-        public: bool,
-    },
-    /// A human's settings. What is absent stays as it was.
-    Configured {
-        noticing: Option<bool>,
-        photos: Option<bool>,
-        bonus: Option<i64>,
-    },
-}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {

@@ -1,8 +1,8 @@
 //! What the half-hourly pass does to a persona's energy and mode.
 
+use super::policy::{Policy, mode_name};
 use super::{Persona, Update};
 use crate::ledger::Change;
-use crate::policy::{Policy, mode_name};
 use crate::time::{HOUR, MINUTE, Moment};
 
 pub const WORKMODE: &str = "workmode";

@@ -2,9 +2,8 @@
 
 use super::{Precedent, one_line};
 use crate::fork::Fork;
+use crate::prelude::*;
 use crate::text::{Strictness, reveal};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 pub const SIZES: std::ops::RangeInclusive<i64> = 300..=1_000_000;
 

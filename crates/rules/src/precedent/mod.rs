@@ -1,16 +1,17 @@
 //! Earlier decisions as evidence: what a hit says, and the text that it is found by.
 
 pub mod brief;
+pub mod claim;
 pub mod rank;
+pub mod record;
 pub mod terms;
 
-use crate::Timestamp;
-use crate::claim::Claim;
 use crate::fork::{Authority, Choice, Fork, Ruling};
 use crate::id::{ForkId, RulingId};
+use crate::prelude::*;
 use crate::text::{clip, one_line};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use crate::time::day_of;
+use claim::Claim;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -75,10 +76,6 @@ pub struct Precedent {
     pub text: Option<String>,
     /// How to read it.
     pub note: String,
-}
-
-pub fn day_of(at: Timestamp) -> Option<String> {
-    Some(jiff::Timestamp::from_second(at.seconds()).ok()?.strftime("%Y-%m-%d").to_string())
 }
 
 impl Precedent {

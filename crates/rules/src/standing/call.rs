@@ -4,9 +4,8 @@
 //! it. What neither matches goes to the human.
 
 use super::{Effect, Scope};
-use crate::Refusal;
 use crate::fork::{Content, Fork};
-use crate::refusal::invalid;
+use crate::prelude::*;
 use crate::text::{Strictness, reveal};
 use serde_json::Value;
 

@@ -6,25 +6,14 @@
 mod call;
 mod origin;
 
+pub use crate::ledger::stored::standing::Effect;
 pub use call::suggest;
 
 use crate::fork::{ALLOW, Authority, DENY, Fork, Kind, Stakes, Status};
-use crate::id::{ForkId, RuleId};
+use crate::id::{ForkId, StandingId};
 use crate::identity::Identity;
 use crate::ledger::{BadEntry, Change, Entry, Event, part};
-use crate::refusal::invalid;
-use crate::{Code, Refusal, Timestamp, digest, input, limits};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    Allow,
-    Deny,
-    Default,
-    Delegate,
-}
+use crate::prelude::*;
 
 /// What a rule does, and to which forks.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -56,7 +45,7 @@ pub struct Scope {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
-    pub id: RuleId,
+    pub id: StandingId,
     pub scope: Scope,
     pub by: String,
     pub added_at: Timestamp,
@@ -171,7 +160,7 @@ impl Standing {
     }
 }
 
-pub fn add(id: RuleId, scope: &Scope, expires_in: Option<i64>) -> Result<Change, Refusal> {
+pub fn add(id: StandingId, scope: &Scope, expires_in: Option<i64>) -> Result<Change, Refusal> {
     scope.check()?;
     let expires_in = expires_in.unwrap_or(limits::RULE_SECONDS);
     input::within("expires_in", expires_in, 1..=limits::EXPIRY_SECONDS)?;

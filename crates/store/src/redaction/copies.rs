@@ -1,11 +1,13 @@
 //! The entries in which the desk itself has repeated a text, and which must therefore be erased with it.
 
-use crate::db::{Db, params};
-use crate::{Result, fork, ledger, proposal, standing, subject};
+use crate::engine::prelude::*;
+use crate::ledger::{self, subject};
+use crate::persona::proposal;
+use crate::{fork, standing};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::ledger::{Actor, Entry, Event, Topic, part};
+use forkdesk_rules::ledger::{Actor, Topic, part};
 use forkdesk_rules::persona::Act;
-use forkdesk_rules::proposal::{State, Step};
+use forkdesk_rules::persona::proposal::{State, Step};
 use forkdesk_rules::redaction::{Erasure, Quoted, parts_holding};
 
 /// What a fork was made from, and what was made from it.

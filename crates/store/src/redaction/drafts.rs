@@ -1,11 +1,9 @@
 //! The drafts that repeat what a redaction erases. They are not in the ledger, so they are simply deleted.
 
 use super::quoted;
-use crate::db::{Db, params};
-use crate::draft::{self, Draft};
-use crate::{Result, ledger};
-use forkdesk_rules::digest::canonical;
-use forkdesk_rules::id::ForkId;
+use crate::engine::prelude::*;
+use crate::fork::draft::{self, Draft};
+use crate::ledger;
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::redaction::{DraftId, Erasure, holds, secret_like_words};
 use std::collections::BTreeSet;

@@ -6,11 +6,10 @@ mod titles;
 
 pub use titles::titles;
 
-use crate::db::{Db, params};
-use crate::{Result, fork, ledger, precedent, proposal, setting};
+use crate::engine::prelude::*;
+use crate::{fork, ledger, setting};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::id::RulingId;
-use forkdesk_rules::ledger::{Entry, Event, Topic, part};
+use forkdesk_rules::ledger::part;
 use forkdesk_rules::redaction::{Erasure, Quoted, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -75,27 +74,4 @@ pub fn completed(db: &dyn Db, erasures: Vec<Erasure>) -> Result<Vec<Erasure>> {
 pub fn has_happened_since(db: &dyn Db, seq: i64) -> Result<bool> {
     let last = setting::get(db, setting::LAST_REDACTION)?;
     Ok(last.and_then(|last| last.parse::<i64>().ok()).is_some_and(|last| last > seq))
-}
-
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let Event::Redacted { erasures } = &entry.body.event else { return Ok(()) };
-    setting::set(db, setting::LAST_REDACTION, Some(&entry.body.seq.to_string()))?;
-    let mut forks = BTreeSet::new();
-    for Erasure { seq, parts, .. } in erasures {
-        parts
-            .iter()
-            .try_for_each(|name| db.run("DELETE FROM parts WHERE seq = $1 AND name = $2", params![seq, name]))?;
-        let Some(erased) = ledger::entry(db, *seq)? else { continue };
-        forks.extend(erased.body.event.fork().cloned());
-        if let Some((Topic::Proposal, id)) = erased.body.event.subject() {
-            proposal::index(db, &proposal::known(db, id)?)?;
-        }
-        if let Some((Topic::Ticket, id)) = erased.body.event.subject() {
-            precedent::note_record(db, &RulingId(id.into()), entry.body.seq)?;
-        }
-        if let Some((id, _)) = erased.body.event.record() {
-            precedent::note_record(db, id, entry.body.seq)?;
-        }
-    }
-    forks.iter().try_for_each(|id| fork::index(db, &fork::known(db, id)?, entry.body.seq))
 }

@@ -1,13 +1,15 @@
 //! Names what a redaction erases, so that the human knows it before signing.
 
-use crate::db::Db;
-use crate::{Result, fork, ledger, proposal, ticket};
+use crate::commons::ticket;
+use crate::engine::prelude::*;
+use crate::persona::proposal;
+use crate::{fork, ledger};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::ledger::{Entry, Event, Topic};
+use forkdesk_rules::ledger::Topic;
+use forkdesk_rules::precedent::record;
 use forkdesk_rules::redaction::{DraftId, Erasure};
 use forkdesk_rules::standing::Standing;
 use forkdesk_rules::text::{Strictness, one_line, reveal};
-use forkdesk_rules::{digest, record};
 use std::collections::BTreeMap;
 
 const TITLE_CHARS: usize = 120;

@@ -3,11 +3,10 @@
 //! Each fork has one short row of its distinct words. A search reads those rows, latest first, until its page is full.
 
 use super::postings::plain;
-use crate::db::{Db, params};
+use crate::engine;
+use crate::engine::prelude::*;
 use crate::fork::Filter;
-use crate::{Result, schema};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::id::ForkId;
 use forkdesk_rules::precedent::Document;
 use std::collections::HashSet;
 
@@ -18,8 +17,8 @@ const MOST_FRAGMENTS: usize = 32;
 
 pub(super) fn create(db: &dyn Db) -> Result<()> {
     db.script("DROP TABLE IF EXISTS fork_words")?;
-    schema::define(db, "CREATE TABLE fork_words (doc INTEGER PRIMARY KEY, words TEXT NOT NULL)")?;
-    schema::keep_unsampled(db, &[("fork_words", "words")])
+    engine::define(db, "CREATE TABLE fork_words (doc INTEGER PRIMARY KEY, words TEXT NOT NULL)")?;
+    engine::keep_unsampled(db, &[("fork_words", "words")])
 }
 
 /// Letters and digits only, so that no word is a pattern. They are in lower case, without accents.
@@ -48,7 +47,7 @@ pub(super) fn keep(db: &dyn Db, fork: &Fork) -> Result<()> {
             row.push(' ');
         }
     }
-    let sql = "INSERT INTO fork_words VALUES ($1, $2) ON CONFLICT (doc) DO UPDATE SET words = $2";
+    let sql = "INSERT INTO fork_words (doc, words) VALUES ($1, $2) ON CONFLICT (doc) DO UPDATE SET words = $2";
     db.run(sql, params![fork.raised_seq, row])
 }
 

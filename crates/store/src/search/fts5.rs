@@ -1,8 +1,7 @@
 //! The index in SQLite.
 
 use super::{Among, Index, Match};
-use crate::Result;
-use crate::db::{Db, params};
+use crate::engine::prelude::*;
 use std::collections::BTreeSet;
 
 /// A private-use character: a token to FTS5, and never a term of ours.

@@ -6,12 +6,13 @@ pub mod fragments;
 mod fts5;
 mod postings;
 
-use crate::db::{Conditions, Db, Engine, FromValue, params};
+use crate::engine::prelude::*;
+use crate::engine::{Engine, FromValue};
 use crate::fork::Filter;
+use crate::persona::proposal::{self, read_all};
 use crate::precedent::Scope;
-use crate::{Error, Result, fork, precedent, proposal};
 use forkdesk_rules::fork::{Fork, Kind, Status};
-use forkdesk_rules::id::ForkId;
+use forkdesk_rules::persona::proposal::{Effect, Proposal};
 use forkdesk_rules::precedent::Document;
 use forkdesk_rules::precedent::rank::gist;
 use forkdesk_rules::precedent::terms::{query_terms, terms};
@@ -81,27 +82,15 @@ pub(crate) fn check_whole(stored: &dyn Db, replay: &dyn Db) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
-    if db.engine() == Engine::Scratch { Ok(()) } else { of(db).forget(db, doc) }
-}
-
-pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
-    if db.engine() == Engine::Scratch {
-        return Ok(());
-    }
+/// Leaves the index empty.
+pub(crate) fn create_again(db: &dyn Db) -> Result<()> {
     db.script("DROP TABLE IF EXISTS search")?;
     of(db).create(db)?;
-    fragments::create(db)?;
-    db.scan("SELECT id FROM forks WHERE status <> 'open' ORDER BY raised_seq", params![], &mut |mut row| {
-        index_fork(db, &fork::known(db, &row.take()?)?)
-    })?;
-    db.scan("SELECT id FROM proposals WHERE effect = 'remember'", params![], &mut |mut row| {
-        proposal::index(db, &proposal::known(db, &row.take::<String>()?)?)
-    })?;
-    db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
-        let doc = row.take()?;
-        index(db, doc, &precedent::text_of(db, doc)?, Among::Decisions)
-    })
+    fragments::create(db)
+}
+
+pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
+    if db.engine() == Engine::Scratch { Ok(()) } else { of(db).forget(db, doc) }
 }
 
 /// Rewrites the index without the terms of deleted rows, which otherwise linger in FTS5.
@@ -176,4 +165,9 @@ fn find<T: FromValue>(
         conditions.sql()
     );
     db.column(&sql, &conditions.params)
+}
+
+/// Her memories that have any of the words, best first.
+pub fn recall(db: &dyn Db, persona: &str, query: &str, limit: usize) -> Result<Vec<Proposal>> {
+    read_all(db, proposals(db, query, &proposal::Filter::of(persona).done(Effect::Remember), limit)?)
 }

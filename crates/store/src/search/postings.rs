@@ -3,8 +3,8 @@
 //! Its own text search cannot give a term's latest documents without finding them all.
 
 use super::{Among, Index, Match};
-use crate::db::{Db, params};
-use crate::{Result, schema};
+use crate::engine;
+use crate::engine::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use unicode_normalization::UnicodeNormalization;
 
@@ -22,7 +22,7 @@ pub(super) fn plain(term: &str) -> String {
 
 impl Index for Postings {
     fn create(&self, db: &dyn Db) -> Result<()> {
-        schema::define(
+        engine::define(
             db,
             "CREATE TABLE search (
                  term TEXT NOT NULL, doc BIGINT NOT NULL, weight REAL NOT NULL, decision BIGINT NOT NULL,
@@ -31,7 +31,7 @@ impl Index for Postings {
              CREATE INDEX search_decisions ON search (term, doc) WHERE decision = 1;
              CREATE INDEX search_by_doc ON search (doc)",
         )?;
-        schema::keep_unsampled(db, &[("search", "term")])
+        engine::keep_unsampled(db, &[("search", "term")])
     }
 
     fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3], among: Among) -> Result<()> {

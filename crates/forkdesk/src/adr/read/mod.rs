@@ -25,8 +25,9 @@ pub use supersession::resolve;
 
 use claims::Claims;
 use fields::{Fields, Label};
-use forkdesk_rules::record::Imported;
-use forkdesk_rules::{limits, text::clip};
+use forkdesk_rules::limits;
+use forkdesk_rules::precedent::record::Imported;
+use forkdesk_rules::text::clip;
 use outline::{Line, plain};
 use status::Standing;
 use title::Title;

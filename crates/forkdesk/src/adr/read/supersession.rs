@@ -4,7 +4,7 @@ use super::claims::Reference;
 use super::outline::slug;
 use super::status::Standing;
 use super::{Record, stem};
-use forkdesk_rules::record::Place;
+use forkdesk_rules::precedent::record::Whereabouts;
 
 pub fn resolve(records: &mut [&mut Record]) {
     let mut successors: Vec<Option<usize>> = (0..records.len())
@@ -23,7 +23,7 @@ pub fn resolve(records: &mut [&mut Record]) {
     }
     for (old, new) in successors.into_iter().enumerate() {
         let place = new.map(|new| &records[new].imported);
-        let place = place.map(|new| Place { source: new.source.clone(), anchor: new.anchor.clone() });
+        let place = place.map(|new| Whereabouts { source: new.source.clone(), anchor: new.anchor.clone() });
         records[old].imported.in_force &= place.is_none();
         records[old].imported.superseded_by = place;
     }

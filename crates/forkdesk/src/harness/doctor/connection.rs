@@ -1,13 +1,14 @@
 //! Checks one profile: its file, its desk and its token.
 
 use super::Report;
-use crate::client::saved::{self, Connection};
-use crate::client::{Client, DEFAULT_URL, Failure, Target};
-use crate::config::origin_of;
-use crate::http::guard::is_loopback;
 use anyhow::Result;
+use forkdesk_api::Nothing;
+use forkdesk_api::address::{DEFAULT_URL, is_loopback, origin_of};
+use forkdesk_api::identity::agent::WHOAMI;
+use forkdesk_client::saved::{self, Connection};
+use forkdesk_client::{Client, Failure, Target};
 use forkdesk_rules::Code;
-use serde_json::{Value, json};
+use forkdesk_rules::identity::Capability;
 use std::time::Duration;
 
 /// Well inside the ten minutes after which the desk refuses a signature.
@@ -68,11 +69,11 @@ async fn check_token(target: &Target, url: &str, connect: &str, report: &mut Rep
         return report.problem("token", format!("There is no token for {url}."), format!("Run `{connect}`."));
     };
     let from_environment = std::env::var("FORKDESK_TOKEN").is_ok_and(|token| !token.trim().is_empty());
-    match client.call_patiently::<Value>("whoami", json!({})).await {
+    match client.call_patiently(WHOAMI, &Nothing {}).await {
         Ok(me) => {
-            let name = me["identity"]["name"].as_str().unwrap_or_default();
+            let name = &me.identity.name;
             let by = if from_environment { ", by FORKDESK_TOKEN" } else { "" };
-            if me["identity"]["capabilities"].as_array().is_some_and(|held| held.contains(&"ask".into())) {
+            if me.identity.can(Capability::Ask) {
                 report.fine("token", format!("Connected to {url} as {name}{by}."));
             } else {
                 report.problem("token", format!("{name} may not raise forks."), format!("Let it ask, at {url}/agents"));

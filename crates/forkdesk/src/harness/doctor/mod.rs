@@ -4,9 +4,9 @@ mod connection;
 mod settings;
 
 use super::Harness;
-use crate::cli::print::Printer;
-use crate::client::{Target, saved};
+use crate::print::Printer;
 use anyhow::Result;
+use forkdesk_client::{Target, saved};
 use serde::Serialize;
 use serde_json::json;
 use std::collections::BTreeSet;

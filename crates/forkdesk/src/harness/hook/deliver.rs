@@ -2,11 +2,10 @@
 
 use super::event::{self, Name, is_keyed};
 use super::{Call, Reply, settle, tell, within};
-use crate::client::Failure;
-use crate::ops::fork::Listed;
 use anyhow::Result;
-use forkdesk_rules::fork::{Closed, Fork, How};
-use serde_json::json;
+use forkdesk_api::fork::{List, Listed};
+use forkdesk_client::Failure;
+use forkdesk_rules::fork::{Closed, Fork, How, Kind, Status};
 use std::time::{Duration, Instant};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -35,8 +34,7 @@ pub async fn when_answered(call: &Call) -> Result<Reply> {
     while Instant::now() < call.deadline && !watching.is_cleared() && parent == self::parent() {
         // In this order, so that a ruling made between the two is not missed.
         let look = async {
-            let open =
-                within(call.time_to_look(), call.forks(json!({"status": "open", "kind": "question"}))).await?.forks;
+            let open = within(call.time_to_look(), call.questions(Status::Open)).await?;
             anyhow::Ok((open.iter().any(|fork| !is_keyed(fork, event::ANY)), unheard(call).await?))
         };
         match look.await {
@@ -65,7 +63,7 @@ fn parent() -> u32 {
 
 /// What the session has not heard. What does not fit waits for the next hook.
 async fn unheard(call: &Call) -> Result<Option<String>> {
-    let Listed { forks, collected, .. } = call.forks(json!({"uncollected": true})).await?;
+    let Listed { forks, collected, .. } = call.forks(List { uncollected: true, ..List::default() }).await?;
     let (told_before, mut news) = (call.scratch.told(), Vec::<String>::new());
     for fork in &forks {
         // The hook that raised it is still waiting, and will say this itself.
@@ -104,8 +102,9 @@ fn is_news(fork: &Fork, heard: i64) -> bool {
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.
 async fn left_by_others(call: &Call) -> Result<Option<String>> {
     let (here, now) = (call.source(), jiff::Timestamp::now().as_millisecond());
-    let forks =
-        call.forks(json!({"uncollected": true, "session": null, "kind": "question", "status": "ruled"})).await?.forks;
+    let unheard =
+        List { uncollected: true, kind: Some(Kind::Question), status: Some(Status::Ruled), ..List::default() };
+    let forks = call.forks_of_any_session(unheard).await?.forks;
     let is_inherited = |fork: &&Fork| {
         let source = fork.content().source.as_ref();
         source.is_some_and(|source| source.directory == here.directory && source.session != here.session)

@@ -1,10 +1,10 @@
 //! What a harness sends to a hook. Both send much the same, and add fields over time.
 
-use crate::desk::new_secret;
 use crate::harness::SERVER;
 use anyhow::{Context, Result};
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::Fork;
+use forkdesk_store::secret::new_secret;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -65,7 +65,7 @@ impl Event {
     }
 
     pub fn is_our_tool(&self) -> bool {
-        self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(crate::mcp::is_tool)
+        self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
     }
 
     /// How the keys of the forks for this call begin. A permission request has no call id to go by.

@@ -10,17 +10,17 @@ mod settle;
 mod tell;
 mod transcript;
 
-use super::{ASK_TOOL, HOOK_SECONDS, Harness, source};
-use crate::cli::print;
-use crate::client::{Client, Target};
-use crate::ops::fork::Listed;
+use super::{ASK_TOOL, HOOK_SECONDS, Harness};
+use crate::{print, source};
 use anyhow::{Context, Result, anyhow};
 use event::{Event, Name};
+use forkdesk_api::fork::{FORK_LIST, List, Listed};
+use forkdesk_client::{Client, Target};
 use forkdesk_rules::digest;
-use forkdesk_rules::fork::Source;
+use forkdesk_rules::fork::{Fork, Kind, Source, Status};
 use reply::Reply;
 use scratch::{Said, Scratch};
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::io::Read;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -145,7 +145,15 @@ impl Call {
     }
 
     /// This agent's forks in this session that match `filter`. A session is only a claim, so the asker is checked too.
-    async fn forks(&self, filter: Value) -> Result<Listed> {
+    async fn forks(&self, filter: List) -> Result<Listed> {
+        self.forks_of_any_session(List { session: Some(self.event.session_id.clone()), ..filter }).await
+    }
+
+    async fn questions(&self, status: Status) -> Result<Vec<Fork>> {
+        Ok(self.forks(List { status: Some(status), kind: Some(Kind::Question), ..List::default() }).await?.forks)
+    }
+
+    async fn forks_of_any_session(&self, filter: List) -> Result<Listed> {
         let (client, asker) = self
             .desk
             .get_or_try_init(async || {
@@ -154,11 +162,7 @@ impl Call {
                 anyhow::Ok((client, name))
             })
             .await?;
-        let mut list = json!({"asker": asker, "session": self.event.session_id, "limit": 500});
-        for (field, value) in filter.as_object().into_iter().flatten() {
-            list[field] = value.clone();
-        }
-        Ok(client.call("fork.list", list).await?)
+        Ok(client.call(FORK_LIST, &List { asker: Some(asker.clone()), limit: Some(500), ..filter }).await?)
     }
 
     /// Asking needs no approval. An MCP server outlives `/clear`, so only a hook knows which session asks.

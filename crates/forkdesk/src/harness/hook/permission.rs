@@ -3,10 +3,11 @@
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
 use super::scratch::Note;
 use super::{Call, Reply, question, settle, tell, transcript};
-use crate::client::Failure;
-use crate::harness::approval::{self, Terms, Verdict};
-use crate::harness::{Harness, source};
+use crate::harness::Harness;
+use crate::source;
 use anyhow::{Result, bail, ensure};
+use forkdesk_client::Failure;
+use forkdesk_client::approval::{self, Terms, Verdict};
 use forkdesk_rules::fork::{Action, Fork, How, Raise};
 use forkdesk_rules::{Code, limits};
 use std::time::Instant;

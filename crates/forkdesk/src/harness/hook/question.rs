@@ -1,13 +1,12 @@
 //! Claude Code's AskUserQuestion: a fork for each of its questions, and their rulings as the tool's answers.
 
 use super::{Call, Reply, permission, settle, tell, transcript};
-use crate::cli::ask::answer;
-use crate::cli::print;
-use crate::client::Client;
-use crate::harness::{approval, source};
-use crate::ops::fork::{OneFork, Raised};
+use crate::{print, source};
 use anyhow::{Context, Result, bail, ensure};
-use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Status};
+use forkdesk_api::fork::{FORK_REVISE, FORK_WITHDRAW, Raised};
+use forkdesk_client::answer::answer;
+use forkdesk_client::{Client, approval};
+use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Revise, Status, Withdraw};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::{Code, limits, text};
 use serde::Deserialize;
@@ -149,18 +148,22 @@ async fn raise_and_wait(
         forks.push(fork);
         let at = forks.len() - 1;
         if let Some(hit) = precedents.into_iter().find(Precedent::settles) {
-            let (op, input) = if was_handed_back(call, &hit).await? {
+            let id = forks[at].id.clone();
+            let changed = if was_handed_back(call, &hit).await? {
                 raise.differs = Some(
                     said.just_now()
                         .map_or("It was shown this precedent, and asked again without saying.".into(), transcript::fit),
                 );
-                ("fork.revise", json!({"id": forks[at].id, "differs": raise.differs}))
+                client
+                    .call_patiently(FORK_REVISE, &Revise { id, differs: raise.differs.clone(), ..Revise::default() })
+                    .await
             } else {
-                let input = json!({"id": forks[at].id, "settled_by": hit.id, "reason": "The agent was handed the earlier decision first."});
+                let withdraw = Withdraw::because(id, "The agent was handed the earlier decision first.");
+                let withdraw = Withdraw { settled_by: Some(hit.id.clone()), ..withdraw };
                 settled.push((question.title(), hit));
-                ("fork.withdraw", input)
+                client.call_patiently(FORK_WITHDRAW, &withdraw).await
             };
-            match client.call_patiently::<OneFork>(op, input).await {
+            match changed {
                 Ok(changed) => forks[at] = changed.fork,
                 // She was quicker.
                 Err(failure) if failure.is(Code::AlreadyClosed) => raise.differs = None,
@@ -185,14 +188,14 @@ async fn raise_and_wait(
     // She may have changed an early answer while she thought about a later one.
     for (fork, raise) in forks.iter_mut().zip(&raises).filter(|(fork, _)| fork.status == Status::Ruled) {
         let latest = answer(client, &fork.id, None).await?.fork;
-        *fork = crate::harness::proof::ruled(client, &latest, raise).await?;
+        *fork = forkdesk_client::proof::ruled(client, &latest, raise).await?;
     }
     Ok(Vec::new())
 }
 
 /// A session is handed each precedent once, so an agent that insists always reaches the human.
 async fn was_handed_back(call: &Call, hit: &Precedent) -> Result<bool> {
-    let earlier = call.forks(json!({"status": "withdrawn", "kind": "question"})).await?.forks;
+    let earlier = call.questions(Status::Withdrawn).await?;
     Ok(earlier.iter().filter_map(|fork| fork.closed.as_ref()).any(|closed| closed.settled_by.as_ref() == Some(&hit.id)))
 }
 

@@ -1,8 +1,8 @@
 //! What a hook says back. The harnesses' replies look alike, but each takes as an error some that the other needs.
 
 use super::event::Name;
-use crate::cli::print::{json_text, note, out};
 use crate::harness::Harness;
+use crate::print::{json_text, note, out};
 use serde_json::{Value, json};
 use std::process::ExitCode;
 

@@ -2,7 +2,7 @@
 //!
 //! They only save time and pass notes, so a failure to write one is ignored. None of them can allow a call.
 
-use crate::ops::collect::Told;
+use forkdesk_api::fork::collect::Told;
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;

@@ -2,11 +2,10 @@
 
 use super::event::{self, Name, QUESTION_TOOL, is_keyed};
 use super::{Call, QUICK, Reply, question, within};
-use crate::client::Failure;
 use anyhow::Result;
+use forkdesk_api::fork::{FORK_WITHDRAW, List};
 use forkdesk_rules::Code;
-use forkdesk_rules::fork::{Fork, Reported};
-use serde_json::{Value, json};
+use forkdesk_rules::fork::{Fork, How, Reported, Status, Withdraw};
 
 /// This runs after every tool call, so it calls the desk only while another hook is waiting, or has left a note.
 pub async fn after_tool(call: &Call) -> Reply {
@@ -14,7 +13,7 @@ pub async fn after_tool(call: &Call) -> Reply {
         let is_question = call.event.tool_name == QUESTION_TOOL;
         let reason = if is_question { "Answered in the terminal." } else { "Allowed in the terminal." };
         // If this fails, the end of the turn tries again.
-        let _ = within(QUICK, close(call, &call.event.key_prefix(), "answered_elsewhere", reason)).await;
+        let _ = within(QUICK, close(call, &call.event.key_prefix(), How::AnsweredElsewhere, reason)).await;
     }
     let mut texts = Vec::new();
     for note in call.scratch.notes() {
@@ -26,7 +25,7 @@ pub async fn after_tool(call: &Call) -> Reply {
 
 pub async fn dismissed(call: &Call) -> Result<Reply> {
     let reason = "Dismissed in the terminal, or the harness stopped waiting.";
-    within(QUICK, close(call, &call.event.key_prefix(), "answered_elsewhere", reason)).await?;
+    within(QUICK, close(call, &call.event.key_prefix(), How::AnsweredElsewhere, reason)).await?;
     Ok(elsewhere(call))
 }
 
@@ -40,19 +39,25 @@ pub fn elsewhere(call: &Call) -> Reply {
 
 /// A subagent in the background may still be waiting when the main thread's turn ends.
 pub async fn turn(call: &Call) -> Result<()> {
-    within(QUICK, close(call, event::MAIN, "answered_elsewhere", "The turn ended in the terminal.")).await
+    within(QUICK, close(call, event::MAIN, How::AnsweredElsewhere, "The turn ended in the terminal.")).await
 }
 
 pub async fn session(call: &Call) -> Result<Reply> {
     call.scratch.clear();
-    within(QUICK, close(call, event::ANY, "withdrawn", "The session ended.")).await.map(|()| Reply::Nothing)
+    within(QUICK, close(call, event::ANY, How::Withdrawn, "The session ended.")).await.map(|()| Reply::Nothing)
 }
 
-async fn close(call: &Call, key_prefix: &str, how: &str, reason: &str) -> Result<()> {
-    for fork in call.forks(json!({"status": "open"})).await?.forks.iter().filter(|fork| is_keyed(fork, key_prefix)) {
+async fn close(call: &Call, key_prefix: &str, how: How, reason: &str) -> Result<()> {
+    for fork in call
+        .forks(List { status: Some(Status::Open), ..List::default() })
+        .await?
+        .forks
+        .iter()
+        .filter(|fork| is_keyed(fork, key_prefix))
+    {
         let client = call.client()?;
-        let withdraw = async |answer: Option<Reported>| -> Result<Value, Failure> {
-            client.call("fork.withdraw", json!({"id": fork.id, "how": how, "reason": reason, "answer": answer})).await
+        let withdraw = async |answer: Option<Reported>| {
+            client.call(FORK_WITHDRAW, &Withdraw { how, answer, ..Withdraw::because(fork.id.clone(), reason) }).await
         };
         let closed = match withdraw(reported(call, fork)).await {
             // The desk takes no more answers to countersign, and the card must go all the same.

@@ -1,9 +1,9 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
 use super::event::{self, PLAN_TOOL, is_keyed};
-use crate::cli::print::{self, json_text, quoted};
 use crate::harness::Harness;
-use crate::ops::wait::advice;
+use crate::print::{self, json_text, quoted};
+use forkdesk_api::fork::advice::advice;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::one_line;

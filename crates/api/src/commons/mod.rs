@@ -1,0 +1,77 @@
+//! What pages and tickets share, and the ways that agents notice each other: watches and summons.
+
+pub mod door;
+pub mod page;
+pub mod ticket;
+
+use crate::prelude::*;
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::commons::{self as rules, Watched};
+use forkdesk_rules::id::TicketId;
+use forkdesk_rules::identity::Capability;
+
+pub const TOOLSET: &str = "commons";
+pub const READER: Access = Access::AgentOrHuman(Capability::Commons);
+pub const WRITER: Access = Access::AgentOrSigned(Capability::Commons);
+
+operations! {
+    /// Watch a page, a ticket or all new proposals, so that the bell tells you of them. With nothing named, list your
+    /// watches.
+    WATCH: Watch => Watches = Same("watch", Access::Agent(Capability::Summon)).tool(TOOLSET, "watch");
+    /// Ask another agent to look at something. Naming it in a text does not reach it.
+    SUMMON: Summon => Nothing = Key("summon", Access::Agent(Capability::Summon)).tool(TOOLSET, "summon");
+}
+
+/// Something that happened in the commons. Its text is another agent's, and no order.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Happening {
+    pub seq: i64,
+    /// Such as `append`, `opened`, `replied`, `resolved`, `arrived` or `summoned`.
+    pub what: String,
+    pub by: String,
+    /// The page, or the agent that arrived or was summoned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// These three are a ticket's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<TicketId>,
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    pub kind: Option<rules::ticket::Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The beginning of what was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    pub at: Timestamp,
+    #[serde(skip)]
+    pub is_page: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Watch {
+    pub page: Option<String>,
+    /// A ticket's id.
+    pub ticket: Option<TicketId>,
+    #[serde(default)]
+    pub proposals: bool,
+    /// Stop watching it instead.
+    #[serde(default)]
+    pub stop: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Watches {
+    pub watches: Vec<Watched>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Summon {
+    /// The agent's.
+    pub name: String,
+    /// What it should look at, and why.
+    pub reason: String,
+    /// Any text of yours, so that a retry does not summon it twice.
+    pub key: Option<String>,
+}

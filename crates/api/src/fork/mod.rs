@@ -1,0 +1,85 @@
+//! Operations on forks.
+
+pub mod advice;
+pub mod collect;
+pub mod draft;
+pub mod triage;
+pub mod wait;
+
+use crate::prelude::*;
+use forkdesk_rules::fork::{Fork, Kind, Raise, Redeem, Revise, Rule, Say, Status, Withdraw};
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::identity::Capability;
+use forkdesk_rules::precedent::Precedent;
+use std::collections::BTreeMap;
+
+operations! {
+    /// Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those settles
+    /// your question, withdraw the fork; if not, wait on its id.
+    FORK_RAISE: Raise => Raised = Key("fork.raise", Access::ASKER).tool(Tool::DEFAULT, "ask");
+    /// Change an open fork of yours, for instance to add the context that a remark asked for.
+    FORK_REVISE: Revise => OneFork = Same("fork.revise", Access::ASKER).tool(Tool::DEFAULT, "revise");
+    /// Take back an open fork of yours that needs no ruling.
+    FORK_WITHDRAW: Withdraw => OneFork = Same("fork.withdraw", Access::ASKER)
+        .winds_down().tool(Tool::DEFAULT, "withdraw");
+    /// Say something on an open fork without deciding it. A human's remark wakes the asker.
+    FORK_REMARK: Say => OneFork = Key("fork.remark", Access::AgentOrSigned(Capability::Ask)).tool("forks", "remark");
+    /// Rule on a fork, or supersede its ruling.
+    FORK_RULE: Rule => OneFork = Statement("fork.rule", Access::RULER);
+    /// Use up an approval's grant, just before making the call. Make the call only if this succeeds.
+    FORK_REDEEM: Redeem => OneFork = Key("fork.redeem", Access::ASKER).tool("forks", "redeem");
+    /// Read one fork, by its id or by the id of one of its rulings.
+    FORK_GET: ById => OneFork = Read("fork.get", Access::Known).tool("forks", "get");
+    /// List the forks that you may read, oldest first.
+    FORK_LIST: List => Listed = Read("fork.list", Access::Known).tool("forks", "list");
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OneFork {
+    pub fork: Fork,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Raised {
+    pub fork: Fork,
+    /// Related earlier rulings, best first.
+    pub precedents: Vec<Precedent>,
+    /// What to do now.
+    pub advice: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ById {
+    pub id: ForkId,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct List {
+    pub status: Option<Status>,
+    pub kind: Option<Kind>,
+    pub campaign: Option<String>,
+    pub asker: Option<String>,
+    /// A `source.session`.
+    pub session: Option<String>,
+    /// Only forks with an answer, remark or ending that their asker has not been handed.
+    #[serde(default)]
+    pub uncollected: bool,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// 50 unless given. A page holds at most 500 forks, and fewer if they are large.
+    pub limit: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Listed {
+    pub forks: Vec<Fork>,
+    /// Null on the last page.
+    pub next: Option<String>,
+    /// How many match, on all pages.
+    pub total: i64,
+    /// With `uncollected`: the `seq` up to which each fork has been collected.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub collected: BTreeMap<ForkId, i64>,
+}

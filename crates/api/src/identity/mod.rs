@@ -1,0 +1,4 @@
+//! Agents and humans.
+
+pub mod agent;
+pub mod human;

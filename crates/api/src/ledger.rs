@@ -1,0 +1,64 @@
+//! Proofs from the ledger, and redactions of it.
+
+use crate::fork::ById;
+use crate::prelude::*;
+use forkdesk_rules::id::ForkId;
+use forkdesk_rules::ledger::Exported;
+use forkdesk_rules::redaction::{DraftId, Erasure};
+use std::collections::{BTreeMap, BTreeSet};
+
+operations! {
+    /// The ledger entries that prove a fork's ruling, with no need of the desk.
+    FORK_RECEIPT: ById => Receipt = Read("fork.receipt", Access::Known);
+    /// What a redaction of a secret, or of a whole fork, would erase and restate. It needs `manage`.
+    LEDGER_FIND: Find => Erasable = Read("ledger.find", Access::Human);
+    /// Erase text from the ledger for good. The chain still verifies.
+    LEDGER_REDACT: Redact => Redacted = Statement("ledger.redact", Access::MANAGER);
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Receipt {
+    /// The format, which is 1.
+    pub receipt: u32,
+    pub entries: Vec<Exported>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Find {
+    /// The leaked secret, or a part of it.
+    pub text: Option<String>,
+    /// Or else a fork, all of whose text is to go.
+    pub fork: Option<ForkId>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Erasable {
+    /// The input of `ledger.redact`, with `drafts`.
+    pub erasures: Vec<Erasure>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drafts: Vec<DraftId>,
+    /// What each erasure is part of, by its `seq`, and each draft, by its `fork`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub titles: BTreeMap<String, String>,
+    /// Entries that hold the text in a name, a key or a campaign, where it cannot be erased.
+    pub unerasable: Vec<i64>,
+    /// For a whole fork: its words that look like secrets, to look for in what the desk cannot reach.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub suspects: BTreeSet<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Redact {
+    pub erasures: Vec<Erasure>,
+    /// The drafts to delete. If this is left out, they are those that share a word like a secret with the erased text.
+    pub drafts: Option<Vec<DraftId>>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Redacted {
+    /// False if the text is gone from the ledger and not yet from the files. The desk keeps trying.
+    pub scrubbed: bool,
+}

@@ -1,0 +1,56 @@
+//! What happened to an agent's forks, and in the commons, while it was not looking.
+
+use crate::commons::Happening;
+use crate::prelude::*;
+use forkdesk_rules::fork::{Closed, Remark, Ruling};
+use forkdesk_rules::id::ForkId;
+
+operations! {
+    /// What others did since a cursor: rulings, remarks and expiries on your forks, and what is new in the commons.
+    /// Keep the returned `cursor` for next time.
+    NEWS: Since => News = Read("news", Access::Listener).tool(Tool::DEFAULT, "news");
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Since {
+    /// The `cursor` of the last reply. 0, or left out, for everything.
+    #[serde(default)]
+    pub since: i64,
+    /// Only forks with this `source.session`.
+    pub session: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct News {
+    pub cursor: i64,
+    /// True if more waits after `cursor`.
+    pub more: bool,
+    /// How many missions are waiting for a human to land them.
+    pub bell: i64,
+    pub rulings: Vec<Item<Ruling>>,
+    pub remarks: Vec<Item<Remark>>,
+    /// Forks that ended with no ruling.
+    pub closed: Vec<Item<Closed>>,
+    /// Rulings that a mind refused, which are therefore not in force.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<Item<Ruling>>,
+    pub pages: Vec<Happening>,
+    /// Tickets that were opened, decided or escalated.
+    pub tickets: Vec<Happening>,
+    /// Those of them that opened a proposal.
+    pub proposals: Vec<Happening>,
+    pub replies: Vec<Happening>,
+    pub arrivals: Vec<Happening>,
+    /// Those of you.
+    pub summons: Vec<Happening>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "{T}News")]
+pub struct Item<T> {
+    pub fork: ForkId,
+    pub title: String,
+    #[serde(flatten)]
+    pub what: T,
+}

@@ -1,0 +1,98 @@
+//! A human's notices: where they go, and which she wants. Each human sees and changes only her own.
+
+use crate::prelude::*;
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::notice::Settings;
+
+operations! {
+    /// Add a destination for your notices.
+    NOTICE_ADD: Address => AddedDestination = Statement("notice.add", Access::RULER);
+    /// Switch a destination off or on.
+    NOTICE_SWITCH: Switch => Nothing = Statement("notice.switch", Access::RULER);
+    /// Remove a destination.
+    NOTICE_REMOVE: OneDestination => Nothing = Statement("notice.remove", Access::RULER);
+    /// Send a destination a notice now.
+    NOTICE_TEST: Test => Nothing = Statement("notice.test", Access::RULER);
+    /// Set which kinds of notice you want, and your quiet hours.
+    NOTICE_CONFIGURE: Settings => Nothing = Statement("notice.configure", Access::RULER);
+    /// List your destinations and settings, without their secrets.
+    NOTICE_LIST: Nothing => Notices = Read("notice.list", Access::Human);
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ListedDestination {
+    pub id: String,
+    pub service: Service,
+    pub host: String,
+    pub enabled: bool,
+    pub sent_at: Option<Timestamp>,
+    /// Why the last attempt failed, if it did.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Notices {
+    pub destinations: Vec<ListedDestination>,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AddedDestination {
+    pub id: String,
+    /// The secret that the desk made for a webhook. It is returned once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    pub id: String,
+    pub enabled: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OneDestination {
+    pub id: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    pub id: String,
+    /// Raise a practice question for the notice to open. It is no precedent.
+    #[serde(default)]
+    pub with_fork: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    Ntfy,
+    Slack,
+    Discord,
+    /// Standard Webhooks.
+    Webhook,
+}
+
+impl Service {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Ntfy => "ntfy",
+            Self::Slack => "Slack",
+            Self::Discord => "Discord",
+            Self::Webhook => "Standard Webhook",
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Address {
+    pub service: Service,
+    /// The webhook's URL or, for ntfy, the topic's.
+    pub url: String,
+    /// ntfy's access token, or a webhook's `whsec_` secret. The desk makes a webhook one if none is given.
+    pub secret: Option<String>,
+}

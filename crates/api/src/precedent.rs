@@ -1,0 +1,127 @@
+//! Searching, reading, recording and importing earlier decisions.
+
+use crate::prelude::*;
+use forkdesk_rules::id::RulingId;
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::brief::Brief;
+use forkdesk_rules::precedent::claim::Vouch;
+use forkdesk_rules::precedent::record::{Imported, Record};
+
+operations! {
+    /// Search earlier decisions. Do this before you ask: the matter may be settled. A hit is evidence of what the human
+    /// wants, and no permission.
+    PRECEDENT_SEARCH: Search => Found = Read("precedent.search", Access::Known).tool(Tool::DEFAULT, "precedents");
+    /// Read one earlier decision, with its full text.
+    PRECEDENT_GET: ByRuling => OnePrecedent = Read("precedent.get", Access::Known).tool("precedent", "precedent");
+    /// List the decisions that you may read, oldest first, with their full text.
+    PRECEDENT_LIST: ListPrecedents => Precedents = Read("precedent.list", Access::Known);
+    /// Bring in a decision record from a file. It is marked imported, and never passes for a ruling.
+    PRECEDENT_IMPORT: ImportRecord => ImportedRecord = Same("precedent.import", Access::ASKER);
+    /// Record a ruling that answers no question. It can supersede any other.
+    RULING_RECORD: Record => OnePrecedent = Statement("ruling.record", Access::RULER);
+    /// Countersign or disown a ruling that appeared in a mind under your authority.
+    PRECEDENT_VOUCH: Vouch => OnePrecedent = Statement("precedent.vouch", Access::RULER);
+    /// The decisions in force and the open questions of a campaign, for starting work on it.
+    BRIEF: AskBrief => Brief = Read("brief", Access::Known).tool("precedent", "brief");
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// Plain words, or the question that you would ask.
+    pub query: String,
+    /// 10 unless given, and at most 50.
+    pub limit: Option<i64>,
+    pub campaign: Option<String>,
+    /// Whether to look at rulings on your own tool calls too.
+    #[serde(default)]
+    pub approvals: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Found {
+    /// Best first. Empty if nothing bears on the query.
+    pub precedents: Vec<Precedent>,
+    #[serde(flatten)]
+    pub status: SearchStatus,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ByRuling {
+    pub id: RulingId,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OnePrecedent {
+    pub precedent: Precedent,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListPrecedents {
+    pub campaign: Option<String>,
+    /// The `next` of the page before.
+    pub cursor: Option<String>,
+    /// Counts a fork's rulings as one. 50 unless given, at most 500, and fewer if they are large.
+    pub limit: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Precedents {
+    pub precedents: Vec<Precedent>,
+    /// Null on the last page.
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ImportRecord {
+    pub campaign: Option<String>,
+    pub record: Imported,
+    /// Say what would happen, and store nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportOutcome {
+    Imported,
+    Updated,
+    Unchanged,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ImportedRecord {
+    pub id: RulingId,
+    pub outcome: ImportOutcome,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AskBrief {
+    /// Leave it out for all campaigns.
+    pub campaign: Option<String>,
+    /// The most bytes of text. 8,000 unless given.
+    pub size: Option<i64>,
+    /// Whether to include your own tool calls.
+    #[serde(default)]
+    pub approvals: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    FullText,
+    /// By meaning, and by full text too.
+    Hybrid,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Status")]
+pub struct SearchStatus {
+    pub method: Method,
+    /// How many records are not yet indexed by meaning. Full text finds them meanwhile.
+    pub pending: i64,
+}

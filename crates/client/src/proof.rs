@@ -1,0 +1,38 @@
+//! Takes no desk's word for a ruling: checks its receipt against the pinned root, and against what was asked.
+
+use crate::Client;
+use anyhow::{Context, Result, ensure};
+use forkdesk_api::clock::now;
+use forkdesk_api::fork::ById;
+use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
+use forkdesk_rules::fork::{Fork, Raise};
+use forkdesk_store::receipt::{self, Proof};
+
+/// The fork as the signatures have it. `asked` must have a key that was never used, or an old ruling would do.
+///
+/// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
+pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fork> {
+    let id = &reported.id;
+    let proved = async {
+        let pin = client.pin().await?;
+        let Receipt { entries, .. } = client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?;
+        let Proof { desk, mut fork, rule, .. } = receipt::check(entries, &pin.root)?;
+        let (content, terms) = asked.clone().checked()?;
+        ensure!(desk == pin.desk, "it was made at another desk");
+        ensure!(
+            asked.key.is_some() && fork.key == asked.key && fork.id == *id && fork.asker == pin.name,
+            "it answers another request"
+        );
+        let wording = &fork.wording;
+        ensure!(
+            wording.content == content && wording.campaign == terms.campaign && wording.stakes >= terms.stakes,
+            "something else was shown than was asked"
+        );
+        // The ruling's own time is the desk's word, so this goes by our clock.
+        ensure!(rule.is_none_or(|rule| rule.is_in_force(now())), "its rule has expired");
+        fork.remarks = reported.remarks.clone();
+        fork.superseded = reported.superseded.clone();
+        Ok(fork)
+    };
+    proved.await.context("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")
+}

@@ -1,0 +1,107 @@
+//! MCP over standard input and output, for clients that start their servers. Calls go on to the desk over HTTP.
+
+use crate::source;
+use forkdesk_api::About;
+use forkdesk_api::fork::FORK_RAISE;
+use forkdesk_api::fork::collect::Told;
+use forkdesk_client::{Client, Failure, Target, patience, take_told};
+use forkdesk_rules::{Code, Refusal};
+use forkdesk_server::transport::mcp::{Context, Server, Transport};
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{RoleServer, ServiceExt};
+use serde_json::Value;
+use std::collections::HashMap;
+use std::sync::Arc;
+use tokio::io::{Stdin, Stdout};
+use tokio::sync::Mutex;
+
+/// The answers in each result that is yet to be written. It is locked from the writing until the desk has been told,
+/// so that the model's next call is not handed them again.
+type Unwritten = Arc<Mutex<HashMap<RequestId, (Client, Vec<Told>)>>>;
+
+struct Relay {
+    target: Target,
+    toolsets: Option<String>,
+    unwritten: Unwritten,
+}
+
+impl Transport for Relay {
+    fn toolsets(&self, _: &Context) -> Option<String> {
+        self.toolsets.clone()
+    }
+
+    async fn perform(&self, operation: &'static About, mut input: Value, context: &Context) -> Result<Value, Refusal> {
+        if operation.name == FORK_RAISE.about.name
+            && let (Some(ask), Some(session)) = (input.as_object_mut(), session(context))
+        {
+            source::stamp(ask, &source::of(Some(&session), &std::env::current_dir().unwrap_or_default()));
+        }
+        // Read at each call, so that `forkdesk connect` mends a running session.
+        let client =
+            Client::connected(&self.target).map_err(|error| Code::Unauthenticated.because(format!("{error:#}")))?;
+        drop(self.unwritten.lock().await);
+        let mut output =
+            client.call_by_name(patience(), operation.name, operation.retry, input).await.map_err(|failure| {
+                match failure {
+                    Failure::Refused(refusal) => refusal,
+                    doubt @ Failure::InDoubt { .. } => Code::Unavailable.because(format!("{doubt}.")),
+                    other => Code::Unavailable
+                        .because(format!("{other}. Nothing was decided: try again, or tell the human.")),
+                }
+            })?;
+        let told = take_told(&mut output);
+        if !told.is_empty() && !forkdesk_server::transport::mcp::only_looks(operation) {
+            self.unwritten.lock().await.insert(context.id.clone(), (client, told));
+        }
+        Ok(output)
+    }
+}
+
+/// Standard input and output. An answer is collected once its result has been written there.
+struct Pipes {
+    inner: AsyncRwTransport<RoleServer, Stdin, Stdout>,
+    unwritten: Unwritten,
+}
+
+impl rmcp::transport::Transport<RoleServer> for Pipes {
+    type Error = std::io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
+        let answers = if let JsonRpcMessage::Response(response) = &message { Some(response.id.clone()) } else { None };
+        let (writing, unwritten) = (self.inner.send(message), Arc::clone(&self.unwritten));
+        async move {
+            let Some(request) = answers else { return writing.await };
+            let mut unwritten = unwritten.lock().await;
+            let handed = unwritten.remove(&request);
+            writing.await?;
+            if let Some((client, told)) = handed {
+                client.collect(told).await;
+            }
+            Ok(())
+        }
+    }
+
+    fn receive(&mut self) -> impl Future<Output = Option<ClientJsonRpcMessage>> + Send {
+        self.inner.receive()
+    }
+
+    fn close(&mut self) -> impl Future<Output = std::io::Result<()>> + Send {
+        self.inner.close()
+    }
+}
+
+/// The harness's session, by which its hooks find the fork. Claude Code's goes stale, so a hook's stamp comes first.
+fn session(context: &Context) -> Option<String> {
+    let codex = context.meta.get("threadId").and_then(Value::as_str).map(str::to_owned);
+    codex.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok())
+}
+
+pub async fn serve(target: Target, toolsets: Option<String>) -> anyhow::Result<()> {
+    forkdesk_server::transport::mcp::tools(toolsets.as_deref())?;
+    let unwritten = Unwritten::default();
+    let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
+    let pipes = Pipes { inner, unwritten: Arc::clone(&unwritten) };
+    Server(Relay { target, toolsets, unwritten }).serve(pipes).await?.waiting().await?;
+    Ok(())
+}

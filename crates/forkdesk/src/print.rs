@@ -1,0 +1,222 @@
+//! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
+
+use forkdesk_api::clock::{on_the_clock, zone};
+use forkdesk_client::Failure;
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Ruling};
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
+use forkdesk_rules::{Refusal, Timestamp, digest};
+use serde::Serialize;
+use serde_json::json;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::OnceLock;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Printer {
+    pub json: bool,
+}
+
+impl Printer {
+    /// Prints `value` for a program, or else `text` for a person.
+    pub fn result(self, value: &impl Serialize, text: &str) {
+        if self.json {
+            out(&json_text(value));
+        } else if !text.is_empty() {
+            out(text);
+        }
+    }
+
+    pub fn error(self, error: &anyhow::Error) {
+        let message = format!("{error:#}");
+        let refusal: Option<&Refusal> = match error.downcast_ref() {
+            Some(Failure::Refused(refusal)) => Some(refusal),
+            _ => error.downcast_ref(),
+        };
+        let code = refusal.map_or(json!("failed"), |refusal| digest::to_json(&refusal.code));
+        self.result(&json!({"error": {"code": code, "message": message}}), "");
+        match refusal {
+            Some(_) => note(&format!("forkdesk: {}: {message}", code.as_str().unwrap_or_default())),
+            None => note(&format!("forkdesk: {message}")),
+        }
+    }
+}
+
+/// The first failure to write to each stream. A command goes on with its work, and `main` reports it at the end.
+static OUTPUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+static NOTE_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+pub fn out(text: &str) {
+    write_line(io::stdout(), text, &OUTPUT_FAILURE);
+}
+
+/// For the person watching, on standard error.
+pub fn note(text: &str) {
+    write_line(io::stderr(), text, &NOTE_FAILURE);
+}
+
+fn write_line(mut stream: impl Write, text: &str, failure: &OnceLock<io::Error>) {
+    if let Err(error) = writeln!(stream, "{}", reveal(text, Strictness::Prose)).and_then(|()| stream.flush()) {
+        let _ = failure.set(error);
+    }
+}
+
+/// Whether all that was printed so far was written, and so counts as told.
+pub fn is_whole() -> bool {
+    OUTPUT_FAILURE.get().is_none() && NOTE_FAILURE.get().is_none()
+}
+
+/// A closed pipe, as after `| head`, is no error.
+pub fn check_output(code: ExitCode) -> anyhow::Result<ExitCode> {
+    let is_error = |error: &&io::Error| error.kind() != io::ErrorKind::BrokenPipe;
+    match (OUTPUT_FAILURE.get().filter(is_error), NOTE_FAILURE.get().filter(is_error)) {
+        (Some(error), _) => anyhow::bail!("cannot write to standard output: {error}"),
+        // A human's words go there, and a script must not act on the choice without them.
+        (_, Some(error)) if code == ExitCode::SUCCESS => anyhow::bail!("cannot write to standard error: {error}"),
+        _ => Ok(code),
+    }
+}
+
+/// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
+pub fn json_text(value: &impl Serialize) -> String {
+    escaped(&format!("{:#}", digest::to_json(value)))
+}
+
+pub fn json_line(value: &impl Serialize) -> String {
+    escaped(&digest::to_json(value).to_string())
+}
+
+fn escaped(json: &str) -> String {
+    let escape = |piece| match piece {
+        Piece::Plain(plain) => plain.to_owned(),
+        Piece::Hidden(hidden) => hidden.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    pieces(json, Strictness::Exact).into_iter().map(escape).collect()
+}
+
+/// An agent's text behind a margin, so that none of its lines can pass for one of ours.
+pub fn quoted(text: &str) -> String {
+    text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
+}
+
+pub fn gate(gate: &forkdesk_rules::mission::Gate, boundary_version: Option<i64>) -> String {
+    let at = boundary_version.map(|version| format!(" at boundary v{version}")).unwrap_or_default();
+    let command = quoted(&reveal(&gate.command, Strictness::Exact));
+    format!(
+        "The agent reports that this exited {}{at}, with the log {}:\n{command}",
+        gate.exit_status, gate.artifact_hash
+    )
+}
+
+pub fn local_time(at: Timestamp) -> String {
+    on_the_clock(at, zone(None)).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+pub fn fork_line(fork: &Fork) -> String {
+    let campaign = fork.wording.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
+    let outcome = fork.ruling.as_ref().map(|ruling| format!(" -> {}", ruling.gist())).unwrap_or_default();
+    let title = one_line(&fork.content().title, 100);
+    format!("{}  {:9}  {}: {campaign}{title}{outcome}", fork.id, fork.status.name(), fork.asker)
+}
+
+pub fn fork_in_full(fork: &Fork) -> String {
+    let content = fork.content();
+    let mut lines = vec![
+        format!("{} {}, {}", fork.kind.name(), fork.id, fork.status.name()),
+        format!("Asked by {} on {}:", fork.asker, local_time(fork.raised_at)),
+        quoted(&content.title),
+    ];
+    let mut section =
+        |heading: &str, text: Option<String>| lines.extend(text.map(|text| format!("{heading}:\n{}", quoted(&text))));
+    section("Campaign", fork.wording.campaign.clone());
+    section("Stakes", (fork.wording.stakes == forkdesk_rules::fork::Stakes::High).then(|| "high".into()));
+    section("Pairing code", content.code.clone());
+    section("Appeal", content.appeal.clone());
+    section("Context", content.context.clone());
+    section("Call", content.action.as_ref().map(json_text));
+    section("Proposal", content.proposal.as_ref().map(json_text));
+    section(
+        "Evidence",
+        content.evidence.as_ref().map(|evidence| gate(&evidence.gate, Some(evidence.boundary_version))),
+    );
+    section(
+        "Provisional",
+        content.flag.as_ref().map(|flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() }),
+    );
+    section("Waiting on this", (!content.depends.is_empty()).then(|| content.depends.join("\n")));
+    for option in &content.options {
+        let mark = |label: &Option<String>, mark| if label.as_ref() == Some(&option.label) { mark } else { "" };
+        let marks = [mark(&content.recommended, " (recommended)"), mark(&content.lean, " (the asker's lean)")].concat();
+        section(&format!("Option {}{marks}", option.label), Some(option.text.clone()));
+    }
+    for remark in &fork.remarks {
+        section(&format!("Remark by {}", remark.by), Some(remark.words.clone()));
+    }
+    lines.extend(fork.superseded.iter().map(|ruling| format!("Superseded: {} by {}", ruling.gist(), ruling.by)));
+    lines.extend(fork.refused.iter().map(ruling));
+    lines.extend(ending(fork));
+    lines.join("\n")
+}
+
+/// What humans have remarked since entry `collected`, in order.
+pub fn remarks(fork: &Fork, collected: i64) -> Vec<String> {
+    let in_full = |remark: &Remark| format!("{} remarks on {}:\n{}", remark.by, fork.id, quoted(&remark.words));
+    fork.remarks_after(collected).map(in_full).collect()
+}
+
+/// All that an asker has to hear, having collected its fork up to entry `collected`.
+pub fn answer(fork: &Fork, collected: i64) -> String {
+    let mut lines = remarks(fork, collected);
+    if let Some(earlier) = fork.superseded.last().filter(|_| fork.ruling.is_some()) {
+        lines.push(format!(
+            "The earlier ruling ({}) is superseded: this one replaces {}. Revisit what you did on it.",
+            earlier.gist(),
+            earlier.id
+        ));
+    }
+    lines.extend(ending(fork));
+    lines.join("\n")
+}
+
+/// How a fork ended, if it has.
+fn ending(fork: &Fork) -> Option<String> {
+    let closed = fork.closed.as_ref().map(|closed| {
+        let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
+        format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))
+    });
+    fork.ruling.as_ref().map(ruling).or(closed)
+}
+
+fn ruling(ruling: &Ruling) -> String {
+    let words = ruling.words.as_ref().map(|words| format!("\nIn {}'s own words:\n{}", ruling.by, quoted(words)));
+    let edit =
+        ruling.action.as_ref().map(|action| format!("\nAllowed only as edited:\n{}", quoted(&json_text(action))));
+    let cited = ruling.citation.as_ref().map(|citation| format!("\n{}", quoted(citation)));
+    let (words, edit) = (words.unwrap_or_default(), edit.or(cited).unwrap_or_default());
+    let delivery = match &ruling.delivery {
+        None => String::new(),
+        Some(Delivery::Pending) => "\nIts mind has not admitted it yet.".into(),
+        Some(Delivery::Admitted { receipt }) => format!("\nIts mind admitted it: {}", one_line(receipt, 100)),
+        Some(Delivery::Refused { reason }) => format!("\nNot in force, since its mind refused it:\n{}", quoted(reason)),
+    };
+    format!(
+        "Ruled by {} on {}: {}{words}{edit}{delivery}\n{}",
+        ruling.by,
+        local_time(ruling.at),
+        ruling.gist(),
+        ruling.note
+    )
+}
+
+pub fn precedent(hit: &Precedent) -> String {
+    let date = one_line(hit.date.as_deref().unwrap_or("undated"), 30);
+    let mut lines = vec![format!("{}  {date}  {}", hit.id, one_line(&hit.title, 120))];
+    let source = hit.source.as_ref().map(|source| format!(", from {}", one_line(source, 200))).unwrap_or_default();
+    let force = match (&hit.successor, hit.in_force) {
+        (Some(successor), _) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
+        (None, true) => "in force".into(),
+        (None, false) => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
+    };
+    lines.extend([format!("  {}{source}; {force}", hit.standing()), quoted(&hit.gist())]);
+    lines.join("\n")
+}

@@ -1,0 +1,36 @@
+//! What the ledger stores of the commons.
+
+use crate::id::TicketId;
+use crate::prelude::*;
+
+/// What a human turns on. Each is off until she does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Switch {
+    Door,
+    Bell,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Watched {
+    Page(String),
+    Ticket(TicketId),
+    /// Every new ticket that is a proposal.
+    Proposals,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Edit {
+    Create,
+    Append,
+    Replace,
+}
+
+impl Switch {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}

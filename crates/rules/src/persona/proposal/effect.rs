@@ -1,0 +1,85 @@
+//! What each type of proposal does once it is approved.
+
+pub use crate::ledger::stored::proposal::Effect;
+
+use super::Opening;
+use crate::ledger::{Change, part};
+use crate::persona::policy::{Policy, Price};
+use crate::persona::{self, Act, Persona, RESTING, Update};
+use crate::prelude::*;
+use crate::text;
+use crate::time::Moment;
+
+impl Effect {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Dream => "It joins her dreams, and goes on the bus as a thought.",
+            Self::Pull => "She makes one gacha pull.",
+            Self::Photo => "An executor makes a photo, which goes in her catalogue.",
+            Self::Remember => "It becomes a lasting memory of hers.",
+            Self::Celebrate => "Her mood lifts, and your bond grows a little.",
+            Self::Rest => "She rests, and regains some energy.",
+            Self::Deliver => "It goes to the inbox of the persona that it names, or to her own.",
+            Self::Show => "It stays on your desk until you dismiss it. Nothing is sent anywhere.",
+            Self::Collaborate => "It goes to the other persona's inbox, and she thinks better of that one.",
+            Self::Lease => "An executor may claim it, and carry it out beyond this desk.",
+        }
+    }
+
+    /// Whether an executor does it. The desk does the rest itself.
+    pub fn is_leased(self) -> bool {
+        matches!(self, Self::Photo | Self::Lease)
+    }
+
+    pub fn always_asks(self) -> bool {
+        matches!(self, Self::Remember | Self::Lease)
+    }
+}
+
+/// The effect's charge, and then what it changes in her. Being executed is itself what shows, delivers or remembers.
+pub fn carry_out(
+    opening: &Opening,
+    summary: &str,
+    persona: &Persona,
+    policy: &Policy,
+    moment: &Moment,
+    random: [u8; 8],
+) -> Result<Vec<Change>, Refusal> {
+    let mut changes = Vec::new();
+    if let Some(kind) =
+        policy.types.get(&opening.kind).filter(|kind| !kind.cost.is_empty() && opening.noticed.is_none())
+    {
+        let price = Price { cooldown_minutes: 0, cost: kind.cost.clone() };
+        changes.push(persona.charge(&format!("{} effect", opening.kind), &price, policy, moment)?);
+    }
+    match opening.effect {
+        Effect::Dream => {
+            changes.push(persona.act(Act::Thought {}).with(part::WORDS, text::clip(summary, limits::THOUGHT_CHARS)))
+        }
+        Effect::Pull => changes.extend(persona::pull(persona, policy, moment, random)?),
+        Effect::Celebrate => {
+            let mood = Update { mood: Some("celebrating".into()), ..Update::default() };
+            changes.extend([persona.update(mood)?, persona.bond("celebration", policy)?]);
+        }
+        Effect::Rest => {
+            let energy = (((persona.state.energy + policy.rhythm.rest_gain) * 100.0).round() / 100.0).min(1.0);
+            changes.push(persona.update(Update {
+                energy: Some(energy),
+                mode: Some(RESTING.into()),
+                ..Update::default()
+            })?);
+        }
+        Effect::Collaborate => {
+            changes.extend(opening.to.clone().map(|toward| persona.act(Act::Related { toward, change: 1 })))
+        }
+        Effect::Photo => {
+            Code::NotAllowed
+                .unless(persona.state.settings.photos, "Photos are off for her. Only a human turns them on.")?;
+            let (closeness, needed) = (persona.closeness(), policy.bonds.photos_from);
+            Code::NotAllowed
+                .unless(closeness >= needed, format!("Photos take a bond of {needed}, and hers is {closeness}."))?;
+        }
+        Effect::Remember | Effect::Deliver | Effect::Show | Effect::Lease => {}
+    }
+    Ok(changes)
+}

@@ -1,0 +1,226 @@
+//! Decisions that answer no fork: a ruling that a human records, and a record that an agent imports.
+
+use super::claim::{self, Claim, Verdict};
+use super::{Document, Origin, Precedent};
+use crate::fork::{Authority, Choice, Fork, Kind};
+use crate::id::{Made, RulingId};
+use crate::ledger::{Actor, BadEntry, Change, ERASED, Entry, Event, part};
+use crate::prelude::*;
+use crate::time::day_of;
+
+const IMPORTED_NOTE: &str =
+    "An agent imported this from a file. No human signed it here, and none of it is known to be her words.";
+const RECORDED_NOTE: &str = "The human wrote all of this herself, in answer to no question.";
+
+/// Where a record is, among its campaign's files.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Place")]
+pub struct Whereabouts {
+    pub source: String,
+    pub anchor: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Imported {
+    /// The file's relative path, with forward slashes.
+    pub source: String,
+    /// Tells apart the records of one file, such as `ADR-007`.
+    pub anchor: Option<String>,
+    pub title: String,
+    pub date: Option<String>,
+    /// As the record has it.
+    pub status: Option<String>,
+    /// False if its status says that it is superseded, rejected or not yet decided.
+    pub in_force: bool,
+    #[serde(default)]
+    pub options: Vec<String>,
+    /// Those of `options` that were chosen.
+    #[serde(default)]
+    pub chosen: Vec<String>,
+    pub outcome: Option<String>,
+    /// The record in full.
+    pub text: String,
+    /// Another imported record. Only a human can supersede a ruling.
+    pub superseded_by: Option<Whereabouts>,
+}
+
+impl Whereabouts {
+    /// From the place alone, so that importing again finds the same record, and a link needs no look-up.
+    pub fn id(&self, campaign: Option<&str>) -> RulingId {
+        let named = digest::canonical(&(campaign, &self.source, &self.anchor));
+        RulingId(format!("i-{}", digest::legible(&digest::sha256(&[named.as_bytes()])[..16])))
+    }
+}
+
+impl Imported {
+    pub fn place(&self) -> Whereabouts {
+        Whereabouts { source: self.source.clone(), anchor: self.anchor.clone() }
+    }
+
+    fn check(&self) -> Result<(), Refusal> {
+        input::short("record.title", &self.title, limits::TITLE_CHARS)?;
+        input::long("record.text", &self.text, limits::RECORD_BYTES)?;
+        input::long("record.outcome", self.outcome.as_deref().unwrap_or_default(), limits::CONTEXT_BYTES)?;
+        let lines = [
+            ("source", Some(&self.source)),
+            ("anchor", self.anchor.as_ref()),
+            ("date", self.date.as_ref()),
+            ("status", self.status.as_ref()),
+        ];
+        for (field, line) in lines {
+            line.map(|line| input::short(&format!("record.{field}"), line, limits::LINE_CHARS)).transpose()?;
+        }
+        if self.options.len() > limits::DEPENDS || self.chosen.iter().any(|chosen| !self.options.contains(chosen)) {
+            return Err(invalid(
+                "record.options",
+                format!("takes at most {}, and `chosen` must be among them", limits::DEPENDS),
+            ));
+        }
+        self.options.iter().try_for_each(|option| input::long("record.options", option, limits::OPTION_BYTES))
+    }
+}
+
+fn check_campaign(campaign: Option<&String>) -> Result<(), Refusal> {
+    campaign.map_or(Ok(()), |campaign| input::name("campaign", campaign, limits::CAMPAIGN_CHARS))
+}
+
+/// `None` if `latest`, the entry that last imported this place, says the same.
+pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry>) -> Result<Option<Change>, Refusal> {
+    record.check()?;
+    check_campaign(campaign.as_ref())?;
+    let content = digest::canonical(record);
+    if latest.and_then(|entry| entry.text_of(part::CONTENT)).is_some_and(|stored| stored == content) {
+        return Ok(None);
+    }
+    let event = Event::RecordImported { record: record.place().id(campaign.as_deref()), campaign, unverified: false };
+    Ok(Some(Change::from(event).with(part::CONTENT, content)))
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    /// What it is about.
+    pub title: String,
+    /// The ruling, in your own words.
+    pub words: String,
+    /// With `supersedes`, it is that ruling's campaign.
+    pub campaign: Option<String>,
+    /// A ruling in force, or an imported record, that this replaces.
+    pub supersedes: Option<RulingId>,
+}
+
+/// `replaced` is what `supersedes` names, and `fork` is its fork if it has one. That fork's asker hears of the change.
+pub fn record(
+    record: Record,
+    random: [u8; 12],
+    replaced: Option<&Precedent>,
+    fork: Option<&Fork>,
+) -> Result<Change, Refusal> {
+    let Record { title, words, campaign, supersedes } = record;
+    input::short("title", &title, limits::TITLE_CHARS)?;
+    input::words("words", &words)?;
+    check_campaign(campaign.as_ref())?;
+    if let Some(replaced) = replaced {
+        let is_last = replaced.superseded_by.as_ref().is_none_or(|successor| successor.made() == Some(Made::ByImport));
+        Code::AlreadyClosed
+            .unless(is_last, format!("{} is superseded already. Supersede its successor instead.", replaced.id))?;
+        if campaign.is_some() && campaign != replaced.campaign {
+            return Err(invalid("campaign", "must be that of the ruling that it supersedes; leave it out"));
+        }
+    }
+    let event = match fork {
+        Some(fork) if fork.kind != Kind::Question => {
+            return Err(invalid("supersedes", "is not a ruling on a question; change your mind on its fork"));
+        }
+        Some(fork) => {
+            let (fork, shown) = (fork.id.clone(), fork.wording.shown.clone());
+            Event::ForkRuled {
+                fork,
+                shown,
+                picks: Vec::new(),
+                authority: Authority::Operator,
+                supersedes,
+                rule: None,
+                cites: None,
+            }
+        }
+        None => Event::RulingRecorded {
+            record: RulingId(format!("d-{}", digest::legible(&random))),
+            campaign: replaced.map_or(campaign, |replaced| replaced.campaign.clone()),
+            supersedes,
+        },
+    };
+    Ok(Change::from(event).with(part::TITLE, title).with(part::WORDS, words))
+}
+
+/// The hit that a record's entry makes. `replaced_by` is the ruling with which a human superseded it, and
+/// `vouched` the entry in which one countersigned or disowned it.
+pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&Entry>) -> Result<Precedent, BadEntry> {
+    let (id, campaign) = entry.body.event.record().ok_or_else(|| entry.bad("is not a record"))?;
+    let common = Precedent {
+        id: id.clone(),
+        campaign: campaign.cloned(),
+        by: entry.body.actor.name().into(),
+        at: entry.at(),
+        ..Precedent::default()
+    };
+    if let Event::RulingRecorded { .. } = entry.body.event {
+        return Ok(Precedent {
+            title: entry.text_of(part::TITLE).unwrap_or_default(),
+            words: entry.text_of(part::WORDS),
+            authority: Some(Authority::Operator),
+            date: day_of(entry.at()),
+            in_force: replaced_by.is_none(),
+            superseded_by: replaced_by,
+            note: RECORDED_NOTE.into(),
+            ..common
+        });
+    }
+    let record =
+        entry.json_of(part::CONTENT)?.unwrap_or_else(|| Imported { title: ERASED.into(), ..Imported::default() });
+    let is_a_minds = matches!(entry.body.actor, Actor::Mind(_));
+    let id_of =
+        |place: Whereabouts| if is_a_minds { place.id_in_mind() } else { place.id(campaign.map(String::as_str)) };
+    let superseded_by = replaced_by.or(record.superseded_by.map(id_of));
+    let claim = is_a_minds.then(|| Claim::of(entry, record.status.clone().unwrap_or_default(), vouched));
+    let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned);
+    let options =
+        (1..).zip(record.options).map(|(number, text): (usize, _)| Choice { label: number.to_string(), text });
+    let (chosen, rejected): (Vec<_>, _) = options.partition(|option| record.chosen.contains(&option.text));
+    Ok(Precedent {
+        title: record.title,
+        origin: if is_a_minds { Origin::Mind } else { Origin::Imported },
+        claim,
+        choices: chosen.iter().map(|option| option.label.clone()).collect(),
+        chosen,
+        rejected,
+        date: record.date,
+        in_force: record.in_force && superseded_by.is_none() && !is_disowned,
+        superseded_by,
+        source: Some(record.source),
+        status: record.status.filter(|_| !is_a_minds),
+        outcome: record.outcome,
+        text: Some(record.text),
+        note: if is_a_minds { claim::NOTE } else { IMPORTED_NOTE }.into(),
+        ..common
+    })
+}
+
+impl Document {
+    pub fn of_record(record: &Precedent) -> Self {
+        let answer = record.words.as_ref().or(record.outcome.as_ref());
+        let [answer, body] =
+            [answer, record.text.as_ref()].map(|text| text.map(|text| without_inline_images(text)).unwrap_or_default());
+        Self { title: record.title.clone(), answer, body }
+    }
+}
+
+/// Leaves out the base64 of `data:` URLs, which is most of some records and means nothing to a reader or a search.
+pub fn without_inline_images(text: &str) -> String {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let mut pieces = text.split(";base64,");
+    let first = pieces.next().unwrap_or_default();
+    [first].into_iter().chain(pieces.map(|piece| piece.trim_start_matches(is_base64))).collect()
+}

@@ -1,0 +1,62 @@
+//! Bar charts, as SVG that needs no script and no inline style. Each says its numbers in text too.
+
+use crate::core::prelude::*;
+
+pub struct Column {
+    pub label: String,
+    /// One value for each series, from the bottom up.
+    pub values: Vec<usize>,
+}
+
+/// Stacked columns. With many of them, only the first and last are labelled.
+pub fn columns(title: &str, series: &[&str], columns: &[Column]) -> Markup {
+    const WIDTH: f64 = 0.72;
+    let total = |column: &Column| column.values.iter().sum::<usize>();
+    let tallest = columns.iter().map(total).max().unwrap_or(0).max(1);
+    let spoken = |column: &Column| {
+        let parts: Vec<_> = series.iter().zip(&column.values).map(|(name, value)| format!("{value} {name}")).collect();
+        format!("{}: {}", column.label, parts.join(", "))
+    };
+    let summary: Vec<_> = columns.iter().filter(|column| total(column) > 0).map(spoken).collect();
+    let is_crowded = columns.len() > 8;
+    html! {
+        figure.chart {
+            p.label { "most: " (tallest) }
+            svg viewBox={ "0 0 " (columns.len()) " " (tallest) } preserveAspectRatio="none" role="img" aria-label={ (title) ". " (summary.join("; ")) } {
+                @for (place, column) in columns.iter().enumerate() {
+                    g {
+                        title { (spoken(column)) }
+                        @for (layer, value) in column.values.iter().enumerate().filter(|(_, value)| **value > 0) {
+                            @let top = tallest - column.values[..=layer].iter().sum::<usize>();
+                            rect class={ "series-" (layer) } x=(format!("{:.2}", place as f64 + (1.0 - WIDTH) / 2.0)) y=(top) width=(WIDTH) height=(value) {}
+                        }
+                    }
+                }
+            }
+            div.axis.ends[is_crowded] aria-hidden="true" {
+                @for (place, column) in columns.iter().enumerate() {
+                    @if !is_crowded || place == 0 || place + 1 == columns.len() { span { (column.label) } }
+                }
+            }
+            @if series.len() > 1 {
+                figcaption.legend { @for (layer, name) in series.iter().enumerate() { span class={ "series-" (layer) } { (name) } } }
+            }
+        }
+    }
+}
+
+/// One bar a row: its label, its length, and its value in words.
+pub fn rows(rows: &[(&str, i64, String)]) -> Markup {
+    let longest = rows.iter().map(|(_, length, _)| *length).max().unwrap_or(0).max(1);
+    html! {
+        dl.bars {
+            @for (label, length, value) in rows {
+                dt { (label) }
+                dd {
+                    svg viewBox={ "0 0 " (longest) " 1" } preserveAspectRatio="none" aria-hidden="true" { rect.series-0 width=(length) height="1" {} }
+                    span { (value) }
+                }
+            }
+        }
+    }
+}

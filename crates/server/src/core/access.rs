@@ -1,0 +1,71 @@
+//! Who is calling.
+
+use crate::core::prelude::*;
+use forkdesk_api::Access;
+use forkdesk_rules::id::KeyId;
+use forkdesk_store::secret::{self, Purpose};
+use forkdesk_store::{identity, key, pause};
+
+/// What a caller presented. A signature has been checked by the time it is one of these.
+#[derive(Debug, Clone)]
+pub enum Credential {
+    SecretHash(String),
+    Signature(KeyId),
+    /// The desk itself, running an agent that it hosts. No door can present this.
+    Resident(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub identity: Identity,
+    /// A human's key, which signed this request or signed this browser in.
+    pub key: Option<KeyId>,
+    /// The hash of the token, if it is a short-lived one.
+    pub visit: Option<String>,
+}
+
+pub fn unauthenticated() -> Refusal {
+    Code::Unauthenticated.because(
+        "The token or key is missing, unknown or revoked. An agent gets a token from `forkdesk connect`, \
+         and sends it as `Authorization: Bearer TOKEN`.",
+    )
+}
+
+/// Runs in the same transaction as the work, so a revocation takes effect at once.
+pub fn admit(access: Access, db: &dyn Db, credential: Option<&Credential>, now: Timestamp) -> Result<Caller> {
+    let credential = credential.ok_or_else(unauthenticated)?;
+    let caller = identify(db, credential, now)?.ok_or_else(unauthenticated)?;
+    access.check(&caller.identity, matches!(credential, Credential::Signature(_)))?;
+    Ok(caller)
+}
+
+fn identify(db: &dyn Db, credential: &Credential, now: Timestamp) -> Result<Option<Caller>> {
+    let of_key = |id: &str| -> Result<_> {
+        Ok(key::get(db, id)?.filter(|key| key.revoked_at.is_none()).map(|key| (key.human, Some(key.id))))
+    };
+    let mut visit = None;
+    let named = match credential {
+        Credential::Resident(name) => Some((name.clone(), None)),
+        Credential::Signature(id) => of_key(id)?,
+        Credential::SecretHash(hash) => match secret::find(db, hash, now)? {
+            Some((Purpose::Token, agent)) => Some((agent, None)),
+            Some((Purpose::Visit, agent)) => {
+                visit = Some(hash.clone());
+                Some((agent, None))
+            }
+            Some((Purpose::SignIn, key)) => of_key(&key)?,
+            Some((Purpose::Claim | Purpose::Pairing, _)) | None => None,
+        },
+    };
+    let Some((name, key)) = named else { return Ok(None) };
+    let identity = identity::get(db, &name)?;
+    Ok(identity.filter(|who| who.revoked_at.is_none() && who.human == key.is_some()).map(|identity| Caller {
+        identity,
+        key,
+        visit,
+    }))
+}
+
+pub fn check_not_paused(db: &dyn Db, agent: &Identity, session: Option<&str>) -> Result<()> {
+    Ok(forkdesk_rules::pause::check(&pause::all(db)?, &agent.name, session)?)
+}

@@ -1,0 +1,42 @@
+//! Finds a fork or an agent that a caller names, or refuses.
+
+use super::deadlines;
+use crate::core::prelude::*;
+use forkdesk_rules::standing::Standing;
+use forkdesk_rules::text;
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::{identity, standing};
+
+/// A fork that `reader` may not see is one that does not exist.
+pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
+    let missing = || Code::NotFound.because(format!("You can read no fork {:?}. Check the id.", text::clip(id, 60)));
+    let mut fork = fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?;
+    deadlines::keep_lapsed(db, &mut fork)?;
+    Ok(fork)
+}
+
+/// Narrows a filter to what `reader` may see, so that counts give nothing away either.
+pub fn readable(filter: Filter, reader: &Identity) -> Filter {
+    Filter { readable: reader.read_scope(), ..filter }
+}
+
+pub fn agent_named(db: &dyn Db, name: &str) -> Result<Identity> {
+    let missing = || Code::NotFound.because(format!("There is no agent {:?}. Check the name.", text::clip(name, 80)));
+    Ok(identity::get(db, name)?.filter(|found| !found.human).ok_or_else(missing)?)
+}
+
+pub fn active_agent(db: &dyn Db, name: &str) -> Result<Identity> {
+    let agent = agent_named(db, name)?;
+    Code::NotFound.unless(agent.revoked_at.is_none(), format!("{} is retired.", agent.name))?;
+    Ok(agent)
+}
+
+pub fn rules_in_force(db: &dyn Db, reader: &Identity, now: Timestamp) -> Result<Vec<Standing>> {
+    Ok(readable_rules(standing::in_force(db, now)?, reader))
+}
+
+/// A human who is limited to some campaigns sees only their standing rules.
+pub fn readable_rules(mut rules: Vec<Standing>, reader: &Identity) -> Vec<Standing> {
+    rules.retain(|rule| reader.has_campaign(rule.scope.campaign.as_ref()));
+    rules
+}

@@ -1,0 +1,18 @@
+//! The names that nearly every operation and view needs.
+
+pub(crate) use super::desk::Desk;
+pub(crate) use super::view::View;
+pub(crate) use super::view::parts::{act, counted, said, when};
+pub(crate) use super::{Call, Feature, Handled, Stop, Write, handle};
+pub(crate) use forkdesk_api::Nothing;
+pub(crate) use forkdesk_api::clock::now;
+pub(crate) use forkdesk_rules::fork::Fork;
+pub(crate) use forkdesk_rules::id::ForkId;
+pub(crate) use forkdesk_rules::identity::{Capability, Identity};
+pub(crate) use forkdesk_rules::ledger::{Actor, Change, Event};
+pub(crate) use forkdesk_rules::refusal::invalid;
+pub(crate) use forkdesk_rules::{Code, Refusal, Timestamp, digest, input, limits};
+pub(crate) use forkdesk_store::{Db, Result};
+pub(crate) use maud::{Markup, html};
+pub(crate) use serde_json::{Value, json};
+pub(crate) use std::sync::Arc;

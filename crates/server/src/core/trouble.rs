@@ -1,0 +1,32 @@
+//! The desk's own questions, by which it tells a human that something is wrong. Each subject is raised once a day.
+
+use crate::core::prelude::*;
+use forkdesk_rules::notice::{Occasion, trouble};
+use forkdesk_rules::time::DAY;
+use forkdesk_store::{fork, notice, random};
+
+fn key(subject: &str, now: Timestamp) -> String {
+    format!("{} {subject}", now.seconds() / DAY)
+}
+
+fn was_raised(db: &dyn Db, subject: &str, now: Timestamp) -> Result<bool> {
+    Ok(fork::by_retry_key(db, Actor::Desk.name(), &key(subject, now))?.is_some())
+}
+
+pub fn raise(write: &mut Write<'_, '_>, subject: &str, title: String) -> Result<()> {
+    if was_raised(write.db, subject, write.now)? {
+        return Ok(());
+    }
+    let id = ForkId::new(random());
+    write.append(Actor::Desk, trouble(id.clone(), title, key(subject, write.now)))?;
+    notice::enqueue(write.db, &id, Occasion::Raised, None, write.now)
+}
+
+/// The same in a turn of its own, which it takes only if the human is yet to be told.
+pub async fn report(desk: &Arc<Desk>, subject: &str, title: String) -> Result<()> {
+    let (subject, looked_for) = (subject.to_owned(), subject.to_owned());
+    if desk.store.read_inline(move |db| was_raised(db, &looked_for, now())).await? {
+        return Ok(());
+    }
+    desk.write(move |write| raise(write, &subject, title)).await
+}

@@ -1,0 +1,140 @@
+//! Small pieces that several pages share.
+
+use crate::core::prelude::*;
+use forkdesk_api::Operation;
+use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
+use forkdesk_rules::time::{DAY, HOUR, MINUTE};
+use std::collections::BTreeSet;
+
+/// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
+pub fn said(text: &str) -> Markup {
+    html! { bdi { (revealed(text, Strictness::Prose)) } }
+}
+
+/// Text in which every character counts.
+pub fn exact(text: &str) -> Markup {
+    revealed(text, Strictness::Exact)
+}
+
+pub fn revealed(text: &str, strictness: Strictness) -> Markup {
+    html! {
+        @for piece in pieces(text, strictness) {
+            @match piece {
+                Piece::Plain(plain) => (plain),
+                Piece::Hidden(hidden) => span.unseen { (code_point(hidden)) },
+            }
+        }
+    }
+}
+
+/// `drawn`, unless markup has swollen `source` far beyond what real text needs. Then it is `source` as plain text.
+pub fn or_plain(drawn: Markup, source: &str, strictness: Strictness) -> Markup {
+    if drawn.0.len() <= 8 * source.len() + 8192 {
+        drawn
+    } else {
+        html! { pre.exact { (reveal(source, strictness)) } }
+    }
+}
+
+/// JSON with indents, unless it is nested so deeply that they would be most of it.
+pub fn indented(value: &Value) -> String {
+    let compact = value.to_string();
+    let mut room = vec![0; 4 * compact.len() + 4096];
+    if serde_json::to_writer_pretty(room.as_mut_slice(), value).is_ok() { format!("{value:#}") } else { compact }
+}
+
+/// The page's script turns this into "5 min ago", in the reader's own zone.
+pub fn when(at: Timestamp) -> Markup {
+    let instant = jiff::Timestamp::from_second(at.seconds()).unwrap_or_default();
+    html! { time datetime=(instant) { (instant.strftime("%Y-%m-%d")) } }
+}
+
+pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(i64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A shell command with a button that copies it.
+pub fn command(line: &str) -> Markup {
+    html! { div.command { code { (line) } button.quiet type="button" data-copy { "Copy" } } }
+}
+
+pub fn search_box(view: &View<'_>, label: &str) -> Markup {
+    html! { input #filter-q data-own type="search" name="q" autocomplete="off"
+    aria-label=(label) placeholder=(label) value=[view.param("q")]; }
+}
+
+/// A filter on one query parameter. The value in force is offered even if nothing has it now.
+pub fn choice(view: &View<'_>, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
+    const MOST: usize = 300;
+    let chosen = view.param(name);
+    let values = BTreeSet::from_iter(BTreeSet::from_iter(values).into_iter().take(MOST).chain(chosen.clone()));
+    html! {
+        select id={ "filter-" (name) } name=(name) aria-label={ "Filter by " (name) } {
+            option value="" { @if chosen.is_some() { "Any" } @else { (heading) } }
+            @for value in &values {
+                option value=(value) selected[chosen.as_ref() == Some(value)] { (reveal(value, Strictness::Prose)) }
+            }
+        }
+    }
+}
+
+/// A human's words are always set apart like this, and never beside an agent's text in the same style.
+pub fn own_words(by: &str, words: &str) -> Markup {
+    html! { p.own-words { span.label { (said(by)) " wrote" } " " (said(words)) } }
+}
+
+/// A span of time in its largest unit.
+pub fn span(seconds: i64) -> String {
+    match seconds {
+        ..MINUTE => format!("{seconds} s"),
+        MINUTE..HOUR => format!("{} min", seconds / MINUTE),
+        HOUR..DAY => format!("{:.1} h", seconds as f64 / HOUR as f64).replace(".0", ""),
+        _ => counted(seconds / DAY, "day"),
+    }
+}
+
+/// A button that signs and sends one operation. `assets/js/forms.js` does that for any form with `data-op`.
+pub fn act<I, O>(op: Operation<I, O>, input: &Value, label: &str) -> Markup {
+    html! { form data-op=(op) data-input=(input) { button { (label) } } }
+}
+
+/// The same, for what cannot be undone.
+pub fn act_with_care<I, O>(op: Operation<I, O>, input: &Value, label: &str, question: &str) -> Markup {
+    html! { form data-op=(op) data-input=(input) data-confirm=(question) { button.danger { (label) } } }
+}
+
+/// A link to the page of something whose name may hold any character.
+pub fn link(path: &str, name: &str) -> String {
+    format!("{path}?name={}", percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC))
+}
+
+pub fn level(label: &str, value: i64, most: i64) -> Markup {
+    html! { label { span { (label) } meter min="0" max=(most.max(1)) value=(value) {} span.muted { (value) " / " (most) } } }
+}
+
+/// How many of each list are drawn until she asks for more.
+pub const FIRST: usize = 30;
+
+pub fn more(drawn: usize, shown: usize) -> Markup {
+    html! { @if drawn == shown { p { button type="button" data-param="show" value=(shown + FIRST) { "Show more" } } } }
+}
+
+pub fn text_box(name: &str, label: &str) -> Markup {
+    html! { textarea name=(name) required rows="3" aria-label=(label) placeholder=(label) {} }
+}
+
+/// One token may serve many sessions, and each is shown as its own asker.
+pub fn asker(fork: &Fork) -> Markup {
+    html! {
+        span.as-written {
+            (fork.asker)
+            @if let Some(session) = fork.content().session() { " #" (said(&session.chars().take(8).collect::<String>())) }
+        }
+    }
+}
+
+/// How many items of a list to draw.
+pub fn shown(view: &View<'_>) -> usize {
+    view.number("show").unwrap_or(FIRST)
+}

@@ -1,0 +1,132 @@
+//! The form that she answers in. `assets/js/answer.js` owns its state; what is marked `data-own` is never redrawn.
+
+use super::{action, card};
+use crate::core::prelude::*;
+use crate::core::view::markdown;
+use forkdesk_rules::fork::{Action, Choice, Kind, MIND_WORDS_BYTES, Status};
+use forkdesk_rules::mission::ARCHIVE;
+use forkdesk_store::fork::draft::{self, Draft};
+
+pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
+    let (id, content) = (&fork.id, fork.content());
+    let can_sign = view.reader().can(Capability::Rule)
+        && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
+        && (!fork.is_erased() || fork.kind.ends_only_by_ruling())
+        && (fork.can_be_ruled() || fork.can_be_superseded());
+    if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {
+        return html! {
+            div.choices { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } }
+        };
+    }
+    let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
+    let is_plan = content.action.as_ref().is_some_and(action::is_plan);
+    let facts = json!({
+        "id": id,
+        "shown": fork.wording.shown,
+        "basis": supersedes.map_or_else(|| fork.wording.shown.clone(), |ruling| format!("{} {ruling}", fork.wording.shown)),
+        "supersedes": supersedes,
+        "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
+        "open": fork.status == Status::Open,
+        "canSign": can_sign,
+        "needsPasskey": view.signatory().must_be_present_for(fork),
+        "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
+        "awaitsReply": fork.unanswered_remark().is_some(),
+        "needsPick": fork.kind != Kind::Question || fork.owner().is_some(),
+        "wordsBytes": if fork.owner().is_some() { MIND_WORDS_BYTES } else { limits::WORDS_BYTES },
+        "recommended": content.recommended,
+        "draft": draft.map(digest::to_json),
+        "draftVersion": draft::version(draft),
+    });
+    html! {
+        form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
+            div.choices id={ "choices-" (id) } {
+                @if supersedes.is_some() && can_sign {
+                    div.reconsider {
+                        p.label #change { "Change your mind" }
+                        p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
+                    }
+                }
+                fieldset.options.pair[fork.kind != Kind::Question] {
+                    legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
+                    @for (number, option) in (1..).zip(content.options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE)) {
+                        label.option {
+                            input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
+                            (option_text(fork, option))
+                            kbd aria-hidden="true" { (number) }
+                        }
+                    }
+                }
+                @if is_plan {
+                    label.check { input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking" }
+                }
+                @if let Some(call) = &content.action {
+                    (view.costly(&card::fragment_id(fork), "editor", &(call, fork.wording.revision), || editor(fork, call)))
+                }
+            }
+            (controls(fork))
+        }
+    }
+}
+
+fn editor(fork: &Fork, call: &Action) -> Markup {
+    let action::Editor { field, text, rest } = action::editor(call);
+    let facts =
+        json!({"tool": call.tool, "field": field, "text": action::is_plan(call).then_some(&text), "rest": rest});
+    html! {
+        details.edit id={ "edit-" (fork.id) "-" (fork.wording.revision) } data-own data-editor=(facts) {
+            summary { "Edit the " (field.unwrap_or("input")) " before allowing it" }
+            // The parser drops a first newline, so one is supplied for it to drop.
+            textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off"
+                aria-label="The call, as you would allow it" { "\n" (text) }
+        }
+    }
+}
+
+fn option_text(fork: &Fork, option: &Choice) -> Markup {
+    let content = fork.content();
+    let is = |label: &Option<String>| label.as_ref() == Some(&option.label);
+    html! {
+        div.option-text {
+            p {
+                span.option-label { (said(&option.label)) }
+                @if fork.ruling.as_ref().is_some_and(|ruling| ruling.choices.contains(&option.label)) { " " span.tag.in-force { "in force" } }
+                @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
+                @else if is(&content.lean) { " " span.tag { "the asker's lean" } }
+            }
+            @if option.text != option.label { div.prose { (markdown::render(&option.text)) } }
+        }
+    }
+}
+
+fn controls(fork: &Fork) -> Markup {
+    let is_pairing = fork.kind == Kind::Pairing;
+    let hint = match fork.kind {
+        Kind::Question if fork.owner().is_some() => "Add your own words",
+        Kind::Question => "Add your own words, or answer in words alone",
+        _ => "Add words for the agent",
+    };
+    html! {
+        div.controls id={ "controls-" (fork.id) } data-own {
+            div {
+                textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
+                p.aside.info.citing hidden {}
+            }
+            div.actions {
+                button.primary data-act="sign" { "Sign" }
+                button.undo type="button" data-act="undo" hidden { "Undo" }
+                @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
+                button.quiet type="button" data-act="discard" hidden { "Discard" }
+            }
+            div.notes {
+                p.status role="status" {}
+                div.aside.caution.moved hidden {
+                    p {}
+                    button type="button" data-act="acknowledge" {
+                        span.when-cut { "Show the change" }
+                        span.when-whole { "I have read it" }
+                    }
+                }
+            }
+        }
+    }
+}

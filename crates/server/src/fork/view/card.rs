@@ -1,0 +1,269 @@
+//! One fork, in full.
+
+use super::{action, answer, diff, outcome, tools as triage};
+use crate::core::prelude::*;
+use crate::core::view::fragment::load_button;
+use crate::core::view::markdown;
+use crate::core::view::outline::{self, Outline};
+use crate::core::view::parts::{asker, exact};
+use crate::mind::view as minds;
+use crate::precedent::view as precedent;
+use crate::presenter::presenter;
+use forkdesk_rules::fork::{Background, Flag, Kind, Source, Stakes, Status};
+use forkdesk_rules::notice::OLD_SECONDS;
+use forkdesk_rules::text::clip;
+use forkdesk_store::fork::draft::{self, Draft};
+use forkdesk_store::fork::{self};
+
+/// A fork's permanent link.
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
+    let Some(outline) = readable(view, id)? else {
+        return Ok(
+            html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } },
+        );
+    };
+    card(view, &outline, Layout::Alone)
+}
+
+/// The outline of a fork, if there is one and the reader may see it.
+pub fn readable(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
+    let Some(Outline { subject, bytes }) = outline::find_fork(view, id)? else { return Ok(None) };
+    Ok(subject.seen_by(view.reader()).map(|subject| Outline { subject, bytes }))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    Queue,
+    Alone,
+}
+
+pub fn fragment_id(fork: &Fork) -> String {
+    format!("card-{}", fork.id)
+}
+
+pub fn card(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Result<Markup> {
+    let fork = &outline.subject;
+    let id = fragment_id(fork);
+    let presenter = presenter(view, fork)?;
+    let framed = |inside: Markup| {
+        html! {
+            article.fork id={ "fork-" (fork.id) } tabindex="-1" aria-labelledby={ "title-" (fork.id) }
+                data-presenter=(presenter.describe()) { (byline(view, fork)) (inside) }
+        }
+    };
+    let instead = || framed(unloaded(view, outline, layout));
+    if !view.has_room(&id, outline.bytes) {
+        return Ok(view.stamped_whole(&id, instead()));
+    }
+    let inside = match outline.is_whole() {
+        true => whole(view, fork, layout)?,
+        false => whole(view, &fork::known(view.db, &fork.id)?, layout)?,
+    };
+    Ok(view.stamped_or(&id, framed(inside), instead))
+}
+
+/// It has no form to answer in, so a fork cannot be signed before it is loaded.
+fn unloaded(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Markup {
+    let fork = &outline.subject;
+    html! {
+        div.brief id={ "brief-" (fork.id) } {
+            (title(fork, &clip(&fork.content().title, 160), layout))
+            @if let Some(call) = &fork.content().action { p.gist { code { (exact(&action::gist(call))) } } }
+        }
+        div.actions id={ "unloaded-" (fork.id) } {
+            (load_button(&fragment_id(fork), outline.bytes))
+            span.muted { "This fork is not loaded yet. Load it to read and answer it." }
+        }
+        div id={ "extras-" (fork.id) } { (triage::while_unloaded(view, fork)) }
+    }
+}
+
+fn title(fork: &Fork, text: &str, layout: Layout) -> Markup {
+    html! {
+        @match layout {
+            Layout::Queue => h3.title id={ "title-" (fork.id) } { a href={ "/fork/" (fork.id) } { (said(text)) } },
+            Layout::Alone => h1.title id={ "title-" (fork.id) } { (said(text)) },
+        }
+    }
+}
+
+/// `assets/js/steady.js` keeps each part of a card where it was, and knows them by their ids.
+fn whole(view: &View<'_>, fork: &Fork, layout: Layout) -> Result<Markup> {
+    let (id, content) = (&fork.id, fork.content());
+    let draft = draft::get(view.db, id, &view.reader().name)?;
+    let precedents = precedent::related(view, fork)?;
+    let of_its_kind = (view.desk.features.card_parts)(view, fork)?;
+    let fragment = fragment_id(fork);
+    Ok(html! {
+        div.brief id={ "brief-" (id) } {
+            (title(fork, &content.title, layout))
+            (changes(view, fork, draft.as_ref())?)
+            (view.costly(&fragment, "wording", content, || wording(fork, layout)))
+            (of_its_kind.above_the_answer)
+            (appeal(view, fork)?)
+            (notes(fork))
+            (automation(view, fork, draft.is_some()))
+            (precedent::beside(view, fork, &precedents)?)
+            (view.costly(&fragment, "remarks", &(&fork.remarks, fork.seq), || remarks(fork)))
+            @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
+            (outcome::refused(fork))
+            (minds::terms(fork))
+        }
+        (answer::form(view, fork, draft.as_ref()))
+        div id={ "extras-" (id) } {
+            (triage::tools(view, fork, &precedents))
+            (of_its_kind.below_the_answer)
+        }
+    })
+}
+
+fn wording(fork: &Fork, layout: Layout) -> Markup {
+    let content = fork.content();
+    html! {
+        @if let Some(code) = &content.code {
+            p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
+            p.pairing-code { (code) }
+        }
+        @if let Some(background) = &content.background { (lead_up(background)) }
+        @if let Some(context) = &content.context { (foldable(context, layout)) }
+        @if let Some(call) = &content.action { (bounded(action::show(call))) }
+    }
+}
+
+/// An approval's asker is stopped at a tool call, whether or not it is connected just now.
+pub fn is_blocked(view: &View<'_>, id: &forkdesk_rules::id::ForkId, kind: Kind) -> bool {
+    kind == Kind::Approval || view.blocked.contains(id)
+}
+
+fn byline(view: &View<'_>, fork: &Fork) -> Markup {
+    let is_open = fork.status == Status::Open;
+    html! {
+        p.label.byline {
+            @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
+            span.asker { (asker(fork)) }
+            @if let Some(Source { repository, branch, .. }) = &fork.content().source {
+                @let place: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
+                @if !place.is_empty() { span.as-written { (said(&clip(&place.join(" @ "), 200))) } }
+            }
+            span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
+            (minds::state(view, fork))
+            @if is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind) { span.blocked { "blocked" } }
+            @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
+            @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }
+        }
+    }
+}
+
+/// Compares with the wording that the reader last read or drafted on, and failing that with the one before this.
+fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
+    let basis = view.wanted.read.get(&fork.id).or(draft.map(|draft| &draft.basis));
+    let read = basis.and_then(|basis| fork.earlier_wordings.iter().find(|wording| basis.starts_with(&wording.shown)));
+    let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
+    let (old, new) = (&fork::wording_at(view.db, &fork.id, earlier.until_seq)?, &fork.wording);
+    Ok(html! {
+        details.changes id={ "changes-" (fork.id) } {
+            summary { "Revised " (when(new.worded_at)) ": what changed" }
+            (view.costly(&fragment_id(fork), "changes", &(old, new), || bounded(diff::wordings(old, new))))
+        }
+    })
+}
+
+fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
+    html! {
+        @for (label, text) in [("The last prompt, as the agent reports it", prompt), ("The agent then said", explanation)] {
+            @if let Some(text) = text { div.aside.quiet { p.label { (label) } (foldable(text, Layout::Queue)) } }
+        }
+    }
+}
+
+fn is_very_long(block: &Markup) -> bool {
+    const LINES: usize = 300;
+    const BYTES: usize = 32 * 1024;
+    block.0.len() > BYTES || block.0.lines().count() > LINES
+}
+
+/// A very long block scrolls in a box, so that the answer stays within reach. A phone draws no scroll bar, so it says so.
+fn bounded(block: Markup) -> Markup {
+    if !is_very_long(&block) {
+        return block;
+    }
+    html! {
+        div.bounded tabindex="0" role="group" aria-label="A long text" { (block) }
+        p.bounded-note { "This is long. Scroll inside the box to read it all." }
+    }
+}
+
+fn foldable(text: &str, layout: Layout) -> Markup {
+    const LINES: usize = 28;
+    const BYTES: usize = 3000;
+    let prose = markdown::render(text);
+    if is_very_long(&prose) {
+        return bounded(html! { div.prose { (prose) } });
+    }
+    let lines = text.lines().count();
+    let folds = layout == Layout::Queue && (lines > LINES || text.len() > BYTES);
+    html! {
+        div.prose.folds[folds] { (prose) }
+        @if folds { button.quiet.unfold type="button" aria-expanded="false" { "Show all (" (counted(lines, "line")) ")" } }
+    }
+}
+
+fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+    let (Some(appeal), Some(call)) = (&fork.content().appeal, fork.content().call_hash()) else { return Ok(html! {}) };
+    let denied = fork::last_ruled_call(view.db, &fork.asker, &call)?
+        .and_then(|last| last.seen_by(view.reader()))
+        .filter(|last| last.id != fork.id && !last.is_allowed());
+    Ok(html! {
+        div.aside.caution {
+            p.label { "An appeal" }
+            @if let Some(ruling) = denied.and_then(|denied| denied.ruling) { (outcome::verdict(&ruling)) }
+            div.prose { (markdown::render(appeal)) }
+        }
+    })
+}
+
+/// Says so if a rule may answer this question before she does.
+fn automation(view: &View<'_>, fork: &Fork, has_draft: bool) -> Markup {
+    let default = view.rules.iter().filter_map(|rule| rule.defaults_at(fork, view.now)).min().filter(|_| !has_draft);
+    let delegates = view
+        .rules
+        .iter()
+        .filter_map(|rule| rule.scope.agent.as_ref().filter(|agent| rule.lets_answer(agent, fork, view.now)));
+    html! {
+        @if let Some(at) = default { p.muted.small { "By " a href="/rules" { "your rule" } " this takes the recommendation " (when(at)) ", unless you begin an answer." } }
+        @for agent in delegates { p.muted.small { "By " a href="/rules" { "your rule" } ", " (agent) " may answer this." } }
+    }
+}
+
+fn notes(fork: &Fork) -> Markup {
+    let content = fork.content();
+    html! {
+        @if let Some(flag) = &content.flag {
+            div.aside.caution {
+                p.label { "Provisional" }
+                p { @match flag { Flag::Explained(why) => (said(why)), Flag::Set(_) => "The asker says that this may still change." } }
+            }
+        }
+        @if !content.depends.is_empty() {
+            div.aside { p.label { "Waiting on this" } ul.inline { @for work in &content.depends { li { (said(work)) } } } }
+        }
+    }
+}
+
+fn remarks(fork: &Fork) -> Markup {
+    html! {
+        @if !fork.remarks.is_empty() {
+            div.aside {
+                p.label { "Remarks" }
+                @for remark in &fork.remarks {
+                    div.remark {
+                        p.label { span.as-written { (said(&remark.by)) } @if !remark.human { " (agent)" } " · " (when(remark.at)) }
+                        @if remark.human { p.own-words { (said(&remark.words)) } } @else { div.prose { (markdown::render(&remark.words)) } }
+                    }
+                }
+                @if fork.unanswered_remark().is_some() { p.muted { "Waiting for " (fork.asker) " to reply. You can still rule." } }
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Every fork that has ended.
+
+use super::action;
+use super::outcome::{closure, delivery, verdict};
+use crate::core::prelude::*;
+use crate::core::view::outline;
+use crate::core::view::parts::{asker, choice, exact, search_box};
+use forkdesk_rules::fork::{Authority, Kind, Status};
+use forkdesk_rules::precedent::terms::query_terms;
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::identity;
+use forkdesk_store::search::{self, Match, fragments};
+use std::collections::HashSet;
+use strum::VariantArray;
+
+const PAGE: usize = 40;
+const ANY_RULE: &str = "any rule";
+
+pub fn page(view: &View<'_>) -> Result<Markup> {
+    let filter = Filter {
+        status: view.named("status"),
+        kind: view.named("kind"),
+        campaign: view.param("campaign"),
+        asker: view.param("agent"),
+        authority: view.named("by"),
+        ..Filter::default()
+    };
+    let filter = if view.param("by").as_deref() == Some(ANY_RULE) {
+        Filter { status: Some(Status::Ruled), not_authority: Some(Authority::Operator), ..filter }
+    } else {
+        filter
+    };
+    let (filter, skip) = (view.readable(filter), view.number("skip").unwrap_or(0));
+    let ids = match view.param("q") {
+        Some(query) => matching(view.db, &query, &filter, skip + PAGE + 1)?.into_iter().skip(skip).collect(),
+        None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
+    };
+    Ok(html! {
+        h1 { "History" }
+        form.filters #filters role="search" {
+            (search_box(view, "Search history"))
+            (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)))))
+            (choice(view, "agent", "Agent", identity::agents_known_to(view.db, &view.reader().read_scope())?.into_iter().filter(Identity::may_have_forks).map(|agent| agent.name)))
+            (choice(view, "kind", "Kind", Kind::VARIANTS.iter().copied().map(|kind| kind.name().into())))
+            (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
+            (choice(view, "by", "Authority", Authority::VARIANTS.iter().copied().map(Authority::name).chain([ANY_RULE]).map(String::from)))
+        }
+        section.group #ended aria-label="Forks that ended" {
+            @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }
+            @if ids.is_empty() { p.muted { @if view.wanted.query.is_empty() { "No fork has ended yet." } @else { "Nothing matches." } } }
+        }
+        div.actions {
+            @if skip > 0 { button #earlier-page type="button" data-param="skip" value=(skip.saturating_sub(PAGE)) { "Previous page" } }
+            @if ids.len() > PAGE { button #later-page type="button" data-param="skip" value=(skip + PAGE) { "Next page" } }
+        }
+    })
+}
+
+/// The forks that have every word whole come first, then those that have each as a part of a word or a name. If there
+/// are none of either, it gives the nearest.
+fn matching(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<Vec<ForkId>> {
+    let terms = query_terms(query);
+    let mut found = search::forks(db, &terms, Match::All, filter, 0, limit)?;
+    if found.len() < limit {
+        let whole: HashSet<ForkId> = found.iter().cloned().collect();
+        found.extend(fragments::forks(db, query, filter, limit)?.into_iter().filter(|id| !whole.contains(id)));
+        found.truncate(limit);
+    }
+    if found.is_empty() { search::forks(db, &terms, Match::Any, filter, 0, limit) } else { Ok(found) }
+}
+
+/// An ended fork, folded to what was decided.
+pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
+    let link = format!("/fork/{}", fork.id);
+    let row = html! {
+        article.record {
+            p.label.byline {
+                @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
+                span { (asker(fork)) }
+                @if fork.kind != Kind::Question { span { (fork.kind.name()) } }
+                @if !fork.superseded.is_empty() { span { "mind changed" } }
+                @if fork.ruling.is_some() { (delivery(view, fork)?) }
+            }
+            p.record-title { a href=(link) { (said(&fork.content().title)) } }
+            @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
+            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
+            @for ruling in fork.superseded.iter().rev() {
+                div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) }
+            }
+            (super::outcome::refused(fork))
+            @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
+            (buttons)
+        }
+    };
+    Ok(view.stamped(&format!("record-{}", fork.id), row))
+}

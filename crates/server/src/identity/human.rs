@@ -1,0 +1,90 @@
+//! What each human may do, and where they all reach the desk.
+
+use crate::core::prelude::*;
+use crate::key::operations::check_someone_manages;
+use forkdesk_api::address::origin_of;
+use forkdesk_api::identity::human::{
+    HUMAN_LIST, HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY, HUMAN_UPDATE, Humans, ORIGIN_SET, RemoveHuman, RequirePasskey,
+    SetOrigin, UpdateHuman,
+};
+use forkdesk_rules::audit::assurance::Signatory;
+use forkdesk_store::{identity, key, setting};
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(HUMAN_UPDATE, update),
+        handle(HUMAN_REMOVE, remove),
+        handle(HUMAN_LIST, list),
+        handle(HUMAN_REQUIRE_PASSKEY, require_passkey),
+        handle(ORIGIN_SET, set_origin),
+    ]
+}
+
+async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
+    call.read(|db, caller| {
+        let mut humans = identity::humans(db)?;
+        humans.retain(|human| caller.identity.knows_of_human(&human.name));
+        Ok(Humans { humans })
+    })
+    .await
+}
+
+fn named(db: &dyn Db, name: &str) -> forkdesk_store::Result<Identity> {
+    let human = identity::get(db, name)?.filter(|found| found.human);
+    Ok(human.ok_or_else(|| Code::NotFound.because("There is no such human. Check the name."))?)
+}
+
+async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Humans, Stop> {
+    member.check()?;
+    call.write(move |write, caller| {
+        Code::AlreadyClosed.unless(
+            named(write.db, &member.name)?.revoked_at.is_none(),
+            "That human was removed. Invite them again to bring them back.",
+        )?;
+        write.record(&caller.identity, Change::from(Event::HumanUpdated { member }))?;
+        check_someone_manages(write.db)?;
+        Ok(Humans { humans: identity::humans(write.db)? })
+    })
+    .await
+}
+
+async fn remove(call: Call, RemoveHuman { name }: RemoveHuman) -> Result<Humans, Stop> {
+    call.write(move |write, caller| {
+        let name = named(write.db, &name)?.name;
+        // This is recorded even for someone who was removed before, since they may have been invited again.
+        write.record(&caller.identity, Change::from(Event::HumanRemoved { name: name.clone() }))?;
+        check_someone_manages(write.db)?;
+        identity::forget_human(write.db, &name)?;
+        Ok(Humans { humans: identity::humans(write.db)? })
+    })
+    .await
+}
+
+async fn require_passkey(call: Call, RequirePasskey { always }: RequirePasskey) -> Result<Nothing, Stop> {
+    call.write(move |write, caller| {
+        if always && !(Signatory { human: &caller.identity, keys: &key::all(write.db)? }).has_passkey() {
+            return Err(invalid("always", "needs a passkey; add one first").into());
+        }
+        write.record(&caller.identity, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
+    })
+    .await
+}
+
+async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing, Stop> {
+    if call.desk.config.public_origin().is_some() {
+        return Err(invalid("url", "is set by `public_url` in the config; change it there").into());
+    }
+    let origin = url.as_ref().map(|url| origin_of(url).ok().filter(|origin| origin.starts_with("https://")));
+    let origin = origin
+        .map(|origin| origin.ok_or_else(|| invalid("url", "must be like https://desk.example.com, with no path")))
+        .transpose()?;
+    let stored = origin.clone();
+    call.write(move |write, caller| {
+        write.record(&caller.identity, Change::from(Event::OriginSet { url }))?;
+        setting::set(write.db, setting::PUBLIC_ORIGIN, stored.as_deref())
+    })
+    .await?;
+    call.desk.chosen_origin.send_replace(origin);
+    call.desk.live.beat();
+    Ok(Nothing {})
+}

@@ -1,0 +1,136 @@
+//! Reads what changed in a mind. Huginn pushes nothing, so its count of receipts is polled.
+
+use super::mirror::{self, Owner};
+use crate::core::prelude::*;
+use anyhow::Result;
+use forkdesk_huginn::{Document, Mind, Outcome, Ref, Selection, View};
+use forkdesk_store::{mind, setting};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The documents in one query by id, and in one turn at the writer.
+const AT_ONCE: usize = 100;
+
+/// `read_up_to` is the last batch that is mirrored. With none, as after a start, everything is read.
+pub async fn changes(desk: &Arc<Desk>, mind: &Mind, receipts: u64, read_up_to: &mut Option<u64>) -> Result<()> {
+    if *read_up_to == Some(receipts) {
+        return Ok(());
+    }
+    let first_seen = first_seen(desk, mind, receipts).await?;
+    // A count that fell means a store that was restored or replaced.
+    let touched = match read_up_to.filter(|read| *read < receipts) {
+        Some(read) => touched_since(mind, read).await?,
+        None => None,
+    };
+    let views = match touched {
+        Some(ids) => by_id(mind, ids).await?,
+        None => {
+            questions(desk, mind).await?;
+            mind.query_all(&Selection::of(&["ruling"])).await?
+        }
+    };
+    let answered = views.iter().filter_map(|view| match &view.document {
+        Document::Ruling(ruling) => ruling.answers.clone(),
+        _ => None,
+    });
+    let answered: BTreeSet<String> = answered.collect();
+    let asked = by_id(mind, answered).await?.into_iter().filter_map(|view| match view.document {
+        Document::Question(question) => Some((view.id.id, question)),
+        _ => None,
+    });
+    let asked = Arc::new(BTreeMap::from_iter(asked));
+    store(desk, mind, &views, move |write, owner, view| {
+        mirror::question(write, owner, view)?;
+        mirror::ruling(write, owner, view, &asked, first_seen)
+    })
+    .await?;
+    *read_up_to = Some(receipts);
+    Ok(())
+}
+
+/// The mind's count of receipts when this desk first saw it. Rulings up to there are history, and not suspect.
+async fn first_seen(desk: &Arc<Desk>, mind: &Mind, receipts: u64) -> Result<u64> {
+    let name = format!("first_seen {}", mind.instance());
+    let noted = desk.store.write(move |tx| {
+        let known = setting::get(tx.db, &name)?.and_then(|known| known.parse().ok());
+        let first = known.unwrap_or(receipts).min(receipts);
+        setting::set(tx.db, &name, Some(&first.to_string()))?;
+        Ok(first)
+    });
+    Ok(noted.await?)
+}
+
+/// Mirrors every open question, and closes the forks of those that are open no more.
+async fn questions(desk: &Arc<Desk>, mind: &Mind) -> Result<()> {
+    let open = mind.query_all(&Selection::of(&["question"]).in_force()).await?;
+    store(desk, mind, &open, mirror::question).await?;
+    let instance = mind.instance().to_owned();
+    let mut missing = BTreeSet::from_iter(desk.store.read(move |db| mind::open_questions(db, &instance)).await?);
+    for view in &open {
+        missing.remove(&view.id.id);
+    }
+    let ended = by_id(mind, missing.clone()).await?;
+    store(desk, mind, &ended, mirror::question).await?;
+    for view in &ended {
+        missing.remove(&view.id.id);
+    }
+    for id in missing {
+        if mind.view(&Ref::of(&id)).await?.is_none() {
+            store(desk, mind, &[id], |write, owner, id| mirror::vanished(write, owner, id)).await?;
+        }
+    }
+    Ok(())
+}
+
+/// The questions and rulings that were written or resolved after a batch. `None` if it could be any of them.
+async fn touched_since(mind: &Mind, ordinal: u64) -> Result<Option<BTreeSet<String>>> {
+    let mut selection = Selection::of(&["question", "ruling", "resolution"]).descending().limit(10);
+    let mut touched = BTreeSet::new();
+    // Past so many pages, reading everything is no more work.
+    for _ in 0..20 {
+        let page = mind.query(&selection).await?;
+        for view in &page.views {
+            match &view.document {
+                _ if view.admission.ordinal <= ordinal => return Ok(Some(touched)),
+                Document::Resolution(it) if matches!(it.outcome, Outcome::Moved { .. }) => return Ok(None),
+                Document::Resolution(it) => touched.extend(final_subject(&it.subject.id)),
+                _ => touched.extend([view.id.id.clone()]),
+            }
+        }
+        if page.next.is_none() {
+            return Ok(Some(touched));
+        }
+        selection = selection.cursor(page.next);
+    }
+    Ok(None)
+}
+
+/// The question or ruling that an id is, or that it is a resolution of, such as `demo:resolution:question.db.n1`.
+fn final_subject(id: &str) -> Option<String> {
+    let (root, rest) = id.split_once(':')?;
+    let mut pieces = rest.split([':', '.']).skip_while(|piece| *piece == "resolution");
+    let kind = pieces.next().filter(|kind| ["question", "ruling"].contains(kind))?;
+    Some(format!("{root}:{kind}:{}", pieces.next()?))
+}
+
+/// Oldest first.
+async fn by_id(mind: &Mind, ids: BTreeSet<String>) -> Result<Vec<View>> {
+    let mut views = Vec::new();
+    for ids in Vec::from_iter(ids).chunks(AT_ONCE) {
+        views.extend(mind.query_all(&Selection::of(&[]).keys(ids.into())).await?);
+    }
+    views.sort_by_key(|view| view.admission.ordinal);
+    Ok(views)
+}
+
+async fn store<T, F>(desk: &Arc<Desk>, mind: &Mind, items: &[T], apply: F) -> Result<()>
+where
+    T: Clone + Send + Sync + 'static,
+    F: Fn(&mut Write<'_, '_>, &Owner, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
+{
+    for items in items.chunks(AT_ONCE) {
+        let (items, owner, apply) = (items.to_vec(), Owner::new(desk, mind), apply.clone());
+        let stored = desk.write(move |write| items.iter().try_for_each(|item| apply(write, &owner, item)));
+        stored.await?;
+    }
+    Ok(())
+}

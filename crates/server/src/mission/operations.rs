@@ -1,0 +1,137 @@
+//! Missions, and the blocks that their evidence is about.
+
+use crate::core::paging::{cursor, fill_page, page_size};
+use crate::core::prelude::*;
+use crate::core::quota::{self, check_cap};
+use forkdesk_api::mission::{
+    BLOCK_SET, ByMission, Fail, ListMissions, MISSION_ACKNOWLEDGE, MISSION_FAIL, MISSION_GET, MISSION_LIST,
+    MISSION_POST, Missions, OneBlock, OneMission, Posted, Seen,
+};
+use forkdesk_rules::fork::Stakes;
+use forkdesk_rules::mission::block::SetBlock;
+use forkdesk_rules::mission::{self as rules, Mission, Phase, Post, Posting};
+use forkdesk_rules::notice::Occasion;
+use forkdesk_rules::text;
+use forkdesk_store::mission::{self, Filter, Shelf, block};
+use forkdesk_store::{Error, fork, notice, random};
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(BLOCK_SET, set_block),
+        handle(MISSION_POST, post),
+        handle(MISSION_GET, get),
+        handle(MISSION_LIST, list),
+        handle(MISSION_FAIL, fail),
+        handle(MISSION_ACKNOWLEDGE, acknowledge),
+    ]
+}
+
+pub fn seen(db: &dyn Db, desk: &Desk, mission: Mission) -> Result<Seen> {
+    let (boundary, stalled) =
+        (block::get(db, &mission.block)?, mission.is_stalled(desk.config.missions.stalled(), now()));
+    Ok(Seen { stale: mission.is_stale(boundary.as_ref()), stalled, boundary, mission })
+}
+
+pub fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
+    let missing =
+        || Code::NotFound.because(format!("You can read no mission {:?}. Check its name.", text::clip(name, 80)));
+    Ok(mission::get(db, name)?.filter(|mission| mission.is_seen_by(reader)).ok_or_else(missing)?)
+}
+
+async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
+    call.write_beside_the_ledger(move |write, caller| {
+        let name = set.block.clone();
+        write.record(
+            &caller.identity,
+            forkdesk_rules::mission::block::set(block::get(write.db, &name)?.as_ref(), set)?,
+        )?;
+        block::note_sync(write.db, &name, write.now)?;
+        let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
+        Ok(OneBlock { block })
+    })
+    .await
+}
+
+async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
+    call.write(move |write, caller| {
+        let (db, who, id) = (write.db, &caller.identity, ForkId::new(random()));
+        let (before, block) = (mission::get(db, &post.mission)?, block::get(db, &post.block)?);
+        let stakes = if write.desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
+        if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, (id.clone(), stakes))? {
+            if post.phase == Phase::Failed {
+                quota::check_room_to_pin(db, who, &write.desk.config.limits)?;
+            }
+            if before.is_none() {
+                check_room(db, who, write.desk.config.limits.missions_per_agent.into())?;
+            }
+            if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
+                check_cap(db, who, write.desk.config.limits.open_forks_per_agent.into())?;
+                notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
+            }
+            write.record_all(who, changes)?;
+        }
+        let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
+        Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })
+    })
+    .await
+}
+
+fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {
+    let under_way = Filter { shelf: Some(Shelf::UnderWay), agent: Some(&agent.name), ..Filter::default() };
+    Ok(Code::LimitReached.unless(
+        cap == 0 || mission::count(db, &under_way)? < cap,
+        format!("You have {cap} missions under way, which is this desk's `missions_per_agent`. Finish or fail some."),
+    )?)
+}
+
+/// The effect of a ruling on a landing, in the ruling's transaction.
+pub fn follow(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
+    let waiting = mission::waiting_on(write.db, &ruled.id)?;
+    let mission = waiting.ok_or_else(|| Error::Damaged(format!("no mission waits on the landing {}", ruled.id)))?;
+    let letter = rules::follow_ruling(&mission, ruled, block::get(write.db, &mission.block)?.as_ref())?;
+    write.append(Actor::Desk, Change::from(letter))
+}
+
+async fn get(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
+    let desk = Arc::clone(&call.desk);
+    call.read(move |db, caller| Ok(OneMission { mission: seen(db, &desk, visible(db, &mission, &caller.identity)?)? }))
+        .await
+}
+
+async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
+    let (desk, limit, after) = (Arc::clone(&call.desk), page_size(list.limit, 50, 500)?, cursor(list.cursor)?);
+    call.read(move |db, caller| {
+        let readable = caller.identity.read_scope();
+        let filter = Filter { phase: list.phase, agent: list.agent.as_deref(), readable, shelf: None };
+        let found = mission::list(db, &filter, after, limit + 1)?;
+        let missions = fill_page(&found, limit, |(name, _)| {
+            let mut mission = mission::known(db, name)?;
+            mission.letters.drain(..mission.letters.len() - 1);
+            seen(db, &desk, mission)
+        })?;
+        let next = found.get(missions.len()).map(|(_, opened)| (opened - 1).to_string());
+        Ok(Missions { missions, next, bell: mission::count_waiting(db, caller.identity.read_scope())? })
+    })
+    .await
+}
+
+async fn fail(call: Call, Fail { mission, prev, words }: Fail) -> Result<OneMission, Stop> {
+    call.write(move |write, caller| {
+        let (db, who) = (write.db, &caller.identity);
+        write.record(who, rules::fail(&visible(db, &mission, who)?, &prev, words)?)?;
+        Ok(OneMission { mission: seen(db, write.desk, visible(db, &mission, who)?)? })
+    })
+    .await
+}
+
+async fn acknowledge(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
+    call.write(move |write, caller| {
+        let (db, who) = (write.db, &caller.identity);
+        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(db, &mission, who)?;
+        Code::IllegalTransition.unless(phase == Phase::Failed, "Only a failed mission can be acknowledged.")?;
+        let seen_now = acknowledged_by.is_none().then(|| Event::MissionAcknowledged { mission: name, campaign }.into());
+        write.record(who, seen_now)?;
+        Ok(OneMission { mission: seen(db, write.desk, visible(db, &mission, who)?)? })
+    })
+    .await
+}

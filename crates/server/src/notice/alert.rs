@@ -1,0 +1,46 @@
+//! The notices that an open browser shows by itself.
+
+use super::{is_quiet, still_wanted};
+use crate::core::lookup::readable;
+use crate::core::prelude::*;
+use forkdesk_rules::fork::Status;
+use forkdesk_rules::notice::{HOLD_SECONDS, Message, Occasion, compose};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::{ledger, notice};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alert {
+    /// The ledger entry up to which this browser has been told.
+    told: i64,
+    #[serde(skip_deserializing)]
+    message: Option<Message>,
+}
+
+/// The browser's own notice. Quiet hours hold it by leaving `told` where it was.
+pub async fn alert(call: Call, held: Alert) -> Result<Alert, Stop> {
+    const AT_ONCE: usize = 200;
+    let alert = call.read(move |db, caller| {
+        let human = &caller.identity;
+        if is_quiet(&notice::settings(db, &human.name)?, now()) {
+            return Ok(held);
+        }
+        let raised = fork::list(
+            db,
+            &readable(Filter { status: Some(Status::Open), ..Filter::default() }, human),
+            held.told,
+            AT_ONCE,
+        )?;
+        // A fork whose asker is considering a precedent is told of later, and so are those behind it.
+        let on_hold = notice::held(db, now().plus(HOLD_SECONDS))?;
+        let first_held = raised.iter().find(|id| on_hold.contains(id));
+        let told = first_held.map_or_else(
+            || ledger::head(db).map(|head| head.seq),
+            |id| fork::known(db, id).map(|fork| fork.raised_seq - 1),
+        )?;
+        let ready = raised.iter().take_while(|id| Some(*id) != first_held).map(|id| (Occasion::Raised, id.clone()));
+        Ok(Alert { told, message: compose(&still_wanted(db, &human.name, ready)?) })
+    });
+    alert.await
+}

@@ -1,0 +1,114 @@
+//! A human's notices: where they go, and which she wants. Each human sees and changes only her own.
+
+use super::address::{self, new_webhook_secret};
+use crate::core::access::Caller;
+use crate::core::prelude::*;
+use forkdesk_api::notice::{
+    AddedDestination, Address, ListedDestination, NOTICE_ADD, NOTICE_CONFIGURE, NOTICE_LIST, NOTICE_REMOVE,
+    NOTICE_SWITCH, NOTICE_TEST, Notices, OneDestination, Service, Switch, Test,
+};
+use forkdesk_rules::notice::{Message, Settings, practice};
+use forkdesk_store::notice::{self, Destination};
+use forkdesk_store::{fork, random};
+
+const DESTINATIONS: usize = 20;
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(NOTICE_ADD, add),
+        handle(NOTICE_SWITCH, switch),
+        handle(NOTICE_REMOVE, remove),
+        handle(NOTICE_TEST, test),
+        handle(NOTICE_CONFIGURE, configure),
+        handle(NOTICE_LIST, list),
+    ]
+}
+
+fn own_destinations(db: &dyn Db, caller: &Caller) -> Result<impl Iterator<Item = Destination<Address>>> {
+    Ok(notice::destinations(db)?.into_iter().filter(|destination| destination.human == caller.identity.name))
+}
+
+fn own_destination(db: &dyn Db, caller: &Caller, id: &str) -> Result<Destination<Address>> {
+    let found = own_destinations(db, caller)?.find(|destination| destination.id == id);
+    Ok(found.ok_or_else(|| Code::NotFound.because("You have no such destination. `notice.list` gives their ids."))?)
+}
+
+pub fn notices(db: &dyn Db, caller: &Caller) -> Result<Notices> {
+    let listed = own_destinations(db, caller)?.map(|Destination { id, address, enabled, sent_at, problem, .. }| {
+        ListedDestination { id, service: address.service, host: address::host(&address), enabled, sent_at, problem }
+    });
+    Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &caller.identity.name)? })
+}
+
+async fn list(call: Call, _: Nothing) -> Result<Notices, Stop> {
+    call.read(notices).await
+}
+
+async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop> {
+    address::check(&address)?;
+    call.write_beside_the_ledger(move |write, caller| {
+        let human = &caller.identity.name;
+        // From what was sent, so that a retry adds nothing.
+        let id = digest::legible(&digest::sha256(&[digest::canonical(&(human, &address)).as_bytes()])[..12]);
+        let made = (address.service == Service::Webhook && address.secret.is_none()).then(new_webhook_secret);
+        address.secret = address.secret.or(made.clone());
+        let is_new = notice::add_destination(write.db, &id, human, &address)?;
+        Code::LimitReached.unless(
+            own_destinations(write.db, caller)?.count() <= DESTINATIONS,
+            format!("You can have {DESTINATIONS} destinations. Remove one."),
+        )?;
+        Ok(AddedDestination { id, secret: made.filter(|_| is_new) })
+    })
+    .await
+}
+
+async fn switch(call: Call, Switch { id, enabled }: Switch) -> Result<Nothing, Stop> {
+    call.write_beside_the_ledger(move |write, caller| {
+        notice::switch(write.db, &own_destination(write.db, caller, &id)?.id, enabled).map(|()| Nothing {})
+    })
+    .await
+}
+
+async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Nothing, Stop> {
+    call.write_beside_the_ledger(move |write, caller| {
+        own_destinations(write.db, caller)?
+            .filter(|destination| destination.id == id)
+            .try_for_each(|_| notice::remove_destination(write.db, &id))?;
+        Ok(Nothing {})
+    })
+    .await
+}
+
+async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop> {
+    let address = call.read(move |db, caller| own_destination(db, caller, &id)).await?.address;
+    let mut message =
+        Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
+    let statement = call.statement_id().unwrap_or_default();
+    if with_fork {
+        let key = statement.clone();
+        let raised = call.write(move |write, _| {
+            if let Some(earlier) = fork::by_retry_key(write.db, Actor::Desk.name(), &key)? {
+                return Ok(earlier.id);
+            }
+            let id = ForkId::new(random());
+            write.append(Actor::Desk, practice(id.clone(), key)).map(|()| id)
+        });
+        message.path = format!("/fork/{}", raised.await?);
+    }
+    let sent = address::send(&address, &format!("msg_{statement}"), &message, &call.desk.origin()).await;
+    sent.map_err(|failure| {
+        Code::Undelivered.because(format!("The notice was not delivered: {}. Check the address.", failure.problem))
+    })?;
+    Ok(Nothing {})
+}
+
+async fn configure(call: Call, settings: Settings) -> Result<Nothing, Stop> {
+    settings.check()?;
+    if settings.zone.as_deref().is_some_and(|zone| jiff::tz::TimeZone::get(zone).is_err()) {
+        return Err(invalid("zone", "is not a time zone that this machine knows, such as Europe/Lisbon").into());
+    }
+    call.write_beside_the_ledger(move |write, caller| {
+        notice::save_settings(write.db, &caller.identity.name, &settings).map(|()| Nothing {})
+    })
+    .await
+}

@@ -1,0 +1,38 @@
+//! The pause switch.
+
+use crate::core::lookup;
+use crate::core::prelude::*;
+use forkdesk_api::pause::{PAUSE_LIST, PAUSE_SET, Pauses, SetPause};
+use forkdesk_rules::pause::Pause;
+use forkdesk_store::pause;
+
+pub fn feature() -> Feature {
+    Feature { operations: vec![handle(PAUSE_SET, set), handle(PAUSE_LIST, list)], ..Feature::default() }
+}
+
+async fn set(call: Call, SetPause { agent, session, paused }: SetPause) -> Result<Pauses, Stop> {
+    call.write(move |write, caller| {
+        let agent = agent.map(|name| lookup::agent_named(write.db, &name)).transpose()?.map(|agent| agent.name);
+        write.record(&caller.identity, Pause { agent, session }.set(paused)?)?;
+        Ok(Pauses { pauses: pause::all(write.db)? })
+    })
+    .await
+}
+
+async fn list(call: Call, _: Nothing) -> Result<Pauses, Stop> {
+    call.read(|db, caller| Ok(Pauses { pauses: pause::known_to(db, &caller.identity.read_scope())? })).await
+}
+
+pub fn pauses(view: &View<'_>) -> Result<Markup> {
+    Ok(html! {
+        @for Pause { agent, session } in pause::known_to(view.db, &view.reader().read_scope())? {
+            div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(&(&agent, &session)))) } {
+                p {
+                    @if let Some(session) = &session { "Session " (said(session)) " of " }
+                    (agent.as_deref().unwrap_or("Every agent")) " is paused, and cannot ask."
+                }
+                @if view.reader().can(Capability::Manage) { (act(PAUSE_SET, &json!({"agent": agent, "session": session, "paused": false}), "Resume")) }
+            }
+        }
+    })
+}

@@ -1,0 +1,141 @@
+//! Pulls, the catalogue, photos, and bonds between personas.
+
+use super::state::{act_once, shown, whose};
+use crate::core::lookup;
+use crate::core::prelude::*;
+use forkdesk_api::persona::play::{
+    ASSET_GET, ASSET_LIST, Asset, BOND_GROUP, BOND_LIST, BOND_RELATE, Bonds, ByAsset, Catalogue, Draw, GACHA_PULL,
+    Group, InGroup, Photo, Pull, Pulled, Regard, Relate,
+};
+use forkdesk_api::persona::{OnePersona, Whose};
+use forkdesk_rules::identity::fold;
+use forkdesk_rules::ledger::{Entry, part};
+use forkdesk_rules::persona::policy::Policy;
+use forkdesk_rules::persona::{self as rules, Act, AssetKind, Persona, Prize};
+use forkdesk_rules::time::Moment;
+use forkdesk_store::ledger::{self, subject};
+use forkdesk_store::{persona, random};
+
+/// How far back each history is listed.
+const LATEST: usize = 100;
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(GACHA_PULL, pull),
+        handle(ASSET_LIST, catalogue),
+        handle(ASSET_GET, photo),
+        handle(BOND_GROUP, group),
+        handle(BOND_RELATE, relate),
+        handle(BOND_LIST, bonds),
+    ]
+}
+
+fn act_of(entry: &Entry) -> Option<&Act> {
+    if let Event::Persona { act, .. } = &entry.body.event { Some(act) } else { None }
+}
+
+fn pulls(db: &dyn Db, name: &str, limit: usize) -> Result<Vec<Pull>> {
+    let pull = |entry: &Entry| match act_of(entry)? {
+        Act::Pulled { prize, .. } => Some(Pull { prize: prize.clone(), at: entry.at() }),
+        _ => None,
+    };
+    Ok(subject::latest(db, "pulled", Some(name), limit)?.iter().filter_map(pull).collect())
+}
+
+fn photo_in(entry: &Entry) -> Result<Asset> {
+    let (id, provenance) = (entry.body.seq.to_string(), entry.json_of(part::CONTENT)?);
+    Ok(Asset { id, kind: AssetKind::Photo, at: entry.at(), rarity: None, pull: None, provenance })
+}
+
+pub fn catalogue_of(db: &dyn Db, name: &str, photos: usize) -> Result<Catalogue> {
+    let prizes = persona::get(db, name, now())?.state.unlocked.into_values().map(|unlocked| {
+        let Prize { name, kind, rarity } = unlocked.prize;
+        Ok(Asset { id: name, kind, at: unlocked.at, rarity: Some(rarity), pull: Some(unlocked.pull), provenance: None })
+    });
+    // One at a time, since each entry holds its image.
+    let photos = subject::latest_seqs(db, "photographed", Some(name), photos)?;
+    let photos = photos.into_iter().filter_map(|seq| ledger::entry(db, seq).transpose()).map(|entry| photo_in(&entry?));
+    Ok(Catalogue { assets: prizes.chain(photos).collect::<Result<_>>()?, pulls: pulls(db, name, LATEST)? })
+}
+
+async fn pull(call: Call, Draw { key }: Draw) -> Result<Pulled, Stop> {
+    let answer = |db: &dyn Db, desk: &Desk, name: &str| {
+        Ok(Pulled { pull: pulls(db, name, 1)?.pop(), persona: shown(db, desk, name)? })
+    };
+    let pulling = |_: &dyn Db, persona: &Persona, policy: &Policy, moment: &Moment| {
+        forkdesk_rules::persona::proposal::check_may_pull(persona, policy, moment)?;
+        Ok(rules::pull(persona, policy, moment, random())?)
+    };
+    act_once(&call, key, |act, _| matches!(act, Act::Pulled { .. }), pulling, answer).await
+}
+
+async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
+    call.read(move |db, caller| catalogue_of(db, &whose(db, name, &caller.identity)?, LATEST)).await
+}
+
+async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
+    call.read(move |db, _| {
+        let entry = id.parse().ok().map(|seq| ledger::entry(db, seq)).transpose()?.flatten();
+        let entry = entry.filter(|entry| matches!(act_of(entry), Some(Act::Photographed { .. })));
+        let mut entry = entry.ok_or_else(|| Code::NotFound.because("There is no such photo. List the catalogue."))?;
+        Ok(Photo { asset: photo_in(&entry)?, data: entry.parts.remove(part::IMAGE).map(|image| image.text) })
+    })
+    .await
+}
+
+pub fn bonds_of(db: &dyn Db, _: &Desk, name: &str) -> Result<Bonds> {
+    let regard = |entry: &Entry| match act_of(entry)? {
+        Act::Related { toward, change } => Some(Regard {
+            toward: toward.clone(),
+            change: *change,
+            reason: entry.text_of(part::REASON),
+            at: entry.at(),
+        }),
+        _ => None,
+    };
+    Ok(Bonds {
+        groups: persona::groups(db, name)?.into_iter().map(|(members, bond)| Group { members, bond }).collect(),
+        regards: subject::latest(db, "related", Some(name), LATEST)?.iter().filter_map(regard).collect(),
+    })
+}
+
+async fn bonds(call: Call, Whose { name }: Whose) -> Result<Bonds, Stop> {
+    let desk = std::sync::Arc::clone(&call.desk);
+    call.read(move |db, caller| bonds_of(db, &desk, &whose(db, name, &caller.identity)?)).await
+}
+
+async fn group(call: Call, InGroup { with, event, key }: InGroup) -> Result<Bonds, Stop> {
+    input::within("with", with.len() as i64, 1..=4)?;
+    let (asked, named) = (event.clone(), with.clone());
+    let is_same = move |act: &Act, _: &Entry| {
+        let Act::Bonded { event, group, .. } = act else { return false };
+        *event == asked && named.iter().all(|name| group.iter().any(|member| fold(member) == fold(name)))
+    };
+    act_once(
+        &call,
+        key,
+        is_same,
+        move |db, persona, policy, moment| {
+            let others = with.iter().map(|name| Ok(lookup::active_agent(db, name)?.name)).collect::<Result<_>>()?;
+            Ok(rules::bond_with(persona, others, &event, policy, moment)?)
+        },
+        bonds_of,
+    )
+    .await
+}
+
+async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona, Stop> {
+    let asked = (fold(&toward), change);
+    let is_same =
+        move |act: &Act, _: &Entry| matches!(act, Act::Related { toward, change } if (fold(toward), *change) == asked);
+    act_once(
+        &call,
+        key,
+        is_same,
+        move |db, persona, policy, moment| {
+            Ok(rules::relate(persona, (lookup::active_agent(db, &toward)?.name, change, reason), policy, moment)?)
+        },
+        shown,
+    )
+    .await
+}

@@ -1,0 +1,163 @@
+//! Opening proposals, following them, and carrying out those that need an executor.
+
+use super::{govern, judge};
+use crate::core::paging::{cursor_back, page_size};
+use crate::core::prelude::*;
+use crate::core::{access, lookup, quota};
+use forkdesk_api::persona::proposal::{
+    ByProposal, Candidate, GOVERNANCE_EXPRESS, GOVERNANCE_SHOW, ListProposals, MEMORY_PROPOSE, OneProposal, Opened,
+    PROPOSAL_CLAIM, PROPOSAL_DISMISS, PROPOSAL_GET, PROPOSAL_LIST, PROPOSAL_OPEN, PROPOSAL_READY, PROPOSAL_REPORT,
+    Proposals,
+};
+use forkdesk_rules::persona::policy::Type;
+use forkdesk_rules::persona::proposal::{self as rules, Claim, DecidedBy, Effect, Open, Proposal, Report, State, Step};
+use forkdesk_rules::text;
+use forkdesk_store::persona::proposal::{self, Filter};
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(PROPOSAL_OPEN, open),
+        handle(PROPOSAL_GET, get),
+        handle(MEMORY_PROPOSE, remember),
+        handle(GOVERNANCE_EXPRESS, express),
+        handle(GOVERNANCE_SHOW, show),
+        handle(PROPOSAL_LIST, list),
+        handle(PROPOSAL_READY, ready),
+        handle(PROPOSAL_CLAIM, claim),
+        handle(PROPOSAL_REPORT, report),
+        handle(PROPOSAL_DISMISS, dismiss),
+    ]
+}
+
+fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Proposal> {
+    let missing =
+        || Code::NotFound.because(format!("You can read no proposal {:?}. Check the id.", text::clip(id, 60)));
+    Ok(proposal::get(db, id)?.filter(|found| found.is_seen_by(reader)).ok_or_else(missing)?)
+}
+
+async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
+    let (desk, mut judged) = (Arc::clone(&call.desk), None);
+    if let Some(judge) = &call.desk.policy().judge {
+        // The model is asked outside the transaction, which then weighs everything again.
+        let (desk, open) = (Arc::clone(&desk), open.clone());
+        let weighed =
+            call.read(move |db, caller| govern::weigh(db, &desk, &caller.identity.name, &open, None, now())).await;
+        if let Some(weighed) =
+            weighed.ok().filter(|weighed| weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score)
+        {
+            judged = judge::verdict(judge, &weighed.opening, &weighed.content, &weighed.decision).await;
+        }
+    }
+    call.write(move |write, caller| {
+        let (db, who) = (write.db, &caller.identity);
+        let key = open.key.as_ref().filter(|_| !open.dry_run);
+        if let Some(earlier) = key.map(|key| proposal::by_retry_key(db, &who.name, key)).transpose()?.flatten() {
+            open.check_repeats(&earlier)?;
+            return Ok(Opened::Real { proposal: earlier.into() });
+        }
+        let govern::Weighed { opening, content, decision, charge } =
+            govern::weigh(db, &desk, &who.name, &open, judged, write.now)?;
+        if open.dry_run {
+            return Ok(Opened::Dry { decision: decision.into(), refusal: charge.err() });
+        }
+        // The one is pinned when it is shown, and the other if it fails.
+        if opening.effect == Effect::Show || opening.effect.is_leased() {
+            quota::check_room_to_pin(db, who, &desk.config.limits)?;
+        }
+        write.record(who, charge?)?;
+        Ok(Opened::Real { proposal: govern::open(write, who.actor(), (opening, &content, decision))?.into() })
+    })
+    .await
+}
+
+async fn remember(call: Call, Candidate { summary, payload, key }: Candidate) -> Result<Opened, Stop> {
+    open(call, Open { kind: "memory_candidate".into(), summary, payload, key, dry_run: false }).await
+}
+
+async fn open_among(call: Call, asked: Open, fits: fn(&Type) -> bool) -> Result<Opened, Stop> {
+    let fitting =
+        Vec::from_iter(call.desk.policy().types.iter().filter(|(_, kind)| fits(kind)).map(|(name, _)| name.clone()));
+    if !fitting.contains(&asked.kind) {
+        return Err(invalid("type", format!("must be one of: {}", fitting.join(", "))).into());
+    }
+    open(call, asked).await
+}
+
+async fn express(call: Call, asked: Open) -> Result<Opened, Stop> {
+    open_among(call, asked, |kind| kind.expressive).await
+}
+
+async fn show(call: Call, asked: Open) -> Result<Opened, Stop> {
+    open_among(call, asked, |kind| kind.effect == Effect::Show).await
+}
+
+async fn get(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
+    call.read(move |db, caller| Ok(OneProposal { proposal: visible(db, &id, &caller.identity)? })).await
+}
+
+async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
+    let (limit, before) = (page_size(list.limit, 50, 100)?, Some(cursor_back(list.cursor)?));
+    call.read(move |db, caller| {
+        let who = &caller.identity;
+        let named = list.persona.map(|name| lookup::agent_named(db, &name)).transpose()?.map(|agent| agent.name);
+        let persona = named.or((!who.human && !who.can(Capability::Govern)).then(|| who.name.clone()));
+        if !who.human && persona.as_ref() != Some(&who.name) {
+            who.require(Capability::Govern)?;
+        }
+        let filter = Filter {
+            persona: persona.as_deref(),
+            kind: list.kind.as_deref(),
+            state: list.state,
+            opened_before: before,
+            ..Filter::default()
+        };
+        let inbox =
+            Filter { persona: None, addressee: Some(&who.name), state: Some(State::Executed), ..filter.clone() };
+        let mut proposals = proposal::latest(db, if list.inbox { &inbox } else { &filter }, limit + 1)?;
+        let next = proposals.get(limit).map(|next| (next.opened_seq + 1).to_string());
+        proposals.truncate(limit);
+        proposals.retain(|proposal| proposal.is_seen_by(who));
+        Ok(Proposals { proposals, next })
+    })
+    .await
+}
+
+async fn ready(call: Call, _: Nothing) -> Result<Proposals, Stop> {
+    let approved = Filter { state: Some(State::Approved), unfinished: true, ..Filter::default() };
+    call.read(move |db, _| Ok(Proposals { proposals: proposal::latest(db, &approved, 100)?, next: None })).await
+}
+
+async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop> {
+    call.write(move |write, caller| {
+        let (db, who) = (write.db, &caller.identity);
+        let proposal = visible(db, &id, who)?;
+        if let Some(leased) = rules::claim(&proposal, key, &who.name, write.desk.policy(), write.now)? {
+            access::check_not_paused(db, &lookup::active_agent(db, &proposal.opening.persona)?, None)?;
+            govern::effect(write, &proposal)??.into_iter().try_for_each(|charge| write.append(Actor::Desk, charge))?;
+            write.record(who, leased)?;
+        }
+        Ok(OneProposal { proposal: proposal::known(db, &id)? })
+    })
+    .await
+}
+
+async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
+    call.write(move |write, caller| {
+        let (who, id) = (&caller.identity, report.id.clone());
+        if let Some((ending, photo)) = rules::report(&visible(write.db, &id, who)?, report, &who.name, write.now)? {
+            write.record(who, ending)?;
+            write.append(Actor::Desk, photo)?;
+        }
+        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
+    })
+    .await
+}
+
+async fn dismiss(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
+    call.write(move |write, caller| {
+        let proposal = visible(write.db, &id, &caller.identity)?;
+        write.record(&caller.identity, proposal.is_pinned().then(|| proposal.step(Step::Dismissed {})))?;
+        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
+    })
+    .await
+}

@@ -1,0 +1,95 @@
+//! A proposal: on its fork's card, on its persona's page, and on the desk once it is a card, a draft or a failure.
+
+use crate::core::feature::CardParts;
+use crate::core::prelude::*;
+use crate::core::view::markdown;
+use crate::core::view::parts::{exact, indented, link};
+use forkdesk_api::persona::proposal::{PROPOSAL_DISMISS, PROPOSAL_LIST};
+use forkdesk_rules::persona::proposal::{DecidedBy, Decision, Proposal, State, Terms, Verdict};
+use forkdesk_store::persona::proposal::{self, Filter};
+
+const PINNED: usize = 30;
+
+pub fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
+    let Some(proposed) = &fork.content().proposal else { return Ok(CardParts::default()) };
+    let proposal = proposal::known(view.db, &proposed.id)?;
+    let above_the_answer = html! {
+        (payload(proposed.payload.as_ref()))
+        div.aside.info {
+            p.label { (proposed.kind.replace('_', " ")) @if proposal.state != State::Evaluated { " · " (state(&proposal)) } }
+            p { "If approved: " (proposed.effect.describe()) }
+            @if let Some(decision) = &proposal.decision { (why(&proposal.id, decision)) }
+        }
+    };
+    Ok(CardParts { above_the_answer, ..CardParts::default() })
+}
+
+fn payload(payload: Option<&Value>) -> Markup {
+    html! { @if let Some(payload) = payload { div.call { pre.exact { (exact(&indented(payload))) } } } }
+}
+
+fn state(proposal: &Proposal) -> Markup {
+    let (name, state) = (digest::name(&proposal.state).replace('_', " "), proposal.state);
+    html! { span.collected[state == State::Executed].high[state == State::Failed].uncollected[!state.is_final()] { (name) } }
+}
+
+fn why(id: &str, Decision { verdict, by, rule, terms }: &Decision) -> Markup {
+    let Terms { weight, modifier, mode, risk, cooldown, budget, bonus, caution, score, allow_from, suppress_below } =
+        terms;
+    let verdict = match verdict {
+        Verdict::Allow => "Allowed",
+        Verdict::Ask => "Brought to you",
+        Verdict::Suppress => "Suppressed",
+    };
+    html! {
+        @if *terms == Terms::default() { p.muted.small { "The router noticed this, and always asks." } } @else {
+            details id={ "why-" (id) } {
+                summary { (verdict) " by " @match by {
+                    DecidedBy::Rule => { "the rule “" (rule.as_deref().unwrap_or_default()) "”" }
+                    DecidedBy::Model => "the local model",
+                    DecidedBy::Score => { "its score of " (score) }
+                } }
+                p.small {
+                    "weight " (weight) " × modifier " (modifier) " × mode " (mode) " − risk " (risk) " − cooldown " (cooldown)
+                    " − budget " (budget) " + your bonus " (bonus) " − caution " (caution) " = " strong { (score) }
+                }
+                p.muted.small { "A score is allowed from " (allow_from) ", and suppressed below " (suppress_below) "." }
+            }
+        }
+    }
+}
+
+pub fn row(view: &View<'_>, proposal: &Proposal) -> Markup {
+    let (opening, id) = (&proposal.opening, &proposal.id);
+    let row = html! {
+        article.record.proposal {
+            p.label.byline {
+                span { (opening.kind.replace('_', " ")) } (state(proposal))
+                a.as-written href=(link("/persona", &opening.persona)) { (opening.persona) }
+                @if let Some(to) = opening.to.as_ref().filter(|to| **to != opening.persona) { span.as-written { "to " (to) } }
+                @if let Some(lease) = &proposal.lease { span.as-written { "leased to " (lease.executor) } }
+                span { (when(proposal.moved_at())) }
+            }
+            div.prose { (markdown::render(&proposal.content.summary)) }
+            (payload(proposal.content.payload.as_ref()))
+            @if let Some(reason) = proposal.history.last().and_then(|last| last.reason.as_ref()) { p.reason.muted { (said(reason)) } }
+            @if let Some(decision) = &proposal.decision { (why(id, decision)) }
+            @if let Some(fork) = proposal.fork.as_ref().filter(|_| proposal.state == State::Evaluated) { a.change href={ "/fork/" (fork) } { "Rule on it" } }
+            @if proposal.is_pinned() && view.reader().can(Capability::Rule) { div.actions { (act(PROPOSAL_DISMISS, &json!({"id": id}), "Dismiss")) } }
+        }
+    };
+    view.stamped(&format!("proposal-{id}"), row)
+}
+
+pub fn pinned(view: &View<'_>) -> Result<Markup> {
+    let filter = Filter { pinned: true, ..Filter::default() };
+    let count = if PROPOSAL_LIST.allows(view.reader()) { proposal::count(view.db, &filter)? } else { 0 };
+    Ok(html! {
+        @if count > 0 {
+            section.group #from-personas {
+                h2.label { (count) " from your personas. Drafts are never sent" }
+                @for proposal in &proposal::latest(view.db, &filter, PINNED)? { (row(view, proposal)) }
+            }
+        }
+    })
+}

@@ -1,0 +1,137 @@
+//! The documents that one search may look at, and a memory of what it found in them.
+//!
+//! A search that someone asked for looks at everything. An offer beside a question looks only so far back for each
+//! word, so that a raise costs the same on any desk, and offers share their memory until a decision changes.
+
+use super::Purpose;
+use crate::core::prelude::*;
+use forkdesk_rules::precedent::rank::gist;
+use forkdesk_rules::precedent::terms::terms;
+use forkdesk_rules::precedent::{Document, Precedent};
+use forkdesk_store::precedent::{self, Scope};
+use forkdesk_store::{search, setting};
+use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// How many of the latest documents an offer looks at for each word.
+const HOLDERS: i64 = 100;
+/// Past this many documents, an offer takes no word for rarer than it was.
+const COUNTED: i64 = 2000;
+/// How many of the latest pieces an offer compares by meaning.
+const PIECES: i64 = 10_000;
+/// Roughly the most that each part of the memory holds.
+const BYTES: usize = 8 << 20;
+
+/// What offers have found, as of one version of the decisions.
+#[derive(Default)]
+pub struct Memory {
+    version: Option<String>,
+    totals: Memo<Scope, i64>,
+    holders: Memo<(Scope, String), Vec<i64>>,
+    documents: Memo<i64, Loaded>,
+}
+
+struct Memo<K, V>(Mutex<(HashMap<K, Arc<V>>, usize)>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Memo<K, V> {
+    fn get(&self, key: K, find: impl FnOnce() -> Result<V>, bytes: fn(&V) -> usize) -> Result<Arc<V>> {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = lock().0.get(&key) {
+            return Ok(Arc::clone(known));
+        }
+        let found = Arc::new(find()?);
+        let mut held = lock();
+        if held.1 > BYTES {
+            *held = Default::default();
+        }
+        held.1 += 160 + bytes(&found);
+        held.0.insert(key, Arc::clone(&found));
+        Ok(found)
+    }
+}
+
+/// A document, as the ledger has it.
+#[derive(Debug)]
+pub struct Loaded {
+    pub text: Document,
+    /// Latest first, and shortened.
+    pub decisions: Vec<Precedent>,
+    pub gist: String,
+    pub title_terms: BTreeSet<String>,
+    other_terms: OnceLock<Vec<String>>,
+}
+
+impl Loaded {
+    pub fn read(db: &dyn Db, doc: i64) -> Result<Self> {
+        let (text, decisions) = precedent::whole(db, doc)?;
+        Ok(Self {
+            decisions: decisions.into_iter().map(Precedent::shortened).collect(),
+            gist: gist(&text.title),
+            title_terms: terms(&text.title).into_iter().collect(),
+            other_terms: OnceLock::new(),
+            text,
+        })
+    }
+
+    pub fn has(&self, term: &String) -> bool {
+        let others = || Vec::from_iter(BTreeSet::from_iter(terms(&format!("{} {}", self.text.answer, self.text.body))));
+        self.title_terms.contains(term) || self.other_terms.get_or_init(others).binary_search(term).is_ok()
+    }
+}
+
+pub struct Library<'a> {
+    pub db: &'a dyn Db,
+    pub scope: Scope,
+    pub purpose: Purpose,
+    memory: Arc<Memory>,
+}
+
+impl<'a> Library<'a> {
+    pub fn open(db: &'a dyn Db, scope: &Scope, purpose: Purpose, shared: &Mutex<Arc<Memory>>) -> Result<Self> {
+        if purpose == Purpose::Search {
+            return Ok(Self { db, scope: scope.clone(), purpose, memory: Arc::default() });
+        }
+        let version = setting::get(db, setting::PRECEDENT_VERSION)?;
+        let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        if shared.version != version {
+            *shared = Arc::new(Memory { version, ..Memory::default() });
+        }
+        Ok(Self { db, scope: scope.less_approvals(), purpose, memory: Arc::clone(&shared) })
+    }
+
+    fn bound(&self, for_an_offer: i64) -> i64 {
+        if self.purpose == Purpose::Offer { for_an_offer } else { i64::MAX }
+    }
+
+    pub fn total(&self) -> Result<i64> {
+        let count = || precedent::count(self.db, &self.scope, self.bound(COUNTED));
+        self.memory.totals.get(self.scope.clone(), count, |_| 0).map(|total| *total)
+    }
+
+    /// The documents that have a term, latest first.
+    pub fn holders(&self, term: &str) -> Result<Arc<Vec<i64>>> {
+        let find = || search::holders(self.db, term, &self.scope, self.bound(HOLDERS));
+        self.memory.holders.get((self.scope.clone(), term.into()), find, |docs| docs.len() * 8)
+    }
+
+    /// The document before which nothing is known of a term with these holders.
+    pub fn horizon(&self, holders: &[i64]) -> i64 {
+        holders.last().copied().filter(|_| holders.len() as i64 == self.bound(HOLDERS)).unwrap_or(0)
+    }
+
+    pub fn each_piece(&self, visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
+        forkdesk_store::precedent::vector::each_piece(self.db, &self.scope, self.bound(PIECES), visit)
+    }
+
+    pub fn document(&self, doc: i64) -> Result<Arc<Loaded>> {
+        let load = || Loaded::read(self.db, doc);
+        self.memory.documents.get(doc, load, |loaded| 2000 + 4 * (loaded.text.answer.len() + loaded.text.body.len()))
+    }
+}

@@ -1,0 +1,106 @@
+//! What a human asks of the bell and of residents. No agent can make the desk spend.
+
+use super::settings::Settings;
+use super::settings_of;
+use crate::commons::activity::set_watch;
+use crate::commons::ticket;
+use crate::core::prelude::*;
+use crate::identity::agent::seated;
+use forkdesk_api::clock::day;
+use forkdesk_api::commons::Watches;
+use forkdesk_api::resident::{
+    BELL_SET, Bell, RESIDENT_RUN, RESIDENT_RUNS, RESIDENT_WATCH, ROUNDTABLE_START, Roundtable, RunResident, Runs,
+    Spend, WatchProposals,
+};
+use forkdesk_rules::commons::run::Goal;
+use forkdesk_rules::commons::{Switch, Watched};
+use forkdesk_rules::ledger::part;
+use forkdesk_rules::text;
+use forkdesk_store::{ledger, resident};
+use std::collections::BTreeSet;
+
+const SEATS: usize = 20;
+const QUEUED_RUNS: usize = 100;
+
+pub fn operations() -> Vec<Handled> {
+    vec![
+        handle(BELL_SET, set_bell),
+        handle(RESIDENT_WATCH, watch),
+        handle(RESIDENT_RUN, run),
+        handle(ROUNDTABLE_START, roundtable),
+        handle(RESIDENT_RUNS, runs),
+    ]
+}
+
+async fn set_bell(call: Call, Bell { live }: Bell) -> Result<Bell, Stop> {
+    call.write(move |write, caller| {
+        write
+            .record(&caller.identity, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))
+            .map(|()| Bell { live })
+    })
+    .await
+}
+
+fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a crate::config::Resident> {
+    let missing = || Code::NotFound.because(format!("The config has no resident {:?}.", text::clip(name, 80)));
+    Ok(desk.config.resident(name).ok_or_else(missing)?)
+}
+
+async fn watch(call: Call, WatchProposals { name, proposals }: WatchProposals) -> Result<Watches, Stop> {
+    call.write(move |write, caller| {
+        let resident = seated(write.db, named(write.desk, &name)?)?;
+        set_watch(write, &caller.identity, &resident.name, Watched::Proposals, proposals)
+    })
+    .await
+}
+
+pub fn spend(db: &dyn Db, desk: &Desk, now: Timestamp) -> Result<Vec<Spend>> {
+    let providers = BTreeSet::from_iter(desk.config.residents.iter().map(|resident| resident.provider));
+    let caps = providers
+        .into_iter()
+        .filter_map(|provider| Some((provider, Settings::load(&desk.config, provider).ok()?.daily_cap)));
+    caps.map(|(provider, cap)| Ok(Spend { provider, cap, spent: resident::spent(db, &provider.name(), &day(now))? }))
+        .collect()
+}
+
+async fn runs(call: Call, _: Nothing) -> Result<Runs, Stop> {
+    let desk = Arc::clone(&call.desk);
+    call.read(move |db, caller| {
+        caller.identity.require_whole_desk()?;
+        Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk, now())? })
+    })
+    .await
+}
+
+/// `asking` is the entry that holds the goal.
+fn enqueue(write: &mut Write<'_, '_>, by: &Identity, names: &[String], asking: Change) -> Result<Nothing> {
+    let ready = |name: &String| {
+        let resident = named(write.desk, name)?;
+        settings_of(&write.desk.config, resident)
+            .map_err(|why| Code::NotAllowed.because(format!("{name} cannot run. {why:#}")))?;
+        Ok(seated(write.db, resident)?.name)
+    };
+    let residents: Vec<String> = names.iter().map(ready).collect::<Result<_>>()?;
+    let has_room = resident::unfinished(write.db)?.len() + residents.len() <= QUEUED_RUNS;
+    Code::LimitReached.unless(has_room, format!("{QUEUED_RUNS} runs can wait at once. Let some end."))?;
+    write.record(by, asking)?;
+    resident::enqueue(write.db, &residents, &Goal::Asked(ledger::head(write.db)?.seq), write.now).map(|()| Nothing {})
+}
+
+async fn run(call: Call, RunResident { name, goal }: RunResident) -> Result<Nothing, Stop> {
+    input::words("goal", &goal)?;
+    let names = vec![name];
+    let asking = Change::from(Event::RunAsked { residents: names.clone(), ticket: None }).with(part::WORDS, goal);
+    call.write(move |write, caller| enqueue(write, &caller.identity, &names, asking)).await
+}
+
+async fn roundtable(call: Call, Roundtable { ticket, residents }: Roundtable) -> Result<Nothing, Stop> {
+    if !(1..=SEATS).contains(&residents.len()) {
+        return Err(invalid("residents", format!("must name from 1 to {SEATS} residents")).into());
+    }
+    call.write(move |write, caller| {
+        let ticket = Some(ticket::named(write.db, &ticket)?.id);
+        enqueue(write, &caller.identity, &residents, Event::RunAsked { residents: residents.clone(), ticket }.into())
+    })
+    .await
+}

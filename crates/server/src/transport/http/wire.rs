@@ -1,0 +1,100 @@
+//! From HTTP to a request, and from a refusal back to HTTP.
+
+use super::peer::Client;
+use crate::core as ops;
+use crate::core::access::Credential;
+use crate::core::prelude::*;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::Request;
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use forkdesk_api::fork::collect::MANUAL;
+use http_body_util::BodyExt;
+use std::net::Ipv4Addr;
+
+pub async fn read(request: Request) -> Result<ops::Request, Refusal> {
+    let (parts, body) = request.into_parts();
+    Ok(request_of(&parts, input::parse_json(&read_body(body).await?)?))
+}
+
+pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
+    let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let bearer = authorization
+        .and_then(|value| value.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let client = parts.extensions.get::<Client>();
+    ops::Request {
+        credential: bearer.map(|(_, secret)| Credential::SecretHash(digest::hash(secret.trim()))),
+        address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
+        body,
+        is_counted: false,
+        collects_manually: parts.headers.get(MANUAL.0).is_some_and(|value| value == MANUAL.1),
+    }
+}
+
+pub async fn read_body(mut body: Body) -> Result<Vec<u8>, Refusal> {
+    // Many clients read no reply until they have sent everything, so some excess is read and dropped.
+    const DRAINED_BYTES: usize = 16 * limits::BODY_BYTES;
+    let (mut kept, mut length) = (Vec::new(), 0);
+    while length <= DRAINED_BYTES
+        && let Some(frame) = body.frame().await
+    {
+        let frame = frame
+            .map_err(|_| Code::InvalidInput.because("The body was cut short, or came too slowly. Send it again."))?;
+        let data = frame.into_data().unwrap_or_default();
+        length += data.len();
+        if length <= limits::BODY_BYTES {
+            kept.extend_from_slice(&data);
+        }
+    }
+    if length > limits::BODY_BYTES {
+        return Err(
+            Code::TooLarge.because(format!("The body is over the limit of {} bytes. Shorten it.", limits::BODY_BYTES))
+        );
+    }
+    Ok(kept)
+}
+
+pub struct Refused(pub Refusal);
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal)
+    }
+}
+
+impl From<Stop> for Refused {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Refused(refusal) => Self(refusal),
+            Stop::Repeated(_) => Self(Code::NonceReused.because("This statement was used before. Sign a new one.")),
+        }
+    }
+}
+
+impl IntoResponse for Refused {
+    fn into_response(self) -> Response {
+        let status = match self.0.code {
+            Code::InvalidInput => StatusCode::BAD_REQUEST,
+            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Code::Forbidden | Code::HumanGestureRequired | Code::PasskeyRequired => StatusCode::FORBIDDEN,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::RateLimited => StatusCode::TOO_MANY_REQUESTS,
+            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::CONFLICT,
+        };
+        let mut response = (status, Json(json!({"error": self.0}))).into_response();
+        let hint = match self.0.code {
+            Code::Unauthenticated => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            Code::RateLimited | Code::Unavailable => Some((header::RETRY_AFTER, "2")),
+            _ => None,
+        };
+        response.headers_mut().extend(hint.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.headers_mut().extend(self.0.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        response
+    }
+}

@@ -1,0 +1,171 @@
+//! The MCP door. Tools come from the table of operations; `http` here and `forkdesk mcp` differ only in how a call gets there.
+
+mod fit;
+pub mod http;
+
+use crate::core::prelude::*;
+use crate::features::FEATURES;
+use forkdesk_api::fork::FORK_GET;
+use forkdesk_api::fork::wait::FORK_WAIT;
+use forkdesk_api::{About, Retry, Tool};
+use forkdesk_rules::text;
+use rmcp::model::{
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use schemars::generate::SchemaSettings;
+use std::time::Duration;
+
+pub const GUIDANCE: &str = include_str!("guidance.md");
+
+/// Clients give up on a silent call after a minute or so.
+const LONGEST_WAIT_SECONDS: f64 = 45.0;
+/// More items than this would each be cut to little, and a list says where it goes on.
+const LONGEST_LIST: u64 = 50;
+/// The argument by which a tool that only reads gives the rest of a shortened result.
+const PART: &str = "part";
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
+
+pub type Context = RequestContext<RoleServer>;
+
+pub trait Transport: Send + Sync + 'static {
+    /// The toolsets that the client named, with commas between.
+    fn toolsets(&self, context: &Context) -> Option<String>;
+
+    fn perform(
+        &self,
+        operation: &'static About,
+        input: Value,
+        context: &Context,
+    ) -> impl Future<Output = Result<Value, Refusal>> + Send;
+}
+
+pub struct Server<T>(pub T);
+
+/// The default tools, and those of the named toolsets.
+pub fn tools(toolsets: Option<&str>) -> Result<Vec<(&'static About, Tool)>, Refusal> {
+    let all = || FEATURES.operations().filter_map(|operation| Some((operation, operation.tool?)));
+    let named: Vec<&str> =
+        toolsets.unwrap_or_default().split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    if let Some(unknown) = named.iter().find(|name| all().all(|(_, tool)| tool.toolset != **name)) {
+        let known = std::collections::BTreeSet::from_iter(all().map(|(_, tool)| tool.toolset));
+        return Err(invalid("toolsets", format!("names {:?}, which is not one of {known:?}", text::clip(unknown, 40))));
+    }
+    Ok(all().filter(|(_, tool)| tool.toolset == Tool::DEFAULT || named.contains(&tool.toolset)).collect())
+}
+
+/// Sessions share a token, so a look by one of them has not told the one that asked.
+pub fn only_looks(operation: &About) -> bool {
+    operation.name == FORK_GET.about.name
+}
+
+pub fn is_tool(name: &str) -> bool {
+    FEATURES.operations().any(|operation| operation.tool.is_some_and(|tool| tool.name == name))
+}
+
+fn describe((operation, tool): (&About, Tool)) -> rmcp::model::Tool {
+    // Several clients cannot follow `$ref`.
+    let mut schemas =
+        SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+    let mut schema = (operation.input_schema)(&mut schemas).to_value();
+    if operation.retry == Retry::Read {
+        schema["properties"][PART] = json!({"type": "string", "description": "Only as a shortened result says."});
+    }
+    let schema = schema.as_object().cloned().unwrap_or_default();
+    // Codex cancels a call to a tool that does not say it is harmless.
+    let hints = ToolAnnotations::new().read_only(operation.retry == Retry::Read).destructive(false).open_world(false);
+    rmcp::model::Tool::new(tool.name, operation.description, schema).with_annotations(hints)
+}
+
+fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value {
+    let mut input = Value::from(input);
+    if operation.name == FORK_WAIT.about.name
+        && input["timeout"].as_f64().is_some_and(|asked| asked > LONGEST_WAIT_SECONDS)
+    {
+        input["timeout"] = LONGEST_WAIT_SECONDS.into();
+    }
+    if input["limit"].as_u64().is_some_and(|asked| asked > LONGEST_LIST) {
+        input["limit"] = LONGEST_LIST.into();
+    }
+    // A harness that retries a call keeps its id, so the retry gets the same key.
+    if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
+        operation.retry.ensure_key(&mut input, |input| {
+            format!("{} {}", text::clip(call, 100), digest::hash(digest::canonical(input)))
+        });
+    }
+    input
+}
+
+/// The model wrote its fork's context, and should not pay to read it back on every wait.
+fn adapt_output(tool: Tool, mut output: Value) -> Value {
+    if let Some(fork) = output.get_mut("fork").and_then(Value::as_object_mut).filter(|_| tool.toolset == Tool::DEFAULT)
+    {
+        fork.retain(|field, _| !["context", "background", "salt"].contains(&field.as_str()));
+    }
+    output
+}
+
+/// Keeps a client that asked for progress from giving up on a wait. Never returns.
+async fn report_progress(context: &Context) {
+    if let Some(token) = context.meta.get_progress_token() {
+        for beat in 0_u32.. {
+            let _ = context.peer.notify_progress(ProgressNotificationParam::new(token.clone(), beat.into())).await;
+            tokio::time::sleep(PROGRESS_EVERY).await;
+        }
+    }
+    std::future::pending().await
+}
+
+impl<T: Transport> Server<T> {
+    fn offered(&self, context: &Context) -> Result<Vec<(&'static About, Tool)>, ErrorData> {
+        tools(self.0.toolsets(context).as_deref()).map_err(|refusal| ErrorData::invalid_params(refusal.message, None))
+    }
+}
+
+impl<T: Transport> ServerHandler for Server<T> {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("forkdesk", env!("CARGO_PKG_VERSION")))
+            .with_instructions(GUIDANCE)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.offered(&context)?.into_iter().map(describe).collect();
+        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(60_000).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let found = self.offered(&context)?.into_iter().find(|(_, tool)| tool.name == request.name);
+        let (operation, tool) =
+            found.ok_or_else(|| ErrorData::invalid_params("There is no such tool. List the tools.", None))?;
+        let only_reads = operation.retry == Retry::Read;
+        let mut arguments = request.arguments.unwrap_or_default();
+        let part = if only_reads { arguments.shift_remove(PART) } else { None };
+        let input = adapt_input(operation, arguments, &context);
+        // Cancelling ends the call and leaves the fork as it is.
+        let outcome = tokio::select! {
+            outcome = self.0.perform(operation, input, &context) => outcome,
+            () = report_progress(&context), if operation.name == FORK_WAIT.about.name => unreachable!("progress never ends"),
+            () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled.", None)),
+        };
+        let result = outcome.and_then(|output| {
+            let mut output = adapt_output(tool, output);
+            match part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
+                Some(part) => return fit::read_on(&output, part),
+                None => fit::fit(&mut output, only_reads),
+            }
+            Ok(output)
+        });
+        Ok(match result {
+            Ok(output) => CallToolResult::structured(output),
+            Err(refusal) => CallToolResult::structured_error(json!({"error": refusal})),
+        }
+        .into())
+    }
+}

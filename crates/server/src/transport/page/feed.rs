@@ -1,0 +1,125 @@
+//! What the page's script fetches.
+
+use crate::core::Endpoint;
+use crate::core::live::in_time;
+use crate::core::prelude::*;
+use crate::core::view::page::{Menu, Page};
+use crate::core::view::{Wanted, outline, with_view};
+use crate::features::FEATURES;
+use forkdesk_rules::fork::Status;
+use forkdesk_rules::key::{Key, KeyKind};
+use forkdesk_rules::ledger::Head;
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::ledger;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+pub static ENDPOINTS: LazyLock<[Endpoint; 3]> =
+    LazyLock::new(|| [Endpoint::new("view", view), Endpoint::new("pulse", pulse), Endpoint::new("touch", touch)]);
+
+#[derive(Serialize)]
+pub struct Rendered {
+    html: String,
+    /// Every open fork that she has not snoozed, whatever the filter.
+    waiting: i64,
+    /// The pages that have come into use, each with the count beside its link.
+    menu: BTreeMap<&'static str, i64>,
+    head: Head,
+    /// What the ledger holds at the place that the browser remembers.
+    seen: Option<String>,
+    /// Her passkeys, of which the browser uses those made at its own origin.
+    passkeys: Vec<Key>,
+    /// Those of the forks that the browser keeps text for which have been erased.
+    erased: Vec<ForkId>,
+    pulse: i64,
+}
+
+async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
+    let page = FEATURES.pages().find(|page| page.is_at(&wanted.path));
+    let page = page.ok_or_else(|| Code::NotFound.because("There is no such page."))?;
+    let prepared = match page.prepare {
+        Some(prepare) => prepare(&call.desk, &wanted).await,
+        None => None,
+    };
+    // Taken before the snapshot, so that a change in between causes another look.
+    let pulse = *call.desk.live.pulse().borrow();
+    let rendered = with_view(call, wanted, prepared, move |view| {
+        let (db, caller) = (view.db, view.caller);
+        let waiting =
+            Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
+        let is_hers = |key: &&Key| key.human == caller.identity.name && key.is_live(KeyKind::Passkey);
+        Ok(Rendered {
+            html: render(page, view)?.into_string(),
+            waiting: fork::count(db, &view.readable(waiting))?,
+            menu: menu(view)?,
+            head: ledger::head(db)?,
+            seen: view.wanted.seen.map(|seq| ledger::hash_at(db, seq)).transpose()?.flatten(),
+            passkeys: view.keys.iter().filter(is_hers).cloned().collect(),
+            erased: erased(view)?,
+            pulse,
+        })
+    });
+    rendered.await
+}
+
+fn erased(view: &View<'_>) -> forkdesk_store::Result<Vec<ForkId>> {
+    const MOST: usize = 200;
+    let mut erased = Vec::new();
+    for id in view.wanted.kept.iter().take(MOST) {
+        let fork = outline::find_fork(view, id)?.and_then(|outline| outline.subject.seen_by(view.reader()));
+        if fork.is_some_and(|fork| !crate::fork::draft::can_be_kept(&fork)) {
+            erased.push(id.clone());
+        }
+    }
+    Ok(erased)
+}
+
+fn menu(view: &View<'_>) -> forkdesk_store::Result<BTreeMap<&'static str, i64>> {
+    let mut counts = BTreeMap::new();
+    for page in FEATURES.pages().filter(|page| page.access.check(view.reader(), true).is_ok()) {
+        if let Menu::OnceUsed(count) = page.menu {
+            counts.extend(count(view)?.map(|count| (page.path, count)));
+        }
+    }
+    Ok(counts)
+}
+
+fn render(page: &Page, view: &View<'_>) -> forkdesk_store::Result<Markup> {
+    let me = view.reader();
+    let body = match page.access.check(me, true).map_err(Into::into).and_then(|()| (page.render)(view)) {
+        Err(forkdesk_store::Error::Refused(refusal)) => html! { h1 { (page.name) } p.lead { (refusal) } },
+        other => other?,
+    };
+    Ok(html! {
+        @if !me.can(Capability::Rule) || me.campaigns.is_some() {
+            p.label.byline #standing {
+                @if !me.can(Capability::Rule) { span.blocked { "Read-only: you cannot rule" } }
+                @if let Some(campaigns) = &me.campaigns { span { "Your campaigns: " (said(&Vec::from_iter(campaigns.iter().cloned()).join(", "))) } }
+            }
+        }
+        (body)
+    })
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pulse {
+    pulse: i64,
+}
+
+/// A long poll that returns when the pulse has passed the one given, which another server may have given.
+async fn pulse(call: Call, seen: Pulse) -> Result<Pulse, Stop> {
+    const LONGEST: Duration = Duration::from_secs(20);
+    let mut pulse = call.desk.live.pulse();
+    let moved = async { drop(pulse.wait_for(|pulse| *pulse > seen.pulse).await) };
+    in_time(&call.desk, tokio::time::Instant::now() + LONGEST, moved).await;
+    Ok(Pulse { pulse: *pulse.borrow() })
+}
+
+/// She has just touched the page, so her phone can wait.
+async fn touch(call: Call, nothing: Nothing) -> Result<Nothing, Stop> {
+    call.desk.live.touch(&call.read(|_, caller| Ok(caller.identity.name.clone())).await?);
+    Ok(nothing)
+}

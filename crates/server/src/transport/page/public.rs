@@ -1,0 +1,51 @@
+//! What anyone may fetch without signing in: the presenters' art, and the cards that personas publish.
+
+use super::{assets, shell};
+use crate::core::prelude::*;
+use crate::persona::state::card_of;
+use crate::persona::view::card;
+use crate::presenter::{MOODS, art_file};
+use crate::transport::http::wire::Refused;
+use anyhow::Result;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use forkdesk_store::identity;
+
+pub async fn serve(
+    State(desk): State<Arc<Desk>>,
+    Path((number, mood)): Path<(usize, String)>,
+    request: HeaderMap,
+) -> Response {
+    let Some(presenter) = desk.cast().presenters.get(number).filter(|_| MOODS.contains(&mood.as_str())) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let own =
+        presenter.folder.as_ref().and_then(|folder| art_file(folder, &mood).or_else(|| art_file(folder, "neutral")));
+    if let Some((path, media_type)) = own
+        && let Ok(bytes) = tokio::fs::read(path).await
+    {
+        let mut response = assets::cacheable(media_type, &digest::sha256(&[&bytes]), bytes, &request);
+        // An SVG opened by itself could otherwise run script in the origin that holds her key.
+        let policy = HeaderValue::from_static("sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:");
+        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
+        return response;
+    }
+    assets::embedded(&format!("cast/{}/{mood}.svg", presenter.looks_like.to_lowercase()), &request)
+}
+
+/// Only while she is active, has published it, and still may.
+pub async fn public_card(State(desk): State<Arc<Desk>>, Path(name): Path<String>) -> Result<Html<String>, Refused> {
+    let reading = Arc::clone(&desk);
+    let found = desk.store.read(move |db| {
+        let agent = (!name.contains('\0')).then(|| identity::get(db, &name)).transpose()?.flatten();
+        agent.filter(|agent| agent.can(Capability::Govern)).map(|agent| card_of(db, &reading, &agent.name)).transpose()
+    });
+    let found = found.await.map_err(Stop::from)?.map(|found| found.card).filter(|card| card.public);
+    let shown = found.ok_or_else(|| Code::NotFound.because("There is no such card."))?;
+    let portrait = format!("{}/happy", desk.cast().named(&shown.name).art_path());
+    Ok(shell::plain(
+        &shown.name,
+        &html! { img src=(portrait) alt="" width="176" height="176"; h1 { (shown.name) } (card(&shown)) },
+    ))
+}

@@ -1,0 +1,235 @@
+//! The frame around every page. It holds nothing that needs a sign-in.
+
+use super::assets;
+use crate::core::prelude::*;
+use crate::core::view::page::{Menu, Page};
+use crate::features::FEATURES;
+use crate::presenter::Presenter;
+use crate::transport::http::guard;
+use axum::http::header;
+use axum::response::{Html, IntoResponse, Response};
+use maud::{DOCTYPE, PreEscaped};
+
+pub fn page(desk: &Desk, page: &Page) -> Response {
+    let menu = html! {
+        nav aria-label="Pages" {
+            @for other in FEATURES.pages().filter(|other| !matches!(other.menu, Menu::Never)) {
+                @let is_optional = matches!(other.menu, Menu::OnceUsed(_));
+                a href=(other.path) aria-current=[(other.path == page.path).then_some("page")] data-once-used[is_optional] hidden[is_optional] {
+                    (other.name) @if other.path == "/" { span.count #waiting {} } @else if is_optional { span.count {} }
+                }
+            }
+        }
+    };
+    let main = html! {
+        div #view { (opening()) }
+        (signed_out(desk))
+    };
+    frame(desk, page.name, "main.js", &menu, &main)
+}
+
+/// What shows until the page's script has something better. `assets/js/start.js` reveals the second part.
+fn opening() -> Markup {
+    html! {
+        div #opening {
+            p.muted #opening-line { "Opening the desk…" }
+            div #stalled role="alert" hidden {
+                h1 { "The desk could not open" }
+                p #stalled-why {}
+                p.muted { "Forks may be waiting for you. Nothing is lost." }
+                div.actions { button.primary #reload type="button" { "Reload" } }
+            }
+        }
+    }
+}
+
+fn signed_out(desk: &Desk) -> Markup {
+    html! {
+        section #signed-out hidden {
+            h1 { "This browser holds no key to the desk" }
+            p #unclaimed hidden {
+                "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed."
+            }
+            div #claimed hidden {
+                div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
+                p.after {
+                    "Or use a link: your recovery link, an invitation, or one from "
+                    strong { "Keys → Add a device" } " in a browser that is signed in."
+                }
+                p { "With no key at all, stop the desk and run " code { "forkdesk recover" } "." }
+                p.muted {
+                    "A key belongs to one address. If you claimed the desk in this browser, use the same address as "
+                    "then, such as " a href=(desk.local_origin) { (desk.local_origin) } "."
+                }
+            }
+            form.inline #paste-link autocomplete="off" {
+                input.wide name="link" required aria-label="Paste a link" placeholder="Paste a link"
+                    spellcheck="false" autocapitalize="off";
+                button { "Open the link" }
+                p.problem role="alert" {}
+            }
+        }
+    }
+}
+
+/// `assets/js/join.js` removes the fields that its link does not need.
+pub fn join(desk: &Desk) -> Response {
+    let check = |name: &str, text: &str| html! { label.check { input type="checkbox" name=(name); span { (text) } } };
+    let main = html! {
+        (opening())
+        div #joining hidden {
+            h1 #heading { "Claim this desk" }
+            p.lead {
+                "This browser makes a key that never leaves it. "
+                "Rulings are signed with that key, and no agent's token can stand in for it."
+            }
+            form #join .stacked {
+                label {
+                    span.label { "Your name, as agents will see it" }
+                    input name="name" required maxlength="64" autocomplete="nickname";
+                }
+                label {
+                    span.label { "What to call this device" }
+                    input name="label" maxlength=(limits::LABEL_CHARS) autocomplete="off";
+                }
+                (check("passkey", "Also add a passkey. It signs you back in, and high stakes and changes to keys, \
+                    agents and rules will need you in person."))
+                (check("recovery", "Also make a recovery link, to keep somewhere safe. A browser can delete its key: \
+                    Safari does after a week without a visit."))
+                (check("lost", "Revoke my other devices and passkeys, which are lost."))
+                div.actions { button.primary { "Make my key" } }
+                p.problem role="alert" {}
+            }
+        }
+    };
+    frame(desk, "Join", "join.js", &html! {}, &main)
+}
+
+/// For anyone to read, so it has no script and says nothing of the desk.
+pub fn plain(name: &str, main: &Markup) -> Html<String> {
+    Html(html! { (DOCTYPE) html lang="en" { head { (head(name)) } body { main.plain { (main) } } } }.into_string())
+}
+
+fn head(name: &str) -> Markup {
+    html! {
+        meta charset="utf-8";
+        meta name="viewport" content="width=device-width, initial-scale=1";
+        meta name="color-scheme" content="dark";
+        meta name="theme-color" content="#03070d";
+        title { (name) " · forkdesk" }
+        link rel="icon" href="/assets/icon.svg";
+        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/chart", "css/presenter"] {
+            link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
+        }
+    }
+}
+
+fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) -> Response {
+    let watch = assets::text("js/start.js");
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                // It comes first, because a script waits for every style sheet above it.
+                script { (PreEscaped(&watch)) }
+                (head(name))
+                script type="module" src={ "/assets/js/" (script) } {}
+            }
+            body data-page=(name) data-desk=(desk.store.desk_id) {
+                a.skip href="#main" { "Skip to the content" }
+                div #outage role="alert" hidden {
+                    "The desk cannot be reached, so this page may be out of date. Trying again…"
+                }
+                header.top {
+                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" }
+                    (menu)
+                }
+                div.stage {
+                    (booth(desk.cast().host()))
+                    main #main tabindex="-1" { div #news {} (warnings(desk)) (main) }
+                }
+                p #toast role="alert" {}
+                div #announcer .visually-hidden role="status" {}
+                (dialogs())
+            }
+        }
+    };
+    ([(header::CONTENT_SECURITY_POLICY, guard::policy_allowing(&watch))], Html(page.into_string())).into_response()
+}
+
+fn warnings(desk: &Desk) -> Markup {
+    html! {
+        @if let Some(at) = desk.store.recoveries.last() {
+            p.aside.caution #recovered {
+                "This desk was recovered " (when(*at)) ". "
+                "Its keys were all given up, and no earlier key vouches for its present root."
+            }
+        }
+        div.aside.alarm #alarm role="alert" hidden {
+            p {
+                strong { "The ledger no longer holds what this browser last saw." }
+                " It was restored from a backup, or tampered with, and rulings may be missing."
+                " You cannot sign until you have looked into it with " code { "forkdesk verify" } "."
+            }
+            div.actions { button #accept-history type="button" { "I know why: accept this history" } }
+        }
+        noscript { p { "The desk needs JavaScript, because your key lives in this browser." } }
+    }
+}
+
+fn booth(host: &Presenter) -> Markup {
+    html! {
+        aside #booth aria-label="Presenter" data-presenter=(host.describe()) {
+            img src={ (host.art_path()) "/neutral" } alt="" width="176" height="176";
+            p.label { a #presenter-name { (host.name) } }
+            p #presenter-line {}
+            button.quiet #show-keys type="button" { kbd { "?" } " Keyboard" }
+        }
+    }
+}
+
+fn dialogs() -> Markup {
+    let keys = [
+        ("j  k", "Next fork, previous fork"),
+        ("n", "Go to the new forks, and sort the queue"),
+        ("1 – 8", "Pick an option; again to clear it"),
+        ("w", "Write your own words"),
+        ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),
+        ("u", "Undo, in the seconds after signing"),
+        ("/", "Filter"),
+        ("Esc", "Leave a text field"),
+    ];
+    html! {
+        dialog #keyboard aria-labelledby="keyboard-title" {
+            h2 #keyboard-title { "Keyboard" }
+            dl.keys { @for (key, effect) in keys { dt { kbd { (key) } } dd { (effect) } } }
+            div.actions { button type="button" data-close { "Close" } }
+        }
+        dialog #redaction aria-labelledby="redaction-title" {
+            h2 #redaction-title { "Erase for good?" }
+            p { "Your signature will vouch for these entries in place of the text that goes. "
+                "An open fork that loses its wording is closed." }
+            ul #erasures {}
+            p.muted.small #other-copies {
+                "If an agent repeated a secret elsewhere, find it by its text on the " a href="/audit" { "audit page" } "."
+            }
+            div.actions {
+                button.danger #sign-redaction type="button" { "Sign and erase" }
+                button type="button" data-close autofocus { "Cancel" }
+            }
+        }
+        dialog #archive aria-labelledby="archive-title" {
+            h2 #archive-title {}
+            p #archive-comparison {}
+            p.muted { "The block was last synced " time #archive-synced {} ". Archiving is final, and the history keeps the receipt." }
+            div.actions { button #sign-archive type="button" { "Sign and archive" } button type="button" data-close autofocus { "Cancel" } }
+        }
+        dialog #secret aria-labelledby="secret-title" {
+            h2 #secret-title {}
+            p #secret-about {}
+            div #secret-code {}
+            div.command { code #secret-text {} button.quiet type="button" data-copy { "Copy" } }
+            div.actions { button type="button" data-close { "Done" } }
+        }
+    }
+}

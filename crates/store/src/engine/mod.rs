@@ -1,0 +1,262 @@
+//! The little of SQL that both engines share: statements with `$1` parameters, over integers, text, bytes and null.
+
+pub(crate) mod postgres;
+pub(crate) mod prelude;
+pub(crate) mod sqlite;
+pub(crate) mod wanted;
+
+use crate::{Error, Result};
+use forkdesk_rules::Timestamp;
+use forkdesk_rules::id::{ForkId, KeyId, ProposalId, RulingId, StandingId, TicketId};
+use forkdesk_rules::identity::{ReadScope, Sight};
+use serde::de::DeserializeOwned;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Sqlite,
+    Postgres,
+    /// A temporary SQLite store for an audit. It is never searched.
+    Scratch,
+}
+
+pub trait Db {
+    fn engine(&self) -> Engine;
+    /// Returns how many rows changed.
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
+    fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
+    /// Several statements, with no parameters.
+    fn script(&self, sql: &str) -> Result<()>;
+
+    /// For a result that need not fit in memory. It needs a transaction.
+    fn scan(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
+        self.each(sql, params, visit)
+    }
+
+    /// Need not wait for the engine, so a failure may come with a later statement of the transaction instead.
+    fn run(&self, sql: &str, params: &[Value]) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+}
+
+/// What the owner of a connection can do, beyond queries.
+pub trait Connection: Db + Send {
+    /// Begins one snapshot.
+    fn begin_read(&self) -> Result<()>;
+    /// Begins a transaction, and keeps every other writer waiting until it ends.
+    fn begin_write(&self) -> Result<()>;
+    /// Waits for every statement that was [`Db::run`], and returns the first failure.
+    fn settle(&self) -> Result<()>;
+    /// False if a failure ended the whole transaction.
+    fn in_transaction(&self) -> bool;
+    /// Also sends whatever was [`Db::run`], without waiting for it.
+    fn is_lost(&self) -> bool;
+    /// Rewrites the store's files without what was deleted. It cannot run in a transaction.
+    fn scrub(&self) -> Result<()>;
+}
+
+impl dyn Db + '_ {
+    pub(crate) fn all<T>(&self, sql: &str, params: &[Value], mut read: impl FnMut(Row) -> Result<T>) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        self.each(sql, params, &mut |row| read(row).map(|item| found.push(item)))?;
+        Ok(found)
+    }
+
+    pub(crate) fn one<T>(&self, sql: &str, params: &[Value], read: impl FnMut(Row) -> Result<T>) -> Result<Option<T>> {
+        Ok(self.all(sql, params, read)?.into_iter().next())
+    }
+
+    /// The first column of each row.
+    pub(crate) fn column<T: FromValue>(&self, sql: &str, params: &[Value]) -> Result<Vec<T>> {
+        self.all(sql, params, |mut row| row.take())
+    }
+
+    /// The first column of the first row.
+    pub(crate) fn value<T: FromValue>(&self, sql: &str, params: &[Value]) -> Result<Option<T>> {
+        self.one(sql, params, |mut row| row.take())
+    }
+
+    pub(crate) fn count(&self, sql: &str, params: &[Value]) -> Result<i64> {
+        Ok(self.value(sql, params)?.unwrap_or(0))
+    }
+
+    pub(crate) fn copy_rows(&self, table: &str, to: &dyn Db) -> Result<()> {
+        self.scan(&format!("SELECT * FROM {table}"), &[], &mut |row| {
+            let places: Vec<String> = (1..=row.0.len()).map(|place| format!("${place}")).collect();
+            to.run(&format!("INSERT INTO {table} VALUES ({})", places.join(", ")), row.0.as_slice())
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    Null,
+    Integer(i64),
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+/// A row's columns, taken from left to right.
+#[derive(Debug)]
+pub struct Row(pub std::vec::IntoIter<Value>);
+
+impl Row {
+    pub fn take<T: FromValue>(&mut self) -> Result<T> {
+        let found = self.0.next().and_then(T::from_value);
+        found.ok_or_else(|| Error::Damaged(format!("a column does not hold a {}", std::any::type_name::<T>())))
+    }
+
+    /// A column that holds a value as the API spells it, such as a kind.
+    pub fn take_named<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_value(self.take::<Option<String>>()?.into())
+            .map_err(|error| Error::Damaged(format!("a column holds an unknown name: {error}")))
+    }
+
+    /// A column that holds JSON.
+    pub fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        serde_json::from_str(&self.take::<String>()?)
+            .map_err(|error| Error::Damaged(format!("a column holds unreadable JSON: {error}")))
+    }
+}
+
+macro_rules! params {
+    ($($value:expr),* $(,)?) => { &[$($crate::engine::ToValue::to_value(&$value)),*] };
+}
+
+pub(crate) use params;
+
+pub trait ToValue {
+    fn to_value(&self) -> Value;
+}
+
+pub trait FromValue: Sized {
+    fn from_value(value: Value) -> Option<Self>;
+}
+
+impl<T: ToValue + ?Sized> ToValue for &T {
+    fn to_value(&self) -> Value {
+        (**self).to_value()
+    }
+}
+
+impl<T: ToValue> ToValue for Option<T> {
+    fn to_value(&self) -> Value {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+}
+
+impl<T: FromValue> FromValue for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        if value == Value::Null { Some(None) } else { T::from_value(value).map(Some) }
+    }
+}
+
+impl ToValue for str {
+    fn to_value(&self) -> Value {
+        Value::Text(self.into())
+    }
+}
+
+/// Ties a type to the variant that stores it.
+macro_rules! stored_as {
+    ($type:ty, $variant:ident, $to:expr, $from:expr) => {
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                let to: fn(&Self) -> _ = $to;
+                Value::$variant(to(self))
+            }
+        }
+
+        impl FromValue for $type {
+            fn from_value(value: Value) -> Option<Self> {
+                if let Value::$variant(stored) = value { Some($from(stored)) } else { None }
+            }
+        }
+    };
+}
+
+stored_as!(i64, Integer, |number| *number, std::convert::identity);
+stored_as!(bool, Integer, |flag| i64::from(*flag), |number| number != 0);
+stored_as!(Timestamp, Integer, |time| time.millis, |millis| Timestamp { millis });
+stored_as!(String, Text, String::clone, std::convert::identity);
+stored_as!(ForkId, Text, |id| id.0.clone(), ForkId);
+stored_as!(KeyId, Text, |id| id.0.clone(), KeyId);
+stored_as!(StandingId, Text, |id| id.0.clone(), StandingId);
+stored_as!(RulingId, Text, |id| id.0.clone(), RulingId);
+stored_as!(TicketId, Text, |id| id.0.clone(), TicketId);
+stored_as!(ProposalId, Text, |id| id.0.clone(), ProposalId);
+stored_as!(Vec<u8>, Bytes, Vec::clone, std::convert::identity);
+
+/// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Conditions {
+    clauses: Vec<String>,
+    pub params: Vec<Value>,
+}
+
+impl Conditions {
+    /// `clause` has a `$` where the value goes. Without a value it is left out.
+    pub fn and(&mut self, clause: &'static str, value: Option<impl ToValue>) -> &mut Self {
+        if let Some(value) = value {
+            let clause = self.bind(clause, value);
+            self.clauses.push(clause);
+        }
+        self
+    }
+
+    /// Numbers the `$` in `sql`, for a value that stands outside the clause.
+    pub fn bind(&mut self, sql: &str, value: impl ToValue) -> String {
+        self.params.push(value.to_value());
+        sql.replace('$', &format!("${}", self.params.len()))
+    }
+
+    pub fn and_among(
+        &mut self,
+        column: &'static str,
+        values: Option<impl IntoIterator<Item = impl ToValue>>,
+    ) -> &mut Self {
+        if let Some(values) = values {
+            let first = self.params.len() + 1;
+            self.params.extend(values.into_iter().map(|value| value.to_value()));
+            let places: String = (first..=self.params.len()).map(|place| format!(", ${place}")).collect();
+            self.clauses.push(format!("{column} IN (NULL{places})"));
+        }
+        self
+    }
+
+    /// [`ReadScope::covers`], as SQL. `is_own` has a `$` where the reader's name goes.
+    pub fn and_readable(&mut self, scope: &ReadScope, is_own: &'static str, is_shared: &'static str) -> &mut Self {
+        self.and_among("campaign", scope.campaigns.as_ref());
+        let clause = match &scope.sight {
+            Sight::Everything => return self,
+            Sight::OwnAndShared(name) => self.bind(&format!("({is_shared} OR ({is_own}))"), name),
+            Sight::Own(name) => self.bind(is_own, name),
+        };
+        self.clauses.push(clause);
+        self
+    }
+
+    pub fn and_if(&mut self, is_wanted: bool, clause: &'static str) -> &mut Self {
+        self.clauses.extend(is_wanted.then(|| clause.into()));
+        self
+    }
+
+    pub fn sql(&self) -> String {
+        if self.clauses.is_empty() { "1 = 1".into() } else { self.clauses.join(" AND ") }
+    }
+}
+
+/// Creates tables and indexes. Text sorts by its bytes in both engines.
+pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
+    if db.engine() != Engine::Postgres {
+        return db.script(sql);
+    }
+    db.script(&sql.replace(" INTEGER", " BIGINT").replace(" BLOB", " BYTEA").replace(" TEXT", " TEXT COLLATE \"C\""))
+}
+
+/// PostgreSQL's statistics quote a column's values, where no redaction would reach them.
+pub fn keep_unsampled(db: &dyn Db, columns: &[(&str, &str)]) -> Result<()> {
+    let on_postgres = columns.iter().filter(|_| db.engine() == Engine::Postgres);
+    on_postgres
+        .map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0"))
+        .try_for_each(|sql| db.script(&sql))
+}

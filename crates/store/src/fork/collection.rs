@@ -1,0 +1,45 @@
+//! Which answers have reached their askers, and how long the askers waited.
+
+use crate::engine::prelude::*;
+
+/// How far the asker has read a fork, and when it last did.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Collected {
+    pub seq: i64,
+    pub at: Timestamp,
+}
+
+pub fn get(db: &dyn Db, id: &ForkId) -> Result<Collected> {
+    let found = db.one("SELECT seq, at FROM collections WHERE fork = $1", params![id], |mut row| {
+        Ok(Collected { seq: row.take()?, at: row.take()? })
+    })?;
+    Ok(found.unwrap_or_default())
+}
+
+pub fn collect(db: &dyn Db, id: &ForkId, collected: Collected) -> Result<()> {
+    db.run(
+        "INSERT INTO collections (fork, seq, at) VALUES ($1, $2, $3)
+         ON CONFLICT (fork) DO UPDATE SET seq = $2, at = $3 WHERE collections.seq < $2",
+        params![id, collected.seq, collected.at],
+    )
+}
+
+pub(crate) fn owe(db: &dyn Db, id: &ForkId, seq: i64) -> Result<()> {
+    db.run(
+        "INSERT INTO collections (fork, owed) VALUES ($1, $2) ON CONFLICT (fork) DO UPDATE SET owed = $2",
+        params![id, seq],
+    )
+}
+
+/// What is owed is determined by the ledger, unlike what has been collected.
+pub(crate) fn copy_owed(replay: &dyn Db, to: &dyn Db) -> Result<()> {
+    replay.scan("SELECT fork, owed FROM collections", params![], &mut |mut row| owe(to, &row.take()?, row.take()?))
+}
+
+pub fn add_blocked_time(db: &dyn Db, id: &ForkId, millis: i64) -> Result<()> {
+    db.run(
+        "INSERT INTO collections (fork, blocked_millis) VALUES ($1, $2)
+         ON CONFLICT (fork) DO UPDATE SET blocked_millis = collections.blocked_millis + $2",
+        params![id, millis],
+    )
+}

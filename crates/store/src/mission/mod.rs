@@ -1,0 +1,103 @@
+//! Finds missions through their table, and reads them from the ledger.
+
+pub mod block;
+
+use crate::engine::prelude::*;
+use crate::fork;
+use crate::ledger::subject;
+use forkdesk_rules::identity::ReadScope;
+use forkdesk_rules::ledger::Topic;
+use forkdesk_rules::mission::{Mission, Phase};
+use serde::Serialize;
+
+/// Where the board keeps a mission.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shelf {
+    /// Failures that no human has acknowledged.
+    Pinned,
+    Waiting,
+    UnderWay,
+    Ended,
+}
+
+/// A field that is `None` does not narrow.
+#[derive(Debug, Clone, Default)]
+pub struct Filter<'a> {
+    pub shelf: Option<Shelf>,
+    pub phase: Option<Phase>,
+    pub agent: Option<&'a str>,
+    pub readable: ReadScope,
+}
+
+impl Filter<'_> {
+    fn conditions(&self) -> Conditions {
+        let mut conditions = Conditions::default();
+        // A retired agent's failures and unfinished work need nobody's attention, so they count as ended.
+        let shelf = match self.shelf {
+            Some(Shelf::Pinned | Shelf::UnderWay) => {
+                "shelf = $ AND agent NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)"
+            }
+            Some(Shelf::Ended) => {
+                "(shelf = $ OR (shelf <> 'waiting' AND agent IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)))"
+            }
+            Some(Shelf::Waiting) | None => "shelf = $",
+        };
+        conditions
+            .and(shelf, self.shelf.as_ref().map(digest::name))
+            .and("phase = $", self.phase.map(Phase::name))
+            .and("agent = $", self.agent)
+            .and_readable(&self.readable, "agent = $", "1 = 1");
+        conditions
+    }
+}
+
+/// A letter that a ruling made has the ruling's author and words, which are stored only there.
+pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
+    let mut mission = Mission::fold(&subject::entries(db, Topic::Mission, name)?)?;
+    for letter in mission.iter_mut().flat_map(|mission| &mut mission.letters) {
+        if let Some(id) = letter.fork.as_ref().filter(|_| letter.ruling.is_some())
+            && let Some(ruling) = fork::known(db, id)?.ruling
+        {
+            (letter.by, letter.words) = (ruling.by, ruling.words);
+        }
+    }
+    Ok(mission)
+}
+
+/// For a name that came from a table.
+pub fn known(db: &dyn Db, name: &str) -> Result<Mission> {
+    get(db, name)?.ok_or_else(|| Error::Damaged("a mission is in a table and not in the ledger".into()))
+}
+
+/// The mission that waits on this landing.
+pub fn waiting_on(db: &dyn Db, fork: &ForkId) -> Result<Option<Mission>> {
+    let name: Option<String> = db.value("SELECT name FROM missions WHERE fork = $1", params![fork])?;
+    name.map(|name| known(db, &name)).transpose()
+}
+
+pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
+    let conditions = filter.conditions();
+    db.count(&format!("SELECT count(*) FROM missions WHERE {}", conditions.sql()), &conditions.params)
+}
+
+/// How many of the missions in this scope are at `merge_wait`.
+pub fn count_waiting(db: &dyn Db, readable: ReadScope) -> Result<i64> {
+    count(db, &Filter { shelf: Some(Shelf::Waiting), readable, ..Filter::default() })
+}
+
+/// The last to move come first.
+pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<String>> {
+    let conditions = filter.conditions();
+    let sql = format!("SELECT name FROM missions WHERE {} ORDER BY seq DESC LIMIT {limit}", conditions.sql());
+    db.column(&sql, &conditions.params)
+}
+
+/// Oldest first, from those opened after entry `after`, each with the entry that opened it.
+pub fn list(db: &dyn Db, filter: &Filter<'_>, after: i64, limit: usize) -> Result<Vec<(String, i64)>> {
+    let mut conditions = filter.conditions();
+    conditions.and("opened_seq > $", Some(after));
+    let sql =
+        format!("SELECT name, opened_seq FROM missions WHERE {} ORDER BY opened_seq LIMIT {limit}", conditions.sql());
+    db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
+}

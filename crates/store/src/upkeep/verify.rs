@@ -1,0 +1,155 @@
+//! Replays a ledger into a scratch store, auditing each entry, then compares the two stores' tables.
+
+use crate::append::before::Tables;
+use crate::engine::prelude::*;
+use crate::engine::sqlite::{Sqlite, damaged_file};
+use crate::engine::{Engine, Value};
+use crate::{Location, append, key, ledger, schema, search};
+use forkdesk_rules::audit::{check_author, check_link, check_restated};
+use forkdesk_rules::id::KeyId;
+use forkdesk_rules::ledger::Head;
+use forkdesk_rules::redaction::Erasure;
+use serde::Serialize;
+use std::collections::HashMap;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub desk: String,
+    pub root: Option<KeyId>,
+    /// When every key was given up and a new root begun.
+    pub recoveries: Vec<Timestamp>,
+    pub head: Head,
+    pub signatures: usize,
+    /// The entries that count only through a redaction.
+    pub restated: usize,
+    /// The acts that a restore carried over. Their signatures hold, and seal none of this history.
+    pub carried_over: usize,
+}
+
+pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
+
+/// Reads one snapshot and writes nothing, so the desk can be serving.
+pub fn verify(place: &Location) -> Result<Report> {
+    verify_stored(&*place.snapshot()?).map(|(report, _)| report)
+}
+
+pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
+    check_pages(stored)?;
+    let (report, replay) = audit_stored(stored)?;
+    schema::DERIVED.iter().try_for_each(|(table, key)| compare(stored, replay.db(), table, key))?;
+    if schema::has_todays_search_index(stored)? {
+        search::check_whole(stored, replay.db())?;
+    }
+    Ok((report, replay))
+}
+
+/// Has SQLite read every page and index of its file. PostgreSQL looks after its own.
+pub fn check_pages(stored: &dyn Db) -> Result<()> {
+    if stored.engine() == Engine::Postgres {
+        return Ok(());
+    }
+    let found = stored.value::<String>("PRAGMA integrity_check(1)", params![])?.unwrap_or_default();
+    if found == "ok" { Ok(()) } else { Err(damaged_file(found.lines().last().unwrap_or_default())) }
+}
+
+/// Visits every entry of one snapshot, in order.
+pub fn export(place: &Location, visit: Visit<'_>) -> Result<()> {
+    ledger::each(&*place.snapshot()?, visit)
+}
+
+/// Audits a store's ledger, and ignores its tables.
+pub fn audit_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
+    audit(|visit| ledger::each(stored, visit))
+}
+
+/// `each` visits the whole ledger in order. It is called twice, since a redaction comes after what it restates.
+pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)> {
+    let mut restated = HashMap::<i64, Vec<Erasure>>::new();
+    let gathered = each(&mut |entry| {
+        if let Event::Redacted { erasures } = entry.body.event {
+            erasures
+                .into_iter()
+                .filter(|erasure| erasure.seq < entry.body.seq)
+                .for_each(|erasure| restated.entry(erasure.seq).or_default().push(erasure));
+        }
+        Ok(())
+    });
+    let replay = Replay::start(true)?;
+    let (mut head, mut signatures) = (Head::default(), 0);
+    let mut carried_over = 0;
+    let audited = each(&mut |entry| {
+        carried_over += usize::from(entry.is_carried_over());
+        check_link(&entry, &head)?;
+        head = entry.head();
+        if let Some(erasures) = restated.get(&head.seq) {
+            check_restated(&entry, erasures)?;
+            return replay.record(&entry);
+        }
+        signatures += usize::from(entry.body.signer.is_some());
+        // If a later entry is unreadable, its redactions are unknown, and erased text is not what is wrong.
+        if entry.parts.len() < entry.body.parts.len() {
+            gathered.clone()?;
+        }
+        replay.audit(&entry)
+    });
+    audited.and(gathered)?;
+    let db = replay.db();
+    let (desk, root, recoveries) = (ledger::desk_id(db)?, key::root(db)?, key::recoveries(db)?);
+    Ok((Report { desk, root, recoveries, head, signatures, restated: restated.len(), carried_over }, replay))
+}
+
+fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {
+    let differs = |what: String| Error::Damaged(format!("table `{table}` differs from the ledger: {what}"));
+    let by_retry_key = format!("SELECT * FROM {table} WHERE {key} = $1");
+    stored.scan(&format!("SELECT {key}, * FROM {table}"), params![], &mut |mut row| {
+        let id = row.0.next().unwrap_or(Value::Null);
+        let replayed = replay.one(&by_retry_key, std::slice::from_ref(&id), Ok)?;
+        if replayed.is_some_and(|replayed| replayed.0.eq(row.0)) {
+            return Ok(());
+        }
+        Err(differs(format!("the row whose {key} is {id:?} was added or edited")))
+    })?;
+    let count = |db: &dyn Db| db.count(&format!("SELECT count(*) FROM {table}"), params![]);
+    if count(stored)? != count(replay)? {
+        return Err(differs("rows were removed".into()));
+    }
+    Ok(())
+}
+
+/// A scratch store that holds the entries accepted so far.
+pub struct Replay {
+    sqlite: Sqlite,
+    is_whole: bool,
+}
+
+impl Replay {
+    fn start(is_whole: bool) -> Result<Self> {
+        let sqlite = Sqlite::open_scratch()?;
+        sqlite.script("BEGIN")?;
+        schema::migrate(&sqlite)?;
+        Ok(Self { sqlite, is_whole })
+    }
+
+    pub(crate) fn of_excerpt() -> Result<Self> {
+        Self::start(false)
+    }
+
+    pub fn db(&self) -> &dyn Db {
+        &self.sqlite
+    }
+
+    pub(crate) fn audit(&self, entry: &Entry) -> Result<()> {
+        match check_author(entry, &Tables { db: self.db(), is_whole: self.is_whole }) {
+            Err(Error::Refused(refusal)) => return Err(entry.bad(format!("fails the audit. {refusal}")).into()),
+            audited => audited?,
+        }
+        self.record(entry)
+    }
+
+    pub(crate) fn record(&self, entry: &Entry) -> Result<()> {
+        append::record(self.db(), entry).map(drop).map_err(|error| match error {
+            Error::Failed(_) | Error::Refused(_) => entry.bad(format!("cannot be applied: {error}")).into(),
+            other => other,
+        })
+    }
+}
