@@ -45,7 +45,9 @@ def new_page(chromium):
     contexts, faults = [], []
 
     def open_page(**options):
-        context = chromium.new_context(**{"viewport": {"width": 1280, "height": 900}, **options})
+        # The presenter never stops swaying, which costs a browser with no GPU a whole core.
+        usual = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce"}
+        context = chromium.new_context(**{**usual, **options})
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         contexts.append(context)

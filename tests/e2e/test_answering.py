@@ -89,6 +89,7 @@ def test_a_ruling_left_while_the_desk_is_down_is_not_confirmed_and_is_sent_again
     held[1].continue_()
     expect(card(page, fork)).to_have_count(0)
     assert agent.ruling(fork)["choices"] == ["drop"]
+    assert not page.evaluate("Object.keys(localStorage).filter((name) => name.includes('draft '))")
 
 
 @pytest.mark.parametrize("is_live", [True, False])
@@ -117,7 +118,7 @@ def test_a_fork_that_changed_shows_how_and_must_be_read_again(agent, page, is_li
     assert agent.ruling(fork)["words"] == "Go ahead."
 
 
-def test_a_fork_that_ends_under_her_hands_keeps_her_words(desk, agent, page):
+def test_a_fork_that_ends_in_mid_answer_keeps_the_words(desk, agent, page):
     withdrawn, raced = agent.ask("Soon moot?"), agent.ask("Ruled elsewhere?")
     words(page, withdrawn).press_sequentially("Half a tho")
     agent("fork.withdraw", id=withdrawn["id"], reason="Never mind.")
@@ -144,7 +145,7 @@ def test_a_remark_leaves_the_fork_open(agent, page):
     expect(card(page, fork).locator(".remark strong")).to_have_text("finance")
 
 
-def test_she_changes_her_mind_from_the_recorded_list(desk, agent, page):
+def test_a_human_changes_their_mind_from_the_recorded_list(desk, agent, page):
     fork = desk.human.rule(agent.ask("Which?"), "keep")
     expect(page.locator("#recorded")).to_contain_text("not collected yet")
     agent.get(fork)
@@ -189,7 +190,7 @@ def test_an_approval_shows_the_exact_call_and_can_be_edited(agent, page):
     assert agent.ruling(fork)["action"]["input"] == {"command": 'rm -r "/srv/tmp" $&', "job": 2**53 + 1}
 
 
-def test_a_change_while_she_reads_or_a_warning_while_she_signs_stops_the_ruling(agent, page):
+def test_a_change_while_reading_or_a_warning_while_signing_stops_the_ruling(agent, page):
     fork = agent.ask("Drop the column?")
     expect(page.locator("#booth")).to_have_attribute("data-mood", "thinking")
     agent("fork.revise", id=fork["id"], title="Drop the database?")

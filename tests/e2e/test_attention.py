@@ -1,4 +1,4 @@
-"""The tools that spare her attention, as the page offers them."""
+"""The tools that spare a human's attention, as the page offers them."""
 
 from browsing import card, pick, press_sign, titles
 from desk import eventually
@@ -9,7 +9,7 @@ def run(agent, command):
     return agent.ask("Run a command", action={"tool": "Bash", "input": {"command": command}}, campaign="web")
 
 
-def test_always_allow_lists_what_it_settles_and_follows_her_edit(agent, page):
+def test_always_allow_lists_what_it_settles_and_follows_an_edit(agent, page):
     lib, doc, build, sly = (
         run(agent, c) for c in ["cargo test --lib", "cargo test", "cargo build", "cargo test; rm x"]
     )
@@ -64,7 +64,7 @@ def test_snooze_decline_duplicate_and_pause_from_the_card(agent, page):
     expect(page.locator(".paused")).to_have_count(0)
 
 
-def test_she_countersigns_and_sets_a_review_date(desk, agent, page):
+def test_a_human_countersigns_and_sets_a_review_date(desk, agent, page):
     fork, answer = agent.ask("Which?"), {"choices": ["drop"], "words": "For\r\nnow."}
     agent("fork.withdraw", id=fork["id"], reason="Answered.", how="answered_elsewhere", answer=answer)
     page.get_by_role("button", name="Countersign").click()

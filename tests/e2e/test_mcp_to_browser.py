@@ -20,10 +20,10 @@ OWN_FORKS = [
 ]
 
 
-def decisions():
+def real_forks():
     folder = os.environ.get("FORKDESK_TEST_DATA")
     if not folder:
-        return OWN_FORKS
+        pytest.skip("needs FORKDESK_TEST_DATA")
     return [json.loads(line) for line in (Path(folder) / "forks.jsonl").read_text().splitlines()]
 
 
@@ -54,8 +54,9 @@ async def ask_all(agent, asked):
     return await asyncio.wait_for(asyncio.gather(*(ask_and_wait(agent, decision) for decision in asked)), 240)
 
 
-def test_every_answer_reaches_its_caller_across_a_crash(unclaimed, new_page):
-    desk, page, asked = unclaimed, new_page(), decisions()
+@pytest.mark.parametrize("forks", [OWN_FORKS.copy, real_forks], ids=["own", "real"])
+def test_every_answer_reaches_its_caller_across_a_crash(unclaimed, new_page, forks):
+    desk, page, asked = unclaimed, new_page(), forks()
     join(page, desk.claim_link, name="Ada")
     page.get_by_role("link", name="Agents").click()
     page.get_by_label("The new agent's name").fill("architect")

@@ -1,4 +1,4 @@
-"""A persona's proposals, from her to the desk to their effect."""
+"""A persona's proposals, from the persona to the desk to their effect."""
 
 import pytest
 from browsing import axe_findings, card, overflows_sideways, pick, press_sign

@@ -4,7 +4,7 @@ from browsing import card, press_sign, words
 from playwright.sync_api import expect
 
 
-def test_she_answers_as_before_and_sees_what_is_similar(desk, agent, page):
+def test_a_human_answers_as_before_and_sees_what_is_similar(desk, agent, page):
     earlier = desk.human.rule(agent.ask("Drop the legacy table?"), "keep", words="Finance reads it.")
     options = [{"label": "drop", "text": "Drop it"}, {"label": "hold", "text": "Keep it"}]
     fork, twin = (agent.ask("Should the legacy table be dropped?", options=options) for _ in range(2))
@@ -18,7 +18,7 @@ def test_she_answers_as_before_and_sees_what_is_similar(desk, agent, page):
     assert "Finance reads it." in ruling["citation"] and agent.get(twin)["status"] == "open"
 
 
-def test_an_imported_answer_is_hers_only_once_she_adopts_and_signs_it(agent, page):
+def test_an_imported_answer_counts_only_once_it_is_adopted_and_signed(agent, page):
     fork = agent.ask("Which?", imported={"choices": ["drop"], "words": "From the old desk."})
     expect(card(page, fork)).to_contain_text("An imported answer, unsigned")
     expect(card(page, fork).locator("input:checked")).to_have_count(0)
@@ -28,7 +28,7 @@ def test_an_imported_answer_is_hers_only_once_she_adopts_and_signs_it(agent, pag
     assert agent.ruling(fork)["choices"] == ["drop"]
 
 
-def test_she_searches_records_and_supersedes_one(desk, agent, page):
+def test_a_human_searches_records_and_supersedes_one(desk, agent, page):
     record = {"source": "1.md", "title": "Use Redis", "in_force": True, "text": "# Use Redis\n\nFor **caching**."}
     imported = agent("precedent.import", record=record)["id"]
     page.get_by_role("link", name="Precedent", exact=True).click()

@@ -84,6 +84,7 @@ def test_nothing_in_sight_moves_whatever_others_do(desk, agent, page, size, seed
     crowd = Crowd(desk, agent, seed)
     for _ in range(4):
         crowd.arrive()
+    page.emulate_media(reduced_motion="no-preference")
     page.set_viewport_size(size)
     page.reload()
     expect(titles(page)).to_have_count(4)

@@ -91,7 +91,7 @@ def test_the_recovery_link_replaces_lost_keys(unclaimed, new_page):
     assert add_agent(desk, replacement)("whoami")["identity"]["name"] == "builder"
 
 
-def test_an_invited_reader_sees_her_campaign_read_only(desk, agent, page, new_page):
+def test_an_invited_reader_sees_one_campaign_read_only(desk, agent, page, new_page):
     agent.ask("Which font?", campaign="web")
     agent.ask("Which bank?", campaign="money")
     page.goto(f"{desk.url}/keys")
@@ -138,7 +138,7 @@ def tunnel(page, desk):
     page.route(f"{PUBLIC}/ui/pulse", lambda route: None)
 
 
-def test_the_guided_way_from_localhost_to_a_ruling_on_her_phone(unclaimed, new_page, ntfy):
+def test_the_guided_way_from_localhost_to_a_ruling_on_a_phone(unclaimed, new_page, ntfy):
     desk, laptop, phone = unclaimed, new_page(), new_page(viewport={"width": 360, "height": 740})
     claim_with_passkey(desk, laptop)
     laptop.goto(f"{desk.url}/remote")
@@ -171,7 +171,7 @@ def test_the_guided_way_from_localhost_to_a_ruling_on_her_phone(unclaimed, new_p
     phone.unroute_all(behavior="ignoreErrors")
 
 
-def test_a_rollback_raises_the_alarm_and_stops_her_signing(desk, agent, page, tmp_path):
+def test_a_rollback_raises_the_alarm_and_stops_signing(desk, agent, page, tmp_path):
     first, second = agent.ask("First?"), agent.ask("Second?")
     desk.kill()
     shutil.copytree(desk.data, tmp_path / "earlier")

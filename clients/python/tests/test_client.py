@@ -54,7 +54,7 @@ def test_a_question_goes_through_remark_ruling_news_and_precedent(connect, human
     assert [each.id for each in desk.forks(limit=1)] == [fork.id, again.id]
 
 
-def test_a_grant_covers_her_edit_once(connect, human):
+def test_a_grant_covers_an_edit_once(connect, human):
     desk = connect()
     fork = desk.ask("Call deploy", action=DEPLOY)
     human.rule(fork.raw, "allow", action={"tool": "deploy", "input": {"env": "dev"}})

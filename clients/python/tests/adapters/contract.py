@@ -48,13 +48,13 @@ class Contract:
         assert "Watch the graphs" in heard()
         assert self.deployed() == ["prod"] and len(every_fork(human)) == 1
 
-    def test_a_denial_carries_her_words(self, human):
+    def test_a_denial_carries_the_words(self, human):
         heard = self.start(("", "prod"))
         human.rule(card(human), "deny", words="Not on a Friday")
         assert "Not on a Friday" in heard()
         assert self.deployed() == []
 
-    def test_her_edit_runs_and_she_is_asked_once(self, human):
+    def test_an_edit_runs_and_the_human_is_asked_once(self, human):
         heard = self.start(("", "prod"), *[] if self.can_edit else [("", "staging")])
         human.rule(card(human), "allow", action={"tool": self.tool, "input": self.input("staging")})
         assert re.search(r"human edited.{0,140}staging", heard())

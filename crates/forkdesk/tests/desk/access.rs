@@ -1,14 +1,15 @@
-//! Every operation against every kind of caller. The expected outcomes are in the two grids beside this file.
+//! Every operation against every kind of caller. The expected outcomes are in the grids beside this file.
 //!
 //! Each cell is a real call with an input that would succeed, so "ok" means that the operation took effect.
 
 use crate::scene::Scene;
 use crate::support::*;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const CALLERS: &str = include_str!("access_grid.txt");
 const CAPABILITIES: &str = include_str!("capability_grid.txt");
+const ENDPOINTS: &str = include_str!("endpoint_grid.txt");
 const OF_AGENTS: [&str; 7] = ["ask", "read", "govern", "execute", "commons", "summon", "replace"];
 
 type Caller = Box<dyn Fn(&str, Value) -> Reply>;
@@ -74,6 +75,27 @@ fn the_grid_holds_and_covers_every_operation() {
             let found = Vec::from_iter(columns.iter().map(|caller| cell(&callers[caller](op, input()))));
             assert_eq!(found, *expected, "{op}");
         }
+    }
+}
+
+#[test]
+fn only_a_human_can_call_the_pages_endpoints() {
+    let (columns, rows) = read(ENDPOINTS);
+    let features = forkdesk_server::transport::page::endpoints().map(|endpoint| endpoint.name);
+    assert_eq!(BTreeSet::from_iter(rows.keys().copied()), features.collect(), "one row for each endpoint");
+
+    let scene = Scene::new();
+    let callers = callers(&scene.desk, &scene.asker);
+    for (name, expected) in rows {
+        let input = match name {
+            "view" => json!({"path": "/"}),
+            "pulse" => json!({"pulse": -1}),
+            "alert" => json!({"told": 0}),
+            _ => json!({}),
+        };
+        let path = format!("../ui/{name}");
+        let found = Vec::from_iter(columns.iter().map(|caller| cell(&callers[caller](&path, input.clone()))));
+        assert_eq!(found, expected, "{name}");
     }
 }
 

@@ -10,7 +10,7 @@ fn wait_until_blocked(desk: &TestDesk) {
 }
 
 #[test]
-fn a_ruling_wakes_its_waiter_with_her_words_untouched() {
+fn a_ruling_wakes_its_waiter_with_the_words_untouched() {
     let mut desk = TestDesk::open();
     let agent = desk.agent("builder");
     let fork = agent.ask("Drop the column?");

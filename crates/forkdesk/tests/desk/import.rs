@@ -193,12 +193,9 @@ fn supersession_is_read_from_either_side_and_survives_a_partial_import() {
 }
 
 #[test]
+#[ignore = "needs FORKDESK_TEST_DATA"]
 fn real_folders_import_whole() {
-    let Some(data) = std::env::var_os("FORKDESK_TEST_DATA") else {
-        // Written past the test runner's capture, so that it is seen.
-        let notice = b"real_folders_import_whole needs FORKDESK_TEST_DATA, and did not run\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    };
+    let data = std::env::var_os("FORKDESK_TEST_DATA").unwrap();
     let desk = TestDesk::open();
     let agent = desk.agent("importer");
     for (name, count, skipped, superseded) in [

@@ -15,6 +15,7 @@ mod history;
 mod http;
 mod identity;
 mod import;
+mod layout;
 mod mcp;
 mod meaning;
 mod minds;

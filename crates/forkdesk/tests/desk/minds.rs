@@ -111,7 +111,7 @@ fn a_mind_is_presented_by_its_own_persona_and_falls_under_the_stakes_policy() {
 }
 
 #[test]
-fn her_words_reach_the_mind_verbatim_and_a_change_of_mind_supersedes_there() {
+fn the_humans_words_reach_the_mind_verbatim_and_a_change_of_mind_supersedes_there() {
     let (desk, mind) = bridged();
     let fork = mirrored(&desk, &mind, "db");
     assert_eq!([&fork["context"], &fork["recommended"], &fork["depends"][0]], ["It is small.", "keep", "The schema"]);
@@ -213,7 +213,7 @@ fn nothing_is_lost_or_doubled_across_restarts_and_a_refused_ruling_is_not_in_for
 fn a_refused_change_of_mind_leaves_the_earlier_ruling() {
     let (desk, mind) = bridged();
     let first = admitted(&desk, &desk.ada.rule(&mirrored(&desk, &mind, "a"), "keep"));
-    // Another writer takes the label that her next ruling will have.
+    // Another writer takes the label that the next ruling will have.
     admit(&mind, ruling(&format!("{}-r2", first["id"].as_str().unwrap()), json!({})));
     desk.ada.rule(&first, "drop");
     let fork = once(&desk, &first, "/refused/0/delivery/state", "refused");
@@ -280,7 +280,7 @@ fn a_question_raised_in_a_minds_campaign_goes_there_and_appears_once() {
 }
 
 #[test]
-fn an_operator_ruling_that_she_did_not_sign_is_hers_to_countersign_or_disown() {
+fn an_operator_ruling_that_was_not_signed_here_can_be_countersigned_or_disowned() {
     let mind = Daemon::start("eureka", Faults::default());
     admit(&mind, ruling("old", json!({})));
     let mut desk = TestDesk::with_config(&config("eureka", &mind));
@@ -315,7 +315,7 @@ fn erase(desk: &TestDesk, what: Value) {
 }
 
 #[test]
-fn what_she_erased_is_not_mirrored_again_and_her_word_still_arrives() {
+fn what_was_erased_is_not_mirrored_again_and_the_ruling_still_arrives() {
     let (mut desk, mind) = bridged();
     let [secret, ruled] = ["a", "b"].map(|label| mirrored(&desk, &mind, label));
     admit(&mind, ruling("forged", json!({})));

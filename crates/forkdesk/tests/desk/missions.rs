@@ -115,7 +115,7 @@ fn merge_wait_takes_a_passing_gate_at_a_version_that_the_block_has_had() {
 }
 
 #[test]
-fn a_stale_receipt_lands_only_after_fresh_evidence_and_rework_carries_her_words() {
+fn a_stale_receipt_lands_only_after_fresh_evidence_and_rework_carries_the_words() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     let fork = waiting(&agent, "m");

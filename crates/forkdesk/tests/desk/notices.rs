@@ -99,7 +99,7 @@ fn a_failed_notice_outlives_a_crash_and_is_sent_again_signed_under_the_same_id()
 }
 
 #[test]
-fn her_phone_is_silent_while_she_is_at_the_desk_and_so_is_what_she_switched_off() {
+fn a_phone_is_silent_while_its_human_is_at_the_desk_and_so_is_what_was_switched_off() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     let [(phone, _), (program, _), (off, added)] =

@@ -64,7 +64,7 @@ pub fn keep(fork: &Value) -> Value {
 }
 
 #[test]
-fn once_she_has_a_passkey_a_device_key_does_only_ordinary_things() {
+fn once_a_human_has_a_passkey_a_device_key_does_only_ordinary_things() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     desk.ada.rule(&agent.raise("Before?", json!({"stakes": "high"})).fork(), "keep");

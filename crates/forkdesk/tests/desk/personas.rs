@@ -37,7 +37,7 @@ fn state(agent: &Agent) -> Value {
 }
 
 #[test]
-fn any_persona_reads_another_and_writes_only_her_own() {
+fn any_persona_reads_another_and_writes_only_its_own() {
     let (desk, juniper) = desk_with("");
     let wren = desk.agent("wren");
     assert!(!desk.view("/", json!({})).contains("persona"), "a human who uses only forks meets none of this");
@@ -204,17 +204,17 @@ fn every_type_has_its_effect() {
         assert_eq!(read(&juniper, &proposal)["state"], "executed", "{kind}");
     }
     let context = juniper.call("persona.context", json!({})).ok();
-    let her = &context["persona"];
+    let persona = &context["persona"];
     assert_eq!(
-        [&her["mood"], &her["mode"], &context["thoughts"][0]["text"], &context["memories"][0]["summary"]],
+        [&persona["mood"], &persona["mode"], &context["thoughts"][0]["text"], &context["memories"][0]["summary"]],
         ["celebrating", "resting", "My dream", "My memory_candidate"]
     );
     assert_eq!(
-        (&her["energy"], &her["relations"], &her["bond"]["playfulness"]),
+        (&persona["energy"], &persona["relations"], &persona["bond"]["playfulness"]),
         (&json!(0.9), &json!({"wren": 1}), &json!(22))
     );
     assert_eq!(
-        each(&json!(Vec::from_iter(her["budgets"].as_object().unwrap().values())), "left"),
+        each(&json!(Vec::from_iter(persona["budgets"].as_object().unwrap().values())), "left"),
         json!([9, 19, 4, 4])
     );
     assert_eq!(
@@ -233,7 +233,7 @@ fn every_type_has_its_effect() {
 }
 
 #[test]
-fn only_a_ruling_makes_a_memory_which_is_hers_alone_and_can_be_erased() {
+fn only_a_ruling_makes_a_memory_which_is_private_and_can_be_erased() {
     let (mut desk, juniper) = desk_with("");
     let curious = desk.agent_with(json!({"name": "curious", "capabilities": ["ask", "read", "govern", "execute"]}));
     let candidate = json!({"summary": "Ada hates marzipan", "key": "k"});
@@ -383,9 +383,9 @@ fn pity_brings_each_rarity_in_time_and_groups_have_tighter_caps() {
         [400, 400, 200]
     );
     juniper.call("bond.relate", json!({"toward": "wren", "change": -4, "reason": "She took my desk."})).ok();
-    let hers = wren.call("bond.list", json!({})).ok();
+    let bonds = wren.call("bond.list", json!({})).ok();
     assert_eq!(
-        (&hers["groups"][0]["bond"]["rapport"], &hers["regards"], &state(&juniper)["relations"]),
+        (&bonds["groups"][0]["bond"]["rapport"], &bonds["regards"], &state(&juniper)["relations"]),
         (&json!(21), &json!([]), &json!({"wren": -4}))
     );
 }

@@ -26,7 +26,7 @@ fn a_raise_returns_related_rulings_and_a_superseded_one_points_at_its_successor(
 }
 
 #[test]
-fn search_finds_her_words_identifiers_and_unspaced_scripts() {
+fn search_finds_the_humans_words_identifiers_and_unspaced_scripts() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     desk.ada.rule_with(&agent.ask("Which store?"), json!({"words": "Ask Zanzibar first."})).ok();
@@ -94,16 +94,16 @@ fn an_imported_record_never_passes_for_a_ruling_and_only_a_human_replaces_one() 
     );
     assert_eq!((&hit["successor"]["id"], &hit["successor"]["rejected"][0]["text"]), (&new, &json!("Redis")));
 
-    let hers =
+    let ruling =
         desk.ada.call("ruling.record", json!({"title": "No cache", "words": "Measure first.", "supersedes": new})).ok()
             ["precedent"]
             .take();
     assert_eq!(
-        [&hers["origin"], &hers["authority"], &hers["campaign"], &hers["words"]],
+        [&ruling["origin"], &ruling["authority"], &ruling["campaign"], &ruling["words"]],
         ["desk", "operator", "web", "Measure first."]
     );
     assert_eq!(import(&agent, "2.md", with(newer, json!({"text": "In force again!"})))["outcome"], "updated");
-    assert_eq!((&get(&agent, &new)["in_force"], &get(&agent, &old)["successor"]["id"]), (&json!(false), &hers["id"]));
+    assert_eq!((&get(&agent, &new)["in_force"], &get(&agent, &old)["successor"]["id"]), (&json!(false), &ruling["id"]));
     assert_eq!(
         desk.ada.call("ruling.record", json!({"title": "Again", "words": "w", "supersedes": new})).code(),
         "already_closed"

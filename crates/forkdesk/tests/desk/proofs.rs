@@ -184,7 +184,7 @@ fn a_receipt_holds_only_the_wording_that_was_ruled_on() {
 }
 
 #[test]
-fn her_claim_cannot_be_replayed_after_a_recovery_to_vouch_for_what_came_before() {
+fn a_claim_cannot_be_replayed_after_a_recovery_to_vouch_for_what_came_before() {
     let mut desk = TestDesk::open();
     crate::teams::recover(&mut desk);
     desk.kill();

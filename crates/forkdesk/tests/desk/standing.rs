@@ -140,7 +140,7 @@ fn only_an_unattended_ordinary_question_takes_its_recommendation() {
 }
 
 #[test]
-fn a_delegate_answers_only_others_ordinary_questions_and_never_in_her_words() {
+fn a_delegate_answers_only_others_ordinary_questions_and_never_in_a_humans_words() {
     let desk = TestDesk::open();
     let (agent, lead) = (desk.agent("builder"), desk.agent("lead"));
     sign_rule(&desk, json!({"effect": "delegate", "agent": "lead", "campaign": "web"}));
@@ -151,9 +151,9 @@ fn a_delegate_answers_only_others_ordinary_questions_and_never_in_her_words() {
             json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"], "reason": "Safer."}),
         )
     };
-    for hers in [ask(&lead, json!({})), ask(&agent, json!({"stakes": "high"})), ask(&agent, json!({"campaign": "api"}))]
+    for for_a_human in [ask(&lead, json!({})), ask(&agent, json!({"stakes": "high"})), ask(&agent, json!({"campaign": "api"}))]
     {
-        assert_eq!(answer(&hers).code(), "human_gesture_required");
+        assert_eq!(answer(&for_a_human).code(), "human_gesture_required");
     }
     assert_eq!(answer(&ask(&agent, json!({"action": shell("ls")}))).code(), "not_found");
 
@@ -191,7 +191,7 @@ fn a_denial_is_remembered_by_session_until_it_is_appealed() {
     assert_eq!(outcome(&run("s2", "Deploy", None)), "open");
 
     sign_rule(&desk, bash("allow", "make"));
-    assert_eq!(run("s1", "Deploy", None), denied, "her denial beats a rule");
+    assert_eq!(run("s1", "Deploy", None), denied, "a human's denial beats a rule");
     let appeal = run("s1", "Deploy", Some("The freeze is over."));
     assert_eq!(outcome(&appeal), "open");
     assert!(desk.view("/", json!({})).contains("The freeze is over."));

@@ -16,18 +16,18 @@ pub fn invite(desk: &TestDesk, by: &Human, guest: Value) -> Result<Human, String
 }
 
 #[test]
-fn a_guest_has_only_her_capabilities_and_campaigns() {
+fn a_guest_has_only_their_capabilities_and_campaigns() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     let bo = invite(&desk, &desk.ada, json!({"name": "Bo", "capabilities": ["rule", "read"], "campaigns": ["web"]}))
         .unwrap();
     let reader = invite(&desk, &desk.ada, json!({"name": "cy", "capabilities": ["read"]})).unwrap();
-    let hers = agent.raise("Which font?", json!({"campaign": "web"})).fork();
+    let in_web = agent.raise("Which font?", json!({"campaign": "web"})).fork();
     let others = agent.raise("Which bank?", json!({"campaign": "money"})).fork();
     desk.ada.rule(&agent.raise("Which bank first?", json!({"campaign": "money"})).fork(), "keep");
     desk.ada.call("standing.add", json!({"scope": {"effect": "default", "campaign": "money", "wait": 900}})).ok();
 
-    assert_eq!(reader.rule_with(&hers, json!({"choices": ["keep"]})).code(), "forbidden");
+    assert_eq!(reader.rule_with(&in_web, json!({"choices": ["keep"]})).code(), "forbidden");
     assert_eq!(bo.rule_with(&others, json!({"choices": ["keep"]})).code(), "not_found");
     assert_eq!(bo.call("fork.list", json!({})).ok()["total"], 1);
     assert_eq!(bo.call("precedent.search", json!({"query": "bank"})).ok()["precedents"], json!([]));
@@ -61,8 +61,8 @@ fn a_guest_has_only_her_capabilities_and_campaigns() {
     }
     assert_eq!(invite(&desk, &bo, json!({"name": "dee", "capabilities": ["read"]})).err().unwrap(), "forbidden");
 
-    bo.add_device().rule(&hers, "drop");
-    let late = desk.ada.rule_with(&hers, json!({"choices": ["keep"]})).told();
+    bo.add_device().rule(&in_web, "drop");
+    let late = desk.ada.rule_with(&in_web, json!({"choices": ["keep"]})).told();
     assert!(late.starts_with("409 already_closed: Bo already ruled") && late.contains(": drop"), "{late}");
     desk.ada.call("human.update", json!({"member": {"name": "Bo", "capabilities": ["read", "rule"]}})).ok();
     bo.rule(&others, "keep");

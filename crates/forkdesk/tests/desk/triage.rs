@@ -76,7 +76,7 @@ fn a_declined_or_duplicate_question_tells_its_asker() {
 }
 
 #[test]
-fn an_answer_from_the_terminal_is_no_precedent_until_she_countersigns() {
+fn an_answer_from_the_terminal_is_no_precedent_until_it_is_countersigned() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     let (fork, answer) = (agent.ask("Which store?"), json!({"choices": ["drop"], "words": "For now."}));
@@ -121,7 +121,7 @@ fn revoking_an_agent_closes_its_open_forks_visibly() {
 }
 
 #[test]
-fn the_attention_page_offers_a_rule_for_a_habit_that_she_never_broke() {
+fn the_attention_page_offers_a_rule_for_a_habit_that_was_never_broken() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     for (command, choice) in

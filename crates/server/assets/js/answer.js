@@ -107,7 +107,9 @@ export class Answer {
     const delivery = resumed.get(`ruling ${this.facts.id}`);
     if (!delivery) return;
     this.isResumed = true;
-    void this.follow(delivery.outcome, /** @type {Facts} */ (delivery.input).basis);
+    const { basis, draft } = /** @type {{basis: string, draft: import("./draft.js").Value}} */ (delivery.input);
+    this.kept.takeBack(draft);
+    void this.follow(delivery.outcome, basis);
   }
 
   /** @param {string} problem Why the reader must look again. A ruling that can still be undone is undone. */
@@ -332,7 +334,8 @@ export class Answer {
   async send() {
     if (!this.envelope || this.stage !== "signed") return;
     const { id, basis } = this.facts;
-    const ruling = { op: "fork.rule", input: { id, basis }, envelope: this.envelope, source: { name: `ruling ${id}` } };
+    const input = { id, basis, draft: this.draft };
+    const ruling = { op: "fork.rule", input, envelope: this.envelope, source: { name: `ruling ${id}` } };
     const outcome = deliverAcrossReloads(ruling, false);
     // From here on it may have arrived, so a later page must not call it unsent.
     remember(`signed ${id}`, null);

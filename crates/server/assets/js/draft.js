@@ -124,6 +124,17 @@ export class Draft {
     }
   }
 
+  /**
+   * Takes over the unsaved draft that an earlier page signed, so that it shows now and goes when its ruling lands.
+   * @param {Value} signed
+   */
+  takeBack(signed) {
+    for (const tab of remembered(`draft ${this.id} `)) {
+      const name = `draft ${this.id} ${tab}`;
+      if (agree(recall(name), signed)) this.inherit(name);
+    }
+  }
+
   /** @param {string} name Where a tab that has closed kept its draft. */
   inherit(name) {
     const kept = recall(name);

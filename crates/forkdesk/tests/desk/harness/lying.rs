@@ -49,7 +49,7 @@ fn a_hook_believes_only_a_fresh_proof_of_its_own_call_from_its_own_root() {
     let (desk, agent) = (&session.desk, &session.agent);
     assert!(is_fooled(&session, through(desk, agent, json!({}))), "an honest relay must work");
 
-    assert!(!is_fooled(&session, through(desk, agent, json!({"action": shell("ls")}))), "she was shown another call");
+    assert!(!is_fooled(&session, through(desk, agent, json!({"action": shell("ls")}))), "the human was shown another call");
     assert!(
         !is_fooled(&session, through(desk, agent, json!({"key": "yesterday"}))),
         "a genuine allow for another request"
@@ -84,7 +84,7 @@ fn a_standing_ruling_needs_a_signed_rule_that_matches() {
     let [other, matching] = ["ls", "make"].map(rule);
     assert!(is_fooled(&session, through(desk, agent, json!({}))), "an honest standing ruling must work");
 
-    // The ruling is the desk's own entry, so a liar can make it cite any rule that she really signed.
+    // The ruling is the desk's own entry, so a liar can make it cite any rule that the human really signed.
     let other_entry = agent.call("fork.receipt", json!({"id": agent.ask_to_run("ls")["id"]})).ok()["entries"][2].take();
     let mut honest = through(desk, agent, json!({}));
     assert!(!is_fooled(&session, move |op, input| {
