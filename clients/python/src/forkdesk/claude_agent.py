@@ -30,7 +30,7 @@ from .steps import Steps
 
 
 def with_desk(desk: AsyncDesk, options: ClaudeAgentOptions, *, gate: Gate | None = None) -> ClaudeAgentOptions:
-    """A copy of `options` whose prompts go to the desk. Its own hooks stay."""
+    """A copy of `options` whose permission requests go to the desk. Its own hooks stay."""
     if options.can_use_tool:
         raise ValueError("These options already have a `can_use_tool`, which the desk would replace.")
     bridge = _Bridge(desk, gate or Gate())
@@ -42,7 +42,7 @@ def with_desk(desk: AsyncDesk, options: ClaudeAgentOptions, *, gate: Gate | None
 
 
 class _Bridge:
-    """`can_use_tool` is not told the session, and an allow has no room for words. The hooks make up for both."""
+    """`can_use_tool` is not told the session and cannot pass words on with an allow, so hooks do both."""
 
     def __init__(self, desk: AsyncDesk, gate: Gate) -> None:
         self._desk, self._gate = desk, gate
@@ -65,7 +65,7 @@ class _Bridge:
         session, transcript = self._origins.pop(call_id, (call_id, ""))
         explanation = await _explanation(transcript, call_id)
         if tool == "ExitPlanMode":
-            # Only her edit may switch the mode, never the model's own input.
+            # Only the human's edit may switch the mode, never the model's own input.
             input = {name: value for name, value in input.items() if name != "mode"}
         call = Call(call_id, session, Action(tool, input), context=_reason(context), explanation=explanation)
         try:
@@ -143,7 +143,7 @@ async def _explanation(transcript: str, call_id: str) -> str | None:
 
 
 def _said_before(transcript: str, call_id: str) -> str | None:
-    """The text of the message that makes the call, or None while it is missing. The format is not promised."""
+    """The text of the message that makes the call, or None while it is missing. The format may change."""
     said: dict[str, list[str]] = {}
     with suppress(OSError, ValueError, KeyError, TypeError), open(transcript, encoding="utf-8") as lines:
         for entry in map(json.loads, deque(lines, 100)):

@@ -54,7 +54,7 @@ class Desk:
     """A blocking client, which threads may share.
 
     What is not given comes from `FORKDESK_URL` and `FORKDESK_TOKEN`, then from what `forkdesk connect` saved.
-    `patience` is the seconds for which a request is tried again while the desk is away or busy.
+    `patience` is the seconds for which a request is tried again while the desk is unreachable or busy.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Which desk to talk to, and as whom. The rules are those of the `forkdesk` command."""
+"""Which desk to talk to, and as whom. The `forkdesk` command finds them in the same way."""
 
 import ipaddress
 import json
@@ -39,7 +39,7 @@ def find(url: str | None, token: str | None, profile: str | None) -> Connection:
         token = saved.token
     if not token:
         raise NotConnected(f"There is no token for {url}. Run `forkdesk connect`, or set FORKDESK_TOKEN.")
-    # The HTTP library would quote the token in its own complaint.
+    # The HTTP library would quote the token in its own error message.
     if not re.fullmatch(r"[!-~]+", token):
         raise NotConnected("The token has a space or another character that no token has. Copy it again.")
     return Connection(url, token)

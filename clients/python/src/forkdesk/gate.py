@@ -1,4 +1,4 @@
-"""What every adapter shares: taking calls to the desk, and coming back with what may run."""
+"""What every adapter shares: asking the desk about tool calls, and returning those that may run."""
 
 import hashlib
 import json
@@ -15,9 +15,9 @@ from .steps import Steps, deadline, left
 
 log = logging.getLogger("forkdesk")
 
-#: At four bytes each, these fit the desk's limit on an explanation.
+#: This many characters fit the desk's limit on an explanation, even at four bytes each.
 EXPLANATION_CHARS = 8000
-#: How often one call may be raised. Unbounded, a fast clock and a standing rule would raise it for ever.
+#: How often one call may be raised. If this clock is fast, each new grant looks lapsed, so the retries need a limit.
 ROUNDS = 3
 
 
@@ -58,7 +58,7 @@ class Verdict:
 
 
 class Gate:
-    """The terms on which an agent asks. Its methods return steps for `Desk.run` or `AsyncDesk.run`.
+    """How an agent asks for permission. Its methods return steps for `Desk.run` or `AsyncDesk.run`.
 
     `high_stakes` names the tools for which no standing rule may answer. After `timeout` seconds an unanswered fork is
     withdrawn, and its call refused.
@@ -68,14 +68,14 @@ class Gate:
         self, *, campaign: str | None = None, high_stakes: Collection[str] = (), timeout: float | None = None
     ) -> None:
         self.campaign, self.high_stakes, self.timeout = campaign, high_stakes, timeout
-        # Grants that a model was told to use by calling again, so that she is not asked twice.
+        # A model that is told to repeat an allowed call finds its grant here, so the human is not asked twice.
         self._offered: dict[str, str] = {}
 
     def approve(self, calls: Sequence[Call], *, all_or_none: bool = False) -> Steps[list[Verdict]]:
-        """Raises all the calls, waits for each, and redeems those allowed. Any failure is a verdict against."""
+        """Raises all the calls, waits for each, and redeems those allowed. Any failure refuses the call."""
         until = deadline(self.timeout)
         cases = [_Case(call) for call in calls]
-        # A grant can lapse while she thinks about the rest, or before a resume. Then she is asked again.
+        # A grant can lapse while other calls await a ruling, or before a resume. The call is then raised again.
         for _ in range(ROUNDS):
             fresh = [case for case in cases if case.needs_raising()]
             for case in fresh:
@@ -172,7 +172,7 @@ class _Case:
         return f"{digest(call.session, call.id)}:{digest(call.action.to_json(), after and after.id)}"
 
     def has_lapsed(self) -> bool:
-        # A used grant lapses here too, so that replaying an old run cannot use it again.
+        # A used grant also lapses when its time is up, so that replaying an old run cannot use it again.
         return bool(self.fork and self.fork.grant and self.fork.grant.lapses_at <= time.time())
 
     def needs_raising(self) -> bool:

@@ -18,7 +18,7 @@ Result = ToolMessage | Command[Any]
 
 
 class DeskMiddleware(HumanInTheLoopMiddleware[Any, Any, Any]):
-    """`HumanInTheLoopMiddleware`, whose `approve` has no room for words, with hers added to the tool's result."""
+    """`HumanInTheLoopMiddleware` that adds the human's words to the tool's result, as `approve` cannot carry them."""
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]) -> Result:
         return super().wrap_tool_call(request, lambda call: _with_note(call, handler(call)))

@@ -1,6 +1,6 @@
 """LangGraph: run a graph, and take its interrupts to the desk.
 
-A node restarts from its top on resume, so forks are raised here in the driver and never in the node.
+A node restarts from its top on resume, so forks are raised by `invoke` and never in the node.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from .gate import Call, Gate, Verdict, digest
 from .model import Action, Fork, Json
 from .steps import Steps
 
-#: Where in `configurable` the driver leaves her words on allowed calls, for `forkdesk.langchain`.
+#: Where in `configurable` `invoke` leaves the human's words on allowed calls, for `forkdesk.langchain`.
 NOTES = "forkdesk_notes"
 
 Graph = Pregel[Any, Any, Any, Any]
@@ -29,7 +29,7 @@ def ask(title: str, options: Mapping[str, str], **fields: Any) -> Fork:
 
 
 def approve(tool: str, input: Json, *, context: str | None = None) -> Verdict:
-    """In a node: pauses until the call is decided. Run only `verdict.action`, which may be her edit."""
+    """In a node: pauses until the call is decided. Run only `verdict.action`, which the human may have edited."""
     answer = interrupt({"type": "forkdesk_approval", "name": tool, "args": input, "description": context})
     return Verdict(Action(**answer["action"]) if answer["action"] else None, answer["message"])
 
@@ -70,7 +70,7 @@ def _resume(gate: Gate, result: Any, config: RunnableConfig) -> Steps[tuple[Comm
     calls = {pause.id: _calls(pause, thread, _explanation(result)) for pause in pauses}
     every_call = [call for batch in calls.values() for call in batch]
 
-    # Everything goes up before the first wait, so that she sees it together.
+    # Every fork is raised before the first wait, so that the human sees them together.
     forks = yield from gate.post(thread, thread, asked)
     verdicts = iter((yield from gate.approve(every_call)))
     for pause, fork in zip(questions, forks, strict=True):
@@ -137,7 +137,7 @@ def _answer(pause: Interrupt, decided: list[tuple[Call, Verdict]]) -> Json:
 
 def _decision(call: Call, verdict: Verdict) -> Json:
     if verdict.action is None:
-        # Never `respond`, which the model reads as the tool's success.
+        # A refusal is never sent as `respond`, which the model would read as the tool's success.
         return {"type": "reject", "message": verdict.message}
     if verdict.action == call.action:
         return {"type": "approve"}

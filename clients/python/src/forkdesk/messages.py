@@ -1,4 +1,4 @@
-"""What a model is told about its call. The human's words are quoted whole, and apart from ours."""
+"""What a model is told about its call. The human's words are quoted whole, on lines of their own."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""What the desk returns. Codes are plain strings and unknown fields are passed over, so a newer desk still reads."""
+"""What the desk returns. Codes are plain strings and unknown fields are ignored, so a newer desk still works."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -34,7 +34,7 @@ class Ruling:
     #: How to read this ruling.
     note: str = ""
     words: str | None = None
-    #: Her edit of the call. The grant covers only this.
+    #: The human's edit of the call. The grant covers only this.
     action: Action | None = None
     supersedes: str | None = None
     #: For an answer "as before": the earlier decision's id, and what it said.
@@ -76,7 +76,7 @@ class Grant:
 
 @dataclass(frozen=True)
 class Precedent:
-    """An earlier ruling: evidence of what the human wants, and no permission."""
+    """An earlier ruling: evidence of what the human wants, which gives no permission."""
 
     id: str
     title: str
@@ -142,7 +142,7 @@ class Fork:
 
     @property
     def allowed_action(self) -> Action | None:
-        """The call that the ruling allows, which is her edit if she made one. Redeem it before making it."""
+        """The call that the ruling allows, with the human's edit if there is one. Redeem it before making it."""
         if self.grant and self.ruling and self.ruling.choices == ["allow"]:
             return self.ruling.action or self.action
         return None

@@ -58,7 +58,7 @@ def _settle(gate: Gate, result: RunResult, run_id: str, options: dict[str, Any])
             continue
         state.approve(item)
         if verdict.message:
-            # This is refused when the tool's result ends the run, and then there is no model turn to tell.
+            # The SDK refuses new input when the tool's result ends the run, since the model gets no further turn.
             with suppress(UserError):
                 state.add_input(f"About your call to {call.action.tool} ({item.call_id}): {verdict.message}")
     return state
@@ -67,7 +67,7 @@ def _settle(gate: Gate, result: RunResult, run_id: str, options: dict[str, Any])
 def _action(item: ToolApprovalItem) -> Action:
     tool = item.qualified_name or item.name or "tool"
     if item.arguments is None:
-        # A shell or patch call has no arguments, and she must still see all that would run.
+        # A shell or patch call has no arguments, and the human must still see all that would run.
         raw = item.raw_item if isinstance(item.raw_item, dict) else item.raw_item.model_dump(mode="json")
         return Action(tool, {name: value for name, value in raw.items() if name not in ("id", "call_id", "status")})
     try:

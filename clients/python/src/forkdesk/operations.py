@@ -6,7 +6,7 @@ from dataclasses import replace
 from .model import Action, Fork, News, Precedent
 from .steps import Request, Steps, call, deadline, left, send
 
-#: Short enough that a proxy does not cut an idle request.
+#: A wait is split into requests of this length, so that a proxy does not close it as idle.
 POLL_SECONDS = 30
 
 
@@ -60,7 +60,7 @@ def get(fork: Fork | str) -> Steps[Fork]:
 def wait(fork: Fork | str, timeout: float | None = None) -> Steps[Fork]:
     """Waits until the fork ends or the human remarks, through any restart of the desk.
 
-    After `timeout` seconds it returns the fork still open, or raises `Unreachable` if the desk is away.
+    After `timeout` seconds it returns the fork still open, or raises `Unreachable` if the desk is down.
     """
     until = deadline(timeout)
     if isinstance(fork, str) or not fork.is_open:

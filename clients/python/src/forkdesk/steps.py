@@ -13,7 +13,7 @@ from .model import Json
 
 T = TypeVar("T")
 
-#: The operations whose `retry` is `key` and `never`, as the desk declares. Every other is safe to send again as it is.
+#: The operations whose `retry` the desk declares as `key`, then as `never`. All others are safe to send again.
 KEYED = frozenset(
     {
         "bond.group",
@@ -46,11 +46,11 @@ COLLECT_SECONDS = 1.5
 class Request:
     operation: str
     input: Json
-    #: When to stop trying while the desk is away, in place of the client's own patience.
+    #: When to stop trying while the desk is unreachable, in place of the client's own patience.
     until: float | None = None
 
 
-#: Gets each reply sent in, or its error thrown in, and ends with a `T`.
+#: A generator that yields requests, is sent each reply or thrown its error, and returns a `T`.
 Steps = Generator[Request, Json, T]
 
 
@@ -66,7 +66,7 @@ def call(operation: str, /, **fields: object) -> Steps[Json]:
     """Calls any operation of the desk, and returns its reply as it came."""
     fields = {name: value for name, value in fields.items() if value is not None}
     if operation in KEYED and "statement" not in fields:
-        # With a key, a retry after a lost reply takes effect once.
+        # With a retry key, sending again after a lost reply takes effect once.
         fields.setdefault("key", uuid.uuid4().hex)
     return (yield from send(Request(operation, fields)))
 
@@ -75,7 +75,7 @@ def send(request: Request) -> Steps[Json]:
     """Sends a request. An answer in its reply counts as collected only once it has arrived here."""
     reply = yield request
     if told := reply.pop("collect", None):
-        # If the desk does not hear this, it hands the answer over again, which is better than never.
+        # If this request fails, the desk delivers the answer again, so nothing is lost.
         with suppress(ForkdeskError):
             yield Request("fork.collect", {"forks": told}, until=deadline(COLLECT_SECONDS))
     return reply

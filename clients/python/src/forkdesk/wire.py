@@ -59,5 +59,5 @@ class Exchange:
             body: Json = {**response.json()}
             return body if response.is_success else Refused(body["error"]["code"], body["error"]["message"])
         except (ValueError, KeyError, TypeError):
-            # A server error in another's words comes from a proxy whose desk is down.
+            # A server error that is not in the desk's format comes from a proxy whose desk is down.
             return away if response.is_server_error else Garbled(f"What answers at {url} is not a desk.")
