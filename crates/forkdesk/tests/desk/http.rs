@@ -1,7 +1,7 @@
 //! What guards the server, what describes it, and how it starts and stops.
 
 use crate::support::*;
-use serde_json::{json};
+use serde_json::json;
 use std::thread;
 
 #[test]

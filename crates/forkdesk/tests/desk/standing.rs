@@ -151,7 +151,8 @@ fn a_delegate_answers_only_others_ordinary_questions_and_never_in_a_humans_words
             json!({"id": fork["id"], "shown": fork["shown"], "choices": ["keep"], "reason": "Safer."}),
         )
     };
-    for for_a_human in [ask(&lead, json!({})), ask(&agent, json!({"stakes": "high"})), ask(&agent, json!({"campaign": "api"}))]
+    for for_a_human in
+        [ask(&lead, json!({})), ask(&agent, json!({"stakes": "high"})), ask(&agent, json!({"campaign": "api"}))]
     {
         assert_eq!(answer(&for_a_human).code(), "human_gesture_required");
     }

@@ -49,7 +49,10 @@ fn a_hook_believes_only_a_fresh_proof_of_its_own_call_from_its_own_root() {
     let (desk, agent) = (&session.desk, &session.agent);
     assert!(is_fooled(&session, through(desk, agent, json!({}))), "an honest relay must work");
 
-    assert!(!is_fooled(&session, through(desk, agent, json!({"action": shell("ls")}))), "the human was shown another call");
+    assert!(
+        !is_fooled(&session, through(desk, agent, json!({"action": shell("ls")}))),
+        "the human was shown another call"
+    );
     assert!(
         !is_fooled(&session, through(desk, agent, json!({"key": "yesterday"}))),
         "a genuine allow for another request"
