@@ -1,4 +1,4 @@
-//! The rows behind the attention figures.
+//! Reads the rows from which the attention figures are worked out.
 
 use crate::engine::prelude::*;
 use crate::fork::Filter;
@@ -8,8 +8,7 @@ pub fn samples(db: &dyn Db, filter: &Filter) -> Result<Vec<Sample>> {
     let conditions = filter.conditions();
     let sql = format!(
         "SELECT kind, asker, raised_at, ended_at, authority, followed_recommendation, coalesce(blocked_millis, 0) / 1000
-         FROM forks LEFT JOIN collections ON collections.fork = forks.id WHERE {}",
-        conditions.sql()
+         FROM forks LEFT JOIN collections ON collections.fork = forks.id WHERE {conditions}"
     );
     db.all(&sql, &conditions.params, |mut row| {
         Ok(Sample {

@@ -4,16 +4,14 @@ use crate::engine::Engine;
 use crate::engine::prelude::*;
 use serde::de::DeserializeOwned;
 
-/// `value` is JSON.
+/// Publishes this server's `value`, which is JSON, for the other servers to read.
 pub fn tell(db: &dyn Db, subject: &str, server: &str, value: &str, until: Timestamp) -> Result<()> {
-    db.run(
-        "INSERT INTO presence (subject, server, value, until)
-         VALUES ($1, $2, $3, $4) ON CONFLICT (subject, server) DO UPDATE SET value = $3, until = $4",
-        params![subject, server, value, until],
-    )
+    let sql = "INSERT INTO presence (subject, server, value, until) VALUES ($1, $2, $3, $4)
+               ON CONFLICT (subject, server) DO UPDATE SET value = $3, until = $4";
+    db.run(sql, params![subject, server, value, until])
 }
 
-/// What each of the other servers has told.
+/// Returns what each of the other servers has published on a subject.
 pub fn told<T: DeserializeOwned>(db: &dyn Db, subject: &str, server: &str, now: Timestamp) -> Result<Vec<T>> {
     if db.engine() != Engine::Postgres {
         return Ok(Vec::new());
@@ -27,7 +25,7 @@ pub fn forget_lapsed(db: &dyn Db, now: Timestamp) -> Result<bool> {
     Ok(db.execute("DELETE FROM presence WHERE until <= $1", params![now])? > 0)
 }
 
-/// Takes or renews the lease on work that one server does for all. False if another holds it.
+/// Takes or renews the lease on work that one server does for all. Returns false if another server holds it.
 pub fn lease(db: &dyn Db, work: &str, server: &str, now: Timestamp, until: Timestamp) -> Result<bool> {
     let sql = "INSERT INTO leases (work, server, until) VALUES ($1, $2, $4)
                ON CONFLICT (work) DO UPDATE SET server = $2, until = $4 WHERE leases.server = $2 OR leases.until <= $3";

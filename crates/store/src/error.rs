@@ -5,16 +5,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
-    /// A rule said no, and nothing was written.
+    /// The command was refused, and nothing was written.
     #[error(transparent)]
     Refused(#[from] Refusal),
     #[error("{0}")]
     Damaged(String),
     #[error("the disk is full")]
     Full,
-    /// The engine failed, and may not next time.
+    /// The engine failed, and a retry may succeed.
     #[error("{0}")]
     Failed(String),
+}
+
+impl Error {
+    pub(crate) fn not_in_ledger(id: &str) -> Self {
+        Self::Damaged(format!("{id} is in a table and not in the ledger"))
+    }
 }
 
 impl From<BadEntry> for Error {

@@ -28,7 +28,7 @@ pub fn all(db: &dyn Db) -> Result<Vec<Key>> {
     db.all(&format!("{SELECT} ORDER BY seq, public"), params![], read)
 }
 
-/// `None` until the desk is claimed, and again after a recovery.
+/// There is no root key until the desk is claimed, or between a recovery and the next claim.
 pub fn root(db: &dyn Db) -> Result<Option<KeyId>> {
     db.value(
         "SELECT id FROM keys WHERE vouched_by IS NULL
@@ -39,10 +39,8 @@ pub fn root(db: &dyn Db) -> Result<Option<KeyId>> {
 
 /// The hash of the entry that last recovered the desk.
 pub fn last_recovery(db: &dyn Db) -> Result<Option<String>> {
-    db.value(
-        "SELECT hash FROM entries WHERE seq = (SELECT max(seq) FROM key_entries WHERE recovered_at IS NOT NULL)",
-        params![],
-    )
+    let sql = "SELECT hash FROM entries WHERE seq = (SELECT max(seq) FROM key_entries WHERE recovered_at IS NOT NULL)";
+    db.value(sql, params![])
 }
 
 /// When the desk was given a new root, oldest first.
@@ -82,7 +80,10 @@ pub fn pending_invites(db: &dyn Db, now: Timestamp) -> Result<Vec<Invite>> {
 
 /// Whether an invite ran out before the clock went back.
 pub fn lapsed_earlier(db: &dyn Db, invite: &Invite) -> Result<bool> {
-    let makes_it = |entry: &Entry| matches!(&entry.body.event, Event::KeyInvited { public_key, .. } if *public_key == invite.public_key);
+    let makes_it = |entry: &Entry| match &entry.body.event {
+        Event::KeyInvited { public_key, .. } => *public_key == invite.public_key,
+        _ => false,
+    };
     match ledger::select(db, "seq IN (SELECT seq FROM key_entries)", params![])?.into_iter().find(makes_it) {
         Some(made) => crate::setback::has_passed(db, made.body.seq, invite.expires_at),
         None => Ok(false),

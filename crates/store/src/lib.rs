@@ -1,7 +1,8 @@
 //! The ledger, the tables derived from it, and the few things kept beside it.
 //!
-//! Every write goes through [`Store::write`], and every change to a derived table through [`Tx::append`]. Queries are
-//! plain SQL that SQLite and PostgreSQL both accept; only the two drivers, `search` and `schema` know the engine.
+//! A serving desk writes through [`Store::write`], and changes the ledger and its derived tables only through
+//! [`Tx::append`]. Each feature has a module of queries, in SQL that SQLite and PostgreSQL both accept. [`engine`]
+//! holds the two drivers, and [`upkeep`] verifies, copies and repairs a whole store.
 
 mod append;
 pub mod attention;

@@ -12,7 +12,7 @@ pub fn owing(db: &dyn Db, instance: &str, limit: usize) -> Result<Vec<ForkId>> {
     db.column(&sql, params![instance])
 }
 
-/// The latest fork of a question. Each time that it is reopened, it gets another.
+/// The latest fork of a question. A question gets a new fork each time that it is reopened.
 pub fn fork_of(db: &dyn Db, instance: &str, question: &str) -> Result<Option<Fork>> {
     let sql = "SELECT fork FROM mind_forks WHERE instance = $1 AND question = $2 ORDER BY raised_seq DESC LIMIT 1";
     db.value(sql, params![instance, question])?.map(|id| fork::known(db, &id)).transpose()
@@ -23,13 +23,12 @@ pub fn open_questions(db: &dyn Db, instance: &str) -> Result<Vec<String>> {
     db.column(sql, params![instance])
 }
 
-/// The documents that claim a human's authority and await her word, oldest first.
+/// The documents that claim a human's authority and await a countersignature, oldest first.
 pub fn unverified(db: &dyn Db, scope: &Scope) -> Result<Vec<i64>> {
     let conditions = scope.conditions();
     let sql = format!(
         "SELECT doc FROM documents WHERE id IN (SELECT id FROM claims WHERE unverified = 1 AND vouched IS NULL)
-         AND replaced_by IS NULL AND {} ORDER BY doc",
-        conditions.sql()
+         AND replaced_by IS NULL AND {conditions} ORDER BY doc"
     );
     db.column(&sql, &conditions.params)
 }

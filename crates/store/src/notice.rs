@@ -6,17 +6,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub fn settings(db: &dyn Db, human: &str) -> Result<Settings> {
-    let found =
-        db.one("SELECT settings FROM notice_settings WHERE human = $1", params![human], |mut row| row.take_json())?;
-    Ok(found.unwrap_or_default())
+    Ok(db.json("SELECT settings FROM notice_settings WHERE human = $1", params![human])?.unwrap_or_default())
 }
 
 pub fn save_settings(db: &dyn Db, human: &str, settings: &Settings) -> Result<()> {
-    db.run(
-        "INSERT INTO notice_settings (human, settings)
-         VALUES ($1, $2) ON CONFLICT (human) DO UPDATE SET settings = $2",
-        params![human, canonical(settings)],
-    )
+    let sql = "INSERT INTO notice_settings (human, settings) VALUES ($1, $2)
+               ON CONFLICT (human) DO UPDATE SET settings = $2";
+    db.run(sql, params![human, canonical(settings)])
 }
 
 /// `A` is the address, which the store keeps and does not read.
@@ -49,7 +45,7 @@ pub fn destinations<A: DeserializeOwned>(db: &dyn Db) -> Result<Vec<Destination<
     })
 }
 
-/// False if it was there already.
+/// Returns false if the destination was there already.
 pub fn add_destination(db: &dyn Db, id: &str, human: &str, address: &impl Serialize) -> Result<bool> {
     let sql = "INSERT INTO destinations (id, human, address) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
     Ok(db.execute(sql, params![id, human, canonical(address)])? == 1)
@@ -68,8 +64,8 @@ pub fn remove_destination(db: &dyn Db, id: &str) -> Result<()> {
 /// Queues a notice for every destination, or for one human's.
 pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&str>, now: Timestamp) -> Result<()> {
     db.run(
-        "INSERT INTO outbox (destination, fork, occasion, queued_at, batch)
-         SELECT id, $1, $2, $3, NULL FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
+        "INSERT INTO outbox (destination, fork, occasion, queued_at)
+         SELECT id, $1, $2, $3 FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
          ON CONFLICT DO NOTHING",
         params![fork, occasion.name(), now, human],
     )
@@ -97,7 +93,7 @@ pub struct Queued {
     pub batch: Option<String>,
 }
 
-/// Oldest first, less those that are held.
+/// Lists a destination's unsent notices, oldest first, apart from those that are held.
 pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
     let sql = "SELECT fork, occasion, queued_at, batch FROM outbox WHERE destination = $1
                AND fork NOT IN (SELECT fork FROM notice_holds) ORDER BY queued_at, fork";
@@ -108,7 +104,9 @@ pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
 
 /// Puts all that is queued into one batch, and keeps other senders away until `until`.
 pub fn claim(db: &dyn Db, destination: &str, batch: Option<&str>, until: Timestamp) -> Result<()> {
-    db.run("UPDATE outbox SET batch = $2 WHERE destination = $1 AND batch IS NULL AND fork NOT IN (SELECT fork FROM notice_holds)", params![destination, batch])?;
+    let sql = "UPDATE outbox SET batch = $2
+               WHERE destination = $1 AND batch IS NULL AND fork NOT IN (SELECT fork FROM notice_holds)";
+    db.run(sql, params![destination, batch])?;
     db.run("UPDATE destinations SET not_before = $2 WHERE id = $1", params![destination, until])
 }
 
@@ -119,10 +117,8 @@ pub fn drop_batch(db: &dyn Db, destination: &str, batch: &str) -> Result<()> {
 /// Stores how the destination's last attempt went.
 pub fn note_attempt<A>(db: &dyn Db, destination: &Destination<A>) -> Result<()> {
     let Destination { id, failures, not_before, sent_at, problem, .. } = destination;
-    db.run(
-        "UPDATE destinations SET failures = $2, not_before = $3, sent_at = $4, problem = $5 WHERE id = $1",
-        params![id, failures, not_before, sent_at, problem],
-    )
+    let sql = "UPDATE destinations SET failures = $2, not_before = $3, sent_at = $4, problem = $5 WHERE id = $1";
+    db.run(sql, params![id, failures, not_before, sent_at, problem])
 }
 
 /// Whether this reminder is yet to be given. `mark` tells one round of it from the next.
@@ -133,10 +129,8 @@ pub fn is_new_reminder(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64
 }
 
 pub fn remind(db: &dyn Db, fork: &ForkId, occasion: Occasion, mark: i64, now: Timestamp) -> Result<()> {
-    db.run(
-        "INSERT INTO reminders (fork, occasion, mark)
-         VALUES ($1, $2, $3) ON CONFLICT (fork, occasion) DO UPDATE SET mark = $3",
-        params![fork, occasion.name(), mark],
-    )?;
+    let sql = "INSERT INTO reminders (fork, occasion, mark) VALUES ($1, $2, $3)
+               ON CONFLICT (fork, occasion) DO UPDATE SET mark = $3";
+    db.run(sql, params![fork, occasion.name(), mark])?;
     enqueue(db, fork, occasion, None, now)
 }

@@ -12,7 +12,7 @@ use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 
-/// The desk's opening, the keys since its last recovery, the rule if there is one, and the fork up to its ruling.
+/// Gathers the desk's opening, the keys since its last recovery, any standing rule, and the fork up to its ruling.
 pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported>> {
     let keys = "seq IN (SELECT seq FROM key_entries WHERE seq < $1
         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE seq < $1 AND recovered_at IS NOT NULL))";
@@ -21,10 +21,9 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
     let is_wording = |entry: &Entry| matches!(entry.body.event, Event::ForkRaised { .. } | Event::ForkRevised { .. });
     let shown = story.iter().rfind(|entry| is_wording(entry)).map(|entry| entry.body.seq);
     // Earlier wordings and remarks prove nothing, and may hold what their reader should not see.
-    story
-        .iter_mut()
-        .filter(|entry| entry.body.seq != ruling.seq && Some(entry.body.seq) != shown)
-        .for_each(|entry| entry.parts.clear());
+    for entry in story.iter_mut().filter(|entry| entry.body.seq != ruling.seq && Some(entry.body.seq) != shown) {
+        entry.parts.clear();
+    }
     let mut entries = [
         ledger::range(db, 1, 1)?,
         ledger::select(db, keys, params![ruling.seq])?,
@@ -40,7 +39,7 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
 #[derive(Debug, Serialize)]
 pub struct Proof {
     pub desk: String,
-    /// As it was shown, with the ruling. Its remarks and earlier rulings are not proved, and are left out.
+    /// The fork as it was shown, with the ruling. Its remarks and earlier rulings are not proved, and are left out.
     pub fork: Fork,
     /// The key that signed the ruling, if a human made it.
     pub key: Option<Key>,
@@ -50,43 +49,43 @@ pub struct Proof {
 pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
     let unproved = |why: &str| Error::Damaged(format!("the receipt {why}"));
     let entries: Vec<Entry> = entries.into_iter().map(Exported::open).collect::<Result<_, _>>()?;
-    let Some((last @ Event::ForkRuled { .. }, earlier)) =
-        entries.split_last().map(|(last, earlier)| (&last.body.event, earlier))
-    else {
-        return Err(unproved("does not end in a ruling"));
-    };
+    let Some((last, earlier)) = entries.split_last() else { return Err(unproved("does not end in a ruling")) };
+    let Event::ForkRuled { fork: id, .. } = &last.body.event else { return Err(unproved("does not end in a ruling")) };
     if !entries.is_sorted_by(|a, b| a.body.seq < b.body.seq) {
         return Err(unproved("is out of order"));
     }
-    let replay = Replay::of_excerpt()?;
+    let replay = Replay::start(false)?;
     for entry in earlier {
         match &entry.body.event {
             // The ruling quotes `shown`, so a lie about the fork's story can only make it fail.
-            event if event.fork() == last.fork() => replay.record(entry)?,
-            Event::DeskRecovered {} => return Err(unproved("spans two roots")),
+            event if event.fork() == Some(id) => replay.record(entry)?,
+            Event::DeskRecovered {} => return Err(unproved("includes a recovery, so it has two root keys")),
             _ => replay.audit(entry)?,
         }
     }
     let db = replay.db();
     if key::root(db)?.as_deref() != Some(root) {
-        return Err(unproved("hangs from another root key than the one that you trust"));
+        return Err(unproved("was made under another root key than the one that you trust"));
     }
-    entries.last().into_iter().try_for_each(|ruling| replay.audit(ruling))?;
+    replay.audit(last)?;
 
-    let fork = last.fork().map(|id| fork::get(db, id)).transpose()?.flatten().filter(|fork| !fork.is_erased());
+    let fork = fork::get(db, id)?.filter(|fork| !fork.is_erased());
     let mut fork = fork.ok_or_else(|| unproved("does not hold what was shown"))?;
-    (fork.remarks, fork.superseded, fork.closed) = (Vec::new(), Vec::new(), None);
-    // What a mind said is nobody's signed word.
-    (fork.refused, fork.delivery) = (Vec::new(), None);
-    fork.ruling.iter_mut().for_each(|ruling| ruling.delivery = None);
-    let ruling = fork.ruling.as_ref().ok_or_else(|| unproved("does not end in a ruling"))?;
+    fork.remarks.clear();
+    fork.superseded.clear();
+    fork.closed = None;
+    // Nobody signed what a mind said, so it is left out too.
+    fork.refused.clear();
+    fork.delivery = None;
+    let ruling = fork.ruling.as_mut().ok_or_else(|| unproved("does not end in a ruling"))?;
+    ruling.delivery = None;
     if ruling.title.is_some() {
         return Err(unproved("is of a ruling that was recorded by itself, whose statement does not quote the fork"));
     }
     Ok(Proof {
         desk: ledger::desk_id(db)?,
-        key: ruling.key.as_ref().map(|id| key::get(db, id)).transpose()?.flatten(),
-        rule: ruling.rule.as_ref().map(|id| standing::get(db, id)).transpose()?.flatten(),
+        key: if let Some(id) = &ruling.key { key::get(db, id)? } else { None },
+        rule: if let Some(id) = &ruling.rule { standing::get(db, id)? } else { None },
         fork,
     })
 }

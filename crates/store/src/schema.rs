@@ -1,12 +1,11 @@
 //! The store's format, and its migrations. A released migration is never edited: add another.
 
-use crate::append::reindex;
 use crate::engine::prelude::*;
 use crate::engine::{Engine, define, keep_unsampled};
-use crate::{ledger, setting};
+use crate::{ledger, search, setting};
 use std::sync::LazyLock;
 
-/// Written for SQLite. [`define`] respells them for PostgreSQL.
+/// Migrations are written for SQLite, and [`define`] adapts them for PostgreSQL.
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/001_desk.sql"),
     include_str!("migrations/002_scale.sql"),
@@ -59,9 +58,11 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
         db.run("INSERT INTO migrations (version) VALUES ($1)", params![version])?;
     }
     if before == 0 {
-        keep_unsampled(db, &[("parts", "text"), ("drafts", "draft"), ("forks", "session")])?;
+        keep_unsampled(db, "parts", "text")?;
+        keep_unsampled(db, "drafts", "draft")?;
+        keep_unsampled(db, "forks", "session")?;
     }
-    if before < SEARCH_FORMAT { reindex::rebuild(db) } else { Ok(()) }
+    if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }
 
 fn check_encoding(db: &dyn Db) -> Result<()> {
@@ -76,10 +77,11 @@ fn check_encoding(db: &dyn Db) -> Result<()> {
 pub fn check_writable(db: &dyn Db) -> Result<()> {
     let sql = "SELECT max(version), (SELECT value FROM settings WHERE name = $1) FROM migrations";
     db.each(sql, params![setting::MOVED], &mut |mut row| {
-        known(row.take()?)?;
-        row.take::<Option<String>>()?.map_or(Ok(()), |place| {
-            Err(Error::Failed(format!("this desk was moved to {place}; serve it from there, or migrate it back")))
-        })
+        check_version(row.take()?)?;
+        if let Some(to) = row.take::<Option<String>>()? {
+            return Err(Error::Failed(format!("this desk was moved to {to}; serve it from there, or migrate it back")));
+        }
+        Ok(())
     })
 }
 
@@ -87,7 +89,7 @@ pub fn has_todays_search_index(db: &dyn Db) -> Result<bool> {
     Ok(applied(db)? >= SEARCH_FORMAT)
 }
 
-/// So that a store can be verified and backed up before a newer version first serves it.
+/// Accepts some older formats, so that a store can be verified and backed up before a newer version first serves it.
 pub fn check_readable(db: &dyn Db) -> Result<()> {
     if applied(db)? < DERIVED_FORMAT {
         return Err(Error::Failed("this store is from an older forkdesk; serve it once to bring it up to date".into()));
@@ -95,7 +97,7 @@ pub fn check_readable(db: &dyn Db) -> Result<()> {
     Ok(())
 }
 
-/// Tells this binary from any other, even of the same version. Only a needless scan comes of a false difference.
+/// Tells this binary from any other, even of the same version. A false difference costs only a needless scan.
 static BUILD: LazyLock<String> = LazyLock::new(|| {
     let program = std::env::current_exe().and_then(std::fs::metadata).ok();
     let stamp = program.map(|program| (program.len(), program.modified().ok()));
@@ -104,7 +106,7 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
 
 /// Refuses a store with a table, event or field that this binary does not know. Writes nothing.
 ///
-/// The whole ledger is read unless this very build wrote its last entry, so no number has to rise with the events.
+/// The whole ledger is read unless this very build wrote its last entry, so a new event needs no new format number.
 pub fn check_understood(db: &dyn Db) -> Result<()> {
     if !is_store(db)? || applied(db)? == 0 {
         return Ok(());
@@ -121,10 +123,10 @@ pub fn check_understood(db: &dyn Db) -> Result<()> {
     })
 }
 
-/// Notes that this build can read the ledger up to `head`. For a writer, which has passed [`check_understood`].
+/// Notes that this build can read the ledger up to `head`. The caller has passed [`check_understood`].
 pub fn note_understood(db: &dyn Db, head: &str) -> Result<()> {
-    let sql = "INSERT INTO understood (one, build, head)
-        VALUES (1, $1, $2) ON CONFLICT (one) DO UPDATE SET build = $1, head = $2";
+    let sql = "INSERT INTO understood (one, build, head) VALUES (1, $1, $2)
+               ON CONFLICT (one) DO UPDATE SET build = $1, head = $2";
     db.run(sql, params![*BUILD, head])
 }
 
@@ -141,10 +143,10 @@ pub fn has_table(db: &dyn Db, name: &str) -> Result<bool> {
 }
 
 fn applied(db: &dyn Db) -> Result<usize> {
-    known(db.count("SELECT coalesce(max(version), 0) FROM migrations", params![])?)
+    check_version(db.count("SELECT coalesce(max(version), 0) FROM migrations", params![])?)
 }
 
-fn known(version: i64) -> Result<usize> {
+fn check_version(version: i64) -> Result<usize> {
     usize::try_from(version).ok().filter(|version| *version <= MIGRATIONS.len()).ok_or_else(|| {
         let known = MIGRATIONS.len();
         Error::Failed(format!(

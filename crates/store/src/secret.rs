@@ -2,9 +2,8 @@
 
 use crate::engine::prelude::*;
 use crate::random;
-use strum::VariantArray;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Purpose {
     /// The link that claims a new desk. It has no owner.
@@ -43,8 +42,8 @@ pub fn keep(db: &dyn Db, hash: &str, purpose: Purpose, owner: &str, expires_at: 
 /// What a secret is for, and its owner.
 pub fn find(db: &dyn Db, hash: &str, now: Timestamp) -> Result<Option<(Purpose, String)>> {
     let sql = "SELECT purpose, owner FROM secrets WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)";
-    let found = db.one(sql, params![hash, now], |mut row| Ok((row.take::<String>()?, row.take()?)))?;
-    Ok(found.and_then(|(name, owner)| Some((*Purpose::VARIANTS.iter().find(|purpose| purpose.name() == name)?, owner))))
+    let Some((purpose, owner)) = db.pairs::<String, _>(sql, params![hash, now])?.pop() else { return Ok(None) };
+    Ok(purpose.parse().ok().map(|purpose| (purpose, owner)))
 }
 
 pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {
@@ -61,9 +60,10 @@ pub fn count_live(db: &dyn Db, purpose: Purpose, owner: &str, now: Timestamp) ->
     db.count(sql, params![owner, purpose.name(), now])
 }
 
-/// Ends every token of an agent's.
+/// Ends all of an agent's tokens, both lasting and short-lived.
 pub fn forget_tokens(db: &dyn Db, agent: &str) -> Result<()> {
-    forget(db, Purpose::Token, agent).and_then(|()| forget(db, Purpose::Visit, agent))
+    forget(db, Purpose::Token, agent)?;
+    forget(db, Purpose::Visit, agent)
 }
 
 pub fn forget_one(db: &dyn Db, hash: &str) -> Result<()> {
@@ -76,8 +76,6 @@ pub fn forget_expired(db: &dyn Db, now: Timestamp) -> Result<()> {
 
 /// Turns the token that waited on `pairing` into `agent`'s.
 pub fn admit(db: &dyn Db, pairing: &str, agent: &str) -> Result<()> {
-    db.run(
-        "UPDATE secrets SET purpose = $1, owner = $2, expires_at = NULL WHERE owner = $3 AND purpose = $4",
-        params![Purpose::Token.name(), agent, pairing, Purpose::Pairing.name()],
-    )
+    let sql = "UPDATE secrets SET purpose = $1, owner = $2, expires_at = NULL WHERE owner = $3 AND purpose = $4";
+    db.run(sql, params![Purpose::Token.name(), agent, pairing, Purpose::Pairing.name()])
 }

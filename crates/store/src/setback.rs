@@ -1,4 +1,4 @@
-//! The times that the clock went back. What had lapsed by then must not come back to life.
+//! The times that the clock went back. What had expired by then must stay expired.
 
 use crate::engine::prelude::*;
 use crate::{ledger, setting};
@@ -22,11 +22,9 @@ pub fn save_time(db: &dyn Db, now: Timestamp) -> Result<()> {
 
 /// Notes that the clock has gone back from `reached`.
 pub fn note(db: &dyn Db, reached: Timestamp) -> Result<()> {
-    db.run(
-        "INSERT INTO setbacks (seq, reached) VALUES ($1, $2)
-         ON CONFLICT (seq) DO UPDATE SET reached = $2 WHERE setbacks.reached < $2",
-        params![ledger::head(db)?.seq, reached],
-    )
+    let sql = "INSERT INTO setbacks (seq, reached) VALUES ($1, $2)
+               ON CONFLICT (seq) DO UPDATE SET reached = $2 WHERE setbacks.reached < $2";
+    db.run(sql, params![ledger::head(db)?.seq, reached])
 }
 
 /// Whether the clock passed `deadline` at some time after entry `seq`, and then went back.

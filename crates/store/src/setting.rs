@@ -18,13 +18,9 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<String>> {
 }
 
 pub fn set(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {
-    match value {
-        Some(value) => db.run(
-            "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2",
-            params![name, value],
-        ),
-        None => db.run("DELETE FROM settings WHERE name = $1", params![name]),
-    }
+    let Some(value) = value else { return db.run("DELETE FROM settings WHERE name = $1", params![name]) };
+    let sql = "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2";
+    db.run(sql, params![name, value])
 }
 
 pub(crate) fn clear_if(db: &dyn Db, name: &str, value: Option<&str>) -> Result<()> {

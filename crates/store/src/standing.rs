@@ -12,8 +12,8 @@ const LAPSED_EARLIER: &str =
 fn select(db: &dyn Db, condition: &str, params: &[Value]) -> Result<Vec<Standing>> {
     let sql = format!("SELECT seq, revoked_at FROM standing_rules WHERE {condition}");
     let mut rules = Vec::new();
-    for (seq, revoked_at) in db.all(&sql, params, |mut row| Ok((row.take()?, row.take()?)))? {
-        for entry in ledger::range(db, seq, seq)? {
+    for (seq, revoked_at) in db.pairs(&sql, params)? {
+        if let Some(entry) = ledger::entry(db, seq)? {
             rules.extend(Standing::read(&entry, revoked_at)?);
         }
     }
@@ -25,23 +25,21 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Standing>> {
     Ok(select(db, "id = $1", params![id])?.pop())
 }
 
-/// Whether in force or ended, less those that were erased.
+/// Lists the rules that are in force or have ended, apart from those that were erased.
 pub(crate) fn all(db: &dyn Db) -> Result<Vec<Standing>> {
     select(db, "1 = 1", params![])
 }
 
-/// Oldest first.
+/// Lists the rules in force, oldest first.
 pub fn in_force(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
     select(db, &format!("revoked_at IS NULL AND expires_at > $1 AND NOT {LAPSED_EARLIER}"), params![now])
 }
 
-/// The last few that were revoked or have expired.
+/// Lists the last few rules that were revoked or have expired.
 pub fn ended(db: &dyn Db, now: Timestamp) -> Result<Vec<Standing>> {
-    select(
-        db,
-        &format!("revoked_at IS NOT NULL OR expires_at <= $1 OR {LAPSED_EARLIER} ORDER BY seq DESC LIMIT 20"),
-        params![now],
-    )
+    let condition =
+        format!("revoked_at IS NOT NULL OR expires_at <= $1 OR {LAPSED_EARLIER} ORDER BY seq DESC LIMIT 20");
+    select(db, &condition, params![now])
 }
 
 pub fn any_expired_between(db: &dyn Db, after: Timestamp, until: Timestamp) -> Result<bool> {

@@ -1,4 +1,4 @@
-//! What the audit asks about the desk as it stood before an entry, answered from a store's tables.
+//! Answers the audit's questions about the desk as it stood before an entry, from a store's tables.
 
 use crate::engine::prelude::*;
 use crate::mission::{self, block};
@@ -17,7 +17,7 @@ use forkdesk_rules::standing::Standing;
 
 pub(crate) struct Tables<'a> {
     pub db: &'a dyn Db,
-    /// False for a receipt, whose statements seal entries that it does not carry.
+    /// This is false for a receipt, whose statements seal entries that it does not carry.
     pub is_whole: bool,
 }
 

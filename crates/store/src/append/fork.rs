@@ -2,16 +2,16 @@
 
 use super::{mind, precedent};
 use crate::engine::prelude::*;
-use crate::fork::{collection, entries_to_fold, snooze};
+use crate::fork::{self, collection, snooze};
 use crate::search;
 use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::ledger::Actor;
 
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
+pub fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     let Some(id) = entry.body.event.fork() else { return Ok(None) };
-    // A second raise of one id is refused by the table.
+    // A raise needs no earlier entries, since the table refuses an id that is taken.
     let is_raise = matches!(entry.body.event, Event::ForkRaised { .. });
-    let earlier = if is_raise { Vec::new() } else { entries_to_fold(db, id, entry.body.seq)? };
+    let earlier = if is_raise { Vec::new() } else { fork::entries_to_fold(db, id, entry.body.seq)? };
     let Some(fork) = Fork::fold(earlier.iter().chain([entry]))? else { return Ok(None) };
     if let Some(before) = Fork::fold(&earlier)? {
         tally(db, &before, -1)?;
@@ -22,10 +22,8 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     let is_quiet = fork.seq < entry.body.seq;
     let is_news =
         fork.has_an_asker() && !is_quiet && !matches!(&entry.body.actor, Actor::Agent(name) if *name == fork.asker);
-    db.run(
-        "INSERT INTO fork_entries (seq, fork, news_for) VALUES ($1, $2, $3)",
-        params![entry.body.seq, id, is_news.then_some(&fork.asker)],
-    )?;
+    let sql = "INSERT INTO fork_entries (seq, fork, news_for) VALUES ($1, $2, $3)";
+    db.run(sql, params![entry.body.seq, id, is_news.then_some(&fork.asker)])?;
 
     if is_news && fork.answered_seq() == entry.body.seq {
         collection::owe(db, id, entry.body.seq)?;
@@ -33,22 +31,23 @@ pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     if !is_quiet && !is_raise {
         snooze::wake_for_all(db, id)?;
     }
-    index(db, &fork, entry.body.seq).map(|()| Some(fork))
+    index(db, &fork, entry.body.seq)?;
+    Ok(Some(fork))
 }
 
 fn tally(db: &dyn Db, fork: &Fork, change: i64) -> Result<()> {
-    let (kind, status, campaign) = (fork.kind.name(), fork.status.name(), &fork.wording.campaign);
-    let id = format!("{kind} {status} {} {}", fork.asker, campaign.as_deref().unwrap_or_default());
-    db.run(
-        "INSERT INTO fork_counts (id, kind, status, asker, campaign, forks)
-         VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET forks = fork_counts.forks + $6",
-        params![id, kind, status, fork.asker, campaign, change],
-    )?;
+    let Fork { kind, status, asker, .. } = fork;
+    let campaign = fork.wording.campaign.as_deref();
+    let id = format!("{} {} {asker} {}", kind.name(), status.name(), campaign.unwrap_or_default());
+    let sql = "INSERT INTO fork_counts (id, kind, status, asker, campaign, forks) VALUES ($1, $2, $3, $4, $5, $6)
+               ON CONFLICT (id) DO UPDATE SET forks = fork_counts.forks + $6";
+    db.run(sql, params![id, kind.name(), status.name(), asker, campaign, change])?;
     if change < 0 { db.run("DELETE FROM fork_counts WHERE id = $1 AND forks = 0", params![id]) } else { Ok(()) }
 }
 
-pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
-    let (is_open, content) = (fork.status == Status::Open, fork.content());
+pub fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
+    let is_open = fork.status == Status::Open;
+    let content = fork.content();
     let first_ruling = fork.superseded.first().or(fork.ruling.as_ref());
     let ended_at = fork.closed.as_ref().map(|closed| closed.at).or(first_ruling.map(|ruling| ruling.at));
     let followed =
@@ -58,9 +57,9 @@ pub(crate) fn index(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
              expires_at, ended_seq, raised_at, ended_at, authority, followed_recommendation, call_hash,
              review_at, awaits_countersignature)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
-         ON CONFLICT (raised_seq) DO UPDATE SET status = $4, session = $7, campaign = $8, position = $9, expires_at = $10,
-             ended_seq = $11, ended_at = $13, authority = $14, followed_recommendation = $15, call_hash = $16,
-             review_at = $17, awaits_countersignature = $18",
+         ON CONFLICT (raised_seq) DO UPDATE SET status = $4, session = $7, campaign = $8, position = $9,
+             expires_at = $10, ended_seq = $11, ended_at = $13, authority = $14, followed_recommendation = $15,
+             call_hash = $16, review_at = $17, awaits_countersignature = $18",
         params![
             fork.raised_seq,
             fork.id,

@@ -1,4 +1,4 @@
-//! Keeps the table of missions in step with the ledger.
+//! Keeps the tables of missions and blocks in step with the ledger.
 
 use crate::engine::prelude::*;
 use crate::ledger::subject;
@@ -6,27 +6,24 @@ use crate::mission::Shelf;
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::mission::{Mission, Phase};
 
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let Some((Topic::Mission, name)) = entry.body.event.subject() else { return Ok(()) };
+pub fn project(db: &dyn Db, entry: &Entry, name: &str) -> Result<()> {
     let Some(mission) = Mission::fold(&subject::entries(db, Topic::Mission, name)?)? else { return Ok(()) };
-    let shelf = match mission.phase {
-        Phase::Failed if mission.acknowledged_by.is_none() => Shelf::Pinned,
+    let Mission { agent, campaign, phase, fork, acknowledged_by, .. } = mission;
+    let shelf = match phase {
+        Phase::Failed if acknowledged_by.is_none() => Shelf::Pinned,
         Phase::MergeWait => Shelf::Waiting,
-        phase if phase.is_final() => Shelf::Ended,
+        _ if phase.is_final() => Shelf::Ended,
         _ => Shelf::UnderWay,
     };
     db.run(
         "INSERT INTO missions (name, agent, campaign, phase, shelf, fork, opened_seq, seq)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $7)
          ON CONFLICT (name) DO UPDATE SET phase = $4, shelf = $5, fork = $6, seq = $7",
-        params![
-            name,
-            mission.agent,
-            mission.campaign,
-            mission.phase.name(),
-            digest::name(&shelf),
-            mission.fork,
-            entry.body.seq
-        ],
+        params![name, agent, campaign, phase.name(), digest::name(&shelf), fork, entry.body.seq],
     )
+}
+
+pub fn set_block(db: &dyn Db, entry: &Entry, name: &str) -> Result<()> {
+    let sql = "INSERT INTO blocks (name, seq) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET seq = $2";
+    db.run(sql, params![name, entry.body.seq])
 }

@@ -1,33 +1,25 @@
 //! Appends an entry: audits it, stores it, and brings every derived table up to it.
 
 pub mod before;
-mod block;
+mod commons;
 mod fork;
 mod identity;
 mod key;
 mod mind;
 mod mission;
-mod page;
-mod pause;
 mod persona;
 mod precedent;
-mod proposal;
 mod redaction;
-pub mod reindex;
 mod standing;
-mod subject;
-mod ticket;
-mod watch;
 
 use crate::engine::prelude::*;
-use crate::fork::known;
-use crate::ledger::{head, signed_once};
-use crate::random;
+use crate::{ledger, random};
 use before::Tables;
 use forkdesk_rules::audit::check_author;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::ledger::statement::Signed;
-use forkdesk_rules::ledger::{Actor, Change, Head};
+use forkdesk_rules::ledger::{Actor, Body, Change, Head, Part};
+use forkdesk_rules::pause::Pause;
 
 /// One command's turn at the writer. If the command fails, nothing that it did is kept.
 pub struct Tx<'a> {
@@ -47,9 +39,9 @@ impl<'a> Tx<'a> {
         Self { db, head: None, forks: Vec::new(), redraws_pages: false, bytes: 0, folded: None }
     }
 
-    /// Refuses an entry that `verify` would not accept.
+    /// Audits the entry first, so that nothing is stored that `verify` would refuse.
     pub fn append(&mut self, actor: Actor, at: Timestamp, change: Change, signed: Option<&Signed>) -> Result<()> {
-        let head = self.head.clone().map_or_else(|| head(self.db), Ok)?;
+        let head = self.head.clone().map_or_else(|| ledger::head(self.db), Ok)?;
         let entry = Entry::seal(&head, at, actor, change, signed, random);
         check_author(&entry, &Tables { db: self.db, is_whole: true })?;
         self.folded = record(self.db, &entry)?;
@@ -65,9 +57,9 @@ impl<'a> Tx<'a> {
         self.append(Actor::Desk, now, Event::DeskOpened { desk }.into(), None)
     }
 
-    /// A fork as it stands, which needs no reading if this command has just changed it.
+    /// Returns a fork as it stands. Nothing is read if this command has just changed it.
     pub fn fork(&mut self, id: &ForkId) -> Result<Fork> {
-        self.folded.take().filter(|fork| fork.id == *id).map_or_else(|| known(self.db, id), Ok)
+        self.folded.take().filter(|fork| fork.id == *id).map_or_else(|| crate::fork::known(self.db, id), Ok)
     }
 
     /// The fork that the last entry was about, as that entry left it.
@@ -75,7 +67,7 @@ impl<'a> Tx<'a> {
         self.folded.as_ref()
     }
 
-    /// Has open pages look again, as an entry does.
+    /// Makes open pages redraw after the commit. Appending an entry does this too.
     pub fn redraw_pages(&mut self) {
         self.redraws_pages = true;
     }
@@ -83,30 +75,29 @@ impl<'a> Tx<'a> {
 
 /// Stores an entry and brings every derived table up to it. Returns its fork, if it has one.
 pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
-    db.run(
-        "INSERT INTO entries (seq, hash, body)
-        VALUES ($1, $2, $3)",
-        params![entry.body.seq, entry.hash, entry.text],
-    )?;
-    for (name, part) in &entry.parts {
+    let Body { seq, event, actor, signer, .. } = &entry.body;
+    db.run("INSERT INTO entries (seq, hash, body) VALUES ($1, $2, $3)", params![seq, entry.hash, entry.text])?;
+    for (name, Part { salt, text }) in &entry.parts {
+        db.run("INSERT INTO parts (seq, name, salt, text) VALUES ($1, $2, $3, $4)", params![seq, name, salt, text])?;
+    }
+    if let Some(signer) = signer {
+        if ledger::signed_once(db, &signer.once)?.is_some() {
+            return Err(entry.bad("replays an earlier statement").into());
+        }
+        db.run("INSERT INTO statements (once, seq) VALUES ($1, $2)", params![signer.once, seq])?;
+    }
+    if let Some((topic, name)) = event.subject() {
         db.run(
-            "INSERT INTO parts (seq, name, salt, text)
-            VALUES ($1, $2, $3, $4)",
-            params![entry.body.seq, name, part.salt, part.text],
+            "INSERT INTO subject_entries (seq, topic, name, what, actor, key) VALUES ($1, $2, $3, $4, $5, $6)",
+            params![seq, digest::name(&topic), name, event.what(), actor.name(), event.retry_key()],
         )?;
     }
     project(db, entry)
 }
 
+/// Updates the tables of the entry's own feature. There is no wildcard arm, so a new event must be given one.
 fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
-    if let Some(signer) = &entry.body.signer {
-        if signed_once(db, &signer.once)?.is_some() {
-            return Err(entry.bad("replays an earlier statement").into());
-        }
-        db.run("INSERT INTO statements (once, seq) VALUES ($1, $2)", params![signer.once, entry.body.seq])?;
-    }
-    type Projection = fn(&dyn Db, &Entry) -> Result<()>;
-    let projections: &[Projection] = match entry.body.event {
+    match &entry.body.event {
         Event::ForkRaised { .. }
         | Event::ForkRevised { .. }
         | Event::ForkRemarked { .. }
@@ -116,40 +107,57 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         | Event::ForkRedeemed { .. }
         | Event::ForkReviewSet { .. }
         | Event::MindAnswered { .. } => return fork::project(db, entry),
-        Event::DeskOpened { .. } | Event::OriginSet { .. } | Event::AgentRotated { .. } => &[],
-        Event::KeyAdded { .. } | Event::KeyInvited { .. } | Event::KeyNamed { .. } => &[key::project],
-        Event::KeyJoined { .. } | Event::HumanUpdated { .. } | Event::PasskeyRequired { .. } => {
-            &[identity::project, key::project]
+        Event::DeskOpened { .. } | Event::OriginSet { .. } | Event::AgentRotated { .. } => {}
+        // Switches, summons and requests for runs are found through `subject_entries` alone.
+        Event::SwitchSet { .. } | Event::Summoned { .. } | Event::RunAsked { .. } => {}
+        Event::KeyNamed { key } => key::rename(db, entry, key)?,
+        Event::KeyAdded { .. }
+        | Event::KeyInvited { .. }
+        | Event::KeyRevoked { .. }
+        | Event::DeviceRemoved { .. }
+        | Event::DeskRecovered {} => key::project(db, entry)?,
+        Event::KeyJoined { .. }
+        | Event::HumanUpdated { .. }
+        | Event::HumanRemoved { .. }
+        | Event::PasskeyRequired { .. } => {
+            identity::project(db, entry)?;
+            key::project(db, entry)?;
         }
-        Event::KeyRevoked { .. } | Event::DeviceRemoved { .. } | Event::DeskRecovered {} => {
-            &[key::project, standing::project]
-        }
-        Event::HumanRemoved { .. } => &[identity::project, key::project, standing::project],
         Event::AgentAdded { .. }
         | Event::AgentUpdated { .. }
         | Event::AgentRevoked { .. }
         | Event::AgentRevived { .. }
-        | Event::Retired { .. } => &[identity::project],
-        Event::Arrived { .. } => &[identity::project, subject::project],
-        Event::RulingRecorded { .. } => &[precedent::project],
-        Event::RecordImported { .. } | Event::RecordVouched { .. } => &[mind::project, precedent::project],
-        Event::StandingAdded { .. } | Event::StandingRevoked { .. } => &[standing::project],
-        Event::PauseSet { .. } => &[pause::project],
-        Event::BlockSet { .. } => &[block::project],
-        Event::LetterPosted { .. } | Event::MissionAcknowledged { .. } => &[subject::project, mission::project],
-        Event::Persona { .. } => &[subject::project, persona::project],
-        Event::Proposal { .. } => &[subject::project, proposal::project],
-        Event::PageWritten { .. } => &[identity::project, subject::project, page::project],
-        Event::TicketOpened { .. }
-        | Event::TicketReplied { .. }
-        | Event::TicketDecided { .. }
-        | Event::TicketEscalated { .. } => &[identity::project, subject::project, ticket::project],
-        Event::SwitchSet { .. } | Event::Summoned { .. } | Event::RunAsked { .. } => &[subject::project],
-        Event::WatchSet { .. } => &[watch::project],
-        Event::Redacted { .. } => &[redaction::project],
-    };
-    for project in projections {
-        project(db, entry)?;
+        | Event::Arrived { .. }
+        | Event::Retired { .. } => identity::project(db, entry)?,
+        Event::PauseSet { agent, session, paused } => {
+            identity::set_pause(db, &Pause { agent: agent.clone(), session: session.clone() }, *paused)?;
+        }
+        Event::RulingRecorded { record, campaign, .. } => {
+            precedent::add_record(db, entry, record, campaign.as_deref())?
+        }
+        Event::RecordImported { record, campaign, unverified, .. } => {
+            mind::note_claim(db, entry, record, *unverified)?;
+            precedent::add_record(db, entry, record, campaign.as_deref())?;
+        }
+        Event::RecordVouched { record, stands, .. } => {
+            mind::vouch(db, entry, record, *stands)?;
+            precedent::note_record(db, record, entry.body.seq)?;
+        }
+        Event::StandingAdded { rule, effect, expires_in } => standing::add(db, entry, rule, *effect, *expires_in)?,
+        Event::StandingRevoked { rule } => standing::revoke(db, entry, rule)?,
+        Event::BlockSet { block, .. } => mission::set_block(db, entry, block)?,
+        Event::LetterPosted { mission, .. } | Event::MissionAcknowledged { mission, .. } => {
+            mission::project(db, entry, mission)?
+        }
+        Event::Persona { persona, act, .. } => persona::project(db, entry, persona, act)?,
+        Event::Proposal { proposal, .. } => persona::project_proposal(db, proposal)?,
+        Event::PageWritten { page, edit, bytes, .. } => commons::write_page(db, entry, page, edit, *bytes)?,
+        Event::TicketOpened { ticket, .. }
+        | Event::TicketReplied { ticket, .. }
+        | Event::TicketDecided { ticket, .. }
+        | Event::TicketEscalated { ticket, .. } => commons::project_ticket(db, entry, ticket)?,
+        Event::WatchSet { agent, watched, on } => commons::set_watch(db, entry, agent, watched, *on)?,
+        Event::Redacted { erasures } => redaction::erase(db, entry, erasures)?,
     }
     Ok(None)
 }

@@ -1,28 +1,51 @@
-//! Keeps the tables of personas and their groups in step with the ledger.
+//! Keeps the tables of personas, their groups and their proposals in step with the ledger.
 
 use crate::engine::prelude::*;
-use crate::persona::state;
+use crate::persona::{self, proposal};
+use crate::search;
 use forkdesk_rules::persona::{Act, State};
 
-pub(crate) fn project(db: &dyn Db, entry: &Entry) -> Result<()> {
-    let Event::Persona { persona, act, .. } = &entry.body.event else { return Ok(()) };
-    let mut state = state(db, persona)?.unwrap_or_else(|| State::new(entry.at()));
+pub fn project(db: &dyn Db, entry: &Entry, name: &str, act: &Act) -> Result<()> {
+    let mut state = persona::state(db, name)?.unwrap_or_else(|| State::new(entry.at()));
     state.apply(act, entry);
-    db.run(
-        "INSERT INTO personas (name, state) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET state = $2",
-        params![persona, canonical(&state)],
-    )?;
-    match act {
-        Act::Bonded { changes, group, .. } if !group.is_empty() => {
-            let members = format!(" {} ", group.join(" "));
-            let before =
-                db.one("SELECT bond FROM group_bonds WHERE members = $1", params![members], |mut row| row.take_json())?;
-            db.run(
-                "INSERT INTO group_bonds (members, bond)
-                 VALUES ($1, $2) ON CONFLICT (members) DO UPDATE SET bond = $2",
-                params![members, canonical(&State::group_bond(before, changes))],
-            )
-        }
-        _ => Ok(()),
+    let sql = "INSERT INTO personas (name, state) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET state = $2";
+    db.run(sql, params![name, canonical(&state)])?;
+    if let Act::Bonded { changes, group, .. } = act
+        && !group.is_empty()
+    {
+        let members = format!(" {} ", group.join(" "));
+        let before = db.json("SELECT bond FROM group_bonds WHERE members = $1", params![members])?;
+        let sql =
+            "INSERT INTO group_bonds (members, bond) VALUES ($1, $2) ON CONFLICT (members) DO UPDATE SET bond = $2";
+        db.run(sql, params![members, canonical(&State::group_bond(before, changes))])?;
     }
+    Ok(())
+}
+
+pub fn project_proposal(db: &dyn Db, id: &str) -> Result<()> {
+    let proposal = proposal::known(db, id)?;
+    let opening = &proposal.opening;
+    db.run(
+        "INSERT INTO proposals (id, opened_seq, persona, kind, effect, key, addressee, noticed, opened_at,
+             state, fork, moved_at, due_at, pinned)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+         ON CONFLICT (id) DO UPDATE SET state = $10, fork = $11, moved_at = $12, due_at = $13, pinned = $14",
+        params![
+            id,
+            proposal.opened_seq,
+            opening.persona,
+            opening.kind,
+            digest::name(&opening.effect),
+            opening.key,
+            opening.to,
+            opening.noticed.as_ref().map(canonical),
+            proposal.opened_at(),
+            digest::name(&proposal.state),
+            proposal.fork,
+            proposal.moved_at(),
+            proposal.due_at,
+            proposal.is_pinned(),
+        ],
+    )?;
+    search::index_memory(db, &proposal)
 }

@@ -14,7 +14,8 @@ pub fn is_on(db: &dyn Db, switch: Switch) -> Result<bool> {
 }
 
 pub fn is_in_use(db: &dyn Db) -> Result<bool> {
-    let sql = "SELECT count(*) FROM (SELECT 1 FROM subject_entries WHERE topic IN ('page', 'ticket', 'switch') LIMIT 1) AS found";
+    let sql = "SELECT count(*) FROM
+               (SELECT 1 FROM subject_entries WHERE topic IN ('page', 'ticket', 'switch') LIMIT 1) AS found";
     Ok(db.count(sql, params![])? > 0)
 }
 
@@ -35,9 +36,9 @@ pub fn news(
             .and("seq > $", Some(since))
             .and("actor <> $", Some(reader))
             .and("name = $", name);
-        // An arrival is a stranger's entry, and her own all the same.
+        // The actor of an arrival is a stranger, so the reader's own arrival has to be left out by name.
         conditions.and("name <> $", (*what == "arrived").then_some(reader));
-        let sql = format!("SELECT seq FROM subject_entries WHERE {} ORDER BY seq LIMIT {limit}", conditions.sql());
+        let sql = format!("SELECT seq FROM subject_entries WHERE {conditions} ORDER BY seq LIMIT {limit}");
         seqs.extend(db.column::<i64>(&sql, &conditions.params)?);
     }
     seqs.sort_unstable();

@@ -22,12 +22,12 @@ pub fn find(db: &dyn Db, name: &str) -> Result<Option<Listed>> {
     db.one(&format!("{SELECT} WHERE folded = $1"), params![fold(name)], read)
 }
 
-/// The last to change come first, from those changed before entry `before`.
+/// Lists the pages that last changed before entry `before`, latest first.
 pub fn list(db: &dyn Db, before: i64, limit: usize) -> Result<Vec<Listed>> {
     db.all(&format!("{SELECT} WHERE version < $1 ORDER BY version DESC LIMIT {limit}"), params![before], read)
 }
 
-/// What made up the page at `version`: its last whole text, and the appends since.
+/// Returns what made up the page at `version`: its last whole text, and the appends since.
 pub fn pieces(db: &dyn Db, page: &Listed, version: i64) -> Result<Vec<Piece>> {
     let condition =
         "seq IN (SELECT seq FROM subject_entries WHERE topic = 'page' AND name = $1 AND seq <= $2 AND seq >= (
@@ -35,10 +35,11 @@ pub fn pieces(db: &dyn Db, page: &Listed, version: i64) -> Result<Vec<Piece>> {
     Ok(ledger::select(db, condition, params![page.name, version])?.iter().filter_map(Piece::of).collect())
 }
 
-/// The versions before `before`, latest first.
+/// Lists a page's versions before entry `before`, latest first.
 pub fn versions(db: &dyn Db, page: &Listed, before: i64, limit: usize) -> Result<Vec<i64>> {
     let sql = format!(
-        "SELECT seq FROM subject_entries WHERE topic = 'page' AND name = $1 AND seq < $2 ORDER BY seq DESC LIMIT {limit}"
+        "SELECT seq FROM subject_entries WHERE topic = 'page' AND name = $1 AND seq < $2
+         ORDER BY seq DESC LIMIT {limit}"
     );
     db.column(&sql, params![page.name, before])
 }

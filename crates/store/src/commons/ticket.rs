@@ -2,7 +2,7 @@
 
 use crate::engine::prelude::*;
 use crate::identity;
-use crate::ledger::subject;
+use crate::ledger::{self, subject};
 use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
 use forkdesk_rules::id::TicketId;
 use forkdesk_rules::identity::Tenure;
@@ -12,17 +12,17 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Ticket>> {
     Ok(Ticket::fold(&subject::entries(db, Topic::Ticket, id)?)?)
 }
 
-/// For an id that came from a table.
+/// The id came from a table, so its absence from the ledger is damage.
 pub fn known(db: &dyn Db, id: &str) -> Result<Ticket> {
-    get(db, id)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))
+    get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
 /// The entry that opened a ticket, which has its type and title.
 pub fn opening(db: &dyn Db, id: &str) -> Result<Option<Entry>> {
-    Ok(crate::ledger::select(db, "seq = (SELECT opened_seq FROM tickets WHERE id = $1)", params![id])?.pop())
+    Ok(ledger::select(db, "seq = (SELECT opened_seq FROM tickets WHERE id = $1)", params![id])?.pop())
 }
 
-/// The last to be opened come first, from those opened before entry `before`.
+/// Lists the tickets that were opened before entry `before`, latest first.
 pub fn list(
     db: &dyn Db,
     statuses: Option<&[Status]>,
@@ -35,21 +35,22 @@ pub fn list(
         .and_among("status", statuses.map(|statuses| statuses.iter().map(digest::name)))
         .and("kind = $", kind.as_ref().map(digest::name))
         .and("opened_seq < $", Some(before));
-    db.column(
-        &format!("SELECT id FROM tickets WHERE {} ORDER BY opened_seq DESC LIMIT {limit}", conditions.sql()),
-        &conditions.params,
-    )
+    let sql = format!("SELECT id FROM tickets WHERE {conditions} ORDER BY opened_seq DESC LIMIT {limit}");
+    db.column(&sql, &conditions.params)
 }
 
-pub(crate) fn returns(db: &dyn Db, name: &str) -> Result<bool> {
+/// Whether this is a human, or an agent that is not just visiting.
+pub(crate) fn is_lasting(db: &dyn Db, name: &str) -> Result<bool> {
     Ok(identity::get(db, name)?.is_some_and(|who| who.tenure != Tenure::Ephemeral))
 }
 
-/// A ticket as precedent has it. A passer-by can neither make precedent nor unmake it.
+/// Leaves out the decisions of visitors, who can neither make precedent nor unmake it.
 pub(crate) fn without_visitors(db: &dyn Db, mut ticket: Ticket) -> Result<Ticket> {
     let mut kept = Vec::new();
     for decision in std::mem::take(&mut ticket.decisions) {
-        kept.extend(returns(db, &decision.by)?.then_some(decision));
+        if is_lasting(db, &decision.by)? {
+            kept.push(decision);
+        }
     }
     Ok(ticket.decided_only_by(kept))
 }

@@ -1,4 +1,4 @@
-//! The little of SQL that both engines share: statements with `$1` parameters, over integers, text, bytes and null.
+//! The subset of SQL that both engines share: statements with `$1` parameters, over integers, text, bytes and null.
 
 pub(crate) mod postgres;
 pub(crate) mod prelude;
@@ -24,15 +24,15 @@ pub trait Db {
     /// Returns how many rows changed.
     fn execute(&self, sql: &str, params: &[Value]) -> Result<usize>;
     fn each(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()>;
-    /// Several statements, with no parameters.
+    /// Runs several statements, which take no parameters.
     fn script(&self, sql: &str) -> Result<()>;
 
-    /// For a result that need not fit in memory. It needs a transaction.
+    /// Visits rows without holding them all in memory. It must run in a transaction.
     fn scan(&self, sql: &str, params: &[Value], visit: &mut dyn FnMut(Row) -> Result<()>) -> Result<()> {
         self.each(sql, params, visit)
     }
 
-    /// Need not wait for the engine, so a failure may come with a later statement of the transaction instead.
+    /// This may return before the engine answers, so a later statement of the transaction may report its failure.
     fn run(&self, sql: &str, params: &[Value]) -> Result<()> {
         self.execute(sql, params).map(drop)
     }
@@ -46,9 +46,9 @@ pub trait Connection: Db + Send {
     fn begin_write(&self) -> Result<()>;
     /// Waits for every statement that was [`Db::run`], and returns the first failure.
     fn settle(&self) -> Result<()>;
-    /// False if a failure ended the whole transaction.
+    /// Returns false if a failure ended the whole transaction.
     fn in_transaction(&self) -> bool;
-    /// Also sends whatever was [`Db::run`], without waiting for it.
+    /// Whether the connection is gone. Asking also sends whatever was [`Db::run`], without waiting for it.
     fn is_lost(&self) -> bool;
     /// Rewrites the store's files without what was deleted. It cannot run in a transaction.
     fn scrub(&self) -> Result<()>;
@@ -75,14 +75,24 @@ impl dyn Db + '_ {
         self.one(sql, params, |mut row| row.take())
     }
 
+    /// The first column of the first row, which holds JSON.
+    pub(crate) fn json<T: DeserializeOwned>(&self, sql: &str, params: &[Value]) -> Result<Option<T>> {
+        self.one(sql, params, |mut row| row.take_json())
+    }
+
+    /// The first two columns of each row.
+    pub(crate) fn pairs<A: FromValue, B: FromValue>(&self, sql: &str, params: &[Value]) -> Result<Vec<(A, B)>> {
+        self.all(sql, params, |mut row| Ok((row.take()?, row.take()?)))
+    }
+
     pub(crate) fn count(&self, sql: &str, params: &[Value]) -> Result<i64> {
         Ok(self.value(sql, params)?.unwrap_or(0))
     }
 
     pub(crate) fn copy_rows(&self, table: &str, to: &dyn Db) -> Result<()> {
         self.scan(&format!("SELECT * FROM {table}"), &[], &mut |row| {
-            let places: Vec<String> = (1..=row.0.len()).map(|place| format!("${place}")).collect();
-            to.run(&format!("INSERT INTO {table} VALUES ({})", places.join(", ")), row.0.as_slice())
+            let numbers: Vec<String> = (1..=row.0.len()).map(|number| format!("${number}")).collect();
+            to.run(&format!("INSERT INTO {table} VALUES ({})", numbers.join(", ")), row.0.as_slice())
         })
     }
 }
@@ -187,7 +197,7 @@ stored_as!(ProposalId, Text, |id| id.0.clone(), ProposalId);
 stored_as!(Vec<u8>, Bytes, Vec::clone, std::convert::identity);
 
 /// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.
-#[derive(Debug, Default, Clone)]
+#[derive(Default)]
 pub(crate) struct Conditions {
     clauses: Vec<String>,
     pub params: Vec<Value>,
@@ -203,7 +213,7 @@ impl Conditions {
         self
     }
 
-    /// Numbers the `$` in `sql`, for a value that stands outside the clause.
+    /// Adds a parameter, and returns `sql` with that parameter's number after each `$`.
     pub fn bind(&mut self, sql: &str, value: impl ToValue) -> String {
         self.params.push(value.to_value());
         sql.replace('$', &format!("${}", self.params.len()))
@@ -217,13 +227,13 @@ impl Conditions {
         if let Some(values) = values {
             let first = self.params.len() + 1;
             self.params.extend(values.into_iter().map(|value| value.to_value()));
-            let places: String = (first..=self.params.len()).map(|place| format!(", ${place}")).collect();
-            self.clauses.push(format!("{column} IN (NULL{places})"));
+            let numbers: String = (first..=self.params.len()).map(|number| format!(", ${number}")).collect();
+            self.clauses.push(format!("{column} IN (NULL{numbers})"));
         }
         self
     }
 
-    /// [`ReadScope::covers`], as SQL. `is_own` has a `$` where the reader's name goes.
+    /// Adds the SQL form of [`ReadScope::covers`]. `is_own` has a `$` where the reader's name goes.
     pub fn and_readable(&mut self, scope: &ReadScope, is_own: &'static str, is_shared: &'static str) -> &mut Self {
         self.and_among("campaign", scope.campaigns.as_ref());
         let clause = match &scope.sight {
@@ -236,16 +246,20 @@ impl Conditions {
     }
 
     pub fn and_if(&mut self, is_wanted: bool, clause: &'static str) -> &mut Self {
-        self.clauses.extend(is_wanted.then(|| clause.into()));
+        if is_wanted {
+            self.clauses.push(clause.into());
+        }
         self
-    }
-
-    pub fn sql(&self) -> String {
-        if self.clauses.is_empty() { "1 = 1".into() } else { self.clauses.join(" AND ") }
     }
 }
 
-/// Creates tables and indexes. Text sorts by its bytes in both engines.
+impl std::fmt::Display for Conditions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.clauses.is_empty() { f.write_str("1 = 1") } else { f.write_str(&self.clauses.join(" AND ")) }
+    }
+}
+
+/// Creates tables and indexes. The SQL is adapted for PostgreSQL, so that text sorts by its bytes in both engines.
 pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
     if db.engine() != Engine::Postgres {
         return db.script(sql);
@@ -254,9 +268,9 @@ pub fn define(db: &dyn Db, sql: &str) -> Result<()> {
 }
 
 /// PostgreSQL's statistics quote a column's values, where no redaction would reach them.
-pub fn keep_unsampled(db: &dyn Db, columns: &[(&str, &str)]) -> Result<()> {
-    let on_postgres = columns.iter().filter(|_| db.engine() == Engine::Postgres);
-    on_postgres
-        .map(|(table, column)| format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0"))
-        .try_for_each(|sql| db.script(&sql))
+pub fn keep_unsampled(db: &dyn Db, table: &str, column: &str) -> Result<()> {
+    if db.engine() == Engine::Postgres {
+        db.script(&format!("ALTER TABLE {table} ALTER {column} SET STATISTICS 0"))?;
+    }
+    Ok(())
 }

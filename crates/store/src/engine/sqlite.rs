@@ -16,21 +16,21 @@ pub struct Sqlite(rusqlite::Connection, Engine);
 impl Sqlite {
     /// Creates the store if it is missing. If `check` refuses it, nothing is changed. The caller holds [`lock`].
     pub fn open_for_writing(folder: &Path, check: fn(&dyn Db) -> Result<()>) -> Result<Self> {
-        // SQLite gives its side files the mode of this one.
+        // SQLite gives its side files the permissions of the main file, so that is created as private.
         if !folder.join(FILE).exists() {
             open_private(&folder.join(FILE))?;
         }
         check(&Self::open_to_look(folder)?)?;
         let db = Self::open(&folder.join(FILE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         db.script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-        // The writer folds the log in when it is idle. This is for when it never is.
+        // The writer checkpoints the log when it is idle. The automatic checkpoint is for a writer that never is.
         db.script("PRAGMA wal_autocheckpoint = 4000")?;
         // Each command's savepoint copies the pages that it touches, which would otherwise spill to a file.
         db.script("PRAGMA temp_store = MEMORY")?;
         Ok(db)
     }
 
-    /// For reading a stopped store and leaving its files as they were. The caller holds [`lock`].
+    /// Opens a stopped store for reading, and leaves its files as they were. The caller holds [`lock`].
     pub fn open_to_look(folder: &Path) -> Result<Self> {
         // On closing, a writer folds a log that it finds into the store, and a reader leaves behind one that it made.
         let [log, _] = side_files(folder);
@@ -43,7 +43,7 @@ impl Sqlite {
         Self::open_file(&folder.join(FILE))
     }
 
-    /// For reading.
+    /// Opens a store's file, such as a backup, for reading.
     pub fn open_file(path: &Path) -> Result<Self> {
         Self::open(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
     }
@@ -58,7 +58,7 @@ impl Sqlite {
         let connection = rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         connection.set_prepared_statement_cache_capacity(256);
-        // Or a statement is parsed again whenever a value that its plan looked at is bound anew.
+        // Without stable plans, SQLite parses a statement again whenever a value that its plan used changes.
         connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         Ok(Self(connection, Engine::Sqlite))
     }
@@ -91,7 +91,7 @@ impl Connection for Sqlite {
     }
 
     fn scrub(&self) -> Result<()> {
-        // It makes a copy of the whole store, which must not be held in memory.
+        // VACUUM makes a copy of the whole store, which must not be held in memory.
         self.script("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
         if (self as &dyn Db).value("PRAGMA wal_checkpoint(TRUNCATE)", &[])? != Some(false) {
             return Err(Error::Failed("a long read is keeping the old log open".into()));

@@ -17,29 +17,23 @@ pub fn get(db: &dyn Db, id: &ForkId) -> Result<Collected> {
 }
 
 pub fn collect(db: &dyn Db, id: &ForkId, collected: Collected) -> Result<()> {
-    db.run(
-        "INSERT INTO collections (fork, seq, at) VALUES ($1, $2, $3)
-         ON CONFLICT (fork) DO UPDATE SET seq = $2, at = $3 WHERE collections.seq < $2",
-        params![id, collected.seq, collected.at],
-    )
+    let sql = "INSERT INTO collections (fork, seq, at) VALUES ($1, $2, $3)
+               ON CONFLICT (fork) DO UPDATE SET seq = $2, at = $3 WHERE collections.seq < $2";
+    db.run(sql, params![id, collected.seq, collected.at])
 }
 
 pub(crate) fn owe(db: &dyn Db, id: &ForkId, seq: i64) -> Result<()> {
-    db.run(
-        "INSERT INTO collections (fork, owed) VALUES ($1, $2) ON CONFLICT (fork) DO UPDATE SET owed = $2",
-        params![id, seq],
-    )
+    let sql = "INSERT INTO collections (fork, owed) VALUES ($1, $2) ON CONFLICT (fork) DO UPDATE SET owed = $2";
+    db.run(sql, params![id, seq])
 }
 
-/// What is owed is determined by the ledger, unlike what has been collected.
+/// A rebuild can restore what is owed, which follows from the ledger. What has been collected does not.
 pub(crate) fn copy_owed(replay: &dyn Db, to: &dyn Db) -> Result<()> {
     replay.scan("SELECT fork, owed FROM collections", params![], &mut |mut row| owe(to, &row.take()?, row.take()?))
 }
 
 pub fn add_blocked_time(db: &dyn Db, id: &ForkId, millis: i64) -> Result<()> {
-    db.run(
-        "INSERT INTO collections (fork, blocked_millis) VALUES ($1, $2)
-         ON CONFLICT (fork) DO UPDATE SET blocked_millis = collections.blocked_millis + $2",
-        params![id, millis],
-    )
+    let sql = "INSERT INTO collections (fork, blocked_millis) VALUES ($1, $2)
+               ON CONFLICT (fork) DO UPDATE SET blocked_millis = collections.blocked_millis + $2";
+    db.run(sql, params![id, millis])
 }

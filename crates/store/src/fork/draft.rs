@@ -30,20 +30,20 @@ impl Draft {
     }
 }
 
-/// Tells one state of a draft from another. It is empty where there is no draft.
+/// Returns a hash that tells one state of a draft from another, or nothing if there is no draft.
 pub fn version(draft: Option<&Draft>) -> String {
     draft.filter(|draft| !draft.is_blank()).map(|draft| hash(canonical(draft))).unwrap_or_default()
 }
 
 pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
-    db.one("SELECT draft FROM drafts WHERE fork = $1 AND human = $2", params![fork, human], |mut row| row.take_json())
+    db.json("SELECT draft FROM drafts WHERE fork = $1 AND human = $2", params![fork, human])
 }
 
 pub fn exists(db: &dyn Db, fork: &ForkId) -> Result<bool> {
     Ok(db.value::<i64>("SELECT 1 FROM drafts WHERE fork = $1", params![fork])?.is_some())
 }
 
-/// Everyone's, since a draft may quote what was redacted.
+/// Deletes every human's draft on a fork, since a draft may quote what was redacted.
 pub fn forget(db: &dyn Db, fork: &ForkId) -> Result<()> {
     db.run("DELETE FROM drafts WHERE fork = $1", params![fork])
 }
@@ -53,17 +53,16 @@ pub fn save(db: &dyn Db, fork: &ForkId, human: &str, draft: &Draft) -> Result<()
     if draft.is_blank() {
         return db.run("DELETE FROM drafts WHERE fork = $1 AND human = $2", params![fork, human]);
     }
-    db.run(
-        "INSERT INTO drafts (fork, human, draft)
-         VALUES ($1, $2, $3) ON CONFLICT (fork, human) DO UPDATE SET draft = excluded.draft",
-        params![fork, human, canonical(draft)],
-    )
+    let sql = "INSERT INTO drafts (fork, human, draft) VALUES ($1, $2, $3)
+               ON CONFLICT (fork, human) DO UPDATE SET draft = excluded.draft";
+    db.run(sql, params![fork, human, canonical(draft)])
 }
 
 /// Forks that ended while the human had words on them, which would otherwise vanish from the page.
 pub fn stranded(db: &dyn Db, human: &str) -> Result<Vec<ForkId>> {
     db.column(
-        "SELECT id FROM drafts JOIN forks ON forks.id = drafts.fork WHERE human = $1 AND status <> 'open' ORDER BY ended_seq",
+        "SELECT id FROM drafts JOIN forks ON forks.id = drafts.fork WHERE human = $1 AND status <> 'open'
+         ORDER BY ended_seq",
         params![human],
     )
 }

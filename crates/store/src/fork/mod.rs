@@ -33,26 +33,27 @@ pub(crate) fn entries(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
 pub(crate) fn entries_to_fold(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
     let replaced = "name = 'content' AND seq < (SELECT max(seq) FROM fork_entries JOIN parts USING (seq)
                     WHERE fork = $1 AND seq <= $2 AND name = 'content')";
-    ledger::select_without(db, ITS_ENTRIES, replaced, params![id, up_to])
+    ledger::select_without(db, ITS_ENTRIES, Some(replaced), params![id, up_to])
 }
 
-/// For an id that came from a table.
+/// The id came from a table, so its absence from the ledger is damage.
 pub fn known(db: &dyn Db, id: &ForkId) -> Result<Fork> {
-    get(db, id)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))
+    get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
-pub fn by_retry_key(db: &dyn Db, asker: &str, key: &str) -> Result<Option<Fork>> {
-    let id = db.value("SELECT id FROM forks WHERE asker = $1 AND key = $2", params![asker, key])?;
+pub fn by_retry_key(db: &dyn Db, asker: &str, retry_key: &str) -> Result<Option<Fork>> {
+    let id = db.value("SELECT id FROM forks WHERE asker = $1 AND key = $2", params![asker, retry_key])?;
     id.map(|id| known(db, &id)).transpose()
 }
 
 /// The asker's last approval of this same call that a human ruled on.
 pub fn last_ruled_call(db: &dyn Db, asker: &str, call_hash: &str) -> Result<Option<Fork>> {
-    let sql = "SELECT id FROM forks WHERE call_hash = $1 AND asker = $2 AND authority = 'operator' ORDER BY ended_seq DESC LIMIT 1";
+    let sql = "SELECT id FROM forks WHERE call_hash = $1 AND asker = $2 AND authority = 'operator'
+               ORDER BY ended_seq DESC LIMIT 1";
     db.value(sql, params![call_hash, asker])?.map(|id| known(db, &id)).transpose()
 }
 
-/// A field that is `None` does not narrow.
+/// A field that is left at its default matches every fork.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub status: Option<Status>,
@@ -63,10 +64,10 @@ pub struct Filter {
     pub authority: Option<Authority>,
     /// Leaves out forks ruled with this authority.
     pub not_authority: Option<Authority>,
-    /// Ruled with no human.
+    /// Keeps only forks that were ruled with no human.
     pub automatic: bool,
     pub uncollected: bool,
-    /// A retired agent's reports are left out.
+    /// Keeps only answers that await a countersignature, apart from a retired agent's.
     pub awaits_countersignature: bool,
     pub ended_before: Option<Timestamp>,
     pub raised_before: Option<Timestamp>,
@@ -75,18 +76,20 @@ pub struct Filter {
     /// Leaves out what this human has snoozed.
     pub awake_for: Option<String>,
     pub readable: ReadScope,
-    /// Only this agent's own forks.
+    /// Keeps only this agent's own forks.
     pub owned_by: Option<String>,
 }
 
-/// The name on a pairing is only a wish, so nobody owns one.
+/// The asker of a pairing is only the name that a stranger asked for, so nobody owns a pairing.
 const IS_OWN: &str = "asker = $ AND kind <> 'pairing'";
 
 impl Filter {
     pub(crate) fn conditions(&self) -> Conditions {
         let mut conditions = Conditions::default();
-        // Few forks are uncollected and most are ruled, which SQLite cannot know, so it is kept from that index.
+        // Few forks are uncollected and most are ruled, so `|| ''` keeps SQLite from using the index on `status`.
         let status = if self.uncollected { "status || '' = $" } else { "status = $" };
+        let to_countersign =
+            "awaits_countersignature = 1 AND asker NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)";
         conditions
             .and(status, self.status.map(Status::name))
             .and_if(self.automatic, "authority <> 'operator'")
@@ -97,7 +100,7 @@ impl Filter {
             .and("authority = $", self.authority.map(Authority::name))
             .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
-            .and_if(self.awaits_countersignature, "awaits_countersignature = 1 AND asker NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)")
+            .and_if(self.awaits_countersignature, to_countersign)
             .and("ended_at <= $", self.ended_before)
             .and("raised_at <= $", self.raised_before)
             .and("raised_at > $", self.raised_after)
@@ -117,25 +120,23 @@ pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {
         false => "count(*) FROM forks",
     };
     let conditions = filter.conditions();
-    db.count(&format!("SELECT {total} WHERE {}", conditions.sql()), &conditions.params)
+    db.count(&format!("SELECT {total} WHERE {conditions}"), &conditions.params)
 }
 
-/// Oldest first, from those raised after entry `after`.
+/// Lists the forks that were raised after entry `after`, oldest first.
 pub fn list(db: &dyn Db, filter: &Filter, after: i64, limit: usize) -> Result<Vec<ForkId>> {
     let mut conditions = filter.conditions();
     conditions.and("raised_seq > $", Some(after));
-    db.column(
-        &format!("SELECT id FROM forks WHERE {} ORDER BY raised_seq LIMIT {limit}", conditions.sql()),
-        &conditions.params,
-    )
+    let sql = format!("SELECT id FROM forks WHERE {conditions} ORDER BY raised_seq LIMIT {limit}");
+    db.column(&sql, &conditions.params)
 }
 
-/// The last to end come first.
+/// Lists the forks that have ended, latest first.
 pub fn ended(db: &dyn Db, filter: &Filter, skip: usize, limit: usize) -> Result<Vec<ForkId>> {
     let conditions = filter.conditions();
     let sql = format!(
-        "SELECT id FROM forks WHERE ended_seq IS NOT NULL AND {} ORDER BY ended_seq DESC LIMIT {limit} OFFSET {skip}",
-        conditions.sql()
+        "SELECT id FROM forks WHERE ended_seq IS NOT NULL AND {conditions}
+         ORDER BY ended_seq DESC LIMIT {limit} OFFSET {skip}"
     );
     db.column(&sql, &conditions.params)
 }
@@ -154,9 +155,8 @@ pub struct Queued {
 pub fn queue(db: &dyn Db, filter: &Filter) -> Result<Vec<Queued>> {
     let conditions = filter.conditions();
     let sql = format!(
-        "SELECT id, kind, asker, campaign, raised_at FROM forks WHERE status = 'open' AND {}
-         ORDER BY position NULLS LAST, raised_seq",
-        conditions.sql()
+        "SELECT id, kind, asker, campaign, raised_at FROM forks WHERE status = 'open' AND {conditions}
+         ORDER BY position NULLS LAST, raised_seq"
     );
     db.all(&sql, &conditions.params, |mut row| {
         Ok(Queued {
@@ -175,7 +175,7 @@ pub fn campaigns(db: &dyn Db) -> Result<Vec<String>> {
 
 pub(crate) fn askers_in(db: &dyn Db, scope: &ReadScope) -> Result<Vec<String>> {
     let conditions = Filter { readable: scope.clone(), ..Filter::default() }.conditions();
-    db.column(&format!("SELECT DISTINCT asker FROM fork_counts WHERE {}", conditions.sql()), &conditions.params)
+    db.column(&format!("SELECT DISTINCT asker FROM fork_counts WHERE {conditions}"), &conditions.params)
 }
 
 pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<ForkId>> {
@@ -187,8 +187,7 @@ pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: 
     let mut conditions = Conditions::default();
     conditions.and("news_for = $", Some(asker)).and("seq > $", Some(since)).and("session = $", session);
     let sql = format!(
-        "SELECT seq, fork FROM fork_entries JOIN forks ON forks.id = fork WHERE {} ORDER BY seq LIMIT {limit}",
-        conditions.sql()
+        "SELECT seq, fork FROM fork_entries JOIN forks ON forks.id = fork WHERE {conditions} ORDER BY seq LIMIT {limit}"
     );
-    db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
+    db.pairs(&sql, &conditions.params)
 }

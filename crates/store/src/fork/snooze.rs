@@ -4,11 +4,9 @@ use crate::engine::prelude::*;
 use std::collections::HashMap;
 
 pub fn set(db: &dyn Db, fork: &ForkId, human: &str, until: Option<Timestamp>) -> Result<()> {
-    db.run(
-        "INSERT INTO snoozes (fork, human, until)
-         VALUES ($1, $2, $3) ON CONFLICT (fork, human) DO UPDATE SET until = $3",
-        params![fork, human, until],
-    )
+    let sql = "INSERT INTO snoozes (fork, human, until) VALUES ($1, $2, $3)
+               ON CONFLICT (fork, human) DO UPDATE SET until = $3";
+    db.run(sql, params![fork, human, until])
 }
 
 pub fn wake(db: &dyn Db, fork: &ForkId, human: &str) -> Result<()> {
@@ -19,15 +17,12 @@ pub(crate) fn wake_for_all(db: &dyn Db, fork: &ForkId) -> Result<()> {
     db.run("DELETE FROM snoozes WHERE fork = $1", params![fork])
 }
 
-/// Each of her snoozed forks, with the time that it wakes if it has one.
+/// Returns each fork that a human has snoozed, with the time that it wakes if it has one.
 pub fn of(db: &dyn Db, human: &str) -> Result<HashMap<ForkId, Option<Timestamp>>> {
-    let rows = db.all("SELECT fork, until FROM snoozes WHERE human = $1", params![human], |mut row| {
-        Ok((row.take()?, row.take()?))
-    })?;
-    Ok(HashMap::from_iter(rows))
+    db.pairs("SELECT fork, until FROM snoozes WHERE human = $1", params![human]).map(HashMap::from_iter)
 }
 
 /// The snoozes whose time is up, each with its human.
 pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<(ForkId, String)>> {
-    db.all("SELECT fork, human FROM snoozes WHERE until <= $1", params![now], |mut row| Ok((row.take()?, row.take()?)))
+    db.pairs("SELECT fork, human FROM snoozes WHERE until <= $1", params![now])
 }

@@ -1,4 +1,4 @@
-//! Appends entries and reads them back. Every entry read is checked against its hashes.
+//! Reads the ledger's entries. Every entry read is checked against its hashes.
 
 pub mod extent;
 pub mod subject;
@@ -20,13 +20,13 @@ pub fn hash_at(db: &dyn Db, seq: i64) -> Result<Option<String>> {
 }
 
 pub fn desk_id(db: &dyn Db) -> Result<String> {
-    match range(db, 1, 1)?.pop().map(|entry| entry.body.event) {
+    match entry(db, 1)?.map(|entry| entry.body.event) {
         Some(Event::DeskOpened { desk }) => Ok(desk),
         _ => Err(Error::Damaged("the ledger does not begin by opening a desk".into())),
     }
 }
 
-/// The entry that a key and nonce have made already.
+/// Finds the entry that was already made with this key and nonce.
 pub fn signed_once(db: &dyn Db, once: &str) -> Result<Option<Entry>> {
     Ok(select(db, "entries.seq = (SELECT seq FROM statements WHERE once = $1)", params![once])?.pop())
 }
@@ -51,20 +51,16 @@ pub fn check_links(db: &dyn Db, mut from: Head, most: i64) -> Result<Head> {
 }
 
 pub(crate) fn select(db: &dyn Db, condition: &'static str, params: &[Value]) -> Result<Vec<Entry>> {
-    gather(db, condition, None, params)
+    select_without(db, condition, None, params)
 }
 
-/// The same, less the parts that meet the condition `unwanted`. Their text is not even read from the disk.
+/// Leaves out the parts that meet the condition `unwanted`, whose text is then not even read from the disk.
 pub(crate) fn select_without(
     db: &dyn Db,
     condition: &'static str,
-    unwanted: &'static str,
+    unwanted: Option<&str>,
     params: &[Value],
 ) -> Result<Vec<Entry>> {
-    gather(db, condition, Some(unwanted), params)
-}
-
-fn gather(db: &dyn Db, condition: &'static str, unwanted: Option<&str>, params: &[Value]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     assemble(condition, unwanted, |sql, row| db.each(sql, params, row), &mut |entry| {
         entries.push(entry);
@@ -87,13 +83,17 @@ fn assemble(
 ) -> Result<()> {
     let text = unwanted.map_or("text".into(), |unwanted| format!("CASE WHEN {unwanted} THEN NULL ELSE text END"));
     let sql = format!(
-        "SELECT seq, hash, body, name, salt, {text} FROM entries LEFT JOIN parts USING (seq) WHERE {condition} ORDER BY seq"
+        "SELECT seq, hash, body, name, salt, {text} FROM entries LEFT JOIN parts USING (seq)
+         WHERE {condition} ORDER BY seq"
     );
     let mut finish = |(head, body, parts)| visit(Entry::open(head, body, parts)?);
     let mut current: Option<(Head, String, BTreeMap<String, Part>)> = None;
     query(&sql, &mut |mut row| {
-        let (head, body) = (Head { seq: row.take()?, hash: row.take()? }, row.take()?);
-        current.take_if(|(earlier, ..)| earlier.seq != head.seq).map(&mut finish).transpose()?;
+        let head = Head { seq: row.take()?, hash: row.take()? };
+        let body = row.take()?;
+        if let Some(earlier) = current.take_if(|(earlier, ..)| earlier.seq != head.seq) {
+            finish(earlier)?;
+        }
         let (.., parts) = current.get_or_insert((head, body, BTreeMap::new()));
         if let (Some(name), Some(salt), Some(text)) = (row.take()?, row.take()?, row.take()?) {
             parts.insert(name, Part { salt, text });

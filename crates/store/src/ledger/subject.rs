@@ -19,17 +19,13 @@ pub fn latest(db: &dyn Db, what: &str, name: Option<&str>, limit: usize) -> Resu
 pub fn latest_seqs(db: &dyn Db, what: &str, name: Option<&str>, limit: usize) -> Result<Vec<i64>> {
     let mut conditions = Conditions::default();
     conditions.and("what = $", Some(what)).and("name = $", name);
-    let sql = format!("SELECT seq FROM subject_entries WHERE {} ORDER BY seq DESC LIMIT {limit}", conditions.sql());
+    let sql = format!("SELECT seq FROM subject_entries WHERE {conditions} ORDER BY seq DESC LIMIT {limit}");
     db.column(&sql, &conditions.params)
 }
 
-pub fn by_retry_key(db: &dyn Db, actor: &str, key: &str) -> Result<Option<Entry>> {
-    Ok(ledger::select(
-        db,
-        "seq IN (SELECT seq FROM subject_entries WHERE actor = $1 AND key = $2)",
-        params![actor, key],
-    )?
-    .pop())
+pub fn by_retry_key(db: &dyn Db, actor: &str, retry_key: &str) -> Result<Option<Entry>> {
+    let condition = "seq IN (SELECT seq FROM subject_entries WHERE actor = $1 AND key = $2)";
+    Ok(ledger::select(db, condition, params![actor, retry_key])?.pop())
 }
 
 pub fn count_by(db: &dyn Db, actor: &str) -> Result<i64> {

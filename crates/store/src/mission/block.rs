@@ -16,9 +16,6 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<Block>> {
 }
 
 pub fn note_sync(db: &dyn Db, name: &str, now: Timestamp) -> Result<()> {
-    db.run(
-        "INSERT INTO block_syncs (name, at)
-        VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET at = $2",
-        params![name, now],
-    )
+    let sql = "INSERT INTO block_syncs (name, at) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET at = $2";
+    db.run(sql, params![name, now])
 }

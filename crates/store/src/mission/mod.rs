@@ -21,7 +21,7 @@ pub enum Shelf {
     Ended,
 }
 
-/// A field that is `None` does not narrow.
+/// A field that is left at its default matches every mission.
 #[derive(Debug, Clone, Default)]
 pub struct Filter<'a> {
     pub shelf: Option<Shelf>,
@@ -39,7 +39,8 @@ impl Filter<'_> {
                 "shelf = $ AND agent NOT IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)"
             }
             Some(Shelf::Ended) => {
-                "(shelf = $ OR (shelf <> 'waiting' AND agent IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)))"
+                "(shelf = $ OR (shelf <> 'waiting'
+                  AND agent IN (SELECT name FROM identities WHERE revoked_at IS NOT NULL)))"
             }
             Some(Shelf::Waiting) | None => "shelf = $",
         };
@@ -59,15 +60,16 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
         if let Some(id) = letter.fork.as_ref().filter(|_| letter.ruling.is_some())
             && let Some(ruling) = fork::known(db, id)?.ruling
         {
-            (letter.by, letter.words) = (ruling.by, ruling.words);
+            letter.by = ruling.by;
+            letter.words = ruling.words;
         }
     }
     Ok(mission)
 }
 
-/// For a name that came from a table.
+/// The name came from a table, so its absence from the ledger is damage.
 pub fn known(db: &dyn Db, name: &str) -> Result<Mission> {
-    get(db, name)?.ok_or_else(|| Error::Damaged("a mission is in a table and not in the ledger".into()))
+    get(db, name)?.ok_or_else(|| Error::not_in_ledger("a mission"))
 }
 
 /// The mission that waits on this landing.
@@ -78,7 +80,7 @@ pub fn waiting_on(db: &dyn Db, fork: &ForkId) -> Result<Option<Mission>> {
 
 pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
     let conditions = filter.conditions();
-    db.count(&format!("SELECT count(*) FROM missions WHERE {}", conditions.sql()), &conditions.params)
+    db.count(&format!("SELECT count(*) FROM missions WHERE {conditions}"), &conditions.params)
 }
 
 /// How many of the missions in this scope are at `merge_wait`.
@@ -86,18 +88,17 @@ pub fn count_waiting(db: &dyn Db, readable: ReadScope) -> Result<i64> {
     count(db, &Filter { shelf: Some(Shelf::Waiting), readable, ..Filter::default() })
 }
 
-/// The last to move come first.
+/// Lists missions, with the last to change first.
 pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<String>> {
     let conditions = filter.conditions();
-    let sql = format!("SELECT name FROM missions WHERE {} ORDER BY seq DESC LIMIT {limit}", conditions.sql());
+    let sql = format!("SELECT name FROM missions WHERE {conditions} ORDER BY seq DESC LIMIT {limit}");
     db.column(&sql, &conditions.params)
 }
 
-/// Oldest first, from those opened after entry `after`, each with the entry that opened it.
+/// Lists the missions that were opened after entry `after`, oldest first, each with the entry that opened it.
 pub fn list(db: &dyn Db, filter: &Filter<'_>, after: i64, limit: usize) -> Result<Vec<(String, i64)>> {
     let mut conditions = filter.conditions();
     conditions.and("opened_seq > $", Some(after));
-    let sql =
-        format!("SELECT name, opened_seq FROM missions WHERE {} ORDER BY opened_seq LIMIT {limit}", conditions.sql());
-    db.all(&sql, &conditions.params, |mut row| Ok((row.take()?, row.take()?)))
+    let sql = format!("SELECT name, opened_seq FROM missions WHERE {conditions} ORDER BY opened_seq LIMIT {limit}");
+    db.pairs(&sql, &conditions.params)
 }

@@ -13,12 +13,12 @@ const RECONNECT: Duration = Duration::from_millis(250);
 pub struct Follower {
     url: DatabaseUrl,
     db: Postgres,
-    /// The ledger's head and the pulse, as last told.
+    /// The ledger's head and the pulse, as they were last passed to the listener.
     seen: Option<(i64, i64)>,
 }
 
 impl Follower {
-    /// From now on, commands that must be alone are refused.
+    /// While this connection is open, commands that need the database to themselves are refused.
     pub fn connect(url: &DatabaseUrl) -> Result<Self> {
         let db = Postgres::connect(url)?.impatient();
         db.lock("pg_advisory_lock_shared", "a forkdesk command is at work on this database; wait for it to end")?;
@@ -29,7 +29,7 @@ impl Follower {
     pub fn catch_up(&mut self, tell: &dyn Fn(Heard<'_>)) -> Result<()> {
         let db: &dyn Db = &self.db;
         let sql = "SELECT (SELECT max(seq) FROM entries), beats FROM pulse";
-        let now = db.one(sql, params![], |mut row| Ok((row.take()?, row.take()?)))?;
+        let now = db.pairs(sql, params![])?.pop();
         let (head, pulse) = now.ok_or_else(|| Error::Damaged("the table `pulse` is empty".into()))?;
         if now != self.seen {
             let last = self.seen.map_or(head, |(last, _)| last);

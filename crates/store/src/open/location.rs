@@ -32,7 +32,7 @@ impl std::fmt::Display for Location {
 }
 
 impl Location {
-    /// A database URL, or else a folder.
+    /// Takes a database URL, or else the path of a folder.
     pub fn named(name: &str) -> Result<Self> {
         Ok(if name.contains("://") { Self::Postgres(Box::new(name.parse()?)) } else { Self::Folder(name.into()) })
     }
@@ -53,7 +53,7 @@ impl Location {
     pub fn snapshot(&self) -> Result<Box<dyn Connection>> {
         let db = self.open_snapshot()?;
         if !schema::is_store(&*db)? {
-            return Err(self.is_empty());
+            return Err(self.holds_no_desk());
         }
         schema::check_readable(&*db)?;
         Ok(db)
@@ -68,14 +68,14 @@ impl Location {
         Ok(db)
     }
 
-    /// Begins a transaction on a stopped desk, and brings its format up to date in that.
+    /// Begins a transaction on a stopped desk, and brings its format up to date in that transaction.
     pub fn take(&self) -> Result<Alone> {
         if let Self::Folder(folder) = self {
             sqlite::check_exists(folder)?;
         }
         let alone = self.take_even_if_empty()?;
         if !schema::is_store(&*alone.db)? {
-            return Err(self.is_empty());
+            return Err(self.holds_no_desk());
         }
         schema::migrate(&*alone.db)?;
         Ok(alone)
@@ -117,7 +117,7 @@ impl Location {
         Ok(alone)
     }
 
-    fn is_empty(&self) -> Error {
+    fn holds_no_desk(&self) -> Error {
         Error::Failed(format!("there is no desk in {self}"))
     }
 }

@@ -21,7 +21,7 @@ const READERS: usize = 4;
 
 pub struct Store {
     pub desk_id: String,
-    /// These three are as they were at opening.
+    /// `recoveries`, `public_origin` and `latest_time` are read once, when the store is opened.
     pub recoveries: Vec<Timestamp>,
     pub public_origin: Option<String>,
     pub latest_time: Timestamp,
@@ -42,7 +42,7 @@ pub struct Heard<'a> {
 pub(crate) type Listener = Arc<dyn Fn(Heard<'_>) + Send + Sync>;
 
 struct Readers {
-    place: Location,
+    location: Location,
     idle: Mutex<Vec<Box<dyn Connection>>>,
     turns: Arc<Semaphore>,
 }
@@ -58,20 +58,24 @@ impl Drop for Joined {
 }
 
 impl Store {
-    /// Opens the desk in `place`, or starts one. `listener` hears of each batch of entries once it is on disk.
+    /// Opens the desk in `location`, or starts one. `listener` hears of each batch of entries once it is on disk.
     pub fn open(
-        place: &Location,
+        location: &Location,
         now: Timestamp,
         listener: impl Fn(Heard<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
         let listener: Listener = Arc::new(listener);
-        let (lock, follower, connection): (_, _, Box<dyn Connection>) = match place {
-            Location::Folder(folder) => (
-                Some(sqlite::lock(folder)?),
-                None,
-                Box::new(Sqlite::open_for_writing(folder, schema::check_understood)?),
-            ),
-            Location::Postgres(url) => (None, Some(Follower::connect(url)?), Box::new(Postgres::connect(url)?)),
+        let mut lock = None;
+        let mut follower = None;
+        let mut connection: Box<dyn Connection> = match location {
+            Location::Folder(folder) => {
+                lock = Some(sqlite::lock(folder)?);
+                Box::new(Sqlite::open_for_writing(folder, schema::check_understood)?)
+            }
+            Location::Postgres(url) => {
+                follower = Some(Follower::connect(url)?);
+                Box::new(Postgres::connect(url)?)
+            }
         };
         let db: &dyn Db = &*connection;
         connection.begin_write()?;
@@ -84,27 +88,27 @@ impl Store {
             Tx::new(db).open_desk("", now)?;
         }
         schema::note_understood(db, &ledger::head(db)?.hash)?;
-        let (desk_id, recoveries) = (ledger::desk_id(db)?, key::recoveries(db)?);
+        let desk_id = ledger::desk_id(db)?;
+        let recoveries = key::recoveries(db)?;
         let public_origin = setting::get(db, setting::PUBLIC_ORIGIN)?;
         let latest_time = setback::latest_time(db)?;
         db.script("COMMIT")?;
 
-        let mut connection = connection;
-        if let (Some(mut follower), Location::Postgres(url)) = (follower, place) {
-            // Starting up may take long. From here on, a silent database is a lost one.
+        if let (Some(mut follower), Location::Postgres(url)) = (follower, location) {
+            // The first connection had no timeout, since migrations may take long. The writer's connection has one.
             connection = Box::new(Postgres::writer(url)?);
             follower.catch_up(&*listener)?;
             let listener = Arc::downgrade(&listener);
             std::thread::spawn(move || follower.run(&listener));
         }
         let (queue, jobs) = mpsc::channel();
-        let writer = Writer { place: place.clone(), connection, listener };
+        let writer = Writer { location: location.clone(), connection, listener };
         let writer = std::thread::spawn(move || {
             writer.run(&jobs);
             drop(lock);
         });
         let readers =
-            Readers { place: place.clone(), idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) };
+            Readers { location: location.clone(), idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) };
         Ok(Self {
             desk_id,
             recoveries,
@@ -119,7 +123,7 @@ impl Store {
 
     /// Whether other servers may be serving this desk too.
     pub fn is_shared(&self) -> bool {
-        matches!(self.readers.place, Location::Postgres(_))
+        matches!(self.readers.location, Location::Postgres(_))
     }
 
     /// Whether any read or write has met damage since the store was opened.
@@ -180,7 +184,7 @@ impl Store {
         self.noting_damage(task.await.map_err(stopped)?)
     }
 
-    /// The same for a few rows, which SQLite finds in less time than it takes to wake another thread.
+    /// Reads a few rows on the caller's thread, since SQLite finds them faster than another thread can wake.
     pub async fn read_inline<T, F>(&self, work: F) -> Result<T>
     where
         T: Send + 'static,
@@ -194,7 +198,7 @@ impl Readers {
     fn read<T>(&self, work: impl FnOnce(&dyn Db) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = std::iter::from_fn(|| idle().pop()).find(|connection| !connection.is_lost());
-        let connection = reused.map_or_else(|| self.place.reader(), Ok)?;
+        let connection = reused.map_or_else(|| self.location.reader(), Ok)?;
         connection.begin_read()?;
         let outcome = work(&*connection);
         if connection.run("ROLLBACK", &[]).is_ok() && !connection.is_lost() {

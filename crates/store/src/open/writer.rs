@@ -37,7 +37,9 @@ where
     T: Send,
 {
     fn run(&mut self, tx: &mut Tx<'_>) -> Result<()> {
-        self.output = self.work.take().map(|work| work(tx)).transpose()?;
+        if let Some(work) = self.work.take() {
+            self.output = Some(work(tx)?);
+        }
         Ok(())
     }
 
@@ -53,7 +55,7 @@ where
 }
 
 pub struct Writer {
-    pub place: Location,
+    pub location: Location,
     pub connection: Box<dyn Connection>,
     pub listener: Listener,
 }
@@ -76,19 +78,19 @@ impl Writer {
 
     fn next(&self, queue: &Receiver<Box<dyn Job>>, commits: &mut usize) -> Option<Box<dyn Job>> {
         *commits += 1;
-        if *commits > COMMITS_TO_FOLD && matches!(self.place, Location::Folder(_)) {
+        if *commits > COMMITS_TO_FOLD && matches!(self.location, Location::Folder(_)) {
             if let Ok(job) = queue.recv_timeout(LULL) {
                 return Some(job);
             }
             *commits = 0;
-            // If it fails, the log still holds everything.
+            // If the checkpoint fails, the log still holds everything.
             let _ = self.connection.script("PRAGMA wal_checkpoint(PASSIVE)");
         }
         queue.recv().ok()
     }
 
     fn reconnect(&mut self) -> Result<()> {
-        if let Location::Postgres(url) = &self.place
+        if let Location::Postgres(url) = &self.location
             && self.connection.is_lost()
         {
             self.connection = Box::new(Postgres::writer(url)?);
@@ -97,7 +99,8 @@ impl Writer {
     }
 
     fn commit(&self, batch: &mut [Box<dyn Job>]) -> Result<Vec<Result<()>>> {
-        let (db, is_shared): (&dyn Db, _) = (&*self.connection, matches!(self.place, Location::Postgres(_)));
+        let db: &dyn Db = &*self.connection;
+        let is_shared = matches!(self.location, Location::Postgres(_));
         self.connection.begin_write()?;
         if is_shared {
             schema::check_writable(db)?;
@@ -110,7 +113,7 @@ impl Writer {
         if is_shared && tx.redraws_pages {
             postgres::redraw_pages(db)?;
         }
-        // After a failure, PostgreSQL takes this for a rollback, and `settle` reports the failure.
+        // After a failure, PostgreSQL takes a COMMIT for a rollback, and `settle` reports the failure.
         db.run("COMMIT", &[])?;
         self.connection.settle()?;
         if !is_shared && tx.redraws_pages {
@@ -129,7 +132,8 @@ impl Writer {
         let outcome = outcome.and(self.connection.settle());
         match &outcome {
             Ok(()) => {
-                (batch.head, batch.redraws_pages) = (tx.head, batch.redraws_pages || tx.redraws_pages);
+                batch.head = tx.head;
+                batch.redraws_pages |= tx.redraws_pages;
                 batch.forks.append(&mut tx.forks);
             }
             // On a full disk SQLite may have dropped the whole transaction, earlier commands included.
@@ -149,7 +153,7 @@ impl Writer {
         }
     }
 
-    /// Another server may redact meanwhile, and what it then owes must stay owed.
+    /// Another server may redact during the scrub, so the mark is cleared only if it has not changed.
     fn scrub(&self) -> Result<()> {
         let owed = setting::get(&*self.connection, setting::SCRUB_OWED)?;
         self.connection.scrub()?;

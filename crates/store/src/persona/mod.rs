@@ -10,14 +10,14 @@ use forkdesk_rules::persona::{Bond, Persona, State};
 use std::collections::BTreeMap;
 
 pub(crate) fn state(db: &dyn Db, name: &str) -> Result<Option<State>> {
-    db.one("SELECT state FROM personas WHERE name = $1", params![name], |mut row| row.take_json())
+    db.json("SELECT state FROM personas WHERE name = $1", params![name])
 }
 
 pub fn exists(db: &dyn Db, name: &str) -> Result<bool> {
     Ok(db.count("SELECT count(*) FROM personas WHERE name = $1", params![name])? > 0)
 }
 
-/// An agent that has never acted as a persona is as one begins.
+/// An agent that has never acted as a persona has a new persona's state.
 pub fn get(db: &dyn Db, name: &str, now: Timestamp) -> Result<Persona> {
     let state = state(db, name)?.unwrap_or_else(|| State::new(now));
     Ok(Persona {
@@ -33,17 +33,18 @@ pub fn tagline(db: &dyn Db, persona: &Persona) -> Result<Option<String>> {
 }
 
 fn text(db: &dyn Db, seq: Option<i64>, part: &str) -> Result<Option<String>> {
-    Ok(seq.map(|seq| ledger::entry(db, seq)).transpose()?.flatten().and_then(|entry| entry.text_of(part)))
+    let Some(seq) = seq else { return Ok(None) };
+    Ok(ledger::entry(db, seq)?.and_then(|entry| entry.text_of(part)))
 }
 
-/// Those that are not revoked.
+/// Lists the personas that are not retired.
 pub fn names(db: &dyn Db) -> Result<Vec<String>> {
     let sql = "SELECT personas.name FROM personas CROSS JOIN identities
                WHERE folded = lower(personas.name) AND revoked_at IS NULL ORDER BY folded";
     db.column(sql, params![])
 }
 
-/// The groups that she is in, each with its members.
+/// Lists the groups that a persona is in, each with its members.
 pub fn groups(db: &dyn Db, name: &str) -> Result<Vec<(Vec<String>, Bond)>> {
     let sql = "SELECT members, bond FROM group_bonds WHERE replace(members, $1, '') <> members ORDER BY members";
     db.all(sql, params![format!(" {name} ")], |mut row| {
@@ -52,14 +53,12 @@ pub fn groups(db: &dyn Db, name: &str) -> Result<Vec<(Vec<String>, Bond)>> {
 }
 
 pub fn count_skip(db: &dyn Db, name: &str, skip: Skip) -> Result<()> {
-    db.run(
-        "INSERT INTO skips (persona, guardrail, count)
-         VALUES ($1, $2, 1) ON CONFLICT (persona, guardrail) DO UPDATE SET count = skips.count + 1",
-        params![name, digest::name(&skip)],
-    )
+    let sql = "INSERT INTO skips (persona, guardrail, count) VALUES ($1, $2, 1)
+               ON CONFLICT (persona, guardrail) DO UPDATE SET count = skips.count + 1";
+    db.run(sql, params![name, digest::name(&skip)])
 }
 
 pub fn skips(db: &dyn Db, name: &str) -> Result<BTreeMap<String, i64>> {
     let sql = "SELECT guardrail, count FROM skips WHERE persona = $1";
-    db.all(sql, params![name], |mut row| Ok((row.take()?, row.take()?))).map(BTreeMap::from_iter)
+    db.pairs(sql, params![name]).map(BTreeMap::from_iter)
 }

@@ -5,7 +5,7 @@ use crate::ledger::subject;
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::persona::proposal::{Effect, Noticed, Proposal, State};
 
-/// A field that is `None` does not narrow.
+/// A field that is left at its default matches every proposal.
 #[derive(Debug, Clone, Default)]
 pub struct Filter<'a> {
     pub persona: Option<&'a str>,
@@ -15,13 +15,13 @@ pub struct Filter<'a> {
     pub addressee: Option<&'a str>,
     pub moved_since: Option<Timestamp>,
     pub opened_before: Option<i64>,
-    /// Only those on the desk. A retired persona has none.
+    /// Keeps only those on the desk. A retired persona has none.
     pub pinned: bool,
-    /// Leaves out what the router opened about her.
+    /// Leaves out what the router opened on the persona's behalf.
     pub own: bool,
-    /// Only those with a deadline, which are those that are not final.
+    /// Keeps only those that are not final, all of which have a deadline.
     pub unfinished: bool,
-    /// Only those that an executor does.
+    /// Keeps only those that an executor carries out.
     pub leased: bool,
 }
 
@@ -59,43 +59,44 @@ pub fn get(db: &dyn Db, id: &str) -> Result<Option<Proposal>> {
     Ok(Proposal::fold(&subject::entries(db, Topic::Proposal, id)?)?)
 }
 
-/// For an id that came from a table.
+/// The id came from a table, so its absence from the ledger is damage.
 pub fn known(db: &dyn Db, id: &str) -> Result<Proposal> {
-    get(db, id)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))
+    get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
 pub(crate) fn read_all(db: &dyn Db, ids: Vec<String>) -> Result<Vec<Proposal>> {
     ids.iter().map(|id| known(db, id)).collect()
 }
 
-pub fn by_retry_key(db: &dyn Db, persona: &str, key: &str) -> Result<Option<Proposal>> {
-    Ok(read_all(db, db.column("SELECT id FROM proposals WHERE persona = $1 AND key = $2", params![persona, key])?)?
-        .pop())
+pub fn by_retry_key(db: &dyn Db, persona: &str, retry_key: &str) -> Result<Option<Proposal>> {
+    let ids = db.column("SELECT id FROM proposals WHERE persona = $1 AND key = $2", params![persona, retry_key])?;
+    Ok(read_all(db, ids)?.pop())
 }
 
 pub fn by_fork(db: &dyn Db, fork: &str) -> Result<Option<Proposal>> {
     Ok(read_all(db, db.column("SELECT id FROM proposals WHERE fork = $1", params![fork])?)?.pop())
 }
 
-/// The last to be opened come first.
+/// Lists proposals, latest first.
 pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<Proposal>> {
     let conditions = filter.conditions();
-    let sql = format!("SELECT id FROM proposals WHERE {} ORDER BY opened_seq DESC LIMIT {limit}", conditions.sql());
+    let sql = format!("SELECT id FROM proposals WHERE {conditions} ORDER BY opened_seq DESC LIMIT {limit}");
     read_all(db, db.column(&sql, &conditions.params)?)
 }
 
 pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
     let conditions = filter.conditions();
-    db.count(&format!("SELECT count(*) FROM proposals WHERE {}", conditions.sql()), &conditions.params)
+    db.count(&format!("SELECT count(*) FROM proposals WHERE {conditions}"), &conditions.params)
 }
 
 pub fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<Proposal>> {
     read_all(db, db.column("SELECT id FROM proposals WHERE due_at <= $1 ORDER BY due_at LIMIT 256", params![now])?)
 }
 
-/// What the router has lately opened: more than any guardrail looks back over.
+/// Lists what the router has lately opened. The limit is more than any guardrail looks back over.
 pub fn noticed(db: &dyn Db) -> Result<Vec<Noticed>> {
-    let sql = "SELECT noticed, state, opened_at, moved_at FROM proposals WHERE noticed IS NOT NULL ORDER BY opened_seq DESC LIMIT 3200";
+    let sql = "SELECT noticed, state, opened_at, moved_at FROM proposals WHERE noticed IS NOT NULL
+               ORDER BY opened_seq DESC LIMIT 3200";
     db.all(sql, params![], |mut row| {
         Ok(Noticed {
             signal: row.take_json()?,

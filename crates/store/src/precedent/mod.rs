@@ -5,7 +5,6 @@ pub mod vector;
 use crate::commons::ticket;
 use crate::engine::prelude::*;
 use crate::{fork, ledger};
-use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::{Made, RulingId};
 use forkdesk_rules::identity::{ReadScope, Sight};
 use forkdesk_rules::precedent::{Document, Precedent, record};
@@ -29,7 +28,7 @@ impl Scope {
         Self { campaign, approvals, ..self }
     }
 
-    /// Without approvals, and so the same for most agents.
+    /// Leaves out approvals, which makes the scope the same for most agents.
     pub fn less_approvals(&self) -> Self {
         let mut scope = Self { approvals: false, ..self.clone() };
         if let Sight::OwnAndShared(_) = scope.readable.sight {
@@ -38,7 +37,7 @@ impl Scope {
         scope
     }
 
-    /// Over the columns of `documents`.
+    /// The conditions are on the columns of `documents`.
     pub(crate) fn conditions(&self) -> Conditions {
         let mut conditions = Conditions::default();
         conditions
@@ -49,36 +48,24 @@ impl Scope {
     }
 }
 
-/// A document as the ledger has it.
-enum Stored {
-    Fork(Box<Fork>),
-    Record(Box<Precedent>),
-}
-
-fn read(db: &dyn Db, mut row: Row) -> Result<Stored> {
-    let (id, entry, replaced_by) = (row.take::<RulingId>()?, row.take::<Option<i64>>()?, row.take()?);
-    if id.made() == Some(Made::OnATicket) {
-        return Ok(Stored::Record(
-            ticket::without_visitors(db, ticket::known(db, &id)?)?.precedent(replaced_by).into(),
-        ));
-    }
-    let Some(seq) = entry else { return Ok(Stored::Fork(fork::known(db, &ForkId(id.0))?.into())) };
-    let entry =
-        ledger::entry(db, seq)?.ok_or_else(|| Error::Damaged(format!("{id} is in a table and not in the ledger")))?;
-    Ok(Stored::Record(record::precedent(&entry, replaced_by, vouched(db, &id)?.as_ref())?.into()))
-}
-
-fn stored(db: &dyn Db, doc: i64) -> Result<Option<Stored>> {
-    db.one("SELECT id, entry, replaced_by FROM documents WHERE doc = $1", params![doc], |row| read(db, row))
-}
-
-/// What a document is searched by, and its decisions. Both are empty if there is no such document.
+/// Returns the text by which a document is searched, and its decisions. Both are empty if there is no such document.
 pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
-    Ok(match stored(db, doc)? {
-        Some(Stored::Fork(fork)) => (Document::of(&fork), Precedent::all_of(&fork)),
-        Some(Stored::Record(record)) => (Document::of_record(&record), vec![*record]),
-        None => Default::default(),
-    })
+    let found = db.one("SELECT id, entry, replaced_by FROM documents WHERE doc = $1", params![doc], Ok)?;
+    let Some(mut row) = found else { return Ok(Default::default()) };
+    let id: RulingId = row.take()?;
+    let seq: Option<i64> = row.take()?;
+    let replaced_by = row.take()?;
+    let record = if id.made() == Some(Made::OnATicket) {
+        ticket::without_visitors(db, ticket::known(db, &id)?)?.precedent(replaced_by)
+    } else if let Some(seq) = seq {
+        let entry = ledger::entry(db, seq)?.ok_or_else(|| Error::not_in_ledger(&id))?;
+        let vouched = ledger::select(db, "seq = (SELECT vouched FROM claims WHERE id = $1)", params![id])?;
+        record::precedent(&entry, replaced_by, vouched.last())?
+    } else {
+        let fork = fork::known(db, &ForkId(id.0))?;
+        return Ok((Document::of(&fork), Precedent::all_of(&fork)));
+    };
+    Ok((Document::of_record(&record), vec![record]))
 }
 
 pub fn text_of(db: &dyn Db, doc: i64) -> Result<Document> {
@@ -94,15 +81,16 @@ pub fn get(db: &dyn Db, id: &RulingId, scope: &Scope) -> Result<Option<Precedent
     let as_fork = ForkId(id.0.clone());
     let mut conditions = scope.conditions();
     conditions.and("id = $", Some(if id.made() == Some(Made::OnAFork) { as_fork.without_ruling() } else { id }));
-    let doc = db.value(&format!("SELECT doc FROM documents WHERE {}", conditions.sql()), &conditions.params)?;
-    let decisions = doc.map(|doc| decisions(db, doc)).transpose()?.unwrap_or_default();
-    Ok(decisions.into_iter().find(|decision| decision.id == *id || decision.fork.as_ref() == Some(&as_fork)))
+    let doc = db.value(&format!("SELECT doc FROM documents WHERE {conditions}"), &conditions.params)?;
+    let Some(doc) = doc else { return Ok(None) };
+    Ok(decisions(db, doc)?.into_iter().find(|decision| decision.id == *id || decision.fork.as_ref() == Some(&as_fork)))
 }
 
-/// Gives a superseded decision the latest one in its line.
+/// Fills in a superseded decision's `successor`, which is the last in the chain of those that replaced it.
 pub fn with_successor(db: &dyn Db, decision: Precedent, scope: &Scope) -> Result<Precedent> {
     // Imported records can point at each other in a ring.
-    let (mut seen, mut latest) = (BTreeSet::from([decision.id.clone()]), None::<Precedent>);
+    let mut seen = BTreeSet::from([decision.id.clone()]);
+    let mut latest: Option<Precedent> = None;
     while let Some(next) = latest.as_ref().unwrap_or(&decision).superseded_by.clone()
         && seen.insert(next.clone())
         && let Some(next) = get(db, &next, scope)?
@@ -112,22 +100,20 @@ pub fn with_successor(db: &dyn Db, decision: Precedent, scope: &Scope) -> Result
     Ok(Precedent { successor: latest.map(|latest| latest.shortened().into()), ..decision })
 }
 
-/// Oldest first, from those after document `after`.
+/// Lists the documents that follow document `after`, oldest first.
 pub fn list(db: &dyn Db, scope: &Scope, after: i64, limit: usize) -> Result<Vec<i64>> {
     let mut conditions = scope.conditions();
     conditions.and("doc > $", Some(after));
-    db.column(
-        &format!("SELECT doc FROM documents WHERE {} ORDER BY doc LIMIT {limit}", conditions.sql()),
-        &conditions.params,
-    )
+    let sql = format!("SELECT doc FROM documents WHERE {conditions} ORDER BY doc LIMIT {limit}");
+    db.column(&sql, &conditions.params)
 }
 
 /// What was decided at the desk comes first and the imported after it, each with the latest first.
 pub fn latest(db: &dyn Db, scope: &Scope, skip: usize, limit: usize) -> Result<Vec<i64>> {
     let conditions = scope.conditions();
     let sql = format!(
-        "SELECT doc FROM documents WHERE {} ORDER BY kind IN ('imported', 'ticket'), version DESC LIMIT {limit} OFFSET {skip}",
-        conditions.sql()
+        "SELECT doc FROM documents WHERE {conditions}
+         ORDER BY kind IN ('imported', 'ticket'), version DESC LIMIT {limit} OFFSET {skip}"
     );
     db.column(&sql, &conditions.params)
 }
@@ -135,24 +121,17 @@ pub fn latest(db: &dyn Db, scope: &Scope, skip: usize, limit: usize) -> Result<V
 /// Counts no further than `most`.
 pub fn count(db: &dyn Db, scope: &Scope, most: i64) -> Result<i64> {
     let conditions = scope.conditions();
-    let sql =
-        format!("SELECT count(*) FROM (SELECT 1 FROM documents WHERE {} LIMIT {most}) AS found", conditions.sql());
+    let sql = format!("SELECT count(*) FROM (SELECT 1 FROM documents WHERE {conditions} LIMIT {most}) AS found");
     db.count(&sql, &conditions.params)
 }
 
 pub fn campaigns(db: &dyn Db, scope: &Scope) -> Result<Vec<String>> {
     let conditions = scope.conditions();
-    db.column(
-        &format!("SELECT DISTINCT campaign FROM documents WHERE campaign IS NOT NULL AND {}", conditions.sql()),
-        &conditions.params,
-    )
+    let sql = format!("SELECT DISTINCT campaign FROM documents WHERE campaign IS NOT NULL AND {conditions}");
+    db.column(&sql, &conditions.params)
 }
 
 /// The entry that holds a record now.
 pub fn entry_of(db: &dyn Db, id: &RulingId) -> Result<Option<Entry>> {
     Ok(ledger::select(db, "seq = (SELECT entry FROM documents WHERE id = $1)", params![id])?.pop())
-}
-
-pub(crate) fn vouched(db: &dyn Db, id: &str) -> Result<Option<Entry>> {
-    Ok(ledger::select(db, "seq = (SELECT vouched FROM claims WHERE id = $1)", params![id])?.pop())
 }

@@ -10,26 +10,23 @@ const WORDS: i64 = -1;
 const PENDING: &str = "FROM documents WHERE kind <> 'approval' AND NOT EXISTS
     (SELECT 1 FROM vectors WHERE vectors.doc = documents.doc AND piece = $1)";
 
-/// Documents without vectors and their versions, the latest changed first.
+/// Lists the documents that have no vectors, each with its version, with the last to change first.
 pub fn pending(db: &dyn Db, limit: usize) -> Result<Vec<(i64, i64)>> {
     let sql = format!("SELECT doc, version {PENDING} ORDER BY version DESC LIMIT {limit}");
-    db.all(&sql, params![WORDS], |mut row| Ok((row.take()?, row.take()?)))
+    db.pairs(&sql, params![WORDS])
 }
 
 pub fn count_pending(db: &dyn Db) -> Result<i64> {
-    Ok(db.value(&format!("SELECT count(*) {PENDING}"), params![WORDS])?.unwrap_or(0))
+    db.count(&format!("SELECT count(*) {PENDING}"), params![WORDS])
 }
 
 /// Does nothing if the document has changed since `version`, so that erased text cannot come back as vectors.
 pub fn keep(db: &dyn Db, doc: i64, version: i64, pieces: &[Vec<u8>], words: &[u8]) -> Result<()> {
-    (WORDS..).zip([words].into_iter().chain(pieces.iter().map(Vec::as_slice))).try_for_each(|(piece, vector)| {
-        db.run(
-            "INSERT INTO vectors (doc, piece, version, vector)
-             SELECT doc, $3, version, $4 FROM documents WHERE doc = $1 AND version = $2
-             ON CONFLICT (doc, piece) DO NOTHING",
-            params![doc, version, piece, vector.to_vec()],
-        )
-    })
+    let sql = "INSERT INTO vectors (doc, piece, version, vector)
+               SELECT doc, $3, version, $4 FROM documents WHERE doc = $1 AND version = $2
+               ON CONFLICT (doc, piece) DO NOTHING";
+    db.run(sql, params![doc, version, WORDS, words.to_vec()])?;
+    (0_i64..).zip(pieces).try_for_each(|(piece, vector)| db.run(sql, params![doc, version, piece, vector]))
 }
 
 /// Visits the pieces of the documents in `scope`, latest first, up to `most` of them.
@@ -37,8 +34,8 @@ pub fn each_piece(db: &dyn Db, scope: &Scope, most: i64, mut visit: impl FnMut(i
     let conditions = scope.conditions();
     let sql = format!(
         "SELECT documents.doc, vector FROM documents CROSS JOIN vectors
-         WHERE vectors.doc = documents.doc AND piece > {WORDS} AND {} ORDER BY documents.doc DESC LIMIT {most}",
-        conditions.sql()
+         WHERE vectors.doc = documents.doc AND piece > {WORDS} AND {conditions}
+         ORDER BY documents.doc DESC LIMIT {most}"
     );
     db.each(&sql, &conditions.params, &mut |mut row| {
         visit(row.take()?, row.take()?);
@@ -55,8 +52,7 @@ pub fn indexed_among(db: &dyn Db, docs: &[i64], scope: &Scope) -> Result<Vec<i64
     let mut conditions = scope.conditions();
     conditions.and_among("documents.doc", Some(docs)).and("piece = $", Some(WORDS));
     let sql = format!(
-        "SELECT documents.doc FROM documents CROSS JOIN vectors WHERE vectors.doc = documents.doc AND {}",
-        conditions.sql()
+        "SELECT documents.doc FROM documents CROSS JOIN vectors WHERE vectors.doc = documents.doc AND {conditions}"
     );
     db.column(&sql, &conditions.params)
 }
@@ -67,10 +63,10 @@ pub fn open_questions(db: &dyn Db, limit: usize) -> Result<Vec<(ForkId, i64)>> {
         "SELECT id, (SELECT max(seq) FROM fork_entries WHERE fork = id) FROM forks
          WHERE status = 'open' AND kind = 'question' ORDER BY position NULLS LAST, raised_seq LIMIT {limit}"
     );
-    db.all(&sql, params![], |mut row| Ok((row.take()?, row.take()?)))
+    db.pairs(&sql, params![])
 }
 
-/// For a document whose text has changed or was erased.
+/// Deletes the vectors of a document whose text has changed or was erased.
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
     db.run("DELETE FROM vectors WHERE doc = $1", params![doc])
 }

@@ -30,7 +30,7 @@ pub fn suspects(db: &dyn Db, erasures: &[Erasure]) -> Result<BTreeSet<String>> {
 
 /// The drafts that must go with `erasures`: those on a fork whose wording is erased, and any that holds the secret.
 ///
-/// With no `secret` named, it is any word of the erased text that looks like one, and every fork that loses text counts.
+/// With no `secret` named, each erased word that looks like one counts, and so does every fork that loses text.
 pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result<Vec<DraftId>> {
     let mut forks = BTreeSet::<ForkId>::new();
     for erasure in erasures {

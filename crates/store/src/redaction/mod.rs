@@ -13,15 +13,18 @@ use forkdesk_rules::ledger::part;
 use forkdesk_rules::redaction::{Erasure, Quoted, holds, is_erasable, parts_holding};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The erasures that remove `secret`, and the entries that hold it where it cannot be erased. This reads the whole ledger.
+/// Reads the whole ledger for the erasures that remove `secret`, and the entries in which it cannot be erased.
 pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
-    let (mut erasures, mut stuck) = (Vec::new(), Vec::new());
+    let mut erasures = Vec::new();
+    let mut stuck = Vec::new();
     ledger::each(db, &mut |entry| {
         let parts = parts_holding(&entry, secret);
         if holds(&entry.text, secret) || !(parts.is_empty() || is_erasable(&entry)) {
             stuck.push(entry.body.seq);
         }
-        erasures.extend((!parts.is_empty() && is_erasable(&entry)).then(|| Erasure::of(&entry, parts)));
+        if !parts.is_empty() && is_erasable(&entry) {
+            erasures.push(Erasure::of(&entry, parts));
+        }
         Ok(())
     })?;
     Ok((completed(db, erasures)?, stuck))
@@ -56,12 +59,13 @@ pub fn completed(db: &dyn Db, erasures: Vec<Erasure>) -> Result<Vec<Erasure>> {
     let emptied: Vec<i64> =
         all.values().filter(|erasure| erasure.parts.contains(part::CONTENT)).map(|erasure| erasure.seq).collect();
     for seq in emptied {
-        let dependents = match ledger::entry(db, seq)?.map(|entry| entry.body.event) {
-            Some(Event::StandingAdded { rule, .. }) => {
+        let Some(entry) = ledger::entry(db, seq)? else { continue };
+        let dependents = match &entry.body.event {
+            Event::StandingAdded { rule, .. } => {
                 ledger::select(db, "body LIKE $1", params![format!("%\"rule\":\"{rule}\"%")])?
             }
-            Some(event) => event.fork().map(|id| fork::entries(db, id, i64::MAX)).transpose()?.unwrap_or_default(),
-            None => Vec::new(),
+            event if let Some(id) = event.fork() => fork::entries(db, id, i64::MAX)?,
+            _ => continue,
         };
         for ruling in dependents.iter().filter(|entry| matches!(entry.body.event, Event::ForkRuled { .. })) {
             all.entry(ruling.body.seq).or_insert_with(|| Erasure::of(ruling, BTreeSet::new()));

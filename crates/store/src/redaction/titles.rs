@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 const TITLE_CHARS: usize = 120;
 
-/// By each erasure's `seq`, and by each draft's fork.
+/// Returns a title under each erasure's `seq`, and under each draft's fork.
 pub fn titles(db: &dyn Db, erasures: &[Erasure], drafts: &[DraftId]) -> Result<BTreeMap<String, String>> {
     let mut titles = BTreeMap::new();
     for erasure in erasures {

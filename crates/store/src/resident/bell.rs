@@ -11,15 +11,13 @@ pub struct Digest {
     pub entries: Vec<i64>,
 }
 
-/// Those who watch something, or have ever been summoned.
+/// Lists the agents that watch something, or have ever been summoned.
 pub fn listeners(db: &dyn Db) -> Result<Vec<String>> {
-    db.column(
-        "SELECT agent FROM watches UNION SELECT name FROM subject_entries WHERE what = 'summoned' ORDER BY 1",
-        params![],
-    )
+    let sql = "SELECT agent FROM watches UNION SELECT name FROM subject_entries WHERE what = 'summoned' ORDER BY 1";
+    db.column(sql, params![])
 }
 
-/// The first entries that she has not been rung for: others' acts on what she watches, and summons.
+/// Lists the first entries that the bell has not rung an agent for: others' acts on what it watches, and summons.
 pub fn matches(db: &dyn Db, agent: &str, limit: usize) -> Result<Vec<i64>> {
     let since = db.count("SELECT seq FROM bell_cursors WHERE agent = $1", params![agent])?;
     let sql = format!(
@@ -37,33 +35,24 @@ pub fn fired(db: &dyn Db, agent: &str) -> Result<Vec<Timestamp>> {
     db.column("SELECT at FROM rings WHERE agent = $1 AND ring = 'fired'", params![agent])
 }
 
-/// Moves her cursor past the entries, unless they are held for later.
+/// Records a ring, and moves the agent's cursor past its entries unless they are held for later.
 pub fn note(db: &dyn Db, Digest { agent, at, ring, entries }: &Digest) -> Result<()> {
     db.run("DELETE FROM rings WHERE agent = $1 AND ring = 'held'", params![agent])?;
-    db.run(
-        "INSERT INTO rings (agent, at, ring, entries)
-        VALUES ($1, $2, $3, $4)",
-        params![agent, at, digest::name(ring), canonical(entries)],
-    )?;
+    let sql = "INSERT INTO rings (agent, at, ring, entries) VALUES ($1, $2, $3, $4)";
+    db.run(sql, params![agent, at, digest::name(ring), canonical(entries)])?;
     let Some(last) = entries.last().filter(|_| *ring != Ring::Held) else { return Ok(()) };
-    db.run(
-        "INSERT INTO bell_cursors (agent, seq)
-        VALUES ($1, $2) ON CONFLICT (agent) DO UPDATE SET seq = $2",
-        params![agent, last],
-    )
+    let sql = "INSERT INTO bell_cursors (agent, seq) VALUES ($1, $2) ON CONFLICT (agent) DO UPDATE SET seq = $2";
+    db.run(sql, params![agent, last])
 }
 
 pub fn latest(db: &dyn Db, limit: usize) -> Result<Vec<Digest>> {
-    db.all(
-        &format!("SELECT agent, at, ring, entries FROM rings ORDER BY at DESC, agent LIMIT {limit}"),
-        params![],
-        |mut row| {
-            Ok(Digest { agent: row.take()?, at: row.take()?, ring: row.take_named()?, entries: row.take_json()? })
-        },
-    )
+    let sql = format!("SELECT agent, at, ring, entries FROM rings ORDER BY at DESC, agent LIMIT {limit}");
+    db.all(&sql, params![], |mut row| {
+        Ok(Digest { agent: row.take()?, at: row.take()?, ring: row.take_named()?, entries: row.take_json()? })
+    })
 }
 
-/// The runs go too.
+/// Deletes the rings and the runs from before `at`.
 pub fn forget_before(db: &dyn Db, at: Timestamp) -> Result<()> {
     db.run("DELETE FROM rings WHERE at < $1", params![at])?;
     db.run("DELETE FROM runs WHERE queued_at < $1", params![at])

@@ -21,17 +21,15 @@ fn read(mut row: Row) -> Result<Run> {
 }
 
 pub fn enqueue(db: &dyn Db, residents: &[String], goal: &Goal, now: Timestamp) -> Result<()> {
-    (0_i64..).zip(residents).try_for_each(|(place, resident)| {
+    let sql = "INSERT INTO runs (id, resident, goal, place, queued_at, tokens) VALUES ($1, $2, $3, $4, $5, 0)";
+    for (position, resident) in (0_i64..).zip(residents) {
         let id = format!("r-{}", digest::legible(&random::<12>()));
-        db.run(
-            "INSERT INTO runs (id, resident, goal, place, queued_at, started_at, tokens, outcome)
-             VALUES ($1, $2, $3, $4, $5, NULL, 0, NULL)",
-            params![id, resident, canonical(goal), place, now],
-        )
-    })
+        db.run(sql, params![id, resident, canonical(goal), position, now])?;
+    }
+    Ok(())
 }
 
-/// In the order that they are to run.
+/// Lists the runs that have not ended, in the order that they are to run.
 pub fn unfinished(db: &dyn Db) -> Result<Vec<Run>> {
     db.all(&format!("{SELECT} WHERE outcome IS NULL ORDER BY queued_at, goal, place"), params![], read)
 }
@@ -55,11 +53,9 @@ pub fn spent(db: &dyn Db, provider: &str, day: &str) -> Result<i64> {
 /// Adds to a provider's day and to the run. A reservation is settled by adding the difference.
 pub fn spend(db: &dyn Db, run: &str, provider: &str, day: &str, tokens: i64) -> Result<()> {
     db.run("UPDATE runs SET tokens = tokens + $2 WHERE id = $1", params![run, tokens])?;
-    db.run(
-        "INSERT INTO spend (provider, day, tokens)
-         VALUES ($1, $2, $3) ON CONFLICT (provider, day) DO UPDATE SET tokens = spend.tokens + $3",
-        params![provider, day, tokens],
-    )
+    let sql = "INSERT INTO spend (provider, day, tokens) VALUES ($1, $2, $3)
+               ON CONFLICT (provider, day) DO UPDATE SET tokens = spend.tokens + $3";
+    db.run(sql, params![provider, day, tokens])
 }
 
 pub fn spent_in_run(db: &dyn Db, id: &str) -> Result<i64> {

@@ -18,10 +18,10 @@ const MOST_FRAGMENTS: usize = 32;
 pub(super) fn create(db: &dyn Db) -> Result<()> {
     db.script("DROP TABLE IF EXISTS fork_words")?;
     engine::define(db, "CREATE TABLE fork_words (doc INTEGER PRIMARY KEY, words TEXT NOT NULL)")?;
-    engine::keep_unsampled(db, &[("fork_words", "words")])
+    engine::keep_unsampled(db, "fork_words", "words")
 }
 
-/// Letters and digits only, so that no word is a pattern. They are in lower case, without accents.
+/// Splits text into lower-case words without accents. They hold only letters and digits, so none is a LIKE pattern.
 fn words(text: &str) -> impl Iterator<Item = String> {
     let is_gap = |character: char| !character.is_alphanumeric();
     let clipped = |word: &str| word.chars().take(WORD_CHARS).collect::<String>().to_lowercase();
@@ -62,8 +62,8 @@ pub fn forks(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<
         conditions.and("words LIKE $", Some(format!("%{fragment}%")));
     }
     let sql = format!(
-        "SELECT id FROM fork_words CROSS JOIN forks WHERE raised_seq = doc AND {} ORDER BY doc DESC LIMIT {limit}",
-        conditions.sql()
+        "SELECT id FROM fork_words CROSS JOIN forks WHERE raised_seq = doc AND {conditions}
+         ORDER BY doc DESC LIMIT {limit}"
     );
     db.column(&sql, &conditions.params)
 }

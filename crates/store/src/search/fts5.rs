@@ -4,7 +4,7 @@ use super::{Among, Index, Match};
 use crate::engine::prelude::*;
 use std::collections::BTreeSet;
 
-/// A private-use character: a token to FTS5, and never a term of ours.
+/// This private-use character marks a decision. FTS5 takes it for a token, and no term can contain it.
 const DECISION: &str = "\u{e000}";
 
 pub struct Fts5;
@@ -15,7 +15,9 @@ impl Index for Fts5 {
     }
 
     fn keep(&self, db: &dyn Db, doc: i64, mut fields: [Vec<String>; 3], among: Among) -> Result<()> {
-        fields[2].extend((among == Among::Decisions).then(|| DECISION.into()));
+        if among == Among::Decisions {
+            fields[2].push(DECISION.into());
+        }
         let [title, answer, body] = fields.map(|terms| terms.join(" "));
         db.run(
             "INSERT OR REPLACE INTO search (rowid, title, answer, body) VALUES ($1, $2, $3, $4)",
@@ -41,9 +43,7 @@ impl Index for Fts5 {
 
     fn scored(&self, terms: &BTreeSet<String>, matching: Match) -> (String, String) {
         let quoted: Vec<String> = terms.iter().map(|term| format!("\"{term}\"")).collect();
-        (
-            "SELECT rowid AS found, -bm25(search, 4, 2, 1) AS score FROM search WHERE search MATCH $".into(),
-            quoted.join(if let Match::Any = matching { " OR " } else { " AND " }),
-        )
+        let query = "SELECT rowid AS found, -bm25(search, 4, 2, 1) AS score FROM search WHERE search MATCH $";
+        (query.into(), quoted.join(if let Match::Any = matching { " OR " } else { " AND " }))
     }
 }

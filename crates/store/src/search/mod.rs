@@ -8,11 +8,11 @@ mod postings;
 
 use crate::engine::prelude::*;
 use crate::engine::{Engine, FromValue};
-use crate::fork::Filter;
-use crate::persona::proposal::{self, read_all};
-use crate::precedent::Scope;
+use crate::fork::{self, Filter};
+use crate::persona::proposal;
+use crate::precedent::{self, Scope};
 use forkdesk_rules::fork::{Fork, Kind, Status};
-use forkdesk_rules::persona::proposal::{Effect, Proposal};
+use forkdesk_rules::persona::proposal::{Effect, Proposal, State};
 use forkdesk_rules::precedent::Document;
 use forkdesk_rules::precedent::rank::gist;
 use forkdesk_rules::precedent::terms::{query_terms, terms};
@@ -21,7 +21,7 @@ use std::collections::BTreeSet;
 /// What each engine does in its own way. Terms are letters and digits only.
 trait Index {
     fn create(&self, db: &dyn Db) -> Result<()>;
-    /// The terms of the title, the answer and the body.
+    /// `fields` holds the terms of the title, the answer and the body.
     fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3], among: Among) -> Result<()>;
     /// A query for every document that it holds.
     fn all(&self) -> &'static str;
@@ -34,7 +34,7 @@ trait Index {
 
 /// Decisions are marked in the index, so that no number of tool calls or withdrawn forks can crowd them out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Among {
+enum Among {
     Decisions,
     All,
 }
@@ -43,7 +43,7 @@ fn of(db: &dyn Db) -> &'static dyn Index {
     if db.engine() == Engine::Postgres { &postings::Postings } else { &fts5::Fts5 }
 }
 
-pub(crate) fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document, among: Among) -> Result<()> {
+fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document, among: Among) -> Result<()> {
     if db.engine() == Engine::Scratch {
         return Ok(());
     }
@@ -57,11 +57,20 @@ pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
         return Ok(());
     }
     fragments::keep(db, fork)?;
-    if fork.is_searched() { index(db, fork.raised_seq, &Document::of(fork), among(fork)) } else { Ok(()) }
+    let among = if fork.kind == Kind::Question && fork.ruling.is_some() { Among::Decisions } else { Among::All };
+    if fork.is_searched() { index(db, fork.raised_seq, &Document::of(fork), among) } else { Ok(()) }
 }
 
-fn among(fork: &Fork) -> Among {
-    if fork.kind == Kind::Question && fork.ruling.is_some() { Among::Decisions } else { Among::All }
+pub(crate) fn index_record(db: &dyn Db, doc: i64) -> Result<()> {
+    index(db, doc, &precedent::text_of(db, doc)?, Among::Decisions)
+}
+
+/// Does nothing unless the proposal has become a memory.
+pub(crate) fn index_memory(db: &dyn Db, proposal: &Proposal) -> Result<()> {
+    if proposal.state != State::Executed || proposal.opening.effect != Effect::Remember {
+        return Ok(());
+    }
+    index(db, proposal.opened_seq, &Document { body: proposal.content.text(), ..Document::default() }, Among::All)
 }
 
 /// Checks that the index of `stored` has every document that the tables of `replay` call for.
@@ -82,11 +91,23 @@ pub(crate) fn check_whole(stored: &dyn Db, replay: &dyn Db) -> Result<()> {
     Ok(())
 }
 
-/// Leaves the index empty.
-pub(crate) fn create_again(db: &dyn Db) -> Result<()> {
+/// Makes the index again from the tables and the ledger.
+pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
+    if db.engine() == Engine::Scratch {
+        return Ok(());
+    }
     db.script("DROP TABLE IF EXISTS search")?;
     of(db).create(db)?;
-    fragments::create(db)
+    fragments::create(db)?;
+    db.scan("SELECT id FROM forks WHERE status <> 'open' ORDER BY raised_seq", params![], &mut |mut row| {
+        index_fork(db, &fork::known(db, &row.take()?)?)
+    })?;
+    db.scan("SELECT id FROM proposals WHERE effect = 'remember'", params![], &mut |mut row| {
+        index_memory(db, &proposal::known(db, &row.take::<String>()?)?)
+    })?;
+    db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
+        index_record(db, row.take()?)
+    })
 }
 
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
@@ -96,10 +117,9 @@ pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
 /// Rewrites the index without the terms of deleted rows, which otherwise linger in FTS5.
 pub(crate) fn compact(db: &dyn Db) -> Result<()> {
     if db.engine() == Engine::Sqlite {
-        db.run("INSERT INTO search (search) VALUES ('optimize')", params![])
-    } else {
-        Ok(())
+        db.run("INSERT INTO search (search) VALUES ('optimize')", params![])?;
     }
+    Ok(())
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -108,7 +128,7 @@ pub enum Match {
     All,
 }
 
-/// Ended forks, best first.
+/// Searches the forks that have ended, best first.
 pub fn forks(
     db: &dyn Db,
     terms: &BTreeSet<String>,
@@ -117,37 +137,45 @@ pub fn forks(
     skip: usize,
     limit: usize,
 ) -> Result<Vec<ForkId>> {
-    find(db, ["id", "forks WHERE raised_seq"], filter.conditions(), terms, matching, skip, limit)
+    find(db, &FORKS, filter.conditions(), terms, matching, skip, limit)
 }
 
 /// The documents that have any of the terms, best first.
 pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
-    find(db, ["doc", "documents WHERE doc"], scope.conditions(), terms, Match::Any, 0, limit)
-}
-
-pub(crate) fn proposals(db: &dyn Db, query: &str, filter: &proposal::Filter<'_>, limit: usize) -> Result<Vec<String>> {
-    find(db, ["id", "proposals WHERE opened_seq"], filter.conditions(), &query_terms(query), Match::Any, 0, limit)
+    find(db, &DOCUMENTS, scope.conditions(), terms, Match::Any, 0, limit)
 }
 
 /// The latest documents in `scope` that have the term, up to `most`.
 pub fn holders(db: &dyn Db, term: &str, scope: &Scope, most: i64) -> Result<Vec<i64>> {
-    // The time spent passing over what is outside the scope is bounded too.
+    // This bounds the time spent on documents that are outside the scope.
     let looked_at = most.saturating_mul(20);
     let mut conditions = scope.conditions();
     let (query, value) = of(db).holders(term, if scope.approvals { Among::All } else { Among::Decisions });
     let query = conditions.bind(query, value);
     let sql = format!(
-        "SELECT doc FROM ({query} LIMIT {looked_at}) AS hits CROSS JOIN documents WHERE doc = found AND {}
-         ORDER BY found DESC LIMIT {most}",
-        conditions.sql()
+        "SELECT doc FROM ({query} LIMIT {looked_at}) AS hits CROSS JOIN documents WHERE doc = found AND {conditions}
+         ORDER BY found DESC LIMIT {most}"
     );
     db.column(&sql, &conditions.params)
 }
 
-/// Among equals the latest comes first.
+/// A table whose rows a search can return.
+struct Source {
+    table: &'static str,
+    /// The column that is returned.
+    id: &'static str,
+    /// The column that holds the row's number in the index.
+    doc: &'static str,
+}
+
+const FORKS: Source = Source { table: "forks", id: "id", doc: "raised_seq" };
+const DOCUMENTS: Source = Source { table: "documents", id: "doc", doc: "doc" };
+const PROPOSALS: Source = Source { table: "proposals", id: "id", doc: "opened_seq" };
+
+/// Of rows with equal scores, the latest comes first.
 fn find<T: FromValue>(
     db: &dyn Db,
-    [column, joined]: [&str; 2],
+    Source { table, id, doc }: &Source,
     mut conditions: Conditions,
     terms: &BTreeSet<String>,
     matching: Match,
@@ -160,14 +188,14 @@ fn find<T: FromValue>(
     let (query, value) = of(db).scored(terms, matching);
     let query = conditions.bind(&query, value);
     let sql = format!(
-        "SELECT {column} FROM ({query}) AS hits CROSS JOIN {joined} = found AND {}
-         ORDER BY score DESC, found DESC LIMIT {limit} OFFSET {skip}",
-        conditions.sql()
+        "SELECT {id} FROM ({query}) AS hits CROSS JOIN {table} WHERE {doc} = found AND {conditions}
+         ORDER BY score DESC, found DESC LIMIT {limit} OFFSET {skip}"
     );
     db.column(&sql, &conditions.params)
 }
 
-/// Her memories that have any of the words, best first.
+/// Returns a persona's memories that have any of the words, best first.
 pub fn recall(db: &dyn Db, persona: &str, query: &str, limit: usize) -> Result<Vec<Proposal>> {
-    read_all(db, proposals(db, query, &proposal::Filter::of(persona).done(Effect::Remember), limit)?)
+    let conditions = proposal::Filter::of(persona).done(Effect::Remember).conditions();
+    proposal::read_all(db, find(db, &PROPOSALS, conditions, &query_terms(query), Match::Any, 0, limit)?)
 }

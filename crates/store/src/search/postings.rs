@@ -1,6 +1,6 @@
 //! The index in PostgreSQL: a row for each term of each document, weighed as BM25 would.
 //!
-//! Its own text search cannot give a term's latest documents without finding them all.
+//! PostgreSQL's own text search cannot give a term's latest documents without finding them all.
 
 use super::{Among, Index, Match};
 use crate::engine;
@@ -15,7 +15,7 @@ const USUAL_TERMS: f64 = 150.0;
 
 pub struct Postings;
 
-/// Without accents, as FTS5 has it.
+/// Removes accents, as FTS5 does.
 pub(super) fn plain(term: &str) -> String {
     term.nfd().filter(|mark| !('\u{300}'..='\u{36f}').contains(mark)).nfc().collect()
 }
@@ -31,13 +31,15 @@ impl Index for Postings {
              CREATE INDEX search_decisions ON search (term, doc) WHERE decision = 1;
              CREATE INDEX search_by_doc ON search (doc)",
         )?;
-        engine::keep_unsampled(db, &[("search", "term")])
+        engine::keep_unsampled(db, "search", "term")
     }
 
     fn keep(&self, db: &dyn Db, doc: i64, fields: [Vec<String>; 3], among: Among) -> Result<()> {
         let mut counts = BTreeMap::<String, f64>::new();
         for (terms, weight) in fields.iter().zip(FIELD_WEIGHTS) {
-            terms.iter().for_each(|term| *counts.entry(plain(term)).or_default() += weight);
+            for term in terms {
+                *counts.entry(plain(term)).or_default() += weight;
+            }
         }
         let saturation = 0.3 + 0.9 * fields.iter().map(Vec::len).sum::<usize>() as f64 / USUAL_TERMS;
         let weights = Vec::from_iter(counts.values().map(|count| format!("{:.4}", count / (count + saturation))));

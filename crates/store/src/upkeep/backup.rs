@@ -12,28 +12,24 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 /// Writes one snapshot to the new file `to`. The desk can be serving, from the `data` folder.
-pub fn backup(place: &Location, data: &Path, to: &Path) -> Result<Report> {
+pub fn backup(location: &Location, data: &Path, to: &Path) -> Result<Report> {
     if to.exists() {
         return Err(Error::Failed(format!("{} exists already; name a new file", to.display())));
     }
     // A nightly backup of the store that a desk has left would go on succeeding, and hold nothing new.
-    let source = place.open_snapshot()?;
+    let source = location.open_snapshot()?;
     if schema::is_store(&*source)? {
         schema::check_writable(&*source)?;
     }
     drop(source);
     let beside = to.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
-    let (staged, report) = match place {
-        Location::Folder(folder) => {
-            let staged = stage(&Sqlite::open_for_reading(folder)?, beside, data)?;
-            let report = verify(&Location::Folder(staged.path().into()))?;
-            (staged, report)
-        }
-        Location::Postgres(_) => {
-            let staged = Staged::new(beside, data)?;
-            let report = fill(&Location::Folder(staged.path().into()), place)?;
-            (staged, report)
-        }
+    let staged = match location {
+        Location::Folder(folder) => stage(&Sqlite::open_for_reading(folder)?, beside, data)?,
+        Location::Postgres(_) => Staged::new(beside, data)?,
+    };
+    let report = match location {
+        Location::Folder(_) => verify(&staged.location())?,
+        Location::Postgres(_) => fill(&staged.location(), location)?,
     };
     let copy = TempPath::try_from_path(staged.path().join(FILE)).map_err(|error| failed_at(to, &error))?;
     copy.persist_noclobber(to).map_err(|failure| failed_at(to, &failure.error))?;
@@ -44,7 +40,8 @@ pub fn backup(place: &Location, data: &Path, to: &Path) -> Result<Report> {
 fn fill(empty: &Location, from: &Location) -> Result<Report> {
     let target = empty.take_even_if_empty()?;
     let report = migrate::copy(&*from.snapshot()?, &*target.db)?;
-    target.commit(|_| Ok(())).map(|()| report)
+    target.commit(|_| Ok(()))?;
+    Ok(report)
 }
 
 #[derive(Debug)]
@@ -55,16 +52,16 @@ pub struct Restored {
     pub carried: Carried,
 }
 
-/// Makes `from` the store in `place`. What the present store has ended stays ended, unless `exactly` is set.
+/// Makes `from` the store in `location`. What the present store has ended stays ended, unless `exactly` is set.
 ///
 /// A database must be empty, since there is nowhere to keep what it holds.
-pub fn restore(place: &Location, data: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
+pub fn restore(location: &Location, data: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
     File::open(from).map_err(|error| failed_at(from, &error))?;
-    match place {
+    match location {
         Location::Folder(folder) => replace(folder, from, exactly, now),
         Location::Postgres(_) => {
             let staged = stage_up_to_date(from, &std::env::temp_dir(), data)?;
-            let report = fill(place, &Location::Folder(staged.path().into()))?;
+            let report = fill(location, &staged.location())?;
             Ok(Restored { report, kept: None, carried: Carried::default() })
         }
     }
@@ -72,7 +69,7 @@ pub fn restore(place: &Location, data: &Path, from: &Path, exactly: bool, now: T
 
 fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged> {
     let staged = stage(&Sqlite::open_file(backup)?, parent, data)?;
-    Location::Folder(staged.path().into()).take()?.commit(|tx| {
+    staged.location().take()?.commit(|tx| {
         setting::set(tx.db, setting::MOVED, None)?;
         lapse_grants(tx.db)
     })?;
@@ -82,8 +79,8 @@ fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged>
 fn replace(folder: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
     let _lock = sqlite::lock(folder)?;
     let staged = stage_up_to_date(from, folder, folder)?;
-    let copy = Location::Folder(staged.path().into());
-    // Before anything is added to it, so that a fault is laid at the backup's door.
+    let copy = staged.location();
+    // The copy is verified before anything is added to it, so that a fault in the backup is reported as one.
     let mut report = verify(&copy)?;
     let mut carried = Carried::default();
     if !exactly && let Ok(replaced) = Sqlite::open_to_look(folder) {
@@ -93,7 +90,7 @@ fn replace(folder: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<
     if !carried.acts.is_empty() {
         report = verify(&copy).map_err(|failure| cannot_carry("a later act of the present store", &failure))?;
     }
-    let kept = folder.join(FILE).exists().then(|| keep_aside(folder)).transpose()?;
+    let kept = if folder.join(FILE).exists() { Some(keep_aside(folder)?) } else { None };
     put_in_place(&staged, folder)?;
     Ok(Restored { report, kept, carried })
 }

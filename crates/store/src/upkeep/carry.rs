@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub struct Carried {
     /// What each act was, and who did it.
     pub acts: Vec<String>,
-    /// False if some of the replaced store could not be read, so that what it had ended is not fully known.
+    /// This is false if some of the replaced store could not be read, so that not all it had ended is known.
     pub is_complete: bool,
 }
 
@@ -25,7 +25,7 @@ pub struct Carried {
 pub(crate) fn carry_over(replaced: &dyn Db, tx: &mut Tx<'_>, now: Timestamp) -> Result<Carried> {
     let Some(Later { acts, is_complete, shared }) = later_acts(replaced, tx.db)? else { return Ok(Carried::default()) };
     let backup_is_older = shared == ledger::head(tx.db)?.seq;
-    // Of an agent, a rule or a text that only the backup has, the replaced store cannot say whether it was ended.
+    // The replaced store cannot say what became of an agent, a rule or a text that only the backup has.
     let mut carried = Carried { acts: Vec::new(), is_complete: is_complete && backup_is_older };
     let mut was_recovered = false;
     for entry in &acts {
@@ -48,12 +48,14 @@ pub(crate) fn carry_over(replaced: &dyn Db, tx: &mut Tx<'_>, now: Timestamp) -> 
         let has_erased = acts.iter().any(|entry| matches!(entry.body.event, Event::Redacted { .. }));
         carried.is_complete &= forget_what_was_deleted(replaced, tx.db, has_erased).is_ok();
     }
-    close_the_unanswerable(tx, now).map(|()| carried)
+    close_the_unanswerable(tx, now)?;
+    Ok(carried)
 }
 
 pub(crate) fn cannot_carry(what: &str, why: &dyn std::fmt::Display) -> Error {
     Error::Failed(format!(
-        "it would undo {what}, which cannot be carried over. {why} To go back to the backup all the same, pass --exactly"
+        "it would undo {what}, which cannot be carried over. {why} \
+         To go back to the backup all the same, pass --exactly"
     ))
 }
 
@@ -64,8 +66,8 @@ fn remember_the_time(replaced: &dyn Db, db: &dyn Db, shared: i64) -> Result<()> 
 
 /// A grant in a backup may have been used or taken back since, so it lapses as though its time had passed.
 pub(crate) fn lapse_grants(db: &dyn Db) -> Result<()> {
-    let last = ledger::entry(db, ledger::head(db)?.seq)?;
-    last.map_or(Ok(()), |last| setback::note(db, last.at().plus(limits::GRANT_SECONDS)))
+    let Some(last) = ledger::entry(db, ledger::head(db)?.seq)? else { return Ok(()) };
+    setback::note(db, last.at().plus(limits::GRANT_SECONDS))
 }
 
 struct Later {
@@ -78,14 +80,16 @@ struct Later {
 /// What the replaced store did after it parted from the backup. `None` if it is unreadable, or another desk's.
 fn later_acts(replaced: &dyn Db, backup: &dyn Db) -> Result<Option<Later>> {
     let Ok(head) = ledger::head(replaced) else { return Ok(None) };
-    let (mut acts, mut is_complete) = (Vec::new(), true);
+    let mut acts = Vec::new();
+    let mut is_complete = true;
     for seq in (1..=head.seq).rev() {
         match ledger::entry(replaced, seq) {
             Ok(Some(entry)) if ledger::hash_at(backup, seq)?.as_ref() == Some(&entry.hash) => {
                 acts.reverse();
                 return Ok(Some(Later { acts, is_complete, shared: seq }));
             }
-            Ok(Some(entry)) => acts.extend(Some(entry).filter(|entry| entry.body.event.outlives_a_restore())),
+            Ok(Some(entry)) if entry.body.event.outlives_a_restore() => acts.push(entry),
+            Ok(Some(_)) => {}
             Ok(None) | Err(_) => is_complete = false,
         }
     }
@@ -96,7 +100,7 @@ fn only_adds(event: &Event) -> bool {
     matches!(event, Event::KeyJoined { .. } | Event::KeyAdded { .. } | Event::KeyInvited { .. })
 }
 
-/// False if the act is about something that the backup does not have.
+/// Returns false if the act is about something that the backup does not have.
 fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<bool> {
     let db = tx.db;
     let signed = entry.json_of(part::STATEMENT)?.map(Signed::read).transpose()?;
@@ -128,7 +132,7 @@ fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<boo
 fn as_it_applies(db: &dyn Db, event: &Event, signed: Option<&Signed>) -> Result<Option<Event>> {
     let applies = match event {
         Event::Redacted { erasures } => {
-            // An entry that was carried over before holds only what that backup had. Its statement holds all.
+            // A redaction that was carried over before lists only what that backup had. Its statement lists all.
             let all = signed.and_then(|signed| Vec::deserialize(&signed.statement.input["erasures"]).ok());
             let mut held: Vec<Erasure> = Vec::new();
             for erasure in all.as_ref().unwrap_or(erasures) {
@@ -155,7 +159,7 @@ fn as_it_applies(db: &dyn Db, event: &Event, signed: Option<&Signed>) -> Result<
     Ok(applies.then(|| event.clone()))
 }
 
-/// These end with no entry: short-lived tokens, notice destinations, and drafts that a redaction deleted.
+/// Short-lived tokens, notice destinations and redacted drafts end with no entry, so the two stores are compared.
 fn forget_what_was_deleted(replaced: &dyn Db, db: &dyn Db, has_erased: bool) -> Result<()> {
     let deleted = |query: &str| -> Result<Vec<String>> {
         let kept: Vec<String> = replaced.column(query, params![])?;
@@ -178,7 +182,7 @@ fn forget_what_was_deleted(replaced: &dyn Db, db: &dyn Db, has_erased: bool) -> 
     Ok(())
 }
 
-/// As the acts themselves did. A proposal's fork is left to expire, which ends the proposal too.
+/// Closes the forks of revoked agents, and erased forks. A proposal's fork is left to expire, which ends both.
 fn close_the_unanswerable(tx: &mut Tx<'_>, now: Timestamp) -> Result<()> {
     for open in fork::queue(tx.db, &fork::Filter::default())?.into_iter().filter(|open| open.kind.is_raised_freely()) {
         if identity::get(tx.db, &open.asker)?.is_some_and(|asker| asker.revoked_at.is_some()) {

@@ -1,15 +1,14 @@
 //! Moves a desk from one store to another, of either engine.
 
 use super::verify::{Report, verify_stored};
-use crate::append::reindex;
 use crate::engine::prelude::*;
 use crate::engine::sqlite::Sqlite;
-use crate::{Location, ledger, schema, setting};
+use crate::{Location, ledger, schema, search, setting};
 
-/// What belongs to one store, and not to the desk in it.
+/// These tables belong to one store and not to the desk in it, so they are not copied.
 const STAYING: [&str; 5] = ["migrations", "understood", "pulse", "presence", "leases"];
 
-/// Both must be stopped. The old store keeps its data, and refuses to serve from then on.
+/// Neither store may be serving. The old store keeps its data, and refuses to serve from then on.
 pub fn migrate(from: &Location, to: &Location) -> Result<Report> {
     let source = from.take()?;
     source.check_writable()?;
@@ -18,7 +17,7 @@ pub fn migrate(from: &Location, to: &Location) -> Result<Report> {
     target.commit(|_| Ok(()))?;
     source.commit(|tx| setting::set(tx.db, setting::MOVED, Some(&to.to_string()))).map_err(|error| {
         Error::Failed(format!(
-            "{to} has the whole desk, but {from} could not be marked as left, so never serve that again: {error}"
+            "{to} has the whole desk, but {from} could not be marked as moved, so never serve that again: {error}"
         ))
     })?;
     Ok(report)
@@ -30,7 +29,7 @@ pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
     let held = ledger::head(target)?;
     let was_left_behind =
         setting::get(target, setting::MOVED)?.is_some() && ledger::hash_at(source, held.seq)? == Some(held.hash);
-    // One entry is a desk that was started and never claimed.
+    // A ledger with one entry is a desk that was started and never claimed, which can be overwritten.
     if held.seq > 1 && !was_left_behind {
         return Err(Error::Failed("the target holds a desk already; name an empty folder or database".into()));
     }
@@ -43,7 +42,7 @@ pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
     setting::set(target, setting::MOVED, None)?;
     // What the target held before may have been redacted since.
     setting::set(target, setting::SCRUB_OWED, was_left_behind.then_some(setting::MOVED))?;
-    reindex::rebuild(target)?;
+    search::rebuild(target)?;
     let (report, _) = verify_stored(target)?;
     if report.head != ledger::head(source)? {
         return Err(Error::Damaged("the copy has another head than its source".into()));

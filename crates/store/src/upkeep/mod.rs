@@ -4,6 +4,5 @@ pub mod backup;
 mod carry;
 pub mod migrate;
 pub mod rebuild;
-mod salvage;
 pub mod staging;
 pub mod verify;

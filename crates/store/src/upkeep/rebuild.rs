@@ -2,13 +2,12 @@
 
 use super::staging::Staged;
 use super::verify::{Report, audit_stored, check_pages};
-use super::{backup, salvage};
-use crate::append::reindex;
+use super::{backup, migrate};
+use crate::engine;
 use crate::engine::prelude::*;
 use crate::engine::sqlite::{self, Sqlite};
-use crate::engine::{self};
 use crate::fork::collection;
-use crate::{Location, schema};
+use crate::{Location, schema, search};
 use forkdesk_rules::ledger::Head;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -23,28 +22,27 @@ pub struct Rebuilt {
 }
 
 /// Changes nothing unless the ledger passes the audit. A file with damaged pages is replaced by a sound one.
-pub fn rebuild(place: &Location, accept_lost_entries: bool) -> Result<Rebuilt> {
-    if let Location::Folder(folder) = place {
+pub fn rebuild(location: &Location, accept_lost_entries: bool) -> Result<Rebuilt> {
+    if let Location::Folder(folder) = location {
         sqlite::check_exists(folder)?;
         let _lock = sqlite::lock(folder)?;
         let stored = Sqlite::open_to_look(folder)?;
         if check_pages(&stored).is_err() {
             let staged = Staged::new(folder, folder)?;
-            let sound = Location::Folder(staged.path().into());
-            let lost = salvage::salvage(&stored, &sound)?;
+            let lost = salvage(&stored, &staged.location())?;
             drop(stored);
-            let head = in_place(&sound, accept_lost_entries)?;
+            let head = rebuild_tables(&staged.location(), accept_lost_entries)?;
             let kept = if lost.is_empty() { None } else { Some(backup::keep_aside(folder)?) };
             backup::put_in_place(&staged, folder)?;
             return Ok(Rebuilt { head, lost, kept });
         }
     }
-    Ok(Rebuilt { head: in_place(place, accept_lost_entries)?, lost: Vec::new(), kept: None })
+    Ok(Rebuilt { head: rebuild_tables(location, accept_lost_entries)?, lost: Vec::new(), kept: None })
 }
 
-/// Does it all in one transaction.
-fn in_place(place: &Location, accept_lost_entries: bool) -> Result<Head> {
-    let alone = place.take()?;
+/// Works in one transaction, so a failure changes nothing.
+fn rebuild_tables(location: &Location, accept_lost_entries: bool) -> Result<Head> {
+    let alone = location.take()?;
     let stored: &dyn Db = &*alone.db;
     // Projecting in place would wake snoozed forks, so the rows come from a replay made elsewhere.
     let (Report { head, .. }, replay) = audit_stored(stored)?;
@@ -56,7 +54,7 @@ fn in_place(place: &Location, accept_lost_entries: bool) -> Result<Head> {
         replay.db().copy_rows(table, stored)?;
     }
     collection::copy_owed(replay.db(), stored)?;
-    alone.commit(|tx| reindex::rebuild(tx.db))?;
+    alone.commit(|tx| search::rebuild(tx.db))?;
     Ok(head)
 }
 
@@ -78,9 +76,38 @@ fn check_none_lost(stored: &dyn Db, head: &Head) -> Result<()> {
     Ok(())
 }
 
-/// From the replay's definition, so that a table or index that was dropped or altered is mended too.
+/// Creates a table from the replay's definition, so that a table or index that was dropped or altered is mended too.
 fn create_again(stored: &dyn Db, replay: &dyn Db, table: &str) -> Result<()> {
     stored.script(&format!("DROP TABLE IF EXISTS {table}"))?;
     let definitions = "SELECT sql FROM sqlite_schema WHERE tbl_name = $1 AND sql IS NOT NULL ORDER BY rowid";
     replay.column::<String>(definitions, params![table])?.iter().try_for_each(|sql| engine::define(stored, sql))
+}
+
+/// Copies what can still be read of a damaged SQLite file into a sound one, since SQLite cannot even drop a damaged
+/// table. Returns the tables that lost rows which no rebuild can make again.
+fn salvage(damaged: &dyn Db, empty: &Location) -> Result<Vec<String>> {
+    // The table that names the format may be the damaged one.
+    if let Err(refusal @ Error::Failed(_)) = schema::check_writable(damaged) {
+        return Err(refusal);
+    }
+    let target = empty.take_even_if_empty()?;
+    schema::migrate(&*target.db)?;
+    let mut lost = Vec::new();
+    for table in migrate::tables()? {
+        if !schema::has_table(damaged, &table)? {
+            continue;
+        }
+        let can_be_made_again = table == "vectors" || schema::DERIVED.iter().any(|(derived, _)| *derived == table);
+        match damaged.copy_rows(&table, &*target.db) {
+            Ok(()) => {}
+            Err(Error::Full) => return Err(Error::Full),
+            Err(error) if ["entries", "parts"].contains(&table.as_str()) => {
+                return Err(Error::Damaged(format!("the ledger itself is damaged ({error}); restore a backup")));
+            }
+            Err(_) if can_be_made_again => {}
+            Err(_) => lost.push(table),
+        }
+    }
+    target.commit(|_| Ok(()))?;
+    Ok(lost)
 }

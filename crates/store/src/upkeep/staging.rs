@@ -1,10 +1,10 @@
 //! Hidden folders, in which a copy of a store is made before it takes its place.
 //!
-//! A process that is killed leaves its folder behind, with text that may later be erased. So each folder is noted in the
-//! desk's data folder, and a lock shows whether it is still in use. The desk sweeps away those that are not.
+//! A process that is killed leaves its folder behind, with text that may later be erased. So each folder is noted in
+//! the desk's data folder, and a lock shows whether it is still in use. The desk sweeps away those that are not.
 
-use crate::Result;
 use crate::engine::sqlite::{self, failed_at};
+use crate::{Location, Result};
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -25,18 +25,22 @@ pub(crate) struct Staged {
 impl Staged {
     /// Makes a folder in `parent`, and a note of it in the `data` folder.
     pub fn new(parent: &Path, data: &Path) -> Result<Self> {
-        // What cannot be swept is no reason to make no copy.
+        // A failure to sweep old copies must not prevent a new one.
         let _ = sweep(parent);
         let parent = std::path::absolute(parent).map_err(|error| failed_at(parent, &error))?;
         let folder = private_folder(&parent, FOLDER)?;
         let lock = sqlite::open_private(&folder.path().join(LOCK))?;
         lock.lock().map_err(|error| failed_at(folder.path(), &error))?;
-        // Whoever makes backups may have no right to write there. Then the next backup sweeps instead.
+        // Whoever makes backups may have no right to write in `data`. Then the next backup sweeps instead.
         let mut note = tempfile::Builder::new().prefix(NOTE).tempfile_in(data).ok();
         if let (Some(note), Some(path)) = (&mut note, folder.path().to_str()) {
             let _ = note.write_all(path.as_bytes()).and_then(|()| note.as_file().sync_all());
         }
         Ok(Self { _lock: lock, folder, _note: note })
+    }
+
+    pub fn location(&self) -> Location {
+        Location::Folder(self.path().into())
     }
 
     pub fn path(&self) -> &Path {

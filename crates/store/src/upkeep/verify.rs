@@ -20,23 +20,23 @@ pub struct Report {
     pub recoveries: Vec<Timestamp>,
     pub head: Head,
     pub signatures: usize,
-    /// The entries that count only through a redaction.
+    /// How many entries were accepted on the signature of a later redaction that restates them.
     pub restated: usize,
-    /// The acts that a restore carried over. Their signatures hold, and seal none of this history.
+    /// How many acts a restore carried over. Their signatures are valid, but cover none of this ledger's history.
     pub carried_over: usize,
 }
 
 pub type Visit<'a> = &'a mut dyn FnMut(Entry) -> Result<()>;
 
 /// Reads one snapshot and writes nothing, so the desk can be serving.
-pub fn verify(place: &Location) -> Result<Report> {
-    verify_stored(&*place.snapshot()?).map(|(report, _)| report)
+pub fn verify(location: &Location) -> Result<Report> {
+    verify_stored(&*location.snapshot()?).map(|(report, _)| report)
 }
 
 pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
     check_pages(stored)?;
     let (report, replay) = audit_stored(stored)?;
-    schema::DERIVED.iter().try_for_each(|(table, key)| compare(stored, replay.db(), table, key))?;
+    schema::DERIVED.iter().try_for_each(|(table, id_column)| compare(stored, replay.db(), table, id_column))?;
     if schema::has_todays_search_index(stored)? {
         search::check_whole(stored, replay.db())?;
     }
@@ -53,8 +53,8 @@ pub fn check_pages(stored: &dyn Db) -> Result<()> {
 }
 
 /// Visits every entry of one snapshot, in order.
-pub fn export(place: &Location, visit: Visit<'_>) -> Result<()> {
-    ledger::each(&*place.snapshot()?, visit)
+pub fn export(location: &Location, visit: Visit<'_>) -> Result<()> {
+    ledger::each(&*location.snapshot()?, visit)
 }
 
 /// Audits a store's ledger, and ignores its tables.
@@ -67,15 +67,15 @@ pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)>
     let mut restated = HashMap::<i64, Vec<Erasure>>::new();
     let gathered = each(&mut |entry| {
         if let Event::Redacted { erasures } = entry.body.event {
-            erasures
-                .into_iter()
-                .filter(|erasure| erasure.seq < entry.body.seq)
-                .for_each(|erasure| restated.entry(erasure.seq).or_default().push(erasure));
+            for erasure in erasures.into_iter().filter(|erasure| erasure.seq < entry.body.seq) {
+                restated.entry(erasure.seq).or_default().push(erasure);
+            }
         }
         Ok(())
     });
     let replay = Replay::start(true)?;
-    let (mut head, mut signatures) = (Head::default(), 0);
+    let mut head = Head::default();
+    let mut signatures = 0;
     let mut carried_over = 0;
     let audited = each(&mut |entry| {
         carried_over += usize::from(entry.is_carried_over());
@@ -93,21 +93,28 @@ pub fn audit(each: impl Fn(Visit<'_>) -> Result<()>) -> Result<(Report, Replay)>
         replay.audit(&entry)
     });
     audited.and(gathered)?;
-    let db = replay.db();
-    let (desk, root, recoveries) = (ledger::desk_id(db)?, key::root(db)?, key::recoveries(db)?);
-    Ok((Report { desk, root, recoveries, head, signatures, restated: restated.len(), carried_over }, replay))
+    let report = Report {
+        desk: ledger::desk_id(replay.db())?,
+        root: key::root(replay.db())?,
+        recoveries: key::recoveries(replay.db())?,
+        head,
+        signatures,
+        restated: restated.len(),
+        carried_over,
+    };
+    Ok((report, replay))
 }
 
-fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, key: &str) -> Result<()> {
+fn compare(stored: &dyn Db, replay: &dyn Db, table: &str, id_column: &str) -> Result<()> {
     let differs = |what: String| Error::Damaged(format!("table `{table}` differs from the ledger: {what}"));
-    let by_retry_key = format!("SELECT * FROM {table} WHERE {key} = $1");
-    stored.scan(&format!("SELECT {key}, * FROM {table}"), params![], &mut |mut row| {
+    let by_id = format!("SELECT * FROM {table} WHERE {id_column} = $1");
+    stored.scan(&format!("SELECT {id_column}, * FROM {table}"), params![], &mut |mut row| {
         let id = row.0.next().unwrap_or(Value::Null);
-        let replayed = replay.one(&by_retry_key, std::slice::from_ref(&id), Ok)?;
+        let replayed = replay.one(&by_id, std::slice::from_ref(&id), Ok)?;
         if replayed.is_some_and(|replayed| replayed.0.eq(row.0)) {
             return Ok(());
         }
-        Err(differs(format!("the row whose {key} is {id:?} was added or edited")))
+        Err(differs(format!("the row whose {id_column} is {id:?} was added or edited")))
     })?;
     let count = |db: &dyn Db| db.count(&format!("SELECT count(*) FROM {table}"), params![]);
     if count(stored)? != count(replay)? {
@@ -123,15 +130,12 @@ pub struct Replay {
 }
 
 impl Replay {
-    fn start(is_whole: bool) -> Result<Self> {
+    /// `is_whole` is false for a receipt, which holds only some of a ledger's entries.
+    pub(crate) fn start(is_whole: bool) -> Result<Self> {
         let sqlite = Sqlite::open_scratch()?;
         sqlite.script("BEGIN")?;
         schema::migrate(&sqlite)?;
         Ok(Self { sqlite, is_whole })
-    }
-
-    pub(crate) fn of_excerpt() -> Result<Self> {
-        Self::start(false)
     }
 
     pub fn db(&self) -> &dyn Db {

@@ -1,5 +1,5 @@
-//! The PostgreSQL driver. Round trips under the write lock set the ceiling, so a statement whose result nobody reads
-//! is held back, and travels with the next one.
+//! The PostgreSQL driver. Round trips under the write lock limit how fast the desk writes, so a statement whose result
+//! nobody reads is held back, and sent with the next one.
 
 mod url;
 mod value;
@@ -21,20 +21,21 @@ use tokio::runtime::Runtime;
 use tokio::task::unconstrained;
 use tokio_postgres::{AsyncMessage, Client, Statement};
 
-/// Advisory locks. One is held by each write. Servers share the other, and a command that must be alone takes it.
+/// Each write holds this advisory lock.
 const WRITE_LOCK: i64 = 0x666f_726b_6465_736b;
+/// Servers share this advisory lock, and a command that must be alone takes it for itself.
 const SERVING_LOCK: i64 = WRITE_LOCK + 1;
 
 const STATEMENTS: usize = 256;
 const IN_FLIGHT: usize = 256;
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Every query is written for an index, and a plan is kept, so one that was made on an empty table must not be a scan.
+/// Every query is written for an index. Plans are cached, so even a plan made on an empty table must use the index.
 const SESSION: &str = "SET jit = off; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;
     SET enable_hashjoin = off; SET enable_mergejoin = off; SET client_min_messages = error;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
-/// Only watches the sockets and the clock. A caller drives its own connection, and blocks as it does on SQLite.
+/// This runtime only watches sockets and timers. Each caller drives its own connection, and blocks as on SQLite.
 static SOCKETS: LazyLock<Runtime> = LazyLock::new(|| {
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     runtime.worker_threads(1).thread_name("postgres").enable_all().build().expect("a thread can be started")
@@ -42,7 +43,7 @@ static SOCKETS: LazyLock<Runtime> = LazyLock::new(|| {
 
 pub struct Postgres {
     client: Arc<Client>,
-    /// `None` once the connection is lost.
+    /// This is `None` once the connection is lost.
     socket: RefCell<Option<BoxStream<'static, Result<AsyncMessage, tokio_postgres::Error>>>>,
     is_notified: Cell<bool>,
     statements: RefCell<HashMap<String, Statement>>,
@@ -56,7 +57,8 @@ impl Postgres {
         let connected = within(PATIENCE, url.config.connect(url.tls.clone())).ok_or_else(silent)?;
         let (client, mut socket) = connected.map_err(|error| {
             let cause = causes(&error);
-            let hint = if cause.contains("TLS") { ". Name its authority with `sslrootcert=FILE`" } else { "" };
+            let hint =
+                if cause.contains("TLS") { ". Name its certificate authority with `sslrootcert=FILE`" } else { "" };
             Error::Failed(format!("cannot connect to {url}: {cause}{hint}"))
         })?;
         let db = Self {
@@ -79,7 +81,7 @@ impl Postgres {
         self
     }
 
-    /// For a server's writes. If it freezes in the midst of one, the database takes the lock back.
+    /// Connects for a server's writes. If the server freezes during a write, the database takes the lock back.
     pub fn writer(url: &DatabaseUrl) -> Result<Self> {
         let db = Self::connect(url)?.impatient();
         db.script("SET idle_in_transaction_session_timeout = '20s'")?;
@@ -181,7 +183,7 @@ impl Db for Postgres {
     }
 
     fn script(&self, sql: &str) -> Result<()> {
-        // Or a COMMIT would follow a failure that nobody has seen.
+        // A queued statement may have failed, and that must be reported before a script can commit.
         self.settle()?;
         self.wait(self.client.batch_execute(sql))
     }
@@ -199,9 +201,11 @@ impl Db for Postgres {
         if self.in_flight.borrow().len() == IN_FLIGHT {
             self.settle()?;
         }
-        let (client, statement, params) = (Arc::clone(&self.client), self.prepare(sql, params)?, params.to_vec());
+        let client = Arc::clone(&self.client);
+        let statement = self.prepare(sql, params)?;
+        let params = params.to_vec();
         let mut request = async move { client.execute_raw(&statement, params).await }.boxed();
-        // The first poll is what queues it, and so fixes its place in the order.
+        // The first poll queues the request, and so fixes the order in which it is sent.
         match request.poll_unpin(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(outcome) => drop(outcome?),
             Poll::Pending => self.in_flight.borrow_mut().push(request),
@@ -216,7 +220,7 @@ impl Connection for Postgres {
     }
 
     fn begin_write(&self) -> Result<()> {
-        // Each statement then sees what the lock's last holder committed.
+        // At this isolation level, each statement sees what the lock's last holder committed.
         self.run("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
         self.run("SELECT pg_advisory_xact_lock($1)", &[Value::Integer(WRITE_LOCK)])
     }
@@ -235,12 +239,12 @@ impl Connection for Postgres {
     }
 
     fn scrub(&self) -> Result<()> {
-        // A snapshot from before the redaction would have the old rows copied into the new files.
+        // While a snapshot from before the redaction is open, VACUUM copies the old rows into the new files.
         let db: &dyn Db = self;
         let now = db.value::<String>("SELECT pg_current_xact_id()::xid::text", &[])?.map_or(Value::Null, Value::Text);
-        let older =
-            "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND (age(backend_xid) > age($1::xid)
-                     OR (datname = current_database() AND age(backend_xmin) > age($1::xid)))";
+        let older = "SELECT count(*) FROM pg_stat_activity WHERE pid <> pg_backend_pid()
+                     AND (age(backend_xid) > age($1::xid)
+                          OR (datname = current_database() AND age(backend_xmin) > age($1::xid)))";
         let began = Instant::now();
         while db.count(older, std::slice::from_ref(&now))? > 0 {
             if began.elapsed() > Duration::from_secs(1) {
@@ -248,7 +252,7 @@ impl Connection for Postgres {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
-        // Every reader queues behind a wait for these tables' locks.
+        // While VACUUM waits for a table's lock, every reader waits behind it, so the wait is kept short.
         self.script("SET lock_timeout = '1s'")?;
         let usual = self.patience.replace(Duration::MAX);
         let outcome = self.script("VACUUM (FULL, ANALYZE) parts, search, fork_words, vectors, drafts, forks");
@@ -262,7 +266,7 @@ pub fn redraw_pages(db: &dyn Db) -> Result<()> {
     db.run("WITH moved AS (UPDATE pulse SET beats = beats + 1) SELECT pg_notify('forkdesk', '')", &[])
 }
 
-/// `None` if the time ran out. It may be called from any thread, even one that another runtime owns.
+/// Returns `None` if the time ran out. It may be called from any thread, even one that another runtime owns.
 fn within<T>(patience: Duration, work: impl Future<Output = T>) -> Option<T> {
     let _sockets = SOCKETS.enter();
     futures_executor::block_on(unconstrained(tokio::time::timeout(patience, work))).ok()

@@ -76,7 +76,7 @@ fn roots(file: Option<&str>) -> Result<RootCertStore> {
     Ok(roots)
 }
 
-/// Without the user and the password.
+/// The user and the password are left out, since this is printed and logged.
 impl std::fmt::Display for DatabaseUrl {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let host = if let Some(Host::Tcp(name)) = self.config.get_hosts().first() { name } else { "" };

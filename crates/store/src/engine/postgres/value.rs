@@ -1,4 +1,4 @@
-//! Values and errors, between PostgreSQL's form and ours.
+//! Converts values and errors between PostgreSQL's form and the store's.
 
 use super::causes;
 use crate::Error;
@@ -10,7 +10,7 @@ use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 impl Value {
-    /// A null takes its type from where it stands.
+    /// PostgreSQL infers the type of a null from the statement.
     pub(super) fn postgres_type(&self) -> Type {
         match self {
             Self::Null => Type::UNKNOWN,
