@@ -1,21 +1,21 @@
-//! The rules that a batch must keep, given what is stored.
-
-use std::collections::HashSet;
+//! The checks that a batch must pass, given what is stored.
 
 use crate::formats;
 use crate::store::{Entry, Store, now};
 use forkdesk_huginn::deferred::sha256;
-use forkdesk_huginn::format::BATCH_DOCUMENTS;
 use forkdesk_huginn::msgpack::encode;
 use forkdesk_huginn::{Admission, Document, Outcome, Provenance, Question, Ref, Refusal, Resolution, Ruling};
+use std::collections::HashSet;
+
+const BATCH_DOCUMENTS: usize = 64;
 
 pub struct Receipt {
     pub id: String,
-    /// Empty when the batch was stored before.
+    /// This is empty when the batch was stored before.
     pub writes: Vec<Ref>,
 }
 
-/// Rules come before replay, as in Huginn, so a batch that once committed can be refused when it is sent again.
+/// The checks come before replay, as in Huginn, so a batch that once committed can be refused when it is sent again.
 pub fn admit(store: &mut Store, provenance: &Provenance, documents: &[Document]) -> Result<Receipt, Refusal> {
     if !(1..=BATCH_DOCUMENTS).contains(&documents.len()) {
         return Err(Refusal::BatchSize { actual: documents.len() as u64 });
@@ -25,10 +25,12 @@ pub fn admit(store: &mut Store, provenance: &Provenance, documents: &[Document])
     let mut batch = documents.to_vec();
     batch.extend(documents.iter().filter_map(|document| derive(store, document)));
     let id = format!("mind-commit-{}", sha256(&encode(&(&store.instance, &batch))));
-    let (provenance, ordinal) = (provenance.clone(), store.ordinal() + 1);
-    let admission = Admission { receipt_id: id.clone(), admitted_at: now(), provenance, ordinal };
+    let ordinal = store.ordinal() + 1;
+    let admission = Admission { receipt_id: id.clone(), admitted_at: now(), provenance: provenance.clone(), ordinal };
 
-    let (mut after, mut writes, mut collision) = (store.clone(), Vec::new(), None);
+    let mut after = store.clone();
+    let mut writes = Vec::new();
+    let mut collision = None;
     for document in &batch {
         let id = document.id().unwrap_or_default();
         let stored = after.get(&id);
@@ -38,7 +40,7 @@ pub fn admit(store: &mut Store, provenance: &Provenance, documents: &[Document])
                 collision = Some(refusal);
                 continue;
             }
-            // A resolution under a used id breaks a rule that says more.
+            // A resolution under a used id fails a later check, whose refusal says more.
             if !matches!(document, Document::Resolution(_)) {
                 return Err(refusal);
             }
@@ -50,7 +52,9 @@ pub fn admit(store: &mut Store, provenance: &Provenance, documents: &[Document])
     if store.receipts.contains(&id) {
         return Ok(Receipt { id, writes: Vec::new() });
     }
-    collision.map_or(Ok(()), Err)?;
+    if let Some(refusal) = collision {
+        return Err(refusal);
+    }
     after.receipts.push(id.clone());
     *store = after;
     Ok(Receipt { id, writes })
@@ -63,7 +67,8 @@ fn derive(store: &Store, document: &Document) -> Option<Document> {
     let outcome = Outcome::Answered { by: Ref::of(&document.id()?) };
     let earlier = store.resolutions(question).find(|(_, earlier)| earlier.outcome == outcome);
     let sequence = earlier.map_or(store.resolutions(question).count() as u32 + 1, |(_, earlier)| earlier.sequence);
-    let (rationale, resolved_on) = (ruling.ruling.clone(), ruling.ruled_on.clone());
+    let rationale = ruling.ruling.clone();
+    let resolved_on = ruling.ruled_on.clone();
     Some(Document::Resolution(Resolution { subject: Ref::of(question), sequence, outcome, rationale, resolved_on }))
 }
 
@@ -74,11 +79,7 @@ fn check(store: &Store, document: &Document) -> Result<(), Refusal> {
         Document::Question(question) => check_question(store, id, question),
         Document::Ruling(ruling) => check_ruling(store, id, ruling),
         Document::Resolution(resolution) => check_resolution(store, resolution),
-        Document::FollowUp(follow_up) => follow_up.source.iter().try_for_each(|source| find(store, source).map(drop)),
-        Document::Campaign(campaign) if campaign.repos.is_empty() => {
-            Err(Refusal::EmptyRepos { campaign: campaign.slug.clone() })
-        }
-        _ => Ok(()),
+        Document::Other { .. } => Ok(()),
     }
 }
 
@@ -94,7 +95,10 @@ fn check_question(store: &Store, id: String, question: &Question) -> Result<(), 
     if labels.len() < 2 || !labels.contains(&question.recommended) {
         return Err(Refusal::InvalidOptions { question: id });
     }
-    question.raised_in.iter().try_for_each(|origin| find(store, origin).map(drop))
+    if let Some(origin) = &question.raised_in {
+        find(store, origin)?;
+    }
+    Ok(())
 }
 
 fn check_ruling(store: &Store, id: String, ruling: &Ruling) -> Result<(), Refusal> {
@@ -113,13 +117,12 @@ fn check_ruling(store: &Store, id: String, ruling: &Ruling) -> Result<(), Refusa
 }
 
 fn check_resolution(store: &Store, resolution: &Resolution) -> Result<(), Refusal> {
-    let Resolution { subject, outcome, .. } = resolution;
+    let Resolution { subject, outcome, sequence, .. } = resolution;
     let document = find(store, subject)?;
     let named = match outcome {
-        Outcome::Answered { by } | Outcome::Deferred { to: by } => std::slice::from_ref(by),
+        Outcome::Answered { by } => std::slice::from_ref(by),
         Outcome::Superseded { by } if by.is_empty() => return Err(Refusal::EmptySupersession),
         Outcome::Superseded { by } => by,
-        Outcome::Fixed { by, .. } => by.as_slice(),
         _ => &[],
     };
     for by in named {
@@ -132,32 +135,22 @@ fn check_resolution(store: &Store, resolution: &Resolution) -> Result<(), Refusa
         (Document::Question(_), Outcome::Answered { by }) => {
             matches!(store.get(&by.id), Some(Document::Ruling(ruling)) if ruling.answers.as_ref() == Some(&subject.id))
         }
-        (Document::Ruling(_) | Document::FollowUp(_), Outcome::Superseded { by }) => {
-            by.iter().all(|by| by.kind == subject.kind)
-        }
-        (Document::Question(_) | Document::FollowUp(_), Outcome::Withdrawn { .. }) => true,
-        (Document::FollowUp(_), Outcome::Fixed { by, .. }) => by.iter().all(|by| by.kind == "CutReport"),
-        (Document::FollowUp(_), Outcome::Recorded { .. }) => true,
+        (Document::Ruling(_), Outcome::Superseded { by }) => by.iter().all(|by| by.kind == subject.kind),
+        (Document::Question(_), Outcome::Withdrawn { .. }) => true,
         (Document::Resolution(earlier), Outcome::Withdrawn { .. }) => earlier.subject.kind != "Resolution",
         _ => false,
     };
     if !allowed {
-        return Err(Refusal::IncompatibleResolution {
-            subject_kind: subject.kind.clone(),
-            outcome: outcome.name().into(),
-        });
+        let outcome = outcome.name().into();
+        return Err(Refusal::IncompatibleResolution { subject_kind: subject.kind.clone(), outcome });
     }
     let in_force = |id: &str| store.in_force(id, u64::MAX);
     if store.resolutions(&subject.id).any(|(entry, other)| other != resolution && in_force(&entry.id)) {
         return Err(Refusal::AlreadyResolved { subject: subject.id.clone(), closed_by: None });
     }
     let expected = store.resolutions(&subject.id).take_while(|(_, other)| *other != resolution).count() as u32 + 1;
-    if resolution.sequence != expected {
-        return Err(Refusal::ResolutionOutOfSequence {
-            subject: subject.id.clone(),
-            expected,
-            actual: resolution.sequence,
-        });
+    if *sequence != expected {
+        return Err(Refusal::ResolutionOutOfSequence { subject: subject.id.clone(), expected, actual: *sequence });
     }
     match named.iter().find(|by| !in_force(&by.id)) {
         Some(by) => Err(Refusal::CitesResolvedDocument { kind: by.kind.clone(), id: by.id.clone() }),

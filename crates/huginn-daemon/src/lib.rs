@@ -1,7 +1,6 @@
 //! A stand-in for Huginn on loopback, for tests. It keeps its store in memory and can spoil its own network.
 //!
-//! It serves what [`Mind`](forkdesk_huginn::Mind) can ask, which leaves out header projections, `cites`, `cited` and the schema
-//! catalogue. Its semantic search counts shared words.
+//! It serves only what [`Mind`](forkdesk_huginn::Mind) can ask, and stores only questions, rulings and resolutions.
 
 mod admission;
 mod faults;
@@ -16,10 +15,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub use faults::Faults;
-use server::Server;
-
 use forkdesk_huginn::rudp::MAX_DATAGRAM_BYTES;
 use forkdesk_huginn::{Document, Provenance, Refusal, View};
+use server::Server;
 
 /// Stops when dropped.
 pub struct Daemon {
@@ -73,7 +71,7 @@ impl Daemon {
         self.server().service.deferred_replies
     }
 
-    /// How many of the 256 places are taken.
+    /// How many of the 256 slots are taken.
     pub fn connections(&self) -> usize {
         self.server().connections()
     }

@@ -1,14 +1,13 @@
 //! The daemon's connections.
 
+use crate::faults::{Datagram, Faults, Path};
+use crate::service::Service;
+use forkdesk_huginn::rudp::{Kind, Link, Packet};
 use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use crate::faults::{Datagram, Faults, Path};
-use crate::service::Service;
-use forkdesk_huginn::rudp::{Kind, Link, Packet};
-
-const PLACES: usize = 256;
+const SLOTS: usize = 256;
 const IDLE: Duration = Duration::from_secs(30);
 
 pub struct Server {
@@ -22,15 +21,15 @@ pub struct Server {
 struct Peer {
     link: Link,
     connect: u32,
-    /// Until it is acknowledged.
+    /// The Accept is kept until it is acknowledged, to be sent again.
     accept: Option<Packet>,
     heard: Instant,
 }
 
 impl Server {
     pub fn new(instance: &str, faults: Faults) -> Self {
-        let (inward, outward) = (Path::new(faults), Path::new(Faults { seed: !faults.seed, ..faults }));
-        Self { service: Service::new(instance), up: true, peers: HashMap::new(), inward, outward }
+        let outward = Path::new(Faults { seed: !faults.seed, ..faults });
+        Self { service: Service::new(instance), up: true, peers: HashMap::new(), inward: Path::new(faults), outward }
     }
 
     pub fn connections(&self) -> usize {
@@ -88,7 +87,7 @@ impl Server {
                 return Some(peer.accept.clone().unwrap_or_else(|| peer.link.control(Kind::Ack, &[])));
             }
             Some(peer) if peer.connect.checked_sub(connect).is_some_and(|below| below <= 4_095) => return None,
-            None if self.peers.len() >= PLACES => return None,
+            None if self.peers.len() >= SLOTS => return None,
             _ => {}
         }
         let first = (connect.wrapping_mul(0x9e37_79b9) >> 1).max(1);

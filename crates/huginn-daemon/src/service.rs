@@ -1,16 +1,14 @@
 //! Answers one message.
 
-use std::collections::VecDeque;
-
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
-
 use crate::store::{Store, now};
 use crate::{admission, formats, query};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use forkdesk_huginn::Refusal;
 use forkdesk_huginn::deferred::{MAX_BODY_BYTES, sha256};
 use forkdesk_huginn::msgpack::{decode, encode, typed};
 use forkdesk_huginn::wire::{self, ChunkRequest, ChunkResponse, Envelope, Request};
+use serde_json::{Value, json};
+use std::collections::VecDeque;
 
 const DIRECT_BYTES: usize = 1_228_800;
 const CHUNK_BYTES: usize = 256 << 10;
@@ -18,7 +16,7 @@ const KEPT_CHUNKS: usize = 256;
 
 pub struct Service {
     pub store: Store,
-    /// With the time at which it was stored.
+    /// The persona, and the time at which it was stored.
     pub persona: Option<(Value, String)>,
     pub deferred_replies: usize,
     pub lose_admit_reply: bool,
@@ -38,7 +36,7 @@ impl Service {
         self.chunks.clear();
     }
 
-    /// `None` is silence.
+    /// Returns `None` where Huginn would not answer at all.
     pub fn answer(&mut self, message: &[u8]) -> Option<Vec<u8>> {
         let message = decode(message).ok()?;
         match message["schemaVersion"].as_str()? {
@@ -98,8 +96,8 @@ impl Service {
                     json!({"Stored": {"updated_at": at}})
                 }),
             }}),
-            Request::Query { selection, semantic, .. } => {
-                json!({"Query": query::page(store, self.run, selection, semantic.as_ref())?})
+            Request::Query { selection, .. } => {
+                json!({"Query": query::page(store, self.run, selection)?})
             }
             Request::View { id, .. } => {
                 formats::reference("id", id)?;

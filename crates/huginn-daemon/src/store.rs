@@ -1,11 +1,8 @@
 //! The daemon's documents, and which of them are in force.
 
+use forkdesk_huginn::{Admission, Document, Ref, Resolution, Status, View};
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::SystemTime;
-
-use forkdesk_huginn::format::days_in_month;
-use forkdesk_huginn::{Admission, Document, Ref, Resolution, Status, View};
 
 #[derive(Clone, Default)]
 pub struct Store {
@@ -74,13 +71,7 @@ impl Store {
     }
 }
 
-/// RFC 3339, to the second.
+/// The time in RFC 3339, to the second.
 pub fn now() -> String {
-    let seconds = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let (mut year, mut month, mut day) = (1970, 1, (seconds / 86_400) as u32 + 1);
-    while day > days_in_month(year, month) {
-        day -= days_in_month(year, month);
-        (year, month) = (year + month / 12, month % 12 + 1);
-    }
-    format!("{year}-{month:02}-{day:02}T{:02}:{:02}:{:02}Z", seconds / 3_600 % 24, seconds / 60 % 60, seconds % 60)
+    format!("{:.0}", jiff::Timestamp::now())
 }

@@ -15,7 +15,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// What the reply holds, given the variant that it should be.
+    /// Returns what the reply holds under `variant`. A refusal, or any other variant, is an error.
     pub fn body(mut self, variant: &str) -> Result<Value, Error> {
         if let Some(refusal) = self.payload.get_mut("Refused") {
             return Err(Error::Refused(typed(refusal.take())?));

@@ -10,7 +10,7 @@ const MAX_CHUNKS: usize = 4_096;
 
 pub struct Manifest {
     pub hash: String,
-    /// In order, and covering the body exactly.
+    /// The chunks are in order, and cover the body exactly.
     pub chunks: Vec<Chunk>,
 }
 

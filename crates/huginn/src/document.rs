@@ -6,7 +6,7 @@ use serde_json::Value;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ref {
-    /// In PascalCase, unlike the kind within `id`.
+    /// This is in PascalCase, unlike the kind within `id`.
     pub kind: String,
     pub id: String,
 }
@@ -16,9 +16,9 @@ impl Ref {
     pub fn of(id: &str) -> Ref {
         let mut kind = String::new();
         for word in id.split(':').nth(1).unwrap_or_default().split('_') {
-            let mut letters = word.chars();
-            kind.extend(letters.next().map(|first| first.to_ascii_uppercase()));
-            kind.extend(letters);
+            let mut characters = word.chars();
+            kind.extend(characters.next().map(|first| first.to_ascii_uppercase()));
+            kind.extend(characters);
         }
         Ref { kind, id: id.into() }
     }
@@ -30,9 +30,7 @@ pub enum Document {
     Question(Question),
     Ruling(Ruling),
     Resolution(Resolution),
-    FollowUp(FollowUp),
-    Campaign(Campaign),
-    /// An unknown kind, or a known one whose value does not have its shape.
+    /// A kind that the desk has no use for, or a known one whose value does not have its shape.
     #[serde(untagged)]
     Other {
         kind: String,
@@ -46,8 +44,6 @@ impl Document {
             Self::Question(_) => "question",
             Self::Ruling(_) => "ruling",
             Self::Resolution(_) => "resolution",
-            Self::FollowUp(_) => "follow_up",
-            Self::Campaign(_) => "campaign",
             Self::Other { kind, .. } => kind,
         }
     }
@@ -55,16 +51,19 @@ impl Document {
     /// The id that a mind derives for it.
     pub fn id(&self) -> Option<String> {
         let (root, local) = match self {
-            Self::Question(Question { campaign, label, .. })
-            | Self::Ruling(Ruling { campaign, label, .. })
-            | Self::FollowUp(FollowUp { campaign, label, .. }) => (campaign.as_str(), label.clone()),
-            Self::Campaign(campaign) => (campaign.slug.as_str(), "self".into()),
+            Self::Question(Question { campaign, label, .. }) | Self::Ruling(Ruling { campaign, label, .. }) => {
+                (campaign.as_str(), label.clone())
+            }
             Self::Resolution(resolution) => {
                 let (root, rest) = resolution.subject.id.split_once(':')?;
                 let (kind, local) = rest.split_once(':')?;
                 (root, format!("{kind}.{local}.n{}", resolution.sequence))
             }
-            Self::Other { .. } => return None,
+            Self::Other { kind, value } => match kind.as_str() {
+                "follow_up" => (value["campaign"].as_str()?, value["label"].as_str()?.into()),
+                "campaign" => (value["slug"].as_str()?, "self".into()),
+                _ => return None,
+            },
         };
         Some(format!("{root}:{}:{local}", self.kind()))
     }
@@ -78,7 +77,7 @@ pub struct Question {
     pub question: String,
     pub options: Vec<Choice>,
     pub recommended: String,
-    /// Prose, not references.
+    /// These are lines of prose, not references.
     pub depends: Vec<String>,
     pub raised_in: Option<Ref>,
     pub asked_on: String,
@@ -136,16 +135,6 @@ pub enum Outcome {
     Superseded {
         by: Vec<Ref>,
     },
-    Recorded {
-        reason: String,
-    },
-    Deferred {
-        to: Ref,
-    },
-    Fixed {
-        commit: String,
-        by: Option<Ref>,
-    },
     Moved {
         to: String,
     },
@@ -159,51 +148,8 @@ impl Outcome {
             Self::Answered { .. } => "Answered",
             Self::Withdrawn { .. } => "Withdrawn",
             Self::Superseded { .. } => "Superseded",
-            Self::Recorded { .. } => "Recorded",
-            Self::Deferred { .. } => "Deferred",
-            Self::Fixed { .. } => "Fixed",
             Self::Moved { .. } => "Moved",
             Self::Other(value) => variant_name(value),
         }
     }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FollowUp {
-    pub campaign: String,
-    pub label: String,
-    /// Required of new ones, but absent from some of Huginn's own fixtures.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<Ref>,
-    pub repo: String,
-    pub locations: Vec<Location>,
-    pub item: String,
-    pub why_it_can_wait: String,
-    pub owner: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Location {
-    pub path: String,
-    pub line: u32,
-    pub end_line: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub symbol: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Campaign {
-    pub slug: String,
-    pub title: String,
-    pub repos: Vec<String>,
-    pub working_branch: String,
-    pub target_doc: TargetDoc,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct TargetDoc {
-    pub path: String,
-    pub start_line: u32,
-    pub end_line: u32,
-    pub commit: String,
 }

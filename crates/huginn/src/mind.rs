@@ -3,7 +3,7 @@
 use crate::call::{Reply, call};
 use crate::msgpack::{typed, variant_name};
 use crate::wire::Request;
-use crate::{Document, Error, Page, Persona, Provenance, Ref, Selection, Semantic, View, Whoami};
+use crate::{Document, Error, Page, Persona, Provenance, Ref, Selection, View, Whoami};
 use std::net::Ipv6Addr;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ const RESTARTS: usize = 3;
 const MAX_QUERY_PAGES: usize = 10_000;
 const MAX_QUERY_WEIGHT: usize = 512 << 20;
 
-/// Holds no connection: each call resolves the host and opens its own.
+/// A mind holds no connection: each call resolves the host and opens its own.
 #[derive(Debug, Clone)]
 pub struct Mind {
     instance: String,
@@ -29,7 +29,7 @@ impl Mind {
         Ok(Mind { instance: instance.into(), address: address.into(), timeout: Duration::from_secs(5) })
     }
 
-    /// How long a call may go without progress. However it trickles, a call ends after 60 times as long.
+    /// Sets how long a call may go without progress. Even with progress, a call ends after 60 times as long.
     pub fn with_timeout(self, timeout: Duration) -> Mind {
         Mind { timeout, ..self }
     }
@@ -38,22 +38,16 @@ impl Mind {
         &self.instance
     }
 
-    /// The one request that names no instance, so the answer may name another than [`Mind::instance`].
+    /// This request names no instance, so the answer may differ from [`Mind::instance`].
     pub async fn whoami(&self) -> Result<Whoami, Error> {
         typed(self.ask(&Request::Whoami).await?.body("Whoami")?)
     }
 
     pub async fn query(&self, selection: &Selection) -> Result<Page, Error> {
-        Ok(self.page(selection.clone(), None).await?.0)
+        Ok(self.page(selection.clone()).await?.0)
     }
 
-    /// The `top_k` (1 to 200) selected documents nearest in meaning to `text`. The selection must be neither
-    /// descending nor have a cursor.
-    pub async fn query_semantic(&self, selection: &Selection, text: &str, top_k: u32) -> Result<Page, Error> {
-        Ok(self.page(selection.clone(), Some(Semantic { text: text.into(), top_k })).await?.0)
-    }
-
-    /// Every page from the first, all of one snapshot.
+    /// Reads every page from the first, all from one snapshot.
     pub async fn query_all(&self, selection: &Selection) -> Result<Vec<View>, Error> {
         for _ in 0..RESTARTS {
             match self.pages(selection).await {
@@ -84,13 +78,15 @@ impl Mind {
 
     pub async fn persona(&self) -> Result<Option<Persona>, Error> {
         let body = self.ask(&Request::PersonaGet { instance: self.instance.clone() }).await?.body("Persona")?;
-        (!body.is_null()).then(|| Persona::read(&body)).transpose()
+        if body.is_null() { Ok(None) } else { typed(body["value"].clone()).map(Some) }
     }
 
     async fn pages(&self, selection: &Selection) -> Result<Vec<View>, Error> {
-        let (mut views, mut cursor, mut held) = (Vec::new(), None, 0);
+        let mut views = Vec::new();
+        let mut cursor = None;
+        let mut held = 0;
         for _ in 0..MAX_QUERY_PAGES {
-            let (page, weight) = self.page(selection.clone().cursor(cursor.clone()), None).await?;
+            let (page, weight) = self.page(selection.clone().cursor(cursor.clone())).await?;
             held += weight;
             if held > MAX_QUERY_WEIGHT {
                 break;
@@ -107,8 +103,8 @@ impl Mind {
         Err(Error::TooLarge("the answer to the query"))
     }
 
-    async fn page(&self, selection: Selection, semantic: Option<Semantic>) -> Result<(Page, usize), Error> {
-        let reply = self.ask(&Request::Query { instance: self.instance.clone(), selection, semantic }).await?;
+    async fn page(&self, selection: Selection) -> Result<(Page, usize), Error> {
+        let reply = self.ask(&Request::Query { instance: self.instance.clone(), selection, semantic: () }).await?;
         let weight = reply.weight;
         Ok((Page::read(reply.body("Query")?)?, weight))
     }

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub const MAX_DEPTH: usize = 64;
 /// The weight of a value estimates its memory: its text, and `NODE_WEIGHT` for each key and value in it.
-pub const MAX_WEIGHT: usize = 128 << 20;
+const MAX_WEIGHT: usize = 128 << 20;
 const NODE_WEIGHT: usize = 128;
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -120,7 +120,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
         let mut map = Map::new();
         while let Some(key) = from.next_key_seed(self.inner())? {
             let value = from.next_value_seed(self.inner())?;
-            // No known field has any other sort of key.
+            // Every known field is named by a string, so other entries are skipped.
             if let Value::String(key) = key {
                 map.insert(key, value);
             }

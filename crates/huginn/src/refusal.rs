@@ -1,4 +1,4 @@
-//! Why a mind said no.
+//! The reasons for which a mind refuses a request.
 
 use crate::error::excerpt;
 use crate::msgpack::variant_name;
@@ -70,10 +70,6 @@ pub enum Refusal {
         #[serde(deserialize_with = "id")]
         id: String,
     },
-    EmptyRepos {
-        #[serde(deserialize_with = "id")]
-        campaign: String,
-    },
     SelectionInvalid {
         field: String,
         value: Option<String>,
@@ -116,10 +112,6 @@ pub enum DocumentFault {
         key: String,
         expected: String,
     },
-    DuplicateRepo {
-        field: String,
-        repo: String,
-    },
     ForeignStore {
         r#type: String,
     },
@@ -159,7 +151,9 @@ impl fmt::Display for Refusal {
             Self::DuplicateLabel { field, label } => format!("{field} repeats the label {label}"),
             Self::InvalidChoice { ruling, choice } if choice.is_empty() => format!("{ruling} chooses no option"),
             Self::InvalidChoice { ruling, choice } => format!("{ruling} chooses {choice}, which is not an option"),
-            Self::QuoteWithoutOperator { ruling } => format!("{ruling} quotes the operator without her authority"),
+            Self::QuoteWithoutOperator { ruling } => {
+                format!("{ruling} quotes the operator without `Operator` authority")
+            }
             Self::AlreadyResolved { subject, closed_by: None } => format!("{subject} was already resolved"),
             Self::AlreadyResolved { subject, closed_by: Some(by) } => format!("{subject} was already resolved by {by}"),
             Self::ResolutionOutOfSequence { subject, expected, actual } => {
@@ -171,7 +165,6 @@ impl fmt::Display for Refusal {
             Self::EmptySupersession => "a supersession must name what supersedes".into(),
             Self::UnknownSupersessor { id } => format!("the superseding document {id} does not exist"),
             Self::CitesResolvedDocument { id, .. } => format!("{id} is no longer in force"),
-            Self::EmptyRepos { campaign } => format!("the campaign {campaign} names no repository"),
             Self::SelectionInvalid { field, message, .. } => format!("the query's {field} is invalid: {message}"),
             Self::CursorInvalid { message } => format!("the cursor is no longer valid: {message}"),
             Self::ResponseTooLarge { bytes, limit } => {
@@ -185,8 +178,6 @@ impl fmt::Display for Refusal {
     }
 }
 
-impl std::error::Error for Refusal {}
-
 impl fmt::Display for DocumentFault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -195,7 +186,6 @@ impl fmt::Display for DocumentFault {
             }
             Self::InvalidFormat { field, value } => write!(f, "{field} cannot be {value:?}"),
             Self::InvalidIdentity { key, expected, .. } => write!(f, "the id {key} should be {expected}"),
-            Self::DuplicateRepo { field, repo } => write!(f, "{field} repeats the repository {repo}"),
             Self::ForeignStore { r#type } => write!(f, "the store holds a foreign type, {type}"),
             Self::Other(value) => write!(f, "a document is invalid: {}", variant_name(value)),
         }

@@ -1,7 +1,7 @@
-//! What the reads answer.
+//! The answers to a mind's read operations.
 
 use crate::msgpack::typed;
-use crate::{Error, View};
+use crate::{Document, Error, Ref, Resolution};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -10,7 +10,7 @@ pub struct Whoami {
     pub instance: String,
     pub schema_epoch: String,
     pub documents: u64,
-    /// Rises with every commit, which is the only sign that a mind has changed.
+    /// This rises with every commit, which is the only sign that a mind has changed.
     pub receipts: u64,
     /// The state of semantic search, such as `"Current"`.
     #[serde(default)]
@@ -20,18 +20,12 @@ pub struct Whoami {
     pub persona: Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, PartialEq)]
 pub struct Page {
-    /// The total before paging.
-    pub matched: u64,
-    /// The ordinal of the snapshot that every page of this query shows.
-    pub as_of: u64,
+    /// The cursor of the next page, if there is one.
     pub next: Option<String>,
+    /// An item that cannot be read is left out, so that it does not spoil its page.
     pub views: Vec<View>,
-    /// How many items were left out of `views` because they were not views at all.
-    pub unreadable: usize,
-    /// As a semantic query sent them, since their shape is not documented; otherwise null.
-    pub scores: Value,
 }
 
 impl Page {
@@ -40,40 +34,52 @@ impl Page {
         let Value::Array(items) = take("/items/Documents") else {
             return Err(Error::garbled("the page has no list of documents"));
         };
-        let sent = items.len();
-        let views: Vec<View> = items.into_iter().filter_map(|item| typed(item).ok()).collect();
-        Ok(Self {
-            matched: typed(take("/matched"))?,
-            as_of: typed(take("/as_of"))?,
-            next: typed(take("/next"))?,
-            unreadable: sent - views.len(),
-            views,
-            scores: take("/scores"),
-        })
+        let views = items.into_iter().filter_map(|item| typed(item).ok()).collect();
+        Ok(Self { next: typed(take("/next"))?, views })
     }
 }
 
-/// The public part of a mind's persona. Its private notes and memories never leave this crate.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Only the public name of a mind's persona is read. Its private notes and memories never leave this crate.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Persona {
     pub public_name: String,
-    pub public_description: Option<String>,
-    pub voice_summary: Option<String>,
-    pub avatar_uri: Option<String>,
-    pub pronouns: Option<String>,
-    pub updated_at: Option<String>,
 }
 
-impl Persona {
-    pub(crate) fn read(body: &Value) -> Result<Self, Error> {
-        let text = |path| body.pointer(path).and_then(Value::as_str).map(String::from);
-        Ok(Self {
-            public_name: text("/value/publicName").ok_or_else(|| Error::garbled("the persona has no public name"))?,
-            public_description: text("/value/publicDescription"),
-            voice_summary: text("/value/presentation/voiceSummary"),
-            avatar_uri: text("/value/presentation/avatarUri"),
-            pronouns: text("/value/presentation/pronouns"),
-            updated_at: text("/updated_at"),
-        })
-    }
+/// A stored document, with who wrote it and whether it still holds.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub id: Ref,
+    pub document: Document,
+    pub admission: Admission,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Admission {
+    pub receipt_id: String,
+    pub admitted_at: String,
+    pub provenance: Provenance,
+    /// Numbers the mind's committed batches, from 1.
+    pub ordinal: u64,
+}
+
+/// Who a writer says it is. It grants nothing and nothing checks it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub faculty: String,
+    pub agent: String,
+    pub session: String,
+    pub tool: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Status {
+    InForce,
+    Resolved {
+        resolution: Ref,
+        record: Resolution,
+    },
+    #[serde(untagged)]
+    Other(Value),
 }

@@ -27,35 +27,23 @@ pub struct Predicate {
     pub values: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Semantic {
-    pub text: String,
-    pub top_k: u32,
-}
-
 pub fn schema_id(kind: &str) -> String {
     format!("epiphany.pipeline.{kind}.v2")
 }
 
 impl Selection {
-    /// Whole documents of these kinds (in snake_case), oldest first. No kinds means every kind.
+    /// Selects whole documents of these kinds (in snake_case), oldest first. No kinds means every kind.
     pub fn of(kinds: &[&str]) -> Self {
         let schemas = (!kinds.is_empty()).then(|| kinds.iter().copied().map(schema_id).collect());
         Self { schemas, projection: "document".into(), limit: Some(PAGE_DOCUMENTS), ..Self::default() }
     }
 
-    pub fn in_force(self) -> Self {
-        self.any_of("in_force", &["true"])
-    }
-
-    /// Requires an index, such as `root` (the campaign) or `authority`, to have one of these values.
-    pub fn any_of(mut self, index: &str, values: &[&str]) -> Self {
-        let values = values.iter().map(|&value| value.into()).collect();
-        self.fields.push(Predicate { index: index.into(), op: "any_of".into(), values });
+    pub fn in_force(mut self) -> Self {
+        self.fields.push(Predicate { index: "in_force".into(), op: "any_of".into(), values: vec!["true".into()] });
         self
     }
 
-    /// Only these full ids. A mind refuses an empty list.
+    /// Keeps only these full ids. A mind refuses an empty list.
     pub fn keys(self, keys: Vec<String>) -> Self {
         Self { keys: Some(keys), ..self }
     }
@@ -64,7 +52,7 @@ impl Selection {
         Self { descending: true, ..self }
     }
 
-    /// The size of a page, which a mind clamps to between 1 and 200.
+    /// Sets the size of a page, which a mind clamps to between 1 and 200.
     pub fn limit(self, limit: u32) -> Self {
         Self { limit: Some(limit), ..self }
     }

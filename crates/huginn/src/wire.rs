@@ -1,7 +1,7 @@
 //! CultNet's messages, and the Huginn requests that travel in them.
 
 use crate::msgpack::{decode, encode, typed};
-use crate::{Document, Error, Provenance, Ref, Selection, Semantic};
+use crate::{Document, Error, Provenance, Ref, Selection};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -16,10 +16,11 @@ pub const MIND_REQUEST: &str = "huginn.mind_request.v1";
 pub const MIND_RESPONSE: &str = "huginn.mind_response.v1";
 pub const FAILURE: &str = "gamecult.cultnet.operation_failure.v1";
 
+/// The desk never searches a mind by meaning, so a query's `semantic` is always null.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     Whoami,
-    Query { instance: String, selection: Selection, semantic: Option<Semantic> },
+    Query { instance: String, selection: Selection, semantic: () },
     View { instance: String, id: Ref },
     Admit { instance: String, provenance: Provenance, documents: Vec<Document> },
     PersonaGet { instance: String },

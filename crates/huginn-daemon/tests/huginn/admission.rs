@@ -1,4 +1,4 @@
-//! The test daemon's rules, on which the bridge's tests depend.
+//! The test daemon's checks, on which the bridge's tests depend.
 
 use forkdesk_huginn::{Document, Outcome, Ref, Refusal, Status};
 
@@ -12,13 +12,15 @@ fn superseding(subject: &str, by: &[&str]) -> Document {
 }
 
 #[test]
-fn a_batch_that_breaks_a_rule_stores_nothing() {
+fn a_batch_that_fails_a_check_stores_nothing() {
     let (daemon, _) = start(0.0);
     daemon.admit(&[question("q", |_| {}), ruling("free", |r| r.answers = None)]).unwrap();
     let free = "demo:ruling:free";
     let cases = [
         ("Document", question("a b", |_| {})),
         ("Document", question("x", |q| q.asked_on = "2026-02-29".into())),
+        ("Document", question("x", |q| q.asked_on = "20260228".into())),
+        ("Document", question("x", |q| q.asked_on = "2026-13-01".into())),
         ("Document", question("x", |q| q.raised_in = Some(Ref { kind: "Ruling".into(), id: Q.into() }))),
         ("Document", ruling("r", |r| r.operator_quote = Some("é".repeat(2_001)))),
         ("IdentityCollision", question("q", |q| q.title = "Another".into())),

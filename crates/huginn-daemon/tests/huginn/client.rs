@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forkdesk_huginn::{Choice, Error, Mind, Question, Ref, Refusal, Selection, Status};
+use forkdesk_huginn::{Choice, Error, Mind, Persona, Question, Ref, Refusal, Selection, Status};
 use serde_json::json;
 
 use crate::fixtures::*;
@@ -50,7 +50,7 @@ async fn pages_show_one_snapshot_until_a_restart() {
     daemon.admit(&["a", "b", "q"].map(|label| question(label, |_| {}))).unwrap();
     let selection = Selection::of(&["question"]).in_force().limit(2);
     let first = mind.query(&selection).await.unwrap();
-    assert_eq!((first.matched, first.views.len()), (3, 2));
+    assert_eq!((first.views.len(), first.next.is_some()), (2, true));
     daemon.admit(&[ruling("r", |_| {})]).unwrap();
     let rest = selection.cursor(first.next);
     let second = mind.query(&rest).await.unwrap();
@@ -67,9 +67,9 @@ async fn pages_show_one_snapshot_until_a_restart() {
 }
 
 #[tokio::test]
-async fn selections_narrow_order_and_rank() {
+async fn selections_narrow_and_order() {
     let (daemon, mind) = start(0.0);
-    daemon.admit(&[question("q", |_| {}), question("tint", |q| q.title = "Which colour?".into())]).unwrap();
+    daemon.admit(&[question("q", |_| {}), question("tint", |_| {})]).unwrap();
     daemon.admit(&[ruling("r", |_| {})]).unwrap();
     let ids = async |selection| {
         mind.query_all(&selection).await.unwrap().into_iter().map(|view| view.id.id).collect::<Vec<_>>()
@@ -79,9 +79,6 @@ async fn selections_narrow_order_and_rank() {
         ["demo:ruling:r", "demo:question:tint"]
     );
     assert_eq!(ids(Selection::of(&[]).keys(vec!["demo:question:q".into()])).await, ["demo:question:q"]);
-    assert_eq!(ids(Selection::of(&[]).any_of("authority", &["Operator"])).await, ["demo:ruling:r"]);
-    let nearest = mind.query_semantic(&Selection::of(&["question"]), "colour", 1).await.unwrap();
-    assert_eq!((nearest.views[0].id.id.as_str(), nearest.scores), ("demo:question:tint", json!([1.0])));
     let empty = mind.query(&Selection::of(&[]).keys(vec![])).await;
     assert!(matches!(empty, Err(Error::Refused(Refusal::SelectionInvalid { .. }))));
     assert_eq!(mind.view(&Ref::of("demo:question:none")).await.unwrap(), None);
@@ -95,14 +92,12 @@ async fn selections_narrow_order_and_rank() {
 async fn a_persona_keeps_only_what_is_public() {
     let (daemon, mind) = start(0.0);
     assert_eq!(mind.persona().await.unwrap(), None);
-    daemon.set_persona(json!({"publicName": "Nibu", "privateNotes": ["secret"], "presentation": {"pronouns": "she"}}));
-    let persona = mind.persona().await.unwrap().unwrap();
-    assert!(!json!(persona).to_string().contains("secret"));
-    assert_eq!((persona.public_name.as_str(), persona.pronouns.as_deref()), ("Nibu", Some("she")));
+    daemon.set_persona(json!({"publicName": "Nibu", "privateNotes": ["secret"]}));
+    assert_eq!(mind.persona().await.unwrap(), Some(Persona { public_name: "Nibu".into() }));
 }
 
 #[tokio::test]
-async fn finished_and_cancelled_calls_free_their_places() {
+async fn finished_and_cancelled_calls_free_their_slots() {
     let (daemon, mind) = start(0.0);
     daemon.lose_next_admit_reply();
     let (provenance, batch) = (desk(), [question("q", |_| {})]);
@@ -124,7 +119,7 @@ async fn finished_and_cancelled_calls_free_their_places() {
         }
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
-    panic!("{} places are still held", daemon.connections());
+    panic!("{} slots are still held", daemon.connections());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Formats, wire forms, and tolerance of what is unknown.
 
-use forkdesk_huginn::format::{is_date, is_label, is_slug, is_title};
+use forkdesk_huginn::format::{is_label, is_slug, is_title};
 use forkdesk_huginn::{Document, Outcome, Ref, Refusal, Status, msgpack};
 use serde_json::{from_value, json};
 
@@ -16,11 +16,6 @@ fn formats_count_bytes_and_refuse_controls() {
         is_title,
         &["字?", &"é".repeat(100)],
         &["", "?!", "a\n", "a\u{2028}", "a\u{202e}", "a\u{2066}", &"é".repeat(101)],
-    );
-    check(
-        is_date,
-        &["2024-02-29", "2000-02-29"],
-        &["1900-02-29", "2026-13-01", "2026-04-31", "2026-1-001", "2026-01-é"],
     );
 }
 

@@ -47,7 +47,8 @@ pub fn ruling(label: &str, change: impl FnOnce(&mut Ruling)) -> Document {
 }
 
 pub fn resolution(subject: &str, sequence: u32, outcome: Outcome) -> Document {
-    let (rationale, resolved_on) = ("Because.".into(), "2026-10-22".into());
+    let rationale = "Because.".into();
+    let resolved_on = "2026-10-22".into();
     Document::Resolution(Resolution { subject: Ref::of(subject), sequence, outcome, rationale, resolved_on })
 }
 

@@ -57,7 +57,7 @@ fn view(replies: &[Vec<u8>]) -> (Result<Option<View>, Error>, Vec<Vec<u8>>) {
 fn requests_have_the_documented_shapes() {
     let (_, requests) = scripted(
         async |mind| {
-            mind.query_semantic(&Selection::of(&["question"]).in_force(), "store", 5).await.unwrap_err();
+            mind.query(&Selection::of(&["question"]).in_force()).await.unwrap_err();
             mind.view(&Ref::of("demo:question:q")).await.unwrap_err();
             mind.admit(&desk(), &[]).await.unwrap_err();
             mind.persona().await.unwrap_err();
@@ -68,10 +68,7 @@ fn requests_have_the_documented_shapes() {
         "fields": [{"index": "in_force", "op": "any_of", "values": ["true"]}], "limit": 200});
     let provenance = json!({"faculty": "Operator", "agent": "forkdesk", "session": "desk-1", "tool": "forkdesk"});
     let expected = [
-        (
-            "query",
-            json!({"Query": {"instance": "eureka", "selection": selection, "semantic": {"text": "store", "top_k": 5}}}),
-        ),
+        ("query", json!({"Query": {"instance": "eureka", "selection": selection, "semantic": null}})),
         ("view", json!({"View": {"instance": "eureka", "id": {"kind": "Question", "id": "demo:question:q"}}})),
         ("admit", json!({"Admit": {"instance": "eureka", "provenance": provenance, "documents": []}})),
         ("persona_get", json!({"PersonaGet": {"instance": "eureka"}})),
@@ -110,7 +107,7 @@ fn one_bad_item_does_not_spoil_its_page() {
     let (page, _) =
         scripted(async |mind| mind.query(&Selection::of(&[])).await, |peer| peer.serve(&[page(items, None)]));
     let page = page.unwrap();
-    assert_eq!((page.unreadable, page.views[0].document.id(), &page.views[1].document), (1, None, &sound));
+    assert_eq!((page.views.len(), page.views[0].document.id(), &page.views[1].document), (2, None, &sound));
 }
 
 #[test]

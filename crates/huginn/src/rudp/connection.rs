@@ -11,7 +11,7 @@ use tokio::time::{timeout, timeout_at};
 
 const MAX_ADDRESSES: usize = 4;
 const HANDSHAKE: Duration = Duration::from_secs(3);
-/// Nothing acknowledges a Disconnect, and a lost one holds one of the daemon's 256 places for 30 s. A daemon ignores
+/// Nothing acknowledges a Disconnect, and a lost one holds one of the daemon's 256 slots for 30 s. A daemon ignores
 /// a client that it has forgotten, so copies do no harm.
 const DISCONNECT_COPIES: usize = 3;
 
@@ -53,7 +53,8 @@ impl Connection {
         let mut connection = Self { socket, link: Link::connect(first), patience, last_progress: began, buffer };
         while !connection.link.is_open() {
             if began.elapsed() >= HANDSHAKE {
-                (first, began) = (first + 4_095, Instant::now());
+                first += 4_095;
+                began = Instant::now();
                 connection.link = Link::connect(first);
             }
             connection.step().await?;
@@ -105,7 +106,7 @@ impl Connection {
     }
 }
 
-/// Here, so that a call that fails or is cancelled frees its place too.
+/// Disconnecting on drop frees the daemon's slot even when a call fails or is cancelled.
 impl Drop for Connection {
     fn drop(&mut self) {
         let datagram = self.link.control(Kind::Disconnect, &[]).encode();

@@ -15,7 +15,7 @@ pub enum Violation {
 
 pub struct Inbox {
     first: u64,
-    /// The lowest sequence yet to arrive. Wider than a sequence, because a peer may start at the very top.
+    /// The lowest sequence yet to arrive. It is wider than a `u32`, because a peer may start at the very top.
     next: u64,
     early: BTreeMap<u64, Packet>,
     early_bytes: usize,
@@ -48,7 +48,7 @@ impl Inbox {
 
     /// Takes a reliable packet, and returns the messages that it completes.
     pub fn insert(&mut self, packet: Packet) -> Result<Vec<Vec<u8>>, Violation> {
-        // Measured from the first gap, not the highest arrival, so that a peer cannot creep ahead without limit.
+        // The span starts at the first gap, not the highest arrival, so that a peer cannot creep ahead without limit.
         if !(self.next..self.next + SPAN).contains(&packet.sequence.into()) || self.has(packet.sequence) {
             return Ok(Vec::new());
         }

@@ -7,19 +7,19 @@ use std::time::Instant;
 pub struct Link {
     first: u32,
     outbox: Outbox,
-    /// Absent until the peer's first sequence is known.
+    /// There is none until the peer's first sequence is known.
     inbox: Option<Inbox>,
     replies: Vec<Vec<u8>>,
     progress: u64,
 }
 
 impl Link {
-    /// The calling end. Sequences do not wrap, so `first` must leave room above it.
+    /// Makes the calling end. Sequences do not wrap, so `first` must leave room above it.
     pub fn connect(first: u32) -> Self {
         Self::new(Kind::Connect, first, None)
     }
 
-    /// The answering end, for a Connect with the sequence `theirs`.
+    /// Makes the answering end, for a Connect with the sequence `theirs`.
     pub fn accept(first: u32, theirs: u32) -> Self {
         Self::new(Kind::Accept, first, Some(Inbox::new(theirs)))
     }
@@ -45,7 +45,7 @@ impl Link {
 
     /// Returns the messages that `packet` completes.
     pub fn receive(&mut self, packet: Packet) -> Result<Vec<Vec<u8>>, Violation> {
-        let (kind, sequence) = (packet.kind, packet.sequence);
+        let Packet { kind, sequence, .. } = packet;
         if self.inbox.is_none() && kind == Kind::Accept && packet.acknowledges(self.first) {
             self.inbox = Some(Inbox::new(sequence));
         }

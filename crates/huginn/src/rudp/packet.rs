@@ -1,4 +1,4 @@
-//! One datagram.
+//! Encodes and decodes one datagram.
 
 const MAGIC: &[u8] = b"CNR0\0";
 const CONNECTION_ID: &[u8] = b"CULT";
@@ -19,7 +19,7 @@ pub enum Kind {
     Disconnect,
 }
 
-/// All zero in a packet that is not a fragment.
+/// Every field is zero in a packet that is not a fragment.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fragment {
     pub id: u16,
@@ -43,8 +43,17 @@ pub struct Packet {
 impl Packet {
     pub fn control(kind: Kind, payload: &[u8]) -> Self {
         let flags = if matches!(kind, Kind::Connect | Kind::Accept) { RELIABLE | ORDERED } else { 0 };
-        let (fragment, channel) = (Fragment::default(), "control".into());
-        Self { kind, flags, sequence: 0, ack: 0, ack_mask: 0, fragment, channel, payload: payload.into() }
+        let channel = "control".into();
+        Self {
+            kind,
+            flags,
+            sequence: 0,
+            ack: 0,
+            ack_mask: 0,
+            fragment: Fragment::default(),
+            channel,
+            payload: payload.into(),
+        }
     }
 
     pub fn data(fragment: Fragment, payload: &[u8]) -> Self {
@@ -87,7 +96,7 @@ impl Packet {
         .concat()
     }
 
-    /// `None` for a datagram that must be dropped.
+    /// Returns `None` for a datagram that must be dropped.
     pub fn decode(datagram: &[u8]) -> Option<Self> {
         use Kind::*;
         let (header, rest) = datagram.split_first_chunk::<HEADER_BYTES>()?;
