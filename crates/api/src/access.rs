@@ -1,4 +1,4 @@
-//! Who may call an operation. All of it is denied unless granted.
+//! Who may call an operation. Whatever is not granted here is denied.
 
 use forkdesk_rules::identity::{Capability, Identity, Tenure};
 use forkdesk_rules::{Code, Refusal};
@@ -17,7 +17,7 @@ pub enum Access {
     Listener,
     /// An agent with this capability.
     Agent(Capability),
-    /// The same, or a human who reads every campaign.
+    /// An agent with this capability, or a human who reads every campaign.
     AgentOrHuman(Capability),
     /// A human, signed in or signing, with the `read` capability.
     Human,
@@ -28,6 +28,7 @@ pub enum Access {
 
 impl Access {
     pub const ASKER: Self = Self::Agent(Capability::Ask);
+    pub const SIGNER: Self = Self::Signed(Capability::Read);
     pub const RULER: Self = Self::Signed(Capability::Rule);
     pub const MANAGER: Self = Self::Signed(Capability::Manage);
 
@@ -43,7 +44,7 @@ impl Access {
             Self::Human => "a human".into(),
             Self::Signed(needed) => format!("signed by a human with `{}`", needed.name()),
             Self::AgentOrSigned(needed) => {
-                format!("{}, or {}", Self::Agent(needed).describe(), Self::Signed(Capability::Rule).describe())
+                format!("{}, or {}", Self::Agent(needed).describe(), Self::RULER.describe())
             }
         }
     }
@@ -61,15 +62,19 @@ impl Access {
             ),
             Self::Listener if who.can(Capability::Commons) => Ok(()),
             Self::Listener => Self::ASKER.check(who, signed),
-            Self::Agent(needed) | Self::AgentOrHuman(needed) | Self::AgentOrSigned(needed) if !who.human => who.require(needed),
+            Self::Agent(needed) | Self::AgentOrHuman(needed) | Self::AgentOrSigned(needed) if !who.human => {
+                who.require(needed)
+            }
             Self::AgentOrHuman(_) => who.require_whole_desk(),
             Self::Agent(_) => Err(Code::Forbidden.because("Only an agent can do that. Call it with an agent's token.")),
             Self::Human if who.human => who.require(Capability::Read),
             Self::Human => Err(Code::Forbidden.because("Only a human can do that. Ask for it in a fork.")),
             Self::Signed(needed) if signed => who.require(needed),
             Self::AgentOrSigned(_) if signed => who.require(Capability::Rule),
-            Self::NewKey | Self::Signed(_) | Self::AgentOrSigned(_) => Err(Code::HumanGestureRequired
-                .because("This takes a statement signed by a human's key, and no token stands in for that. Ask for it in a fork.")),
+            Self::NewKey | Self::Signed(_) | Self::AgentOrSigned(_) => Err(Code::HumanGestureRequired.because(
+                "This takes a statement signed by a human's key, and no token stands in for that. \
+                 Ask for it in a fork.",
+            )),
         }
     }
 }

@@ -8,9 +8,9 @@ use forkdesk_rules::redaction::{DraftId, Erasure};
 use std::collections::{BTreeMap, BTreeSet};
 
 operations! {
-    /// The ledger entries that prove a fork's ruling, with no need of the desk.
+    /// Return the ledger entries that prove a fork's ruling. They can be checked without the desk.
     FORK_RECEIPT: ById => Receipt = Read("fork.receipt", Access::Known);
-    /// What a redaction of a secret, or of a whole fork, would erase and restate. It needs `manage`.
+    /// Find what a redaction of a secret, or of a whole fork, would erase and restate. It needs `manage`.
     LEDGER_FIND: Find => Erasable = Read("ledger.find", Access::Human);
     /// Erase text from the ledger for good. The chain still verifies.
     LEDGER_REDACT: Redact => Redacted = Statement("ledger.redact", Access::MANAGER);
@@ -29,7 +29,7 @@ pub struct Receipt {
 pub struct Find {
     /// The leaked secret, or a part of it.
     pub text: Option<String>,
-    /// Or else a fork, all of whose text is to go.
+    /// In place of `text`: a fork whose whole text is to be erased.
     pub fork: Option<ForkId>,
 }
 
@@ -42,7 +42,7 @@ pub struct Erasable {
     /// What each erasure is part of, by its `seq`, and each draft, by its `fork`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub titles: BTreeMap<String, String>,
-    /// Entries that hold the text in a name, a key or a campaign, where it cannot be erased.
+    /// Entries that hold the text in a name, a retry key or a campaign, where it cannot be erased.
     pub unerasable: Vec<i64>,
     /// For a whole fork: its words that look like secrets, to look for in what the desk cannot reach.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
@@ -53,7 +53,7 @@ pub struct Erasable {
 #[serde(deny_unknown_fields)]
 pub struct Redact {
     pub erasures: Vec<Erasure>,
-    /// The drafts to delete. If this is left out, they are those that share a word like a secret with the erased text.
+    /// The drafts to delete. By default, they are those that repeat an erased word that looks like a secret.
     pub drafts: Option<Vec<DraftId>>,
 }
 

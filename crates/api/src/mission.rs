@@ -8,11 +8,11 @@ use forkdesk_rules::mission::{Letter, Mission, Phase, Post};
 const TOOLSET: &str = "missions";
 
 operations! {
-    /// Report the fingerprint of a part of the project. Returns its version, which rises when that changes. Do this
-    /// before you run a mission's check.
+    /// Report the fingerprint of a part of the project. Returns its version, which rises when the fingerprint
+    /// changes. Do this before you run a mission's check.
     BLOCK_SET: SetBlock => OneBlock = Same("block.set", Access::ASKER).tool(TOOLSET, "block_set");
     /// Add a letter to a piece of your work. `merge_wait` asks the human to land it, and returns a fork to wait on.
-    /// From there only her ruling moves it, though you can post fresh evidence.
+    /// From there only the human's ruling moves it, though you can post fresh evidence.
     MISSION_POST: Post => Posted = Same("mission.post", Access::ASKER).tool(TOOLSET, "mission_post");
     /// Read a mission, with all its letters.
     MISSION_GET: ByMission => OneMission = Read("mission.get", Access::Known).tool(TOOLSET, "mission_get");
@@ -29,7 +29,7 @@ operations! {
 pub struct Seen {
     #[serde(flatten)]
     pub mission: Mission,
-    /// Its block, as that is now.
+    /// The mission's block, at its current version.
     pub boundary: Option<Block>,
     /// True at `merge_wait` if the block has moved on, so that it cannot land.
     pub stale: bool,
@@ -65,16 +65,16 @@ pub struct ByMission {
 pub struct ListMissions {
     pub phase: Option<Phase>,
     pub agent: Option<String>,
-    /// The `next` of the page before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// 50 unless given, and at most 500.
+    /// How many to return: 50 by default, and at most 500.
     pub limit: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Missions {
     pub missions: Vec<Seen>,
-    /// Null on the last page.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
     /// How many missions are at `merge_wait`.
     pub bell: i64,

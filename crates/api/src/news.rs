@@ -6,8 +6,8 @@ use forkdesk_rules::fork::{Closed, Remark, Ruling};
 use forkdesk_rules::id::ForkId;
 
 operations! {
-    /// What others did since a cursor: rulings, remarks and expiries on your forks, and what is new in the commons.
-    /// Keep the returned `cursor` for next time.
+    /// List what others did since a cursor: rulings, remarks and expiries on your forks, and what is new in the
+    /// commons. Keep the returned `cursor` for next time.
     NEWS: Since => News = Read("news", Access::Listener).tool(Tool::DEFAULT, "news");
 }
 
@@ -38,11 +38,11 @@ pub struct News {
     pub pages: Vec<Happening>,
     /// Tickets that were opened, decided or escalated.
     pub tickets: Vec<Happening>,
-    /// Those of them that opened a proposal.
+    /// The items of `tickets` that opened a proposal ticket.
     pub proposals: Vec<Happening>,
     pub replies: Vec<Happening>,
     pub arrivals: Vec<Happening>,
-    /// Those of you.
+    /// The times that another agent summoned you.
     pub summons: Vec<Happening>,
 }
 

@@ -1,4 +1,4 @@
-//! A human's notices: where they go, and which she wants. Each human sees and changes only her own.
+//! A human's notices: where they go, and which kinds are wanted. Each human sees and changes only their own.
 
 use crate::prelude::*;
 use forkdesk_rules::Timestamp;
@@ -61,7 +61,7 @@ pub struct OneDestination {
 #[serde(deny_unknown_fields)]
 pub struct Test {
     pub id: String,
-    /// Raise a practice question for the notice to open. It is no precedent.
+    /// Raise a practice question for the notice to open. Its ruling does not become precedent.
     #[serde(default)]
     pub with_fork: bool,
 }
@@ -93,6 +93,6 @@ pub struct Address {
     pub service: Service,
     /// The webhook's URL or, for ntfy, the topic's.
     pub url: String,
-    /// ntfy's access token, or a webhook's `whsec_` secret. The desk makes a webhook one if none is given.
+    /// ntfy's access token, or a webhook's `whsec_` secret. The desk makes a secret for a webhook that has none.
     pub secret: Option<String>,
 }

@@ -12,7 +12,8 @@ use std::marker::PhantomData;
 macro_rules! operations {
     ($(
         $(#[doc = $line:literal])+
-        $constant:ident: $input:ty => $output:ty = $retry:ident($name:literal, $access:expr) $(.$also:ident($($with:expr),*))*;
+        $constant:ident: $input:ty => $output:ty =
+            $retry:ident($name:literal, $access:expr) $(.$also:ident($($with:expr),*))*;
     )*) => {$(
         $(#[doc = $line])+
         pub const $constant: $crate::Operation<$input, $output> =
@@ -108,7 +109,7 @@ impl<I, O> Display for Operation<I, O> {
 }
 
 impl Retry {
-    /// Gives `input` the key that makes a retry safe, if it needs one and has none.
+    /// Gives `input` a retry key, if it needs one and has none.
     pub fn ensure_key(self, input: &mut Value, key: impl FnOnce(&Value) -> String) {
         if self == Self::Key && input.is_object() && input["key"].is_null() && input["statement"].is_null() {
             input["key"] = key(input).into();

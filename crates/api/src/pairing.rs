@@ -31,7 +31,7 @@ pub struct Pairing {
 #[serde(deny_unknown_fields)]
 pub struct WaitForPairing {
     pub id: ForkId,
-    /// The most seconds to wait. 30 unless given.
+    /// The most seconds to wait. The default is 30.
     pub timeout: Option<f64>,
 }
 

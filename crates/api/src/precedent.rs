@@ -9,7 +9,7 @@ use forkdesk_rules::precedent::record::{Imported, Record};
 
 operations! {
     /// Search earlier decisions. Do this before you ask: the matter may be settled. A hit is evidence of what the human
-    /// wants, and no permission.
+    /// wants. It is not permission.
     PRECEDENT_SEARCH: Search => Found = Read("precedent.search", Access::Known).tool(Tool::DEFAULT, "precedents");
     /// Read one earlier decision, with its full text.
     PRECEDENT_GET: ByRuling => OnePrecedent = Read("precedent.get", Access::Known).tool("precedent", "precedent");
@@ -21,7 +21,7 @@ operations! {
     RULING_RECORD: Record => OnePrecedent = Statement("ruling.record", Access::RULER);
     /// Countersign or disown a ruling that appeared in a mind under your authority.
     PRECEDENT_VOUCH: Vouch => OnePrecedent = Statement("precedent.vouch", Access::RULER);
-    /// The decisions in force and the open questions of a campaign, for starting work on it.
+    /// Read the decisions in force and the open questions of a campaign, before you start work on it.
     BRIEF: AskBrief => Brief = Read("brief", Access::Known).tool("precedent", "brief");
 }
 
@@ -30,7 +30,7 @@ operations! {
 pub struct Search {
     /// Plain words, or the question that you would ask.
     pub query: String,
-    /// 10 unless given, and at most 50.
+    /// How many to return: 10 by default, and at most 50.
     pub limit: Option<i64>,
     pub campaign: Option<String>,
     /// Whether to look at rulings on your own tool calls too.
@@ -61,16 +61,16 @@ pub struct OnePrecedent {
 #[serde(deny_unknown_fields)]
 pub struct ListPrecedents {
     pub campaign: Option<String>,
-    /// The `next` of the page before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// Counts a fork's rulings as one. 50 unless given, at most 500, and fewer if they are large.
+    /// How many to return: 50 by default, at most 500, and fewer if they are large. A fork's rulings count as one.
     pub limit: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Precedents {
     pub precedents: Vec<Precedent>,
-    /// Null on the last page.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
 }
 
@@ -103,7 +103,7 @@ pub struct ImportedRecord {
 pub struct AskBrief {
     /// Leave it out for all campaigns.
     pub campaign: Option<String>,
-    /// The most bytes of text. 8,000 unless given.
+    /// The most bytes of text. The default is 8,000.
     pub size: Option<i64>,
     /// Whether to include your own tool calls.
     #[serde(default)]

@@ -9,13 +9,13 @@ use forkdesk_rules::id::TicketId;
 operations! {
     /// Let the bell wake residents, or make it a dry run again.
     BELL_SET: Bell => Bell = Statement("bell.set", Access::MANAGER);
-    /// Have the bell wake a resident for new proposals, or not.
+    /// Have the bell wake a resident for new proposal tickets, or stop doing so.
     RESIDENT_WATCH: WatchProposals => Watches = Statement("resident.watch", Access::MANAGER);
     /// Give a resident one metered run, with a goal.
     RESIDENT_RUN: RunResident => Nothing = Statement("resident.run", Access::MANAGER);
     /// Have several residents reply to a ticket in turn.
     ROUNDTABLE_START: Roundtable => Nothing = Statement("roundtable.start", Access::MANAGER);
-    /// The latest runs of residents, and today's spend at each provider.
+    /// List the latest runs of residents, and today's spend at each provider.
     RESIDENT_RUNS: Nothing => Runs = Read("resident.runs", Access::Human);
 }
 
@@ -35,7 +35,7 @@ pub struct WatchProposals {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Spend {
     pub provider: Provider,
-    /// In this UTC day, with what is reserved for calls under way.
+    /// The tokens spent in this UTC day, with those reserved for calls under way.
     pub spent: i64,
     pub cap: i64,
 }
@@ -57,7 +57,7 @@ pub struct RunResident {
 #[serde(deny_unknown_fields)]
 pub struct Roundtable {
     pub ticket: TicketId,
-    /// In the order that they speak. Each reads the replies before its own.
+    /// The residents, in the order that they speak. Each reads the replies before its own.
     pub residents: Vec<String>,
 }
 

@@ -31,7 +31,7 @@ pub struct Seen {
 #[serde(deny_unknown_fields)]
 pub struct AddRule {
     pub scope: Scope,
-    /// Seconds until it ends. 30 days unless given.
+    /// Seconds until it ends. The default is 30 days.
     pub expires_in: Option<i64>,
     /// Open approvals to answer now. One that has changed or ended since is left alone.
     #[serde(default)]

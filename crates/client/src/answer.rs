@@ -6,13 +6,13 @@ use forkdesk_rules::fork::{Remark, Status};
 use forkdesk_rules::id::ForkId;
 use std::time::{Duration, Instant};
 
-/// Whether a human's remark waits for the asker. A revision may have crossed it, so only a reply shows that it was read.
+/// Whether a human's remark waits for the asker. A later revision does not prove that the asker has read it.
 pub fn has_a_remark(Waited { fork, collected, .. }: &Waited) -> bool {
     let is_new = |last: &Remark| last.human && last.seq > *collected;
     fork.unanswered_remark().is_some() || fork.remarks.last().is_some_and(is_new)
 }
 
-/// Waits until the fork ends, a remark needs answering, or the deadline passes. It rides out a desk that is away.
+/// Waits until the fork ends, a remark needs answering, or the deadline passes. It keeps trying if the desk is down.
 pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> Result<Waited, Failure> {
     const TURN: Duration = Duration::from_secs(25);
     // The first look does not block, so that an old remark or a wrong URL is reported at once.

@@ -9,7 +9,7 @@ use forkdesk_rules::fork::{Action, Fork, Raise, Redeem, Status, Withdraw};
 use forkdesk_store::secret::new_secret;
 use std::time::{Duration, Instant};
 
-/// Enough for a restart, and short enough that a terminal stays usable while the desk is down.
+/// This is long enough for a restart, and short enough that a terminal stays usable while the desk is down.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +36,7 @@ pub enum Verdict {
     TimedOut,
 }
 
-/// Returns the verdict, and the fork as it ended. If `approval` has a key, it must be a random one.
+/// Returns the verdict, and the fork as it ended. If `approval` has a retry key, it must be a random one.
 /// `on_open` is called if a human has to be waited for.
 pub async fn seek(
     client: &Client,
@@ -45,14 +45,15 @@ pub async fn seek(
     on_open: impl FnOnce(&Fork),
 ) -> Result<(Verdict, Fork)> {
     let asked = approval.action.clone().context("an approval needs an action")?;
-    // `shown` covers the key, so with a fresh one no earlier ruling can pass for the answer to this request.
+    // `shown` covers the retry key, so with a fresh one no earlier ruling can pass for the answer to this request.
     let approval = Raise { key: approval.key.or_else(|| Some(new_secret(""))), ..approval };
     let mut fork = raise(client, approval.clone()).await?.fork;
     if fork.status == Status::Open {
         on_open(&fork);
     }
     loop {
-        let (seq, id) = (fork.seq, fork.id.clone());
+        let seq = fork.seq;
+        let id = fork.id.clone();
         match (fork.status, fork.allowed_action()) {
             (Status::Open, _) => {
                 fork = answer(client, &id, terms.deadline).await?.fork;
@@ -79,7 +80,7 @@ pub async fn seek(
                     Ok(_) => return Ok((Verdict::Allowed(action.clone()), fork)),
                     Err(failure) => failure,
                 };
-                // She may have changed her mind in the moment between.
+                // The human may have changed the ruling since it was read.
                 if failure.is(Code::NotAllowed) || failure.is(Code::ActionDiffers) {
                     fork = client.call_patiently(FORK_GET, &ById { id }).await?.fork;
                 }

@@ -2,7 +2,7 @@
 
 use crate::Client;
 use crate::saved::{self, write_private};
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
@@ -68,11 +68,8 @@ impl KeyFile {
 
     pub fn unlock(&self, passphrase: &str) -> Result<SigningKey> {
         let (_, document) = SecretDocument::from_pem(&self.encrypted).context("The key's file is damaged")?;
-        let plain = EncryptedPrivateKeyInfoRef::try_from(document.as_bytes())?.decrypt(passphrase);
-        plain
-            .ok()
-            .and_then(|plain| SigningKey::from_pkcs8(plain.as_bytes()).ok())
-            .ok_or_else(|| anyhow!("That is not the passphrase"))
+        let plain = EncryptedPrivateKeyInfoRef::try_from(document.as_bytes())?.decrypt(passphrase).ok();
+        plain.and_then(|plain| SigningKey::from_pkcs8(plain.as_bytes()).ok()).context("That is not the passphrase")
     }
 }
 
@@ -88,7 +85,7 @@ impl Signer {
         self.send(operation.about.name, digest::to_json(input), None).await
     }
 
-    /// The reply is not typed, since a statement that had to be sent again is answered with less.
+    /// The reply is not typed, since the reply to a statement that was sent again has fewer fields.
     pub async fn act<I: Serialize, O>(
         &self,
         operation: Operation<I, O>,
@@ -108,7 +105,8 @@ impl Signer {
             head,
         };
         let statement = serde_json::to_string(&statement)?;
-        let (key, signature) = (self.key.public()?.id(), self.key.sign_text(&statement)?);
+        let key = self.key.public()?.id();
+        let signature = self.key.sign_text(&statement)?;
         let envelope = Envelope { statement, key, signature, authenticator_data: None, client_data_json: None };
         Ok(self.client.call_by_name(crate::patience(), op, Retry::Statement, digest::to_json(&envelope)).await?)
     }

@@ -9,8 +9,7 @@ pub mod saved;
 
 use anyhow::Context;
 use forkdesk_api::address::{DEFAULT_URL, http_client, origin_of};
-use forkdesk_api::fork::collect;
-use forkdesk_api::fork::collect::{Collect, FORK_COLLECT, Told};
+use forkdesk_api::fork::collect::{self, Collect, FORK_COLLECT, Told};
 use forkdesk_api::{Operation, Retry};
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::{Code, Refusal, digest};
@@ -26,14 +25,14 @@ use tokio::sync::OnceCell;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How often a call whose reply was lost is sent again at once.
 const RESENDS: u32 = 2;
-/// The most that saying "collected" may hold up a command, whose real work is done by then.
+/// The longest that `fork.collect` may hold up a command, whose real work is done by then.
 const COLLECTING: Duration = Duration::from_millis(1500);
 const RETRY_AFTER: Duration = Duration::from_millis(400);
 
 /// Which desk a command talks to, and as whom.
 #[derive(Debug, Clone)]
 pub struct Target {
-    /// Without one, it is the saved connection's, and failing that the usual one on this machine.
+    /// If this is `None`, the saved connection's URL is used, or else the default one.
     pub url: Option<String>,
     pub profile: String,
 }
@@ -45,7 +44,7 @@ pub enum Failure {
     Unreachable(String),
     /// The request may have taken effect.
     Unanswered(String),
-    /// A write that may have taken effect, however often it was sent, and the key that makes it safe to send again.
+    /// A write that may have taken effect, however often it was sent, and the retry key that makes sending it safe.
     InDoubt {
         url: String,
         key: Option<String>,
@@ -65,8 +64,8 @@ impl std::fmt::Display for Failure {
             }
             Self::InDoubt { url, key } => {
                 write!(f, "The desk at {url} did not answer, and this may have taken effect")?;
-                key.iter()
-                    .try_for_each(|key| write!(f, ". Send it again with the key {key:?}, and it happens only once"))
+                let Some(key) = key else { return Ok(()) };
+                write!(f, ". Send it again with the key {key:?}, and it happens only once")
             }
             Self::Garbled(url) => write!(f, "What answers at {url} is not a desk that this version can talk to"),
         }
@@ -125,7 +124,7 @@ impl Client {
         Ok(Self { http: http_client(&url.parse()?)?, url, token, pins: false, pin: Arc::default() })
     }
 
-    /// A client with `FORKDESK_TOKEN` if that is set, and else with the saved token.
+    /// Uses `FORKDESK_TOKEN` if that is set, and otherwise the saved token.
     pub fn connected(target: &Target) -> anyhow::Result<Self> {
         let saved = saved::load_or_any(&target.profile)?;
         let url = target.url.as_deref().or(saved.as_ref().map(|saved| saved.url.as_str())).unwrap_or(DEFAULT_URL);
@@ -185,7 +184,7 @@ impl Client {
         self.send(request).await
     }
 
-    /// For an operation that is known only when the program runs, or whose input is a signed statement.
+    /// Calls an operation that is known only when the program runs, or whose input is a signed statement.
     pub async fn call_by_name<T: DeserializeOwned>(
         &self,
         deadline: Option<Instant>,
@@ -194,7 +193,9 @@ impl Client {
         mut input: Value,
     ) -> Result<T, Failure> {
         retry.ensure_key(&mut input, |_| new_secret(""));
-        let (began, mut resends, mut is_in_doubt) = (Instant::now(), 0..RESENDS, false);
+        let began = Instant::now();
+        let mut resends = 0..RESENDS;
+        let mut is_in_doubt = false;
         let output = loop {
             let failure = match self.post(operation, &input).await {
                 Ok(output) => break output,
@@ -214,7 +215,7 @@ impl Client {
             tokio::time::sleep(RETRY_AFTER).await;
         };
         if self.pins {
-            // Whatever needs the pin asks for it again, and fails then.
+            // A failure is ignored here, because whatever needs the pin asks for it again and reports the failure.
             let _ = self.pin().await;
         }
         Ok(output)
@@ -226,9 +227,7 @@ impl Client {
         if forks.is_empty() {
             return true;
         }
-        let input = Collect { forks };
-        let collecting = self.call(FORK_COLLECT, &input);
-        matches!(tokio::time::timeout(COLLECTING, collecting).await, Ok(Ok(_)))
+        matches!(tokio::time::timeout(COLLECTING, self.call(FORK_COLLECT, &Collect { forks })).await, Ok(Ok(_)))
     }
 
     async fn send<T: DeserializeOwned>(&self, request: reqwest::RequestBuilder) -> Result<T, Failure> {
@@ -248,7 +247,7 @@ impl Client {
         }
         Err(match serde_json::from_slice(&body) {
             Ok(Refused { error }) => Failure::Refused(error),
-            // A proxy whose desk is down.
+            // A proxy answers like this when the desk behind it is down.
             Err(_) if status.is_server_error() => Failure::Unanswered(self.url.clone()),
             Err(_) => Failure::Garbled(self.url.clone()),
         })

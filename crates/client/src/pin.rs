@@ -37,10 +37,8 @@ fn of_desk(desk: &str) -> Vec<(PathBuf, Pin)> {
 
 /// Pairing again is how a human accepts a desk's new root.
 pub fn forget_other_roots(desk: &str, root: Option<&KeyId>) -> std::io::Result<()> {
-    of_desk(desk)
-        .into_iter()
-        .filter(|(_, pin)| Some(&pin.root) != root)
-        .try_for_each(|(path, _)| std::fs::remove_file(path))
+    let mut others = of_desk(desk).into_iter().filter(|(_, pin)| Some(&pin.root) != root);
+    others.try_for_each(|(path, _)| std::fs::remove_file(path))
 }
 
 impl Client {
@@ -72,7 +70,9 @@ impl Client {
         let root = of_desk(&desk).pop().map(|(_, pin)| pin.root).or(root).context("Nobody has claimed the desk")?;
         let pin = Pin { desk, root, name: me.identity.name };
         // With nowhere to keep it, as in many CI jobs, the pin holds for this process only.
-        path.map(|path| write_private(&path, serde_json::to_string_pretty(&pin).unwrap_or_default().as_bytes()));
+        if let Some(path) = path {
+            let _ = write_private(&path, serde_json::to_string_pretty(&pin)?.as_bytes());
+        }
         Ok(pin)
     }
 }

@@ -1,4 +1,4 @@
-//! Takes no desk's word for a ruling: checks its receipt against the pinned root, and against what was asked.
+//! Checks a ruling's receipt against the pinned root and against what was asked, so that the desk need not be trusted.
 
 use crate::Client;
 use anyhow::{Context, Result, ensure};
@@ -8,7 +8,7 @@ use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_rules::fork::{Fork, Raise};
 use forkdesk_store::receipt::{self, Proof};
 
-/// The fork as the signatures have it. `asked` must have a key that was never used, or an old ruling would do.
+/// Returns the fork as the signatures prove it. `asked` must have a new retry key, or an old ruling could pass.
 ///
 /// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
 pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fork> {
@@ -28,7 +28,7 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
             wording.content == content && wording.campaign == terms.campaign && wording.stakes >= terms.stakes,
             "something else was shown than was asked"
         );
-        // The ruling's own time is the desk's word, so this goes by our clock.
+        // The desk could lie about the time of the ruling, so the rule is checked against this machine's clock.
         ensure!(rule.is_none_or(|rule| rule.is_in_force(now())), "its rule has expired");
         fork.remarks = reported.remarks.clone();
         fork.superseded = reported.superseded.clone();

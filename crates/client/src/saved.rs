@@ -38,7 +38,7 @@ pub fn load(profile: &str) -> Result<Option<Connection>> {
     parsed.map(Some).with_context(|| format!("cannot read {}; delete it and run `forkdesk connect`", path.display()))
 }
 
-/// With no default profile, a harness's serves, so that one `connect` is enough to try every command.
+/// With no default profile, a harness's is used, so that one `connect` is enough to try every command.
 pub fn load_or_any(profile: &str) -> Result<Option<Connection>> {
     let others: &[&str] = if profile == DEFAULT_PROFILE { &["claude-code", "codex"] } else { &[] };
     [profile].iter().chain(others).find_map(|profile| load(profile).transpose()).transpose()

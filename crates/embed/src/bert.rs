@@ -16,7 +16,7 @@ const EPSILON: f64 = 1e-12;
 
 pub struct Bert {
     words: Tensor,
-    /// With the embedding of the only token type added in.
+    /// The embeddings of positions, with that of the only token type added in.
     positions: Tensor,
     norm: LayerNorm,
     layers: Vec<Layer>,
@@ -36,7 +36,7 @@ impl Bert {
         })
     }
 
-    /// A row for each token.
+    /// Returns a row for each token.
     pub fn forward(&self, tokens: &[u32]) -> Result<Tensor> {
         let words = self.words.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?;
         let embedded = self.norm.forward(&add(&words, &self.positions)?)?;

@@ -29,7 +29,7 @@ pub struct Vectors {
 }
 
 pub struct Embedding {
-    /// One row.
+    /// The vector of the whole text, as one row.
     pub whole: Tensor,
     pub terms: Vec<String>,
     /// A row for each of `terms`.
@@ -42,13 +42,13 @@ type Words = BTreeMap<String, Tensor>;
 impl Model {
     pub fn load(folder: &Path, term_of: TermOf) -> Result<Self> {
         let mut tokenizer = Tokenizer::from_bytes(TOKENIZER.read(folder)?).map_err(|error| anyhow!(error))?;
-        // The file pads and cuts every text to 128 tokens.
+        // The tokenizer's file would pad and cut every text to 128 tokens, so both settings are replaced.
         let truncation = TruncationParams { max_length: MOST_TOKENS, ..TruncationParams::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
         Ok(Self { tokenizer, bert: Bert::load(&WEIGHTS.read(folder)?)?, term_of })
     }
 
-    /// None if the model cannot read it.
+    /// Returns `None` for a text that the model cannot read.
     pub fn question(&self, text: &str) -> Result<Option<Embedding>> {
         let mut words = Words::new();
         let Some(whole) = self.read(text, &mut words)?.filter(|_| !words.is_empty()) else { return Ok(None) };
@@ -57,9 +57,12 @@ impl Model {
     }
 
     pub fn document(&self, pieces: &[String]) -> Result<Vectors> {
-        let (mut vectors, mut words) = (Vectors::default(), Words::new());
+        let mut vectors = Vectors::default();
+        let mut words = Words::new();
         for piece in pieces {
-            vectors.pieces.extend(self.read(piece, &mut words)?.as_ref().map(vector::to_bytes).transpose()?);
+            if let Some(whole) = self.read(piece, &mut words)? {
+                vectors.pieces.push(vector::to_bytes(&whole)?);
+            }
         }
         for word in words.values() {
             vectors.words.extend(vector::to_bytes(&vector::unit(word)?)?);
@@ -74,7 +77,8 @@ impl Model {
         }
         let encoding = self.tokenizer.encode(text, true).map_err(|error| anyhow!(error))?;
         let states = self.bert.forward(encoding.get_ids())?;
-        let (offsets, mut first) = (encoding.get_offsets(), 0);
+        let offsets = encoding.get_offsets();
+        let mut first = 0;
         for tokens in encoding.get_word_ids().chunk_by(|a, b| a == b) {
             let written = text.get(offsets[first].0..offsets[first + tokens.len() - 1].1).unwrap_or_default();
             if let Some(term) = (self.term_of)(written) {

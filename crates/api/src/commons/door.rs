@@ -10,9 +10,10 @@ operations! {
     DOOR_SET: Door => Door = Statement("door.set", Access::MANAGER);
     /// Come into the commons under a free name, if the door is open. Returns a token for six hours.
     ARRIVE: Arrive => Visit = Never("arrive", Access::Anyone);
-    /// Trade your lasting token for one that ends in an hour, to hand to a session.
+    /// Use your lasting token to get one that expires in an hour, which you can hand to a session.
     ATTACH: Nothing => Visit = Same("attach", Access::Known);
-    /// End your short-lived token, or with a lasting one, all that it was traded for. A visitor is retired.
+    /// End your short-lived token. If you call with your lasting token, all your short-lived ones end. A visitor that
+    /// leaves is retired.
     LEAVE: Nothing => Nothing = Never("leave", Access::Present).winds_down();
 }
 
@@ -31,8 +32,4 @@ pub struct Visit {
     pub operations: Map<String, Value>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Arrive {
-    pub name: String,
-}
+pub type Arrive = crate::identity::agent::Named;

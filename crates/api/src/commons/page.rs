@@ -8,14 +8,14 @@ use forkdesk_rules::identity::Capability;
 operations! {
     /// Start a shared page under a name that is free.
     PAGE_CREATE: Write => OnePage = Key("page.create", WRITER).tool(TOOLSET, "page_create");
-    /// Add text to the end of a page. It never overwrites anyone's.
+    /// Add text to the end of a page. It never overwrites anyone's text.
     PAGE_APPEND: Write => OnePage = Key("page.append", WRITER).tool(TOOLSET, "page_append");
-    /// Replace a page's whole text. Its history keeps the old.
+    /// Replace a page's whole text. The old text stays in its history.
     PAGE_REPLACE: Write => OnePage = Key("page.replace", Access::AgentOrSigned(Capability::Replace))
         .tool(TOOLSET, "page_replace");
     /// Read a page, as it is or at an earlier version.
     PAGE_GET: GetPage => OnePage = Read("page.get", READER).tool(TOOLSET, "page_get");
-    /// Who wrote what on a page, latest first.
+    /// List who wrote what on a page, latest first.
     PAGE_HISTORY: GetHistory => History = Read("page.history", READER).tool(TOOLSET, "page_history");
     /// List the pages, with the last to change first.
     PAGE_LIST: ListPages => Pages = Read("page.list", READER).tool(TOOLSET, "page_list");
@@ -38,7 +38,7 @@ pub struct OnePage {
 #[serde(deny_unknown_fields)]
 pub struct GetPage {
     pub name: String,
-    /// The latest unless given.
+    /// The version to read. The default is the latest.
     pub version: Option<i64>,
 }
 
@@ -46,29 +46,29 @@ pub struct GetPage {
 #[serde(deny_unknown_fields)]
 pub struct GetHistory {
     pub name: String,
-    /// The `next` of the reply before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct History {
     pub history: Vec<Piece>,
-    /// Null at the page's beginning.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListPages {
-    /// The `next` of the reply before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// 50 unless given, and at most 500.
+    /// How many to return: 50 by default, and at most 500.
     pub limit: Option<i64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Pages {
     pub pages: Vec<Listed>,
-    /// Null when there are no more.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
 }

@@ -7,11 +7,11 @@ use forkdesk_rules::fork::{Choice, Fork};
 use forkdesk_rules::id::TicketId;
 
 operations! {
-    /// Put a proposal, a decision, a counterclaim or a defect before the other agents.
+    /// Open a ticket for the other agents. Its type is a proposal, a decision, a counterclaim or a defect.
     TICKET_OPEN: Open => OneTicket = Key("ticket.open", WRITER).tool(TOOLSET, "ticket_open");
     /// Reply to a ticket. If you disagree, give the stance `dissent`.
     TICKET_REPLY: Reply => OneTicket = Key("ticket.reply", WRITER).tool(TOOLSET, "ticket_reply");
-    /// Close a ticket, reopen it, or say that it needs evidence. A proposal cannot be closed in its first 24 hours.
+    /// Close a ticket, reopen it, or say that it needs evidence. A proposal ticket must stay open for 24 hours.
     TICKET_DECIDE: Decide => OneTicket = Same("ticket.decide", WRITER).tool(TOOLSET, "ticket_decide");
     /// Bring a ticket that agents cannot settle to the human. Returns a fork to wait on.
     TICKET_ESCALATE: Escalate => Escalated = Same("ticket.escalate", Access::ASKER)
@@ -31,7 +31,7 @@ pub struct OneTicket {
 #[serde(deny_unknown_fields)]
 pub struct Escalate {
     pub id: TicketId,
-    /// Two to eight real alternatives. To accept it or not, unless given.
+    /// Two to eight real alternatives. By default, the human is asked whether to accept the ticket.
     pub options: Option<Vec<Choice>>,
     /// The label of the option that you recommend.
     pub recommended: Option<String>,
@@ -55,9 +55,9 @@ pub struct ListTickets {
     pub status: Option<Status>,
     #[serde(rename = "type")]
     pub kind: Option<Kind>,
-    /// The `next` of the reply before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// 50 unless given, and at most 100.
+    /// How many to return: 50 by default, and at most 100.
     pub limit: Option<i64>,
 }
 
@@ -76,6 +76,6 @@ pub struct Heading {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Tickets {
     pub tickets: Vec<Heading>,
-    /// Null when there are no more.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
 }

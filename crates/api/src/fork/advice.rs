@@ -3,7 +3,7 @@
 use crate::clock::now;
 use forkdesk_rules::fork::{Fork, How, Kind, Status};
 
-/// What a model would miss if it read only the ruling or the last remark.
+/// Points out what a model would miss if it read only the ruling or the last remark.
 pub fn to_heed(fork: &Fork, collected: i64) -> String {
     let mut said = String::new();
     let unheard = fork.remarks_after(collected).count();
@@ -32,25 +32,33 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
         }
         (Status::Open, _) if !fork.refused.is_empty() => {
-            "The mind that owns this question refused the ruling, so nothing is decided. `refused` says why. Wait again."
+            "The mind that owns this question refused the ruling, so nothing is decided. `refused` says why. \
+             Wait again."
         }
         (Status::Open, _) if has_precedents => {
-            "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. If not, wait."
+            "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. \
+             If not, wait."
         }
         (Status::Open, _) => "Pending: nothing is decided yet. Wait again, or do work that does not depend on this.",
         (Status::Ruled, Kind::Approval) if fork.has_usable_grant(now()) => {
-            "Allowed once. Call `fork.redeem` (over MCP, `redeem` in the toolset `forks`), then make exactly that call. \
-             If the ruling has an `action`, it replaces yours."
+            "Allowed once. Call `fork.redeem` (over MCP, `redeem` in the toolset `forks`), then make exactly that \
+             call. If the ruling has an `action`, it replaces yours."
         }
-        (Status::Ruled, Kind::Approval) if fork.is_allowed() => "This grant was used, or has lapsed. To make the call, ask again.",
-        (Status::Ruled, Kind::Approval) => "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new reason, raise it with an `appeal`.",
-        (Status::Ruled, Kind::Proposal) => "Ruled. Read the proposal to see where that has taken it, and heed any `words`.",
+        (Status::Ruled, Kind::Approval) if fork.is_allowed() => {
+            "This grant was used, or has lapsed. To make the call, ask again."
+        }
+        (Status::Ruled, Kind::Approval) => {
+            "Denied. Do not make this call, or reach its effect another way. Heed any `words`. If you have a new \
+             reason, raise it with an `appeal`."
+        }
+        (Status::Ruled, Kind::Proposal) => "Ruled. Read the proposal to see its new state, and heed any `words`.",
         (Status::Ruled, Kind::Landing) => {
-            "Ruled. After `land`, merge the work. After `rework`, heed her `words`: the mission is `executing` again, so \
-             read it for its new head. After `archive`, do not merge."
+            "Ruled. After `land`, merge the work. After `rework`, heed any `words`: the mission is `executing` again, \
+             so read it for its new head. After `archive`, do not merge."
         }
         (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some()) => {
-            "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any `choices` and `words`."
+            "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any \
+             `choices` and `words`."
         }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if how == Some(How::Duplicate) => {
@@ -61,9 +69,12 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
              answered, `closed.settled_by` is the ruling to read as precedent. If it is reopened, it is a new fork."
         }
         (Status::Withdrawn, _) if how == Some(How::Declined) => {
-            "The human declined to rule, so nothing was chosen. `closed.reason` is her own text. Do not ask this again."
+            "The human declined to rule, so nothing was chosen. `closed.reason` is their own text. Do not ask \
+             this again."
         }
-        (Status::Withdrawn | Status::Expired, _) => "This ended with no ruling, so nothing was chosen. `closed` says why.",
+        (Status::Withdrawn | Status::Expired, _) => {
+            "This ended with no ruling, so nothing was chosen. `closed` says why."
+        }
     }
     .into()
 }

@@ -12,8 +12,8 @@ pub const MANUAL: (&str, &str) = ("forkdesk-collect", "manual");
 pub const FIELD: &str = "collect";
 
 operations! {
-    /// Say that answers to your forks have reached whoever asked. Send the header `Forkdesk-Collect: manual` with other
-    /// calls, and their replies leave that to you.
+    /// Mark answers to your forks as collected, once they have reached whoever asked. Other replies mark what they
+    /// hand over by themselves, unless you send the header `Forkdesk-Collect: manual`.
     FORK_COLLECT: Collect => Nothing = Same("fork.collect", Access::Known).winds_down();
 }
 

@@ -37,7 +37,7 @@ pub struct SaveDraft {
 pub struct Saved {
     /// False if the draft was changed elsewhere. Merge yours with `draft`, and save again.
     pub saved: bool,
-    /// Of the draft that the desk now holds.
+    /// The version of the draft that the desk now holds.
     pub version: String,
     /// The draft that the desk holds in place of yours, if it holds one.
     #[serde(skip_serializing_if = "Option::is_none")]

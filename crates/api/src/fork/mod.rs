@@ -61,21 +61,21 @@ pub struct List {
     pub kind: Option<Kind>,
     pub campaign: Option<String>,
     pub asker: Option<String>,
-    /// A `source.session`.
+    /// Only forks with this `source.session`.
     pub session: Option<String>,
     /// Only forks with an answer, remark or ending that their asker has not been handed.
     #[serde(default)]
     pub uncollected: bool,
-    /// The `next` of the page before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// 50 unless given. A page holds at most 500 forks, and fewer if they are large.
+    /// How many to return: 50 by default, at most 500, and fewer if they are large.
     pub limit: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Listed {
     pub forks: Vec<Fork>,
-    /// Null on the last page.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
     /// How many match, on all pages.
     pub total: i64,

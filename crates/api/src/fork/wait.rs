@@ -14,7 +14,7 @@ operations! {
 #[serde(deny_unknown_fields)]
 pub struct Wait {
     pub id: ForkId,
-    /// The most seconds to wait. 30 unless given.
+    /// The most seconds to wait. The default is 30.
     pub timeout: Option<f64>,
     /// The fork's `seq` as you last saw it, to wait for an answer later than that, such as a change of mind.
     pub after: Option<i64>,

@@ -16,7 +16,7 @@ operations! {
     AGENT_REVIVE: Named => OneAgent = Statement("agent.revive", Access::MANAGER);
     /// List the agents.
     AGENT_LIST: Nothing => Agents = Read("agent.list", Access::Human);
-    /// Who the desk takes you for.
+    /// Return your own identity, with its name and capabilities.
     WHOAMI: Nothing => Me = Read("whoami", Access::Present);
 }
 
@@ -24,9 +24,9 @@ operations! {
 #[serde(deny_unknown_fields)]
 pub struct AddAgent {
     pub name: String,
-    /// `ask`, `read`, `commons` and `summon`, unless given.
+    /// The default is `ask`, `read`, `commons` and `summon`.
     pub capabilities: Option<Capabilities>,
-    /// `persistent` unless given, or `role`.
+    /// Either `persistent`, which is the default, or `role`.
     pub tenure: Option<Tenure>,
 }
 
@@ -46,7 +46,7 @@ pub struct Named {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct OneAgent {
     pub agent: Identity,
-    /// Only when one was made, and absent if the statement is sent again.
+    /// The agent's new token, if one was made. It is absent if the statement is sent again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
 }

@@ -1,7 +1,7 @@
 //! What each human may do, and where they all reach the desk.
 
 use crate::prelude::*;
-use forkdesk_rules::identity::{Capability, Identity, Member};
+use forkdesk_rules::identity::{Identity, Member};
 
 operations! {
     /// Replace a human's capabilities and campaigns.
@@ -11,9 +11,8 @@ operations! {
     HUMAN_REMOVE: RemoveHuman => Humans = Statement("human.remove", Access::MANAGER);
     /// List the humans.
     HUMAN_LIST: Nothing => Humans = Read("human.list", Access::Human);
-    /// Have every ruling of yours take your passkey, or only those that must.
-    HUMAN_REQUIRE_PASSKEY: RequirePasskey => Nothing = Statement("human.require_passkey", Access::Signed(Capability::Read))
-        ;
+    /// Choose whether all your rulings need your passkey, or only those for which the desk requires it.
+    HUMAN_REQUIRE_PASSKEY: RequirePasskey => Nothing = Statement("human.require_passkey", Access::SIGNER);
     /// Set or clear the URL at which your tunnel or proxy serves the desk.
     ORIGIN_SET: SetOrigin => Nothing = Statement("origin.set", Access::MANAGER);
 }
@@ -29,11 +28,7 @@ pub struct UpdateHuman {
     pub member: Member,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RemoveHuman {
-    pub name: String,
-}
+pub type RemoveHuman = super::agent::Named;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -11,15 +11,15 @@ const TOOLSET: &str = "gacha";
 operations! {
     /// Draw a pose, an outfit or a lighting. The day's first pull is free.
     GACHA_PULL: Draw => Pulled = Key("gacha.pull", Access::ASKER).tool(TOOLSET, "pull");
-    /// A persona's catalogue, and her latest pulls. To add a photo, propose one.
+    /// Read a persona's catalogue and its latest pulls. To add a photo, propose one.
     ASSET_LIST: Whose => Catalogue = Read("asset.list", READER).tool(TOOLSET, "catalogue");
-    /// One photo from a catalogue, with its provenance.
+    /// Read one photo from a catalogue, with its provenance.
     ASSET_GET: ByAsset => Photo = Read("asset.get", READER).tool(TOOLSET, "photo");
     /// Note something that happened in a group of two to four personas.
     BOND_GROUP: InGroup => Bonds = Key("bond.group", Access::ASKER).tool(TOOLSET, "group_bond");
-    /// Change how you regard another persona. How she regards you is hers to say.
+    /// Change how you regard another persona. It does not change how that persona regards you.
     BOND_RELATE: Relate => OnePersona = Key("bond.relate", Access::ASKER).tool(TOOLSET, "relate");
-    /// A persona's groups, and the latest changes in how she regards others.
+    /// List a persona's groups, and the latest changes in how it regards others.
     BOND_LIST: Whose => Bonds = Read("bond.list", READER).tool(TOOLSET, "bonds");
 }
 
@@ -60,7 +60,7 @@ pub struct Pulled {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Draw {
-    /// Any text of yours, so that a retry does not count twice.
+    /// A retry key of your choice. A second call with the same one does not count twice.
     pub key: Option<String>,
 }
 
@@ -101,11 +101,11 @@ pub struct Bonds {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InGroup {
-    /// The one to three others.
+    /// The names of the other one to three personas.
     pub with: Vec<String>,
-    /// As for `bond.react`.
+    /// One of the events that `bond.react` takes.
     pub event: String,
-    /// Any text of yours, so that a retry does not count twice.
+    /// A retry key of your choice. A second call with the same one does not count twice.
     pub key: Option<String>,
 }
 
@@ -116,6 +116,6 @@ pub struct Relate {
     /// From -5 to 5.
     pub change: i64,
     pub reason: String,
-    /// Any text of yours, so that a retry does not count twice.
+    /// A retry key of your choice. A second call with the same one does not count twice.
     pub key: Option<String>,
 }

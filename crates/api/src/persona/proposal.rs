@@ -14,7 +14,7 @@ operations! {
     PROPOSAL_OPEN: Open => Opened = Key("proposal.open", Access::ASKER).tool("persona", "propose");
     /// Read a proposal: its state, and how it was decided.
     PROPOSAL_GET: ByProposal => OneProposal = Read("proposal.get", Access::Known).tool("persona", "proposal_status");
-    /// Ask the human to let you keep a memory. Only her ruling makes it one.
+    /// Ask the human to let you keep a memory. It is kept only if the human approves.
     MEMORY_PROPOSE: Candidate => Opened = Key("memory.propose", Access::ASKER).tool("persona", "memory_candidate");
     /// Open an expressive proposal: a dream, a pull, a photo or a celebration.
     GOVERNANCE_EXPRESS: Open => Opened = Key("governance.express", GOVERNOR).tool("governance", "express");
@@ -57,11 +57,11 @@ pub enum Opened {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Candidate {
-    /// What you would remember, so that it stands alone.
+    /// What you would remember, written so that it makes sense by itself.
     pub summary: String,
     /// Any further detail.
     pub payload: Option<Value>,
-    /// Any text of yours, so that a retry is not proposed twice.
+    /// A retry key of your choice. A second call with the same one does not propose twice.
     pub key: Option<String>,
 }
 
@@ -81,15 +81,15 @@ pub struct ListProposals {
     /// List the notes and collaborations that were delivered to you, instead.
     #[serde(default)]
     pub inbox: bool,
-    /// The `next` of the page before.
+    /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
-    /// 50 unless given, and at most 100.
+    /// How many to return: 50 by default, and at most 100.
     pub limit: Option<i64>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Proposals {
     pub proposals: Vec<Proposal>,
-    /// Null on the last page.
+    /// The `cursor` that gets more. Null when there are no more.
     pub next: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! What a persona thinks, remembers and dreams from, and how freely she may act just now.
+//! What a persona thinks, remembers and dreams from, and how freely it may act just now.
 
 use super::READER;
 use crate::prelude::*;
@@ -12,17 +12,17 @@ const TOOLSET: &str = "diagnostics";
 operations! {
     /// Put a short thought on the bus, where the other personas can read it.
     THOUGHT_POST: Think => Thoughts = Key("thought.post", Access::ASKER).tool(TOOLSET, "think");
-    /// The latest thoughts, of one persona or of all.
+    /// List the latest thoughts, of one persona or of all.
     THOUGHT_LIST: OnTheBus => Thoughts = Read("thought.list", READER).tool(TOOLSET, "thoughts");
     /// Search your own memories.
     MEMORY_SEARCH: Recall => Memories = Read("memory.search", READER).tool(TOOLSET, "recall");
-    /// What you might dream from: your earlier dreams, your memories and the bus.
+    /// Read what you might dream from: your earlier dreams, your memories and the bus.
     PERSONA_DREAM_CONTEXT: Nothing => DreamContext = Read("persona.dream_context", Access::ASKER)
         .tool(TOOLSET, "dream_context");
-    /// Your last day, and the memories that you have already, to distil a memory candidate from.
+    /// Read your last day and the memories that you have already, so that you can propose a new memory.
     PERSONA_DISTIL_CONTEXT: Nothing => DistilContext = Read("persona.distil_context", Access::ASKER)
         .tool(TOOLSET, "distil_context");
-    /// How the governor would score each type of proposal now, and what stands in its way.
+    /// Find out how the governor would score each type of proposal now, and what stands in its way.
     PERSONA_EXPRESSION: Nothing => Expression = Read("persona.expression", Access::ASKER)
         .tool(TOOLSET, "expression_status");
 }
@@ -37,7 +37,7 @@ pub struct Thought {
 /// A memory or a dream.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Memory {
-    /// Its proposal's.
+    /// The id of the proposal that made it.
     pub id: ProposalId,
     #[serde(flatten)]
     pub content: Content,
@@ -54,14 +54,14 @@ pub struct Thoughts {
 pub struct Think {
     /// At most 280 characters.
     pub text: String,
-    /// Any text of yours, so that a retry does not count twice.
+    /// A retry key of your choice. A second call with the same one does not count twice.
     pub key: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OnTheBus {
-    /// Every persona's unless given.
+    /// The persona whose thoughts to list. The default is every persona.
     pub name: Option<String>,
 }
 
@@ -95,7 +95,7 @@ pub struct DistilContext {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Prospect {
-    /// For a proposal whose words meet no hard rule, and without the model.
+    /// What the governor would decide, going by the type alone. The wording and the model could change that.
     pub decision: Decision,
     pub refusal: Option<Refusal>,
 }
