@@ -3,7 +3,6 @@
 use crate::commons::activity::happenings;
 use crate::core::prelude::*;
 use crate::fork::collect::hand_over;
-use forkdesk_api::commons::Happening;
 use forkdesk_api::news::{Item, NEWS, News, Since};
 use forkdesk_rules::commons::ticket;
 use forkdesk_store::{commons, fork, ledger, mission};
@@ -16,6 +15,7 @@ pub fn feature() -> Feature {
     Feature { operations: vec![handle(NEWS, news)], ..Feature::default() }
 }
 
+/// Adds whatever the entry `seq` did to this fork.
 fn add(news: &mut News, fork: &Fork, seq: i64) {
     fn item<T: Clone>(fork: &Fork, what: &T) -> Item<T> {
         Item { fork: fork.id.clone(), title: fork.content().title.clone(), what: what.clone() }
@@ -42,45 +42,41 @@ fn in_the_commons(db: &dyn Db, reader: &Identity, since: i64) -> Result<[Vec<i64
     ])
 }
 
-async fn news(call: Call, Since { since, session }: Since) -> Result<News, Stop> {
-    let (news, delivered) = call
-        .read(move |db, caller| {
-            let head = ledger::head(db)?.seq;
-            if !(0..=head).contains(&since) {
-                return Err(invalid(
-                    "since",
-                    format!("must be from 0 to {head}, where the ledger ends; start again from 0"),
-                )
-                .into());
-            }
-            let mut entries = fork::news(db, &caller.identity.name, session.as_deref(), since, PAGE + 1)?;
-            let lately = in_the_commons(db, &caller.identity, since)?;
-            // The reply ends where its fullest kind does, so that the next one skips nothing of any.
-            let of_forks = Vec::from_iter(entries.iter().map(|(seq, _)| *seq));
-            let cut =
-                lately.iter().chain([&of_forks]).filter(|seqs| seqs.len() > PAGE).map(|seqs| seqs[PAGE - 1]).min();
-            let (more, cursor) = (cut.is_some(), cut.unwrap_or(head));
-            entries.retain(|(seq, _)| *seq <= cursor);
-            let [pages, tickets, replies, arrivals, summons] =
-                lately.map(|seqs| happenings(db, &seqs[..seqs.partition_point(|seq| *seq <= cursor)], 300));
-            let (bell, tickets) = (mission::count_waiting(db, caller.identity.read_scope())?, tickets?);
-            let opens_a_proposal = |it: &&Happening| it.what == "opened" && it.kind == Some(ticket::Kind::Proposal);
-            let proposals = tickets.iter().filter(opens_a_proposal).cloned().collect();
-            let (pages, replies, arrivals, summons) = (pages?, replies?, arrivals?, summons?);
-            let mut news =
-                News { cursor, more, bell, pages, tickets, proposals, replies, arrivals, summons, ..News::default() };
-            let mut forks = BTreeMap::new();
-            for (seq, id) in entries {
-                if let Entry::Vacant(vacant) = forks.entry(id.clone()) {
-                    vacant.insert(fork::known(db, &id)?);
-                }
-                add(&mut news, &forks[&id], seq);
-            }
-            // Sessions share a token, and one that reads all the news has not told the others theirs.
-            forks.retain(|_, fork| fork.answered_seq() <= cursor && fork.content().session() == session.as_deref());
-            Ok((news, forks))
-        })
-        .await?;
-    hand_over(&call, &Vec::from_iter(delivered.values())).await?;
+async fn news(call: Call, since: Since) -> Result<News, Stop> {
+    let (news, answered) = call.read(move |db, caller| gather(db, &caller.identity, since)).await?;
+    hand_over(&call, &Vec::from_iter(answered.values())).await?;
     Ok(news)
+}
+
+/// Returns the news, and the forks whose answers it hands over.
+fn gather(db: &dyn Db, reader: &Identity, Since { since, session }: Since) -> Result<(News, BTreeMap<ForkId, Fork>)> {
+    let head = ledger::head(db)?.seq;
+    if !(0..=head).contains(&since) {
+        let problem = format!("must be from 0 to {head}, where the ledger ends; start again from 0");
+        return Err(invalid("since", problem).into());
+    }
+    let entries = fork::news(db, &reader.name, session.as_deref(), since, PAGE + 1)?;
+    let of_forks = Vec::from_iter(entries.iter().map(|(seq, _)| *seq));
+    let of_commons = in_the_commons(db, reader, since)?;
+    // The reply ends where the first kind fills its page, so that the next reply skips nothing of any kind.
+    let cut = of_commons.iter().chain([&of_forks]).filter(|seqs| seqs.len() > PAGE).map(|seqs| seqs[PAGE - 1]).min();
+    let cursor = cut.unwrap_or(head);
+    let bell = mission::count_waiting(db, reader.read_scope())?;
+    let mut news = News { cursor, more: cut.is_some(), bell, ..News::default() };
+    let lists = [&mut news.pages, &mut news.tickets, &mut news.replies, &mut news.arrivals, &mut news.summons];
+    for (list, seqs) in lists.into_iter().zip(of_commons) {
+        *list = happenings(db, &seqs[..seqs.partition_point(|seq| *seq <= cursor)], 300)?;
+    }
+    let opened = news.tickets.iter().filter(|happening| happening.what == "opened");
+    news.proposals = opened.filter(|happening| happening.kind == Some(ticket::Kind::Proposal)).cloned().collect();
+    let mut forks = BTreeMap::new();
+    for (seq, id) in entries.into_iter().filter(|(seq, _)| *seq <= cursor) {
+        if let Entry::Vacant(vacant) = forks.entry(id.clone()) {
+            vacant.insert(fork::known(db, &id)?);
+        }
+        add(&mut news, &forks[&id], seq);
+    }
+    // Sessions share a token, so one that reads all the news must not collect the answers of the others.
+    forks.retain(|_, fork| fork.answered_seq() <= cursor && fork.content().session() == session.as_deref());
+    Ok((news, forks))
 }

@@ -1,18 +1,17 @@
-//! The presenters: who presents which campaign, and where her art comes from.
+//! The presenters: the characters on the page, which campaigns each presents, and where their art comes from.
 
-use crate::config;
 use crate::core::prelude::*;
-use crate::mind::view as minds;
-use anyhow::{Result, ensure};
-use forkdesk_rules::fork::Link;
+use crate::core::view::parts::link;
+use crate::{config, mind};
+use anyhow::ensure;
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::persona::{AssetKind, Persona};
 use forkdesk_store::persona;
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 
-pub fn feature() -> Feature {
+pub(crate) fn feature() -> Feature {
     Feature {
         state: Some(|config, _| Ok(Box::new(Cast::new(&config.presenters, &config.minds)?))),
         ..Feature::default()
@@ -34,27 +33,27 @@ const BUILT_IN: [(&str, &str); 8] = [
     ("Zuri", "#f2b8a0"),
 ];
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Presenter {
     pub name: String,
     tint: String,
     number: usize,
-    /// The built-in character whose art she wears, unless she has a folder.
+    /// The built-in character whose art is used if there is no `folder`.
     pub looks_like: &'static str,
     pub folder: Option<PathBuf>,
-    /// What the persona of her name adds: her page, and what she has unlocked.
+    /// What a persona of the same name adds: a link to its page, and the pose and lighting that it has unlocked.
     persona: Option<Value>,
 }
 
 pub struct Cast {
-    /// The built-in ones first.
+    /// The built-in presenters come first.
     pub presenters: Vec<Presenter>,
     /// In the config's order, so the first pattern that matches wins.
     domains: Vec<(WildMatch, usize)>,
     minds: BTreeMap<String, usize>,
 }
 
-/// The same built-in character for the same text, on every desk.
+/// Picks the same built-in character for the same text, on every desk.
 fn stable_choice(text: &str) -> usize {
     usize::from(digest::sha256(&[text.to_lowercase().as_bytes()])[0]) % BUILT_IN.len()
 }
@@ -71,7 +70,7 @@ impl Desk {
 }
 
 impl Cast {
-    pub fn new(configured: &[config::Presenter], minds: &[config::Mind]) -> Result<Self> {
+    pub fn new(configured: &[config::Presenter], minds: &[config::Mind]) -> anyhow::Result<Self> {
         let mut cast = Self {
             presenters: (0..BUILT_IN.len()).map(built_in).collect(),
             domains: Vec::new(),
@@ -95,13 +94,15 @@ impl Cast {
             cast.domains.extend(campaigns.iter().map(|pattern| (WildMatch::new_case_insensitive(pattern), number)));
         }
         for config::Mind { instance, presenter, .. } in minds {
-            let named = presenter.as_ref().map(|name| cast.enlist(name));
-            cast.minds.extend(named.map(|number| (instance.clone(), number)));
+            if let Some(name) = presenter {
+                let number = cast.enlist(name);
+                cast.minds.insert(instance.clone(), number);
+            }
         }
         Ok(cast)
     }
 
-    /// The number of the presenter with this name, who is added if she is new.
+    /// The number of the presenter with this name, which is added if it is new.
     fn enlist(&mut self, name: &str) -> usize {
         self.known(name).unwrap_or_else(|| {
             let number = self.presenters.len();
@@ -114,14 +115,10 @@ impl Cast {
         self.presenters.iter().position(|known| known.name.to_lowercase() == name.to_lowercase())
     }
 
-    /// The presenter of this name, or else a built-in character's likeness under it.
+    /// The presenter of this name, or else a built-in character under that name.
     pub fn named(&self, name: &str) -> Presenter {
         let likeness = || Presenter { name: name.into(), ..self.presenters[stable_choice(name)].clone() };
         self.known(name).map_or_else(likeness, |number| self.presenters[number].clone())
-    }
-
-    pub fn has_a_presenter_for(&self, fork: &Fork) -> bool {
-        fork.mind.is_some() || self.configured(fork.wording.campaign.as_deref().unwrap_or_default()).is_some()
     }
 
     /// Who presents when no fork is in view.
@@ -133,18 +130,12 @@ impl Cast {
         self.domains.iter().find(|(pattern, _)| pattern.matches(campaign)).map(|(_, number)| *number)
     }
 
-    /// The campaign's presenter, else the mind's, else a built-in one. `persona` is the name that its mind gives itself.
-    pub fn presenter(&self, fork: &Fork, persona: Option<String>) -> Presenter {
-        let campaign = fork.wording.campaign.as_deref();
-        let numbered = |number: usize| self.presenters[number].clone();
-        match (self.configured(campaign.unwrap_or_default()), &fork.mind) {
-            (Some(number), _) => numbered(number),
-            (None, None) => numbered(campaign.map_or(0, stable_choice)),
-            (None, Some(Link { instance, .. })) => {
-                let name = persona.unwrap_or_else(|| instance.clone());
-                let known = self.minds.get(instance).copied().or(self.known(&name)).or(self.known(instance));
-                known.map_or_else(|| Presenter { name, ..numbered(stable_choice(instance)) }, numbered)
-            }
+    /// Who presents a question from a mind whose campaign has no presenter. `name` is what the mind calls itself.
+    fn of_mind(&self, instance: &str, name: Option<String>) -> Presenter {
+        let name = name.unwrap_or_else(|| instance.into());
+        match self.minds.get(instance).copied().or(self.known(&name)).or(self.known(instance)) {
+            Some(number) => self.presenters[number].clone(),
+            None => Presenter { name, ..self.presenters[stable_choice(instance)].clone() },
         }
     }
 }
@@ -154,24 +145,19 @@ impl Presenter {
         format!("/cast/{}", self.number)
     }
 
-    /// For the page's script.
+    /// The JSON from which the page's script draws this presenter.
     pub fn describe(&self) -> String {
         json!({"name": self.name, "tint": self.tint, "art": self.art_path(), "persona": self.persona}).to_string()
     }
 
     pub fn dressed_as(self, Persona { name, state, .. }: &Persona) -> Self {
         let (pose, lighting) = (state.wears(AssetKind::Pose), state.wears(AssetKind::Lighting));
-        Self {
-            persona: Some(
-                json!({"page": crate::core::view::parts::link("/persona", name), "pose": pose, "lighting": lighting}),
-            ),
-            ..self
-        }
+        Self { persona: Some(json!({"page": link("/persona", name), "pose": pose, "lighting": lighting})), ..self }
     }
 }
 
 /// File names are matched without case, as they would be on the Windows or macOS that they may have come from.
-pub fn art_file(folder: &std::path::Path, mood: &str) -> Option<(PathBuf, &'static str)> {
+pub fn art_file(folder: &Path, mood: &str) -> Option<(PathBuf, &'static str)> {
     let files: Vec<_> = std::fs::read_dir(folder).ok()?.flatten().collect();
     FORMATS.iter().find_map(|(extension, media_type)| {
         let file = files.iter().find(|file| file.file_name().eq_ignore_ascii_case(format!("{mood}.{extension}")))?;
@@ -179,14 +165,17 @@ pub fn art_file(folder: &std::path::Path, mood: &str) -> Option<(PathBuf, &'stat
     })
 }
 
-/// Whoever's domain holds the fork, or else its asker if that is a persona.
-pub fn presenter(view: &View<'_>, fork: &Fork) -> forkdesk_store::Result<Presenter> {
+/// The campaign's presenter, else the mind's, else the asker if that is a persona, else a built-in one.
+pub fn presenter(view: &View<'_>, fork: &Fork) -> Result<Presenter> {
     let cast = view.desk.cast();
     let load = |name: String| Ok((fold(&name), persona::get(view.db, &name, view.now)?));
     let personas = view.memo::<HashMap<_, _>>(|| persona::names(view.db)?.into_iter().map(load).collect())?;
-    let presenter = match personas.contains_key(&fold(&fork.asker)) && !cast.has_a_presenter_for(fork) {
-        true => cast.named(&fork.asker),
-        false => cast.presenter(fork, minds::persona(view, fork)),
+    let campaign = fork.wording.campaign.as_deref();
+    let presenter = match (cast.configured(campaign.unwrap_or_default()), &fork.mind) {
+        (Some(number), _) => cast.presenters[number].clone(),
+        (None, Some(link)) => cast.of_mind(&link.instance, mind::view::persona(view, fork)),
+        (None, None) if personas.contains_key(&fold(&fork.asker)) => cast.named(&fork.asker),
+        (None, None) => cast.presenters[campaign.map_or(0, stable_choice)].clone(),
     };
     Ok(match personas.get(&fold(&presenter.name)) {
         Some(persona) => presenter.dressed_as(persona),

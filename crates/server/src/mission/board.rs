@@ -1,47 +1,53 @@
 //! The mission board, and one mission's chain of letters.
 
-use super::landing;
-use super::operations::{seen, visible};
+use super::operations::{read, seen};
+use super::{landing, outline};
 use crate::core::prelude::*;
+use crate::core::view::markdown;
+use crate::core::view::outline::of_fork;
 use crate::core::view::parts::{link, own_words};
-use crate::core::view::{markdown, outline};
 use crate::fork::view::card::{Layout, card};
 use forkdesk_api::mission::{MISSION_ACKNOWLEDGE, MISSION_FAIL, Seen};
-use forkdesk_rules::mission::{Decision, Letter, Mission, Phase};
+use forkdesk_rules::mission::{Decision, Letter, Mission, Phase, Verdict};
+use forkdesk_rules::text::one_line;
 use forkdesk_store::mission::{self, Filter, Shelf};
 
-/// How many of each shelf are drawn until she asks for more.
+/// How many missions of each shelf are drawn until the reader asks for more.
 const FIRST: usize = 50;
 
-/// The count beside the board's link, once there is a mission.
+/// The count of missions waiting to land, or `None` if there is no mission at all.
 pub fn count_waiting(view: &View<'_>) -> Result<Option<i64>> {
     let any = mission::list(view.db, &Filter { readable: view.reader().read_scope(), ..Filter::default() }, 0, 1)?;
     any.first().map(|_| mission::count_waiting(view.db, view.reader().read_scope())).transpose()
 }
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
-    let shelves = [
-        (Shelf::Pinned, "failed, and not yet acknowledged"),
-        (Shelf::Waiting, "waiting to land"),
-        (Shelf::UnderWay, "under way"),
-        (Shelf::Ended, "ended"),
-    ];
     Ok(html! {
         header #headline {
             @match count_waiting(view)? {
-                None => { h1 { "Board" } p.lead { "An agent's work appears here once it runs " code { "forkdesk mission gate" } "." } }
-                Some(0) => { h1.when-online { "Nothing waits to land" } h1.when-offline { "Out of touch with the desk" } }
-                Some(bell) => h1 { (counted(bell, "mission")) @if bell == 1 { " waits" } @else { " wait" } " to land" },
+                None => {
+                    h1 { "Board" }
+                    p.lead { "An agent's work appears here once it runs " code { "forkdesk mission gate" } "." }
+                }
+                Some(0) => {
+                    h1.when-online { "Nothing waits to land" } h1.when-offline { "Out of touch with the desk" }
+                }
+                Some(1) => h1 { "1 mission waits to land" },
+                Some(count) => h1 { (count) " missions wait to land" },
             }
         }
-        @for (shelf, heading) in shelves { (group(view, shelf, heading)?) }
+        (group(view, Shelf::Pinned, "failed, and not yet acknowledged")?)
+        (group(view, Shelf::Waiting, "waiting to land")?)
+        (group(view, Shelf::UnderWay, "under way")?)
+        (group(view, Shelf::Ended, "ended")?)
     })
 }
 
 fn group(view: &View<'_>, shelf: Shelf, heading: &str) -> Result<Markup> {
     let filter = Filter { shelf: Some(shelf), readable: view.reader().read_scope(), ..Filter::default() };
-    let (shown, count) = (view.number("show").unwrap_or(FIRST), mission::count(view.db, &filter)?);
-    let read = |name: &String| seen(view.db, view.desk, super::outline::mission(view, name)?);
+    let shown = view.number("show").unwrap_or(FIRST);
+    let count = mission::count(view.db, &filter)?;
+    let read = |name: &String| seen(view.db, view.desk, outline(view, name)?);
     let mut missions: Vec<Seen> = mission::latest(view.db, &filter, shown)?.iter().map(read).collect::<Result<_>>()?;
     missions.sort_by_key(|seen| !seen.stalled);
     Ok(html! {
@@ -49,22 +55,26 @@ fn group(view: &View<'_>, shelf: Shelf, heading: &str) -> Result<Markup> {
             section.group id=(if shelf == Shelf::Waiting { "waiting-to-land".into() } else { digest::name(&shelf) }) {
                 h2.label { (count) " " (heading) }
                 @for seen in &missions { (row(view, seen)) }
-                @if count > shown as i64 { p { button type="button" data-param="show" value=(shown + FIRST) { "Show more" } } }
+                @if count > shown as i64 {
+                    p { button type="button" data-param="show" value=(shown + FIRST) { "Show more" } }
+                }
             }
         }
     })
 }
 
 fn row(view: &View<'_>, seen: &Seen) -> Markup {
-    let (mission, head) = (&seen.mission, seen.mission.head());
+    let mission = &seen.mission;
     let row = html! {
         article.record.mission {
             (byline(seen))
             h3.record-title { a href=(link("/mission", &mission.name)) { (said(&mission.title)) } }
-            @if let Some(summary) = &head.text.summary { p { (said(&forkdesk_rules::text::one_line(summary, 200))) } }
-            (verdict(head))
-            @if let Some(words) = &head.words { (own_words(&head.by, words)) }
-            @if let Some(fork) = &mission.fork { (landing::comparison(seen)) a.change href={ "/fork/" (fork) } { "Rule on it" } }
+            @if let Some(summary) = &mission.head().text.summary { p { (said(&one_line(summary, 200))) } }
+            (verdict_and_words(mission.head()))
+            @if let Some(fork) = &mission.fork {
+                (landing::comparison(seen))
+                a.change href={ "/fork/" (fork) } { "Rule on it" }
+            }
             (tools(view, seen))
         }
     };
@@ -97,22 +107,24 @@ fn phase(phase: Phase) -> Markup {
     html! { span class={ "phase " (tone) } { (phase.name().replace('_', " ")) } }
 }
 
-fn verdict(letter: &Letter) -> Markup {
+fn verdict_and_words(letter: &Letter) -> Markup {
     html! {
-        @if let Some(verdict) = &letter.text.verdict {
-            p { span.pick.none[verdict.decision != Decision::Approve] { (digest::name(&verdict.decision)) } " " (said(&verdict.line)) }
+        @if let Some(Verdict { decision, line, .. }) = &letter.text.verdict {
+            p { span.pick.none[*decision != Decision::Approve] { (digest::name(decision)) } " " (said(line)) }
         }
+        @if let Some(words) = &letter.words { (own_words(&letter.by, words)) }
     }
 }
 
 fn tools(view: &View<'_>, Seen { mission, stalled, .. }: &Seen) -> Markup {
-    let Mission { name, phase, acknowledged_by, .. } = mission;
+    let head = &mission.head().id;
     html! {
         @if !view.reader().can(Capability::Rule) {}
-        @else if *phase == Phase::Failed && acknowledged_by.is_none() {
-            div.actions { (act(MISSION_ACKNOWLEDGE, &json!({"mission": name}), "Acknowledge")) }
+        @else if mission.phase == Phase::Failed && mission.acknowledged_by.is_none() {
+            div.actions { (act(MISSION_ACKNOWLEDGE, &json!({"mission": mission.name}), "Acknowledge")) }
         } @else if *stalled {
-            form.inline id={ "fail-" (mission.head().id) } data-own data-op=(MISSION_FAIL) data-input=(json!({"mission": name, "prev": mission.head().id})) {
+            @let input = json!({"mission": mission.name, "prev": head});
+            form.inline id={ "fail-" (head) } data-own data-op=(MISSION_FAIL) data-input=(input) {
                 input.wide name="words" aria-label="Why you fail it" placeholder="Why, if you like";
                 button.danger { "Fail this mission" }
             }
@@ -121,7 +133,7 @@ fn tools(view: &View<'_>, Seen { mission, stalled, .. }: &Seen) -> Markup {
 }
 
 pub fn one(view: &View<'_>) -> Result<Markup> {
-    let seen = seen(view.db, view.desk, visible(view.db, &view.param("name").unwrap_or_default(), view.reader())?)?;
+    let seen = read(view.db, view.desk, &view.param("name").unwrap_or_default(), view.reader())?.mission;
     let mission = &seen.mission;
     Ok(html! {
         header #headline { (byline(&seen)) h1.title { (said(&mission.title)) } }
@@ -131,7 +143,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             @for each in &mission.letters { (view.stamped(&each.id, letter(mission, each))) }
         }
         @if let Some(id) = &mission.fork {
-            section.group #landing { h2.label { "Waiting to land" } (card(view, &outline::of_fork(view, id)?, Layout::Queue)?) }
+            section.group #landing { h2.label { "Waiting to land" } (card(view, &of_fork(view, id)?, Layout::Queue)?) }
         }
     })
 }
@@ -148,13 +160,14 @@ fn letter(mission: &Mission, letter: &Letter) -> Markup {
             }
             @if let Some(title) = &text.title { h3.record-title { (said(title)) } }
             @if let Some(summary) = &text.summary { div.prose { (markdown::render(summary)) } }
-            (verdict(letter))
-            @if let Some(words) = &letter.words { (own_words(&letter.by, words)) }
-            @if let Some(receipt) = &letter.receipt { p { "The receipt is kept, at boundary v" (receipt.boundary_version.unwrap_or(0)) "." } }
-            @else if letter.phase == Phase::Archived { p { "Archived, with no receipt. The evidence stays in the letter above." } }
-            @else if let Some(gate) = &text.gate { (landing::gate(gate, &mission.block, letter.boundary_version)) }
+            (verdict_and_words(letter))
+            @if let Some(receipt) = &letter.receipt {
+                p { "The receipt is kept, at boundary v" (receipt.boundary_version.unwrap_or(0)) "." }
+            } @else if letter.phase == Phase::Archived {
+                p { "Archived, with no receipt. The evidence stays in the letter above." }
+            } @else if let Some(gate) = &text.gate { (landing::gate(gate, &mission.block, letter.boundary_version)) }
             @for url in &text.links { div.prose { (markdown::address(url)) } }
-            @if let Some(fork) = letter.fork.as_ref().filter(|_| letter.human) { a.change href={ "/fork/" (fork) } { "The ruling" } }
+            @if letter.human && let Some(fork) = &letter.fork { a.change href={ "/fork/" (fork) } { "The ruling" } }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a landing's card has beyond any fork's: the evidence, and the quiet way to archive it.
+//! What a landing adds to its fork's card: the evidence, and the button that archives the mission.
 
 use super::operations::seen;
 use super::outline;
@@ -11,21 +11,20 @@ use forkdesk_store::mission;
 
 pub fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
     let waiting = waiting(view, fork)?;
-    Ok(CardParts {
-        above_the_answer: evidence(fork, waiting.as_ref()),
-        below_the_answer: archive(view, fork, waiting.as_ref()),
-    })
+    let archivable = waiting.as_ref().filter(|_| view.reader().can(Capability::Rule));
+    let below_the_answer = archivable.map(|seen| archive(fork, seen)).unwrap_or_default();
+    Ok(CardParts { above_the_answer: evidence(fork, waiting.as_ref()), below_the_answer })
 }
 
 /// The mission that waits on this fork, if it is an open landing.
 fn waiting(view: &View<'_>, fork: &Fork) -> Result<Option<Seen>> {
     let mission = match &fork.content().evidence {
-        Some(evidence) => Some(outline::mission(view, &evidence.mission)?),
-        // Its evidence was erased.
+        Some(evidence) => Some(outline(view, &evidence.mission)?),
+        // Erased evidence no longer names its mission.
         None => mission::waiting_on(view.db, &fork.id)?,
     };
-    let Some(mission) = mission.filter(|mission| mission.fork.as_ref() == Some(&fork.id)) else { return Ok(None) };
-    Ok(Some(seen(view.db, view.desk, mission)?))
+    let waiting = mission.filter(|mission| mission.fork.as_ref() == Some(&fork.id));
+    waiting.map(|mission| seen(view.db, view.desk, mission)).transpose()
 }
 
 fn evidence(fork: &Fork, waiting: Option<&Seen>) -> Markup {
@@ -56,21 +55,20 @@ pub fn comparison(Seen { mission, boundary, stale, .. }: &Seen) -> Markup {
     html! {
         @if let Some((block, proved)) = boundary.as_ref().zip(mission.head().boundary_version) {
             div.aside.caution[*stale].success[!stale].comparison {
-                p { "Proved at boundary v" (proved) " — the block is at v" (block.version) ". " @if *stale { "It cannot land without fresh evidence." } }
+                p {
+                    "Proved at boundary v" (proved) " — the block is at v" (block.version) ". "
+                    @if *stale { "It cannot land without fresh evidence." }
+                }
                 p.muted.small { "Last synced " (when(block.synced_at)) "." }
             }
         }
     }
 }
 
-/// `assets/js/archive.js` reads the mission again at the click, and asks her.
-fn archive(view: &View<'_>, fork: &Fork, waiting: Option<&Seen>) -> Markup {
-    html! {
-        @if let Some(Seen { mission, stale, .. }) = waiting.filter(|_| view.reader().can(Capability::Rule)) {
-            @let facts = json!({"id": fork.id, "shown": fork.wording.shown, "mission": mission.name, "letter": mission.head().id});
-            p.set-aside {
-                button.quiet type="button" data-archive=(facts) { "Archive" @if *stale { " — superseded by newer boundary" } }
-            }
-        }
-    }
+/// At a click, `assets/js/archive.js` reads the mission again and asks the human to confirm.
+fn archive(fork: &Fork, Seen { mission, stale, .. }: &Seen) -> Markup {
+    let letter = &mission.head().id;
+    let facts = json!({"id": fork.id, "shown": fork.wording.shown, "mission": mission.name, "letter": letter});
+    let label = if *stale { "Archive — superseded by newer boundary" } else { "Archive" };
+    html! { p.set-aside { button.quiet type="button" data-archive=(facts) { (label) } } }
 }

@@ -1,14 +1,16 @@
 //! Missions: an agent's pieces of work, each of which a human lands.
 
-pub mod board;
+mod board;
 pub mod landing;
 pub mod operations;
-pub mod outline;
 
-use crate::core::Feature;
-use crate::core::view::outline::Outlines;
+use crate::core::prelude::*;
+use crate::core::view::outline::{Outline, Outlines, known, shorten};
 use crate::core::view::page::{Menu, Page};
-use forkdesk_rules::mission::Mission;
+use forkdesk_rules::ledger::Topic;
+use forkdesk_rules::mission::{Mission, Text};
+use forkdesk_store::ledger::extent;
+use forkdesk_store::mission;
 
 pub fn feature() -> Feature {
     Feature {
@@ -20,4 +22,19 @@ pub fn feature() -> Feature {
         state: Some(|_, _| Ok(Box::new(Outlines::<Mission>::default()))),
         ..Feature::default()
     }
+}
+
+/// A mission without its long texts, for lists.
+fn outline(view: &View<'_>, name: &str) -> Result<Mission> {
+    let extent = || extent::of_subject(view.db, Topic::Mission, name);
+    let read = || Ok(mission::get(view.db, name)?.map(Outline::whole));
+    let found = view.desk.state::<Outlines<Mission>>().get(name, extent, read, |mission| {
+        let Some((head, earlier)) = mission.letters.split_last_mut() else { return };
+        head.text.summary.iter_mut().for_each(shorten);
+        for letter in earlier {
+            letter.text = Text::default();
+            letter.words = None;
+        }
+    })?;
+    Ok(known(found, name)?.subject)
 }

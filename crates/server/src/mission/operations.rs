@@ -1,4 +1,4 @@
-//! Missions, and the blocks that their evidence is about.
+//! The operations on missions, and on the blocks that their evidence is about.
 
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
@@ -26,13 +26,18 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
+/// Adds what a mission does not store: its block, and whether it is stale or stalled.
 pub fn seen(db: &dyn Db, desk: &Desk, mission: Mission) -> Result<Seen> {
-    let (boundary, stalled) =
-        (block::get(db, &mission.block)?, mission.is_stalled(desk.config.missions.stalled(), now()));
+    let boundary = block::get(db, &mission.block)?;
+    let stalled = mission.is_stalled(desk.config.missions.stalled(), now());
     Ok(Seen { stale: mission.is_stale(boundary.as_ref()), stalled, boundary, mission })
 }
 
-pub fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
+pub fn read(db: &dyn Db, desk: &Desk, name: &str, reader: &Identity) -> Result<OneMission> {
+    Ok(OneMission { mission: seen(db, desk, visible(db, name, reader)?)? })
+}
+
+fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
     let missing =
         || Code::NotFound.because(format!("You can read no mission {:?}. Check its name.", text::clip(name, 80)));
     Ok(mission::get(db, name)?.filter(|mission| mission.is_seen_by(reader)).ok_or_else(missing)?)
@@ -41,10 +46,7 @@ pub fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
 async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
     call.write_beside_the_ledger(move |write, caller| {
         let name = set.block.clone();
-        write.record(
-            &caller.identity,
-            forkdesk_rules::mission::block::set(block::get(write.db, &name)?.as_ref(), set)?,
-        )?;
+        write.record(&caller.identity, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
         block::note_sync(write.db, &name, write.now)?;
         let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
         Ok(OneBlock { block })
@@ -54,18 +56,21 @@ async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
 
 async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
     call.write(move |write, caller| {
-        let (db, who, id) = (write.db, &caller.identity, ForkId::new(random()));
-        let (before, block) = (mission::get(db, &post.mission)?, block::get(db, &post.block)?);
-        let stakes = if write.desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
+        let Write { db, desk, .. } = *write;
+        let who = &caller.identity;
+        let id = ForkId::new(random());
+        let before = mission::get(db, &post.mission)?;
+        let block = block::get(db, &post.block)?;
+        let stakes = if desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
         if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, (id.clone(), stakes))? {
             if post.phase == Phase::Failed {
-                quota::check_room_to_pin(db, who, &write.desk.config.limits)?;
+                quota::check_room_to_pin(db, who, &desk.config.limits)?;
             }
             if before.is_none() {
-                check_room(db, who, write.desk.config.limits.missions_per_agent.into())?;
+                check_room(db, who, desk.config.limits.missions_per_agent.into())?;
             }
             if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
-                check_cap(db, who, write.desk.config.limits.open_forks_per_agent.into())?;
+                check_cap(db, who, desk.config.limits.open_forks_per_agent.into())?;
                 notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
             }
             write.record_all(who, changes)?;
@@ -84,7 +89,7 @@ fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {
     )?)
 }
 
-/// The effect of a ruling on a landing, in the ruling's transaction.
+/// Adds the letter that follows from a ruling on a landing, in the ruling's transaction.
 pub fn follow(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
     let waiting = mission::waiting_on(write.db, &ruled.id)?;
     let mission = waiting.ok_or_else(|| Error::Damaged(format!("no mission waits on the landing {}", ruled.id)))?;
@@ -94,12 +99,13 @@ pub fn follow(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
 
 async fn get(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| Ok(OneMission { mission: seen(db, &desk, visible(db, &mission, &caller.identity)?)? }))
-        .await
+    call.read(move |db, caller| read(db, &desk, &mission, &caller.identity)).await
 }
 
 async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
-    let (desk, limit, after) = (Arc::clone(&call.desk), page_size(list.limit, 50, 500)?, cursor(list.cursor)?);
+    let desk = Arc::clone(&call.desk);
+    let limit = page_size(list.limit, 50, 500)?;
+    let after = cursor(list.cursor)?;
     call.read(move |db, caller| {
         let readable = caller.identity.read_scope();
         let filter = Filter { phase: list.phase, agent: list.agent.as_deref(), readable, shelf: None };
@@ -117,21 +123,20 @@ async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
 
 async fn fail(call: Call, Fail { mission, prev, words }: Fail) -> Result<OneMission, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
-        write.record(who, rules::fail(&visible(db, &mission, who)?, &prev, words)?)?;
-        Ok(OneMission { mission: seen(db, write.desk, visible(db, &mission, who)?)? })
+        write.record(&caller.identity, rules::fail(&visible(write.db, &mission, &caller.identity)?, &prev, words)?)?;
+        read(write.db, write.desk, &mission, &caller.identity)
     })
     .await
 }
 
 async fn acknowledge(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
-        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(db, &mission, who)?;
+        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(write.db, &mission, &caller.identity)?;
         Code::IllegalTransition.unless(phase == Phase::Failed, "Only a failed mission can be acknowledged.")?;
-        let seen_now = acknowledged_by.is_none().then(|| Event::MissionAcknowledged { mission: name, campaign }.into());
-        write.record(who, seen_now)?;
-        Ok(OneMission { mission: seen(db, write.desk, visible(db, &mission, who)?)? })
+        if acknowledged_by.is_none() {
+            write.record(&caller.identity, Change::from(Event::MissionAcknowledged { mission: name, campaign }))?;
+        }
+        read(write.db, write.desk, &mission, &caller.identity)
     })
     .await
 }
