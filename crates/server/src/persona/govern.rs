@@ -12,18 +12,18 @@ use forkdesk_rules::persona::proposal::{
 };
 use forkdesk_rules::time::DAY;
 use forkdesk_store::persona::proposal::{self, Filter};
-use forkdesk_store::persona::{self};
-use forkdesk_store::{Error, notice, random};
+use forkdesk_store::{Error, notice, persona, random};
 
 /// A proposal that has been weighed, and not yet opened.
 pub struct Weighed {
     pub opening: Opening,
     pub content: Content,
     pub decision: Decision,
-    /// What opening it costs, or why she cannot open it now.
+    /// What opening it costs, or why the persona cannot open it now.
     pub charge: Result<Change, Refusal>,
 }
 
+/// `judged` is the local model's verdict, if it gave one.
 pub fn weigh(
     db: &dyn Db,
     desk: &Desk,
@@ -32,7 +32,9 @@ pub fn weigh(
     judged: Option<Verdict>,
     now: Timestamp,
 ) -> Result<Weighed> {
-    let (policy, moment, persona) = (desk.policy(), &desk.moment(now), &persona::get(db, name, now)?);
+    let policy = desk.policy();
+    let moment = &desk.moment(now);
+    let persona = &persona::get(db, name, now)?;
     let (kind, content) = open.checked(policy)?;
     let to = open.addressee(kind)?.map(|to| lookup::active_agent(db, to)).transpose()?.map(|to| to.name);
     if kind.effect == Effect::Collaborate && to.as_deref() == Some(name) {
@@ -41,21 +43,15 @@ pub fn weigh(
     let opening = open.opening(name, kind, to.or((kind.effect == Effect::Deliver).then(|| name.into())));
     let rejected =
         Filter { state: Some(State::Rejected), moved_since: Some(now.plus(-DAY)), own: true, ..Filter::of(name) };
-    let case = Case {
-        policy,
-        moment,
-        persona,
-        name: &open.kind,
-        kind,
-        content: &content,
-        rejections: proposal::count(db, &rejected)?,
-    };
+    let rejections = proposal::count(db, &rejected)?;
+    let case = Case { policy, moment, persona, name: &open.kind, kind, content: &content, rejections };
+    let decision = case.decide(judged);
     let price = Price { cooldown_minutes: kind.cooldown_minutes, cost: policy.governor.opening_cost.clone() };
-    // Nobody should be asked about what could not be done.
+    // The effect is tried and discarded, so that no human is asked about something that cannot be done.
     let charge = persona.charge(&open.kind, &price, policy, moment).and_then(|charge| {
         rules::carry_out(&opening, &content.summary, persona, policy, moment, [0; 8]).map(|_| charge)
     });
-    let (decision, who) = (case.decide(judged), lookup::agent_named(db, name)?);
+    let who = lookup::agent_named(db, name)?;
     let cap = if decision.verdict == Verdict::Ask { desk.config.limits.open_forks_per_agent.into() } else { 0 };
     let charge = match access::check_not_paused(db, &who, None).and_then(|()| check_cap(db, &who, cap)) {
         Err(Error::Refused(refusal)) => Err(refusal),
@@ -68,19 +64,20 @@ pub fn weigh(
 pub fn open(
     write: &mut Write<'_, '_>,
     by: Actor,
-    (opening, content, decision): (Opening, &Content, Decision),
+    opening: Opening,
+    content: &Content,
+    decision: Decision,
 ) -> Result<Proposal> {
-    let (db, id, verdict) = (write.db, ProposalId::new(random()), decision.verdict);
+    let id = ProposalId::new(random());
+    let verdict = decision.verdict;
     write.append(by, opening.entry(&id, content))?;
-    let proposal = proposal::known(db, &id)?;
+    let proposal = proposal::known(write.db, &id)?;
     let fork = (verdict == Verdict::Ask).then(|| ForkId::new(random()));
     if let Some(fork) = &fork {
         let is_high = write.desk.config.high_stakes.covers(&proposal.opening.persona, None);
-        write.append(
-            Actor::Desk,
-            rules::ask(&proposal, fork.clone(), if is_high { Stakes::High } else { Stakes::Normal }),
-        )?;
-        notice::enqueue(db, fork, Occasion::Raised, None, write.now)?;
+        let stakes = if is_high { Stakes::High } else { Stakes::Normal };
+        write.append(Actor::Desk, rules::ask(&proposal, fork.clone(), stakes))?;
+        notice::enqueue(write.db, fork, Occasion::Raised, None, write.now)?;
     }
     write.append(Actor::Desk, proposal.step(Step::Evaluated { decision, fork }))?;
     match verdict {
@@ -90,7 +87,7 @@ pub fn open(
         }
         Verdict::Ask => {}
     }
-    proposal::known(db, &id)
+    proposal::known(write.db, &id)
 }
 
 /// Moves a proposal on, now that its fork has been ruled on, withdrawn or left to expire.
@@ -108,22 +105,22 @@ fn approve(write: &mut Write<'_, '_>, proposal: &Proposal) -> Result<()> {
         return Ok(());
     }
     write.append(Actor::Desk, proposal.moved(State::Executing, None))?;
-    // She may have spent its cost while it waited.
-    let ending = match effect(write, proposal)? {
-        Ok(changes) => {
-            changes.into_iter().try_for_each(|change| write.append(Actor::Desk, change))?;
-            proposal.moved(State::Executed, None)
-        }
-        Err(refusal) => proposal.moved(State::Failed, refusal.message),
-    };
-    write.append(Actor::Desk, ending)
+    // The persona may have spent its budget while the proposal waited.
+    match carry_out(write, proposal)? {
+        Ok(()) => write.append(Actor::Desk, proposal.moved(State::Executed, None)),
+        Err(refusal) => write.append(Actor::Desk, proposal.moved(State::Failed, refusal.message)),
+    }
 }
 
-/// The entries that charge for a proposal's effect and bring it about.
-pub fn effect(write: &Write<'_, '_>, proposal: &Proposal) -> Result<Result<Vec<Change>, Refusal>> {
-    let (persona, moment) =
-        (persona::get(write.db, &proposal.opening.persona, write.now)?, write.desk.moment(write.now));
-    Ok(rules::carry_out(&proposal.opening, &proposal.content.summary, &persona, write.desk.policy(), &moment, random()))
+/// Charges for a proposal's effect and brings it about. The inner error says why that cannot be done now.
+pub fn carry_out(write: &mut Write<'_, '_>, proposal: &Proposal) -> Result<Result<(), Refusal>> {
+    let Proposal { opening, content, .. } = proposal;
+    let persona = persona::get(write.db, &opening.persona, write.now)?;
+    let moment = write.desk.moment(write.now);
+    match rules::carry_out(opening, &content.summary, &persona, write.desk.policy(), &moment, random()) {
+        Ok(changes) => changes.into_iter().try_for_each(|change| write.append(Actor::Desk, change)).map(Ok),
+        Err(refusal) => Ok(Err(refusal)),
+    }
 }
 
 pub fn due_lapses(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {

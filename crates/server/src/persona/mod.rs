@@ -1,15 +1,15 @@
 //! Personas: agents with a character, whose proposals the desk governs.
 
-pub mod govern;
-pub mod judge;
+pub(crate) mod govern;
+mod judge;
 mod noticing;
-pub mod play;
+mod play;
 pub mod policy;
-pub mod proposal;
-pub mod proposal_view;
-pub mod reflection;
-pub mod state;
-pub mod view;
+mod proposal;
+pub(crate) mod proposal_view;
+mod reflection;
+pub(crate) mod state;
+pub(crate) mod view;
 
 use crate::core::deadlines::append_due;
 use crate::core::jobs::{Job, SECOND, once_each_half_hour};
@@ -22,7 +22,7 @@ use forkdesk_rules::persona::{Lately, adjust};
 use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{Filter, count};
 
-pub fn feature() -> Feature {
+pub(crate) fn feature() -> Feature {
     Feature {
         operations: [state::operations(), proposal::operations(), play::operations(), reflection::operations()]
             .into_iter()
@@ -44,9 +44,9 @@ pub fn feature() -> Feature {
     }
 }
 
-/// Adjusts every persona's energy and mode, and runs the router for those that have it. `last` is the pass before.
-pub fn pass(write: &mut Write<'_, '_>, last: Option<Timestamp>) -> Result<()> {
-    let (db, moment) = (write.db, write.desk.moment(write.now));
+/// Adjusts every persona's energy and mode, and lets those that may notice things do so. `last` is when it last ran.
+fn pass(write: &mut Write<'_, '_>, last: Option<Timestamp>) -> Result<()> {
+    let db = write.db;
     for name in persona::names(db)? {
         let persona = persona::get(db, &name, write.now)?;
         let count =
@@ -56,7 +56,7 @@ pub fn pass(write: &mut Write<'_, '_>, last: Option<Timestamp>) -> Result<()> {
         if persona.state.settings.noticing {
             noticing::notice(write, &persona, last)?;
         }
-        write.append(Actor::Desk, adjust(&persona, lately, write.desk.policy(), &moment))?;
+        write.append(Actor::Desk, adjust(&persona, lately, write.desk.policy(), &write.desk.moment(write.now)))?;
     }
     Ok(())
 }

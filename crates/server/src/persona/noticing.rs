@@ -1,4 +1,4 @@
-//! The router: what a persona notices in her own affairs, and brings to the human as a note to herself.
+//! The router: what a persona notices in its own affairs. Each comes to the human as a proposed note to the persona.
 
 use super::govern;
 use crate::core::prelude::*;
@@ -13,19 +13,22 @@ use forkdesk_store::mission::{self, Shelf};
 use forkdesk_store::persona::{self, proposal};
 use forkdesk_store::{fork, pause};
 
-/// Of each sort of thing, in one pass.
+/// How many forks, missions and proposals one pass looks at, of each.
 const LOOKED_AT: usize = 50;
 
 pub fn notice(write: &mut Write<'_, '_>, persona: &Persona, last_pass: Option<Timestamp>) -> Result<()> {
-    let (db, now, policy, name) = (write.db, write.now, &write.desk.policy().noticing, &persona.name);
+    let Write { db, desk, now, .. } = *write;
+    let policy = &desk.policy().noticing;
+    let name = &persona.name;
     let is_paused = forkdesk_rules::pause::check(&pause::all(db)?, name, None).is_err();
-    let (moment, mut earlier) = (write.desk.moment(now), proposal::noticed(db)?);
+    let mut earlier = proposal::noticed(db)?;
     for (category, about, since) in candidates(db, persona, last_pass)? {
-        let (hours, signal) = (now.seconds_since(since) / HOUR, Signal { category, about });
+        let hours = now.seconds_since(since) / HOUR;
         if policy.after_hours.get(&category).is_none_or(|least| hours < (*least).into()) {
             continue;
         }
-        if let Some(skip) = guardrail(&signal, &earlier, is_paused, policy, &moment) {
+        let signal = Signal { category, about };
+        if let Some(skip) = guardrail(&signal, &earlier, is_paused, policy, &desk.moment(now)) {
             persona::count_skip(db, name, skip)?;
             continue;
         }
@@ -39,22 +42,20 @@ pub fn notice(write: &mut Write<'_, '_>, persona: &Persona, last_pass: Option<Ti
             to: Some(name.clone()),
             noticed: Some(signal.clone()),
         };
-        let state = govern::open(write, Actor::Desk, (opening, &content, Decision::noticed()))?.state;
+        let state = govern::open(write, Actor::Desk, opening, &content, Decision::noticed())?.state;
         earlier.push(Noticed { signal, state, opened_at: now, moved_at: now });
     }
     Ok(())
 }
 
-/// What might be worth noticing, each with the time since which it has been so.
-fn candidates(
-    db: &dyn Db,
-    persona: &Persona,
-    last_pass: Option<Timestamp>,
-) -> Result<Vec<(Category, String, Timestamp)>> {
-    let (name, state) = (&persona.name, &persona.state);
+/// What might be worth noticing, each with the time when it began. `last` is when the last pass ran.
+fn candidates(db: &dyn Db, persona: &Persona, last: Option<Timestamp>) -> Result<Vec<(Category, String, Timestamp)>> {
+    let Persona { name, state, .. } = persona;
     let mut found = vec![(Category::StalePresence, name.clone(), state.acted_at)];
-    found.extend(persona.has_her_own_mode().then(|| (Category::Drift, name.clone(), state.mode_since)));
-    found.extend(last_pass.map(|at| (Category::MissedJob, "the half-hourly pass".into(), at)));
+    if persona.has_her_own_mode() {
+        found.push((Category::Drift, name.clone(), state.mode_since));
+    }
+    found.extend(last.map(|at| (Category::MissedJob, "the half-hourly pass".into(), at)));
     let open = fork::queue(db, &fork::Filter { owned_by: Some(name.clone()), ..fork::Filter::default() })?;
     let open = open.into_iter().filter(|queued| queued.kind != Kind::Proposal).take(LOOKED_AT);
     found.extend(open.map(|queued| (Category::StaleFork, queued.id.0, queued.raised_at)));
@@ -72,25 +73,14 @@ fn candidates(
 }
 
 fn describe(Signal { category, about }: &Signal, hours: i64) -> String {
-    match category {
-        Category::Drift => format!("{about} has kept one mode for {hours} hours. Have her check that it still fits?"),
-        Category::StaleFork => {
-            format!("The fork {about} has waited {hours} hours. Have her check that it is still needed?")
-        }
-        Category::StaleMission => {
-            format!("The mission {about} has been silent for {hours} hours. Have her look at it?")
-        }
-        Category::StalePlan => {
-            format!("The mission {about} has been a plan for {hours} hours. Have her start or drop it?")
-        }
-        Category::StalePresence => {
-            format!("{about} has done nothing as a persona for {hours} hours. Have her check in?")
-        }
-        Category::MissedJob => {
-            format!("The desk missed {about} for {hours} hours. Have her check what else was missed?")
-        }
-        Category::MissingRollback => {
-            format!("The proposal {about} failed, and was not rolled back. Have her see to it?")
-        }
-    }
+    let (seen, advice) = match category {
+        Category::Drift => (format!("{about} has kept one mode for {hours} hours"), "check that it still fits"),
+        Category::StaleFork => (format!("The fork {about} has waited {hours} hours"), "check that it is still needed"),
+        Category::StaleMission => (format!("The mission {about} has been silent for {hours} hours"), "look at it"),
+        Category::StalePlan => (format!("The mission {about} has been a plan for {hours} hours"), "start or drop it"),
+        Category::StalePresence => (format!("{about} has done nothing as a persona for {hours} hours"), "check in"),
+        Category::MissedJob => (format!("The desk missed {about} for {hours} hours"), "check what else was missed"),
+        Category::MissingRollback => (format!("The proposal {about} failed, and was not rolled back"), "see to it"),
+    };
+    format!("{seen}. Ask the persona to {advice}?")
 }

@@ -10,9 +10,7 @@ use forkdesk_api::persona::play::{
 use forkdesk_api::persona::{OnePersona, Whose};
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::ledger::{Entry, part};
-use forkdesk_rules::persona::policy::Policy;
-use forkdesk_rules::persona::{self as rules, Act, AssetKind, Persona, Prize};
-use forkdesk_rules::time::Moment;
+use forkdesk_rules::persona::{self as rules, Act, AssetKind, Prize};
 use forkdesk_store::ledger::{self, subject};
 use forkdesk_store::{persona, random};
 
@@ -35,15 +33,16 @@ fn act_of(entry: &Entry) -> Option<&Act> {
 }
 
 fn pulls(db: &dyn Db, name: &str, limit: usize) -> Result<Vec<Pull>> {
-    let pull = |entry: &Entry| match act_of(entry)? {
-        Act::Pulled { prize, .. } => Some(Pull { prize: prize.clone(), at: entry.at() }),
-        _ => None,
+    let pull = |entry: &Entry| {
+        let Act::Pulled { prize, .. } = act_of(entry)? else { return None };
+        Some(Pull { prize: prize.clone(), at: entry.at() })
     };
     Ok(subject::latest(db, "pulled", Some(name), limit)?.iter().filter_map(pull).collect())
 }
 
 fn photo_in(entry: &Entry) -> Result<Asset> {
-    let (id, provenance) = (entry.body.seq.to_string(), entry.json_of(part::CONTENT)?);
+    let id = entry.body.seq.to_string();
+    let provenance = entry.json_of(part::CONTENT)?;
     Ok(Asset { id, kind: AssetKind::Photo, at: entry.at(), rarity: None, pull: None, provenance })
 }
 
@@ -52,21 +51,23 @@ pub fn catalogue_of(db: &dyn Db, name: &str, photos: usize) -> Result<Catalogue>
         let Prize { name, kind, rarity } = unlocked.prize;
         Ok(Asset { id: name, kind, at: unlocked.at, rarity: Some(rarity), pull: Some(unlocked.pull), provenance: None })
     });
-    // One at a time, since each entry holds its image.
+    // The entries are read one at a time, since each holds its image.
     let photos = subject::latest_seqs(db, "photographed", Some(name), photos)?;
     let photos = photos.into_iter().filter_map(|seq| ledger::entry(db, seq).transpose()).map(|entry| photo_in(&entry?));
     Ok(Catalogue { assets: prizes.chain(photos).collect::<Result<_>>()?, pulls: pulls(db, name, LATEST)? })
 }
 
 async fn pull(call: Call, Draw { key }: Draw) -> Result<Pulled, Stop> {
-    let answer = |db: &dyn Db, desk: &Desk, name: &str| {
-        Ok(Pulled { pull: pulls(db, name, 1)?.pop(), persona: shown(db, desk, name)? })
-    };
-    let pulling = |_: &dyn Db, persona: &Persona, policy: &Policy, moment: &Moment| {
-        forkdesk_rules::persona::proposal::check_may_pull(persona, policy, moment)?;
-        Ok(rules::pull(persona, policy, moment, random())?)
-    };
-    act_once(&call, key, |act, _| matches!(act, Act::Pulled { .. }), pulling, answer).await
+    call.write(move |write, caller| {
+        let is_same = |act: &Act, _: &Entry| matches!(act, Act::Pulled { .. });
+        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+            rules::proposal::check_may_pull(persona, policy, moment)?;
+            Ok(rules::pull(persona, policy, moment, random())?)
+        })?;
+        let name = &caller.identity.name;
+        Ok(Pulled { pull: pulls(write.db, name, 1)?.pop(), persona: shown(write.db, write.desk, name)? })
+    })
+    .await
 }
 
 async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
@@ -75,7 +76,7 @@ async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop>
 
 async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
     call.read(move |db, _| {
-        let entry = id.parse().ok().map(|seq| ledger::entry(db, seq)).transpose()?.flatten();
+        let entry = if let Ok(seq) = id.parse() { ledger::entry(db, seq)? } else { None };
         let entry = entry.filter(|entry| matches!(act_of(entry), Some(Act::Photographed { .. })));
         let mut entry = entry.ok_or_else(|| Code::NotFound.because("There is no such photo. List the catalogue."))?;
         Ok(Photo { asset: photo_in(&entry)?, data: entry.parts.remove(part::IMAGE).map(|image| image.text) })
@@ -83,15 +84,10 @@ async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
     .await
 }
 
-pub fn bonds_of(db: &dyn Db, _: &Desk, name: &str) -> Result<Bonds> {
-    let regard = |entry: &Entry| match act_of(entry)? {
-        Act::Related { toward, change } => Some(Regard {
-            toward: toward.clone(),
-            change: *change,
-            reason: entry.text_of(part::REASON),
-            at: entry.at(),
-        }),
-        _ => None,
+pub fn bonds_of(db: &dyn Db, name: &str) -> Result<Bonds> {
+    let regard = |entry: &Entry| {
+        let Act::Related { toward, change } = act_of(entry)? else { return None };
+        Some(Regard { toward: toward.clone(), change: *change, reason: entry.text_of(part::REASON), at: entry.at() })
     };
     Ok(Bonds {
         groups: persona::groups(db, name)?.into_iter().map(|(members, bond)| Group { members, bond }).collect(),
@@ -100,42 +96,37 @@ pub fn bonds_of(db: &dyn Db, _: &Desk, name: &str) -> Result<Bonds> {
 }
 
 async fn bonds(call: Call, Whose { name }: Whose) -> Result<Bonds, Stop> {
-    let desk = std::sync::Arc::clone(&call.desk);
-    call.read(move |db, caller| bonds_of(db, &desk, &whose(db, name, &caller.identity)?)).await
+    call.read(move |db, caller| bonds_of(db, &whose(db, name, &caller.identity)?)).await
 }
 
-async fn group(call: Call, InGroup { with, event, key }: InGroup) -> Result<Bonds, Stop> {
+async fn group(call: Call, InGroup { with, event: asked, key }: InGroup) -> Result<Bonds, Stop> {
     input::within("with", with.len() as i64, 1..=4)?;
-    let (asked, named) = (event.clone(), with.clone());
-    let is_same = move |act: &Act, _: &Entry| {
-        let Act::Bonded { event, group, .. } = act else { return false };
-        *event == asked && named.iter().all(|name| group.iter().any(|member| fold(member) == fold(name)))
-    };
-    act_once(
-        &call,
-        key,
-        is_same,
-        move |db, persona, policy, moment| {
+    call.write(move |write, caller| {
+        let db = write.db;
+        let is_same = |act: &Act, _: &Entry| {
+            let Act::Bonded { event, group, .. } = act else { return false };
+            *event == asked && with.iter().all(|name| group.iter().any(|member| fold(member) == fold(name)))
+        };
+        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
             let others = with.iter().map(|name| Ok(lookup::active_agent(db, name)?.name)).collect::<Result<_>>()?;
-            Ok(rules::bond_with(persona, others, &event, policy, moment)?)
-        },
-        bonds_of,
-    )
+            Ok(rules::bond_with(persona, others, &asked, policy, moment)?)
+        })?;
+        bonds_of(db, &caller.identity.name)
+    })
     .await
 }
 
 async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona, Stop> {
-    let asked = (fold(&toward), change);
-    let is_same =
-        move |act: &Act, _: &Entry| matches!(act, Act::Related { toward, change } if (fold(toward), *change) == asked);
-    act_once(
-        &call,
-        key,
-        is_same,
-        move |db, persona, policy, moment| {
+    call.write(move |write, caller| {
+        let db = write.db;
+        let is_same = |act: &Act, _: &Entry| {
+            let Act::Related { toward: earlier, change: earlier_change } = act else { return false };
+            fold(earlier) == fold(&toward) && *earlier_change == change
+        };
+        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
             Ok(rules::relate(persona, (lookup::active_agent(db, &toward)?.name, change, reason), policy, moment)?)
-        },
-        shown,
-    )
+        })?;
+        shown(db, write.desk, &caller.identity.name)
+    })
     .await
 }

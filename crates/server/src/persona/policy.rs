@@ -3,7 +3,7 @@
 use crate::config::lay_over;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, ensure};
-use forkdesk_api::clock;
+use forkdesk_api::{address, clock};
 use forkdesk_rules::persona::policy::Policy;
 use forkdesk_rules::time::Moment;
 use std::path::Path;
@@ -21,7 +21,7 @@ fn read(own: &str) -> Result<Policy> {
     let mut merged = toml::from_str(DEFAULTS)?;
     lay_over(&mut merged, toml::from_str(own)?);
     let mut policy: Policy = input::read(merged)?;
-    // What is never allowed unasked can be added to, and not taken from.
+    // A human's file can add to what is never allowed unasked, but cannot take anything away.
     for (concern, words) in defaults.governor.words {
         policy.governor.words.entry(concern).or_default().extend(words);
     }
@@ -29,12 +29,12 @@ fn read(own: &str) -> Result<Policy> {
         policy.types.entry(name).and_modify(|own| own.touches.extend(kind.touches));
     }
     let mut problems = policy.problems();
-    let is_unknown = |zone: &&String| jiff::tz::TimeZone::get(zone).is_err();
-    problems.extend(
-        policy.zone.iter().filter(is_unknown).map(|zone| format!("`zone` is {zone:?}, and must be like Europe/Lisbon")),
-    );
-    let is_no_url = policy.judge.as_ref().is_some_and(|judge| forkdesk_api::address::origin_of(&judge.url).is_err());
-    problems.extend(is_no_url.then(|| "`judge.url` must be like http://127.0.0.1:11434".into()));
+    if let Some(zone) = policy.zone.as_ref().filter(|zone| jiff::tz::TimeZone::get(zone).is_err()) {
+        problems.push(format!("`zone` is {zone:?}, and must be like Europe/Lisbon"));
+    }
+    if policy.judge.as_ref().is_some_and(|judge| address::origin_of(&judge.url).is_err()) {
+        problems.push("`judge.url` must be like http://127.0.0.1:11434".into());
+    }
     ensure!(problems.is_empty(), "{}", problems.join("; "));
     Ok(policy)
 }
@@ -44,7 +44,7 @@ impl Desk {
         self.state()
     }
 
-    /// In the zone where personas' days begin.
+    /// `now`, in the time zone where personas' days begin.
     pub(super) fn moment(&self, now: Timestamp) -> Moment {
         clock::moment(now, clock::zone(self.policy().zone.as_deref()))
     }

@@ -1,6 +1,7 @@
 //! Opening proposals, following them, and carrying out those that need an executor.
 
-use super::{govern, judge};
+use super::govern::{self, Weighed, weigh};
+use super::judge;
 use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
 use crate::core::{access, lookup, quota};
@@ -10,7 +11,9 @@ use forkdesk_api::persona::proposal::{
     Proposals,
 };
 use forkdesk_rules::persona::policy::Type;
-use forkdesk_rules::persona::proposal::{self as rules, Claim, DecidedBy, Effect, Open, Proposal, Report, State, Step};
+use forkdesk_rules::persona::proposal::{
+    self as rules, Claim, DecidedBy, Effect, Open, Proposal, Report, State, Step, Verdict,
+};
 use forkdesk_rules::text;
 use forkdesk_store::persona::proposal::{self, Filter};
 
@@ -19,8 +22,8 @@ pub fn operations() -> Vec<Handled> {
         handle(PROPOSAL_OPEN, open),
         handle(PROPOSAL_GET, get),
         handle(MEMORY_PROPOSE, remember),
-        handle(GOVERNANCE_EXPRESS, express),
-        handle(GOVERNANCE_SHOW, show),
+        handle(GOVERNANCE_EXPRESS, |call, asked| open_among(call, asked, |kind| kind.expressive)),
+        handle(GOVERNANCE_SHOW, |call, asked| open_among(call, asked, |kind| kind.effect == Effect::Show)),
         handle(PROPOSAL_LIST, list),
         handle(PROPOSAL_READY, ready),
         handle(PROPOSAL_CLAIM, claim),
@@ -36,38 +39,37 @@ fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Proposal> {
 }
 
 async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
-    let (desk, mut judged) = (Arc::clone(&call.desk), None);
-    if let Some(judge) = &call.desk.policy().judge {
-        // The model is asked outside the transaction, which then weighs everything again.
-        let (desk, open) = (Arc::clone(&desk), open.clone());
-        let weighed =
-            call.read(move |db, caller| govern::weigh(db, &desk, &caller.identity.name, &open, None, now())).await;
-        if let Some(weighed) =
-            weighed.ok().filter(|weighed| weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score)
-        {
-            judged = judge::verdict(judge, &weighed.opening, &weighed.content, &weighed.decision).await;
-        }
-    }
+    let judged = ask_the_judge(&call, open.clone()).await;
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
-        let key = open.key.as_ref().filter(|_| !open.dry_run);
-        if let Some(earlier) = key.map(|key| proposal::by_retry_key(db, &who.name, key)).transpose()?.flatten() {
+        let who = &caller.identity;
+        if let Some(retry_key) = open.key.as_ref().filter(|_| !open.dry_run)
+            && let Some(earlier) = proposal::by_retry_key(write.db, &who.name, retry_key)?
+        {
             open.check_repeats(&earlier)?;
             return Ok(Opened::Real { proposal: earlier.into() });
         }
-        let govern::Weighed { opening, content, decision, charge } =
-            govern::weigh(db, &desk, &who.name, &open, judged, write.now)?;
+        let Weighed { opening, content, decision, charge } =
+            weigh(write.db, write.desk, &who.name, &open, judged, write.now)?;
         if open.dry_run {
             return Ok(Opened::Dry { decision: decision.into(), refusal: charge.err() });
         }
-        // The one is pinned when it is shown, and the other if it fails.
+        // A proposal is pinned to the desk when it is shown, or when it is leased and then fails.
         if opening.effect == Effect::Show || opening.effect.is_leased() {
-            quota::check_room_to_pin(db, who, &desk.config.limits)?;
+            quota::check_room_to_pin(write.db, who, &write.desk.config.limits)?;
         }
         write.record(who, charge?)?;
-        Ok(Opened::Real { proposal: govern::open(write, who.actor(), (opening, &content, decision))?.into() })
+        Ok(Opened::Real { proposal: govern::open(write, who.actor(), opening, &content, decision)?.into() })
     })
     .await
+}
+
+/// The model is slow, so it is asked before the transaction, which then weighs everything again.
+async fn ask_the_judge(call: &Call, open: Open) -> Option<Verdict> {
+    let judge = call.desk.policy().judge.as_ref()?;
+    let desk = Arc::clone(&call.desk);
+    let weighed = call.read(move |db, caller| weigh(db, &desk, &caller.identity.name, &open, None, now())).await;
+    let scored = weighed.ok().filter(|weighed| weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score)?;
+    judge::verdict(judge, &scored).await
 }
 
 async fn remember(call: Call, Candidate { summary, payload, key }: Candidate) -> Result<Opened, Stop> {
@@ -83,20 +85,13 @@ async fn open_among(call: Call, asked: Open, fits: fn(&Type) -> bool) -> Result<
     open(call, asked).await
 }
 
-async fn express(call: Call, asked: Open) -> Result<Opened, Stop> {
-    open_among(call, asked, |kind| kind.expressive).await
-}
-
-async fn show(call: Call, asked: Open) -> Result<Opened, Stop> {
-    open_among(call, asked, |kind| kind.effect == Effect::Show).await
-}
-
 async fn get(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
     call.read(move |db, caller| Ok(OneProposal { proposal: visible(db, &id, &caller.identity)? })).await
 }
 
 async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
-    let (limit, before) = (page_size(list.limit, 50, 100)?, Some(cursor_back(list.cursor)?));
+    let limit = page_size(list.limit, 50, 100)?;
+    let opened_before = Some(cursor_back(list.cursor)?);
     call.read(move |db, caller| {
         let who = &caller.identity;
         let named = list.persona.map(|name| lookup::agent_named(db, &name)).transpose()?.map(|agent| agent.name);
@@ -104,16 +99,12 @@ async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
         if !who.human && persona.as_ref() != Some(&who.name) {
             who.require(Capability::Govern)?;
         }
-        let filter = Filter {
-            persona: persona.as_deref(),
-            kind: list.kind.as_deref(),
-            state: list.state,
-            opened_before: before,
-            ..Filter::default()
+        let any = Filter { kind: list.kind.as_deref(), opened_before, ..Filter::default() };
+        let filter = match list.inbox {
+            true => Filter { addressee: Some(&who.name), state: Some(State::Executed), ..any },
+            false => Filter { persona: persona.as_deref(), state: list.state, ..any },
         };
-        let inbox =
-            Filter { persona: None, addressee: Some(&who.name), state: Some(State::Executed), ..filter.clone() };
-        let mut proposals = proposal::latest(db, if list.inbox { &inbox } else { &filter }, limit + 1)?;
+        let mut proposals = proposal::latest(db, &filter, limit + 1)?;
         let next = proposals.get(limit).map(|next| (next.opened_seq + 1).to_string());
         proposals.truncate(limit);
         proposals.retain(|proposal| proposal.is_seen_by(who));
@@ -129,26 +120,25 @@ async fn ready(call: Call, _: Nothing) -> Result<Proposals, Stop> {
 
 async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
-        let proposal = visible(db, &id, who)?;
-        if let Some(leased) = rules::claim(&proposal, key, &who.name, write.desk.policy(), write.now)? {
-            access::check_not_paused(db, &lookup::active_agent(db, &proposal.opening.persona)?, None)?;
-            govern::effect(write, &proposal)??.into_iter().try_for_each(|charge| write.append(Actor::Desk, charge))?;
-            write.record(who, leased)?;
+        let proposal = visible(write.db, &id, &caller.identity)?;
+        if let Some(leased) = rules::claim(&proposal, key, &caller.identity.name, write.desk.policy(), write.now)? {
+            access::check_not_paused(write.db, &lookup::active_agent(write.db, &proposal.opening.persona)?, None)?;
+            govern::carry_out(write, &proposal)??;
+            write.record(&caller.identity, leased)?;
         }
-        Ok(OneProposal { proposal: proposal::known(db, &id)? })
+        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
     })
     .await
 }
 
 async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
     call.write(move |write, caller| {
-        let (who, id) = (&caller.identity, report.id.clone());
-        if let Some((ending, photo)) = rules::report(&visible(write.db, &id, who)?, report, &who.name, write.now)? {
-            write.record(who, ending)?;
+        let proposal = visible(write.db, &report.id, &caller.identity)?;
+        if let Some((ending, photo)) = rules::report(&proposal, report, &caller.identity.name, write.now)? {
+            write.record(&caller.identity, ending)?;
             write.append(Actor::Desk, photo)?;
         }
-        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
+        Ok(OneProposal { proposal: proposal::known(write.db, &proposal.id)? })
     })
     .await
 }
@@ -156,7 +146,9 @@ async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
 async fn dismiss(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
     call.write(move |write, caller| {
         let proposal = visible(write.db, &id, &caller.identity)?;
-        write.record(&caller.identity, proposal.is_pinned().then(|| proposal.step(Step::Dismissed {})))?;
+        if proposal.is_pinned() {
+            write.record(&caller.identity, proposal.step(Step::Dismissed {}))?;
+        }
         Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
     })
     .await

@@ -1,4 +1,4 @@
-//! A proposal: on its fork's card, on its persona's page, and on the desk once it is a card, a draft or a failure.
+//! How a proposal is drawn: on its fork's card, on its persona's page, and pinned to the desk.
 
 use crate::core::feature::CardParts;
 use crate::core::prelude::*;
@@ -16,7 +16,8 @@ pub fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
     let above_the_answer = html! {
         (payload(proposed.payload.as_ref()))
         div.aside.info {
-            p.label { (proposed.kind.replace('_', " ")) @if proposal.state != State::Evaluated { " · " (state(&proposal)) } }
+            @let has_moved_on = proposal.state != State::Evaluated;
+            p.label { (proposed.kind.replace('_', " ")) @if has_moved_on { " · " (state(proposal.state)) } }
             p { "If approved: " (proposed.effect.describe()) }
             @if let Some(decision) = &proposal.decision { (why(&proposal.id, decision)) }
         }
@@ -28,54 +29,63 @@ fn payload(payload: Option<&Value>) -> Markup {
     html! { @if let Some(payload) = payload { div.call { pre.exact { (exact(&indented(payload))) } } } }
 }
 
-fn state(proposal: &Proposal) -> Markup {
-    let (name, state) = (digest::name(&proposal.state).replace('_', " "), proposal.state);
-    html! { span.collected[state == State::Executed].high[state == State::Failed].uncollected[!state.is_final()] { (name) } }
+fn state(state: State) -> Markup {
+    let name = digest::name(&state).replace('_', " ");
+    let is_done = state == State::Executed;
+    html! { span.collected[is_done].high[state == State::Failed].uncollected[!state.is_final()] { (name) } }
 }
 
 fn why(id: &str, Decision { verdict, by, rule, terms }: &Decision) -> Markup {
-    let Terms { weight, modifier, mode, risk, cooldown, budget, bonus, caution, score, allow_from, suppress_below } =
-        terms;
+    if *terms == Terms::default() {
+        return html! { p.muted.small { "The router noticed this, and always asks." } };
+    }
+    let Terms { weight, modifier, mode, risk, cooldown, budget, bonus, caution, score, .. } = terms;
     let verdict = match verdict {
         Verdict::Allow => "Allowed",
         Verdict::Ask => "Brought to you",
         Verdict::Suppress => "Suppressed",
     };
+    let by = match by {
+        DecidedBy::Rule => format!("the rule “{}”", rule.as_deref().unwrap_or_default()),
+        DecidedBy::Model => "the local model".into(),
+        DecidedBy::Score => format!("its score of {score}"),
+    };
     html! {
-        @if *terms == Terms::default() { p.muted.small { "The router noticed this, and always asks." } } @else {
-            details id={ "why-" (id) } {
-                summary { (verdict) " by " @match by {
-                    DecidedBy::Rule => { "the rule “" (rule.as_deref().unwrap_or_default()) "”" }
-                    DecidedBy::Model => "the local model",
-                    DecidedBy::Score => { "its score of " (score) }
-                } }
-                p.small {
-                    "weight " (weight) " × modifier " (modifier) " × mode " (mode) " − risk " (risk) " − cooldown " (cooldown)
-                    " − budget " (budget) " + your bonus " (bonus) " − caution " (caution) " = " strong { (score) }
-                }
-                p.muted.small { "A score is allowed from " (allow_from) ", and suppressed below " (suppress_below) "." }
+        details id={ "why-" (id) } {
+            summary { (verdict) " by " (by) }
+            p.small {
+                "weight " (weight) " × modifier " (modifier) " × mode " (mode) " − risk " (risk)
+                " − cooldown " (cooldown) " − budget " (budget) " + your bonus " (bonus) " − caution " (caution)
+                " = " strong { (score) }
+            }
+            p.muted.small {
+                "A score is allowed from " (terms.allow_from) ", and suppressed below " (terms.suppress_below) "."
             }
         }
     }
 }
 
 pub fn row(view: &View<'_>, proposal: &Proposal) -> Markup {
-    let (opening, id) = (&proposal.opening, &proposal.id);
+    let Proposal { id, opening, content, .. } = proposal;
+    let addressee = opening.to.as_ref().filter(|to| **to != opening.persona);
+    let reason = proposal.history.last().and_then(|last| last.reason.as_ref());
+    let open_fork = proposal.fork.as_ref().filter(|_| proposal.state == State::Evaluated);
+    let may_dismiss = proposal.is_pinned() && view.reader().can(Capability::Rule);
     let row = html! {
         article.record.proposal {
             p.label.byline {
-                span { (opening.kind.replace('_', " ")) } (state(proposal))
+                span { (opening.kind.replace('_', " ")) } (state(proposal.state))
                 a.as-written href=(link("/persona", &opening.persona)) { (opening.persona) }
-                @if let Some(to) = opening.to.as_ref().filter(|to| **to != opening.persona) { span.as-written { "to " (to) } }
+                @if let Some(to) = addressee { span.as-written { "to " (to) } }
                 @if let Some(lease) = &proposal.lease { span.as-written { "leased to " (lease.executor) } }
                 span { (when(proposal.moved_at())) }
             }
-            div.prose { (markdown::render(&proposal.content.summary)) }
-            (payload(proposal.content.payload.as_ref()))
-            @if let Some(reason) = proposal.history.last().and_then(|last| last.reason.as_ref()) { p.reason.muted { (said(reason)) } }
+            div.prose { (markdown::render(&content.summary)) }
+            (payload(content.payload.as_ref()))
+            @if let Some(reason) = reason { p.reason.muted { (said(reason)) } }
             @if let Some(decision) = &proposal.decision { (why(id, decision)) }
-            @if let Some(fork) = proposal.fork.as_ref().filter(|_| proposal.state == State::Evaluated) { a.change href={ "/fork/" (fork) } { "Rule on it" } }
-            @if proposal.is_pinned() && view.reader().can(Capability::Rule) { div.actions { (act(PROPOSAL_DISMISS, &json!({"id": id}), "Dismiss")) } }
+            @if let Some(fork) = open_fork { a.change href={ "/fork/" (fork) } { "Rule on it" } }
+            @if may_dismiss { div.actions { (act(PROPOSAL_DISMISS, &json!({"id": id}), "Dismiss")) } }
         }
     };
     view.stamped(&format!("proposal-{id}"), row)

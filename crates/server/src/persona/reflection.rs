@@ -1,4 +1,4 @@
-//! What a persona thinks, remembers and dreams from, and how freely she may act just now.
+//! What a persona thinks, remembers and dreams from, and how freely it may act just now.
 
 use super::govern;
 use super::state::{act_once, whose};
@@ -13,8 +13,7 @@ use forkdesk_rules::persona::proposal::{Effect, Open};
 use forkdesk_rules::time::DAY;
 use forkdesk_store::ledger::subject;
 use forkdesk_store::persona::proposal::{self, Filter};
-use forkdesk_store::persona::{self};
-use forkdesk_store::search;
+use forkdesk_store::{persona, search};
 use std::collections::BTreeMap;
 
 const FEW: usize = 20;
@@ -30,32 +29,35 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-/// Latest first.
+/// The latest come first.
 pub fn kept(db: &dyn Db, name: &str, effect: Effect, limit: usize) -> Result<Vec<Memory>> {
     Ok(proposal::latest(db, &Filter::of(name).done(effect), limit)?.into_iter().map(Memory::from).collect())
 }
 
-/// Latest first.
+/// The latest come first.
 pub fn thoughts(db: &dyn Db, name: Option<&str>, limit: usize) -> Result<Vec<Thought>> {
     let thought = |entry: &Entry| {
-        Some(Thought {
-            persona: entry.body.event.subject()?.1.into(),
-            text: entry.text_of(part::WORDS)?,
-            at: entry.at(),
-        })
+        let (_, persona) = entry.body.event.subject()?;
+        Some(Thought { persona: persona.into(), text: entry.text_of(part::WORDS)?, at: entry.at() })
     };
     Ok(subject::latest(db, "thought", name, limit)?.iter().filter_map(thought).collect())
 }
 
+pub fn recalled(db: &dyn Db, name: &str, query: &str, limit: usize) -> Result<Vec<Memory>> {
+    Ok(search::recall(db, name, query, limit)?.into_iter().map(Memory::from).collect())
+}
+
 async fn think(call: Call, Think { text, key }: Think) -> Result<Thoughts, Stop> {
-    let asked = text.clone();
-    let is_same = move |act: &Act, earlier: &Entry| {
-        *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == asked)
-    };
-    let rule = |_: &dyn Db, persona: &forkdesk_rules::persona::Persona, policy: &_, moment: &_| {
-        Ok(persona.think(text, policy, moment)?)
-    };
-    act_once(&call, key, is_same, rule, |db, _, name| Ok(Thoughts { thoughts: thoughts(db, Some(name), 1)? })).await
+    call.write(move |write, caller| {
+        let is_same = |act: &Act, earlier: &Entry| {
+            *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == text)
+        };
+        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+            Ok(persona.think(text.clone(), policy, moment)?)
+        })?;
+        Ok(Thoughts { thoughts: thoughts(write.db, Some(&caller.identity.name), 1)? })
+    })
+    .await
 }
 
 async fn bus(call: Call, OnTheBus { name }: OnTheBus) -> Result<Thoughts, Stop> {
@@ -69,17 +71,18 @@ async fn bus(call: Call, OnTheBus { name }: OnTheBus) -> Result<Thoughts, Stop> 
 async fn recall(call: Call, Recall { query, name }: Recall) -> Result<Memories, Stop> {
     input::long("query", &query, limits::QUERY_BYTES)?;
     call.read(move |db, caller| {
-        let (who, name) = (&caller.identity, whose(db, name, &caller.identity)?);
-        Code::Forbidden.unless(who.human || name == who.name, "A persona's memories are hers alone.")?;
-        Ok(Memories { memories: search::recall(db, &name, &query, FEW)?.into_iter().map(Memory::from).collect() })
+        let name = whose(db, name, &caller.identity)?;
+        let may_read = caller.identity.human || name == caller.identity.name;
+        Code::Forbidden.unless(may_read, "A persona can search only its own memories.")?;
+        Ok(Memories { memories: recalled(db, &name, &query, FEW)? })
     })
     .await
 }
 
 async fn dream_context(call: Call, _: Nothing) -> Result<DreamContext, Stop> {
     call.read(|db, caller| {
-        let name = &caller.identity.name;
-        let (dreams, memories) = (kept(db, name, Effect::Dream, FEW)?, kept(db, name, Effect::Remember, FEW)?);
+        let dreams = kept(db, &caller.identity.name, Effect::Dream, FEW)?;
+        let memories = kept(db, &caller.identity.name, Effect::Remember, FEW)?;
         Ok(DreamContext { dreams, memories, thoughts: thoughts(db, None, FEW)? })
     })
     .await
@@ -87,7 +90,8 @@ async fn dream_context(call: Call, _: Nothing) -> Result<DreamContext, Stop> {
 
 async fn distil_context(call: Call, _: Nothing) -> Result<DistilContext, Stop> {
     call.read(|db, caller| {
-        let (name, yesterday) = (&caller.identity.name, now().plus(-DAY));
+        let name = &caller.identity.name;
+        let yesterday = now().plus(-DAY);
         Ok(DistilContext {
             proposals: proposal::latest(db, &Filter { moved_since: Some(yesterday), ..Filter::of(name) }, FEW)?,
             thoughts: thoughts(db, Some(name), FEW)?.into_iter().filter(|thought| thought.at > yesterday).collect(),
@@ -100,7 +104,8 @@ async fn distil_context(call: Call, _: Nothing) -> Result<DistilContext, Stop> {
 async fn expression(call: Call, _: Nothing) -> Result<Expression, Stop> {
     let desk = Arc::clone(&call.desk);
     call.read(move |db, caller| {
-        let (name, mut types) = (&caller.identity.name, BTreeMap::new());
+        let name = &caller.identity.name;
+        let mut types = BTreeMap::new();
         let partner = persona::names(db)?.into_iter().find(|other| other != name);
         for (kind, about) in &desk.policy().types {
             let payload = partner.as_ref().map(|to| json!({"to": to})).filter(|_| about.effect == Effect::Collaborate);

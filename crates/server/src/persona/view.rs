@@ -1,19 +1,17 @@
-//! The personas, each one's page, and her public card.
+//! The list of personas, each persona's page, and its public card.
 
-use super::state::card_of;
-use super::{play, proposal_view as proposals, reflection};
+use super::{play, proposal_view, reflection, state};
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::core::view::parts::{level, link, search_box};
-use forkdesk_api::persona::play::Catalogue;
-use forkdesk_api::persona::reflection::Memory;
+use forkdesk_api::persona::play::{Asset, Catalogue, Group, Pull};
+use forkdesk_api::persona::reflection::{Memory, Thought};
 use forkdesk_api::persona::{Card, PERSONA_CONFIGURE};
 use forkdesk_rules::persona::proposal::Effect;
 use forkdesk_rules::persona::{AssetKind, Persona};
+use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{self, Filter};
-use forkdesk_store::persona::{self};
-use forkdesk_store::search;
 use serde::Serialize;
 
 const FEW: usize = 10;
@@ -30,82 +28,93 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     let thoughts = reflection::thoughts(view.db, None, 2 * FEW)?;
     Ok(html! {
         h1 { "Personas" }
-        p.lead { "A persona is an agent with a character. She acts on her own within your policy, and the rest comes to the desk." }
+        p.lead { "A persona is an agent with a character. It acts alone within your policy, and asks you the rest." }
         section.group #cast aria-label="Personas" {
             @for name in persona::names(view.db)? {
-                @let persona = persona::get(view.db, &name, view.now)?;
+                @let manner = manner(&persona::get(view.db, &name, view.now)?);
                 article.record.likeness id={ "persona-" (name) } {
                     img src={ (view.desk.cast().named(&name).art_path()) "/neutral" } alt="" width="64" height="64";
-                    div { h2.record-title { a href=(link("/persona", &name)) { (name) } } p { (manner(&persona)) } }
+                    div { h2.record-title { a href=(link("/persona", &name)) { (name) } } p { (manner) } }
                 }
             }
         }
         @if !thoughts.is_empty() {
             section.group #bus {
                 h2.label { "On the bus" }
-                @for thought in &thoughts { div.remark { p.label { span.as-written { (thought.persona) } " · " (when(thought.at)) } p { (said(&thought.text)) } } }
+                @for Thought { persona, text, at } in &thoughts {
+                    div.remark { p.label { span.as-written { (persona) } " · " (when(*at)) } p { (said(text)) } }
+                }
             }
         }
     })
 }
 
-fn manner(persona: &Persona) -> Markup {
-    html! { (said(&persona.mood)) ", in " (said(&persona.mode.replace('_', " "))) ", with energy " (persona.state.energy) }
+fn manner(Persona { mood, mode, state, .. }: &Persona) -> Markup {
+    html! { (said(mood)) ", in " (said(&mode.replace('_', " "))) ", with energy " (state.energy) }
 }
 
 pub fn one(view: &View<'_>) -> Result<Markup> {
-    let (db, name) = (view.db, lookup::agent_named(view.db, &view.param("name").unwrap_or_default())?.name);
-    let persona = persona::get(db, &name, view.now)?;
-    let (state, moment) = (&persona.state, view.desk.moment(view.now));
-    let latest = proposal::latest(db, &Filter::of(&name), view.number("show").unwrap_or(FEW))?;
+    let name = lookup::agent_named(view.db, &view.param("name").unwrap_or_default())?.name;
+    let persona = persona::get(view.db, &name, view.now)?;
+    let shown = state::shown(view.db, view.desk, &name)?.persona;
+    let presenter = view.desk.cast().named(&name).dressed_as(&persona);
+    let dreams = reflection::kept(view.db, &name, Effect::Dream, FEW)?;
     Ok(html! {
-        header #headline data-presents=(view.desk.cast().named(&name).dressed_as(&persona).describe()) { h1 { (name) } p.lead { (manner(&persona)) } }
+        header #headline data-presents=(presenter.describe()) { h1 { (name) } p.lead { (manner(&persona)) } }
         section.group #bond {
-            h2.label { "Your bond, as she reports it. It grants her nothing" }
-            div.levels { @for (dimension, value) in &state.bond { (level(&spelled(dimension), *value, 100)) } }
-            @if !state.milestones.is_empty() { p.after { "Milestones: " (state.milestones.join(", ")) "." } }
+            h2.label { "Your bond, as the persona reports it. It grants no permissions" }
+            div.levels { @for (dimension, value) in &shown.bond { (level(&spelled(dimension), *value, 100)) } }
+            @if !shown.milestones.is_empty() { p.after { "Milestones: " (shown.milestones.join(", ")) "." } }
         }
         section.group #budgets {
-            h2.label { "Left today. Budgets reset " (when(moment.day_ends)) }
-            div.levels { @for (budget, allowance) in persona.allowances(view.desk.policy(), &moment) { (level(&spelled(&budget), allowance.left.into(), allowance.daily.into())) } }
-        }
-        (settings(view, &persona)?)
-        @if !latest.is_empty() {
-            section.group #proposals {
-                h2.label { "Proposals" }
-                @for proposal in &latest { (proposals::row(view, proposal)) }
-                @if proposal::count(db, &Filter::of(&name))? > latest.len() as i64 { p { button type="button" data-param="show" value=(latest.len() + 50) { "Show more" } } }
+            h2.label { "Left today. Budgets reset " (when(shown.budgets_reset_at)) }
+            div.levels {
+                @for (budget, day) in &shown.budgets { (level(&spelled(budget), day.left.into(), day.daily.into())) }
             }
         }
+        @if view.reader().can(Capability::Manage) { (settings(view, &persona)?) }
+        (proposals(view, &name)?)
         (memories(view, &name)?)
-        (kept(view, "dreams", &reflection::kept(db, &name, Effect::Dream, FEW)?))
+        @if !dreams.is_empty() { section.group #dreams { h2.label { "dreams" } (entries(view, "dreams", &dreams)) } }
         (catalogue(view, &name)?)
         (company(view, &persona)?)
-        section.group #card { h2.label { "Her public card" } (card(&card_of(db, view.desk, &name)?.card))
-            p.muted.small { @if state.is_public { "Anyone who can reach the desk can read it at " a href={ "/card/" (name) } { "/card/" (name) } "." } @else { "It is not published. She can publish it if you give her the capability to govern." } }
-        }
+        (public_card(&state::card_of(view.db, view.desk, &name)?.card))
     })
 }
 
 fn settings(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Markup> {
-    let (settings, skips) = (&state.settings, persona::skips(view.db, name)?);
+    let skips = persona::skips(view.db, name)?;
+    let skips = Vec::from_iter(skips.iter().map(|(skip, count)| format!("{} {count}", skip.replace('_', " "))));
     let switch = |field: &str, is_on: bool| {
-        act(
-            PERSONA_CONFIGURE,
-            &json!({"name": name, field: !is_on}),
-            &format!("Turn {field} {}", if is_on { "off" } else { "on" }),
-        )
+        let label = format!("Turn {field} {}", if is_on { "off" } else { "on" });
+        act(PERSONA_CONFIGURE, &json!({"name": name, field: !is_on}), &label)
     };
+    let bonus = state.settings.bonus;
     Ok(html! {
-        @if view.reader().can(Capability::Manage) {
-            section.group #settings {
-                h2.label { "What you allow" }
-                div.actions { (switch("noticing", settings.noticing)) (switch("photos", settings.photos)) }
-                form.inline id={ "bonus-" (settings.bonus) } data-own data-op=(PERSONA_CONFIGURE) data-input=(json!({"name": name})) {
-                    label { "Add " input type="number" name="bonus" data-as="number" min="-100" max="100" required value=(settings.bonus); " hundredths to her scores" }
-                    button.quiet { "Sign the change" }
+        section.group #settings {
+            h2.label { "What you allow" }
+            div.actions { (switch("noticing", state.settings.noticing)) (switch("photos", state.settings.photos)) }
+            @let input = json!({"name": name});
+            form.inline id={ "bonus-" (bonus) } data-own data-op=(PERSONA_CONFIGURE) data-input=(input) {
+                label { "Add " input type="number" name="bonus" data-as="number" min="-100" max="100" required
+                    value=(bonus); " hundredths to its scores" }
+                button.quiet { "Sign the change" }
+            }
+            @if !skips.is_empty() { p.muted.small { "Its router was held back by: " (skips.join(", ")) "." } }
+        }
+    })
+}
+
+fn proposals(view: &View<'_>, name: &str) -> Result<Markup> {
+    let latest = proposal::latest(view.db, &Filter::of(name), view.number("show").unwrap_or(FEW))?;
+    Ok(html! {
+        @if !latest.is_empty() {
+            section.group #proposals {
+                h2.label { "Proposals" }
+                @for proposal in &latest { (proposal_view::row(view, proposal)) }
+                @if proposal::count(view.db, &Filter::of(name))? > latest.len() as i64 {
+                    p { button type="button" data-param="show" value=(latest.len() + 50) { "Show more" } }
                 }
-                @if !skips.is_empty() { p.muted.small { "Her router was held back by: " (Vec::from_iter(skips.iter().map(|(skip, count)| format!("{} {count}", skip.replace('_', " ")))).join(", ")) "." } }
             }
         }
     })
@@ -114,32 +123,27 @@ fn settings(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Ma
 fn memories(view: &View<'_>, name: &str) -> Result<Markup> {
     let count = proposal::count(view.db, &Filter::of(name).done(Effect::Remember))?;
     let found = match view.param("q") {
-        Some(query) => search::recall(view.db, name, &query, FEW)?.into_iter().map(Memory::from).collect(),
+        Some(query) => reflection::recalled(view.db, name, &query, FEW)?,
         None => reflection::kept(view.db, name, Effect::Remember, FEW)?,
     };
     Ok(html! {
         @if count > 0 {
             section.group #memories {
                 h2.label { "Memories that you approved: " (count) }
-                form.filters #filters role="search" { (search_box(view, "Search her memories")) }
+                form.filters #filters role="search" { (search_box(view, "Search its memories")) }
                 (entries(view, "memory", &found))
             }
         }
     })
 }
 
-fn kept(view: &View<'_>, heading: &str, kept: &[Memory]) -> Markup {
-    html! { @if !kept.is_empty() { section.group id=(heading) { h2.label { (heading) } (entries(view, heading, kept)) } } }
-}
-
 fn entries(view: &View<'_>, kind: &str, kept: &[Memory]) -> Markup {
-    html! {
-        @for each in kept {
-            (view.stamped(&format!("{kind}-{}", each.id), html! {
-                div.remark { p.label { (when(each.at)) } div.prose { (markdown::render(&each.content.summary)) } }
-            }))
+    let draw = |Memory { at, content, .. }: &Memory| {
+        html! {
+            div.remark { p.label { (when(*at)) } div.prose { (markdown::render(&content.summary)) } }
         }
-    }
+    };
+    html! { @for memory in kept { (view.stamped(&format!("{kind}-{}", memory.id), draw(memory))) } }
 }
 
 fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {
@@ -149,18 +153,14 @@ fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {
         @if !assets.is_empty() {
             section.group #catalogue {
                 h2.label { "Catalogue" }
-                ul.inline { @for prize in prizes { li { (prize.id.replace('_', " ")) " " span.muted { (prize.rarity.as_deref().unwrap_or_default()) " " (spelled(&prize.kind)) } } } }
-                div.photos {
-                    @for (photo, made) in photos.iter().filter_map(|photo| Some((photo, photo.provenance.as_ref()?))) {
-                        figure id={ "photo-" (photo.id) } data-own {
-                            img data-photo=(photo.id) alt={ "A photo of " (name) };
-                            figcaption.muted.small { "Made by " (made.executor) " with " (said(&made.made_with)) ", " (when(photo.at)) }
-                        }
-                    }
-                }
+                ul.inline { @for asset in prizes { (prize(asset)) } }
+                div.photos { @for asset in photos { (photo(name, asset)) } }
                 @if !pulls.is_empty() {
-                    details #pulls { summary { (counted(pulls.len(), "recent pull")) }
-                        @for pull in &pulls { p.small { (pull.prize.name.replace('_', " ")) " " span.muted { (pull.prize.rarity) ", " (when(pull.at)) } } }
+                    details #pulls {
+                        summary { (counted(pulls.len(), "recent pull")) }
+                        @for Pull { prize, at } in &pulls {
+                            p.small { (spelled(&prize.name)) " " span.muted { (prize.rarity) ", " (when(*at)) } }
+                        }
                     }
                 }
             }
@@ -168,17 +168,49 @@ fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {
     })
 }
 
+fn prize(Asset { id, kind, rarity, .. }: &Asset) -> Markup {
+    html! { li { (spelled(id)) " " span.muted { (rarity.as_deref().unwrap_or_default()) " " (spelled(kind)) } } }
+}
+
+fn photo(persona: &str, Asset { id, at, provenance, .. }: &Asset) -> Markup {
+    let Some(made) = provenance else { return html! {} };
+    html! {
+        figure id={ "photo-" (id) } data-own {
+            img data-photo=(id) alt={ "A photo of " (persona) };
+            figcaption.muted.small { "Made by " (made.executor) " with " (said(&made.made_with)) ", " (when(*at)) }
+        }
+    }
+}
+
 fn company(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Markup> {
-    let groups = play::bonds_of(view.db, view.desk, name)?.groups;
+    let groups = play::bonds_of(view.db, name)?.groups;
     Ok(html! {
         @if !groups.is_empty() || !state.relations.is_empty() {
             section.group #company {
                 h2.label { "With the others" }
-                @for (other, regard) in &state.relations { p { "Her regard for " a href=(link("/persona", other)) { (other) } " is " (format!("{regard:+}")) "." } }
-                @for group in &groups { p { "The bond of " (group.members.join(", ")) " averages " (group.bond.values().sum::<i64>() / 7) "." } }
+                @for (other, regard) in &state.relations {
+                    p { "Its regard for " a href=(link("/persona", other)) { (other) } (format!(" is {regard:+}.")) }
+                }
+                @for Group { members, bond } in &groups {
+                    p { "The bond of " (members.join(", ")) " averages " (bond.values().sum::<i64>() / 7) "." }
+                }
             }
         }
     })
+}
+
+fn public_card(shown: &Card) -> Markup {
+    let path = format!("/card/{}", shown.name);
+    html! {
+        section.group #card {
+            h2.label { "Its public card" }
+            (card(shown))
+            p.muted.small {
+                @if shown.public { "Anyone who can reach the desk can read it at " a href=(path) { (path) } "." }
+                @else { "It is not published. The persona can publish it if you give it the capability to govern." }
+            }
+        }
+    }
 }
 
 pub fn card(Card { tagline, collection, .. }: &Card) -> Markup {
