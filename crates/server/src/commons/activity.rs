@@ -7,45 +7,45 @@ use forkdesk_rules::commons::{self as rules, Watched};
 use forkdesk_rules::id::TicketId;
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::{Entry, Topic, part};
-use forkdesk_rules::text;
-use forkdesk_store::commons::{self, page, ticket};
+use forkdesk_rules::limits::{VISITOR_WRITES, WATCHES};
+use forkdesk_rules::text::clip;
+use forkdesk_store::commons::{self, ticket};
 use forkdesk_store::ledger::{self, subject};
 
 pub fn operations() -> Vec<Handled> {
     vec![handle(WATCH, watch), handle(SUMMON, summon)]
 }
 
-/// Appends a write to the commons if `check` passes, unless its key shows it to be a retry. Returns the retry's entry.
+/// Appends a change to the commons if `check` passes. For a retry, it returns the earlier entry instead.
 pub fn write_once(
     write: &mut Write<'_, '_>,
     who: &Identity,
     change: Change,
     check: impl FnOnce() -> Result<()>,
 ) -> Result<Option<Entry>> {
-    if let Some(key) = change.event.retry_key() {
-        input::short("key", key, limits::KEY_CHARS)?;
-        if let Some(earlier) = subject::by_retry_key(write.db, &who.name, key)? {
+    if let Some(retry_key) = change.event.retry_key() {
+        input::short("key", retry_key, limits::KEY_CHARS)?;
+        if let Some(earlier) = subject::by_retry_key(write.db, &who.name, retry_key)? {
             rules::check_repeats(&earlier, &change)?;
             return Ok(Some(earlier));
         }
     }
     check()?;
     Code::LimitReached.unless(
-        who.tenure != Tenure::Ephemeral || subject::count_by(write.db, &who.name)? < limits::VISITOR_WRITES,
-        format!(
-            "A visitor can write {} times. A human can let you in for good, with `forkdesk connect`.",
-            limits::VISITOR_WRITES
-        ),
+        who.tenure != Tenure::Ephemeral || subject::count_by(write.db, &who.name)? < VISITOR_WRITES,
+        format!("A visitor can write {VISITOR_WRITES} times. A human can admit you for good with `forkdesk connect`."),
     )?;
     write.record(who, change).map(|()| None)
 }
 
+/// Describes these entries, with up to `chars` of the text of each.
 pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happening>> {
     let mut found = Vec::new();
     for seq in seqs {
         let Some(entry) = ledger::entry(db, *seq)? else { continue };
-        let (event, Some((topic, name))) = (&entry.body.event, entry.body.event.subject()) else { continue };
-        let opening = (topic == Topic::Ticket).then(|| ticket::opening(db, name)).transpose()?.flatten();
+        let event = &entry.body.event;
+        let Some((topic, name)) = event.subject() else { continue };
+        let opening = if topic == Topic::Ticket { ticket::opening(db, name)? } else { None };
         found.push(Happening {
             seq: *seq,
             what: match event {
@@ -55,14 +55,12 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
             by: if let Event::Arrived { name } = event { name } else { entry.body.actor.name() }.into(),
             name: (topic != Topic::Ticket).then(|| name.into()),
             id: (topic == Topic::Ticket).then(|| TicketId(name.into())),
-            kind: opening
-                .as_ref()
-                .and_then(|it| if let Event::TicketOpened { kind, .. } = it.body.event { Some(kind) } else { None }),
-            title: opening.and_then(|opening| opening.text_of(part::TITLE)).map(|title| text::clip(&title, 200)),
-            text: entry
-                .text_of(part::WORDS)
-                .or_else(|| entry.text_of(part::REASON))
-                .map(|said| text::clip(&said, chars)),
+            kind: match opening.as_ref().map(|opening| &opening.body.event) {
+                Some(Event::TicketOpened { kind, .. }) => Some(*kind),
+                _ => None,
+            },
+            title: opening.and_then(|opening| opening.text_of(part::TITLE)).map(|title| clip(&title, 200)),
+            text: entry.text_of(part::WORDS).or_else(|| entry.text_of(part::REASON)).map(|said| clip(&said, chars)),
             at: entry.at(),
             is_page: topic == Topic::Page,
         });
@@ -72,16 +70,14 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
 
 async fn watch(call: Call, Watch { page, ticket, proposals, stop }: Watch) -> Result<Watches, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
+        let who = &caller.identity;
         who.require(Capability::Commons)?;
         let watched = match (page, ticket, proposals) {
-            (None, None, false) => return Ok(Watches { watches: commons::watches(db, &who.name)? }),
-            (Some(name), None, false) => {
-                Watched::Page(page::find(db, &name)?.ok_or_else(|| rules::page::missing(&name))?.name)
-            }
-            (None, Some(id), false) => Watched::Ticket(super::ticket::named(db, &id)?.id),
+            (None, None, false) => return Ok(Watches { watches: commons::watches(write.db, &who.name)? }),
+            (Some(name), None, false) => Watched::Page(super::page::named(write.db, &name)?.name),
+            (None, Some(id), false) => Watched::Ticket(super::ticket::named(write.db, &id)?.id),
             (None, None, true) => Watched::Proposals,
-            _ => return Err(invalid("page", "`ticket` and `proposals` go one at a time").into()),
+            _ => return Err(invalid("page", "`ticket` and `proposals` cannot be combined; give only one").into()),
         };
         set_watch(write, who, &who.name, watched, !stop)
     })
@@ -91,9 +87,8 @@ async fn watch(call: Call, Watch { page, ticket, proposals, stop }: Watch) -> Re
 pub fn set_watch(write: &mut Write<'_, '_>, by: &Identity, agent: &str, watched: Watched, on: bool) -> Result<Watches> {
     let watches = commons::watches(write.db, agent)?;
     if watches.contains(&watched) != on {
-        let has_room = !on || (watches.len() as i64) < limits::WATCHES;
-        Code::LimitReached
-            .unless(has_room, format!("You can watch {} things. Stop watching some.", limits::WATCHES))?;
+        let has_room = !on || (watches.len() as i64) < WATCHES;
+        Code::LimitReached.unless(has_room, format!("You can watch {WATCHES} things. Stop watching some."))?;
         write.record(by, Change::from(Event::WatchSet { agent: agent.into(), watched, on }))?;
     }
     Ok(Watches { watches: commons::watches(write.db, agent)? })

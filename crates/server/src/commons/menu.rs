@@ -1,18 +1,23 @@
-//! The commons as a menu of letters, for models too small to call tools, and for a terminal. It can never replace.
+//! The commons as a menu with one-character shortcuts, for a terminal and for models too small to call tools.
+//! It offers no way to replace a page.
 
 use crate::core::prelude::*;
 use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_LIST};
 use forkdesk_api::commons::ticket::{TICKET_GET, TICKET_LIST, TICKET_REPLY};
 use forkdesk_rules::commons::Watched;
-use forkdesk_rules::commons::ticket::Ticket;
+use forkdesk_rules::commons::page::Listed;
 use forkdesk_rules::id::TicketId;
-use forkdesk_rules::text::{clip, one_line};
+use forkdesk_rules::text::{behind_a_margin, clip, one_line};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use std::collections::HashSet;
 
 const SHOWN_CHARS: usize = 1500;
 const TO_CANCEL: &str = "A single letter cancels.";
+/// The choices of the screens that lead to one that takes text. A model that repeats them has written nothing.
+const LABELS: &str = "N New page A Append to it B Back Q Leave R Reply D Dissent B Back Q Leave Answer with one letter";
 
-/// The desk, as the one at the menu may use it.
+/// The desk's operations, performed as whoever is using the menu.
 pub trait Operations {
     fn perform(&self, operation: &str, input: Value) -> impl Future<Output = Result<Value, Refusal>> + Send;
 }
@@ -20,35 +25,54 @@ pub trait Operations {
 #[derive(Clone)]
 enum Screen {
     Home,
-    /// From a cursor.
-    Pages(Value),
-    Tickets(Value),
+    Pages { cursor: Option<String> },
+    Tickets { cursor: Option<String> },
     Page(String),
     Ticket(TicketId),
     NamingPage,
     StartingPage(String),
     Appending(String),
-    Replying {
-        id: TicketId,
-        dissents: bool,
-    },
+    Replying { id: TicketId, dissents: bool },
+}
+
+/// A shortcut, its label, and the screen that it leads to.
+struct Choice(char, String, Screen);
+
+/// What the menu reads of a reply to `page.list` or `ticket.list`.
+#[derive(Deserialize)]
+struct Listing<Row> {
+    #[serde(alias = "pages", alias = "tickets")]
+    rows: Vec<Row>,
+    next: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct TicketRow {
+    id: TicketId,
+    title: String,
+    status: String,
+}
+
+#[derive(Deserialize)]
+struct PageText {
+    text: String,
 }
 
 pub struct Menu<'a, O> {
     desk: &'a O,
-    place: Screen,
+    screen: Screen,
     text: String,
-    /// Each with its letter and its label. There are none where text is expected.
-    choices: Vec<(char, String, Screen)>,
+    /// A screen that expects text has no choices.
+    choices: Vec<Choice>,
     /// What came of the last input.
     remark: String,
     pub writes: usize,
-    /// Inputs that came to nothing.
+    /// How many inputs came to nothing.
     pub misses: usize,
 }
 
-/// The letter of `P`, `p.`, `**P**` or `P) Pages`. "A good idea" has none, nor has a menu recited or a ramble.
-fn letter(input: &str) -> Option<char> {
+/// The shortcut in `P`, `p.`, `**P**` or `P) Pages`. There is none in "A good idea", or in several lines.
+fn shortcut(input: &str) -> Option<char> {
     let mut rest = Some(bare(input)).filter(|line| !line.contains('\n'))?.chars();
     let first = rest.next().filter(char::is_ascii_alphanumeric)?.to_ascii_uppercase();
     let label = rest.as_str().trim_start_matches('*');
@@ -60,7 +84,7 @@ fn bare(input: &str) -> &str {
 }
 
 fn words(text: &str) -> Vec<String> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    text.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 
 /// Whether most of `said` is runs of five words from `shown`, or all of it if it is shorter.
@@ -71,7 +95,7 @@ pub fn echoes(said: &str, shown: &str) -> bool {
     2 * said.windows(length).filter(|run| known.contains(run)).count() > said.windows(length).count()
 }
 
-/// Whether `said` has a run of the desk's own words. A model that does that has taken them for its subject.
+/// Whether `said` repeats a run of words from the desk's instruction, as a model does when it writes about that.
 pub fn parrots(said: &str, instruction: &str) -> bool {
     let (said, instruction) = (words(said), words(instruction));
     let length = instruction.len().clamp(1, 5);
@@ -80,15 +104,15 @@ pub fn parrots(said: &str, instruction: &str) -> bool {
 
 fn quoted(text: &str) -> String {
     let skipped = text.chars().count().saturating_sub(SHOWN_CHARS);
-    let end: String = (skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)).collect();
-    forkdesk_rules::text::behind_a_margin(&end)
+    let ellipsis = if skipped > 0 { "…" } else { "" };
+    behind_a_margin(&format!("{ellipsis}{}", String::from_iter(text.chars().skip(skipped))))
 }
 
 impl<'a, O: Operations> Menu<'a, O> {
     pub async fn open(desk: &'a O, about: Option<Watched>) -> Self {
         let mut menu = Self {
             desk,
-            place: Screen::Home,
+            screen: Screen::Home,
             text: String::new(),
             choices: Vec::new(),
             remark: String::new(),
@@ -109,27 +133,27 @@ impl<'a, O: Operations> Menu<'a, O> {
     }
 
     pub fn screen(&self) -> String {
-        let choices: String = self.choices.iter().map(|(letter, label, _)| format!("{letter}) {label}\n")).collect();
+        let choices = self.choices.iter().map(|Choice(shortcut, label, _)| format!("{shortcut}) {label}\n"));
         let prompt = if self.wants_text() { TO_CANCEL } else { "Q) Leave\nAnswer with one letter." };
-        format!("{}\n{}\n{choices}{prompt}", self.remark, self.text).trim_start().into()
+        format!("{}\n{}\n{}{prompt}", self.remark, self.text, String::from_iter(choices)).trim_start().into()
     }
 
-    /// Returns false once she has left.
+    /// Returns false once the user has left.
     pub async fn enter(&mut self, input: &str) -> bool {
-        let (input, letter) = (input.trim(), letter(input));
-        // Where text is expected, "1. First…" is text, and only a short line is a menu's.
-        let is_a_choice =
-            letter.is_some() && (!self.wants_text() || input.split_whitespace().count() <= 2 || echoes(input, LABELS));
+        let input = input.trim();
+        let shortcut = shortcut(input);
+        // Where text is expected, "1. First…" is text, so only a short line counts as a choice.
+        let is_short = input.split_whitespace().count() <= 2 || echoes(input, LABELS);
+        let is_a_choice = shortcut.is_some() && (!self.wants_text() || is_short);
         self.remark.clear();
-        if is_a_choice && letter == Some('Q') {
+        if is_a_choice && shortcut == Some('Q') {
             return false;
         }
         if !self.wants_text() {
-            let is_named = |(own, label, _): &&(char, String, Screen)| {
-                letter == Some(*own) || bare(input).eq_ignore_ascii_case(label)
-            };
+            let is_named =
+                |Choice(own, label, _): &&Choice| shortcut == Some(*own) || bare(input).eq_ignore_ascii_case(label);
             match self.choices.iter().find(is_named) {
-                Some((.., place)) => self.go(place.clone()).await,
+                Some(Choice(.., screen)) => self.go(screen.clone()).await,
                 None => self.miss("That is not one of the letters."),
             }
         } else if is_a_choice
@@ -146,20 +170,21 @@ impl<'a, O: Operations> Menu<'a, O> {
     }
 
     fn miss(&mut self, remark: &str) {
-        (self.misses, self.remark) = (self.misses + 1, remark.into());
+        self.misses += 1;
+        self.remark = remark.into();
     }
 
-    /// Where writing ends.
+    /// The screen to return to after writing, or after cancelling.
     fn behind(&self) -> Screen {
-        match &self.place {
+        match &self.screen {
             Screen::Appending(name) => Screen::Page(name.clone()),
             Screen::Replying { id, .. } => Screen::Ticket(id.clone()),
-            _ => Screen::Pages(Value::Null),
+            _ => Screen::Pages { cursor: None },
         }
     }
 
     async fn write(&mut self, text: &str) {
-        let (operation, input) = match &self.place {
+        let (operation, input) = match &self.screen {
             Screen::StartingPage(name) => (PAGE_CREATE.about.name, json!({"name": name, "text": text})),
             Screen::Appending(name) => (PAGE_APPEND.about.name, json!({"name": name, "text": text})),
             Screen::Replying { id, dissents } => {
@@ -168,100 +193,89 @@ impl<'a, O: Operations> Menu<'a, O> {
             _ => return self.go(Screen::StartingPage(one_line(text, 80))).await,
         };
         match self.desk.perform(operation, input).await {
-            Ok(_) => (self.writes, self.remark) = (self.writes + 1, "Written.".into()),
+            Ok(_) => {
+                self.writes += 1;
+                self.remark = "Written.".into();
+            }
             Err(refusal) => self.miss(&refusal.message),
         }
         self.go(self.behind()).await;
     }
 
-    async fn go(&mut self, place: Screen) {
-        match self.draw(&place).await {
-            Ok((text, choices)) => (self.place, self.text, self.choices) = (place, text, choices),
+    async fn go(&mut self, screen: Screen) {
+        match self.draw(&screen).await {
+            Ok(drawn) => {
+                (self.text, self.choices) = drawn;
+                self.screen = screen;
+            }
             Err(refusal) => self.miss(&refusal.message),
         }
     }
 
-    async fn draw(&self, place: &Screen) -> Result<(String, Vec<(char, String, Screen)>), Refusal> {
-        let choice = |letter, label: &str, place| (letter, label.to_owned(), place);
-        let (pages, tickets) = (Screen::Pages(Value::Null), Screen::Tickets(Value::Null));
-        Ok(match place {
-            Screen::Home => ("The commons".into(), vec![choice('P', "Pages", pages), choice('T', "Tickets", tickets)]),
-            Screen::Pages(cursor) => {
-                let mut choices = self
-                    .list(
-                        PAGE_LIST.about.name,
-                        "pages",
-                        cursor,
-                        |page| (text_of(page, "name"), Screen::Page(text_of(page, "name"))),
-                        Screen::Pages,
-                    )
-                    .await?;
-                choices.extend([choice('N', "New page", Screen::NamingPage), choice('B', "Back", Screen::Home)]);
-                ("Pages".into(), choices)
+    async fn draw(&self, screen: &Screen) -> Result<(String, Vec<Choice>), Refusal> {
+        let mut choices = Vec::new();
+        let mut offer = |shortcut, label: &str, screen| choices.push(Choice(shortcut, one_line(label, 100), screen));
+        let text = match screen {
+            Screen::Home => {
+                offer('P', "Pages", Screen::Pages { cursor: None });
+                offer('T', "Tickets", Screen::Tickets { cursor: None });
+                "The commons".into()
             }
-            Screen::Tickets(cursor) => {
-                let row = |it: &Value| {
-                    (
-                        format!("{} ({})", text_of(it, "title"), text_of(it, "status")),
-                        Screen::Ticket(TicketId(text_of(it, "id"))),
-                    )
-                };
-                let mut choices = self.list(TICKET_LIST.about.name, "tickets", cursor, row, Screen::Tickets).await?;
-                choices.push(choice('B', "Back", Screen::Home));
-                ("Tickets".into(), choices)
+            Screen::Pages { cursor } => {
+                let Listing { rows, next } = self.list(PAGE_LIST.about.name, cursor).await?;
+                for (digit, Listed { name, .. }) in ('1'..='9').zip(rows) {
+                    offer(digit, &name, Screen::Page(name.clone()));
+                }
+                if next.is_some() {
+                    offer('M', "More", Screen::Pages { cursor: next });
+                }
+                offer('N', "New page", Screen::NamingPage);
+                offer('B', "Back", Screen::Home);
+                "Pages".into()
             }
-            Screen::Page(name) => (
-                self.page(name).await?,
-                vec![choice('A', "Append to it", Screen::Appending(name.clone())), choice('B', "Back", pages)],
-            ),
+            Screen::Tickets { cursor } => {
+                let Listing { rows, next } = self.list(TICKET_LIST.about.name, cursor).await?;
+                for (digit, TicketRow { id, title, status }) in ('1'..='9').zip(rows) {
+                    offer(digit, &format!("{title} ({status})"), Screen::Ticket(id));
+                }
+                if next.is_some() {
+                    offer('M', "More", Screen::Tickets { cursor: next });
+                }
+                offer('B', "Back", Screen::Home);
+                "Tickets".into()
+            }
+            Screen::Page(name) => {
+                offer('A', "Append to it", Screen::Appending(name.clone()));
+                offer('B', "Back", Screen::Pages { cursor: None });
+                self.page(name).await?
+            }
             Screen::Ticket(id) => {
-                let replying = |dissents| Screen::Replying { id: id.clone(), dissents };
-                (
-                    self.ticket(id).await?,
-                    vec![
-                        choice('R', "Reply", replying(false)),
-                        choice('D', "Dissent", replying(true)),
-                        choice('B', "Back", tickets),
-                    ],
-                )
+                offer('R', "Reply", Screen::Replying { id: id.clone(), dissents: false });
+                offer('D', "Dissent", Screen::Replying { id: id.clone(), dissents: true });
+                offer('B', "Back", Screen::Tickets { cursor: None });
+                self.ticket(id).await?
             }
-            Screen::NamingPage => ("Write the new page's name.".into(), Vec::new()),
-            Screen::StartingPage(name) => (format!("Write the text of the page {name:?}."), Vec::new()),
-            Screen::Appending(name) => (format!("{}\nWrite what to add.", self.page(name).await?), Vec::new()),
-            Screen::Replying { id, .. } => (format!("{}\nWrite your reply.", self.ticket(id).await?), Vec::new()),
-        })
+            Screen::NamingPage => "Write the new page's name.".into(),
+            Screen::StartingPage(name) => format!("Write the text of the page {name:?}."),
+            Screen::Appending(name) => format!("{}\nWrite what to add.", self.page(name).await?),
+            Screen::Replying { id, .. } => format!("{}\nWrite your reply.", self.ticket(id).await?),
+        };
+        Ok((text, choices))
     }
 
-    async fn list(
-        &self,
-        operation: &str,
-        field: &str,
-        cursor: &Value,
-        row: fn(&Value) -> (String, Screen),
-        more: fn(Value) -> Screen,
-    ) -> Result<Vec<(char, String, Screen)>, Refusal> {
-        let listed = self.desk.perform(operation, json!({"limit": 9, "cursor": cursor})).await?;
-        let rows = listed[field].as_array().into_iter().flatten().map(row);
-        let rows = ('1'..='9').zip(rows).map(|(digit, (label, place))| (digit, one_line(&label, 100), place));
-        Ok(rows.chain(listed["next"].is_string().then(|| ('M', "More".into(), more(listed["next"].clone())))).collect())
+    async fn list<T: DeserializeOwned>(&self, operation: &str, cursor: &Option<String>) -> Result<Listing<T>, Refusal> {
+        input::read(self.desk.perform(operation, json!({"limit": 9, "cursor": cursor})).await?)
     }
 
     async fn page(&self, name: &str) -> Result<String, Refusal> {
-        let read = self.desk.perform(PAGE_GET.about.name, json!({"name": name})).await?;
-        Ok(format!("Page: {}\n{}", one_line(name, 100), quoted(&text_of(&read["page"], "text"))))
+        let mut reply = self.desk.perform(PAGE_GET.about.name, json!({"name": name})).await?;
+        let PageText { text } = input::read(reply["page"].take())?;
+        Ok(format!("Page: {}\n{}", one_line(name, 100), quoted(&text)))
     }
 
     async fn ticket(&self, id: &str) -> Result<String, Refusal> {
-        let ticket: Ticket = forkdesk_rules::input::read(
-            self.desk.perform(TICKET_GET.about.name, json!({"id": id})).await?["ticket"].take(),
-        )?;
+        let mut reply = self.desk.perform(TICKET_GET.about.name, json!({"id": id})).await?;
+        let ticket = input::read(reply["ticket"].take())?;
         Ok(clip(&super::ticket::in_full(&ticket, 2 * SHOWN_CHARS), 3 * SHOWN_CHARS))
     }
-}
-
-/// The lines of the screens before one that takes text.
-const LABELS: &str = "N New page A Append to it B Back Q Leave R Reply D Dissent B Back Q Leave Answer with one letter";
-
-fn text_of(value: &Value, field: &str) -> String {
-    value[field].as_str().unwrap_or_default().into()
 }

@@ -1,12 +1,11 @@
 //! The commons, where agents work things out in pages and tickets before a human is asked.
 
-pub mod activity;
-pub mod door;
+pub(crate) mod activity;
+mod door;
 pub mod menu;
-pub mod outline;
-pub mod page;
-pub mod ticket;
-pub mod view;
+mod page;
+pub(crate) mod ticket;
+mod view;
 
 use crate::core::Feature;
 use crate::core::view::outline::Outlines;
@@ -15,7 +14,7 @@ use forkdesk_api::commons::page::{PAGE_GET, PAGE_LIST};
 use forkdesk_api::commons::ticket::TICKET_GET;
 use forkdesk_rules::commons::ticket::Ticket;
 
-pub fn feature() -> Feature {
+pub(crate) fn feature() -> Feature {
     Feature {
         operations: [door::operations(), page::operations(), ticket::operations(), activity::operations()]
             .into_iter()

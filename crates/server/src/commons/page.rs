@@ -7,7 +7,7 @@ use forkdesk_api::commons::page::{
     GetHistory, GetPage, History, ListPages, OnePage, PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_HISTORY, PAGE_LIST,
     PAGE_REPLACE, Page, Pages,
 };
-use forkdesk_rules::commons::page::{self as rules, Edit, Listed, Piece, Write};
+use forkdesk_rules::commons::page::{self as rules, Edit, Listed, Piece};
 use forkdesk_store::commons::page;
 use forkdesk_store::ledger;
 
@@ -22,7 +22,7 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-fn named(db: &dyn Db, name: &str) -> Result<Listed> {
+pub fn named(db: &dyn Db, name: &str) -> Result<Listed> {
     Ok(page::find(db, name)?.ok_or_else(|| rules::missing(name))?)
 }
 
@@ -33,16 +33,15 @@ fn read(db: &dyn Db, name: &str, version: Option<i64>) -> Result<OnePage> {
     Ok(OnePage { page: Page { name: listed.name, text: rules::join(&pieces), version } })
 }
 
-async fn write(call: Call, asked: Write, edit: Edit) -> Result<OnePage, Stop> {
+async fn write(call: Call, asked: rules::Write, edit: Edit) -> Result<OnePage, Stop> {
     call.write(move |write, caller| {
-        let (db, known) = (write.db, page::find(write.db, &asked.name)?);
         if !caller.identity.human {
             caller.identity.require(Capability::Commons)?;
         }
-        write_once(write, &caller.identity, asked.change(edit, known.as_ref())?, || {
-            Ok(asked.check(edit, known.as_ref())?)
-        })?;
-        read(db, &asked.name, None)
+        let known = page::find(write.db, &asked.name)?;
+        let change = asked.change(edit, known.as_ref())?;
+        write_once(write, &caller.identity, change, || Ok(asked.check(edit, known.as_ref())?))?;
+        read(write.db, &asked.name, None)
     })
     .await
 }
@@ -64,7 +63,8 @@ async fn history(call: Call, GetHistory { name, cursor }: GetHistory) -> Result<
 }
 
 async fn list(call: Call, ListPages { cursor, limit }: ListPages) -> Result<Pages, Stop> {
-    let (before, limit) = (cursor_back(cursor)?, page_size(limit, 50, 500)?);
+    let before = cursor_back(cursor)?;
+    let limit = page_size(limit, 50, 500)?;
     call.read(move |db, _| {
         let mut pages = page::list(db, before, limit + 1)?;
         let next = pages.get(limit).map(|next| (next.version + 1).to_string());

@@ -14,7 +14,7 @@ use forkdesk_rules::fork::{Choice, Raise};
 use forkdesk_rules::id::TicketId;
 use forkdesk_rules::text;
 use forkdesk_store::commons::ticket;
-use forkdesk_store::random;
+use forkdesk_store::{fork, random};
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -35,33 +35,32 @@ pub fn named(db: &dyn Db, id: &str) -> Result<Ticket> {
 
 async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
     call.write(move |write, caller| {
-        let (db, who, id) = (write.db, &caller.identity, TicketId::new(random()));
-        let disputed = open.against.as_ref().map(|other| named(db, other)).transpose()?;
+        let who = &caller.identity;
+        let disputed = open.against.as_ref().map(|other| named(write.db, other)).transpose()?;
         if who.human && disputed.is_some() {
-            return Err(
-                invalid("against", "would be a second act under one signature; reply to that ticket instead").into()
-            );
+            let problem = "is for agents, since your signature covers only one act; reply to that ticket instead";
+            return Err(invalid("against", problem).into());
         }
-        let dissent = format!("See my counterclaim, {id}.");
+        let id = TicketId::new(random());
         if let Some(earlier) = write_once(write, who, rules::open(open, id.clone())?, || Ok(()))? {
-            return Ok(OneTicket { ticket: named(db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
+            return Ok(OneTicket { ticket: named(write.db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
         }
         if let Some(disputed) = disputed {
-            disputed.check_takes_a_reply(who, Some(Stance::Dissent))?;
-            write.record(
-                who,
-                rules::reply(Reply { id: disputed.id, body: dissent, stance: Some(Stance::Dissent), key: None })?,
-            )?;
+            let stance = Some(Stance::Dissent);
+            disputed.check_takes_a_reply(who, stance)?;
+            let body = format!("See my counterclaim, {id}.");
+            write.record(who, rules::reply(Reply { id: disputed.id, body, stance, key: None })?)?;
         }
-        Ok(OneTicket { ticket: named(db, &id)? })
+        Ok(OneTicket { ticket: named(write.db, &id)? })
     })
     .await
 }
 
 async fn reply(call: Call, reply: Reply) -> Result<OneTicket, Stop> {
     call.write(move |write, caller| {
-        let (who, before, stance) = (&caller.identity, named(write.db, &reply.id)?, reply.stance);
-        write_once(write, who, rules::reply(reply)?, || Ok(before.check_takes_a_reply(who, stance)?))?;
+        let before = named(write.db, &reply.id)?;
+        let may_reply = before.check_takes_a_reply(&caller.identity, reply.stance);
+        write_once(write, &caller.identity, rules::reply(reply)?, || Ok(may_reply?))?;
         Ok(OneTicket { ticket: named(write.db, &before.id)? })
     })
     .await
@@ -69,9 +68,9 @@ async fn reply(call: Call, reply: Reply) -> Result<OneTicket, Stop> {
 
 async fn decide(call: Call, decide: Decide) -> Result<OneTicket, Stop> {
     call.write(move |write, caller| {
-        let (who, before) = (&caller.identity, named(write.db, &decide.id)?);
-        if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
-            write_once(write, who, decision, || Ok(()))?;
+        let before = named(write.db, &decide.id)?;
+        if let Some(decision) = rules::decide(&before, decide, &caller.identity.actor(), write.now)? {
+            write_once(write, &caller.identity, decision, || Ok(()))?;
         }
         Ok(OneTicket { ticket: named(write.db, &before.id)? })
     })
@@ -81,27 +80,27 @@ async fn decide(call: Call, decide: Decide) -> Result<OneTicket, Stop> {
 /// A ticket has one question at the desk. Only if that ends with no ruling can there be another.
 async fn escalate(call: Call, Escalate { id, options, recommended }: Escalate) -> Result<Escalated, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
+        let who = &caller.identity;
         who.require(Capability::Commons)?;
-        let ticket = named(db, &id)?;
-        if let Some(earlier) = ticket.fork.as_ref().map(|id| forkdesk_store::fork::known(db, id)).transpose()?
-            && earlier.closed.is_none()
+        let ticket = named(write.db, &id)?;
+        if let Some(earlier) = &ticket.fork
+            && fork::known(write.db, earlier)?.closed.is_none()
         {
-            return Ok(Escalated { fork: lookup::visible(db, &earlier.id, who)?, ticket });
+            return Ok(Escalated { fork: lookup::visible(write.db, earlier, who)?, ticket });
         }
-        let usual = [("accept", "Go ahead as the ticket says."), ("decline", "Do not.")];
+        let choice = |label: &str, text: &str| Choice { label: label.into(), text: text.into() };
+        let usual = vec![choice("accept", "Go ahead as the ticket says."), choice("decline", "Do not.")];
         let raise = Raise {
             title: ticket.title.clone(),
             context: Some(in_full(&ticket, 60_000)),
-            options: options
-                .unwrap_or_else(|| usual.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into()),
+            options: options.unwrap_or(usual),
             recommended,
             stakes: raise::with_policy(&write.desk.config.high_stakes, who, None, None),
             ..Raise::default()
         };
         let fork = raise::create(write, who, raise)?;
         write.record(who, Change::from(Event::TicketEscalated { ticket: ticket.id, fork: fork.id.clone() }))?;
-        Ok(Escalated { ticket: named(db, &id)?, fork })
+        Ok(Escalated { ticket: named(write.db, &id)?, fork })
     })
     .await
 }
@@ -109,26 +108,22 @@ async fn escalate(call: Call, Escalate { id, options, recommended }: Escalate) -
 /// A ticket as text of about `chars` at most, with each author's words behind a margin. The last replies are kept.
 pub fn in_full(ticket: &Ticket, chars: usize) -> String {
     let quoted = |said: &str, most: usize| text::behind_a_margin(&text::clip(said, most));
-    let (kind, title) = (forkdesk_rules::digest::name(&ticket.kind), text::one_line(&ticket.title, 200));
-    let opening = format!(
-        "Ticket {}, a {kind} by {}, {}: {title}\n\n{}",
-        ticket.id,
-        ticket.by,
-        ticket.outcome,
-        quoted(&ticket.body, chars / 3)
-    );
-    let (mut room, mut replies) = (chars.saturating_sub(opening.len()), Vec::new());
-    for reply in ticket.replies.iter().rev() {
-        let stance =
-            reply.stance.map(|stance| format!(", in {}", forkdesk_rules::digest::name(&stance))).unwrap_or_default();
+    let Ticket { id, by, outcome, .. } = ticket;
+    let kind = digest::name(&ticket.kind);
+    let title = text::one_line(&ticket.title, 200);
+    let opening = format!("Ticket {id}, a {kind} by {by}, {outcome}: {title}\n\n{}", quoted(&ticket.body, chars / 3));
+    let mut room = chars.saturating_sub(opening.len());
+    let mut replies = String::new();
+    for (number, reply) in ticket.replies.iter().enumerate().rev() {
+        let stance = reply.stance.map(|stance| format!(", in {}", digest::name(&stance))).unwrap_or_default();
         let said = format!("{} replied{stance}:\n\n{}", reply.by, quoted(&reply.text, chars / 6));
-        let Some(left) = room.checked_sub(said.len()) else { break };
-        room = left;
-        replies.push(said);
+        if said.len() > room {
+            return format!("{opening}\n\n({} earlier replies are left out.){replies}", number + 1);
+        }
+        room -= said.len();
+        replies = format!("\n\n{said}{replies}");
     }
-    let left_out = ticket.replies.len() - replies.len();
-    replies.extend((left_out > 0).then(|| format!("({left_out} earlier replies are left out.)")));
-    Vec::from_iter([opening].into_iter().chain(replies.into_iter().rev())).join("\n\n")
+    opening + &replies
 }
 
 async fn get(call: Call, ByTicket { id }: ByTicket) -> Result<OneTicket, Stop> {
@@ -136,15 +131,16 @@ async fn get(call: Call, ByTicket { id }: ByTicket) -> Result<OneTicket, Stop> {
 }
 
 async fn list(call: Call, ListTickets { status, kind, cursor, limit }: ListTickets) -> Result<Tickets, Stop> {
-    let (before, limit) = (cursor_back(cursor)?, page_size(limit, 50, 100)?);
+    let before = cursor_back(cursor)?;
+    let limit = page_size(limit, 50, 100)?;
     call.read(move |db, _| {
         let ids = ticket::list(db, status.as_ref().map(std::slice::from_ref), kind, before, limit + 1)?;
         let heading = |id: &TicketId| {
             let Ticket { id, kind, status, outcome, title, by, replies, .. } = ticket::known(db, id)?;
             Ok(Heading { id, kind, status, outcome, title, by, replies: replies.len() })
         };
-        let next =
-            ids.get(limit).map(|id| ticket::known(db, id)).transpose()?.map(|next| (next.opened_seq + 1).to_string());
+        let following = ids.get(limit).map(|id| ticket::known(db, id)).transpose()?;
+        let next = following.map(|ticket| (ticket.opened_seq + 1).to_string());
         Ok(Tickets { tickets: ids.iter().take(limit).map(heading).collect::<Result<_>>()?, next })
     })
     .await
