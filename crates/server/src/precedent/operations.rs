@@ -3,7 +3,7 @@
 use super::meaning::{Purpose, Query, Ranked};
 use crate::core::access::Caller;
 use crate::core::lookup::{readable, visible};
-use crate::core::paging::page_size;
+use crate::core::paging::{self, fill_page, page_size};
 use crate::core::prelude::*;
 use forkdesk_api::precedent::{
     AskBrief, BRIEF, ByRuling, Found, ImportOutcome, ImportRecord, ImportedRecord, ListPrecedents, OnePrecedent,
@@ -14,7 +14,7 @@ use forkdesk_rules::fork::Kind;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::brief::{Brief, SIZES};
 use forkdesk_rules::precedent::claim::{self, Vouch};
-use forkdesk_rules::precedent::record::Record;
+use forkdesk_rules::precedent::record::{self, Record};
 use forkdesk_rules::precedent::{Precedent, merge};
 use forkdesk_rules::text;
 use forkdesk_store::fork::{self, Filter};
@@ -36,22 +36,24 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-/// The hits that ranked documents give. Only a document's latest decision can be a strong match.
+/// The decisions in these ranked documents. Only a document's latest decision can be a strong match.
 pub fn hits(db: &dyn Db, ranked: &[Ranked], scope: &Scope, limit: usize) -> Result<Vec<Precedent>> {
     let mut documents = Vec::new();
     for Ranked { strong, earlier } in ranked {
-        let decisions = earlier.decisions.iter().take(limit).cloned().enumerate();
-        let decisions = decisions.map(|(place, decision)| {
-            precedent::with_successor(db, Precedent { strong: *strong && place == 0, ..decision }, scope)
-        });
-        documents.push(decisions.collect::<Result<_>>()?);
+        let mut decisions = Vec::new();
+        for decision in earlier.decisions.iter().take(limit) {
+            let strong = *strong && decisions.is_empty();
+            decisions.push(precedent::with_successor(db, Precedent { strong, ..decision.clone() }, scope)?);
+        }
+        documents.push(decisions);
     }
     Ok(merge(documents, limit))
 }
 
 /// The decisions to hand an asker with its new question.
 pub async fn related(call: &Call, query: Option<Query>) -> Result<Vec<Precedent>, Stop> {
-    let (desk, Some(query)) = (Arc::clone(&call.desk), query) else { return Ok(Vec::new()) };
+    let Some(query) = query else { return Ok(Vec::new()) };
+    let desk = Arc::clone(&call.desk);
     let query = desk.meaning().hurry(query).await;
     let is_light = query.is_light();
     let offer = move |db: &dyn Db, caller: &Caller| {
@@ -69,9 +71,10 @@ pub fn known(db: &dyn Db, id: &RulingId, reader: &Identity) -> Result<Precedent>
     precedent::with_successor(db, precedent::get(db, id, &scope)?.ok_or_else(missing)?, &scope)
 }
 
-pub async fn search(call: Call, Search { query, limit, campaign, approvals }: Search) -> Result<Found, Stop> {
+async fn search(call: Call, Search { query, limit, campaign, approvals }: Search) -> Result<Found, Stop> {
     input::long("query", &query, limits::QUERY_BYTES)?;
-    let (desk, limit) = (Arc::clone(&call.desk), page_size(limit, 10, 50)?);
+    let limit = page_size(limit, 10, 50)?;
+    let desk = Arc::clone(&call.desk);
     let query = desk.meaning().prepare(&query).await;
     call.read(move |db, caller| {
         let scope = Scope::of(caller.identity.read_scope()).within(campaign, approvals);
@@ -86,11 +89,12 @@ async fn get(call: Call, ByRuling { id }: ByRuling) -> Result<OnePrecedent, Stop
 }
 
 async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents, Stop> {
-    let (limit, after) = (page_size(limit, 50, 500)?, crate::core::paging::cursor(cursor)?);
+    let limit = page_size(limit, 50, 500)?;
+    let after = paging::cursor(cursor)?;
     call.read(move |db, caller| {
-        let docs =
-            precedent::list(db, &Scope::of(caller.identity.read_scope()).within(campaign, false), after, limit + 1)?;
-        let pages = crate::core::paging::fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
+        let scope = Scope::of(caller.identity.read_scope()).within(campaign, false);
+        let docs = precedent::list(db, &scope, after, limit + 1)?;
+        let pages = fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
         let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
         Ok(Precedents { precedents: pages.into_iter().flat_map(|rulings| rulings.into_iter().rev()).collect(), next })
     })
@@ -105,7 +109,7 @@ async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRe
         if latest.as_ref().is_some_and(|entry| entry.body.actor != caller.identity.actor()) {
             caller.identity.require(Capability::Read)?;
         }
-        let change = forkdesk_rules::precedent::record::import(&record, campaign, latest.as_ref())?;
+        let change = record::import(&record, campaign, latest.as_ref())?;
         let outcome = match (&change, latest) {
             (None, _) => ImportOutcome::Unchanged,
             (Some(_), Some(_)) => ImportOutcome::Updated,
@@ -119,48 +123,47 @@ async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRe
 
 async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
     call.write(move |write, caller| {
-        let (db, who) = (write.db, &caller.identity);
-        let replaced = record.supersedes.as_ref().map(|id| known(db, id, who)).transpose()?;
+        let who = &caller.identity;
+        let replaced = record.supersedes.as_ref().map(|id| known(write.db, id, who)).transpose()?;
         if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
-            return Err(invalid("supersedes", "is a fork's id; give its ruling's").into());
+            return Err(invalid("supersedes", "is the id of a fork; give the id of its ruling").into());
         }
-        let fork =
-            replaced.as_ref().and_then(|replaced| replaced.fork.as_ref()).map(|id| visible(db, id, who)).transpose()?;
-        let change = forkdesk_rules::precedent::record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
-        fork.iter().try_for_each(|fork| fork.check_mind_can_take(&change))?;
+        let fork = replaced.as_ref().and_then(|replaced| replaced.fork.as_ref());
+        let fork = fork.map(|id| visible(write.db, id, who)).transpose()?;
+        let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
+        if let Some(fork) = &fork {
+            fork.check_mind_can_take(&change)?;
+        }
         let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
         write.record(who, change)?;
-        Ok(OnePrecedent { precedent: known(db, &RulingId(id), who)? })
+        Ok(OnePrecedent { precedent: known(write.db, &RulingId(id), who)? })
     })
     .await
 }
 
 async fn vouch(call: Call, vouch: Vouch) -> Result<OnePrecedent, Stop> {
     call.write(move |write, caller| {
-        let (who, id) = (&caller.identity, vouch.id.clone());
-        write.record(who, claim::vouch(&known(write.db, &id, who)?, vouch)?)?;
-        Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
+        let id = vouch.id.clone();
+        write.record(&caller.identity, claim::vouch(&known(write.db, &id, &caller.identity)?, vouch)?)?;
+        Ok(OnePrecedent { precedent: known(write.db, &id, &caller.identity)? })
     })
     .await
 }
 
 async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> Result<Brief, Stop> {
-    // No line is shorter, so no more than a size's worth of these is ever read.
+    // No line of a brief is shorter than this, which bounds how many decisions and forks need to be read.
     const SHORTEST_LINE: usize = 30;
     let size = size.unwrap_or(8000);
     input::within("size", size, SIZES)?;
-    let (size, most) = (size as usize, size as usize / SHORTEST_LINE + 200);
+    let most = size as usize / SHORTEST_LINE + 200;
     call.read(move |db, caller| {
         let who = &caller.identity;
-        let (scope, mut in_force) = (Scope::of(who.read_scope()).within(campaign.clone(), approvals), Vec::new());
+        let scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
         let docs = precedent::latest(db, &scope, 0, most)?;
+        let mut in_force = Vec::new();
         for doc in &docs {
-            in_force.extend(
-                precedent::decisions(db, *doc)?
-                    .into_iter()
-                    .find(|decision| decision.in_force)
-                    .map(Precedent::shortened),
-            );
+            let decisions = precedent::decisions(db, *doc)?;
+            in_force.extend(decisions.into_iter().find(|decision| decision.in_force).map(Precedent::shortened));
         }
         let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
         let open = fork::queue(db, &readable(asked, who))?;
@@ -168,7 +171,7 @@ async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> 
             + open.len().saturating_sub(most);
         let open: Vec<Fork> =
             open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
-        Ok(Brief::write(&open, &in_force, unread, size))
+        Ok(Brief::write(&open, &in_force, unread, size as usize))
     })
     .await
 }

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 const AT_ONCE: usize = 32;
-/// Longer than the job's period, so that a backlog is worked off without pauses.
+/// A turn is longer than the job's period, so that a backlog is worked off without pauses.
 const TURN: Duration = Duration::from_secs(1);
 
 pub struct Indexed {
@@ -21,7 +21,8 @@ pub struct Indexed {
 
 pub async fn index_some(desk: &Arc<Desk>) -> Result<()> {
     load(desk).await;
-    let (meaning, head) = (desk.meaning(), desk.store.read(ledger::head).await?.seq);
+    let meaning = desk.meaning();
+    let head = desk.store.read(ledger::head).await?.seq;
     if meaning.caught_up_to.load(Relaxed) == head {
         return Ok(());
     }
@@ -57,7 +58,7 @@ async fn load(desk: &Desk) {
     let state = match meaning.indexing.run(move || Model::load(&folder, |word| terms(word).pop())).await {
         Ok(model) => {
             tracing::info!(folder = %found.folder.display(), "searching by meaning");
-            meaning.cards_mut().clear();
+            meaning.cards_mut().by_fork.clear();
             meaning.caught_up_to.store(-1, Relaxed);
             State::Ready(model.into())
         }
@@ -74,16 +75,18 @@ async fn load(desk: &Desk) {
     desk.live.beat();
 }
 
-/// Embeds between a read and a write, and in neither. Returns whether there was anything to do.
+/// The model runs outside any transaction, since it is slow. Returns whether there was anything to do.
 async fn index(desk: &Desk, model: Arc<Model>) -> Result<bool> {
-    let (started, mut indexed) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut indexed = Vec::new();
     for (doc, version) in desk.store.read(|db| vector::pending(db, AT_ONCE)).await? {
-        let (model, text) = (Arc::clone(&model), desk.store.read(move |db| text_of(db, doc)).await?);
-        let vectors =
-            desk.meaning().indexing.run(move || model.document(&pieces::of(&text))).await.unwrap_or_else(|error| {
-                tracing::error!(doc, %error, "cannot index a decision by meaning, so only full text will find it");
-                Vectors::default()
-            });
+        let text = desk.store.read(move |db| text_of(db, doc)).await?;
+        let model = Arc::clone(&model);
+        let embedded = desk.meaning().indexing.run(move || model.document(&pieces::of(&text))).await;
+        let vectors = embedded.unwrap_or_else(|error| {
+            tracing::error!(doc, %error, "cannot index a decision by meaning, so only full text will find it");
+            Vectors::default()
+        });
         indexed.push(Indexed { doc, version, vectors });
         if started.elapsed() > TURN {
             break;
@@ -93,12 +96,13 @@ async fn index(desk: &Desk, model: Arc<Model>) -> Result<bool> {
         return Ok(false);
     }
     desk.meaning().cards_mut().notice(&indexed).map_err(failed)?;
-    let keep = move |tx: &mut forkdesk_store::Tx<'_>| {
-        indexed
-            .iter()
-            .try_for_each(|new| vector::keep(tx.db, new.doc, new.version, &new.vectors.pieces, &new.vectors.words))
-    };
-    desk.store.write(keep).await?;
+    let kept = desk.store.write(move |tx| {
+        for Indexed { doc, version, vectors } in &indexed {
+            vector::keep(tx.db, *doc, *version, &vectors.pieces, &vectors.words)?;
+        }
+        Ok(())
+    });
+    kept.await?;
     desk.live.beat();
     Ok(true)
 }

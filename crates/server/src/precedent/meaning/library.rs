@@ -16,7 +16,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// How many of the latest documents an offer looks at for each word.
 const HOLDERS: i64 = 100;
-/// Past this many documents, an offer takes no word for rarer than it was.
+/// Past this many documents, an offer stops counting, so a word seems no rarer as the desk grows.
 const COUNTED: i64 = 2000;
 /// How many of the latest pieces an offer compares by meaning.
 const PIECES: i64 = 10_000;
@@ -58,10 +58,9 @@ impl<K: Eq + Hash, V> Memo<K, V> {
 }
 
 /// A document, as the ledger has it.
-#[derive(Debug)]
 pub struct Loaded {
     pub text: Document,
-    /// Latest first, and shortened.
+    /// These are shortened, and the latest comes first.
     pub decisions: Vec<Precedent>,
     pub gist: String,
     pub title_terms: BTreeSet<String>,
@@ -127,7 +126,7 @@ impl<'a> Library<'a> {
     }
 
     pub fn each_piece(&self, visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
-        forkdesk_store::precedent::vector::each_piece(self.db, &self.scope, self.bound(PIECES), visit)
+        precedent::vector::each_piece(self.db, &self.scope, self.bound(PIECES), visit)
     }
 
     pub fn document(&self, doc: i64) -> Result<Arc<Loaded>> {

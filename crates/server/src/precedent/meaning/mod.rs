@@ -17,7 +17,7 @@ use forkdesk_rules::fork::{Choice, Raise};
 use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::Error;
-use forkdesk_store::precedent::Scope;
+use forkdesk_store::precedent::{Scope, vector};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use library::{Library, Memory};
 use std::cell::LazyCell;
@@ -38,7 +38,7 @@ const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Meaning {
     folders: Vec<PathBuf>,
     state: watch::Sender<State>,
-    /// Two, so that a caller never waits behind a long record.
+    /// Asking and indexing have a worker each, so that a caller never waits behind a long record.
     asking: Worker,
     indexing: Worker,
     raises: DefaultDirectRateLimiter,
@@ -57,9 +57,9 @@ enum State {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Someone asked for these.
+    /// Someone searched for the decisions.
     Search,
-    /// They are offered beside a question, unasked.
+    /// The decisions are offered beside a question, unasked.
     Offer,
 }
 
@@ -79,7 +79,7 @@ impl Query {
         Self::asking(&content.title, &content.context, &content.options, &fork.wording.campaign)
     }
 
-    /// `None` for a tool call, and for a title that will be refused.
+    /// Returns `None` for a tool call, and for a title that will be refused.
     pub fn of_raise(raise: &Raise) -> Option<Self> {
         let is_question = raise.action.is_none() && input::short("title", &raise.title, limits::TITLE_CHARS).is_ok();
         let campaign = raise.campaign.clone().filter(|campaign| !campaign.is_empty());
@@ -102,11 +102,12 @@ impl Query {
 
     /// Puts the strong matches first, whether or not they are among `docs`.
     fn judge(&self, library: &Library<'_>, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
-        let (gist, mut rare_terms) = (LazyCell::new(|| gist(&self.asked.title)), 0);
+        let gist = LazyCell::new(|| gist(&self.asked.title));
+        let mut rare_terms = 0;
         for term in &self.terms {
             rare_terms += usize::from(library.horizon(&library.holders(term)?) == 0);
         }
-        // A title with rare words has been found by those, unless the model ranked it lower.
+        // Without the model, a title with rare words has been found by them already, so its namesakes add nothing.
         let namesakes = if rare_terms >= 2 && self.is_light() && library.purpose == Purpose::Offer {
             Arc::default()
         } else {
@@ -119,7 +120,9 @@ impl Query {
             let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier.text, campaign);
             let strong = earlier.gist == *gist
                 && earlier.decisions.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
-            ranked.extend((strong || docs.contains(&doc)).then_some(Ranked { strong, earlier }));
+            if strong || docs.contains(&doc) {
+                ranked.push(Ranked { strong, earlier });
+            }
         }
         ranked.sort_by_key(|ranked| !ranked.strong);
         ranked.truncate(limit);
@@ -127,7 +130,6 @@ impl Query {
     }
 }
 
-#[derive(Debug, Clone)]
 pub struct Ranked {
     pub strong: bool,
     pub earlier: Arc<Loaded>,
@@ -156,12 +158,12 @@ impl Meaning {
         }
     }
 
-    /// For a search that someone asked for.
+    /// Embeds the text of a search that someone asked for.
     pub async fn prepare(&self, text: &str) -> Query {
         self.with_embedding(Query::new(Asked { title: text.into(), ..Asked::default() }), SEARCH_PATIENCE).await
     }
 
-    /// For a raise, whose asker is waiting for the reply.
+    /// Embeds a raise's question only if that is quick, since its asker is waiting for the reply.
     pub async fn hurry(&self, query: Query) -> Query {
         if self.raises.check().is_ok() { self.with_embedding(query, RAISE_PATIENCE).await } else { query }
     }
@@ -174,7 +176,7 @@ impl Meaning {
         Query { embedding: embedding.await.ok().flatten(), ..query }
     }
 
-    /// Best first, with strong matches before the rest.
+    /// The best come first, with strong matches before the rest.
     pub fn rank(
         &self,
         db: &dyn Db,
@@ -187,18 +189,19 @@ impl Meaning {
         query.judge(&library, &rank::documents(&library, query, limit)?, limit)
     }
 
-    /// For a card on the page. It goes by full text until the model has come to it.
+    /// Ranks the documents for a card on the page, by full text until the model has reached that card.
     pub fn related_to_open(&self, db: &dyn Db, fork: &Fork, scope: &Scope, limit: usize) -> Result<Vec<Ranked>> {
-        let (query, related) = (Query::of(fork), self.cards().related(fork));
+        let query = Query::of(fork);
+        let related = self.cards().of(fork).and_then(|card| card.related.clone());
         let Some(mut docs) = related else { return self.rank(db, &query, scope, Purpose::Offer, limit) };
-        let readable = forkdesk_store::precedent::vector::indexed_among(db, &docs, scope)?;
+        let readable = vector::indexed_among(db, &docs, scope)?;
         docs.retain(|doc| readable.contains(doc));
         docs.truncate(limit);
         query.judge(&Library::open(db, scope, Purpose::Offer, &self.memory)?, &docs, limit)
     }
 
     /// Those of `others` that seem to ask what `fork` does.
-    pub fn similar_open(&self, fork: &Fork, others: &[Fork]) -> Vec<ForkId> {
+    pub fn similar_open<'a>(&self, fork: &Fork, others: &'a [Fork]) -> Vec<&'a Fork> {
         self.cards().similar(fork, others)
     }
 
@@ -206,7 +209,7 @@ impl Meaning {
         if matches!(*self.state.borrow(), State::Absent | State::Broken(_)) {
             return Ok(SearchStatus { method: Method::FullText, pending: 0 });
         }
-        Ok(SearchStatus { method: Method::Hybrid, pending: forkdesk_store::precedent::vector::count_pending(db)? })
+        Ok(SearchStatus { method: Method::Hybrid, pending: vector::count_pending(db)? })
     }
 
     fn model(&self) -> Option<Arc<Model>> {
@@ -214,7 +217,8 @@ impl Meaning {
     }
 
     async fn embed(&self, worker: &Worker, text: &str) -> Option<Embedding> {
-        let (model, text) = (self.model()?, text.to_owned());
+        let model = self.model()?;
+        let text = text.to_owned();
         let embedding = worker.run(move || model.question(&text)).await;
         embedding.inspect_err(|error| tracing::error!(%error, "cannot embed a question")).ok()?
     }

@@ -22,12 +22,12 @@ pub fn of(Document { title, answer, body }: &Document) -> Vec<String> {
     pieces
 }
 
-/// Whole sentences, as far as they fit.
+/// Cuts prose into passages, keeping each sentence whole if it fits in one.
 fn passages(markdown: &str) -> Vec<String> {
-    let (mut passages, mut passage) = (Vec::new(), String::new());
+    let mut passages = Vec::new();
+    let mut passage = String::new();
     let is_prose = |word: &&str| word.len() <= LONGEST_WORD && !word.contains("://");
-    let prose = prose(markdown);
-    for paragraph in prose.lines() {
+    for paragraph in prose(markdown).lines() {
         let words: Vec<_> = paragraph.split_whitespace().filter(is_prose).collect();
         for sentence in words.split_inclusive(|word| word.ends_with(['.', '?', '!'])) {
             let mut to_fit = sentence.iter().map(|word| word.len() + 1).sum();
@@ -40,13 +40,16 @@ fn passages(markdown: &str) -> Vec<String> {
             }
         }
     }
-    passages.extend((!passage.is_empty()).then_some(passage));
+    if !passage.is_empty() {
+        passages.push(passage);
+    }
     passages
 }
 
-/// A line for each block. Headings are left out with the markup, since every record has the same ones.
+/// Gives a line for each block. Headings are left out with the markup, since every record has the same ones.
 fn prose(markdown: &str) -> String {
-    let (mut prose, mut hidden) = (String::new(), 0);
+    let mut prose = String::new();
+    let mut hidden = 0;
     for event in Parser::new_ext(markdown, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_TABLES) {
         match event {
             Event::Start(Tag::Heading { .. } | Tag::Image { .. } | Tag::MetadataBlock(_)) => hidden += 1,

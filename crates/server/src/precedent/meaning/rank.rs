@@ -4,7 +4,7 @@ use super::library::Library;
 use super::{Purpose, Query, failed};
 use crate::core::prelude::*;
 use forkdesk_embed::{Embedding, WIDTH, vector};
-use forkdesk_store::search;
+use forkdesk_store::{precedent, search};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The fewest documents that each of the two indexes puts forward.
@@ -27,19 +27,21 @@ impl Purpose {
         if self == Self::Search { 0.33 } else { 0.38 }
     }
 
-    /// Nothing is shown unless the best is good enough. Beside it, a search is generous and an offer is not.
+    /// Nothing is shown unless the best hit is good enough. A search then shows more of the others than an offer does.
     fn shows(self, score: f32, best: f32, least: f32) -> bool {
-        let (is_good, is_rival) = (score >= least, score >= best * RIVAL);
+        let is_good = score >= least;
+        let is_rival = score >= best * RIVAL;
         best >= least && if self == Self::Search { is_good || is_rival } else { is_good && is_rival }
     }
 }
 
-/// Best first.
+/// The best come first.
 pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<Vec<i64>> {
-    let (db, purpose, wanted) = (library.db, library.purpose, limit.max(CANDIDATES));
+    let purpose = library.purpose;
+    let wanted = limit.max(CANDIDATES);
     let terms = Terms::find(library, &query.terms)?;
     let mut docs = match purpose {
-        Purpose::Search => search::documents(db, &query.terms, &library.scope, wanted)?,
+        Purpose::Search => search::documents(library.db, &query.terms, &library.scope, wanted)?,
         Purpose::Offer => terms.likeliest(wanted),
     };
     match &query.embedding {
@@ -54,7 +56,7 @@ pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<V
             docs.extend(nearest.into_iter().take(wanted).map(|(doc, _)| doc));
             docs.sort_unstable();
             docs.dedup();
-            docs = by_meaning(db, embedding, &terms, &cosines, &docs, purpose)?;
+            docs = by_meaning(library, embedding, &terms, &cosines, &docs)?;
         }
     }
     docs.truncate(limit);
@@ -63,7 +65,8 @@ pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<V
 
 /// An offer's index says nothing of a common word in an old document, so the document itself is asked.
 fn by_reading(library: &Library<'_>, terms: &Terms<'_>, docs: &[i64]) -> Result<Vec<i64>> {
-    let (least, mut read) = (library.purpose.least_share(), Vec::new());
+    let least = library.purpose.least_share();
+    let mut read = Vec::new();
     for &doc in docs.iter().filter(|doc| terms.share(|_, term| term.is_in(**doc) || **doc < term.horizon) >= least) {
         let loaded = library.document(doc)?;
         let share = terms.share(|text, term| term.is_in(doc) || (doc < term.horizon && loaded.has(text)));
@@ -77,17 +80,18 @@ fn by_reading(library: &Library<'_>, terms: &Terms<'_>, docs: &[i64]) -> Result<
 
 /// A score is the mean of how near a document's best piece is to the query, and its words to the query's words.
 fn by_meaning(
-    db: &dyn Db,
+    library: &Library<'_>,
     embedding: &Embedding,
     terms: &Terms<'_>,
     cosines: &BTreeMap<i64, f32>,
     docs: &[i64],
-    purpose: Purpose,
 ) -> Result<Vec<i64>> {
-    let (least, mut scored) = (purpose.least_score(), Vec::new());
+    let purpose = library.purpose;
+    let least = purpose.least_score();
+    let mut scored = Vec::new();
     for &doc in docs {
         let share = terms.share_in(doc);
-        let score = match cosines.get(&doc).zip(forkdesk_store::precedent::vector::words(db, doc)?) {
+        let score = match cosines.get(&doc).zip(precedent::vector::words(library.db, doc)?) {
             Some((cosine, words)) => {
                 let nearest = vector::nearest(&embedding.words, &words).map_err(failed)?;
                 let score = (cosine + terms.mean(embedding.terms.iter().zip(nearest))) / 2.0;
@@ -113,7 +117,8 @@ fn best_first(mut scored: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
 /// Each document's cosine with the query, by its nearest piece.
 fn best_pieces(library: &Library<'_>, embedding: &Embedding) -> Result<BTreeMap<i64, f32>> {
     const AT_ONCE: usize = 256;
-    let (mut docs, mut pieces) = (Vec::new(), Vec::new());
+    let mut docs = Vec::new();
+    let mut pieces = Vec::new();
     library.each_piece(|doc, piece| {
         docs.push(doc);
         pieces.extend_from_slice(&piece);
@@ -129,7 +134,7 @@ fn best_pieces(library: &Library<'_>, embedding: &Embedding) -> Result<BTreeMap<
 
 struct Term {
     weight: f32,
-    /// Latest first, and back as far as `horizon`.
+    /// The documents that have the term, latest first, and back as far as `horizon`.
     holders: Arc<Vec<i64>>,
     horizon: i64,
 }
