@@ -1,13 +1,12 @@
-//! Half-hourly checks of the machine and the desk, with no model.
+//! The watchtower, which checks the machine and the desk every half hour and reports in the commons. It uses no model.
 
 use crate::config::Watchtower;
 use crate::core::jobs::{Job, SECOND, once_each_half_hour};
 use crate::core::metrics::METRICS;
 use crate::core::prelude::*;
 use crate::core::trouble;
-use crate::resident::operations as resident;
+use crate::resident;
 use forkdesk_api::clock::pace;
-use forkdesk_api::resident::Spend;
 use forkdesk_rules::commons::page::{self, Edit};
 use forkdesk_rules::commons::seat_the_watchtower;
 use forkdesk_rules::identity::WATCHTOWER;
@@ -36,23 +35,23 @@ fn check(name: impl Into<String>, is_well: bool, found: impl Into<String>) -> Ch
     Check { name: name.into(), is_well, found: found.into() }
 }
 
-/// How far along the chain the watchtower has come.
+/// The last entry of the chain that the watchtower has checked.
 #[derive(Default)]
 struct Checked(tokio::sync::Mutex<Head>);
 
 async fn keep_watch(desk: &Arc<Desk>) -> Result<()> {
     let looking = async {
-        let checks = look(desk, &mut *desk.state::<Checked>().0.lock().await).await?;
-        Ok(move |write: &mut Write<'_, '_>, _| act(write, &checks))
+        let checks = look(desk).await?;
+        Ok(move |write: &mut Write<'_, '_>, _| follow_up(write, &checks))
     };
     once_each_half_hour(desk, "watchtower", looking).await
 }
 
-/// Empty while the watchtower is off.
-pub async fn look(desk: &Arc<Desk>, checked: &mut Head) -> Result<Vec<Check>> {
+/// Runs every check, or none while the watchtower is off.
+async fn look(desk: &Arc<Desk>) -> Result<Vec<Check>> {
     let refusals = METRICS.refusals.swap(0, Ordering::Relaxed);
-    let unasked = desk.store.read(commons::is_in_use).await?.then(Watchtower::default);
-    let Some(wanted) = desk.config.watchtower.clone().or(unasked).filter(|wanted| wanted.enabled) else {
+    let by_default = desk.store.read(commons::is_in_use).await?.then(Watchtower::default);
+    let Some(wanted) = desk.config.watchtower.clone().or(by_default).filter(|wanted| wanted.enabled) else {
         return Ok(Vec::new());
     };
     let mut checks = Vec::new();
@@ -61,31 +60,24 @@ pub async fn look(desk: &Arc<Desk>, checked: &mut Head) -> Result<Vec<Check>> {
     }
     for address in &wanted.ports {
         let is_open = matches!(timeout(PATIENCE, tokio::net::TcpStream::connect(address)).await, Ok(Ok(_)));
-        checks.push(check(
-            format!("port {address}"),
-            is_open,
-            if is_open { "it answers" } else { "it does not answer" },
-        ));
+        let found = if is_open { "it answers" } else { "it does not answer" };
+        checks.push(check(format!("port {address}"), is_open, found));
     }
-    checks.push(chain(desk, checked).await?);
-    checks.push(check(
-        "refusals",
-        refusals <= wanted.refusals,
-        format!("{refusals} for want of a right or over a rate, since the last check"),
-    ));
-    let reading = Arc::clone(desk);
-    let rest = desk.store.read(move |db| {
-        let budget = |it: Spend| {
-            check(
-                format!("{} tokens", it.provider.name()),
-                it.cap == 0 || it.spent * 10 < it.cap * 9,
-                format!("{} of {} spent today", it.spent, it.cap),
-            )
-        };
-        Ok(machine(&reading, &wanted).into_iter().chain(resident::spend(db, &reading, now())?.into_iter().map(budget)))
+    checks.push(chain(desk).await?);
+    let requests = if refusals == 1 { "1 request was".into() } else { format!("{refusals} requests were") };
+    let found = format!("{requests} refused for missing permission or rate limits since the last check");
+    checks.push(check("refusals", refusals <= wanted.refusals, found));
+    let desk_for_read = Arc::clone(desk);
+    let measuring = desk.store.read(move |db| {
+        checks.extend(machine(&desk_for_read, &wanted));
+        for spend in resident::spend(db, &desk_for_read.config, now())? {
+            let is_well = spend.cap == 0 || spend.spent * 10 < spend.cap * 9;
+            let found = format!("{} of {} spent today", spend.spent, spend.cap);
+            checks.push(check(format!("{} tokens", spend.provider.name()), is_well, found));
+        }
+        Ok(checks)
     });
-    checks.extend(rest.await?);
-    Ok(checks)
+    measuring.await
 }
 
 async fn service(unit: &str) -> Check {
@@ -99,7 +91,8 @@ async fn service(unit: &str) -> Check {
     check(format!("service {unit}"), is_well, found)
 }
 
-async fn chain(desk: &Desk, checked: &mut Head) -> Result<Check> {
+async fn chain(desk: &Desk) -> Result<Check> {
+    let mut checked = desk.state::<Checked>().0.lock().await;
     let from = checked.clone();
     match desk.store.read(move |db| Ok((ledger::check_links(db, from, LINKS_AT_ONCE)?, ledger::head(db)?))).await {
         Ok((reached, head)) => {
@@ -114,7 +107,8 @@ async fn chain(desk: &Desk, checked: &mut Head) -> Result<Check> {
 
 fn machine(desk: &Desk, wanted: &Watchtower) -> [Check; 3] {
     let disk = || {
-        let (data, disks) = (desk.data.canonicalize().ok()?, Disks::new_with_refreshed_list().ok()?);
+        let data = desk.data.canonicalize().ok()?;
+        let disks = Disks::new_with_refreshed_list().ok()?;
         let holding = disks.iter().filter(|disk| data.starts_with(disk.mount_point()));
         let free = holding.max_by_key(|disk| disk.mount_point().as_os_str().len())?.available_space() / 1_000_000;
         Some((free >= wanted.disk_free_mb, format!("{free} MB free")))
@@ -126,11 +120,10 @@ fn machine(desk: &Desk, wanted: &Watchtower) -> [Check; 3] {
         Some((free >= wanted.memory_free_percent, format!("{free}% available")))
     };
     let load = || {
-        let (load, cores) = (System::load_average().ok()?.fifteen, std::thread::available_parallelism().ok()?.get());
-        Some((
-            load <= f64::from(wanted.load_per_core) * cores as f64,
-            format!("{load:.1} on {cores} cores, over 15 minutes"),
-        ))
+        let load = System::load_average().ok()?.fifteen;
+        let cores = std::thread::available_parallelism().ok()?.get();
+        let most = f64::from(wanted.load_per_core) * cores as f64;
+        Some((load <= most, format!("{load:.1} on {cores} cores, over 15 minutes")))
     };
     [("disk", disk()), ("memory", memory()), ("load", load())].map(|(name, measured)| {
         let (is_well, found) = measured.unwrap_or((true, "it cannot be measured on this machine".into()));
@@ -138,9 +131,9 @@ fn machine(desk: &Desk, wanted: &Watchtower) -> [Check; 3] {
     })
 }
 
-/// Retires idle visitors, keeps the page, and brings new trouble to the desk.
-pub fn act(write: &mut Write<'_, '_>, checks: &[Check]) -> Result<()> {
-    let (db, now) = (write.db, write.now);
+/// Retires idle visitors, updates the watchtower's page, and raises a fork for each new trouble.
+fn follow_up(write: &mut Write<'_, '_>, checks: &[Check]) -> Result<()> {
+    let Write { db, now, .. } = *write;
     let idle = identity::visitors(db, now.plus(-limits::IDLE_SECONDS))?;
     if identity::get(db, WATCHTOWER)?.is_none() && !(checks.is_empty() && idle.is_empty()) {
         write.append(Actor::Desk, Change::from(seat_the_watchtower()))?;
@@ -148,20 +141,14 @@ pub fn act(write: &mut Write<'_, '_>, checks: &[Check]) -> Result<()> {
     let Some(tower) = identity::get(db, WATCHTOWER)?.filter(|tower| tower.revoked_at.is_none()) else { return Ok(()) };
     write.record_all(&tower, idle.into_iter().map(|visitor| Event::Retired { name: visitor.name }.into()).collect())?;
 
-    let known = forkdesk_store::commons::page::find(db, PAGE)?;
-    let pieces = known
-        .as_ref()
-        .map(|known| forkdesk_store::commons::page::pieces(db, known, known.version))
-        .transpose()?
-        .unwrap_or_default();
-    // Anyone can append to the page, so only its own words tell it what it last saw.
+    let known = commons::page::find(db, PAGE)?;
+    let pieces = known.as_ref().map_or(Ok(Vec::new()), |known| commons::page::pieces(db, known, known.version))?;
+    // Anyone can append to the page, so the watchtower trusts only its own words for what it last saw.
     let last = pieces.first().filter(|piece| piece.by == WATCHTOWER).map(|piece| (piece.text.as_str(), piece.at));
     let Some(text) = report(checks, last, now).filter(|text| !text.is_empty()) else { return Ok(()) };
     let edit = if known.is_some() { Edit::Replace } else { Edit::Create };
-    write.record(
-        &tower,
-        page::Write { name: PAGE.into(), text, key: None, version: None }.change(edit, known.as_ref())?,
-    )?;
+    let written = page::Write { name: PAGE.into(), text, key: None, version: None };
+    write.record(&tower, written.change(edit, known.as_ref())?)?;
     let last_report = last.map_or("", |(text, _)| text);
     for check in checks.iter().filter(|check| !check.is_well && check.differs_from(last_report)) {
         trouble::raise(write, &check.name, check.title())?;

@@ -1,23 +1,21 @@
 //! What a human asks of the bell and of residents. No agent can make the desk spend.
 
-use super::settings::Settings;
-use super::settings_of;
+use super::{settings_of, spend};
 use crate::commons::activity::set_watch;
 use crate::commons::ticket;
+use crate::config::Resident;
 use crate::core::prelude::*;
 use crate::identity::agent::seated;
-use forkdesk_api::clock::day;
 use forkdesk_api::commons::Watches;
 use forkdesk_api::resident::{
     BELL_SET, Bell, RESIDENT_RUN, RESIDENT_RUNS, RESIDENT_WATCH, ROUNDTABLE_START, Roundtable, RunResident, Runs,
-    Spend, WatchProposals,
+    WatchProposals,
 };
 use forkdesk_rules::commons::run::Goal;
 use forkdesk_rules::commons::{Switch, Watched};
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::text;
 use forkdesk_store::{ledger, resident};
-use std::collections::BTreeSet;
 
 const SEATS: usize = 20;
 const QUEUED_RUNS: usize = 100;
@@ -34,14 +32,13 @@ pub fn operations() -> Vec<Handled> {
 
 async fn set_bell(call: Call, Bell { live }: Bell) -> Result<Bell, Stop> {
     call.write(move |write, caller| {
-        write
-            .record(&caller.identity, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))
-            .map(|()| Bell { live })
+        write.record(&caller.identity, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))?;
+        Ok(Bell { live })
     })
     .await
 }
 
-fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a crate::config::Resident> {
+fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a Resident> {
     let missing = || Code::NotFound.because(format!("The config has no resident {:?}.", text::clip(name, 80)));
     Ok(desk.config.resident(name).ok_or_else(missing)?)
 }
@@ -54,25 +51,16 @@ async fn watch(call: Call, WatchProposals { name, proposals }: WatchProposals) -
     .await
 }
 
-pub fn spend(db: &dyn Db, desk: &Desk, now: Timestamp) -> Result<Vec<Spend>> {
-    let providers = BTreeSet::from_iter(desk.config.residents.iter().map(|resident| resident.provider));
-    let caps = providers
-        .into_iter()
-        .filter_map(|provider| Some((provider, Settings::load(&desk.config, provider).ok()?.daily_cap)));
-    caps.map(|(provider, cap)| Ok(Spend { provider, cap, spent: resident::spent(db, &provider.name(), &day(now))? }))
-        .collect()
-}
-
 async fn runs(call: Call, _: Nothing) -> Result<Runs, Stop> {
     let desk = Arc::clone(&call.desk);
     call.read(move |db, caller| {
         caller.identity.require_whole_desk()?;
-        Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk, now())? })
+        Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
     })
     .await
 }
 
-/// `asking` is the entry that holds the goal.
+/// Queues a run for each resident. `asking` becomes the entry that holds their goal.
 fn enqueue(write: &mut Write<'_, '_>, by: &Identity, names: &[String], asking: Change) -> Result<Nothing> {
     let ready = |name: &String| {
         let resident = named(write.desk, name)?;

@@ -12,7 +12,7 @@ const REPLY_BYTES: usize = 4 << 20;
 
 pub struct Prompt {
     pub system: String,
-    /// The desk's and the model's by turns, from the desk's.
+    /// The desk's turns alternate with the model's, and the desk's comes first.
     pub turns: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ pub struct Answer {
 }
 
 pub struct Failure {
-    /// Our own words. A provider's may quote the key or the prompt.
+    /// These are the desk's own words, since a provider's may quote the API key or the prompt.
     pub why: String,
     /// How long to wait, if another try may succeed.
     pub retry_in: Option<Duration>,
@@ -43,11 +43,8 @@ impl Prompt {
     }
 }
 
-fn body(
-    provider: Provider,
-    Settings { model, max_tokens, context_tokens, extra, .. }: &Settings,
-    prompt: &Prompt,
-) -> Value {
+fn body(provider: Provider, settings: &Settings, prompt: &Prompt) -> Value {
+    let Settings { model, max_tokens, context_tokens, extra, .. } = settings;
     let said = |(role, text)| json!({"role": role, "content": text});
     let with_system =
         || Vec::from_iter([("system", &prompt.system)].into_iter().chain(prompt.by_role("assistant")).map(said));
@@ -59,19 +56,22 @@ fn body(
         Provider::Openai | Provider::Xai => {
             json!({"model": model, "max_completion_tokens": max_tokens, "messages": with_system()})
         }
-        Provider::Gemini => json!({
-            "systemInstruction": {"parts": [{"text": prompt.system}]},
-            "contents": Vec::from_iter(prompt.by_role("model").map(|(role, text)| json!({"role": role, "parts": [{"text": text}]}))),
-            "generationConfig": {"maxOutputTokens": max_tokens},
-        }),
+        Provider::Gemini => {
+            let turns = prompt.by_role("model").map(|(role, text)| json!({"role": role, "parts": [{"text": text}]}));
+            json!({
+                "systemInstruction": {"parts": [{"text": prompt.system}]},
+                "contents": Vec::from_iter(turns),
+                "generationConfig": {"maxOutputTokens": max_tokens},
+            })
+        }
         Provider::Ollama => {
-            // Ollama cuts a longer prompt in silence. It reloads the model for each new size, so there are few.
+            // Ollama cuts a longer prompt in silence. It reloads the model for each new size, so sizes are rounded up.
             let fitted = (prompt.bytes() + *max_tokens as usize).next_power_of_two().max(8192);
-            let num_ctx = context_tokens.unwrap_or(fitted);
-            json!({"model": model, "messages": with_system(), "stream": false, "options": {"num_ctx": num_ctx, "num_predict": max_tokens}})
+            let options = json!({"num_ctx": context_tokens.unwrap_or(fitted), "num_predict": max_tokens});
+            json!({"model": model, "messages": with_system(), "stream": false, "options": options})
         }
     };
-    // Ours go on top, and there is one choice, so that no extra lifts the limit that was reserved for.
+    // No extra may cost more tokens than were reserved, so none can ask for several answers or override our fields.
     let mut body = Value::Object(extra.clone());
     for (within, choices) in [("", "n"), ("/generationConfig", "candidateCount")] {
         body.pointer_mut(within).and_then(Value::as_object_mut).and_then(|fields| fields.shift_remove(choices));
@@ -81,46 +81,38 @@ fn body(
 }
 
 fn request(provider: Provider, settings: &Settings, prompt: &Prompt) -> reqwest::Result<RequestBuilder> {
-    let (http, key) = (http_client(&settings.base_url)?, &settings.api_key);
+    let http = http_client(&settings.base_url)?;
+    let api_key = &settings.api_key;
     let post = |path: &str| http.post(format!("{}/{path}", settings.base_url.as_str().trim_end_matches('/')));
     let request = match provider {
-        Provider::Anthropic => post("messages").header("x-api-key", key).header("anthropic-version", "2026-10-21"),
-        Provider::Openai | Provider::Xai => post("chat/completions").bearer_auth(key),
+        Provider::Anthropic => post("messages").header("x-api-key", api_key).header("anthropic-version", "2026-10-21"),
+        Provider::Openai | Provider::Xai => post("chat/completions").bearer_auth(api_key),
         Provider::Gemini => post(&format!("models/{}:generateContent", settings.model.trim_start_matches("models/")))
-            .header("x-goog-api-key", key),
-        Provider::Ollama if key.is_empty() => post("api/chat"),
-        Provider::Ollama => post("api/chat").bearer_auth(key),
+            .header("x-goog-api-key", api_key),
+        Provider::Ollama if api_key.is_empty() => post("api/chat"),
+        Provider::Ollama => post("api/chat").bearer_auth(api_key),
     };
     Ok(request.timeout(settings.timeout).json(&body(provider, settings, prompt)))
 }
 
 fn answer(provider: Provider, body: &Value) -> Answer {
-    const CHAT: [&str; 3] =
-        ["/usage/prompt_tokens", "/usage/completion_tokens", "/usage/completion_tokens_details/reasoning_tokens"];
-    let (text, stop, counts): (_, _, &[&str]) = match provider {
-        Provider::Anthropic => (
-            "/content",
-            "/stop_reason",
-            &[
-                "/usage/input_tokens",
-                "/usage/output_tokens",
-                "/usage/cache_creation_input_tokens",
-                "/usage/cache_read_input_tokens",
-            ],
-        ),
+    let (text, stop) = match provider {
+        Provider::Anthropic => ("/content", "/stop_reason"),
+        Provider::Openai | Provider::Xai => ("/choices/0/message/content", "/choices/0/finish_reason"),
+        Provider::Gemini => ("/candidates/0/content/parts", "/candidates/0/finishReason"),
+        Provider::Ollama => ("/message/content", "/done_reason"),
+    };
+    let (usage, counts): (_, &[&str]) = match provider {
+        Provider::Anthropic => {
+            ("/usage", &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
+        }
         // OpenAI counts reasoning within the completion, and xAI beside it.
-        Provider::Openai => ("/choices/0/message/content", "/choices/0/finish_reason", &CHAT[..2]),
-        Provider::Xai => ("/choices/0/message/content", "/choices/0/finish_reason", &CHAT),
-        Provider::Gemini => (
-            "/candidates/0/content/parts",
-            "/candidates/0/finishReason",
-            &[
-                "/usageMetadata/promptTokenCount",
-                "/usageMetadata/candidatesTokenCount",
-                "/usageMetadata/thoughtsTokenCount",
-            ],
-        ),
-        Provider::Ollama => ("/message/content", "/done_reason", &["/prompt_eval_count", "/eval_count"]),
+        Provider::Openai => ("/usage", &["prompt_tokens", "completion_tokens"]),
+        Provider::Xai => {
+            ("/usage", &["prompt_tokens", "completion_tokens", "completion_tokens_details/reasoning_tokens"])
+        }
+        Provider::Gemini => ("/usageMetadata", &["promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"]),
+        Provider::Ollama => ("", &["prompt_eval_count", "eval_count"]),
     };
     let text = match body.pointer(text) {
         Some(Value::Array(parts)) => {
@@ -128,7 +120,7 @@ fn answer(provider: Provider, body: &Value) -> Answer {
         }
         whole => whole.and_then(Value::as_str).unwrap_or_default().to_owned(),
     };
-    let count = |path: &&str| u32::try_from(body.pointer(path)?.as_u64()?).ok().map(i64::from);
+    let count = |name: &&str| u32::try_from(body.pointer(&format!("{usage}/{name}"))?.as_u64()?).ok().map(i64::from);
     Answer {
         text,
         is_cut: matches!(body.pointer(stop).and_then(Value::as_str), Some("length" | "max_tokens" | "MAX_TOKENS")),

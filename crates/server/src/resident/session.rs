@@ -1,4 +1,4 @@
-//! A resident's two ways out during a run: its model, through the meter, and the desk, as itself.
+//! What a resident can reach during a run: its model, with every token metered, and the desk's operations.
 
 use super::provider::{self, Answer, Prompt};
 use super::settings::Settings;
@@ -7,6 +7,7 @@ use crate::config::Resident;
 use crate::core::Request;
 use crate::core::access::{self, Credential};
 use crate::core::prelude::*;
+use crate::identity::agent::seated;
 use anyhow::{Result, bail, ensure};
 use forkdesk_api::clock::{day, pace};
 use forkdesk_api::resident::Provider;
@@ -30,43 +31,41 @@ pub struct Session {
     pub run: String,
     pub resident: Resident,
     settings: Settings,
-    /// Every provider's.
-    keys: Vec<String>,
+    /// The API keys of every provider, which are kept out of prompts and answers.
+    api_keys: Vec<String>,
 }
 
 impl Session {
     pub fn new(desk: Arc<Desk>, run: String, resident: Resident) -> Result<Self> {
         let settings = super::settings_of(&desk.config, &resident)?;
-        let keys = Provider::VARIANTS
-            .iter()
-            .copied()
-            .filter_map(|provider| Some(Settings::load(&desk.config, provider).ok()?.api_key));
-        // A local server takes any word for a key, and that word is no secret.
-        let keys = keys.filter(|key| key.len() >= 12).collect();
-        Ok(Self { desk, run, resident, settings, keys })
+        let providers = Provider::VARIANTS.iter().filter_map(|provider| Settings::load(&desk.config, *provider).ok());
+        // A local server takes any short word for an API key, and that word is no secret.
+        let api_keys = providers.map(|settings| settings.api_key).filter(|api_key| api_key.len() >= 12).collect();
+        Ok(Self { desk, run, resident, settings, api_keys })
     }
 
     fn scrubbed(&self, text: &str) -> String {
-        self.keys
-            .iter()
-            .fold(TOKEN.replace_all(text, "[secret]").into_owned(), |text, key| text.replace(key, "[secret]"))
+        let text = TOKEN.replace_all(text, "[secret]").into_owned();
+        self.api_keys.iter().fold(text, |text, api_key| text.replace(api_key, "[secret]"))
     }
 
-    /// An answer that has text, though it may be cut short.
+    /// The answer always has text, though it may be cut short.
     pub async fn ask(&self, system: &str, turns: &[String]) -> Result<Answer> {
         let prompt =
             Prompt { system: self.scrubbed(system), turns: turns.iter().map(|turn| self.scrubbed(turn)).collect() };
         let mut tries = 0;
         let answer = loop {
             tries += 1;
-            let (day, reserved) = (day(now()), self.settings.most_cost(prompt.bytes()));
+            let day = day(now());
+            let reserved = self.settings.most_cost(prompt.bytes());
             self.reserve(day.clone(), reserved).await?;
             let outcome = provider::ask(self.resident.provider, &self.settings, &prompt).await;
             let cost = match &outcome {
                 Ok(answer) => answer.tokens.unwrap_or(reserved),
                 Err(failure) => reserved * i64::from(failure.may_be_billed),
             };
-            let (run, provider) = (self.run.clone(), self.resident.provider.name());
+            let run = self.run.clone();
+            let provider = self.resident.provider.name();
             self.desk.store.write(move |tx| resident::spend(tx.db, &run, &provider, &day, cost - reserved)).await?;
             match outcome {
                 Ok(answer) => break answer,
@@ -89,13 +88,15 @@ impl Session {
 
     /// A pause or a revocation stops a run here.
     async fn reserve(&self, day: String, tokens: i64) -> Result<()> {
-        let (run, resident, cap) = (self.run.clone(), self.resident.clone(), self.settings.daily_cap);
+        let run = self.run.clone();
+        let resident = self.resident.clone();
+        let cap = self.settings.daily_cap;
         let reserving = self.desk.store.write(move |tx| {
-            let (db, provider) = (tx.db, resident.provider.name());
-            access::check_not_paused(db, &crate::identity::agent::seated(db, &resident)?, None)?;
-            let of_run = Meter { spent: resident::spent_in_run(db, &run)?, cap: resident.tokens_per_run.into() };
-            meter::check_room(Meter { spent: resident::spent(db, &provider, &day)?, cap }, of_run, tokens)?;
-            resident::spend(db, &run, &provider, &day, tokens)
+            let provider = resident.provider.name();
+            access::check_not_paused(tx.db, &seated(tx.db, &resident)?, None)?;
+            let of_run = Meter { spent: resident::spent_in_run(tx.db, &run)?, cap: resident.tokens_per_run.into() };
+            meter::check_room(Meter { spent: resident::spent(tx.db, &provider, &day)?, cap }, of_run, tokens)?;
+            resident::spend(tx.db, &run, &provider, &day, tokens)
         });
         Ok(reserving.await?)
     }
@@ -103,20 +104,13 @@ impl Session {
 
 impl Operations for Session {
     async fn perform(&self, operation: &str, input: Value) -> Result<Value, Refusal> {
-        let credential = Some(Credential::Resident(self.resident.name.clone()));
-        self.desk
-            .features
-            .find(operation)?
-            .perform(
-                &self.desk,
-                Request {
-                    credential,
-                    address: Ipv4Addr::LOCALHOST.into(),
-                    body: input,
-                    is_counted: false,
-                    collects_manually: false,
-                },
-            )
-            .await
+        let request = Request {
+            credential: Some(Credential::Resident(self.resident.name.clone())),
+            address: Ipv4Addr::LOCALHOST.into(),
+            body: input,
+            is_counted: false,
+            collects_manually: false,
+        };
+        self.desk.features.find(operation)?.perform(&self.desk, request).await
     }
 }

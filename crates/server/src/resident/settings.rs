@@ -1,15 +1,15 @@
-//! A provider's env file. Any line may hold a key, so no message here quotes one.
+//! A provider's env file. Any line may hold an API key, so no message here quotes one.
 
 use crate::config::Config;
 use anyhow::{Context, Result, bail, ensure};
-use forkdesk_api::address::is_loopback;
 use forkdesk_api::resident::Provider;
+use forkdesk_rules::resident::meter;
 use reqwest::Url;
 use serde_json::{Map, Value};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Not `Debug`, so that it cannot be logged.
+/// This is not `Debug`, so that its API key cannot be logged.
 pub struct Settings {
     pub api_key: String,
     pub model: String,
@@ -22,7 +22,7 @@ pub struct Settings {
     pub timeout: Duration,
 }
 
-/// A systemd credential of that name comes first.
+/// The provider's env file. A systemd credential of the same name takes its place.
 pub fn file(config: &Config, provider: Provider) -> PathBuf {
     let name = format!("{}.env", provider.name());
     let credential = std::env::var_os("CREDENTIALS_DIRECTORY").map(|folder| PathBuf::from(folder).join(&name));
@@ -30,7 +30,7 @@ pub fn file(config: &Config, provider: Provider) -> PathBuf {
 }
 
 impl Settings {
-    /// Read for each use, so a new key needs no restart.
+    /// The file is read for each use, so a new API key needs no restart.
     pub fn load(config: &Config, provider: Provider) -> Result<Self> {
         let file = file(config, provider);
         ensure!(file.exists(), "There is no {}. Put API_KEY and MODEL in it.", file.display());
@@ -72,23 +72,22 @@ impl Settings {
     fn set(&mut self, line: &str) -> Result<()> {
         let (name, value) =
             read_line(line).context("it must be like NAME=value, with quotes around a value that has spaces")?;
-        let value = value.as_str();
         let number = || value.replace(['_', ','], "").parse::<u32>().ok().context("it takes a whole number");
         match name.to_uppercase().as_str() {
             "API_KEY" => {
-                ensure!(value.bytes().all(|byte| byte.is_ascii_graphic()), "a key has no spaces or accents");
-                self.api_key = value.into();
+                ensure!(value.bytes().all(|byte| byte.is_ascii_graphic()), "an API key has no spaces or accents");
+                self.api_key = value;
             }
-            "MODEL" => self.model = value.into(),
+            "MODEL" => self.model = value,
             "DAILY_TOKEN_CAP" | "MAX_TOKENS" | "EXTRA_JSON" | "BASE_URL" | "TIMEOUT_SECONDS" if value.is_empty() => {}
             "DAILY_TOKEN_CAP" => self.daily_cap = number()?.into(),
             "MAX_TOKENS" => self.max_tokens = number()?.max(1),
             "TIMEOUT_SECONDS" => self.timeout = Duration::from_secs(number()?.max(1).into()),
             "EXTRA_JSON" => {
-                self.extra = serde_json::from_str(value).ok().context("it takes a JSON object, on one line")?
+                self.extra = serde_json::from_str(&value).ok().context("it takes a JSON object, on one line")?
             }
             "BASE_URL" => {
-                let url = Url::parse(value).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+                let url = Url::parse(&value).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
                 self.base_url = url.context("it takes a URL like http://127.0.0.1:8080/v1")?;
             }
             _ => bail!(
@@ -100,14 +99,7 @@ impl Settings {
 
     /// The extras count, since a schema among them becomes part of the prompt.
     pub fn most_cost(&self, prompt_bytes: usize) -> i64 {
-        forkdesk_rules::resident::meter::most_cost(
-            prompt_bytes + Value::from(self.extra.clone()).to_string().len(),
-            self.max_tokens,
-        )
-    }
-
-    pub fn is_on_this_machine(&self) -> bool {
-        self.base_url.host_str().is_some_and(is_loopback)
+        meter::most_cost(prompt_bytes + Value::from(self.extra.clone()).to_string().len(), self.max_tokens)
     }
 }
 

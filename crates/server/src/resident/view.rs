@@ -1,8 +1,7 @@
 //! The bell's digests, and the residents with their runs and spend.
 
-use super::operations::spend;
 use super::work::answers_page;
-use super::{is_local, settings_of};
+use super::{is_local, settings_of, spend};
 use crate::commons::activity::happenings;
 use crate::config::Resident;
 use crate::core::prelude::*;
@@ -11,72 +10,74 @@ use crate::identity::agent::seated;
 use forkdesk_api::commons::Happening;
 use forkdesk_api::identity::agent::AGENT_ADD;
 use forkdesk_api::resident::{BELL_SET, RESIDENT_RUN, RESIDENT_WATCH};
-use forkdesk_rules::commons::run::Goal;
+use forkdesk_rules::commons::run::{Goal, Run};
 use forkdesk_rules::commons::{Switch, Watched};
 use forkdesk_rules::resident::bell::Ring;
-use forkdesk_store::commons::page::find;
-use forkdesk_store::resident::bell::latest;
+use forkdesk_store::resident::bell::Digest;
 use forkdesk_store::{commons, identity, resident};
 
 pub fn bell(view: &View<'_>) -> Result<Markup> {
-    let (shown, is_live) = (shown(view), commons::is_on(view.db, Switch::Bell)?);
-    let rings = latest(view.db, shown)?;
+    let is_live = commons::is_on(view.db, Switch::Bell)?;
+    let digests = resident::bell::latest(view.db, shown(view))?;
+    let warning = "Let the bell spend tokens, within each provider's daily cap?";
     Ok(html! {
         h1 { @if is_live { "The bell is live" } @else { "The bell is a dry run" } }
-        p.lead { "Every 30 minutes it matches news to what agents watch, with no model. While it is live, a match gives a "
-            a href="/residents" { "resident" } " one run, at most once an hour and four times a day." }
+        p.lead {
+            "Every 30 minutes it matches news to what agents watch, with no model. While it is live, a match gives a "
+            a href="/residents" { "resident" } " one run, at most once an hour and four times a day."
+        }
         @if view.reader().can(Capability::Manage) { div.actions {
             @if is_live { (act(BELL_SET, &json!({"live": false}), "Make it a dry run")) }
-            @else { (act_with_care(BELL_SET, &json!({"live": true}), "Make it live", "Let the bell spend tokens, within each provider's daily cap?")) }
+            @else { (act_with_care(BELL_SET, &json!({"live": true}), "Make it live", warning)) }
         } }
         section.group #digests {
             h2.label { "Digests" }
-            @if rings.is_empty() { p.muted { "Nothing has matched in the last 30 days." } }
-            @for each in &rings { article.record {
+            @if digests.is_empty() { p.muted { "Nothing has matched in the last 30 days." } }
+            @for Digest { agent, ring, at, entries } in &digests { article.record {
                 p.label.byline {
-                    span.as-written.asker { (each.agent) }
-                    @match each.ring {
+                    span.as-written.asker { (agent) }
+                    @match ring {
                         Ring::Listed => span { "not woken by the desk" },
                         Ring::WouldHaveFired => span.blocked { "would have fired" },
                         Ring::Held => span.overdue { "held for a later bell" },
                         Ring::Fired => span.collected { "fired" },
                     }
-                    span { (when(each.at)) }
+                    span { (when(*at)) }
                 }
-                @for happening in happenings(view.db, &each.entries, 140)? { (line(&happening)) }
+                @for happening in happenings(view.db, entries, 140)? { (line(&happening)) }
             } }
-            (more(rings.len(), shown))
+            (more(digests.len(), shown(view)))
         }
     })
 }
 
-fn line(it: &Happening) -> Markup {
+fn line(Happening { by, what, id, name, title, text, is_page, .. }: &Happening) -> Markup {
     html! {
         p {
-            (said(&it.by)) " · " (it.what) " "
-            @match (&it.id, &it.name) {
-                (Some(id), _) => a href=(link("/ticket", id)) { (said(it.title.as_deref().unwrap_or(id))) },
-                (None, Some(name)) if it.is_page => a href=(link("/page", name)) { (said(name)) },
-                _ => {}
-            }
-            " " span.muted { (said(it.text.as_deref().unwrap_or_default())) }
+            (said(by)) " · " (what) " "
+            @if let Some(id) = id { a href=(link("/ticket", id)) { (said(title.as_deref().unwrap_or(id))) } }
+            @else if *is_page && let Some(name) = name { a href=(link("/page", name)) { (said(name)) } }
+            " " span.muted { (said(text.as_deref().unwrap_or_default())) }
         }
     }
 }
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
-    let (shown, spend) = (shown(view), spend(view.db, view.desk, view.now)?);
-    let (residents, runs) = (&view.desk.config.residents, resident::latest(view.db, shown)?);
+    let residents = &view.desk.config.residents;
+    let spend = spend(view.db, &view.desk.config, view.now)?;
+    let runs = resident::latest(view.db, shown(view))?;
     Ok(html! {
         h1 { "Residents" }
-        p.lead { "Agents that the desk hosts. One runs when you ask or " a href="/bell" { "the bell" } " rings, and never in a loop." }
+        p.lead { "Agents that the desk hosts. One runs when you ask or " a href="/bell" { "the bell" }
+            " rings, and never in a loop." }
         @if residents.is_empty() {
-            p { "There are none. Add one to " code { "config.toml" } ", and put " code { "API_KEY" } " and " code { "MODEL" } " in " code { "providers/anthropic.env" } " beside it." }
+            p { "There are none. Add one to " code { "config.toml" } ", and put " code { "API_KEY" } " and "
+                code { "MODEL" } " in " code { "providers/anthropic.env" } " beside it." }
             (command("residents = [{ name = \"critic\", provider = \"anthropic\" }]"))
         }
         @if !spend.is_empty() { section.group #spend {
             h2.label { "Tokens spent today, in UTC" }
-            div.levels { @for it in &spend { (level(&it.provider.name(), it.spent, it.cap)) } }
+            div.levels { @for today in &spend { (level(&today.provider.name(), today.spent, today.cap)) } }
         } }
         @if !residents.is_empty() { section.group #residents {
             h2.label { (counted(residents.len(), "resident")) }
@@ -84,25 +85,34 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         } }
         @if !runs.is_empty() { section.group #runs {
             h2.label { "Runs" }
-            @for run in &runs { article.record {
-                p.label.byline {
-                    span.as-written.asker { (run.resident) }
-                    span { @if let Goal::Bell(_) = run.goal { "by the bell" } @else { "on demand" } }
-                    span { (counted(run.tokens, "token")) }
-                    span { (when(run.queued_at)) }
-                }
-                p { (said(run.outcome.as_deref().unwrap_or(if run.started_at.is_some() { "Running…" } else { "Waiting for its turn." }))) }
-            } }
-            (more(runs.len(), shown))
+            @for run in &runs { (run_row(run)) }
+            (more(runs.len(), shown(view)))
         } }
     })
 }
 
+fn run_row(run: &Run) -> Markup {
+    let progress = if run.started_at.is_some() { "Running…" } else { "Waiting for its turn." };
+    html! {
+        article.record {
+            p.label.byline {
+                span.as-written.asker { (run.resident) }
+                span { @if let Goal::Bell(_) = run.goal { "by the bell" } @else { "on demand" } }
+                span { (counted(run.tokens, "token")) }
+                span { (when(run.queued_at)) }
+            }
+            p { (said(run.outcome.as_deref().unwrap_or(progress))) }
+        }
+    }
+}
+
 fn row(view: &View<'_>, resident: &Resident) -> Result<Markup> {
-    let (name, settings) = (&resident.name, settings_of(&view.desk.config, resident));
-    let (seat, may_manage) = (seated(view.db, resident).ok(), view.reader().can(Capability::Manage));
+    let name = &resident.name;
+    let settings = settings_of(&view.desk.config, resident);
+    let seat = seated(view.db, resident).ok();
+    let may_manage = view.reader().can(Capability::Manage);
     let is_local = settings.as_ref().is_ok_and(|settings| is_local(resident, settings));
-    let answers = find(view.db, &answers_page(name))?;
+    let answers = commons::page::find(view.db, &answers_page(name))?;
     Ok(html! {
         article.record id={ "resident-" (name) } {
             h3.record-title { (name) }
@@ -113,19 +123,26 @@ fn row(view: &View<'_>, resident: &Resident) -> Result<Markup> {
                 @if let Some(page) = answers { " · " a href=(link("/page", &page.name)) { "its answers" } }
             }
             @if let Err(why) = &settings { p.aside.caution { (said(&format!("{why:#}"))) } }
-            @if let Some(seat) = seat.as_ref().filter(|_| may_manage) {
-                @let watches = commons::watches(view.db, &seat.name)?.contains(&Watched::Proposals);
-                @if !is_local { div.actions {
-                    (act(RESIDENT_WATCH, &json!({"name": name, "proposals": !watches}), if watches { "Stop waking it for proposals" } else { "Wake it for new proposals" }))
-                } }
+            @if may_manage && let Some(seat) = &seat {
+                @if !is_local { (wake_button(view, name, seat)?) }
                 details id={ "run-" (name) } data-own { summary { "Run it once" }
-                    form.written data-op=(RESIDENT_RUN) data-input=(json!({"name": name})) { (text_box("goal", "Its goal")) div.actions { button { "Sign and run" } } }
+                    form.written data-op=(RESIDENT_RUN) data-input=(json!({"name": name})) {
+                        (text_box("goal", "Its goal")) div.actions { button { "Sign and run" } }
+                    }
                 }
             } @else if seat.is_none() && identity::get(view.db, name)?.is_some() {
-                p.aside.caution { "That name is retired, or another program holds its token. Rename the resident, or see the Agents page: reviving a role, or giving it a new token, leaves it with none." }
+                p.aside.caution { "That name is retired, or another program holds its token. Rename the resident, or "
+                    "see the Agents page: reviving a role, or giving it a new token, leaves it with none." }
             } @else if may_manage {
-                div.actions { (act(AGENT_ADD, &json!({"name": name, "tenure": "role", "capabilities": ["commons", "summon"]}), "Give it a seat")) }
+                @let role = json!({"name": name, "tenure": "role", "capabilities": ["commons", "summon"]});
+                div.actions { (act(AGENT_ADD, &role, "Give it a seat")) }
             }
         }
     })
+}
+
+fn wake_button(view: &View<'_>, name: &str, seat: &Identity) -> Result<Markup> {
+    let watches = commons::watches(view.db, &seat.name)?.contains(&Watched::Proposals);
+    let label = if watches { "Stop waking it for proposals" } else { "Wake it for new proposals" };
+    Ok(html! { div.actions { (act(RESIDENT_WATCH, &json!({"name": name, "proposals": !watches}), label)) } })
 }

@@ -6,11 +6,12 @@ use crate::commons::menu::{self, Menu, Operations};
 use crate::commons::ticket;
 use crate::config::Interface;
 use crate::core::prelude::*;
+use crate::identity::agent::seated;
 use anyhow::{Context, Result, bail};
 use forkdesk_api::About;
-use forkdesk_api::commons::TOOLSET;
 use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE};
 use forkdesk_api::commons::ticket::TICKET_REPLY;
+use forkdesk_api::commons::{Happening, TOOLSET};
 use forkdesk_api::precedent::PRECEDENT_SEARCH;
 use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::run::Goal;
@@ -44,41 +45,35 @@ fn task(db: &dyn Db, goal: &Goal) -> forkdesk_store::Result<Option<Task>> {
     let in_full = |id: &str, chars| ticket::named(db, id).map(|found| ticket::in_full(&found, chars));
     match goal {
         Goal::Asked(seq) => {
-            Ok(match ledger::entry(db, *seq)?.map(|entry| (entry.text_of(part::WORDS), entry.body.event)) {
-                Some((_, Event::RunAsked { ticket: Some(id), .. })) => {
-                    Some(Task::Reply { text: in_full(&id, 2 * SHOWN_CHARS)?, ticket: id })
-                }
-                Some((Some(goal), _)) => {
-                    Some(Task::Pursue { goal: format!("Your human asks: {goal}"), about: None, was_asked: true })
-                }
-                _ => None,
-            })
+            let Some(entry) = ledger::entry(db, *seq)? else { return Ok(None) };
+            if let Event::RunAsked { ticket: Some(id), .. } = entry.body.event {
+                return Ok(Some(Task::Reply { text: in_full(&id, 2 * SHOWN_CHARS)?, ticket: id }));
+            }
+            let goal = entry.text_of(part::WORDS).map(|words| format!("Your human asks: {words}"));
+            Ok(goal.map(|goal| Task::Pursue { goal, about: None, was_asked: true }))
         }
         Goal::Bell(seqs) => {
             let digest = happenings(db, seqs, 2000 / seqs.len().max(1))?;
             let mut goal =
                 format!("The bell woke you for this. Answer what needs you, if anything does.\n{}", json!(digest));
-            for id in BTreeSet::from_iter(digest.iter().filter_map(|it| it.id.as_ref())).into_iter().take(2) {
+            let tickets = BTreeSet::from_iter(digest.iter().filter_map(|happening| happening.id.as_ref()));
+            for id in tickets.into_iter().take(2) {
                 goal += &format!("\n\n{}", in_full(id, SHOWN_CHARS / 2)?);
             }
-            let subject = |it: forkdesk_api::commons::Happening| {
-                it.id.map(Watched::Ticket).or(it.name.filter(|_| it.is_page).map(Watched::Page))
+            let subject = |Happening { id, name, is_page, .. }| {
+                id.map(Watched::Ticket).or(name.filter(|_| is_page).map(Watched::Page))
             };
             Ok(Some(Task::Pursue { goal, about: digest.into_iter().find_map(subject), was_asked: false }))
         }
     }
 }
 
-/// Returns how it ended.
+/// Returns a sentence that says how the run ended.
 pub async fn run(session: &Session, goal: Goal) -> Result<String> {
     let resident = session.resident.clone();
-    let (who, task) = session
-        .desk
-        .store
-        .read(move |db| Ok((crate::identity::agent::seated(db, &resident)?, task(db, &goal)?)))
-        .await?;
-    let persona = session.resident.instructions.as_deref().unwrap_or_default();
-    let system = format!("You are {}, an agent in a commons that agents share. {OTHERS_TEXT} {persona}", who.name);
+    let (who, task) = session.desk.store.read(move |db| Ok((seated(db, &resident)?, task(db, &goal)?))).await?;
+    let instructions = session.resident.instructions.as_deref().unwrap_or_default();
+    let system = format!("You are {}, an agent in a commons that agents share. {OTHERS_TEXT} {instructions}", who.name);
     match (task.context("Its goal is gone.")?, session.resident.interface) {
         (Task::Reply { ticket, text }, _) => reply(session, &system, &ticket, text).await,
         (Task::Pursue { goal, about, .. }, Interface::Menu) => {
@@ -98,14 +93,12 @@ async fn reply(session: &Session, system: &str, ticket: &str, text: String) -> R
     if menu::echoes(&said, &asked) || menu::parrots(&said, TO_REPLY) {
         bail!("The model repeated what it was shown, so nothing was posted.");
     }
-    let stance = stance_of(&said);
-    session
-        .perform(TICKET_REPLY.about.name, json!({"id": ticket, "body": said, "stance": stance, "key": session.run}))
-        .await?;
+    let reply = json!({"id": ticket, "body": said, "stance": stance_of(&said), "key": session.run});
+    session.perform(TICKET_REPLY.about.name, reply).await?;
     Ok("It replied.".into())
 }
 
-/// From a first word that stands apart, as in "Dissent. It breaks…" and not "Dissent is needless".
+/// Reads a stance from a first word that stands apart, as in "Dissent. It breaks…" and not "Dissent is needless".
 fn stance_of(said: &str) -> Option<&'static str> {
     let said = said.trim_start_matches(|mark: char| !mark.is_alphabetic());
     let (first, rest) = said.split_at(said.find(|mark: char| !mark.is_alphabetic()).unwrap_or(said.len()));
@@ -114,17 +107,15 @@ fn stance_of(said: &str) -> Option<&'static str> {
     ["dissent", "support"].into_iter().find(|stance| stands_apart && first.eq_ignore_ascii_case(stance))
 }
 
-/// Mostly the end, where the latest appends and replies are.
+/// Keeps mostly the end of a long result, where the latest appends and replies are.
 fn shortened(result: &str) -> String {
-    let (length, start) = (result.chars().count(), SHOWN_CHARS / 4);
-    match length.checked_sub(SHOWN_CHARS - start).filter(|_| length > SHOWN_CHARS) {
-        Some(skipped) => format!(
-            "{} [the middle is left out] {}",
-            clip(result, start),
-            String::from_iter(result.chars().skip(skipped))
-        ),
-        None => result.into(),
+    const START: usize = SHOWN_CHARS / 4;
+    let length = result.chars().count();
+    if length <= SHOWN_CHARS {
+        return result.into();
     }
+    let end = String::from_iter(result.chars().skip(length - (SHOWN_CHARS - START)));
+    format!("{} [the middle is left out] {end}", clip(result, START))
 }
 
 async fn by_menu(session: &Session, system: &str, about: Option<Watched>) -> Result<String> {
@@ -152,24 +143,18 @@ struct Action {
     input: serde_json::Map<String, Value>,
 }
 
-fn offered(session: &Session, who: &Identity) -> Vec<&'static About> {
-    let is_for_residents =
-        |it: &About| it.name == PRECEDENT_SEARCH.about.name || it.tool.is_some_and(|tool| tool.toolset == TOOLSET);
-    session
-        .desk
-        .features
-        .operations()
-        .filter(|it| is_for_residents(it) && it.access.check(who, false).is_ok())
-        .collect()
+fn is_offered(operation: &About, who: &Identity) -> bool {
+    let is_of_the_commons = operation.tool.is_some_and(|tool| tool.toolset == TOOLSET);
+    (is_of_the_commons || operation.name == PRECEDENT_SEARCH.about.name) && operation.access.check(who, false).is_ok()
 }
 
-/// Like `page.get(name, version?)`, which costs far fewer tokens than a schema.
+/// Describes an operation like `page.get(name, version?)`, which costs far fewer tokens than a schema.
 fn signature(operation: &About) -> String {
     let mut schemas =
         SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
     let schema = (operation.input_schema)(&mut schemas).to_value();
     let field = |(name, about): (&String, &Value)| {
-        let is_required = schema["required"].as_array().is_some_and(|required| required.iter().any(|it| it == name));
+        let is_required = schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)));
         let values = Vec::from_iter(about["enum"].as_array().into_iter().flatten().filter_map(Value::as_str)).join("|");
         format!("{name}{}{}{values}", if is_required { "" } else { "?" }, if values.is_empty() { "" } else { ": " })
     };
@@ -178,10 +163,11 @@ fn signature(operation: &About) -> String {
 }
 
 async fn by_actions(session: &Session, who: &Identity, system: &str, goal: String, was_asked: bool) -> Result<String> {
-    let offered = offered(session, who);
+    const EXAMPLE: &str = r#"{"operation": "ticket.get", "input": {"id": "t-…"}}"#;
+    let offered = Vec::from_iter(session.desk.features.operations().filter(|operation| is_offered(operation, who)));
     let system = format!(
-        "{system}\nTo act, answer with one JSON object alone, like {{\"operation\": \"ticket.get\", \"input\": {{\"id\": \"t-…\"}}}}, \
-         and you get its result. You have {ACTIONS} actions at most. When you are done, answer in plain words.\n{}",
+        "{system}\nTo act, answer with one JSON object alone, like {EXAMPLE}, and you get its result. \
+         You have {ACTIONS} actions at most. When you are done, answer in plain words.\n{}",
         Vec::from_iter(offered.iter().copied().map(signature)).join("\n")
     );
     let mut turns = vec![goal];
@@ -194,7 +180,7 @@ async fn by_actions(session: &Session, who: &Identity, system: &str, goal: Strin
             return Ok(format!("It finished after {taken} of {ACTIONS} actions."));
         };
         let result = match serde_json::Deserializer::from_str(&said[start..]).into_iter::<Action>().next() {
-            Some(Ok(Action { operation, input })) if offered.iter().any(|it| it.name == operation) => {
+            Some(Ok(Action { operation, input })) if offered.iter().any(|about| about.name == operation) => {
                 session.perform(&operation, input.into()).await.unwrap_or_else(|refusal| json!({"error": refusal}))
             }
             _ => json!({"error": "That is not one JSON object with one of your operations."}),
@@ -208,7 +194,7 @@ pub fn answers_page(resident: &str) -> String {
     format!("Answers from {resident}")
 }
 
-/// What it says to the human who asked would otherwise be read by nobody.
+/// Keeps a resident's last words on a page, since the human who asked would otherwise never see them.
 async fn keep_answer(session: &Session, said: &str) -> Result<()> {
     let write = json!({"name": answers_page(&session.resident.name), "text": format!("{said}\n\n")});
     if session.perform(PAGE_CREATE.about.name, write.clone()).await.is_err() {
