@@ -1,7 +1,6 @@
 //! Admits to a mind what the ledger says it is owed. An error leaves the debt standing, to be sent again as it was.
 
-use super::documents;
-use super::mirror::{self, Owner};
+use super::{documents, mirror};
 use crate::core::prelude::*;
 use anyhow::Result;
 use forkdesk_huginn::{Document, Error, Mind, Outcome, Provenance, Ref, Refusal, Resolution, Selection, Status, View};
@@ -11,40 +10,32 @@ use forkdesk_rules::precedent::{Precedent, claim};
 use forkdesk_store::{fork, mind, notice, precedent};
 use std::collections::BTreeSet;
 
-/// So many go in one turn, after which the mind is read again.
+/// How many forks are delivered in one turn, after which the mind is read again.
 const AT_ONCE: usize = 100;
-/// More resolutions of one subject than this are a mind's fault, and it may refuse the next.
+/// The search for a free sequence stops here. Only a faulty mind has more resolutions of one subject.
 const SEQUENCES: u32 = 1000;
 
 /// The receipt, or why the mind refused.
 type Answer = Result<String, String>;
 
-#[derive(Debug, Default)]
-pub struct Outbox {
-    /// Disownings that the mind has answered since the desk started.
-    disowned: BTreeSet<i64>,
-}
-
-impl Outbox {
-    pub async fn deliver(&mut self, desk: &Arc<Desk>, mind: &Mind) -> Result<()> {
-        let (instance, sender) = (mind.instance().to_owned(), Sender { desk, mind });
-        let (forks, disowned) = desk
-            .store
-            .read(move |db| Ok((mind::owing(db, &instance, AT_ONCE)?, mind::disowned(db, &instance)?)))
-            .await?;
-        for id in forks {
-            sender.settle(desk.store.read(move |db| fork::known(db, &id)).await?).await?;
-        }
-        for doc in disowned {
-            if !self.disowned.contains(&doc) {
-                for decision in desk.store.read(move |db| precedent::decisions(db, doc)).await? {
-                    sender.disown(&decision).await?;
-                }
-                self.disowned.insert(doc);
-            }
-        }
-        Ok(())
+/// `delivered` holds the disownings that the mind has answered since the desk started.
+pub async fn all_owed(desk: &Arc<Desk>, mind: &Mind, delivered: &mut BTreeSet<i64>) -> Result<()> {
+    let sender = Sender { desk, mind };
+    let instance = mind.instance().to_owned();
+    let owed = desk.store.read(move |db| Ok((mind::owing(db, &instance, AT_ONCE)?, mind::disowned(db, &instance)?)));
+    let (forks, disowned) = owed.await?;
+    for id in forks {
+        sender.settle(desk.store.read(move |db| fork::known(db, &id)).await?).await?;
     }
+    for doc in disowned {
+        if !delivered.contains(&doc) {
+            for decision in desk.store.read(move |db| precedent::decisions(db, doc)).await? {
+                sender.disown(&decision).await?;
+            }
+            delivered.insert(doc);
+        }
+    }
+    Ok(())
 }
 
 struct Sender<'a> {
@@ -57,13 +48,11 @@ impl Sender<'_> {
         let (Some(link), Some((seq, owed))) = (fork.owner(), fork.owed()) else { return Ok(()) };
         let mut answer = match owed {
             Owed::Question if fork.is_erased() => {
-                let sent_before = self.view(&link.question).await?;
-                sent_before
-                    .map(|view| view.admission.receipt_id)
-                    .ok_or_else(|| "It was erased before it was sent.".into())
+                let receipt = self.view(&link.question).await?.map(|sent_before| sent_before.admission.receipt_id);
+                receipt.ok_or_else(|| "It was erased before it was sent.".into())
             }
             Owed::Question => self.admit(false, documents::question(&fork, link), Vec::new()).await?,
-            Owed::Ruling(ruling) => self.rule(&fork, link, ruling).await?,
+            Owed::Ruling(ruling) => self.send_ruling(&fork, link, ruling).await?,
             Owed::Withdrawal(closed) => {
                 let withdrawal = self.numbered(documents::withdrawal(&fork, link, closed)).await?;
                 self.admit(matches!(closed.how, How::Declined | How::Duplicate), withdrawal, Vec::new()).await?
@@ -76,11 +65,14 @@ impl Sender<'_> {
         {
             *why = format!("The question was resolved in the meantime ({why}). {}", documents::how_it_ended(record));
         }
-        let (owner, id) = (Owner::new(self.desk, self.mind), fork.id.clone());
+        let instance = self.mind.instance().to_owned();
+        let id = fork.id.clone();
         let written = self.desk.write(move |write| {
             let is_refusal = answer.is_err();
-            write.append(owner.actor(), mind_answered(&id, seq, answer))?;
-            question.iter().try_for_each(|question| mirror::question(write, &owner, question))?;
+            write.append(Actor::Mind(instance.clone()), mind_answered(&id, seq, answer))?;
+            if let Some(question) = &question {
+                mirror::question(write, &instance, question)?;
+            }
             let fork = fork::known(write.db, &id)?;
             match is_refusal && fork.status == forkdesk_rules::fork::Status::Open {
                 true if fork.is_erased() => write.append(Actor::Desk, close_erased(id)),
@@ -91,11 +83,13 @@ impl Sender<'_> {
         Ok(written.await?)
     }
 
-    async fn rule(&self, fork: &Fork, link: &Link, ruling: &Ruling) -> Result<Answer> {
-        let (id, mut beside) = (documents::ruling_id(link, ruling), Vec::new());
+    async fn send_ruling(&self, fork: &Fork, link: &Link, ruling: &Ruling) -> Result<Answer> {
+        let id = documents::ruling_id(link, ruling);
+        let mut beside = Vec::new();
         // Only an ending that this fork gave the question is undone. Anyone else's makes the mind refuse.
         if let Some(earlier) = fork.superseded.last() {
-            let (earlier, why) = (documents::ruling_id(link, earlier), "The operator changed the answer.");
+            let earlier = documents::ruling_id(link, earlier);
+            let why = "The operator changed the answer.";
             beside.extend(self.reopen(&link.question, |ended| is_answer_by(ended, &earlier), why, ruling.at).await?);
             beside.extend(self.supersede(&earlier, &id, why, ruling.at).await?);
         } else if let Some(closed) = &fork.closed {
@@ -103,7 +97,7 @@ impl Sender<'_> {
             let is_ours = |ended: &Resolution| ended.rationale == ours.rationale;
             beside.extend(self.reopen(&link.question, is_ours, "The operator signed an answer.", ruling.at).await?);
         }
-        // If she has erased the question here meanwhile, the mind still knows what her pick is called.
+        // If the question was erased here meanwhile, the mind still knows the label of the option that was picked.
         let asked = if fork.is_erased() { self.view(&link.question).await? } else { None };
         let content = match asked {
             Some(View { document: Document::Question(question), .. }) => documents::content(&question),
@@ -131,14 +125,15 @@ impl Sender<'_> {
     async fn disown(&self, decision: &Precedent) -> Result<()> {
         let at = decision.claim.as_ref().and_then(|claim| claim.vouched_at);
         let Some((source, at)) = self.source_of(decision).await?.zip(at) else { return Ok(()) };
-        let (ruling, source) = (documents::disowning(self.mind.instance(), &source, at), source.as_str());
-        let (why, mut beside) = ("The operator disowned the ruling.", Vec::new());
-        if let Some(View { document: Document::Ruling(claimed), .. }) = self.view(source).await?
+        let ruling = documents::disowning(self.mind.instance(), &source, at);
+        let why = "The operator disowned the ruling.";
+        let mut beside = Vec::new();
+        if let Some(View { document: Document::Ruling(claimed), .. }) = self.view(&source).await?
             && let Some(question) = &claimed.answers
         {
-            beside.extend(self.reopen(question, |ended| is_answer_by(ended, source), why, at).await?);
+            beside.extend(self.reopen(question, |ended| is_answer_by(ended, &source), why, at).await?);
         }
-        beside.extend(self.supersede(source, &ruling.id().unwrap_or_default(), why, at).await?);
+        beside.extend(self.supersede(&source, &ruling.id().unwrap_or_default(), why, at).await?);
         if let Err(why) = self.admit(true, ruling, beside).await? {
             tracing::warn!(mind = self.mind.instance(), ruling = source, ?why, "a mind refused a disowning");
         }
@@ -162,7 +157,7 @@ impl Sender<'_> {
         })
     }
 
-    /// `None` if something else has superseded it already.
+    /// Returns `None` if something else has superseded the old ruling already.
     async fn supersede(&self, old: &str, new: &str, why: &str, at: Timestamp) -> Result<Option<Document>> {
         if self.view(old).await?.is_none_or(|view| view.status != Status::InForce) {
             return Ok(None);
@@ -184,11 +179,11 @@ impl Sender<'_> {
     }
 
     /// The withdrawal of a resolution goes before `main`, and a supersession after it.
-    async fn admit(&self, is_hers: bool, main: Document, beside: Vec<Document>) -> Result<Answer> {
-        let reopens = |it: &Document| matches!(it, Document::Resolution(it) if it.subject.kind == "Resolution");
+    async fn admit(&self, is_by_human: bool, main: Document, beside: Vec<Document>) -> Result<Answer> {
+        let reopens = |doc: &Document| matches!(doc, Document::Resolution(end) if end.subject.kind == "Resolution");
         let (before, after): (Vec<_>, Vec<_>) = beside.into_iter().partition(reopens);
         let provenance = Provenance {
-            faculty: if is_hers { "Operator" } else { "Hands" }.into(),
+            faculty: if is_by_human { "Operator" } else { "Hands" }.into(),
             agent: "forkdesk".into(),
             session: self.desk.store.desk_id.clone(),
             tool: "forkdesk".into(),

@@ -1,9 +1,8 @@
-//! Says the desk's things in Huginn's documents, and the reverse. It is all pure, so a resend is the identical batch.
+//! Translates between the desk's forks and Huginn's documents. It is all pure, so a resend is the identical batch.
 
 use crate::core::prelude::*;
 use forkdesk_api::clock::day;
-use forkdesk_huginn as huginn;
-use forkdesk_huginn::{Document, Outcome, Ref, format};
+use forkdesk_huginn::{self as huginn, Document, Outcome, Ref, format};
 use forkdesk_rules::fork::{Authority, Choice, Closed, Content, Link, Ruling};
 use forkdesk_rules::precedent::claim::{self, OPERATOR};
 use forkdesk_rules::precedent::record::{Imported, Whereabouts};
@@ -13,6 +12,8 @@ pub const DISOWNED: &str = "The operator disowned ";
 const NO_RECOMMENDATION: &str =
     "is missing; recommend one option and ask again. With AskUserQuestion, end its label with (Recommended)";
 
+const NO_MULTI: &str = "must be left out, as must AskUserQuestion's `multiSelect`; ask again for one pick";
+
 /// The campaign of a document's id.
 pub fn root_of(id: &str) -> &str {
     id.split(':').next().unwrap_or_default()
@@ -20,7 +21,7 @@ pub fn root_of(id: &str) -> &str {
 
 /// Where a question that is being raised here will be in its mind. Refuses one that the mind could not take whole.
 pub fn link(instance: &str, id: &ForkId, campaign: &str, content: &Content) -> Result<Link, Refusal> {
-    let why = format!("Questions in {campaign} go to the mind {instance}, which takes no other.");
+    let why = format!("Questions in {campaign} go to the mind {instance}, so they must fit its format.");
     check_fits(campaign, content).map_err(|refusal| refusal.code.because(format!("{refusal}. {why}")))?;
     Ok(Link { instance: instance.into(), question: format!("{campaign}:question:{id}"), asked_on: None })
 }
@@ -30,11 +31,7 @@ fn check_fits(campaign: &str, content: &Content) -> Result<(), Refusal> {
     unless(format::is_slug(campaign), "campaign", "must be at most 64 of A-Z, a-z, 0-9, `_`, `-` and `.`")?;
     unless(format::is_title(&content.title), "title", "must be one line of at most 200 bytes, with a letter or digit")?;
     unless(content.recommended.is_some(), "recommended", NO_RECOMMENDATION)?;
-    unless(
-        !content.multi,
-        "multi",
-        "must be left out, as must AskUserQuestion's `multiSelect`; ask again for one pick",
-    )?;
+    unless(!content.multi, "multi", NO_MULTI)?;
     unless(content.depends.len() <= format::LIST_ITEMS, "depends", "must have at most 8 items")?;
     input::long("context", content.context.as_deref().unwrap_or_default(), format::PARA_BYTES)?;
     content.depends.iter().try_for_each(|line| input::long("depends", line, format::LINE_BYTES))?;
@@ -75,7 +72,7 @@ pub fn ruling_id(link: &Link, ruling: &Ruling) -> String {
     format!("{}:ruling:{}", root_of(&link.question), ruling.id)
 }
 
-/// Its text states the choice alone. The option's own text is the asker's, and must not pass for hers.
+/// Its text states the choice alone. The option's own text is the asker's, and must not pass for the human's.
 pub fn ruling(content: &Content, link: &Link, ruling: &Ruling) -> Document {
     let choice = ruling.picks.first().and_then(|pick| label_in_mind(content, *pick));
     let (authority, who) = match ruling.authority {
@@ -112,7 +109,7 @@ pub fn withdrawal(fork: &Fork, link: &Link, closed: &Closed) -> huginn::Resoluti
     resolution(&link.question, Outcome::Withdrawn { reason }, rationale, closed.at)
 }
 
-/// A ruling cannot be withdrawn, so one that she disowns is superseded by one that says so.
+/// A ruling cannot be withdrawn, so one that the human disowns is superseded by one that says so.
 pub fn disowning(instance: &str, source: &str, at: Timestamp) -> Document {
     Document::Ruling(huginn::Ruling {
         campaign: root_of(source).into(),
@@ -143,11 +140,11 @@ pub fn content(question: &huginn::Question) -> Content {
 /// A ruling as a record. `asked` is the question that it answers, and `ended` how it was resolved.
 pub fn record(
     ruling: &huginn::Ruling,
-    place: impl Fn(&str) -> Whereabouts,
+    locate: impl Fn(&str) -> Whereabouts,
     asked: Option<&huginn::Question>,
     ended: Option<&Outcome>,
 ) -> Imported {
-    let Whereabouts { source, anchor } = place(&format!("{}:ruling:{}", ruling.campaign, ruling.label));
+    let Whereabouts { source, anchor } = locate(&format!("{}:ruling:{}", ruling.campaign, ruling.label));
     let options = asked.map_or(&[][..], |asked| &asked.options);
     let line = |option: &huginn::Choice| format!("{}: {}", option.label, option.text);
     let quote = ruling.operator_quote.iter().map(|quote| format!("Quoted as the operator's words: {quote}"));
@@ -166,9 +163,9 @@ pub fn record(
         text: question.cloned().chain(listed).chain([outcome.clone()]).collect::<Vec<_>>().join("\n\n"),
         outcome: Some(outcome),
         superseded_by: match ended {
-            // The desk's own disowning is no decision to lead to.
+            // A disowning by this desk is not a decision, so it is not named as the successor.
             Some(Outcome::Superseded { by }) => {
-                by.iter().find(|it| !it.id.contains(&format!(":{DISOWNING}"))).map(|it| place(&it.id))
+                by.iter().find(|new| !new.id.contains(&format!(":{DISOWNING}"))).map(|new| locate(&new.id))
             }
             _ => None,
         },

@@ -2,7 +2,7 @@
 
 use super::documents::{self, DISOWNED};
 use crate::core::prelude::*;
-use forkdesk_huginn::{Document, Mind, Outcome, Question, Ruling, Status, View};
+use forkdesk_huginn::{Document, Outcome, Question, Ruling, Status, View};
 use forkdesk_rules::fork::{self as rules, Delivery, Kind, Link, Stakes, mind_asker, resolved_in_mind};
 use forkdesk_rules::ledger::{ERASED, Terms, part};
 use forkdesk_rules::notice::Occasion;
@@ -12,55 +12,36 @@ use forkdesk_store::precedent::{self, Scope};
 use forkdesk_store::{fork, mind, notice, random};
 use std::collections::BTreeMap;
 
-/// The mind whose documents these are.
-#[derive(Debug, Clone)]
-pub struct Owner {
-    instance: String,
-    /// Of its questions, by the config's policy.
-    stakes: Stakes,
-}
-
-impl Owner {
-    pub fn new(desk: &Desk, mind: &Mind) -> Self {
-        let is_high = desk.config.high_stakes.covers(&mind_asker(mind.instance()), None);
-        Self { instance: mind.instance().into(), stakes: if is_high { Stakes::High } else { Stakes::Normal } }
-    }
-
-    pub fn actor(&self) -> Actor {
-        Actor::Mind(self.instance.clone())
-    }
-}
-
-/// A fork that still owes its mind something is left alone: delivering that will bring the truth with it.
-pub fn question(write: &mut Write<'_, '_>, owner: &Owner, view: &View) -> Result<()> {
+/// A fork that still owes its mind something is left alone, since delivering that brings the mind's state with it.
+pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Result<()> {
     let Document::Question(question) = &view.document else { return Ok(()) };
-    let latest = mind::fork_of(write.db, &owner.instance, &view.id.id)?;
+    let latest = mind::fork_of(write.db, instance, &view.id.id)?;
     let is_open = latest.as_ref().is_some_and(|fork| fork.status == rules::Status::Open);
     match (&view.status, latest) {
         (_, Some(fork)) if fork.owed().is_some() => Ok(()),
         (Status::Resolved { record, .. }, Some(fork)) if is_open => {
-            let answer = if let Outcome::Answered { by } = &record.outcome {
-                Some(claim::id_of(&owner.instance, &by.id))
-            } else {
-                None
+            let answer = match &record.outcome {
+                Outcome::Answered { by } => Some(claim::id_of(instance, &by.id)),
+                _ => None,
             };
-            write.append(owner.actor(), resolved_in_mind(&fork.id, documents::how_it_ended(record), answer))
+            let how = documents::how_it_ended(record);
+            write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how, answer))
         }
         // Mirroring an erased question again would bring its secret back.
         (Status::InForce, latest)
             if !is_open && !latest.as_ref().is_some_and(Fork::is_erased) && is_of_a_sane_size(view) =>
         {
-            raise(write, owner, &view.id.id, question)
+            raise(write, instance, &view.id.id, question)
         }
         _ => Ok(()),
     }
 }
 
-pub fn vanished(write: &mut Write<'_, '_>, owner: &Owner, question: &str) -> Result<()> {
-    match mind::fork_of(write.db, &owner.instance, question)? {
+pub fn vanished(write: &mut Write<'_, '_>, instance: &str, question: &str) -> Result<()> {
+    match mind::fork_of(write.db, instance, question)? {
         Some(fork) if fork.status == rules::Status::Open && fork.owed().is_none() => {
             let how = "The mind no longer has this question.".into();
-            write.append(owner.actor(), resolved_in_mind(&fork.id, how, None))
+            write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how, None))
         }
         _ => Ok(()),
     }
@@ -75,60 +56,55 @@ fn is_of_a_sane_size(view: &View) -> bool {
     is_sane
 }
 
-fn raise(write: &mut Write<'_, '_>, owner: &Owner, id: &str, question: &Question) -> Result<()> {
+fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Question) -> Result<()> {
     let fork = ForkId::new(random());
-    let event = Event::ForkRaised {
-        fork: fork.clone(),
-        kind: Kind::Question,
-        asker: mind_asker(&owner.instance),
-        key: None,
-        terms: Terms { campaign: Some(question.campaign.clone()), stakes: owner.stakes, expires_in: None },
-        mind: Some(Link {
-            instance: owner.instance.clone(),
-            question: id.into(),
-            asked_on: Some(question.asked_on.clone()),
-        }),
-    };
+    let asker = mind_asker(instance);
+    let stakes = if write.desk.config.high_stakes.covers(&asker, None) { Stakes::High } else { Stakes::Normal };
+    let terms = Terms { campaign: Some(question.campaign.clone()), stakes, expires_in: None };
+    let mind = Some(Link { instance: instance.into(), question: id.into(), asked_on: Some(question.asked_on.clone()) });
+    let event = Event::ForkRaised { fork: fork.clone(), kind: Kind::Question, asker, key: None, terms, mind };
     let change = Change::from(event).with(part::CONTENT, documents::content(question).stored());
-    write.append(owner.actor(), change)?;
+    write.append(Actor::Mind(instance.into()), change)?;
     notice::enqueue(write.db, &fork, Occasion::Raised, None, write.now)
 }
 
-/// `asked` holds the question that it answers. `first_seen` is the last batch from before the bridge.
+/// `asked` holds the question that the ruling answers. `first_seen` is the last batch from before the bridge.
 pub fn ruling(
     write: &mut Write<'_, '_>,
-    owner: &Owner,
+    instance: &str,
     view: &View,
     asked: &BTreeMap<String, Question>,
     first_seen: u64,
 ) -> Result<()> {
     let Document::Ruling(ruling) = &view.document else { return Ok(()) };
-    if !is_of_a_sane_size(view) || is_this_desks(write.db, &owner.instance, view, ruling)? {
+    if !is_of_a_sane_size(view) || was_sent_from_here(write.db, instance, view, ruling)? {
         return Ok(());
     }
-    let unknown = Outcome::Other(serde_json::Value::Null);
+    let unknown = Outcome::Other(Value::Null);
     let ended = match &view.status {
         Status::InForce => None,
         Status::Resolved { record, .. } => Some(&record.outcome),
         Status::Other(_) => Some(&unknown),
     };
-    let place = |id: &str| Whereabouts { source: id.into(), anchor: Some(owner.instance.clone()) };
+    let locate = |id: &str| Whereabouts { source: id.into(), anchor: Some(instance.into()) };
     let question = ruling.answers.as_deref().unwrap_or_default();
-    // The record quotes its question, which must not bring back what she erased.
-    let was_erased = mind::fork_of(write.db, &owner.instance, question)?.is_some_and(|fork| fork.is_erased());
-    let mut record = documents::record(ruling, place, asked.get(question).filter(|_| !was_erased), ended);
+    // The record quotes its question, which must not bring back what a human erased.
+    let was_erased = mind::fork_of(write.db, instance, question)?.is_some_and(|fork| fork.is_erased());
+    let mut record = documents::record(ruling, locate, asked.get(question).filter(|_| !was_erased), ended);
     if was_erased && asked.get(question).is_some_and(|asked| asked.title == record.title) {
         record.title = ERASED.into();
     }
     let is_unverified = ruling.authority == OPERATOR && record.in_force && view.admission.ordinal > first_seen;
-    let latest = precedent::entry_of(write.db, &claim::id_of(&owner.instance, &record.source))?;
-    write.append(owner.actor(), claim::mirror(&record, ruling.campaign.clone(), is_unverified, latest.as_ref()))
+    let latest = precedent::entry_of(write.db, &claim::id_of(instance, &record.source))?;
+    let change = claim::mirror(&record, ruling.campaign.clone(), is_unverified, latest.as_ref());
+    write.append(Actor::Mind(instance.into()), change)
 }
 
-/// Goes by the ledger. The label and the provenance prove nothing, since any writer can copy them.
-fn is_this_desks(db: &dyn Db, instance: &str, view: &View, ruling: &Ruling) -> Result<bool> {
+/// Whether this desk sent the ruling. Only the ledger can say, since any writer can copy a label and a provenance.
+fn was_sent_from_here(db: &dyn Db, instance: &str, view: &View, ruling: &Ruling) -> Result<bool> {
     if let Some(source) = ruling.ruling.strip_prefix(DISOWNED).and_then(|rest| rest.strip_suffix('.')) {
-        let claim = precedent::get(db, &claim::id_of(instance, source), &Scope::default())?.and_then(|it| it.claim);
+        let mirrored = precedent::get(db, &claim::id_of(instance, source), &Scope::default())?;
+        let claim = mirrored.and_then(|decision| decision.claim);
         let at = claim.filter(|claim| claim.verdict == Verdict::Disowned).and_then(|claim| claim.vouched_at);
         return Ok(at.is_some_and(|at| documents::disowning(instance, source, at) == view.document));
     }

@@ -5,22 +5,23 @@ mod deliver;
 pub mod documents;
 mod mirror;
 mod pull;
-pub mod view;
+pub(crate) mod view;
 
 use crate::config;
+use crate::core::cluster;
 use crate::core::jobs::Job;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Mind, format};
 use forkdesk_rules::text::clip;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wildmatch::WildMatch;
 
-pub fn feature() -> Feature {
+pub(crate) fn feature() -> Feature {
     Feature {
         jobs: vec![Job::lasting("bridge the minds", |desk| Box::pin(run(desk)))],
         state: Some(|config, _| Ok(Box::new(Bridge::all(&config.minds)?))),
@@ -35,19 +36,19 @@ const POLL: Duration = Duration::from_millis(500);
 pub struct Bridge {
     mind: Mind,
     campaigns: Vec<WildMatch>,
-    /// `None` unless this server runs the bridges.
+    /// This is `None` unless this server runs the bridges.
     contact: watch::Sender<Option<Contact>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Contact {
-    pub reach: Reach,
+struct Contact {
+    reach: Reach,
     /// The public name of the persona that the mind itself stores.
-    pub persona: Option<String>,
+    persona: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub enum Reach {
+enum Reach {
     /// The desk has just started, and has yet to read the mind through.
     #[default]
     Unread,
@@ -62,8 +63,8 @@ impl Bridge {
     pub fn all(configured: &[config::Mind]) -> Result<Vec<Self>> {
         let mut bridges: Vec<Self> = Vec::new();
         for config::Mind { instance, endpoint, campaigns, .. } in configured {
-            ensure!(format::is_slug(instance), "the mind {instance:?} has no name that Huginn allows");
-            ensure!(bridges.iter().all(|it| it.instance() != instance), "the mind {instance} is listed twice");
+            ensure!(format::is_slug(instance), "Huginn does not allow {instance:?} as the name of a mind");
+            ensure!(bridges.iter().all(|other| other.instance() != instance), "the mind {instance} is listed twice");
             bridges.push(Self {
                 mind: Mind::new(instance, endpoint).with_context(|| format!("cannot use the mind {instance}"))?,
                 campaigns: campaigns.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect(),
@@ -75,10 +76,6 @@ impl Bridge {
 
     pub fn instance(&self) -> &str {
         self.mind.instance()
-    }
-
-    pub fn owns(&self, campaign: &str) -> bool {
-        self.campaigns.iter().any(|pattern| pattern.matches(campaign))
     }
 
     fn update(&self, desk: &Desk, change: impl FnOnce(&mut Contact)) {
@@ -109,12 +106,12 @@ impl Desk {
 
     /// The bridge to the first mind that lists this campaign.
     pub fn bridge_for(&self, campaign: &str) -> Option<&Bridge> {
-        self.bridges().iter().find(|bridge| bridge.owns(campaign))
+        self.bridges().iter().find(|bridge| bridge.campaigns.iter().any(|pattern| pattern.matches(campaign)))
     }
 }
 
 /// How each mind is reached, by whichever server runs the bridges.
-pub fn contacts(db: &dyn Db, desk: &Desk) -> forkdesk_store::Result<BTreeMap<String, Contact>> {
+fn contacts(db: &dyn Db, desk: &Desk) -> forkdesk_store::Result<BTreeMap<String, Contact>> {
     let elsewhere = forkdesk_store::cluster::told::<BTreeMap<String, Contact>>(db, CONTACTS, &desk.server, now())?;
     Ok(elsewhere.into_iter().flatten().chain(own_contacts(desk)).collect())
 }
@@ -146,16 +143,18 @@ async fn run(desk: &Arc<Desk>) -> forkdesk_store::Result<()> {
         let numbers = 0..desk.bridges().len();
         JoinSet::from_iter(numbers.map(|number| keep_in_step(Arc::clone(desk), number))).join_all().await
     };
-    crate::core::cluster::on_one_server(desk, "bridges", lead).await;
+    cluster::on_one_server(desk, "bridges", lead).await;
     Ok(())
 }
 
 async fn keep_in_step(desk: Arc<Desk>, number: usize) {
     let bridge = &desk.bridges()[number];
-    let (mut outbox, mut read_up_to, mut persona_seen) = (deliver::Outbox::default(), None, Value::Null);
+    let mut disowned = BTreeSet::new();
+    let mut read_up_to = None;
+    let mut persona_seen = Value::Null;
     loop {
         let turn = async {
-            outbox.deliver(&desk, &bridge.mind).await?;
+            deliver::all_owed(&desk, &bridge.mind, &mut disowned).await?;
             let whoami = bridge.mind.whoami().await?;
             ensure!(whoami.instance == bridge.instance(), "the mind at its endpoint is {:?}", whoami.instance);
             // A persona that cannot be read is no reason to miss a question.

@@ -1,13 +1,13 @@
 //! Reads what changed in a mind. Huginn pushes nothing, so its count of receipts is polled.
 
-use super::mirror::{self, Owner};
+use super::mirror;
 use crate::core::prelude::*;
 use anyhow::Result;
-use forkdesk_huginn::{Document, Mind, Outcome, Ref, Selection, View};
+use forkdesk_huginn::{Document, Mind, Outcome, Ref, Resolution, Selection, View};
 use forkdesk_store::{mind, setting};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The documents in one query by id, and in one turn at the writer.
+/// How many documents go in one query by id, and in one turn at the writer.
 const AT_ONCE: usize = 100;
 
 /// `read_up_to` is the last batch that is mirrored. With none, as after a start, everything is read.
@@ -32,15 +32,14 @@ pub async fn changes(desk: &Arc<Desk>, mind: &Mind, receipts: u64, read_up_to: &
         Document::Ruling(ruling) => ruling.answers.clone(),
         _ => None,
     });
-    let answered: BTreeSet<String> = answered.collect();
-    let asked = by_id(mind, answered).await?.into_iter().filter_map(|view| match view.document {
+    let asked = by_id(mind, answered.collect()).await?.into_iter().filter_map(|view| match view.document {
         Document::Question(question) => Some((view.id.id, question)),
         _ => None,
     });
     let asked = Arc::new(BTreeMap::from_iter(asked));
-    store(desk, mind, &views, move |write, owner, view| {
-        mirror::question(write, owner, view)?;
-        mirror::ruling(write, owner, view, &asked, first_seen)
+    store(desk, mind, &views, move |write, instance, view| {
+        mirror::question(write, instance, view)?;
+        mirror::ruling(write, instance, view, &asked, first_seen)
     })
     .await?;
     *read_up_to = Some(receipts);
@@ -75,7 +74,7 @@ async fn questions(desk: &Arc<Desk>, mind: &Mind) -> Result<()> {
     }
     for id in missing {
         if mind.view(&Ref::of(&id)).await?.is_none() {
-            store(desk, mind, &[id], |write, owner, id| mirror::vanished(write, owner, id)).await?;
+            store(desk, mind, &[id], |write, instance, id| mirror::vanished(write, instance, id)).await?;
         }
     }
     Ok(())
@@ -91,8 +90,8 @@ async fn touched_since(mind: &Mind, ordinal: u64) -> Result<Option<BTreeSet<Stri
         for view in &page.views {
             match &view.document {
                 _ if view.admission.ordinal <= ordinal => return Ok(Some(touched)),
-                Document::Resolution(it) if matches!(it.outcome, Outcome::Moved { .. }) => return Ok(None),
-                Document::Resolution(it) => touched.extend(final_subject(&it.subject.id)),
+                Document::Resolution(Resolution { outcome: Outcome::Moved { .. }, .. }) => return Ok(None),
+                Document::Resolution(resolution) => touched.extend(final_subject(&resolution.subject.id)),
                 _ => touched.extend([view.id.id.clone()]),
             }
         }
@@ -112,7 +111,7 @@ fn final_subject(id: &str) -> Option<String> {
     Some(format!("{root}:{kind}:{}", pieces.next()?))
 }
 
-/// Oldest first.
+/// The oldest come first.
 async fn by_id(mind: &Mind, ids: BTreeSet<String>) -> Result<Vec<View>> {
     let mut views = Vec::new();
     for ids in Vec::from_iter(ids).chunks(AT_ONCE) {
@@ -125,12 +124,13 @@ async fn by_id(mind: &Mind, ids: BTreeSet<String>) -> Result<Vec<View>> {
 async fn store<T, F>(desk: &Arc<Desk>, mind: &Mind, items: &[T], apply: F) -> Result<()>
 where
     T: Clone + Send + Sync + 'static,
-    F: Fn(&mut Write<'_, '_>, &Owner, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
+    F: Fn(&mut Write<'_, '_>, &str, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
 {
     for items in items.chunks(AT_ONCE) {
-        let (items, owner, apply) = (items.to_vec(), Owner::new(desk, mind), apply.clone());
-        let stored = desk.write(move |write| items.iter().try_for_each(|item| apply(write, &owner, item)));
-        stored.await?;
+        let items = items.to_vec();
+        let instance = mind.instance().to_owned();
+        let apply = apply.clone();
+        desk.write(move |write| items.iter().try_for_each(|item| apply(write, &instance, item))).await?;
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
-//! What the page says of Huginn minds: whether they answer, what reached them, and what they claim in her name.
+//! What the page says of Huginn minds: whether they answer, what reached them, and what they claim in a human's name.
 
-use super::{Contact, Reach};
+use super::{Bridge, Contact, Reach};
 use crate::core::prelude::*;
-use crate::precedent::view::{self as decisions, vouch_buttons};
+use crate::precedent::view::{record, vouch_buttons};
 use forkdesk_rules::fork::{Delivery, MIND_WORDS_BYTES, Status};
 use forkdesk_store::mind;
 use forkdesk_store::precedent::{self, Scope};
@@ -16,11 +16,12 @@ pub fn are_in_step(view: &View<'_>) -> bool {
 
 pub fn outages(view: &View<'_>) -> Markup {
     html! {
-        @for bridge in view.desk.bridges() {
-            @if reach(view, bridge.instance()) == Reach::Unread { p.muted { "Reading the mind " (bridge.instance()) "…" } }
-            @if let Reach::Lost { since, why } = reach(view, bridge.instance()) {
-                div.aside.caution.unreachable id={ "mind-" (bridge.instance()) } {
-                    p { "The mind " (bridge.instance()) " is unreachable. Its questions are as last known, and rulings wait here until it is back." }
+        @for name in view.desk.bridges().iter().map(Bridge::instance) {
+            @if reach(view, name) == Reach::Unread { p.muted { "Reading the mind " (name) "…" } }
+            @if let Reach::Lost { since, why } = reach(view, name) {
+                div.aside.caution.unreachable id={ "mind-" (name) } {
+                    p { "The mind " (name) " is unreachable. "
+                        "Its questions are as last known, and rulings wait here until it is back." }
                     p.muted.small { "Noticed " (when(since)) ": " (said(&why)) "." }
                 }
             }
@@ -28,7 +29,7 @@ pub fn outages(view: &View<'_>) -> Markup {
     }
 }
 
-/// `None` if it is not known, which the page never takes for a mind that is in step.
+/// Returns `None` if it is not known, and the page then treats the mind as unread, never as in step.
 fn contact(view: &View<'_>, instance: &str) -> Option<Contact> {
     view.memo(|| super::contacts(view.db, view.desk)).ok()?.get(instance).cloned()
 }
@@ -42,43 +43,52 @@ pub fn persona(view: &View<'_>, fork: &Fork) -> Option<String> {
     contact(view, &fork.mind.as_ref()?.instance)?.persona
 }
 
-/// For a fork's byline.
+/// What a fork's byline says of its mind.
 pub fn state(view: &View<'_>, fork: &Fork) -> Markup {
     let Some(link) = fork.owner() else { return html! {} };
     let is_bridged = view.desk.bridges().iter().any(|bridge| bridge.instance() == link.instance);
+    let is_lost = matches!(reach(view, &link.instance), Reach::Lost { .. });
     html! {
         @if let Some(day) = &link.asked_on { span { "asked " (said(day)) } }
-        @if !is_bridged || matches!(reach(view, &link.instance), Reach::Lost { .. }) { span.overdue { (link.instance) " is unreachable" } }
+        @if !is_bridged || is_lost { span.overdue { (link.instance) " is unreachable" } }
     }
 }
 
-/// What she should know before she signs.
+/// What a human should know about the mind before they sign.
 pub fn terms(fork: &Fork) -> Markup {
     let Some(link) = &fork.mind else { return html! {} };
+    let ending = if fork.is_mirror() { "." } else { ", so those stay at this desk." };
     html! {
         @if let Some(Delivery::Refused { reason }) = &fork.delivery {
-            div.aside.caution { p { "The mind " (link.instance) " refused this question, so it is kept at this desk alone." } p.reason { (said(reason)) } }
+            div.aside.caution {
+                p { "The mind " (link.instance) " refused this question, so it is kept at this desk alone." }
+                p.reason { (said(reason)) }
+            }
         } @else if fork.status == Status::Open || fork.ruling.is_some() {
             p.muted.small.mind-terms {
-                "Your ruling goes to the mind " (link.instance) ", which takes one option and up to " (MIND_WORDS_BYTES) " bytes of your words. "
-                @if fork.is_mirror() { "Huginn has no remarks." } @else { "Huginn has no remarks, so those stay at this desk." }
+                "Your ruling goes to the mind " (link.instance) ", which takes one option and up to " (MIND_WORDS_BYTES)
+                " bytes of your words. Huginn has no remarks" (ending)
             }
         }
     }
 }
 
 pub fn delivery(delivery: Option<&Delivery>) -> Markup {
-    html! {
-        @match delivery {
-            None => {}
-            Some(Delivery::Pending) => p.delivery { span.pick.none { "pending" } " " span.muted { "The mind has not admitted this yet." } },
-            Some(Delivery::Admitted { receipt }) => p.delivery.muted.small { "Admitted to the mind, with receipt " code { (said(receipt)) } },
-            Some(Delivery::Refused { reason }) => p.delivery.reason { span.pick.none { "refused by the mind" } " " (said(reason)) },
-        }
+    match delivery {
+        None => html! {},
+        Some(Delivery::Pending) => html! {
+            p.delivery { span.pick.none { "pending" } " " span.muted { "The mind has not admitted this yet." } }
+        },
+        Some(Delivery::Admitted { receipt }) => html! {
+            p.delivery.muted.small { "Admitted to the mind, with receipt " code { (said(receipt)) } }
+        },
+        Some(Delivery::Refused { reason }) => html! {
+            p.delivery.reason { span.pick.none { "refused by the mind" } " " (said(reason)) }
+        },
     }
 }
 
-/// The documents that await her word.
+/// The documents that claim a human's authority, and that no human has countersigned or disowned.
 pub fn unverified(view: &View<'_>) -> Result<Vec<i64>> {
     mind::unverified(view.db, &Scope::of(view.reader().read_scope()))
 }
@@ -88,11 +98,12 @@ pub fn claims(view: &View<'_>, docs: &[i64]) -> Result<Markup> {
         @if !docs.is_empty() {
             section.group #unverified {
                 h2.label { (counted(docs.len(), "unverified ruling")) }
-                p.muted.record { "These claim your authority in a mind, and this desk did not sign them. In Huginn any writer can make that claim." }
+                p.muted.record { "These claim your authority in a mind, and this desk did not sign them. "
+                    "In Huginn any writer can make that claim." }
                 @for doc in docs.iter().take(SHOWN) {
                     @for decision in precedent::decisions(view.db, *doc)? {
                         (view.stamped(&format!("claim-{}", decision.id), html! {
-                            article.record { (decisions::record(&decision, 32 * 1024)) (vouch_buttons(view, &decision)) }
+                            article.record { (record(&decision, 32 * 1024)) (vouch_buttons(view, &decision)) }
                         }))
                     }
                 }
