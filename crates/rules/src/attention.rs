@@ -1,4 +1,4 @@
-//! What the desk costs in a human's attention, and where a rule would save some.
+//! What the desk costs in a human's attention, and where a standing rule would save some.
 
 use crate::Timestamp;
 use crate::fork::{Authority, Fork, Kind};
@@ -39,7 +39,7 @@ pub struct Sample {
 pub struct Figures {
     /// The seconds from raise to ruling, for each fork that a human ruled on. Sorted, like the next two.
     pub answer_times: Vec<i64>,
-    /// The seconds that she can have spent on each fork where she took the recommendation.
+    /// The seconds that the human can have spent on each fork where they took the recommendation.
     pub followed: Vec<i64>,
     pub overruled: Vec<i64>,
     /// Seconds for each asker, most first.
@@ -59,7 +59,7 @@ impl Figures {
         let mut previous = Timestamp::default();
         for (at, sample) in ruled {
             figures.answer_times.push(at.seconds_since(sample.raised_at));
-            // She cannot have begun reading before it was raised, and was busy until her last ruling.
+            // The human cannot have begun reading before the fork was raised, or before their last ruling.
             let spent = at.seconds_since(sample.raised_at.max(previous));
             match sample.followed {
                 Some(true) => figures.followed.push(spent),
@@ -76,11 +76,8 @@ impl Figures {
                 Kind::Pairing => 0,
             };
         }
-        figures.blocked = blocked
-            .into_iter()
-            .filter(|(_, seconds)| *seconds > 0)
-            .map(|(asker, seconds)| (asker.into(), seconds))
-            .collect();
+        blocked.retain(|_, seconds| *seconds > 0);
+        figures.blocked = blocked.into_iter().map(|(asker, seconds)| (asker.into(), seconds)).collect();
         figures.blocked.sort_by_key(|(_, seconds)| -seconds);
         for times in [&mut figures.answer_times, &mut figures.followed, &mut figures.overruled] {
             times.sort_unstable();
@@ -101,7 +98,7 @@ impl Figures {
     }
 }
 
-/// The rules that would have spared her the most of these approvals. One that she ever denied or edited is left out.
+/// The rules that would have answered the most of these approvals. None covers a call that was ever denied or edited.
 pub fn habits(approvals: &[Fork], in_force: &[Standing]) -> Vec<(Scope, usize)> {
     let is_plain_allow =
         |fork: &&Fork| fork.is_allowed() && fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_none());

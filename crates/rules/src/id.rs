@@ -5,12 +5,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
+    ($(#[$doc:meta])* $name:ident $(, $prefix:literal)?) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
         #[serde(transparent)]
         #[schemars(inline, description = "")]
         pub struct $name(pub String);
+
+        $(impl $name {
+            pub fn new(random: [u8; 12]) -> Self {
+                Self(format!("{}-{}", $prefix, digest::legible(&random)))
+            }
+        })?
 
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -30,7 +36,7 @@ macro_rules! id {
 
 id!(
     /// Random rather than counted, so that a restored desk never gives an old id to a new fork.
-    ForkId
+    ForkId, "f"
 );
 id!(
     /// The fork's id and the ruling's number on that fork, such as `f-7k3m9x2q4a1b-r2`. One that answers no fork
@@ -41,14 +47,9 @@ id!(
     /// The SHA-256 of a public key's SPKI DER.
     KeyId
 );
-
-id!(
-    /// A standing rule's.
-    StandingId
-);
-
-id!(TicketId);
-id!(ProposalId);
+id!(StandingId, "s");
+id!(TicketId, "t");
+id!(ProposalId, "p");
 
 /// What kind of decision a [`RulingId`] names, as its prefix says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,29 +74,7 @@ impl RulingId {
     }
 }
 
-impl TicketId {
-    pub fn new(random: [u8; 12]) -> Self {
-        Self(format!("t-{}", digest::legible(&random)))
-    }
-}
-
-impl ProposalId {
-    pub fn new(random: [u8; 12]) -> Self {
-        Self(format!("p-{}", digest::legible(&random)))
-    }
-}
-
-impl StandingId {
-    pub fn new(random: [u8; 12]) -> Self {
-        Self(format!("s-{}", digest::legible(&random)))
-    }
-}
-
 impl ForkId {
-    pub fn new(random: [u8; 12]) -> Self {
-        Self(format!("f-{}", digest::legible(&random)))
-    }
-
     /// The fork's part of what may be a ruling's id.
     pub fn without_ruling(&self) -> &str {
         self.rsplit_once("-r").filter(|(fork, _)| fork.contains('-')).map_or(self, |(fork, _)| fork)

@@ -65,7 +65,7 @@ fn field_name(path: &serde_path_to_error::Path) -> String {
 /// Finds what no store or reader could take unchanged, and returns its path.
 fn screen(value: &Value, depth: usize) -> Result<(), (String, String)> {
     let problem = |problem: String| Err((String::new(), problem));
-    let under = |step: String| move |(path, problem): (String, String)| (step + &path, problem);
+    let under = |step: String, (path, problem): (String, String)| (step + &path, problem);
     match value {
         _ if depth > limits::NESTING => problem(format!("nests deeper than {} levels", limits::NESTING)),
         Value::String(text) if text.contains('\0') => problem("holds a NUL character; remove it".into()),
@@ -76,12 +76,12 @@ fn screen(value: &Value, depth: usize) -> Result<(), (String, String)> {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .try_for_each(|(index, item)| screen(item, depth + 1).map_err(|found| under(format!("[{index}]"))(found))),
+            .try_for_each(|(index, item)| screen(item, depth + 1).map_err(|found| under(format!("[{index}]"), found))),
         Value::Object(fields) => fields.iter().try_for_each(|(name, item)| {
             if name.contains('\0') {
                 return problem("has a key with a NUL character; remove it".into());
             }
-            screen(item, depth + 1).map_err(|found| under(format!(".{}", text::clip(name, 40)))(found))
+            screen(item, depth + 1).map_err(|found| under(format!(".{}", text::clip(name, 40)), found))
         }),
         _ => Ok(()),
     }
@@ -108,13 +108,20 @@ pub fn name(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     Ok(())
 }
 
+pub fn optional_name(field: &str, text: Option<&str>, limit: usize) -> Result<(), Refusal> {
+    text.map_or(Ok(()), |text| name(field, text, limit))
+}
+
+pub fn retry_key(key: Option<&str>) -> Result<(), Refusal> {
+    key.map_or(Ok(()), |key| short("key", key, limits::KEY_CHARS))
+}
+
 /// Text of at most `limit` bytes.
 pub fn long(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     let length = text.len();
     if length > limit {
-        return Err(
-            Code::TooLarge.because(format!("`{field}` has {length} bytes, and the limit is {limit}; shorten it"))
-        );
+        let message = format!("`{field}` has {length} bytes, and the limit is {limit}; shorten it");
+        return Err(Code::TooLarge.because(message));
     }
     Ok(())
 }
@@ -123,6 +130,10 @@ pub fn long(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
 pub fn words(field: &str, text: &str) -> Result<(), Refusal> {
     long(field, text, limits::WORDS_BYTES)?;
     short(field, text, limits::WORDS_BYTES)
+}
+
+pub fn optional_words(field: &str, text: Option<&str>) -> Result<(), Refusal> {
+    text.map_or(Ok(()), |text| words(field, text))
 }
 
 pub fn within(field: &str, number: i64, range: std::ops::RangeInclusive<i64>) -> Result<(), Refusal> {

@@ -73,7 +73,7 @@ pub struct Join {
 }
 
 fn labelled(event: Event, label: Option<String>) -> Result<Change, Refusal> {
-    label.as_deref().map(|label| input::name("label", label, limits::LABEL_CHARS)).transpose()?;
+    input::optional_name("label", label.as_deref(), limits::LABEL_CHARS)?;
     Ok(Change::from(event).with(part::LABEL, label))
 }
 
@@ -131,7 +131,7 @@ pub fn vouch_text(desk: &str, new_key: &KeyId) -> String {
     format!("forkdesk vouch {desk} {new_key}")
 }
 
-/// A guest has longer than a second device, which is at hand.
+/// An invite for a guest lasts longer than one for a second device, which is usually at hand.
 pub fn invite_seconds(guest: Option<&Member>) -> i64 {
     if guest.is_some() { limits::GUEST_SECONDS } else { limits::INVITE_SECONDS }
 }
@@ -139,9 +139,13 @@ pub fn invite_seconds(guest: Option<&Member>) -> i64 {
 /// A newcomer takes a free name, or exactly that of a human who has lost every key. So nobody can be impersonated.
 pub fn check_newcomer(name: &str, holder: Option<&Identity>, keys: &[Key]) -> Result<(), Refusal> {
     let is_keyless = |human: &Identity| human.human && human.name == name && !has_a_key(name, keys);
+    let taken = holder.map_or(name, |holder| &holder.name);
     Code::NameTaken.unless(
         holder.is_none_or(is_keyless),
-        format!("The name {} is taken. Choose another or, for a human who has lost their keys, remove them and spell it exactly.", holder.map_or(name, |holder| &holder.name)),
+        format!(
+            "The name {taken} is taken. Choose another or, for a human who has lost their keys, remove them and spell \
+             it exactly."
+        ),
     )
 }
 

@@ -1,7 +1,7 @@
 //! The rules of the desk. Nothing here does I/O, reads a clock or draws a random number.
 //!
-//! A rule takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for the store to
-//! append, or a [`Refusal`] that tells the caller what to do next.
+//! A function that decides takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for
+//! the store to append, or a [`Refusal`] that tells the caller what to do next.
 
 pub mod attention;
 pub mod audit;

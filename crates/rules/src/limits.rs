@@ -8,6 +8,7 @@ pub const BODY_BYTES: usize = 4096 * KB;
 pub const NESTING: usize = 32;
 
 pub const NAME_CHARS: usize = 64;
+/// A retry key, a nonce or a hash.
 pub const KEY_CHARS: usize = 256;
 pub const CAMPAIGN_CHARS: usize = 128;
 /// The name of a mission, a block or a page.
@@ -35,7 +36,7 @@ pub const QUERY_BYTES: usize = 8 * KB;
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;
 pub const DEPENDS: usize = 64;
 pub const REVISIONS: usize = 50;
-/// For the asker and for humans apart, so that an agent cannot use up a human's remarks.
+/// Counted separately for the asker and for humans, so that an agent cannot use up a human's remarks.
 pub const REMARKS: usize = 100;
 pub const LETTERS: usize = 1000;
 pub const LINKS: usize = 16;

@@ -5,18 +5,17 @@
 
 use crate::fork::{Choice, Content, Fork, Kind, Status};
 use crate::id::ForkId;
-use crate::ledger::{Actor, Change, Event, Terms, part};
+use crate::ledger::{Actor, Change, Terms};
 use crate::prelude::*;
-use crate::text::{Strictness, clip, reveal};
+use crate::text::{Strictness, clip, one_line, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
 use std::collections::BTreeSet;
-use strum::VariantArray;
 
-/// An open fork resurfaces after each this long.
+/// An open fork resurfaces each time that it has waited this much longer.
 pub const OLD_SECONDS: i64 = DAY;
 /// An answer resurfaces if its asker has not collected it after this long.
 pub const UNCOLLECTED_SECONDS: i64 = HOUR;
-/// She counts as at the desk for this long after she last touched the page.
+/// A human counts as at the desk for this long after they last touched the page.
 pub const ACTIVE_SECONDS: i64 = MINUTE;
 
 /// How long a notice waits for an asker to take up a strong precedent.
@@ -29,14 +28,12 @@ const LONGEST_RETRY_SECONDS: i64 = 15 * MINUTE;
 const LINES: usize = 5;
 
 /// Why a fork is worth a notice.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Occasion {
     Raised,
-    /// The asker answered her remark.
+    /// The asker answered your remark.
     Replied,
     /// It is old, or a snooze ran out.
     StillWaiting,
@@ -44,10 +41,8 @@ pub enum Occasion {
     Review,
 }
 
-/// What she can switch off.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::VariantArray,
-)]
+/// The kinds of notice that you can switch off.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Questions,
@@ -59,7 +54,7 @@ pub enum Topic {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// The kinds of notice that she wants.
+    /// The kinds of notice that you want.
     pub topics: BTreeSet<Topic>,
     /// `HH:MM`. Notices are held from this time until `quiet_until`.
     pub quiet_from: Option<String>,
@@ -76,7 +71,8 @@ impl Default for Settings {
 
 fn minute_of_day(time: &str) -> Option<i64> {
     let (hour, minute) = time.trim().split_once(':')?;
-    let (hour, minute) = (hour.parse::<u8>().ok()?, minute.parse::<u8>().ok()?);
+    let hour: u8 = hour.parse().ok()?;
+    let minute: u8 = minute.parse().ok()?;
     (hour < 24 && minute < 60).then_some(i64::from(hour) * 60 + i64::from(minute))
 }
 
@@ -88,15 +84,13 @@ impl Settings {
     pub fn check(&self) -> Result<(), Refusal> {
         let is_set = self.quiet_from.is_some() || self.quiet_until.is_some();
         if is_set && self.quiet_hours().is_none_or(|(from, until)| from == until) {
-            return Err(invalid(
-                "quiet_from",
-                "and `quiet_until` must be two different times, such as 22:00 and 07:30",
-            ));
+            let problem = "and `quiet_until` must be two different times, such as 22:00 and 07:30";
+            return Err(invalid("quiet_from", problem));
         }
         Ok(())
     }
 
-    /// `minute` is the minute of the day on her clock.
+    /// `minute` is the minute of the day on the human's clock.
     pub fn is_quiet(&self, minute: i64) -> bool {
         self.quiet_hours().is_some_and(|(from, until)| {
             if from < until { (from..until).contains(&minute) } else { !(until..from).contains(&minute) }
@@ -154,44 +148,31 @@ pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
             Some(Message { title: headline(*occasion, fork), body: subject(fork), path: format!("/fork/{}", fork.id) })
         }
         _ => {
-            let mut lines: Vec<_> = items
-                .iter()
-                .take(LINES)
-                .map(|(occasion, fork)| format!("{}: {}", headline(*occasion, fork), subject(fork)))
-                .collect();
-            lines.extend((items.len() > LINES).then(|| format!("and {} more", items.len() - LINES)));
+            let line =
+                |(occasion, fork): &(Occasion, Fork)| format!("{}: {}", headline(*occasion, fork), subject(fork));
+            let mut lines: Vec<_> = items.iter().take(LINES).map(line).collect();
+            if items.len() > LINES {
+                lines.push(format!("and {} more", items.len() - LINES));
+            }
             Some(Message { title: format!("{} forks need you", items.len()), body: lines.join("\n"), path: "/".into() })
         }
     }
 }
 
 /// A question of the desk's own, for trying the whole way from a notice to a ruling.
-pub fn practice(id: ForkId, key: String) -> Change {
+pub fn practice(id: ForkId, retry_key: String) -> Change {
     let options = [("yes", "It did, and I can rule from here."), ("no", "I got here another way.")];
-    let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
-    from_the_desk(id, ("Did the test notice open this on your phone?".into(), options), key, HOUR)
+    from_the_desk(id, "Did the test notice open this on your phone?".into(), &options, retry_key, HOUR)
 }
 
 /// Brings the human something that is wrong with the desk itself.
-pub fn trouble(id: ForkId, title: String, key: String) -> Change {
-    let options = [("seen", "I know of it."), ("mended", "I have put it right.")];
-    let options = options.map(|(label, text)| Choice { label: label.into(), text: text.into() }).into();
-    from_the_desk(id, (title, options), key, crate::time::DAY)
+pub fn trouble(id: ForkId, title: String, retry_key: String) -> Change {
+    from_the_desk(id, title, &[("seen", "I know of it."), ("mended", "I have put it right.")], retry_key, DAY)
 }
 
-/// A question of the desk's own.
-fn from_the_desk(id: ForkId, (title, options): (String, Vec<Choice>), key: String, seconds: i64) -> Change {
-    let content = Content { title, options, ..Content::default() };
-    let terms = Terms { expires_in: Some(seconds), ..Terms::default() };
-    let event = Event::ForkRaised {
-        fork: id,
-        kind: Kind::Question,
-        asker: Actor::Desk.name().into(),
-        key: Some(key),
-        terms,
-        mind: None,
-    };
-    Change::from(event).with(part::CONTENT, content.stored())
+fn from_the_desk(id: ForkId, title: String, options: &[(&str, &str)], retry_key: String, seconds: i64) -> Change {
+    let content = Content { title, options: Choice::list(options), ..Content::default() };
+    content.raise(id, Actor::Desk.name(), Some(retry_key), Terms { expires_in: Some(seconds), ..Terms::default() })
 }
 
 fn headline(occasion: Occasion, fork: &Fork) -> String {
@@ -217,12 +198,8 @@ fn subject(fork: &Fork) -> String {
 
 /// One short line that no service will take for a mention or a link.
 fn defused(text: &str) -> String {
-    let line = clip(&text.split_whitespace().collect::<Vec<_>>().join(" "), 140);
-    clip(&reveal(&line, Strictness::Prose), 160)
-        .replace('@', "＠")
-        .replace('<', "‹")
-        .replace('>', "›")
-        .replace("://", ": //")
+    let line = clip(&reveal(&one_line(text, 140), Strictness::Prose), 160);
+    line.replace('@', "＠").replace('<', "‹").replace('>', "›").replace("://", ": //")
 }
 
 #[cfg(test)]

@@ -1,12 +1,13 @@
 //! Pairing: an agent's machine makes its own token, and a human lets it in.
 //!
-//! Only the token's hash reaches the desk. The terminal and the fork both show a short code made from that hash, so she
-//! can tell her own request from anyone else's.
+//! Only the token's hash reaches the desk. The terminal and the fork both show a short code made from that hash, so the
+//! human can tell their own request from anyone else's.
 
 use crate::fork::{Content, Fork, Kind};
 use crate::id::ForkId;
 use crate::identity::{self, Identity};
-use crate::ledger::{Change, Event, Terms, part};
+use crate::ledger::{Change, Terms};
+use crate::limits::PAIRINGS;
 use crate::prelude::*;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -30,11 +31,8 @@ pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting
         return Err(invalid("token_hash", "must be a SHA-256 hash, in base64url without padding"));
     }
     Code::RateLimited.unless(
-        waiting < limits::PAIRINGS,
-        format!(
-            "{} pairings are waiting, which is the limit. Answer them at the desk, or wait ten minutes.",
-            limits::PAIRINGS
-        ),
+        waiting < PAIRINGS,
+        format!("{PAIRINGS} pairings are waiting, which is the limit. Answer them at the desk, or wait ten minutes."),
     )?;
     let content = Content {
         title: format!("Let {} use this desk?", request.name),
@@ -42,9 +40,7 @@ pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting
         ..Content::default()
     };
     let terms = Terms { expires_in: Some(limits::PAIRING_SECONDS), ..Terms::default() };
-    let event =
-        Event::ForkRaised { fork: id, kind: Kind::Pairing, asker: request.name.clone(), key: None, terms, mind: None };
-    Ok(Change::from(event).with(part::CONTENT, digest::canonical(&content)))
+    Ok(content.raise(id, &request.name, None, terms))
 }
 
 /// The agent that a ruled fork lets in, if it is a pairing and was allowed.

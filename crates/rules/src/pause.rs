@@ -16,7 +16,9 @@ impl Pause {
             input::short("session", session, limits::LINE_CHARS)?;
             // PostgreSQL indexes no more than 2,700 bytes.
             input::long("session", session, 2000)?;
-            self.agent.as_ref().ok_or_else(|| invalid("session", "needs the `agent` whose session it is"))?;
+            if self.agent.is_none() {
+                return Err(invalid("session", "needs the `agent` whose session it is"));
+            }
         }
         Ok(Event::PauseSet { agent: self.agent, session: self.session, paused }.into())
     }

@@ -1,6 +1,7 @@
-//! The names that nearly every rule needs.
+//! The names that nearly every module needs.
 
 pub(crate) use crate::refusal::invalid;
 pub(crate) use crate::{Code, Refusal, Timestamp, digest, input, limits};
 pub(crate) use schemars::JsonSchema;
 pub(crate) use serde::{Deserialize, Serialize};
+pub(crate) use strum::{IntoStaticStr, VariantArray};

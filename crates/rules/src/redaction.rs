@@ -22,14 +22,13 @@ pub struct DraftId {
 
 /// Keys and redactions are what every other entry is checked with, so they stay whole.
 pub fn is_erasable(entry: &Entry) -> bool {
-    entry.body.event.fork().is_some()
-        || entry.body.event.record().is_some()
-        || entry.body.event.subject().is_some()
-        || matches!(entry.body.event, Event::StandingAdded { .. })
+    let event = &entry.body.event;
+    let is_a_rule = matches!(event, Event::StandingAdded { .. });
+    event.fork().is_some() || event.record().is_some() || event.subject().is_some() || is_a_rule
 }
 
 impl Erasure {
-    /// A human's statement says all that her entry does, so it goes with any other part.
+    /// A human's statement repeats all the text of their entry, so it is erased along with any other part.
     pub fn of(entry: &Entry, mut parts: BTreeSet<String>) -> Self {
         if !parts.is_empty() && entry.body.signer.is_some() {
             parts.insert(part::STATEMENT.into());
@@ -41,7 +40,7 @@ impl Erasure {
         let fits = |entry: &Entry| {
             is_erasable(entry)
                 && self.parts.iter().all(|name| entry.body.parts.contains_key(name))
-                // As an event, since JavaScript writes 1.0 as 1.
+                // The restatement is read as an event before it is compared, since JavaScript writes 1.0 as 1.
                 && serde_json::from_value::<Event>(self.event.clone()).is_ok_and(|event| {
                     Self { event: digest::to_json(&event), ..self.clone() } == Self::of(entry, self.parts.clone())
                 })
@@ -49,10 +48,8 @@ impl Erasure {
         if entry.is_some_and(fits) {
             return Ok(());
         }
-        Err(invalid(
-            "erasures",
-            format!("does not restate entry {} as it is, or cannot erase that; use `ledger.find`", self.seq),
-        ))
+        let problem = format!("does not restate entry {} as it is, or cannot erase that; use `ledger.find`", self.seq);
+        Err(invalid("erasures", problem))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Whether a key is enough for an act that its human may do, or the act takes a passkey.
+//! Which kind of key an act needs. Once a human has a passkey, their device keys can sign only ordinary acts.
 
 use crate::fork::{Fork, Kind, Stakes};
 use crate::identity::Identity;
@@ -21,7 +21,7 @@ impl Signatory<'_> {
         self.keys.iter().any(|key| key.human == human && key.is_live(KeyKind::Passkey))
     }
 
-    /// Whether ruling on this fork takes her passkey. Letting an agent in is a change of capabilities.
+    /// Whether ruling on this fork takes the human's passkey. A pairing does, because it grants capabilities.
     pub fn must_be_present_for(&self, fork: &Fork) -> bool {
         self.has_passkey()
             && (self.human.always_passkey || fork.wording.stakes == Stakes::High || fork.kind == Kind::Pairing)
@@ -36,14 +36,14 @@ impl Signatory<'_> {
             (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
                 self.has_passkey() && self.human.always_passkey
             }
-            // Otherwise a manager with only a device key could strip a colleague of their passkey.
+            // A manager with only a device key must not be able to strip a colleague of their passkey.
             _ if revoked.iter().any(|key| self.holds_a_passkey(&key.human)) => true,
             (_, Some(fork)) => self.must_be_present_for(fork),
             (_, None) => self.has_passkey(),
         };
         match key.public.kind {
             KeyKind::Passkey => Ok(()),
-            // It stands in for a passkey that was lost.
+            // A recovery key stands in for a passkey that was lost.
             KeyKind::Recovery => {
                 let revokes_own = matches!(event, Event::KeyRevoked { .. } | Event::DeviceRemoved { .. })
                     && !revoked.is_empty()

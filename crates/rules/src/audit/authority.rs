@@ -31,8 +31,8 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. } => {
             by.human_with(Read)?
         }
-        Event::KeyRevoked { key } | Event::KeyNamed { key } => by.tends(std::slice::from_ref(key))?,
-        Event::DeviceRemoved { keys } => by.tends(keys)?,
+        Event::KeyRevoked { key } | Event::KeyNamed { key } => by.may_change_keys(std::slice::from_ref(key))?,
+        Event::DeviceRemoved { keys } => by.may_change_keys(keys)?,
         Event::KeyInvited { guest: Some(_), .. }
         | Event::HumanRemoved { .. }
         | Event::HumanUpdated { .. }
@@ -106,7 +106,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
             by.agent_with(Ask)? && *version == before.block(block)?.map_or(1, |block| block.version + 1)
         }
         Event::LetterPosted { mission, letter } if by.is_the_desk() => by.follows_a_landing(mission, letter)?,
-        // The fold of a mission holds each letter to its owner and to the table of phases.
+        // `Mission::fold` checks that the letter is from the mission's owner, and that its phase can follow.
         Event::LetterPosted { mission, letter } => {
             by.human_for(letter.campaign.as_ref())?
                 || (by.agent_with(Ask)? && !by.speaks_for_a_human() && by.brings_its_landing(mission, letter)?)
@@ -121,7 +121,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
                 by.is_the_desk() || (by.agent_with(Ask)? && persona == name)
             }
         },
-        // The fold of a proposal holds these to its table of states, and to its lease.
+        // `Proposal::fold` checks that each state can follow the last, and that an executor holds the lease.
         Event::Proposal { proposal, step } => match step {
             Step::Opened(opening) if opening.noticed.is_some() => by.is_the_desk(),
             Step::Opened(opening) => by.may_propose()? && opening.persona == name,
@@ -142,7 +142,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
     })
 }
 
-/// The questions that `may_write` asks of an entry's actor. Each is false for another kind of actor than it is about.
+/// The questions that `may_write` asks of an entry's actor. A question about one kind of actor is false for the others.
 struct Writer<'a, B> {
     entry: &'a Entry,
     fork: Option<&'a Fork>,
@@ -169,14 +169,14 @@ impl<B: Before> Writer<'_, B> {
     }
 
     fn agent_with(&self, needed: Capability) -> Result<bool, B::Error> {
-        Ok(holds(self.agent()?.as_ref(), needed)?)
+        Ok(holds(self.agent()?, needed)?)
     }
 
     fn human_with(&self, needed: Capability) -> Result<bool, B::Error> {
-        Ok(holds(self.human()?.as_ref(), needed)?)
+        Ok(holds(self.human()?, needed)?)
     }
 
-    /// A human who can rule in this campaign. What has no campaign is for those who have them all.
+    /// A human who can rule in this campaign. What has no campaign needs a human who is not limited to some.
     fn human_for(&self, campaign: Option<&String>) -> Result<bool, B::Error> {
         let Some(human) = self.human()? else { return Ok(false) };
         human.require(Capability::Rule)?;
@@ -200,12 +200,11 @@ impl<B: Before> Writer<'_, B> {
 
     /// The `persona` and `governance` toolsets both open proposals.
     fn may_propose(&self) -> Result<bool, B::Error> {
-        let agent = self.agent()?;
-        Ok(agent.as_ref().is_some_and(|agent| agent.can(Capability::Govern)) || holds(agent.as_ref(), Capability::Ask)?)
+        Ok(self.agent()?.is_some_and(|agent| agent.can(Capability::Govern)) || self.agent_with(Capability::Ask)?)
     }
 
-    /// Any human tends their own keys and device links. Everyone else's take a manager.
-    fn tends(&self, ids: &[KeyId]) -> Result<bool, B::Error> {
+    /// Any human can rename or revoke their own keys and device links. Doing so for anyone else takes a manager.
+    fn may_change_keys(&self, ids: &[KeyId]) -> Result<bool, B::Error> {
         let name = self.entry.body.actor.name();
         let keys = self.before.keys()?;
         for id in ids {
@@ -220,7 +219,7 @@ impl<B: Before> Writer<'_, B> {
         self.human_with(Capability::Read)
     }
 
-    /// The first key of a desk, or a key that an invite has signed.
+    /// A key can join if it is the desk's first, or if an invite has signed it.
     fn joins(&self, key: &NewKey, voucher: Option<&Voucher>) -> Result<bool, B::Error> {
         let Actor::Human(name) = &self.entry.body.actor else { return Ok(false) };
         let before = self.before;
@@ -257,7 +256,7 @@ impl<B: Before> Writer<'_, B> {
         Ok(fork.is_erased() || self.before.identity(&fork.asker)?.is_some_and(|asker| asker.revoked_at.is_some()))
     }
 
-    /// Whether a letter names a fork just when it waits, and that fork has just been worded with the letter's evidence.
+    /// A letter names a landing only at `merge_wait`. The entry before it must have put its evidence on that landing.
     fn brings_its_landing(&self, mission: &str, letter: &Postmark) -> Result<bool, B::Error> {
         let Some(id) = &letter.fork else { return Ok(letter.phase != Phase::MergeWait) };
         let Some(fork) = self.before.fork(id)? else { return Ok(false) };
@@ -302,7 +301,7 @@ impl<B: Before> Writer<'_, B> {
     }
 }
 
-fn holds(who: Option<&Identity>, needed: Capability) -> Result<bool, Refusal> {
+fn holds(who: Option<Identity>, needed: Capability) -> Result<bool, Refusal> {
     let Some(who) = who else { return Ok(false) };
     who.require(needed).map(|()| true)
 }

@@ -1,4 +1,4 @@
-//! Checks that a human's entry carries a valid statement, and says what that statement says.
+//! Checks that a human's entry carries a valid statement, and that the entry records what was signed.
 
 use super::assurance::Signatory;
 use super::{Before, require};
@@ -23,7 +23,8 @@ pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: 
     let forbidden = |why: &str| Code::Forbidden.because(why);
     let envelope = entry.json_of(part::STATEMENT)?.ok_or_else(|| forbidden("It has no statement."))?;
     let signed = Signed::read(envelope)?;
-    let (op, input) = must_have_signed(entry, name, fork)?.ok_or_else(|| forbidden("No statement can say that."))?;
+    let (op, input) =
+        must_have_signed(entry, name, fork)?.ok_or_else(|| forbidden("No signed operation writes such an entry."))?;
 
     let key = if let Event::KeyJoined { key, voucher, .. } = event {
         let recovery = before.last_recovery()?.filter(|_| voucher.is_none()).unwrap_or_default();
@@ -36,7 +37,7 @@ pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: 
         let key =
             keys.iter().find(|key| key.id == signed.envelope.key && key.human == name && key.revoked_at.is_none());
         let (Some(key), Some(human)) = (key, before.identity(name)?) else {
-            return Err(forbidden("It is signed by a key that was not then its actor's.").into());
+            return Err(forbidden("It is signed by a key that its actor did not hold at the time.").into());
         };
         Signatory { human: &human, keys: &keys }.check(key, event, fork)?;
         key.public.clone()
@@ -72,7 +73,8 @@ fn must_have_signed(
     human: &str,
     fork: Option<&Fork>,
 ) -> Result<Option<(&'static str, Value)>, BadEntry> {
-    let (words, label) = (entry.text_of(part::WORDS), entry.text_of(part::LABEL));
+    let words = entry.text_of(part::WORDS);
+    let label = entry.text_of(part::LABEL);
     Ok(Some(match (&entry.body.event, fork) {
         (Event::KeyJoined { key, voucher, companions }, _)
             if *key == (NewKey { origin: key.origin.clone(), ..NewKey::device(&key.public_key) }) =>

@@ -1,6 +1,6 @@
 //! Checks that an entry follows the one before it, and was written by someone entitled to write it.
 //!
-//! This does not run the rules again, since their limits may change between versions. It checks what must hold for
+//! The audit does not make each decision again, since limits may change between versions. It checks what must hold for
 //! ever: the actor has the [`authority`], and a human's act carries a valid statement that says the same as the entry.
 
 pub mod assurance;
@@ -25,7 +25,7 @@ pub trait Before {
 
     fn desk(&self) -> Result<String, Self::Error>;
     fn entry(&self, seq: i64) -> Result<Option<Entry>, Self::Error>;
-    /// Whether the ledger passed through this place.
+    /// Whether the ledger has an entry with this number and hash.
     fn has_seen(&self, head: &Head) -> Result<bool, Self::Error>;
     /// The hash of the entry that last recovered the desk.
     fn last_recovery(&self) -> Result<Option<String>, Self::Error>;
@@ -52,11 +52,8 @@ pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {
 
 /// For an entry that later redactions restate, in place of [`check_author`]. They are audited in their turn.
 pub fn check_restated(entry: &Entry, erasures: &[Erasure]) -> Result<(), BadEntry> {
-    ensure(
-        entry,
-        erasures.iter().all(|erasure| erasure.check(Some(entry)).is_ok()),
-        "is not as its redaction restates it",
-    )?;
+    let is_as_restated = erasures.iter().all(|erasure| erasure.check(Some(entry)).is_ok());
+    ensure(entry, is_as_restated, "is not as its redaction restates it")?;
     let is_accounted_for =
         |name| entry.parts.contains_key(name) || erasures.iter().any(|erasure| erasure.parts.contains(name));
     ensure(entry, entry.body.parts.keys().all(is_accounted_for), "has lost some of its text")

@@ -34,17 +34,14 @@ pub fn may_retire(by: &Identity, agent: &Identity) -> bool {
 
 pub fn summon(by: &Identity, whom: &Identity, reason: String, key: Option<String>) -> Result<Change, Refusal> {
     input::short("reason", &reason, limits::LINE_CHARS)?;
-    if whom.name == by.name
-        || whom.tenure == Tenure::Ephemeral
-        || whom.name == WATCHTOWER
-        || !whom.can(Capability::Commons)
-    {
+    let is_returning = whom.tenure != Tenure::Ephemeral && whom.name != WATCHTOWER;
+    if whom.name == by.name || !is_returning || !whom.can(Capability::Commons) {
         return Err(invalid("name", "must be another returning agent that uses the commons"));
     }
     Ok(Change::from(Event::Summoned { agent: whom.name.clone(), key }).with(crate::ledger::part::REASON, reason))
 }
 
-/// For a write whose key made `earlier`. A ticket's id is new on every try, so only what it says is compared.
+/// `earlier` has the same retry key. A ticket's id is new on every try, so only what the ticket says is compared.
 pub fn check_repeats(earlier: &Entry, change: &Change) -> Result<(), Refusal> {
     let is_same_event = match (&earlier.body.event, &change.event) {
         (Event::TicketOpened { kind: was, .. }, Event::TicketOpened { kind, .. }) => was == kind,

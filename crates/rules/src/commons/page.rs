@@ -4,6 +4,7 @@ pub use crate::ledger::stored::commons::Edit;
 
 use super::ticket;
 use crate::ledger::{Actor, Change, Entry, Event, part};
+use crate::limits::{PAGE_BYTES, PIECE_BYTES, PIECES};
 use crate::prelude::*;
 
 /// What is known of a page without reading it.
@@ -32,16 +33,10 @@ pub struct Piece {
 
 impl Piece {
     pub fn of(entry: &Entry) -> Option<Self> {
-        let (Event::PageWritten { edit, .. }, actor) = (&entry.body.event, &entry.body.actor) else { return None };
-        let (by, human) = (actor.name().into(), matches!(actor, Actor::Human(_)));
-        Some(Self {
-            version: entry.body.seq,
-            edit: *edit,
-            by,
-            human,
-            at: entry.at(),
-            text: entry.text_of(part::WORDS)?,
-        })
+        let Event::PageWritten { edit, .. } = entry.body.event else { return None };
+        let by = entry.body.actor.name().into();
+        let human = matches!(entry.body.actor, Actor::Human(_));
+        Some(Self { version: entry.body.seq, edit, by, human, at: entry.at(), text: entry.text_of(part::WORDS)? })
     }
 }
 
@@ -54,13 +49,12 @@ pub fn join(pieces: &[Piece]) -> String {
 }
 
 pub fn missing(name: &str) -> Refusal {
-    Code::NotFound.because(match ticket::is_id(name) {
-        true => format!(
-            "{} is a ticket's id, and no page. Read it with `ticket.get`, and answer it with `ticket.reply`.",
-            name.trim()
-        ),
-        false => "There is no such page. `page.list` names them, and `page.create` starts one.".into(),
-    })
+    if ticket::is_id(name) {
+        let problem = format!("{} is a ticket's id, not a page's name.", name.trim());
+        return Code::NotFound
+            .because(format!("{problem} Read it with `ticket.get`, and answer it with `ticket.reply`."));
+    }
+    Code::NotFound.because("There is no such page. `page.list` names them, and `page.create` starts one.")
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -79,16 +73,16 @@ impl Write {
     /// `known` is the page of that name, whatever its case.
     pub fn change(&self, edit: Edit, known: Option<&Listed>) -> Result<Change, Refusal> {
         input::name("name", &self.name, limits::SUBJECT_CHARS)?;
-        input::long("text", &self.text, if edit == Edit::Append { limits::PIECE_BYTES } else { limits::PAGE_BYTES })?;
+        input::long("text", &self.text, if edit == Edit::Append { PIECE_BYTES } else { PAGE_BYTES })?;
         if edit == Edit::Append {
-            input::short("text", &self.text, limits::PIECE_BYTES)?;
+            input::short("text", &self.text, PIECE_BYTES)?;
         }
         let page = known.map_or_else(|| self.name.trim().into(), |known| known.name.clone());
         let written = Event::PageWritten { page, edit, bytes: self.text.len() as i64, key: self.key.clone() };
         Ok(Change::from(written).with(part::WORDS, self.text.clone()))
     }
 
-    /// For a write that is no retry.
+    /// Checks a write that is not a retry against the page as it stands.
     pub fn check(&self, edit: Edit, known: Option<&Listed>) -> Result<(), Refusal> {
         match (edit, known) {
             (Edit::Create, None) if ticket::is_id(&self.name) => {
@@ -99,11 +93,9 @@ impl Write {
                 .because(format!("The page {:?} exists already. Read it, and use `page.append`.", known.name))),
             (_, None) => Err(missing(&self.name)),
             (Edit::Append, Some(known)) => Code::LimitReached.unless(
-                known.pieces <= limits::PIECES && known.bytes + self.text.len() as i64 <= limits::PAGE_BYTES as i64,
+                known.pieces <= PIECES && known.bytes + self.text.len() as i64 <= PAGE_BYTES as i64,
                 format!(
-                    "A page holds {} bytes in {} appends. Start another, or have this one replaced.",
-                    limits::PAGE_BYTES,
-                    limits::PIECES
+                    "A page holds {PAGE_BYTES} bytes in {PIECES} appends. Start another, or have this one replaced."
                 ),
             ),
             (Edit::Replace, Some(known)) => Code::StaleHead.unless(

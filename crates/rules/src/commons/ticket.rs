@@ -1,10 +1,11 @@
-//! Tickets. A proposal stays open for a day, so that those who disagree have time to say so.
+//! Tickets. A proposal ticket stays open for a day, so that those who disagree have time to say so.
 
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
 use crate::id::{ForkId, RulingId, TicketId};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
+use crate::limits::{TICKET_BYTES, TICKET_TURNS};
 use crate::precedent::{Origin, Precedent};
 use crate::prelude::*;
 use crate::time::{DAY, day_of};
@@ -21,7 +22,7 @@ impl Status {
 }
 
 /// A reply, or a change of status with its reason.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Turn {
     pub by: String,
     /// True if a human signed it.
@@ -31,7 +32,7 @@ pub struct Turn {
     pub stance: Option<Stance>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
-    /// True if a human closed a proposal before its window had ended.
+    /// True if a human closed a proposal ticket before its window had ended.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub early: bool,
     pub at: Timestamp,
@@ -51,7 +52,7 @@ pub struct Ticket {
     pub by: String,
     pub human: bool,
     pub opened_at: Timestamp,
-    /// For a proposal: until when only a human can close it.
+    /// For a proposal ticket: until when only a human can close it.
     pub window_ends_at: Option<Timestamp>,
     pub replies: Vec<Turn>,
     pub decisions: Vec<Turn>,
@@ -104,11 +105,8 @@ impl Ticket {
             }
             Event::TicketEscalated { fork, .. } => self.fork = Some(fork.clone()),
             Event::TicketDecided { status, .. } => {
-                let decision = Turn {
-                    status: Some(*status),
-                    early: self.is_early(*status, entry.at()),
-                    ..turn(entry, part::REASON)
-                };
+                let early = self.is_early(*status, entry.at());
+                let decision = Turn { status: Some(*status), early, ..turn(entry, part::REASON) };
                 if decision.early && !decision.human {
                     return Err(entry.bad(format!("closes {} inside its window", self.id)));
                 }
@@ -126,17 +124,17 @@ impl Ticket {
 
     /// Silence is not agreement, so nothing here is ever called unanimous.
     fn describe(&self) -> String {
-        let (status, dissent) =
-            (digest::name(&self.status), self.replies.iter().filter(|it| it.stance == Some(Stance::Dissent)));
+        let status = digest::name(&self.status);
+        if self.kind != Kind::Proposal || !self.status.is_closed() {
+            return status;
+        }
+        let dissent = self.replies.iter().filter(|reply| reply.stance == Some(Stance::Dissent));
         let dissenters = Vec::from_iter(BTreeSet::from_iter(dissent.map(|reply| reply.by.as_str())));
-        let early =
-            self.decisions.last().filter(|last| last.early).map(|last| format!(", closed early by {}", last.by));
-        match (self.kind == Kind::Proposal && self.status.is_closed(), dissenters.is_empty()) {
-            (true, true) => format!("{status} without recorded dissent{}", early.unwrap_or_default()),
-            (true, false) => {
-                format!("{status} with dissent from {}{}", dissenters.join(", "), early.unwrap_or_default())
-            }
-            (false, _) => status,
+        let closed_early = self.decisions.last().filter(|last| last.early);
+        let early = closed_early.map(|last| format!(", closed early by {}", last.by)).unwrap_or_default();
+        match dissenters[..] {
+            [] => format!("{status} without recorded dissent{early}"),
+            _ => format!("{status} with dissent from {}{early}", dissenters.join(", ")),
         }
     }
 
@@ -149,6 +147,7 @@ impl Ticket {
     pub fn precedent(&self, replaced_by: Option<RulingId>) -> Precedent {
         let closing = self.closing();
         let at = closing.map_or(self.opened_at, |closing| closing.at);
+        let escalated = self.fork.as_ref().map(|fork| format!("{NOTE} It was escalated: read the fork {fork}."));
         Precedent {
             id: RulingId(self.id.0.clone()),
             title: self.title.clone(),
@@ -161,10 +160,7 @@ impl Ticket {
             status: Some(self.outcome.clone()),
             outcome: closing.map(|closing| format!("{}: {}", self.outcome, closing.text)),
             text: Some(self.body.clone()),
-            note: self
-                .fork
-                .as_ref()
-                .map_or(NOTE.into(), |fork| format!("{NOTE} It was escalated: read the fork {fork}.")),
+            note: escalated.unwrap_or(NOTE.into()),
             ..Precedent::default()
         }
     }
@@ -172,19 +168,17 @@ impl Ticket {
     fn check_room(&self, is_exempt: bool, turns: &[Turn]) -> Result<(), Refusal> {
         let bytes: usize = turns.iter().map(|turn| turn.text.len()).sum();
         Code::LimitReached.unless(
-            is_exempt || (turns.len() < limits::TICKET_TURNS && bytes < limits::TICKET_BYTES),
+            is_exempt || (turns.len() < TICKET_TURNS && bytes < TICKET_BYTES),
             format!(
-                "A ticket takes {} of those, and {} bytes. Open another.",
-                limits::TICKET_TURNS,
-                limits::TICKET_BYTES
+                "A ticket takes {TICKET_TURNS} replies or decisions, of {TICKET_BYTES} bytes in all. Open another."
             ),
         )
     }
 
     /// A returning agent's first dissent always fits, so that nobody can shut it out by filling the ticket.
     pub fn check_takes_a_reply(&self, by: &Identity, stance: Option<Stance>) -> Result<(), Refusal> {
-        let is_first_dissent =
-            stance == Some(Stance::Dissent) && !self.replies.iter().any(|it| it.by == by.name && it.stance == stance);
+        let has_said_so = self.replies.iter().any(|reply| reply.by == by.name && reply.stance == stance);
+        let is_first_dissent = stance == Some(Stance::Dissent) && !has_said_so;
         self.check_room(by.human || (is_first_dissent && by.tenure != Tenure::Ephemeral), &self.replies)
     }
 
@@ -201,11 +195,9 @@ fn turn(entry: &Entry, part: &str) -> Turn {
         by: entry.body.actor.name().into(),
         human: matches!(entry.body.actor, Actor::Human(_)),
         text: entry.text_of(part).unwrap_or_default(),
-        stance: None,
-        status: None,
-        early: false,
         at: entry.at(),
         seq: entry.body.seq,
+        ..Turn::default()
     }
 }
 
@@ -259,18 +251,11 @@ pub struct Decide {
 }
 
 /// `None` for a retry.
-pub fn decide(
-    ticket: &Ticket,
-    Decide { status, reason, .. }: Decide,
-    by: &Actor,
-    now: Timestamp,
-) -> Result<Option<Change>, Refusal> {
+pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    let Decide { status, reason, .. } = decide;
     input::words("reason", &reason)?;
-    if ticket
-        .decisions
-        .last()
-        .is_some_and(|last| (last.status, last.by.as_str(), &last.text) == (Some(status), by.name(), &reason))
-    {
+    let says_the_same = |last: &Turn| last.status == Some(status) && last.by == by.name() && last.text == reason;
+    if ticket.decisions.last().is_some_and(says_the_same) {
         return Ok(None);
     }
     let is_human = matches!(by, Actor::Human(_));

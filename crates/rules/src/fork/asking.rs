@@ -1,6 +1,6 @@
 //! The asker's side: raise, revise and remark.
 //!
-//! A rule here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
+//! A function here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
 
 use super::{Action, Background, Choice, Content, Flag, Fork, Reported, Source, Stakes, Wording};
 use crate::id::ForkId;
@@ -87,7 +87,8 @@ impl From<Lines> for Vec<String> {
     fn from(lines: Lines) -> Self {
         match lines {
             Lines::Many(lines) => lines,
-            Lines::One(line) => Vec::from_iter((!line.is_empty()).then_some(line)),
+            Lines::One(line) if line.is_empty() => Vec::new(),
+            Lines::One(line) => vec![line],
         }
     }
 }
@@ -95,9 +96,7 @@ impl From<Lines> for Vec<String> {
 impl Raise {
     /// The content and terms that this would be stored with.
     pub fn checked(self) -> Result<(Content, Terms), Refusal> {
-        if let Some(key) = &self.key {
-            input::short("key", key, limits::KEY_CHARS)?;
-        }
+        input::retry_key(self.key.as_deref())?;
         let content = Content {
             title: self.title,
             context: self.context,
@@ -122,9 +121,7 @@ impl Raise {
 
 fn terms(campaign: Option<String>, stakes: Stakes, expires_in: Option<i64>) -> Result<Terms, Refusal> {
     let campaign = campaign.filter(|campaign| !campaign.is_empty());
-    if let Some(campaign) = &campaign {
-        input::name("campaign", campaign, limits::CAMPAIGN_CHARS)?;
-    }
+    input::optional_name("campaign", campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
     if let Some(seconds) = expires_in {
         input::within("expires_in", seconds, 1..=limits::EXPIRY_SECONDS)?;
     }
@@ -143,7 +140,7 @@ pub enum Raising {
     Retry(Box<Fork>),
 }
 
-/// `same_key` is the asker's earlier fork with this key, and the wording that it was raised with.
+/// `same_key` is the asker's earlier fork with this retry key, and the wording that it was raised with.
 pub fn raise(
     raise: Raise,
     id: ForkId,
@@ -153,17 +150,14 @@ pub fn raise(
     let key = raise.key.clone();
     let (content, terms) = raise.checked()?;
     if let Some((earlier, first)) = same_key {
+        let id = &earlier.id;
         Code::KeyReused.unless(
             first.says(&content, &terms) || earlier.wording.says(&content, &terms),
-            format!(
-                "You used this `key` for {}, which says something else. Revise that fork, or use a new key.",
-                earlier.id
-            ),
+            format!("You used this `key` for {id}, which says something else. Revise that fork, or use a new key."),
         )?;
         return Ok(Raising::Retry(earlier.into()));
     }
-    let event = Event::ForkRaised { fork: id, kind: content.kind(), asker: asker.name.clone(), key, terms, mind: None };
-    let change = Change::from(event).with(part::CONTENT, content.stored());
+    let change = content.raise(id, &asker.name, key, terms);
     Ok(Raising::New(content.into(), change.into()))
 }
 
@@ -228,17 +222,13 @@ pub struct Say {
     pub key: Option<String>,
 }
 
-pub fn remark(
-    fork: &Fork,
-    Say { words, key, .. }: Say,
-    by: &Identity,
-    now: Timestamp,
-) -> Result<Option<Change>, Refusal> {
+pub fn remark(fork: &Fork, say: Say, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
+    let Say { words, key, .. } = say;
     input::words("words", &words)?;
-    key.as_deref().map(|key| input::short("key", key, limits::KEY_CHARS)).transpose()?;
+    input::retry_key(key.as_deref())?;
     if !by.human {
         fork.check_asker(by)?;
-        // A human's retry is known by its statement. With no key, an agent's is known only if nothing came between.
+        // A human's retry is known by its statement. Without a retry key, an agent's must repeat the last remark.
         let earlier =
             if key.is_some() { fork.remarks.iter().find(|remark| remark.key == key) } else { fork.remarks.last() };
         if earlier.is_some_and(|earlier| !earlier.human && earlier.words == words) {

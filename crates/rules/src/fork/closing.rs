@@ -45,7 +45,7 @@ pub struct Closed {
     pub seq: i64,
 }
 
-/// What the asker says that a human answered elsewhere. It is no ruling until she countersigns it.
+/// What the asker says that a human answered elsewhere. It is no ruling until the human countersigns it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Reported {
@@ -93,7 +93,7 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
     fork.check_asker(by)?;
     Code::HumanGestureRequired.unless(
         !fork.kind.ends_only_by_ruling(),
-        "A landing ends only by a human's ruling. Remark on it to say why she should rework or archive it.",
+        "A landing ends only by a human's ruling. Remark on it to say why it should be reworked or archived.",
     )?;
     input::words("reason", &reason)?;
     if !how.is_the_askers() || (how == How::Settled && settled_by.is_none()) {
@@ -113,12 +113,9 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
     let says_something = |answer: &Reported| {
         !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty())
     };
-    let change = Change::from(Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None, settled_by });
-    Ok(Some(
-        change
-            .with(part::REASON, reason)
-            .with(part::ANSWER, answer.filter(says_something).as_ref().map(digest::canonical)),
-    ))
+    let answer = answer.filter(says_something).as_ref().map(digest::canonical);
+    let event = Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None, settled_by };
+    Ok(Some(Change::from(event).with(part::REASON, reason).with(part::ANSWER, answer)))
 }
 
 /// `original` is the fork that `duplicate_of` names.
@@ -170,10 +167,8 @@ impl Fork {
     /// Whether the only ruling says just what the asker reported.
     pub fn is_countersigned(&self) -> bool {
         let reported = self.closed.as_ref().and_then(|closed| closed.answer.as_ref());
-        let agree = |(reported, ruling): (&Reported, &super::Ruling)| {
-            reported.choices == ruling.choices && reported.words == ruling.words
-        };
-        self.superseded.is_empty() && reported.zip(self.ruling.as_ref()).is_some_and(agree)
+        let (Some(reported), Some(ruling)) = (reported, &self.ruling) else { return false };
+        self.superseded.is_empty() && reported.choices == ruling.choices && reported.words == ruling.words
     }
 
     /// Whether a human can give this fork its first ruling.

@@ -1,7 +1,9 @@
 //! What an asker says in a fork, and the checks on it.
 
-use super::kinds::{APPROVE, ARCHIVE, Evidence, LAND, Proposed, REJECT, REWORK};
-use super::{ALLOW, DENY, Kind, Reported};
+use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
+use crate::id::{ForkId, ProposalId};
+use crate::ledger::stored::proposal::Effect;
+use crate::ledger::{Change, Event, Terms, part};
 use crate::prelude::*;
 use crate::text;
 use serde_json::Value;
@@ -100,10 +102,49 @@ pub struct Background {
     pub explanation: Option<String>,
 }
 
+/// What a landing rests on. It is the agent's own report.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Evidence {
+    pub mission: String,
+    /// The `seq` of the letter that brought it.
+    pub letter: usize,
+    pub block: String,
+    pub boundary_version: i64,
+    pub gate: Gate,
+}
+
+/// A check that the agent says it ran.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gate {
+    pub command: String,
+    pub exit_status: i32,
+    /// The hash of its log.
+    pub artifact_hash: String,
+}
+
+/// What a proposal's fork shows, beside its summary.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Proposed {
+    pub id: ProposalId,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub effect: Effect,
+    pub payload: Option<Value>,
+}
+
+impl Choice {
+    pub(crate) fn list(options: &[(&str, &str)]) -> Vec<Self> {
+        options.iter().map(|&(label, text)| Self { label: label.into(), text: text.into() }).collect()
+    }
+}
+
 impl Kind {
     /// The options that the desk supplies. They are not stored, so erasing a fork's content leaves them.
     pub fn fixed_options(self) -> Vec<Choice> {
-        let options: &[(&str, &str)] = match self {
+        Choice::list(match self {
             Self::Question => &[],
             Self::Approval => &[(ALLOW, "This one call may run, once."), (DENY, "It does not run.")],
             Self::Pairing => &[(ALLOW, "The code matches the one in my terminal."), (DENY, "I did not ask for this.")],
@@ -113,8 +154,7 @@ impl Kind {
                 (REWORK, "Send it back to the agent, with your words."),
                 (ARCHIVE, "Set the receipt aside for good. The work does not land."),
             ],
-        };
-        options.iter().map(|(label, text)| Choice { label: (*label).into(), text: (*text).into() }).collect()
+        })
     }
 }
 
@@ -167,6 +207,12 @@ impl Content {
         digest::canonical(self)
     }
 
+    /// Raises a fork that says this. The fork's kind follows from its content.
+    pub(crate) fn raise(&self, fork: ForkId, asker: &str, key: Option<String>, terms: Terms) -> Change {
+        let event = Event::ForkRaised { fork, kind: self.kind(), asker: asker.into(), key, terms, mind: None };
+        Change::from(event).with(part::CONTENT, self.stored())
+    }
+
     /// Drops what was sent empty, since that is how a revision clears a field, and checks the rest.
     pub(super) fn checked(mut self) -> Result<Self, Refusal> {
         for field in [&mut self.context, &mut self.recommended, &mut self.lean, &mut self.appeal, &mut self.differs] {
@@ -189,18 +235,19 @@ impl Content {
             None => check_options(&self.options)?,
         }
         for (field, label) in [("recommended", &self.recommended), ("lean", &self.lean)] {
-            let unknown =
-                |refusal: Refusal| refusal.code.because(format!("{refusal}; send one of them, or \"\" for none"));
-            label.as_deref().map(|label| self.position(field, label)).transpose().map_err(unknown)?;
+            if let Some(label) = label
+                && let Err(unknown) = self.position(field, label)
+            {
+                return Err(unknown.code.because(format!("{unknown}; send one of them, or \"\" for none")));
+            }
         }
         self.check_notes()?;
         Ok(self)
     }
 
     fn check_notes(&self) -> Result<(), Refusal> {
-        for (field, said) in [("appeal", &self.appeal), ("differs", &self.differs)] {
-            said.as_deref().map(|said| input::words(field, said)).transpose()?;
-        }
+        input::optional_words("appeal", self.appeal.as_deref())?;
+        input::optional_words("differs", self.differs.as_deref())?;
         if let Some(Reported { choices, words }) = &self.imported {
             self.picks(choices)?;
             input::long("imported.words", words.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
@@ -209,10 +256,8 @@ impl Content {
             input::short("flag", why, limits::LINE_CHARS)?;
         }
         if self.depends.len() > limits::DEPENDS {
-            return Err(invalid(
-                "depends",
-                format!("has {} items, and the limit is {}", self.depends.len(), limits::DEPENDS),
-            ));
+            let problem = format!("has {} items, and the limit is {}", self.depends.len(), limits::DEPENDS);
+            return Err(invalid("depends", problem));
         }
         for (index, dependent) in self.depends.iter().enumerate() {
             input::short(&format!("depends[{index}]"), dependent, limits::LINE_CHARS)?;
@@ -260,11 +305,9 @@ impl Content {
 
 fn check_options(options: &[Choice]) -> Result<(), Refusal> {
     if !limits::OPTIONS.contains(&options.len()) {
-        let (count, least, most) = (options.len(), limits::OPTIONS.start(), limits::OPTIONS.end());
-        return Err(invalid(
-            "options",
-            format!("has {count} items; give {least} to {most}, or an `action` to approve"),
-        ));
+        let (least, most) = limits::OPTIONS.into_inner();
+        let problem = format!("has {} items; give {least} to {most}, or an `action` to approve", options.len());
+        return Err(invalid("options", problem));
     }
     let looks = |option: &Choice| option.label.trim().to_lowercase();
     for (index, option) in options.iter().enumerate() {

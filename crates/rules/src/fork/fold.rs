@@ -64,7 +64,9 @@ impl Fork {
     }
 
     fn apply(&mut self, entry: &Entry) -> Result<(), BadEntry> {
-        let (at, seq, by) = (entry.at(), entry.body.seq, entry.body.actor.name().to_owned());
+        let at = entry.at();
+        let seq = entry.body.seq;
+        let by = entry.body.actor.name().to_owned();
         let is_open = self.status == Status::Open;
         if entry.body.event.fork() != Some(&self.id) {
             return Err(entry.bad(format!("is not about {}", self.id)));
@@ -73,26 +75,20 @@ impl Fork {
             Event::ForkRevised { terms, .. } if is_open => self.reword(entry, terms)?,
             Event::ForkRemarked { key, .. } if is_open => {
                 let human = matches!(entry.body.actor, Actor::Human(_));
-                self.remarks.push(Remark {
-                    by,
-                    human,
-                    words: entry.text_of(part::WORDS).unwrap_or_default(),
-                    at,
-                    seq,
-                    key: key.clone(),
-                });
+                let words = entry.text_of(part::WORDS).unwrap_or_default();
+                self.remarks.push(Remark { by, human, words, at, seq, key: key.clone() });
             }
             Event::ForkRuled { shown, picks, authority, supersedes, rule, cites, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
-                if !(replaces_what_is_in_force && (self.can_be_ruled() || self.can_be_superseded()))
-                    || *shown != self.wording.shown
-                {
-                    return Err(entry.bad(format!("rules on {} as it did not then stand", self.id)));
+                let takes_a_ruling = self.can_be_ruled() || self.can_be_superseded();
+                if !(replaces_what_is_in_force && takes_a_ruling && *shown == self.wording.shown) {
+                    return Err(
+                        entry.bad(format!("rules on a wording or a ruling of {} that was not current", self.id))
+                    );
                 }
+                let earlier = self.superseded.len() + self.refused.len() + usize::from(self.ruling.is_some());
                 let ruling = Ruling {
-                    id: self
-                        .id
-                        .ruling(self.superseded.len() + self.refused.len() + usize::from(self.ruling.is_some()) + 1),
+                    id: self.id.ruling(earlier + 1),
                     choices: picks.iter().map(|&pick| self.label_at(pick)).collect(),
                     picks: picks.clone(),
                     words: entry.text_of(part::WORDS),
@@ -116,46 +112,42 @@ impl Fork {
                 self.settle(ruling, entry);
             }
             Event::ForkWithdrawn { how, see, settled_by, .. } if is_open && !self.kind.ends_only_by_ruling() => {
-                let reason = entry.text_of(part::REASON).unwrap_or_default();
+                let answer = entry.json_of(part::ANSWER)?;
+                let closed = self.closed_by(entry, *how, entry.text_of(part::REASON).unwrap_or_default());
                 self.status = Status::Withdrawn;
-                self.closed = Some(Closed {
-                    how: *how,
-                    by,
-                    reason,
-                    see: see.clone(),
-                    settled_by: settled_by.clone(),
-                    answer: entry.json_of(part::ANSWER)?,
-                    delivery: self.owes_for(entry),
-                    at,
-                    seq,
-                });
+                self.closed = Some(Closed { see: see.clone(), settled_by: settled_by.clone(), answer, ..closed });
             }
             Event::ForkExpired { .. } if self.is_due(at) && !self.kind.ends_only_by_ruling() => {
                 let reason = "Nobody answered in time. Silence is not an answer.".into();
                 self.status = Status::Expired;
-                self.closed = Some(Closed {
-                    how: How::Expired,
-                    by,
-                    reason,
-                    see: None,
-                    settled_by: None,
-                    answer: None,
-                    delivery: self.owes_for(entry),
-                    at,
-                    seq,
-                });
+                self.closed = Some(self.closed_by(entry, How::Expired, reason));
             }
             Event::MindAnswered { entry: about, receipt, .. } => return self.hear_mind(entry, *about, receipt.clone()),
             Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
             Event::ForkRedeemed { key, .. } => {
                 let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());
-                let grant = grant.ok_or_else(|| entry.bad("redeems a grant that was not there to use"))?;
-                (grant.redeemed_at, grant.redeemed_with) = (Some(at), key.clone());
+                let grant = grant.ok_or_else(|| entry.bad("redeems a grant that is missing or already used"))?;
+                grant.redeemed_at = Some(at);
+                grant.redeemed_with = key.clone();
             }
             _ => return Err(entry.bad(format!("cannot follow the earlier entries of {}", self.id))),
         }
         self.seq = seq;
         Ok(())
+    }
+
+    fn closed_by(&self, entry: &Entry, how: How, reason: String) -> Closed {
+        Closed {
+            how,
+            by: entry.body.actor.name().into(),
+            reason,
+            see: None,
+            settled_by: None,
+            answer: None,
+            delivery: self.owes_for(entry),
+            at: entry.at(),
+            seq: entry.body.seq,
+        }
     }
 
     fn reword(&mut self, entry: &Entry, terms: &Terms) -> Result<(), BadEntry> {
@@ -192,7 +184,8 @@ impl Fork {
         if let Some(replaced) = self.ruling.take() {
             self.superseded.push(Ruling { superseded_by: Some(ruling.id.clone()), ..replaced });
         }
-        (self.status, self.review_at) = (Status::Ruled, None);
+        self.status = Status::Ruled;
+        self.review_at = None;
         self.ruling = Some(ruling);
     }
 

@@ -12,7 +12,7 @@ pub struct Grant {
     pub redeemed_at: Option<Timestamp>,
     #[serde(skip)]
     pub(super) redeemed_with: Option<String>,
-    /// The edit that she allowed was erased, and the call first asked for must not take its place.
+    /// The edit that the human allowed was erased, and the call first asked for must not take its place.
     #[serde(skip)]
     pub(super) erased: bool,
 }
@@ -32,7 +32,7 @@ impl Fork {
         self.grant.as_ref().is_some_and(|grant| grant.redeemed_at.is_none() && now < grant.lapses_at)
     }
 
-    /// The call that the ruling in force allows: her edit if she made one.
+    /// The call that the ruling in force allows: the human's edit, if they made one.
     pub fn allowed_action(&self) -> Option<&Action> {
         self.grant.as_ref().filter(|grant| !grant.erased)?;
         self.ruling.as_ref()?.action.as_ref().or(self.content().action.as_ref())
@@ -42,9 +42,7 @@ impl Fork {
 /// `None` for a retry.
 pub fn redeem(fork: &Fork, redeem: Redeem, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
     fork.check_asker(by)?;
-    if let Some(key) = &redeem.key {
-        input::short("key", key, limits::KEY_CHARS)?;
-    }
+    input::retry_key(redeem.key.as_deref())?;
     let (Some(grant), Some(allowed)) = (&fork.grant, fork.allowed_action()) else {
         return Err(Code::NotAllowed.because(format!("No ruling on {} allows a call. Do not make it.", fork.id)));
     };

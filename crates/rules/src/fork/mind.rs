@@ -2,9 +2,9 @@
 
 pub use crate::ledger::stored::fork::Link;
 
-use super::{Fork, How, Kind, Ruling, Status};
+use super::{Content, Fork, How, Kind, Ruling, Status};
 use crate::id::{ForkId, RulingId};
-use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
+use crate::ledger::{Actor, BadEntry, Body, Change, Entry, Event, part};
 use crate::prelude::*;
 
 /// Huginn's bounds on a quote and on a withdrawal's reason.
@@ -67,10 +67,9 @@ impl Fork {
 
     /// How the delivery of this entry begins. Erasing a mirror's text is no reason to withdraw its original.
     pub(super) fn owes_for(&self, entry: &Entry) -> Option<Delivery> {
-        let stays_here = matches!(entry.body.actor, Actor::Mind(_))
-            || (entry.body.actor == Actor::Desk
-                && self.is_mirror()
-                && matches!(entry.body.event, Event::ForkWithdrawn { .. }));
+        let Body { actor, event, .. } = &entry.body;
+        let is_desks_withdrawal = *actor == Actor::Desk && matches!(event, Event::ForkWithdrawn { .. });
+        let stays_here = matches!(actor, Actor::Mind(_)) || (is_desks_withdrawal && self.is_mirror());
         (self.owner().is_some() && !stays_here).then_some(Delivery::Pending)
     }
 
@@ -98,7 +97,9 @@ impl Fork {
                     (None, Some(_)) => Status::Withdrawn,
                     (None, None) => Status::Open,
                 };
-                (self.review_at, self.refused_seq, self.seq) = (None, entry.body.seq, entry.body.seq);
+                self.review_at = None;
+                self.refused_seq = entry.body.seq;
+                self.seq = entry.body.seq;
             }
             Some(Owed::Ruling(_)) => self.ruling.iter_mut().for_each(|ruling| ruling.delivery = delivery.clone()),
         }
@@ -131,20 +132,16 @@ impl Fork {
                 format!("was asked in the mind {instance}, and Huginn has no remarks; rule or decline"),
             )),
             Event::ForkRevised { terms, .. } => {
-                let revised: super::Content = serde_json::from_str(&change.texts[part::CONTENT]).unwrap_or_default();
-                let held = |it: &super::Content| {
-                    (
-                        it.title.clone(),
-                        it.context.clone(),
-                        it.options.clone(),
-                        it.recommended.clone(),
-                        it.depends.clone(),
-                        it.multi,
-                    )
+                let revised: Content = serde_json::from_str(&change.texts[part::CONTENT]).unwrap_or_default();
+                let held_in_mind = |content: Content| {
+                    let Content { title, context, options, recommended, depends, multi, .. } = content;
+                    Content { title, context, options, recommended, depends, multi, ..Content::default() }
                 };
+                let is_same = held_in_mind(revised) == held_in_mind(self.content().clone());
+                let problem = format!("The mind {instance} holds this question, and cannot reword it.");
                 Code::NotAllowed.unless(
-                    held(&revised) == held(self.content()) && terms.campaign == self.wording.campaign,
-                    format!("The mind {instance} holds this question, and cannot reword it. Add a remark, or withdraw it and ask anew."),
+                    is_same && terms.campaign == self.wording.campaign,
+                    format!("{problem} Add a remark, or withdraw it and ask anew."),
                 )
             }
             _ => Ok(()),

@@ -8,7 +8,6 @@ mod closing;
 mod content;
 mod fold;
 mod grant;
-pub mod kinds;
 mod mind;
 mod ruling;
 #[cfg(test)]
@@ -17,7 +16,7 @@ mod tests;
 pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
 pub use closing::{Closed, Decline, How, Reported, Withdraw, close_erased, decline, expire, orphan, withdraw};
-pub use content::{Action, Background, Choice, Content, Flag, Source};
+pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
 pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
@@ -30,8 +29,13 @@ use crate::prelude::*;
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";
+pub const LAND: &str = "land";
+pub const REWORK: &str = "rework";
+pub const ARCHIVE: &str = "archive";
+pub const APPROVE: &str = "approve";
+pub const REJECT: &str = "reject";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Status {
@@ -175,7 +179,7 @@ impl Fork {
         self.is_searched() && self.kind.is_raised_freely()
     }
 
-    /// The name on a pairing is only a wish, so nobody is its asker.
+    /// The name on a pairing is only requested, so no identity is its asker.
     pub fn is_asked_by(&self, identity: &Identity) -> bool {
         !identity.human && self.kind != Kind::Pairing && self.asker == identity.name
     }
@@ -199,7 +203,8 @@ impl Fork {
             *content = Content { options: std::mem::take(&mut content.options), ..Content::default() };
             self.remarks.clear();
             for ruling in self.ruling.iter_mut().chain(&mut self.superseded) {
-                (ruling.action, ruling.words) = (None, None);
+                ruling.action = None;
+                ruling.words = None;
             }
         }
         self

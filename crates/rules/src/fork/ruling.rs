@@ -20,11 +20,9 @@ impl Authority {
                 "Only `words` is the human's own text. The asker wrote the options: a pick endorses an option's core \
                  choice, and its side clauses remain the asker's own."
             }
-            Self::Standing => "A standing rule answered this. No human read this call, and none of it is her words.",
-            Self::Defaulted => {
-                "No human answered. A rule of hers took the asker's own recommendation, so none of this is her words."
-            }
-            Self::Delegated => "An agent answered, under a rule that a human signed. None of this is her words.",
+            Self::Standing => "A standing rule answered this. No human read this call, and no human wrote any of this.",
+            Self::Defaulted => "No human answered or wrote this. A standing rule took the asker's own recommendation.",
+            Self::Delegated => "An agent answered, under a rule that a human signed. No human wrote any of this.",
         }
     }
 }
@@ -51,12 +49,12 @@ pub struct Ruling {
     /// A delegate's reasoning. It is an agent's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// For an answer "as before": the earlier decision, and what it said when she cited it.
+    /// For an answer "as before": the earlier decision, and what it said when the human cited it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cites: Option<RulingId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub citation: Option<String>,
-    /// Her own heading, if she recorded this by itself and superseded the fork's ruling with it.
+    /// The human's own heading, if they recorded this by itself and superseded the fork's ruling with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub by: String,

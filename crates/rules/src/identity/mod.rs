@@ -13,6 +13,9 @@ use crate::ledger::{Actor, Change, Event};
 use crate::prelude::*;
 use std::collections::BTreeSet;
 
+/// No agent can take this name, which has a colon.
+pub const WATCHTOWER: &str = "desk:watchtower";
+
 impl Capability {
     /// All that an agent can hold.
     pub const OF_AGENTS: [Self; 7] =
@@ -35,7 +38,7 @@ pub struct Identity {
     pub capabilities: Capabilities,
     /// The only campaigns that this human sees. Null for all of them.
     pub campaigns: Option<BTreeSet<String>>,
-    /// Whether she wants her passkey asked for on every ruling.
+    /// Whether this human wants their passkey asked for on every ruling.
     pub always_passkey: bool,
     pub added_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
@@ -57,7 +60,7 @@ impl Identity {
     }
 
     pub fn has_campaign(&self, campaign: Option<&String>) -> bool {
-        self.campaigns.as_ref().is_none_or(|hers| campaign.is_some_and(|campaign| hers.contains(campaign)))
+        self.campaigns.as_ref().is_none_or(|allowed| campaign.is_some_and(|campaign| allowed.contains(campaign)))
     }
 
     /// A human who is limited to some campaigns is not shown who else uses the desk.
@@ -74,9 +77,8 @@ impl Identity {
         if self.can(capability) {
             return Ok(());
         }
-        let (name, needed) = (&self.name, capability.name());
-        Err(Code::Forbidden
-            .because(format!("{name} lacks the `{needed}` capability. A human who manages the desk can grant it.")))
+        let problem = format!("{} lacks the `{}` capability.", self.name, capability.name());
+        Err(Code::Forbidden.because(format!("{problem} A human who manages the desk can grant it.")))
     }
 }
 
@@ -88,17 +90,14 @@ impl Member {
             || (holds(Capability::Manage) && !holds(Capability::Rule))
             || !self.capabilities.iter().all(|held| Capability::OF_HUMANS.contains(held))
         {
-            return Err(invalid(
-                "capabilities",
-                "must be `read`, then `rule` if you like, then `manage`; to remove a human, use `human.remove`",
-            ));
+            let problem =
+                "must be `read`, then `rule` if you like, then `manage`; to remove a human, use `human.remove`";
+            return Err(invalid("capabilities", problem));
         }
         let Some(campaigns) = &self.campaigns else { return Ok(()) };
         if holds(Capability::Manage) || !(1..=limits::DEPENDS).contains(&campaigns.len()) {
-            return Err(invalid(
-                "campaigns",
-                format!("takes 1 to {} names, and cannot limit a human with `manage`", limits::DEPENDS),
-            ));
+            let problem = format!("takes 1 to {} names, and cannot limit a human with `manage`", limits::DEPENDS);
+            return Err(invalid("campaigns", problem));
         }
         campaigns.iter().try_for_each(|campaign| input::name("campaigns", campaign, limits::CAMPAIGN_CHARS))
     }
@@ -120,7 +119,7 @@ pub fn check_human_name(name: &str) -> Result<(), Refusal> {
 /// `holder` is whoever has that name already.
 pub fn check_agent_name(name: &str, holder: Option<&Identity>) -> Result<(), Refusal> {
     check_human_name(name)?;
-    // ASCII only, so that no name merely looks like another.
+    // Names are ASCII only, so that no name merely looks like another.
     if !name.starts_with(|c: char| c.is_ascii_alphanumeric())
         || !name.chars().all(|c| c.is_ascii_alphanumeric() || "._@-".contains(c))
     {
@@ -157,13 +156,13 @@ pub fn update_agent(agent: &Identity, capabilities: Capabilities) -> Result<Chan
         agent.tenure != Tenure::Ephemeral || capabilities.iter().all(|held| *held == Capability::Commons),
         "An ephemeral agent can hold only `commons`. Add a persistent one.",
     )?;
-    check_is_not_the_desks(agent)?;
+    check_is_not_the_watchtower(agent)?;
     Ok(Event::AgentUpdated { name: agent.name.clone(), capabilities }.into())
 }
 
 pub fn rotate_agent(agent: &Identity) -> Result<Change, Refusal> {
     check_active(agent)?;
-    check_is_not_the_desks(agent)?;
+    check_is_not_the_watchtower(agent)?;
     Ok(Event::AgentRotated { name: agent.name.clone() }.into())
 }
 
@@ -180,7 +179,7 @@ pub fn revive_agent(agent: &Identity) -> Result<Change, Refusal> {
     Ok(Event::AgentRevived { name: agent.name.clone() }.into())
 }
 
-fn check_is_not_the_desks(agent: &Identity) -> Result<(), Refusal> {
+fn check_is_not_the_watchtower(agent: &Identity) -> Result<(), Refusal> {
     Code::NotAllowed.unless(
         agent.name != WATCHTOWER,
         "The watchtower has no token, and its capabilities are fixed. You can revoke it.",
@@ -193,13 +192,8 @@ fn check_active(agent: &Identity) -> Result<(), Refusal> {
 }
 
 pub fn check_agent_capabilities(capabilities: &Capabilities) -> Result<(), Refusal> {
-    match capabilities.iter().find(|capability| !Capability::OF_AGENTS.contains(capability)) {
-        Some(reserved) => {
-            Err(invalid("capabilities", format!("holds `{}`, which no agent can be given", reserved.name())))
-        }
-        None => Ok(()),
+    if let Some(reserved) = capabilities.iter().find(|capability| !Capability::OF_AGENTS.contains(capability)) {
+        return Err(invalid("capabilities", format!("holds `{}`, which no agent can be given", reserved.name())));
     }
+    Ok(())
 }
-
-/// No agent can take this name, which has a colon.
-pub const WATCHTOWER: &str = "desk:watchtower";

@@ -29,7 +29,7 @@ pub enum Event {
         voucher: Option<Voucher>,
         companions: Vec<NewKey>,
     },
-    /// A key of hers vouches for another. Part: `label`.
+    /// One of a human's keys vouches for another. Part: `label`.
     KeyAdded {
         key: NewKey,
     },
@@ -44,7 +44,7 @@ pub enum Event {
     PasskeyRequired {
         always: bool,
     },
-    /// Invites and notices lead here, so it is as weighty as a key.
+    /// Invites and notices link to this address, so changing it is as serious as changing a key.
     OriginSet {
         url: Option<String>,
     },
@@ -142,11 +142,11 @@ pub enum Event {
     RecordImported {
         record: RulingId,
         campaign: Option<String>,
-        /// For a mind's ruling in force: it claims her authority, appeared after the bridge, and was not signed here.
+        /// For a mind's ruling in force: it claims a human's authority, is newer than the bridge, and is not signed here.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unverified: bool,
     },
-    /// She countersigns a mind's ruling, or disowns it.
+    /// A human countersigns a mind's ruling, or disowns it.
     RecordVouched {
         record: RulingId,
         campaign: Option<String>,
@@ -264,7 +264,7 @@ pub enum Topic {
     Proposal,
     Page,
     Ticket,
-    /// One that arrives, or is summoned or run.
+    /// An agent that arrives, or is summoned or run.
     Agent,
     Switch,
 }
@@ -351,7 +351,7 @@ impl Event {
         }
     }
 
-    /// The key by which a retry of a write to the commons, or of a persona's act, is known.
+    /// The retry key of a write to the commons, or of a persona's act.
     pub fn retry_key(&self) -> Option<&String> {
         match self {
             Self::PageWritten { key, .. }
@@ -366,13 +366,11 @@ impl Event {
     /// What happened, in the ledger's own word for it.
     pub fn what(&self) -> String {
         let json = digest::to_json(self);
-        let word = [&json["act"]["act"], &json["step"]["step"], &json["edit"], &json["type"]]
-            .into_iter()
-            .find_map(|word| word.as_str());
-        word.unwrap_or_default().into()
+        let words = [&json["act"]["act"], &json["step"]["step"], &json["edit"], &json["type"]];
+        words.into_iter().find_map(Value::as_str).unwrap_or_default().into()
     }
 
-    /// For what a human does with `rule`, other than on a fork: the campaign that she must have.
+    /// For what a human does with `rule`, other than on a fork: the campaign that they must have.
     pub fn campaign(&self) -> Option<Option<&String>> {
         match self {
             Self::LetterPosted { letter: Postmark { campaign, .. }, .. }

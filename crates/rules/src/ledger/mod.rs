@@ -61,7 +61,7 @@ impl Actor {
     }
 }
 
-/// What a rule decided: an event, and the free text that goes with it.
+/// What was decided: an event, and the free text that goes with it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
     pub event: Event,
@@ -77,12 +77,14 @@ impl From<Event> for Change {
 impl Change {
     /// Callers' input never holds a NUL. Text from elsewhere might, and PostgreSQL cannot store one.
     pub fn with(mut self, name: &'static str, text: impl Into<Option<String>>) -> Self {
-        self.texts.extend(text.into().map(|text| (name, text.replace('\0', "\u{fffd}"))));
+        if let Some(text) = text.into() {
+            self.texts.insert(name, text.replace('\0', "\u{fffd}"));
+        }
         self
     }
 }
 
-/// A place in the ledger.
+/// A position in the ledger: an entry's number and hash.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Head {

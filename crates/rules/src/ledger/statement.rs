@@ -80,7 +80,7 @@ impl Signed {
         )
     }
 
-    /// `stored` is the hash that the ledger holds at the place which the statement names.
+    /// `stored` is the hash that the ledger holds for the entry which the statement's `head` names.
     pub fn check_head(&self, stored: Option<&str>) -> Result<(), Refusal> {
         Code::StaleHead.unless(
             self.statement.head.as_ref().is_none_or(|head| Some(head.hash.as_str()) == stored),

@@ -1,6 +1,6 @@
-//! A mission is an agent's piece of work, told as a chain of letters. Only a human lands or buries it.
+//! A mission is an agent's piece of work, told as a chain of letters. Only a human lands or archives it.
 //!
-//! At `merge_wait` the agent's evidence goes to the desk as a landing fork, and from there only her ruling moves the
+//! At `merge_wait` the agent's evidence goes to the desk as a landing fork, and from there only a ruling moves the
 //! mission on. Like a fork, a [`Mission`] is folded from its entries on every read.
 
 pub mod block;
@@ -8,9 +8,9 @@ mod landing;
 mod phase;
 mod posting;
 
-pub use crate::fork::kinds::Gate;
+pub use crate::fork::{ARCHIVE, Evidence, Gate, LAND, REWORK};
 pub use crate::ledger::stored::mission::Postmark;
-pub use landing::{ARCHIVE, Evidence, LAND, REWORK, fail, follow_ruling};
+pub use landing::{fail, follow_ruling};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
@@ -135,12 +135,13 @@ impl Mission {
     }
 
     fn append(&mut self, mark: &Postmark, entry: &Entry) -> Result<(), BadEntry> {
-        let (actor, last) = (&entry.body.actor, self.letters.last());
+        let actor = &entry.body.actor;
+        let last = self.letters.last();
         let mover = match actor {
             Actor::Agent(name) if *name == self.agent => Mover::Agent,
             Actor::Desk => Mover::Ruling,
             Actor::Human(_) => Mover::Human,
-            _ => return Err(entry.bad("is a letter from a stranger to its mission")),
+            _ => return Err(entry.bad("is a letter from someone who does not own its mission")),
         };
         let follows = mark.seq == self.letters.len() + 1
             && mark.prev.as_ref() == last.map(|last| &last.id)
@@ -150,7 +151,7 @@ impl Mission {
             return Err(entry.bad("cannot follow the earlier letters of its mission"));
         }
         let stored: Option<Text> = entry.json_of(part::CONTENT)?;
-        let is_erased = stored.is_none() && entry.body.parts.contains_key(part::CONTENT);
+        let is_erased = entry.has_lost(part::CONTENT);
         let mut text = stored.unwrap_or_else(|| Text { summary: is_erased.then(|| ERASED.into()), ..Text::default() });
         if matches!(mark.phase, Phase::Landed | Phase::Archived) {
             text.gate = last.and_then(|waiting| waiting.text.gate.clone());
@@ -159,7 +160,8 @@ impl Mission {
             .filter(|_| mark.phase == Phase::Landed)
             .map(|waiting| Receipt { gate: text.gate.clone(), boundary_version: waiting.boundary_version });
         self.title = text.title.clone().unwrap_or_else(|| self.title.clone());
-        (self.phase, self.fork) = (mark.phase, mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait));
+        self.phase = mark.phase;
+        self.fork = mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait);
         self.bytes += entry.parts.values().map(|part| part.text.len()).sum::<usize>();
         self.tokens = self.tokens.saturating_add(mark.tokens.unwrap_or(0));
         self.acknowledged_by = (mover == Mover::Human).then(|| actor.name().into());

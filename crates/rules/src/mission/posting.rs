@@ -2,10 +2,11 @@
 
 use super::block::Block;
 use super::{Evidence, Gate, Letter, Mission, Mover, Phase, Postmark, Text, Verdict};
-use crate::fork::{Content, Kind, Stakes};
+use crate::fork::{Content, Stakes};
 use crate::id::ForkId;
 use crate::identity::Identity;
 use crate::ledger::{Change, Event, Terms, part};
+use crate::limits::{LETTERS, MISSION_BYTES};
 use crate::prelude::*;
 use crate::text;
 
@@ -55,11 +56,15 @@ impl Post {
     fn check(&self) -> Result<(), Refusal> {
         input::name("mission", &self.mission, limits::SUBJECT_CHARS)?;
         input::name("block", &self.block, limits::SUBJECT_CHARS)?;
-        self.campaign.iter().try_for_each(|campaign| input::name("campaign", campaign, limits::CAMPAIGN_CHARS))?;
-        self.title.iter().try_for_each(|title| input::short("title", title, limits::TITLE_CHARS))?;
+        input::optional_name("campaign", self.campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
+        if let Some(title) = &self.title {
+            input::short("title", title, limits::TITLE_CHARS)?;
+        }
         input::long("summary", self.summary.as_deref().unwrap_or_default(), limits::WORDS_BYTES)?;
-        self.verdict.iter().try_for_each(|verdict| input::name("verdict.line", &verdict.line, limits::LINE_CHARS))?;
-        self.tokens.iter().try_for_each(|tokens| input::within("tokens", *tokens, 0..=1 << 40))?;
+        if let Some(verdict) = &self.verdict {
+            input::name("verdict.line", &verdict.line, limits::LINE_CHARS)?;
+        }
+        input::within("tokens", self.tokens.unwrap_or(0), 0..=1 << 40)?;
         input::within("links", self.links.len() as i64, 0..=limits::LINKS as i64)?;
         self.links.iter().try_for_each(|link| input::name("links", link, limits::LINE_CHARS))?;
         let Some(Gate { command, artifact_hash, .. }) = &self.gate else { return Ok(()) };
@@ -81,10 +86,10 @@ impl Post {
         let block =
             block.ok_or_else(|| invalid("block", "has no boundary yet; call `block.set`, then run the check"))?;
         let version = self.boundary_version.ok_or_else(|| invalid("boundary_version", "is needed for `merge_wait`"))?;
-        // A version that is yet to come would turn valid by itself.
+        // Evidence for a future version would become valid once the block reached it, so it is refused.
         input::within("boundary_version", version, 1..=block.version)?;
-        let (mission, block) = (self.mission.clone(), self.block.clone());
-        Ok(Evidence { mission, letter: self.seq, block, boundary_version: version, gate })
+        let Self { mission, block, seq, .. } = self.clone();
+        Ok(Evidence { mission, letter: seq, block, boundary_version: version, gate })
     }
 }
 
@@ -111,7 +116,7 @@ pub fn post(
     }
     check_follows(mission, post)?;
     let campaign = mission.map_or_else(|| post.campaign.clone(), |mission| mission.campaign.clone());
-    let (mut changes, mut fork) = (Vec::new(), None);
+    let mut changes = Vec::new();
     if post.phase == Phase::MergeWait {
         let title = post.title.as_ref().or(mission.map(|mission| &mission.title)).unwrap_or(&post.mission);
         let earlier_summary = || mission?.letters.iter().rev().find_map(|letter| letter.text.summary.clone());
@@ -122,20 +127,12 @@ pub fn post(
             ..Content::default()
         };
         let terms = Terms { campaign: campaign.clone(), stakes, expires_in: None };
-        let event = match mission.and_then(|mission| mission.fork.clone()) {
-            Some(fork) => Event::ForkRevised { fork, terms },
-            None => Event::ForkRaised {
-                fork: id,
-                kind: Kind::Landing,
-                asker: by.name.clone(),
-                key: None,
-                terms,
-                mind: None,
-            },
-        };
-        fork = event.fork().cloned();
-        changes.push(Change::from(event).with(part::CONTENT, content.stored()));
+        changes.push(match mission.and_then(|mission| mission.fork.clone()) {
+            Some(fork) => Change::from(Event::ForkRevised { fork, terms }).with(part::CONTENT, content.stored()),
+            None => content.raise(id, &by.name, None, terms),
+        });
     }
+    let fork = changes.first().and_then(|landing| landing.event.fork().cloned());
     let Post { seq, prev, phase, block, boundary_version, tokens, .. } = post.clone();
     let letter = Postmark { seq, prev, phase, block, campaign, boundary_version, tokens, fork };
     let posted = Change::from(Event::LetterPosted { mission: post.mission.clone(), letter });
@@ -148,11 +145,8 @@ fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> 
     Code::StaleHead.unless(
         post.seq == head.map_or(1, |head| head.seq + 1) && post.prev.as_ref() == head.map(|head| &head.id),
         head.map_or("There is no such mission yet. Open it with `seq` 1 and no `prev`.".into(), |head| {
-            let (seq, id, phase) = (head.seq, &head.id, head.phase.name());
-            format!(
-                "The last letter is {seq}, {id}, in `{phase}`. Read it, then post `seq` {} with that `prev`.",
-                seq + 1
-            )
+            let last = format!("The last letter is {}, {}, in `{}`.", head.seq, head.id, head.phase.name());
+            format!("{last} Read it, then post `seq` {} with that `prev`.", head.seq + 1)
         }),
     )?;
     let from = head.map(|head| head.phase);
@@ -161,22 +155,18 @@ fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> 
         "Only a human's ruling takes a mission out of `merge_wait`. Remark on its fork, or post fresh evidence.",
     )?;
     let allowed = Phase::after(from, Mover::Agent);
-    Code::IllegalTransition.unless(
-        allowed.contains(&post.phase),
-        match (from, Vec::from_iter(allowed.iter().map(|phase| phase.name())).join(", ")) {
-            (None, allowed) => format!("A mission opens in one of: {allowed}."),
-            (Some(end), _) if end.is_final() => {
-                format!("This mission is {}, which is final. Open another.", end.name())
-            }
-            (Some(from), allowed) => format!("After `{}`, an agent can post only: {allowed}.", from.name()),
-        },
-    )?;
+    if !allowed.contains(&post.phase) {
+        let allowed = Vec::from_iter(allowed.iter().map(|phase| phase.name())).join(", ");
+        return Err(Code::IllegalTransition.because(match from {
+            None => format!("A mission opens in one of: {allowed}."),
+            Some(end) if end.is_final() => format!("This mission is {}, which is final. Open another.", end.name()),
+            Some(from) => format!("After `{}`, an agent can post only: {allowed}.", from.name()),
+        }));
+    }
     let Some(mission) = mission else { return Ok(()) };
     if post.block != mission.block || (post.campaign.is_some() && post.campaign != mission.campaign) {
-        return Err(invalid(
-            "block",
-            format!("and `campaign` must stay as the first letter had them: {:?}", mission.block),
-        ));
+        let problem = format!("and `campaign` must stay as the first letter had them: {:?}", mission.block);
+        return Err(invalid("block", problem));
     }
     let revisions =
         mission.letters.iter().filter(|letter| mission.fork.is_some() && letter.fork == mission.fork).count();
@@ -185,11 +175,7 @@ fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> 
         format!("A landing takes fresh evidence {} times. Wait for its ruling.", limits::REVISIONS),
     )?;
     Code::LimitReached.unless(
-        (post.seq <= limits::LETTERS && mission.bytes < limits::MISSION_BYTES) || post.phase == Phase::Failed,
-        format!(
-            "A mission can have {} letters, and {} bytes in all. Open another.",
-            limits::LETTERS,
-            limits::MISSION_BYTES
-        ),
+        (post.seq <= LETTERS && mission.bytes < MISSION_BYTES) || post.phase == Phase::Failed,
+        format!("A mission can have {LETTERS} letters, and {MISSION_BYTES} bytes in all. Open another."),
     )
 }

@@ -11,7 +11,8 @@ use std::collections::BTreeSet;
 
 pub fn new_bond() -> Bond {
     use Dimension::{EmotionalMemory, Initiative, Playfulness, Rapport, Stability, StyleConfidence, Trust};
-    [Rapport, Trust, StyleConfidence, Initiative, EmotionalMemory, Playfulness, Stability].map(|it| (it, 20)).into()
+    let dimensions = [Rapport, Trust, StyleConfidence, Initiative, EmotionalMemory, Playfulness, Stability];
+    dimensions.map(|dimension| (dimension, 20)).into()
 }
 
 pub(super) fn add(bond: &mut Bond, changes: &Bond) {
@@ -32,14 +33,15 @@ fn capped(event: &str, cap: i64, policy: &Policy) -> Result<Bond, Refusal> {
 }
 
 impl Persona {
-    /// The mean of her bond with the human.
+    /// The mean of the persona's bond with the human.
     pub fn closeness(&self) -> i64 {
         mean(&self.state.bond)
     }
 
-    /// Without its charge.
+    /// The change that `event` makes to the bond. The caller charges for it.
     pub(crate) fn bond(&self, event: &str, policy: &Policy) -> Result<Change, Refusal> {
-        let (changes, mut after) = (capped(event, policy.bonds.cap, policy)?, self.state.bond.clone());
+        let changes = capped(event, policy.bonds.cap, policy)?;
+        let mut after = self.state.bond.clone();
         add(&mut after, &changes);
         let is_reached =
             |(name, from): &(&String, &i64)| mean(&after) >= **from && !self.state.milestones.contains(name);

@@ -29,22 +29,20 @@ impl Persona {
         self.state.charged_at.get(action).map(|millis| Timestamp { millis: *millis })
     }
 
-    /// The entry that pays for an action. Of two refusals, she is given the one that lasts longer.
+    /// The entry that pays for an action. Of two refusals, the persona is given the one that lasts longer.
     pub fn charge(&self, action: &str, price: &Price, policy: &Policy, moment: &Moment) -> Result<Change, Refusal> {
-        let ready_at = self
-            .charged_at(action)
-            .filter(|_| price.cooldown_minutes > 0)
-            .map(|at| at.plus(price.cooldown_minutes * MINUTE));
+        let cooling_since = self.charged_at(action).filter(|_| price.cooldown_minutes > 0);
+        let ready_at = cooling_since.map(|at| at.plus(price.cooldown_minutes * MINUTE)).unwrap_or_default();
         for (budget, points) in &price.cost {
             let Allowance { left, daily } = self.allowance(*budget, policy, moment);
             let name = digest::name(budget);
             Code::NotAllowed.unless(*points <= daily, format!("That costs more `{name}` points than a day has."))?;
             if *points > left {
                 let why = format!("That costs {points} of your `{name}` budget, which has {left} left today.");
-                Code::BudgetSpent.until(moment.day_ends.max(ready_at.unwrap_or_default()), moment.now, why)?;
+                Code::BudgetSpent.until(moment.day_ends.max(ready_at), moment.now, why)?;
             }
         }
-        Code::Cooldown.until(ready_at.unwrap_or_default(), moment.now, format!("`{action}` is cooling down."))?;
+        Code::Cooldown.until(ready_at, moment.now, format!("`{action}` is cooling down."))?;
         Ok(self.act(Act::Charged { action: action.into(), day: moment.day.clone(), cost: price.cost.clone() }))
     }
 }

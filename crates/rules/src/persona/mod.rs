@@ -1,6 +1,6 @@
-//! A persona is an agent with a character, who may act on her own within bounds.
+//! A persona is an agent with a character, which may act on its own within bounds.
 //!
-//! Her entries record outcomes, such as what was charged and what was drawn, so a change of policy never changes her
+//! Its entries record outcomes, such as what was charged and what was drawn, so a change of policy never changes its
 //! past. They are too many to fold on each read, so the store keeps the [`State`] that they add up to.
 
 mod bond;
@@ -26,18 +26,18 @@ use std::collections::BTreeMap;
 pub struct Settings {
     pub noticing: bool,
     pub photos: bool,
-    /// Hundredths that a human adds to the score of each of her proposals.
+    /// Hundredths that a human adds to the score of each of the persona's proposals.
     pub bonus: i64,
 }
 
-/// It holds no free text, only the entries that do, so a redaction leaves it true.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The state holds no free text, only the numbers of the entries that do, so a redaction leaves it true.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub energy: f64,
     pub mood_seq: Option<i64>,
     pub mode_seq: Option<i64>,
     pub mode_since: Timestamp,
-    /// Her own last act, as against the desk's.
+    /// When the persona last acted. What the desk does to it does not count.
     pub acted_at: Timestamp,
     day: String,
     spent: Cost,
@@ -73,30 +73,13 @@ pub struct Persona {
 
 impl State {
     pub fn new(now: Timestamp) -> Self {
-        Self {
-            energy: 0.7,
-            mood_seq: None,
-            mode_seq: None,
-            mode_since: now,
-            acted_at: now,
-            day: String::new(),
-            spent: Cost::new(),
-            charged_at: BTreeMap::new(),
-            bond: new_bond(),
-            milestones: Vec::new(),
-            relations: BTreeMap::new(),
-            pulls: 0,
-            pulled_on: String::new(),
-            drawn: BTreeMap::new(),
-            unlocked: BTreeMap::new(),
-            settings: Settings::default(),
-            card_seq: None,
-            is_public: false,
-        }
+        Self { energy: 0.7, mode_since: now, acted_at: now, bond: new_bond(), ..Self::default() }
     }
 
     pub fn apply(&mut self, act: &Act, entry: &Entry) {
-        let (at, seq, has) = (entry.at(), Some(entry.body.seq), |name| entry.body.parts.contains_key(name));
+        let at = entry.at();
+        let seq = Some(entry.body.seq);
+        let has = |name| entry.body.parts.contains_key(name);
         if let Actor::Agent(_) = entry.body.actor {
             self.acted_at = at;
         }
@@ -105,12 +88,14 @@ impl State {
                 self.energy = energy.unwrap_or(self.energy);
                 self.mood_seq = if has(part::MOOD) { seq } else { self.mood_seq };
                 if has(part::MODE) {
-                    (self.mode_seq, self.mode_since) = (seq, at);
+                    self.mode_seq = seq;
+                    self.mode_since = at;
                 }
             }
             Act::Charged { action, day, cost } => {
                 if *day > self.day {
-                    (self.day, self.spent) = (day.clone(), Cost::new());
+                    self.day = day.clone();
+                    self.spent.clear();
                 }
                 for (budget, points) in cost {
                     let spent = self.spent.entry(*budget).or_default();
@@ -127,22 +112,20 @@ impl State {
                 *regard = regard.saturating_add(*change).clamp(-100, 100);
             }
             Act::Pulled { day, prize } => {
-                (self.pulls, self.pulled_on) = (self.pulls + 1, day.clone());
+                self.pulls += 1;
+                self.pulled_on = day.clone();
                 self.drawn.insert(prize.rarity.clone(), self.pulls);
-                self.unlocked.entry(prize.name.clone()).or_insert(Unlocked {
-                    prize: prize.clone(),
-                    pull: self.pulls,
-                    at,
-                });
+                let unlocked = Unlocked { prize: prize.clone(), pull: self.pulls, at };
+                self.unlocked.entry(prize.name.clone()).or_insert(unlocked);
             }
-            Act::Published { public } => (self.is_public, self.card_seq) = (*public, seq),
+            Act::Published { public } => {
+                self.is_public = *public;
+                self.card_seq = seq;
+            }
             Act::Configured { noticing, photos, bonus } => {
-                let was = &self.settings;
-                self.settings = Settings {
-                    noticing: noticing.unwrap_or(was.noticing),
-                    photos: photos.unwrap_or(was.photos),
-                    bonus: bonus.unwrap_or(was.bonus),
-                };
+                self.settings.noticing = noticing.unwrap_or(self.settings.noticing);
+                self.settings.photos = photos.unwrap_or(self.settings.photos);
+                self.settings.bonus = bonus.unwrap_or(self.settings.bonus);
             }
             Act::Bonded { .. } | Act::Photographed { .. } | Act::Thought {} => {}
         }
@@ -155,7 +138,7 @@ impl State {
         bond
     }
 
-    /// The latest of a kind that she has unlocked.
+    /// The latest of a kind that the persona has unlocked.
     pub fn wears(&self, kind: AssetKind) -> Option<&str> {
         let owned = self.unlocked.values().filter(|unlocked| unlocked.prize.kind == kind);
         owned.max_by_key(|unlocked| unlocked.pull).map(|unlocked| unlocked.prize.name.as_str())
@@ -183,11 +166,10 @@ impl Persona {
         Event::Persona { persona: self.name.clone(), act, key: None }.into()
     }
 
-    /// What is as it was is left out.
+    /// The change leaves out any value that the persona already has.
     pub fn update(&self, Update { mood, energy, mode, .. }: Update) -> Result<Change, Refusal> {
-        for (field, text) in [("mood", &mood), ("mode", &mode)] {
-            text.iter().try_for_each(|text| input::name(field, text, limits::LABEL_CHARS))?;
-        }
+        input::optional_name("mood", mood.as_deref(), limits::LABEL_CHARS)?;
+        input::optional_name("mode", mode.as_deref(), limits::LABEL_CHARS)?;
         if energy.is_some_and(|energy| !(0.0..=1.0).contains(&energy)) {
             return Err(invalid("energy", "must be from 0 to 1"));
         }

@@ -77,7 +77,7 @@ pub struct Type {
     pub cooldown_minutes: i64,
     pub weight: f64,
     pub risk: f64,
-    /// Whether her mode's multiplier applies.
+    /// Whether the mode's multiplier applies.
     #[serde(default)]
     pub expressive: bool,
     #[serde(default)]
@@ -173,10 +173,10 @@ impl Policy {
     /// Everything that is wrong with it, each with the setting's name.
     pub fn problems(&self) -> Vec<String> {
         let mut found = Problems::default();
-        let (Actions { bond, group_bond, relate, pull, thought }, governor) = (&self.actions, &self.governor);
-        for (name, price) in
-            [("bond", bond), ("group_bond", group_bond), ("relate", relate), ("pull", pull), ("thought", thought)]
-        {
+        let Actions { bond, group_bond, relate, pull, thought } = &self.actions;
+        let prices =
+            [("bond", bond), ("group_bond", group_bond), ("relate", relate), ("pull", pull), ("thought", thought)];
+        for (name, price) in prices {
             found.within(&format!("actions.{name}.cooldown_minutes"), price.cooldown_minutes, 5, 60);
         }
         for (name, kind) in &self.types {
@@ -189,25 +189,20 @@ impl Policy {
             found.within(&format!("modes.{name}.multiplier"), mode.multiplier, 0.0, 2.0);
             found.unless(*name == mode_name(name), format!("`modes.{name}` must be in lower case, with _ for spaces"));
         }
+        let governor = &self.governor;
         found.within("governor.allow_from", governor.allow_from, -2.0, 10.0);
         found.within("governor.suppress_below", governor.suppress_below, -10.0, governor.allow_from);
         found.within("governor.lease_minutes", governor.lease_minutes, 1, MOST_MINUTES);
-        for (name, penalty) in [
-            ("cooldown", governor.cooldown_penalty),
-            ("budget", governor.budget_penalty),
-            ("caution", governor.caution_penalty),
-        ] {
-            found.within(&format!("governor.{name}_penalty"), penalty, 0.0, 2.0);
-        }
+        found.within("governor.cooldown_penalty", governor.cooldown_penalty, 0.0, 2.0);
+        found.within("governor.budget_penalty", governor.budget_penalty, 0.0, 2.0);
+        found.within("governor.caution_penalty", governor.caution_penalty, 0.0, 2.0);
         for (name, modifier) in &governor.modifiers {
             found.within(&format!("governor.modifiers.{name}"), *modifier, 0.0, 2.0);
         }
         for (name, rule) in &governor.rules {
             for kind in rule.types.iter().flatten() {
-                found.unless(
-                    self.types.contains_key(kind),
-                    format!("`governor.rules.{name}` names the unknown type {kind:?}"),
-                );
+                let problem = format!("`governor.rules.{name}` names the unknown type {kind:?}");
+                found.unless(self.types.contains_key(kind), problem);
             }
         }
         if let Some(judge) = &self.judge {
@@ -274,13 +269,13 @@ struct Problems(Vec<String>);
 
 impl Problems {
     fn unless(&mut self, holds: bool, problem: String) {
-        self.0.extend((!holds).then_some(problem));
+        if !holds {
+            self.0.push(problem);
+        }
     }
 
     fn within<T: PartialOrd + std::fmt::Display>(&mut self, name: &str, value: T, least: T, most: T) {
-        self.unless(
-            least <= value && value <= most,
-            format!("`{name}` is {value}, and must be from {least} to {most}"),
-        );
+        let is_within = least <= value && value <= most;
+        self.unless(is_within, format!("`{name}` is {value}, and must be from {least} to {most}"));
     }
 }

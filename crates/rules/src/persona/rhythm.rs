@@ -10,7 +10,7 @@ pub const RESTING: &str = "resting";
 const AFTER_HOURS: &str = "after_hours";
 const LOW_POWER: &str = "low_power";
 
-/// How her proposals have fared since the last pass.
+/// How a persona's proposals have fared since the last pass.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Lately {
     pub executed: i64,
@@ -18,20 +18,21 @@ pub struct Lately {
 }
 
 impl Persona {
-    /// Whether her mode is one that she chose, and not the clock's.
+    /// Whether the persona chose its mode, and the clock did not.
     pub fn has_her_own_mode(&self) -> bool {
         ![WORKMODE, AFTER_HOURS, LOW_POWER].contains(&mode_name(&self.mode).as_str())
     }
 }
 
-/// `None` if she stays as she is.
+/// `None` if the persona stays as it is.
 pub fn adjust(persona: &Persona, lately: Lately, policy: &Policy, moment: &Moment) -> Option<Change> {
-    let (rhythm, state, now) = (&policy.rhythm, &persona.state, moment.now);
+    let rhythm = &policy.rhythm;
+    let state = &persona.state;
     let is_in = |[from, until]: [i64; 2]| match from <= until {
         true => (from..until).contains(&moment.hour),
         false => !(until..from).contains(&moment.hour),
     };
-    let is_absent = now >= state.acted_at.plus(i64::from(rhythm.absent_hours) * HOUR);
+    let is_absent = moment.now >= state.acted_at.plus(i64::from(rhythm.absent_hours) * HOUR);
     let target = match () {
         () if is_absent => rhythm.absent_energy,
         () if is_in(rhythm.night_hours) => rhythm.night_energy,
@@ -43,7 +44,7 @@ pub fn adjust(persona: &Persona, lately: Lately, policy: &Policy, moment: &Momen
     let energy = (energy.clamp(0.0, 1.0) * 100.0).round() / 100.0;
 
     let by_the_clock = if is_in(rhythm.work_hours) { WORKMODE } else { AFTER_HOURS };
-    let is_stale = now >= state.mode_since.plus(i64::from(rhythm.stale_minutes) * MINUTE);
+    let is_stale = moment.now >= state.mode_since.plus(i64::from(rhythm.stale_minutes) * MINUTE);
     let mode = match policy.mode(&persona.mode).is_some_and(|mode| mode.low_energy) {
         _ if !is_stale => None,
         true => (energy >= rhythm.recovered_from).then_some(by_the_clock),

@@ -49,7 +49,8 @@ impl Brief {
 
 /// The first lines that fit in `room` with their heading, and how many those are.
 fn section(heading: &str, lines: impl Iterator<Item = String>, room: usize) -> (usize, String) {
-    let (mut count, mut text) = (0, heading.to_owned());
+    let mut count = 0;
+    let mut text = heading.to_owned();
     for line in lines.map(|line| reveal(&line, Strictness::Prose) + "\n") {
         if text.len() + line.len() > room {
             break;

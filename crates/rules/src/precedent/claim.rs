@@ -13,7 +13,7 @@ pub(crate) const NOTE: &str = "This ruling is from a Huginn mind, where any writ
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// It is older than the bridge, or does not claim to be hers.
+    /// It is older than the bridge, or does not claim to be a human's.
     Unchecked,
     Unverified,
     Countersigned,

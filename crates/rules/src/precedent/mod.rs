@@ -84,11 +84,8 @@ impl Precedent {
         // A ruling that was recorded by itself weighed none of the options.
         let options = content.options.iter().filter(|_| ruling.title.is_none()).cloned();
         let (chosen, rejected) = options.partition(|option| ruling.choices.contains(&option.label));
-        let call = ruling
-            .action
-            .as_ref()
-            .or(content.action.as_ref())
-            .map(|action| format!("{}: {}", action.tool, action.subject()));
+        let action = ruling.action.as_ref().or(content.action.as_ref());
+        let call = action.map(|action| format!("{}: {}", action.tool, action.subject()));
         Self {
             id: ruling.id.clone(),
             fork: Some(fork.id.clone()),
@@ -123,7 +120,7 @@ impl Precedent {
         Self { text: None, outcome: self.outcome.map(|outcome| clip(&outcome, OUTCOME_CHARS)), successor, ..self }
     }
 
-    /// What was decided, in one line that keeps her words apart from anyone else's.
+    /// What was decided, in one line that keeps the human's words apart from anyone else's.
     pub fn gist(&self) -> String {
         let picks = self.chosen.iter().map(|option| match self.origin {
             Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, 200)),
@@ -182,13 +179,8 @@ pub struct Document {
 impl Document {
     pub fn of(fork: &Fork) -> Self {
         let content = fork.content();
-        let words = fork
-            .ruling
-            .iter()
-            .chain(&fork.superseded)
-            .flat_map(|ruling| [&ruling.title, &ruling.words])
-            .flatten()
-            .cloned();
+        let rulings = fork.ruling.iter().chain(&fork.superseded);
+        let words = rulings.flat_map(|ruling| [&ruling.title, &ruling.words]).flatten().cloned();
         let options = content.options.iter().filter(|_| content.action.is_none());
         let answer = words.chain(options.map(|option| format!("{} {}", option.label, option.text)));
         let body = (content.context.iter().cloned())

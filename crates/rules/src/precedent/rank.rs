@@ -27,7 +27,8 @@ const POINTING: &[&str] = &["here", "it", "that", "them", "these", "they", "this
 
 pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> bool {
     let is_elsewhere = asked.campaign.as_deref().zip(campaign).is_some_and(|(ours, theirs)| ours != theirs);
-    let (ours, theirs) = (Title::read(&asked.title), Title::read(&earlier.title));
+    let ours = Title::read(&asked.title);
+    let theirs = Title::read(&earlier.title);
     if is_elsewhere || !ours.asks_the_same_as(&theirs) {
         return false;
     }
@@ -38,7 +39,8 @@ pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> b
         let is_known = |text: &str| terms(text).iter().all(|term| known.contains(term));
         return !(points && asked.context.is_empty()) && is_known(&asked.context) && is_known(&asked.options);
     }
-    let (ours, theirs) = (names(&asked.context), names(&earlier.body));
+    let ours = names(&asked.context);
+    let theirs = names(&earlier.body);
     ours.is_subset(&theirs) || theirs.is_subset(&ours)
 }
 
@@ -62,9 +64,9 @@ impl Title {
     fn read(text: &str) -> Self {
         let mut title = Self { words: Vec::new(), roles: BTreeSet::new(), points: false };
         let mut role = None;
-        for (place, written) in written_words(text).enumerate() {
+        for (index, written) in written_words(text).enumerate() {
             let word = written.to_lowercase().replace('’', "'");
-            let is_letter = place > 0 && written == "A";
+            let is_letter = index > 0 && written == "A";
             let words = match word.as_str() {
                 word if word.ends_with("n't") => vec!["not".into()],
                 word if is_letter || is_name(word) || TELLING.contains(&word) => vec![word.into()],
@@ -84,8 +86,7 @@ impl Title {
     fn asks_the_same_as(&self, other: &Self) -> bool {
         let without = |title: &Self, moved: &String| {
             let mut words = title.words.clone();
-            let place = words.iter().position(|word| word == moved)?;
-            words.remove(place);
+            words.remove(title.words.iter().position(|word| word == moved)?);
             Some(words)
         };
         let is_recast = |(role, word): &(String, String)| {

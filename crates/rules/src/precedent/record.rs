@@ -9,8 +9,8 @@ use crate::prelude::*;
 use crate::time::day_of;
 
 const IMPORTED_NOTE: &str =
-    "An agent imported this from a file. No human signed it here, and none of it is known to be her words.";
-const RECORDED_NOTE: &str = "The human wrote all of this herself, in answer to no question.";
+    "An agent imported this from a file. No human signed it here, and no human is known to have written it.";
+const RECORDED_NOTE: &str = "The human wrote all of this, in answer to no question.";
 
 /// Where a record is, among its campaign's files.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -47,7 +47,7 @@ pub struct Imported {
 }
 
 impl Whereabouts {
-    /// From the place alone, so that importing again finds the same record, and a link needs no look-up.
+    /// The id depends only on where the record is, so that importing again finds it and a link needs no look-up.
     pub fn id(&self, campaign: Option<&str>) -> RulingId {
         let named = digest::canonical(&(campaign, &self.source, &self.anchor));
         RulingId(format!("i-{}", digest::legible(&digest::sha256(&[named.as_bytes()])[..16])))
@@ -70,26 +70,22 @@ impl Imported {
             ("status", self.status.as_ref()),
         ];
         for (field, line) in lines {
-            line.map(|line| input::short(&format!("record.{field}"), line, limits::LINE_CHARS)).transpose()?;
+            if let Some(line) = line {
+                input::short(&format!("record.{field}"), line, limits::LINE_CHARS)?;
+            }
         }
         if self.options.len() > limits::DEPENDS || self.chosen.iter().any(|chosen| !self.options.contains(chosen)) {
-            return Err(invalid(
-                "record.options",
-                format!("takes at most {}, and `chosen` must be among them", limits::DEPENDS),
-            ));
+            let problem = format!("takes at most {}, and `chosen` must be among them", limits::DEPENDS);
+            return Err(invalid("record.options", problem));
         }
         self.options.iter().try_for_each(|option| input::long("record.options", option, limits::OPTION_BYTES))
     }
 }
 
-fn check_campaign(campaign: Option<&String>) -> Result<(), Refusal> {
-    campaign.map_or(Ok(()), |campaign| input::name("campaign", campaign, limits::CAMPAIGN_CHARS))
-}
-
-/// `None` if `latest`, the entry that last imported this place, says the same.
+/// `None` if `latest`, the entry that last imported this record, says the same.
 pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry>) -> Result<Option<Change>, Refusal> {
     record.check()?;
-    check_campaign(campaign.as_ref())?;
+    input::optional_name("campaign", campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
     let content = digest::canonical(record);
     if latest.and_then(|entry| entry.text_of(part::CONTENT)).is_some_and(|stored| stored == content) {
         return Ok(None);
@@ -121,7 +117,7 @@ pub fn record(
     let Record { title, words, campaign, supersedes } = record;
     input::short("title", &title, limits::TITLE_CHARS)?;
     input::words("words", &words)?;
-    check_campaign(campaign.as_ref())?;
+    input::optional_name("campaign", campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
     if let Some(replaced) = replaced {
         let is_last = replaced.superseded_by.as_ref().is_none_or(|successor| successor.made() == Some(Made::ByImport));
         Code::AlreadyClosed
@@ -134,18 +130,15 @@ pub fn record(
         Some(fork) if fork.kind != Kind::Question => {
             return Err(invalid("supersedes", "is not a ruling on a question; change your mind on its fork"));
         }
-        Some(fork) => {
-            let (fork, shown) = (fork.id.clone(), fork.wording.shown.clone());
-            Event::ForkRuled {
-                fork,
-                shown,
-                picks: Vec::new(),
-                authority: Authority::Operator,
-                supersedes,
-                rule: None,
-                cites: None,
-            }
-        }
+        Some(fork) => Event::ForkRuled {
+            fork: fork.id.clone(),
+            shown: fork.wording.shown.clone(),
+            picks: Vec::new(),
+            authority: Authority::Operator,
+            supersedes,
+            rule: None,
+            cites: None,
+        },
         None => Event::RulingRecorded {
             record: RulingId(format!("d-{}", digest::legible(&random))),
             campaign: replaced.map_or(campaign, |replaced| replaced.campaign.clone()),
@@ -182,7 +175,7 @@ pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&
         entry.json_of(part::CONTENT)?.unwrap_or_else(|| Imported { title: ERASED.into(), ..Imported::default() });
     let is_a_minds = matches!(entry.body.actor, Actor::Mind(_));
     let id_of =
-        |place: Whereabouts| if is_a_minds { place.id_in_mind() } else { place.id(campaign.map(String::as_str)) };
+        |later: Whereabouts| if is_a_minds { later.id_in_mind() } else { later.id(campaign.map(String::as_str)) };
     let superseded_by = replaced_by.or(record.superseded_by.map(id_of));
     let claim = is_a_minds.then(|| Claim::of(entry, record.status.clone().unwrap_or_default(), vouched));
     let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned);

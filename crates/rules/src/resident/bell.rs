@@ -12,7 +12,7 @@ pub enum Ring {
     Listed,
     /// The bell is a dry run.
     WouldHaveFired,
-    /// It has run too lately. Its news keeps for a later bell.
+    /// It has run too recently. Its news keeps for a later bell.
     Held,
     Fired,
 }

@@ -29,10 +29,8 @@ pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
         return Err(invalid("directory", "cannot go with `command`; make one rule for each"));
     }
     if scope.command.as_deref().is_some_and(|command| !is_plain(command)) {
-        return Err(invalid(
-            "command",
-            format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim()),
-        ));
+        let problem = format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim());
+        return Err(invalid("command", problem));
     }
     if scope.directory.as_deref().is_some_and(|directory| plain_path(directory).is_none()) {
         return Err(invalid("directory", "must be an absolute path with no `..`"));
@@ -76,15 +74,12 @@ fn begins_with(input: &Value, prefix: &str) -> bool {
     prefix.split_whitespace().all(|word| words.next() == Some(word)) && has_only(input, COMMAND_FIELDS)
 }
 
-/// The words in their order, anywhere in the command, however they are quoted and whatever path the program has.
+/// Whether the command has these words in this order, however they are quoted and whatever path the program has.
 fn mentions(input: &Value, denied: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         let unquoted = text.replace(['\'', '"', '\\'], "").to_lowercase();
-        unquoted
-            .split(|c: char| c.is_whitespace() || SHELL_SYNTAX.contains(c) || "[],".contains(c))
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect()
+        let divides = |c: char| c.is_whitespace() || SHELL_SYNTAX.contains(c) || "[],".contains(c);
+        unquoted.split(divides).filter(|word| !word.is_empty()).map(String::from).collect()
     };
     let command = &input["command"];
     let mut said = words(&command.as_str().map_or_else(|| command.to_string(), String::from)).into_iter();
@@ -107,15 +102,12 @@ pub(super) fn paths(input: &Value) -> impl Iterator<Item = &Value> {
 fn stays_inside(input: &Value, directory: &str) -> bool {
     let Some(directory) = plain_path(directory) else { return false };
     let is_inside = |path: &Value| {
-        let steps = path.as_str().and_then(plain_path);
-        steps.is_some_and(|steps| {
-            steps.strip_prefix(&directory[..]).is_some_and(|below| !below.iter().any(|step| step.starts_with('.')))
-        })
+        let Some(steps) = path.as_str().and_then(plain_path) else { return false };
+        steps.strip_prefix(&directory[..]).is_some_and(|below| !below.iter().any(|step| step.starts_with('.')))
     };
     let climbs = |field| {
-        input[field].as_str().is_some_and(|pattern: &str| {
-            ["..", "/.", "{", "["].iter().any(|sly| pattern.contains(sly)) || pattern.starts_with(['/', '~', '.'])
-        })
+        let pattern = input[field].as_str().unwrap_or_default();
+        ["..", "/.", "{", "["].iter().any(|escape| pattern.contains(escape)) || pattern.starts_with(['/', '~', '.'])
     };
     paths(input).count() > 0
         && paths(input).all(is_inside)
@@ -158,7 +150,8 @@ pub fn suggest(fork: &Fork) -> Option<Scope> {
     };
     if let Some(command) = action.input.get("command") {
         let usual = USUAL_PREFIXES.split(',').find(|prefix| begins_with(&action.input, prefix));
-        (scope.command, scope.whole) = (Some(usual.unwrap_or(command.as_str()?.trim()).into()), usual.is_none());
+        scope.command = Some(usual.unwrap_or(command.as_str()?.trim()).into());
+        scope.whole = usual.is_none();
     } else if let Some(path) = paths(&action.input).next() {
         let parent = path.as_str()?.rsplit_once(['/', '\\']).map(|(parent, _)| parent.to_owned());
         scope.directory = Some(parent.filter(|parent| !parent.is_empty())?);

@@ -71,21 +71,17 @@ impl Scope {
         };
         for (field, is_given) in given {
             if is_given != needed.contains(&field) && !optional.contains(&field) {
-                return Err(invalid(
-                    field,
-                    if is_given { "does not go with this `effect`" } else { "is needed for this `effect`" },
-                ));
+                let problem = if is_given { "does not go with this `effect`" } else { "is needed for this `effect`" };
+                return Err(invalid(field, problem));
             }
         }
-        for (field, text) in [
-            ("campaign", &self.campaign),
-            ("tool", &self.tool),
-            ("command", &self.command),
-            ("directory", &self.directory),
-        ] {
-            text.as_deref().map(|text| input::name(field, text, limits::LINE_CHARS)).transpose()?;
+        input::optional_name("campaign", self.campaign.as_deref(), limits::LINE_CHARS)?;
+        input::optional_name("tool", self.tool.as_deref(), limits::LINE_CHARS)?;
+        input::optional_name("command", self.command.as_deref(), limits::LINE_CHARS)?;
+        input::optional_name("directory", self.directory.as_deref(), limits::LINE_CHARS)?;
+        if let Some(wait) = self.wait {
+            input::within("wait", wait, 1..=limits::EXPIRY_SECONDS)?;
         }
-        self.wait.map(|wait| input::within("wait", wait, 1..=limits::EXPIRY_SECONDS)).transpose()?;
         call::check(self)
     }
 
@@ -130,7 +126,7 @@ impl Standing {
 
     /// When this rule will take a question's recommendation. It never reaches back before it was signed.
     pub fn defaults_at(&self, fork: &Fork, now: Timestamp) -> Option<Timestamp> {
-        // She has asked something back, so she is not silent. And a mind that refused once would refuse for ever.
+        // A human who has remarked is not silent. A mind that refused one ruling would refuse every default.
         let is_held = fork.remarks.iter().any(|remark| remark.human) || !fork.refused.is_empty();
         let due = fork.wording.worded_at.max(self.added_at).plus(self.scope.wait?);
         (self.applies(fork, now) && !is_held && due < self.expires_at).then_some(due)
@@ -155,7 +151,8 @@ impl Standing {
     }
 
     fn ruling(&self, fork: &Fork, picks: Vec<usize>, authority: Authority) -> Event {
-        let (shown, rule) = (fork.wording.shown.clone(), Some(self.id.clone()));
+        let shown = fork.wording.shown.clone();
+        let rule = Some(self.id.clone());
         Event::ForkRuled { fork: fork.id.clone(), shown, picks, authority, supersedes: None, rule, cites: None }
     }
 }
@@ -199,13 +196,13 @@ pub fn answer(
     }
     fork.check_open(now)?;
     let rule = rules.iter().find(|rule| rule.lets_answer(&by.name, fork, now)).ok_or_else(|| {
-        Code::HumanGestureRequired.because("No rule lets you answer this fork, so it is the human's. Leave it to her.")
+        Code::HumanGestureRequired.because("No standing rule lets you answer this fork. Leave it to the human.")
     })?;
     fork.check_shown(&answer.shown)?;
     let picks = fork.content().picks(&answer.choices)?;
     if picks.is_empty() {
         return Err(invalid("choices", "is empty; pick an option"));
     }
-    answer.reason.as_deref().map(|reason| input::words("reason", reason)).transpose()?;
+    input::optional_words("reason", answer.reason.as_deref())?;
     Ok(Some(Change::from(rule.ruling(fork, picks, Authority::Delegated)).with(part::REASON, answer.reason)))
 }

@@ -3,8 +3,8 @@
 use crate::id::TicketId;
 use crate::prelude::*;
 
-/// What a human turns on. Each is off until she does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+/// What a human turns on. Each is off at first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Switch {
@@ -17,7 +17,7 @@ pub enum Switch {
 pub enum Watched {
     Page(String),
     Ticket(TicketId),
-    /// Every new ticket that is a proposal.
+    /// Every new proposal ticket.
     Proposals,
 }
 

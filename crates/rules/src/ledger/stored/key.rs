@@ -45,7 +45,7 @@ impl NewKey {
             return Err(invalid("public_key", "must be an ECDSA P-256 key as SPKI DER, in base64url without padding"));
         }
         for (field, text) in [("origin", &self.origin), ("credential", &self.credential)] {
-            text.as_deref().map(|text| input::name(field, text, 2 * limits::LINE_CHARS)).transpose()?;
+            input::optional_name(field, text.as_deref(), 2 * limits::LINE_CHARS)?;
         }
         if is_passkey != self.credential.is_some() {
             return Err(invalid("credential", "is needed for a passkey, and only for that"));

@@ -20,11 +20,11 @@ pub enum Step {
         seconds: i64,
         key: Option<String>,
     },
-    /// A human takes a card, a draft or a failure off her desk.
+    /// A human takes a card, a draft or a failure off the desk.
     Dismissed {},
 }
 
-/// What the policy said of it then is kept, so that a later policy cannot change what was approved.
+/// The policy's terms at the time of opening are kept, so that a later policy cannot change what was approved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Opening {
     pub persona: String,

@@ -13,15 +13,15 @@ use crate::time::Moment;
 impl Effect {
     pub fn describe(self) -> &'static str {
         match self {
-            Self::Dream => "It joins her dreams, and goes on the bus as a thought.",
-            Self::Pull => "She makes one gacha pull.",
-            Self::Photo => "An executor makes a photo, which goes in her catalogue.",
-            Self::Remember => "It becomes a lasting memory of hers.",
-            Self::Celebrate => "Her mood lifts, and your bond grows a little.",
-            Self::Rest => "She rests, and regains some energy.",
-            Self::Deliver => "It goes to the inbox of the persona that it names, or to her own.",
+            Self::Dream => "It joins the persona's dreams, and goes on the bus as a thought.",
+            Self::Pull => "The persona makes one gacha pull.",
+            Self::Photo => "An executor makes a photo, which goes in the persona's catalogue.",
+            Self::Remember => "It becomes one of the persona's lasting memories.",
+            Self::Celebrate => "The persona's mood lifts, and your bond grows a little.",
+            Self::Rest => "The persona rests, and regains some energy.",
+            Self::Deliver => "It goes to the inbox of the persona that it names, or to the sender's own.",
             Self::Show => "It stays on your desk until you dismiss it. Nothing is sent anywhere.",
-            Self::Collaborate => "It goes to the other persona's inbox, and she thinks better of that one.",
+            Self::Collaborate => "It goes to the other persona's inbox, and the sender thinks better of it.",
             Self::Lease => "An executor may claim it, and carry it out beyond this desk.",
         }
     }
@@ -30,13 +30,10 @@ impl Effect {
     pub fn is_leased(self) -> bool {
         matches!(self, Self::Photo | Self::Lease)
     }
-
-    pub fn always_asks(self) -> bool {
-        matches!(self, Self::Remember | Self::Lease)
-    }
 }
 
-/// The effect's charge, and then what it changes in her. Being executed is itself what shows, delivers or remembers.
+/// The effect's charge, and then what it changes in the persona. To show, deliver or remember, a proposal
+/// needs only to be executed, so those effects change nothing here.
 pub fn carry_out(
     opening: &Opening,
     summary: &str,
@@ -46,9 +43,8 @@ pub fn carry_out(
     random: [u8; 8],
 ) -> Result<Vec<Change>, Refusal> {
     let mut changes = Vec::new();
-    if let Some(kind) =
-        policy.types.get(&opening.kind).filter(|kind| !kind.cost.is_empty() && opening.noticed.is_none())
-    {
+    let kind = policy.types.get(&opening.kind);
+    if let Some(kind) = kind.filter(|kind| !kind.cost.is_empty() && opening.noticed.is_none()) {
         let price = Price { cooldown_minutes: 0, cost: kind.cost.clone() };
         changes.push(persona.charge(&format!("{} effect", opening.kind), &price, policy, moment)?);
     }
@@ -63,21 +59,20 @@ pub fn carry_out(
         }
         Effect::Rest => {
             let energy = (((persona.state.energy + policy.rhythm.rest_gain) * 100.0).round() / 100.0).min(1.0);
-            changes.push(persona.update(Update {
-                energy: Some(energy),
-                mode: Some(RESTING.into()),
-                ..Update::default()
-            })?);
+            let rested = Update { energy: Some(energy), mode: Some(RESTING.into()), ..Update::default() };
+            changes.push(persona.update(rested)?);
         }
         Effect::Collaborate => {
             changes.extend(opening.to.clone().map(|toward| persona.act(Act::Related { toward, change: 1 })))
         }
         Effect::Photo => {
-            Code::NotAllowed
-                .unless(persona.state.settings.photos, "Photos are off for her. Only a human turns them on.")?;
-            let (closeness, needed) = (persona.closeness(), policy.bonds.photos_from);
-            Code::NotAllowed
-                .unless(closeness >= needed, format!("Photos take a bond of {needed}, and hers is {closeness}."))?;
+            Code::NotAllowed.unless(
+                persona.state.settings.photos,
+                "Photos are off for this persona. Only a human turns them on.",
+            )?;
+            let needed = policy.bonds.photos_from;
+            let why = format!("Photos take a bond of {needed}, and this persona's is {}.", persona.closeness());
+            Code::NotAllowed.unless(persona.closeness() >= needed, why)?;
         }
         Effect::Remember | Effect::Deliver | Effect::Show | Effect::Lease => {}
     }

@@ -11,7 +11,7 @@ use crate::prelude::*;
 use crate::time::{MINUTE, Moment};
 use std::collections::BTreeSet;
 
-/// After its cooldown, the penalty for doing a thing again fades over so many more.
+/// After its cooldown, the penalty for doing a thing again fades over this many further cooldowns.
 const FADING_COOLDOWNS: f64 = 3.0;
 
 /// What is never allowed unasked, whatever the policy says.
@@ -32,20 +32,21 @@ pub struct Case<'a> {
     pub name: &'a str,
     pub kind: &'a Type,
     pub content: &'a Content,
-    /// How many of her proposals a human has rejected in the last day.
+    /// How many of the persona's proposals a human has rejected in the last day.
     pub rejections: i64,
 }
 
 /// A pull needs no proposal, unless a hard rule would stop one.
-pub fn check_may_pull(persona: &Persona, policy: &Policy, moment: &Moment) -> Result<(), crate::Refusal> {
+pub fn check_may_pull(persona: &Persona, policy: &Policy, moment: &Moment) -> Result<(), Refusal> {
     let content = &Content { summary: String::new(), payload: None };
-    policy.types.iter().filter(|(_, kind)| kind.effect == Effect::Pull).try_for_each(|(name, kind)| {
-        match (Case { policy, moment, persona, name, kind, content, rejections: 0 }).hard_rule() {
-            Some((rule, Verdict::Ask | Verdict::Suppress)) => Err(crate::Code::NotAllowed
-                .because(format!("The policy's rule {rule:?} covers pulls. Propose a `{name}` instead."))),
-            _ => Ok(()),
+    for (name, kind) in policy.types.iter().filter(|(_, kind)| kind.effect == Effect::Pull) {
+        let case = Case { policy, moment, persona, name, kind, content, rejections: 0 };
+        if let Some((hard_rule, Verdict::Ask | Verdict::Suppress)) = case.hard_rule() {
+            let why = format!("The policy's rule {hard_rule:?} covers pulls. Propose a `{name}` instead.");
+            return Err(Code::NotAllowed.because(why));
         }
-    })
+    }
+    Ok(())
 }
 
 impl Case<'_> {
@@ -98,22 +99,22 @@ impl Case<'_> {
     }
 
     fn terms(&self) -> Terms {
-        let (governor, persona, kind) = (&self.policy.governor, self.persona, self.kind);
+        let Self { persona, kind, .. } = self;
+        let governor = &self.policy.governor;
         let hundredths = |share: f64| (share * 100.0).round() / 100.0;
         let cooldowns_since = |at| self.moment.now.seconds_since(at) as f64 / (kind.cooldown_minutes * MINUTE) as f64;
         let freshness =
             persona.charged_at(self.name).map_or(0.0, |at| 1.0 - (cooldowns_since(at) - 1.0) / FADING_COOLDOWNS);
         let autonomy = persona.allowance(Budget::Autonomy, self.policy, self.moment);
         let modifier = governor.modifiers.iter().find(|(name, _)| fold(name) == fold(&persona.name));
+        let autonomy_spent = 1.0 - f64::from(autonomy.left) / f64::from(autonomy.daily.max(1));
         let terms = Terms {
             weight: kind.weight,
             modifier: modifier.map_or(1.0, |(_, modifier)| *modifier),
             mode: self.policy.mode(&persona.mode).filter(|_| kind.expressive).map_or(1.0, |mode| mode.multiplier),
             risk: kind.risk,
             cooldown: hundredths(governor.cooldown_penalty * freshness.clamp(0.0, 1.0)),
-            budget: hundredths(
-                governor.budget_penalty * (1.0 - f64::from(autonomy.left) / f64::from(autonomy.daily.max(1))),
-            ),
+            budget: hundredths(governor.budget_penalty * autonomy_spent),
             bonus: persona.state.settings.bonus as f64 / 100.0,
             caution: hundredths(governor.caution_penalty * self.rejections as f64),
             score: 0.0,
@@ -122,18 +123,18 @@ impl Case<'_> {
         };
         let Terms { weight, modifier, mode, risk, cooldown, budget, bonus, caution, .. } = terms;
         // Adding zero turns a negative zero, which JSON would not bring back alike, into a plain one.
-        Terms {
-            score: hundredths(weight * modifier * mode - risk - cooldown - budget + bonus - caution) + 0.0,
-            ..terms
-        }
+        let score = hundredths(weight * modifier * mode - risk - cooldown - budget + bonus - caution) + 0.0;
+        Terms { score, ..terms }
     }
 }
 
-/// `accessToken` says "token" too.
+/// The terms of `text`, with camel case also split, so that `accessToken` counts as a mention of "token".
 fn words_of(text: &str) -> BTreeSet<String> {
     let mut spaced = String::new();
     for (before, letter) in [' '].into_iter().chain(text.chars()).zip(text.chars()) {
-        spaced.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        if before.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(letter);
     }
     terms(text).into_iter().chain(terms(&spaced)).collect()

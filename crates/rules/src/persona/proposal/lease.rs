@@ -74,7 +74,7 @@ pub fn claim(
     policy: &Policy,
     now: Timestamp,
 ) -> Result<Option<Change>, Refusal> {
-    key.iter().try_for_each(|key| input::short("key", key, limits::KEY_CHARS))?;
+    input::retry_key(key.as_deref())?;
     let is_live = proposal.due_at.is_some_and(|due| now < due);
     if let Some(lease) = &proposal.lease {
         let is_retry = is_live && lease.executor == by && key.is_some() && lease.key == key;
@@ -110,7 +110,7 @@ pub fn report(
         !proposal.state.is_final() && now < lease.until,
         "Your lease has lapsed, or you have reported already.",
     )?;
-    report.note.iter().try_for_each(|note| input::words("note", note))?;
+    input::optional_words("note", report.note.as_deref())?;
     if report.image.is_some() != (proposal.opening.effect == Effect::Photo && to == State::Executed) {
         return Err(invalid("image", "goes with a photo that was `executed`, and with nothing else"));
     }
@@ -125,31 +125,32 @@ fn photographed(proposal: &Proposal, Image { data, made_with, prompt }: Image, b
     let bytes = bytes.ok_or_else(|| invalid("image.data", "is not base64"))?;
     Code::TooLarge
         .unless(bytes.len() <= limits::IMAGE_BYTES, format!("An image can have {} bytes.", limits::IMAGE_BYTES))?;
-    // Never SVG, which can hold script.
+    // SVG is not accepted, because it can hold script.
     let media_type = match bytes[..] {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, 0xff, ..] => "image/jpeg",
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
         _ => return Err(invalid("image.data", "must be a PNG, a JPEG or a WebP")),
     };
-    let (id, executor, sha256) = (proposal.id.clone(), by.into(), digest::hash(&bytes));
-    let provenance =
-        Provenance { proposal: id.clone(), executor, made_with, prompt, media_type: media_type.into(), sha256 };
-    let act = Event::Persona {
-        persona: proposal.opening.persona.clone(),
-        act: Act::Photographed { proposal: id },
-        key: None,
+    let provenance = Provenance {
+        proposal: proposal.id.clone(),
+        executor: by.into(),
+        made_with,
+        prompt,
+        media_type: media_type.into(),
+        sha256: digest::hash(&bytes),
     };
-    Ok(Change::from(act).with(part::CONTENT, digest::canonical(&provenance)).with(part::IMAGE, digest::encode(bytes)))
+    let act = Act::Photographed { proposal: proposal.id.clone() };
+    let event = Event::Persona { persona: proposal.opening.persona.clone(), act, key: None };
+    Ok(Change::from(event).with(part::CONTENT, digest::canonical(&provenance)).with(part::IMAGE, digest::encode(bytes)))
 }
 
 /// Ends a proposal that nobody claimed, or whose executor went silent. One that waits on a human ends with its fork.
 pub fn lapse(proposal: &Proposal, now: Timestamp) -> Option<Change> {
-    match (proposal.state, proposal.due_at.filter(|due| now >= *due)?) {
-        (State::Approved, _) => Some(proposal.moved(State::Expired, "No executor claimed it in time.".to_owned())),
-        (State::Executing, _) => {
-            Some(proposal.moved(State::Failed, "Its lease lapsed with no report, so it may be half done.".to_owned()))
-        }
-        _ => None,
-    }
+    let (to, reason) = match proposal.state {
+        State::Approved => (State::Expired, "No executor claimed it in time."),
+        State::Executing => (State::Failed, "Its lease lapsed with no report, so it may be half done."),
+        _ => return None,
+    };
+    (now >= proposal.due_at?).then(|| proposal.moved(to, reason.to_owned()))
 }

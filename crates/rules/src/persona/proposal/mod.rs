@@ -8,12 +8,13 @@ mod lease;
 mod noticing;
 mod opening;
 
+pub use crate::fork::{APPROVE, Proposed, REJECT};
 pub use crate::ledger::stored::proposal::{Opening, State, Step};
 pub use effect::{Effect, carry_out};
 pub use governor::{Case, Concern, DecidedBy, Decision, Terms, Verdict, check_may_pull};
 pub use lease::{Claim, Image, Lease, Outcome, Provenance, Report, claim, lapse, report};
 pub use noticing::{Category, Noticed, Signal, Skip, guardrail};
-pub use opening::{APPROVE, Open, Proposed, REJECT, ask, follow_fork, is_shown_by};
+pub use opening::{Open, ask, follow_fork, is_shown_by};
 
 use crate::id::{ForkId, ProposalId};
 use crate::identity::{Capability, Identity};
@@ -22,11 +23,9 @@ use crate::prelude::*;
 use serde_json::Value;
 
 impl State {
-    /// Nothing else can follow.
+    /// The only states that can follow this one.
     pub fn next(self) -> &'static [Self] {
-        use State::{
-            Approved, Dropped, Evaluated, Executed, Executing, Expired, Failed, Proposed, Rejected, RolledBack,
-        };
+        use State::*;
         match self {
             Proposed => &[Evaluated],
             Evaluated => &[Approved, Rejected, Expired, Dropped],
@@ -120,9 +119,8 @@ impl Proposal {
 
     fn apply(&mut self, entry: &Entry) -> Result<(), BadEntry> {
         let cannot = || entry.bad(format!("cannot follow the earlier entries of {}", self.id));
-        let (Event::Proposal { step, .. }, actor) = (&entry.body.event, &entry.body.actor) else {
-            return Err(cannot());
-        };
+        let Event::Proposal { step, .. } = &entry.body.event else { return Err(cannot()) };
+        let actor = &entry.body.actor;
         let holds_the_lease = self.lease.as_ref().is_some_and(|lease| lease.executor == actor.name());
         let to = match (step, actor) {
             (Step::Dismissed {}, Actor::Human(_)) if self.is_pinned() => {
@@ -140,7 +138,10 @@ impl Proposal {
         }
         self.enter(to, entry);
         match step {
-            Step::Evaluated { decision, fork } => (self.decision, self.fork) = (Some(decision.clone()), fork.clone()),
+            Step::Evaluated { decision, fork } => {
+                self.decision = Some(decision.clone());
+                self.fork = fork.clone();
+            }
             Step::Leased { seconds, key } => {
                 let until = entry.at().plus(*seconds);
                 self.lease = Some(Lease { executor: actor.name().into(), until, key: key.clone() });
@@ -152,9 +153,10 @@ impl Proposal {
     }
 
     fn enter(&mut self, state: State, entry: &Entry) {
-        (self.state, self.due_at) = (state, (!state.is_final()).then(|| entry.at().plus(self.opening.ttl)));
-        let (by, reason) = (entry.body.actor.name().into(), entry.text_of(part::REASON));
-        self.history.push(Move { state, at: entry.at(), by, reason });
+        self.state = state;
+        self.due_at = (!state.is_final()).then(|| entry.at().plus(self.opening.ttl));
+        let by = entry.body.actor.name().into();
+        self.history.push(Move { state, at: entry.at(), by, reason: entry.text_of(part::REASON) });
     }
 
     /// Whether it stands on the human's desk: a card, a draft or a failure.
@@ -179,9 +181,10 @@ impl Proposal {
         self.step(Step::Moved { to }).with(part::REASON, reason)
     }
 
-    /// Whether it may be approved with no human's ruling.
+    /// Whether it may be approved with no ruling. A memory, or work beyond the desk, always needs one.
     pub fn needs_no_ruling(&self) -> bool {
-        !self.opening.effect.always_asks() && self.decision.as_ref().is_some_and(|it| it.verdict == Verdict::Allow)
+        let is_allowed = self.decision.as_ref().is_some_and(|decision| decision.verdict == Verdict::Allow);
+        is_allowed && !matches!(self.opening.effect, Effect::Remember | Effect::Lease)
     }
 }
 
@@ -200,7 +203,7 @@ impl Content {
             }
         }
         let mut text = self.summary.clone();
-        self.payload.iter().for_each(|payload| gather(payload, &mut text));
+        gather(self.payload.as_ref().unwrap_or(&Value::Null), &mut text);
         text
     }
 }

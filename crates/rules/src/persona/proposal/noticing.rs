@@ -46,17 +46,14 @@ pub fn guardrail(
             && is_within(last[0].moved_at, policy.breaker_hours.into())
     });
     let cooldown = policy.cooldown_hours.get(&signal.category).copied().unwrap_or(24);
-    [
+    let opened_today = earlier.iter().filter(|noticed| noticed.opened_at >= moment.day_began).count();
+    let guardrails = [
         (is_paused, Skip::Paused),
         (is_broken, Skip::Breaker),
         (same().any(|noticed| !noticed.state.is_final()), Skip::Duplicate),
         (same().any(|noticed| is_within(noticed.moved_at, cooldown)), Skip::Cooldown),
         (alike().filter(|noticed| is_within(noticed.opened_at, 1)).count() >= policy.per_hour, Skip::HourlyRate),
-        (
-            earlier.iter().filter(|noticed| noticed.opened_at >= moment.day_began).count() >= policy.per_day,
-            Skip::DailyCap,
-        ),
-    ]
-    .into_iter()
-    .find_map(|(holds, skip)| holds.then_some(skip))
+        (opened_today >= policy.per_day, Skip::DailyCap),
+    ];
+    guardrails.into_iter().find_map(|(holds, skip)| holds.then_some(skip))
 }

@@ -1,9 +1,7 @@
 //! Opening a proposal, and bringing it to the desk.
 
-pub use crate::fork::kinds::{APPROVE, Proposed, REJECT};
-
 use super::{Content, Effect, Opening, Proposal, State, Step};
-use crate::fork::{self, Fork, Kind, Stakes, Status};
+use crate::fork::{self, APPROVE, Fork, Proposed, Stakes, Status};
 use crate::id::{ForkId, ProposalId};
 use crate::ledger::{Change, Event, Terms, part};
 use crate::persona::policy::{Policy, Type};
@@ -36,10 +34,10 @@ impl Open {
         let kind =
             policy.types.get(&self.kind).ok_or_else(|| invalid("type", format!("must be one of: {}", known())))?;
         input::words("summary", &self.summary)?;
-        self.key.iter().try_for_each(|key| input::short("key", key, limits::KEY_CHARS))?;
-        self.payload
-            .iter()
-            .try_for_each(|payload| input::long("payload", &payload.to_string(), limits::WORDS_BYTES))?;
+        input::retry_key(self.key.as_deref())?;
+        if let Some(payload) = &self.payload {
+            input::long("payload", &payload.to_string(), limits::WORDS_BYTES)?;
+        }
         Ok((kind, Content { summary: self.summary.clone(), payload: self.payload.clone() }))
     }
 
@@ -62,8 +60,9 @@ impl Open {
     }
 
     pub fn opening(&self, persona: &str, kind: &Type, to: Option<String>) -> Opening {
-        let (persona, key, ttl) = (persona.into(), self.key.clone(), kind.ttl_minutes * MINUTE);
-        Opening { persona, kind: self.kind.clone(), effect: kind.effect, ttl, key, to, noticed: None }
+        let Self { kind: name, key, .. } = self.clone();
+        let ttl = kind.ttl_minutes * MINUTE;
+        Opening { persona: persona.into(), kind: name, effect: kind.effect, ttl, key, to, noticed: None }
     }
 }
 
@@ -76,24 +75,16 @@ impl Opening {
 
 /// The fork that asks about a proposal. It expires when the proposal does.
 pub fn ask(proposal: &Proposal, id: ForkId, stakes: Stakes) -> Change {
-    let (Opening { persona, kind, effect, ttl, .. }, Content { summary, payload }) =
-        (&proposal.opening, &proposal.content);
-    let line = text::one_line(summary, 120);
+    let Opening { persona, kind, effect, ttl, .. } = proposal.opening.clone();
+    let Content { summary, payload } = proposal.content.clone();
+    let title = text::one_line(&summary, 120);
     let content = fork::Content {
-        context: (line != *summary).then(|| summary.clone()),
-        title: line,
-        proposal: Some(Proposed {
-            id: proposal.id.clone(),
-            kind: kind.clone(),
-            effect: *effect,
-            payload: payload.clone(),
-        }),
+        context: (title != summary).then_some(summary),
+        title,
+        proposal: Some(Proposed { id: proposal.id.clone(), kind, effect, payload }),
         ..fork::Content::default()
     };
-    let terms = Terms { campaign: None, stakes, expires_in: Some(*ttl) };
-    let raised =
-        Event::ForkRaised { fork: id, kind: Kind::Proposal, asker: persona.clone(), key: None, terms, mind: None };
-    Change::from(raised).with(part::CONTENT, content.stored())
+    content.raise(id, &persona, None, Terms { campaign: None, stakes, expires_in: Some(ttl) })
 }
 
 /// Whether the human who ruled on `fork` was shown this proposal, as far as an erasure lets that be told.
