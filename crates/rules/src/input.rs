@@ -142,3 +142,36 @@ pub fn within(field: &str, number: i64, range: std::ops::RangeInclusive<i64>) ->
     }
     Err(invalid(field, format!("is {number}, and must be from {} to {}", range.start(), range.end())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_that_is_not_a_json_object_is_refused_by_field() {
+        for (body, message) in [
+            (&br#"{"options": [{"text": "\ud800"}]}"#[..], "`options[0].text` holds a lone surrogate"),
+            (br#"{"title": "\udc00 tail"}"#, "`title` holds a lone surrogate"),
+            (b"{\"title\": \"\xff\"}", "`title` is not valid JSON"),
+            (b"{} {}", "`input` is not valid JSON"),
+            (b"[]", "`input` must be a JSON object"),
+            (&b"[".repeat(100_000), "`input` nests deeper than 32 levels"),
+        ] {
+            let refusal = parse_json(body).and_then(read::<Value>).unwrap_err();
+            assert!(refusal.code == Code::InvalidInput && refusal.message.starts_with(message), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_blank_body_a_byte_order_mark_and_a_null_all_say_nothing() {
+        for body in ["", " \n", "\u{feff}{}", r#"{"title": null}"#] {
+            assert_eq!(parse_json(body.as_bytes()).and_then(read), Ok(serde_json::json!({})), "{body:?}");
+        }
+    }
+
+    #[test]
+    fn short_text_counts_characters_and_long_text_counts_bytes() {
+        assert_eq!([3, 2].map(|limit| short("text", "ééé", limit).is_ok()), [true, false]);
+        assert_eq!([6, 5].map(|limit| long("text", "ééé", limit).is_ok()), [true, false]);
+    }
+}

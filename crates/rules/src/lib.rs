@@ -25,6 +25,8 @@ pub mod redaction;
 pub mod refusal;
 pub mod resident;
 pub mod standing;
+#[cfg(test)]
+mod tests;
 pub mod text;
 pub mod time;
 pub mod watchtower;

@@ -205,6 +205,9 @@ fn defused(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tests::*;
+    use proptest::prelude::*;
+    use serde_json::json;
 
     #[test]
     fn quiet_hours_may_span_midnight() {
@@ -231,5 +234,45 @@ mod tests {
             waits.map(|(failures, asked)| next_attempt(failures, asked, at(0)).seconds()),
             [30, 2, 8, 900, 90, 3600]
         );
+    }
+
+    #[test]
+    fn quiet_hours_are_two_different_times_or_none() {
+        for (from, until, expected) in [
+            (None, None, "ok"),
+            (Some(" 22:00 "), Some("7:30"), "ok"),
+            (Some("22:00"), None, "invalid_input"),
+            (None, Some("07:30"), "invalid_input"),
+            (Some("22:60"), Some("07:30"), "invalid_input"),
+            (Some("ten"), Some("07:30"), "invalid_input"),
+        ] {
+            let settings: Settings = parse(json!({"topics": [], "quiet_from": from, "quiet_until": until}));
+            assert_eq!(code(settings.check()), expected, "{settings:?}");
+        }
+    }
+
+    #[test]
+    fn a_notice_holds_no_call_mention_or_link() {
+        let mut desk = Desk::open();
+        let approval = desk.raise(json!({"title": "Use hunter2?", "action": shell("echo hunter2")}));
+        let question = desk.raise(json!({"title": "<@all>\nsee https://a.example\u{202e}"}));
+        let body = |forks: &[Fork]| {
+            compose(&Vec::from_iter(forks.iter().map(|fork| (Occasion::Raised, fork.clone())))).unwrap().body
+        };
+        assert_eq!(body(&[question]), "‹＠all› see https: //a.example‹U+202E›");
+        assert_eq!(body(&vec![approval; 7]), "builder asks: May it use Bash?\n".repeat(5) + "and 2 more");
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn each_minute_is_quiet_on_exactly_one_side_of_two_times(from in 0..1440, span in 1..1440, minute in 0..1440_i64) {
+            let [from, until] = [from, (from + span) % 1440].map(|time| format!("{}:{:02}", time / 60, time % 60));
+            let is_quiet = |from, until| {
+                parse::<Settings>(json!({"topics": [], "quiet_from": from, "quiet_until": until})).is_quiet(minute)
+            };
+            prop_assert_ne!(is_quiet(&from, &until), is_quiet(&until, &from));
+        }
     }
 }

@@ -35,3 +35,22 @@ pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(),
         "The human has paused you at the desk. Stop here, and do not work around it.",
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_holds_for_a_session_an_agent_or_everyone() {
+        let callers = [("builder", Some("s1")), ("builder", Some("s2")), ("builder", None), ("other", Some("s1"))];
+        for (agent, session, expected) in [
+            (Some("builder"), Some("s1"), [true, false, false, false]),
+            (Some("builder"), None, [true, true, true, false]),
+            (None, None, [true, true, true, true]),
+        ] {
+            let pauses = [Pause { agent: agent.map(String::from), session: session.map(String::from) }];
+            assert_eq!(callers.map(|(agent, session)| check(&pauses, agent, session).is_err()), expected, "{pauses:?}");
+        }
+        assert!(Pause { agent: None, session: Some("s1".into()) }.set(true).is_err());
+    }
+}

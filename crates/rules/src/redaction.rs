@@ -126,3 +126,70 @@ pub fn holds(text: &str, secret: &str) -> bool {
     text.contains(secret)
         || (text.contains('\\') && serde_json::from_str(text).is_ok_and(|value| within(&value, secret)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::{Actor, Change};
+    use crate::tests::*;
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    #[test]
+    fn an_erasure_must_restate_an_erasable_entry_exactly() {
+        let mut desk = Desk::open();
+        desk.raise(json!({}));
+        let [opening, raise] = &desk.entries[..] else { panic!("the desk has two entries") };
+        let erasure = Erasure::of(raise, [part::CONTENT.into()].into());
+        assert_eq!(erasure.check(Some(raise)), Ok(()));
+        for (wrong, entry) in [
+            (erasure.clone(), None),
+            (Erasure { seq: 1, ..erasure.clone() }, Some(raise)),
+            (Erasure { hash: opening.hash.clone(), ..erasure.clone() }, Some(raise)),
+            (Erasure { parts: [part::WORDS.into()].into(), ..erasure.clone() }, Some(raise)),
+            (Erasure { event: with(erasure.event.clone(), json!({"asker": "other"})), ..erasure.clone() }, Some(raise)),
+            (Erasure::of(opening, BTreeSet::new()), Some(opening)),
+        ] {
+            assert_eq!(code(wrong.check(entry)), "invalid_input", "{wrong:?}");
+        }
+    }
+
+    #[test]
+    fn a_humans_words_are_never_erased_without_their_statement() {
+        let statement = json!({"desk": "d", "op": "fork.remark", "input": {"words": "a\"b"}, "nonce": "n", "at": 0});
+        let signed = SigningKey::new(Default::default()).sign(&statement);
+        let remark = Change::from(Event::ForkRemarked { fork: ForkId("f-1".into()), key: None });
+        let entry = Desk::open().seal(manager().actor(), remark.with(part::WORDS, "a\"b".to_owned()), Some(&signed));
+        let both = BTreeSet::from([part::STATEMENT.into(), part::WORDS.into()]);
+        assert_eq!(parts_holding(&entry, "a\"b"), both);
+        let erasure = Erasure::of(&entry, [part::WORDS.into()].into());
+        assert_eq!(erasure.parts, both);
+        assert!(Erasure { parts: [part::WORDS.into()].into(), ..erasure }.check(Some(&entry)).is_err());
+    }
+
+    #[test]
+    fn a_whole_number_from_a_browser_restates_a_fraction() {
+        let updated =
+            |energy: Value| json!({"type": "persona", "persona": "p", "act": {"act": "updated", "energy": energy}});
+        let entry = Desk::open().seal(Actor::Desk, parse::<Event>(updated(json!(1.0))), None);
+        let erasure = Erasure { event: updated(json!(1)), ..Erasure::of(&entry, BTreeSet::new()) };
+        assert_eq!(erasure.check(Some(&entry)), Ok(()));
+    }
+
+    #[test]
+    fn long_and_mixed_words_could_be_secrets() {
+        let text = json!({"a_very_long_field_name": ["password hunter2 hunter22", "--correct-horse-battery 12345678"]});
+        assert_eq!(Vec::from_iter(secret_like_words(&text.to_string())), ["correct-horse-battery", "hunter22"]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_secret_is_found_under_any_layers_of_json(secret in "[a-z\"\\\\\n\té]{1,12}", layers in 0..4) {
+            let text = (0..layers).fold(format!("use {secret}."), |inner, _| json!({"input": [inner]}).to_string());
+            prop_assert!(holds(&text, &secret));
+            prop_assert!(!holds(&text, "ABSENT"));
+        }
+    }
+}

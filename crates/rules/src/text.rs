@@ -99,6 +99,7 @@ pub fn behind_a_margin(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::prelude::*;
 
     #[test]
     fn what_hides_or_reorders_text_is_spelled_out() {
@@ -119,5 +120,24 @@ mod tests {
     #[test]
     fn clipping_counts_characters() {
         assert_eq!([clip("ééé", 3), clip("éééé", 3)], ["ééé", "éé…"]);
+    }
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded())]
+
+        #[test]
+        fn revealed_text_hides_nothing_and_loses_nothing(text in "[a <\\p{Cc}\\p{Cf}\\p{Z}é👩\u{fe0f}]{0,20}") {
+            let exact = reveal(&text, Strictness::Exact);
+            prop_assert!(exact.chars().all(|shown| shown.is_ascii_graphic() || " \n\té👩".contains(shown)));
+            for strictness in [Strictness::Prose, Strictness::Exact] {
+                let as_written = |piece| match piece {
+                    Piece::Plain(plain) => plain.to_owned(),
+                    Piece::Hidden(hidden) => hidden.to_string(),
+                };
+                prop_assert_eq!(&String::from_iter(pieces(&text, strictness).into_iter().map(as_written)), &text);
+                let revealed = reveal(&text, strictness);
+                prop_assert_eq!(&reveal(&revealed, strictness), &revealed);
+            }
+        }
     }
 }

@@ -6,6 +6,8 @@
 pub mod assurance;
 pub mod authority;
 mod human;
+#[cfg(test)]
+mod tests;
 
 use crate::commons::Switch;
 use crate::fork::Fork;

@@ -266,3 +266,82 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
     ticket.check_room(is_human, &ticket.decisions)?;
     Ok(Some(Change::from(Event::TicketDecided { ticket: ticket.id.clone(), status }).with(part::REASON, reason)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::Topic;
+    use crate::tests::*;
+    use serde_json::json;
+
+    fn opened(kind: &str) -> Desk {
+        let mut desk = Desk::open();
+        let change = open(parse(json!({"type": kind, "title": "Tabs?", "body": ""})), TicketId("t-1".into()));
+        desk.append(builder().actor(), change.unwrap());
+        desk
+    }
+
+    fn read(desk: &Desk) -> Result<Ticket, BadEntry> {
+        Ticket::fold(desk.about(Topic::Ticket, "t-1")).map(Option::unwrap)
+    }
+
+    fn decided(desk: &Desk, status: &str, by: &Actor) -> Result<Option<Change>, Refusal> {
+        decide(&read(desk).unwrap(), parse(json!({"id": "t-1", "status": status, "reason": "Why not."})), by, desk.now)
+    }
+
+    #[test]
+    fn only_a_human_closes_a_proposal_ticket_inside_its_window() {
+        let end = START.plus(DAY);
+        for (kind, status, by, now, expected) in [
+            ("proposal", "resolved", builder(), START, Err(DAY)),
+            ("proposal", "wontfix", builder(), just_before(end), Err(1)),
+            ("proposal", "needs-evidence", builder(), START, Ok("needs-evidence")),
+            ("proposal", "resolved", builder(), end, Ok("resolved without recorded dissent")),
+            ("proposal", "wontfix", manager(), START, Ok("wontfix without recorded dissent, closed early by manager")),
+            ("defect", "resolved", builder(), START, Ok("resolved")),
+        ] {
+            let mut desk = opened(kind);
+            desk.now = now;
+            match decided(&desk, status, &by.actor()) {
+                Ok(change) => {
+                    desk.append(by.actor(), change.unwrap());
+                    assert_eq!(Ok(read(&desk).unwrap().outcome.as_str()), expected);
+                    assert_eq!(decided(&desk, status, &by.actor()), Ok(None));
+                }
+                Err(refusal) => {
+                    assert_eq!((refusal.code, refusal.retry_after), (Code::WindowOpen, expected.err()));
+                    desk.append(by.actor(), decided(&desk, status, &manager().actor()).unwrap().unwrap());
+                    assert_eq!(read(&desk).unwrap_err().problem, "closes t-1 inside its window");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_outcome_names_each_dissenter_once() {
+        let mut desk = opened("proposal");
+        for (name, stance) in [("b", Some("dissent")), ("a", Some("dissent")), ("b", Some("dissent")), ("c", None)] {
+            let change = reply(parse(json!({"id": "t-1", "body": "I dissent.", "stance": stance})));
+            desk.append(Actor::Agent(name.into()), change.unwrap());
+        }
+        desk.now = START.plus(DAY);
+        desk.append(builder().actor(), decided(&desk, "resolved", &builder().actor()).unwrap().unwrap());
+        assert_eq!(read(&desk).unwrap().outcome, "resolved with dissent from a, b");
+    }
+
+    #[test]
+    fn a_full_ticket_still_takes_a_human_and_each_returning_agents_first_dissent() {
+        let dissent = Some(Stance::Dissent);
+        let replies = vec![Turn { by: "builder".into(), stance: dissent, ..Turn::default() }; TICKET_TURNS];
+        let ticket = Ticket { replies, ..read(&opened("proposal")).unwrap() };
+        for (by, stance, expected) in [
+            (manager(), None, "ok"),
+            (agent("other", &[]), dissent, "ok"),
+            (agent("other", &[]), Some(Stance::Support), "limit_reached"),
+            (builder(), dissent, "limit_reached"),
+            (Identity { tenure: Tenure::Ephemeral, ..agent("visitor", &[]) }, dissent, "limit_reached"),
+        ] {
+            assert_eq!(code(ticket.check_takes_a_reply(&by, stance)), expected, "{}", by.name);
+        }
+    }
+}

@@ -41,3 +41,33 @@ impl ReadScope {
         is_in_sight && self.campaigns.as_ref().is_none_or(|names| campaign.is_some_and(|name| names.contains(name)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::*;
+
+    #[test]
+    fn each_reader_has_only_these_in_scope() {
+        let web = "web".to_owned();
+        // The columns: the builder's own in `web`, then another's that is private, shared, and shared in no campaign.
+        let things = [
+            (Some(&web), "builder", false),
+            (Some(&web), "other", false),
+            (Some(&web), "other", true),
+            (None, "other", true),
+        ];
+        for (reader, expected) in [
+            (manager(), [true, true, true, true]),
+            (guest("web"), [true, true, true, false]),
+            (guest("api"), [false, false, false, false]),
+            (builder(), [true, false, true, true]),
+            (agent("builder", &[Capability::Ask]), [true, false, false, false]),
+            (Identity { revoked_at: Some(START), ..builder() }, [true, false, false, false]),
+        ] {
+            let scope = reader.read_scope();
+            let covered = things.map(|(campaign, owner, is_shared)| scope.covers(campaign, Some(owner), is_shared));
+            assert_eq!(covered, expected, "{reader:?}");
+        }
+    }
+}

@@ -256,3 +256,66 @@ impl Exported {
         Entry::open(Head { seq: self.seq, hash: self.hash }, self.body, self.parts)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::*;
+    use proptest::prelude::*;
+
+    fn remark(words: &str) -> Entry {
+        let event = Event::ForkRemarked { fork: crate::id::ForkId("f-1".into()), key: None };
+        let change = Change::from(event).with(part::WORDS, words.to_owned());
+        Entry::seal(&Head { seq: 1, hash: "h".into() }, START, builder().actor(), change, None, || [0; 16])
+    }
+
+    #[test]
+    fn the_hashed_text_of_an_entry_never_changes() {
+        let expected = concat!(
+            r#"{"actor":{"kind":"agent","name":"builder"},"at":1800000000999,"#,
+            r#""event":{"fork":"f-1","key":null,"type":"fork_remarked"},"#,
+            r#""parts":{"words":"1ciSvCpvRFDjf_ALUzQBIBelYJRGrA7s41sSii8dCbs"},"prev":"h","seq":2,"v":1}"#,
+        );
+        assert_eq!(remark("Why?").text, expected);
+    }
+
+    #[test]
+    fn an_entry_that_was_altered_or_comes_from_a_newer_version_is_refused() {
+        let entry = Exported::from(remark("Why?"));
+        let rehashed = |old, new| {
+            let body = entry.body.replace(old, new);
+            Exported { hash: digest::hash(&body), body, ..entry.clone() }
+        };
+        for (altered, problem) in [
+            (Exported { body: entry.body.replace("f-1", "f-2"), ..entry.clone() }, "does not match its hash"),
+            (Exported { parts: remark("How?").parts, ..entry.clone() }, "has had its words altered"),
+            (Exported { seq: 3, ..entry.clone() }, "is stored in the place of entry 2"),
+            (rehashed(r#""v":1"#, r#""v":2"#), "is in format 2"),
+            (rehashed("fork_remarked", "fork_sung"), "is in a format that this version cannot read"),
+            (rehashed(r#""key":null"#, r#""tune":null"#), "is in a format that this version cannot read"),
+        ] {
+            assert!(altered.open().unwrap_err().problem.starts_with(problem), "{problem}");
+        }
+    }
+
+    #[test]
+    fn only_a_missing_part_counts_as_erased() {
+        let typed = remark(ERASED);
+        let erased = Entry::open(typed.head(), typed.text.clone(), BTreeMap::new()).unwrap();
+        assert_eq!(typed.text_of(part::WORDS), erased.text_of(part::WORDS));
+        assert_eq!([&typed, &erased].map(|entry| entry.has_lost(part::WORDS)), [false, true]);
+        assert_eq!((erased.has_lost(part::TITLE), erased.text_of(part::TITLE)), (false, None));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_words_come_back_from_an_export_byte_for_byte(words in "[^\\x00]{0,40}") {
+            let entry = remark(&words);
+            let line = digest::canonical(&Exported::from(entry.clone()));
+            prop_assert_eq!(entry.text_of(part::WORDS), Some(words));
+            prop_assert_eq!(serde_json::from_str::<Exported>(&line).unwrap().open(), Ok(entry));
+        }
+    }
+}

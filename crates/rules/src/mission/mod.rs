@@ -7,6 +7,8 @@ pub mod block;
 mod landing;
 mod phase;
 mod posting;
+#[cfg(test)]
+mod tests;
 
 pub use crate::fork::{ARCHIVE, Evidence, Gate, LAND, REWORK};
 pub use crate::ledger::stored::mission::Postmark;

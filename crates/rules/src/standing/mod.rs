@@ -5,6 +5,8 @@
 
 mod call;
 mod origin;
+#[cfg(test)]
+mod tests;
 
 pub use crate::ledger::stored::standing::Effect;
 pub use call::suggest;

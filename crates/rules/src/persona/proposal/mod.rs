@@ -7,6 +7,8 @@ mod governor;
 mod lease;
 mod noticing;
 mod opening;
+#[cfg(test)]
+mod tests;
 
 pub use crate::fork::{APPROVE, Proposed, REJECT};
 pub use crate::ledger::stored::proposal::{Opening, State, Step};
