@@ -1,6 +1,6 @@
 //! Humans' keys, and how each one comes to be trusted.
 //!
-//! The first key to claim a desk is its root. A trusted key can vouch for another of its own human's directly. For a key
+//! The first key to claim a desk is its root. A trusted key can vouch directly for another of its human's. For a key
 //! on another machine it signs an *invite*: a one-time key whose private half travels in a link and never reaches the
 //! server, and which then signs the new key. So every key hangs from the root by signatures, and the server alone
 //! cannot add one.

@@ -267,7 +267,7 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn each_minute_is_quiet_on_exactly_one_side_of_two_times(from in 0..1440, span in 1..1440, minute in 0..1440_i64) {
+        fn swapping_the_two_times_swaps_the_quiet_minutes(from in 0..1440, span in 1..1440, minute in 0..1440_i64) {
             let [from, until] = [from, (from + span) % 1440].map(|time| format!("{}:{:02}", time / 60, time % 60));
             let is_quiet = |from, until| {
                 parse::<Settings>(json!({"topics": [], "quiet_from": from, "quiet_until": until})).is_quiet(minute)

@@ -1,7 +1,7 @@
 //! Who may write each event. The store asks before every append, and `verify` asks again for every entry.
 //!
-//! This must accept whatever a released version wrote, so it holds only what is true for ever. Limits, quotas and pauses
-//! can change between versions, and are checked by the operations.
+//! This must accept whatever a released version wrote, so it holds only what is true for ever. Limits, quotas and
+//! pauses can change between versions, and are checked by the operations.
 
 use super::Before;
 use crate::commons::page::Edit;

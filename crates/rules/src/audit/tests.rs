@@ -284,7 +284,10 @@ fn a_humans_entry_must_say_what_each_field_of_its_statement_says() {
     let words = [(part::WORDS, "Yes.")];
     let titled = [(part::TITLE, "Tabs"), (part::WORDS, "Yes.")];
     let reason = [(part::REASON, "No.")];
-    let ruled = |fork: &Fork, picks: &[usize]| json!({"fork": fork.id, "shown": fork.wording.shown, "picks": picks, "authority": "operator"});
+    let ruled = |fork: &Fork, picks: &[usize]| {
+        let shown = &fork.wording.shown;
+        json!({"fork": fork.id, "shown": shown, "picks": picks, "authority": "operator"})
+    };
     let failed = json!({"seq": 2, "prev": "l-1", "phase": "failed", "block": "b"});
 
     // In these, the event has the same fields as the input.

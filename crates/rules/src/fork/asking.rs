@@ -36,7 +36,7 @@ pub struct Raise {
     pub stakes: Option<Stakes>,
     /// The project that this belongs to.
     pub campaign: Option<String>,
-    /// Any text of yours. Raising again with the same key and content returns the same fork.
+    /// Any text of yours. Raising again with the same retry key and content returns the same fork.
     pub key: Option<String>,
     pub source: Option<Source>,
     pub background: Option<Background>,
@@ -147,7 +147,7 @@ pub fn raise(
     asker: &Identity,
     same_key: Option<(Fork, Wording)>,
 ) -> Result<Raising, Refusal> {
-    let key = raise.key.clone();
+    let retry_key = raise.key.clone();
     let (content, terms) = raise.checked()?;
     if let Some((earlier, first)) = same_key {
         let id = &earlier.id;
@@ -157,7 +157,7 @@ pub fn raise(
         )?;
         return Ok(Raising::Retry(earlier.into()));
     }
-    let change = content.raise(id, &asker.name, key, terms);
+    let change = content.raise(id, &asker.name, retry_key, terms);
     Ok(Raising::New(content.into(), change.into()))
 }
 

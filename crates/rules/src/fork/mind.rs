@@ -2,7 +2,7 @@
 
 pub use crate::ledger::stored::fork::Link;
 
-use super::{Content, Fork, How, Kind, Ruling, Status};
+use super::{Closed, Content, Fork, How, Kind, Ruling, Status};
 use crate::id::{ForkId, RulingId};
 use crate::ledger::{Actor, BadEntry, Body, Change, Entry, Event, part};
 use crate::prelude::*;
@@ -24,7 +24,7 @@ pub enum Delivery {
 pub enum Owed<'a> {
     Question,
     Ruling(&'a Ruling),
-    Withdrawal(&'a super::Closed),
+    Withdrawal(&'a Closed),
 }
 
 pub fn mind_asker(instance: &str) -> String {
@@ -84,11 +84,11 @@ impl Fork {
             Some(Owed::Question) => {
                 self.delivery = delivery;
                 if is_refusal {
-                    self.ruling.iter_mut().for_each(|ruling| ruling.delivery = None);
-                    self.closed.iter_mut().for_each(|closed| closed.delivery = None);
+                    self.ruling = self.ruling.take().map(|ruling| Ruling { delivery: None, ..ruling });
+                    self.closed = self.closed.take().map(|closed| Closed { delivery: None, ..closed });
                 }
             }
-            Some(Owed::Withdrawal(_)) => self.closed.iter_mut().for_each(|closed| closed.delivery = delivery.clone()),
+            Some(Owed::Withdrawal(_)) => self.closed = self.closed.take().map(|closed| Closed { delivery, ..closed }),
             Some(Owed::Ruling(_)) if is_refusal => {
                 self.refused.extend(self.ruling.take().map(|ruling| Ruling { delivery, ..ruling }));
                 self.ruling = self.superseded.pop().map(|earlier| Ruling { superseded_by: None, ..earlier });
@@ -101,7 +101,7 @@ impl Fork {
                 self.refused_seq = entry.body.seq;
                 self.seq = entry.body.seq;
             }
-            Some(Owed::Ruling(_)) => self.ruling.iter_mut().for_each(|ruling| ruling.delivery = delivery.clone()),
+            Some(Owed::Ruling(_)) => self.ruling = self.ruling.take().map(|ruling| Ruling { delivery, ..ruling }),
         }
         Ok(())
     }

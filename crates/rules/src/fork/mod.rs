@@ -210,7 +210,7 @@ impl Fork {
         self
     }
 
-    /// The last entry that the asker needs to hear of: a human's remark, the fork's end, or a mind's refusal of a ruling.
+    /// The last entry that the asker must hear of: a human's remark, the fork's end, or a mind's refusal of a ruling.
     pub fn answered_seq(&self) -> i64 {
         let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
         let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];

@@ -142,7 +142,7 @@ pub enum Event {
     RecordImported {
         record: RulingId,
         campaign: Option<String>,
-        /// For a mind's ruling in force: it claims a human's authority, is newer than the bridge, and is not signed here.
+        /// For a mind's ruling in force: it claims to be a human's, is newer than the bridge, and is not signed here.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unverified: bool,
     },

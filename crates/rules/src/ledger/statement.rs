@@ -84,7 +84,8 @@ impl Signed {
     pub fn check_head(&self, stored: Option<&str>) -> Result<(), Refusal> {
         Code::StaleHead.unless(
             self.statement.head.as_ref().is_none_or(|head| Some(head.hash.as_str()) == stored),
-            "The ledger does not contain the `head` that you saw, so it was restored or rewritten. Run `forkdesk verify`.",
+            "The ledger does not contain the `head` that you saw, so it was restored or rewritten. \
+             Run `forkdesk verify`.",
         )
     }
 

@@ -36,7 +36,9 @@ mod tests {
     fn with_news_at_every_bell_a_resident_runs_once_an_hour_and_four_times_in_any_day() {
         let mut fired = Vec::new();
         for now in (0..2 * DAY).step_by(1800).map(Timestamp::from) {
-            fired.extend((ring(true, true, &fired, now) == Ring::Fired).then_some(now));
+            if ring(true, true, &fired, now) == Ring::Fired {
+                fired.push(now);
+            }
         }
         assert_eq!(Vec::from_iter(fired.iter().map(|at| at.seconds() / HOUR)), [0, 1, 2, 3, 24, 25, 26, 27]);
     }

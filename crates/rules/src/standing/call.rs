@@ -9,17 +9,20 @@ use crate::prelude::*;
 use crate::text::{Strictness, reveal};
 use serde_json::Value;
 
-/// What a shell could take as a second command, a redirect or a substitution. Quotes differ by shell, so they excuse none.
+/// What a shell could take as a second command, a redirect or a substitution. Shells differ in how they quote, so these
+/// count even inside quotes.
 const SHELL_SYNTAX: &str = ";&|<>$`\\(){}!#\n";
 const PATH_FIELDS: [&str; 3] = ["file_path", "notebook_path", "path"];
 /// What may stand beside a command without changing what it does.
 const COMMAND_FIELDS: &str = "command cwd description justification run_in_background timeout";
 /// The fields of the usual file tools. Any other might name a second path.
-const FILE_FIELDS: &str = "file_path notebook_path path content old_string new_string replace_all edits offset limit pages \
-    new_source cell_id cell_type edit_mode pattern glob type output_mode head_limit multiline context -i -n -A -B -C";
+const FILE_FIELDS: &str = "file_path notebook_path path content old_string new_string replace_all edits offset \
+    limit pages new_source cell_id cell_type edit_mode pattern glob type output_mode head_limit multiline context \
+    -i -n -A -B -C";
 /// Commands whose further arguments seldom change what they are, so that a prefix is worth offering.
-pub(super) const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,git log,git show,\
-    git status,go build,go test,go vet,ls,npm test,pnpm test,pytest,ruff check,uv run pytest,yarn test";
+pub(super) const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,\
+    git log,git show,git status,go build,go test,go vet,ls,npm test,pnpm test,pytest,ruff check,uv run pytest,\
+    yarn test";
 
 pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
     if scope.whole && (scope.command.is_none() || scope.effect != Effect::Allow) {

@@ -162,11 +162,10 @@ proptest! {
     }
 
     #[test]
-    fn whatever_an_allow_covers_a_deny_of_the_same_directory_covers_too(path in "(/(srv|SRV|a|\\.|\\.\\.|\\.git|)){1,5}") {
+    fn a_deny_of_a_directory_covers_all_that_an_allow_of_it_does(path in "(/(srv|SRV|a|\\.|\\.\\.|\\.git|)){1,5}") {
         let fork = Desk::open().raise(json!({"action": {"tool": "Edit", "input": {"file_path": path}}}));
-        let covers = |effect| {
-            parse::<Scope>(json!({"effect": effect, "agent": "builder", "tool": "Edit", "directory": "/srv"})).covers(&fork)
-        };
+        let scope = json!({"agent": "builder", "tool": "Edit", "directory": "/srv"});
+        let covers = |effect| parse::<Scope>(with(scope.clone(), json!({"effect": effect}))).covers(&fork);
         prop_assert!(!covers("allow") || (covers("deny") && !path.contains("..") && !path.contains(".git")));
     }
 }

@@ -21,7 +21,7 @@ pub struct Lease {
 #[serde(deny_unknown_fields)]
 pub struct Claim {
     pub id: ProposalId,
-    /// Any text of yours. Only a retry with the same key succeeds again.
+    /// Any text of yours. A second claim succeeds only with the same retry key.
     pub key: Option<String>,
 }
 

@@ -21,7 +21,7 @@ pub struct Open {
     pub summary: String,
     /// Any further detail. A handoff or a collaboration names its persona as `{"to": NAME}`.
     pub payload: Option<Value>,
-    /// Any text of yours. Opening again with the same key and content returns the same proposal.
+    /// Any text of yours. Opening again with the same retry key and content returns the same proposal.
     pub key: Option<String>,
     /// Say what the governor would decide, and do nothing.
     #[serde(default)]
