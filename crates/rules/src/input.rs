@@ -65,7 +65,7 @@ fn field_name(path: &serde_path_to_error::Path) -> String {
 /// Finds what no store or reader could take unchanged, and returns its path.
 fn screen(value: &Value, depth: usize) -> Result<(), (String, String)> {
     let problem = |problem: String| Err((String::new(), problem));
-    let under = |step: String| move |(path, problem): (String, String)| (step + &path, problem);
+    let under = |step: String, (path, problem): (String, String)| (step + &path, problem);
     match value {
         _ if depth > limits::NESTING => problem(format!("nests deeper than {} levels", limits::NESTING)),
         Value::String(text) if text.contains('\0') => problem("holds a NUL character; remove it".into()),
@@ -76,12 +76,12 @@ fn screen(value: &Value, depth: usize) -> Result<(), (String, String)> {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .try_for_each(|(index, item)| screen(item, depth + 1).map_err(|found| under(format!("[{index}]"))(found))),
+            .try_for_each(|(index, item)| screen(item, depth + 1).map_err(|found| under(format!("[{index}]"), found))),
         Value::Object(fields) => fields.iter().try_for_each(|(name, item)| {
             if name.contains('\0') {
                 return problem("has a key with a NUL character; remove it".into());
             }
-            screen(item, depth + 1).map_err(|found| under(format!(".{}", text::clip(name, 40)))(found))
+            screen(item, depth + 1).map_err(|found| under(format!(".{}", text::clip(name, 40)), found))
         }),
         _ => Ok(()),
     }
@@ -108,13 +108,20 @@ pub fn name(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     Ok(())
 }
 
+pub fn optional_name(field: &str, text: Option<&str>, limit: usize) -> Result<(), Refusal> {
+    text.map_or(Ok(()), |text| name(field, text, limit))
+}
+
+pub fn retry_key(key: Option<&str>) -> Result<(), Refusal> {
+    key.map_or(Ok(()), |key| short("key", key, limits::KEY_CHARS))
+}
+
 /// Text of at most `limit` bytes.
 pub fn long(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     let length = text.len();
     if length > limit {
-        return Err(
-            Code::TooLarge.because(format!("`{field}` has {length} bytes, and the limit is {limit}; shorten it"))
-        );
+        let message = format!("`{field}` has {length} bytes, and the limit is {limit}; shorten it");
+        return Err(Code::TooLarge.because(message));
     }
     Ok(())
 }
@@ -125,9 +132,46 @@ pub fn words(field: &str, text: &str) -> Result<(), Refusal> {
     short(field, text, limits::WORDS_BYTES)
 }
 
+pub fn optional_words(field: &str, text: Option<&str>) -> Result<(), Refusal> {
+    text.map_or(Ok(()), |text| words(field, text))
+}
+
 pub fn within(field: &str, number: i64, range: std::ops::RangeInclusive<i64>) -> Result<(), Refusal> {
     if range.contains(&number) {
         return Ok(());
     }
     Err(invalid(field, format!("is {number}, and must be from {} to {}", range.start(), range.end())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_that_is_not_a_json_object_is_refused_by_field() {
+        for (body, message) in [
+            (&br#"{"options": [{"text": "\ud800"}]}"#[..], "`options[0].text` holds a lone surrogate"),
+            (br#"{"title": "\udc00 tail"}"#, "`title` holds a lone surrogate"),
+            (b"{\"title\": \"\xff\"}", "`title` is not valid JSON"),
+            (b"{} {}", "`input` is not valid JSON"),
+            (b"[]", "`input` must be a JSON object"),
+            (&b"[".repeat(100_000), "`input` nests deeper than 32 levels"),
+        ] {
+            let refusal = parse_json(body).and_then(read::<Value>).unwrap_err();
+            assert!(refusal.code == Code::InvalidInput && refusal.message.starts_with(message), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_blank_body_a_byte_order_mark_and_a_null_all_say_nothing() {
+        for body in ["", " \n", "\u{feff}{}", r#"{"title": null}"#] {
+            assert_eq!(parse_json(body.as_bytes()).and_then(read), Ok(serde_json::json!({})), "{body:?}");
+        }
+    }
+
+    #[test]
+    fn short_text_counts_characters_and_long_text_counts_bytes() {
+        assert_eq!([3, 2].map(|limit| short("text", "ééé", limit).is_ok()), [true, false]);
+        assert_eq!([6, 5].map(|limit| long("text", "ééé", limit).is_ok()), [true, false]);
+    }
 }

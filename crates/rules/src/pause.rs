@@ -16,7 +16,9 @@ impl Pause {
             input::short("session", session, limits::LINE_CHARS)?;
             // PostgreSQL indexes no more than 2,700 bytes.
             input::long("session", session, 2000)?;
-            self.agent.as_ref().ok_or_else(|| invalid("session", "needs the `agent` whose session it is"))?;
+            if self.agent.is_none() {
+                return Err(invalid("session", "needs the `agent` whose session it is"));
+            }
         }
         Ok(Event::PauseSet { agent: self.agent, session: self.session, paused }.into())
     }
@@ -32,4 +34,23 @@ pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(),
         !pauses.iter().any(holds),
         "The human has paused you at the desk. Stop here, and do not work around it.",
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_holds_for_a_session_an_agent_or_everyone() {
+        let callers = [("builder", Some("s1")), ("builder", Some("s2")), ("builder", None), ("other", Some("s1"))];
+        for (agent, session, expected) in [
+            (Some("builder"), Some("s1"), [true, false, false, false]),
+            (Some("builder"), None, [true, true, true, false]),
+            (None, None, [true, true, true, true]),
+        ] {
+            let pauses = [Pause { agent: agent.map(String::from), session: session.map(String::from) }];
+            assert_eq!(callers.map(|(agent, session)| check(&pauses, agent, session).is_err()), expected, "{pauses:?}");
+        }
+        assert!(Pause { agent: None, session: Some("s1".into()) }.set(true).is_err());
+    }
 }

@@ -12,7 +12,7 @@ pub enum Ring {
     Listed,
     /// The bell is a dry run.
     WouldHaveFired,
-    /// It has run too lately. Its news keeps for a later bell.
+    /// It has run too recently. Its news keeps for a later bell.
     Held,
     Fired,
 }
@@ -36,7 +36,9 @@ mod tests {
     fn with_news_at_every_bell_a_resident_runs_once_an_hour_and_four_times_in_any_day() {
         let mut fired = Vec::new();
         for now in (0..2 * DAY).step_by(1800).map(Timestamp::from) {
-            fired.extend((ring(true, true, &fired, now) == Ring::Fired).then_some(now));
+            if ring(true, true, &fired, now) == Ring::Fired {
+                fired.push(now);
+            }
         }
         assert_eq!(Vec::from_iter(fired.iter().map(|at| at.seconds() / HOUR)), [0, 1, 2, 3, 24, 25, 26, 27]);
     }
