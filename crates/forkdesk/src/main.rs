@@ -3,8 +3,9 @@
 mod adr;
 mod cli;
 mod harness;
-pub mod print;
-pub mod source;
+mod prelude;
+mod print;
+mod source;
 
 fn main() -> std::process::ExitCode {
     cli::main()

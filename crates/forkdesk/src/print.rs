@@ -2,7 +2,8 @@
 
 use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_client::Failure;
-use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Ruling};
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Ruling, Stakes};
+use forkdesk_rules::mission::Gate;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
@@ -33,10 +34,10 @@ impl Printer {
             Some(Failure::Refused(refusal)) => Some(refusal),
             _ => error.downcast_ref(),
         };
-        let code = refusal.map_or(json!("failed"), |refusal| digest::to_json(&refusal.code));
+        let code = refusal.map_or("failed".into(), |refusal| digest::name(&refusal.code));
         self.result(&json!({"error": {"code": code, "message": message}}), "");
         match refusal {
-            Some(_) => note(&format!("forkdesk: {}: {message}", code.as_str().unwrap_or_default())),
+            Some(_) => note(&format!("forkdesk: {code}: {message}")),
             None => note(&format!("forkdesk: {message}")),
         }
     }
@@ -71,22 +72,18 @@ pub fn check_output(code: ExitCode) -> anyhow::Result<ExitCode> {
     let is_error = |error: &&io::Error| error.kind() != io::ErrorKind::BrokenPipe;
     match (OUTPUT_FAILURE.get().filter(is_error), NOTE_FAILURE.get().filter(is_error)) {
         (Some(error), _) => anyhow::bail!("cannot write to standard output: {error}"),
-        // A human's words go there, and a script must not act on the choice without them.
+        // A human's words go to standard error, and a script must not act on the choice without them.
         (_, Some(error)) if code == ExitCode::SUCCESS => anyhow::bail!("cannot write to standard error: {error}"),
         _ => Ok(code),
     }
 }
 
-/// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
 pub fn json_text(value: &impl Serialize) -> String {
     escaped(&format!("{:#}", digest::to_json(value)))
 }
 
-pub fn json_line(value: &impl Serialize) -> String {
-    escaped(&digest::to_json(value).to_string())
-}
-
-fn escaped(json: &str) -> String {
+/// JSON with hidden characters as `\u` escapes: safe to look at, and the same to a parser.
+pub fn escaped(json: &str) -> String {
     let escape = |piece| match piece {
         Piece::Plain(plain) => plain.to_owned(),
         Piece::Hidden(hidden) => hidden.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
@@ -99,13 +96,10 @@ pub fn quoted(text: &str) -> String {
     text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
 }
 
-pub fn gate(gate: &forkdesk_rules::mission::Gate, boundary_version: Option<i64>) -> String {
+pub fn gate(Gate { command, exit_status, artifact_hash }: &Gate, boundary_version: Option<i64>) -> String {
     let at = boundary_version.map(|version| format!(" at boundary v{version}")).unwrap_or_default();
-    let command = quoted(&reveal(&gate.command, Strictness::Exact));
-    format!(
-        "The agent reports that this exited {}{at}, with the log {}:\n{command}",
-        gate.exit_status, gate.artifact_hash
-    )
+    let command = quoted(&reveal(command, Strictness::Exact));
+    format!("The agent reports that this exited {exit_status}{at}, with the log {artifact_hash}:\n{command}")
 }
 
 pub fn local_time(at: Timestamp) -> String {
@@ -129,20 +123,15 @@ pub fn fork_in_full(fork: &Fork) -> String {
     let mut section =
         |heading: &str, text: Option<String>| lines.extend(text.map(|text| format!("{heading}:\n{}", quoted(&text))));
     section("Campaign", fork.wording.campaign.clone());
-    section("Stakes", (fork.wording.stakes == forkdesk_rules::fork::Stakes::High).then(|| "high".into()));
+    section("Stakes", (fork.wording.stakes == Stakes::High).then(|| "high".into()));
     section("Pairing code", content.code.clone());
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
     section("Proposal", content.proposal.as_ref().map(json_text));
-    section(
-        "Evidence",
-        content.evidence.as_ref().map(|evidence| gate(&evidence.gate, Some(evidence.boundary_version))),
-    );
-    section(
-        "Provisional",
-        content.flag.as_ref().map(|flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() }),
-    );
+    section("Evidence", content.evidence.as_ref().map(|proof| gate(&proof.gate, Some(proof.boundary_version))));
+    let why = |flag: &Flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() };
+    section("Provisional", content.flag.as_ref().map(why));
     section("Waiting on this", (!content.depends.is_empty()).then(|| content.depends.join("\n")));
     for option in &content.options {
         let mark = |label: &Option<String>, mark| if label.as_ref() == Some(&option.label) { mark } else { "" };
@@ -188,35 +177,32 @@ fn ending(fork: &Fork) -> Option<String> {
 }
 
 fn ruling(ruling: &Ruling) -> String {
-    let words = ruling.words.as_ref().map(|words| format!("\nIn {}'s own words:\n{}", ruling.by, quoted(words)));
-    let edit =
-        ruling.action.as_ref().map(|action| format!("\nAllowed only as edited:\n{}", quoted(&json_text(action))));
-    let cited = ruling.citation.as_ref().map(|citation| format!("\n{}", quoted(citation)));
-    let (words, edit) = (words.unwrap_or_default(), edit.or(cited).unwrap_or_default());
-    let delivery = match &ruling.delivery {
+    let mut text = format!("Ruled by {} on {}: {}\n", ruling.by, local_time(ruling.at), ruling.gist());
+    if let Some(words) = &ruling.words {
+        text += &format!("In {}'s own words:\n{}\n", ruling.by, quoted(words));
+    }
+    if let Some(action) = &ruling.action {
+        text += &format!("Allowed only as edited:\n{}\n", quoted(&json_text(action)));
+    } else if let Some(citation) = &ruling.citation {
+        text += &format!("{}\n", quoted(citation));
+    }
+    text += &match &ruling.delivery {
         None => String::new(),
-        Some(Delivery::Pending) => "\nIts mind has not admitted it yet.".into(),
-        Some(Delivery::Admitted { receipt }) => format!("\nIts mind admitted it: {}", one_line(receipt, 100)),
-        Some(Delivery::Refused { reason }) => format!("\nNot in force, since its mind refused it:\n{}", quoted(reason)),
+        Some(Delivery::Pending) => "Its mind has not admitted it yet.\n".into(),
+        Some(Delivery::Admitted { receipt }) => format!("Its mind admitted it: {}\n", one_line(receipt, 100)),
+        Some(Delivery::Refused { reason }) => format!("Not in force, since its mind refused it:\n{}\n", quoted(reason)),
     };
-    format!(
-        "Ruled by {} on {}: {}{words}{edit}{delivery}\n{}",
-        ruling.by,
-        local_time(ruling.at),
-        ruling.gist(),
-        ruling.note
-    )
+    text + &ruling.note
 }
 
 pub fn precedent(hit: &Precedent) -> String {
     let date = one_line(hit.date.as_deref().unwrap_or("undated"), 30);
-    let mut lines = vec![format!("{}  {date}  {}", hit.id, one_line(&hit.title, 120))];
+    let title = one_line(&hit.title, 120);
     let source = hit.source.as_ref().map(|source| format!(", from {}", one_line(source, 200))).unwrap_or_default();
     let force = match (&hit.successor, hit.in_force) {
         (Some(successor), _) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
         (None, true) => "in force".into(),
         (None, false) => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
     };
-    lines.extend([format!("  {}{source}; {force}", hit.standing()), quoted(&hit.gist())]);
-    lines.join("\n")
+    format!("{}  {date}  {title}\n  {}{source}; {force}\n{}", hit.id, hit.standing(), quoted(&hit.gist()))
 }

@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 pub fn of(session: Option<&str>, directory: &Path) -> Source {
     let checkout = directory.ancestors().find_map(git_folder);
     let head = checkout.as_ref().and_then(|git| first_line(&git.join("HEAD")));
-    // A reftable repository keeps a placeholder here.
-    let branch = head.as_deref().and_then(|head| head.strip_prefix("ref: refs/heads/")).filter(|it| *it != ".invalid");
+    // A reftable repository keeps the placeholder `.invalid` in HEAD.
+    let branch =
+        head.as_deref().and_then(|head| head.strip_prefix("ref: refs/heads/")).filter(|name| *name != ".invalid");
     Source {
         session: session.and_then(|session| name(session, limits::LINE_CHARS)),
         repository: checkout.as_deref().and_then(repository),
         branch: branch.and_then(|branch| name(branch, limits::LINE_CHARS)),
-        // Standing rules resolve paths against this, so it is whole or absent.
+        // Standing rules resolve paths against the directory, so it is left out rather than clipped.
         directory: directory
             .to_str()
             .filter(|path| directory.is_absolute() && path.chars().count() <= limits::LINE_CHARS)
@@ -35,8 +36,8 @@ pub fn stamp(ask: &mut Map<String, Value>, source: &Source) {
 
 /// Text made fit to be a name on the desk: one line, with nothing hidden.
 pub fn name(raw: &str, limit: usize) -> Option<String> {
-    let line = raw.split_whitespace().collect::<Vec<_>>().join(" ");
-    Some(text::clip(&text::reveal(&line, text::Strictness::Prose), limit)).filter(|name| !name.is_empty())
+    let line = text::reveal(&text::one_line(raw, usize::MAX), text::Strictness::Prose);
+    Some(text::clip(&line, limit)).filter(|name| !name.is_empty())
 }
 
 /// In a worktree or a submodule, `.git` is a file that names the folder.

@@ -1,7 +1,6 @@
 //! Finds the files under a path, and reads them as text.
 
-use anyhow::{Result, ensure};
-use std::path::{Path, PathBuf};
+use crate::prelude::*;
 use walkdir::WalkDir;
 
 /// A log of many records may be larger than any one record.
@@ -48,6 +47,12 @@ pub fn under(path: &Path, depth: usize) -> Vec<(PathBuf, Option<String>)> {
         }
     }
     found
+}
+
+/// The Markdown files under `path` that may be read.
+pub fn markdown_under(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
+    let plain = under(path, depth).into_iter().filter(|(_, reason)| reason.is_none());
+    plain.map(|(path, _)| path).filter(|path| format(path) == Some(Format::Markdown))
 }
 
 /// The text, and whether some bytes were not UTF-8 and had to be replaced.

@@ -3,16 +3,12 @@
 use super::import::{Destination, File, send_record};
 use super::page_desk::Question;
 use super::questions;
-use super::report::{Row, is_about_the_item};
-use anyhow::{Context, Result};
-use forkdesk_huginn as huginn;
-use forkdesk_huginn::{Document, Resolution};
+use super::report::{Row, STOPPED, is_about_the_item};
+use crate::prelude::*;
+use forkdesk_huginn::{self as huginn, Document, Resolution};
 use forkdesk_rules::fork::{Lines, Raise};
 use forkdesk_rules::precedent::record::Whereabouts;
 use forkdesk_server::mind::documents;
-use serde::Deserialize;
-use serde_json::Value;
-use std::collections::BTreeMap;
 
 /// The documents of a file, if it holds Huginn's: one or a list, bare or in the views that a query gives.
 pub fn documents_in(file: &File) -> Option<Vec<Document>> {
@@ -43,7 +39,7 @@ impl<'a> Mind<'a> {
 
     /// The resolution in force. A withdrawal of one cannot itself be withdrawn.
     fn ending(&self, subject: &str) -> Option<&'a Resolution> {
-        self.resolutions(subject).into_iter().find(|(id, _)| self.resolutions(id).is_empty()).map(|(_, it)| it)
+        self.resolutions(subject).into_iter().find(|(id, _)| self.resolutions(id).is_empty()).map(|(_, ending)| ending)
     }
 
     fn question(&self, id: &str) -> Option<&'a huginn::Question> {
@@ -83,7 +79,8 @@ pub async fn send(to: &Destination<'_>, files: &[(File, Vec<Document>)], rows: &
             }
         }
     }
-    let (answers, mut raised) = (mind.answers(), BTreeMap::new());
+    let answers = mind.answers();
+    let mut raised = BTreeMap::new();
     // Rulings go first, since the cap on open forks may stop the questions.
     let mut all = Vec::from_iter(&mind.0);
     all.sort_by_key(|(_, (_, document))| matches!(document, Document::Question(_)));
@@ -94,9 +91,9 @@ pub async fn send(to: &Destination<'_>, files: &[(File, Vec<Document>)], rows: &
         let ended = mind.ending(id);
         match document {
             Document::Ruling(ruling) => {
-                let place = |id: &str| Whereabouts { source: id.into(), anchor: None };
+                let whereabouts = |id: &str| Whereabouts { source: id.into(), anchor: None };
                 let asked = ruling.answers.as_ref().and_then(|id| mind.question(id));
-                let record = documents::record(ruling, place, asked, ended.map(|ended| &ended.outcome));
+                let record = documents::record(ruling, whereabouts, asked, ended.map(|ended| &ended.outcome));
                 rows.push(send_record(&to, record, Row { detail: ruling.title.clone(), ..row }).await?);
             }
             Document::Question(question) => {
@@ -105,19 +102,18 @@ pub async fn send(to: &Destination<'_>, files: &[(File, Vec<Document>)], rows: &
                 }
                 let answered = answers.get(id.as_str()).map(|ruling| format!("Answered by {ruling}."));
                 let dropped = ended.map(documents::how_it_ended).or(answered);
-                let key = format!("huginn:{id}");
-                let earlier = raised[&campaign].get(&key);
+                let retry_key = format!("huginn:{id}");
+                let earlier = raised[&campaign].get(&retry_key);
                 let detail = dropped.clone().unwrap_or_else(|| question.title.clone());
                 if earlier.is_none() && dropped.is_some() {
                     rows.push(Row { detail, ..row });
                     continue;
                 }
-                let question =
-                    Question { raise: Raise { key: Some(key), campaign: Some(campaign), ..raise(question) }, dropped };
-                rows.push(match questions::put(&to, question, earlier).await {
+                let raise = Raise { key: Some(retry_key), campaign: Some(campaign), ..raise(question) };
+                rows.push(match questions::put(&to, Question { raise, dropped }, earlier).await {
                     Ok((outcome, id)) => Row { outcome, id: id.map(|id| id.0), detail, ..row },
                     Err(failure) if is_about_the_item(&failure) => Row { detail: failure.to_string(), ..row },
-                    Err(failure) => return Err(failure).context("the import stopped, and goes on if you repeat it"),
+                    Err(failure) => return Err(failure).context(STOPPED),
                 });
             }
             _ => {}

@@ -3,21 +3,17 @@
 use super::files::{self, Format};
 use super::project::Project;
 use super::read::{self, Record};
-use super::report::{self, Row, is_about_the_item};
+use super::report::{self, Outcome, Row, STOPPED, is_about_the_item};
 use super::{decisions, huginn, questions};
-use crate::print::Printer;
-use anyhow::{Context, Result};
-use forkdesk_api::precedent::{ImportRecord, ImportedRecord, PRECEDENT_IMPORT};
-use forkdesk_client::{Client, Target};
+use crate::prelude::*;
+use forkdesk_api::precedent::{ImportOutcome, ImportRecord, ImportedRecord, PRECEDENT_IMPORT};
+use forkdesk_rules::input;
 use forkdesk_rules::precedent::record::Imported;
 use forkdesk_rules::text::one_line;
-use forkdesk_rules::{Code, input, limits};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 #[derive(Debug, clap::Args)]
 pub struct Import {
-    /// A folder or a file of decision records, or the JSON of a page-local desk or a Huginn mind
+    /// A folder or a file of decision records in Markdown, or a JSON export of questions or of a Huginn mind
     path: PathBuf,
     /// The project that they belong to [default: the name of their repository or folder]
     #[arg(long)]
@@ -27,7 +23,6 @@ pub struct Import {
     dry_run: bool,
 }
 
-#[derive(Debug)]
 pub struct File {
     pub path: PathBuf,
     pub source: String,
@@ -45,9 +40,11 @@ pub struct Destination<'a> {
 impl Import {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let path = self.path.canonicalize().with_context(|| format!("cannot read {}", self.path.display()))?;
-        self.campaign.as_ref().map(|name| input::name("campaign", name, limits::CAMPAIGN_CHARS)).transpose()?;
-        let (client, mut rows) = (Client::connected(target)?, Vec::new());
-        let ended = self.import(&client, &path, &mut rows).await;
+        if let Some(campaign) = &self.campaign {
+            input::name("campaign", campaign, limits::CAMPAIGN_CHARS)?;
+        }
+        let mut rows = Vec::new();
+        let ended = self.import(&Client::connected(target)?, &path, &mut rows).await;
         // With --json, the error is the one thing printed.
         if ended.is_ok() || !(printer.json || rows.is_empty()) {
             report::print(&mut rows, self.dry_run, printer);
@@ -56,10 +53,11 @@ impl Import {
     }
 
     async fn import(&self, client: &Client, path: &Path, rows: &mut Vec<Row>) -> Result<()> {
-        let (mut desks, mut minds) = (Vec::new(), Vec::new());
+        let to = |campaign| Destination { client, campaign, dry_run: self.dry_run };
+        let mut desks = Vec::new();
+        let mut minds = Vec::new();
         for (project, files) in self.gather(client, path, rows).await? {
-            let campaign = self.campaign.clone().or(project.campaign.clone());
-            let to = Destination { client, campaign, dry_run: self.dry_run };
+            let to = to(self.campaign.clone().or(project.campaign.clone()));
             let (json, markdown): (Vec<_>, Vec<_>) =
                 files.into_iter().partition(|file| files::format(&file.path) == Some(Format::Json));
             send_records(&to, &project, &markdown, rows).await?;
@@ -72,8 +70,7 @@ impl Import {
             }
             desks.push((to, pages));
         }
-        huginn::send(&Destination { client, campaign: self.campaign.clone(), dry_run: self.dry_run }, &minds, rows)
-            .await?;
+        huginn::send(&to(self.campaign.clone()), &minds, rows).await?;
         // Questions go last, since the cap on open forks may stop them.
         for (to, files) in desks {
             questions::send(&to, &files, rows).await?;
@@ -86,7 +83,8 @@ impl Import {
         let repository = Project::repository(folder);
         let known = if repository.is_some() { Vec::new() } else { decisions(client, self.campaign.clone()).await? };
         let usual = repository.unwrap_or_else(|| Project::around(folder));
-        let (mut readable, mut earlier) = (Vec::new(), BTreeMap::new());
+        let mut readable = Vec::new();
+        let mut earlier = BTreeMap::new();
         for (file, reason) in files::under(path, usize::MAX) {
             let is_unknown = file != path && files::format(&file).is_none();
             let reason = reason.or(is_unknown.then(|| "it is not Markdown or JSON".into()));
@@ -136,11 +134,18 @@ pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Re
     }
     let input = ImportRecord { campaign: to.campaign.clone(), record, dry_run: to.dry_run };
     match to.client.call_patiently(PRECEDENT_IMPORT, &input).await {
-        Ok(ImportedRecord { id, outcome }) => Ok(Row { id: Some(id.0), outcome: outcome.into(), ..row }),
+        Ok(ImportedRecord { id, outcome }) => {
+            let outcome = match outcome {
+                ImportOutcome::Imported => Outcome::Imported,
+                ImportOutcome::Updated => Outcome::Updated,
+                ImportOutcome::Unchanged => Outcome::Unchanged,
+            };
+            Ok(Row { id: Some(id.0), outcome, ..row })
+        }
         Err(failure) if is_about_the_item(&failure) || failure.is(Code::LimitReached) => {
             Ok(Row { detail: failure.to_string(), ..row })
         }
-        Err(failure) => Err(failure).context("the import stopped, and goes on if you repeat it"),
+        Err(failure) => Err(failure).context(STOPPED),
     }
 }
 
@@ -148,10 +153,8 @@ pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Re
 fn neighbours(project: &Project, files: &[File]) -> Vec<Record> {
     let named: BTreeSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
     let folders: BTreeSet<_> = named.iter().map(|file| project.neighbourhood(file)).collect();
-    let near: BTreeSet<PathBuf> = (folders.into_iter().flat_map(|(folder, depth)| files::under(folder, depth)))
-        .filter(|(path, reason)| reason.is_none() && files::format(path) == Some(Format::Markdown))
-        .map(|(path, _)| path)
-        .collect();
+    let near =
+        BTreeSet::from_iter(folders.into_iter().flat_map(|(folder, depth)| files::markdown_under(folder, depth)));
     let records = |path: &PathBuf| read::records(&project.source(path), &files::read(path).ok()?.0).ok();
     near.iter().filter(|path| !named.contains(path.as_path())).filter_map(records).flatten().collect()
 }

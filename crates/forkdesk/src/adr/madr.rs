@@ -1,38 +1,30 @@
 //! A ruling as a MADR file. What anyone else wrote is escaped or quoted, so it cannot add to the file's structure.
 
-use super::read::{NO_PICK, RULING_KEY, one_line, slug, unix_lines};
+use super::read::{NO_PICK, RULING_FIELD, one_line, slug, unix_lines};
 use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Authority, Choice};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Strictness, clip, reveal};
 
-/// Another decision: an exported file, or failing that just a name.
-#[derive(Debug, Clone)]
-pub struct Link {
-    pub name: String,
-    pub is_file: bool,
+/// A link to another exported file.
+pub fn link(file: &str) -> String {
+    let target = if file.contains([' ', '(', ')']) { format!("<{file}>") } else { file.into() };
+    format!("[{}]({target})", inline(file))
 }
 
-impl std::fmt::Display for Link {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let name = inline(&self.name);
-        match self.is_file {
-            true if self.name.contains([' ', '(', ')']) => write!(f, "[{name}](<{}>)", self.name),
-            true => write!(f, "[{name}]({})", self.name),
-            false => write!(f, "a decision outside this folder, {name}"),
-        }
-    }
+pub fn mention(name: &str) -> String {
+    format!("a decision outside this folder, {}", inline(name))
 }
 
-/// From the ruling alone, so that no other ruling changes it. The date comes first, to sort by.
+/// The name comes from the ruling alone, so that no other ruling changes it. The date comes first, to sort by.
 pub fn file_name(ruling: &Precedent) -> String {
-    let ascii = |text: &str| slug(&text.replace(|it: char| !it.is_ascii(), " "));
+    let ascii = |text: &str| slug(&text.replace(|character: char| !character.is_ascii(), " "));
     let day = ascii(ruling.date.as_deref().unwrap_or_default()).replace('-', "");
     let title: String = ascii(&ruling.title).chars().take(60).collect();
     format!("{}.md", ascii(&format!("{day} {title} {}", ruling.id)))
 }
 
-pub fn write(ruling: &Precedent, successor: Option<&Link>, predecessors: &[Link]) -> String {
+pub fn write(ruling: &Precedent, successor: Option<&str>, predecessors: &[String]) -> String {
     let status = successor.map_or("accepted".into(), |link| format!("superseded by {link}"));
     let is_human = ruling.authority == Some(Authority::Operator);
     let front = [
@@ -42,10 +34,10 @@ pub fn write(ruling: &Precedent, successor: Option<&Link>, predecessors: &[Link]
         ("campaign", ruling.campaign.as_ref()),
     ];
     // A JSON string is a YAML string.
-    let field = |(key, value): (&str, Option<&String>)| Some(format!("{key}: {}\n", digest::to_json(value?)));
+    let field = |(name, value): (&str, Option<&String>)| Some(format!("{name}: {}\n", digest::to_json(value?)));
     let front: String = front.into_iter().filter_map(field).collect();
     let mut blocks =
-        vec![format!("---\n{front}{RULING_KEY}: {}\n---", ruling.id), format!("# {}", inline(&ruling.title))];
+        vec![format!("---\n{front}{RULING_FIELD}: {}\n---", ruling.id), format!("# {}", inline(&ruling.title))];
     if let Some(context) = &ruling.text {
         blocks.extend(["## Context and Problem Statement".into(), "As the asker put it:".into(), quote(context)]);
     }
@@ -67,7 +59,9 @@ pub fn write(ruling: &Precedent, successor: Option<&Link>, predecessors: &[Link]
     }
     let long = options.iter().filter(|option| option.text.trim().contains('\n') || summary(option).ends_with('…'));
     for (index, option) in long.enumerate() {
-        blocks.extend((index == 0).then(|| "## Pros and Cons of the Options".into()));
+        if index == 0 {
+            blocks.push("## Pros and Cons of the Options".into());
+        }
         blocks.extend([format!("### Option \"{}\"", inline(&option.label)), quote(&option.text)]);
     }
     blocks.push("## More Information".into());
@@ -91,7 +85,7 @@ fn name(option: &Choice) -> String {
 /// One line that reads as exactly this text.
 fn inline(text: &str) -> String {
     let text = reveal(&one_line(text), Strictness::Prose);
-    let after_number = text.find(|it: char| !it.is_ascii_digit());
+    let after_number = text.find(|character: char| !character.is_ascii_digit());
     let escape = |(at, this): (usize, char)| {
         let opens_a_list = Some(at) == after_number && "-+.)".contains(this) && (at == 0 || ".)".contains(this));
         (opens_a_list || "\\`*_[]<>#&~|{}".contains(this)).then_some('\\').into_iter().chain([this])
@@ -101,8 +95,6 @@ fn inline(text: &str) -> String {
 
 fn quote(text: &str) -> String {
     let text = reveal(&unix_lines(text), Strictness::Prose);
-    text.lines()
-        .map(|line| if line.is_empty() { ">".into() } else { format!("> {line}") })
-        .collect::<Vec<_>>()
-        .join("\n")
+    let quoted = |line: &str| if line.is_empty() { ">".into() } else { format!("> {line}") };
+    text.lines().map(quoted).collect::<Vec<_>>().join("\n")
 }

@@ -20,7 +20,8 @@ use forkdesk_rules::precedent::Precedent;
 
 /// Every decision that the caller may read, oldest first.
 async fn decisions(client: &Client, campaign: Option<String>) -> Result<Vec<Precedent>, Failure> {
-    let (mut all, mut list) = (Vec::new(), ListPrecedents { campaign, cursor: None, limit: Some(500) });
+    let mut all = Vec::new();
+    let mut list = ListPrecedents { campaign, cursor: None, limit: Some(500) };
     loop {
         let page = client.call_patiently(PRECEDENT_LIST, &list).await?;
         all.extend(page.precedents);

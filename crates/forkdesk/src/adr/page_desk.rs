@@ -1,11 +1,9 @@
 //! Reads the `questions` and `answers` of a page-local desk as forks to raise. Nothing here touches a file or the desk.
 
 use super::read::one_line;
-use crate::source;
+use crate::prelude::*;
 use forkdesk_rules::fork::{Choice, Flag, Lines, Raise, Reported};
-use forkdesk_rules::limits;
 use forkdesk_rules::text::clip;
-use serde_json::Value;
 
 #[derive(Debug, Default)]
 pub struct Collections {
@@ -15,16 +13,17 @@ pub struct Collections {
     pub answers: Vec<(String, Value)>,
 }
 
-#[derive(Debug)]
 pub struct Question {
     pub raise: Raise,
     /// Its status, if that says that it needs no answer any more.
     pub dropped: Option<String>,
 }
 
-/// `name` is the file's, which says what a bare collection holds.
-pub fn collections(name: &str, json: &Value) -> Collections {
-    let whole = json.get("collections").unwrap_or(json);
+/// The file's name says what a bare collection holds.
+pub fn collections(path: &Path, written: &str) -> serde_json::Result<Collections> {
+    let json: Value = serde_json::from_str(written)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let whole = json.get("collections").unwrap_or(&json);
     let collection = |called: &str, id: &str| {
         let is_bare = whole.get("questions").is_none() && whole.get("answers").is_none();
         let items: Vec<(&str, &Value)> = match if is_bare { whole } else { &whole[called] } {
@@ -43,7 +42,7 @@ pub fn collections(name: &str, json: &Value) -> Collections {
         };
         items.into_iter().map(identified).collect()
     };
-    Collections { questions: collection("questions", "qid"), answers: collection("answers", "question") }
+    Ok(Collections { questions: collection("questions", "qid"), answers: collection("answers", "question") })
 }
 
 /// Of several answers to one question, the latest counts.
@@ -63,10 +62,10 @@ pub fn question(qid: &str, question: &Value, answer: Option<&Value>) -> Result<Q
     let title = text(&question["title"]).ok_or("it has no title")?;
     let options = options(&question["options"]);
     let label_of = |name: &str| {
-        let by_retry_key = options.iter().find(|(key, _)| key == name);
-        let loosely =
-            |(key, option): &&(String, Choice)| [key, &option.label].iter().any(|it| it.eq_ignore_ascii_case(name));
-        by_retry_key.or_else(|| options.iter().find(loosely)).map(|(_, option)| option.label.clone())
+        let exactly = options.iter().find(|(key, _)| key == name);
+        let is_like = |known: &str| known.eq_ignore_ascii_case(name);
+        let loosely = |(key, option): &&(String, Choice)| is_like(key) || is_like(&option.label);
+        exactly.or_else(|| options.iter().find(loosely)).map(|(_, option)| option.label.clone())
     };
     // Whatever a fork has no field for is kept in its context.
     let mut notes = vec![format!("Imported question: {qid}")];
@@ -77,10 +76,13 @@ pub fn question(qid: &str, question: &Value, answer: Option<&Value>) -> Result<Q
         notes.extend(name.filter(|_| label.is_none()).map(|name| format!("{what}: {name}")));
         label
     };
-    let (recommended, lean) = (pick("Recommended", text(&question["rec"])), pick("Lean", text(&question["lean"])));
-    let (answer, ruling) = (answer.unwrap_or(&Value::Null), &question["ruling"]);
+    let recommended = pick("Recommended", text(&question["rec"]));
+    let lean = pick("Lean", text(&question["lean"]));
+    let answer = answer.unwrap_or(&Value::Null);
+    let ruling = &question["ruling"];
+    let picked = list(&answer["choice"]).into_iter();
     let mut imported = Reported {
-        choices: list(&answer["choice"]).into_iter().filter_map(|it| pick("Answered, unsigned", Some(it))).collect(),
+        choices: picked.filter_map(|name| pick("Answered, unsigned", Some(name))).collect(),
         words: answer["note"].as_str().filter(|note| !note.trim().is_empty()).map(String::from),
     };
     if imported == Reported::default() {
@@ -94,15 +96,13 @@ pub fn question(qid: &str, question: &Value, answer: Option<&Value>) -> Result<Q
     let notes = notes.iter().map(|note| format!("- {}", note.replace('\n', "\n  "))).collect::<Vec<_>>().join("\n");
 
     let line = |text: &String| clip(&one_line(text), limits::LINE_CHARS);
+    let flag = &question["flag"];
     let raise = Raise {
         title,
         context: Some(text(&question["body"]).map_or(notes.clone(), |body| format!("{body}\n\n---\n\n{notes}"))),
         recommended,
         lean,
-        flag: question["flag"]
-            .as_bool()
-            .map(Flag::Set)
-            .or(text(&question["flag"]).map(|why| Flag::Explained(line(&why)))),
+        flag: flag.as_bool().map(Flag::Set).or(text(flag).map(|why| Flag::Explained(line(&why)))),
         depends: Some(Lines::Many(list(&question["depends"]).iter().map(line).collect())),
         order: text(&question["order"]).and_then(|order| order.parse::<f64>().ok()).map(|order| order as i32),
         multi: imported.choices.len() > 1,
@@ -121,7 +121,7 @@ fn options(written: &Value) -> Vec<(String, Choice)> {
     for (number, option) in (1..).zip(written.as_array().into_iter().flatten()) {
         let name = text(&option["label"]).or(option.as_str().map(String::from));
         let key = text(&option["key"]).or(name.clone()).unwrap_or(format!("{number}"));
-        let is_free = |label: &String| options.iter().all(|it| it.1.label.to_lowercase() != label.to_lowercase());
+        let is_free = |label: &String| options.iter().all(|(_, old)| old.label.to_lowercase() != label.to_lowercase());
         let names = [name.clone().unwrap_or_default(), key.clone()];
         let label = names.iter().filter_map(|name| source::name(name, limits::LABEL_CHARS)).find(is_free);
         let text = text(&option["text"]).or(name).unwrap_or(key.clone());

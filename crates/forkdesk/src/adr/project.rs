@@ -1,10 +1,8 @@
 //! Which project a file belongs to, so that it is the same record however it is reached.
 
 use super::read::{slug, unix_lines};
-use crate::source;
-use forkdesk_rules::limits;
+use crate::prelude::*;
 use forkdesk_rules::precedent::Precedent;
-use std::path::{Path, PathBuf};
 
 const RECORD_FOLDERS: [&str; 7] = [
     "adr",

@@ -2,24 +2,18 @@
 
 use super::files;
 use super::import::{Destination, File};
-use super::page_desk::{self, Collections, Question};
-use super::report::{Outcome, Row, is_about_the_item};
-use anyhow::{Context, Result};
-use forkdesk_api::fork::List;
-use forkdesk_api::fork::{FORK_LIST, FORK_RAISE, FORK_REVISE, FORK_WITHDRAW};
-use forkdesk_client::Failure;
-use forkdesk_rules::fork::Kind;
-use forkdesk_rules::fork::{Flag, Fork, Lines, Raise, Revise, Status, Withdraw};
+use super::page_desk::{self, Question, collections};
+use super::report::{Outcome, Row, STOPPED, is_about_the_item};
+use crate::prelude::*;
+use forkdesk_api::fork::{FORK_LIST, FORK_RAISE, FORK_REVISE, FORK_WITHDRAW, List};
+use forkdesk_rules::fork::{Flag, Fork, Kind, Lines, Raise, Revise, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::text::one_line;
-use forkdesk_rules::{Code, digest};
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> Result<()> {
     let mut desks = Vec::new();
     for file in files {
-        match parse(&file.path, &file.text) {
+        match collections(&file.path, &file.text) {
             _ if file.is_lossy => rows.push(Row::skipped(&file.source, "it is not UTF-8; save it as that")),
             Err(error) => rows.push(Row::skipped(&file.source, format!("it is not JSON: {error}"))),
             Ok(desk) if desk.questions.is_empty() && desk.answers.is_empty() => {
@@ -29,7 +23,8 @@ pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> 
         }
     }
     let raised = if desks.is_empty() { BTreeMap::new() } else { raised(to).await? };
-    let (mut seen, mut cap, mut left) = (BTreeSet::new(), None, 0);
+    let mut seen = BTreeSet::new();
+    let mut over_the_cap = Vec::new();
     for (file, desk) in &desks {
         let beside = || desks.iter().filter(|(other, _)| other.path.parent() == file.path.parent());
         let mut answers = desk.answers.clone();
@@ -37,7 +32,7 @@ pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> 
         if answers.is_empty() {
             // Naming questions.json alone must not strip the answers from its forks.
             let sibling = file.path.with_file_name("answers.json");
-            let found = files::read(&sibling).ok().and_then(|(text, _)| parse(&sibling, &text).ok());
+            let found = files::read(&sibling).ok().and_then(|(text, _)| collections(&sibling, &text).ok());
             answers = found.unwrap_or_default().answers;
         }
         let is_asked = |qid: &String| beside().any(|other| other.1.questions.iter().any(|question| question.0 == *qid));
@@ -46,10 +41,8 @@ pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> 
             rows.push(Row { anchor: Some(qid.clone()), ..Row::skipped(&file.source, why) });
         }
         if desk.questions.is_empty() && desk.answers.iter().any(|answer| is_asked(&answer.0)) {
-            rows.push(Row {
-                outcome: Outcome::Read,
-                ..Row::skipped(&file.source, "its answers go with their questions")
-            });
+            let why = "its answers go with their questions";
+            rows.push(Row { outcome: Outcome::Read, ..Row::skipped(&file.source, why) });
         }
         for (qid, written) in &desk.questions {
             let row =
@@ -61,49 +54,41 @@ pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> 
                     continue;
                 }
             };
-            let key = format!("import:{}", digest::hash(digest::canonical(&(&to.campaign, qid))));
-            let earlier = raised.get(&key);
-            question.raise = Raise { key: Some(key), campaign: to.campaign.clone(), ..question.raise };
+            let retry_key = format!("import:{}", digest::hash(digest::canonical(&(&to.campaign, qid))));
+            let earlier = raised.get(&retry_key);
+            question.raise = Raise { key: Some(retry_key), campaign: to.campaign.clone(), ..question.raise };
             let detail = describe(&question, earlier);
             rows.push(match put(to, question, earlier).await {
                 Ok((outcome, id)) => Row { outcome, id: id.map(|id| id.0), detail, ..row },
                 Err(failure) if failure.is(Code::LimitReached) && earlier.is_none() => {
-                    (cap, left) = (Some(failure), left + 1);
+                    over_the_cap.push(failure);
                     Row { detail: "the cap on open forks is reached".into(), ..row }
                 }
                 // Only its asker can revise a fork, and only so often.
                 Err(failure) if is_about_the_item(&failure) || earlier.is_some() && !failure.is_passing() => {
                     Row { detail: failure.to_string(), ..row }
                 }
-                Err(failure) => return Err(failure).context("the import stopped, and goes on if you repeat it"),
+                Err(failure) => return Err(failure).context(STOPPED),
             });
         }
     }
-    if let Some(cap) = cap {
+    let left = over_the_cap.len();
+    if let Some(cap) = over_the_cap.pop() {
         return Err(cap).context(format!("{left} of the questions did not fit; repeat the import to go on"));
     }
     Ok(())
 }
 
-fn parse(path: &Path, text: &str) -> serde_json::Result<Collections> {
-    Ok(page_desk::collections(&path.file_name().unwrap_or_default().to_string_lossy(), &serde_json::from_str(text)?))
-}
-
-/// The campaign's forks by key, whoever raised them, so that a second agent's import asks nothing twice.
+/// The campaign's forks by retry key, whoever raised them, so that a second agent's import asks nothing twice.
 pub async fn raised(to: &Destination<'_>) -> Result<BTreeMap<String, Fork>, Failure> {
-    let (mut forks, mut cursor) = (BTreeMap::new(), None);
+    let mut forks = BTreeMap::new();
+    let campaign = to.campaign.clone();
+    let mut list = List { campaign, kind: Some(Kind::Question), limit: Some(500), ..List::default() };
     loop {
-        let list = List {
-            campaign: to.campaign.clone(),
-            kind: Some(Kind::Question),
-            cursor,
-            limit: Some(500),
-            ..List::default()
-        };
         let page = to.client.call_patiently(FORK_LIST, &list).await?;
         forks.extend(page.forks.into_iter().filter_map(|fork| Some((fork.key.clone()?, fork))));
-        cursor = page.next;
-        if cursor.is_none() {
+        list.cursor = page.next;
+        if list.cursor.is_none() {
             return Ok(forks);
         }
     }

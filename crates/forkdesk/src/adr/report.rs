@@ -1,12 +1,7 @@
 //! What an import did with each file.
 
-use crate::print::Printer;
-use forkdesk_api::precedent::ImportOutcome;
-use forkdesk_client::Failure;
-use forkdesk_rules::Code;
+use crate::prelude::*;
 use forkdesk_rules::text::one_line;
-use serde::Serialize;
-use serde_json::json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,16 +12,6 @@ pub enum Outcome {
     Skipped,
     /// A file of answers, which count with their questions.
     Read,
-}
-
-impl From<ImportOutcome> for Outcome {
-    fn from(outcome: ImportOutcome) -> Self {
-        match outcome {
-            ImportOutcome::Imported => Self::Imported,
-            ImportOutcome::Updated => Self::Updated,
-            ImportOutcome::Unchanged => Self::Unchanged,
-        }
-    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -42,10 +27,12 @@ pub struct Row {
 
 impl Row {
     pub fn skipped(source: &str, why: impl ToString) -> Self {
-        let (source, detail) = (source.into(), why.to_string());
-        Self { source, anchor: None, outcome: Outcome::Skipped, id: None, campaign: None, detail }
+        let detail = why.to_string();
+        Self { source: source.into(), anchor: None, outcome: Outcome::Skipped, id: None, campaign: None, detail }
     }
 }
+
+pub const STOPPED: &str = "the import stopped, and goes on if you repeat it";
 
 /// Whether the desk refused this one item, so that the rest may still go in.
 pub fn is_about_the_item(failure: &Failure) -> bool {
@@ -55,14 +42,15 @@ pub fn is_about_the_item(failure: &Failure) -> bool {
 pub fn print(rows: &mut [Row], is_dry_run: bool, printer: Printer) {
     rows.sort_by(|one, other| one.source.cmp(&other.source));
     let count = |outcome| rows.iter().filter(|row| row.outcome == outcome).count();
-    let (imported, unchanged, skipped) =
-        (count(Outcome::Imported) + count(Outcome::Updated), count(Outcome::Unchanged), count(Outcome::Skipped));
+    let imported = count(Outcome::Imported) + count(Outcome::Updated);
+    let unchanged = count(Outcome::Unchanged);
+    let skipped = count(Outcome::Skipped);
     let line = |row: &Row| {
         let anchor = row.anchor.as_ref().map(|anchor| format!(" {anchor}")).unwrap_or_default();
         let about = one_line(&format!("{}{anchor}: {}", row.source, row.detail), 500);
-        format!("{:9}  {about}", format!("{:?}", row.outcome).to_lowercase())
+        format!("{:9}  {about}", digest::name(&row.outcome))
     };
-    let campaigns: std::collections::BTreeSet<&str> = rows.iter().filter_map(|row| row.campaign.as_deref()).collect();
+    let campaigns: BTreeSet<&str> = rows.iter().filter_map(|row| row.campaign.as_deref()).collect();
     let mut summary = format!("{imported} imported, {unchanged} unchanged, {skipped} skipped.");
     if !campaigns.is_empty() {
         summary += &format!(" Campaign: {}.", Vec::from_iter(campaigns).join(", "));

@@ -1,17 +1,13 @@
 //! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the labels picked.
 
-use crate::print::{self, Printer, note};
-use anyhow::{Context, Result};
+use crate::prelude::*;
+use forkdesk_api::clock::now;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_client::answer::{answer, has_a_remark};
-use forkdesk_client::{Client, Target};
 use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Stakes, Status};
 use forkdesk_rules::id::ForkId;
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-use std::time::{Duration, Instant};
 
-pub const EXIT_CODES: &str = "\
+const EXIT_CODES: &str = "\
 Exit codes when waiting:
   0  ruled: the labels picked are on standard output, one a line
   1  an error, such as a refusal or a desk that cannot be reached
@@ -22,10 +18,11 @@ Exit codes when waiting:
   6  still open, and the human made a remark: answer it, then `forkdesk wait`";
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Ask {
     /// The decision, as one question
     title: String,
-    /// An option; give two to eight
+    /// An answer to pick from, such as now="Deploy now". Give two to eight
     #[arg(short, long = "option", value_name = "LABEL=TEXT", required = true, value_parser = read_option)]
     options: Vec<Choice>,
     /// What the human needs to know, as Markdown
@@ -34,20 +31,22 @@ pub struct Ask {
     /// Read the context from a file, or from standard input with -
     #[arg(long, value_name = "FILE", conflicts_with = "context")]
     context_file: Option<PathBuf>,
+    /// The option that you recommend
     #[arg(long, visible_alias = "recommend", value_name = "LABEL")]
     recommended: Option<String>,
-    /// Your own lean, where it differs from the recommendation
+    /// The option that you prefer, if it is not the one that you recommend
     #[arg(long, value_name = "LABEL")]
     lean: Option<String>,
     /// Mark the fork as provisional, and say why
     #[arg(long, value_name = "WHY")]
     flag: Option<String>,
-    /// Work that waits on this; repeat for more
+    /// Work that waits for this answer. Repeat the flag for more
     #[arg(long, value_name = "WORK")]
     depends: Vec<String>,
+    /// The project that the question belongs to
     #[arg(long)]
     campaign: Option<String>,
-    /// Asking again with the same key and content returns the same fork
+    /// A retry key: asking again with the same key and content returns the same fork
     #[arg(long)]
     key: Option<String>,
     /// Lower numbers are shown first
@@ -56,6 +55,7 @@ pub struct Ask {
     /// Let several options be picked
     #[arg(long)]
     multi: bool,
+    /// Use high for consent, spending, publishing or a live upgrade
     #[arg(long, value_name = "normal|high", value_parser = super::read::named::<Stakes>)]
     stakes: Option<Stakes>,
     /// Close the fork unanswered after this long
@@ -64,25 +64,23 @@ pub struct Ask {
     /// Wait for the answer, across restarts of the desk
     #[arg(long)]
     wait: bool,
-    #[command(flatten)]
-    patience: Patience,
+    /// Wait for the answer, but no longer than this
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u32>,
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Patience {
+#[command(after_help = EXIT_CODES)]
+pub struct Wait {
+    /// The id that `ask` printed
+    id: String,
     /// Stop waiting after this long
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u32>,
 }
 
-impl Patience {
-    pub fn seconds(&self) -> Option<u32> {
-        self.timeout
-    }
-
-    pub fn deadline(&self) -> Option<Instant> {
-        self.timeout.map(|seconds| Instant::now() + Duration::from_secs(seconds.into()))
-    }
+pub fn deadline(timeout: Option<u32>) -> Option<Instant> {
+    Some(Instant::now() + Duration::from_secs(timeout?.into()))
 }
 
 /// With no `=`, the text is its own label.
@@ -103,7 +101,7 @@ impl Ask {
         let raise = Raise {
             title: self.title,
             options: self.options,
-            context: self.context_file.as_deref().map(read_text).transpose()?.or(self.context),
+            context: if let Some(file) = &self.context_file { Some(read_text(file)?) } else { self.context },
             recommended: self.recommended,
             lean: self.lean,
             flag: self.flag.map(Flag::Explained),
@@ -123,35 +121,40 @@ impl Ask {
         for hit in raised.precedents.iter().filter(|_| !printer.json) {
             note(&format!("Related ruling {}", print::precedent(hit)));
         }
-        if self.wait || self.patience.timeout.is_some() {
-            return wait(target, id, &self.patience, printer).await;
+        if self.wait || self.timeout.is_some() {
+            return Wait { id: id.0, timeout: self.timeout }.run(target, printer).await;
         }
         printer.result(&raised, &id);
         Ok(ExitCode::SUCCESS)
     }
 }
 
-pub async fn wait(target: &Target, id: ForkId, patience: &Patience, printer: Printer) -> Result<ExitCode> {
-    let client = Client::connected(target)?;
-    let waited = answer(&client, &id, patience.deadline()).await?;
-    let fork = &waited.fork;
-    let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
-    printer.result(&waited, &picked);
-    let may_run_as_asked =
-        fork.has_usable_grant(forkdesk_api::clock::now()) && fork.allowed_action() == fork.content().action.as_ref();
-    let code = match fork.status {
-        Status::Open if has_a_remark(&waited) => 6,
-        Status::Open => 4,
-        Status::Ruled if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => 3,
-        Status::Ruled if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => 3,
-        Status::Ruled => 0,
-        Status::Withdrawn | Status::Expired => 5,
-    };
-    // A remark that still has no answer is printed again, even if it was heard before.
-    let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));
-    let mut told = Vec::from_iter(Some(print::answer(fork, heard)).filter(|answer| !answer.is_empty()));
-    told.extend((code == 4).then(|| format!("{id} is still open. `forkdesk wait {id}` waits again.")));
-    note(&told.join("\n"));
-    super::collect_printed(&client, vec![fork.into()]).await;
-    Ok(ExitCode::from(code))
+impl Wait {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
+        let client = Client::connected(target)?;
+        let waited = answer(&client, &ForkId(self.id.clone()), deadline(self.timeout)).await?;
+        let fork = &waited.fork;
+        let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
+        printer.result(&waited, &picked);
+        let may_run_as_asked = fork.has_usable_grant(now()) && fork.allowed_action() == fork.content().action.as_ref();
+        let code = match fork.status {
+            Status::Open if has_a_remark(&waited) => 6,
+            Status::Open => 4,
+            Status::Ruled if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => 3,
+            Status::Ruled if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => 3,
+            Status::Ruled => 0,
+            Status::Withdrawn | Status::Expired => 5,
+        };
+        // A remark that still has no answer is printed again, even if it was heard before.
+        let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));
+        let told = print::answer(fork, heard);
+        if !told.is_empty() {
+            note(&told);
+        }
+        if code == 4 {
+            note(&format!("{0} is still open. `forkdesk wait {0}` waits again.", self.id));
+        }
+        super::collect_printed(&client, vec![fork.into()]).await;
+        Ok(ExitCode::from(code))
+    }
 }

@@ -1,29 +1,21 @@
 //! `block`: the parts of a git repository, and their fingerprints.
 
 use super::ask::read_text;
-use crate::print::Printer;
-use crate::source;
-use anyhow::{Context, Result, bail, ensure};
+use crate::prelude::*;
 use forkdesk_api::mission::BLOCK_SET;
-use forkdesk_client::{Client, Target};
-use forkdesk_rules::digest;
 use forkdesk_rules::mission::block::{Block, SetBlock};
-use serde::Deserialize;
-use serde_json::json;
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 const FILE: &str = ".forkdesk.toml";
 const HOOK_MARK: &str = "# Written by `forkdesk block hook`.";
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Fingerprint each block as it is at HEAD, and report that
+    /// Send the desk a fingerprint of each block at HEAD. A repository is one block, unless .forkdesk.toml divides it
     Sync {
         /// Only this block
         block: Option<String>,
     },
-    /// Sync after every commit in this repository
+    /// Install a git hook that runs `block sync` after every commit in this repository
     Hook {
         /// Take the hook out again
         #[arg(long)]
@@ -41,7 +33,7 @@ pub struct Repository {
     root: PathBuf,
     pub name: String,
     pub branch: Option<String>,
-    /// By their names at the desk, which begin with the repository's so that two projects never share a block.
+    /// Each block's paths. Its name begins with the repository's, so that two projects never share a block.
     blocks: BTreeMap<String, Vec<String>>,
 }
 
@@ -53,10 +45,14 @@ fn git(folder: &Path, arguments: &[&str], paths: &[String]) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
+/// Asks `git rev-parse` for a path.
+fn git_path(folder: &Path, arguments: &[&str]) -> Result<PathBuf> {
+    Ok(String::from_utf8(git(folder, &[&["rev-parse"], arguments].concat(), &[])?)?.trim_end().into())
+}
+
 impl Repository {
     pub fn here() -> Result<Self> {
-        let root =
-            PathBuf::from(String::from_utf8(git(".".as_ref(), &["rev-parse", "--show-toplevel"], &[])?)?.trim_end());
+        let root = git_path(".".as_ref(), &["--show-toplevel"])?;
         let source = source::of(None, &root);
         let name = source.repository.context("cannot tell the repository's name")?;
         let mut blocks = BTreeMap::from([(name.clone(), vec![".".to_owned()])]);
@@ -66,10 +62,8 @@ impl Repository {
             let tidy = |paths: Vec<String>| paths.iter().map(|path| path.trim().replace('\\', "/")).collect();
             blocks =
                 declared.blocks.into_iter().map(|(block, paths)| (format!("{name}/{block}"), tidy(paths))).collect();
-            ensure!(
-                !blocks.is_empty() && blocks.values().all(|paths| !paths.is_empty()),
-                "{FILE} needs blocks, each with paths"
-            );
+            let is_complete = !blocks.is_empty() && blocks.values().all(|paths| !paths.is_empty());
+            ensure!(is_complete, "{FILE} needs blocks, each with paths");
         }
         Ok(Self { root, name, branch: source.branch, blocks })
     }
@@ -78,24 +72,20 @@ impl Repository {
     pub fn block(&self, wanted: Option<&str>) -> Result<String> {
         let is_wanted =
             |known: &&String| wanted.is_none_or(|name| *known == name || **known == format!("{}/{name}", self.name));
-        match Vec::from_iter(self.blocks.keys().filter(is_wanted))[..] {
+        let names = Vec::from_iter(self.blocks.keys().cloned());
+        match Vec::from_iter(names.iter().filter(is_wanted))[..] {
             [block] => Ok(block.clone()),
-            _ => bail!(
-                "name one of this repository's blocks: {}",
-                Vec::from_iter(self.blocks.keys().cloned()).join(", ")
-            ),
+            _ => bail!("name one of this repository's blocks: {}", names.join(", ")),
         }
     }
 
-    /// Of the committed content, names and modes, so it is the same in every checkout.
+    /// A hash of the committed content, names and modes, so it is the same in every checkout.
     pub fn fingerprint(&self, block: &str) -> Result<String> {
         let list = |paths: &[String]| git(&self.root, &["ls-tree", "-r", "-z", "HEAD", "--"], paths);
         for path in &self.blocks[block] {
             // A mistyped path would make a block that never moves.
-            ensure!(
-                !list(std::slice::from_ref(path))?.is_empty(),
-                "{path:?} of the block {block} is no file or folder at HEAD"
-            );
+            let files = list(std::slice::from_ref(path))?;
+            ensure!(!files.is_empty(), "{path:?} of the block {block} is no file or folder at HEAD");
         }
         Ok(digest::hash(list(&self.blocks[block])?))
     }
@@ -113,7 +103,7 @@ impl Repository {
 
     /// Where git keeps something of this checkout's, such as a hook.
     pub fn private(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.root.join(String::from_utf8(git(&self.root, &["rev-parse", "--git-path", name], &[])?)?.trim_end()))
+        Ok(self.root.join(git_path(&self.root, &["--git-path", name])?))
     }
 }
 
@@ -124,7 +114,8 @@ impl Command {
             Self::Hook { remove } => return hook(&repository, remove, target, printer),
             Self::Sync { block } => block.map(|block| repository.block(Some(&block))).transpose()?,
         };
-        let (client, mut blocks) = (Client::connected(target)?, Vec::new());
+        let client = Client::connected(target)?;
+        let mut blocks = Vec::new();
         for name in repository.blocks.keys().filter(|name| block.as_ref().is_none_or(|block| block == *name)) {
             blocks.push(repository.sync(&client, name).await?);
         }
@@ -135,13 +126,14 @@ impl Command {
 }
 
 fn hook(repository: &Repository, remove: bool, target: &Target, printer: Printer) -> Result<()> {
-    let (file, program) = (repository.private("hooks/post-commit")?, std::env::current_exe()?);
+    let file = repository.private("hooks/post-commit")?;
+    let program = std::env::current_exe()?;
     let line = shlex::try_join([&*program.to_string_lossy(), "--profile", &target.profile, "block", "sync"])?;
     let is_ours = |text: &str| matches!(Vec::from_iter(text.lines())[..], [_, HOOK_MARK, _]);
     let is_shared = git(&repository.root, &["config", "--get", "core.hooksPath"], &[]).is_ok();
     ensure!(
         !is_shared && (!file.exists() || read_text(&file).is_ok_and(|text| is_ours(&text))),
-        "{} is not forkdesk's alone, so it is left as it is. The line that syncs is: {line}",
+        "{} is shared or was not written by forkdesk, so it was not changed. The line that syncs is: {line}",
         file.display()
     );
     if remove && file.exists() {

@@ -1,23 +1,21 @@
 //! `demo`: a desk in a temporary folder, and scripted agents that use it as real ones would.
 
-use crate::print::{self, out};
-use anyhow::Result;
+use crate::prelude::*;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::{FORK_RAISE, FORK_REMARK, Raised};
-use forkdesk_client::Client;
 use forkdesk_client::answer::answer;
 use forkdesk_rules::fork::{Raise, Say, Status};
+use forkdesk_rules::identity;
 use forkdesk_rules::ledger::Actor;
-use forkdesk_rules::{digest, identity};
 use forkdesk_server::config::Config;
 use forkdesk_server::core::desk::Desk;
+use forkdesk_server::features::FEATURES;
 use forkdesk_server::transport::http::server;
 use forkdesk_store::secret::{self, Purpose, new_token};
-use serde::Deserialize;
-use std::collections::BTreeMap;
 
 #[derive(Debug, clap::Args)]
 pub struct Demo {
+    /// The address to listen on. Port 0 takes any free port
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:0")]
     listen: String,
 }
@@ -41,43 +39,34 @@ impl Demo {
         super::serve::start_logging();
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
         let listeners = server::listen(&self.listen, &Config::default()).await?;
-        let place = forkdesk_store::Location::Folder(folder.path().into());
-        place.start_demo(now())?;
-        let desk = Desk::open(
-            &forkdesk_server::features::FEATURES,
-            folder.path(),
-            &place,
-            Config::default(),
-            listeners.local_origin.clone(),
-        )?;
+        let location = forkdesk_store::Location::Folder(folder.path().into());
+        location.start_demo(now())?;
+        let desk = Desk::open(&FEATURES, folder.path(), &location, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let mut clients = BTreeMap::new();
         for scene in toml::from_str::<Script>(include_str!("demo.toml"))?.scenes {
             if !clients.contains_key(&scene.agent) {
-                clients
-                    .insert(scene.agent.clone(), Client::new(&desk.origin(), Some(seat(&desk, &scene.agent).await?))?);
+                let token = add_agent(&desk, scene.agent.clone()).await?;
+                clients.insert(scene.agent.clone(), Client::new(&desk.origin(), Some(token))?);
             }
             let client = clients[&scene.agent].clone();
-            tokio::spawn(
-                async move { scene.play(&client).await.inspect_err(|error| print::note(&format!("{error:#}"))) },
-            );
+            tokio::spawn(async move { scene.play(&client).await.inspect_err(|error| note(&format!("{error:#}"))) });
         }
-        out(&format!(
-            "This is a scratch desk, deleted when you press Ctrl-C. Open this link and answer the agents:\n\n  {link}\n"
-        ));
+        out("This is a scratch desk, deleted when you press Ctrl-C. Open this link and answer the agents:");
+        out(&format!("\n  {link}\n"));
         server::serve(desk, listeners).await
     }
 }
 
-/// Adds an agent with no human's leave, so that forks are waiting at the first look. Only a demo's desk allows that.
-async fn seat(desk: &Desk, name: &str) -> Result<String> {
-    let (name, token) = (name.to_owned(), new_token());
-    let seated = desk.store.write(move |tx| {
+/// Returns the token of an agent that no human approved, so that forks wait at the first look. Only a demo allows this.
+async fn add_agent(desk: &Desk, name: String) -> Result<String> {
+    let token = new_token();
+    let added = desk.store.write(move |tx| {
         tx.append(Actor::Desk, now(), identity::add_agent(&name, None, (None, None), None)?, None)?;
         secret::keep(tx.db, &digest::hash(&token), Purpose::Token, &name, None)?;
         Ok(token)
     });
-    Ok(seated.await?)
+    Ok(added.await?)
 }
 
 impl Scene {

@@ -2,7 +2,7 @@
 
 use crate::print::{Printer, json_text};
 use anyhow::{Context, Result, ensure};
-use forkdesk_huginn::{Document, Mind, Ref, Selection, Status, View};
+use forkdesk_huginn::{Document, Mind, Ref, Selection, Status, View, Whoami};
 use forkdesk_rules::text::one_line;
 use forkdesk_server::mind::documents::how_it_ended;
 
@@ -37,8 +37,8 @@ impl Huginn {
         let mind = Mind::new(&instance, &endpoint)?;
         match self.command {
             Command::Whoami => {
-                let (documents, receipts, epoch) = (whoami.documents, whoami.receipts, &whoami.schema_epoch);
-                let text = format!("{instance}: {documents} documents in {receipts} batches, {epoch}");
+                let Whoami { documents, receipts, schema_epoch, .. } = &whoami;
+                let text = format!("{instance}: {documents} documents in {receipts} batches, {schema_epoch}");
                 printer.result(&whoami, &one_line(&text, 500));
             }
             Command::Open => {

@@ -1,19 +1,15 @@
 //! `login` and `rule`: a human at a terminal.
 
-use crate::print::{self, Printer, note};
-use anyhow::{Context, Result, bail, ensure};
+use crate::prelude::*;
 use forkdesk_api::Nothing;
 use forkdesk_api::fork::{ById, FORK_GET, FORK_LIST, FORK_RULE, List};
 use forkdesk_api::identity::agent::WHOAMI;
 use forkdesk_api::key::{HUMAN_JOIN, OneKey};
 use forkdesk_client::keyfile::{self, KeyFile, Signer, SigningKey};
-use forkdesk_client::{Client, Failure, Target};
-use forkdesk_rules::digest;
 use forkdesk_rules::fork::{self, Fork, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::key::{Join, vouch_text};
 use forkdesk_rules::ledger::Part;
-use serde_json::Value;
 use std::io::IsTerminal;
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -40,7 +36,8 @@ pub fn confirmed(question: &str) -> Result<bool> {
 
 #[derive(Debug, clap::Args)]
 pub struct Login {
-    /// The link from "Add a device", an invitation, or a new desk. It is asked for if left out, which keeps it out of your history
+    /// The link from "Add a device" on the page, from an invitation, or that a new desk prints. Leave it out to be
+    /// asked for it, which keeps it out of your shell's history
     link: Option<String>,
     /// Your name, when claiming a new desk
     #[arg(long)]
@@ -63,9 +60,8 @@ impl Login {
         let label = self.label.unwrap_or_else(|| format!("Terminal on {}", std::env::consts::OS));
         let mut join = Join { public_key: public.public_key.clone(), label: Some(label), ..Join::default() };
         if let Some(one_time) = invite.strip_prefix("device.").and_then(|rest| rest.split('&').next()) {
-            let one_time = digest::decode(one_time)
-                .and_then(|der| SigningKey::from_pkcs8(&der).ok())
-                .context("The link is incomplete")?;
+            let one_time = digest::decode(one_time).and_then(|der| SigningKey::from_pkcs8(&der).ok());
+            let one_time = one_time.context("The link is incomplete")?;
             join.invite = one_time.public()?.id().0;
             join.vouch = Some(one_time.sign_text(&vouch_text(&signer.desk, &public.id()))?);
         } else {
@@ -74,39 +70,34 @@ impl Login {
         }
 
         let passphrase = secret("A passphrase for this key:")?;
-        ensure!(
-            passphrase.chars().count() >= SHORTEST_PASSPHRASE,
-            "A passphrase needs {SHORTEST_PASSPHRASE} characters or more"
-        );
-        ensure!(!std::io::stdin().is_terminal() || secret("The same again:")? == passphrase, "The two differ");
-        // Saved first, so that a lost reply cannot leave the desk claimed by a key that nobody has.
+        let is_long_enough = passphrase.chars().count() >= SHORTEST_PASSPHRASE;
+        ensure!(is_long_enough, "A passphrase needs {SHORTEST_PASSPHRASE} characters or more");
+        ensure!(!std::io::stdin().is_terminal() || secret("The same again:")? == passphrase, "The passphrases differ");
+        // The key is saved first, so that a lost reply cannot leave the desk claimed by a key that nobody has.
         KeyFile::lock(&signer.client.url, &signer.desk, &signer.key, &passphrase)?.save(&target.profile)?;
         let joined = signer.act(HUMAN_JOIN, &join, None).await;
         if joined.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(Failure::Refused(_)))) {
             std::fs::remove_file(&path)?;
         }
         let joined = joined?;
-        let human = serde_json::from_value(joined.clone())
-            .map(|OneKey { key }| format!(" as {}", key.human))
-            .unwrap_or_default();
-        printer.result(
-            &joined,
-            &format!("This terminal can now rule{human}, with `forkdesk rule`. Its key is in {}.", path.display()),
-        );
+        let human = OneKey::deserialize(&joined).map(|reply| format!(" as {}", reply.key.human)).unwrap_or_default();
+        let text =
+            format!("This terminal can now rule{human}, with `forkdesk rule`. Its key is in {}.", path.display());
+        printer.result(&joined, &text);
         Ok(())
     }
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Rule {
-    /// Leave it out to go through the open forks, oldest first
+    /// The fork's id. Leave it out to go through the open forks, oldest first
     id: Option<String>,
-    /// The labels to pick; asked for if left out
+    /// The labels of the options to pick. Leave them out to be asked
     choices: Vec<String>,
-    /// Your own words
+    /// Your own words, which reach the agent unchanged
     #[arg(long, allow_hyphen_values = true, requires = "id")]
     words: Option<String>,
-    /// Replace the ruling in force
+    /// Replace the fork's earlier ruling
     #[arg(long, requires = "id")]
     supersede: bool,
 }
@@ -131,7 +122,7 @@ impl Rule {
                 Ok(Some(ruled)) => printer.result(&ruled, &format!("Ruled on {}.", fork.id)),
                 Ok(None) if self.id.is_some() => bail!("Nothing was signed"),
                 Ok(None) => {}
-                // One that was answered meanwhile, or needs a passkey, is no reason to stop.
+                // A fork that was answered meanwhile, or needs a passkey, is no reason to stop.
                 Err(error) if self.id.is_none() && matches!(error.downcast_ref(), Some(Failure::Refused(_))) => {
                     note(&error.to_string())
                 }
@@ -153,13 +144,11 @@ impl Rule {
         let head = signer.read(WHOAMI, &Nothing {}).await?.head;
         note(&format!("\n{}\n", print::fork_in_full(fork)));
 
-        let (mut choices, mut words) = (self.choices.clone(), self.words.clone());
+        let mut choices = self.choices.clone();
+        let mut words = self.words.clone();
         if choices.is_empty() && words.is_none() {
-            let typed = prompt(if fork.content().multi {
-                "Your picks, with commas between, or nothing:"
-            } else {
-                "Your pick, or nothing:"
-            })?;
+            let picks = if fork.content().multi { "picks, with commas between" } else { "pick" };
+            let typed = prompt(&format!("Your {picks}, or nothing:"))?;
             let labels: Vec<&str> =
                 if fork.content().option(typed.trim()).is_some() { vec![&typed] } else { typed.split(',').collect() };
             choices = labels.iter().map(|label| label.trim().to_owned()).filter(|label| !label.is_empty()).collect();

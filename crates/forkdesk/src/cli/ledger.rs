@@ -1,25 +1,20 @@
-//! The commands that read, prove and recover the ledger.
+//! The commands that export the ledger and check its proofs.
 
 use super::ask::read_text;
-use super::human::confirmed;
-use super::serve::Data;
-use crate::print::{self, Printer, note};
-use anyhow::{Context, Result, bail, ensure};
+use super::data::Data;
+use crate::prelude::*;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_client::saved::write_private;
-use forkdesk_client::{Client, Target};
 use forkdesk_rules::fork::Authority;
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::ledger::{Actor, Event, Exported};
+use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::{input, text};
 use forkdesk_store::receipt::{self, Proof};
 use forkdesk_store::upkeep::verify::{self, Visit};
 use forkdesk_store::{Error, ledger};
-use serde_json::json;
-use std::io::{BufRead, BufReader, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 
 #[derive(Debug, clap::Args)]
 pub struct Verify {
@@ -31,10 +26,10 @@ pub struct Verify {
     /// Check one ruling's receipt instead of a store
     #[arg(long, value_name = "FILE", requires = "root", conflicts_with_all = ["ledger", "head"])]
     receipt: Option<PathBuf>,
-    /// The root key that you trust
+    /// The fingerprint of the root key that you trust, which the page shows under Keys
     #[arg(long, value_name = "FINGERPRINT", env = "FORKDESK_ROOT", allow_hyphen_values = true)]
     root: Option<String>,
-    /// A head that you saw before, which the ledger must extend
+    /// The head that an earlier `verify` printed. The ledger must still contain it
     #[arg(long, value_name = "SEQ:HASH")]
     head: Option<String>,
     #[command(flatten)]
@@ -47,19 +42,19 @@ struct Demands {
     /// It picked this label [default for an approval: allow; for a landing: land]
     #[arg(long, value_name = "LABEL", requires = "receipt")]
     choice: Option<String>,
-    /// The title that she was shown was exactly this, such as "Deploy commit 4f2a?"
+    /// The title that the human was shown was exactly this, such as "Deploy commit 4f2a?"
     #[arg(long, requires = "receipt", allow_hyphen_values = true)]
     title: Option<String>,
-    /// The command that she allowed is exactly this. An edited call passes only with this flag
+    /// The command that the human allowed is exactly this. An edited call passes only with this flag
     #[arg(long, requires = "receipt", allow_hyphen_values = true)]
     command: Option<String>,
-    /// This agent asked
+    /// It answers this agent
     #[arg(long, value_name = "NAME", requires = "receipt")]
     asker: Option<String>,
     /// It was signed within this long
     #[arg(long, value_name = "SECONDS", requires = "receipt")]
     max_age: Option<i64>,
-    /// This very key signed it, such as her passkey
+    /// This key signed it, such as the human's passkey
     #[arg(long, value_name = "KEY_ID", requires = "receipt", allow_hyphen_values = true)]
     signer: Option<String>,
     /// A signed standing rule will do in place of a human
@@ -79,39 +74,31 @@ impl Verify {
     fn check_ledger(&self, printer: Printer) -> Result<()> {
         let (report, replay) = match &self.ledger {
             Some(file) => verify::audit(|visit| each_line(file, visit))?,
-            None => verify::verify_stored(&*self.data.place()?.snapshot()?)?,
+            None => verify::verify_stored(&*self.data.location()?.snapshot()?)?,
         };
         let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
-        ensure!(
-            self.root.as_deref().is_none_or(|trusted| trusted.trim() == root),
-            "the root is {root}, which is not the one that you trust"
-        );
+        let is_trusted = self.root.as_ref().is_none_or(|trusted| report.root.as_deref() == Some(trusted.trim()));
+        ensure!(is_trusted, "the root is {root}, which is not the one that you trust");
         if let Some(head) = &self.head {
-            let (seq, hash) = head
-                .trim()
-                .split_once(':')
-                .and_then(|(seq, hash)| Some((seq.parse().ok()?, hash)))
-                .context("--head takes SEQ:HASH")?;
-            ensure!(
-                ledger::hash_at(replay.db(), seq)?.as_deref() == Some(hash),
-                "the ledger does not extend that head, so it was rolled back or rewritten"
-            );
+            let (seq, hash) = head.trim().split_once(':').context("--head takes SEQ:HASH")?;
+            let seq = seq.parse().ok().context("--head takes SEQ:HASH")?;
+            let is_extended = ledger::hash_at(replay.db(), seq)?.as_deref() == Some(hash);
+            ensure!(is_extended, "the ledger does not extend that head, so it was rolled back or rewritten");
         }
         let tables = if self.ledger.is_some() { "hold" } else { "agree with the tables" };
         let mut lines = vec![
             format!("The chain and {} signatures {tables}.", report.signatures),
             format!("desk  {}\nroot  {root}\nhead  {}:{}", report.desk, report.head.seq, report.head.hash),
         ];
-        lines.extend((report.restated > 0).then(|| format!("Signed redactions restate {} entries.", report.restated)));
+        if report.restated > 0 {
+            lines.push(format!("Signed redactions restate {} entries.", report.restated));
+        }
         if report.carried_over > 0 {
             lines.push(format!("RESTORED from a backup, with {} later acts carried over.", report.carried_over));
         }
-        lines.extend(report.recoveries.iter().map(|at| {
-            format!(
-                "RECOVERED on {}: every key was given up. Rulings from before hang from an earlier root.",
-                print::local_time(*at)
-            )
-        }));
+        for day in report.recoveries.iter().copied().map(print::local_time) {
+            lines.push(format!("RECOVERED on {day}: every key was revoked. Older rulings belong to an older root."));
+        }
         printer.result(&report, &lines.join("\n"));
         Ok(())
     }
@@ -124,10 +111,8 @@ fn each_line(file: &Path, visit: Visit<'_>) -> forkdesk_store::Result<()> {
         let line = line.trim_start_matches('\u{feff}').trim();
         if !line.is_empty() {
             let exported: Exported = serde_json::from_str(line).map_err(|error| {
-                Error::Damaged(format!(
-                    "line {number} is not an exported entry: {}",
-                    text::clip(&error.to_string(), 200)
-                ))
+                let why = text::clip(&error.to_string(), 200);
+                Error::Damaged(format!("line {number} is not an exported entry: {why}"))
             })?;
             visit(exported.open()?)?;
         }
@@ -161,28 +146,24 @@ impl Demands {
         let command = fork.allowed_action().and_then(|action| action.input["command"].as_str());
         let is = |wanted: &Option<String>, found: Option<&str>| wanted.is_none() || wanted.as_deref() == found;
         for (holds, otherwise) in [
-            (is(&self.title, Some(&fork.content().title)), "she was shown another title"),
+            (is(&self.title, Some(&fork.content().title)), "the human was shown another title"),
             (is(&self.command, command), "it allows another command"),
-            (
-                self.command.is_some() || ruling.action.is_none(),
-                "she allowed only an edit of the call; check it with --command",
-            ),
+            (self.command.is_some() || ruling.action.is_none(), "it allows only an edit; check that with --command"),
             (is(&self.asker, Some(&fork.asker)), "another agent asked"),
             (is(&self.signer, key.as_ref().map(|key| &*key.id)), "another key signed it"),
             (self.max_age.is_none_or(|age| now() <= ruling.at.plus(age)), "it is older than --max-age"),
         ] {
             ensure!(holds, "the receipt is genuine, but {otherwise}");
         }
-        printer.result(
-            &proof,
-            &format!("{}\n\nThe signatures lead from your root to this ruling.", print::fork_in_full(fork)),
-        );
+        let text = format!("{}\n\nThe signatures lead from your root to this ruling.", print::fork_in_full(fork));
+        printer.result(&proof, &text);
         Ok(())
     }
 }
 
 #[derive(Debug, clap::Args)]
 pub struct GetReceipt {
+    /// The id of a fork that has a ruling
     id: String,
     /// Write it to a private file instead of standard output
     #[arg(short, long, value_name = "FILE")]
@@ -193,8 +174,8 @@ impl GetReceipt {
     pub async fn run(self, target: &Target) -> Result<()> {
         let receipt = Client::connected(target)?.call(FORK_RECEIPT, &ById { id: ForkId(self.id) }).await?;
         match self.output {
-            Some(file) => write_private(&std::path::absolute(file)?, print::json_text(&receipt).as_bytes())?,
-            None => print::out(&print::json_text(&receipt)),
+            Some(file) => write_private(&std::path::absolute(file)?, json_text(&receipt).as_bytes())?,
+            None => print::out(&json_text(&receipt)),
         }
         Ok(())
     }
@@ -204,13 +185,13 @@ impl GetReceipt {
 pub struct Export {
     #[command(flatten)]
     data: Data,
-    /// Write it to a private file instead of standard output. It holds every tool input
+    /// Write the JSON Lines to a private file instead of standard output. They hold the input of every tool call
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write the decisions as MADR files in this folder instead. It asks a running desk, with your token
+    /// Write the decisions to this folder instead, as Markdown records (MADR). This asks a running desk, with your token
     #[arg(long, value_name = "DIR", conflicts_with = "output")]
     adr: Option<PathBuf>,
-    /// With --adr: only this campaign
+    /// With --adr: only this project's decisions
     #[arg(long, requires = "adr")]
     campaign: Option<String>,
 }
@@ -229,29 +210,10 @@ impl Export {
 
     fn write_to(&self, output: impl Write) -> Result<()> {
         let mut output = BufWriter::new(output);
-        verify::export(&self.data.place()?, &mut |entry| {
-            writeln!(output, "{}", print::json_line(&Exported::from(entry)))
+        verify::export(&self.data.location()?, &mut |entry| {
+            writeln!(output, "{}", print::escaped(&digest::to_json(&Exported::from(entry)).to_string()))
                 .map_err(|error| Error::Failed(format!("cannot write the export: {error}")))
         })?;
         Ok(output.flush()?)
     }
-}
-
-pub fn recover(data: &Data, printer: Printer) -> Result<()> {
-    let place = data.place()?;
-    let root = verify::verify(&place).context("Mend the store first, since verification failed")?.root;
-    let alone = place.take()?;
-    alone.check_writable()?;
-    if root.is_some() {
-        note(
-            "This revokes every human's keys, and the rules that allow or answer. The desk will say so from now on, and hooks will trust it only once paired again.",
-        );
-        ensure!(!std::io::stdin().is_terminal() || confirmed("Start a new root?")?, "Nothing was changed");
-        alone.commit(|tx| tx.append(Actor::Desk, now(), Event::DeskRecovered {}.into(), None))?;
-    }
-    printer.result(
-        &json!({"recovered": root.is_some()}),
-        "The desk is unclaimed. Start it, and open the link that it prints.",
-    );
-    Ok(())
 }

@@ -1,16 +1,15 @@
 //! MCP over standard input and output, for clients that start their servers. Calls go on to the desk over HTTP.
 
-use crate::source;
+use crate::prelude::*;
 use forkdesk_api::About;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_api::fork::collect::Told;
-use forkdesk_client::{Client, Failure, Target, patience, take_told};
-use forkdesk_rules::{Code, Refusal};
-use forkdesk_server::transport::mcp::{Context, Server, Transport};
+use forkdesk_client::{patience, take_told};
+use forkdesk_rules::Refusal;
+use forkdesk_server::transport::mcp::{Context, Server, Transport, only_looks, tools};
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{RoleServer, ServiceExt};
-use serde_json::Value;
 use std::collections::HashMap;
 use std::sync::Arc;
 use tokio::io::{Stdin, Stdout};
@@ -37,21 +36,18 @@ impl Transport for Relay {
         {
             source::stamp(ask, &source::of(Some(&session), &std::env::current_dir().unwrap_or_default()));
         }
-        // Read at each call, so that `forkdesk connect` mends a running session.
+        // The token is read at each call, so that `forkdesk connect` repairs a running session.
         let client =
             Client::connected(&self.target).map_err(|error| Code::Unauthenticated.because(format!("{error:#}")))?;
         drop(self.unwritten.lock().await);
-        let mut output =
-            client.call_by_name(patience(), operation.name, operation.retry, input).await.map_err(|failure| {
-                match failure {
-                    Failure::Refused(refusal) => refusal,
-                    doubt @ Failure::InDoubt { .. } => Code::Unavailable.because(format!("{doubt}.")),
-                    other => Code::Unavailable
-                        .because(format!("{other}. Nothing was decided: try again, or tell the human.")),
-                }
-            })?;
+        let reply = client.call_by_name(patience(), operation.name, operation.retry, input).await;
+        let mut output = reply.map_err(|failure| match failure {
+            Failure::Refused(refusal) => refusal,
+            Failure::InDoubt { .. } => Code::Unavailable.because(format!("{failure}.")),
+            _ => Code::Unavailable.because(format!("{failure}. Nothing was decided: try again, or tell the human.")),
+        })?;
         let told = take_told(&mut output);
-        if !told.is_empty() && !forkdesk_server::transport::mcp::only_looks(operation) {
+        if !told.is_empty() && !only_looks(operation) {
             self.unwritten.lock().await.insert(context.id.clone(), (client, told));
         }
         Ok(output)
@@ -69,7 +65,8 @@ impl rmcp::transport::Transport<RoleServer> for Pipes {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = std::io::Result<()>> + Send + 'static {
         let answers = if let JsonRpcMessage::Response(response) = &message { Some(response.id.clone()) } else { None };
-        let (writing, unwritten) = (self.inner.send(message), Arc::clone(&self.unwritten));
+        let writing = self.inner.send(message);
+        let unwritten = Arc::clone(&self.unwritten);
         async move {
             let Some(request) = answers else { return writing.await };
             let mut unwritten = unwritten.lock().await;
@@ -97,8 +94,8 @@ fn session(context: &Context) -> Option<String> {
     codex.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok())
 }
 
-pub async fn serve(target: Target, toolsets: Option<String>) -> anyhow::Result<()> {
-    forkdesk_server::transport::mcp::tools(toolsets.as_deref())?;
+pub async fn serve(target: Target, toolsets: Option<String>) -> Result<()> {
+    tools(toolsets.as_deref())?;
     let unwritten = Unwritten::default();
     let inner = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout());
     let pipes = Pipes { inner, unwritten: Arc::clone(&unwritten) };

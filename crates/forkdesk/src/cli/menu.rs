@@ -1,13 +1,10 @@
-//! `menu`.
+//! `menu`: the commons' text menu, against a desk over HTTP.
 
 use super::read::call_any;
-use crate::print::out;
-use anyhow::Result;
+use crate::prelude::*;
 use forkdesk_api::commons::page::PAGE_LIST;
-use forkdesk_client::{Client, Failure, Target};
-use forkdesk_rules::{Code, Refusal};
+use forkdesk_rules::Refusal;
 use forkdesk_server::commons::menu::{Menu, Operations};
-use serde_json::{Value, json};
 
 struct OverHttp(Client);
 
@@ -22,6 +19,7 @@ impl Operations for OverHttp {
 
 pub async fn run(target: &Target) -> Result<()> {
     let client = Client::connected(target)?;
+    // The menu shows a failure as a screen, so this call makes a wrong token or URL end the command instead.
     call_any(&client, PAGE_LIST.about.name, json!({"limit": 1})).await?;
     let desk = OverHttp(client);
     let mut menu = Menu::open(&desk, None).await;

@@ -1,28 +1,24 @@
-//! `mission`.
+//! `mission`: posts a mission's letters, and runs the check that is its evidence.
 
 use super::block::Repository;
 use super::read::named;
-use crate::print::{self, Printer, note};
-use anyhow::{Context, Result, bail, ensure};
+use crate::prelude::*;
 use forkdesk_api::mission::{ByMission, ListMissions, MISSION_GET, MISSION_LIST, MISSION_POST, Posted, Seen};
-use forkdesk_client::{Client, Target};
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::mission::{Decision, Gate, Letter, Mission, Phase, Post, Verdict};
 use forkdesk_rules::text::one_line;
-use forkdesk_rules::{Code, digest};
 use std::io::{Read, Write};
-use std::process::ExitCode;
 use std::sync::mpsc::RecvTimeoutError;
-use std::time::{Duration, Instant};
 
 const LINGER: Duration = Duration::from_secs(1);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Sync the block, run a check and post its result. If it passes, the human is asked to land the work
+    /// Run a check, such as the tests, on committed work and post its result. If it passes, the human is asked to land the work
     #[command(after_help = "The exit code is the check's own, or 1 if forkdesk failed.")]
     Gate {
         #[command(flatten)]
-        letter: Written,
+        letter: LetterFlags,
         /// Post the result, and do not ask to land yet
         #[arg(long)]
         hold: bool,
@@ -30,45 +26,48 @@ pub enum Command {
         #[arg(last = true, required = true)]
         command: Vec<String>,
     },
-    /// Post the next letter
+    /// Post the mission's next progress report, called a letter
     Post {
-        /// judging, executing, gate, review or failed
+        /// The phase that the work is now in: judging, executing, gate, review or failed
         #[arg(value_parser = named::<Phase>)]
         phase: Phase,
         #[command(flatten)]
-        letter: Written,
+        letter: LetterFlags,
     },
     /// List missions
     List {
+        /// Only the missions in this phase, such as executing or merge_wait
         #[arg(long, value_parser = named::<Phase>)]
         phase: Option<Phase>,
     },
-    /// Show a mission's letters
+    /// Show every letter of the mission with this name
     Show { mission: String },
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Written {
-    /// [default: REPOSITORY/BRANCH]
+pub struct LetterFlags {
+    /// The mission's name [default: REPOSITORY/BRANCH]
     #[arg(long, env = "FORKDESK_MISSION")]
     mission: Option<String>,
-    /// [default: the mission's, or the repository's only one]
+    /// The part of the repository that the work changes [default: the mission's, or the repository's only one]
     #[arg(long)]
     block: Option<String>,
+    /// What the work is, in one line
     #[arg(long)]
     title: Option<String>,
-    /// Markdown
+    /// What was done, as Markdown
     #[arg(long, allow_hyphen_values = true)]
     summary: Option<String>,
-    /// approve, change or reject
+    /// Your verdict on the work: approve, change or reject
     #[arg(long, value_parser = named::<Decision>, requires = "why")]
     verdict: Option<Decision>,
-    /// The verdict's one line
+    /// The reason for the verdict, in one line
     #[arg(long, requires = "verdict")]
     why: Option<String>,
-    /// Spent since the last letter
+    /// How many model tokens were spent since the last letter
     #[arg(long)]
     tokens: Option<i64>,
+    /// A link, such as to a pull request. Repeat the flag for more
     #[arg(long = "link", value_name = "URL")]
     links: Vec<String>,
 }
@@ -77,7 +76,7 @@ impl Command {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
         let client = Client::connected(target)?;
         match self {
-            Self::Gate { letter, hold, command } => return gate(&client, &letter, hold, &command, printer).await,
+            Self::Gate { letter, hold, command } => return letter.gate(&client, hold, &command, printer).await,
             Self::Post { phase, letter } => {
                 let (post, _) = letter.next(&client, &Repository::here()?, phase).await?;
                 report(&client, &client.call(MISSION_POST, &post).await?, printer);
@@ -93,7 +92,7 @@ impl Command {
     }
 }
 
-impl Written {
+impl LetterFlags {
     /// The letter that would follow the mission's last, and the mission if it is open already.
     async fn next(&self, client: &Client, repository: &Repository, phase: Phase) -> Result<(Post, Option<Mission>)> {
         let usual = repository.branch.as_ref().map(|branch| format!("{}/{branch}", repository.name));
@@ -113,8 +112,7 @@ impl Written {
             seq: head.map_or(1, |head| head.seq + 1),
             prev: head.map(|head| head.id.clone()),
             phase,
-            block: repository
-                .block(self.block.as_deref().or(mission.as_ref().map(|mission| mission.block.as_str())))?,
+            block: repository.block(self.block.as_deref().or(mission.as_ref().map(|open| &*open.block)))?,
             campaign: mission.is_none().then(|| repository.name.clone()),
             title: self.title.clone(),
             summary: self.summary.clone(),
@@ -126,54 +124,55 @@ impl Written {
         };
         Ok((post, mission))
     }
-}
 
-async fn gate(client: &Client, letter: &Written, hold: bool, command: &[String], printer: Printer) -> Result<ExitCode> {
-    let repository = Repository::here()?;
-    let (opening, mission) = letter.next(client, &repository, Phase::Executing).await?;
-    let block = opening.block.clone();
-    ensure!(
-        repository.is_as_committed(&block, "normal")?,
-        "the block {block} has changes that are not committed, so a check would prove something else; commit them first"
-    );
-    let (fingerprint, version) = (repository.fingerprint(&block)?, repository.sync(client, &block).await?.version);
-    if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
-        let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
-        client.call(MISSION_POST, &bare).await?;
+    async fn gate(&self, client: &Client, hold: bool, command: &[String], printer: Printer) -> Result<ExitCode> {
+        let repository = Repository::here()?;
+        let (opening, mission) = self.next(client, &repository, Phase::Executing).await?;
+        let block = opening.block.clone();
+        ensure!(
+            repository.is_as_committed(&block, "normal")?,
+            "the block {block} has changes that are not committed, so a check would prove something else; commit them first"
+        );
+        let fingerprint = repository.fingerprint(&block)?;
+        let version = repository.sync(client, &block).await?.version;
+        if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
+            let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
+            client.call(MISSION_POST, &bare).await?;
+        }
+        let gate = check(&repository, command)?;
+        ensure!(
+            repository.fingerprint(&block)? == fingerprint && repository.is_as_committed(&block, "no")?,
+            "the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
+        );
+        let status = gate.exit_status;
+        let (post, mission) = self.next(client, &repository, Phase::Gate).await?;
+        let post = match mission.as_ref().map(Mission::head).filter(|head| head.phase == Phase::MergeWait) {
+            // Only a ruling ends a landing, so it is reworded to make sure that the human sees this failure.
+            Some(waiting) if status != 0 => {
+                let summary = Some(format!(
+                    "**A later gate exited {status}**, at boundary v{version}. The evidence below is older.\n\n    {}",
+                    one_line(&gate.command, 1000)
+                ));
+                let gate = waiting.text.gate.clone();
+                Post { phase: Phase::MergeWait, summary, gate, boundary_version: waiting.boundary_version, ..post }
+            }
+            waiting => {
+                let phase = if status == 0 && (!hold || waiting.is_some()) { Phase::MergeWait } else { Phase::Gate };
+                let summary = post.summary.clone().or(waiting.map(|_| "The gate was run again, and passed.".into()));
+                Post { phase, summary, gate: Some(gate), boundary_version: Some(version), ..post }
+            }
+        };
+        report(client, &client.call_patiently(MISSION_POST, &post).await?, printer);
+        Ok(ExitCode::from(u8::try_from(status).unwrap_or(1)))
     }
-    let gate = check(&repository, command)?;
-    ensure!(
-        repository.fingerprint(&block)? == fingerprint && repository.is_as_committed(&block, "no")?,
-        "the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
-    );
-    let (code, has_passed) = (ExitCode::from(u8::try_from(gate.exit_status).unwrap_or(1)), gate.exit_status == 0);
-    let (post, mission) = letter.next(client, &repository, Phase::Gate).await?;
-    let post = match mission.as_ref().map(Mission::head).filter(|head| head.phase == Phase::MergeWait) {
-        // The mission cannot leave the desk. Rewording its landing keeps her from landing it unaware of this.
-        Some(waiting) if !has_passed => {
-            let (status, command) = (gate.exit_status, one_line(&gate.command, 1000));
-            let summary = format!(
-                "**A later gate exited {status}**, at boundary v{version}. The evidence below is older.\n\n    {command}"
-            );
-            let (gate, boundary_version) = (waiting.text.gate.clone(), waiting.boundary_version);
-            Post { phase: Phase::MergeWait, summary: Some(summary), gate, boundary_version, ..post }
-        }
-        waiting => {
-            let phase = if has_passed && (!hold || waiting.is_some()) { Phase::MergeWait } else { Phase::Gate };
-            let summary = post.summary.clone().or(waiting.map(|_| "The gate was run again, and passed.".into()));
-            Post { phase, summary, gate: Some(gate), boundary_version: Some(version), ..post }
-        }
-    };
-    report(client, &client.call_patiently(MISSION_POST, &post).await?, printer);
-    Ok(code)
 }
 
 /// Runs the check with its output on standard error, and keeps that as a log named by its hash.
 fn check(repository: &Repository, command: &[String]) -> Result<Gate> {
     let folder = repository.private("forkdesk-gates")?;
     std::fs::create_dir_all(&folder)?;
-    let (mut log, mut hash) =
-        (tempfile::NamedTempFile::new_in(&folder)?, aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256));
+    let mut log = tempfile::NamedTempFile::new_in(&folder)?;
+    let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
     let (mut output, writer) = std::io::pipe()?;
     let started =
         std::process::Command::new(&command[0]).args(&command[1..]).stdout(writer.try_clone()?).stderr(writer).spawn();
@@ -213,11 +212,8 @@ fn check(repository: &Repository, command: &[String]) -> Result<Gate> {
 
 fn report(client: &Client, posted: &Posted, printer: Printer) {
     note(&format!("Posted letter {}, in {}.", posted.letter.seq, posted.letter.phase.name()));
-    if let Some(fork) = &posted.fork {
-        note(&format!(
-            "It waits for a human at {}/fork/{1}. `forkdesk wait {1}` gives her ruling.",
-            client.url, fork.id
-        ));
+    if let Some(Fork { id, .. }) = &posted.fork {
+        note(&format!("It waits for a human at {}/fork/{id}. `forkdesk wait {id}` gives the ruling.", client.url));
     }
     printer.result(posted, posted.fork.as_ref().map_or(&posted.letter.id, |fork| &fork.id.0));
 }
@@ -237,18 +233,19 @@ async fn list(client: &Client, phase: Option<Phase>, printer: Printer) -> Result
 }
 
 fn line(Seen { mission, stale, stalled, .. }: &Seen) -> String {
-    let marks: String =
-        [(*stale, " (stale)"), (*stalled, " (stalled)")].iter().filter(|(is, _)| *is).map(|(_, mark)| *mark).collect();
-    format!("{:10}  {}  {}  {}{marks}", mission.phase.name(), mission.name, mission.agent, one_line(&mission.title, 80))
+    let stale = if *stale { " (stale)" } else { "" };
+    let stalled = if *stalled { " (stalled)" } else { "" };
+    let title = one_line(&mission.title, 80);
+    format!("{:10}  {}  {}  {title}{stale}{stalled}", mission.phase.name(), mission.name, mission.agent)
 }
 
 fn letter_in_full(letter: &Letter) -> String {
-    let (text, at) = (&letter.text, print::local_time(letter.at));
+    let text = &letter.text;
     let verdict = text.verdict.as_ref().map(|verdict| format!("{}: {}", digest::name(&verdict.decision), verdict.line));
     let gate = text.gate.as_ref().map(|gate| print::gate(gate, letter.boundary_version));
     let said =
         [&text.title, &text.summary, &verdict].into_iter().flatten().chain(&text.links).map(|said| print::quoted(said));
     let words = letter.words.as_ref().map(|words| format!("{} wrote:\n{}", letter.by, print::quoted(words)));
-    let head = format!("{}. {}, by {}, {at}", letter.seq, letter.phase.name(), letter.by);
+    let head = format!("{}. {}, by {}, {}", letter.seq, letter.phase.name(), letter.by, print::local_time(letter.at));
     Vec::from_iter([head].into_iter().chain(said).chain(gate).chain(words)).join("\n")
 }

@@ -1,10 +1,10 @@
 //! The command line.
 
-pub mod ask;
+mod ask;
 mod block;
-mod config;
 mod data;
 mod demo;
+mod help;
 mod huginn;
 mod human;
 mod ledger;
@@ -17,28 +17,20 @@ mod run;
 mod serve;
 mod service;
 
-use crate::print::{self, Printer};
-use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use crate::harness::{connect, doctor, hook};
+use crate::prelude::*;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use forkdesk_api::fork::collect::Told;
-use forkdesk_client::{Client, Target, saved};
-use forkdesk_rules::id::ForkId;
-use std::process::ExitCode;
+use forkdesk_client::saved;
 
 #[derive(Debug, Parser)]
-#[command(version, about)]
+#[command(version, about, next_help_heading = "Options for every command")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Print JSON, for programs
     #[arg(long, global = true)]
     json: bool,
-    #[command(flatten)]
-    desk: WhichDesk,
-}
-
-#[derive(Debug, clap::Args)]
-struct WhichDesk {
     /// The desk's URL [default: the saved one, else http://localhost:7420]
     #[arg(long, env = "FORKDESK_URL", global = true)]
     url: Option<String>,
@@ -49,82 +41,82 @@ struct WhichDesk {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Run the desk
+    /// Run your desk: the server, and the page on which you answer
     Serve(serve::Serve),
-    /// Check the config, or print the default policy
+    /// Check the desk's config file, or print the default policy for personas
     #[command(subcommand)]
-    Config(config::Command),
-    /// Keep the desk running from login
+    Config(serve::ConfigCommand),
+    /// Start the desk whenever you log in to this machine
     #[command(subcommand)]
     Service(service::Service),
-    /// Run a scratch desk with a few scripted agents, to try it out
+    /// Try a temporary desk, with scripted agents that ask you questions
     Demo(demo::Demo),
-    /// Check a store, an export or a receipt
+    /// Check the signatures in a desk's store, an exported ledger or a receipt
     Verify(ledger::Verify),
-    /// Write the ledger as JSON Lines, or the decisions as MADR files
+    /// Write the ledger (the desk's whole history), or its decisions as Markdown files
     Export(ledger::Export),
-    /// Start a new root on a stopped desk, when every key is lost
-    Recover(serve::Data),
     #[command(flatten)]
     Data(data::Command),
-    #[command(flatten)]
-    Harness(crate::harness::Command),
-    /// Raise a fork
-    #[command(after_help = ask::EXIT_CODES)]
+    /// Connect Claude Code, Codex or another agent to a desk
+    Connect(connect::Connect),
+    /// Remove the desk from the settings of Claude Code or Codex
+    Disconnect(connect::Disconnect),
+    /// Answer one hook event from Claude Code or Codex. `connect` sets this up for you
+    Hook(hook::Hook),
+    /// Find what is wrong with this machine's set-up, and say how to fix it
+    Doctor,
+    /// Put a question to the human at the desk
     Ask(Box<ask::Ask>),
     /// Wait for the answer to a fork
-    #[command(after_help = ask::EXIT_CODES)]
-    Wait {
-        id: String,
-        #[command(flatten)]
-        patience: ask::Patience,
-    },
-    /// Run a command once it is allowed
-    #[command(after_help = run::EXIT_CODES)]
+    Wait(ask::Wait),
+    /// Ask for approval of a command, and run it if it is allowed
     Run(run::Run),
-    /// Report a piece of work, and ask for it to be landed
+    /// Report progress on a piece of work, and ask the human to land (accept) it
     #[command(subcommand)]
     Mission(Box<mission::Command>),
-    /// Tell the desk the state of this repository's blocks
+    /// Tell the desk which parts (blocks) of this repository have changed, for missions
     #[command(subcommand)]
     Block(block::Command),
-    /// Read and write in the commons, through a menu of letters
+    /// Browse and write the desk's shared pages and tickets, through a text menu
     Menu,
-    /// Write the proof of a fork's ruling
+    /// Write the signed proof of a fork's ruling, which `verify` checks offline
     Receipt(ledger::GetReceipt),
-    /// Give this terminal a key of yours, under a passphrase
+    /// Give this terminal a signing key of yours, locked with a passphrase
     Login(human::Login),
-    /// Rule from this terminal
+    /// Answer forks, and sign your rulings with this terminal's key
     Rule(human::Rule),
-    /// List forks
+    /// List the forks that wait for an answer, or those that have ended
     List(read::List),
-    /// Show one fork, or one recorded or imported decision
-    Show { id: String },
-    /// Search earlier rulings
+    /// Show one fork or decision in full
+    Show {
+        /// An id that `ask`, `list` or `search` printed
+        id: String,
+    },
+    /// Search earlier decisions
     Search(read::Search),
-    /// Print the decisions in force and the open questions of a campaign
+    /// Print a project's decisions in force and its open questions, for an agent to read
     Brief(read::GetBrief),
-    /// Bring in decision records, as precedent
+    /// Import decision records (ADRs), so that agents find them before they ask
     Import(crate::adr::Import),
-    /// Manage the model that searches by meaning
+    /// Download the model that lets search match by meaning
     #[command(subcommand)]
     Model(model::Command),
-    /// Check the connection to a Huginn mind
+    /// Check the connection to a Huginn mind, an outside store of questions and rulings
     Huginn(huginn::Huginn),
-    /// Call any operation with JSON, or list the operations
+    /// Call any operation of the API with JSON, or list the operations
     Call(read::Call),
-    /// Serve MCP on standard input and output
+    /// Offer the desk's tools to an MCP client, over standard input and output
     Mcp {
-        /// Toolsets to offer beside the default one, with commas between
+        /// Sets of tools to offer beside the default one, such as forks,missions
         #[arg(long)]
         toolsets: Option<String>,
     },
-    /// Print a shell's completion script
+    /// Print a script that lets your shell complete forkdesk's commands
     Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&help::grouped(Cli::command()).get_matches()).unwrap_or_else(|error| error.exit());
     let printer = Printer { json: cli.json };
     let mut runtime = match cli.command {
         Command::Serve(_) | Command::Demo(_) => tokio::runtime::Builder::new_multi_thread(),
@@ -145,12 +137,13 @@ async fn collect_printed(client: &Client, told: Vec<Told>) {
     }
 }
 
-async fn run(Cli { command, desk, .. }: Cli, printer: Printer) -> Result<ExitCode> {
-    let target = Target { url: desk.url, profile: desk.profile };
+async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result<ExitCode> {
+    let target = Target { url, profile };
     match command {
         Command::Ask(ask) => return ask.run(&target, printer).await,
-        Command::Wait { id, patience } => return ask::wait(&target, ForkId(id), &patience, printer).await,
-        Command::Harness(command) => return command.run(&target, printer).await,
+        Command::Wait(wait) => return wait.run(&target, printer).await,
+        Command::Hook(hook) => return Ok(hook.run(&target).await),
+        Command::Doctor => return doctor::run(&target, printer).await,
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Mission(command) => return command.run(&target, printer).await,
         Command::Block(command) => command.run(&target, printer).await?,
@@ -166,11 +159,11 @@ async fn run(Cli { command, desk, .. }: Cli, printer: Printer) -> Result<ExitCod
         Command::Brief(brief) => brief.run(&target, printer).await?,
         Command::Model(command) => command.run(printer).await?,
         Command::Huginn(huginn) => huginn.run(printer).await?,
-        Command::Recover(data) => ledger::recover(&data, printer)?,
+        Command::Connect(connect) => connect.run(&target, printer).await?,
+        Command::Disconnect(disconnect) => disconnect.run(&target, printer)?,
         Command::Receipt(receipt) => receipt.run(&target).await?,
         Command::Login(login) => login.run(&target, printer).await?,
         Command::Rule(rule) => rule.run(&target, printer).await?,
-
         Command::List(list) => list.run(&target, printer).await?,
         Command::Show { id } => read::show(&target, &id, printer).await?,
         Command::Search(search) => search.run(&target, printer).await?,

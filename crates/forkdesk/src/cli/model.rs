@@ -1,13 +1,9 @@
 //! `forkdesk model`. Nothing else downloads a model.
 
-use crate::print::Printer;
-use anyhow::{Context, Result, ensure};
+use crate::prelude::*;
 use forkdesk_embed::files::{FILES, File, MODEL, folders};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -1,22 +1,18 @@
 //! `list`, `show`, `search`, `brief` and `call`.
 
 use super::ask::read_text;
-use crate::print::{self, Printer, note, out};
-use anyhow::Result;
+use crate::prelude::*;
 use forkdesk_api::Retry;
 use forkdesk_api::address::DEFAULT_URL;
 use forkdesk_api::fork::{self, ById, FORK_GET, FORK_LIST};
 use forkdesk_api::precedent::{self, AskBrief, BRIEF, ByRuling, PRECEDENT_GET, PRECEDENT_SEARCH};
-use forkdesk_client::{Client, Failure, Target, saved, take_told};
+use forkdesk_client::{saved, take_told};
 use forkdesk_rules::fork::{Kind, Status};
-use forkdesk_rules::id::Made;
-use forkdesk_rules::id::{ForkId, RulingId};
+use forkdesk_rules::id::{ForkId, Made, RulingId};
 use forkdesk_rules::input;
 use forkdesk_rules::precedent::record::without_inline_images;
 use forkdesk_server::features::FEATURES;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
-use std::time::Instant;
 
 /// Reads an argument as the API spells it.
 pub fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
@@ -31,10 +27,13 @@ pub struct List {
     /// Forks of every status
     #[arg(long, conflicts_with = "status")]
     all: bool,
+    /// Only forks of this kind, such as question or approval
     #[arg(long, value_parser = named::<Kind>)]
     kind: Option<Kind>,
+    /// Only this project's forks
     #[arg(long)]
     campaign: Option<String>,
+    /// Only the forks that this agent raised
     #[arg(long)]
     asker: Option<String>,
 }
@@ -43,14 +42,8 @@ impl List {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let client = Client::connected(target)?;
         let Self { status, all, kind, campaign, asker } = self;
-        let mut list = fork::List {
-            status: (!all).then_some(status),
-            kind,
-            campaign,
-            asker,
-            limit: Some(500),
-            ..Default::default()
-        };
+        let status = (!all).then_some(status);
+        let mut list = fork::List { status, kind, campaign, asker, limit: Some(500), ..Default::default() };
         let mut listed = client.call(FORK_LIST, &list).await?;
         while let Some(next) = listed.next.take() {
             list.cursor = Some(next);
@@ -59,7 +52,7 @@ impl List {
             listed.next = page.next;
         }
         if listed.forks.is_empty() {
-            note(&if all { "No forks.".into() } else { format!("No {} forks.", status.name()) });
+            note(&status.map_or("No forks.".into(), |status| format!("No {} forks.", status.name())));
         }
         printer.result(&listed, &listed.forks.iter().map(print::fork_line).collect::<Vec<_>>().join("\n"));
         Ok(())
@@ -67,24 +60,28 @@ impl List {
 }
 
 pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
-    if RulingId(id.into()).made() != Some(Made::OnAFork) {
-        let shown = Client::connected(target)?.call(PRECEDENT_GET, &ByRuling { id: RulingId(id.into()) }).await?;
+    let client = Client::connected(target)?;
+    if RulingId(id.into()).made() == Some(Made::OnAFork) {
+        // This collects nothing, since a person who looks has the same token as the agent that asked.
+        let shown = client.call(FORK_GET, &ById { id: ForkId(id.into()) }).await?;
+        printer.result(&shown, &print::fork_in_full(&shown.fork));
+    } else {
+        let shown = client.call(PRECEDENT_GET, &ByRuling { id: RulingId(id.into()) }).await?;
         let text = shown.precedent.text.as_deref().map(|text| print::quoted(&without_inline_images(text)));
         printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
-        return Ok(());
     }
-    // This collects nothing, since a person who looks has the same token as the agent that asked.
-    let shown = Client::connected(target)?.call(FORK_GET, &ById { id: ForkId(id.into()) }).await?;
-    printer.result(&shown, &print::fork_in_full(&shown.fork));
     Ok(())
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Search {
+    /// Plain words, or the question that you would ask
     #[arg(required = true)]
     query: Vec<String>,
+    /// The project to search in
     #[arg(long)]
     campaign: Option<String>,
+    /// The most decisions to print [default: 10]
     #[arg(long)]
     limit: Option<i64>,
     /// Look at rulings on your own tool calls too
@@ -94,15 +91,11 @@ pub struct Search {
 
 impl Search {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let search = precedent::Search {
-            query: self.query.join(" "),
-            limit: self.limit,
-            campaign: self.campaign,
-            approvals: self.approvals,
-        };
+        let Self { query, campaign, limit, approvals } = self;
+        let search = precedent::Search { query: query.join(" "), campaign, limit, approvals };
         let found = Client::connected(target)?.call(PRECEDENT_SEARCH, &search).await?;
         if found.precedents.is_empty() {
-            note("Nothing that was decided bears on that.");
+            note("No earlier decision matches that.");
         }
         printer.result(&found, &found.precedents.iter().map(print::precedent).collect::<Vec<_>>().join("\n\n"));
         Ok(())
@@ -111,24 +104,23 @@ impl Search {
 
 #[derive(Debug, clap::Args)]
 pub struct GetBrief {
-    /// [default: the repository's name, or all campaigns outside a repository]
+    /// The project [default: the repository's name, or every project outside a repository]
     #[arg(long)]
     campaign: Option<String>,
     /// The most bytes to print [default: 8000]
     #[arg(long, value_name = "BYTES")]
     size: Option<i64>,
-    /// Include your own tool calls
+    /// Include rulings on your own tool calls
     #[arg(long)]
     approvals: bool,
 }
 
 impl GetBrief {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let campaign = self.campaign.or(crate::source::of(None, &std::env::current_dir()?).repository);
+        let campaign = self.campaign.or(source::of(None, &std::env::current_dir()?).repository);
         note(&format!("For {}:", campaign.as_deref().unwrap_or("all campaigns")));
-        let brief = Client::connected(target)?
-            .call(BRIEF, &AskBrief { campaign, size: self.size, approvals: self.approvals })
-            .await?;
+        let wanted = AskBrief { campaign, size: self.size, approvals: self.approvals };
+        let brief = Client::connected(target)?.call(BRIEF, &wanted).await?;
         printer.result(&brief, brief.text.trim_end());
         Ok(())
     }
@@ -136,7 +128,7 @@ impl GetBrief {
 
 #[derive(Debug, clap::Args)]
 pub struct Call {
-    /// Such as fork.list; leave it out to list them all
+    /// An operation's name, such as fork.list. Leave it out to list them all
     operation: Option<String>,
     /// A JSON object, or - to read one from standard input
     #[arg(default_value = "{}")]
@@ -150,7 +142,7 @@ impl Call {
         let client = Client::connected(target)?;
         let mut output = call_any(&client, &operation, input::parse_json(text.as_bytes())?).await?;
         let told = take_told(&mut output);
-        out(&print::json_text(&output));
+        out(&json_text(&output));
         super::collect_printed(&client, told).await;
         Ok(())
     }

@@ -1,40 +1,39 @@
-//! `run`: runs a command only once a human, or a rule of hers, allows it.
+//! `run`: runs a command only once a human or a standing rule allows it.
 
-use super::ask::Patience;
+use super::ask::deadline;
 use super::read::named;
-use crate::print::{self, Printer, note};
-use crate::source;
-use anyhow::{Context, Result, ensure};
+use crate::prelude::*;
 use forkdesk_client::approval::{Terms, Verdict, seek};
-use forkdesk_client::{Client, Target};
-use forkdesk_rules::fork::{Action, Raise, Stakes};
-use serde_json::json;
-use std::process::{Command, ExitCode};
+use forkdesk_rules::fork::{Action, Fork, Raise, Stakes};
+use std::process::Command;
 
-pub const EXIT_CODES: &str = "\
+const EXIT_CODES: &str = "\
 The exit code is the command's own, or:
   125  forkdesk failed, so the command did not run
   126  the command was not allowed
   127  the command was allowed, and could not be started";
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXIT_CODES)]
 pub struct Run {
-    /// What the card and its notice are headed with
+    /// The heading that the human sees, on the page and in notices
     #[arg(long, default_value = "Run a command")]
     title: String,
     /// What the human needs to know, as Markdown
     #[arg(long, allow_hyphen_values = true)]
     context: Option<String>,
-    /// [default: the repository's name]
+    /// The project that the command belongs to [default: the repository's name]
     #[arg(long)]
     campaign: Option<String>,
+    /// Use high for consent, spending, publishing or a live upgrade
     #[arg(long, value_name = "normal|high", value_parser = named::<Stakes>)]
     stakes: Option<Stakes>,
     /// Why a command that was denied within the hour should be looked at again
     #[arg(long, value_name = "WHY")]
     appeal: Option<String>,
-    #[command(flatten)]
-    patience: Patience,
+    /// Give up, and run nothing, if nobody has answered after this long
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u32>,
     /// The program and its arguments. No shell reads them
     #[arg(last = true, required = true)]
     command: Vec<String>,
@@ -52,9 +51,10 @@ impl Run {
         }
     }
 
-    /// The words to run, which are hers if she edited them.
+    /// The words to run, with any edit that the human made.
     async fn allowed(self, target: &Target) -> Result<Option<Vec<String>>> {
-        let (client, cwd) = (Client::connected(target)?, std::env::current_dir()?);
+        let client = Client::connected(target)?;
+        let cwd = std::env::current_dir()?;
         let line = shlex::try_join(self.command.iter().map(String::as_str))?;
         let source = source::of(None, &cwd);
         let raise = Raise {
@@ -65,14 +65,13 @@ impl Run {
             stakes: self.stakes,
             appeal: self.appeal,
             source: Some(source),
-            // So that a script which is killed leaves no card behind for long.
-            expires_in: self.patience.seconds().map(|seconds| i64::from(seconds) + 60),
+            // The fork expires, so that a script which is killed leaves no card behind for long.
+            expires_in: self.timeout.map(|seconds| i64::from(seconds) + 60),
             ..Raise::default()
         };
-        let terms = Terms { deadline: self.patience.deadline(), takes_edits: true };
-        let (verdict, fork) =
-            seek(&client, raise, terms, |fork| note(&format!("Waiting for a ruling: {}/fork/{}", client.url, fork.id)))
-                .await?;
+        let terms = Terms { deadline: deadline(self.timeout), takes_edits: true };
+        let on_open = |fork: &Fork| note(&format!("Waiting for a ruling: {}/fork/{}", client.url, fork.id));
+        let (verdict, fork) = seek(&client, raise, terms, on_open).await?;
         let lead = match verdict {
             Verdict::Allowed(_) => "",
             Verdict::Remarked => "Not run. The human asks you to explain, with --context, and try again.\n",

@@ -1,63 +1,29 @@
-//! `serve`.
+//! `serve` runs the desk. `config` finds the mistakes that would stop it from starting.
 
-use crate::print::out;
-use anyhow::{Context, Result, ensure};
+use super::data::Data;
+use crate::prelude::*;
 use forkdesk_api::address::DEFAULT_ADDRESS;
 use forkdesk_server::config::Config;
 use forkdesk_server::core::desk::Desk;
+use forkdesk_server::features::FEATURES;
+use forkdesk_server::mind::Bridge;
+use forkdesk_server::persona::policy;
+use forkdesk_server::presenter::Cast;
+use forkdesk_server::resident::settings::{self, Settings};
 use forkdesk_server::transport::http::server;
 use forkdesk_store::Location;
-use std::ffi::OsStr;
 use std::io::IsTerminal;
-use std::path::PathBuf;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
-
-#[derive(Debug, clap::Args)]
-pub struct Data {
-    /// The folder that holds the desk [default: forkdesk, in your user's data folder]
-    #[arg(long, value_name = "DIR", env = "FORKDESK_DATA")]
-    data: Option<PathBuf>,
-    /// Keep the desk in PostgreSQL instead. The folder then holds only the config and the model
-    #[arg(long, value_name = "URL", env = "FORKDESK_DATABASE_URL", hide_env_values = true)]
-    database_url: Option<String>,
-}
-
-impl Data {
-    /// For a command that acts on the store alone, and so must not take one store for another.
-    pub fn place(&self) -> Result<Location> {
-        let is_inherited = |name, value: Option<&OsStr>| value.is_some() && std::env::var_os(name).as_deref() == value;
-        let typed = self.data.as_ref().filter(|folder| !is_inherited("FORKDESK_DATA", Some(folder.as_os_str())));
-        ensure!(
-            !is_inherited(
-                "FORKDESK_DATABASE_URL",
-                self.database_url.as_deref().filter(|url| !url.is_empty()).map(OsStr::new)
-            ) || typed.is_none_or(|folder| folder.is_dir() && !Location::is_a_desks_folder(folder)),
-            "--data names a store, and FORKDESK_DATABASE_URL is set too; leave out the one that you do not mean"
-        );
-        self.served_place()
-    }
-
-    fn served_place(&self) -> Result<Location> {
-        Ok(match self.database_url.as_deref().filter(|url| !url.is_empty()) {
-            Some(url) => Location::Postgres(Box::new(url.parse()?)),
-            None => Location::Folder(self.folder()?),
-        })
-    }
-
-    pub fn folder(&self) -> Result<PathBuf> {
-        let usual = || dirs::data_local_dir().map(|folder| folder.join("forkdesk"));
-        self.data.clone().or_else(usual).context("cannot find your data folder; name one with --data")
-    }
-}
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
     #[command(flatten)]
     data: Data,
+    /// The address to listen on. One that is not loopback needs TLS in the config
     #[arg(long, value_name = "HOST:PORT", default_value = DEFAULT_ADDRESS)]
     listen: String,
-    /// A TOML config [default: config.toml in the data folder, if there is one]
+    /// The config file [default: config.toml in the data folder, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -69,7 +35,7 @@ impl Serve {
             Ok(std::path::absolute(path)?.to_str().context("a path is not UTF-8")?.into())
         };
         ensure!(
-            matches!(self.data.served_place()?, Location::Folder(_)),
+            matches!(self.data.served_location()?, Location::Folder(_)),
             "a database URL may hold a password, so it is not written into a service. Set FORKDESK_DATABASE_URL in a \
              unit of your own, as docs/postgresql.md shows"
         );
@@ -85,19 +51,56 @@ impl Serve {
 
     pub async fn run(self) -> Result<()> {
         start_logging();
-        let (data, place) = (self.data.folder()?, self.data.served_place()?);
+        let data = self.data.folder()?;
+        let location = self.data.served_location()?;
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen, &config).await?;
-        let desk =
-            Desk::open(&forkdesk_server::features::FEATURES, &data, &place, config, listeners.local_origin.clone())?;
+        let desk = Desk::open(&FEATURES, &data, &location, config, listeners.local_origin.clone())?;
         let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
-        out(&format!("forkdesk is at {}{public}, with its data in {place}", desk.local_origin));
+        out(&format!("forkdesk is at {}{public}, with its data in {location}", desk.local_origin));
         if let Some(link) = desk.claim_link().await? {
-            out(&format!(
-                "\nNobody has claimed this desk. Open this link yourself, and show it to no agent:\n\n  {link}\n"
-            ));
+            out("\nNobody has claimed this desk. Open this link yourself, and show it to no agent:");
+            out(&format!("\n  {link}\n"));
         }
         server::serve(desk, listeners).await
+    }
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum ConfigCommand {
+    /// Check the config and the policy as `serve` would, and start nothing
+    Check {
+        #[command(flatten)]
+        data: Data,
+        /// The config file [default: config.toml in the data folder, if there is one]
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
+    /// Print the default policy for personas (agents that govern themselves), with what each setting means
+    Policy,
+}
+
+impl ConfigCommand {
+    pub fn run(self, printer: Printer) -> Result<()> {
+        let Self::Check { data, config } = self else {
+            out(policy::DEFAULTS.trim_end());
+            return Ok(());
+        };
+        let config = Config::load(config.as_deref(), &data.folder()?)?;
+        Cast::new(&config.presenters, &config.minds)?;
+        Bridge::all(&config.minds)?;
+        policy::load(config.policy.as_deref())?;
+        for resident in &config.residents {
+            if settings::file(&config, resident.provider).exists() {
+                Settings::load(&config, resident.provider)?;
+            }
+            if let Err(why) = forkdesk_server::resident::settings_of(&config, resident) {
+                note(&format!("{} cannot run yet. {why:#}", resident.name));
+            }
+        }
+        let whose = config.policy.as_ref().map_or("the default policy".into(), |file| file.display().to_string());
+        printer.result(&json!({"policy": config.policy}), &format!("The config and {whose} are sound."));
+        Ok(())
     }
 }
 

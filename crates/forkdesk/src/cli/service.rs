@@ -1,12 +1,9 @@
 //! `service`: has the system's own manager keep the desk running from login.
 
 use super::serve::Serve;
-use crate::print::Printer;
-use anyhow::{Context, Result, bail, ensure};
+use crate::prelude::*;
 use forkdesk_client::saved::write_private;
 use maud::html;
-use serde::Serialize;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const NAME: &str = "forkdesk";
@@ -42,19 +39,21 @@ impl Service {
         let Self::Install { serve, dry_run } = self else { return uninstall(&plan(&[program])?, printer) };
         let plan = plan(&[vec![program], serve.arguments()?].concat())?;
         if dry_run {
-            let commands: Vec<_> = plan.start.iter().map(|command| command.join(" ")).collect();
-            printer.result(
-                &plan,
-                &format!("Would write {}:\n\n{}\nand run:\n{}", plan.file.display(), plan.text, commands.join("\n")),
-            );
+            let commands = Vec::from_iter(plan.start.iter().map(|command| command.join(" "))).join("\n");
+            let text = format!("Would write {}:\n\n{}\nand run:\n{commands}", plan.file.display(), plan.text);
+            printer.result(&plan, &text);
             return Ok(());
         }
         if plan.file.exists() {
-            // It may be stopped already, which is no failure.
-            plan.stop.iter().for_each(|command| drop(run(command)));
+            // The old service may be stopped already, which is no failure.
+            for command in &plan.stop {
+                let _ = run(command);
+            }
         }
         write_private(&plan.file, plan.text.as_bytes())?;
-        plan.start.iter().try_for_each(|command| run(command))?;
+        for command in &plan.start {
+            run(command)?;
+        }
         let text = format!(
             "The desk starts now and at every login. Check it with `forkdesk doctor`.\n\
              If nobody has claimed it yet, its link is in its log: {}",
@@ -66,20 +65,15 @@ impl Service {
 }
 
 fn uninstall(plan: &Plan, printer: Printer) -> Result<()> {
-    let was_installed = plan.file.exists();
-    if was_installed {
-        plan.stop
-            .iter()
-            .try_for_each(|command| run(command))
-            .unwrap_or_else(|error| crate::print::note(&format!("{error:#}")));
-        std::fs::remove_file(&plan.file)?;
+    if !plan.file.exists() {
+        printer.result(&json!({"removed": false}), "No service is installed.");
+        return Ok(());
     }
-    let text = if was_installed {
-        "The service is removed. The desk's data is where it was."
-    } else {
-        "No service is installed."
-    };
-    printer.result(&serde_json::json!({"removed": was_installed}), text);
+    if let Some(error) = plan.stop.iter().find_map(|command| run(command).err()) {
+        note(&format!("{error:#}"));
+    }
+    std::fs::remove_file(&plan.file)?;
+    printer.result(&json!({"removed": true}), "The service is removed. The desk's data is where it was.");
     Ok(())
 }
 
@@ -147,14 +141,10 @@ fn launchd(home: &Path, command: &[String]) -> Plan {
 fn startup_folder(config: &Path, command: &[String]) -> Plan {
     let file = config.join(r"Microsoft\Windows\Start Menu\Programs\Startup\forkdesk.cmd");
     let line: Vec<_> = command.iter().map(|word| format!("\"{}\"", word.replace('%', "%%"))).collect();
+    let start = format!("Start-Process '{}'", file.to_string_lossy().replace('\'', "''"));
     Plan {
         text: format!("@chcp 65001 >nul\r\n@start \"{NAME}\" /min {}\r\n", line.join(" ")),
-        start: vec![words(&[
-            "powershell",
-            "-NoProfile",
-            "-Command",
-            &format!("Start-Process '{}'", file.to_string_lossy().replace('\'', "''")),
-        ])],
+        start: vec![words(&["powershell", "-NoProfile", "-Command", &start])],
         stop: vec![words(&["taskkill", "/fi", &format!("WINDOWTITLE eq {NAME}")])],
         file,
         log: "the minimised forkdesk window".into(),
@@ -167,7 +157,8 @@ mod tests {
 
     #[test]
     fn an_awkward_path_stays_one_argument_in_each_format() {
-        let (home, command) = (Path::new("/h"), words(&["/bin/forkdesk", "50% $off & <more>"]));
+        let home = Path::new("/h");
+        let command = words(&["/bin/forkdesk", "50% $off & <more>"]);
         assert!(systemd(home, &command).text.contains(r#"ExecStart="/bin/forkdesk" "50%% $$off & <more>""#));
         assert!(launchd(home, &command).text.contains("<string>50% $off &amp; &lt;more&gt;</string>"));
         assert!(startup_folder(home, &command).text.contains(r#"/min "/bin/forkdesk" "50%% $off & <more>""#));

@@ -3,29 +3,27 @@
 use super::install::{self, Edit, Setup};
 use super::pair::ensure_paired;
 use super::{Harness, SERVER};
-use crate::print::{Printer, json_text};
-use anyhow::{Context, Result};
-use forkdesk_client::Target;
+use crate::prelude::*;
 use forkdesk_client::saved::{self, Connection};
-use serde_json::{Value, json};
 
 #[derive(Debug, clap::Args)]
 pub struct Connect {
-    /// The harness to set up. With none, this prints the configuration for any MCP client
+    /// The agent program to set up. Leave it out for a script or any other MCP client
     harness: Option<Harness>,
-    /// The agent's name at the desk [default: the harness's, or agent, with a number if that is taken]
+    /// The agent's name at the desk [default: claude-code, codex or agent, with a number if that is taken]
     #[arg(long)]
     name: Option<String>,
-    /// Show what would change in the harness's settings, and neither pair nor write
+    /// Show what would change in the program's settings, and change nothing
     #[arg(long, requires = "harness")]
     dry_run: bool,
-    /// Also bring every call of these tools to the desk, and block them while it is down, such as 'Bash|Write'
+    /// Also ask the desk about every call of these tools, such as 'Bash|Write', and block them while it is down
     #[arg(long, value_name = "MATCHER", requires = "harness")]
     gate: Option<String>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Disconnect {
+    /// The agent program to disconnect
     harness: Harness,
     /// Show what would change, and write nothing
     #[arg(long)]
@@ -80,9 +78,9 @@ impl Connect {
 
 impl Disconnect {
     pub fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let harness = self.harness;
+        let Self { harness, dry_run } = self;
         let edits = install::edits(harness, None)?;
-        if self.dry_run {
+        if dry_run {
             preview(&edits, printer);
             return Ok(());
         }
@@ -91,12 +89,12 @@ impl Disconnect {
         let token = saved::path(harness.name())?;
         let forgets = harness.target(target).profile == harness.name() && token.exists();
         if forgets {
-            let revoke = saved::load(harness.name()).ok().flatten();
+            let connection = saved::load(harness.name());
             std::fs::remove_file(&token).with_context(|| format!("cannot delete {}", token.display()))?;
             lines.push(format!("Deleted {}", token.display()));
-            lines.extend(
-                revoke.map(|Connection { name, url, .. }| format!("To retire {name}, revoke it at {url}/agents")),
-            );
+            if let Ok(Some(Connection { name, url, .. })) = connection {
+                lines.push(format!("To retire {name}, revoke it at {url}/agents"));
+            }
         }
         if lines.is_empty() {
             lines.push(format!("{} was not connected.", harness.title()));
@@ -106,7 +104,7 @@ impl Disconnect {
     }
 }
 
-/// In full, since a harness started from a dock or an editor has another PATH.
+/// This program's full path, since a harness started from a dock or an editor has another PATH.
 fn program() -> Result<String> {
     let path = std::env::current_exe().context("cannot find this program's own path")?;
     Ok(path.to_str().context("this program's path is not Unicode; move it")?.into())

@@ -1,16 +1,13 @@
 //! Pairing: makes a token here, and asks a human at the desk to let it in.
 
-use crate::print::note;
-use anyhow::{Result, bail};
+use crate::prelude::*;
 use forkdesk_api::Nothing;
 use forkdesk_api::address::{DEFAULT_URL, origin_of};
 use forkdesk_api::identity::agent::WHOAMI;
 use forkdesk_api::pairing::{Outcome, PAIRING_REQUEST, PAIRING_WAIT, Pairing, WaitForPairing};
 use forkdesk_client::saved::{self, Connection};
-use forkdesk_client::{Client, Target};
-use forkdesk_rules::{Code, digest, limits, pairing};
+use forkdesk_rules::pairing;
 use forkdesk_store::secret::new_token;
-use std::time::{Duration, Instant};
 
 /// The profile's connection if it still works and is the one wanted, and else a new one.
 pub async fn ensure_paired(target: &Target, name: Option<&str>, usual_name: &str) -> Result<Connection> {
@@ -43,7 +40,7 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
     let token = new_token();
     let (name, mut pairing) = request(client, &digest::hash(&token), name, usual_name).await?;
     let mut connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
-    // Saved before the answer, so that being interrupted cannot strand an allowed agent without its token.
+    // The token is saved before the answer, so that being interrupted cannot strand an allowed agent without its token.
     let before = saved::load(profile)?;
     let path = saved::save(profile, &connection)?;
     let code = pairing::code(&digest::hash(&connection.token));
@@ -59,20 +56,15 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
             Some(before) => drop(saved::save(profile, &before)?),
             None => std::fs::remove_file(path)?,
         }
-        bail!(if pairing.outcome == Outcome::Denied {
-            "The pairing was denied"
-        } else {
-            "Nobody allowed the pairing in ten minutes"
-        });
+        ensure!(pairing.outcome != Outcome::Denied, "The pairing was denied");
+        bail!("Nobody allowed the pairing in ten minutes");
     }
-    // The desk may have been claimed only meanwhile.
+    // The root is read again, since the desk may have been claimed while the pairing waited.
     connection.root = client.about().await?.root;
     saved::save(profile, &connection)?;
     forkdesk_client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
-    note(&format!(
-        "Trusting the root key {}, which the desk shows under Keys.",
-        connection.root.as_deref().unwrap_or_default()
-    ));
+    let root = connection.root.as_deref().unwrap_or_default();
+    note(&format!("Trusting the root key {root}, which the desk shows under Keys."));
     Ok(connection)
 }
 

@@ -2,21 +2,6 @@
 
 use jiff::civil::Date;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-
 /// The first date in `text` as YYYY-MM-DD, if it can be read in only one way.
 pub fn find(text: &str) -> Option<String> {
     let spellings = [
@@ -31,7 +16,9 @@ pub fn find(text: &str) -> Option<String> {
         pattern!(r"(?:^|[^0-9])(?<d>[0-9]{1,2})[-/.](?<either>(?<m>[0-9]{1,2}))[-/.](?<y>[0-9]{4})"),
     ];
     let read = |found: regex::Captures| {
-        let (year, month, day) = (found["y"].parse().ok()?, month(&found["m"])?, found["d"].parse().ok()?);
+        let year = found["y"].parse().ok()?;
+        let month = month(&found["m"])?;
+        let day = found["d"].parse().ok()?;
         let as_read = Date::new(year, month, day).ok();
         let swapped = Date::new(year, day, month).ok().filter(|_| found.name("either").is_some());
         let date = match (as_read, swapped) {
@@ -46,5 +33,6 @@ pub fn find(text: &str) -> Option<String> {
 
 fn month(name: &str) -> Option<i8> {
     let name = name.to_lowercase();
-    name.parse().ok().or_else(|| (1..).zip(MONTHS).find(|(_, month)| month.starts_with(&name)).map(|found| found.0))
+    let in_full = |number| jiff::civil::date(2000, number, 1).strftime("%B").to_string().to_lowercase();
+    name.parse().ok().or_else(|| (1..=12).find(|number| in_full(*number).starts_with(&name)))
 }

@@ -1,6 +1,6 @@
 //! What a record says under each label, whether that is a heading, a `Label:` line, a table cell or front matter.
 
-use super::outline::{Line, cells, is_table_rule, joined, plain, slug};
+use super::outline::{Line, cells, is_table_divider, joined, plain, slug};
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Label {
             return None;
         }
         let name = slug(&pattern!(r"\(.*\)").replace(name, ""));
-        Some(match name.trim_start_matches(|it: char| it.is_ascii_digit() || it == '-') {
+        Some(match name.trim_start_matches(|character: char| character.is_ascii_digit() || character == '-') {
             "title" => Self::Title,
             "status" | "state" | "decision-status" | "adr-status" | "current-status" | "statut" | "estado"
             | "статус" | "状态" | "ステータス" => Self::Status,
@@ -128,7 +128,7 @@ impl Fields {
     }
 
     pub fn all(&self, label: Label) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|it| !it.is_empty())
+        self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|text| !text.is_empty())
     }
 
     pub fn and(self, later: Self) -> Self {
@@ -144,8 +144,8 @@ impl Fields {
                 _ => String::new(),
             }
         }
-        // Each key is parsed alone, since one such as `status: superseded by [2](b.md): why` is often not YAML.
-        let starts: Vec<usize> = pattern!(r"(?m)^\pL[\w -]*[:=]").find_iter(yaml).map(|key| key.start()).collect();
+        // Each field is parsed alone, since one such as `status: superseded by [2](b.md): why` is often not YAML.
+        let starts: Vec<usize> = pattern!(r"(?m)^\pL[\w -]*[:=]").find_iter(yaml).map(|name| name.start()).collect();
         let ends = starts.iter().skip(1).copied().chain([yaml.len()]);
         let field = |(start, end): (&usize, usize)| {
             let (name, written) = yaml[*start..end].split_once([':', '='])?;
@@ -162,7 +162,8 @@ impl Fields {
 
     /// `lines` are what stands under a record's title.
     pub fn of(lines: &[Line]) -> Self {
-        let (mut sections, mut inline) = (Vec::new(), Vec::new());
+        let mut sections = Vec::new();
+        let mut inline = Vec::new();
         // Under most headings, a `Status:` line is about an option or an example.
         let mut is_about_the_record = true;
         for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_inert) {
@@ -197,16 +198,15 @@ fn section(label: Label, level: usize, after: &[Line]) -> String {
 
 /// Labels across the top with values below, or a label and its value in each row.
 fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
-    let is_header = after.first().is_some_and(|next| is_table_rule(next.raw));
+    let is_header = after.first().is_some_and(|next| is_table_divider(next.raw));
     let names = cells(row).filter(|_| is_header || row.trim_start().starts_with('|') || !row.contains(':'))?;
     let labels: Vec<Option<Label>> = names.iter().map(|name| Label::of(&plain(name))).collect();
     let below = |rows: usize| after.get(rows).and_then(|line| cells(line.raw));
     if is_header && (names.len() != 2 || labels[1].is_some()) {
         // More rows make it an index or a history.
         let values = below(1).filter(|_| below(2).is_none()).unwrap_or_default();
-        return Some(
-            labels.into_iter().zip(values).filter_map(|(label, value)| Some((label?, value.into()))).collect(),
-        );
+        let fields = labels.into_iter().zip(values).filter_map(|(label, value)| Some((label?, value.into())));
+        return Some(fields.collect());
     }
     Some(labels[0].zip(names.get(1)).map(|(label, value)| (label, (*value).into())).into_iter().collect())
 }

@@ -9,10 +9,8 @@ macro_rules! pattern {
     }};
 }
 
-mod claims;
 mod date;
 mod fields;
-mod kind;
 mod options;
 mod outline;
 mod split;
@@ -23,21 +21,20 @@ mod title;
 pub use outline::{one_line, slug};
 pub use supersession::resolve;
 
-use claims::Claims;
 use fields::{Fields, Label};
 use forkdesk_rules::limits;
 use forkdesk_rules::precedent::record::Imported;
 use forkdesk_rules::text::clip;
 use outline::{Line, plain};
 use status::Standing;
+use supersession::Claims;
 use title::Title;
 
-/// The front matter key under which an exported file names its ruling.
-pub const RULING_KEY: &str = "forkdesk-ruling";
+/// The front matter field under which an exported file names its ruling.
+pub const RULING_FIELD: &str = "forkdesk-ruling";
 /// How an exported outcome opens when the ruling is words alone.
 pub const NO_PICK: &str = "No option was picked.";
 
-#[derive(Debug)]
 pub struct Record {
     pub imported: Imported,
     number: Option<u64>,
@@ -56,7 +53,8 @@ impl Record {
 pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
     let text = unix_lines(text);
     let (front, body) = front_matter(&text);
-    let (front, mut lines) = (Fields::of_front_matter(front), outline::lines(body));
+    let front = Fields::of_front_matter(front);
+    let mut lines = outline::lines(body);
     if text.trim().is_empty() {
         return Err("it is empty");
     }
@@ -68,7 +66,7 @@ pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
         let fields = front.and(Fields::of(&lines[at + 1..]));
         return Ok(vec![record(source, title, &fields, &lines[at + 1..], text.clone())]);
     }
-    if kind::is_named_template(source) {
+    if is_named_template(source) {
         return Err("it is a template");
     }
     let entries = split::entries(&lines);
@@ -79,7 +77,7 @@ pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
     let records = log(source, &lines, entries);
     match records.iter().all(|record| record.imported.outcome.is_none()) {
         _ if records.is_empty() => Err("it is a template"),
-        true if is_links || kind::is_named_index(source) => Err("it is an index"),
+        true if is_links || is_named_index(source) => Err("it is an index"),
         _ => Ok(records),
     }
 }
@@ -94,7 +92,7 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     let (above, under) = heading.map_or((&lines[..0], lines), |at| (&lines[..at], &lines[at + 1..]));
     let fields = front.and(Fields::of(under)).and(Fields::of(above));
     // A record may be the README of a folder of its own.
-    let is_index = kind::is_named_index(source);
+    let is_index = is_named_index(source);
     let name = if is_index { source.rsplit('/').nth(1).unwrap_or_default() } else { stem(source) };
     let written = heading.map(|at| lines[at].heading_text().into()).or(fields.get(Label::Title).map(plain));
     let mut title = Title::of(&written.filter(|title| !title.is_empty()).unwrap_or(name.replace(['-', '_'], " ")));
@@ -104,11 +102,11 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     // Titles are copied from one record to the next with their numbers, so the file's name counts first.
     title.number = number.and_then(|found| found[1].parse().ok()).or(title.number);
 
-    let is_record = kind::is_record(source, &title, date.is_some(), &fields) || y_statement(lines).is_some();
+    let is_record = is_record(source, &title, date.is_some(), &fields) || y_statement(lines).is_some();
     if is_index && !(title.number.is_some() && fields.get(Label::Outcome).is_some()) {
         return Err("it is an index");
     }
-    if kind::is_blank_form(&title, &fields) {
+    if is_blank_form(&title, &fields) {
         return Err("it is a template");
     }
     if !is_record {
@@ -125,7 +123,7 @@ fn log(source: &str, lines: &[Line], entries: Vec<std::ops::Range<usize>>) -> Ve
         let lines = &lines[entry];
         let title = Title::of(lines[0].heading_text());
         let fields = Fields::of(&lines[1..]);
-        if kind::is_blank_form(&title, &fields) {
+        if is_blank_form(&title, &fields) {
             continue;
         }
         let name = title.id.clone().unwrap_or_else(|| clip(&slug(&title.text), 80));
@@ -144,8 +142,8 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
         title.take(&plain(byline.raw));
     }
     let status = fields.all(Label::Status).find_map(status::current).or(title.status);
-    let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain).filter(|it| !it.is_empty());
-    let date = written.map(|date| date::find(&date).unwrap_or(date)).or(title.date);
+    let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain);
+    let date = written.filter(|date| !date.is_empty()).map(|date| date::find(&date).unwrap_or(date)).or(title.date);
     let date = date.or_else(|| date::find(status.as_deref().filter(|status| !status.contains(" by "))?));
     let outcome = fields.get(Label::Outcome).map(String::from).or_else(|| y_statement(lines));
     let (options, chosen) = options::read(fields, outcome.as_deref().unwrap_or_default());
@@ -171,7 +169,42 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
     Record { imported, number: title.number, standing, claims }
 }
 
-/// An outcome without inline images, quotation marks in the margin or a closing rule. The full text keeps them.
+/// `0007-use-a-template-engine.md` is a record, so the name must say nothing else.
+fn is_named_template(source: &str) -> bool {
+    let name = slug(stem(source));
+    let filler = pattern!(
+        r"^([a-z]?adr|template)?(0*|x+|n+)$|^(y+m*d*|m+|d+|decision|record|short|long|full|minimal|bare|nygard)$"
+    );
+    name.contains("template") && name.split('-').all(|word| filler.is_match(word))
+}
+
+fn is_named_index(source: &str) -> bool {
+    pattern!(r"^(0+-)?(adr-)?(readme|index|toc|summary|contents|changelog|contributing)(-[a-z]{2})?$")
+        .is_match(&slug(stem(source)))
+}
+
+/// Whether its title or status is still to be filled in.
+fn is_blank_form(title: &Title, fields: &Fields) -> bool {
+    let placeholder = pattern!(
+        r"(?i)^(\{[^}]*\}+|\[[^\]]*\]|<[^>]*>|(adr |decision )?(title|template)|short title\b.*)$|^(adr[- ]?)?[\[{<]?(n{3,}|x{3,})\b|^adr[- ]?[\[{<]"
+    );
+    placeholder.is_match(&title.text) || fields.get(Label::Status).is_some_and(|text| status::is_menu(&plain(text)))
+}
+
+/// A decision is enough. Anything less needs a second sign, since design notes have a status too.
+fn is_record(source: &str, title: &Title, has_dated_name: bool, fields: &Fields) -> bool {
+    let has = |label| fields.get(label).is_some();
+    let has_status = fields.get(Label::Status).and_then(status::standing).is_some();
+    let is_filed = pattern!(r"(?i)(^|/)(adrs?|decisions|decision-records)/").is_match(source);
+    let is_serial = pattern!(r"^0[0-9]{2,}").is_match(stem(source));
+    has(Label::Outcome)
+        || title.id.is_some()
+        || has_status && (has(Label::Context) || has(Label::Date) || is_filed)
+        || (title.number.is_some() || has_dated_name)
+            && (has(Label::Context) || has(Label::Status) || is_filed || is_serial)
+}
+
+/// An outcome without inline images, quotation marks in the margin or a closing divider. The full text keeps them.
 fn tidy(outcome: &str) -> String {
     let tidy = pattern!(r"(?m)^> ?|data:[\w/+.-]+;base64,[A-Za-z0-9+/=]+|\n\s*---+\s*\z").replace_all(outcome, "");
     tidy[..tidy.floor_char_boundary(limits::WORDS_BYTES)].trim().into()
@@ -187,7 +220,7 @@ fn y_statement(lines: &[Line]) -> Option<String> {
 
 /// The id of the ruling that `forkdesk export` wrote this file for.
 pub fn exported_ruling(text: &str) -> Option<&str> {
-    front_matter(text).0.lines().find_map(|line| line.strip_prefix(RULING_KEY)?.strip_prefix(':')).map(str::trim)
+    front_matter(text).0.lines().find_map(|line| line.strip_prefix(RULING_FIELD)?.strip_prefix(':')).map(str::trim)
 }
 
 pub fn unix_lines(text: &str) -> String {

@@ -1,7 +1,7 @@
 //! The options that a record lists, and which of them it chose.
 
 use super::fields::{Fields, Label};
-use super::outline::{self, cells, is_table_rule, plain, slug};
+use super::outline::{self, cells, is_table_divider, plain, slug};
 use forkdesk_rules::limits;
 use pulldown_cmark::{Event, Parser, Tag};
 
@@ -44,7 +44,7 @@ fn list(markdown: &str, label: Label) -> Vec<String> {
     let headings = || lines.iter().filter_map(|line| line.heading.as_ref());
     let top = headings().map(|heading| heading.level).min();
     let before_headings = outline::joined(&lines[..lines.iter().take_while(|line| line.heading.is_none()).count()]);
-    let rows = lines.iter().skip_while(|line| !is_table_rule(line.raw)).skip(1).map_while(|line| cells(line.raw));
+    let rows = lines.iter().skip_while(|line| !is_table_divider(line.raw)).skip(1).map_while(|line| cells(line.raw));
     let called_options = lines.iter().filter(|line| !line.is_inert).filter_map(|line| {
         pattern!(r"^\*\*(?i:option|alternative) .*?\*\*.*").find(line.raw).map(|found| plain(found.as_str()))
     });
@@ -64,7 +64,8 @@ fn list(markdown: &str, label: Label) -> Vec<String> {
 
 /// The first paragraph of each outermost item.
 fn items(markdown: &str) -> Vec<String> {
-    let (mut items, mut end) = (Vec::new(), 0);
+    let mut items = Vec::new();
+    let mut end = 0;
     for (event, range) in Parser::new(markdown).into_offset_iter() {
         if event == Event::Start(Tag::Item) && range.start >= end {
             end = range.end;
@@ -120,18 +121,18 @@ fn by_verb(text: &str, options: &[String]) -> Option<String> {
     let verb =
         pattern!(r"(?i)^(?:we(?: will|'ll| have)? (?:decided to )?)?(?:use|adopt|chose|chosen|choose|go with) (.+)");
     let object = format!("{}-", slug(&verb.captures(text)?[1]));
-    let is_it = |option: &&String| {
+    let is_object = |option: &&String| {
         let name = pattern!(r": | [-–—] | \(").split(option).next().unwrap_or(option);
         object.starts_with(&format!("{}-", slug(name)))
     };
-    let mut named = options.iter().filter(is_it);
+    let mut named = options.iter().filter(is_object);
     named.next().filter(|_| named.next().is_none()).cloned()
 }
 
 /// As in "We go with option B". Prose that names several is left alone.
 fn by_number(text: &str, options: &[String]) -> Option<String> {
     let mark = pattern!(r"(?i)\b(?:option|alternative) #?([0-9]|[a-z])\b|^\(?([0-9]|[a-z])\)");
-    let marks = |text: &str| mark.captures_iter(text).map(|it| it.extract::<1>().1[0].to_lowercase()).collect();
+    let marks = |text: &str| mark.captures_iter(text).map(|found| found.extract::<1>().1[0].to_lowercase()).collect();
     let mut wanted: Vec<String> = marks(text);
     wanted.dedup();
     let [wanted] = &wanted[..] else { return None };

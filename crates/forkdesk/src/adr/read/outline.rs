@@ -2,7 +2,6 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-#[derive(Debug)]
 pub struct Line<'a> {
     pub raw: &'a str,
     pub heading: Option<Heading>,
@@ -10,7 +9,6 @@ pub struct Line<'a> {
     pub is_inert: bool,
 }
 
-#[derive(Debug)]
 pub struct Heading {
     pub level: usize,
     pub text: String,
@@ -35,7 +33,8 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
     // Some keyboards type a no-break space after `#`. Two spaces take as many bytes.
     let markdown = markdown.replace("#\u{a0}", "#  ");
     for (event, range) in Parser::new(&markdown).into_offset_iter() {
-        let (first, last) = (line_at(range.start), line_at(range.end.saturating_sub(1).max(range.start)));
+        let first = line_at(range.start);
+        let last = line_at(range.end.saturating_sub(1).max(range.start));
         let is_example = match &event {
             Event::Start(Tag::CodeBlock(_)) => true,
             Event::Start(Tag::HtmlBlock) => markdown[range].trim_start().starts_with("<!--"),
@@ -46,7 +45,7 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
         }
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                // A paragraph with a rule right under it is a heading only by accident.
+                // A paragraph with a divider right under it is a heading only by accident.
                 let is_accident = first < last
                     && level as usize == 2
                     && (last - first > 1 || pattern!(r"^\W*[\pL ]+[*_]*:|\.$").is_match(lines[first].raw));
@@ -71,7 +70,8 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
 pub fn plain(markdown: &str) -> String {
     // The leading word keeps a number or a dash from being read as a list.
     let paragraph = format!("x {}", one_line(markdown));
-    let (mut text, mut is_struck) = (String::new(), false);
+    let mut text = String::new();
+    let mut is_struck = false;
     for event in Parser::new_ext(&paragraph, Options::ENABLE_STRIKETHROUGH) {
         match event {
             Event::Start(Tag::Strikethrough) => is_struck = true,
@@ -92,7 +92,7 @@ pub fn plain(markdown: &str) -> String {
 }
 
 pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    forkdesk_rules::text::one_line(text, usize::MAX)
 }
 
 pub fn joined(lines: &[Line]) -> String {
@@ -102,7 +102,8 @@ pub fn joined(lines: &[Line]) -> String {
 /// Lower-case words with dashes between, for comparing names.
 pub fn slug(text: &str) -> String {
     let lower = text.to_lowercase();
-    lower.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
+    let words = lower.split(|character: char| !character.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 /// A table row's cells.
@@ -110,6 +111,6 @@ pub fn cells(row: &str) -> Option<Vec<&str>> {
     row.contains('|').then(|| row.trim().trim_matches('|').split('|').map(str::trim).collect())
 }
 
-pub fn is_table_rule(row: &str) -> bool {
-    row.contains('|') && row.contains('-') && row.chars().all(|it| "|-: \t".contains(it))
+pub fn is_table_divider(row: &str) -> bool {
+    row.contains('|') && row.contains('-') && row.chars().all(|character| "|-: \t".contains(character))
 }

@@ -19,17 +19,17 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
     };
     let has = |fields: &Fields, labels: &[Label]| labels.iter().any(|label| fields.get(*label).is_some());
     let has_peers = headings[1..].iter().any(|next| next.1 <= first_level && !is_label(next.2));
-    let (opening, own) = (Title::of(first), own_fields(first_at, first_level));
+    let own = own_fields(first_at, first_level);
     let has_ids = headings.iter().any(|heading| Title::of(heading.2).id.is_some());
     let is_one_record = has(&own, &[Label::Outcome, Label::Options])
         || has(&own, &[Label::Status]) && has(&own, &[Label::Context])
         || has(&own, &[Label::Status])
             && has(&own, &[Label::Date])
-            && !headings.iter().any(|it| is_adr(it.2))
+            && !headings.iter().any(|(_, _, text)| is_adr(text))
             && !is_called_a_log(first)
-        || (headings.iter().take_while(|it| !is_adr(it.2)))
-            .any(|it| it.1 <= first_level + 1 && Label::of(it.2) == Some(Label::Outcome));
-    if is_one_record && !has_peers && opening.id.is_none() {
+        || (headings.iter().take_while(|(_, _, text)| !is_adr(text)))
+            .any(|(_, level, text)| *level <= first_level + 1 && Label::of(text) == Some(Label::Outcome));
+    if is_one_record && !has_peers && Title::of(first).id.is_none() {
         return Vec::new();
     }
 
@@ -65,7 +65,7 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
     }
     let entry = |(index, (at, level, _)): (usize, &(usize, usize, Title))| {
         let next = starts.get(index + 1).map_or(lines.len(), |next| next.0);
-        let closing = after(*at).find(|it| it.1 < *level || it.1 == *level && !is_label(it.2));
+        let closing = after(*at).find(|(_, other, text)| other < level || other == level && !is_label(text));
         *at..closing.map_or(next, |closing| closing.0.min(next))
     };
     starts.iter().enumerate().map(entry).collect()
@@ -84,5 +84,5 @@ fn is_called_a_log(heading: &str) -> bool {
 }
 
 fn series(title: &Title) -> Option<String> {
-    Some(title.id.as_ref()?.chars().take_while(|it| it.is_alphabetic()).collect::<String>().to_lowercase())
+    Some(title.id.as_ref()?.chars().take_while(|letter| letter.is_alphabetic()).collect::<String>().to_lowercase())
 }

@@ -23,7 +23,7 @@ pub fn current(field: &str) -> Option<String> {
         .filter(|line| line.contains(char::is_alphanumeric))
         .collect();
     let opens_with_one = |line: &&String| {
-        let first = line.split(|it: char| !it.is_alphabetic()).find(|word| !word.is_empty());
+        let first = line.split(is_no_letter).find(|word| !word.is_empty());
         first.and_then(word).is_some()
             && !is_partial(line)
             && !pattern!(r"(?i)^(proposed|approved|amended) by").is_match(line)
@@ -37,7 +37,7 @@ pub fn standing(status: &str) -> Option<Standing> {
     if pattern!(r"^\W*(not (yet )?(accepted|approved|adopted|decided)|on hold|in (review|progress|discussion)|under |awaiting |needs |won.?t |to be )").is_match(&latest) {
         return Some(Standing::Unadopted);
     }
-    let mut words = latest.split(|it: char| !it.is_alphabetic()).filter_map(word);
+    let mut words = latest.split(is_no_letter).filter_map(word);
     Some(match words.next()? {
         Standing::Superseded | Standing::Retired if is_partial(&latest) => Standing::InForce,
         Standing::InForce
@@ -56,8 +56,12 @@ pub fn is_partial(text: &str) -> bool {
 
 /// A template lists the statuses to pick from.
 pub fn is_menu(status: &str) -> bool {
-    let choices = status.split(['|', '/', ',']).map(|choice| choice.trim_matches(|it: char| !it.is_alphabetic()));
+    let choices = status.split(['|', '/', ',']).map(|choice| choice.trim_matches(is_no_letter));
     choices.filter_map(word).count() >= 3
+}
+
+fn is_no_letter(character: char) -> bool {
+    !character.is_alphabetic()
 }
 
 fn word(word: &str) -> Option<Standing> {

@@ -20,7 +20,8 @@ impl Title {
             r"^[^\pL\pN]*(?<id>(?:(?i:[a-z]?adr|decision(?: record)?|architecture decision record)(?:-[A-Z]+)*[-_‑ :#]*|(?:AD|DR|DEC|DD|D)[-‑]?)(?<n>[0-9]{1,9})(?:[-.][0-9]+)*[a-z]?)\b\]?[\s:：.)|·—–-]*"
         );
         if let Some(found) = pattern!(r"^\[?([0-9]{4}-[0-9]{2}-[0-9]{2})\]?[\s:|·—–-]+").captures(rest) {
-            (title.date, rest) = (Some(found[1].into()), &rest[found[0].len()..]);
+            title.date = Some(found[1].into());
+            rest = &rest[found[0].len()..];
         }
         let numbered = pattern!(r"^\[?(?<n>[0-9]{1,4})(?:[.:)\]]| [—–-])\s+|^(?<padded>0[0-9]{1,4})[\s-]+");
         if let Some(found) = id.captures(rest).or_else(|| numbered.captures(rest)) {
@@ -28,9 +29,8 @@ impl Title {
             title.number = found.name("n").or(found.name("padded")).and_then(|number| number.as_str().parse().ok());
             rest = &rest[found[0].len()..];
         }
-        rest = &rest[pattern!(r"(?i)^(adr|(architectur(e|al) )?decision( record)?) ?[:—–] *")
-            .find(rest)
-            .map_or(0, |it| it.end())..];
+        let prefix = pattern!(r"(?i)^(adr|(architectur(e|al) )?decision( record)?) ?[:—–] *").find(rest);
+        rest = &rest[prefix.map_or(0, |prefix| prefix.end())..];
         while let Some(found) = pattern!(r"\s*(?:[(\[]([^()\[\]]+)[)\]]|\s[—–·|-]\s([^—–·|]+))$").captures(rest)
         {
             let note = found.get(1).or(found.get(2)).map_or("", |note| note.as_str());
@@ -50,7 +50,7 @@ impl Title {
         );
         let written = dates.find(note).map(|date| date.as_str());
         let rest = dates.replace(note, "");
-        let rest = rest.trim_matches(|it: char| !it.is_alphanumeric());
+        let rest = rest.trim_matches(|character: char| !character.is_alphanumeric());
         let is_status = pattern!(r"(?i)^(\pL+|(part\pL+ )?(super\pL+|replaced) by .*)$").is_match(rest)
             && status::standing(rest).is_some();
         if !is_status && (!rest.is_empty() || written.is_none()) {

@@ -1,12 +1,10 @@
 //! Brings answers to a model that is not waiting for them, so that nobody has to prod a terminal.
 
-use super::event::{self, Name, is_keyed};
+use super::event::{self, Name, has_retry_prefix};
 use super::{Call, Reply, settle, tell, within};
-use anyhow::Result;
+use crate::prelude::*;
 use forkdesk_api::fork::{List, Listed};
-use forkdesk_client::Failure;
 use forkdesk_rules::fork::{Closed, Fork, How, Kind, Status};
-use std::time::{Duration, Instant};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// How long a session that once asked something waits for a desk that was already away when it stopped.
@@ -16,7 +14,7 @@ const ROOM: usize = 8000;
 const INHERITED: usize = 5;
 const INHERITED_MILLIS: i64 = 7 * 86_400_000;
 
-/// At the start of a session, and with each prompt.
+/// Hands the model its unheard answers, at the start of a session and with each prompt.
 pub async fn what_is_new(call: &Call) -> Result<Reply> {
     let inherited =
         async { if call.event.hook_event_name == Name::SessionStart { left_by_others(call).await } else { Ok(None) } };
@@ -32,10 +30,10 @@ pub async fn when_answered(call: &Call) -> Result<Reply> {
     let parent = parent();
     let mut patience = Instant::now() + if call.scratch.has_asked_questions() { ABSENCE } else { Duration::ZERO };
     while Instant::now() < call.deadline && !watching.is_cleared() && parent == self::parent() {
-        // In this order, so that a ruling made between the two is not missed.
+        // The open questions are read first, so that a ruling made between the two reads is not missed.
         let look = async {
             let open = within(call.time_to_look(), call.questions(Status::Open)).await?;
-            anyhow::Ok((open.iter().any(|fork| !is_keyed(fork, event::ANY)), unheard(call).await?))
+            anyhow::Ok((open.iter().any(|fork| !has_retry_prefix(fork, event::ANY)), unheard(call).await?))
         };
         match look.await {
             Ok((_, Some(answers))) => return Ok(Reply::Resume(answers)),
@@ -53,7 +51,7 @@ fn is_passing(error: &anyhow::Error) -> bool {
     error.downcast_ref().is_some_and(Failure::is_passing) || error.is::<tokio::time::error::Elapsed>()
 }
 
-/// It changes when the harness dies, and an answer collected after that would reach nobody.
+/// The parent's process id changes when the harness dies, and an answer collected after that would reach nobody.
 fn parent() -> u32 {
     #[cfg(unix)]
     return std::os::unix::process::parent_id();
@@ -64,15 +62,17 @@ fn parent() -> u32 {
 /// What the session has not heard. What does not fit waits for the next hook.
 async fn unheard(call: &Call) -> Result<Option<String>> {
     let Listed { forks, collected, .. } = call.forks(List { uncollected: true, ..List::default() }).await?;
-    let (told_before, mut news) = (call.scratch.told(), Vec::<String>::new());
+    let told_before = call.scratch.told();
+    let mut news = Vec::<String>::new();
     for fork in &forks {
         // The hook that raised it is still waiting, and will say this itself.
-        if is_keyed(fork, event::ANY) && call.scratch.is_asking() {
+        if has_retry_prefix(fork, event::ANY) && call.scratch.is_asking() {
             continue;
         }
         let heard = collected.get(&fork.id).copied().unwrap_or(0);
         if is_news(fork, heard) && !told_before.contains(&fork.into()) {
-            let (outcome, used) = (tell::outcome(fork, heard), news.iter().map(String::len).sum::<usize>());
+            let outcome = tell::outcome(fork, heard);
+            let used: usize = news.iter().map(String::len).sum();
             if used > 0 && used + outcome.len() > ROOM {
                 news.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
                 break;
@@ -91,7 +91,7 @@ async fn unheard(call: &Call) -> Result<Option<String>> {
 fn is_news(fork: &Fork, heard: i64) -> bool {
     let is_worth_telling = |closed: &Closed| match closed.how {
         How::Declined | How::Duplicate => true,
-        _ => closed.by != fork.asker && !is_keyed(fork, event::ANY),
+        _ => closed.by != fork.asker && !has_retry_prefix(fork, event::ANY),
     };
     fork.answered_seq() > heard
         && (fork.ruling.is_some()
@@ -101,7 +101,8 @@ fn is_news(fork: &Fork, heard: i64) -> bool {
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.
 async fn left_by_others(call: &Call) -> Result<Option<String>> {
-    let (here, now) = (call.source(), jiff::Timestamp::now().as_millisecond());
+    let here = call.source();
+    let now = jiff::Timestamp::now().as_millisecond();
     let unheard =
         List { uncollected: true, kind: Some(Kind::Question), status: Some(Status::Ruled), ..List::default() };
     let forks = call.forks_of_any_session(unheard).await?.forks;

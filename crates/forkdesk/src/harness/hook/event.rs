@@ -1,13 +1,8 @@
 //! What a harness sends to a hook. Both send much the same, and add fields over time.
 
 use crate::harness::SERVER;
-use anyhow::{Context, Result};
-use forkdesk_rules::digest;
+use crate::prelude::*;
 use forkdesk_rules::fork::Fork;
-use forkdesk_store::secret::new_secret;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use std::path::PathBuf;
 
 pub const QUESTION_TOOL: &str = "AskUserQuestion";
 pub const PLAN_TOOL: &str = "ExitPlanMode";
@@ -48,8 +43,8 @@ fn without_bom(input: &[u8]) -> &[u8] {
 }
 
 impl Name {
-    /// Even from input that is otherwise unusable. With no name at all it assumes the event that would fail open:
-    /// a harness ignores that one's denial on any other.
+    /// Reads the name even from input that is otherwise unusable. With no name it assumes `PreToolUse`, the one event
+    /// that would let a call through unanswered. A harness ignores that event's denial on any other.
     pub fn of(input: &[u8]) -> Self {
         #[derive(Deserialize)]
         struct Named {
@@ -68,8 +63,8 @@ impl Event {
         self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
     }
 
-    /// How the keys of the forks for this call begin. A permission request has no call id to go by.
-    pub fn key_prefix(&self) -> String {
+    /// How the retry keys of this call's forks begin. A permission request has no call id to go by.
+    pub fn retry_prefix(&self) -> String {
         // The terminal adds its answers to a question's input, and may edit a plan.
         let input = match self.tool_name.as_str() {
             QUESTION_TOOL => &self.tool_input["questions"],
@@ -77,24 +72,17 @@ impl Event {
             _ => &self.tool_input,
         };
         let thread = if self.agent_id.is_some() { SUBAGENT } else { MAIN };
-        // A key cannot be redacted, so the session salts it against guesses at a secret in the input.
-        format!(
-            "{thread}{} ",
-            digest::hash(digest::canonical(&json!([self.session_id, self.agent_id, self.tool_name, input])))
-        )
-    }
-
-    /// Never the same twice, since an earlier allow is never reused.
-    pub fn new_key(&self) -> String {
-        new_secret(&self.key_prefix())
+        // A retry key cannot be redacted, so the session salts it against guesses at a secret in the input.
+        let call = digest::canonical(&(&self.session_id, &self.agent_id, &self.tool_name, input));
+        format!("{thread}{} ", digest::hash(call))
     }
 }
 
-/// How the key of a fork that a hook raised begins.
+/// How the retry key of a fork that a hook raised begins.
 pub const ANY: &str = "hook/";
 pub const MAIN: &str = "hook/main ";
 const SUBAGENT: &str = "hook/subagent ";
 
-pub fn is_keyed(fork: &Fork, prefix: &str) -> bool {
-    fork.key.as_ref().is_some_and(|key| key.starts_with(prefix))
+pub fn has_retry_prefix(fork: &Fork, prefix: &str) -> bool {
+    fork.key.as_ref().is_some_and(|retry_key| retry_key.starts_with(prefix))
 }

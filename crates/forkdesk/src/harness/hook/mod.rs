@@ -11,20 +11,14 @@ mod tell;
 mod transcript;
 
 use super::{ASK_TOOL, HOOK_SECONDS, Harness};
-use crate::{print, source};
-use anyhow::{Context, Result, anyhow};
+use crate::prelude::*;
 use event::{Event, Name};
 use forkdesk_api::fork::{FORK_LIST, List, Listed};
-use forkdesk_client::{Client, Target};
-use forkdesk_rules::digest;
 use forkdesk_rules::fork::{Fork, Kind, Source, Status};
 use reply::Reply;
 use scratch::{Said, Scratch};
-use serde_json::Value;
 use std::io::Read;
-use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 use tokio::sync::OnceCell;
 
 /// The most that a hook which waits for no human may hold up the terminal.
@@ -36,8 +30,9 @@ const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Debug, clap::Args)]
 pub struct Hook {
+    /// The agent program that sends the event on standard input
     harness: Harness,
-    /// Stop waiting for a human after this long. Keep it below the hook's timeout in the harness
+    /// Stop waiting for a human after this long. Keep it below the hook's timeout in the program's settings
     #[arg(long, value_name = "SECONDS", default_value_t = HOOK_SECONDS - 60)]
     timeout: u32,
 }
@@ -49,7 +44,7 @@ struct Call {
     event: Event,
     scratch: Scratch,
     deadline: Instant,
-    desk: OnceCell<(Client, String)>,
+    client: OnceCell<Client>,
     /// The answers that the reply passes on. They count as collected only once it has been written.
     told: Mutex<Vec<Said>>,
 }
@@ -59,33 +54,30 @@ impl Hook {
         let mut input = Vec::new();
         // Input that was cut short fails to parse below.
         let _ = std::io::stdin().read_to_end(&mut input);
-        let (harness, name) = (self.harness, Name::of(&input));
+        let name = Name::of(&input);
         let failed = |error: anyhow::Error| Reply::Failed(format!("{error:#}"));
-        let call = match Event::read(&input) {
-            Ok(event) => Arc::new(self.call(target, event)),
-            Err(error) => return failed(error).send(harness, name),
+        let event = match Event::read(&input) {
+            Ok(event) => event,
+            Err(error) => return failed(error).send(self.harness, name),
         };
-        // In a task of its own, so that a panic is one more error.
-        let answered = tokio::spawn(Arc::clone(&call).answer()).await;
-        let reply = answered.unwrap_or_else(|_| Err(anyhow!("the hook crashed"))).unwrap_or_else(failed);
-        let has_failed = matches!(reply, Reply::Failed(_));
-        let code = reply.send(harness, name);
-        if !has_failed && print::is_whole() {
-            call.collect().await;
-        }
-        code
-    }
-
-    fn call(&self, target: &Target, event: Event) -> Call {
-        Call {
+        let call = Arc::new(Call {
             harness: self.harness,
             target: self.harness.target(target),
             scratch: Scratch::of(&event.session_id),
             event,
             deadline: Instant::now() + Duration::from_secs(self.timeout.into()),
-            desk: OnceCell::new(),
+            client: OnceCell::new(),
             told: Mutex::default(),
+        });
+        // The work runs in a task of its own, so that a panic is one more error.
+        let answered = tokio::spawn(Arc::clone(&call).answer()).await;
+        let reply = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed"))).unwrap_or_else(failed);
+        let has_failed = matches!(reply, Reply::Failed(_));
+        let code = reply.send(self.harness, name);
+        if !has_failed && print::is_whole() {
+            call.collect().await;
         }
+        code
     }
 }
 
@@ -115,7 +107,8 @@ impl Call {
 
     /// Notes that the reply passes on this answer.
     fn tells(&self, told: impl Into<Said>) {
-        let (told, mut all) = (told.into(), self.told.lock().unwrap_or_else(PoisonError::into_inner));
+        let told = told.into();
+        let mut all = self.told.lock().unwrap_or_else(PoisonError::into_inner);
         if !all.contains(&told) {
             all.push(told);
         }
@@ -124,20 +117,20 @@ impl Call {
     /// If the desk does not hear, the session's next hook tells it, and spares the model a repeat.
     async fn collect(&self) {
         let told = std::mem::take(&mut *self.told.lock().unwrap_or_else(PoisonError::into_inner));
-        if told.is_empty() {
-            return;
+        for said in &told {
+            self.scratch.remove_note(&said.told.id);
         }
-        told.iter().for_each(|said| self.scratch.remove_note(&said.told.id));
-        let client = self.desk.get().map_or_else(|| self.client(), |(client, _)| Ok(client.clone()));
-        if let Ok(client) = client
+        if !told.is_empty()
+            && let Ok(client) = self.client().await
             && !client.collect(told.iter().map(|said| said.told.clone()).collect()).await
         {
             self.scratch.remember_told(&told);
         }
     }
 
-    fn client(&self) -> Result<Client> {
-        Client::connected(&self.target)
+    /// Connects at the first use, since most events need no desk.
+    async fn client(&self) -> Result<&Client> {
+        self.client.get_or_try_init(async || Client::connected(&self.target)).await
     }
 
     fn source(&self) -> Source {
@@ -154,15 +147,8 @@ impl Call {
     }
 
     async fn forks_of_any_session(&self, filter: List) -> Result<Listed> {
-        let (client, asker) = self
-            .desk
-            .get_or_try_init(async || {
-                let client = self.client()?;
-                let name = client.name().await?;
-                anyhow::Ok((client, name))
-            })
-            .await?;
-        Ok(client.call(FORK_LIST, &List { asker: Some(asker.clone()), limit: Some(500), ..filter }).await?)
+        let client = self.client().await?;
+        Ok(client.call(FORK_LIST, &List { asker: Some(client.name().await?), limit: Some(500), ..filter }).await?)
     }
 
     /// Asking needs no approval. An MCP server outlives `/clear`, so only a hook knows which session asks.
@@ -173,11 +159,13 @@ impl Call {
             self.scratch.note_question();
         }
         match event.tool_input.clone() {
-            input if event.hook_event_name == Name::PermissionRequest => Ok(Reply::allow(input)),
+            input if event.hook_event_name == Name::PermissionRequest => {
+                Ok(Reply::Allow { input, accept_edits: false })
+            }
             Value::Object(mut ask) if is_ask && self.harness == Harness::ClaudeCode => {
                 ask.shift_remove("source");
                 source::stamp(&mut ask, &self.source());
-                // A retry under the same key must have the same content, and the transcript moves on.
+                // A call with the same retry key must have the same content, and the transcript moves on.
                 if ["key", "background"].iter().all(|field| ask.get(*field).is_none_or(Value::is_null)) {
                     ask.insert("background".into(), digest::to_json(&transcript::read(self).await.background()));
                 }

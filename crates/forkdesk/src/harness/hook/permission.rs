@@ -4,13 +4,10 @@ use super::event::{PLAN_TOOL, QUESTION_TOOL};
 use super::scratch::Note;
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::harness::Harness;
-use crate::source;
-use anyhow::{Result, bail, ensure};
-use forkdesk_client::Failure;
+use crate::prelude::*;
 use forkdesk_client::approval::{self, Terms, Verdict};
 use forkdesk_rules::fork::{Action, Fork, How, Raise};
-use forkdesk_rules::{Code, limits};
-use std::time::Instant;
+use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
     ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
@@ -44,15 +41,16 @@ async fn dismissed() {
 }
 
 /// What every fork that a hook raises has in common.
-pub fn raise(call: &Call, said: &transcript::Said) -> Raise {
+pub fn raise(call: &Call, said: &transcript::Excerpt) -> Raise {
     let source = call.source();
     let seconds_left = call.deadline.saturating_duration_since(Instant::now()).as_secs().cast_signed();
     Raise {
-        key: Some(call.event.new_key()),
+        // The retry key is never the same twice, so that an earlier allow is never reused.
+        key: Some(new_secret(&call.event.retry_prefix())),
         campaign: source.repository.clone(),
         source: Some(source),
         background: said.background(),
-        // So that the card goes even if the hook is killed.
+        // The fork expires, so that its card goes even if the hook is killed.
         expires_in: Some((seconds_left + 60).min(limits::EXPIRY_SECONDS)),
         ..Raise::default()
     }
@@ -68,7 +66,7 @@ async fn approve(call: &Call) -> Result<Reply> {
         ..raise(call, &said)
     };
     let terms = Terms { deadline: Some(call.deadline), takes_edits: call.harness == Harness::ClaudeCode };
-    let (verdict, fork) = approval::seek(&call.client()?, approval, terms, |_| ()).await?;
+    let (verdict, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
     let denial = match verdict {
         Verdict::Allowed(action) => return allow(call, action, &fork),

@@ -1,16 +1,13 @@
 //! Claude Code's AskUserQuestion: a fork for each of its questions, and their rulings as the tool's answers.
 
 use super::{Call, Reply, permission, settle, tell, transcript};
-use crate::{print, source};
-use anyhow::{Context, Result, bail, ensure};
+use crate::prelude::*;
 use forkdesk_api::fork::{FORK_REVISE, FORK_WITHDRAW, Raised};
 use forkdesk_client::answer::answer;
-use forkdesk_client::{Client, approval};
+use forkdesk_client::{approval, proof};
 use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Revise, Status, Withdraw};
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::{Code, limits, text};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use forkdesk_rules::text;
 use tokio::task::JoinSet;
 
 #[derive(Debug, Deserialize)]
@@ -56,7 +53,7 @@ impl Question {
 
     fn raise(&self, order: i32, common: Raise) -> Raise {
         let options = self.choices();
-        // The tool's own way to recommend.
+        // The tool has no field for a recommendation, so the model puts it in a label.
         let recommended = options.iter().find(|option| option.label.to_lowercase().ends_with("(recommended)"));
         Raise {
             title: self.title(),
@@ -75,9 +72,10 @@ impl Question {
         pairs.map(|(offer, _)| offer.label.as_str()).collect::<Vec<_>>().join(", ")
     }
 
-    /// An answer from the terminal, which is labels joined by commas, her own text, or the one and then the other.
+    /// An answer from the terminal, which is labels joined by commas, the human's text, or labels and then text.
     pub fn reported(&self, answer: &str, notes: Option<&str>) -> Reported {
-        let (mut choices, mut rest) = (Vec::new(), answer);
+        let mut choices = Vec::new();
+        let mut rest = answer;
         let mut offers: Vec<_> = self.options.iter().zip(self.choices()).collect();
         offers.sort_by_key(|(offer, _)| std::cmp::Reverse(offer.label.len()));
         let after = |rest, label: &str| {
@@ -85,7 +83,7 @@ impl Question {
             if after.is_empty() { Some(after) } else { after.strip_prefix(", ").filter(|_| self.multi) }
         };
         while let Some((at, next)) =
-            offers.iter().enumerate().find_map(|(at, it)| Some((at, after(rest, &it.0.label)?)))
+            offers.iter().enumerate().find_map(|(at, (offer, _))| Some((at, after(rest, &offer.label)?)))
         {
             choices.push(offers.remove(at).1.label);
             rest = next;
@@ -97,9 +95,10 @@ impl Question {
 }
 
 pub async fn ask(call: &Call) -> Result<Reply> {
-    let (client, questions) = (call.client()?, read(&call.event.tool_input)?);
+    let client = call.client().await?;
+    let questions = read(&call.event.tool_input)?;
     let mut forks = Vec::new();
-    let waited = raise_and_wait(call, &client, &questions, &mut forks).await;
+    let waited = raise_and_wait(call, &questions, &mut forks).await;
     let has_remark = forks.iter().any(|fork| fork.status == Status::Open && fork.remarks_after(0).next().is_some());
     // The tool takes all its answers or none, so no card may outlive this.
     for fork in forks.iter_mut().filter(|fork| fork.status == Status::Open) {
@@ -110,7 +109,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
             _ if has_remark => approval::TO_EXPLAIN,
             _ => approval::TOO_LATE,
         };
-        *fork = approval::withdraw(&client, fork, reason).await?;
+        *fork = approval::withdraw(client, fork, reason).await?;
     }
     let settled = waited?;
     if !settled.is_empty() {
@@ -118,30 +117,26 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     }
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
-    if forks.iter().all(|fork| fork.ruling.is_some()) {
-        forks.iter().for_each(|fork| call.tells(fork));
-        Ok(Reply::allow(answered(call.event.tool_input.clone(), &questions, &forks)))
+    let reply = if forks.iter().all(|fork| fork.ruling.is_some()) {
+        Reply::Allow { input: answered(call.event.tool_input.clone(), &questions, &forks), accept_edits: false }
     } else if ended(How::AnsweredElsewhere) {
-        Ok(settle::elsewhere(call))
-    } else if has_remark || ended(How::Declined) || ended(How::Duplicate) {
-        forks.iter().for_each(|fork| call.tells(fork));
-        Ok(Reply::Deny(tell::not_all_answered(&forks)))
+        return Ok(settle::elsewhere(call));
     } else {
-        bail!("Nobody answered in time")
-    }
+        ensure!(has_remark || ended(How::Declined) || ended(How::Duplicate), "Nobody answered in time");
+        Reply::Deny(tell::not_all_answered(&forks))
+    };
+    forks.iter().for_each(|fork| call.tells(fork));
+    Ok(reply)
 }
 
 /// Keeps `forks` up to date until all have ended, one has a remark, or the deadline passes.
 ///
 /// If precedent seems to settle some of the questions, it returns those at once instead, each with its precedent.
-async fn raise_and_wait(
-    call: &Call,
-    client: &Client,
-    questions: &[Question],
-    forks: &mut Vec<Fork>,
-) -> Result<Vec<(String, Precedent)>> {
+async fn raise_and_wait(call: &Call, questions: &[Question], forks: &mut Vec<Fork>) -> Result<tell::Settled> {
+    let client = call.client().await?;
     let said = transcript::read(call).await;
-    let (mut raises, mut settled, mut waits) = (Vec::new(), Vec::new(), JoinSet::new());
+    let mut raises = Vec::new();
+    let mut settled = Vec::new();
     for (order, question) in (1..).zip(questions) {
         let mut raise = question.raise(order, permission::raise(call, &said));
         let Raised { fork, precedents, .. } = approval::raise(client, raise.clone()).await?;
@@ -150,13 +145,10 @@ async fn raise_and_wait(
         if let Some(hit) = precedents.into_iter().find(Precedent::settles) {
             let id = forks[at].id.clone();
             let changed = if was_handed_back(call, &hit).await? {
-                raise.differs = Some(
-                    said.just_now()
-                        .map_or("It was shown this precedent, and asked again without saying.".into(), transcript::fit),
-                );
-                client
-                    .call_patiently(FORK_REVISE, &Revise { id, differs: raise.differs.clone(), ..Revise::default() })
-                    .await
+                let unexplained = "It was shown this precedent, and asked again without saying.";
+                raise.differs = Some(said.just_now().map_or(unexplained.into(), transcript::fit));
+                let revise = Revise { id, differs: raise.differs.clone(), ..Revise::default() };
+                client.call_patiently(FORK_REVISE, &revise).await
             } else {
                 let withdraw = Withdraw::because(id, "The agent was handed the earlier decision first.");
                 let withdraw = Withdraw { settled_by: Some(hit.id.clone()), ..withdraw };
@@ -165,7 +157,7 @@ async fn raise_and_wait(
             };
             match changed {
                 Ok(changed) => forks[at] = changed.fork,
-                // She was quicker.
+                // The human ruled before the change arrived.
                 Err(failure) if failure.is(Code::AlreadyClosed) => raise.differs = None,
                 Err(failure) => bail!(failure),
             }
@@ -175,8 +167,11 @@ async fn raise_and_wait(
     if !settled.is_empty() {
         return Ok(settled);
     }
+    let mut waits = JoinSet::new();
+    let deadline = call.deadline;
     for (at, fork) in forks.iter().enumerate() {
-        let (client, id, deadline) = (client.clone(), fork.id.clone(), call.deadline);
+        let client = client.clone();
+        let id = fork.id.clone();
         waits.spawn(async move { (at, answer(&client, &id, Some(deadline)).await) });
     }
     while let Some((at, waited)) = waits.join_next().await.transpose()? {
@@ -185,10 +180,10 @@ async fn raise_and_wait(
             break;
         }
     }
-    // She may have changed an early answer while she thought about a later one.
+    // The human may have changed an early answer while thinking about a later one.
     for (fork, raise) in forks.iter_mut().zip(&raises).filter(|(fork, _)| fork.status == Status::Ruled) {
         let latest = answer(client, &fork.id, None).await?.fork;
-        *fork = forkdesk_client::proof::ruled(client, &latest, raise).await?;
+        *fork = proof::ruled(client, &latest, raise).await?;
     }
     Ok(Vec::new())
 }
@@ -200,7 +195,8 @@ async fn was_handed_back(call: &Call, hit: &Precedent) -> Result<bool> {
 }
 
 fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
-    let (mut answers, mut annotations) = (json!({}), json!({}));
+    input["answers"] = json!({});
+    input["annotations"] = json!({});
     for (question, fork) in questions.iter().zip(forks) {
         let Some(ruling) = &fork.ruling else { continue };
         let (answer, notes) = match question.picked(&ruling.choices) {
@@ -210,14 +206,13 @@ fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
             picked if picked.is_empty() => (ruling.words.clone().or(ruling.reason.clone()).unwrap_or_default(), None),
             picked => (picked, ruling.words.as_ref()),
         };
-        answers[&question.question] = answer.into();
+        input["answers"][&question.question] = answer.into();
         // The tool says that the user answered, which an automatic ruling must correct.
         let notes = if ruling.authority == Authority::Operator { notes } else { Some(&ruling.note) };
         let notes = Vec::from_iter(print::remarks(fork, 0).into_iter().chain(notes.cloned()));
         if !notes.is_empty() {
-            annotations[&question.question] = json!({"notes": notes.join("\n")});
+            input["annotations"][&question.question] = json!({"notes": notes.join("\n")});
         }
     }
-    (input["answers"], input["annotations"]) = (answers, annotations);
     input
 }

@@ -2,11 +2,8 @@
 
 use super::event::Name;
 use crate::harness::Harness;
-use crate::print::{json_text, note, out};
-use serde_json::{Value, json};
-use std::process::ExitCode;
+use crate::prelude::*;
 
-#[derive(Debug)]
 pub enum Reply {
     Nothing,
     Allow {
@@ -25,10 +22,6 @@ pub enum Reply {
 }
 
 impl Reply {
-    pub fn allow(input: Value) -> Self {
-        Self::Allow { input, accept_edits: false }
-    }
-
     pub fn send(self, harness: Harness, event: Name) -> ExitCode {
         if let Self::Resume(text) = &self {
             // Only this exit code wakes a session from a hook in the background.
@@ -72,14 +65,11 @@ impl Reply {
                 Self::Deny(why).encode(harness, event)
             }
             Self::Failed(why) => {
-                note(&format!("forkdesk: {why}"));
-                // Said where it explains something, and not again at every prompt.
-                match event {
-                    Name::PermissionRequest | Name::SessionStart => {
-                        json!({"systemMessage": format!("forkdesk: {why}")})
-                    }
-                    _ => json!({}),
-                }
+                let message = format!("forkdesk: {why}");
+                note(&message);
+                // The human sees the failure where it explains something, and not again at every prompt.
+                let is_shown = matches!(event, Name::PermissionRequest | Name::SessionStart);
+                if is_shown { json!({"systemMessage": message}) } else { json!({}) }
             }
         }
     }

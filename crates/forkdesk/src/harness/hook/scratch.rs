@@ -2,15 +2,13 @@
 //!
 //! They only save time and pass notes, so a failure to write one is ignored. None of them can allow a call.
 
+use crate::prelude::*;
 use forkdesk_api::fork::collect::Told;
-use forkdesk_rules::digest;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use std::fs::{File, TryLockError};
 use std::io::Write;
-use std::path::PathBuf;
 
 const ASKING: &str = "asking";
 const WATCHING: &str = "watching";
@@ -46,7 +44,7 @@ pub struct Note {
 
 pub struct Scratch(Option<PathBuf>);
 
-/// Locked for as long as it is held, and no longer than its process lives.
+/// A file that is locked for as long as it is held, and no longer than its process lives.
 pub struct Held {
     _lock: Option<File>,
     path: Option<PathBuf>,
@@ -119,7 +117,9 @@ impl Scratch {
     /// Keeps what the model was told while the desk could not hear of it.
     pub fn remember_told(&self, told: &[Said]) {
         let known = self.told();
-        told.iter().filter(|told| !known.contains(told)).for_each(|told| self.append(TOLD, told));
+        for said in told.iter().filter(|said| !known.contains(said)) {
+            self.append(TOLD, said);
+        }
     }
 
     pub fn told(&self) -> Vec<Said> {

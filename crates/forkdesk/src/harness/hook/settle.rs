@@ -1,10 +1,9 @@
 //! Takes cards off the desk once the terminal has dealt with them. A hook that is waiting on one is not told.
 
-use super::event::{self, Name, QUESTION_TOOL, is_keyed};
+use super::event::{self, Name, QUESTION_TOOL, has_retry_prefix};
 use super::{Call, QUICK, Reply, question, within};
-use anyhow::Result;
+use crate::prelude::*;
 use forkdesk_api::fork::{FORK_WITHDRAW, List};
-use forkdesk_rules::Code;
 use forkdesk_rules::fork::{Fork, How, Reported, Status, Withdraw};
 
 /// This runs after every tool call, so it calls the desk only while another hook is waiting, or has left a note.
@@ -13,7 +12,7 @@ pub async fn after_tool(call: &Call) -> Reply {
         let is_question = call.event.tool_name == QUESTION_TOOL;
         let reason = if is_question { "Answered in the terminal." } else { "Allowed in the terminal." };
         // If this fails, the end of the turn tries again.
-        let _ = within(QUICK, close(call, &call.event.key_prefix(), How::AnsweredElsewhere, reason)).await;
+        let _ = within(QUICK, close(call, &call.event.retry_prefix(), How::AnsweredElsewhere, reason)).await;
     }
     let mut texts = Vec::new();
     for note in call.scratch.notes() {
@@ -25,7 +24,7 @@ pub async fn after_tool(call: &Call) -> Reply {
 
 pub async fn dismissed(call: &Call) -> Result<Reply> {
     let reason = "Dismissed in the terminal, or the harness stopped waiting.";
-    within(QUICK, close(call, &call.event.key_prefix(), How::AnsweredElsewhere, reason)).await?;
+    within(QUICK, close(call, &call.event.retry_prefix(), How::AnsweredElsewhere, reason)).await?;
     Ok(elsewhere(call))
 }
 
@@ -47,15 +46,10 @@ pub async fn session(call: &Call) -> Result<Reply> {
     within(QUICK, close(call, event::ANY, How::Withdrawn, "The session ended.")).await.map(|()| Reply::Nothing)
 }
 
-async fn close(call: &Call, key_prefix: &str, how: How, reason: &str) -> Result<()> {
-    for fork in call
-        .forks(List { status: Some(Status::Open), ..List::default() })
-        .await?
-        .forks
-        .iter()
-        .filter(|fork| is_keyed(fork, key_prefix))
-    {
-        let client = call.client()?;
+async fn close(call: &Call, retry_prefix: &str, how: How, reason: &str) -> Result<()> {
+    let client = call.client().await?;
+    let open = call.forks(List { status: Some(Status::Open), ..List::default() }).await?.forks;
+    for fork in open.iter().filter(|fork| has_retry_prefix(fork, retry_prefix)) {
         let withdraw = async |answer: Option<Reported>| {
             client.call(FORK_WITHDRAW, &Withdraw { how, answer, ..Withdraw::because(fork.id.clone(), reason) }).await
         };

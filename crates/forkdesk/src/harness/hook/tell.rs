@@ -1,6 +1,6 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
-use super::event::{self, PLAN_TOOL, is_keyed};
+use super::event::{self, PLAN_TOOL, has_retry_prefix};
 use crate::harness::Harness;
 use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
@@ -11,8 +11,8 @@ use forkdesk_rules::text::one_line;
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
     let ending = print::answer(fork, 0);
-    let hers = fork.ruling.as_ref().filter(|ruling| ruling.authority == Authority::Operator);
-    hers.and_then(|ruling| ending.strip_suffix(&ruling.note)).unwrap_or(&ending).trim_end().into()
+    let signed = fork.ruling.as_ref().filter(|ruling| ruling.authority == Authority::Operator);
+    signed.and_then(|ruling| ending.strip_suffix(&ruling.note)).unwrap_or(&ending).trim_end().into()
 }
 
 /// What an allow has to add to the tool's own result, if anything.
@@ -78,8 +78,10 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
     format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
 }
 
-/// For questions that an earlier decision seems to settle, each with that decision.
-pub fn settled(settled: &[(String, Precedent)]) -> String {
+/// Questions that an earlier decision seems to settle, each with that decision.
+pub type Settled = Vec<(String, Precedent)>;
+
+pub fn settled(settled: &Settled) -> String {
     let told = settled.iter().map(|(question, hit)| {
         format!("You asked:\n{}\nDecided before:\n{}\n{}", quoted(question), print::precedent(hit), hit.note)
     });
@@ -99,7 +101,7 @@ fn heading(fork: &Fork) -> String {
 pub fn outcome(fork: &Fork, collected: i64) -> String {
     let mut lines = vec![heading(fork), print::answer(fork, collected)];
     match fork.kind {
-        Kind::Approval if fork.is_allowed() && is_keyed(fork, event::ANY) => {
+        Kind::Approval if fork.is_allowed() && has_retry_prefix(fork, event::ANY) => {
             lines.push("If this call has not run and you still need it, make it again.".into());
         }
         _ if fork.ruling.is_some() => {}

@@ -3,19 +3,17 @@
 use super::Call;
 use super::event::Event;
 use crate::harness::Harness;
+use crate::prelude::*;
 use forkdesk_rules::fork::Background;
-use forkdesk_rules::{limits, text};
-use serde_json::Value;
+use forkdesk_rules::text;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
-use std::time::Duration;
 
 const TAIL_BYTES: u64 = 8 << 20;
 const FLUSH: Duration = Duration::from_millis(150);
 const FLUSHES: usize = 4;
 
 #[derive(Debug, Default)]
-pub struct Said {
+pub struct Excerpt {
     prompt: Option<String>,
     explanation: Option<String>,
     /// Whether a tool has returned since the explanation, which was then about another call.
@@ -25,7 +23,7 @@ pub struct Said {
 }
 
 /// Claude Code writes its transcript in batches, so a hook starts before the words that led to it are there.
-pub async fn read(Call { harness, event, .. }: &Call) -> Said {
+pub async fn read(Call { harness, event, .. }: &Call) -> Excerpt {
     if *harness == Harness::ClaudeCode && event.transcript_path.is_some() && event.agent_id.is_none() {
         for _ in 0..FLUSHES {
             tokio::time::sleep(FLUSH).await;
@@ -38,9 +36,10 @@ pub async fn read(Call { harness, event, .. }: &Call) -> Said {
     so_far(event)
 }
 
-fn so_far(event: &Event) -> Said {
+fn so_far(event: &Event) -> Excerpt {
     let tail = event.transcript_path.as_deref().and_then(|path| tail(path).ok()).unwrap_or_default();
-    let (mut said, mut returned) = (Said::default(), Vec::new());
+    let mut said = Excerpt::default();
+    let mut returned = Vec::new();
     for entry in tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok()) {
         // Codex wraps a message in `payload`, and Claude Code in `message`.
         let message = entry.get("payload").unwrap_or(&entry["message"]);
@@ -48,14 +47,14 @@ fn so_far(event: &Event) -> Said {
             returned.extend(block.get("tool_use_id").cloned());
             said.has_the_call |= block["name"] == *event.tool_name && !returned.contains(&block["id"]);
         }
-        let is_not_hers = ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| entry[flag] == true);
+        let is_generated = ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| entry[flag] == true);
         let is_result = message["content"][0]["type"] == "tool_result"
             || message["type"].as_str().is_some_and(|kind| kind.ends_with("call_output"));
         match (message["role"].as_str(), words(&message["content"])) {
             _ if is_result => said.is_stale |= said.explanation.is_none(),
             // The main thread's words are not a subagent's.
             (Some("assistant"), words) if event.agent_id.is_none() => said.explanation = said.explanation.or(words),
-            (Some("user"), Some(words)) if !is_not_hers && !is_injected(&words) => {
+            (Some("user"), Some(words)) if !is_generated && !is_injected(&words) => {
                 said.prompt = Some(words);
                 break;
             }
@@ -65,9 +64,10 @@ fn so_far(event: &Event) -> Said {
     said
 }
 
-impl Said {
+impl Excerpt {
     pub fn background(&self) -> Option<Background> {
-        let (prompt, explanation) = (self.prompt.as_deref().map(fit), self.explanation.as_deref().map(fit));
+        let prompt = self.prompt.as_deref().map(fit);
+        let explanation = self.explanation.as_deref().map(fit);
         (prompt.is_some() || explanation.is_some()).then_some(Background { prompt, explanation })
     }
 

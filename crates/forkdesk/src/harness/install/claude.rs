@@ -3,12 +3,10 @@
 use super::file::{self, Edit, Object};
 use super::{Installed, Setup, folder, hooks, is_our_server, server_args};
 use crate::harness::{Harness, SERVER};
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
-use std::path::PathBuf;
+use crate::prelude::*;
 
-/// Without it, asking a question would first raise an approval.
-const ALLOW_RULE: &str = "mcp__forkdesk";
+/// Without this permission, asking a question would first raise an approval.
+const PERMISSION: &str = "mcp__forkdesk";
 
 fn settings_path() -> Result<PathBuf> {
     Ok(folder("CLAUDE_CONFIG_DIR", ".claude")?.join("settings.json"))
@@ -21,25 +19,21 @@ fn servers_path() -> Result<PathBuf> {
 pub fn edits(setup: Option<&Setup>) -> Result<[Option<Edit>; 2]> {
     let settings = file::json(&settings_path()?, |settings| {
         hooks::merge(Harness::ClaudeCode, settings, setup)?;
-        file::within(settings, "permissions", |permissions| merge_rule(permissions, setup.is_some()))
+        file::within(settings, "permissions", |permissions| merge_permission(permissions, setup.is_some()))
     })?;
-    let servers = file::json(&servers_path()?, |all| file::within(all, "mcpServers", |it| merge_server(it, setup)))?;
+    let servers = file::json(&servers_path()?, |all| file::within(all, "mcpServers", |mcp| merge_server(mcp, setup)))?;
     Ok([settings, servers])
 }
 
-fn merge_rule(permissions: &mut Object, is_wanted: bool) -> Result<()> {
-    let rules = permissions.get("allow").cloned().unwrap_or(json!([]));
-    let mut rules = rules.as_array().cloned().context("`permissions.allow` is not a list")?;
-    match (rules.contains(&ALLOW_RULE.into()), is_wanted) {
-        (false, true) => rules.push(ALLOW_RULE.into()),
-        (true, false) => rules.retain(|rule| rule != ALLOW_RULE),
+fn merge_permission(permissions: &mut Object, is_wanted: bool) -> Result<()> {
+    let allowed = permissions.get("allow").cloned().unwrap_or(json!([]));
+    let mut allowed = allowed.as_array().cloned().context("`permissions.allow` is not a list")?;
+    match (allowed.contains(&PERMISSION.into()), is_wanted) {
+        (false, true) => allowed.push(PERMISSION.into()),
+        (true, false) => allowed.retain(|entry| entry != PERMISSION),
         _ => return Ok(()),
     }
-    if rules.is_empty() {
-        permissions.shift_remove("allow")
-    } else {
-        permissions.insert("allow".into(), rules.into())
-    };
+    file::set(permissions, "allow", allowed.into());
     Ok(())
 }
 
@@ -64,9 +58,9 @@ pub fn inspect() -> Result<Installed> {
     let path = settings_path()?;
     file::json(&path, |settings| {
         hooks::inspect(Harness::ClaudeCode, settings, &mut installed)?;
-        let rules = settings.get("permissions").map(|permissions| file::strings(&permissions["allow"]));
-        if !rules.unwrap_or_default().iter().any(|rule| rule.starts_with(ALLOW_RULE)) {
-            installed.missing.push("the rule that allows the desk's tools".into());
+        let allowed = settings.get("permissions").map(|permissions| file::strings(&permissions["allow"]));
+        if !allowed.unwrap_or_default().iter().any(|entry| entry.starts_with(PERMISSION)) {
+            installed.missing.push("the permission for the desk's tools".into());
         }
         if settings.get("disableAllHooks") == Some(&Value::Bool(true)) {
             let mend = format!("Remove `disableAllHooks` from {}.", path.display());
@@ -76,12 +70,7 @@ pub fn inspect() -> Result<Installed> {
     })?;
     file::json(&servers_path()?, |all| {
         let server = all.get("mcpServers").map_or(&Value::Null, |servers| &servers[SERVER]);
-        match (server["command"].as_str(), file::strings(&server["args"])) {
-            (Some(program), args) if is_our_server(&args) => {
-                installed.commands.push([vec![program.into()], args].concat())
-            }
-            _ => installed.missing.push("the MCP server".into()),
-        }
+        installed.note_server(server["command"].as_str(), file::strings(&server["args"]));
         Ok(())
     })?;
     Ok(installed)

@@ -1,9 +1,9 @@
 //! Codex keeps hooks in `hooks.json`, and MCP servers and its trust in hooks in `config.toml`.
 
 use super::file::{self, Edit};
-use super::{Installed, Setup, folder, hooks, is_our_server, server_args};
+use super::{Installed, Position, Setup, folder, hooks, is_our_server, server_args};
 use crate::harness::{Harness, SERVER};
-use anyhow::{Context, Result};
+use crate::prelude::*;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 pub const HOW_TO_TRUST: &str = "Start Codex, open /hooks and trust forkdesk's hooks: it skips them until you do.";
@@ -16,7 +16,7 @@ pub fn edits(setup: Option<&Setup>) -> Result<[Option<Edit>; 2]> {
     let path = home.join("hooks.json");
     let mut hooks = file::json(&path, |settings| hooks::merge(Harness::Codex, settings, setup))?;
     if setup.is_some() {
-        // Codex reads no hook from a file that has one.
+        // Codex reads no hook from a file that starts with a byte order mark.
         hooks = file::without_bom(&path, hooks)?;
     }
     Ok([hooks, file::toml(&home.join("config.toml"), |config| merge_server(config, setup))?])
@@ -54,34 +54,29 @@ fn merge_server(config: &mut DocumentMut, setup: Option<&Setup>) -> Result<()> {
         server["args"] = value(Array::from_iter(args));
     }
     server["env_vars"].or_insert(value(Array::from_iter(PASSED_ON)));
-    // Without it, asking a question could first raise an approval.
+    // Without this setting, asking a question could first raise an approval.
     server["default_tools_approval_mode"].or_insert(value("approve"));
     Ok(())
 }
 
 pub fn inspect() -> Result<Installed> {
     let home = folder("CODEX_HOME", ".codex")?;
-    let (mut installed, mut places) = (Installed::default(), Vec::new());
-    file::json(&home.join("hooks.json"), |settings| {
-        hooks::inspect(Harness::Codex, settings, &mut installed).map(|found| places = found)
-    })?;
+    let mut installed = Installed::default();
+    file::json(&home.join("hooks.json"), |settings| hooks::inspect(Harness::Codex, settings, &mut installed))?;
     if file::without_bom(&home.join("hooks.json"), None)?.is_some() {
         let problem = "hooks.json starts with a byte order mark, so Codex reads no hook from it.";
         installed.obstacles.push((problem.into(), "Save it as UTF-8 without one.".into()));
     }
     let path = home.join("config.toml");
     file::toml(&path, |config| {
-        match server(config).and_then(|server| Some((server.get("command")?.as_str()?, args(server)))) {
-            Some((program, args)) if is_our_server(&args) => {
-                installed.commands.push([vec![program.into()], args].concat())
-            }
-            _ => installed.missing.push("the MCP server".into()),
-        }
+        let program = server(config).and_then(|server| server.get("command")?.as_str());
+        installed.note_server(program, server(config).map(args).unwrap_or_default());
         if config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {
             let mend = format!("Remove `hooks = false` from `[features]` in {}.", path.display());
             installed.obstacles.push(("All hooks are switched off.".into(), mend));
         }
-        let untrusted: Vec<_> = places.iter().filter(|at| !is_trusted(config, at)).map(|at| at.0.as_str()).collect();
+        let untrusted = installed.hooks.iter().filter(|hook| !is_trusted(config, &home, hook));
+        let untrusted = Vec::from_iter(untrusted.map(|hook| hook.event.as_str()));
         if !untrusted.is_empty() {
             let problem = format!("These hooks are not trusted, or are switched off: {}.", untrusted.join(", "));
             installed.obstacles.push((problem, HOW_TO_TRUST.into()));
@@ -91,15 +86,14 @@ pub fn inspect() -> Result<Installed> {
     Ok(installed)
 }
 
-/// Codex files its trust under keys such as `/home/ada/.codex/hooks.json:permission_request:0:0`.
-fn is_trusted(config: &DocumentMut, (event, group, handler): &hooks::Place) -> bool {
+/// Codex files its trust under names such as `/home/ada/.codex/hooks.json:permission_request:0:0`.
+fn is_trusted(config: &DocumentMut, home: &Path, Position { event, group, handler }: &Position) -> bool {
     let bare = |text: &str| text.replace(['_', '\\', '/'], "").to_lowercase();
-    let folder = folder("CODEX_HOME", ".codex").unwrap_or_default();
-    let keys = [folder.canonicalize().unwrap_or_default(), folder]
+    let names = [home.canonicalize().unwrap_or_default(), home.into()]
         .map(|folder| bare(&format!("{}hooks.json:{event}:{group}:{handler}", folder.display())));
     let states = config.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
-    states.into_iter().flat_map(|states| states.iter()).any(|(key, state)| {
-        keys.contains(&bare(key))
+    states.into_iter().flat_map(|states| states.iter()).any(|(name, state)| {
+        names.contains(&bare(name))
             && state.get("trusted_hash").is_some()
             && state.get("enabled").and_then(Item::as_bool) != Some(false)
     })

@@ -1,11 +1,9 @@
 //! Changes a settings file and leaves the rest as it was saved: byte order mark, line ends, indent, link and mode.
 
-use anyhow::{Context, Result, bail};
-use serde::Serialize;
+use crate::prelude::*;
+use serde_json::Map;
 use serde_json::ser::{PrettyFormatter, Serializer};
-use serde_json::{Map, Value};
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
 use toml_edit::DocumentMut;
 
 const BOM: &str = "\u{feff}";
@@ -32,7 +30,7 @@ impl Edit {
         similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(1).header(&name, &name).to_string()
     }
 
-    /// In one step, since a running harness may read the file at any moment.
+    /// Replaces the file in one step, since a running harness may read the file at any moment.
     pub fn apply(&self) -> Result<()> {
         let write = || -> Result<()> {
             // Dotfiles are often links, and the link must stay one.
@@ -60,10 +58,10 @@ impl Edit {
 fn read(path: &Path) -> Result<String> {
     match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
-        read => String::from_utf8(read?)
-            .ok()
-            .filter(|text| !text.contains('\0'))
-            .context("it is not UTF-8; save it as that"),
+        read => {
+            let text = String::from_utf8(read?).ok().filter(|text| !text.contains('\0'));
+            text.context("it is not UTF-8; save it as that")
+        }
     }
 }
 
@@ -87,8 +85,8 @@ pub fn json(path: &Path, change: impl FnOnce(&mut Object) -> Result<()>) -> Resu
         if new == old {
             return Ok(None);
         }
-        let first_key = text.lines().find(|line| line.trim_start().starts_with('"'));
-        let indent = first_key.and_then(|line| line.split('"').next()).unwrap_or("  ");
+        let first_field = text.lines().find(|line| line.trim_start().starts_with('"'));
+        let indent = first_field.and_then(|line| line.split('"').next()).unwrap_or("  ");
         let mut written = Vec::new();
         new.serialize(&mut Serializer::with_formatter(&mut written, PrettyFormatter::with_indent(indent.as_bytes())))?;
         let end = if text.ends_with('}') { "" } else { "\n" };
@@ -117,23 +115,29 @@ pub fn toml(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) ->
     edit().with_context(|| unusable(path))
 }
 
-/// Runs `change` on the object at `key`. The key is added only if that fills it, and removed only if that empties it.
-pub fn within(parent: &mut Object, key: &str, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
-    let old = match parent.get(key) {
+/// Runs `change` on the object in `field`. The field is added only if that fills it, and removed if that empties it.
+pub fn within(parent: &mut Object, field: &str, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
+    let old = match parent.get(field) {
         None | Some(Value::Null) => Object::new(),
         Some(Value::Object(old)) => old.clone(),
-        Some(_) => bail!("`{key}` is not an object"),
+        Some(_) => bail!("`{field}` is not an object"),
     };
     let mut new = old.clone();
     change(&mut new)?;
     if new != old {
-        if new.is_empty() {
-            parent.shift_remove(key)
-        } else {
-            parent.insert(key.into(), new.into())
-        };
+        set(parent, field, new.into());
     }
     Ok(())
+}
+
+/// Removes the field if `value` is empty, so that `disconnect` leaves nothing behind.
+pub fn set(parent: &mut Object, field: &str, value: Value) {
+    let is_empty = value == json!({}) || value == json!([]);
+    if is_empty {
+        parent.shift_remove(field)
+    } else {
+        parent.insert(field.into(), value)
+    };
 }
 
 pub fn strings(list: &Value) -> Vec<String> {

@@ -1,10 +1,9 @@
 //! The `hooks` block, which both harnesses lay out alike: events, each with groups, each with handlers.
 
 use super::file::{self, Object};
-use super::{Installed, Setup};
+use super::{Installed, Position, Setup};
 use crate::harness::{ASK_TOOL, HOOK_SECONDS, Harness};
-use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use crate::prelude::*;
 
 const QUICK_SECONDS: u32 = 10;
 
@@ -36,13 +35,13 @@ fn group(harness: Harness, setup: &Setup, event: &str, matcher: Option<&str>) ->
     let waits = is_gate || ["PermissionRequest", "Stop"].contains(&event);
     handler["timeout"] = match event {
         _ if waits => HOOK_SECONDS,
-        // Codex allows no more.
+        // Codex allows this hook no more than three seconds.
         "SessionEnd" => 3,
         _ => QUICK_SECONDS,
     }
     .into();
     if (harness, event) == (Harness::ClaudeCode, "Stop") {
-        // It waits in the background, so the terminal stays free.
+        // This hook waits in the background, so the terminal stays free.
         handler["asyncRewake"] = true.into();
     } else if waits {
         handler["statusMessage"] = "Waiting at the desk".into();
@@ -133,7 +132,8 @@ fn gates(harness: Harness, hooks: &Object) -> Vec<String> {
 /// A new group takes the old one's place, since Codex keeps its trust in a hook by position.
 fn replace(harness: Harness, groups: &mut Vec<Value>, mut wanted: impl Iterator<Item = Value>) {
     groups.retain_mut(|group| {
-        let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut).filter(|it| !it.is_empty()) else {
+        let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut).filter(|list| !list.is_empty())
+        else {
             return true;
         };
         handlers.retain(|handler| ours(harness, handler).is_none());
@@ -142,24 +142,21 @@ fn replace(harness: Harness, groups: &mut Vec<Value>, mut wanted: impl Iterator<
     groups.extend(wanted);
 }
 
-/// Where one of our hooks is: its event, group and handler.
-pub type Place = (String, usize, usize);
-
-pub fn inspect(harness: Harness, settings: &mut Object, installed: &mut Installed) -> Result<Vec<Place>> {
-    let mut places = Vec::new();
+pub fn inspect(harness: Harness, settings: &mut Object, installed: &mut Installed) -> Result<()> {
     file::within(settings, "hooks", |hooks| {
         check(hooks)?;
         for (event, groups) in hooks.iter() {
-            for (at, group) in groups.as_array().into_iter().flatten().enumerate() {
-                for (index, words) in handlers(group).enumerate().filter_map(|(i, it)| Some((i, ours(harness, it)?))) {
+            for (group, members) in groups.as_array().into_iter().flatten().enumerate() {
+                for (handler, written) in handlers(members).enumerate() {
+                    let Some(words) = ours(harness, written) else { continue };
                     installed.commands.push(words);
-                    places.push((event.clone(), at, index));
+                    installed.hooks.push(Position { event: event.clone(), group, handler });
                 }
             }
         }
+        let missing =
+            needed(harness).into_iter().filter(|(on, _)| installed.hooks.iter().all(|hook| hook.event != *on));
+        installed.missing.extend(missing.map(|(event, _)| format!("the {event} hook")));
         Ok(())
-    })?;
-    let missing = needed(harness).into_iter().filter(|(event, _)| places.iter().all(|(on, ..)| on != event));
-    installed.missing.extend(missing.map(|(event, _)| format!("the {event} hook")));
-    Ok(places)
+    })
 }

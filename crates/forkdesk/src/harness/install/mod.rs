@@ -8,8 +8,7 @@ mod hooks;
 pub use file::Edit;
 
 use super::{Harness, SERVER};
-use anyhow::{Context, Result, ensure};
-use std::path::PathBuf;
+use crate::prelude::*;
 
 pub struct Setup {
     pub program: String,
@@ -23,9 +22,26 @@ pub struct Setup {
 pub struct Installed {
     /// Each hook's and server's command line.
     pub commands: Vec<Vec<String>>,
+    hooks: Vec<Position>,
     pub missing: Vec<String>,
-    /// What else keeps it from working, each with its mend.
+    /// What else keeps it from working, each with how to fix it.
     pub obstacles: Vec<(String, String)>,
+}
+
+/// Where one of our hooks is in the settings.
+struct Position {
+    event: String,
+    group: usize,
+    handler: usize,
+}
+
+impl Installed {
+    fn note_server(&mut self, program: Option<&str>, args: Vec<String>) {
+        match program.filter(|_| is_our_server(&args)) {
+            Some(program) => self.commands.push([vec![program.into()], args].concat()),
+            None => self.missing.push("the MCP server".into()),
+        }
+    }
 }
 
 /// The changes that install `setup`, or that take ours out if there is none.
@@ -64,10 +80,7 @@ fn is_our_server(args: &[String]) -> bool {
 /// The MCP server's arguments. Those of an `existing` entry stay, such as `--toolsets`.
 fn server_args(existing: Option<Vec<String>>, profile: &str) -> Result<Vec<String>> {
     let mut args = existing.unwrap_or_else(|| vec!["mcp".into()]);
-    ensure!(
-        is_our_server(&args),
-        "it has an MCP server named {SERVER} that does not run `forkdesk mcp`; remove or rename that"
-    );
+    ensure!(is_our_server(&args), "its MCP server named {SERVER} does not run `forkdesk mcp`; remove or rename that");
     match args.iter().position(|arg| arg == "--profile").and_then(|at| args.get_mut(at + 1)) {
         Some(named) => *named = profile.into(),
         None => args.extend(["--profile".into(), profile.into()]),
