@@ -7,6 +7,7 @@ use forkdesk_rules::identity::{check_agent_name, fold};
 use ipnet::IpNet;
 use serde::Deserialize;
 use serde_json::Value;
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ pub struct Config {
     /// The proxies that end TLS in front of the desk. Only their forwarded headers are believed.
     pub tls_proxies: Vec<Network>,
     pub log_operations: bool,
-    /// The bounds on personas. `policy.toml` beside the config, if there is one.
+    /// The file that sets the bounds on personas. It defaults to `policy.toml` beside the config, if that exists.
     pub policy: Option<PathBuf>,
     pub limits: Limits,
     pub timeouts: Timeouts,
@@ -61,7 +62,7 @@ impl TryFrom<String> for Network {
     }
 }
 
-/// 0 lifts a limit.
+/// A limit of 0 means no limit.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
@@ -130,7 +131,7 @@ impl Missions {
 }
 
 /// Forks that are high stakes whatever their asker says. Patterns have `*` and `?`, and are matched without case.
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct HighStakes {
     agents: Vec<String>,
@@ -164,10 +165,10 @@ pub struct Presenter {
 pub struct Mind {
     pub instance: String,
     pub endpoint: String,
-    /// Questions raised at the desk in these go to this mind. Patterns with `*` and `?`, matched without case.
+    /// Questions raised in these campaigns go to this mind. Patterns have `*` and `?`, and are matched without case.
     #[serde(default)]
     pub campaigns: Vec<String>,
-    /// Who presents its questions when their campaign has no presenter. The mind's own persona unless given.
+    /// Who presents its questions when their campaign has no presenter. It defaults to the mind's own persona.
     pub presenter: Option<String>,
 }
 
@@ -177,13 +178,13 @@ pub struct Mind {
 pub struct Resident {
     pub name: String,
     pub provider: Provider,
-    /// In place of its provider's `MODEL`.
+    /// This overrides its provider's `MODEL`.
     pub model: Option<String>,
-    /// Added to its system prompt.
+    /// This is added to its system prompt.
     pub instructions: Option<String>,
     #[serde(default)]
     pub interface: Interface,
-    /// A local model runs only on demand. Unless given, Ollama and anything on this machine are local.
+    /// A local model runs only on demand. By default, Ollama and anything on this machine are local.
     pub local: Option<bool>,
     #[serde(default = "tokens_per_run")]
     pub tokens_per_run: u32,
@@ -205,14 +206,14 @@ pub enum Interface {
 #[serde(default, deny_unknown_fields)]
 pub struct Watchtower {
     pub enabled: bool,
-    /// systemd units.
+    /// The systemd units that must be running.
     pub services: Vec<String>,
-    /// Each like `127.0.0.1:5432`.
+    /// The ports that must be open, such as `127.0.0.1:5432`.
     pub ports: Vec<String>,
     pub disk_free_mb: u64,
     pub memory_free_percent: u64,
     pub load_per_core: u32,
-    /// In half an hour.
+    /// How many refused requests in half an hour count as trouble.
     pub refusals: u64,
 }
 
@@ -246,18 +247,18 @@ impl Config {
 
     fn read(path: &Path) -> Result<Self> {
         let mut config: Self = toml::from_str(&std::fs::read_to_string(path)?)?;
-        config.public_url = config.public_url.as_deref().map(origin_of).transpose().context("`public_url` is wrong")?;
+        if let Some(url) = &mut config.public_url {
+            *url = origin_of(url).context("`public_url` is wrong")?;
+        }
         ensure!(
             (config.tls.is_none() && config.tls_proxies.is_empty())
                 || config.public_origin().is_none_or(|origin| origin.starts_with("https://")),
             "`public_url` must begin with https:// when `tls` or `tls_proxies` is set"
         );
-        for (place, Resident { name, .. }) in config.residents.iter().enumerate() {
+        let mut names = HashSet::new();
+        for Resident { name, .. } in &config.residents {
             check_agent_name(name, None).with_context(|| format!("the resident {name:?} is wrong"))?;
-            ensure!(
-                config.residents[..place].iter().all(|other| fold(&other.name) != fold(name)),
-                "two residents are named {name}"
-            );
+            ensure!(names.insert(fold(name)), "two residents are named {name}");
         }
         for port in config.watchtower.iter().flat_map(|watchtower| &watchtower.ports) {
             let has_both =
@@ -265,10 +266,8 @@ impl Config {
             ensure!(has_both, "`watchtower.ports` has {port:?}, and takes the likes of \"127.0.0.1:5432\"");
         }
         let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
-        for file in art
-            .chain(&mut config.policy)
-            .chain(config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]))
-        {
+        let tls = config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]);
+        for file in art.chain(&mut config.policy).chain(tls) {
             *file = path.with_file_name("").join(&*file);
         }
         Ok(config)

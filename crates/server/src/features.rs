@@ -9,7 +9,7 @@ use crate::{
 use forkdesk_rules::fork::Kind;
 use std::sync::LazyLock;
 
-/// In the order of the page's menu.
+/// The features are listed in the order of the page's menu.
 pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
     list: vec![
         queue::feature(),

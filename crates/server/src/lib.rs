@@ -1,7 +1,7 @@
-//! A running desk. It has no terminal.
+//! The server of a desk, as a library. It has no terminal.
 //!
-//! `core` imports no feature. Each feature is one folder of operations, views and jobs, and `features` lists them.
-//! `transport` brings calls in.
+//! `transport` brings calls in, and `core` runs them without importing any feature. Every other module but `config`
+//! is a feature, with its operations, views and jobs, and `features` lists them.
 
 mod attention;
 pub mod commons;

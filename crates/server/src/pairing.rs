@@ -23,16 +23,11 @@ async fn request(call: Call, request: Request) -> Result<Pairing, Stop> {
             return Ok(fork::known(db, &ForkId(id))?.into());
         }
         let id = ForkId::new(random());
-        let waiting =
-            fork::count(db, &Filter { status: Some(Status::Open), kind: Some(Kind::Pairing), ..Filter::default() })?;
-        let change = rules::request(&request, id.clone(), identity::get(db, &request.name)?.as_ref(), waiting)?;
-        let is_new = secret::keep(
-            db,
-            &request.token_hash,
-            Purpose::Pairing,
-            &id,
-            Some(write.now.plus(limits::PAIRING_SECONDS)),
-        )?;
+        let open = Filter { status: Some(Status::Open), kind: Some(Kind::Pairing), ..Filter::default() };
+        let holder = identity::get(db, &request.name)?;
+        let change = rules::request(&request, id.clone(), holder.as_ref(), fork::count(db, &open)?)?;
+        let expires_at = write.now.plus(limits::PAIRING_SECONDS);
+        let is_new = secret::keep(db, &request.token_hash, Purpose::Pairing, &id, Some(expires_at))?;
         Code::KeyReused.unless(is_new, "This `token_hash` was used before. Make a new token.")?;
         write.append(Actor::Stranger, change)?;
         notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;

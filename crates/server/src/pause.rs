@@ -1,4 +1,4 @@
-//! The pause switch.
+//! Pausing one session, one agent or every agent, and the banner that says who is paused.
 
 use crate::core::lookup;
 use crate::core::prelude::*;
@@ -12,7 +12,7 @@ pub fn feature() -> Feature {
 
 async fn set(call: Call, SetPause { agent, session, paused }: SetPause) -> Result<Pauses, Stop> {
     call.write(move |write, caller| {
-        let agent = agent.map(|name| lookup::agent_named(write.db, &name)).transpose()?.map(|agent| agent.name);
+        let agent = if let Some(name) = agent { Some(lookup::agent_named(write.db, &name)?.name) } else { None };
         write.record(&caller.identity, Pause { agent, session }.set(paused)?)?;
         Ok(Pauses { pauses: pause::all(write.db)? })
     })
@@ -26,12 +26,13 @@ async fn list(call: Call, _: Nothing) -> Result<Pauses, Stop> {
 pub fn pauses(view: &View<'_>) -> Result<Markup> {
     Ok(html! {
         @for Pause { agent, session } in pause::known_to(view.db, &view.reader().read_scope())? {
+            @let resume = json!({"agent": agent, "session": session, "paused": false});
             div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(&(&agent, &session)))) } {
                 p {
                     @if let Some(session) = &session { "Session " (said(session)) " of " }
                     (agent.as_deref().unwrap_or("Every agent")) " is paused, and cannot ask."
                 }
-                @if view.reader().can(Capability::Manage) { (act(PAUSE_SET, &json!({"agent": agent, "session": session, "paused": false}), "Resume")) }
+                @if view.reader().can(Capability::Manage) { (act(PAUSE_SET, &resume, "Resume")) }
             }
         }
     })

@@ -1,4 +1,4 @@
-//! Who is calling.
+//! Finds out who is calling, and whether they may.
 
 use crate::core::prelude::*;
 use forkdesk_api::Access;
@@ -11,7 +11,7 @@ use forkdesk_store::{identity, key, pause};
 pub enum Credential {
     SecretHash(String),
     Signature(KeyId),
-    /// The desk itself, running an agent that it hosts. No door can present this.
+    /// The desk itself, running an agent that it hosts. No transport can present this.
     Resident(String),
 }
 
@@ -31,7 +31,7 @@ pub fn unauthenticated() -> Refusal {
     )
 }
 
-/// Runs in the same transaction as the work, so a revocation takes effect at once.
+/// This runs in the same transaction as the work, so that a revocation takes effect at once.
 pub fn admit(access: Access, db: &dyn Db, credential: Option<&Credential>, now: Timestamp) -> Result<Caller> {
     let credential = credential.ok_or_else(unauthenticated)?;
     let caller = identify(db, credential, now)?.ok_or_else(unauthenticated)?;
@@ -40,30 +40,24 @@ pub fn admit(access: Access, db: &dyn Db, credential: Option<&Credential>, now: 
 }
 
 fn identify(db: &dyn Db, credential: &Credential, now: Timestamp) -> Result<Option<Caller>> {
-    let of_key = |id: &str| -> Result<_> {
-        Ok(key::get(db, id)?.filter(|key| key.revoked_at.is_none()).map(|key| (key.human, Some(key.id))))
+    let caller = |name: &str, key: Option<KeyId>, visit| -> Result<_> {
+        let identity = identity::get(db, name)?.filter(|who| who.revoked_at.is_none() && who.human == key.is_some());
+        Ok(identity.map(|identity| Caller { identity, key, visit }))
     };
-    let mut visit = None;
-    let named = match credential {
-        Credential::Resident(name) => Some((name.clone(), None)),
-        Credential::Signature(id) => of_key(id)?,
+    let holder_of = |id: &str| match key::get(db, id)? {
+        Some(key) if key.revoked_at.is_none() => caller(&key.human, Some(key.id), None),
+        _ => Ok(None),
+    };
+    match credential {
+        Credential::Resident(name) => caller(name, None, None),
+        Credential::Signature(id) => holder_of(id),
         Credential::SecretHash(hash) => match secret::find(db, hash, now)? {
-            Some((Purpose::Token, agent)) => Some((agent, None)),
-            Some((Purpose::Visit, agent)) => {
-                visit = Some(hash.clone());
-                Some((agent, None))
-            }
-            Some((Purpose::SignIn, key)) => of_key(&key)?,
-            Some((Purpose::Claim | Purpose::Pairing, _)) | None => None,
+            Some((Purpose::Token, agent)) => caller(&agent, None, None),
+            Some((Purpose::Visit, agent)) => caller(&agent, None, Some(hash.clone())),
+            Some((Purpose::SignIn, key)) => holder_of(&key),
+            Some((Purpose::Claim | Purpose::Pairing, _)) | None => Ok(None),
         },
-    };
-    let Some((name, key)) = named else { return Ok(None) };
-    let identity = identity::get(db, &name)?;
-    Ok(identity.filter(|who| who.revoked_at.is_none() && who.human == key.is_some()).map(|identity| Caller {
-        identity,
-        key,
-        visit,
-    }))
+    }
 }
 
 pub fn check_not_paused(db: &dyn Db, agent: &Identity, session: Option<&str>) -> Result<()> {

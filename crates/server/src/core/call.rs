@@ -24,7 +24,7 @@ pub struct Request {
     pub address: IpAddr,
     /// The input, or a signed envelope that holds it.
     pub body: Value,
-    /// Whether its door has counted it against the caller's rate already.
+    /// Whether its transport has already counted it against the caller's rate limit.
     pub is_counted: bool,
     /// Whether the caller will itself say when it has collected an answer.
     pub collects_manually: bool,
@@ -67,7 +67,7 @@ pub struct Call {
     pub(super) winds_down: bool,
     /// For a caller that collects manually: the answers that the reply hands over.
     pub left_to_collect: Option<Arc<OnceLock<Vec<Told>>>>,
-    /// The caller's, once it is known.
+    /// The caller's name, once it is known.
     name: Option<String>,
     access: Access,
     credential: Option<Credential>,
@@ -82,38 +82,37 @@ impl Call {
         access: Access,
         request: Request,
     ) -> Result<(Self, Value), Stop> {
-        let Request { credential, address, body, is_counted, collects_manually } = request;
         let mut call = Self {
             desk: Arc::clone(desk),
-            address,
+            address: request.address,
             winds_down: false,
             name: None,
-            left_to_collect: collects_manually.then(Arc::default),
+            left_to_collect: request.collects_manually.then(Arc::default),
             access,
-            credential,
+            credential: request.credential,
             signed: None,
         };
         deadlines::follow_the_clock(desk).await;
         if access == Access::Anyone {
-            return Ok((call, body));
+            return Ok((call, request.body));
         }
-        let input = if body.get("statement").is_some_and(|statement| !statement.is_null()) {
-            let signed = Signed::read(input::read::<Envelope>(body)?)?;
+        let mut input = request.body;
+        if !input["statement"].is_null() {
+            let signed = Signed::read(input::read::<Envelope>(input)?)?;
             call.credential = Some(Credential::Signature(signed.envelope.key.clone()));
-            call.signed.insert(Arc::new(signed)).statement.input.clone()
-        } else {
-            body
-        };
+            input = signed.statement.input.clone();
+            call.signed = Some(Arc::new(signed));
+        }
         let checking = call.clone();
         let checked =
             desk.store.read_inline(move |db| Ok((checking.authenticate(db, op)?, fork::due(db, now())?))).await;
-        let (name, overdue) = checked.map_err(|error| call.counted(error))?;
-        if let Some(name) = name.as_ref().filter(|_| !is_counted) {
+        let (name, overdue) = checked.map_err(|error| call.count_failure(error))?;
+        if let Some(name) = name.as_ref().filter(|_| !request.is_counted) {
             desk.throttle.identity(name)?;
         }
         call.name = name;
         if !overdue.is_empty() {
-            // So that no caller reads an expired fork as open. If the disk is full, reading must still work.
+            // No caller may read an expired fork as open. But if the disk is full, reading must still work.
             let _ = deadlines::expire_forks(desk).await;
         }
         Ok((call, input))
@@ -139,58 +138,61 @@ impl Call {
                 return Ok(None);
             }
         }
-        Ok(Some(admit(self.access, db, self.credential.as_ref(), now())?.identity.name))
+        Ok(Some(self.admit(db, now())?.identity.name))
     }
 
-    /// Tells one signed statement from every other, for an act that leaves no entry to know a retry by.
+    fn admit(&self, db: &dyn Db, now: Timestamp) -> Result<Caller> {
+        admit(self.access, db, self.credential.as_ref(), now)
+    }
+
+    /// Identifies the signed statement, so that an act which leaves no ledger entry can still recognise a retry.
     pub fn statement_id(&self) -> Option<String> {
         self.signed.as_ref().map(|signed| signed.signer().once)
     }
 
     /// Only failures count against an address, so a valid credential is never locked out by a neighbour's.
-    fn counted(&self, error: Error) -> Stop {
-        let is_failure = matches!(&error, Error::Refused(refusal) if refusal.code == Code::Unauthenticated);
-        let throttled = is_failure.then(|| self.desk.throttle.address(Attempt::FailedAuthentication, self.address));
-        throttled.and_then(Result::err).map_or_else(|| error.into(), Stop::Refused)
+    fn count_failure(&self, error: Error) -> Stop {
+        if matches!(&error, Error::Refused(refusal) if refusal.code == Code::Unauthenticated)
+            && let Err(throttled) = self.desk.throttle.address(Attempt::FailedAuthentication, self.address)
+        {
+            return throttled.into();
+        }
+        error.into()
     }
 
-    pub async fn read<T, F>(&self, work: F) -> Result<T, Stop>
-    where
-        T: Send + 'static,
-        F: FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
-    {
-        let (access, credential) = (self.access, self.credential.clone());
-        Ok(self.desk.store.read(move |db| work(db, &admit(access, db, credential.as_ref(), now())?)).await?)
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let call = self.clone();
+        Ok(self.desk.store.read(move |db| work(db, &call.admit(db, now())?)).await?)
     }
 
-    /// A read of a few rows.
-    pub async fn read_inline<T, F>(&self, work: F) -> Result<T, Stop>
-    where
-        T: Send + 'static,
-        F: FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
-    {
-        let (access, credential) = (self.access, self.credential.clone());
-        Ok(self.desk.store.read_inline(move |db| work(db, &admit(access, db, credential.as_ref(), now())?)).await?)
+    /// Use this in place of `read` when only a few rows are read.
+    pub async fn read_inline<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let call = self.clone();
+        Ok(self.desk.store.read_inline(move |db| work(db, &call.admit(db, now())?)).await?)
     }
 
-    pub async fn write<T, F>(&self, work: F) -> Result<T, Stop>
-    where
-        T: Send + 'static,
-        F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
-    {
-        let (access, credential) = (self.access, self.credential.clone());
-        let winds_down = self.winds_down;
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let call = self.clone();
         let written = self.write_as_stranger(move |write| {
-            let caller = admit(access, write.db, credential.as_ref(), write.now)?;
+            let caller = call.admit(write.db, write.now)?;
             if caller.identity.human {
                 return work(write, &caller);
             }
-            write.is_free_of_quota = winds_down;
-            if !winds_down {
+            write.is_free_of_quota = call.winds_down;
+            if !call.winds_down {
                 write.pauses = pause::all(write.db)?;
             }
             let output = work(write, &caller)?;
-            quota::charge(write, &caller.identity, &write.desk.config.limits).map(|()| output)
+            quota::charge(write, &caller.identity).map(|()| output)
         });
         let written = written.await;
         if let (Err(Stop::Refused(refusal)), Some(name)) = (&written, &self.name)
@@ -201,12 +203,11 @@ impl Call {
         written
     }
 
-    /// For a write that appends no entry, and that open pages should show all the same.
-    pub async fn write_beside_the_ledger<T, F>(&self, work: F) -> Result<T, Stop>
-    where
-        T: Send + 'static,
-        F: FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
-    {
+    /// Makes a write that appends no entry, and has open pages show it all the same.
+    pub async fn write_beside_the_ledger<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
+    ) -> Result<T, Stop> {
         self.write(|write, caller| {
             write.redraw_pages();
             work(write, caller)
@@ -214,27 +215,26 @@ impl Call {
         .await
     }
 
-    /// For the operations whose caller has no identity yet.
-    pub async fn write_as_stranger<T, F>(&self, work: F) -> Result<T, Stop>
-    where
-        T: Send + 'static,
-        F: FnOnce(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
-    {
+    /// Makes a write for a caller that has no identity yet.
+    pub async fn write_as_stranger<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+    ) -> Result<T, Stop> {
         let signed = self.signed.clone();
         let desk = Arc::clone(&self.desk);
         let outcome = self.desk.store.write(move |tx| {
-            let db = tx.db;
             if let Some(signed) = &signed {
-                if let Some(entry) = applied_before(db, signed)? {
-                    return Ok(Err(Stop::Repeated(repeat_answer(db, &entry)?)));
+                if let Some(entry) = applied_before(tx.db, signed)? {
+                    return Ok(Err(Stop::Repeated(repeat_answer(tx.db, &entry)?)));
                 }
-                let sealed = signed.statement.head.as_ref().map(|head| ledger::hash_at(db, head.seq)).transpose()?;
-                signed.check_head(sealed.flatten().as_deref())?;
+                let sealed =
+                    signed.statement.head.as_ref().map_or(Ok(None), |head| ledger::hash_at(tx.db, head.seq))?;
+                signed.check_head(sealed.as_deref())?;
                 signed.check_fresh(now())?;
             }
             work(&mut Write { statement: signed.as_deref(), ..Write::new(tx, &desk) }).map(Ok)
         });
-        outcome.await.map_err(|error| self.counted(error))?
+        outcome.await.map_err(|error| self.count_failure(error))?
     }
 }
 

@@ -47,9 +47,11 @@ pub async fn share(desk: &Desk) -> Result<()> {
     if !desk.store.is_shared() {
         return std::future::pending().await;
     }
-    let (mut told, has_changed, active) =
-        (desk.cluster.last_told.lock().await, desk.live.take_owed_beat(), desk.live.active(now()));
-    if !has_changed && told.1 == active && now() < told.0.plus(RENEWAL.as_secs().cast_signed()) {
+    let mut last_told = desk.cluster.last_told.lock().await;
+    let (told_at, told_active) = &*last_told;
+    let has_changed = desk.live.take_owed_beat();
+    let active = desk.live.active(now());
+    if !has_changed && *told_active == active && now() < told_at.plus(RENEWAL.as_secs().cast_signed()) {
         return Ok(());
     }
     let mut subjects = desk.cluster.published.borrow().clone();
@@ -65,15 +67,14 @@ pub async fn share(desk: &Desk) -> Result<()> {
         setting::get(tx.db, setting::PUBLIC_ORIGIN)
     });
     desk.chosen_origin.send_replace(shared.await.inspect_err(|_| desk.live.beat())?);
-    *told = (now(), active);
+    *last_told = (now(), active);
     Ok(())
 }
 
 /// Runs `work` whenever this server holds its lease, and drops it well before another could take over.
 pub async fn on_one_server<F: Future>(desk: &Desk, name: &'static str, work: impl Fn() -> F) {
     if !desk.store.is_shared() {
-        work().await;
-        return;
+        return drop(work().await);
     }
     let holds = async || {
         let server = desk.server.clone();

@@ -1,7 +1,7 @@
 //! Ends what has run out of time, and keeps it ended when the clock goes back.
 //!
-//! The desk follows its clock in both directions, since one that was wrongly far ahead must not stop it for years. So it
-//! remembers the latest time that it saw. When the clock is found behind that, everything that was due by then is ended.
+//! The desk follows its clock in both directions, since one that was wrongly far ahead must not stop it for years. It
+//! remembers the latest time that it saw. If the clock is found behind that, it ends everything that was due by then.
 
 use crate::core::prelude::*;
 use forkdesk_rules::fork::expire;
@@ -31,7 +31,7 @@ impl Latest {
 
 /// Call this before deciding anything by the time. If the store fails here, so will the write that follows.
 pub async fn follow_the_clock(desk: &Arc<Desk>) {
-    // Read before the clock, so that another thread's later reading is not taken for a setback.
+    // This is read before the clock, so that another thread's later reading is not taken for a setback.
     let reached = Timestamp { millis: desk.latest.seen.load(Relaxed) };
     let now = now();
     if now < reached {
@@ -47,7 +47,8 @@ pub async fn follow_the_clock(desk: &Arc<Desk>) {
 /// Saves the time now and then, and as soon as a rule has lapsed, in case the clock is behind at the next start.
 pub async fn remember_the_time(desk: &Arc<Desk>) -> Result<()> {
     follow_the_clock(desk).await;
-    let (saved, now) = (desk.latest.saved(), now());
+    let saved = desk.latest.saved();
+    let now = now();
     let is_due = now >= saved.plus(SAVE_SECONDS)
         || desk.store.read(move |db| standing::any_expired_between(db, saved, now)).await?;
     if is_due { save(desk, now).await } else { Ok(()) }

@@ -1,4 +1,4 @@
-//! A running desk: what every door and job shares.
+//! A running desk: what every transport and job shares.
 
 use super::cluster::Cluster;
 use super::deadlines::Latest;
@@ -37,15 +37,15 @@ impl Desk {
     pub fn open(
         features: &'static Features,
         data: &Path,
-        place: &Location,
+        location: &Location,
         config: Config,
         local_origin: String,
     ) -> anyhow::Result<Arc<Self>> {
         let makers = features.list.iter().filter_map(|feature| feature.state);
         let states = makers.map(|make| make(&config, data)).collect::<anyhow::Result<_>>()?;
-        let live = Arc::new(Live::new(matches!(place, Location::Postgres(_))));
+        let live = Arc::new(Live::new(matches!(location, Location::Postgres(_))));
         let listener = Arc::clone(&live);
-        let store = Store::open(place, now(), move |heard| listener.hear(&heard))?;
+        let store = Store::open(location, now(), move |heard| listener.hear(&heard))?;
         Ok(Arc::new(Self {
             chosen_origin: watch::Sender::new(store.public_origin.clone()),
             cluster: Cluster::default(),
@@ -64,7 +64,7 @@ impl Desk {
     }
 
     /// Removes erased text from the store's files, and the copies that an interrupted backup or restore has left.
-    pub async fn scrub(&self) -> forkdesk_store::Result<()> {
+    pub async fn scrub(&self) -> Result<()> {
         let data = self.data.clone();
         let swept = tokio::task::spawn_blocking(move || staging::sweep(&data)).await;
         self.store.scrub().await?;
@@ -77,11 +77,10 @@ impl Desk {
     }
 
     /// A write of the desk's own, which no caller has asked for.
-    pub async fn write<T, F>(self: &Arc<Self>, work: F) -> forkdesk_store::Result<T>
-    where
-        T: Send + 'static,
-        F: FnOnce(&mut Write<'_, '_>) -> forkdesk_store::Result<T> + Send + 'static,
-    {
+    pub async fn write<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let desk = Arc::clone(self);
         self.store.write(move |tx| work(&mut Write::new(tx, &desk))).await
     }
@@ -97,18 +96,17 @@ impl Desk {
     }
 
     /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.
-    pub async fn claim_link(&self) -> forkdesk_store::Result<Option<String>> {
+    pub async fn claim_link(&self) -> Result<Option<String>> {
         let origin = self.origin();
-        self.store
-            .write(move |tx| {
-                if key::root(tx.db)?.is_some() {
-                    return Ok(None);
-                }
-                // She signs the invite, so her claim cannot be moved to the end of another history.
-                let invite = new_secret(&key::last_recovery(tx.db)?.unwrap_or_default());
-                secret::keep(tx.db, &digest::hash(&invite), Purpose::Claim, "", None)?;
-                Ok(Some(format!("{origin}/join#{invite}")))
-            })
-            .await
+        let link = self.store.write(move |tx| {
+            if key::root(tx.db)?.is_some() {
+                return Ok(None);
+            }
+            // The invite names the last recovery and is signed, so a claim cannot be moved to another history.
+            let invite = new_secret(&key::last_recovery(tx.db)?.unwrap_or_default());
+            secret::keep(tx.db, &digest::hash(&invite), Purpose::Claim, "", None)?;
+            Ok(Some(format!("{origin}/join#{invite}")))
+        });
+        link.await
     }
 }

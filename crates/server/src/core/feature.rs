@@ -15,7 +15,7 @@ use std::path::Path;
 /// Something that a feature keeps in memory, and finds again by its type.
 pub type State = Box<dyn Any + Send + Sync>;
 
-/// It is given the config and the data folder.
+/// Makes a feature's state from the config and the data folder.
 type MakeState = fn(&Config, &Path) -> anyhow::Result<State>;
 
 #[derive(Default)]
@@ -62,14 +62,13 @@ impl Features {
     /// Describes the operations that `is_listed`, by name.
     pub fn describe(&self, is_listed: impl Fn(&About) -> bool) -> Map<String, Value> {
         let describe = |operation: &About| {
-            let tool = operation.tool.map(|tool| json!({"name": tool.name, "toolset": tool.toolset}));
             let about = json!({
                 "path": format!("/v1/{}", operation.name),
                 "description": operation.description,
                 "access": operation.access.describe(),
                 "signed": operation.access.is_signed_only(),
                 "retry": operation.retry,
-                "tool": tool,
+                "tool": operation.tool.map(|tool| json!({"name": tool.name, "toolset": tool.toolset})),
             });
             (operation.name.to_owned(), about)
         };

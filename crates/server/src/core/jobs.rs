@@ -40,7 +40,7 @@ impl Job {
             ticks.tick().await;
             desk.health.supervise(self.name, (self.work)(desk)).await;
             if self.is_lasting {
-                // It has no next success that would clear its failure.
+                // A lasting job never returns with a success, so its failure is cleared after a while.
                 sleep(self.period).await;
                 desk.health.clear(self.name);
             }
@@ -52,12 +52,13 @@ impl Job {
 pub async fn run(desk: Arc<Desk>) {
     let check_store =
         Job::every(86_400 * SECOND, "check the store", |desk| Box::pin(desk.store.read(verify::check_pages)));
+    let sweep_secrets: Work = |desk| Box::pin(desk.store.write(|tx| secret::forget_expired(tx.db, now())));
     let own = [
         Job::every(pace(SECOND / 4), "expire forks", |desk| Box::pin(deadlines::expire_forks(desk))),
         Job::every(pace(SECOND), "remember the time", |desk| Box::pin(deadlines::remember_the_time(desk))),
         Job::every(5 * SECOND, "sweep memory", |desk| Box::pin(sweep_memory(desk))),
         Job::every(20 * SECOND, "finish a redaction", |desk| Box::pin(desk.scrub())),
-        Job::every(3600 * SECOND, "sweep secrets", |desk| Box::pin(sweep_secrets(desk))),
+        Job::every(3600 * SECOND, "sweep secrets", sweep_secrets),
         Job::every(SECOND / 5, "tell other servers", |desk| Box::pin(cluster::share(desk))),
         Job::every(SECOND, "report trouble", |desk| Box::pin(report_trouble(desk))),
         // This reads every page of the store, so it waits rather than slow the start.
@@ -105,10 +106,8 @@ async fn report_trouble(desk: &Arc<Desk>) -> Result<()> {
     if desk.store.has_seen_damage() {
         return trouble::report(desk, "damage", health::DAMAGED.into()).await;
     }
-    match desk.health.failing_job() {
-        Some((job, title)) => trouble::report(desk, job, title).await,
-        None => Ok(()),
-    }
+    let Some((job, title)) = desk.health.failing_job() else { return Ok(()) };
+    trouble::report(desk, job, title).await
 }
 
 async fn sweep_memory(desk: &Desk) -> Result<()> {
@@ -120,8 +119,4 @@ async fn sweep_memory(desk: &Desk) -> Result<()> {
     desk.store
         .write(move |tx| spells.iter().try_for_each(|(id, millis)| collection::add_blocked_time(tx.db, id, *millis)))
         .await
-}
-
-async fn sweep_secrets(desk: &Desk) -> Result<()> {
-    desk.store.write(|tx| secret::forget_expired(tx.db, now())).await
 }

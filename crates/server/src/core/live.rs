@@ -1,25 +1,26 @@
 //! Who is waiting for what, right now. Nothing here outlives the process.
 
+use super::lock;
 use crate::core::prelude::*;
 use forkdesk_rules::notice::ACTIVE_SECONDS;
 use forkdesk_store::Heard;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-/// An agent that polls is away between its waits, and is no less blocked for that.
+/// An agent that polls still counts as blocked for this long between two waits.
 const BETWEEN_WAITS_SECONDS: i64 = 30;
 
 pub struct Live {
     forks: Mutex<HashMap<ForkId, Watched>>,
     /// When each human last touched a page.
     active: Mutex<HashMap<String, Timestamp>>,
-    /// Rises whenever a page might look different.
+    /// This number rises whenever a page might look different.
     pulse: watch::Sender<i64>,
-    /// On a shared store the pulse is the store's, and this says that it should move.
+    /// On a shared store the store keeps the pulse, and this flag says that it should rise.
     owed_beat: Option<AtomicBool>,
     closing: watch::Sender<bool>,
 }
@@ -54,13 +55,9 @@ impl Live {
         }
     }
 
-    fn forks(&self) -> MutexGuard<'_, HashMap<ForkId, Watched>> {
-        self.forks.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Wakes the waiters of the forks that changed, and no others.
     pub fn hear(&self, heard: &Heard<'_>) {
-        let forks = self.forks();
+        let forks = lock(&self.forks);
         for watched in heard.forks.iter().filter_map(|id| forks.get(id)) {
             watched.changed.send_replace(());
         }
@@ -84,19 +81,19 @@ impl Live {
 
     /// Call this before reading the fork, so that no change can fall between the two.
     pub fn watch(&self, id: &ForkId) -> Watch<'_> {
-        let changed = self.forks().entry(id.clone()).or_default().changed.subscribe();
+        let changed = lock(&self.forks).entry(id.clone()).or_default().changed.subscribe();
         Watch { live: self, id: id.clone(), changed, parked: false }
     }
 
     /// The forks whose askers are waiting on them.
     pub fn blocked(&self) -> HashSet<ForkId> {
-        self.forks().iter().filter(|(_, watched)| watched.is_blocked()).map(|(id, _)| id.clone()).collect()
+        lock(&self.forks).iter().filter(|(_, watched)| watched.is_blocked()).map(|(id, _)| id.clone()).collect()
     }
 
     /// Forgets askers that left and did not come back. Returns how many milliseconds each was blocked.
     pub fn sweep(&self, now: Timestamp) -> Vec<(ForkId, i64)> {
         let mut spells = Vec::new();
-        self.forks().retain(|id, watched| {
+        lock(&self.forks).retain(|id, watched| {
             if let Some(left) = watched.asker_left.take_if(|left| now >= left.plus(BETWEEN_WAITS_SECONDS))
                 && !watched.is_blocked()
             {
@@ -109,12 +106,12 @@ impl Live {
     }
 
     pub fn touch(&self, human: &str) {
-        self.active.lock().unwrap_or_else(PoisonError::into_inner).insert(human.into(), now());
+        lock(&self.active).insert(human.into(), now());
     }
 
     /// The humans who have lately touched a page.
     pub fn active(&self, now: Timestamp) -> BTreeSet<String> {
-        let touched = self.active.lock().unwrap_or_else(PoisonError::into_inner);
+        let touched = lock(&self.active);
         touched.iter().filter(|(_, last)| now < last.plus(ACTIVE_SECONDS)).map(|(human, _)| human.clone()).collect()
     }
 
@@ -139,7 +136,7 @@ impl Watch<'_> {
     /// Shows the fork's asker as blocked until this is dropped.
     pub fn park_asker(&mut self) {
         if !std::mem::replace(&mut self.parked, true)
-            && let Some(watched) = self.live.forks().get_mut(&self.id)
+            && let Some(watched) = lock(&self.live.forks).get_mut(&self.id)
         {
             if !watched.is_blocked() {
                 watched.blocked_since = now();
@@ -157,7 +154,7 @@ impl Watch<'_> {
 impl Drop for Watch<'_> {
     fn drop(&mut self) {
         if self.parked
-            && let Some(watched) = self.live.forks().get_mut(&self.id)
+            && let Some(watched) = lock(&self.live.forks).get_mut(&self.id)
         {
             watched.parked_askers -= 1;
             watched.asker_left = Some(now());

@@ -1,11 +1,12 @@
-//! Finds a fork or an agent that a caller names, or refuses.
+//! What a caller may read of forks, agents, humans, keys and standing rules. Operations and pages both ask here.
 
 use super::deadlines;
 use crate::core::prelude::*;
+use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_rules::text;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{identity, standing};
+use forkdesk_store::{identity, key, standing};
 
 /// A fork that `reader` may not see is one that does not exist.
 pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
@@ -18,6 +19,18 @@ pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
 /// Narrows a filter to what `reader` may see, so that counts give nothing away either.
 pub fn readable(filter: Filter, reader: &Identity) -> Filter {
     Filter { readable: reader.read_scope(), ..filter }
+}
+
+pub fn agents(db: &dyn Db, reader: &Identity) -> Result<Vec<Identity>> {
+    identity::agents_known_to(db, &reader.read_scope())
+}
+
+pub fn humans(db: &dyn Db, reader: &Identity) -> Result<Vec<Identity>> {
+    Ok(identity::humans(db)?.into_iter().filter(|human| reader.knows_of_human(&human.name)).collect())
+}
+
+pub fn keys(db: &dyn Db, reader: &Identity) -> Result<Vec<Key>> {
+    Ok(key::all(db)?.into_iter().filter(|key| reader.knows_of_human(&key.human)).collect())
 }
 
 pub fn agent_named(db: &dyn Db, name: &str) -> Result<Identity> {

@@ -18,7 +18,7 @@ pub struct Metrics {
     pub connections: Gauge,
     pub connection_limit: Gauge,
     pub refused_connections: Family<Label, Counter>,
-    /// Those that a caller with the right credential, at a fair pace, never meets. The watchtower resets it.
+    /// How many requests were refused for missing permission or rate limits. The watchtower resets it.
     pub refusals: AtomicU64,
     operations: Family<[(&'static str, String); 2], Counter>,
     durations: Family<Label, Histogram>,
@@ -26,14 +26,13 @@ pub struct Metrics {
 
 impl Metrics {
     pub fn performed(&self, operation: &'static str, refused: Option<Code>, took: Duration) {
-        let outcome = outcome(refused);
         if matches!(
             refused,
             Some(Code::Unauthenticated | Code::Forbidden | Code::HumanGestureRequired | Code::RateLimited)
         ) {
             self.refusals.fetch_add(1, Ordering::Relaxed);
         }
-        self.operations.get_or_create(&[("operation", operation.into()), ("outcome", outcome)]).inc();
+        self.operations.get_or_create(&[("operation", operation.into()), ("outcome", outcome(refused))]).inc();
         self.durations.get_or_create(&[("operation", operation)]).observe(took.as_secs_f64());
     }
 
@@ -42,7 +41,7 @@ impl Metrics {
         all.register("connections", "Open connections", self.connections.clone());
         all.register("connection_limit", "The most connections allowed", self.connection_limit.clone());
         all.register("refused_connections", "Connections closed unanswered", self.refused_connections.clone());
-        all.register("operations", "Operations performed, through any door", self.operations.clone());
+        all.register("operations", "Operations performed, through any transport", self.operations.clone());
         all.register("operation_seconds", "How long operations took, waiting included", self.durations.clone());
         all
     }

@@ -1,16 +1,16 @@
 //! An operation together with the code that performs it.
 
 use super::Request;
-use super::metrics::METRICS;
+use super::metrics::{self, METRICS};
 use crate::core::prelude::*;
 use forkdesk_api::fork::collect;
 use forkdesk_api::{About, Access, Operation};
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::pin::Pin;
 use std::time::Instant;
 
-type Handler = Box<dyn Fn(Call, Value) -> Pin<Box<dyn Future<Output = Result<Value, Stop>> + Send>> + Send + Sync>;
+type Handler = Box<dyn Fn(Call, Value) -> BoxFuture<'static, Result<Value, Stop>> + Send + Sync>;
 
 pub struct Handled {
     pub about: About,
@@ -23,37 +23,26 @@ pub struct Endpoint {
     handler: Handler,
 }
 
-fn on_json<I, O, F>(handler: fn(Call, I) -> F) -> Handler
-where
-    I: DeserializeOwned + Send + 'static,
-    O: Serialize,
-    F: Future<Output = Result<O, Stop>> + Send + 'static,
-{
+/// The future that a handler returns.
+pub trait Reply<O>: Future<Output = Result<O, Stop>> + Send + 'static {}
+impl<O, F: Future<Output = Result<O, Stop>> + Send + 'static> Reply<O> for F {}
+
+/// What a handler takes.
+pub trait Input: DeserializeOwned + Send + 'static {}
+impl<I: DeserializeOwned + Send + 'static> Input for I {}
+
+fn on_json<I: Input, O: Serialize, F: Reply<O>>(handler: fn(Call, I) -> F) -> Handler {
     Box::new(move |call, input| {
         Box::pin(async move { Ok(digest::to_json(&handler(call, input::read(input)?).await?)) })
     })
 }
 
-pub fn handle<
-    I: DeserializeOwned + Send + 'static,
-    O: Serialize,
-    F: Future<Output = Result<O, Stop>> + Send + 'static,
->(
-    operation: Operation<I, O>,
-    handler: fn(Call, I) -> F,
-) -> Handled {
+pub fn handle<I: Input, O: Serialize, F: Reply<O>>(operation: Operation<I, O>, handler: fn(Call, I) -> F) -> Handled {
     Handled { about: operation.about, handler: on_json(handler) }
 }
 
 impl Endpoint {
-    pub fn new<
-        I: DeserializeOwned + Send + 'static,
-        O: Serialize,
-        F: Future<Output = Result<O, Stop>> + Send + 'static,
-    >(
-        name: &'static str,
-        handler: fn(Call, I) -> F,
-    ) -> Self {
+    pub fn new<I: Input, O: Serialize, F: Reply<O>>(name: &'static str, handler: fn(Call, I) -> F) -> Self {
         Self { name, handler: on_json(handler) }
     }
 
@@ -64,9 +53,10 @@ impl Endpoint {
 }
 
 impl Handled {
-    /// The one way in, from every door.
+    /// Every transport performs an operation through this.
     pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<Value, Refusal> {
-        let (began, client) = (Instant::now(), request.address);
+        let began = Instant::now();
+        let client = request.address;
         let outcome = async {
             let (mut call, input) = Call::begin(desk, self.about.name, self.about.access, request).await?;
             call.winds_down = self.about.winds_down;
@@ -86,7 +76,7 @@ impl Handled {
         let took = began.elapsed();
         METRICS.performed(self.about.name, refused, took);
         if desk.config.log_operations {
-            let outcome = super::metrics::outcome(refused);
+            let outcome = metrics::outcome(refused);
             tracing::info!(operation = self.about.name, outcome, %client, seconds = took.as_secs_f64(), "performed");
         }
         answer

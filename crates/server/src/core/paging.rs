@@ -11,12 +11,11 @@ pub fn page_size(limit: Option<i64>, usual: usize, most: usize) -> Result<usize,
 }
 
 pub fn cursor(cursor: Option<String>) -> Result<i64, Refusal> {
-    cursor
-        .map_or(Ok(0), |cursor| cursor.parse())
-        .map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))
+    let Some(cursor) = cursor else { return Ok(0) };
+    cursor.parse().map_err(|_| invalid("cursor", "must be the `next` of an earlier page"))
 }
 
-/// For a list that has the latest first.
+/// Reads the cursor of a list that has the latest first.
 pub fn cursor_back(given: Option<String>) -> Result<i64, Refusal> {
     if given.is_some() { cursor(given) } else { Ok(i64::MAX) }
 }
@@ -24,7 +23,8 @@ pub fn cursor_back(given: Option<String>) -> Result<i64, Refusal> {
 /// Loads the first `limit` of `ids`, or fewer if they make a large reply.
 pub fn fill_page<I, T: Serialize>(ids: &[I], limit: usize, load: impl Fn(&I) -> Result<T>) -> Result<Vec<T>> {
     const PAGE_BYTES: usize = 8 << 20;
-    let (mut page, mut bytes) = (Vec::new(), 0);
+    let mut page = Vec::new();
+    let mut bytes = 0;
     for id in ids.iter().take(limit) {
         let item = load(id)?;
         bytes += serde_json::to_vec(&item).map_or(0, |json| json.len());

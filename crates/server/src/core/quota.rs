@@ -1,4 +1,4 @@
-//! What one agent may have stored in a day, and pinned on the desk. The human is told once a day of one that is refused.
+//! Limits on what one agent may store in a day, pin on the desk and keep open.
 
 use super::trouble;
 use crate::config::Limits;
@@ -8,9 +8,9 @@ use forkdesk_rules::time::DAY;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::quota;
 
-/// Counts what this turn has appended. A refusal undoes the turn, and the count with it.
-pub(super) fn charge(write: &Write<'_, '_>, agent: &Identity, limits: &Limits) -> Result<()> {
-    let megabytes = i64::from(limits.daily_megabytes_per_agent);
+/// Counts the bytes that this write has appended. A refusal undoes the write, and the count with it.
+pub(super) fn charge(write: &Write<'_, '_>, agent: &Identity) -> Result<()> {
+    let megabytes = i64::from(write.desk.config.limits.daily_megabytes_per_agent);
     if megabytes == 0 || write.tx.bytes == 0 {
         return Ok(());
     }
@@ -20,7 +20,8 @@ pub(super) fn charge(write: &Write<'_, '_>, agent: &Identity, limits: &Limits) -
     }
     let tomorrow = Timestamp::from((write.now.seconds().div_euclid(DAY) + 1) * DAY);
     let why = format!(
-        "This would take {} past its {megabytes} MB of writing for today, which is this desk's `daily_megabytes_per_agent`.",
+        "This would take {} past its {megabytes} MB of writing for today, which is this desk's \
+         `daily_megabytes_per_agent`.",
         agent.name
     );
     Ok(Code::OverQuota.until(tomorrow, write.now, why)?)
@@ -39,7 +40,8 @@ pub fn check_room_to_pin(db: &dyn Db, agent: &Identity, limits: &Limits) -> Resu
 
 pub(super) async fn tell_the_human(desk: &Arc<Desk>, agent: &str) {
     let title = format!(
-        "{agent} was refused for writing or pinning more than its quota. Check that it is not stuck in a loop, or raise its limits in the config."
+        "{agent} was refused for writing or pinning more than its quota. Check that it is not stuck in a loop, or \
+         raise its limits in the config."
     );
     // The agent gets its refusal either way, and its next one tries this again.
     let _ = trouble::report(desk, &format!("quota of {agent}"), title).await;
@@ -47,8 +49,8 @@ pub(super) async fn tell_the_human(desk: &Arc<Desk>, agent: &str) {
 
 pub fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
     let open = Filter { status: Some(Status::Open), owned_by: Some(asker.name.clone()), ..Filter::default() };
-    Ok(Code::LimitReached.unless(
-        cap == 0 || fork::count(db, &open)? < cap,
-        format!("You have {cap} open forks, which is this desk's `open_forks_per_agent`. Wait for rulings, or withdraw some."),
-    )?)
+    let why = format!(
+        "You have {cap} open forks, which is this desk's `open_forks_per_agent`. Wait for rulings, or withdraw some."
+    );
+    Ok(Code::LimitReached.unless(cap == 0 || fork::count(db, &open)? < cap, why)?)
 }

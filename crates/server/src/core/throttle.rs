@@ -6,7 +6,6 @@ use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use std::net::IpAddr;
 use std::num::NonZeroU32;
 
-const ADDRESS_BURST: NonZeroU32 = NonZeroU32::new(30).unwrap();
 const ADDRESS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(30).unwrap();
 
 /// What is counted by address. Each has its own allowance, so that a stale token cannot block pairing.
@@ -27,7 +26,7 @@ impl Throttle {
         let rate = NonZeroU32::new(limits.requests_per_second);
         Self {
             identities: rate.map(|rate| (rate, RateLimiter::keyed(Quota::per_second(rate)))),
-            addresses: RateLimiter::keyed(Quota::per_minute(ADDRESS_PER_MINUTE).allow_burst(ADDRESS_BURST)),
+            addresses: RateLimiter::keyed(Quota::per_minute(ADDRESS_PER_MINUTE)),
         }
     }
 
@@ -42,7 +41,7 @@ impl Throttle {
         self.addresses.check_key(&(attempt, address)).map_err(|_| {
             Code::RateLimited.because(match attempt {
                 Attempt::FailedAuthentication => {
-                    "This credential is not valid, and too many like it came from your address. Mend it before you retry."
+                    "This credential is not valid, and too many like it came from your address. Fix it, then retry."
                 }
                 Attempt::Arrival => "Too many arrivals came from your address. Wait two seconds and try again.",
                 Attempt::Pairing => "Too many pairing requests came from your address. Wait two seconds and try again.",
@@ -51,7 +50,9 @@ impl Throttle {
     }
 
     pub fn sweep(&self) {
-        self.identities.iter().for_each(|(_, limiter)| limiter.retain_recent());
+        if let Some((_, limiter)) = &self.identities {
+            limiter.retain_recent();
+        }
         self.addresses.retain_recent();
     }
 }

@@ -5,12 +5,12 @@ use forkdesk_rules::notice::{Occasion, trouble};
 use forkdesk_rules::time::DAY;
 use forkdesk_store::{fork, notice, random};
 
-fn key(subject: &str, now: Timestamp) -> String {
+fn retry_key(subject: &str, now: Timestamp) -> String {
     format!("{} {subject}", now.seconds() / DAY)
 }
 
 fn was_raised(db: &dyn Db, subject: &str, now: Timestamp) -> Result<bool> {
-    Ok(fork::by_retry_key(db, Actor::Desk.name(), &key(subject, now))?.is_some())
+    Ok(fork::by_retry_key(db, Actor::Desk.name(), &retry_key(subject, now))?.is_some())
 }
 
 pub fn raise(write: &mut Write<'_, '_>, subject: &str, title: String) -> Result<()> {
@@ -18,13 +18,14 @@ pub fn raise(write: &mut Write<'_, '_>, subject: &str, title: String) -> Result<
         return Ok(());
     }
     let id = ForkId::new(random());
-    write.append(Actor::Desk, trouble(id.clone(), title, key(subject, write.now)))?;
+    write.append(Actor::Desk, trouble(id.clone(), title, retry_key(subject, write.now)))?;
     notice::enqueue(write.db, &id, Occasion::Raised, None, write.now)
 }
 
-/// The same in a turn of its own, which it takes only if the human is yet to be told.
+/// Raises the question in a write of its own, unless the human has been told today.
 pub async fn report(desk: &Arc<Desk>, subject: &str, title: String) -> Result<()> {
-    let (subject, looked_for) = (subject.to_owned(), subject.to_owned());
+    let subject = subject.to_owned();
+    let looked_for = subject.clone();
     if desk.store.read_inline(move |db| was_raised(db, &looked_for, now())).await? {
         return Ok(());
     }

@@ -1,4 +1,4 @@
-//! One turn at the writer, for a call or for timed work.
+//! One write transaction, for a call or for timed work.
 
 use crate::core::prelude::*;
 use forkdesk_rules::ledger::statement::Signed;
@@ -10,9 +10,9 @@ pub struct Write<'a, 'tx> {
     pub desk: &'a Desk,
     pub now: Timestamp,
     pub(super) tx: &'a mut Tx<'tx>,
-    /// Goes with the first entry that a human makes.
+    /// The signed statement, which is stored with the first entry that a human makes.
     pub(super) statement: Option<&'a Signed>,
-    /// The pauses that bind this turn. There are none for humans, for timed work, or for winding down.
+    /// The pauses that bind this write. There are none for humans, for timed work, or for winding down.
     pub(super) pauses: Vec<Pause>,
     /// Whether an agent may do this even when it has used up its quota of bytes.
     pub is_free_of_quota: bool,
@@ -22,10 +22,8 @@ impl<'a, 'tx> Write<'a, 'tx> {
     pub(super) fn new(tx: &'a mut Tx<'tx>, desk: &'a Desk) -> Self {
         Self { db: tx.db, desk, now: now(), tx, statement: None, pauses: Vec::new(), is_free_of_quota: false }
     }
-}
 
-impl Write<'_, '_> {
-    /// Does nothing if a rule found nothing to change, so a retry succeeds even while its agent is paused.
+    /// Does nothing if there is no change, so a retry succeeds even while its agent is paused.
     pub fn append(&mut self, actor: Actor, change: impl Into<Option<Change>>) -> Result<()> {
         let Some(change) = change.into() else { return Ok(()) };
         if let Actor::Agent(agent) = &actor

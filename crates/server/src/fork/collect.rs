@@ -2,16 +2,12 @@
 
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
-use forkdesk_api::fork::collect::{Collect, FORK_COLLECT, Told};
+use forkdesk_api::fork::collect::{Collect, Told};
 use forkdesk_store::fork::collection::{self, Collected};
 
 const AT_ONCE: usize = 500;
 
-pub fn operations() -> Vec<Handled> {
-    vec![handle(FORK_COLLECT, collect)]
-}
-
-async fn collect(call: Call, Collect { forks }: Collect) -> Result<Nothing, Stop> {
+pub async fn collect(call: Call, Collect { forks }: Collect) -> Result<Nothing, Stop> {
     if forks.len() > AT_ONCE {
         return Err(invalid("forks", format!("has {} items, and the limit is {AT_ONCE}", forks.len())).into());
     }
@@ -33,11 +29,11 @@ async fn mark(call: &Call, told: Vec<Told>) -> Result<(), Stop> {
     if told.is_empty() {
         return Ok(());
     }
-    let marked = call.write_beside_the_ledger(move |write, _| {
-        told.iter()
-            .try_for_each(|Told { id, seq }| collection::collect(write.db, id, Collected { seq: *seq, at: write.now }))
-    });
-    marked.await
+    call.write_beside_the_ledger(move |write, _| {
+        let at = write.now;
+        told.into_iter().try_for_each(|Told { id, seq }| collection::collect(write.db, &id, Collected { seq, at }))
+    })
+    .await
 }
 
 /// Notes that this call's reply hands over these forks. Only the caller's own count.

@@ -2,20 +2,16 @@
 
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
-use forkdesk_api::fork::draft::{DRAFT_SAVE, SaveDraft, Saved};
+use forkdesk_api::fork::draft::{SaveDraft, Saved};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::redaction;
-
-pub fn operations() -> Vec<Handled> {
-    vec![handle(DRAFT_SAVE, save)]
-}
 
 /// A draft may quote its fork, so none outlives an erasure, unless the fork must still be ruled on.
 pub fn can_be_kept(fork: &Fork) -> bool {
     !fork.is_erased() || fork.kind.ends_only_by_ruling()
 }
 
-async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
+pub async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
     let SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation, replaces, since } = input;
     // Words too long to sign are still kept, so that their writer can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
@@ -33,16 +29,14 @@ async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
             Some(since) if offered.has_text() => redaction::has_happened_since(write.db, since)?,
             _ => false,
         };
-        if held_version != version && (was_changed_elsewhere || predates_erasure) {
-            return Ok(Saved {
-                saved: false,
-                version: held_version,
-                draft: held.as_ref().map(digest::to_json),
-                predates_erasure: predates_erasure.then_some(true),
-            });
+        let saved = held_version == version || !(was_changed_elsewhere || predates_erasure);
+        if !saved {
+            let draft = held.as_ref().map(digest::to_json);
+            let predates_erasure = predates_erasure.then_some(true);
+            return Ok(Saved { saved, version: held_version, draft, predates_erasure });
         }
         draft::save(write.db, &id, &human.name, &offered)?;
-        Ok(Saved { saved: true, version, draft: None, predates_erasure: None })
+        Ok(Saved { saved, version, draft: None, predates_erasure: None })
     })
     .await
 }

@@ -4,32 +4,45 @@ pub mod collect;
 pub mod draft;
 pub mod operations;
 pub mod raise;
-pub mod triage;
 pub mod view;
-pub mod wait;
+mod wait;
 
 use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::core::view::outline::Outlines;
 use crate::core::view::page::{Menu, Page};
+use forkdesk_api::fork::collect::FORK_COLLECT;
+use forkdesk_api::fork::draft::DRAFT_SAVE;
+use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
+use forkdesk_api::fork::wait::FORK_WAIT;
+use forkdesk_api::fork::{
+    FORK_GET, FORK_LIST, FORK_RAISE, FORK_REDEEM, FORK_REMARK, FORK_REVISE, FORK_RULE, FORK_WITHDRAW,
+};
 
 pub fn feature() -> Feature {
     Feature {
-        operations: [
-            operations::operations(),
-            wait::operations(),
-            collect::operations(),
-            triage::operations(),
-            draft::operations(),
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
+        operations: vec![
+            handle(FORK_RAISE, raise::raise),
+            handle(FORK_REVISE, operations::revise),
+            handle(FORK_WITHDRAW, operations::withdraw),
+            handle(FORK_REMARK, operations::remark),
+            handle(FORK_RULE, operations::rule),
+            handle(FORK_REDEEM, operations::redeem),
+            handle(FORK_GET, operations::get),
+            handle(FORK_LIST, operations::list),
+            handle(FORK_WAIT, wait::wait),
+            handle(FORK_COLLECT, collect::collect),
+            handle(FORK_DECLINE, operations::decline),
+            handle(FORK_REVIEW, operations::review),
+            handle(FORK_SNOOZE, operations::snooze),
+            handle(FORK_WAKE, operations::wake),
+            handle(DRAFT_SAVE, draft::save),
+        ],
         pages: vec![
             Page::new("/history", "History", Menu::Always, view::history::page),
             Page::new("/fork/{id}", "Fork", Menu::Never, view::card::page),
         ],
-        endpoints: vec![Endpoint::new("questions", view::duplicates::questions)],
+        endpoints: vec![Endpoint::new("questions", view::tools::questions)],
         state: Some(|_, _| Ok(Box::new(Outlines::<Fork>::default()))),
         ..Feature::default()
     }

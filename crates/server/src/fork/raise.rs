@@ -1,4 +1,4 @@
-//! Raising a fork, and all that a new one meets before a human sees it.
+//! Raising a fork, and the checks and standing rules that a new one passes before a human sees it.
 
 use super::collect::hand_over;
 use crate::config::HighStakes;
@@ -6,7 +6,7 @@ use crate::core::prelude::*;
 use crate::core::quota::check_cap;
 use crate::mind::documents;
 use crate::precedent::meaning::Query;
-use crate::precedent::operations as precedent;
+use crate::precedent::operations::related;
 use forkdesk_api::fork::Raised;
 use forkdesk_api::fork::advice::advice;
 use forkdesk_rules::fork::{self as rules, Action, Kind, Raise, Raising, Stakes, Status};
@@ -19,12 +19,12 @@ use forkdesk_store::{fork, notice, random, standing};
 pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let query = Query::of_raise(&raise);
     let stored = call.write(move |write, caller| {
-        raise.stakes =
-            with_policy(&write.desk.config.high_stakes, &caller.identity, raise.action.as_ref(), raise.stakes);
-        create(write, &caller.identity, raise)
+        let asker = &caller.identity;
+        raise.stakes = with_policy(&write.desk.config.high_stakes, asker, raise.action.as_ref(), raise.stakes);
+        create(write, asker, raise)
     });
     // The search runs while the write waits for the disk.
-    let (fork, precedents) = tokio::join!(biased; stored, precedent::related(&call, query));
+    let (fork, precedents) = tokio::join!(biased; stored, related(&call, query));
     let fork = fork?;
     // The fork is stored, so its asker must have it even if the search has failed.
     let was_searched = precedents.is_ok();
@@ -33,8 +33,8 @@ pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let is_settled =
         fork.status == Status::Open && fork.content().differs.is_none() && precedents.iter().any(Precedent::settles);
     if is_settled {
-        let (id, until) = (fork.id.clone(), fork.raised_at.plus(HOLD_SECONDS));
-        call.write(move |write, _| notice::hold(write.db, &id, until)).await?;
+        let id = fork.id.clone();
+        call.write(move |write, _| notice::hold(write.db, &id, fork.raised_at.plus(HOLD_SECONDS))).await?;
     }
     hand_over(&call, &[&fork]).await?;
     let mut advice = if is_settled { SEEMS_SETTLED.into() } else { advice(&fork, !precedents.is_empty()) };
@@ -44,33 +44,31 @@ pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     Ok(Raised { advice, fork, precedents })
 }
 
-const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it \
-                             does, withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then wait.";
+const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this, and the human has not been notified \
+    yet. If it does, withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then \
+    wait.";
 
-pub fn with_policy(
-    policy: &HighStakes,
-    asker: &Identity,
-    action: Option<&Action>,
-    asked: Option<Stakes>,
-) -> Option<Stakes> {
-    policy.covers(&asker.name, action.map(|action| action.tool.as_str())).then_some(Stakes::High).or(asked)
+/// The stakes that were asked for, unless the config makes them high.
+pub fn with_policy(high: &HighStakes, who: &Identity, call: Option<&Action>, asked: Option<Stakes>) -> Option<Stakes> {
+    if high.covers(&who.name, call.map(|call| call.tool.as_str())) { Some(Stakes::High) } else { asked }
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
 pub fn create(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise) -> Result<Fork> {
-    let (db, id) = (write.db, ForkId::new(random()));
-    let mut same_key = None;
+    let db = write.db;
+    let id = ForkId::new(random());
+    let mut retried = None;
     if let Some(key) = &raise.key
         && let Some(earlier) = fork::by_retry_key(db, &asker.name, key)?
     {
         let first = fork::wording_at(db, &earlier.id, earlier.raised_seq)?;
-        same_key = Some((earlier, first));
+        retried = Some((earlier, first));
     }
-    let (content, mut change) = match rules::raise(raise, id.clone(), asker, same_key)? {
+    let (content, mut change) = match rules::raise(raise, id.clone(), asker, retried)? {
         Raising::Retry(earlier) => return Ok(*earlier),
         Raising::New(content, change) => (content, change),
     };
-    // Before any other refusal, since a hook passes those on to the terminal, and a pause must hold there too.
+    // This is checked first, since a hook passes other refusals on to the terminal, and a pause must hold there too.
     write.check_not_paused(&asker.name, content.session())?;
     if let Some(denied) = fresh_denial(write, asker, &content)? {
         return Ok(denied);
@@ -92,12 +90,11 @@ pub fn create(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise) -> Resu
 }
 
 pub fn fresh_denial(write: &Write<'_, '_>, asker: &Identity, content: &rules::Content) -> Result<Option<Fork>> {
-    let call = content.call_hash().filter(|_| content.appeal.is_none());
-    let last = call.map(|call| fork::last_ruled_call(write.db, &asker.name, &call)).transpose()?.flatten();
-    Ok(last.filter(|last| last.is_fresh_denial(write.now)))
+    let Some(call) = content.call_hash().filter(|_| content.appeal.is_none()) else { return Ok(None) };
+    Ok(fork::last_ruled_call(write.db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now)))
 }
 
-/// Lets the rules in force answer a new approval. Returns the fork as it then stands.
+/// Lets the standing rules in force answer a new approval. Returns the fork as it then stands.
 pub fn answer_by_rules(write: &mut Write<'_, '_>, fork: Fork) -> Result<Fork> {
     if fork.kind == Kind::Approval
         && let Some(change) = decide(&standing::in_force(write.db, write.now)?, &fork, write.now)

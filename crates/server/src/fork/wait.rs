@@ -6,16 +6,12 @@ use crate::core::live::{deadline, in_time};
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
 use forkdesk_api::fork::advice::{advice, to_heed};
-use forkdesk_api::fork::wait::{FORK_WAIT, Wait, Waited};
+use forkdesk_api::fork::wait::{Wait, Waited};
 use forkdesk_rules::fork::Status;
 use forkdesk_store::fork::collection;
 use tokio::time::Instant;
 
-pub fn operations() -> Vec<Handled> {
-    vec![handle(FORK_WAIT, wait)]
-}
-
-async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waited, Stop> {
+pub async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waited, Stop> {
     let deadline = deadline(timeout)?;
     let waits_past_the_end = after.is_some();
     let mut watch = call.desk.live.watch(&id);
@@ -23,13 +19,12 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
     let mut has_expired_it = false;
     loop {
         let id = id.clone();
-        let (fork, heard) = call
-            .read_inline(move |db, caller| {
-                let fork = visible(db, &id, &caller.identity)?;
-                let heard = fork.is_asked_by(&caller.identity).then(|| collection::get(db, &id)).transpose()?;
-                Ok((fork, heard))
-            })
-            .await?;
+        let read = call.read_inline(move |db, caller| {
+            let fork = visible(db, &id, &caller.identity)?;
+            let heard = if fork.is_asked_by(&caller.identity) { Some(collection::get(db, &id)?) } else { None };
+            Ok((fork, heard))
+        });
+        let (fork, heard) = read.await?;
         if fork.is_due(now()) && !std::mem::replace(&mut has_expired_it, true) {
             // If this fails, the fork is reported as the ledger has it.
             let _ = deadlines::expire_forks(&call.desk).await;
@@ -45,7 +40,7 @@ async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<Waite
         if heard.is_some() && Instant::now() < deadline {
             watch.park_asker();
         }
-        // Thousands may be parked, so none holds its fork meanwhile.
+        // Thousands of callers may be waiting, so none keeps its fork in memory meanwhile.
         drop(fork);
         is_last_look = !in_time(&call.desk, deadline, watch.changed()).await;
     }

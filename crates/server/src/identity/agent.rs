@@ -1,7 +1,7 @@
 //! Agents and their tokens.
 
 use crate::config::Resident;
-use crate::core::lookup::agent_named;
+use crate::core::lookup::{self, agent_named};
 use crate::core::prelude::*;
 use forkdesk_api::identity::agent::{
     AGENT_ADD, AGENT_LIST, AGENT_REVIVE, AGENT_REVOKE, AGENT_ROTATE, AGENT_UPDATE, AddAgent, Agents, Me, Named,
@@ -9,8 +9,9 @@ use forkdesk_api::identity::agent::{
 };
 use forkdesk_rules::fork::orphan;
 use forkdesk_rules::identity::{self as rules, Tenure, WATCHTOWER};
+use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::secret::{self, Purpose, new_token};
-use forkdesk_store::{fork, identity};
+use forkdesk_store::{identity, ledger};
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -24,9 +25,9 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-/// An agent that the desk itself runs gets none, so there is none to leak.
+/// An agent that the desk itself runs gets no token, so there is none to leak.
 fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
-    let (agent, token) = (agent_named(write.db, name)?, new_token());
+    let agent = agent_named(write.db, name)?;
     secret::forget_tokens(write.db, &agent.name)?;
     let (purpose, expires_at) = match agent.tenure {
         Tenure::Role if agent.name == WATCHTOWER || write.desk.config.resident(&agent.name).is_some() => {
@@ -35,6 +36,7 @@ fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
         Tenure::Ephemeral => (Purpose::Visit, Some(write.now.plus(limits::VISIT_SECONDS))),
         Tenure::Persistent | Tenure::Role => (Purpose::Token, None),
     };
+    let token = new_token();
     secret::keep(write.db, &digest::hash(&token), purpose, &agent.name, expires_at)?;
     Ok(OneAgent { agent, token: Some(token) })
 }
@@ -76,11 +78,10 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
     call.write(move |write, caller| {
         let agent = agent_named(write.db, &name)?;
         write.record(&caller.identity, rules::revoke_agent(&agent))?;
-        for open in fork::queue(write.db, &fork::Filter { owned_by: Some(agent.name.clone()), ..Default::default() })? {
-            write.append(
-                Actor::Desk,
-                (!open.kind.ends_only_by_ruling()).then(|| orphan(open.id, &caller.identity.name)),
-            )?;
+        for open in fork::queue(write.db, &Filter { owned_by: Some(agent.name.clone()), ..Filter::default() })? {
+            if !open.kind.ends_only_by_ruling() {
+                write.append(Actor::Desk, orphan(open.id, &caller.identity.name))?;
+            }
         }
         secret::forget_tokens(write.db, &agent.name)?;
         Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
@@ -89,27 +90,19 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
-    call.read(|db, caller| Ok(Agents { agents: identity::agents_known_to(db, &caller.identity.read_scope())? })).await
+    call.read(|db, caller| Ok(Agents { agents: lookup::agents(db, &caller.identity)? })).await
 }
 
 async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {
-    call.read(|db, caller| Ok(Me { identity: caller.identity.clone(), head: forkdesk_store::ledger::head(db)? })).await
+    call.read(|db, caller| Ok(Me { identity: caller.identity.clone(), head: ledger::head(db)? })).await
 }
 
-/// Its identity. The config alone cannot make the desk act under the name of an agent that has a token.
-pub fn seated(db: &dyn Db, resident: &Resident) -> Result<Identity> {
-    let who = identity::get(db, &resident.name)?.filter(|who| who.tenure == Tenure::Role && who.revoked_at.is_none());
-    let why = || {
-        format!(
-            "{} has no seat. A human adds it as an agent with the tenure `role`, on the Residents page.",
-            resident.name
-        )
-    };
-    let who = who.ok_or_else(|| Code::NotAllowed.because(why()))?;
-    let why = format!(
-        "{} has a token from before it was a resident. \"New token\", on the Agents page, takes that away.",
-        who.name
-    );
+/// Finds a resident's identity. The config alone cannot make the desk act in the name of an agent that has a token.
+pub fn seated(db: &dyn Db, Resident { name, .. }: &Resident) -> Result<Identity> {
+    let who = identity::get(db, name)?.filter(|who| who.tenure == Tenure::Role && who.revoked_at.is_none());
+    let why = format!("{name} has no seat. A human gives it one on the Residents page.");
+    let who = who.ok_or(Code::NotAllowed.because(why))?;
+    let why = format!("{name} has a token from before it was a resident. \"New token\", on the Agents page, ends it.");
     Code::NotAllowed.unless(secret::tokens_of(db, &who.name)?.is_empty(), why)?;
     Ok(who)
 }

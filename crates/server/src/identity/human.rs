@@ -1,7 +1,8 @@
-//! What each human may do, and where they all reach the desk.
+//! What each human may do, and the address at which they all reach the desk.
 
+use crate::core::lookup;
 use crate::core::prelude::*;
-use crate::key::operations::check_someone_manages;
+use crate::key::check_someone_manages;
 use forkdesk_api::address::origin_of;
 use forkdesk_api::identity::human::{
     HUMAN_LIST, HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY, HUMAN_UPDATE, Humans, ORIGIN_SET, RemoveHuman, RequirePasskey,
@@ -21,15 +22,10 @@ pub fn operations() -> Vec<Handled> {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
-    call.read(|db, caller| {
-        let mut humans = identity::humans(db)?;
-        humans.retain(|human| caller.identity.knows_of_human(&human.name));
-        Ok(Humans { humans })
-    })
-    .await
+    call.read(|db, caller| Ok(Humans { humans: lookup::humans(db, &caller.identity)? })).await
 }
 
-fn named(db: &dyn Db, name: &str) -> forkdesk_store::Result<Identity> {
+fn named(db: &dyn Db, name: &str) -> Result<Identity> {
     let human = identity::get(db, name)?.filter(|found| found.human);
     Ok(human.ok_or_else(|| Code::NotFound.because("There is no such human. Check the name."))?)
 }
@@ -74,10 +70,10 @@ async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing,
     if call.desk.config.public_origin().is_some() {
         return Err(invalid("url", "is set by `public_url` in the config; change it there").into());
     }
-    let origin = url.as_ref().map(|url| origin_of(url).ok().filter(|origin| origin.starts_with("https://")));
-    let origin = origin
-        .map(|origin| origin.ok_or_else(|| invalid("url", "must be like https://desk.example.com, with no path")))
-        .transpose()?;
+    let origin = url.as_ref().and_then(|url| origin_of(url).ok()).filter(|origin| origin.starts_with("https://"));
+    if url.is_some() && origin.is_none() {
+        return Err(invalid("url", "must be like https://desk.example.com, with no path").into());
+    }
     let stored = origin.clone();
     call.write(move |write, caller| {
         write.record(&caller.identity, Change::from(Event::OriginSet { url }))?;

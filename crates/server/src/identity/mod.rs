@@ -1,7 +1,7 @@
 //! Agents and humans.
 
 pub mod agent;
-pub mod human;
+mod human;
 pub mod view;
 
 use crate::core::Feature;

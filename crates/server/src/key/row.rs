@@ -1,7 +1,7 @@
 //! One key on the page of keys, with the ways to rename and end it.
 
 use crate::core::prelude::*;
-use crate::core::view::parts::act_with_care;
+use crate::core::view::parts::{act_with_care, checkbox};
 use forkdesk_api::key::{DEVICE_REMOVE, KEY_RENAME, KEY_REVOKE};
 use forkdesk_rules::key::{Key, KeyKind, keys_on_device};
 use forkdesk_store::key;
@@ -84,18 +84,15 @@ fn ending(view: &View<'_>, key: &Key) -> Result<Markup> {
         let is_own = is_this_browsers(view, other);
         let is_used_here = used_here.contains(&other);
         let is_passkey = other.public.kind == KeyKind::Passkey;
-        html! {
-            label.check {
-                input type="checkbox" name="keys" value=(other.id)
-                    checked[on_it.contains(&other) && !is_own && !is_used_here];
-                span {
-                    (title(view, other)) span.muted { ", added " (when(other.added_at)) "." }
-                    @if is_own { " " strong { "This browser's key." } }
-                    @if is_passkey && is_used_here { " " strong { "This browser uses it." } }
-                    @if is_passkey && passkeys.len() == 1 { " " strong { "It is the last passkey." } }
-                }
+        let label = html! {
+            span {
+                (title(view, other)) span.muted { ", added " (when(other.added_at)) "." }
+                @if is_own { " " strong { "This browser's key." } }
+                @if is_passkey && is_used_here { " " strong { "This browser uses it." } }
+                @if is_passkey && passkeys.len() == 1 { " " strong { "It is the last passkey." } }
             }
-        }
+        };
+        checkbox("keys", &other.id, on_it.contains(&other) && !is_own && !is_used_here, label)
     };
     let signed_in = on_it.iter().copied().filter(|other| other.public.kind == KeyKind::Device);
     Ok(html! {

@@ -1,18 +1,22 @@
 //! The page of humans and their keys. `assets/js/devices.js` makes the keys that its buttons ask for.
 
-use super::row as key_row;
+use super::row::row;
+use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::parts::act_with_care;
 use forkdesk_api::identity::human::{HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY};
 use forkdesk_api::key::KEY_REVOKE;
 use forkdesk_rules::key::{Invite, KeyKind, NewKey};
-use forkdesk_store::{identity, key};
+use forkdesk_store::key;
+
+/// The only invalid choice that a form's two boxes allow is to manage without ruling.
+const MANAGING_NEEDS_RULING: &str = "“Can manage” needs “Can rule” as well. Tick both, or untick “Can manage”.";
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let me = view.reader();
     let invites = key::pending_invites(view.db, view.now)?;
-    let mut others = identity::humans(view.db)?;
-    others.retain(|human| human.name != me.name && me.knows_of_human(&human.name));
+    let mut others = lookup::humans(view.db, me)?;
+    others.retain(|human| human.name != me.name);
     Ok(html! {
         h1 { "Keys" }
         p.lead { "Only these keys can rule, and the desk holds none of them." }
@@ -51,7 +55,7 @@ fn adding(view: &View<'_>) -> Markup {
             @if me.can(Capability::Manage) { a href="/remote" { "Reach the desk from your phone" } }
         }
         div.actions {
-            input.wide #new-key-label data-own maxlength=(limits::LABEL_CHARS) autocomplete="off"
+            input.wide #new-key-label name="label" data-own maxlength=(limits::LABEL_CHARS) autocomplete="off"
                 aria-label="What to call the new key" placeholder="What to call it, such as YubiKey";
             button #add-passkey type="button" data-name=(me.name) { "Add a passkey" }
             button #add-recovery type="button" {
@@ -112,7 +116,8 @@ fn powers(human: Option<&Identity>) -> Markup {
     html! {
         @for (capability, label) in [(Capability::Rule, "Can rule"), (Capability::Manage, "Can manage")] {
             label.check {
-                input type="checkbox" name="capabilities" value=(capability.name()) checked[can(capability)];
+                input type="checkbox" name="capabilities" value=(capability.name()) checked[can(capability)]
+                    data-if-invalid=(MANAGING_NEEDS_RULING);
                 (label)
             }
         }
@@ -153,6 +158,6 @@ fn keys_of(view: &View<'_>, human: &Identity, invites: &[Invite]) -> Result<Mark
         @for invite in invites.iter().filter(for_a_device).filter(|_| may_change) {
             (pending(invite, html! { "A link to add a device is open." }))
         }
-        @for key in view.keys.iter().filter(|key| key.human == human.name) { (key_row::row(view, key, may_change)?) }
+        @for key in view.keys.iter().filter(|key| key.human == human.name) { (row(view, key, may_change)?) }
     })
 }

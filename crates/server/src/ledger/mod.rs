@@ -1,16 +1,94 @@
 //! Proofs from the ledger, erasures from it, and the page that lists it.
 
-pub mod operations;
-pub mod view;
+mod view;
 
-use crate::core::Feature;
+use crate::core::lookup::visible;
+use crate::core::prelude::*;
 use crate::core::view::page::{Menu, Page};
-use forkdesk_api::ledger::LEDGER_REDACT;
+use forkdesk_api::fork::ById;
+use forkdesk_api::ledger::{Erasable, FORK_RECEIPT, Find, LEDGER_FIND, LEDGER_REDACT, Receipt, Redact, Redacted};
+use forkdesk_rules::fork::{Status, close_erased};
+use forkdesk_store::fork::{self, draft};
+use forkdesk_store::{ledger, receipt, redaction, setting};
+use std::collections::BTreeSet;
 
 pub fn feature() -> Feature {
     Feature {
-        operations: operations::operations(),
+        operations: vec![handle(FORK_RECEIPT, fork_receipt), handle(LEDGER_FIND, find), handle(LEDGER_REDACT, redact)],
         pages: vec![Page::new("/audit", "Audit", Menu::Never, view::page).needs(LEDGER_REDACT)],
         ..Feature::default()
     }
+}
+
+async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
+    call.read(move |db, caller| {
+        let who = &caller.identity;
+        let id = visible(db, id.without_ruling(), who)?.id;
+        let fork = fork::known(db, &id)?;
+        Code::Forbidden.unless(
+            who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
+            "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
+        )?;
+        Code::NotAllowed.unless(!fork.is_erased(), format!("{id} was erased, so it has no receipt."))?;
+        let ruling =
+            fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
+        Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })
+    })
+    .await
+}
+
+async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
+    const SHORTEST: usize = 4;
+    call.read(move |db, caller| {
+        caller.identity.require(Capability::Manage)?;
+        let secret = text.as_deref().map(str::trim);
+        let (erasures, unerasable) = match (secret, fork) {
+            (Some(secret), None) if secret.len() >= SHORTEST => {
+                input::long("text", secret, limits::WORDS_BYTES)?;
+                redaction::holding(db, secret)?
+            }
+            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, &caller.identity)?)?, Vec::new()),
+            _ => {
+                let problem = format!("needs {SHORTEST} characters or more, unless you give `fork` alone");
+                return Err(invalid("text", problem).into());
+            }
+        };
+        let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
+        let titles = redaction::titles(db, &erasures, &drafts)?;
+        let suspects = if secret.is_none() { redaction::drafts::suspects(db, &erasures)? } else { BTreeSet::new() };
+        Ok(Erasable { erasures, drafts, titles, unerasable, suspects })
+    })
+    .await
+}
+
+async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redacted, Stop> {
+    call.write(move |write, caller| {
+        let db = write.db;
+        let mut forks = BTreeSet::new();
+        for erasure in &erasures {
+            let entry = ledger::entry(db, erasure.seq)?;
+            erasure.check(entry.as_ref())?;
+            forks.extend(entry.and_then(|entry| entry.body.event.fork().cloned()));
+        }
+        let drafts = drafts.map_or_else(|| redaction::drafts::doomed(db, &erasures, None), Ok)?;
+        Code::StaleFork.unless(
+            !(erasures.is_empty() && drafts.is_empty()) && redaction::completed(db, erasures.clone())? == erasures,
+            "The list of erasures is empty, out of order, or misses a ruling or a citation. Search again; \
+             `ledger.find` gives the list.",
+        )?;
+        redaction::drafts::erase(db, &erasures, &drafts)?;
+        write.record(&caller.identity, Change::from(Event::Redacted { erasures }))?;
+        for id in forks {
+            let fork = fork::known(db, &id)?;
+            if fork.is_erased() {
+                draft::forget(db, &id)?;
+            }
+            if fork.is_erased() && fork.status == Status::Open && !fork.kind.ends_only_by_ruling() {
+                write.append(Actor::Desk, close_erased(id))?;
+            }
+        }
+        setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))
+    })
+    .await?;
+    Ok(Redacted { scrubbed: call.desk.scrub().await.is_ok() })
 }

@@ -59,11 +59,6 @@ pub fn host(address: &Address) -> String {
     parsed(address).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default()
 }
 
-/// A phone can wait while she is at the desk. A program cannot see the desk.
-pub fn reaches_a_person(address: &Address) -> bool {
-    address.service != Service::Webhook
-}
-
 /// `id` stays the same when a notice is retried.
 pub async fn send(address: &Address, id: &str, message: &Message, origin: &str) -> Result<(), Undelivered> {
     let failed = |problem: &str| Undelivered { problem: problem.into(), retry_after: None };
@@ -74,11 +69,8 @@ pub async fn send(address: &Address, id: &str, message: &Message, origin: &str) 
     request = match (address.service, &address.secret) {
         (Service::Webhook, Some(secret)) => {
             let timestamp = now().seconds();
-            let signature = signature(secret, id, timestamp, &body);
-            request
-                .header("webhook-id", id)
-                .header("webhook-timestamp", timestamp)
-                .header("webhook-signature", signature)
+            request = request.header("webhook-id", id).header("webhook-timestamp", timestamp);
+            request.header("webhook-signature", signature(secret, id, timestamp, &body))
         }
         (_, Some(token)) => request.bearer_auth(token.trim()),
         (_, None) => request,
@@ -113,7 +105,7 @@ fn payload(address: &Address, url: &mut Url, Message { title, body, .. }: &Messa
         }
         Service::Discord => {
             const NO_EMBEDS: u32 = 4;
-            let escape = |c: char| if "\\*_~`|[]#".contains(c) { format!("\\{c}") } else { c.into() };
+            let escape = |sign: char| if "\\*_~`|[]#".contains(sign) { format!("\\{sign}") } else { sign.into() };
             let text: String = format!("{title}\n{body}").chars().take(900).map(escape).collect();
             json!({"content": format!("{text}\n{link}"), "allowed_mentions": {"parse": []}, "flags": NO_EMBEDS})
         }

@@ -18,29 +18,22 @@ pub struct Alert {
     message: Option<Message>,
 }
 
-/// The browser's own notice. Quiet hours hold it by leaving `told` where it was.
-pub async fn alert(call: Call, held: Alert) -> Result<Alert, Stop> {
+/// Composes the browser's next notice. During quiet hours `told` stays where it was, so the notice comes afterwards.
+pub async fn alert(call: Call, asked: Alert) -> Result<Alert, Stop> {
     const AT_ONCE: usize = 200;
-    let alert = call.read(move |db, caller| {
+    call.read(move |db, caller| {
         let human = &caller.identity;
         if is_quiet(&notice::settings(db, &human.name)?, now()) {
-            return Ok(held);
+            return Ok(asked);
         }
-        let raised = fork::list(
-            db,
-            &readable(Filter { status: Some(Status::Open), ..Filter::default() }, human),
-            held.told,
-            AT_ONCE,
-        )?;
-        // A fork whose asker is considering a precedent is told of later, and so are those behind it.
+        let open = readable(Filter { status: Some(Status::Open), ..Filter::default() }, human);
+        let raised = fork::list(db, &open, asked.told, AT_ONCE)?;
+        // A fork whose asker is considering a precedent is announced later, and so are those behind it.
         let on_hold = notice::held(db, now().plus(HOLD_SECONDS))?;
         let first_held = raised.iter().find(|id| on_hold.contains(id));
-        let told = first_held.map_or_else(
-            || ledger::head(db).map(|head| head.seq),
-            |id| fork::known(db, id).map(|fork| fork.raised_seq - 1),
-        )?;
+        let told = if let Some(id) = first_held { fork::known(db, id)?.raised_seq - 1 } else { ledger::head(db)?.seq };
         let ready = raised.iter().take_while(|id| Some(*id) != first_held).map(|id| (Occasion::Raised, id.clone()));
         Ok(Alert { told, message: compose(&still_wanted(db, &human.name, ready)?) })
-    });
-    alert.await
+    })
+    .await
 }

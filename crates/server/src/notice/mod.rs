@@ -1,18 +1,18 @@
-//! Gets a human's attention when she is away from the desk. `rules::notice` decides when and what.
+//! Gets a human's attention when they are away from the desk. `forkdesk_rules::notice` decides when and what.
 
-pub mod address;
-pub mod alert;
-pub mod operations;
-pub mod outbox;
+mod address;
+mod alert;
+mod operations;
+mod outbox;
 pub mod reminder;
-pub mod remote;
-pub mod view;
+mod remote;
+mod view;
 
 use crate::core::Endpoint;
 use crate::core::jobs::{Job, SECOND};
 use crate::core::prelude::*;
 use crate::core::view::page::{Menu, Page};
-use forkdesk_api::clock::zone;
+use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_api::identity::human::ORIGIN_SET;
 use forkdesk_api::notice::NOTICE_CONFIGURE;
 use forkdesk_rules::notice::{Occasion, Settings};
@@ -35,18 +35,19 @@ pub fn feature() -> Feature {
     }
 }
 
-pub fn is_quiet(settings: &Settings, now: Timestamp) -> bool {
-    let clock = forkdesk_api::clock::on_the_clock(now, zone(settings.zone.as_deref()));
+fn is_quiet(settings: &Settings, now: Timestamp) -> bool {
+    let clock = on_the_clock(now, zone(settings.zone.as_deref()));
     settings.is_quiet(i64::from(clock.hour()) * 60 + i64::from(clock.minute()))
 }
 
-/// Of the notices that were queued for `human`, those that she still needs. Each fork appears once.
-pub fn still_wanted(
+/// Of the notices that were queued for `human`, those that they still need. Each fork appears once.
+fn still_wanted(
     db: &dyn Db,
     human: &str,
     queued: impl IntoIterator<Item = (Occasion, ForkId)>,
 ) -> Result<Vec<(Occasion, Fork)>> {
-    let (settings, snoozed) = (notice::settings(db, human)?, snooze::of(db, human)?);
+    let settings = notice::settings(db, human)?;
+    let snoozed = snooze::of(db, human)?;
     let Some(reader) = identity::get(db, human)? else { return Ok(Vec::new()) };
     let mut wanted: Vec<(Occasion, Fork)> = Vec::new();
     for (occasion, id) in queued {

@@ -1,4 +1,4 @@
-//! A human's notices: where they go, and which she wants. Each human sees and changes only her own.
+//! A human's notices: where they go, and which are wanted. Each human sees and changes only their own.
 
 use super::address::{self, new_webhook_secret};
 use crate::core::access::Caller;
@@ -48,7 +48,7 @@ async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop>
     address::check(&address)?;
     call.write_beside_the_ledger(move |write, caller| {
         let human = &caller.identity.name;
-        // From what was sent, so that a retry adds nothing.
+        // The id is derived from what was sent, so that a retry adds nothing.
         let id = digest::legible(&digest::sha256(&[digest::canonical(&(human, &address)).as_bytes()])[..12]);
         let made = (address.service == Service::Webhook && address.secret.is_none()).then(new_webhook_secret);
         address.secret = address.secret.or(made.clone());
@@ -71,9 +71,9 @@ async fn switch(call: Call, Switch { id, enabled }: Switch) -> Result<Nothing, S
 
 async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Nothing, Stop> {
     call.write_beside_the_ledger(move |write, caller| {
-        own_destinations(write.db, caller)?
-            .filter(|destination| destination.id == id)
-            .try_for_each(|_| notice::remove_destination(write.db, &id))?;
+        if own_destinations(write.db, caller)?.any(|destination| destination.id == id) {
+            notice::remove_destination(write.db, &id)?;
+        }
         Ok(Nothing {})
     })
     .await
@@ -85,13 +85,13 @@ async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop>
         Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
     let statement = call.statement_id().unwrap_or_default();
     if with_fork {
-        let key = statement.clone();
+        let retry_key = statement.clone();
         let raised = call.write(move |write, _| {
-            if let Some(earlier) = fork::by_retry_key(write.db, Actor::Desk.name(), &key)? {
+            if let Some(earlier) = fork::by_retry_key(write.db, Actor::Desk.name(), &retry_key)? {
                 return Ok(earlier.id);
             }
             let id = ForkId::new(random());
-            write.append(Actor::Desk, practice(id.clone(), key)).map(|()| id)
+            write.append(Actor::Desk, practice(id.clone(), retry_key)).map(|()| id)
         });
         message.path = format!("/fork/{}", raised.await?);
     }

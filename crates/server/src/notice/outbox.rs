@@ -2,8 +2,9 @@
 
 use super::address::{self, TIMEOUT};
 use super::{is_quiet, still_wanted};
+use crate::core::cluster;
 use crate::core::prelude::*;
-use forkdesk_api::notice::Address;
+use forkdesk_api::notice::{Address, Service};
 use forkdesk_rules::key::has_a_key;
 use forkdesk_rules::notice::{Message, compose, is_ripe, next_attempt};
 use forkdesk_store::notice::{self, Destination};
@@ -13,7 +14,7 @@ use forkdesk_store::{identity, key};
 /// Each destination is served in a task of its own, so that a slow one holds up no other.
 pub async fn send_due(desk: &Arc<Desk>) -> Result<()> {
     let looking = Arc::clone(desk);
-    for id in desk.store.read(move |db| Ok(Vec::from_iter(due(db, &looking)?.into_iter().map(|due| due.id)))).await? {
+    for Destination { id, .. } in desk.store.read(move |db| due(db, &looking)).await? {
         let claiming = Arc::clone(desk);
         if let Some((destination, batch, message)) = desk.store.write(move |tx| claim(tx.db, &claiming, &id)).await? {
             let desk = Arc::clone(desk);
@@ -28,17 +29,17 @@ pub async fn send_due(desk: &Arc<Desk>) -> Result<()> {
 }
 
 fn due(db: &dyn Db, desk: &Desk) -> Result<Vec<Destination<Address>>> {
-    let (now, mut due) = (now(), Vec::new());
+    let now = now();
+    let mut due = Vec::new();
     for destination in notice::destinations::<Address>(db)? {
+        // A phone can wait while its human is at the desk. A webhook's program cannot see the desk.
+        let is_for_a_phone = destination.address.service != Service::Webhook;
         let is_held = now < destination.not_before
-            || (address::reaches_a_person(&destination.address)
-                && crate::core::cluster::active(db, desk)?.contains(&destination.human))
+            || (is_for_a_phone && cluster::active(db, desk)?.contains(&destination.human))
             || is_quiet(&notice::settings(db, &destination.human)?, now);
         let queued = if is_held { Vec::new() } else { notice::queued(db, &destination.id)? };
-        if queued
-            .first()
-            .zip(queued.last())
-            .is_some_and(|(oldest, newest)| is_ripe(oldest.queued_at, newest.queued_at, now))
+        if let (Some(oldest), Some(newest)) = (queued.first(), queued.last())
+            && is_ripe(oldest.queued_at, newest.queued_at, now)
         {
             due.push(destination);
         }
@@ -46,8 +47,8 @@ fn due(db: &dyn Db, desk: &Desk) -> Result<Vec<Destination<Address>>> {
     Ok(due)
 }
 
-/// Asked as each batch leaves, so that it holds however the human lost their keys, and for what was queued before.
-/// Someone who can no longer rule could not switch their own notices off.
+/// A human who can no longer rule could not switch their own notices off, so they get none. This is checked as each
+/// batch leaves, so that it holds however they lost their keys, and for what was queued before.
 fn may_be_notified(db: &dyn Db, human: &str) -> Result<bool> {
     let can_rule = identity::get(db, human)?.is_some_and(|human| human.can(Capability::Rule));
     Ok(can_rule && has_a_key(human, &key::all(db)?))

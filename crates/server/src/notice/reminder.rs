@@ -10,47 +10,39 @@ const AT_ONCE: usize = 200;
 
 /// Answers that have waited too long for their askers. A grant lapses instead.
 pub fn uncollected(now: Timestamp) -> Filter {
-    let ended_before = Some(now.plus(-UNCOLLECTED_SECONDS));
-    Filter {
-        status: Some(Status::Ruled),
-        kind: Some(Kind::Question),
-        uncollected: true,
-        ended_before,
-        ..Filter::default()
-    }
+    let ruled = Filter { status: Some(Status::Ruled), kind: Some(Kind::Question), ..Filter::default() };
+    Filter { uncollected: true, ended_before: Some(now.plus(-UNCOLLECTED_SECONDS)), ..ruled }
 }
 
 pub fn due_for_review(now: Timestamp) -> Filter {
     Filter { review_before: Some(now), ..Filter::default() }
 }
 
-/// Each with the mark that tells this round of the reminder from the last.
+/// The reminders that are due, each with a mark that tells this round of it from the last.
 fn due(db: &dyn Db, now: Timestamp) -> Result<Vec<(ForkId, Occasion, i64)>> {
-    let rounds = fork::queue(db, &Filter::default())?
-        .into_iter()
-        .map(|open| (open.id, Occasion::StillWaiting, now.seconds_since(open.raised_at) / OLD_SECONDS));
-    let mut candidates: Vec<_> = rounds.filter(|(.., round)| *round > 0).collect();
+    let mut due = Vec::new();
+    for open in fork::queue(db, &Filter::default())? {
+        let round = now.seconds_since(open.raised_at) / OLD_SECONDS;
+        if round > 0 && notice::is_new_reminder(db, &open.id, Occasion::StillWaiting, round)? {
+            due.push((open.id, Occasion::StillWaiting, round));
+        }
+    }
     for (occasion, filter) in [(Occasion::Uncollected, uncollected(now)), (Occasion::Review, due_for_review(now))] {
         for id in fork::ended(db, &filter, 0, AT_ONCE)? {
             let mark = fork::known(db, &id)?.seq;
-            candidates.push((id, occasion, mark));
+            if notice::is_new_reminder(db, &id, occasion, mark)? {
+                due.push((id, occasion, mark));
+            }
         }
-    }
-    let mut due = Vec::new();
-    for (id, occasion, mark) in candidates {
-        due.extend(notice::is_new_reminder(db, &id, occasion, mark)?.then_some((id, occasion, mark)));
     }
     Ok(due)
 }
 
 pub async fn remind(desk: &Desk) -> Result<()> {
-    if desk
-        .store
-        .read(|db| {
-            Ok(due(db, now())?.is_empty() && snooze::due(db, now())?.is_empty() && notice::held(db, now())?.is_empty())
-        })
-        .await?
-    {
+    let is_idle = desk.store.read(|db| {
+        Ok(due(db, now())?.is_empty() && snooze::due(db, now())?.is_empty() && notice::held(db, now())?.is_empty())
+    });
+    if is_idle.await? {
         return Ok(());
     }
     let reminded = desk.store.write(|tx| {

@@ -1,11 +1,11 @@
-//! What the desk shows beside the queue: pauses, snoozes, and ended forks that still want something of her.
+//! What the desk shows below the queue: snoozed forks, ended forks that still need the reader, and the latest rulings.
 
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::asker;
-use crate::fork::view::{history, tools as triage};
+use crate::fork::view::history;
+use crate::fork::view::tools::countersign;
 use crate::notice::reminder;
-use crate::standing::view as rules;
 use forkdesk_api::fork::triage::{FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_rules::fork::Authority;
 use forkdesk_rules::time::DAY;
@@ -19,20 +19,21 @@ pub fn snoozed(view: &View<'_>, snoozed: &[Queued]) -> Result<Markup> {
         @if !snoozed.is_empty() {
             section.group #snoozed {
                 h2.label { (snoozed.len()) " snoozed" }
-                @for queued in snoozed {
-                    @let fork = outline::fork(view, &queued.id)?;
-                    article.record id={ "snoozed-" (fork.id) } {
-                        p.label.byline {
-                            span { (asker(&fork)) }
-                            span { @if let Some(Some(until)) = view.snoozes.get(&fork.id) { "wakes " (when(*until)) } @else { "wakes when it changes" } }
-                        }
-                        p.record-title { a href={ "/fork/" (fork.id) } { (said(&fork.content().title)) } }
-                        div.actions { (act(FORK_WAKE, &json!({"id": fork.id}), "Wake")) }
-                    }
-                }
+                @for queued in snoozed { (snoozed_row(view, &outline::fork(view, &queued.id)?)) }
             }
         }
     })
+}
+
+fn snoozed_row(view: &View<'_>, fork: &Fork) -> Markup {
+    let wakes = view.snoozes.get(&fork.id).copied().flatten().map_or(html! { "when it changes" }, when);
+    html! {
+        article.record id={ "snoozed-" (fork.id) } {
+            p.label.byline { span { (asker(fork)) } span { "wakes " (wakes) } }
+            p.record-title { a href={ "/fork/" (fork.id) } { (said(&fork.content().title)) } }
+            div.actions { (act(FORK_WAKE, &json!({"id": fork.id}), "Wake")) }
+        }
+    }
 }
 
 /// A kind of ended fork that comes back to the desk.
@@ -58,14 +59,16 @@ pub fn resurfaced(view: &View<'_>) -> Result<Vec<Resurfaced>> {
             act(FORK_REVIEW, &json!({"id": fork.id}), "It still stands")
         })?,
         kind("uncollected", "not collected", reminder::uncollected(view.now), dismiss)?,
-        kind("unsigned", "to countersign", unsigned, |fork| html! { (triage::countersign(fork)) (dismiss(fork)) })?,
+        kind("unsigned", "to countersign", unsigned, |fork| html! { (countersign(fork)) (dismiss(fork)) })?,
     ];
     Ok(kinds.into_iter().filter(|kind| kind.count > 0).collect())
 }
 
 /// The resurfaced forks, and then the latest of the others. Rulings of standing rules are only counted, being many.
 pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
-    let (mut sections, mut drawn) = (Vec::new(), Vec::new());
+    let may_rule = view.reader().can(Capability::Rule);
+    let mut sections = Vec::new();
+    let mut drawn = Vec::new();
     for kind in resurfaced {
         let mut ids = fork::ended(view.db, &kind.filter, 0, SHOWN)?;
         ids.retain(|id| !drawn.contains(id));
@@ -74,21 +77,17 @@ pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
                 h2.label { (kind.count) " " (kind.heading) }
                 @for id in &ids {
                     @let fork = outline::fork(view, id)?;
-                    (history::row(view, &fork, html! { @if view.reader().can(Capability::Rule) { div.actions { ((kind.buttons)(&fork)) } } })?)
+                    (history::row(view, &fork, html! { @if may_rule { div.actions { ((kind.buttons)(&fork)) } } })?)
                 }
             }
         });
         drawn.extend(ids);
     }
-    let mut recorded = fork::ended(
-        view.db,
-        &view.readable(Filter { not_authority: Some(Authority::Standing), ..Filter::default() }),
-        0,
-        RECORDED,
-    )?;
+    let not_by_rule = view.readable(Filter { not_authority: Some(Authority::Standing), ..Filter::default() });
+    let mut recorded = fork::ended(view.db, &not_by_rule, 0, RECORDED)?;
     recorded.retain(|id| !drawn.contains(id));
-    let automatic =
-        fork::count(view.db, &view.readable(Filter { raised_after: Some(view.now.plus(-DAY)), ..rules::automatic() }))?;
+    let automatic = Filter { automatic: true, raised_after: Some(view.now.plus(-DAY)), ..Filter::default() };
+    let automatic = fork::count(view.db, &view.readable(automatic))?;
     Ok(html! {
         @for section in sections { (section) }
         @if !recorded.is_empty() || automatic > 0 {
@@ -97,7 +96,9 @@ pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
                 @for id in &recorded { (history::row(view, &outline::fork(view, id)?, html! {})?) }
                 ul.inline {
                     li { a href="/history" { "All history" } }
-                    @if automatic > 0 { li { a href="/rules#automatic" { (counted(automatic, "automatic ruling")) " in the last day" } } }
+                    @if automatic > 0 {
+                        li { a href="/rules#automatic" { (counted(automatic, "automatic ruling")) " in the last day" } }
+                    }
                 }
             }
         }

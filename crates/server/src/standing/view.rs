@@ -1,5 +1,6 @@
-//! Standing rules, and the rulings that they gave.
+//! The page of standing rules, and of the rulings that they gave.
 
+use crate::core::lookup::readable_rules;
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{exact, span};
@@ -9,34 +10,32 @@ use forkdesk_api::standing::{STANDING_ADD, STANDING_REVOKE};
 use forkdesk_rules::standing::{Effect, Scope, Standing};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{identity, standing};
+use forkdesk_store::standing;
 
 const LATEST: usize = 20;
 
-/// Every ruling that no human signed by itself.
-pub fn automatic() -> Filter {
-    Filter { automatic: true, ..Filter::default() }
-}
-
 pub fn page(view: &View<'_>) -> Result<Markup> {
-    let automatic = view.readable(automatic());
-    let (total, ended) = (
-        fork::count(view.db, &automatic)?,
-        crate::core::lookup::readable_rules(standing::ended(view.db, view.now)?, view.reader()),
-    );
+    let automatic = view.readable(Filter { automatic: true, ..Filter::default() });
+    let total = fork::count(view.db, &automatic)?;
+    let latest = fork::ended(view.db, &automatic, 0, LATEST)?;
+    let ended = readable_rules(standing::ended(view.db, view.now)?, view.reader());
+    let rows = |rules: &[Standing]| html! { @for rule in rules.iter().rev() { (row(view, rule)) } };
     Ok(html! {
         h1 { "Standing rules" }
-        p.lead { "A rule that you sign answers for you until it expires. Deny beats allow, and no rule touches a pairing or high stakes." }
+        p.lead { "A rule that you sign answers for you until it expires. "
+            "Deny beats allow, and no rule touches a pairing or high stakes." }
         section.group #in-force {
             h2.label { (counted(view.rules.len(), "rule")) " in force" }
-            @for rule in view.rules.iter().rev() { (row(view, rule)) }
-            @if view.rules.is_empty() { p.muted { "The quickest way to make one is " strong { "Always allow this" } " on an approval." } }
+            (rows(&view.rules))
+            @if view.rules.is_empty() {
+                p.muted { "The quickest way to make one is " strong { "Always allow this" } " on an approval." }
+            }
             @if view.reader().can(Capability::Manage) { (forms(view)?) }
-            @if !ended.is_empty() { details #ended-rules { summary { "Rules that have ended" } @for rule in ended.iter().rev() { (row(view, rule)) } } }
+            @if !ended.is_empty() { details #ended-rules { summary { "Rules that have ended" } (rows(&ended)) } }
         }
         section.group #automatic {
             h2.label { (counted(total, "automatic ruling")) }
-            @for id in fork::ended(view.db, &automatic, 0, LATEST)? { (history::row(view, &outline::fork(view, &id)?, html! {})?) }
+            @for id in &latest { (history::row(view, &outline::fork(view, id)?, html! {})?) }
             @if total > 0 { p { a href="/history?by=any+rule" { "All of them, in History" } } }
         }
     })
@@ -50,10 +49,13 @@ pub fn describe(scope: &Scope) -> Markup {
             Effect::Allow | Effect::Deny => {
                 @if scope.effect == Effect::Allow { span.pick { "allow" } } @else { span.pick.high { "deny" } }
                 " " (agent) " to use " code { (exact(scope.tool.as_deref().unwrap_or_default())) }
-                @if let Some(command) = &scope.command { " for " code { (exact(command)) @if !scope.whole { " …" } } }
+                @if let Some(words) = &scope.command { " for " code { (exact(words)) @if !scope.whole { " …" } } }
                 @if let Some(directory) = &scope.directory { " inside " code { (exact(directory)) } }
             }
-            Effect::Default => { span.pick.none { "default" } " questions from " (agent) " to the recommendation after " (span(scope.wait.unwrap_or(0))) }
+            Effect::Default => {
+                span.pick.none { "default" } " questions from " (agent)
+                " to the recommendation after " (span(scope.wait.unwrap_or(0)))
+            }
             Effect::Delegate => { span.pick.none { "delegate" } " others' questions to " (agent) }
         }
         @if let Some(campaign) = &scope.campaign { ", in " (said(campaign)) }
@@ -78,11 +80,7 @@ fn row(view: &View<'_>, rule: &Standing) -> Markup {
 }
 
 fn forms(view: &View<'_>) -> Result<Markup> {
-    let agents = Vec::from_iter(
-        identity::agents_known_to(view.db, &view.reader().read_scope())?
-            .into_iter()
-            .filter(forkdesk_rules::identity::Identity::may_have_forks),
-    );
+    let agents = view.askers()?;
     let agent = |first: &str, is_required: bool| {
         html! {
             select name="scope.agent" required[is_required] aria-label=(first) {
@@ -93,31 +91,30 @@ fn forms(view: &View<'_>) -> Result<Markup> {
     };
     let text = |name: &str, label: &str, is_required: bool| {
         html! {
-            input data-own name={ "scope." (name) } required[is_required] aria-label=(label) placeholder=(label) spellcheck="false" autocapitalize="off";
+            input data-own name={ "scope." (name) } required[is_required] aria-label=(label) placeholder=(label)
+                spellcheck="false" autocapitalize="off";
         }
     };
     let form = |id: &str, title: &str, effect: Effect, fields: Markup| {
-        let form = html! {
-            details {
-                summary { (title) }
-                form.inline id={ (id) "-form" } data-op=(STANDING_ADD) data-input=(json!({"scope": {"effect": effect}})) {
-                    (fields) (lifetime()) button { "Sign the rule" }
-                }
-            }
-        };
-        // It is redrawn only when the agents on offer change.
-        view.stamped_whole(id, form)
+        let input = json!({"scope": {"effect": effect}});
+        let fields = html! { (fields) (lifetime()) button { "Sign the rule" } };
+        let form = html! { form.inline id={ (id) "-form" } data-op=(STANDING_ADD) data-input=(input) { (fields) } };
+        // The form is redrawn only when the agents on offer change.
+        view.stamped_whole(id, html! { details { summary { (title) } (form) } })
     };
+    let waits = [5 * MINUTE, 30 * MINUTE, HOUR, 4 * HOUR, DAY, 3 * DAY];
     Ok(html! {
         (form("new-call", "Allow or deny a tool", Effect::Allow, html! {
-            select name="scope.effect" aria-label="Allow or deny" { option value="allow" { "Allow" } option value="deny" { "Deny" } }
+            select name="scope.effect" aria-label="Allow or deny" {
+                option value="allow" { "Allow" } option value="deny" { "Deny" }
+            }
             (agent("Agent", true)) (text("tool", "Tool, such as Bash", true))
             (text("command", "Command's first words", false)) (text("directory", "Or a directory", false))
             (text("campaign", "Campaign, if only one", false))
         }))
         (form("new-default", "Take the recommendation when I do not answer", Effect::Default, html! {
             (text("campaign", "Campaign", true)) (agent("Any agent", false))
-            (seconds("scope.wait", "How long a question waits", "After", &[5 * MINUTE, 30 * MINUTE, HOUR, 4 * HOUR, DAY, 3 * DAY], 4 * HOUR))
+            (seconds("scope.wait", "How long a question waits", "After", &waits, 4 * HOUR))
         }))
         (form("new-delegate", "Let an agent answer others' questions", Effect::Delegate, html! {
             (agent("Delegate", true)) (text("campaign", "Campaign", true))

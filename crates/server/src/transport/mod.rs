@@ -2,4 +2,4 @@
 
 pub mod http;
 pub mod mcp;
-pub mod page;
+mod page;

@@ -42,7 +42,7 @@ impl View<'_> {
         self.stamped_whole(id, if fits { fragment } else { instead() })
     }
 
-    /// For a fragment that is small by its nature.
+    /// Stamps a fragment that is always small, so it needs no room.
     pub fn stamped_whole(&self, id: &str, fragment: Markup) -> Markup {
         let stamp = stamp(id, fragment.0.as_bytes());
         self.unless_kept(id, &stamp, || fragment)

@@ -14,6 +14,9 @@ use std::ops::Range;
 /// Deeper quotes and lists are flattened, since they would squeeze their text off the page.
 const DEEPEST: usize = 12;
 
+/// The events that open a tag, and those that close it.
+type Enclosure<'a> = (Vec<Event<'a>>, Vec<Event<'a>>);
+
 pub fn render(source: &str) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut is_shown = vec![false; source.len()];
@@ -57,7 +60,8 @@ pub fn render(source: &str) -> Markup {
 
 /// A link if it is a web address, and otherwise text.
 pub fn address(text: &str) -> Markup {
-    html! { @if let Some(url) = web_url(text) { a href=(url) rel="noopener noreferrer" target="_blank" { (url) } } @else { (prose(text)) } }
+    let Some(url) = web_url(text) else { return prose(text) };
+    html! { a href=(url) rel="noopener noreferrer" target="_blank" { (url) } }
 }
 
 fn prose(text: &str) -> Markup {
@@ -87,12 +91,13 @@ fn shows_its_source(event: &Event<'_>) -> bool {
 /// Whether these marks belong to a path, a glob or an identifier, as in `src/__init__.py` or `a*b*c`.
 fn is_part_of_a_name(source: &str, range: &Range<usize>) -> bool {
     let joins = |character: char| character.is_ascii_alphanumeric() || "/\\".contains(character);
-    let (before, after) = (&source[..range.start], &source[range.end..]);
-    let is_dunder = source[range.clone()].starts_with("__") && !source[range.clone()].contains(' ');
-    is_dunder || before.ends_with(joins) || after.strip_prefix('.').unwrap_or(after).starts_with(joins)
+    let marked = &source[range.clone()];
+    let after = &source[range.end..];
+    let is_dunder = marked.starts_with("__") && !marked.contains(' ');
+    is_dunder || source[..range.start].ends_with(joins) || after.strip_prefix('.').unwrap_or(after).starts_with(joins)
 }
 
-fn marks_kept<'a>(tag: &Tag<'_>, marked: &'a str) -> (Vec<Event<'a>>, Vec<Event<'a>>) {
+fn marks_kept<'a>(tag: &Tag<'_>, marked: &'a str) -> Enclosure<'a> {
     let mark = Event::Text(marked[..if *tag == Tag::Strong || marked.starts_with("~~") { 2 } else { 1 }].into());
     (vec![mark.clone()], vec![mark])
 }
@@ -105,30 +110,27 @@ fn drops_a_backslash(source: &str, at: usize, is_shown: &[bool]) -> bool {
 }
 
 /// Markdown would renumber "2." and "5." as 2 and 3. A list written all "1." is left to count up.
-fn numbered_as_written(source: &str, at: usize, is_shown: &mut [bool]) -> (Vec<Event<'static>>, Vec<Event<'static>>) {
+fn numbered_as_written(source: &str, at: usize, is_shown: &mut [bool]) -> Enclosure<'static> {
     let item = source[at..].trim_start();
-    let (start, digits) = (source.len() - item.len(), item.bytes().take_while(u8::is_ascii_digit).count());
+    let start = source.len() - item.len();
+    let digits = item.bytes().take_while(u8::is_ascii_digit).count();
     is_shown[start..start + digits].fill(true);
     let opener =
         if matches!(&item[..digits], "" | "1") { "<li>".into() } else { format!("<li value=\"{}\">", &item[..digits]) };
     (vec![raw(opener)], vec![raw("</li>")])
 }
 
-/// What opens and what closes a tag.
-fn enclose(tag: Tag<'_>) -> (Vec<Event<'_>>, Vec<Event<'_>>) {
+fn enclose(tag: Tag<'_>) -> Enclosure<'_> {
     let between = |opener: &'static str, closer: &'static str| (vec![raw(opener)], vec![raw(closer)]);
     match tag {
-        // The page's outline is ours.
+        // An agent's headings must not become part of the page's own outline.
         Tag::Heading { .. } => between("<p class=\"heading\">", "</p>"),
         Tag::HtmlBlock | Tag::CodeBlock(_) => between("<pre><code>", "</code></pre>"),
         // Alignment would be an inline style, which the page's policy forbids.
-        Tag::Table(columns) => (
-            vec![
-                raw("<div class=\"scrolls\" tabindex=\"0\">"),
-                Event::Start(Tag::Table(vec![Alignment::None; columns.len()])),
-            ],
-            vec![Event::End(TagEnd::Table), raw("</div>")],
-        ),
+        Tag::Table(columns) => {
+            let table = Event::Start(Tag::Table(vec![Alignment::None; columns.len()]));
+            (vec![raw("<div class=\"scrolls\" tabindex=\"0\">"), table], vec![Event::End(TagEnd::Table), raw("</div>")])
+        }
         Tag::Link { link_type: LinkType::Autolink | LinkType::Email, dest_url, .. } if web_url(&dest_url).is_none() => {
             between("", "")
         }
@@ -145,12 +147,7 @@ fn web_url(destination: &str) -> Option<Url> {
     Url::parse(destination).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
 }
 
-fn link(
-    destination: &str,
-    title: &str,
-    names_host: bool,
-    prefix: &'static str,
-) -> (Vec<Event<'static>>, Vec<Event<'static>>) {
+fn link(destination: &str, title: &str, names_host: bool, prefix: &'static str) -> Enclosure<'static> {
     let aside = |text: &str| ours(html! { @if !text.is_empty() { " " span.whither { "(" (prose(text)) ")" } } });
     let Some(url) = web_url(destination) else {
         return (vec![raw(prefix)], vec![aside(&forkdesk_rules::text::clip(destination, 200)), aside(title)]);

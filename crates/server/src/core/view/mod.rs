@@ -1,4 +1,4 @@
-//! What a page is rendered from.
+//! What a page is rendered from: a snapshot of the store, the reader, and what their browser asks for.
 
 pub mod fragment;
 pub mod markdown;
@@ -9,14 +9,13 @@ pub mod parts;
 use super::access::Caller;
 use super::cluster;
 use super::feature::State;
-use super::lookup::{readable, rules_in_force};
+use super::lookup::{self, readable, rules_in_force};
 use crate::core::prelude::*;
 use forkdesk_rules::audit::assurance::Signatory;
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter, snooze};
-use forkdesk_store::key;
 use fragment::Room;
 use serde::Deserialize;
 use std::any::Any;
@@ -33,7 +32,7 @@ pub struct Wanted {
     pub query: BTreeMap<String, String>,
     /// The stamps of the fragments on the page.
     pub have: HashSet<String>,
-    /// The fork that she is typing in, which must stay even if it has ended.
+    /// The fork that the reader is typing in, which must stay even if it has ended.
     pub hold: Option<ForkId>,
     /// The ids of the fragments that the reader asked to load, the latest first.
     pub load: Vec<String>,
@@ -43,7 +42,7 @@ pub struct Wanted {
     pub kept: Vec<ForkId>,
     /// Those of them with a draft or a reason to decline, which must stay even if they have ended.
     pub unsaved: Vec<ForkId>,
-    /// The place in the ledger that this browser remembers.
+    /// The number of the last ledger entry that this browser has seen.
     pub seen: Option<i64>,
     /// The browser's time zone.
     pub zone: Option<String>,
@@ -58,6 +57,7 @@ pub struct View<'a> {
     pub snoozes: HashMap<ForkId, Option<Timestamp>>,
     /// The standing rules in force.
     pub rules: Vec<Standing>,
+    /// The keys that the reader may know of.
     pub keys: Vec<Key>,
     pub wanted: Wanted,
     /// What the page's `prepare` made.
@@ -66,10 +66,10 @@ pub struct View<'a> {
     memos: RefCell<Vec<Rc<dyn Any>>>,
 }
 
-/// Fewer than the store has readers, so that agents' reads never queue behind pages.
+/// Views get fewer turns than the store has readers, so that agents' reads never queue behind pages.
 static TURNS: Semaphore = Semaphore::const_new(2);
 
-/// Runs `work` on a view. A request whose browser has gone leaves the line without having cost anything.
+/// Runs `work` on a view. If its browser leaves while it waits for a turn, no work is done.
 pub async fn with_view<T: Send + 'static>(
     call: Call,
     wanted: Wanted,
@@ -89,7 +89,7 @@ pub async fn with_view<T: Send + 'static>(
             blocked: cluster::blocked(db, &desk)?,
             snoozes: snooze::of(db, &caller.identity.name)?,
             rules: rules_in_force(db, &caller.identity, now)?,
-            keys: key::all(db)?,
+            keys: lookup::keys(db, &caller.identity)?,
             wanted,
             prepared,
             room: Room::default(),
@@ -114,10 +114,15 @@ impl View<'_> {
     pub fn open_questions(&self) -> Result<Rc<Vec<Fork>>> {
         const MOST: usize = 300;
         self.memo(|| {
-            let open =
-                fork::queue(self.db, &self.readable(Filter { kind: Some(Kind::Question), ..Filter::default() }))?;
+            let questions = self.readable(Filter { kind: Some(Kind::Question), ..Filter::default() });
+            let open = fork::queue(self.db, &questions)?;
             open.iter().take(MOST).map(|queued| outline::fork(self, &queued.id)).collect()
         })
+    }
+
+    /// The agents that the reader knows of, and that can have forks.
+    pub fn askers(&self) -> Result<Vec<Identity>> {
+        Ok(lookup::agents(self.db, self.reader())?.into_iter().filter(Identity::may_have_forks).collect())
     }
 
     pub fn signatory(&self) -> Signatory<'_> {

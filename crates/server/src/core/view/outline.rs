@@ -3,6 +3,7 @@
 //! Any of these can hold megabytes, and a list names hundreds on every redraw. So a large one is read once, and its
 //! outline is kept until it changes. A small one is its own outline, and is read each time.
 
+use crate::core::lock;
 use crate::core::prelude::*;
 use forkdesk_rules::fork::{Action, Content};
 use forkdesk_rules::text::clip;
@@ -11,12 +12,12 @@ use forkdesk_store::fork::get;
 use forkdesk_store::ledger::extent::{self, Extent};
 use serde::Serialize;
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 const SMALL_BYTES: usize = 16 * 1024;
 /// How much of a long text an outline keeps.
 const KEPT_CHARS: usize = 1000;
-/// Of each kind.
+/// How many outlines of each kind are kept.
 const MOST_KEPT: usize = 2000;
 
 #[derive(Clone)]
@@ -55,19 +56,18 @@ impl<T: Clone + Serialize> Outlines<T> {
         read: impl FnOnce() -> Result<Option<Outline<T>>>,
         shorten: fn(&mut T),
     ) -> Result<Option<Outline<T>>> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(name).cloned();
+        let known = lock(&self.0).get(name).cloned();
         if let Some((then, outline)) = known {
             if then == extent()? {
                 return Ok(Some(outline));
             }
-            lock().remove(name);
+            lock(&self.0).remove(name);
         }
         let Some(mut outline) = read()? else { return Ok(None) };
         if !outline.is_whole() {
             shorten(&mut outline.subject);
             let entry = (extent()?, outline.clone());
-            let mut kept = lock();
+            let mut kept = lock(&self.0);
             if kept.len() >= MOST_KEPT {
                 kept.clear();
             }
@@ -81,7 +81,7 @@ pub fn find_fork(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
     view.desk.state::<Outlines<Fork>>().get(id, || extent::of_fork(view.db, id), || read_fork(view, id), shorten_fork)
 }
 
-/// A card compares its wording with an earlier one, so that counts too.
+/// A card compares its wording with an earlier one, so that wording counts towards its size.
 fn read_fork(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
     let Some(mut outline) = get(view.db, id)?.map(Outline::whole) else { return Ok(None) };
     if let Some(earlier) = outline.subject.earlier_wordings.last() {
@@ -90,7 +90,7 @@ fn read_fork(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
     Ok(Some(outline))
 }
 
-/// For an id that came from a table.
+/// Use this for an id that came from a table, so that a missing fork counts as damage.
 pub fn of_fork(view: &View<'_>, id: &ForkId) -> Result<Outline<Fork>> {
     known(find_fork(view, id)?, id)
 }
@@ -129,8 +129,5 @@ fn shorten_fork(fork: &mut Fork) {
 fn shorten_call(call: &mut Action) {
     let field = ["command", "file_path", "plan"].into_iter().find(|field| call.input[field].is_string());
     let subject = clip(&call.subject(), KEPT_CHARS);
-    call.input = match field {
-        Some(field) => json!({field: subject}),
-        None => Value::String(subject),
-    };
+    call.input = if let Some(field) = field { json!({field: subject}) } else { subject.into() };
 }

@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 type Prepare = for<'a> fn(&'a Desk, &'a Wanted) -> BoxFuture<'a, Option<State>>;
 
 pub struct Page {
-    /// One that ends in `{id}` matches any id.
+    /// A path that ends in `{id}` matches any id.
     pub path: &'static str,
     pub name: &'static str,
     pub menu: Menu,

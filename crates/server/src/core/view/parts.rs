@@ -4,6 +4,7 @@ use crate::core::prelude::*;
 use forkdesk_api::Operation;
 use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
+use maud::Render;
 use std::collections::BTreeSet;
 
 /// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
@@ -110,14 +111,25 @@ pub fn link(path: &str, name: &str) -> String {
 }
 
 pub fn level(label: &str, value: i64, most: i64) -> Markup {
-    html! { label { span { (label) } meter min="0" max=(most.max(1)) value=(value) {} span.muted { (value) " / " (most) } } }
+    html! {
+        label { span { (label) } meter min="0" max=(most.max(1)) value=(value) {} span.muted { (value) " / " (most) } }
+    }
 }
 
-/// How many of each list are drawn until she asks for more.
-pub const FIRST: usize = 30;
+/// How many items of a list are drawn until the reader asks for more.
+const FIRST: usize = 30;
 
 pub fn more(drawn: usize, shown: usize) -> Markup {
     html! { @if drawn == shown { p { button type="button" data-param="show" value=(shown + FIRST) { "Show more" } } } }
+}
+
+/// A button that moves to another page of a long list.
+pub fn skip_to(id: &str, skip: impl Render, label: &str) -> Markup {
+    html! { button id=(id) type="button" data-param="skip" value=(skip) { (label) } }
+}
+
+pub fn checkbox(name: &str, value: &str, is_checked: bool, label: impl Render) -> Markup {
+    html! { label.check { input type="checkbox" name=(name) value=(value) checked[is_checked]; (label) } }
 }
 
 pub fn text_box(name: &str, label: &str) -> Markup {
@@ -126,12 +138,8 @@ pub fn text_box(name: &str, label: &str) -> Markup {
 
 /// One token may serve many sessions, and each is shown as its own asker.
 pub fn asker(fork: &Fork) -> Markup {
-    html! {
-        span.as-written {
-            (fork.asker)
-            @if let Some(session) = fork.content().session() { " #" (said(&session.chars().take(8).collect::<String>())) }
-        }
-    }
+    let session = fork.content().session().map(|session| session.chars().take(8).collect::<String>());
+    html! { span.as-written { (fork.asker) @if let Some(session) = session { " #" (said(&session)) } } }
 }
 
 /// How many items of a list to draw.

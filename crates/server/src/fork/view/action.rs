@@ -35,7 +35,7 @@ fn call(action: &Action, effort: &Effort) -> Markup {
     }
 }
 
-/// A call in one line, for lists. It is never what she rules on.
+/// A call in one line, for lists. A human never rules on this alone.
 pub fn gist(action: &Action) -> String {
     forkdesk_rules::text::clip(&format!("{}: {}", action.tool, action.subject().replace('\n', " ⏎ ")), 160)
 }
@@ -53,11 +53,8 @@ fn take(fields: &mut Fields, name: &str) -> Option<String> {
 /// Takes out of `fields` what it shows.
 fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, effort: &Effort) -> Markup {
     if let Some(command) = take(fields, "command") {
-        return if command.starts_with("*** Begin Patch") {
-            patch(&command)
-        } else {
-            html! { pre.exact { (exact(&command)) } }
-        };
+        let is_patch = command.starts_with("*** Begin Patch");
+        return html! { @if is_patch { (patch(&command)) } @else { pre.exact { (exact(&command)) } } };
     }
     if is_plan && let Some(plan) = take(fields, "plan") {
         return html! { div.prose { (markdown::render(&plan)) } };
@@ -65,32 +62,27 @@ fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, effort: &Effort)
     if is_file && let Some(content) = take(fields, "content") {
         return diff::lines("", &content, None, Strictness::Exact, effort);
     }
-    if fields.get("old_string").is_some_and(Value::is_string)
-        && let (Some(new), Some(old)) =
-            (fields.get("new_string").and_then(Value::as_str), fields["old_string"].as_str())
-    {
+    if let (Some(Value::String(old)), Some(Value::String(new))) = (fields.get("old_string"), fields.get("new_string")) {
         let shown = diff::lines(old, new, None, Strictness::Exact, effort);
         fields.retain(|name, _| name != "old_string" && name != "new_string");
         return shown;
     }
-    let edits = fields
-        .get("edits")
-        .and_then(Value::as_array)
-        .filter(|edits| !edits.is_empty() && edits.iter().all(Value::is_object));
-    let Some(edits) = edits.cloned() else { return html! {} };
+    let Some(Value::Array(edits)) = fields.get("edits") else { return html! {} };
+    if edits.is_empty() || !edits.iter().all(Value::is_object) {
+        return html! {};
+    }
+    let edits = (1..).zip(edits.clone()).map(|(number, input)| Action { tool: format!("edit {number}"), input });
     fields.shift_remove("edits");
-    html! { @for (number, input) in (1..).zip(edits) { (call(&Action { tool: format!("edit {number}"), input }, effort)) } }
+    html! { @for edit in edits { (call(&edit, effort)) } }
 }
 
 fn patch(text: &str) -> Markup {
-    html! {
-        div.diff.signed {
-            @for line in text.split_inclusive('\n') {
-                @let tag = match line.chars().next() { Some('+') => ChangeTag::Insert, Some('-') => ChangeTag::Delete, _ => ChangeTag::Equal };
-                (diff::line(tag, &exact(line)))
-            }
-        }
-    }
+    let tag = |line: &str| match line.chars().next() {
+        Some('+') => ChangeTag::Insert,
+        Some('-') => ChangeTag::Delete,
+        _ => ChangeTag::Equal,
+    };
+    html! { div.diff.signed { @for line in text.split_inclusive('\n') { (diff::line(tag(line), &exact(line))) } } }
 }
 
 fn value(value: &Value) -> Markup {
@@ -99,18 +91,21 @@ fn value(value: &Value) -> Markup {
     html! { pre.exact { (exact(&plain.map_or_else(|| indented(value), str::to_owned))) } }
 }
 
-/// How the page lets her edit a call: one text field if it has an obvious one, and else the input's JSON.
-pub struct Editor {
-    pub field: Option<&'static str>,
-    pub text: String,
-    /// The other fields, as JSON text that the page passes on unparsed, since JavaScript would round large integers.
-    pub rest: String,
-}
-
-pub fn editor(action: &Action) -> Editor {
-    let mut fields = action.input.as_object().cloned().unwrap_or_default();
-    match ["command", "plan"].into_iter().find_map(|field| Some((field, take(&mut fields, field)?))) {
-        Some((field, text)) => Editor { field: Some(field), text, rest: Value::Object(fields).to_string() },
-        None => Editor { field: None, text: indented(&action.input), rest: String::new() },
+/// Lets the human edit a call: its one obvious text field if it has one, and else its whole input as JSON.
+pub fn editor(fork: &Fork, call: &Action) -> Markup {
+    let mut fields = call.input.as_object().cloned().unwrap_or_default();
+    let obvious = ["command", "plan"].into_iter().find_map(|field| Some((field, take(&mut fields, field)?)));
+    let (field, text) = obvious.unzip();
+    let text = text.unwrap_or_else(|| indented(&call.input));
+    // The page passes the other fields on as unparsed JSON text, since JavaScript would round large integers.
+    let rest = if field.is_some() { Value::Object(fields).to_string() } else { String::new() };
+    let facts = json!({"tool": call.tool, "field": field, "text": is_plan(call).then_some(&text), "rest": rest});
+    html! {
+        details.edit id={ "edit-" (fork.id) "-" (fork.wording.revision) } data-own data-editor=(facts) {
+            summary { "Edit the " (field.unwrap_or("input")) " before allowing it" }
+            // The parser drops a first newline, so one is supplied for it to drop.
+            textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off"
+                aria-label="The call, as you would allow it" { "\n" (text) }
+        }
     }
 }

@@ -1,29 +1,31 @@
-//! The form that she answers in. `assets/js/answer.js` owns its state; what is marked `data-own` is never redrawn.
+//! The form that a human answers in. `assets/js/answer.js` owns its state, and nothing marked `data-own` is redrawn.
 
 use super::{action, card};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
-use forkdesk_rules::fork::{Action, Choice, Kind, MIND_WORDS_BYTES, Status};
+use crate::fork::draft::can_be_kept;
+use forkdesk_rules::fork::{Choice, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_store::fork::draft::{self, Draft};
 
 pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
-    let (id, content) = (&fork.id, fork.content());
+    let id = &fork.id;
+    let content = fork.content();
     let can_sign = view.reader().can(Capability::Rule)
         && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
-        && (!fork.is_erased() || fork.kind.ends_only_by_ruling())
+        && can_be_kept(fork)
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {
-        return html! {
-            div.choices { p.label { "Options" } @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } }
-        };
+        let options = html! { @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
+        return html! { div.choices { p.label { "Options" } (options) } };
     }
     let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
     let is_plan = content.action.as_ref().is_some_and(action::is_plan);
+    let shown = &fork.wording.shown;
     let facts = json!({
         "id": id,
-        "shown": fork.wording.shown,
-        "basis": supersedes.map_or_else(|| fork.wording.shown.clone(), |ruling| format!("{} {ruling}", fork.wording.shown)),
+        "shown": shown,
+        "basis": supersedes.map_or_else(|| shown.clone(), |ruling| format!("{shown} {ruling}")),
         "supersedes": supersedes,
         "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
         "open": fork.status == Status::Open,
@@ -46,21 +48,15 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
                         p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
                     }
                 }
-                fieldset.options.pair[fork.kind != Kind::Question] {
-                    legend class=(if content.multi { "label" } else { "visually-hidden" }) { @if content.multi { "Pick any that apply" } @else { "Pick one" } }
-                    @for (number, option) in (1..).zip(content.options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE)) {
-                        label.option {
-                            input id={ "pick-" (id) "-" (number) } type=(if content.multi { "checkbox" } else { "radio" }) name="choice" value=(option.label);
-                            (option_text(fork, option))
-                            kbd aria-hidden="true" { (number) }
-                        }
+                (options(fork))
+                @if is_plan {
+                    label.check {
+                        input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking"
                     }
                 }
-                @if is_plan {
-                    label.check { input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking" }
-                }
                 @if let Some(call) = &content.action {
-                    (view.costly(&card::fragment_id(fork), "editor", &(call, fork.wording.revision), || editor(fork, call)))
+                    @let source = (call, fork.wording.revision);
+                    (view.costly(&card::fragment_id(fork), "editor", &source, || action::editor(fork, call)))
                 }
             }
             (controls(fork))
@@ -68,16 +64,20 @@ pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
     }
 }
 
-fn editor(fork: &Fork, call: &Action) -> Markup {
-    let action::Editor { field, text, rest } = action::editor(call);
-    let facts =
-        json!({"tool": call.tool, "field": field, "text": action::is_plan(call).then_some(&text), "rest": rest});
+fn options(fork: &Fork) -> Markup {
+    let multi = fork.content().multi;
+    let offered = fork.content().options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE);
     html! {
-        details.edit id={ "edit-" (fork.id) "-" (fork.wording.revision) } data-own data-editor=(facts) {
-            summary { "Edit the " (field.unwrap_or("input")) " before allowing it" }
-            // The parser drops a first newline, so one is supplied for it to drop.
-            textarea.exact name="edit" rows="3" spellcheck="false" autocapitalize="off"
-                aria-label="The call, as you would allow it" { "\n" (text) }
+        fieldset.options.pair[fork.kind != Kind::Question] {
+            @if multi { legend.label { "Pick any that apply" } } @else { legend.visually-hidden { "Pick one" } }
+            @for (number, option) in (1..).zip(offered) {
+                label.option {
+                    input id={ "pick-" (fork.id) "-" (number) } type=(if multi { "checkbox" } else { "radio" })
+                        name="choice" value=(option.label);
+                    (option_text(fork, option))
+                    kbd aria-hidden="true" { (number) }
+                }
+            }
         }
     }
 }
@@ -85,11 +85,12 @@ fn editor(fork: &Fork, call: &Action) -> Markup {
 fn option_text(fork: &Fork, option: &Choice) -> Markup {
     let content = fork.content();
     let is = |label: &Option<String>| label.as_ref() == Some(&option.label);
+    let is_in_force = fork.ruling.as_ref().is_some_and(|ruling| ruling.choices.contains(&option.label));
     html! {
         div.option-text {
             p {
                 span.option-label { (said(&option.label)) }
-                @if fork.ruling.as_ref().is_some_and(|ruling| ruling.choices.contains(&option.label)) { " " span.tag.in-force { "in force" } }
+                @if is_in_force { " " span.tag.in-force { "in force" } }
                 @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
                 @else if is(&content.lean) { " " span.tag { "the asker's lean" } }
             }

@@ -1,29 +1,26 @@
 //! One fork, in full.
 
-use super::{action, answer, diff, outcome, tools as triage};
+use super::{action, answer, diff, outcome, tools};
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
 use crate::core::view::markdown;
 use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{asker, exact};
-use crate::mind::view as minds;
-use crate::precedent::view as precedent;
 use crate::presenter::presenter;
-use forkdesk_rules::fork::{Background, Flag, Kind, Source, Stakes, Status};
+use crate::{mind, precedent};
+use forkdesk_rules::fork::{Background, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::text::clip;
+use forkdesk_store::fork;
 use forkdesk_store::fork::draft::{self, Draft};
-use forkdesk_store::fork::{self};
 
 /// A fork's permanent link.
 pub fn page(view: &View<'_>) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
-    let Some(outline) = readable(view, id)? else {
-        return Ok(
-            html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } },
-        );
-    };
-    card(view, &outline, Layout::Alone)
+    if let Some(outline) = readable(view, id)? {
+        return card(view, &outline, Layout::Alone);
+    }
+    Ok(html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } })
 }
 
 /// The outline of a fork, if there is one and the reader may see it.
@@ -32,7 +29,7 @@ pub fn readable(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
     Ok(subject.seen_by(view.reader()).map(|subject| Outline { subject, bytes }))
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Queue,
     Alone,
@@ -56,14 +53,11 @@ pub fn card(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Result<
     if !view.has_room(&id, outline.bytes) {
         return Ok(view.stamped_whole(&id, instead()));
     }
-    let inside = match outline.is_whole() {
-        true => whole(view, fork, layout)?,
-        false => whole(view, &fork::known(view.db, &fork.id)?, layout)?,
-    };
-    Ok(view.stamped_or(&id, framed(inside), instead))
+    let in_full = if outline.is_whole() { fork } else { &fork::known(view.db, &fork.id)? };
+    Ok(view.stamped_or(&id, framed(whole(view, in_full, layout)?), instead))
 }
 
-/// It has no form to answer in, so a fork cannot be signed before it is loaded.
+/// An unloaded card has no form to answer in, so a fork cannot be signed unread.
 fn unloaded(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Markup {
     let fork = &outline.subject;
     html! {
@@ -75,28 +69,27 @@ fn unloaded(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Markup 
             (load_button(&fragment_id(fork), outline.bytes))
             span.muted { "This fork is not loaded yet. Load it to read and answer it." }
         }
-        div id={ "extras-" (fork.id) } { (triage::while_unloaded(view, fork)) }
+        div id={ "extras-" (fork.id) } { (tools::while_unloaded(view, fork)) }
     }
 }
 
 fn title(fork: &Fork, text: &str, layout: Layout) -> Markup {
-    html! {
-        @match layout {
-            Layout::Queue => h3.title id={ "title-" (fork.id) } { a href={ "/fork/" (fork.id) } { (said(text)) } },
-            Layout::Alone => h1.title id={ "title-" (fork.id) } { (said(text)) },
-        }
+    let id = format!("title-{}", fork.id);
+    match layout {
+        Layout::Queue => html! { h3.title id=(id) { a href={ "/fork/" (fork.id) } { (said(text)) } } },
+        Layout::Alone => html! { h1.title id=(id) { (said(text)) } },
     }
 }
 
 /// `assets/js/steady.js` keeps each part of a card where it was, and knows them by their ids.
 fn whole(view: &View<'_>, fork: &Fork, layout: Layout) -> Result<Markup> {
-    let (id, content) = (&fork.id, fork.content());
-    let draft = draft::get(view.db, id, &view.reader().name)?;
-    let precedents = precedent::related(view, fork)?;
+    let content = fork.content();
+    let draft = draft::get(view.db, &fork.id, &view.reader().name)?;
+    let precedents = precedent::view::related(view, fork)?;
     let of_its_kind = (view.desk.features.card_parts)(view, fork)?;
     let fragment = fragment_id(fork);
     Ok(html! {
-        div.brief id={ "brief-" (id) } {
+        div.brief id={ "brief-" (fork.id) } {
             (title(fork, &content.title, layout))
             (changes(view, fork, draft.as_ref())?)
             (view.costly(&fragment, "wording", content, || wording(fork, layout)))
@@ -104,17 +97,14 @@ fn whole(view: &View<'_>, fork: &Fork, layout: Layout) -> Result<Markup> {
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
-            (precedent::beside(view, fork, &precedents)?)
+            (precedent::view::beside(view, fork, &precedents)?)
             (view.costly(&fragment, "remarks", &(&fork.remarks, fork.seq), || remarks(fork)))
             @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
             (outcome::refused(fork))
-            (minds::terms(fork))
+            (mind::view::terms(fork))
         }
         (answer::form(view, fork, draft.as_ref()))
-        div id={ "extras-" (id) } {
-            (triage::tools(view, fork, &precedents))
-            (of_its_kind.below_the_answer)
-        }
+        div id={ "extras-" (fork.id) } { (tools::tools(view, fork, &precedents)) (of_its_kind.below_the_answer) }
     })
 }
 
@@ -132,23 +122,24 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
 }
 
 /// An approval's asker is stopped at a tool call, whether or not it is connected just now.
-pub fn is_blocked(view: &View<'_>, id: &forkdesk_rules::id::ForkId, kind: Kind) -> bool {
+pub fn is_blocked(view: &View<'_>, id: &ForkId, kind: Kind) -> bool {
     kind == Kind::Approval || view.blocked.contains(id)
 }
 
 fn byline(view: &View<'_>, fork: &Fork) -> Markup {
     let is_open = fork.status == Status::Open;
+    let shows_blocked = is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind);
     html! {
         p.label.byline {
             @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
             span.asker { (asker(fork)) }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
-                @let place: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
-                @if !place.is_empty() { span.as-written { (said(&clip(&place.join(" @ "), 200))) } }
+                @let names: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
+                @if !names.is_empty() { span.as-written { (said(&clip(&names.join(" @ "), 200))) } }
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
-            (minds::state(view, fork))
-            @if is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind) { span.blocked { "blocked" } }
+            (mind::view::state(view, fork))
+            @if shows_blocked { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
             @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }
         }
@@ -160,7 +151,8 @@ fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup
     let basis = view.wanted.read.get(&fork.id).or(draft.map(|draft| &draft.basis));
     let read = basis.and_then(|basis| fork.earlier_wordings.iter().find(|wording| basis.starts_with(&wording.shown)));
     let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
-    let (old, new) = (&fork::wording_at(view.db, &fork.id, earlier.until_seq)?, &fork.wording);
+    let old = &fork::wording_at(view.db, &fork.id, earlier.until_seq)?;
+    let new = &fork.wording;
     Ok(html! {
         details.changes id={ "changes-" (fork.id) } {
             summary { "Revised " (when(new.worded_at)) ": what changed" }
@@ -170,10 +162,10 @@ fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup
 }
 
 fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
+    let aside = |label, text| html! { div.aside.quiet { p.label { (label) } (foldable(text, Layout::Queue)) } };
     html! {
-        @for (label, text) in [("The last prompt, as the agent reports it", prompt), ("The agent then said", explanation)] {
-            @if let Some(text) = text { div.aside.quiet { p.label { (label) } (foldable(text, Layout::Queue)) } }
-        }
+        @if let Some(prompt) = prompt { (aside("The last prompt, as the agent reports it", prompt)) }
+        @if let Some(explanation) = explanation { (aside("The agent then said", explanation)) }
     }
 }
 
@@ -183,7 +175,7 @@ fn is_very_long(block: &Markup) -> bool {
     block.0.len() > BYTES || block.0.lines().count() > LINES
 }
 
-/// A very long block scrolls in a box, so that the answer stays within reach. A phone draws no scroll bar, so it says so.
+/// Puts a very long block in a scrolling box, to keep the answer in reach. A phone draws no scroll bar, hence the note.
 fn bounded(block: Markup) -> Markup {
     if !is_very_long(&block) {
         return block;
@@ -203,9 +195,10 @@ fn foldable(text: &str, layout: Layout) -> Markup {
     }
     let lines = text.lines().count();
     let folds = layout == Layout::Queue && (lines > LINES || text.len() > BYTES);
+    let label = format!("Show all ({})", counted(lines, "line"));
     html! {
         div.prose.folds[folds] { (prose) }
-        @if folds { button.quiet.unfold type="button" aria-expanded="false" { "Show all (" (counted(lines, "line")) ")" } }
+        @if folds { button.quiet.unfold type="button" aria-expanded="false" { (label) } }
     }
 }
 
@@ -223,30 +216,30 @@ fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
     })
 }
 
-/// Says so if a rule may answer this question before she does.
+/// Says so if a standing rule may answer this question before the reader does.
 fn automation(view: &View<'_>, fork: &Fork, has_draft: bool) -> Markup {
     let default = view.rules.iter().filter_map(|rule| rule.defaults_at(fork, view.now)).min().filter(|_| !has_draft);
-    let delegates = view
-        .rules
-        .iter()
-        .filter_map(|rule| rule.scope.agent.as_ref().filter(|agent| rule.lets_answer(agent, fork, view.now)));
+    let delegates = view.rules.iter().filter_map(|rule| Some((rule, rule.scope.agent.as_ref()?)));
+    let by_rule = html! { "By " a href="/rules" { "your rule" } };
     html! {
-        @if let Some(at) = default { p.muted.small { "By " a href="/rules" { "your rule" } " this takes the recommendation " (when(at)) ", unless you begin an answer." } }
-        @for agent in delegates { p.muted.small { "By " a href="/rules" { "your rule" } ", " (agent) " may answer this." } }
+        @if let Some(at) = default {
+            p.muted.small { (by_rule) " this takes the recommendation " (when(at)) ", unless you begin an answer." }
+        }
+        @for (_, agent) in delegates.filter(|(rule, agent)| rule.lets_answer(agent, fork, view.now)) {
+            p.muted.small { (by_rule) ", " (agent) " may answer this." }
+        }
     }
 }
 
 fn notes(fork: &Fork) -> Markup {
-    let content = fork.content();
+    let depends = &fork.content().depends;
     html! {
-        @if let Some(flag) = &content.flag {
-            div.aside.caution {
-                p.label { "Provisional" }
-                p { @match flag { Flag::Explained(why) => (said(why)), Flag::Set(_) => "The asker says that this may still change." } }
-            }
+        @if let Some(flag) = &fork.content().flag {
+            @let why = if let Flag::Explained(why) = flag { why } else { "The asker says that this may still change." };
+            div.aside.caution { p.label { "Provisional" } p { (said(why)) } }
         }
-        @if !content.depends.is_empty() {
-            div.aside { p.label { "Waiting on this" } ul.inline { @for work in &content.depends { li { (said(work)) } } } }
+        @if !depends.is_empty() {
+            div.aside { p.label { "Waiting on this" } ul.inline { @for work in depends { li { (said(work)) } } } }
         }
     }
 }
@@ -256,13 +249,15 @@ fn remarks(fork: &Fork) -> Markup {
         @if !fork.remarks.is_empty() {
             div.aside {
                 p.label { "Remarks" }
-                @for remark in &fork.remarks {
+                @for Remark { by, human, at, words, .. } in &fork.remarks {
                     div.remark {
-                        p.label { span.as-written { (said(&remark.by)) } @if !remark.human { " (agent)" } " · " (when(remark.at)) }
-                        @if remark.human { p.own-words { (said(&remark.words)) } } @else { div.prose { (markdown::render(&remark.words)) } }
+                        p.label { span.as-written { (said(by)) } @if !human { " (agent)" } " · " (when(*at)) }
+                        @if *human { p.own-words { (said(words)) } } @else { div.prose { (markdown::render(words)) } }
                     }
                 }
-                @if fork.unanswered_remark().is_some() { p.muted { "Waiting for " (fork.asker) " to reply. You can still rule." } }
+                @if fork.unanswered_remark().is_some() {
+                    p.muted { "Waiting for " (fork.asker) " to reply. You can still rule." }
+                }
             }
         }
     }

@@ -8,6 +8,8 @@ use similar::{ChangeTag, DiffOp, DiffTag, TextDiff};
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+type Diff<'a> = TextDiff<'a, 'a, 'a, str>;
+
 /// What may be spent on all the diffs of one call or one revision. Past it they are coarser, and still complete.
 pub struct Effort {
     /// Small diffs are counted in steps rather than timed, so that they come out the same however busy the desk is.
@@ -50,17 +52,13 @@ pub fn lines(old: &str, new: &str, around: Option<usize>, strictness: Strictness
 }
 
 /// Marks the words that differ, while there is effort left for that.
-fn run_of_lines<'a>(
-    diff: &'a TextDiff<'a, 'a, '_, str>,
-    op: &DiffOp,
-    strictness: Strictness,
-    effort: &Effort,
-) -> Markup {
-    let plain = || html! { @for change in diff.iter_changes(op) { (line(change.tag(), &revealed(change.value(), strictness))) } };
+fn run_of_lines<'a>(diff: &'a Diff<'a>, op: &DiffOp, strictness: Strictness, effort: &Effort) -> Markup {
+    let changes = || diff.iter_changes(op);
+    let plain = || html! { @for change in changes() { (line(change.tag(), &revealed(change.value(), strictness))) } };
     if op.tag() != DiffTag::Replace {
         return plain();
     }
-    let words_and_spaces = diff.iter_changes(op).map(|change| 2 * change.value().split_whitespace().count() + 1);
+    let words_and_spaces = changes().map(|change| 2 * change.value().split_whitespace().count() + 1);
     let deadline = effort.deadline_for(words_and_spaces.sum());
     if deadline.is_some_and(|deadline| Instant::now() > deadline) {
         return plain();
@@ -78,32 +76,23 @@ fn run_of_lines<'a>(
 }
 
 pub fn line(tag: ChangeTag, text: &Markup) -> Markup {
-    html! {
-        @match tag {
-            ChangeTag::Delete => del { (text) },
-            ChangeTag::Insert => ins { (text) },
-            ChangeTag::Equal => div { (text) },
-        }
+    match tag {
+        ChangeTag::Delete => html! { del { (text) } },
+        ChangeTag::Insert => html! { ins { (text) } },
+        ChangeTag::Equal => html! { div { (text) } },
     }
 }
 
-/// Goes by the wording's JSON, so that a field added later cannot change unseen.
+/// Compares the wordings as JSON, so that a field added later cannot change unseen.
 pub fn wordings(old: &Wording, new: &Wording) -> Markup {
     const DERIVED: [&str; 4] = ["revision", "shown", "salt", "worded_at"];
     let (old, new) = (digest::to_json(old), digest::to_json(new));
-    let fields =
-        |json: &Value| json.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect::<Vec<_>>();
-    let removed = fields(&old).into_iter().filter(|field| new.get(field).is_none());
-    let changed: Vec<String> = fields(&new)
-        .into_iter()
-        .chain(removed)
-        .filter(|field| !DERIVED.contains(&field.as_str()) && old[field] != new[field])
-        .collect();
+    let fields = |json: &Value| Vec::from_iter(json.as_object().into_iter().flat_map(|fields| fields.keys().cloned()));
+    let mut changed = fields(&new);
+    changed.extend(fields(&old).into_iter().filter(|field| new.get(field).is_none()));
+    changed.retain(|field| !DERIVED.contains(&field.as_str()) && old[field] != new[field]);
     html! {
-        @for field in &changed {
-            p.label { (field) }
-            (changed_field(&as_lines(&old[field]), &as_lines(&new[field])))
-        }
+        @for field in &changed { p.label { (field) } (changed_field(&as_lines(&old[field]), &as_lines(&new[field]))) }
         @if changed.is_empty() { p.muted { "The wording is the same." } }
     }
 }

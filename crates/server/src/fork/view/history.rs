@@ -1,14 +1,13 @@
 //! Every fork that has ended.
 
 use super::action;
-use super::outcome::{closure, delivery, verdict};
+use super::outcome::{closure, delivery, refused, superseded, verdict};
 use crate::core::prelude::*;
 use crate::core::view::outline;
-use crate::core::view::parts::{asker, choice, exact, search_box};
+use crate::core::view::parts::{asker, choice, exact, search_box, skip_to};
 use forkdesk_rules::fork::{Authority, Kind, Status};
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::identity;
 use forkdesk_store::search::{self, Match, fragments};
 use std::collections::HashSet;
 use strum::VariantArray;
@@ -17,41 +16,44 @@ const PAGE: usize = 40;
 const ANY_RULE: &str = "any rule";
 
 pub fn page(view: &View<'_>) -> Result<Markup> {
-    let filter = Filter {
+    let mut filter = view.readable(Filter {
         status: view.named("status"),
         kind: view.named("kind"),
         campaign: view.param("campaign"),
         asker: view.param("agent"),
         authority: view.named("by"),
         ..Filter::default()
-    };
-    let filter = if view.param("by").as_deref() == Some(ANY_RULE) {
-        Filter { status: Some(Status::Ruled), not_authority: Some(Authority::Operator), ..filter }
-    } else {
-        filter
-    };
-    let (filter, skip) = (view.readable(filter), view.number("skip").unwrap_or(0));
+    });
+    if view.param("by").as_deref() == Some(ANY_RULE) {
+        filter.status = Some(Status::Ruled);
+        filter.not_authority = Some(Authority::Operator);
+    }
+    let skip = view.number("skip").unwrap_or(0);
     let ids = match view.param("q") {
         Some(query) => matching(view.db, &query, &filter, skip + PAGE + 1)?.into_iter().skip(skip).collect(),
         None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
     };
+    let campaigns = fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)));
+    let endings = [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into());
+    let authorities = Authority::VARIANTS.iter().map(|authority| authority.name()).chain([ANY_RULE]);
+    let nothing = if view.wanted.query.is_empty() { "No fork has ended yet." } else { "Nothing matches." };
     Ok(html! {
         h1 { "History" }
         form.filters #filters role="search" {
             (search_box(view, "Search history"))
-            (choice(view, "campaign", "Campaign", fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)))))
-            (choice(view, "agent", "Agent", identity::agents_known_to(view.db, &view.reader().read_scope())?.into_iter().filter(Identity::may_have_forks).map(|agent| agent.name)))
-            (choice(view, "kind", "Kind", Kind::VARIANTS.iter().copied().map(|kind| kind.name().into())))
-            (choice(view, "status", "Ending", [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into())))
-            (choice(view, "by", "Authority", Authority::VARIANTS.iter().copied().map(Authority::name).chain([ANY_RULE]).map(String::from)))
+            (choice(view, "campaign", "Campaign", campaigns))
+            (choice(view, "agent", "Agent", view.askers()?.into_iter().map(|agent| agent.name)))
+            (choice(view, "kind", "Kind", Kind::VARIANTS.iter().map(|kind| kind.name().into())))
+            (choice(view, "status", "Ending", endings))
+            (choice(view, "by", "Authority", authorities.map(String::from)))
         }
         section.group #ended aria-label="Forks that ended" {
             @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }
-            @if ids.is_empty() { p.muted { @if view.wanted.query.is_empty() { "No fork has ended yet." } @else { "Nothing matches." } } }
+            @if ids.is_empty() { p.muted { (nothing) } }
         }
         div.actions {
-            @if skip > 0 { button #earlier-page type="button" data-param="skip" value=(skip.saturating_sub(PAGE)) { "Previous page" } }
-            @if ids.len() > PAGE { button #later-page type="button" data-param="skip" value=(skip + PAGE) { "Next page" } }
+            @if skip > 0 { (skip_to("earlier-page", skip.saturating_sub(PAGE), "Previous page")) }
+            @if ids.len() > PAGE { (skip_to("later-page", skip + PAGE, "Next page")) }
         }
     })
 }
@@ -72,6 +74,7 @@ fn matching(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<V
 /// An ended fork, folded to what was decided.
 pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
     let link = format!("/fork/{}", fork.id);
+    let can_change = fork.can_be_superseded() && view.reader().can(Capability::Rule);
     let row = html! {
         article.record {
             p.label.byline {
@@ -84,11 +87,9 @@ pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
             p.record-title { a href=(link) { (said(&fork.content().title)) } }
             @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
             @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
-            @for ruling in fork.superseded.iter().rev() {
-                div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) }
-            }
-            (super::outcome::refused(fork))
-            @if fork.can_be_superseded() && view.reader().can(Capability::Rule) { a.change href={ (link) "#change" } { "Change my mind" } }
+            (superseded(fork))
+            (refused(fork))
+            @if can_change { a.change href={ (link) "#change" } { "Change my mind" } }
             (buttons)
         }
     };

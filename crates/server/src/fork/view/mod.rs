@@ -1,10 +1,9 @@
 //! How forks look on the page.
 
-pub mod action;
-pub mod answer;
+mod action;
+mod answer;
 pub mod card;
-pub mod diff;
-pub mod duplicates;
+mod diff;
 pub mod history;
-pub mod outcome;
+mod outcome;
 pub mod tools;

@@ -3,7 +3,7 @@
 use super::action;
 use crate::core::prelude::*;
 use crate::core::view::parts::own_words;
-use crate::mind::view as minds;
+use crate::mind;
 use crate::precedent::view::link_to;
 use forkdesk_rules::fork::{Authority, How, Ruling};
 use forkdesk_rules::text::clip;
@@ -15,62 +15,72 @@ pub fn ending(view: &View<'_>, fork: &Fork) -> Result<Markup> {
             div.aside.success {
                 (verdict(ruling))
                 p.label { (delivery(view, fork)?) }
-                p.muted.small { "Ruling " code { (ruling.id) } @if let Some(key) = &ruling.key { ", signed by key " code { (clip(key, 13)) } } }
+                p.muted.small {
+                    "Ruling " code { (ruling.id) }
+                    @if let Some(key) = &ruling.key { ", signed by key " code { (clip(key, 13)) } }
+                }
             }
         }
-        @for ruling in fork.superseded.iter().rev() { div.aside.replaced { p.label { "Superseded" } (verdict(ruling)) } }
+        (superseded(fork))
         @if fork.closed.is_some() { div.aside.caution { (closure(fork)) } }
     })
+}
+
+pub fn superseded(fork: &Fork) -> Markup {
+    let latest_first = fork.superseded.iter().rev();
+    html! { @for old in latest_first { div.aside.replaced { p.label { "Superseded" } (verdict(old)) } } }
 }
 
 pub fn verdict(ruling: &Ruling) -> Markup {
     html! {
         p {
             @for label in &ruling.choices { span.pick { (said(label)) } " " }
-            span.muted {
-                @match ruling.authority {
-                    Authority::Operator if ruling.cites.is_some() => { a href=[ruling.cites.as_ref().map(link_to)] { "As before" } ", by " (said(&ruling.by)) }
-                    Authority::Operator if ruling.choices.is_empty() => { "Answered in words by " (said(&ruling.by)) }
-                    Authority::Operator => { "ruled by " (said(&ruling.by)) }
-                    Authority::Standing => { "by " (rule_link(ruling, "a standing rule")) }
-                    Authority::Defaulted => { "the recommendation, taken " (rule_link(ruling, "by default")) }
-                    Authority::Delegated => { "by the agent " (ruling.by) ", " (rule_link(ruling, "as a delegate")) }
-                }
-                ", " (when(ruling.at))
-            }
+            span.muted { (authority(ruling)) ", " (when(ruling.at)) }
         }
         @if let Some(citation) = &ruling.citation { p.muted { (said(citation)) } }
         @if let Some(title) = &ruling.title { p { strong { (said(title)) } } }
         @if let Some(reason) = &ruling.reason { p.reason { span.label { "Its reason" } " " (said(reason)) } }
         @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
         @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
-        (minds::delivery(ruling.delivery.as_ref()))
+        (mind::view::delivery(ruling.delivery.as_ref()))
     }
 }
 
-fn rule_link(ruling: &Ruling, text: &str) -> Markup {
-    html! { a href={ "/rules#" @if let Some(rule) = &ruling.rule { (rule) } } { (text) } }
+fn authority(ruling: &Ruling) -> Markup {
+    let rule_link = |text| html! { a href={ "/rules#" @if let Some(rule) = &ruling.rule { (rule) } } { (text) } };
+    match (ruling.authority, &ruling.cites) {
+        (Authority::Operator, Some(id)) => html! { a href=(link_to(id)) { "As before" } ", by " (said(&ruling.by)) },
+        (Authority::Operator, _) if ruling.choices.is_empty() => html! { "Answered in words by " (said(&ruling.by)) },
+        (Authority::Operator, _) => html! { "ruled by " (said(&ruling.by)) },
+        (Authority::Standing, _) => html! { "by " (rule_link("a standing rule")) },
+        (Authority::Defaulted, _) => html! { "the recommendation, taken " (rule_link("by default")) },
+        (Authority::Delegated, _) => html! { "by the agent " (ruling.by) ", " (rule_link("as a delegate")) },
+    }
 }
 
 /// How a fork ended without a ruling: how, by whom and why.
 pub fn closure(fork: &Fork) -> Markup {
+    let Some(closed) = &fork.closed else { return html! {} };
+    let by = html! {
+        @if closed.how == How::AnsweredElsewhere { "says " (closed.by) ", " }
+        @else if closed.how != How::Expired { "by " (said(&closed.by)) ", " }
+    };
     html! {
-        @if let Some(closed) = &fork.closed {
+        p { span.pick.none { (closed.how.describe()) } " " span.muted { (by) (when(closed.at)) } }
+        p.reason {
+            (said(&closed.reason))
+            @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
+            @if let Some(earlier) = &closed.settled_by { " " a href=(link_to(earlier)) { "See that decision." } }
+        }
+        (mind::view::delivery(closed.delivery.as_ref()))
+        @if let Some(reported) = fork.awaits_countersignature() {
+            @let options = reported.choices.iter().filter_map(|label| fork.content().option(label));
             p {
-                span.pick.none { (closed.how.describe()) } " "
-                span.muted { @if closed.how == How::AnsweredElsewhere { "says " (closed.by) ", " } @else if closed.how != How::Expired { "by " (said(&closed.by)) ", " } (when(closed.at)) }
+                span.label { "Unsigned, as the agent reports it" } " "
+                @for label in &reported.choices { span.pick.none { (said(label)) } " " }
             }
-            p.reason { (said(&closed.reason)) @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
-                @if let Some(earlier) = &closed.settled_by { " " a href=(link_to(earlier)) { "See that decision." } } }
-            (minds::delivery(closed.delivery.as_ref()))
-            @if let Some(reported) = fork.awaits_countersignature() {
-                p {
-                    span.label { "Unsigned, as the agent reports it" } " "
-                    @for label in &reported.choices { span.pick.none { (said(label)) } " " }
-                }
-                @for option in reported.choices.iter().filter_map(|label| fork.content().option(label)) { p.reason { (said(&option.text)) } }
-                @if let Some(words) = &reported.words { p.reason { "“" (said(words)) "”" } }
-            }
+            @for option in options { p.reason { (said(&option.text)) } }
+            @if let Some(words) = &reported.words { p.reason { "“" (said(words)) "”" } }
         }
     }
 }
@@ -78,8 +88,9 @@ pub fn closure(fork: &Fork) -> Markup {
 /// Whether the ruling has reached its asker.
 pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
     let collected = collection::get(view.db, &fork.id)?;
+    let redeemed_at = fork.grant.as_ref().and_then(|grant| grant.redeemed_at);
     Ok(html! {
-        @if let Some(redeemed) = fork.grant.as_ref().and_then(|grant| grant.redeemed_at) { span.collected { "used " (when(redeemed)) } }
+        @if let Some(at) = redeemed_at { span.collected { "used " (when(at)) } }
         @else if !fork.has_an_asker() {}
         @else if fork.grant.is_some() && !fork.has_usable_grant(view.now) { span { "lapsed unused" } }
         @else if collected.seq >= fork.answered_seq() { span.collected { "collected " (when(collected.at)) } }

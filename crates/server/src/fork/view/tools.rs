@@ -1,7 +1,9 @@
-//! What she can do with a fork other than rule on it.
+//! The controls on a card for everything other than ruling: snoozing, declining, pausing, reviewing and erasing.
 
 use crate::core::prelude::*;
-use crate::core::view::parts::span;
+use crate::core::view::parts::{checkbox, span};
+use crate::core::view::{Wanted, with_view};
+use crate::precedent::view::record_form;
 use forkdesk_api::fork::FORK_RULE;
 use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE};
 use forkdesk_api::pause::PAUSE_SET;
@@ -17,12 +19,7 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
         return html! {};
     }
     if fork.status != Status::Open {
-        return html! { div.actions { (countersign(fork)) } @if fork.kind == Kind::Question && fork.ruling.is_some() {
-            (review(fork))
-            @if let Some(ruling) = fork.ruling.as_ref().filter(|_| fork.owner().is_none()) {
-                details id={ "record-" (ruling.id) } data-own { summary { "Supersede it with a wider ruling of your own" } (crate::precedent::view::record_form(Some(&ruling.id))) }
-            }
-        } (keepsakes(view, fork)) };
+        return html! { div.actions { (countersign(fork)) } (review(fork)) (receipt_and_erasure(view, fork)) };
     }
     let scope = suggest(fork).filter(|_| view.reader().can(Capability::Manage));
     html! {
@@ -53,23 +50,27 @@ fn put_aside(view: &View<'_>, fork: &Fork, decline: Option<Markup>) -> Markup {
             @if let Some(decline) = decline { (decline) }
             @if view.reader().can(Capability::Manage) && !fork.is_mirror() {
                 div.actions {
+                    @let pause_all = json!({"agent": fork.asker, "paused": true});
                     @if let Some(session) = fork.content().session() {
-                        (act(PAUSE_SET, &json!({"agent": fork.asker, "session": session, "paused": true}), "Pause this session"))
+                        @let pause_one = json!({"agent": fork.asker, "session": session, "paused": true});
+                        (act(PAUSE_SET, &pause_one, "Pause this session"))
                     }
-                    (act(PAUSE_SET, &json!({"agent": fork.asker, "paused": true}), &format!("Pause {}", fork.asker)))
+                    (act(PAUSE_SET, &pause_all, &format!("Pause {}", fork.asker)))
                 }
-                (keepsakes(view, fork))
+                (receipt_and_erasure(view, fork))
             }
         }
     }
 }
 
-fn keepsakes(view: &View<'_>, fork: &Fork) -> Markup {
+fn receipt_and_erasure(view: &View<'_>, fork: &Fork) -> Markup {
+    let may_erase = view.reader().can(Capability::Manage);
+    let id = &fork.id;
     html! {
         @if !fork.is_erased() {
             div.actions {
-                @if fork.ruling.is_some() { button.quiet type="button" data-receipt=(fork.id) { "Download the receipt" } }
-                @if view.reader().can(Capability::Manage) { button.quiet type="button" data-erase=(fork.id) { "Erase this fork's text" } }
+                @if fork.ruling.is_some() { button.quiet type="button" data-receipt=(id) { "Download the receipt" } }
+                @if may_erase { button.quiet type="button" data-erase=(id) { "Erase this fork's text" } }
             }
         }
     }
@@ -91,16 +92,18 @@ fn snooze(fork: &Fork) -> Markup {
     }
 }
 
-/// The forms are redrawn, since they quote `shown`. Their fields are not.
+/// These forms are redrawn, since they quote `shown`, but their fields are not.
 fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
     let input = json!({"id": fork.id, "shown": fork.wording.shown});
     html! {
         form.inline id={ "decline-" (fork.id) } data-op=(FORK_DECLINE) data-input=(input) {
-            input.wide data-own name="reason" required aria-label="Why you decline" placeholder="Why you will not rule on this";
+            input.wide data-own name="reason" required aria-label="Why you decline"
+                placeholder="Why you will not rule on this";
             button { "Decline" }
         }
         form.inline id={ "duplicate-" (fork.id) } data-op=(FORK_DECLINE) data-input=(input) {
-            select.wide data-own name="duplicate_of" required aria-label="The question that this repeats" data-others=(fork.id) {
+            select.wide data-own name="duplicate_of" required aria-label="The question that this repeats"
+                data-others=(fork.id) {
                 option value="" { "The question that this repeats" }
                 @for hit in precedents.iter().filter(|hit| hit.in_force && hit.fork.is_some()) {
                     option value=[&hit.fork] { "Ruled: " (reveal(&clip(&hit.title, 90), Strictness::Prose)) }
@@ -111,12 +114,26 @@ fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
     }
 }
 
+/// Lists the open questions, one line each, to choose from when marking a duplicate.
+pub async fn questions(call: Call, _: Nothing) -> Result<Value, Stop> {
+    let line = |fork: &Fork| {
+        let line = clip(&format!("{}: {}", fork.asker, fork.content().title), 100);
+        json!({"id": fork.id, "line": reveal(&line, Strictness::Prose)})
+    };
+    let list = move |view: &View<'_>| Ok(json!({"questions": Vec::from_iter(view.open_questions()?.iter().map(line))}));
+    with_view(call, Wanted::default(), None, list).await
+}
+
 /// `assets/js/triage.js` fills in the list of open forks that the rule would answer.
 fn always_allow(fork: &Fork, scope: Scope) -> Markup {
     // What is `data-own` is never redrawn, so the id changes if a revision changes the suggestion.
     let id = format!("{}-{}", fork.id, digest::hash(digest::canonical(&scope)));
-    let is_command = scope.command.is_some();
     let fixed = json!({"scope": {"effect": scope.effect, "agent": scope.agent, "tool": scope.tool}});
+    let field = |name, label, value: &str| {
+        html! {
+            input.exact name=(name) value=(value) required aria-label=(label) spellcheck="false" autocapitalize="off";
+        }
+    };
     html! {
         details id={ "always-" (id) } data-own {
             summary { "Always allow this" }
@@ -126,13 +143,17 @@ fn always_allow(fork: &Fork, scope: Scope) -> Markup {
                     @else if scope.directory.is_some() { " on files, other than hidden ones, inside:" }
                     @else { ", with any input." }
                 }
-                @for (name, label, value) in [("scope.command", "The command's first words", scope.command), ("scope.directory", "The directory", scope.directory)] {
-                    @if let Some(value) = value { input.exact name=(name) value=(value) required aria-label=(label) spellcheck="false" autocapitalize="off"; }
-                }
+                @if let Some(words) = &scope.command { (field("scope.command", "The command's first words", words)) }
+                @if let Some(directory) = &scope.directory { (field("scope.directory", "The directory", directory)) }
                 div.actions {
-                    @if is_command { label.check { input type="checkbox" name="scope.whole" data-as="flag" checked[scope.whole]; "With no further arguments" } }
+                    @if scope.command.is_some() {
+                        label.check {
+                            input type="checkbox" name="scope.whole" data-as="flag" checked[scope.whole];
+                            "With no further arguments"
+                        }
+                    }
                     @if let Some(campaign) = &scope.campaign {
-                        label.check { input type="checkbox" name="scope.campaign" value=(campaign) checked; span { "Only in " (said(campaign)) } }
+                        (checkbox("scope.campaign", campaign, true, html! { span { "Only in " (said(campaign)) } }))
                     }
                     (lifetime())
                 }
@@ -144,22 +165,28 @@ fn always_allow(fork: &Fork, scope: Scope) -> Markup {
 }
 
 pub fn countersign(fork: &Fork) -> Markup {
-    html! {
-        @if let Some(reported) = fork.awaits_countersignature() {
-            @let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": reported.choices, "words": reported.words});
-            (act(FORK_RULE, &input, "Countersign: I said this"))
-        }
-    }
+    let Some(answer) = fork.awaits_countersignature() else { return html! {} };
+    let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": answer.choices, "words": answer.words});
+    act(FORK_RULE, &input, "Countersign: I said this")
 }
 
+/// The ways to come back to a ruled question: a review later, or a wider ruling now.
 fn review(fork: &Fork) -> Markup {
+    let Some(ruling) = fork.ruling.as_ref().filter(|_| fork.kind == Kind::Question) else { return html! {} };
+    let input = json!({"id": fork.id});
     html! {
-        form.inline id={ "review-" (fork.id) } data-own data-op=(FORK_REVIEW) data-input=(json!({"id": fork.id})) {
+        form.inline id={ "review-" (fork.id) } data-own data-op=(FORK_REVIEW) data-input=(input) {
             input type="date" name="at" data-as="time" required aria-label="The date of the review";
             button { "Bring it back for review" }
         }
         @if let Some(at) = fork.review_at {
-            div.actions { span { "Its review is due " (when(at)) "." } (act(FORK_REVIEW, &json!({"id": fork.id}), "No review")) }
+            div.actions { span { "Its review is due " (when(at)) "." } (act(FORK_REVIEW, &input, "No review")) }
+        }
+        @if fork.owner().is_none() {
+            details id={ "record-" (ruling.id) } data-own {
+                summary { "Supersede it with a wider ruling of your own" }
+                (record_form(Some(&ruling.id)))
+            }
         }
     }
 }
@@ -167,17 +194,12 @@ fn review(fork: &Fork) -> Markup {
 pub fn seconds(name: &str, label: &str, before: &str, choices: &[i64], usual: i64) -> Markup {
     html! {
         select name=(name) data-as="number" aria-label=(label) {
-            @for choice in choices { option value=(choice) selected[*choice == usual] { (before) " " (span(*choice)) } }
+            @for &choice in choices { option value=(choice) selected[choice == usual] { (before) " " (span(choice)) } }
         }
     }
 }
 
 pub fn lifetime() -> Markup {
-    seconds(
-        "expires_in",
-        "How long the rule lasts",
-        "For",
-        &[HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY],
-        30 * DAY,
-    )
+    let choices = [HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
+    seconds("expires_in", "How long the rule lasts", "For", &choices, 30 * DAY)
 }

@@ -2,10 +2,11 @@
 
 use super::peer::subscriber;
 use crate::config::Config;
+use crate::core::lock;
 use crate::core::metrics::METRICS;
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Open files kept back for the store, certificates and notices.
@@ -24,7 +25,7 @@ struct Open {
     warned: Option<Instant>,
 }
 
-/// One connection's place, given back when dropped.
+/// One connection's share of the limits, which is given back when this is dropped.
 pub struct Slot {
     admission: Arc<Admission>,
     address: IpAddr,
@@ -40,15 +41,12 @@ impl Admission {
         Arc::new(Self { most, open: Mutex::default() })
     }
 
-    fn open(&self) -> MutexGuard<'_, Open> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn admit(self: &Arc<Self>, peer: IpAddr, config: &Config) -> Option<Slot> {
-        let (is_proxy, address) = (config.is_proxy(peer), subscriber(peer));
-        // These stand for many callers.
+        let is_proxy = config.is_proxy(peer);
+        let address = subscriber(peer);
+        // A proxy or localhost stands for many callers, so the limit for one address does not apply.
         let is_shared = is_proxy || peer == Ipv4Addr::LOCALHOST || peer == Ipv6Addr::LOCALHOST;
-        let mut open = self.open();
+        let mut open = lock(&self.open);
         let from_address = open.by_address.get(&address).copied().unwrap_or(0);
         let reason = if config.tls.is_none() && !peer.is_loopback() && !is_proxy {
             "not_a_proxy"
@@ -73,7 +71,7 @@ impl Admission {
 
 impl Drop for Slot {
     fn drop(&mut self) {
-        let mut open = self.admission.open();
+        let mut open = lock(&self.admission.open);
         open.all -= 1;
         if let Some(others @ 1..) = open.by_address.remove(&self.address).map(|count| count - 1) {
             open.by_address.insert(self.address, others);

@@ -29,7 +29,7 @@ pub async fn serve(desk: Arc<Desk>, app: Router, stream: TcpStream, peer: IpAddr
     stream.set_timeout(Some(desk.config.timeouts.idle()));
     let stream = Box::pin(stream);
     let Some(tls) = tls else { return speak(&desk, app, stream, peer, first_request_by).await };
-    // Boxed, so that the thousands of connections without TLS do not carry room for it.
+    // This is boxed, so that the thousands of connections without TLS do not carry room for it.
     Box::pin(async {
         if let Ok(Ok(stream)) = timeout_at(first_request_by, tls.accept(stream)).await {
             speak(&desk, app, stream, peer, first_request_by).await;
@@ -45,7 +45,8 @@ async fn speak(
     peer: IpAddr,
     first_request_by: Instant,
 ) {
-    let (app, has_asked) = (TowerToHyperService::new(app), AtomicBool::new(false));
+    let app = TowerToHyperService::new(app);
+    let has_asked = AtomicBool::new(false);
     let service = service_fn(|mut request: Request<Incoming>| {
         has_asked.store(true, Ordering::Relaxed);
         let client = Client::of(peer, request.headers(), &desk.config);
@@ -65,7 +66,7 @@ async fn speak(
             std::future::pending::<()>().await;
         }
     };
-    // A failed connection is its client's affair, and the error could quote what it sent.
+    // A connection's error is not logged, because it could quote what the client sent.
     tokio::select! {
         biased;
         _ = connection.as_mut() => {}

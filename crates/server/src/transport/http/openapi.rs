@@ -6,21 +6,22 @@ use forkdesk_api::{About, Access};
 use forkdesk_rules::ledger::statement::Envelope;
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use serde_json::Map;
+
+const ABOUT: &str = "One desk where AI agents bring their decisions and a human rules with a key that no agent holds";
 
 pub fn document() -> Value {
-    let settings =
-        SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut settings = SchemaSettings::draft2020_12();
+    settings.definitions_path = "/components/schemas".into();
     let mut schemas = settings.into_generator();
-    let paths: Map<_, _> = FEATURES
-        .operations()
-        .map(|operation| (format!("/v1/{}", operation.name), json!({"post": describe(operation, &mut schemas)})))
-        .collect();
+    let mut paths = json!({});
+    for operation in FEATURES.operations() {
+        paths[format!("/v1/{}", operation.name)] = json!({"post": describe(operation, &mut schemas)});
+    }
     let refusal =
         json!({"type": "object", "required": ["error"], "properties": {"error": schemas.subschema_for::<Refusal>()}});
     json!({
         "openapi": "3.1.0",
-        "info": {"title": "forkdesk", "version": env!("CARGO_PKG_VERSION"), "description": "One desk where AI agents bring their decisions and a human rules with a key that no agent holds"},
+        "info": {"title": "forkdesk", "version": env!("CARGO_PKG_VERSION"), "description": ABOUT},
         "paths": paths,
         "components": {
             "schemas": schemas.take_definitions(true),
@@ -46,8 +47,9 @@ fn describe(operation: &About, schemas: &mut SchemaGenerator) -> Value {
     };
     let mut output = (operation.output_schema)(schemas).to_value();
     if operation.access.is_signed_only() {
-        // A statement sent again is answered with less.
-        output = json!({"anyOf": [output, {"type": "object", "required": ["repeated"], "properties": {"repeated": {"const": true}}}]});
+        // A statement that is sent again gets a shorter answer.
+        let repeated = json!({"type": "object", "required": ["repeated"], "properties": {"repeated": {"const": true}}});
+        output = json!({"anyOf": [output, repeated]});
     }
     json!({
         "operationId": operation.name,

@@ -9,7 +9,7 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 pub struct Client(pub IpAddr);
 
 impl Client {
-    /// Each proxy appends the address that it saw. Left of the last one that a proxy of ours wrote, anyone can write.
+    /// Each proxy appends the address that it saw. Anything left of what our own proxies wrote may be forged.
     pub fn of(peer: IpAddr, headers: &HeaderMap, config: &Config) -> Self {
         let lines = headers.get_all("x-forwarded-for").iter();
         let mut hops = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b',')).rev().map_while(address);

@@ -8,6 +8,8 @@ use crate::core::jobs;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, bail, ensure};
 use axum::Router;
+use forkdesk_api::address::origin_of;
+use futures_util::FutureExt;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
@@ -17,7 +19,7 @@ use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
 const GRACE: Duration = Duration::from_secs(10);
-/// Every waiter comes back at once after a restart.
+/// This is large because every waiter reconnects at once after a restart.
 const BACKLOG: u32 = 4096;
 #[cfg(unix)]
 const SIGXFSZ: i32 = 25;
@@ -57,11 +59,7 @@ pub async fn listen(address: &str, config: &Config) -> Result<Listeners> {
     }
     let is_localhost = is_ipv4_localhost || bound.ip().is_unspecified();
     let host = if is_localhost { format!("localhost:{}", bound.port()) } else { bound.to_string() };
-    Ok(Listeners {
-        sockets,
-        certificate,
-        local_origin: forkdesk_api::address::origin_of(&format!("{scheme}://{host}"))?,
-    })
+    Ok(Listeners { sockets, certificate, local_origin: origin_of(&format!("{scheme}://{host}"))? })
 }
 
 fn bind(address: SocketAddr) -> io::Result<TcpListener> {
@@ -77,7 +75,8 @@ pub async fn serve(desk: Arc<Desk>, listeners: Listeners) -> Result<()> {
     // A file-size limit should fail the write, as a full disk does, and not end the process.
     #[cfg(unix)]
     let _too_large = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(SIGXFSZ))?;
-    let (app, admission) = (super::router(&desk), Admission::new(&desk.config));
+    let app = super::router(&desk);
+    let admission = Admission::new(&desk.config);
     let tls = listeners.certificate.as_ref().map(Certificate::acceptor);
     let _following = JoinSet::from_iter(listeners.certificate.map(Certificate::follow));
     let mut tasks = JoinSet::new();
@@ -111,12 +110,11 @@ async fn accept(
         match accepted {
             Ok((stream, peer)) => {
                 let peer = peer.ip().to_canonical();
-                let Some(place) = admission.admit(peer, &desk.config) else { continue };
-                let (desk, app, tls) = (Arc::clone(&desk), app.clone(), tls.as_ref().map(|tls| tls.borrow().clone()));
-                connections.spawn(async move {
-                    connection::serve(desk, app, stream, peer, tls).await;
-                    drop(place);
-                });
+                let Some(slot) = admission.admit(peer, &desk.config) else { continue };
+                let tls = tls.as_ref().map(|tls| tls.borrow().clone());
+                let served = connection::serve(Arc::clone(&desk), app.clone(), stream, peer, tls);
+                // The slot is given back once the connection has ended.
+                connections.spawn(served.map(|()| drop(slot)));
             }
             Err(error) if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => {}
             Err(error) => {
@@ -129,7 +127,7 @@ async fn accept(
     while connections.join_next().await.is_some() {}
 }
 
-pub async fn stop_signal() -> io::Result<()> {
+async fn stop_signal() -> io::Result<()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

@@ -1,4 +1,4 @@
-//! The server's certificate, which follows its files.
+//! The server's certificate, which is reloaded when its files change.
 
 use crate::config::Tls;
 use anyhow::{Context, Result, ensure};

@@ -1,12 +1,12 @@
 //! From HTTP to a request, and from a refusal back to HTTP.
 
 use super::peer::Client;
-use crate::core as ops;
+use crate::core::Request;
 use crate::core::access::Credential;
 use crate::core::prelude::*;
 use axum::Json;
 use axum::body::Body;
-use axum::extract::Request;
+use axum::extract;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -14,18 +14,18 @@ use forkdesk_api::fork::collect::MANUAL;
 use http_body_util::BodyExt;
 use std::net::Ipv4Addr;
 
-pub async fn read(request: Request) -> Result<ops::Request, Refusal> {
+pub async fn read(request: extract::Request) -> Result<Request, Refusal> {
     let (parts, body) = request.into_parts();
     Ok(request_of(&parts, input::parse_json(&read_body(body).await?)?))
 }
 
-pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
+pub fn request_of(parts: &Parts, body: Value) -> Request {
     let authorization = parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
     let bearer = authorization
         .and_then(|value| value.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let client = parts.extensions.get::<Client>();
-    ops::Request {
+    Request {
         credential: bearer.map(|(_, secret)| Credential::SecretHash(digest::hash(secret.trim()))),
         address: client.map_or(Ipv4Addr::UNSPECIFIED.into(), |client| client.0),
         body,
@@ -37,7 +37,8 @@ pub fn request_of(parts: &Parts, body: Value) -> ops::Request {
 pub async fn read_body(mut body: Body) -> Result<Vec<u8>, Refusal> {
     // Many clients read no reply until they have sent everything, so some excess is read and dropped.
     const DRAINED_BYTES: usize = 16 * limits::BODY_BYTES;
-    let (mut kept, mut length) = (Vec::new(), 0);
+    let mut kept = Vec::new();
+    let mut length = 0;
     while length <= DRAINED_BYTES
         && let Some(frame) = body.frame().await
     {
@@ -49,11 +50,8 @@ pub async fn read_body(mut body: Body) -> Result<Vec<u8>, Refusal> {
             kept.extend_from_slice(&data);
         }
     }
-    if length > limits::BODY_BYTES {
-        return Err(
-            Code::TooLarge.because(format!("The body is over the limit of {} bytes. Shorten it.", limits::BODY_BYTES))
-        );
-    }
+    let too_large = format!("The body is over the limit of {} bytes. Shorten it.", limits::BODY_BYTES);
+    Code::TooLarge.unless(length <= limits::BODY_BYTES, too_large)?;
     Ok(kept)
 }
 
@@ -88,13 +86,14 @@ impl IntoResponse for Refused {
             _ => StatusCode::CONFLICT,
         };
         let mut response = (status, Json(json!({"error": self.0}))).into_response();
-        let hint = match self.0.code {
-            Code::Unauthenticated => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            Code::RateLimited | Code::Unavailable => Some((header::RETRY_AFTER, "2")),
-            _ => None,
-        };
-        response.headers_mut().extend(hint.map(|(name, value)| (name, HeaderValue::from_static(value))));
-        response.headers_mut().extend(self.0.retry_after.map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        let headers = response.headers_mut();
+        if self.0.code == Code::Unauthenticated {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        let usual_wait = matches!(self.0.code, Code::RateLimited | Code::Unavailable).then_some(2);
+        if let Some(seconds) = self.0.retry_after.or(usual_wait) {
+            headers.insert(header::RETRY_AFTER, seconds.into());
+        }
         response
     }
 }

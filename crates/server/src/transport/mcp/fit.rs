@@ -5,7 +5,7 @@
 
 use crate::core::prelude::*;
 
-pub const RESULT_BYTES: usize = 256 * 1024;
+const RESULT_BYTES: usize = 256 * 1024;
 /// A part is smaller than a result, since it is for a model to read.
 const PART_BYTES: usize = 64 * 1024;
 /// Room for the note on a shortened value, less its pointer.
@@ -87,7 +87,8 @@ fn shorten_within(value: &mut Value, room: usize, pointer: &str, can_read_on: bo
 pub fn read_on(result: &Value, part: &str) -> Result<Value, Refusal> {
     let piece = || {
         let (pointer, from) = part.rsplit_once('@')?;
-        let (text, from) = (text_of(result.pointer(pointer)?), from.parse().ok()?);
+        let text = text_of(result.pointer(pointer)?);
+        let from = from.parse().ok()?;
         let piece = beginning(text.get(from..)?, PART_BYTES);
         let end = from + piece.len();
         Some(json!({"text": piece, "next_part": (end < text.len()).then(|| format!("{pointer}@{end}"))}))

@@ -1,7 +1,6 @@
 //! MCP over streamable HTTP, at `/mcp`. It keeps no sessions, so a client carries on across a restart.
 
 use super::{Context, Server, Transport};
-use crate::core as ops;
 use crate::core::access::unauthenticated;
 use crate::core::prelude::*;
 use crate::features::FEATURES;
@@ -13,6 +12,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, header};
 use axum::response::Response;
 use axum::routing::any;
+use forkdesk_api::fork::wait::FORK_WAIT;
 use forkdesk_api::{About, Access};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -51,18 +51,21 @@ impl Transport for InProcess {
 
     async fn perform(&self, operation: &'static About, input: Value, context: &Context) -> Result<Value, Refusal> {
         let parts = context.extensions.get().ok_or_else(unauthenticated)?;
-        let mut request = ops::Request { is_counted: true, ..wire::request_of(parts, input) };
+        let mut request = wire::request_of(parts, input);
+        request.is_counted = true;
         request.collects_manually |= super::only_looks(operation);
         let performed = FEATURES.find(operation.name)?.perform(&self.desk, request);
-        if operation.name != forkdesk_api::fork::wait::FORK_WAIT.about.name {
+        if operation.name != FORK_WAIT.about.name {
             return performed.await;
         }
-        let (this_call, mut heard) = (call_of(parts, digest::to_json(&context.id)), self.cancelled.subscribe());
+        let this_call = call_of(parts, digest::to_json(&context.id));
+        let mut heard = self.cancelled.subscribe();
         let cancelled = async { while heard.recv().await.as_ref() != Ok(&this_call) {} };
+        // Two clients with one token may use one id, so this refusal can reach a caller that still listens.
+        let refusal = Code::Unavailable.because("A client with your token cancelled this wait. Wait again.");
         tokio::select! {
             biased;
-            // Two clients with one token may use one id, so this can reach a caller that still listens.
-            () = cancelled => Err(Code::Unavailable.because("A client with your token cancelled this wait. Wait again.")),
+            () = cancelled => Err(refusal),
             outcome = performed => outcome,
         }
     }

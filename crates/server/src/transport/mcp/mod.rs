@@ -1,7 +1,8 @@
-//! The MCP door. Tools come from the table of operations; `http` here and `forkdesk mcp` differ only in how a call gets there.
+//! The MCP transport. Its tools come from the table of operations. `http` here and `forkdesk mcp` differ only in how
+//! a call reaches the desk.
 
 mod fit;
-pub mod http;
+pub(super) mod http;
 
 use crate::core::prelude::*;
 use crate::features::FEATURES;
@@ -22,7 +23,7 @@ pub const GUIDANCE: &str = include_str!("guidance.md");
 
 /// Clients give up on a silent call after a minute or so.
 const LONGEST_WAIT_SECONDS: f64 = 45.0;
-/// More items than this would each be cut to little, and a list says where it goes on.
+/// A longer list would leave little room for each item, and the caller can ask for the next page.
 const LONGEST_LIST: u64 = 50;
 /// The argument by which a tool that only reads gives the rest of a shortened result.
 const PART: &str = "part";
@@ -56,7 +57,7 @@ pub fn tools(toolsets: Option<&str>) -> Result<Vec<(&'static About, Tool)>, Refu
     Ok(all().filter(|(_, tool)| tool.toolset == Tool::DEFAULT || named.contains(&tool.toolset)).collect())
 }
 
-/// Sessions share a token, so a look by one of them has not told the one that asked.
+/// Sessions share a token, so when one of them reads a fork, the one that asked may not have been told.
 pub fn only_looks(operation: &About) -> bool {
     operation.name == FORK_GET.about.name
 }
@@ -89,7 +90,7 @@ fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value
     if input["limit"].as_u64().is_some_and(|asked| asked > LONGEST_LIST) {
         input["limit"] = LONGEST_LIST.into();
     }
-    // A harness that retries a call keeps its id, so the retry gets the same key.
+    // A harness that retries a call keeps its id, so the retry gets the same retry key.
     if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
         operation.retry.ensure_key(&mut input, |input| {
             format!("{} {}", text::clip(call, 100), digest::hash(digest::canonical(input)))
@@ -148,18 +149,19 @@ impl<T: Transport> ServerHandler for Server<T> {
         let mut arguments = request.arguments.unwrap_or_default();
         let part = if only_reads { arguments.shift_remove(PART) } else { None };
         let input = adapt_input(operation, arguments, &context);
+        let is_wait = operation.name == FORK_WAIT.about.name;
         // Cancelling ends the call and leaves the fork as it is.
         let outcome = tokio::select! {
             outcome = self.0.perform(operation, input, &context) => outcome,
-            () = report_progress(&context), if operation.name == FORK_WAIT.about.name => unreachable!("progress never ends"),
+            () = report_progress(&context), if is_wait => unreachable!("progress never ends"),
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled.", None)),
         };
         let result = outcome.and_then(|output| {
             let mut output = adapt_output(tool, output);
-            match part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
-                Some(part) => return fit::read_on(&output, part),
-                None => fit::fit(&mut output, only_reads),
+            if let Some(part) = part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
+                return fit::read_on(&output, part);
             }
+            fit::fit(&mut output, only_reads);
             Ok(output)
         });
         Ok(match result {

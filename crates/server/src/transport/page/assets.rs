@@ -13,18 +13,14 @@ pub async fn serve(Path(path): Path<String>, request: HeaderMap) -> Response {
     embedded(&path, &request)
 }
 
-/// For a script that goes inside the page.
+/// Reads a script that goes inside the page.
 pub fn text(path: &str) -> String {
     Assets::get(path).map(|file| String::from_utf8_lossy(&file.data).replace("\r\n", "\n")).unwrap_or_default()
 }
 
 pub fn embedded(path: &str, request: &HeaderMap) -> Response {
-    match Assets::get(path) {
-        Some(file) => {
-            cacheable(file.metadata.mimetype(), &file.metadata.sha256_hash(), file.data.into_owned(), request)
-        }
-        None => StatusCode::NOT_FOUND.into_response(),
-    }
+    let Some(file) = Assets::get(path) else { return StatusCode::NOT_FOUND.into_response() };
+    cacheable(file.metadata.mimetype(), &file.metadata.sha256_hash(), file.data.into_owned(), request)
 }
 
 /// The browser keeps the file and asks whether it changed, so an upgrade never runs an old script.

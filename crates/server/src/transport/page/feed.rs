@@ -6,11 +6,12 @@ use crate::core::prelude::*;
 use crate::core::view::page::{Menu, Page};
 use crate::core::view::{Wanted, outline, with_view};
 use crate::features::FEATURES;
+use crate::fork::draft::can_be_kept;
 use forkdesk_rules::fork::Status;
 use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::ledger;
+use forkdesk_store::{Error, ledger};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -20,18 +21,18 @@ pub static ENDPOINTS: LazyLock<[Endpoint; 3]> =
     LazyLock::new(|| [Endpoint::new("view", view), Endpoint::new("pulse", pulse), Endpoint::new("touch", touch)]);
 
 #[derive(Serialize)]
-pub struct Rendered {
+struct Rendered {
     html: String,
-    /// Every open fork that she has not snoozed, whatever the filter.
+    /// The count of open forks that the reader has not snoozed, whatever the filter.
     waiting: i64,
     /// The pages that have come into use, each with the count beside its link.
     menu: BTreeMap<&'static str, i64>,
     head: Head,
-    /// What the ledger holds at the place that the browser remembers.
+    /// The hash of the ledger entry that the browser remembers.
     seen: Option<String>,
-    /// Her passkeys, of which the browser uses those made at its own origin.
+    /// The reader's passkeys, of which the browser uses those made at its own origin.
     passkeys: Vec<Key>,
-    /// Those of the forks that the browser keeps text for which have been erased.
+    /// The erased forks for which the browser still keeps text.
     erased: Vec<ForkId>,
     pulse: i64,
 }
@@ -43,40 +44,39 @@ async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
         Some(prepare) => prepare(&call.desk, &wanted).await,
         None => None,
     };
-    // Taken before the snapshot, so that a change in between causes another look.
+    // The pulse is read before the snapshot, so that a change in between causes another fetch.
     let pulse = *call.desk.live.pulse().borrow();
-    let rendered = with_view(call, wanted, prepared, move |view| {
-        let (db, caller) = (view.db, view.caller);
-        let waiting =
-            Filter { status: Some(Status::Open), awake_for: Some(caller.identity.name.clone()), ..Filter::default() };
-        let is_hers = |key: &&Key| key.human == caller.identity.name && key.is_live(KeyKind::Passkey);
+    with_view(call, wanted, prepared, move |view| {
+        let reader = &view.reader().name;
+        let waiting = Filter { status: Some(Status::Open), awake_for: Some(reader.clone()), ..Filter::default() };
+        let is_own_passkey = |key: &&Key| key.human == *reader && key.is_live(KeyKind::Passkey);
         Ok(Rendered {
             html: render(page, view)?.into_string(),
-            waiting: fork::count(db, &view.readable(waiting))?,
+            waiting: fork::count(view.db, &view.readable(waiting))?,
             menu: menu(view)?,
-            head: ledger::head(db)?,
-            seen: view.wanted.seen.map(|seq| ledger::hash_at(db, seq)).transpose()?.flatten(),
-            passkeys: view.keys.iter().filter(is_hers).cloned().collect(),
+            head: ledger::head(view.db)?,
+            seen: view.wanted.seen.map_or(Ok(None), |seq| ledger::hash_at(view.db, seq))?,
+            passkeys: view.keys.iter().filter(is_own_passkey).cloned().collect(),
             erased: erased(view)?,
             pulse,
         })
-    });
-    rendered.await
+    })
+    .await
 }
 
-fn erased(view: &View<'_>) -> forkdesk_store::Result<Vec<ForkId>> {
+fn erased(view: &View<'_>) -> Result<Vec<ForkId>> {
     const MOST: usize = 200;
     let mut erased = Vec::new();
     for id in view.wanted.kept.iter().take(MOST) {
         let fork = outline::find_fork(view, id)?.and_then(|outline| outline.subject.seen_by(view.reader()));
-        if fork.is_some_and(|fork| !crate::fork::draft::can_be_kept(&fork)) {
+        if fork.is_some_and(|fork| !can_be_kept(&fork)) {
             erased.push(id.clone());
         }
     }
     Ok(erased)
 }
 
-fn menu(view: &View<'_>) -> forkdesk_store::Result<BTreeMap<&'static str, i64>> {
+fn menu(view: &View<'_>) -> Result<BTreeMap<&'static str, i64>> {
     let mut counts = BTreeMap::new();
     for page in FEATURES.pages().filter(|page| page.access.check(view.reader(), true).is_ok()) {
         if let Menu::OnceUsed(count) = page.menu {
@@ -86,26 +86,36 @@ fn menu(view: &View<'_>) -> forkdesk_store::Result<BTreeMap<&'static str, i64>> 
     Ok(counts)
 }
 
-fn render(page: &Page, view: &View<'_>) -> forkdesk_store::Result<Markup> {
+fn render(page: &Page, view: &View<'_>) -> Result<Markup> {
     let me = view.reader();
     let body = match page.access.check(me, true).map_err(Into::into).and_then(|()| (page.render)(view)) {
-        Err(forkdesk_store::Error::Refused(refusal)) => html! { h1 { (page.name) } p.lead { (refusal) } },
+        Err(Error::Refused(refusal)) => html! { h1 { (page.name) } p.lead { (in_plain_words(&refusal)) } },
         other => other?,
     };
     Ok(html! {
         @if !me.can(Capability::Rule) || me.campaigns.is_some() {
             p.label.byline #standing {
                 @if !me.can(Capability::Rule) { span.blocked { "Read-only: you cannot rule" } }
-                @if let Some(campaigns) = &me.campaigns { span { "Your campaigns: " (said(&Vec::from_iter(campaigns.iter().cloned()).join(", "))) } }
+                @if let Some(campaigns) = &me.campaigns {
+                    span { "Your campaigns: " (said(&Vec::from_iter(campaigns.iter().cloned()).join(", "))) }
+                }
             }
         }
         (body)
     })
 }
 
+/// Says why a page cannot be shown. A sentence with backticks names a part of the API, so it is left out.
+fn in_plain_words(refusal: &Refusal) -> Markup {
+    html! {
+        @if refusal.code == Code::Forbidden { "You do not have permission to see this page. " }
+        @for sentence in refusal.message.split_inclusive(". ").filter(|sentence| !sentence.contains('`')) { (sentence) }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Pulse {
+struct Pulse {
     pulse: i64,
 }
 
@@ -118,7 +128,7 @@ async fn pulse(call: Call, seen: Pulse) -> Result<Pulse, Stop> {
     Ok(Pulse { pulse: *pulse.borrow() })
 }
 
-/// She has just touched the page, so her phone can wait.
+/// Notes that the reader has just touched the page, so that notices to their phone can wait.
 async fn touch(call: Call, nothing: Nothing) -> Result<Nothing, Stop> {
     call.desk.live.touch(&call.read(|_, caller| Ok(caller.identity.name.clone())).await?);
     Ok(nothing)

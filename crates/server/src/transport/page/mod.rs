@@ -9,6 +9,9 @@ use super::http::wire::{self, Refused};
 use crate::core::prelude::*;
 use crate::features::FEATURES;
 use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use tower_http::compression::CompressionLayer;
@@ -16,8 +19,7 @@ use tower_http::compression::CompressionLayer;
 pub fn routes() -> Router<Arc<Desk>> {
     let mut router = Router::new();
     for page in FEATURES.pages() {
-        router =
-            router.route(page.path, get(move |State(desk): State<Arc<Desk>>| async move { shell::page(&desk, page) }));
+        router = router.route(page.path, get(async |State(desk): State<Arc<Desk>>| shell::page(&desk, page)));
     }
     for endpoint in feed::ENDPOINTS.iter().chain(FEATURES.list.iter().flat_map(|feature| &feature.endpoints)) {
         let perform = move |State(desk): State<Arc<Desk>>, request: Request| async move {
@@ -27,8 +29,24 @@ pub fn routes() -> Router<Arc<Desk>> {
     }
     router
         .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
-        .route("/card/{name}", get(public::public_card))
+        .route("/card/{name}", get(public::published_card))
         .route("/assets/{*path}", get(assets::serve))
-        .route("/cast/{presenter}/{mood}", get(public::serve))
+        .route("/cast/{presenter}/{mood}", get(public::art))
         .layer(CompressionLayer::new())
+}
+
+/// Turns a 404 into a page for a browser. Programs, and the addresses that are meant for them, keep the plain 404.
+pub async fn not_found(request: Request, next: Next) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let is_for_programs = matches!(request.uri().path().split('/').nth(1), Some("v1" | "ui" | "mcp" | "assets"));
+    let wants_a_page = request.method() == Method::GET && accepted.contains("text/html") && !is_for_programs;
+    let response = next.run(request).await;
+    if !wants_a_page || response.status() != StatusCode::NOT_FOUND {
+        return response;
+    }
+    let main = html! {
+        h1 { "There is no such page" }
+        p.lead { "Check the address, or " a href="/" { "go to the desk" } "." }
+    };
+    (StatusCode::NOT_FOUND, shell::plain("No such page", &main)).into_response()
 }

@@ -6,13 +6,12 @@ use crate::persona::state::card_of;
 use crate::persona::view::card;
 use crate::presenter::{MOODS, art_file};
 use crate::transport::http::wire::Refused;
-use anyhow::Result;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use forkdesk_store::identity;
 
-pub async fn serve(
+pub async fn art(
     State(desk): State<Arc<Desk>>,
     Path((number, mood)): Path<(usize, String)>,
     request: HeaderMap,
@@ -26,7 +25,7 @@ pub async fn serve(
         && let Ok(bytes) = tokio::fs::read(path).await
     {
         let mut response = assets::cacheable(media_type, &digest::sha256(&[&bytes]), bytes, &request);
-        // An SVG opened by itself could otherwise run script in the origin that holds her key.
+        // An SVG opened by itself could otherwise run script in the origin that holds a human's key.
         let policy = HeaderValue::from_static("sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:");
         response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
         return response;
@@ -34,18 +33,17 @@ pub async fn serve(
     assets::embedded(&format!("cast/{}/{mood}.svg", presenter.looks_like.to_lowercase()), &request)
 }
 
-/// Only while she is active, has published it, and still may.
-pub async fn public_card(State(desk): State<Arc<Desk>>, Path(name): Path<String>) -> Result<Html<String>, Refused> {
+/// A card is shown only while its persona has published it and still holds `govern`.
+pub async fn published_card(State(desk): State<Arc<Desk>>, Path(name): Path<String>) -> Result<Html<String>, Refused> {
     let reading = Arc::clone(&desk);
     let found = desk.store.read(move |db| {
-        let agent = (!name.contains('\0')).then(|| identity::get(db, &name)).transpose()?.flatten();
-        agent.filter(|agent| agent.can(Capability::Govern)).map(|agent| card_of(db, &reading, &agent.name)).transpose()
+        let agent = if name.contains('\0') { None } else { identity::get(db, &name)? };
+        let Some(agent) = agent.filter(|agent| agent.can(Capability::Govern)) else { return Ok(None) };
+        Ok(Some(card_of(db, &reading, &agent.name)?.card))
     });
-    let found = found.await.map_err(Stop::from)?.map(|found| found.card).filter(|card| card.public);
+    let found = found.await.map_err(Stop::from)?.filter(|card| card.public);
     let shown = found.ok_or_else(|| Code::NotFound.because("There is no such card."))?;
     let portrait = format!("{}/happy", desk.cast().named(&shown.name).art_path());
-    Ok(shell::plain(
-        &shown.name,
-        &html! { img src=(portrait) alt="" width="176" height="176"; h1 { (shown.name) } (card(&shown)) },
-    ))
+    let main = html! { img src=(portrait) alt="" width="176" height="176"; h1 { (shown.name) } (card(&shown)) };
+    Ok(shell::plain(&shown.name, &main))
 }

@@ -3,6 +3,7 @@
 use super::assets;
 use crate::core::prelude::*;
 use crate::core::view::page::{Menu, Page};
+use crate::core::view::parts::checkbox;
 use crate::features::FEATURES;
 use crate::presenter::Presenter;
 use crate::transport::http::guard;
@@ -15,17 +16,14 @@ pub fn page(desk: &Desk, page: &Page) -> Response {
         nav aria-label="Pages" {
             @for other in FEATURES.pages().filter(|other| !matches!(other.menu, Menu::Never)) {
                 @let is_optional = matches!(other.menu, Menu::OnceUsed(_));
-                a href=(other.path) aria-current=[(other.path == page.path).then_some("page")] data-once-used[is_optional] hidden[is_optional] {
+                a href=(other.path) aria-current=[(other.path == page.path).then_some("page")]
+                    data-once-used[is_optional] hidden[is_optional] {
                     (other.name) @if other.path == "/" { span.count #waiting {} } @else if is_optional { span.count {} }
                 }
             }
         }
     };
-    let main = html! {
-        div #view { (opening()) }
-        (signed_out(desk))
-    };
-    frame(desk, page.name, "main.js", &menu, &main)
+    frame(desk, page.name, "main.js", &menu, &html! { div #view { (opening()) } (signed_out(desk)) })
 }
 
 /// What shows until the page's script has something better. `assets/js/start.js` reveals the second part.
@@ -74,7 +72,7 @@ fn signed_out(desk: &Desk) -> Markup {
 
 /// `assets/js/join.js` removes the fields that its link does not need.
 pub fn join(desk: &Desk) -> Response {
-    let check = |name: &str, text: &str| html! { label.check { input type="checkbox" name=(name); span { (text) } } };
+    let check = |name, text: &str| checkbox(name, "on", false, html! { span { (text) } });
     let main = html! {
         (opening())
         div #joining hidden {
@@ -105,7 +103,7 @@ pub fn join(desk: &Desk) -> Response {
     frame(desk, "Join", "join.js", &html! {}, &main)
 }
 
-/// For anyone to read, so it has no script and says nothing of the desk.
+/// A page that anyone may read, so it has no script and says nothing of the desk.
 pub fn plain(name: &str, main: &Markup) -> Html<String> {
     Html(html! { (DOCTYPE) html lang="en" { head { (head(name)) } body { main.plain { (main) } } } }.into_string())
 }
@@ -130,7 +128,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
         (DOCTYPE)
         html lang="en" {
             head {
-                // It comes first, because a script waits for every style sheet above it.
+                // This script comes first, because a script waits for every style sheet above it.
                 script { (PreEscaped(&watch)) }
                 (head(name))
                 script type="module" src={ "/assets/js/" (script) } {}
@@ -189,7 +187,7 @@ fn booth(host: &Presenter) -> Markup {
 }
 
 fn dialogs() -> Markup {
-    let keys = [
+    let shortcuts = [
         ("j  k", "Next fork, previous fork"),
         ("n", "Go to the new forks, and sort the queue"),
         ("1 – 8", "Pick an option; again to clear it"),
@@ -199,10 +197,11 @@ fn dialogs() -> Markup {
         ("/", "Filter"),
         ("Esc", "Leave a text field"),
     ];
+    let cancel = html! { button type="button" data-close autofocus { "Cancel" } };
     html! {
         dialog #keyboard aria-labelledby="keyboard-title" {
             h2 #keyboard-title { "Keyboard" }
-            dl.keys { @for (key, effect) in keys { dt { kbd { (key) } } dd { (effect) } } }
+            dl.keys { @for (shortcut, effect) in shortcuts { dt { kbd { (shortcut) } } dd { (effect) } } }
             div.actions { button type="button" data-close { "Close" } }
         }
         dialog #redaction aria-labelledby="redaction-title" {
@@ -211,18 +210,17 @@ fn dialogs() -> Markup {
                 "An open fork that loses its wording is closed." }
             ul #erasures {}
             p.muted.small #other-copies {
-                "If an agent repeated a secret elsewhere, find it by its text on the " a href="/audit" { "audit page" } "."
+                "If an agent repeated a secret elsewhere, find it by its text on the "
+                a href="/audit" { "audit page" } "."
             }
-            div.actions {
-                button.danger #sign-redaction type="button" { "Sign and erase" }
-                button type="button" data-close autofocus { "Cancel" }
-            }
+            div.actions { button.danger #sign-redaction type="button" { "Sign and erase" } (cancel) }
         }
         dialog #archive aria-labelledby="archive-title" {
             h2 #archive-title {}
             p #archive-comparison {}
-            p.muted { "The block was last synced " time #archive-synced {} ". Archiving is final, and the history keeps the receipt." }
-            div.actions { button #sign-archive type="button" { "Sign and archive" } button type="button" data-close autofocus { "Cancel" } }
+            p.muted { "The block was last synced " time #archive-synced {} ". "
+                "Archiving is final, and the history keeps the receipt." }
+            div.actions { button #sign-archive type="button" { "Sign and archive" } (cancel) }
         }
         dialog #secret aria-labelledby="secret-title" {
             h2 #secret-title {}
