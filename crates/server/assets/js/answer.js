@@ -6,12 +6,13 @@
  */
 
 import { paint } from "./answer-paint.js";
-import { act, deliverAcrossReloads, Refused, resumed, sign, Unconfirmed } from "./api.js";
+import { act, deliverAcrossReloads, resumed, sign, Unconfirmed } from "./api.js";
 import { announce, find, findAll, messageOf } from "./dom.js";
 import { BLANK, Draft, isBlank } from "./draft.js";
 import { tell } from "./forms.js";
 import { Verbatim } from "./keys.js";
 import { refresh } from "./live.js";
+import { Refused } from "./refusal.js";
 import { reveal, scrollToChange, steadily } from "./steady.js";
 import { forgetReason, recall, remember } from "./storage.js";
 import * as unsent from "./unsent.js";
@@ -156,7 +157,7 @@ export class Answer {
     return this.form.querySelector("[name=accept-edits]");
   }
 
-  /** Her picks that are still options. */
+  /** The picks that are still options. */
   get choices() {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
   }
@@ -170,7 +171,7 @@ export class Answer {
     return !this.isBlank && this.ownPick !== undefined && this.ownPick !== this.pick;
   }
 
-  /** By how many bytes her words are too long. They are never cut to fit. */
+  /** By how many bytes the words are too long. They are never cut to fit. */
   get excess() {
     return Math.max(0, new Blob([this.draft.words]).size - this.facts.wordsBytes);
   }
@@ -179,7 +180,7 @@ export class Answer {
     return this.isBlank ? (this.readBasis ?? this.facts.basis) : this.draft.basis;
   }
 
-  /** @param {Partial<Value>} offered An earlier or imported answer. What she has typed stays. */
+  /** @param {Partial<Value>} offered An earlier or imported answer. What you have typed stays. */
   adopt(offered) {
     if (this.stage !== "drafting") return;
     const words = this.draft.words || (offered.words ?? "");
@@ -188,12 +189,12 @@ export class Answer {
     this.button("sign").focus();
   }
 
-  /** @param {Element} field The one that she changed. */
+  /** @param {Element} field The field that you changed. */
   edited(field) {
     const edit = this.editField;
     const draft = {
       ...this.draft,
-      // A pick of her own is no longer "as before".
+      // A pick of your own is no longer "as before".
       ...(field.matches("[name=choice]") && { cites: null, citation: null }),
       basis: this.draftBasis,
       choices: this.picks.filter((pick) => pick.checked).map((pick) => pick.value),
@@ -251,7 +252,7 @@ export class Answer {
     this.change(BLANK, 0);
   }
 
-  /** The edited call, if she edited it and allows it. Throws if the edit is not JSON. */
+  /** The edited call, if you edited it and allow it. Throws if the edit is not JSON. */
   editedAction() {
     /** @type {{tool: string, field: string | null, text: string, rest: string} | null} */
     const editor = JSON.parse(this.editField?.closest("details")?.dataset.editor ?? "null");

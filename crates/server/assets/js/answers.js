@@ -71,7 +71,7 @@ function noteWhatIsInSight() {
   for (const card of findAll("article.fork:not([data-read])").filter(isInSight)) answerIn(card)?.cameIntoSight();
 }
 
-/** Leaving is no undo: what she signed goes now, and what she typed is saved. */
+/** Leaving is no undo: what you signed goes now, and what you typed is saved. */
 function flush() {
   for (const answer of answers.values()) {
     if (answer.stage === "signed") void answer.send();
@@ -118,7 +118,7 @@ export function start() {
   }
   // This listens before the form is signed.
   document.addEventListener("submit", askToReadFirst, { capture: true });
-  // A radio cannot be cleared by itself, and she may want to answer in words alone after all.
+  // A radio cannot be cleared by itself, and you may want to answer in words alone after all.
   on("click", "form.answer [type=radio]", (/** @type {HTMLInputElement} */ radio) => {
     const answer = answerIn(radio);
     if (!answer?.draft.choices.includes(radio.value)) return;

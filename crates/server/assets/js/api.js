@@ -4,6 +4,7 @@ import { sleep } from "./dom.js";
 import { hash, randomText, signWith, statementOf } from "./keys.js";
 import { deviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
+import { isSignedOut, Refused } from "./refusal.js";
 import { recall, remember, remembered } from "./storage.js";
 
 const PATIENCE_MS = 30_000;
@@ -13,24 +14,11 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 const SIGN_IN = "/v1/browser.sign_in";
 
-export class Refused extends Error {
-  /** @param {{code: string, message: string}} refusal */
-  constructor({ code, message }) {
-    super(message);
-    this.code = code;
-  }
-}
-
 /** The request may or may not have arrived. */
-export class Unreachable extends Error {
+class Unreachable extends Error {
   constructor() {
     super("The desk cannot be reached.");
   }
-}
-
-/** @param {unknown} error */
-export function isSignedOut(error) {
-  return error instanceof Refused && error.code === "unauthenticated";
 }
 
 /**
@@ -65,10 +53,10 @@ export function hasPasskey() {
   return passkeysAnywhere > 0;
 }
 
-/** @param {typeof passkeys} hers */
-export function sawPasskeys(hers) {
-  passkeysAnywhere = hers.length;
-  passkeys = hers.filter(({ origin }) => origin === location.origin);
+/** @param {typeof passkeys} own The reader's passkeys, at every origin. */
+export function sawPasskeys(own) {
+  passkeysAnywhere = own.length;
+  passkeys = own.filter(({ origin }) => origin === location.origin);
 }
 
 /**
@@ -85,11 +73,8 @@ export async function sign(op, input, inPerson = false) {
         `This takes a passkey, and you have none for ${location.origin}. To add one here, open a link from Add a device on a browser that has yours.`,
       );
     const keyOf = (/** @type {string} */ used) => passkeys.find(({ credential }) => credential === used)?.id ?? "";
-    return passkey.sign(
-      statement,
-      passkeys.map(({ credential }) => credential),
-      keyOf,
-    );
+    const credentials = passkeys.map(({ credential }) => credential);
+    return passkey.sign(statement, credentials, keyOf);
   }
   const pair = await deviceKey();
   if (!pair) throw new Refused({ code: "unauthenticated", message: "This browser holds no key to the desk." });
@@ -125,7 +110,7 @@ function noteDoubt(envelope, why) {
  * @param {boolean} [wasSent] Whether it may have arrived already.
  * @returns {Promise<any>} The reply. With `resent`, it may lack what the desk says only once.
  */
-export async function deliver(op, envelope, wasSent = false) {
+async function deliver(op, envelope, wasSent = false) {
   let resent = wasSent;
   try {
     for (let pause = FIRST_RETRY_MS; ; pause = Math.min(2 * pause, LONGEST_RETRY_MS)) {
@@ -145,10 +130,10 @@ export async function deliver(op, envelope, wasSent = false) {
   }
 }
 
-/** @param {Refused} refusal Of a statement that was sent before. */
+/** @param {Refused} refusal The refusal of a statement that was sent before. */
 function afterDoubt(refusal) {
   // The desk looks for a statement before it checks the time, so one that is too old was never stored.
-  if (isSignedOut(refusal) && refusal.message.includes("clock"))
+  if (refusal.blamesClock)
     return new Refused({ code: "too_late", message: "It did not reach the desk within ten minutes. Sign it again." });
   return isSignedOut(refusal) || refusal.code === "internal" ? new Unconfirmed(refusal) : refusal;
 }

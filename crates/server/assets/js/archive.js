@@ -1,8 +1,9 @@
-/** Archiving a landing. She confirms it against the mission as it is at her click, and not as it was drawn. */
+/** Archiving a landing. You confirm it against the mission as it is when you click, and not as it was drawn. */
 
-import { act, Refused, read } from "./api.js";
+import { act, read } from "./api.js";
 import { find, on } from "./dom.js";
 import { attempt, tell } from "./forms.js";
+import { Refused } from "./refusal.js";
 import { paintTimes } from "./time.js";
 
 /** @typedef {{id: string, shown: string, mission: string, letter: string}} Facts */
@@ -38,9 +39,8 @@ async function archive({ id, shown }) {
   try {
     await act("fork.rule", { id, shown, choices: ["archive"] });
   } catch (error) {
-    throw error instanceof Refused && ["already_closed", "stale_fork"].includes(error.code)
-      ? moved(error.message)
-      : error;
+    const hasMoved = error instanceof Refused && ["already_closed", "stale_fork"].includes(error.code);
+    throw hasMoved ? moved(error.message) : error;
   }
   tell("Archived.", false);
 }

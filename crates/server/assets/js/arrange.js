@@ -15,8 +15,8 @@ import { find, findAll, setText } from "./dom.js";
 export function nameBlocks(container, name = "view") {
   const unnamed = [...container.children].filter((block) => !block.id);
   for (const [index, block] of unnamed.entries()) {
-    const place = unnamed.slice(0, index).filter((earlier) => earlier.tagName === block.tagName).length;
-    block.id = `${name}-${block.localName}-${place}`;
+    const number = unnamed.slice(0, index).filter((earlier) => earlier.tagName === block.tagName).length;
+    block.id = `${name}-${block.localName}-${number}`;
   }
   for (const block of container.children) if (block.localName === "section") nameBlocks(block, block.id);
 }

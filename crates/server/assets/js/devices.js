@@ -1,11 +1,12 @@
 /** Adding keys and humans, and signing in with a passkey or a pasted link. */
 
-import { act, hasPasskey, post, Refused, read } from "./api.js";
-import { find, messageOf, on } from "./dom.js";
+import { act, hasPasskey, post, read } from "./api.js";
+import { find, messageOf, on, setText } from "./dom.js";
 import { attempt, tell } from "./forms.js";
 import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "./keys.js";
 import { askToPersist } from "./keystore.js";
 import * as passkey from "./passkey.js";
+import { Refused } from "./refusal.js";
 import { showRecoveryLink, showSecret, UNSEEN_RECOVERY } from "./secret.js";
 import { recall, remember } from "./storage.js";
 
@@ -20,27 +21,17 @@ async function invite(control, guest) {
   const hints = new URLSearchParams(guest ? { guest: guest.name } : hasPasskey() ? { passkey: "" } : {});
   const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}${hints.size ? `&${hints}` : ""}`;
   const warning = "It works once, so show it to no agent. You can cancel it under Keys.";
-  if (guest)
-    void showSecret(
-      `Invite ${guest.name}`,
-      `Send this link within three days. Whoever opens it becomes ${guest.name}. ${warning}`,
-      link,
-    );
-  else
-    void showSecret(
-      "Add a device",
-      `Open this link on the other device within 15 minutes. Whoever opens it can rule as you. ${warning}`,
-      link,
-    );
+  const about = guest
+    ? `Send this link within three days. Whoever opens it becomes ${guest.name}.`
+    : "Open this link on the other device within 15 minutes. Whoever opens it can rule as you.";
+  void showSecret(guest ? `Invite ${guest.name}` : "Add a device", `${about} ${warning}`, link);
 }
 
 /** @param {HTMLFormElement} form */
 function memberOf(form) {
   const fields = new FormData(form);
-  const campaigns = String(fields.get("campaigns"))
-    .split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+  const names = String(fields.get("campaigns")).split(",");
+  const campaigns = names.map((name) => name.trim()).filter(Boolean);
   return {
     name: String(fields.get("name")).trim(),
     capabilities: ["read", ...fields.getAll("capabilities")],
@@ -110,8 +101,7 @@ function openPastedLink(form) {
   const pasted = String(new FormData(form).get("link")).replace(/[\s>\p{Cf}]/gu, "");
   const fragment = pasted.match(/\/join#([\w.&=%+*-]+)/)?.[1];
   if (fragment) location.assign(`/join#${fragment.replace(/\.$/, "")}`);
-  else
-    find(".problem", form).textContent = "That is not a link to a desk. Copy the whole of it, with the part after #.";
+  else setText(find(".problem", form), "That is not a link to a desk. Copy the whole of it, with the part after #.");
 }
 
 export function start() {

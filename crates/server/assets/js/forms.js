@@ -8,6 +8,7 @@
 import { act, resume } from "./api.js";
 import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
+import { explain, focusOnFault } from "./refusal.js";
 import { showSecret } from "./secret.js";
 import { reveal } from "./steady.js";
 import * as typed from "./typed.js";
@@ -65,10 +66,15 @@ export async function attempt(control, work) {
   const beganAt = performance.now();
   control.ariaBusy = "true";
   tell("", false);
-  await work().then(
-    () => source && typed.forget(source),
-    (error) => tell(messageOf(error), true),
-  );
+  try {
+    await work();
+    if (source) typed.forget(source);
+  } catch (error) {
+    // A button that is in no form may still have a field beside it.
+    const fields = control.closest("form, .actions");
+    tell(explain(error, fields), true);
+    focusOnFault(error, fields);
+  }
   control.ariaBusy = null;
   // An act in a card or a dialog may take a card away, and the next must not slide under the finger.
   const mayMove = !card && !control.closest("dialog") && performance.now() - beganAt < ATTENTION_MS;
@@ -105,18 +111,11 @@ function showWhatIsSaidOnce(op, input, reply) {
   const givesSecret = op === "notice.add" && input.service === "webhook" && !input.secret;
   if (reply.resent && givesSecret && !reply.secret)
     tell("The webhook is added, but the reply with its secret was lost. Remove it, and add it again.", true);
+  const once = "It is shown only this once.";
   if (reply.token)
-    void showSecret(
-      `A token for ${reply.agent.name}`,
-      "It is shown only this once. Give it to the agent as FORKDESK_TOKEN.",
-      reply.token,
-    );
+    void showSecret(`A token for ${reply.agent.name}`, `${once} Give it to the agent as FORKDESK_TOKEN.`, reply.token);
   if (reply.secret)
-    void showSecret(
-      "The webhook's secret",
-      "It is shown only this once. The receiver checks signatures with it.",
-      reply.secret,
-    );
+    void showSecret("The webhook's secret", `${once} The receiver checks signatures with it.`, reply.secret);
 }
 
 /** @param {ReturnType<typeof resume>[number]} resumed */
@@ -136,10 +135,8 @@ export function start() {
   for (const resumed of resume()) void finish(resumed);
   document.addEventListener("doubt", (event) => {
     const why = /** @type {CustomEvent<string>} */ (event).detail;
-    tell(
-      why && `What you signed is not confirmed yet. This page keeps trying, and records nothing twice. ${why}`,
-      true,
-    );
+    const unconfirmed = "What you signed is not confirmed yet. This page keeps trying, and records nothing twice.";
+    tell(why && `${unconfirmed} ${why}`, true);
   });
   on("submit", "form[data-op]", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();

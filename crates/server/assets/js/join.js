@@ -1,6 +1,6 @@
 /** The join page: makes this browser's key, and has the desk accept it on the strength of the link. */
 
-import { isSignedOut, post, Refused, signIn } from "./api.js";
+import { post, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
 import {
   describe,
@@ -16,6 +16,7 @@ import {
 } from "./keys.js";
 import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
+import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
 import { deskId, recall, remember } from "./storage.js";
 import { paintTimes } from "./time.js";
@@ -36,7 +37,7 @@ async function isAccepted(request) {
     await request;
     return true;
   } catch (error) {
-    if (isSignedOut(error) && !messageOf(error).includes("clock")) return false;
+    if (isSignedOut(error)) return false;
     throw error;
   }
 }
@@ -126,11 +127,8 @@ async function recover(fields) {
   if (!held) await send(recovery, "key.add", { key, label: labelOf(fields) });
   // Nothing else can add a passkey while a lost one is still listed.
   const newest = added && (await send(recovery, "key.add", { key: added, label: labelOf(fields) })).key;
-  if (
-    !fields.has("lost") ||
-    !confirm("Revoke all your other devices and passkeys? The standing rules that they signed end too.")
-  )
-    return;
+  const warning = "Revoke all your other devices and passkeys? The standing rules that they signed end too.";
+  if (!fields.has("lost") || !confirm(warning)) return;
   /** @type {{keys: {id: string, human: string, kind: string, revoked_at: number | null}[]}} */
   const { keys } = await send(recovery, "key.list", {});
   const me = keys.find(({ id }) => id === mine.id)?.human;
@@ -177,7 +175,8 @@ form.addEventListener("submit", async (event) => {
     if (recoverySecret) await showRecoveryLink(recoverySecret);
     location.replace("/");
   } catch (error) {
-    problem.textContent = messageOf(error);
+    problem.textContent = explain(error, form);
+    focusOnFault(error, form);
     button.disabled = false;
   }
 });

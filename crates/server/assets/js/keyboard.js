@@ -63,12 +63,13 @@ for (let number = 1; number <= 8; number++) {
 /** @param {KeyboardEvent} event */
 function pressed(event) {
   const focused = document.activeElement;
+  const hasCtrl = event.ctrlKey || event.metaKey;
   if (isComposing(event) || document.querySelector("dialog[open]")) return;
-  if (event.key === "Escape" || event.ctrlKey || event.metaKey) typing = undefined;
+  if (event.key === "Escape" || hasCtrl) typing = undefined;
   else if (isLeftOverTyping(event)) return;
   // A held key must not sign one fork after another, nor undo what it has just signed.
   if (event.repeat && event.key === "Enter" && !isTextField(focused)) return event.preventDefault();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+  if (event.key === "Enter" && hasCtrl) {
     const answer = answerIn(focused);
     if (!answer || focused?.closest(".tools")) return;
     event.preventDefault();
@@ -78,13 +79,7 @@ function pressed(event) {
     else if (answer.stage === "drafting") answer.fail("Not signed: this is the next fork. Press j to take it up.");
   } else if (isTextField(focused)) {
     if (event.key === "Escape") (focused?.closest("article") ?? find("#main")).focus({ preventScroll: true });
-  } else if (
-    !event.ctrlKey &&
-    !event.metaKey &&
-    !event.altKey &&
-    !focused?.matches("select") &&
-    Object.hasOwn(SHORTCUTS, event.key)
-  ) {
+  } else if (!hasCtrl && !event.altKey && !focused?.matches("select") && Object.hasOwn(SHORTCUTS, event.key)) {
     event.preventDefault();
     SHORTCUTS[event.key]?.();
   }

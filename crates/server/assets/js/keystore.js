@@ -1,5 +1,6 @@
 /** Where this browser keeps its device key. IndexedDB can leave a call unanswered, so no wait here is open-ended. */
 
+import { sleep } from "./dom.js";
 import { deskId, recall, remember } from "./storage.js";
 
 /** How long each attempt gets before the next one begins. */
@@ -51,8 +52,7 @@ async function withKeys(mode, work) {
   try {
     for (const patience of ATTEMPTS_MS) {
       attempts.push(attempt(mode, work, over.signal).then((result) => ({ result })));
-      const timeout = new Promise((resolve) => setTimeout(resolve, patience));
-      const answer = await Promise.race([Promise.any(attempts), timeout]).catch(() => undefined);
+      const answer = await Promise.race([Promise.any(attempts), sleep(patience)]).catch(() => undefined);
       if (answer) return answer.result;
     }
   } finally {

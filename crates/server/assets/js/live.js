@@ -1,12 +1,13 @@
 /** Keeps the page current: fetches the view whenever the desk's pulse changes, and says so when it cannot. */
 
-import { isSignedOut, Refused, read, sawPasskeys } from "./api.js";
+import { read, sawPasskeys } from "./api.js";
 import * as arrivals from "./arrivals.js";
-import { announce, find, findAll, isTextField, messageOf, on, setText, sleep } from "./dom.js";
+import { announce, find, findAll, isTextField, on, setText, sleep } from "./dom.js";
 import { draw, start as startDrawing } from "./draw.js";
 import * as ledger from "./history.js";
 import { StorageFailed } from "./keystore.js";
 import { changeQuery, query } from "./query.js";
+import { isSignedOut, Refused } from "./refusal.js";
 import { reveal } from "./steady.js";
 import { deskId, forgetFork, forksWithText, forksWithUnsavedAnswer } from "./storage.js";
 
@@ -131,7 +132,7 @@ async function fetchView() {
  * @returns {Promise<void>}
  */
 async function failed(error) {
-  if (isSignedOut(error) && !messageOf(error).includes("clock")) return showSignedOut().catch(failed);
+  if (isSignedOut(error)) return showSignedOut().catch(failed);
   state.isOffline = true;
   const isExplained = error instanceof Refused || error instanceof StorageFailed;
   paintStatus(isExplained ? `This page may be out of date. ${error.message}` : unreachable);
@@ -172,7 +173,7 @@ function paintStatus(trouble) {
 async function listen(replaced) {
   while (!replaced.aborted && find("#signed-out").hidden) {
     await refresh();
-    // Kept apart from `state`, which this tab's own refreshes move on without telling the others.
+    // This is kept apart from `state`, which this tab's own refreshes move on without telling the others.
     const { pulse } = state;
     otherTabs.postMessage("changed");
     await sleep(state.isOffline ? RETRY_MS : BREATH_MS);

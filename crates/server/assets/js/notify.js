@@ -1,4 +1,4 @@
-/** This browser's own notices, and telling the desk that she is here so that her phone can wait. */
+/** This browser's own notices. It also tells the desk that you are here, so that your phone can wait. */
 
 import { read } from "./api.js";
 import { find, on } from "./dom.js";

@@ -2,14 +2,14 @@
 
 import { read } from "./api.js";
 import { findAll } from "./dom.js";
+import { decode } from "./keys.js";
 
 /** @param {HTMLImageElement} image */
 async function show(image) {
   const { photo } = image.dataset;
   delete image.dataset.photo;
   const { asset, data } = await read("/v1/asset.get", { id: photo });
-  const bytes = Uint8Array.from(atob(data.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
-  image.src = URL.createObjectURL(new Blob([bytes], { type: asset.provenance.media_type }));
+  image.src = URL.createObjectURL(new Blob([decode(data)], { type: asset.provenance.media_type }));
 }
 
 export function start() {

@@ -1,4 +1,4 @@
-/** The presenter follows the fork in view, and her mood follows what is being done to it. */
+/** The presenter follows the fork in view, and its mood follows what is being done to it. */
 
 import { allAnswers, answerIn } from "./answers.js";
 import { find, findAll, setText } from "./dom.js";
@@ -62,12 +62,10 @@ function paint() {
   const described = card?.dataset.presenter ?? findAll("[data-presents]")[0]?.dataset.presents;
   /** @type {{name: string, tint: string, art: string, persona: {page: string, pose: string | null, lighting: string | null} | null}} */
   const { name, tint, art, persona } = JSON.parse(described ?? booth.dataset.presenter ?? "");
-  // She must be able to look concerned when the desk is gone.
+  // The presenter must be able to look concerned when the desk is gone.
   if (!preloaded.has(art) && !state.isOffline) {
-    preloaded.set(
-      art,
-      Object.keys(LINES).map((each) => Object.assign(new Image(), { src: `${art}/${each}` })),
-    );
+    const images = Object.keys(LINES).map((each) => Object.assign(new Image(), { src: `${art}/${each}` }));
+    preloaded.set(art, images);
   }
   const portrait = /** @type {HTMLImageElement} */ (find("img", booth));
   const wanted = `${art}/${mood}`;

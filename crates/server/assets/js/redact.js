@@ -96,23 +96,15 @@ async function erase() {
   purge(erased);
   otherTabs.postMessage(erased);
   if (!isAtTheDesk) return tell("Erased from this browser.", false);
-  tell(
-    scrubbed
-      ? "Erased, from the ledger and the store's files."
-      : "Erased from the ledger. The desk is still trying to scrub its files.",
-    !scrubbed,
-  );
+  if (scrubbed) tell("Erased, from the ledger and the store's files.", false);
+  else tell("Erased from the ledger. The desk is still trying to scrub its files.", true);
 }
 
 /** @param {string} id */
 async function saveReceipt(id) {
-  const file = new Blob([JSON.stringify(await read("/v1/fork.receipt", { id }), null, 2)], {
-    type: "application/json",
-  });
-  Object.assign(document.createElement("a"), {
-    href: URL.createObjectURL(file),
-    download: `${id}.receipt.json`,
-  }).click();
+  const receipt = JSON.stringify(await read("/v1/fork.receipt", { id }), null, 2);
+  const href = URL.createObjectURL(new Blob([receipt], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: `${id}.receipt.json` }).click();
 }
 
 export function start() {

@@ -11,18 +11,12 @@ const dialog = /** @type {HTMLDialogElement} */ (find("#secret"));
 function qrCode(text) {
   const { size, data } = encode(text, { border: 4 });
   const path = document.createElementNS(SVG, "path");
-  path.setAttribute(
-    "d",
-    data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : ""))).join(""),
-  );
+  const squares = data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : "")));
+  path.setAttribute("d", squares.join(""));
   const svg = document.createElementNS(SVG, "svg");
-  for (const [name, value] of Object.entries({
-    viewBox: `0 0 ${size} ${size}`,
-    role: "img",
-    "aria-label": "The link as a QR code",
-  })) {
-    svg.setAttribute(name, value);
-  }
+  svg.setAttribute("viewBox", `0 0 ${size} ${size}`);
+  svg.setAttribute("role", "img");
+  svg.setAttribute("aria-label", "The link as a QR code");
   svg.append(path);
   return svg;
 }

@@ -133,9 +133,9 @@ function putBack(before) {
   let above = [];
   for (const block of blocks) {
     const mark = markOf(block, before);
-    const place = before.get(mark);
-    if (place && !block.matches(BLANK_GAP)) {
-      for (const earlier of above) resizeUntil(earlier, () => topOf(mark) - place.top, natural.get(earlier) ?? 0);
+    const box = before.get(mark);
+    if (box && !block.matches(BLANK_GAP)) {
+      for (const earlier of above) resizeUntil(earlier, () => topOf(mark) - box.top, natural.get(earlier) ?? 0);
       above = [block];
     } else if (above.length > 0) above.unshift(block);
   }

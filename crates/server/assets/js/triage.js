@@ -1,8 +1,9 @@
-/** Fills in what a card's tools need to know of other forks, when she opens them. */
+/** Fills in what a card's tools need to know of other forks, when you open them. */
 
 import { read } from "./api.js";
-import { find, findAll, messageOf, on } from "./dom.js";
+import { find, findAll, on } from "./dom.js";
 import { inputOf } from "./forms.js";
+import { explain } from "./refusal.js";
 
 /** @typedef {{id: string, shown?: string, line: string}} Other */
 
@@ -28,7 +29,7 @@ async function preview(form) {
   button.disabled = true;
   const reply = await read("/v1/standing.preview", { scope }).catch((error) => ({ error }));
   if (JSON.stringify(inputOf(form).scope) !== JSON.stringify(scope)) return;
-  if (reply.error) return list.replaceChildren(line("p", messageOf(reply.error)));
+  if (reply.error) return list.replaceChildren(line("p", explain(reply.error, form)));
   /** @type {Other[]} */
   const forks = reply.forks;
   setSettles(forks);

@@ -25,8 +25,8 @@ const restored = new WeakSet();
 function nameOf(form) {
   if (!form.matches(FORMS)) return undefined;
   const page = `${location.pathname}?${new URLSearchParams(location.search).get("name") ?? ""}`;
-  const place = form.closest("article.fork")?.id.replace("fork-", "") ?? page;
-  return `typed ${place} ${form.closest("[id]")?.getAttribute("id")} ${form.dataset.op ?? ""}`;
+  const owner = form.closest("article.fork")?.id.replace("fork-", "") ?? page;
+  return `typed ${owner} ${form.closest("[id]")?.getAttribute("id")} ${form.dataset.op ?? ""}`;
 }
 
 /**
@@ -46,7 +46,7 @@ function isBox(field) {
 }
 
 /** @param {Field} field */
-function keyOf(field) {
+function slotOf(field) {
   return isBox(field) ? `${field.name}=${field.value}` : field.name;
 }
 
@@ -58,7 +58,7 @@ function keep(form) {
   const hasText = fields.some(
     (field) => isTextField(field) && "defaultValue" in field && field.value !== field.defaultValue,
   );
-  const values = Object.fromEntries(fields.map((field) => [keyOf(field), isBox(field) ? field.checked : field.value]));
+  const values = Object.fromEntries(fields.map((field) => [slotOf(field), isBox(field) ? field.checked : field.value]));
   // The ledger entry at which the typing began tells whether an erasure has come since.
   const since = recall(name)?.since ?? state.seq;
   remember(name, hasText ? { at: Date.now(), since, values } : null);
@@ -73,7 +73,7 @@ function restore(form) {
   const typed = recall(nameOf(form) ?? "");
   if (!typed) return;
   for (const field of fieldsOf(form)) {
-    const value = typed.values[keyOf(field)];
+    const value = typed.values[slotOf(field)];
     if (typeof value === "string") field.value = value;
     else if (isBox(field) && value !== undefined) field.checked = value;
     field.toggleAttribute("data-typed", true);
