@@ -30,7 +30,7 @@ def test_a_proposal_goes_from_an_agent_to_the_desk_to_its_effect(desk, page):
     wren("gacha.pull")
     proposal = wren("memory.propose", summary="Ada takes her coffee black")["proposal"]
     fork = {"id": proposal["fork"]}
-    expect(card(page, fork)).to_contain_text("It becomes a lasting memory of hers.")
+    expect(card(page, fork)).to_contain_text("It becomes one of the persona's lasting memories.")
     card(page, fork).get_by_text("Brought to you by the rule").click()
     expect(card(page, fork)).to_contain_text("weight 0.7 × modifier 1 × mode 1 − risk 0.3")
     expect(page.locator("#presenter-name")).to_have_text("Wren")

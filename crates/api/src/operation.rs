@@ -110,7 +110,7 @@ impl<I, O> Display for Operation<I, O> {
 
 impl Retry {
     /// Gives `input` a retry key, if it needs one and has none.
-    pub fn ensure_key(self, input: &mut Value, key: impl FnOnce(&Value) -> String) {
+    pub fn ensure_retry_key(self, input: &mut Value, key: impl FnOnce(&Value) -> String) {
         if self == Self::Key && input.is_object() && input["key"].is_null() && input["statement"].is_null() {
             input["key"] = key(input).into();
         }

@@ -192,7 +192,7 @@ impl Client {
         retry: Retry,
         mut input: Value,
     ) -> Result<T, Failure> {
-        retry.ensure_key(&mut input, |_| new_secret(""));
+        retry.ensure_retry_key(&mut input, |_| new_secret(""));
         let began = Instant::now();
         let mut resends = 0..RESENDS;
         let mut is_in_doubt = false;

@@ -9,9 +9,8 @@ pub use crate::ledger::stored::key::{KeyKind, NewKey};
 
 use crate::id::KeyId;
 use crate::identity::{self, Capability, Identity, Member};
-use crate::ledger::{Change, Event, Voucher, part, signature};
-use crate::prelude::*;
-use std::collections::BTreeSet;
+use crate::ledger::prelude::*;
+use crate::ledger::{Voucher, signature};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Key {

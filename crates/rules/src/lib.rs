@@ -20,7 +20,6 @@ pub mod pairing;
 pub mod pause;
 pub mod persona;
 pub mod precedent;
-mod prelude;
 pub mod redaction;
 pub mod refusal;
 pub mod resident;

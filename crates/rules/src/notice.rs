@@ -4,12 +4,10 @@
 //! input or an approval's title.
 
 use crate::fork::{Choice, Content, Fork, Kind, Status};
-use crate::id::ForkId;
-use crate::ledger::{Actor, Change, Terms};
-use crate::prelude::*;
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 use crate::text::{Strictness, clip, one_line, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
-use std::collections::BTreeSet;
 
 /// An open fork resurfaces each time that it has waited this much longer.
 pub const OLD_SECONDS: i64 = DAY;

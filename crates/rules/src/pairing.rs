@@ -4,11 +4,10 @@
 //! human can tell their own request from anyone else's.
 
 use crate::fork::{Content, Fork, Kind};
-use crate::id::ForkId;
 use crate::identity::{self, Identity};
-use crate::ledger::{Change, Terms};
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 use crate::limits::PAIRINGS;
-use crate::prelude::*;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,5 +47,5 @@ pub fn admit(fork: &Fork, holder: Option<&Identity>) -> Result<Option<Change>, R
     if fork.kind != Kind::Pairing || !fork.is_allowed() {
         return Ok(None);
     }
-    identity::add_agent(&fork.asker, None, (Some(fork.id.clone()), None), holder).map(Some)
+    identity::add_agent(&fork.asker, None, Some(fork.id.clone()), None, holder).map(Some)
 }

@@ -1,7 +1,6 @@
 //! The pause switch. A paused agent can read, wait, and wind down what it began. It can write nothing else.
 
-use crate::ledger::{Change, Event};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// Everyone, one agent, or one session of an agent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -6,11 +6,8 @@
 
 pub use crate::ledger::Erasure;
 
-use crate::id::ForkId;
-use crate::ledger::{Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use serde_json::Value;
-use std::collections::BTreeSet;
 
 /// One human's unsigned answer to one fork.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

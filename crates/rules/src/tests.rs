@@ -3,15 +3,15 @@
 use crate::audit::Before;
 use crate::commons::Switch;
 use crate::fork::{self, Fork, Raising};
-use crate::id::{ForkId, StandingId};
+use crate::id::StandingId;
 use crate::identity::{Capability, Identity, Tenure};
 use crate::key::{Invite, Key, KeyKind, NewKey};
+use crate::ledger::prelude::*;
 use crate::ledger::statement::{Envelope, Signed};
-use crate::ledger::{Actor, Change, Entry, Event, Head, Topic};
+use crate::ledger::{Head, Topic};
 use crate::mission::Mission;
 use crate::mission::block::Block;
 use crate::persona::proposal::Proposal;
-use crate::prelude::*;
 use crate::standing::{self, Standing};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;

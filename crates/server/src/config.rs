@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use forkdesk_api::address::origin_of;
 use forkdesk_api::resident::Provider;
+use forkdesk_rules::fork::Stakes;
 use forkdesk_rules::identity::{check_agent_name, fold};
 use ipnet::IpNet;
 use serde::Deserialize;
@@ -139,6 +140,11 @@ pub struct HighStakes {
 }
 
 impl HighStakes {
+    /// The stakes of a fork that the desk raises for an agent.
+    pub fn of(&self, agent: &str) -> Stakes {
+        if self.covers(agent, None) { Stakes::High } else { Stakes::Normal }
+    }
+
     pub fn covers(&self, agent: &str, tool: Option<&str>) -> bool {
         let any = |patterns: &[String], name| {
             patterns.iter().any(|pattern| wildmatch::WildMatch::new_case_insensitive(pattern).matches(name))

@@ -6,7 +6,6 @@ use crate::fork::collect::hand_over;
 use forkdesk_api::news::{Item, NEWS, News, Since};
 use forkdesk_rules::commons::ticket;
 use forkdesk_store::{commons, fork, ledger, mission};
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 const PAGE: usize = 50;

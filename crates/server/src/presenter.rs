@@ -7,7 +7,7 @@ use anyhow::ensure;
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::persona::{AssetKind, Persona};
 use forkdesk_store::persona;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use wildmatch::WildMatch;
 

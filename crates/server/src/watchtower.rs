@@ -1,7 +1,7 @@
 //! The watchtower, which checks the machine and the desk every half hour and reports in the commons. It uses no model.
 
 use crate::config::Watchtower;
-use crate::core::jobs::{Job, SECOND, once_each_half_hour};
+use crate::core::jobs::once_each_half_hour;
 use crate::core::metrics::METRICS;
 use crate::core::prelude::*;
 use crate::core::trouble;
@@ -15,7 +15,6 @@ use forkdesk_rules::watchtower::{Check, PAGE, report};
 use forkdesk_store::{Error, commons, identity, ledger};
 use std::process::Stdio;
 use std::sync::atomic::Ordering;
-use std::time::Duration;
 use sysinfo::{Disks, System};
 use tokio::time::timeout;
 

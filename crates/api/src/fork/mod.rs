@@ -7,7 +7,7 @@ pub mod triage;
 pub mod wait;
 
 use crate::prelude::*;
-use forkdesk_rules::fork::{Fork, Kind, Raise, Redeem, Revise, Rule, Say, Status, Withdraw};
+use forkdesk_rules::fork::{Fork, Kind, NewRuling, Raise, Redeem, Revise, Say, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
 use forkdesk_rules::precedent::Precedent;
@@ -25,7 +25,7 @@ operations! {
     /// Say something on an open fork without deciding it. A human's remark wakes the asker.
     FORK_REMARK: Say => OneFork = Key("fork.remark", Access::AgentOrSigned(Capability::Ask)).tool("forks", "remark");
     /// Rule on a fork, or supersede its ruling.
-    FORK_RULE: Rule => OneFork = Statement("fork.rule", Access::RULER);
+    FORK_RULE: NewRuling => OneFork = Statement("fork.rule", Access::RULER);
     /// Use up an approval's grant, just before making the call. Make the call only if this succeeds.
     FORK_REDEEM: Redeem => OneFork = Key("fork.redeem", Access::ASKER).tool("forks", "redeem");
     /// Read one fork, by its id or by the id of one of its rulings.

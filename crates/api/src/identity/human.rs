@@ -1,5 +1,6 @@
 //! What each human may do, and where they all reach the desk.
 
+use super::agent::Named;
 use crate::prelude::*;
 use forkdesk_rules::identity::{Identity, Member};
 
@@ -8,7 +9,7 @@ operations! {
     HUMAN_UPDATE: UpdateHuman => Humans = Statement("human.update", Access::MANAGER);
     /// End a human's keys, invites, sign-ins, notices and drafts, and their rules that allow or answer. Their rulings
     /// stay valid.
-    HUMAN_REMOVE: RemoveHuman => Humans = Statement("human.remove", Access::MANAGER);
+    HUMAN_REMOVE: Named => Humans = Statement("human.remove", Access::MANAGER);
     /// List the humans.
     HUMAN_LIST: Nothing => Humans = Read("human.list", Access::Human);
     /// Choose whether all your rulings need your passkey, or only those for which the desk requires it.
@@ -27,8 +28,6 @@ pub struct Humans {
 pub struct UpdateHuman {
     pub member: Member,
 }
-
-pub type RemoveHuman = super::agent::Named;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

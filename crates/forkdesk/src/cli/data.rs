@@ -35,7 +35,7 @@ impl Data {
             let inherited_folder = std::env::var_os("FORKDESK_DATA");
             let typed = self.data.as_ref().filter(|folder| Some(folder.as_os_str()) != inherited_folder.as_deref());
             ensure!(
-                typed.is_none_or(|folder| folder.is_dir() && !Location::is_a_desks_folder(folder)),
+                typed.is_none_or(|folder| folder.is_dir() && !Location::holds_a_desk(folder)),
                 "--data names a store, and FORKDESK_DATABASE_URL is set too; leave out the one that you do not mean"
             );
         }

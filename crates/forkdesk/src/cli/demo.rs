@@ -62,7 +62,7 @@ impl Demo {
 async fn add_agent(desk: &Desk, name: String) -> Result<String> {
     let token = new_token();
     let added = desk.store.write(move |tx| {
-        tx.append(Actor::Desk, now(), identity::add_agent(&name, None, (None, None), None)?, None)?;
+        tx.append(Actor::Desk, now(), identity::add_agent(&name, None, None, None, None)?, None)?;
         secret::keep(tx.db, &digest::hash(&token), Purpose::Token, &name, None)?;
         Ok(token)
     });

@@ -159,7 +159,7 @@ impl Rule {
             return Ok(None);
         }
         let supersedes = fork.ruling.as_ref().filter(|_| self.supersede).map(|ruling| ruling.id.clone());
-        let input = fork::Rule {
+        let input = fork::NewRuling {
             id: fork.id.clone(),
             shown: fork.wording.shown.clone(),
             choices,

@@ -206,7 +206,7 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
 /// A rule and a draft, read without the human's key, which no checked-in store comes with.
 fn rule_and_draft(desk: &TestDesk, rule: &Value, fork: &Value) -> Value {
     let (rule, fork) = (rule.as_str().unwrap().to_owned(), serde_json::from_value(fork["id"].clone()).unwrap());
-    let store = Store::open(&desk.place(), Timestamp::default(), |_| ()).unwrap();
+    let store = Store::open(&desk.location(), Timestamp::default(), |_| ()).unwrap();
     let read =
         store.read(move |db| Ok(json!([standing::get(db, &rule)?.unwrap(), draft::get(db, &fork, "ada")?.unwrap()])));
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(read).unwrap()

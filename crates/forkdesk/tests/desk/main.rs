@@ -11,6 +11,7 @@ mod deadlines;
 mod forks;
 mod grants;
 mod harness;
+mod help;
 mod history;
 mod http;
 mod identity;

@@ -212,7 +212,7 @@ fn vectors_of_text_that_was_erased_meanwhile_are_not_kept() {
     desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
     desk.kill();
 
-    let store = Store::open(&desk.place(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
+    let store = Store::open(&desk.location(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     for ((doc, version), kept) in [(before, 0), (document(&desk), 1)] {
         runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &[], &[]))).unwrap();

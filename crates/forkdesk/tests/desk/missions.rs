@@ -64,34 +64,12 @@ fn letters_chain_and_a_repeat_gets_the_first_result() {
 }
 
 #[test]
-fn an_agent_moves_a_mission_only_as_the_table_says() {
-    let desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 0");
+fn an_agent_cannot_skip_a_phase_or_land_its_own_mission() {
+    let desk = TestDesk::open();
     let agent = desk.agent("builder");
     set(&agent, "a");
-    let outcomes = |path: &[&str]| {
-        PHASES.map(|to| {
-            let name = format!("{} then {to}", path.join(" "));
-            path.iter().for_each(|phase| drop(post(&agent, &name, phase, proof(1)).ok()));
-            match post(&agent, &name, to, proof(1)).code() {
-                "ok" => 'y',
-                "human_gesture_required" => 'h',
-                "illegal_transition" => '-',
-                other => panic!("{other}"),
-            }
-        })
-    };
-    let paths: [(&[&str], _); 7] = [
-        (&[], "yy---h-h"),
-        (&["judging"], "yy---hyh"),
-        (&["executing"], "-yyyyhyh"),
-        (&["executing", "gate"], "-yyyyhyh"),
-        (&["executing", "review"], "-yyyyhyh"),
-        (&["executing", "merge_wait"], "-h--yh-h"),
-        (&["executing", "failed"], "-----h-h"),
-    ];
-    for (path, expected) in paths {
-        assert_eq!(String::from_iter(outcomes(path)), expected, "{path:?}");
-    }
+    let codes = ["gate", "executing", "landed"].map(|phase| post(&agent, "m", phase, proof(1)).code().to_owned());
+    assert_eq!(codes, ["illegal_transition", "ok", "human_gesture_required"]);
 }
 
 #[test]

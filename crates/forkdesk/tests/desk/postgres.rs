@@ -192,7 +192,7 @@ fn a_long_read_puts_off_a_scrub_and_holds_up_nothing() {
     let cluster = Cluster::start();
     let mut desk = TestDesk::kept_in(Some(cluster.database()), "").claimed();
     let fork = desk.agent("builder").ask("Is hunter2 safe?");
-    let reading = desk.place().snapshot().unwrap();
+    let reading = desk.location().snapshot().unwrap();
     reading.each("SELECT count(*) FROM parts", &[], &mut |_| Ok(())).unwrap();
     let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
     assert_eq!(desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok()["scrubbed"], false);

@@ -126,7 +126,7 @@ fn an_mcp_result_is_bounded_and_the_rest_can_be_read() {
 fn a_read_stops_when_its_caller_has_gone() {
     let mut desk = TestDesk::open();
     desk.kill();
-    let store = Store::open(&desk.place(), Default::default(), |_| ()).unwrap();
+    let store = Store::open(&desk.location(), Default::default(), |_| ()).unwrap();
     let ((began, has_begun), (ended, has_ended)) = (tokio::sync::oneshot::channel(), mpsc::channel());
     let endless = store.read(move |db| {
         began.send(()).unwrap();

@@ -270,7 +270,7 @@ impl TestDesk {
     /// Moves the clock on, and waits for the half-hourly jobs.
     pub fn pass(&self, minutes: i64) {
         self.leap(minutes * 60);
-        let (half_hour, store) = (self.line.now() / 1800, self.place().snapshot().unwrap());
+        let (half_hour, store) = (self.line.now() / 1800, self.location().snapshot().unwrap());
         store.script("ROLLBACK").unwrap();
         let is_done = || {
             let mut marks = Vec::new();
@@ -331,7 +331,7 @@ impl TestDesk {
         rusqlite::Connection::open(self.data().join("desk.sqlite3")).unwrap()
     }
 
-    pub fn place(&self) -> Location {
+    pub fn location(&self) -> Location {
         self.database_url.as_ref().map_or(Location::Folder(self.data()), |url| Location::named(url).unwrap())
     }
 
@@ -349,7 +349,7 @@ impl TestDesk {
             rows.push(row);
             Ok(())
         };
-        self.place().snapshot().unwrap().each(query, &[], &mut keep).unwrap();
+        self.location().snapshot().unwrap().each(query, &[], &mut keep).unwrap();
         rows
     }
 

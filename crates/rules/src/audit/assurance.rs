@@ -3,8 +3,7 @@
 use crate::fork::{Fork, Kind, Stakes};
 use crate::identity::Identity;
 use crate::key::{Key, KeyKind};
-use crate::ledger::Event;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// A human, and all the keys of the desk.
 pub struct Signatory<'a> {

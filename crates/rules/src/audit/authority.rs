@@ -10,11 +10,11 @@ use crate::fork::{Authority, Fork, How, Kind, Status, mind_asker};
 use crate::id::{KeyId, Made};
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, NewKey};
-use crate::ledger::{Actor, DEMO_DESK, Entry, Event, Voucher, part};
+use crate::ledger::prelude::*;
+use crate::ledger::{DEMO_DESK, Voucher};
 use crate::mission::{self, Phase, Postmark};
 use crate::persona::Act;
 use crate::persona::proposal::{self, State, Step};
-use crate::prelude::*;
 
 /// Whether the entry's actor may write it. A missing capability is an error, so that the actor can be told which.
 ///

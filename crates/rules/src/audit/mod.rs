@@ -13,11 +13,11 @@ use crate::commons::Switch;
 use crate::fork::Fork;
 use crate::identity::Identity;
 use crate::key::{Invite, Key};
-use crate::ledger::{Actor, BadEntry, Entry, Event, Head};
+use crate::ledger::Head;
+use crate::ledger::prelude::*;
 use crate::mission::Mission;
 use crate::mission::block::Block;
 use crate::persona::proposal::Proposal;
-use crate::prelude::*;
 use crate::redaction::Erasure;
 use crate::standing::Standing;
 

@@ -7,8 +7,7 @@ pub mod ticket;
 pub use crate::ledger::stored::commons::{Switch, Watched};
 
 use crate::identity::{self, Capability, Identity, Tenure, WATCHTOWER};
-use crate::ledger::{Change, Entry, Event};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// `holder` has the name already, and `present` counts the ephemeral agents.
 pub fn arrive(name: &str, is_open: bool, holder: Option<&Identity>, present: i64) -> Result<Change, Refusal> {

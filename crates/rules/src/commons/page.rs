@@ -3,9 +3,8 @@
 pub use crate::ledger::stored::commons::Edit;
 
 use super::ticket;
-use crate::ledger::{Actor, Change, Entry, Event, part};
+use crate::ledger::prelude::*;
 use crate::limits::{PAGE_BYTES, PIECE_BYTES, PIECES};
-use crate::prelude::*;
 
 /// What is known of a page without reading it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

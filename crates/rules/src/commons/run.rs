@@ -1,6 +1,6 @@
 //! A resident's run: one metered turn at a goal.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// What a run is for. Its text is read from the ledger when it starts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

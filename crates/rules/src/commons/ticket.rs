@@ -2,14 +2,12 @@
 
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
-use crate::id::{ForkId, RulingId, TicketId};
+use crate::id::{RulingId, TicketId};
 use crate::identity::{Identity, Tenure};
-use crate::ledger::{Actor, BadEntry, Change, Entry, Event, part};
+use crate::ledger::prelude::*;
 use crate::limits::{TICKET_BYTES, TICKET_TURNS};
 use crate::precedent::{Origin, Precedent};
-use crate::prelude::*;
 use crate::time::{DAY, day_of};
-use std::collections::BTreeSet;
 
 const WINDOW_SECONDS: i64 = DAY;
 const NOTE: &str =

@@ -3,10 +3,9 @@
 //! A function here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
 
 use super::{Action, Background, Choice, Content, Flag, Fork, Reported, Source, Stakes, Wording};
-use crate::id::ForkId;
 use crate::identity::Identity;
-use crate::ledger::{Change, Event, Terms, part};
-use crate::prelude::*;
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -3,10 +3,9 @@
 pub use crate::ledger::stored::fork::How;
 
 use super::{Fork, Kind, Status};
-use crate::id::{ForkId, RulingId};
+use crate::id::RulingId;
 use crate::identity::Identity;
-use crate::ledger::{Change, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 impl How {
     pub fn describe(self) -> &'static str {

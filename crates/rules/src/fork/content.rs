@@ -1,10 +1,10 @@
 //! What an asker says in a fork, and the checks on it.
 
 use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
-use crate::id::{ForkId, ProposalId};
+use crate::id::ProposalId;
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 use crate::ledger::stored::proposal::Effect;
-use crate::ledger::{Change, Event, Terms, part};
-use crate::prelude::*;
 use crate::text;
 use serde_json::Value;
 

@@ -3,8 +3,8 @@
 use super::{
     ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording,
 };
-use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, Terms, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
+use crate::ledger::{ERASED, Terms};
 use serde_json::json;
 
 impl Fork {

@@ -1,10 +1,8 @@
 //! An allowed approval is a grant: for one call, once, and only for a while.
 
 use super::{Action, Fork};
-use crate::id::ForkId;
 use crate::identity::Identity;
-use crate::ledger::{Change, Event};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Grant {

@@ -3,9 +3,9 @@
 pub use crate::ledger::stored::fork::Link;
 
 use super::{Closed, Content, Fork, How, Kind, Ruling, Status};
-use crate::id::{ForkId, RulingId};
-use crate::ledger::{Actor, BadEntry, Body, Change, Entry, Event, part};
-use crate::prelude::*;
+use crate::id::RulingId;
+use crate::ledger::Body;
+use crate::ledger::prelude::*;
 
 /// Huginn's bounds on a quote and on a withdrawal's reason.
 pub const MIND_WORDS_BYTES: usize = 4000;

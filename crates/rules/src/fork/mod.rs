@@ -21,11 +21,10 @@ pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
 };
-pub use ruling::{Authority, Cited, Rule, Ruling, rule, set_review};
+pub use ruling::{Authority, Cited, NewRuling, Ruling, rule, set_review};
 
-use crate::id::ForkId;
 use crate::identity::Identity;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 pub const ALLOW: &str = "allow";
 pub const DENY: &str = "deny";

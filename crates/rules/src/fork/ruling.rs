@@ -3,10 +3,9 @@
 pub use crate::ledger::stored::fork::Authority;
 
 use super::{ALLOW, Action, Fork, Kind, Status};
-use crate::id::{ForkId, KeyId, RulingId, StandingId};
+use crate::id::{KeyId, RulingId, StandingId};
 use crate::identity::Identity;
-use crate::ledger::{Change, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 impl Authority {
     pub fn name(self) -> &'static str {
@@ -83,7 +82,8 @@ impl Ruling {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Rule {
+#[schemars(rename = "Rule")]
+pub struct NewRuling {
     pub id: ForkId,
     /// The fork's `shown`, as it was read.
     pub shown: String,
@@ -107,7 +107,13 @@ pub struct Cited {
     pub citation: String,
 }
 
-pub fn rule(fork: &Fork, rule: Rule, cited: Option<&Cited>, by: &Identity, now: Timestamp) -> Result<Change, Refusal> {
+pub fn rule(
+    fork: &Fork,
+    rule: NewRuling,
+    cited: Option<&Cited>,
+    by: &Identity,
+    now: Timestamp,
+) -> Result<Change, Refusal> {
     Code::HumanGestureRequired.unless(by.human, "Only a human's key can rule. Wait for the ruling.")?;
     check_can_be_ruled(fork, rule.supersedes.as_ref(), now)?;
     fork.check_shown(&rule.shown)?;

@@ -4,8 +4,8 @@ use super::Fork;
 use crate::fork;
 use crate::identity::Capability::{Ask, Read};
 use crate::identity::Identity;
-use crate::ledger::{Actor, ERASED};
-use crate::prelude::*;
+use crate::ledger::ERASED;
+use crate::ledger::prelude::*;
 use crate::tests::*;
 use serde_json::{Value, json};
 

@@ -8,10 +8,7 @@ mod scope;
 pub use crate::ledger::stored::identity::{Capabilities, Capability, Member, Tenure};
 pub use scope::{ReadScope, Sight};
 
-use crate::id::ForkId;
-use crate::ledger::{Actor, Change, Event};
-use crate::prelude::*;
-use std::collections::BTreeSet;
+use crate::ledger::prelude::*;
 
 /// No agent can take this name, which has a colon.
 pub const WATCHTOWER: &str = "desk:watchtower";
@@ -137,7 +134,8 @@ pub fn check_agent_name(name: &str, holder: Option<&Identity>) -> Result<(), Ref
 pub fn add_agent(
     name: &str,
     capabilities: Option<Capabilities>,
-    (pairing, tenure): (Option<ForkId>, Option<Tenure>),
+    pairing: Option<ForkId>,
+    tenure: Option<Tenure>,
     holder: Option<&Identity>,
 ) -> Result<Change, Refusal> {
     check_agent_name(name, holder)?;

@@ -10,7 +10,7 @@ use super::stored::proposal::Step;
 use super::stored::standing::Effect;
 use super::stored::ticket;
 use crate::id::{ForkId, KeyId, ProposalId, RulingId, StandingId, TicketId};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeSet;
 

@@ -4,6 +4,7 @@
 //! goes in salted *parts*, which the body names by hash. A part can then be erased while the chain still holds.
 
 mod event;
+pub(crate) mod prelude;
 pub mod signature;
 pub mod statement;
 pub mod stored;
@@ -11,7 +12,7 @@ pub mod stored;
 pub use event::{Erasure, Event, Terms, Topic, Voucher};
 
 use crate::id::KeyId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use statement::Signed;
 use std::collections::BTreeMap;
 

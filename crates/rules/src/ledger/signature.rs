@@ -4,7 +4,7 @@
 //! check. An authenticator's counter is not looked at, since passkeys that sync do not keep one.
 
 use super::statement::Envelope;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use aws_lc_rs::signature::{
     ECDSA_P256_SHA256_ASN1, ECDSA_P256_SHA256_FIXED, ED25519, ParsedPublicKey, RSA_PKCS1_2048_8192_SHA256,
     VerificationAlgorithm,

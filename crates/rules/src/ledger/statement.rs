@@ -6,7 +6,7 @@
 use super::stored::key::NewKey;
 use super::{Head, Signer};
 use crate::id::KeyId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use serde_json::Value;
 
 /// The body of a signed request.
@@ -76,7 +76,7 @@ impl Signed {
     pub fn check_fresh(&self, now: Timestamp) -> Result<(), Refusal> {
         Code::Unauthenticated.unless(
             (self.statement.at - now.seconds() as f64).abs() <= limits::STATEMENT_SECONDS as f64,
-            "The statement's `at` is more than ten minutes from the desk's clock. Check your clock and sign again.",
+            "`at` is more than ten minutes from the desk's clock. Check your clock and sign again.",
         )
     }
 

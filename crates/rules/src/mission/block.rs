@@ -1,7 +1,6 @@
 //! A block is a named part of a project. Its version rises whenever its fingerprint changes, even back to an old one.
 
-use crate::ledger::{Change, Event};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Block {

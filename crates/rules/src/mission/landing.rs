@@ -3,8 +3,7 @@
 use super::block::Block;
 use super::{Mission, Mover, Phase};
 use crate::fork::{ARCHIVE, Authority, Fork, LAND, REWORK};
-use crate::ledger::{Change, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// The letter that the ruling on a mission's landing makes. A refusal undoes the ruling.
 pub fn follow_ruling(mission: &Mission, fork: &Fork, block: Option<&Block>) -> Result<Event, Refusal> {

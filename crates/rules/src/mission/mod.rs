@@ -16,10 +16,10 @@ pub use landing::{fail, follow_ruling};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
-use crate::id::{ForkId, RulingId};
+use crate::id::RulingId;
 use crate::identity::Identity;
-use crate::ledger::{Actor, BadEntry, ERASED, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::ERASED;
+use crate::ledger::prelude::*;
 use block::Block;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

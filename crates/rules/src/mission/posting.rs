@@ -3,11 +3,10 @@
 use super::block::Block;
 use super::{Evidence, Gate, Letter, Mission, Mover, Phase, Postmark, Text, Verdict};
 use crate::fork::{Content, Stakes};
-use crate::id::ForkId;
 use crate::identity::Identity;
-use crate::ledger::{Change, Event, Terms, part};
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 use crate::limits::{LETTERS, MISSION_BYTES};
-use crate::prelude::*;
 use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -99,7 +98,8 @@ pub fn post(
     block: Option<&Block>,
     post: &Post,
     by: &Identity,
-    (id, stakes): (ForkId, Stakes),
+    id: ForkId,
+    stakes: Stakes,
 ) -> Result<Posting, Refusal> {
     Code::HumanGestureRequired.unless(
         !matches!(post.phase, Phase::Landed | Phase::Archived),

@@ -27,8 +27,8 @@ fn draft(desk: &Desk, phase: &str, more: Value) -> Result<Vec<Change>, Refusal> 
         "seq": head.map_or(1, |head| head.seq + 1), "prev": head.map(|head| &head.id),
         "gate": {"command": "make check", "exit_status": 0, "artifact_hash": "ab"}, "boundary_version": 1,
     });
-    let landing = (ForkId(format!("f-{}", desk.head().seq)), Stakes::Normal);
-    Ok(match post(mission.as_ref(), desk.block.as_ref(), &parse(with(letter, more)), &builder(), landing)? {
+    let (landing, stakes) = (ForkId(format!("f-{}", desk.head().seq)), Stakes::Normal);
+    Ok(match post(mission.as_ref(), desk.block.as_ref(), &parse(with(letter, more)), &builder(), landing, stakes)? {
         Posting::New(changes) => changes,
         Posting::Repeat => Vec::new(),
     })

@@ -4,10 +4,8 @@ pub use crate::ledger::stored::persona::{Bond, Dimension};
 
 use super::policy::Policy;
 use super::{Act, Persona};
-use crate::ledger::{Change, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::time::Moment;
-use std::collections::BTreeSet;
 
 pub fn new_bond() -> Bond {
     use Dimension::{EmotionalMemory, Initiative, Playfulness, Rapport, Stability, StyleConfidence, Trust};
@@ -73,7 +71,9 @@ pub fn bond_with(
 
 pub fn relate(
     persona: &Persona,
-    (toward, change, reason): (String, i64, String),
+    toward: String,
+    change: i64,
+    reason: String,
     policy: &Policy,
     moment: &Moment,
 ) -> Result<Vec<Change>, Refusal> {

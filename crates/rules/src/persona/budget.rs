@@ -2,10 +2,8 @@
 
 use super::policy::{Budget, Policy, Price};
 use super::{Act, Persona};
-use crate::ledger::Change;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::time::{MINUTE, Moment};
-use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Allowance {

@@ -4,8 +4,7 @@ pub use crate::ledger::stored::persona::{AssetKind, Prize};
 
 use super::policy::{Policy, Price};
 use super::{Act, Persona};
-use crate::ledger::Change;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::time::Moment;
 
 /// The day's first pull is free. No prize comes twice while its rarity has one that the persona lacks.

@@ -16,11 +16,9 @@ pub use budget::Allowance;
 pub use gacha::{AssetKind, Prize, pull};
 pub use rhythm::{Lately, RESTING, adjust};
 
-use crate::ledger::{Actor, Change, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::time::Moment;
 use policy::{Cost, Policy};
-use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Settings {

@@ -19,7 +19,7 @@ pub struct Lately {
 
 impl Persona {
     /// Whether the persona chose its mode, and the clock did not.
-    pub fn has_her_own_mode(&self) -> bool {
+    pub fn chose_its_mode(&self) -> bool {
         ![WORKMODE, AFTER_HOURS, LOW_POWER].contains(&mode_name(&self.mode).as_str())
     }
 }
@@ -48,7 +48,7 @@ pub fn adjust(persona: &Persona, lately: Lately, policy: &Policy, moment: &Momen
     let mode = match policy.mode(&persona.mode).is_some_and(|mode| mode.low_energy) {
         _ if !is_stale => None,
         true => (energy >= rhythm.recovered_from).then_some(by_the_clock),
-        false if persona.has_her_own_mode() && !is_absent => None,
+        false if persona.chose_its_mode() && !is_absent => None,
         false => Some(if energy < rhythm.low_below { LOW_POWER } else { by_the_clock }),
     };
     let update = Update { energy: Some(energy), mode: mode.map(String::from), ..Update::default() };

@@ -2,7 +2,7 @@
 
 use super::{Precedent, one_line};
 use crate::fork::Fork;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::text::{Strictness, reveal};
 
 pub const SIZES: std::ops::RangeInclusive<i64> = 300..=1_000_000;

@@ -3,8 +3,7 @@
 use super::Precedent;
 use super::record::{Imported, Whereabouts};
 use crate::id::RulingId;
-use crate::ledger::{Change, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 pub const OPERATOR: &str = "Operator";
 pub(crate) const NOTE: &str = "This ruling is from a Huginn mind, where any writer can claim any authority. Only a \
@@ -50,7 +49,8 @@ pub fn mirror(record: &Imported, campaign: String, unverified: bool, latest: Opt
     if latest.is_some_and(|entry| entry.parts.get(part::CONTENT).is_none_or(|stored| stored.text == content)) {
         return None;
     }
-    let event = Event::RecordImported { record: record.place().id_in_mind(), campaign: Some(campaign), unverified };
+    let event =
+        Event::RecordImported { record: record.whereabouts().id_in_mind(), campaign: Some(campaign), unverified };
     Some(Change::from(event).with(part::CONTENT, content))
 }
 

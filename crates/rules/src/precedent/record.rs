@@ -4,8 +4,8 @@ use super::claim::{self, Claim, Verdict};
 use super::{Document, Origin, Precedent};
 use crate::fork::{Authority, Choice, Fork, Kind};
 use crate::id::{Made, RulingId};
-use crate::ledger::{Actor, BadEntry, Change, ERASED, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::ERASED;
+use crate::ledger::prelude::*;
 use crate::time::day_of;
 
 const IMPORTED_NOTE: &str =
@@ -55,7 +55,7 @@ impl Whereabouts {
 }
 
 impl Imported {
-    pub fn place(&self) -> Whereabouts {
+    pub fn whereabouts(&self) -> Whereabouts {
         Whereabouts { source: self.source.clone(), anchor: self.anchor.clone() }
     }
 
@@ -90,7 +90,8 @@ pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry
     if latest.and_then(|entry| entry.text_of(part::CONTENT)).is_some_and(|stored| stored == content) {
         return Ok(None);
     }
-    let event = Event::RecordImported { record: record.place().id(campaign.as_deref()), campaign, unverified: false };
+    let event =
+        Event::RecordImported { record: record.whereabouts().id(campaign.as_deref()), campaign, unverified: false };
     Ok(Some(Change::from(event).with(part::CONTENT, content)))
 }
 

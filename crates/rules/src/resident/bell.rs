@@ -1,6 +1,6 @@
 //! What the bell does about an agent whose watches have news.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::time::{DAY, HOUR};
 
 const RUNS_A_DAY: usize = 4;

@@ -1,6 +1,6 @@
 //! What a resident may spend. The most that a call can cost is reserved before it is made.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// What a provider adds around the messages.
 const FRAMING_TOKENS: i64 = 100;

@@ -5,7 +5,7 @@
 
 use super::{Effect, Scope};
 use crate::fork::{Content, Fork};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use crate::text::{Strictness, reveal};
 use serde_json::Value;
 

@@ -12,10 +12,9 @@ pub use crate::ledger::stored::standing::Effect;
 pub use call::suggest;
 
 use crate::fork::{ALLOW, Authority, DENY, Fork, Kind, Stakes, Status};
-use crate::id::{ForkId, StandingId};
+use crate::id::StandingId;
 use crate::identity::Identity;
-use crate::ledger::{BadEntry, Change, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// What a rule does, and to which forks.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

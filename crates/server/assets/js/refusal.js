@@ -39,7 +39,7 @@ export class Refused extends Error {
     /** The field that was refused, if it was one field. */
     this.field = message.match(/^`([^`]+)`/)?.[1];
     /** Whether a statement's time was refused. The code is then the same as for an unknown key. */
-    this.blamesClock = code === "unauthenticated" && message.includes("clock");
+    this.blamesClock = code === "unauthenticated" && this.field === "at";
   }
 }
 

@@ -4,7 +4,7 @@ mod chart;
 
 use crate::core::prelude::*;
 use crate::core::view::outline;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use crate::core::view::parts::span;
 use crate::standing::view::describe;
 use chart::Column;

@@ -3,7 +3,8 @@
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
-use forkdesk_api::commons::door::{ARRIVE, ATTACH, Arrive, DOOR_SET, Door, LEAVE, Visit};
+use forkdesk_api::commons::door::{ARRIVE, ATTACH, DOOR_SET, Door, LEAVE, Visit};
+use forkdesk_api::identity::agent::Named;
 use forkdesk_api::{About, Access};
 use forkdesk_rules::commons::{self as rules, Switch};
 use forkdesk_rules::identity::Tenure;
@@ -34,7 +35,7 @@ fn start_visit(write: &Write<'_, '_>, identity: Identity, seconds: i64) -> Resul
     Ok(Visit { operations: write.desk.features.describe(may_use), identity, token, expires_at })
 }
 
-async fn arrive(call: Call, Arrive { name }: Arrive) -> Result<Visit, Stop> {
+async fn arrive(call: Call, Named { name }: Named) -> Result<Visit, Stop> {
     call.desk.throttle.address(Attempt::Arrival, call.address)?;
     call.write_as_stranger(move |write| {
         let holder = identity::get(write.db, &name)?;

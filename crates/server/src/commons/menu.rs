@@ -8,7 +8,6 @@ use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::page::Listed;
 use forkdesk_rules::id::TicketId;
 use forkdesk_rules::text::{behind_a_margin, clip, one_line};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;
 

@@ -95,7 +95,7 @@ async fn escalate(call: Call, Escalate { id, options, recommended }: Escalate) -
             context: Some(in_full(&ticket, 60_000)),
             options: options.unwrap_or(usual),
             recommended,
-            stakes: raise::with_policy(&write.desk.config.high_stakes, who, None, None),
+            stakes: raise::stakes_by_config(&write.desk.config.high_stakes, who, None, None),
             ..Raise::default()
         };
         let fork = raise::create(write, who, raise)?;

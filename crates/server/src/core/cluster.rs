@@ -3,9 +3,7 @@
 
 use crate::core::prelude::*;
 use forkdesk_store::{cluster, setting};
-use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::time::Duration;
+use std::collections::HashSet;
 use tokio::sync::{Mutex, watch};
 use tokio::time::{sleep, timeout};
 

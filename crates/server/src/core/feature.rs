@@ -2,8 +2,6 @@
 
 use super::Endpoint;
 use super::deadlines::FindDue;
-use super::jobs::Job;
-use super::view::page::Page;
 use crate::config::Config;
 use crate::core::prelude::*;
 use forkdesk_api::About;

@@ -4,7 +4,6 @@ use super::lock;
 use crate::core::prelude::*;
 use forkdesk_rules::time::MINUTE;
 use futures_util::FutureExt;
-use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Mutex;
 

@@ -7,7 +7,6 @@ use forkdesk_store::fork::collection;
 use forkdesk_store::upkeep::verify;
 use forkdesk_store::{interval, secret};
 use futures_util::future::{BoxFuture, join_all};
-use std::time::Duration;
 use tokio::time::{MissedTickBehavior, sleep};
 
 pub const SECOND: Duration = Duration::from_secs(1);

@@ -4,10 +4,9 @@ use super::lock;
 use crate::core::prelude::*;
 use forkdesk_rules::notice::ACTIVE_SECONDS;
 use forkdesk_store::Heard;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
 

@@ -6,7 +6,6 @@ use crate::core::prelude::*;
 use forkdesk_api::fork::collect;
 use forkdesk_api::{About, Access, Operation};
 use futures_util::future::BoxFuture;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::time::Instant;
 

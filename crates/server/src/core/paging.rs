@@ -1,7 +1,6 @@
 //! Long lists, a page at a time.
 
 use crate::core::prelude::*;
-use serde::Serialize;
 
 /// A caller's `limit`. One above `most` is lowered, since the reply says when there is more.
 pub fn page_size(limit: Option<i64>, usual: usize, most: usize) -> Result<usize, Refusal> {

@@ -47,7 +47,7 @@ pub(super) async fn tell_the_human(desk: &Arc<Desk>, agent: &str) {
     let _ = trouble::report(desk, &format!("quota of {agent}"), title).await;
 }
 
-pub fn check_cap(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
+pub fn check_open_forks(db: &dyn Db, asker: &Identity, cap: i64) -> Result<()> {
     let open = Filter { status: Some(Status::Open), owned_by: Some(asker.name.clone()), ..Filter::default() };
     let why = format!(
         "You have {cap} open forks, which is this desk's `open_forks_per_agent`. Wait for rulings, or withdraw some."

@@ -10,7 +10,7 @@ mod wait;
 use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::core::view::outline::Outlines;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_api::fork::collect::FORK_COLLECT;
 use forkdesk_api::fork::draft::DRAFT_SAVE;
 use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};

@@ -1,7 +1,7 @@
 //! Reading forks, and changing one that has been raised.
 
 use super::collect::hand_over;
-use super::raise::{answer_by_rules, fresh_denial, with_policy};
+use super::raise::{answer_by_rules, fresh_denial, stakes_by_config};
 use crate::core::lookup::{readable, visible};
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
@@ -9,14 +9,13 @@ use crate::core::quota;
 use crate::precedent;
 use forkdesk_api::fork::triage::{Review, Snooze};
 use forkdesk_api::fork::{ById, List, Listed, OneFork};
-use forkdesk_rules::fork::{self as rules, Decline, Kind, Redeem, Revise, Rule, Say, Status, Withdraw};
+use forkdesk_rules::fork::{self as rules, Decline, Kind, NewRuling, Redeem, Revise, Say, Status, Withdraw};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_store::fork::collection::{self, Collected};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter, snooze};
 use forkdesk_store::notice;
 use forkdesk_store::persona::proposal;
-use std::collections::BTreeMap;
 
 /// Records the change that `change_of` gives for one fork, and returns the fork as it then stands.
 pub fn decide<C: Into<Option<Change>>>(
@@ -48,7 +47,7 @@ pub async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
                 "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
             )?;
         }
-        revise.stakes = with_policy(&write.desk.config.high_stakes, who, revise.action.as_ref(), revise.stakes);
+        revise.stakes = stakes_by_config(&write.desk.config.high_stakes, who, revise.action.as_ref(), revise.stakes);
         if revise.differs.is_some() {
             notice::release(write.db, &revise.id)?;
         }
@@ -97,7 +96,7 @@ pub async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
     .await
 }
 
-pub async fn rule(call: Call, ruling: Rule) -> Result<OneFork, Stop> {
+pub async fn rule(call: Call, ruling: NewRuling) -> Result<OneFork, Stop> {
     call.write(move |write, caller| {
         let who = &caller.identity;
         let id = ruling.id.clone();

@@ -3,7 +3,7 @@
 use super::collect::hand_over;
 use crate::config::HighStakes;
 use crate::core::prelude::*;
-use crate::core::quota::check_cap;
+use crate::core::quota::check_open_forks;
 use crate::mind::documents;
 use crate::precedent::meaning::Query;
 use crate::precedent::operations::related;
@@ -20,7 +20,7 @@ pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let query = Query::of_raise(&raise);
     let stored = call.write(move |write, caller| {
         let asker = &caller.identity;
-        raise.stakes = with_policy(&write.desk.config.high_stakes, asker, raise.action.as_ref(), raise.stakes);
+        raise.stakes = stakes_by_config(&write.desk.config.high_stakes, asker, raise.action.as_ref(), raise.stakes);
         create(write, asker, raise)
     });
     // The search runs while the write waits for the disk.
@@ -49,7 +49,12 @@ const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this,
     wait.";
 
 /// The stakes that were asked for, unless the config makes them high.
-pub fn with_policy(high: &HighStakes, who: &Identity, call: Option<&Action>, asked: Option<Stakes>) -> Option<Stakes> {
+pub fn stakes_by_config(
+    high: &HighStakes,
+    who: &Identity,
+    call: Option<&Action>,
+    asked: Option<Stakes>,
+) -> Option<Stakes> {
     if high.covers(&who.name, call.map(|call| call.tool.as_str())) { Some(Stakes::High) } else { asked }
 }
 
@@ -73,7 +78,7 @@ pub fn create(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise) -> Resu
     if let Some(denied) = fresh_denial(write, asker, &content)? {
         return Ok(denied);
     }
-    check_cap(db, asker, write.desk.config.limits.open_forks_per_agent.into())?;
+    check_open_forks(db, asker, write.desk.config.limits.open_forks_per_agent.into())?;
     if let Event::ForkRaised { kind: Kind::Question, terms: Terms { campaign: Some(campaign), .. }, mind, .. } =
         &mut change.event
         && let Some(bridge) = write.desk.bridge_for(campaign)

@@ -44,7 +44,7 @@ fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
 async fn add(call: Call, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent, Stop> {
     call.write(move |write, caller| {
         let holder = identity::get(write.db, &name)?;
-        write.record(&caller.identity, rules::add_agent(&name, capabilities, (None, tenure), holder.as_ref())?)?;
+        write.record(&caller.identity, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
         with_new_token(write, &name)
     })
     .await

@@ -4,9 +4,10 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::key::check_someone_manages;
 use forkdesk_api::address::origin_of;
+use forkdesk_api::identity::agent::Named;
 use forkdesk_api::identity::human::{
-    HUMAN_LIST, HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY, HUMAN_UPDATE, Humans, ORIGIN_SET, RemoveHuman, RequirePasskey,
-    SetOrigin, UpdateHuman,
+    HUMAN_LIST, HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY, HUMAN_UPDATE, Humans, ORIGIN_SET, RequirePasskey, SetOrigin,
+    UpdateHuman,
 };
 use forkdesk_rules::audit::assurance::Signatory;
 use forkdesk_store::{identity, key, setting};
@@ -44,7 +45,7 @@ async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Human
     .await
 }
 
-async fn remove(call: Call, RemoveHuman { name }: RemoveHuman) -> Result<Humans, Stop> {
+async fn remove(call: Call, Named { name }: Named) -> Result<Humans, Stop> {
     call.write(move |write, caller| {
         let name = named(write.db, &name)?.name;
         // This is recorded even for someone who was removed before, since they may have been invited again.

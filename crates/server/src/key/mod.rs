@@ -6,7 +6,7 @@ mod view;
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_api::key::{
     AddKey, BROWSER_SIGN_IN, DEVICE_REMOVE, FindPasskey, FoundPasskey, HUMAN_JOIN, Invite, KEY_ADD, KEY_INVITE,
     KEY_LIST, KEY_RENAME, KEY_REVOKE, Keys, OneKey, PASSKEY_FIND, RemoveDevice, RenameKey, RevokeKey, SignIn,

@@ -4,13 +4,12 @@ mod view;
 
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{Erasable, FORK_RECEIPT, Find, LEDGER_FIND, LEDGER_REDACT, Receipt, Redact, Redacted};
 use forkdesk_rules::fork::{Status, close_erased};
 use forkdesk_store::fork::{self, draft};
 use forkdesk_store::{ledger, receipt, redaction, setting};
-use std::collections::BTreeSet;
 
 pub fn feature() -> Feature {
     Feature {

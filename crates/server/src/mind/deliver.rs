@@ -8,7 +8,6 @@ use forkdesk_rules::fork::{Authority, How, Link, Owed, Ruling, close_erased, min
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::{Precedent, claim};
 use forkdesk_store::{fork, mind, notice, precedent};
-use std::collections::BTreeSet;
 
 /// How many forks are delivered in one turn, after which the mind is read again.
 const AT_ONCE: usize = 100;

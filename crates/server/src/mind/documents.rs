@@ -2,7 +2,8 @@
 
 use crate::core::prelude::*;
 use forkdesk_api::clock::day;
-use forkdesk_huginn::{self as huginn, Document, Outcome, Ref, format};
+use forkdesk_huginn as huginn;
+use forkdesk_huginn::{Document, Outcome, Ref, format};
 use forkdesk_rules::fork::{Authority, Choice, Closed, Content, Link, Ruling};
 use forkdesk_rules::precedent::claim::{self, OPERATOR};
 use forkdesk_rules::precedent::record::{Imported, Whereabouts};

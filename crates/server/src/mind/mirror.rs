@@ -3,14 +3,13 @@
 use super::documents::{self, DISOWNED};
 use crate::core::prelude::*;
 use forkdesk_huginn::{Document, Outcome, Question, Ruling, Status, View};
-use forkdesk_rules::fork::{self as rules, Delivery, Kind, Link, Stakes, mind_asker, resolved_in_mind};
+use forkdesk_rules::fork::{self as rules, Delivery, Kind, Link, mind_asker, resolved_in_mind};
 use forkdesk_rules::ledger::{ERASED, Terms, part};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::claim::{self, OPERATOR, Verdict};
 use forkdesk_rules::precedent::record::Whereabouts;
 use forkdesk_store::precedent::{self, Scope};
 use forkdesk_store::{fork, mind, notice, random};
-use std::collections::BTreeMap;
 
 /// A fork that still owes its mind something is left alone, since delivering that brings the mind's state with it.
 pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Result<()> {
@@ -59,7 +58,7 @@ fn is_of_a_sane_size(view: &View) -> bool {
 fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Question) -> Result<()> {
     let fork = ForkId::new(random());
     let asker = mind_asker(instance);
-    let stakes = if write.desk.config.high_stakes.covers(&asker, None) { Stakes::High } else { Stakes::Normal };
+    let stakes = write.desk.config.high_stakes.of(&asker);
     let terms = Terms { campaign: Some(question.campaign.clone()), stakes, expires_in: None };
     let mind = Some(Link { instance: instance.into(), question: id.into(), asked_on: Some(question.asked_on.clone()) });
     let event = Event::ForkRaised { fork: fork.clone(), kind: Kind::Question, asker, key: None, terms, mind };

@@ -9,14 +9,10 @@ pub(crate) mod view;
 
 use crate::config;
 use crate::core::cluster;
-use crate::core::jobs::Job;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::{Mind, format};
 use forkdesk_rules::text::clip;
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wildmatch::WildMatch;

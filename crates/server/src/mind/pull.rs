@@ -5,7 +5,6 @@ use crate::core::prelude::*;
 use anyhow::Result;
 use forkdesk_huginn::{Document, Mind, Outcome, Ref, Resolution, Selection, View};
 use forkdesk_store::{mind, setting};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// How many documents go in one query by id, and in one turn at the writer.
 const AT_ONCE: usize = 100;

@@ -6,7 +6,7 @@ pub mod operations;
 
 use crate::core::prelude::*;
 use crate::core::view::outline::{Outline, Outlines, known, shorten};
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::mission::{Mission, Text};
 use forkdesk_store::ledger::extent;

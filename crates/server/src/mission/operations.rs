@@ -2,12 +2,11 @@
 
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
-use crate::core::quota::{self, check_cap};
+use crate::core::quota::{self, check_open_forks};
 use forkdesk_api::mission::{
     BLOCK_SET, ByMission, Fail, ListMissions, MISSION_ACKNOWLEDGE, MISSION_FAIL, MISSION_GET, MISSION_LIST,
     MISSION_POST, Missions, OneBlock, OneMission, Posted, Seen,
 };
-use forkdesk_rules::fork::Stakes;
 use forkdesk_rules::mission::block::SetBlock;
 use forkdesk_rules::mission::{self as rules, Mission, Phase, Post, Posting};
 use forkdesk_rules::notice::Occasion;
@@ -61,8 +60,8 @@ async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
         let id = ForkId::new(random());
         let before = mission::get(db, &post.mission)?;
         let block = block::get(db, &post.block)?;
-        let stakes = if desk.config.high_stakes.covers(&who.name, None) { Stakes::High } else { Stakes::Normal };
-        if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, (id.clone(), stakes))? {
+        let stakes = desk.config.high_stakes.of(&who.name);
+        if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, id.clone(), stakes)? {
             if post.phase == Phase::Failed {
                 quota::check_room_to_pin(db, who, &desk.config.limits)?;
             }
@@ -70,7 +69,7 @@ async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
                 check_room(db, who, desk.config.limits.missions_per_agent.into())?;
             }
             if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
-                check_cap(db, who, desk.config.limits.open_forks_per_agent.into())?;
+                check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
                 notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
             }
             write.record_all(who, changes)?;

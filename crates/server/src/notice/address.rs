@@ -8,7 +8,6 @@ use forkdesk_api::address::http_client;
 use forkdesk_api::notice::{Address, Service};
 use forkdesk_rules::notice::Message;
 use reqwest::{Url, header};
-use std::time::Duration;
 
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 const SECRET_PREFIX: &str = "whsec_";

@@ -7,7 +7,6 @@ use forkdesk_rules::fork::Status;
 use forkdesk_rules::notice::{HOLD_SECONDS, Message, Occasion, compose};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{ledger, notice};
-use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -9,9 +9,8 @@ mod remote;
 mod view;
 
 use crate::core::Endpoint;
-use crate::core::jobs::{Job, SECOND};
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_api::identity::human::ORIGIN_SET;
 use forkdesk_api::notice::NOTICE_CONFIGURE;

@@ -1,9 +1,8 @@
 //! Takes a proposal from its opening to its effect.
 
 use crate::core::prelude::*;
-use crate::core::quota::check_cap;
+use crate::core::quota::check_open_forks;
 use crate::core::{access, lookup};
-use forkdesk_rules::fork::Stakes;
 use forkdesk_rules::id::ProposalId;
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::persona::policy::Price;
@@ -12,7 +11,8 @@ use forkdesk_rules::persona::proposal::{
 };
 use forkdesk_rules::time::DAY;
 use forkdesk_store::persona::proposal::{self, Filter};
-use forkdesk_store::{Error, notice, persona, random};
+use forkdesk_store::persona::{self};
+use forkdesk_store::{Error, notice, random};
 
 /// A proposal that has been weighed, and not yet opened.
 pub struct Weighed {
@@ -53,7 +53,7 @@ pub fn weigh(
     });
     let who = lookup::agent_named(db, name)?;
     let cap = if decision.verdict == Verdict::Ask { desk.config.limits.open_forks_per_agent.into() } else { 0 };
-    let charge = match access::check_not_paused(db, &who, None).and_then(|()| check_cap(db, &who, cap)) {
+    let charge = match access::check_not_paused(db, &who, None).and_then(|()| check_open_forks(db, &who, cap)) {
         Err(Error::Refused(refusal)) => Err(refusal),
         other => other.map(|()| charge)?,
     };
@@ -74,8 +74,7 @@ pub fn open(
     let proposal = proposal::known(write.db, &id)?;
     let fork = (verdict == Verdict::Ask).then(|| ForkId::new(random()));
     if let Some(fork) = &fork {
-        let is_high = write.desk.config.high_stakes.covers(&proposal.opening.persona, None);
-        let stakes = if is_high { Stakes::High } else { Stakes::Normal };
+        let stakes = write.desk.config.high_stakes.of(&proposal.opening.persona);
         write.append(Actor::Desk, rules::ask(&proposal, fork.clone(), stakes))?;
         notice::enqueue(write.db, fork, Occasion::Raised, None, write.now)?;
     }

@@ -12,9 +12,9 @@ pub(crate) mod state;
 pub(crate) mod view;
 
 use crate::core::deadlines::append_due;
-use crate::core::jobs::{Job, SECOND, once_each_half_hour};
+use crate::core::jobs::once_each_half_hour;
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use forkdesk_api::clock::pace;
 use forkdesk_api::persona::PERSONA_GET;
 use forkdesk_rules::persona::proposal::State;

@@ -52,7 +52,7 @@ pub fn notice(write: &mut Write<'_, '_>, persona: &Persona, last_pass: Option<Ti
 fn candidates(db: &dyn Db, persona: &Persona, last: Option<Timestamp>) -> Result<Vec<(Category, String, Timestamp)>> {
     let Persona { name, state, .. } = persona;
     let mut found = vec![(Category::StalePresence, name.clone(), state.acted_at)];
-    if persona.has_her_own_mode() {
+    if persona.chose_its_mode() {
         found.push((Category::Drift, name.clone(), state.mode_since));
     }
     found.extend(last.map(|at| (Category::MissedJob, "the half-hourly pass".into(), at)));

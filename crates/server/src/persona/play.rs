@@ -124,7 +124,7 @@ async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> R
             fold(earlier) == fold(&toward) && *earlier_change == change
         };
         act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
-            Ok(rules::relate(persona, (lookup::active_agent(db, &toward)?.name, change, reason), policy, moment)?)
+            Ok(rules::relate(persona, lookup::active_agent(db, &toward)?.name, change, reason, policy, moment)?)
         })?;
         shown(db, write.desk, &caller.identity.name)
     })

@@ -13,8 +13,8 @@ use forkdesk_rules::persona::proposal::{Effect, Open};
 use forkdesk_rules::time::DAY;
 use forkdesk_store::ledger::subject;
 use forkdesk_store::persona::proposal::{self, Filter};
-use forkdesk_store::{persona, search};
-use std::collections::BTreeMap;
+use forkdesk_store::persona::{self};
+use forkdesk_store::search;
 
 const FEW: usize = 20;
 

@@ -14,8 +14,8 @@ use forkdesk_rules::persona::proposal::{Effect, State};
 use forkdesk_rules::persona::{self as rules, Act, AssetKind, Persona, Update};
 use forkdesk_rules::time::Moment;
 use forkdesk_store::ledger::subject;
-use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{self, Filter};
+use forkdesk_store::persona::{self};
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -133,7 +133,7 @@ async fn context(call: Call, _: Nothing) -> Result<Context, Stop> {
     .await
 }
 
-pub fn card_of(db: &dyn Db, _: &Desk, name: &str) -> Result<OneCard> {
+pub fn card_of(db: &dyn Db, name: &str) -> Result<OneCard> {
     let persona = persona::get(db, name, now())?;
     let prizes = persona.state.unlocked.values().filter(|unlocked| unlocked.prize.kind != AssetKind::Photo);
     let collection = prizes.map(|unlocked| unlocked.prize.name.replace('_', " ")).collect();
@@ -142,8 +142,7 @@ pub fn card_of(db: &dyn Db, _: &Desk, name: &str) -> Result<OneCard> {
 }
 
 async fn card(call: Call, Whose { name }: Whose) -> Result<OneCard, Stop> {
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| card_of(db, &desk, &whose(db, name, &caller.identity)?)).await
+    call.read(move |db, caller| card_of(db, &whose(db, name, &caller.identity)?)).await
 }
 
 async fn publish(call: Call, Publish { public, tagline }: Publish) -> Result<OneCard, Stop> {
@@ -155,7 +154,7 @@ async fn publish(call: Call, Publish { public, tagline }: Publish) -> Result<One
         if public != persona.state.is_public || tagline != persona::tagline(write.db, &persona)? {
             write.record(&caller.identity, persona.act(Act::Published { public }).with(part::WORDS, tagline))?;
         }
-        card_of(write.db, write.desk, &persona.name)
+        card_of(write.db, &persona.name)
     })
     .await
 }

@@ -10,9 +10,8 @@ use forkdesk_api::persona::reflection::{Memory, Thought};
 use forkdesk_api::persona::{Card, PERSONA_CONFIGURE};
 use forkdesk_rules::persona::proposal::Effect;
 use forkdesk_rules::persona::{AssetKind, Persona};
-use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{self, Filter};
-use serde::Serialize;
+use forkdesk_store::persona::{self};
 
 const FEW: usize = 10;
 
@@ -78,7 +77,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
         @if !dreams.is_empty() { section.group #dreams { h2.label { "dreams" } (entries(view, "dreams", &dreams)) } }
         (catalogue(view, &name)?)
         (company(view, &persona)?)
-        (public_card(&state::card_of(view.db, view.desk, &name)?.card))
+        (public_card(&state::card_of(view.db, &name)?.card))
     })
 }
 

@@ -4,9 +4,8 @@ pub mod meaning;
 pub mod operations;
 pub mod view;
 
-use crate::core::jobs::{Job, SECOND};
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 
 pub fn feature() -> Feature {
     Feature {

@@ -103,7 +103,7 @@ async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPreced
 
 async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRecord) -> Result<ImportedRecord, Stop> {
     call.write(move |write, caller| {
-        let id = record.place().id(campaign.as_deref());
+        let id = record.whereabouts().id(campaign.as_deref());
         let latest = precedent::entry_of(write.db, &id)?;
         // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
         if latest.as_ref().is_some_and(|entry| entry.body.actor != caller.identity.actor()) {

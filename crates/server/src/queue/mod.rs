@@ -4,7 +4,7 @@ mod loose_ends;
 
 use crate::core::prelude::*;
 use crate::core::view::outline::{self, Outline};
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::identity::view::how_to_connect;

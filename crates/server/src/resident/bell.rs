@@ -10,7 +10,8 @@ use forkdesk_rules::commons::run::Goal;
 use forkdesk_rules::resident::bell::{Ring, ring};
 use forkdesk_rules::time::DAY;
 use forkdesk_store::resident::bell::{self, Digest};
-use forkdesk_store::{commons, identity, resident};
+use forkdesk_store::resident::{self};
+use forkdesk_store::{commons, identity};
 
 const DIGEST_ENTRIES: usize = 50;
 /// Roughly the size of a run's first prompt.

@@ -9,9 +9,9 @@ mod view;
 mod work;
 
 use crate::config::{Config, Resident};
-use crate::core::jobs::{Job, SECOND, once_each_half_hour};
+use crate::core::jobs::once_each_half_hour;
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use anyhow::{Context, ensure};
 use forkdesk_api::address::is_loopback;
 use forkdesk_api::clock::{day, pace};
@@ -21,8 +21,6 @@ use forkdesk_rules::commons::run::{Goal, Run};
 use forkdesk_store::resident;
 use session::Session;
 use settings::Settings;
-use std::collections::BTreeSet;
-use std::time::Duration;
 
 pub(crate) fn feature() -> Feature {
     Feature {

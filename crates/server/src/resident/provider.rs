@@ -6,7 +6,6 @@ use crate::core::prelude::*;
 use forkdesk_api::address::http_client;
 use forkdesk_api::resident::Provider;
 use reqwest::{RequestBuilder, StatusCode};
-use std::time::Duration;
 
 const REPLY_BYTES: usize = 4 << 20;
 

@@ -16,7 +16,6 @@ use forkdesk_store::resident;
 use regex::Regex;
 use std::net::Ipv4Addr;
 use std::sync::LazyLock;
-use std::time::Duration;
 use strum::VariantArray;
 
 const TRIES: u32 = 3;

@@ -109,6 +109,27 @@ fn read_line(line: &str) -> Option<(String, String)> {
     match line.split_once('=')? {
         // Bare JSON is taken as it stands, since the parser would remove its quotes.
         (name, json) if json.trim_start().starts_with('{') => Some((parse(&format!("{name}="))?.0, json.trim().into())),
-        _ => parse(line),
+        (_, quoted) if quoted.trim_start().starts_with('\'') => parse(line),
+        // The parser would expand `$NAME`, and make a wrong key in silence if that is unset.
+        _ => parse(&line.replace('$', "\\$")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_is_read_as_it_was_typed() {
+        for (line, value) in [
+            (r#"MODEL="a" # was "b""#, "a"),
+            ("export MODEL = a # cheap", "a"),
+            ("MODEL=", ""),
+            ("MODEL=a#b", "a#b"),
+            ("MODEL=$HOME", "$HOME"),
+            (r#"MODEL="a ${HOME}""#, "a ${HOME}"),
+            (r#"MODEL='{"$ref": 1}'"#, r#"{"$ref": 1}"#),
+            (r#"MODEL={"$ref": "a # b"}"#, r#"{"$ref": "a # b"}"#),
+        ] {
+            assert_eq!(super::read_line(line), Some(("MODEL".into(), value.into())), "{line}");
+        }
     }
 }

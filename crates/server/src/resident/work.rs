@@ -20,8 +20,6 @@ use forkdesk_rules::ledger::part;
 use forkdesk_rules::text::clip;
 use forkdesk_store::ledger;
 use schemars::generate::SchemaSettings;
-use serde::Deserialize;
-use std::collections::BTreeSet;
 
 const ACTIONS: usize = 8;
 const MENU_STEPS: usize = 12;

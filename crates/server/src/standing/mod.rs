@@ -3,10 +3,9 @@
 pub mod view;
 
 use crate::core::deadlines::append_due;
-use crate::core::jobs::{Job, SECOND};
 use crate::core::lookup::{self, visible};
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use crate::fork::operations::decide;
 use crate::fork::raise::answer_by_rules;
 use forkdesk_api::fork::OneFork;
@@ -21,7 +20,6 @@ use forkdesk_rules::standing::{self as rules, Answer, Effect, Scope, Standing};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{random, standing};
-use std::collections::BTreeMap;
 
 /// How many open forks one rule looks at in one go.
 const AT_ONCE: usize = 1000;

@@ -2,4 +2,4 @@
 
 pub mod http;
 pub mod mcp;
-mod page;
+pub mod page;

@@ -37,7 +37,7 @@ impl Location {
         Ok(if name.contains("://") { Self::Postgres(Box::new(name.parse()?)) } else { Self::Folder(name.into()) })
     }
 
-    pub fn is_a_desks_folder(folder: &std::path::Path) -> bool {
+    pub fn holds_a_desk(folder: &std::path::Path) -> bool {
         sqlite::check_exists(folder).is_ok()
     }
 

@@ -1,7 +1,7 @@
 //! What the ledger stores of the commons.
 
 use crate::id::TicketId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// What a human turns on. Each is off at first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]

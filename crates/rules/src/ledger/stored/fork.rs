@@ -1,6 +1,6 @@
 //! What the ledger stores of forks.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 // The queue lists the kinds in this order.
 #[derive(

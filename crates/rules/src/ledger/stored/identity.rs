@@ -1,6 +1,6 @@
 //! What the ledger stores of humans and agents.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use std::collections::BTreeSet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]

@@ -1,9 +1,9 @@
 //! What the ledger stores of humans' keys.
 
 use crate::id::KeyId;
+use crate::ledger::prelude::*;
 use crate::ledger::signature;
 use crate::ledger::statement::Envelope;
-use crate::prelude::*;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -1,7 +1,7 @@
 //! What the ledger stores of missions.
 
 use crate::id::ForkId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 /// What the ledger keeps of a letter for ever. The rest is its `content`, which can be erased.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

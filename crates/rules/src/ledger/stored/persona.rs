@@ -1,7 +1,7 @@
 //! What the ledger stores of personas.
 
 use crate::id::ProposalId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

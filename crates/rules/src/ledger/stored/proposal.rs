@@ -1,7 +1,7 @@
 //! What the ledger stores of proposals.
 
 use crate::id::ForkId;
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "step", rename_all = "snake_case", deny_unknown_fields)]

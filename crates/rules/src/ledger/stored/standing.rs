@@ -1,6 +1,6 @@
 //! What the ledger stores of standing rules.
 
-use crate::prelude::*;
+use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

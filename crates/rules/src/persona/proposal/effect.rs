@@ -3,10 +3,9 @@
 pub use crate::ledger::stored::proposal::Effect;
 
 use super::Opening;
-use crate::ledger::{Change, part};
+use crate::ledger::prelude::*;
 use crate::persona::policy::{Policy, Price};
 use crate::persona::{self, Act, Persona, RESTING, Update};
-use crate::prelude::*;
 use crate::text;
 use crate::time::Moment;
 

@@ -4,12 +4,11 @@ pub use crate::ledger::stored::proposal::{DecidedBy, Decision, Terms, Verdict};
 
 use super::{Content, Effect};
 use crate::identity::fold;
+use crate::ledger::prelude::*;
 use crate::persona::Persona;
 use crate::persona::policy::{Budget, HardRule, Policy, Type, mode_name};
 use crate::precedent::terms::terms;
-use crate::prelude::*;
 use crate::time::{MINUTE, Moment};
-use std::collections::BTreeSet;
 
 /// After its cooldown, the penalty for doing a thing again fades over this many further cooldowns.
 const FADING_COOLDOWNS: f64 = 3.0;

@@ -2,10 +2,9 @@
 
 use super::{Effect, Proposal, State, Step};
 use crate::id::ProposalId;
-use crate::ledger::{Change, Event, part};
+use crate::ledger::prelude::*;
 use crate::persona::Act;
 use crate::persona::policy::Policy;
-use crate::prelude::*;
 use crate::time::MINUTE;
 use base64::Engine;
 

@@ -18,10 +18,10 @@ pub use lease::{Claim, Image, Lease, Outcome, Provenance, Report, claim, lapse, 
 pub use noticing::{Category, Noticed, Signal, Skip, guardrail};
 pub use opening::{Open, ask, follow_fork, is_shown_by};
 
-use crate::id::{ForkId, ProposalId};
+use crate::id::ProposalId;
 use crate::identity::{Capability, Identity};
-use crate::ledger::{Actor, BadEntry, Change, ERASED, Entry, Event, part};
-use crate::prelude::*;
+use crate::ledger::ERASED;
+use crate::ledger::prelude::*;
 use serde_json::Value;
 
 impl State {

@@ -3,8 +3,8 @@
 pub use crate::ledger::stored::proposal::{Category, Signal};
 
 use super::State;
+use crate::ledger::prelude::*;
 use crate::persona::policy::Noticing;
-use crate::prelude::*;
 use crate::time::{HOUR, Moment};
 
 /// A proposal that the router opened earlier.

@@ -2,10 +2,10 @@
 
 use super::{Content, Effect, Opening, Proposal, State, Step};
 use crate::fork::{self, APPROVE, Fork, Proposed, Stakes, Status};
-use crate::id::{ForkId, ProposalId};
-use crate::ledger::{Change, Event, Terms, part};
+use crate::id::ProposalId;
+use crate::ledger::Terms;
+use crate::ledger::prelude::*;
 use crate::persona::policy::{Policy, Type};
-use crate::prelude::*;
 use crate::text;
 use crate::time::MINUTE;
 use serde_json::Value;

@@ -4,7 +4,6 @@
 //! has room for only so many bytes of them, and one that does not fit becomes a button that loads it.
 
 use crate::core::prelude::*;
-use serde::Serialize;
 use std::cell::Cell;
 
 const KB: usize = 1024;

@@ -17,10 +17,9 @@ use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter, snooze};
 use fragment::Room;
-use serde::Deserialize;
 use std::any::Any;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use tokio::sync::Semaphore;
 

@@ -10,7 +10,6 @@ use forkdesk_rules::text::clip;
 use forkdesk_store::Error;
 use forkdesk_store::fork::get;
 use forkdesk_store::ledger::extent::{self, Extent};
-use serde::Serialize;
 use std::collections::HashMap;
 use std::sync::Mutex;
 

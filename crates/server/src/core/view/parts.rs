@@ -5,7 +5,6 @@ use forkdesk_api::Operation;
 use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use maud::Render;
-use std::collections::BTreeSet;
 
 /// Someone's text, with its hidden characters made visible. It cannot turn the direction of what stands around it.
 pub fn said(text: &str) -> Markup {

@@ -11,8 +11,8 @@ use crate::{mind, precedent};
 use forkdesk_rules::fork::{Background, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::text::clip;
-use forkdesk_store::fork;
 use forkdesk_store::fork::draft::{self, Draft};
+use forkdesk_store::fork::{self};
 
 /// A fork's permanent link.
 pub fn page(view: &View<'_>) -> Result<Markup> {

@@ -6,7 +6,7 @@ use forkdesk_rules::fork::Wording;
 use forkdesk_rules::text::Strictness;
 use similar::{ChangeTag, DiffOp, DiffTag, TextDiff};
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 type Diff<'a> = TextDiff<'a, 'a, 'a, str>;
 

@@ -6,10 +6,10 @@ use super::{Purpose, Query, failed, rank};
 use crate::core::prelude::*;
 use forkdesk_embed::vector;
 use forkdesk_rules::precedent::terms::query_terms;
-use forkdesk_store::precedent::Scope;
-use forkdesk_store::{fork, precedent};
+use forkdesk_store::fork;
+use forkdesk_store::precedent::{self, Scope};
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 const MOST: usize = 300;
 /// Only so many cards are worked on in one turn, so that a long queue does not hold up the index.

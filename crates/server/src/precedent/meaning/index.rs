@@ -7,7 +7,7 @@ use forkdesk_rules::precedent::terms::terms;
 use forkdesk_store::precedent::{text_of, vector};
 use forkdesk_store::{ledger, setting};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 const AT_ONCE: usize = 32;
 /// A turn is longer than the job's period, so that a backlog is worked off without pauses.

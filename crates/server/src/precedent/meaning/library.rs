@@ -10,7 +10,7 @@ use forkdesk_rules::precedent::terms::terms;
 use forkdesk_rules::precedent::{Document, Precedent};
 use forkdesk_store::precedent::{self, Scope};
 use forkdesk_store::{search, setting};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
 

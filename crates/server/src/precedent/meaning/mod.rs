@@ -21,12 +21,10 @@ use forkdesk_store::precedent::{Scope, vector};
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use library::{Library, Memory};
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::timeout;
 

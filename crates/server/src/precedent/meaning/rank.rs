@@ -5,7 +5,6 @@ use super::{Purpose, Query, failed};
 use crate::core::prelude::*;
 use forkdesk_embed::{Embedding, WIDTH, vector};
 use forkdesk_store::{precedent, search};
-use std::collections::{BTreeMap, BTreeSet};
 
 /// The fewest documents that each of the two indexes puts forward.
 pub const CANDIDATES: usize = 20;

@@ -16,7 +16,6 @@ use forkdesk_api::fork::wait::FORK_WAIT;
 use forkdesk_api::{About, Access};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
 use tokio::sync::broadcast;
 
 #[derive(Clone)]

@@ -17,7 +17,6 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use schemars::generate::SchemaSettings;
-use std::time::Duration;
 
 pub const GUIDANCE: &str = include_str!("guidance.md");
 
@@ -92,7 +91,7 @@ fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value
     }
     // A harness that retries a call keeps its id, so the retry gets the same retry key.
     if let Some(Value::String(call)) = context.meta.get("claudecode/toolUseId") {
-        operation.retry.ensure_key(&mut input, |input| {
+        operation.retry.ensure_retry_key(&mut input, |input| {
             format!("{} {}", text::clip(call, 100), digest::hash(digest::canonical(input)))
         });
     }

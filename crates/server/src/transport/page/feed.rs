@@ -3,7 +3,7 @@
 use crate::core::Endpoint;
 use crate::core::live::in_time;
 use crate::core::prelude::*;
-use crate::core::view::page::{Menu, Page};
+use crate::core::view::page::Menu;
 use crate::core::view::{Wanted, outline, with_view};
 use crate::features::FEATURES;
 use crate::fork::draft::can_be_kept;
@@ -12,10 +12,7 @@ use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Error, ledger};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 pub static ENDPOINTS: LazyLock<[Endpoint; 3]> =
     LazyLock::new(|| [Endpoint::new("view", view), Endpoint::new("pulse", pulse), Endpoint::new("touch", touch)]);

@@ -6,6 +6,7 @@ mod public;
 mod shell;
 
 use super::http::wire::{self, Refused};
+use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::features::FEATURES;
 use axum::extract::{Request, State};
@@ -16,12 +17,16 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use tower_http::compression::CompressionLayer;
 
+pub fn endpoints() -> impl Iterator<Item = &'static Endpoint> {
+    feed::ENDPOINTS.iter().chain(FEATURES.list.iter().flat_map(|feature| &feature.endpoints))
+}
+
 pub fn routes() -> Router<Arc<Desk>> {
     let mut router = Router::new();
     for page in FEATURES.pages() {
         router = router.route(page.path, get(async |State(desk): State<Arc<Desk>>| shell::page(&desk, page)));
     }
-    for endpoint in feed::ENDPOINTS.iter().chain(FEATURES.list.iter().flat_map(|feature| &feature.endpoints)) {
+    for endpoint in endpoints() {
         let perform = move |State(desk): State<Arc<Desk>>, request: Request| async move {
             Ok::<_, Refused>(Json(endpoint.perform(&desk, wire::read(request).await?).await?))
         };

@@ -35,11 +35,10 @@ pub async fn art(
 
 /// A card is shown only while its persona has published it and still holds `govern`.
 pub async fn published_card(State(desk): State<Arc<Desk>>, Path(name): Path<String>) -> Result<Html<String>, Refused> {
-    let reading = Arc::clone(&desk);
     let found = desk.store.read(move |db| {
         let agent = if name.contains('\0') { None } else { identity::get(db, &name)? };
         let Some(agent) = agent.filter(|agent| agent.can(Capability::Govern)) else { return Ok(None) };
-        Ok(Some(card_of(db, &reading, &agent.name)?.card))
+        Ok(Some(card_of(db, &agent.name)?.card))
     });
     let found = found.await.map_err(Stop::from)?.filter(|card| card.public);
     let shown = found.ok_or_else(|| Code::NotFound.because("There is no such card."))?;
