@@ -382,7 +382,7 @@ fn pity_brings_each_rarity_in_time_and_groups_have_tighter_caps() {
         [group(&["juniper"]).status, group(&["wren", "pip", "zuri", "odile"]).status, group(&["pip", "wren"]).status],
         [400, 400, 200]
     );
-    juniper.call("bond.relate", json!({"toward": "wren", "change": -4, "reason": "She took my desk."})).ok();
+    juniper.call("bond.relate", json!({"toward": "wren", "change": -4, "reason": "Wren took my desk."})).ok();
     let bonds = wren.call("bond.list", json!({})).ok();
     assert_eq!(
         (&bonds["groups"][0]["bond"]["rapport"], &bonds["regards"], &state(&juniper)["relations"]),

@@ -150,7 +150,7 @@ fn a_strong_match_goes_to_the_asker_before_any_notice() {
     assert!(receiver.next().body.contains(differing["id"].as_str().unwrap()));
 
     assert_eq!(
-        desk.ada.rule_with(&differing, json!({"cites": earlier, "citation": "She said drop."})).code(),
+        desk.ada.rule_with(&differing, json!({"cites": earlier, "citation": "Ada said drop."})).code(),
         "stale_fork"
     );
     let ruling = desk.ada.rule_with(&differing, json!({"cites": earlier})).fork()["ruling"].take();

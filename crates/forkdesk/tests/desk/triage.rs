@@ -71,7 +71,7 @@ fn a_declined_or_duplicate_question_tells_its_asker() {
         [json!(["declined", "duplicate"]), json!([null, original["id"]])]
     );
     assert_eq!(agent.get(&repeat)["status"], "withdrawn");
-    let pretending = json!({"id": original["id"], "reason": "She said no.", "how": "declined"});
+    let pretending = json!({"id": original["id"], "reason": "Ada said no.", "how": "declined"});
     assert_eq!(other.call("fork.withdraw", pretending).code(), "invalid_input");
 }
 
