@@ -13,7 +13,8 @@ def launch(playwright):
     # The headless shell is the same engine without a window's furniture, and takes a third less processor time.
     executable = shutil.which(os.environ.get("CHROMIUM", "chromium-headless-shell")) or shutil.which("chromium")
     assert executable, "Chromium is missing; run scripts/setup"
-    return playwright.chromium.launch(executable_path=executable)
+    # Otherwise it emulates a GPU, which is slower than drawing without one.
+    return playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
 
 
 class Authenticator:

@@ -30,8 +30,8 @@ def agent(desk):
     return desk.agent("builder")
 
 
-# Not for the whole session, since it holds an event loop that other modules' tests would meet.
-@pytest.fixture(scope="module")
+# This holds the thread's event loop, so a test that needs its own runs it in another thread.
+@pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
         browser = launch(playwright)

@@ -3,3 +3,4 @@
 pub(crate) use crate::{Access, Nothing, Tool};
 pub(crate) use schemars::JsonSchema;
 pub(crate) use serde::{Deserialize, Serialize};
+pub(crate) use strum::VariantArray;

@@ -36,7 +36,7 @@ pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
     card_parts,
 });
 
-fn follow_fork(write: &mut Write<'_, '_>, ended: &Fork) -> Result<()> {
+fn follow_fork(write: &mut Write, ended: &Fork) -> Result<()> {
     match ended.kind {
         Kind::Question | Kind::Approval => Ok(()),
         Kind::Pairing => pairing::admit(write, ended),
@@ -45,7 +45,7 @@ fn follow_fork(write: &mut Write<'_, '_>, ended: &Fork) -> Result<()> {
     }
 }
 
-fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
+fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     match fork.kind {
         Kind::Question | Kind::Approval | Kind::Pairing => Ok(CardParts::default()),
         Kind::Landing => mission::landing::card_parts(view, fork),

@@ -42,7 +42,7 @@ fn in_the_commons(db: &dyn Db, reader: &Identity, since: i64) -> Result<[Vec<i64
 }
 
 async fn news(call: Call, since: Since) -> Result<News, Stop> {
-    let (news, answered) = call.read(move |db, caller| gather(db, &caller.identity, since)).await?;
+    let (news, answered) = call.read(move |db, who| gather(db, who, since)).await?;
     hand_over(&call, &Vec::from_iter(answered.values())).await?;
     Ok(news)
 }

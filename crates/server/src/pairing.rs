@@ -9,7 +9,7 @@ use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::pairing::{self as rules, Request};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{identity, notice, random};
+use forkdesk_store::{identity, notice};
 
 pub fn feature() -> Feature {
     Feature { operations: vec![handle(PAIRING_REQUEST, request), handle(PAIRING_WAIT, wait)], ..Feature::default() }
@@ -52,7 +52,7 @@ async fn wait(call: Call, WaitForPairing { id, timeout }: WaitForPairing) -> Res
 }
 
 /// The effect of a ruling on a pairing, in the ruling's transaction.
-pub fn admit(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
+pub fn admit(write: &mut Write, ruled: &Fork) -> Result<()> {
     if let Some(change) = rules::admit(ruled, identity::get(write.db, &ruled.asker)?.as_ref())? {
         write.append(Actor::Desk, change)?;
         secret::admit(write.db, &ruled.id, &ruled.asker)?;

@@ -11,28 +11,28 @@ pub fn feature() -> Feature {
 }
 
 async fn set(call: Call, SetPause { agent, session, paused }: SetPause) -> Result<Pauses, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let agent = if let Some(name) = agent { Some(lookup::agent_named(write.db, &name)?.name) } else { None };
-        write.record(&caller.identity, Pause { agent, session }.set(paused)?)?;
+        write.record(who, Pause { agent, session }.set(paused)?)?;
         Ok(Pauses { pauses: pause::all(write.db)? })
     })
     .await
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Pauses, Stop> {
-    call.read(|db, caller| Ok(Pauses { pauses: pause::known_to(db, &caller.identity.read_scope())? })).await
+    call.read(|db, who| Ok(Pauses { pauses: pause::known_to(db, &who.read_scope())? })).await
 }
 
-pub fn pauses(view: &View<'_>) -> Result<Markup> {
+pub fn pauses(view: &View) -> Result<Markup> {
     Ok(html! {
-        @for Pause { agent, session } in pause::known_to(view.db, &view.reader().read_scope())? {
+        @for Pause { agent, session } in pause::known_to(view.db, &view.reader.read_scope())? {
             @let resume = json!({"agent": agent, "session": session, "paused": false});
             div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(&(&agent, &session)))) } {
                 p {
                     @if let Some(session) = &session { "Session " (said(session)) " of " }
                     (agent.as_deref().unwrap_or("Every agent")) " is paused, and cannot ask."
                 }
-                @if view.reader().can(Capability::Manage) { (act(PAUSE_SET, &resume, "Resume")) }
+                @if view.reader.can(Capability::Manage) { (act(PAUSE_SET, &resume, "Resume")) }
             }
         }
     })

@@ -166,7 +166,7 @@ pub fn art_file(folder: &Path, mood: &str) -> Option<(PathBuf, &'static str)> {
 }
 
 /// The campaign's presenter, else the mind's, else the asker if that is a persona, else a built-in one.
-pub fn presenter(view: &View<'_>, fork: &Fork) -> Result<Presenter> {
+pub fn presenter(view: &View, fork: &Fork) -> Result<Presenter> {
     let cast = view.desk.cast();
     let load = |name: String| Ok((fold(&name), persona::get(view.db, &name, view.now)?));
     let personas = view.memo::<HashMap<_, _>>(|| persona::names(view.db)?.into_iter().map(load).collect())?;

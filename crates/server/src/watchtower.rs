@@ -41,7 +41,7 @@ struct Checked(tokio::sync::Mutex<Head>);
 async fn keep_watch(desk: &Arc<Desk>) -> Result<()> {
     let looking = async {
         let checks = look(desk).await?;
-        Ok(move |write: &mut Write<'_, '_>, _| follow_up(write, &checks))
+        Ok(move |write: &mut Write, _| follow_up(write, &checks))
     };
     once_each_half_hour(desk, "watchtower", looking).await
 }
@@ -131,7 +131,7 @@ fn machine(desk: &Desk, wanted: &Watchtower) -> [Check; 3] {
 }
 
 /// Retires idle visitors, updates the watchtower's page, and raises a fork for each new trouble.
-fn follow_up(write: &mut Write<'_, '_>, checks: &[Check]) -> Result<()> {
+fn follow_up(write: &mut Write, checks: &[Check]) -> Result<()> {
     let Write { db, now, .. } = *write;
     let idle = identity::visitors(db, now.plus(-limits::IDLE_SECONDS))?;
     if identity::get(db, WATCHTOWER)?.is_none() && !(checks.is_empty() && idle.is_empty()) {

@@ -21,7 +21,7 @@ operations! {
     PAGE_LIST: ListPages => Pages = Read("page.list", READER).tool(TOOLSET, "page_list");
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Page {
     pub name: String,
     /// Anyone in the commons may have written it. `page.history` says who.
@@ -29,7 +29,7 @@ pub struct Page {
     pub version: i64,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OnePage {
     pub page: Page,
 }
@@ -66,7 +66,7 @@ pub struct ListPages {
     pub limit: Option<i64>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pages {
     pub pages: Vec<Listed>,
     /// The `cursor` that gets more. Null when there are no more.

@@ -22,7 +22,7 @@ operations! {
     TICKET_LIST: ListTickets => Tickets = Read("ticket.list", READER).tool(TOOLSET, "ticket_list");
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OneTicket {
     pub ticket: Ticket,
 }
@@ -61,7 +61,7 @@ pub struct ListTickets {
     pub limit: Option<i64>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Heading {
     pub id: TicketId,
     #[serde(rename = "type")]
@@ -73,7 +73,7 @@ pub struct Heading {
     pub replies: usize,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Tickets {
     pub tickets: Vec<Heading>,
     /// The `cursor` that gets more. Null when there are no more.

@@ -4,7 +4,6 @@ mod chart;
 
 use crate::core::prelude::*;
 use crate::core::view::outline;
-use crate::core::view::page::Menu;
 use crate::core::view::parts::span;
 use crate::standing::view::describe;
 use chart::Column;
@@ -23,7 +22,7 @@ pub fn feature() -> Feature {
     Feature { pages: vec![Page::new("/attention", "Attention", Menu::Always, page)], ..Feature::default() }
 }
 
-fn page(view: &View<'_>) -> Result<Markup> {
+fn page(view: &View) -> Result<Markup> {
     let recent = view.readable(Filter { raised_after: Some(view.now.plus(-DAYS * DAY)), ..Filter::default() });
     let mut samples = attention::samples(view.db, &recent)?;
     samples.retain(|sample| sample.kind != Kind::Pairing);
@@ -62,7 +61,7 @@ fn figure(value: Option<String>, meaning: &str) -> Markup {
     html! { p { span.figure { (value) } " " (meaning) } }
 }
 
-fn per_day(view: &View<'_>, samples: &[Sample]) -> Markup {
+fn per_day(view: &View, samples: &[Sample]) -> Markup {
     let zone = zone(view.wanted.zone.as_deref());
     let today = on_the_clock(view.now, zone.clone()).date();
     let mut days =
@@ -103,7 +102,7 @@ fn recommendations(figures: &Figures) -> Markup {
     }
 }
 
-fn rules_to_offer(view: &View<'_>, recent: Filter) -> Result<Markup> {
+fn rules_to_offer(view: &View, recent: Filter) -> Result<Markup> {
     let by_hand = Filter { kind: Some(Kind::Approval), authority: Some(Authority::Operator), ..recent };
     let ids = fork::ended(view.db, &by_hand, 0, APPROVALS_READ)?;
     let habits = habits(&ids.iter().map(|id| outline::fork(view, id)).collect::<Result<Vec<_>>>()?, &view.rules);
@@ -112,7 +111,7 @@ fn rules_to_offer(view: &View<'_>, recent: Filter) -> Result<Markup> {
             article.record {
                 p.record-title { (describe(scope)) }
                 p.muted { "You allowed this " (count) " times, and never denied or edited it." }
-                @if view.reader().can(Capability::Manage) {
+                @if view.reader.can(Capability::Manage) {
                     div.actions { (act(STANDING_ADD, &json!({"scope": scope}), "Sign this rule for 30 days")) }
                 }
             }

@@ -18,7 +18,7 @@ pub fn operations() -> Vec<Handled> {
 
 /// Appends a change to the commons if `check` passes. For a retry, it returns the earlier entry instead.
 pub fn write_once(
-    write: &mut Write<'_, '_>,
+    write: &mut Write,
     who: &Identity,
     change: Change,
     check: impl FnOnce() -> Result<()>,
@@ -69,8 +69,7 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
 }
 
 async fn watch(call: Call, Watch { page, ticket, proposals, stop }: Watch) -> Result<Watches, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         who.require(Capability::Commons)?;
         let watched = match (page, ticket, proposals) {
             (None, None, false) => return Ok(Watches { watches: commons::watches(write.db, &who.name)? }),
@@ -84,7 +83,7 @@ async fn watch(call: Call, Watch { page, ticket, proposals, stop }: Watch) -> Re
     .await
 }
 
-pub fn set_watch(write: &mut Write<'_, '_>, by: &Identity, agent: &str, watched: Watched, on: bool) -> Result<Watches> {
+pub fn set_watch(write: &mut Write, by: &Identity, agent: &str, watched: Watched, on: bool) -> Result<Watches> {
     let watches = commons::watches(write.db, agent)?;
     if watches.contains(&watched) != on {
         let has_room = !on || (watches.len() as i64) < WATCHES;
@@ -95,9 +94,9 @@ pub fn set_watch(write: &mut Write<'_, '_>, by: &Identity, agent: &str, watched:
 }
 
 async fn summon(call: Call, Summon { name, reason, key }: Summon) -> Result<Nothing, Stop> {
-    call.write(move |write, caller| {
-        let summons = rules::summon(&caller.identity, &lookup::active_agent(write.db, &name)?, reason, key)?;
-        write_once(write, &caller.identity, summons, || Ok(())).map(|_| Nothing {})
+    call.write(move |write, who| {
+        let summons = rules::summon(who, &lookup::active_agent(write.db, &name)?, reason, key)?;
+        write_once(write, who, summons, || Ok(())).map(|_| Nothing {})
     })
     .await
 }

@@ -16,14 +16,14 @@ pub fn operations() -> Vec<Handled> {
 }
 
 async fn set_door(call: Call, Door { open }: Door) -> Result<Door, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, Change::from(Event::SwitchSet { switch: Switch::Door, on: open }))?;
+    call.write(move |write, who| {
+        write.record(who, Change::from(Event::SwitchSet { switch: Switch::Door, on: open }))?;
         Ok(Door { open })
     })
     .await
 }
 
-fn start_visit(write: &Write<'_, '_>, identity: Identity, seconds: i64) -> Result<Visit> {
+fn start_visit(write: &Write, identity: Identity, seconds: i64) -> Result<Visit> {
     let token = new_token();
     let expires_at = write.now.plus(seconds);
     secret::keep(write.db, &digest::hash(&token), Purpose::Visit, &identity.name, Some(expires_at))?;
@@ -50,27 +50,27 @@ async fn arrive(call: Call, Named { name }: Named) -> Result<Visit, Stop> {
 }
 
 async fn attach(call: Call, _: Nothing) -> Result<Visit, Stop> {
-    call.write(|write, caller| {
+    let visit_hash = call.caller.clone().and_then(|found| found.visit);
+    call.write(move |write, who| {
         // A short-lived token cannot attach, since it could then renew itself for ever.
-        Code::Forbidden
-            .unless(!caller.identity.human && caller.visit.is_none(), "Only an agent's lasting token can attach.")?;
+        Code::Forbidden.unless(!who.human && visit_hash.is_none(), "Only an agent's lasting token can attach.")?;
         Code::LimitReached.unless(
-            secret::count_live(write.db, Purpose::Visit, &caller.identity.name, write.now)? < limits::ATTACHMENTS,
+            secret::count_live(write.db, Purpose::Visit, &who.name, write.now)? < limits::ATTACHMENTS,
             format!("You can have {} short-lived tokens. End some with `leave`.", limits::ATTACHMENTS),
         )?;
-        start_visit(write, caller.identity.clone(), limits::ATTACHMENT_SECONDS)
+        start_visit(write, who.clone(), limits::ATTACHMENT_SECONDS)
     })
     .await
 }
 
 async fn leave(call: Call, _: Nothing) -> Result<Nothing, Stop> {
-    call.write(|write, caller| {
-        let who = &caller.identity;
+    let visit_hash = call.caller.clone().and_then(|found| found.visit);
+    call.write(move |write, who| {
         Code::Forbidden.unless(!who.human, "Only an agent can leave.")?;
         if who.tenure == Tenure::Ephemeral {
             write.record(who, Change::from(Event::Retired { name: who.name.clone() }))?;
         }
-        match &caller.visit {
+        match &visit_hash {
             Some(hash) => secret::forget_one(write.db, hash)?,
             None => secret::forget(write.db, Purpose::Visit, &who.name)?,
         }

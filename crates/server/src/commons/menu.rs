@@ -2,8 +2,9 @@
 //! It offers no way to replace a page.
 
 use crate::core::prelude::*;
-use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_LIST};
-use forkdesk_api::commons::ticket::{TICKET_GET, TICKET_LIST, TICKET_REPLY};
+use forkdesk_api::Operation;
+use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_LIST, Pages};
+use forkdesk_api::commons::ticket::{Heading, TICKET_GET, TICKET_LIST, TICKET_REPLY, Tickets};
 use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::page::Listed;
 use forkdesk_rules::id::TicketId;
@@ -36,26 +37,6 @@ enum Screen {
 
 /// A shortcut, its label, and the screen that it leads to.
 struct Choice(char, String, Screen);
-
-/// What the menu reads of a reply to `page.list` or `ticket.list`.
-#[derive(Deserialize)]
-struct Listing<Row> {
-    #[serde(alias = "pages", alias = "tickets")]
-    rows: Vec<Row>,
-    next: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct TicketRow {
-    id: TicketId,
-    title: String,
-    status: String,
-}
-
-#[derive(Deserialize)]
-struct PageText {
-    text: String,
-}
 
 pub struct Menu<'a, O> {
     desk: &'a O,
@@ -221,7 +202,7 @@ impl<'a, O: Operations> Menu<'a, O> {
                 "The commons".into()
             }
             Screen::Pages { cursor } => {
-                let Listing { rows, next } = self.list(PAGE_LIST.about.name, cursor).await?;
+                let Pages { pages: rows, next } = self.call(PAGE_LIST, json!({"limit": 9, "cursor": cursor})).await?;
                 for (digit, Listed { name, .. }) in ('1'..='9').zip(rows) {
                     offer(digit, &name, Screen::Page(name.clone()));
                 }
@@ -233,9 +214,10 @@ impl<'a, O: Operations> Menu<'a, O> {
                 "Pages".into()
             }
             Screen::Tickets { cursor } => {
-                let Listing { rows, next } = self.list(TICKET_LIST.about.name, cursor).await?;
-                for (digit, TicketRow { id, title, status }) in ('1'..='9').zip(rows) {
-                    offer(digit, &format!("{title} ({status})"), Screen::Ticket(id));
+                let Tickets { tickets: rows, next } =
+                    self.call(TICKET_LIST, json!({"limit": 9, "cursor": cursor})).await?;
+                for (digit, Heading { id, title, status, .. }) in ('1'..='9').zip(rows) {
+                    offer(digit, &format!("{title} ({})", digest::name(&status)), Screen::Ticket(id));
                 }
                 if next.is_some() {
                     offer('M', "More", Screen::Tickets { cursor: next });
@@ -262,19 +244,17 @@ impl<'a, O: Operations> Menu<'a, O> {
         Ok((text, choices))
     }
 
-    async fn list<T: DeserializeOwned>(&self, operation: &str, cursor: &Option<String>) -> Result<Listing<T>, Refusal> {
-        input::read(self.desk.perform(operation, json!({"limit": 9, "cursor": cursor})).await?)
+    async fn call<I, T: DeserializeOwned>(&self, operation: Operation<I, T>, input: Value) -> Result<T, Refusal> {
+        input::read(self.desk.perform(operation.about.name, input).await?)
     }
 
     async fn page(&self, name: &str) -> Result<String, Refusal> {
-        let mut reply = self.desk.perform(PAGE_GET.about.name, json!({"name": name})).await?;
-        let PageText { text } = input::read(reply["page"].take())?;
+        let text = self.call(PAGE_GET, json!({"name": name})).await?.page.text;
         Ok(format!("Page: {}\n{}", one_line(name, 100), quoted(&text)))
     }
 
     async fn ticket(&self, id: &str) -> Result<String, Refusal> {
-        let mut reply = self.desk.perform(TICKET_GET.about.name, json!({"id": id})).await?;
-        let ticket = input::read(reply["ticket"].take())?;
+        let ticket = self.call(TICKET_GET, json!({"id": id})).await?.ticket;
         Ok(clip(&super::ticket::in_full(&ticket, 2 * SHOWN_CHARS), 3 * SHOWN_CHARS))
     }
 }

@@ -3,10 +3,7 @@
 use super::activity::write_once;
 use crate::core::paging::{cursor_back, fill_page, page_size};
 use crate::core::prelude::*;
-use forkdesk_api::commons::page::{
-    GetHistory, GetPage, History, ListPages, OnePage, PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_HISTORY, PAGE_LIST,
-    PAGE_REPLACE, Page, Pages,
-};
+use forkdesk_api::commons::page::{Page, *};
 use forkdesk_rules::commons::page::{self as rules, Edit, Listed, Piece};
 use forkdesk_store::commons::page;
 use forkdesk_store::ledger;
@@ -34,13 +31,13 @@ fn read(db: &dyn Db, name: &str, version: Option<i64>) -> Result<OnePage> {
 }
 
 async fn write(call: Call, asked: rules::Write, edit: Edit) -> Result<OnePage, Stop> {
-    call.write(move |write, caller| {
-        if !caller.identity.human {
-            caller.identity.require(Capability::Commons)?;
+    call.write(move |write, who| {
+        if !who.human {
+            who.require(Capability::Commons)?;
         }
         let known = page::find(write.db, &asked.name)?;
         let change = asked.change(edit, known.as_ref())?;
-        write_once(write, &caller.identity, change, || Ok(asked.check(edit, known.as_ref())?))?;
+        write_once(write, who, change, || Ok(asked.check(edit, known.as_ref())?))?;
         read(write.db, &asked.name, None)
     })
     .await

@@ -5,16 +5,13 @@ use crate::core::lookup;
 use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
 use crate::fork::raise;
-use forkdesk_api::commons::ticket::{
-    ByTicket, Escalate, Escalated, Heading, ListTickets, OneTicket, TICKET_DECIDE, TICKET_ESCALATE, TICKET_GET,
-    TICKET_LIST, TICKET_OPEN, TICKET_REPLY, Tickets,
-};
+use forkdesk_api::commons::ticket::*;
 use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket};
 use forkdesk_rules::fork::{Choice, Raise};
 use forkdesk_rules::id::TicketId;
 use forkdesk_rules::text;
 use forkdesk_store::commons::ticket;
-use forkdesk_store::{fork, random};
+use forkdesk_store::fork;
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -34,8 +31,7 @@ pub fn named(db: &dyn Db, id: &str) -> Result<Ticket> {
 }
 
 async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         let disputed = open.against.as_ref().map(|other| named(write.db, other)).transpose()?;
         if who.human && disputed.is_some() {
             let problem = "is for agents, since your signature covers only one act; reply to that ticket instead";
@@ -57,20 +53,20 @@ async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
 }
 
 async fn reply(call: Call, reply: Reply) -> Result<OneTicket, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let before = named(write.db, &reply.id)?;
-        let may_reply = before.check_takes_a_reply(&caller.identity, reply.stance);
-        write_once(write, &caller.identity, rules::reply(reply)?, || Ok(may_reply?))?;
+        let may_reply = before.check_takes_a_reply(who, reply.stance);
+        write_once(write, who, rules::reply(reply)?, || Ok(may_reply?))?;
         Ok(OneTicket { ticket: named(write.db, &before.id)? })
     })
     .await
 }
 
 async fn decide(call: Call, decide: Decide) -> Result<OneTicket, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let before = named(write.db, &decide.id)?;
-        if let Some(decision) = rules::decide(&before, decide, &caller.identity.actor(), write.now)? {
-            write_once(write, &caller.identity, decision, || Ok(()))?;
+        if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
+            write_once(write, who, decision, || Ok(()))?;
         }
         Ok(OneTicket { ticket: named(write.db, &before.id)? })
     })
@@ -79,8 +75,7 @@ async fn decide(call: Call, decide: Decide) -> Result<OneTicket, Stop> {
 
 /// A ticket has one question at the desk. Only if that ends with no ruling can there be another.
 async fn escalate(call: Call, Escalate { id, options, recommended }: Escalate) -> Result<Escalated, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         who.require(Capability::Commons)?;
         let ticket = named(write.db, &id)?;
         if let Some(earlier) = &ticket.fork

@@ -17,12 +17,12 @@ use forkdesk_store::commons::{self, page, ticket};
 use forkdesk_store::identity;
 use forkdesk_store::ledger::{self, extent};
 
-pub fn in_use(view: &View<'_>) -> Result<Option<i64>> {
+pub fn in_use(view: &View) -> Result<Option<i64>> {
     let is_used = !view.desk.config.residents.is_empty() || commons::is_in_use(view.db)?;
     Ok(is_used.then_some(0))
 }
 
-pub fn overview(view: &View<'_>) -> Result<Markup> {
+pub fn overview(view: &View) -> Result<Markup> {
     let pages = page::list(view.db, i64::MAX, shown(view))?;
     Ok(html! {
         h1 { "Commons" }
@@ -37,7 +37,7 @@ pub fn overview(view: &View<'_>) -> Result<Markup> {
             (more(pages.len(), shown(view)))
         } }
         (tickets(view, "closed-tickets", "Closed tickets", &[Status::Resolved, Status::Wontfix])?)
-        @if view.reader().can(Capability::Rule) { (forms_to_begin()) }
+        @if view.reader.can(Capability::Rule) { (forms_to_begin()) }
         (door(view)?)
     })
 }
@@ -69,7 +69,7 @@ fn forms_to_begin() -> Markup {
     }
 }
 
-fn door(view: &View<'_>) -> Result<Markup> {
+fn door(view: &View) -> Result<Markup> {
     let is_open = commons::is_on(view.db, Switch::Door)?;
     let places = format!("{} of {VISITORS} places are taken.", identity::count_visitors(view.db)?);
     let warning = "Anyone who can reach this desk could then read and write in the commons, and residents would read \
@@ -78,7 +78,7 @@ fn door(view: &View<'_>) -> Result<Markup> {
         section.group #door {
             h2.label { @if is_open { "The door is open" } @else { "The door is shut" } }
             p { "Through an open door, anyone can arrive for six hours, and use the commons alone. " (places) }
-            @if view.reader().can(Capability::Manage) { div.actions {
+            @if view.reader.can(Capability::Manage) { div.actions {
                 @if is_open { (act(DOOR_SET, &json!({"open": false}), "Shut the door")) }
                 @else { (act_with_care(DOOR_SET, &json!({"open": true}), "Open the door", warning)) }
             } }
@@ -86,7 +86,7 @@ fn door(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn tickets(view: &View<'_>, id: &str, heading: &str, statuses: &[Status]) -> Result<Markup> {
+fn tickets(view: &View, id: &str, heading: &str, statuses: &[Status]) -> Result<Markup> {
     let ids = ticket::list(view.db, Some(statuses), None, i64::MAX, shown(view))?;
     Ok(html! {
         @if !ids.is_empty() { section.group id=(id) {
@@ -98,7 +98,7 @@ fn tickets(view: &View<'_>, id: &str, heading: &str, statuses: &[Status]) -> Res
 }
 
 /// A row needs none of a ticket's long texts, so it is drawn from an outline.
-fn ticket_row(view: &View<'_>, id: &str) -> Result<Markup> {
+fn ticket_row(view: &View, id: &str) -> Result<Markup> {
     let extent = || extent::of_subject(view.db, Topic::Ticket, id);
     let read = || Ok(ticket::get(view.db, id)?.map(Outline::whole));
     let found = view.desk.state::<Outlines<Ticket>>().get(id, extent, read, |ticket| {
@@ -110,7 +110,7 @@ fn ticket_row(view: &View<'_>, id: &str) -> Result<Markup> {
     Ok(view.stamped(&format!("ticket-{id}"), html! { article.record { (byline(view, &ticket)) (title) } }))
 }
 
-fn byline(view: &View<'_>, ticket: &Ticket) -> Markup {
+fn byline(view: &View, ticket: &Ticket) -> Markup {
     html! {
         p.label.byline {
             span.campaign { (digest::name(&ticket.kind)) }
@@ -134,7 +134,7 @@ fn words(by: &str, is_human: bool, text: &str) -> Markup {
     html! { @if is_human { (own_words(by, text)) } @else { div.prose { (markdown::render(text)) } } }
 }
 
-fn turn(view: &View<'_>, turn: &Turn) -> Markup {
+fn turn(view: &View, turn: &Turn) -> Markup {
     let drawn = html! {
         article.record {
             p.label.byline {
@@ -150,7 +150,7 @@ fn turn(view: &View<'_>, turn: &Turn) -> Markup {
     view.stamped(&format!("turn-{}", turn.seq), drawn)
 }
 
-pub fn one_ticket(view: &View<'_>) -> Result<Markup> {
+pub fn one_ticket(view: &View) -> Result<Markup> {
     let ticket = super::ticket::named(view.db, &view.param("name").unwrap_or_default())?;
     let mut turns = Vec::from_iter(ticket.replies.iter().chain(&ticket.decisions));
     turns.sort_by_key(|turn| turn.seq);
@@ -164,13 +164,13 @@ pub fn one_ticket(view: &View<'_>) -> Result<Markup> {
         @if !turns.is_empty() {
             section.group #turns { h2.label { "What was said" } @for each in turns { (turn(view, each)) } }
         }
-        @if view.reader().can(Capability::Rule) {
+        @if view.reader.can(Capability::Rule) {
             section.group #take-part { h2.label { "Take part" } (ticket_forms(view, &ticket.id)) }
         }
     })
 }
 
-fn ticket_forms(view: &View<'_>, id: &str) -> Markup {
+fn ticket_forms(view: &View, id: &str) -> Markup {
     let residents = &view.desk.config.residents;
     html! {
         form.written #reply data-op=(TICKET_REPLY) data-input=(json!({"id": id})) data-own {
@@ -184,7 +184,7 @@ fn ticket_forms(view: &View<'_>, id: &str) -> Markup {
                 div.actions { button { "Sign the decision" } }
             }
         }
-        @if !residents.is_empty() && view.reader().can(Capability::Manage) {
+        @if !residents.is_empty() && view.reader.can(Capability::Manage) {
             details #roundtable data-own { summary { "Call a roundtable" }
                 form.inline data-op=(ROUNDTABLE_START) data-input=(json!({"ticket": id})) data-lists="residents"
                     data-done="They will reply in turn." {
@@ -198,7 +198,7 @@ fn ticket_forms(view: &View<'_>, id: &str) -> Markup {
     }
 }
 
-pub fn one_page(view: &View<'_>) -> Result<Markup> {
+pub fn one_page(view: &View) -> Result<Markup> {
     let page = super::page::named(view.db, &view.param("name").unwrap_or_default())?;
     let version = view.number("version").map_or(page.version, |version| version as i64);
     let versions = page::versions(view.db, &page, i64::MAX, shown(view))?;
@@ -213,7 +213,7 @@ pub fn one_page(view: &View<'_>) -> Result<Markup> {
                 article.record { p.label.byline { (author(&piece)) } (words(&piece.by, piece.human, &piece.text)) }
             }))
         } }
-        @if view.reader().can(Capability::Rule) { section.group #write { h2.label { "Write" } (page_forms(&page)) } }
+        @if view.reader.can(Capability::Rule) { section.group #write { h2.label { "Write" } (page_forms(&page)) } }
         section.group #versions {
             h2.label { "History" }
             @for seq in &versions { @if let Some(piece) = ledger::entry(view.db, *seq)?.as_ref().and_then(Piece::of) {

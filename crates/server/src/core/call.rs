@@ -67,8 +67,8 @@ pub struct Call {
     pub(super) winds_down: bool,
     /// For a caller that collects manually: the answers that the reply hands over.
     pub left_to_collect: Option<Arc<OnceLock<Vec<Told>>>>,
-    /// The caller's name, once it is known.
-    name: Option<String>,
+    /// As found when the call began. Each read and write admits the caller again.
+    pub caller: Option<Caller>,
     access: Access,
     credential: Option<Credential>,
     signed: Option<Arc<Signed>>,
@@ -86,7 +86,7 @@ impl Call {
             desk: Arc::clone(desk),
             address: request.address,
             winds_down: false,
-            name: None,
+            caller: None,
             left_to_collect: request.collects_manually.then(Arc::default),
             access,
             credential: request.credential,
@@ -106,11 +106,11 @@ impl Call {
         let checking = call.clone();
         let checked =
             desk.store.read_inline(move |db| Ok((checking.authenticate(db, op)?, fork::due(db, now())?))).await;
-        let (name, overdue) = checked.map_err(|error| call.count_failure(error))?;
-        if let Some(name) = name.as_ref().filter(|_| !request.is_counted) {
-            desk.throttle.identity(name)?;
+        let (caller, overdue) = checked.map_err(|error| call.count_failure(error))?;
+        if let Some(caller) = caller.as_ref().filter(|_| !request.is_counted) {
+            desk.throttle.identity(&caller.identity.name)?;
         }
-        call.name = name;
+        call.caller = caller;
         if !overdue.is_empty() {
             // No caller may read an expired fork as open. But if the disk is full, reading must still work.
             let _ = deadlines::expire_forks(desk).await;
@@ -118,8 +118,8 @@ impl Call {
         Ok((call, input))
     }
 
-    /// Returns the caller's name, if it has one yet.
-    fn authenticate(&self, db: &dyn Db, op: &str) -> Result<Option<String>> {
+    /// Returns the caller, unless it has no identity yet.
+    fn authenticate(&self, db: &dyn Db, op: &str) -> Result<Option<Caller>> {
         if let Some(signed) = &self.signed {
             let key = match self.access {
                 Access::NewKey => NewKey::device(signed.statement.input["public_key"].as_str().unwrap_or_default()),
@@ -138,7 +138,7 @@ impl Call {
                 return Ok(None);
             }
         }
-        Ok(Some(self.admit(db, now())?.identity.name))
+        self.admit(db, now()).map(Some)
     }
 
     fn admit(&self, db: &dyn Db, now: Timestamp) -> Result<Caller> {
@@ -162,43 +162,43 @@ impl Call {
 
     pub async fn read<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&dyn Db, &Identity) -> Result<T> + Send + 'static,
     ) -> Result<T, Stop> {
         let call = self.clone();
-        Ok(self.desk.store.read(move |db| work(db, &call.admit(db, now())?)).await?)
+        Ok(self.desk.store.read(move |db| work(db, &call.admit(db, now())?.identity)).await?)
     }
 
     /// Use this in place of `read` when only a few rows are read.
     pub async fn read_inline<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&dyn Db, &Caller) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&dyn Db, &Identity) -> Result<T> + Send + 'static,
     ) -> Result<T, Stop> {
         let call = self.clone();
-        Ok(self.desk.store.read_inline(move |db| work(db, &call.admit(db, now())?)).await?)
+        Ok(self.desk.store.read_inline(move |db| work(db, &call.admit(db, now())?.identity)).await?)
     }
 
     pub async fn write<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Write, &Identity) -> Result<T> + Send + 'static,
     ) -> Result<T, Stop> {
         let call = self.clone();
         let written = self.write_as_stranger(move |write| {
-            let caller = call.admit(write.db, write.now)?;
-            if caller.identity.human {
-                return work(write, &caller);
+            let who = call.admit(write.db, write.now)?.identity;
+            if who.human {
+                return work(write, &who);
             }
             write.is_free_of_quota = call.winds_down;
             if !call.winds_down {
                 write.pauses = pause::all(write.db)?;
             }
-            let output = work(write, &caller)?;
-            quota::charge(write, &caller.identity).map(|()| output)
+            let output = work(write, &who)?;
+            quota::charge(write, &who).map(|()| output)
         });
         let written = written.await;
-        if let (Err(Stop::Refused(refusal)), Some(name)) = (&written, &self.name)
+        if let (Err(Stop::Refused(refusal)), Some(caller)) = (&written, &self.caller)
             && refusal.code == Code::OverQuota
         {
-            quota::tell_the_human(&self.desk, name).await;
+            quota::tell_the_human(&self.desk, &caller.identity.name).await;
         }
         written
     }
@@ -206,11 +206,11 @@ impl Call {
     /// Makes a write that appends no entry, and has open pages show it all the same.
     pub async fn write_beside_the_ledger<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Write<'_, '_>, &Caller) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Write, &Identity) -> Result<T> + Send + 'static,
     ) -> Result<T, Stop> {
-        self.write(|write, caller| {
+        self.write(|write, who| {
             write.redraw_pages();
-            work(write, caller)
+            work(write, who)
         })
         .await
     }
@@ -218,7 +218,7 @@ impl Call {
     /// Makes a write for a caller that has no identity yet.
     pub async fn write_as_stranger<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Write) -> Result<T> + Send + 'static,
     ) -> Result<T, Stop> {
         let signed = self.signed.clone();
         let desk = Arc::clone(&self.desk);

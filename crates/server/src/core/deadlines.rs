@@ -102,7 +102,7 @@ pub async fn append_due(desk: &Arc<Desk>, find: FindDue) -> Result<()> {
     desk.write(move |write| append_all(write, find)).await
 }
 
-fn append_all(write: &mut Write<'_, '_>, find: FindDue) -> Result<()> {
+fn append_all(write: &mut Write, find: FindDue) -> Result<()> {
     loop {
         let due = find(write.db, write.now)?;
         if due.is_empty() {

@@ -79,7 +79,7 @@ impl Desk {
     /// A write of the desk's own, which no caller has asked for.
     pub async fn write<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&mut Write<'_, '_>) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Write) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let desk = Arc::clone(self);
         self.store.write(move |tx| work(&mut Write::new(tx, &desk))).await

@@ -30,8 +30,8 @@ pub struct Feature {
 pub struct Features {
     pub list: Vec<Feature>,
     /// Brings about what follows from a fork's end, in the same transaction.
-    pub follow_fork: fn(&mut Write<'_, '_>, &Fork) -> Result<()>,
-    pub card_parts: fn(&View<'_>, &Fork) -> Result<CardParts>,
+    pub follow_fork: fn(&mut Write, &Fork) -> Result<()>,
+    pub card_parts: fn(&View, &Fork) -> Result<CardParts>,
 }
 
 /// What one kind of fork adds to its card.

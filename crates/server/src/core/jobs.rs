@@ -82,7 +82,7 @@ pub async fn once_each_half_hour<F>(
     prepare: impl Future<Output = Result<F>>,
 ) -> Result<()>
 where
-    F: FnOnce(&mut Write<'_, '_>, Option<Timestamp>) -> Result<()> + Send + 'static,
+    F: FnOnce(&mut Write, Option<Timestamp>) -> Result<()> + Send + 'static,
 {
     let half_hour = |at: Timestamp| at.seconds().div_euclid(30 * 60);
     let is_done = move |last: Option<(i64, Timestamp)>, at| last.is_some_and(|(done, _)| done >= half_hour(at));

@@ -3,7 +3,7 @@
 pub(crate) use super::desk::Desk;
 pub(crate) use super::jobs::{Job, SECOND};
 pub(crate) use super::view::View;
-pub(crate) use super::view::page::Page;
+pub(crate) use super::view::page::{Menu, Page};
 pub(crate) use super::view::parts::{act, counted, said, when};
 pub(crate) use super::{Call, Feature, Handled, Stop, Write, handle};
 pub(crate) use forkdesk_api::Nothing;
@@ -14,7 +14,7 @@ pub(crate) use forkdesk_rules::identity::{Capability, Identity};
 pub(crate) use forkdesk_rules::ledger::{Actor, Change, Event};
 pub(crate) use forkdesk_rules::refusal::invalid;
 pub(crate) use forkdesk_rules::{Code, Refusal, Timestamp, digest, input, limits};
-pub(crate) use forkdesk_store::{Db, Result};
+pub(crate) use forkdesk_store::{Db, Result, random};
 pub(crate) use maud::{Markup, html};
 pub(crate) use serde::{Deserialize, Serialize};
 pub(crate) use serde_json::{Value, json};

@@ -9,7 +9,7 @@ use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::quota;
 
 /// Counts the bytes that this write has appended. A refusal undoes the write, and the count with it.
-pub(super) fn charge(write: &Write<'_, '_>, agent: &Identity) -> Result<()> {
+pub(super) fn charge(write: &Write, agent: &Identity) -> Result<()> {
     let megabytes = i64::from(write.desk.config.limits.daily_megabytes_per_agent);
     if megabytes == 0 || write.tx.bytes == 0 {
         return Ok(());

@@ -3,7 +3,7 @@
 use crate::core::prelude::*;
 use forkdesk_rules::notice::{Occasion, trouble};
 use forkdesk_rules::time::DAY;
-use forkdesk_store::{fork, notice, random};
+use forkdesk_store::{fork, notice};
 
 fn retry_key(subject: &str, now: Timestamp) -> String {
     format!("{} {subject}", now.seconds() / DAY)
@@ -13,7 +13,7 @@ fn was_raised(db: &dyn Db, subject: &str, now: Timestamp) -> Result<bool> {
     Ok(fork::by_retry_key(db, Actor::Desk.name(), &retry_key(subject, now))?.is_some())
 }
 
-pub fn raise(write: &mut Write<'_, '_>, subject: &str, title: String) -> Result<()> {
+pub fn raise(write: &mut Write, subject: &str, title: String) -> Result<()> {
     if was_raised(write.db, subject, write.now)? {
         return Ok(());
     }

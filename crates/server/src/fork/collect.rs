@@ -11,12 +11,12 @@ pub async fn collect(call: Call, Collect { forks }: Collect) -> Result<Nothing, 
     if forks.len() > AT_ONCE {
         return Err(invalid("forks", format!("has {} items, and the limit is {AT_ONCE}", forks.len())).into());
     }
-    let own = call.read(move |db, caller| {
+    let own = call.read(move |db, who| {
         let mut own = Vec::new();
         for Told { id, seq } in forks {
-            let fork = visible(db, &id, &caller.identity)?;
+            let fork = visible(db, &id, who)?;
             // Nobody can collect another's answer, or one that has not been given yet.
-            if fork.is_asked_by(&caller.identity) {
+            if fork.is_asked_by(who) {
                 own.push(Told { id, seq: seq.min(fork.answered_seq()) });
             }
         }
@@ -43,10 +43,10 @@ pub async fn hand_over(call: &Call, forks: &[&Fork]) -> Result<(), Stop> {
     if answered.is_empty() {
         return Ok(());
     }
-    let new = call.read_inline(move |db, caller| {
+    let new = call.read_inline(move |db, who| {
         let mut new = Vec::new();
         for (asker, told) in answered {
-            if asker == caller.identity.name && collection::get(db, &told.id)?.seq < told.seq {
+            if asker == who.name && collection::get(db, &told.id)?.seq < told.seq {
                 new.push(told);
             }
         }

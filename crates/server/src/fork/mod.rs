@@ -10,14 +10,11 @@ mod wait;
 use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::core::view::outline::Outlines;
-use crate::core::view::page::Menu;
 use forkdesk_api::fork::collect::FORK_COLLECT;
 use forkdesk_api::fork::draft::DRAFT_SAVE;
 use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_api::fork::wait::FORK_WAIT;
-use forkdesk_api::fork::{
-    FORK_GET, FORK_LIST, FORK_RAISE, FORK_REDEEM, FORK_REMARK, FORK_REVISE, FORK_RULE, FORK_WITHDRAW,
-};
+use forkdesk_api::fork::*;
 
 pub fn feature() -> Feature {
     Feature {

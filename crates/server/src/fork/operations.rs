@@ -19,7 +19,7 @@ use forkdesk_store::persona::proposal;
 
 /// Records the change that `change_of` gives for one fork, and returns the fork as it then stands.
 pub fn decide<C: Into<Option<Change>>>(
-    write: &mut Write<'_, '_>,
+    write: &mut Write,
     who: &Identity,
     id: &ForkId,
     change_of: impl FnOnce(&Fork, Timestamp) -> Result<C, Refusal>,
@@ -38,8 +38,7 @@ pub fn decide<C: Into<Option<Change>>>(
 }
 
 pub async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         if let Some(campaign) = revise.campaign.as_ref().filter(|campaign| write.desk.bridge_for(campaign).is_some()) {
             let fork = visible(write.db, &revise.id, who)?;
             Code::NotAllowed.unless(
@@ -68,8 +67,7 @@ pub async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
 }
 
 pub async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         if withdraw.answer.is_some() && visible(write.db, &withdraw.id, who)?.status == Status::Open {
             quota::check_room_to_pin(write.db, who, &write.desk.config.limits)?;
         }
@@ -86,8 +84,7 @@ pub async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
 }
 
 pub async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         if let Some(sent) = draft::get(write.db, &say.id, &who.name)?.filter(|draft| draft.words == say.words) {
             draft::save(write.db, &say.id, &who.name, &Draft { words: String::new(), ..sent })?;
         }
@@ -97,8 +94,7 @@ pub async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
 }
 
 pub async fn rule(call: Call, ruling: NewRuling) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         let id = ruling.id.clone();
         let cited = ruling.cites.as_ref().map(|id| precedent::operations::known(write.db, id, who)).transpose()?;
         let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
@@ -114,8 +110,7 @@ pub async fn rule(call: Call, ruling: NewRuling) -> Result<OneFork, Stop> {
 }
 
 pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
-    let redeemed = call.write(move |write, caller| {
-        let who = &caller.identity;
+    let redeemed = call.write(move |write, who| {
         // A human has allowed this call, and no quota undoes that.
         write.is_free_of_quota = true;
         decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
@@ -126,7 +121,7 @@ pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
 }
 
 pub async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
-    let fork = call.read(move |db, caller| visible(db, id.without_ruling(), &caller.identity)).await?;
+    let fork = call.read(move |db, who| visible(db, id.without_ruling(), who)).await?;
     hand_over(&call, &[&fork]).await?;
     Ok(OneFork { fork })
 }
@@ -136,10 +131,10 @@ pub async fn list(call: Call, list: List) -> Result<Listed, Stop> {
     let filter = Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() };
     let limit = page_size(list.limit, 50, 500)?;
     let after = cursor(list.cursor)?;
-    call.read(move |db, caller| {
-        let filter = readable(filter, &caller.identity);
+    call.read(move |db, who| {
+        let filter = readable(filter, who);
         let ids = fork::list(db, &filter, after, limit + 1)?;
-        let forks = fill_page(&ids, limit, |id| visible(db, id, &caller.identity))?;
+        let forks = fill_page(&ids, limit, |id| visible(db, id, who))?;
         let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
         let mut collected = BTreeMap::new();
         for fork in forks.iter().filter(|_| uncollected) {
@@ -151,8 +146,7 @@ pub async fn list(call: Call, list: List) -> Result<Listed, Stop> {
 }
 
 pub async fn decline(call: Call, decline: Decline) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         let original = decline.duplicate_of.as_ref().map(|other| visible(write.db, other, who)).transpose()?;
         draft::save(write.db, &decline.id, &who.name, &Draft::default())?;
         decide(write, who, &decline.id.clone(), |fork, now| rules::decline(fork, decline, original.as_ref(), now))
@@ -161,22 +155,21 @@ pub async fn decline(call: Call, decline: Decline) -> Result<OneFork, Stop> {
 }
 
 pub async fn review(call: Call, Review { id, at }: Review) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| decide(write, &caller.identity, &id, |fork, now| rules::set_review(fork, at, now)))
-        .await
+    call.write(move |write, who| decide(write, who, &id, |fork, now| rules::set_review(fork, at, now))).await
 }
 
 pub async fn snooze(call: Call, Snooze { id, until }: Snooze) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, caller| {
+    call.write_beside_the_ledger(move |write, who| {
         if until.is_some_and(|until| until <= write.now) {
             return Err(invalid("until", "must be in the future").into());
         }
-        visible(write.db, &id, &caller.identity)?;
-        snooze::set(write.db, &id, &caller.identity.name, until).map(|()| Nothing {})
+        visible(write.db, &id, who)?;
+        snooze::set(write.db, &id, &who.name, until).map(|()| Nothing {})
     })
     .await
 }
 
 pub async fn wake(call: Call, ById { id }: ById) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, caller| snooze::wake(write.db, &id, &caller.identity.name)).await?;
+    call.write_beside_the_ledger(move |write, who| snooze::wake(write.db, &id, &who.name)).await?;
     Ok(Nothing {})
 }

@@ -14,12 +14,11 @@ use forkdesk_rules::ledger::Terms;
 use forkdesk_rules::notice::{HOLD_SECONDS, Occasion};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::standing::decide;
-use forkdesk_store::{fork, notice, random, standing};
+use forkdesk_store::{fork, notice, standing};
 
 pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let query = Query::of_raise(&raise);
-    let stored = call.write(move |write, caller| {
-        let asker = &caller.identity;
+    let stored = call.write(move |write, asker| {
         raise.stakes = stakes_by_config(&write.desk.config.high_stakes, asker, raise.action.as_ref(), raise.stakes);
         create(write, asker, raise)
     });
@@ -59,7 +58,7 @@ pub fn stakes_by_config(
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.
-pub fn create(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise) -> Result<Fork> {
+pub fn create(write: &mut Write, asker: &Identity, raise: Raise) -> Result<Fork> {
     let db = write.db;
     let id = ForkId::new(random());
     let mut retried = None;
@@ -94,13 +93,13 @@ pub fn create(write: &mut Write<'_, '_>, asker: &Identity, raise: Raise) -> Resu
     Ok(fork)
 }
 
-pub fn fresh_denial(write: &Write<'_, '_>, asker: &Identity, content: &rules::Content) -> Result<Option<Fork>> {
+pub fn fresh_denial(write: &Write, asker: &Identity, content: &rules::Content) -> Result<Option<Fork>> {
     let Some(call) = content.call_hash().filter(|_| content.appeal.is_none()) else { return Ok(None) };
     Ok(fork::last_ruled_call(write.db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now)))
 }
 
 /// Lets the standing rules in force answer a new approval. Returns the fork as it then stands.
-pub fn answer_by_rules(write: &mut Write<'_, '_>, fork: Fork) -> Result<Fork> {
+pub fn answer_by_rules(write: &mut Write, fork: Fork) -> Result<Fork> {
     if fork.kind == Kind::Approval
         && let Some(change) = decide(&standing::in_force(write.db, write.now)?, &fork, write.now)
     {

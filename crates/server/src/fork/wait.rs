@@ -19,9 +19,9 @@ pub async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<W
     let mut has_expired_it = false;
     loop {
         let id = id.clone();
-        let read = call.read_inline(move |db, caller| {
-            let fork = visible(db, &id, &caller.identity)?;
-            let heard = if fork.is_asked_by(&caller.identity) { Some(collection::get(db, &id)?) } else { None };
+        let read = call.read_inline(move |db, who| {
+            let fork = visible(db, &id, who)?;
+            let heard = if fork.is_asked_by(who) { Some(collection::get(db, &id)?) } else { None };
             Ok((fork, heard))
         });
         let (fork, heard) = read.await?;

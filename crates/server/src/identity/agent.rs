@@ -3,10 +3,7 @@
 use crate::config::Resident;
 use crate::core::lookup::{self, agent_named};
 use crate::core::prelude::*;
-use forkdesk_api::identity::agent::{
-    AGENT_ADD, AGENT_LIST, AGENT_REVIVE, AGENT_REVOKE, AGENT_ROTATE, AGENT_UPDATE, AddAgent, Agents, Me, Named,
-    OneAgent, UpdateAgent, WHOAMI,
-};
+use forkdesk_api::identity::agent::*;
 use forkdesk_rules::fork::orphan;
 use forkdesk_rules::identity::{self as rules, Tenure, WATCHTOWER};
 use forkdesk_store::fork::{self, Filter};
@@ -26,7 +23,7 @@ pub fn operations() -> Vec<Handled> {
 }
 
 /// An agent that the desk itself runs gets no token, so there is none to leak.
-fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
+fn with_new_token(write: &Write, name: &str) -> Result<OneAgent> {
     let agent = agent_named(write.db, name)?;
     secret::forget_tokens(write.db, &agent.name)?;
     let (purpose, expires_at) = match agent.tenure {
@@ -42,45 +39,45 @@ fn with_new_token(write: &Write<'_, '_>, name: &str) -> Result<OneAgent> {
 }
 
 async fn add(call: Call, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let holder = identity::get(write.db, &name)?;
-        write.record(&caller.identity, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
+        write.record(who, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
         with_new_token(write, &name)
     })
     .await
 }
 
 async fn revive(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, rules::revive_agent(&agent_named(write.db, &name)?)?)?;
+    call.write(move |write, who| {
+        write.record(who, rules::revive_agent(&agent_named(write.db, &name)?)?)?;
         with_new_token(write, &name)
     })
     .await
 }
 
 async fn update(call: Call, UpdateAgent { name, capabilities }: UpdateAgent) -> Result<OneAgent, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, rules::update_agent(&agent_named(write.db, &name)?, capabilities)?)?;
+    call.write(move |write, who| {
+        write.record(who, rules::update_agent(&agent_named(write.db, &name)?, capabilities)?)?;
         Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
     })
     .await
 }
 
 async fn rotate(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, rules::rotate_agent(&agent_named(write.db, &name)?)?)?;
+    call.write(move |write, who| {
+        write.record(who, rules::rotate_agent(&agent_named(write.db, &name)?)?)?;
         with_new_token(write, &name)
     })
     .await
 }
 
 async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let agent = agent_named(write.db, &name)?;
-        write.record(&caller.identity, rules::revoke_agent(&agent))?;
+        write.record(who, rules::revoke_agent(&agent))?;
         for open in fork::queue(write.db, &Filter { owned_by: Some(agent.name.clone()), ..Filter::default() })? {
             if !open.kind.ends_only_by_ruling() {
-                write.append(Actor::Desk, orphan(open.id, &caller.identity.name))?;
+                write.append(Actor::Desk, orphan(open.id, &who.name))?;
             }
         }
         secret::forget_tokens(write.db, &agent.name)?;
@@ -90,11 +87,11 @@ async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
-    call.read(|db, caller| Ok(Agents { agents: lookup::agents(db, &caller.identity)? })).await
+    call.read(|db, who| Ok(Agents { agents: lookup::agents(db, who)? })).await
 }
 
 async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {
-    call.read(|db, caller| Ok(Me { identity: caller.identity.clone(), head: ledger::head(db)? })).await
+    call.read(|db, who| Ok(Me { identity: who.clone(), head: ledger::head(db)? })).await
 }
 
 /// Finds a resident's identity. The config alone cannot make the desk act in the name of an agent that has a token.

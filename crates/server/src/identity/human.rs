@@ -5,10 +5,7 @@ use crate::core::prelude::*;
 use crate::key::check_someone_manages;
 use forkdesk_api::address::origin_of;
 use forkdesk_api::identity::agent::Named;
-use forkdesk_api::identity::human::{
-    HUMAN_LIST, HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY, HUMAN_UPDATE, Humans, ORIGIN_SET, RequirePasskey, SetOrigin,
-    UpdateHuman,
-};
+use forkdesk_api::identity::human::*;
 use forkdesk_rules::audit::assurance::Signatory;
 use forkdesk_store::{identity, key, setting};
 
@@ -23,7 +20,7 @@ pub fn operations() -> Vec<Handled> {
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
-    call.read(|db, caller| Ok(Humans { humans: lookup::humans(db, &caller.identity)? })).await
+    call.read(|db, who| Ok(Humans { humans: lookup::humans(db, who)? })).await
 }
 
 fn named(db: &dyn Db, name: &str) -> Result<Identity> {
@@ -33,12 +30,12 @@ fn named(db: &dyn Db, name: &str) -> Result<Identity> {
 
 async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Humans, Stop> {
     member.check()?;
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         Code::AlreadyClosed.unless(
             named(write.db, &member.name)?.revoked_at.is_none(),
             "That human was removed. Invite them again to bring them back.",
         )?;
-        write.record(&caller.identity, Change::from(Event::HumanUpdated { member }))?;
+        write.record(who, Change::from(Event::HumanUpdated { member }))?;
         check_someone_manages(write.db)?;
         Ok(Humans { humans: identity::humans(write.db)? })
     })
@@ -46,10 +43,10 @@ async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Human
 }
 
 async fn remove(call: Call, Named { name }: Named) -> Result<Humans, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let name = named(write.db, &name)?.name;
         // This is recorded even for someone who was removed before, since they may have been invited again.
-        write.record(&caller.identity, Change::from(Event::HumanRemoved { name: name.clone() }))?;
+        write.record(who, Change::from(Event::HumanRemoved { name: name.clone() }))?;
         check_someone_manages(write.db)?;
         identity::forget_human(write.db, &name)?;
         Ok(Humans { humans: identity::humans(write.db)? })
@@ -58,11 +55,11 @@ async fn remove(call: Call, Named { name }: Named) -> Result<Humans, Stop> {
 }
 
 async fn require_passkey(call: Call, RequirePasskey { always }: RequirePasskey) -> Result<Nothing, Stop> {
-    call.write(move |write, caller| {
-        if always && !(Signatory { human: &caller.identity, keys: &key::all(write.db)? }).has_passkey() {
+    call.write(move |write, who| {
+        if always && !(Signatory { human: who, keys: &key::all(write.db)? }).has_passkey() {
             return Err(invalid("always", "needs a passkey; add one first").into());
         }
-        write.record(&caller.identity, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
+        write.record(who, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
     })
     .await
 }
@@ -76,8 +73,8 @@ async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing,
         return Err(invalid("url", "must be like https://desk.example.com, with no path").into());
     }
     let stored = origin.clone();
-    call.write(move |write, caller| {
-        write.record(&caller.identity, Change::from(Event::OriginSet { url }))?;
+    call.write(move |write, who| {
+        write.record(who, Change::from(Event::OriginSet { url }))?;
         setting::set(write.db, setting::PUBLIC_ORIGIN, stored.as_deref())
     })
     .await?;

@@ -13,13 +13,13 @@ use forkdesk_rules::identity::{Tenure, WATCHTOWER};
 use forkdesk_store::fork::{self, Filter};
 use std::cmp::Reverse;
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
-    let agents = lookup::agents(view.db, view.reader())?;
+pub fn page(view: &View) -> Result<Markup> {
+    let agents = lookup::agents(view.db, view.reader)?;
     let (active, mut revoked): (Vec<_>, Vec<_>) = agents.into_iter().partition(|agent| agent.revoked_at.is_none());
     let shown = shown(view);
     revoked.sort_by_key(|agent| Reverse(agent.revoked_at));
     revoked.truncate(shown);
-    let may_manage = view.reader().can(Capability::Manage);
+    let may_manage = view.reader.can(Capability::Manage);
     Ok(html! {
         h1 { "Agents" }
         p.lead { "An agent holds a token. With it, it can ask, read, and use the " a href="/commons" { "commons" } ". "
@@ -52,7 +52,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
+fn row(view: &View, agent: &Identity) -> Result<Markup> {
     let name = &agent.name;
     let open = Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() };
     let open = fork::count(view.db, &view.readable(open))?;
@@ -66,13 +66,13 @@ fn row(view: &View<'_>, agent: &Identity) -> Result<Markup> {
                 "Added " (when(agent.added_at)) " · " a href={ "/?agent=" (name) } { (counted(open, "open fork")) }
                 " · " a href={ "/history?agent=" (name) } { "history" }
             }
-            @if view.reader().can(Capability::Manage) { (controls(view, agent)) }
+            @if view.reader.can(Capability::Manage) { (controls(view, agent)) }
         }
     };
     Ok(view.stamped(&format!("agent-{name}"), row))
 }
 
-fn controls(view: &View<'_>, agent: &Identity) -> Markup {
+fn controls(view: &View, agent: &Identity) -> Markup {
     let name = &agent.name;
     let named = json!({"name": name});
     let about = |capability| match capability {
@@ -105,7 +105,7 @@ fn controls(view: &View<'_>, agent: &Identity) -> Markup {
     }
 }
 
-pub fn how_to_connect(view: &View<'_>) -> Markup {
+pub fn how_to_connect(view: &View) -> Markup {
     let origin = view.desk.origin();
     let url = if origin == DEFAULT_URL { String::new() } else { format!(" --url {origin}") };
     let ask = command("forkdesk ask \"Tabs or spaces?\" -o tabs -o spaces --wait");

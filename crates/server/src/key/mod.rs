@@ -6,11 +6,7 @@ mod view;
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
-use crate::core::view::page::Menu;
-use forkdesk_api::key::{
-    AddKey, BROWSER_SIGN_IN, DEVICE_REMOVE, FindPasskey, FoundPasskey, HUMAN_JOIN, Invite, KEY_ADD, KEY_INVITE,
-    KEY_LIST, KEY_RENAME, KEY_REVOKE, Keys, OneKey, PASSKEY_FIND, RemoveDevice, RenameKey, RevokeKey, SignIn,
-};
+use forkdesk_api::key::*;
 use forkdesk_rules::id::KeyId;
 use forkdesk_rules::key::{self as rules, Join, Key, KeyKind, NewKey};
 use forkdesk_rules::time::DAY;
@@ -84,10 +80,10 @@ async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
 }
 
 async fn add(call: Call, AddKey { key, label }: AddKey) -> Result<OneKey, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let change = rules::add(key.clone(), label)?;
         check_unused(write.db, [&key])?;
-        write.record(&caller.identity, change)?;
+        write.record(who, change)?;
         Ok(OneKey { key: known(write.db, &key.id())? })
     })
     .await
@@ -99,10 +95,10 @@ async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Noth
     if let Some(guest) = &guest {
         guest.check()?;
     }
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         check_unused(write.db, [&one_time])?;
         let name = guest.as_ref().map(|guest| guest.name.clone());
-        write.record(&caller.identity, Change::from(Event::KeyInvited { public_key, guest }))?;
+        write.record(who, Change::from(Event::KeyInvited { public_key, guest }))?;
         if let Some(name) = name {
             check_newcomer(write.db, &name)?;
         }
@@ -112,13 +108,13 @@ async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Noth
 }
 
 async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<Nothing, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let is_live = match key::invite(write.db, &id)? {
             Some(invite) => !invite.used,
             None => known(write.db, &id)?.revoked_at.is_none(),
         };
         if is_live {
-            write.record(&caller.identity, Change::from(Event::KeyRevoked { key: id }))?;
+            write.record(who, Change::from(Event::KeyRevoked { key: id }))?;
             check_someone_manages(write.db)?;
         }
         Ok(Nothing {})
@@ -130,9 +126,9 @@ async fn remove_device(call: Call, RemoveDevice { keys }: RemoveDevice) -> Resul
     if keys.len() > limits::DEVICE_KEYS {
         return Err(invalid("keys", format!("takes at most {} keys", limits::DEVICE_KEYS)).into());
     }
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let keys: Vec<Key> = keys.iter().map(|id| known(write.db, id)).collect::<Result<_>>()?;
-        write.record(&caller.identity, rules::remove_device(&keys)?)?;
+        write.record(who, rules::remove_device(&keys)?)?;
         check_someone_manages(write.db)?;
         Ok(Nothing {})
     })
@@ -140,15 +136,15 @@ async fn remove_device(call: Call, RemoveDevice { keys }: RemoveDevice) -> Resul
 }
 
 async fn rename(call: Call, RenameKey { id, label }: RenameKey) -> Result<OneKey, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, rules::rename(known(write.db, &id)?.id, label)?)?;
+    call.write(move |write, who| {
+        write.record(who, rules::rename(known(write.db, &id)?.id, label)?)?;
         Ok(OneKey { key: known(write.db, &id)? })
     })
     .await
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Keys, Stop> {
-    call.read(|db, caller| Ok(Keys { keys: lookup::keys(db, &caller.identity)? })).await
+    call.read(|db, who| Ok(Keys { keys: lookup::keys(db, who)? })).await
 }
 
 async fn find_passkey(call: Call, FindPasskey { credential }: FindPasskey) -> Result<FoundPasskey, Stop> {
@@ -161,9 +157,9 @@ async fn find_passkey(call: Call, FindPasskey { credential }: FindPasskey) -> Re
 
 async fn sign_in(call: Call, SignIn { secret_hash }: SignIn) -> Result<Nothing, Stop> {
     input::short("secret_hash", &secret_hash, limits::KEY_CHARS)?;
-    call.write(move |write, caller| {
-        let key = caller.key.as_deref().unwrap_or_default();
-        secret::keep(write.db, &secret_hash, Purpose::SignIn, key, Some(write.now.plus(SIGN_IN_SECONDS)))?;
+    let key = call.caller.clone().and_then(|found| found.key).unwrap_or_default();
+    call.write(move |write, _| {
+        secret::keep(write.db, &secret_hash, Purpose::SignIn, &key, Some(write.now.plus(SIGN_IN_SECONDS)))?;
         Ok(Nothing {})
     })
     .await

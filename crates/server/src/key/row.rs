@@ -10,7 +10,7 @@ const RULES_END: &str = "Past rulings stay valid, and standing rules end with th
 const NO_PASSKEY: &str =
     "If no passkey is left, a device key can sign anything, and a browser needs a link to sign in.";
 
-pub fn row(view: &View<'_>, key: &Key, may_change: bool) -> Result<Markup> {
+pub fn row(view: &View, key: &Key, may_change: bool) -> Result<Markup> {
     let row = html! {
         article.record {
             p.label.byline {
@@ -28,12 +28,12 @@ pub fn row(view: &View<'_>, key: &Key, may_change: bool) -> Result<Markup> {
     Ok(view.stamped(&format!("key-{}", key.id), row))
 }
 
-fn is_this_browsers(view: &View<'_>, key: &Key) -> bool {
-    view.caller.key.as_ref() == Some(&key.id)
+fn is_this_browsers(view: &View, key: &Key) -> bool {
+    view.own_key.as_ref() == Some(&key.id)
 }
 
 /// Keys are named after the browser that made them unless the human says otherwise, so many begin with one name.
-fn title(view: &View<'_>, key: &Key) -> Markup {
+fn title(view: &View, key: &Key) -> Markup {
     let namesakes = || view.keys.iter().filter(|other| other.human == key.human && other.label == key.label);
     let is_named_after_a_device = namesakes().any(|other| other.public.kind == KeyKind::Device);
     let label = key.label.as_deref().unwrap_or("Unnamed");
@@ -62,7 +62,7 @@ fn renaming(key: &Key) -> Markup {
 }
 
 /// A passkey can sign a device back in. So when its human has any, they are offered along with the device's own key.
-fn ending(view: &View<'_>, key: &Key) -> Result<Markup> {
+fn ending(view: &View, key: &Key) -> Result<Markup> {
     let theirs = |other: &&Key| other.human == key.human && other.id != key.id;
     let passkeys = Vec::from_iter(view.keys.iter().filter(theirs).filter(|other| other.is_live(KeyKind::Passkey)));
     let signs_out = if is_this_browsers(view, key) { "You will be signed out here. " } else { "" };

@@ -12,8 +12,8 @@ use forkdesk_store::key;
 /// The only invalid choice that a form's two boxes allow is to manage without ruling.
 const MANAGING_NEEDS_RULING: &str = "“Can manage” needs “Can rule” as well. Tick both, or untick “Can manage”.";
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
-    let me = view.reader();
+pub fn page(view: &View) -> Result<Markup> {
+    let me = view.reader;
     let invites = key::pending_invites(view.db, view.now)?;
     let mut others = lookup::humans(view.db, me)?;
     others.retain(|human| human.name != me.name);
@@ -40,8 +40,8 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn adding(view: &View<'_>) -> Markup {
-    let me = view.reader();
+fn adding(view: &View) -> Markup {
+    let me = view.reader;
     let live = Vec::from_iter(view.keys.iter().filter(|key| key.human == me.name && key.revoked_at.is_none()));
     let has_recovery = live.iter().any(|key| key.is_live(KeyKind::Recovery));
     html! {
@@ -65,8 +65,8 @@ fn adding(view: &View<'_>) -> Markup {
     }
 }
 
-fn presence(view: &View<'_>) -> Markup {
-    let always = view.reader().always_passkey;
+fn presence(view: &View) -> Markup {
+    let always = view.reader.always_passkey;
     let (rulings, change) =
         if always { ("For every ruling", "Only for high stakes") } else { ("For high stakes", "Ask for every ruling") };
     html! {
@@ -82,7 +82,7 @@ fn presence(view: &View<'_>) -> Markup {
     }
 }
 
-fn inviting(view: &View<'_>, invites: &[Invite]) -> Markup {
+fn inviting(view: &View, invites: &[Invite]) -> Markup {
     html! {
         section.group #invite {
             h2.label { "Invite someone" }
@@ -126,7 +126,7 @@ fn powers(human: Option<&Identity>) -> Markup {
     }
 }
 
-fn colleague(view: &View<'_>, human: &Identity, invites: &[Invite]) -> Result<Markup> {
+fn colleague(view: &View, human: &Identity, invites: &[Invite]) -> Result<Markup> {
     let id = digest::hash(&human.name);
     let name = html! { span.as-written { (said(&human.name)) } };
     if let Some(removed) = human.revoked_at {
@@ -146,13 +146,13 @@ fn colleague(view: &View<'_>, human: &Identity, invites: &[Invite]) -> Result<Ma
         section.group id={ "human-" (id) } {
             h2.label { (name) @if !human.can(Capability::Rule) { " · read-only" } }
             (keys_of(view, human, invites)?)
-            @if view.reader().can(Capability::Manage) { (view.stamped(&format!("member-{id}"), managing)) }
+            @if view.reader.can(Capability::Manage) { (view.stamped(&format!("member-{id}"), managing)) }
         }
     })
 }
 
-fn keys_of(view: &View<'_>, human: &Identity, invites: &[Invite]) -> Result<Markup> {
-    let may_change = human.name == view.reader().name || view.reader().can(Capability::Manage);
+fn keys_of(view: &View, human: &Identity, invites: &[Invite]) -> Result<Markup> {
+    let may_change = human.name == view.reader.name || view.reader.can(Capability::Manage);
     let for_a_device = |invite: &&Invite| invite.guest.is_none() && invite.signer.human == human.name;
     Ok(html! {
         @for invite in invites.iter().filter(for_a_device).filter(|_| may_change) {

@@ -4,7 +4,6 @@ mod view;
 
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{Erasable, FORK_RECEIPT, Find, LEDGER_FIND, LEDGER_REDACT, Receipt, Redact, Redacted};
 use forkdesk_rules::fork::{Status, close_erased};
@@ -20,8 +19,7 @@ pub fn feature() -> Feature {
 }
 
 async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
-    call.read(move |db, caller| {
-        let who = &caller.identity;
+    call.read(move |db, who| {
         let id = visible(db, id.without_ruling(), who)?.id;
         let fork = fork::known(db, &id)?;
         Code::Forbidden.unless(
@@ -38,15 +36,15 @@ async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
 
 async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
     const SHORTEST: usize = 4;
-    call.read(move |db, caller| {
-        caller.identity.require(Capability::Manage)?;
+    call.read(move |db, who| {
+        who.require(Capability::Manage)?;
         let secret = text.as_deref().map(str::trim);
         let (erasures, unerasable) = match (secret, fork) {
             (Some(secret), None) if secret.len() >= SHORTEST => {
                 input::long("text", secret, limits::WORDS_BYTES)?;
                 redaction::holding(db, secret)?
             }
-            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, &caller.identity)?)?, Vec::new()),
+            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, who)?)?, Vec::new()),
             _ => {
                 let problem = format!("needs {SHORTEST} characters or more, unless you give `fork` alone");
                 return Err(invalid("text", problem).into());
@@ -61,7 +59,7 @@ async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
 }
 
 async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redacted, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let db = write.db;
         let mut forks = BTreeSet::new();
         for erasure in &erasures {
@@ -76,7 +74,7 @@ async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redac
              `ledger.find` gives the list.",
         )?;
         redaction::drafts::erase(db, &erasures, &drafts)?;
-        write.record(&caller.identity, Change::from(Event::Redacted { erasures }))?;
+        write.record(who, Change::from(Event::Redacted { erasures }))?;
         for id in forks {
             let fork = fork::known(db, &id)?;
             if fork.is_erased() {

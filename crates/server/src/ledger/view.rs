@@ -11,7 +11,7 @@ const PART_CHARS: usize = 4000;
 /// The fields that can say what an entry is about.
 const SUBJECTS: [&str; 8] = ["fork", "name", "record", "rule", "mission", "block", "persona", "proposal"];
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let head = ledger::head(view.db)?;
     let last = view.number("skip").map_or(head.seq, |skip| head.seq - skip as i64);
     let entries = ledger::range(view.db, last - PAGE + 1, last)?;

@@ -9,10 +9,10 @@ use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::claim::{self, OPERATOR, Verdict};
 use forkdesk_rules::precedent::record::Whereabouts;
 use forkdesk_store::precedent::{self, Scope};
-use forkdesk_store::{fork, mind, notice, random};
+use forkdesk_store::{fork, mind, notice};
 
 /// A fork that still owes its mind something is left alone, since delivering that brings the mind's state with it.
-pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Result<()> {
+pub fn question(write: &mut Write, instance: &str, view: &View) -> Result<()> {
     let Document::Question(question) = &view.document else { return Ok(()) };
     let latest = mind::fork_of(write.db, instance, &view.id.id)?;
     let is_open = latest.as_ref().is_some_and(|fork| fork.status == rules::Status::Open);
@@ -36,7 +36,7 @@ pub fn question(write: &mut Write<'_, '_>, instance: &str, view: &View) -> Resul
     }
 }
 
-pub fn vanished(write: &mut Write<'_, '_>, instance: &str, question: &str) -> Result<()> {
+pub fn vanished(write: &mut Write, instance: &str, question: &str) -> Result<()> {
     match mind::fork_of(write.db, instance, question)? {
         Some(fork) if fork.status == rules::Status::Open && fork.owed().is_none() => {
             let how = "The mind no longer has this question.".into();
@@ -55,7 +55,7 @@ fn is_of_a_sane_size(view: &View) -> bool {
     is_sane
 }
 
-fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Question) -> Result<()> {
+fn raise(write: &mut Write, instance: &str, id: &str, question: &Question) -> Result<()> {
     let fork = ForkId::new(random());
     let asker = mind_asker(instance);
     let stakes = write.desk.config.high_stakes.of(&asker);
@@ -69,7 +69,7 @@ fn raise(write: &mut Write<'_, '_>, instance: &str, id: &str, question: &Questio
 
 /// `asked` holds the question that the ruling answers. `first_seen` is the last batch from before the bridge.
 pub fn ruling(
-    write: &mut Write<'_, '_>,
+    write: &mut Write,
     instance: &str,
     view: &View,
     asked: &BTreeMap<String, Question>,

@@ -123,7 +123,7 @@ async fn by_id(mind: &Mind, ids: BTreeSet<String>) -> Result<Vec<View>> {
 async fn store<T, F>(desk: &Arc<Desk>, mind: &Mind, items: &[T], apply: F) -> Result<()>
 where
     T: Clone + Send + Sync + 'static,
-    F: Fn(&mut Write<'_, '_>, &str, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
+    F: Fn(&mut Write, &str, &T) -> forkdesk_store::Result<()> + Clone + Send + 'static,
 {
     for items in items.chunks(AT_ONCE) {
         let items = items.to_vec();

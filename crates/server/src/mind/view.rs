@@ -10,11 +10,11 @@ use forkdesk_store::precedent::{self, Scope};
 const SHOWN: usize = 20;
 
 /// Whether an empty queue is known to be empty.
-pub fn are_in_step(view: &View<'_>) -> bool {
+pub fn are_in_step(view: &View) -> bool {
     view.desk.bridges().iter().all(|bridge| reach(view, bridge.instance()) == Reach::InStep)
 }
 
-pub fn outages(view: &View<'_>) -> Markup {
+pub fn outages(view: &View) -> Markup {
     html! {
         @for name in view.desk.bridges().iter().map(Bridge::instance) {
             @if reach(view, name) == Reach::Unread { p.muted { "Reading the mind " (name) "…" } }
@@ -30,21 +30,21 @@ pub fn outages(view: &View<'_>) -> Markup {
 }
 
 /// Returns `None` if it is not known, and the page then treats the mind as unread, never as in step.
-fn contact(view: &View<'_>, instance: &str) -> Option<Contact> {
+fn contact(view: &View, instance: &str) -> Option<Contact> {
     view.memo(|| super::contacts(view.db, view.desk)).ok()?.get(instance).cloned()
 }
 
-fn reach(view: &View<'_>, instance: &str) -> Reach {
+fn reach(view: &View, instance: &str) -> Reach {
     contact(view, instance).unwrap_or_default().reach
 }
 
 /// The name of the persona of the mind that a fork belongs to.
-pub fn persona(view: &View<'_>, fork: &Fork) -> Option<String> {
+pub fn persona(view: &View, fork: &Fork) -> Option<String> {
     contact(view, &fork.mind.as_ref()?.instance)?.persona
 }
 
 /// What a fork's byline says of its mind.
-pub fn state(view: &View<'_>, fork: &Fork) -> Markup {
+pub fn state(view: &View, fork: &Fork) -> Markup {
     let Some(link) = fork.owner() else { return html! {} };
     let is_bridged = view.desk.bridges().iter().any(|bridge| bridge.instance() == link.instance);
     let is_lost = matches!(reach(view, &link.instance), Reach::Lost { .. });
@@ -89,11 +89,11 @@ pub fn delivery(delivery: Option<&Delivery>) -> Markup {
 }
 
 /// The documents that claim a human's authority, and that no human has countersigned or disowned.
-pub fn unverified(view: &View<'_>) -> Result<Vec<i64>> {
-    mind::unverified(view.db, &Scope::of(view.reader().read_scope()))
+pub fn unverified(view: &View) -> Result<Vec<i64>> {
+    mind::unverified(view.db, &Scope::of(view.reader.read_scope()))
 }
 
-pub fn claims(view: &View<'_>, docs: &[i64]) -> Result<Markup> {
+pub fn claims(view: &View, docs: &[i64]) -> Result<Markup> {
     Ok(html! {
         @if !docs.is_empty() {
             section.group #unverified {

@@ -16,12 +16,12 @@ use forkdesk_store::mission::{self, Filter, Shelf};
 const FIRST: usize = 50;
 
 /// The count of missions waiting to land, or `None` if there is no mission at all.
-pub fn count_waiting(view: &View<'_>) -> Result<Option<i64>> {
-    let any = mission::list(view.db, &Filter { readable: view.reader().read_scope(), ..Filter::default() }, 0, 1)?;
-    any.first().map(|_| mission::count_waiting(view.db, view.reader().read_scope())).transpose()
+pub fn count_waiting(view: &View) -> Result<Option<i64>> {
+    let any = mission::list(view.db, &Filter { readable: view.reader.read_scope(), ..Filter::default() }, 0, 1)?;
+    any.first().map(|_| mission::count_waiting(view.db, view.reader.read_scope())).transpose()
 }
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     Ok(html! {
         header #headline {
             @match count_waiting(view)? {
@@ -43,8 +43,8 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn group(view: &View<'_>, shelf: Shelf, heading: &str) -> Result<Markup> {
-    let filter = Filter { shelf: Some(shelf), readable: view.reader().read_scope(), ..Filter::default() };
+fn group(view: &View, shelf: Shelf, heading: &str) -> Result<Markup> {
+    let filter = Filter { shelf: Some(shelf), readable: view.reader.read_scope(), ..Filter::default() };
     let shown = view.number("show").unwrap_or(FIRST);
     let count = mission::count(view.db, &filter)?;
     let read = |name: &String| seen(view.db, view.desk, outline(view, name)?);
@@ -63,7 +63,7 @@ fn group(view: &View<'_>, shelf: Shelf, heading: &str) -> Result<Markup> {
     })
 }
 
-fn row(view: &View<'_>, seen: &Seen) -> Markup {
+fn row(view: &View, seen: &Seen) -> Markup {
     let mission = &seen.mission;
     let row = html! {
         article.record.mission {
@@ -116,10 +116,10 @@ fn verdict_and_words(letter: &Letter) -> Markup {
     }
 }
 
-fn tools(view: &View<'_>, Seen { mission, stalled, .. }: &Seen) -> Markup {
+fn tools(view: &View, Seen { mission, stalled, .. }: &Seen) -> Markup {
     let head = &mission.head().id;
     html! {
-        @if !view.reader().can(Capability::Rule) {}
+        @if !view.reader.can(Capability::Rule) {}
         @else if mission.phase == Phase::Failed && mission.acknowledged_by.is_none() {
             div.actions { (act(MISSION_ACKNOWLEDGE, &json!({"mission": mission.name}), "Acknowledge")) }
         } @else if *stalled {
@@ -132,8 +132,8 @@ fn tools(view: &View<'_>, Seen { mission, stalled, .. }: &Seen) -> Markup {
     }
 }
 
-pub fn one(view: &View<'_>) -> Result<Markup> {
-    let seen = read(view.db, view.desk, &view.param("name").unwrap_or_default(), view.reader())?.mission;
+pub fn one(view: &View) -> Result<Markup> {
+    let seen = read(view.db, view.desk, &view.param("name").unwrap_or_default(), view.reader)?.mission;
     let mission = &seen.mission;
     Ok(html! {
         header #headline { (byline(&seen)) h1.title { (said(&mission.title)) } }

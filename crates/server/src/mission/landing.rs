@@ -9,15 +9,15 @@ use forkdesk_api::mission::Seen;
 use forkdesk_rules::mission::Gate;
 use forkdesk_store::mission;
 
-pub fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
+pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let waiting = waiting(view, fork)?;
-    let archivable = waiting.as_ref().filter(|_| view.reader().can(Capability::Rule));
+    let archivable = waiting.as_ref().filter(|_| view.reader.can(Capability::Rule));
     let below_the_answer = archivable.map(|seen| archive(fork, seen)).unwrap_or_default();
     Ok(CardParts { above_the_answer: evidence(fork, waiting.as_ref()), below_the_answer })
 }
 
 /// The mission that waits on this fork, if it is an open landing.
-fn waiting(view: &View<'_>, fork: &Fork) -> Result<Option<Seen>> {
+fn waiting(view: &View, fork: &Fork) -> Result<Option<Seen>> {
     let mission = match &fork.content().evidence {
         Some(evidence) => Some(outline(view, &evidence.mission)?),
         // Erased evidence no longer names its mission.

@@ -6,7 +6,6 @@ pub mod operations;
 
 use crate::core::prelude::*;
 use crate::core::view::outline::{Outline, Outlines, known, shorten};
-use crate::core::view::page::Menu;
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::mission::{Mission, Text};
 use forkdesk_store::ledger::extent;
@@ -25,7 +24,7 @@ pub fn feature() -> Feature {
 }
 
 /// A mission without its long texts, for lists.
-fn outline(view: &View<'_>, name: &str) -> Result<Mission> {
+fn outline(view: &View, name: &str) -> Result<Mission> {
     let extent = || extent::of_subject(view.db, Topic::Mission, name);
     let read = || Ok(mission::get(view.db, name)?.map(Outline::whole));
     let found = view.desk.state::<Outlines<Mission>>().get(name, extent, read, |mission| {

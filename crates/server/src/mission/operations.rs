@@ -3,16 +3,13 @@
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
 use crate::core::quota::{self, check_open_forks};
-use forkdesk_api::mission::{
-    BLOCK_SET, ByMission, Fail, ListMissions, MISSION_ACKNOWLEDGE, MISSION_FAIL, MISSION_GET, MISSION_LIST,
-    MISSION_POST, Missions, OneBlock, OneMission, Posted, Seen,
-};
+use forkdesk_api::mission::*;
 use forkdesk_rules::mission::block::SetBlock;
 use forkdesk_rules::mission::{self as rules, Mission, Phase, Post, Posting};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::text;
 use forkdesk_store::mission::{self, Filter, Shelf, block};
-use forkdesk_store::{Error, fork, notice, random};
+use forkdesk_store::{Error, fork, notice};
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -43,9 +40,9 @@ fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
 }
 
 async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
-    call.write_beside_the_ledger(move |write, caller| {
+    call.write_beside_the_ledger(move |write, who| {
         let name = set.block.clone();
-        write.record(&caller.identity, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
+        write.record(who, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
         block::note_sync(write.db, &name, write.now)?;
         let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
         Ok(OneBlock { block })
@@ -54,9 +51,8 @@ async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
 }
 
 async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let Write { db, desk, .. } = *write;
-        let who = &caller.identity;
         let id = ForkId::new(random());
         let before = mission::get(db, &post.mission)?;
         let block = block::get(db, &post.block)?;
@@ -89,7 +85,7 @@ fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {
 }
 
 /// Adds the letter that follows from a ruling on a landing, in the ruling's transaction.
-pub fn follow(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
+pub fn follow(write: &mut Write, ruled: &Fork) -> Result<()> {
     let waiting = mission::waiting_on(write.db, &ruled.id)?;
     let mission = waiting.ok_or_else(|| Error::Damaged(format!("no mission waits on the landing {}", ruled.id)))?;
     let letter = rules::follow_ruling(&mission, ruled, block::get(write.db, &mission.block)?.as_ref())?;
@@ -98,15 +94,15 @@ pub fn follow(write: &mut Write<'_, '_>, ruled: &Fork) -> Result<()> {
 
 async fn get(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| read(db, &desk, &mission, &caller.identity)).await
+    call.read(move |db, who| read(db, &desk, &mission, who)).await
 }
 
 async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
     let desk = Arc::clone(&call.desk);
     let limit = page_size(list.limit, 50, 500)?;
     let after = cursor(list.cursor)?;
-    call.read(move |db, caller| {
-        let readable = caller.identity.read_scope();
+    call.read(move |db, who| {
+        let readable = who.read_scope();
         let filter = Filter { phase: list.phase, agent: list.agent.as_deref(), readable, shelf: None };
         let found = mission::list(db, &filter, after, limit + 1)?;
         let missions = fill_page(&found, limit, |(name, _)| {
@@ -115,27 +111,27 @@ async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
             seen(db, &desk, mission)
         })?;
         let next = found.get(missions.len()).map(|(_, opened)| (opened - 1).to_string());
-        Ok(Missions { missions, next, bell: mission::count_waiting(db, caller.identity.read_scope())? })
+        Ok(Missions { missions, next, bell: mission::count_waiting(db, who.read_scope())? })
     })
     .await
 }
 
 async fn fail(call: Call, Fail { mission, prev, words }: Fail) -> Result<OneMission, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, rules::fail(&visible(write.db, &mission, &caller.identity)?, &prev, words)?)?;
-        read(write.db, write.desk, &mission, &caller.identity)
+    call.write(move |write, who| {
+        write.record(who, rules::fail(&visible(write.db, &mission, who)?, &prev, words)?)?;
+        read(write.db, write.desk, &mission, who)
     })
     .await
 }
 
 async fn acknowledge(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
-    call.write(move |write, caller| {
-        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(write.db, &mission, &caller.identity)?;
+    call.write(move |write, who| {
+        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(write.db, &mission, who)?;
         Code::IllegalTransition.unless(phase == Phase::Failed, "Only a failed mission can be acknowledged.")?;
         if acknowledged_by.is_none() {
-            write.record(&caller.identity, Change::from(Event::MissionAcknowledged { mission: name, campaign }))?;
+            write.record(who, Change::from(Event::MissionAcknowledged { mission: name, campaign }))?;
         }
-        read(write.db, write.desk, &mission, &caller.identity)
+        read(write.db, write.desk, &mission, who)
     })
     .await
 }

@@ -20,8 +20,7 @@ pub struct Alert {
 /// Composes the browser's next notice. During quiet hours `told` stays where it was, so the notice comes afterwards.
 pub async fn alert(call: Call, asked: Alert) -> Result<Alert, Stop> {
     const AT_ONCE: usize = 200;
-    call.read(move |db, caller| {
-        let human = &caller.identity;
+    call.read(move |db, human| {
         if is_quiet(&notice::settings(db, &human.name)?, now()) {
             return Ok(asked);
         }

@@ -10,7 +10,6 @@ mod view;
 
 use crate::core::Endpoint;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_api::identity::human::ORIGIN_SET;
 use forkdesk_api::notice::NOTICE_CONFIGURE;

@@ -1,15 +1,11 @@
 //! A human's notices: where they go, and which are wanted. Each human sees and changes only their own.
 
 use super::address::{self, new_webhook_secret};
-use crate::core::access::Caller;
 use crate::core::prelude::*;
-use forkdesk_api::notice::{
-    AddedDestination, Address, ListedDestination, NOTICE_ADD, NOTICE_CONFIGURE, NOTICE_LIST, NOTICE_REMOVE,
-    NOTICE_SWITCH, NOTICE_TEST, Notices, OneDestination, Service, Switch, Test,
-};
+use forkdesk_api::notice::*;
 use forkdesk_rules::notice::{Message, Settings, practice};
+use forkdesk_store::fork;
 use forkdesk_store::notice::{self, Destination};
-use forkdesk_store::{fork, random};
 
 const DESTINATIONS: usize = 20;
 
@@ -24,20 +20,20 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-fn own_destinations(db: &dyn Db, caller: &Caller) -> Result<impl Iterator<Item = Destination<Address>>> {
-    Ok(notice::destinations(db)?.into_iter().filter(|destination| destination.human == caller.identity.name))
+fn own_destinations(db: &dyn Db, who: &Identity) -> Result<impl Iterator<Item = Destination<Address>>> {
+    Ok(notice::destinations(db)?.into_iter().filter(|destination| destination.human == who.name))
 }
 
-fn own_destination(db: &dyn Db, caller: &Caller, id: &str) -> Result<Destination<Address>> {
-    let found = own_destinations(db, caller)?.find(|destination| destination.id == id);
+fn own_destination(db: &dyn Db, who: &Identity, id: &str) -> Result<Destination<Address>> {
+    let found = own_destinations(db, who)?.find(|destination| destination.id == id);
     Ok(found.ok_or_else(|| Code::NotFound.because("You have no such destination. `notice.list` gives their ids."))?)
 }
 
-pub fn notices(db: &dyn Db, caller: &Caller) -> Result<Notices> {
-    let listed = own_destinations(db, caller)?.map(|Destination { id, address, enabled, sent_at, problem, .. }| {
+pub fn notices(db: &dyn Db, who: &Identity) -> Result<Notices> {
+    let listed = own_destinations(db, who)?.map(|Destination { id, address, enabled, sent_at, problem, .. }| {
         ListedDestination { id, service: address.service, host: address::host(&address), enabled, sent_at, problem }
     });
-    Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &caller.identity.name)? })
+    Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &who.name)? })
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Notices, Stop> {
@@ -46,15 +42,15 @@ async fn list(call: Call, _: Nothing) -> Result<Notices, Stop> {
 
 async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop> {
     address::check(&address)?;
-    call.write_beside_the_ledger(move |write, caller| {
-        let human = &caller.identity.name;
+    call.write_beside_the_ledger(move |write, who| {
+        let human = &who.name;
         // The id is derived from what was sent, so that a retry adds nothing.
         let id = digest::legible(&digest::sha256(&[digest::canonical(&(human, &address)).as_bytes()])[..12]);
         let made = (address.service == Service::Webhook && address.secret.is_none()).then(new_webhook_secret);
         address.secret = address.secret.or(made.clone());
         let is_new = notice::add_destination(write.db, &id, human, &address)?;
         Code::LimitReached.unless(
-            own_destinations(write.db, caller)?.count() <= DESTINATIONS,
+            own_destinations(write.db, who)?.count() <= DESTINATIONS,
             format!("You can have {DESTINATIONS} destinations. Remove one."),
         )?;
         Ok(AddedDestination { id, secret: made.filter(|_| is_new) })
@@ -63,15 +59,15 @@ async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop>
 }
 
 async fn switch(call: Call, Switch { id, enabled }: Switch) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, caller| {
-        notice::switch(write.db, &own_destination(write.db, caller, &id)?.id, enabled).map(|()| Nothing {})
+    call.write_beside_the_ledger(move |write, who| {
+        notice::switch(write.db, &own_destination(write.db, who, &id)?.id, enabled).map(|()| Nothing {})
     })
     .await
 }
 
 async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, caller| {
-        if own_destinations(write.db, caller)?.any(|destination| destination.id == id) {
+    call.write_beside_the_ledger(move |write, who| {
+        if own_destinations(write.db, who)?.any(|destination| destination.id == id) {
             notice::remove_destination(write.db, &id)?;
         }
         Ok(Nothing {})
@@ -80,7 +76,7 @@ async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Not
 }
 
 async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop> {
-    let address = call.read(move |db, caller| own_destination(db, caller, &id)).await?.address;
+    let address = call.read(move |db, who| own_destination(db, who, &id)).await?.address;
     let mut message =
         Message { title: "forkdesk".into(), body: "Notices from your desk will arrive here.".into(), path: "/".into() };
     let statement = call.statement_id().unwrap_or_default();
@@ -107,8 +103,8 @@ async fn configure(call: Call, settings: Settings) -> Result<Nothing, Stop> {
     if settings.zone.as_deref().is_some_and(|zone| jiff::tz::TimeZone::get(zone).is_err()) {
         return Err(invalid("zone", "is not a time zone that this machine knows, such as Europe/Lisbon").into());
     }
-    call.write_beside_the_ledger(move |write, caller| {
-        notice::save_settings(write.db, &caller.identity.name, &settings).map(|()| Nothing {})
+    call.write_beside_the_ledger(move |write, who| {
+        notice::save_settings(write.db, &who.name, &settings).map(|()| Nothing {})
     })
     .await
 }

@@ -8,11 +8,11 @@ use forkdesk_api::notice::NOTICE_TEST;
 use forkdesk_rules::key::Key;
 use forkdesk_store::fork::{self, Filter};
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let origin = view.desk.public_origin();
     let is_there = |key: &&Key| origin.is_some() && key.public.origin == origin && key.revoked_at.is_none();
-    let keys_there: Vec<_> = view.keys.iter().filter(is_there).filter(|key| key.human == view.reader().name).collect();
-    let mut destinations = notices(view.db, view.caller)?.destinations;
+    let keys_there: Vec<_> = view.keys.iter().filter(is_there).filter(|key| key.human == view.reader.name).collect();
+    let mut destinations = notices(view.db, view.reader)?.destinations;
     destinations.retain(|destination| destination.enabled);
     // The watchtower's questions are the desk's too, so the practice fork may not be the last one.
     let asked = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..Filter::default() }, 0, 50)?;
@@ -50,7 +50,7 @@ fn step(number: u8, title: &str, is_done: bool, body: Markup) -> Markup {
     html! { section.group id={ "step-" (number) } { (heading) (body) } }
 }
 
-fn address(view: &View<'_>, origin: Option<&str>) -> Markup {
+fn address(view: &View, origin: Option<&str>) -> Markup {
     let local = &view.desk.local_origin;
     html! {
         p { "Point a tunnel or a TLS proxy at " code { (local) } ". With Tailscale, for instance:" }

@@ -9,8 +9,8 @@ use forkdesk_api::notice::{
 use forkdesk_rules::notice::{Settings, Topic};
 use strum::VariantArray;
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
-    let Notices { destinations, settings } = notices(view.db, view.caller)?;
+pub fn page(view: &View) -> Result<Markup> {
+    let Notices { destinations, settings } = notices(view.db, view.reader)?;
     Ok(html! {
         h1 { "Notices" }
         p.lead { "A burst becomes one digest, a fork that is answered meanwhile sends nothing, "
@@ -71,7 +71,7 @@ fn row(ListedDestination { id, service, host, enabled, sent_at, problem }: &List
     }
 }
 
-fn settings_form(view: &View<'_>, settings: &Settings) -> Markup {
+fn settings_form(view: &View, settings: &Settings) -> Markup {
     let input = json!({"zone": view.wanted.zone});
     let form = html! {
         form data-op=(NOTICE_CONFIGURE) data-lists="topics" data-input=(input) data-done="Saved." {

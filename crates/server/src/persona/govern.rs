@@ -12,7 +12,7 @@ use forkdesk_rules::persona::proposal::{
 use forkdesk_rules::time::DAY;
 use forkdesk_store::persona::proposal::{self, Filter};
 use forkdesk_store::persona::{self};
-use forkdesk_store::{Error, notice, random};
+use forkdesk_store::{Error, notice};
 
 /// A proposal that has been weighed, and not yet opened.
 pub struct Weighed {
@@ -61,13 +61,7 @@ pub fn weigh(
 }
 
 /// Opens a proposal, and takes it as far as its verdict lets it go.
-pub fn open(
-    write: &mut Write<'_, '_>,
-    by: Actor,
-    opening: Opening,
-    content: &Content,
-    decision: Decision,
-) -> Result<Proposal> {
+pub fn open(write: &mut Write, by: Actor, opening: Opening, content: &Content, decision: Decision) -> Result<Proposal> {
     let id = ProposalId::new(random());
     let verdict = decision.verdict;
     write.append(by, opening.entry(&id, content))?;
@@ -90,7 +84,7 @@ pub fn open(
 }
 
 /// Moves a proposal on, now that its fork has been ruled on, withdrawn or left to expire.
-pub fn follow_fork(write: &mut Write<'_, '_>, ended: &Fork) -> Result<()> {
+pub fn follow_fork(write: &mut Write, ended: &Fork) -> Result<()> {
     match proposal::by_fork(write.db, &ended.id)?.zip(rules::follow_fork(ended)) {
         Some((proposal, State::Approved)) => approve(write, &proposal),
         Some((proposal, state)) => write.append(Actor::Desk, proposal.moved(state, None)),
@@ -98,7 +92,7 @@ pub fn follow_fork(write: &mut Write<'_, '_>, ended: &Fork) -> Result<()> {
     }
 }
 
-fn approve(write: &mut Write<'_, '_>, proposal: &Proposal) -> Result<()> {
+fn approve(write: &mut Write, proposal: &Proposal) -> Result<()> {
     write.append(Actor::Desk, proposal.moved(State::Approved, None))?;
     if proposal.opening.effect.is_leased() {
         return Ok(());
@@ -112,7 +106,7 @@ fn approve(write: &mut Write<'_, '_>, proposal: &Proposal) -> Result<()> {
 }
 
 /// Charges for a proposal's effect and brings it about. The inner error says why that cannot be done now.
-pub fn carry_out(write: &mut Write<'_, '_>, proposal: &Proposal) -> Result<Result<(), Refusal>> {
+pub fn carry_out(write: &mut Write, proposal: &Proposal) -> Result<Result<(), Refusal>> {
     let Proposal { opening, content, .. } = proposal;
     let persona = persona::get(write.db, &opening.persona, write.now)?;
     let moment = write.desk.moment(write.now);

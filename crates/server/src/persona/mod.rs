@@ -14,7 +14,6 @@ pub(crate) mod view;
 use crate::core::deadlines::append_due;
 use crate::core::jobs::once_each_half_hour;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use forkdesk_api::clock::pace;
 use forkdesk_api::persona::PERSONA_GET;
 use forkdesk_rules::persona::proposal::State;
@@ -45,7 +44,7 @@ pub(crate) fn feature() -> Feature {
 }
 
 /// Adjusts every persona's energy and mode, and lets those that may notice things do so. `last` is when it last ran.
-fn pass(write: &mut Write<'_, '_>, last: Option<Timestamp>) -> Result<()> {
+fn pass(write: &mut Write, last: Option<Timestamp>) -> Result<()> {
     let db = write.db;
     for name in persona::names(db)? {
         let persona = persona::get(db, &name, write.now)?;

@@ -16,7 +16,7 @@ use forkdesk_store::{fork, pause};
 /// How many forks, missions and proposals one pass looks at, of each.
 const LOOKED_AT: usize = 50;
 
-pub fn notice(write: &mut Write<'_, '_>, persona: &Persona, last_pass: Option<Timestamp>) -> Result<()> {
+pub fn notice(write: &mut Write, persona: &Persona, last_pass: Option<Timestamp>) -> Result<()> {
     let Write { db, desk, now, .. } = *write;
     let policy = &desk.policy().noticing;
     let name = &persona.name;

@@ -3,16 +3,13 @@
 use super::state::{act_once, shown, whose};
 use crate::core::lookup;
 use crate::core::prelude::*;
-use forkdesk_api::persona::play::{
-    ASSET_GET, ASSET_LIST, Asset, BOND_GROUP, BOND_LIST, BOND_RELATE, Bonds, ByAsset, Catalogue, Draw, GACHA_PULL,
-    Group, InGroup, Photo, Pull, Pulled, Regard, Relate,
-};
+use forkdesk_api::persona::play::*;
 use forkdesk_api::persona::{OnePersona, Whose};
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::ledger::{Entry, part};
 use forkdesk_rules::persona::{self as rules, Act, AssetKind, Prize};
 use forkdesk_store::ledger::{self, subject};
-use forkdesk_store::{persona, random};
+use forkdesk_store::persona;
 
 /// How far back each history is listed.
 const LATEST: usize = 100;
@@ -58,20 +55,20 @@ pub fn catalogue_of(db: &dyn Db, name: &str, photos: usize) -> Result<Catalogue>
 }
 
 async fn pull(call: Call, Draw { key }: Draw) -> Result<Pulled, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let is_same = |act: &Act, _: &Entry| matches!(act, Act::Pulled { .. });
-        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+        act_once(write, who, key, is_same, |persona, policy, moment| {
             rules::proposal::check_may_pull(persona, policy, moment)?;
             Ok(rules::pull(persona, policy, moment, random())?)
         })?;
-        let name = &caller.identity.name;
+        let name = &who.name;
         Ok(Pulled { pull: pulls(write.db, name, 1)?.pop(), persona: shown(write.db, write.desk, name)? })
     })
     .await
 }
 
 async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
-    call.read(move |db, caller| catalogue_of(db, &whose(db, name, &caller.identity)?, LATEST)).await
+    call.read(move |db, who| catalogue_of(db, &whose(db, name, who)?, LATEST)).await
 }
 
 async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
@@ -96,37 +93,37 @@ pub fn bonds_of(db: &dyn Db, name: &str) -> Result<Bonds> {
 }
 
 async fn bonds(call: Call, Whose { name }: Whose) -> Result<Bonds, Stop> {
-    call.read(move |db, caller| bonds_of(db, &whose(db, name, &caller.identity)?)).await
+    call.read(move |db, who| bonds_of(db, &whose(db, name, who)?)).await
 }
 
 async fn group(call: Call, InGroup { with, event: asked, key }: InGroup) -> Result<Bonds, Stop> {
     input::within("with", with.len() as i64, 1..=4)?;
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let db = write.db;
         let is_same = |act: &Act, _: &Entry| {
             let Act::Bonded { event, group, .. } = act else { return false };
             *event == asked && with.iter().all(|name| group.iter().any(|member| fold(member) == fold(name)))
         };
-        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+        act_once(write, who, key, is_same, |persona, policy, moment| {
             let others = with.iter().map(|name| Ok(lookup::active_agent(db, name)?.name)).collect::<Result<_>>()?;
             Ok(rules::bond_with(persona, others, &asked, policy, moment)?)
         })?;
-        bonds_of(db, &caller.identity.name)
+        bonds_of(db, &who.name)
     })
     .await
 }
 
 async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let db = write.db;
         let is_same = |act: &Act, _: &Entry| {
             let Act::Related { toward: earlier, change: earlier_change } = act else { return false };
             fold(earlier) == fold(&toward) && *earlier_change == change
         };
-        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+        act_once(write, who, key, is_same, |persona, policy, moment| {
             Ok(rules::relate(persona, lookup::active_agent(db, &toward)?.name, change, reason, policy, moment)?)
         })?;
-        shown(db, write.desk, &caller.identity.name)
+        shown(db, write.desk, &who.name)
     })
     .await
 }

@@ -5,11 +5,7 @@ use super::judge;
 use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
 use crate::core::{access, lookup, quota};
-use forkdesk_api::persona::proposal::{
-    ByProposal, Candidate, GOVERNANCE_EXPRESS, GOVERNANCE_SHOW, ListProposals, MEMORY_PROPOSE, OneProposal, Opened,
-    PROPOSAL_CLAIM, PROPOSAL_DISMISS, PROPOSAL_GET, PROPOSAL_LIST, PROPOSAL_OPEN, PROPOSAL_READY, PROPOSAL_REPORT,
-    Proposals,
-};
+use forkdesk_api::persona::proposal::*;
 use forkdesk_rules::persona::policy::Type;
 use forkdesk_rules::persona::proposal::{
     self as rules, Claim, DecidedBy, Effect, Open, Proposal, Report, State, Step, Verdict,
@@ -40,8 +36,7 @@ fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Proposal> {
 
 async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
     let judged = ask_the_judge(&call, open.clone()).await;
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         if let Some(retry_key) = open.key.as_ref().filter(|_| !open.dry_run)
             && let Some(earlier) = proposal::by_retry_key(write.db, &who.name, retry_key)?
         {
@@ -67,7 +62,7 @@ async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
 async fn ask_the_judge(call: &Call, open: Open) -> Option<Verdict> {
     let judge = call.desk.policy().judge.as_ref()?;
     let desk = Arc::clone(&call.desk);
-    let weighed = call.read(move |db, caller| weigh(db, &desk, &caller.identity.name, &open, None, now())).await;
+    let weighed = call.read(move |db, who| weigh(db, &desk, &who.name, &open, None, now())).await;
     let scored = weighed.ok().filter(|weighed| weighed.charge.is_ok() && weighed.decision.by == DecidedBy::Score)?;
     judge::verdict(judge, &scored).await
 }
@@ -86,14 +81,13 @@ async fn open_among(call: Call, asked: Open, fits: fn(&Type) -> bool) -> Result<
 }
 
 async fn get(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
-    call.read(move |db, caller| Ok(OneProposal { proposal: visible(db, &id, &caller.identity)? })).await
+    call.read(move |db, who| Ok(OneProposal { proposal: visible(db, &id, who)? })).await
 }
 
 async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
     let limit = page_size(list.limit, 50, 100)?;
     let opened_before = Some(cursor_back(list.cursor)?);
-    call.read(move |db, caller| {
-        let who = &caller.identity;
+    call.read(move |db, who| {
         let named = list.persona.map(|name| lookup::agent_named(db, &name)).transpose()?.map(|agent| agent.name);
         let persona = named.or((!who.human && !who.can(Capability::Govern)).then(|| who.name.clone()));
         if !who.human && persona.as_ref() != Some(&who.name) {
@@ -119,12 +113,12 @@ async fn ready(call: Call, _: Nothing) -> Result<Proposals, Stop> {
 }
 
 async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop> {
-    call.write(move |write, caller| {
-        let proposal = visible(write.db, &id, &caller.identity)?;
-        if let Some(leased) = rules::claim(&proposal, key, &caller.identity.name, write.desk.policy(), write.now)? {
+    call.write(move |write, who| {
+        let proposal = visible(write.db, &id, who)?;
+        if let Some(leased) = rules::claim(&proposal, key, &who.name, write.desk.policy(), write.now)? {
             access::check_not_paused(write.db, &lookup::active_agent(write.db, &proposal.opening.persona)?, None)?;
             govern::carry_out(write, &proposal)??;
-            write.record(&caller.identity, leased)?;
+            write.record(who, leased)?;
         }
         Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
     })
@@ -132,10 +126,10 @@ async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop
 }
 
 async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
-    call.write(move |write, caller| {
-        let proposal = visible(write.db, &report.id, &caller.identity)?;
-        if let Some((ending, photo)) = rules::report(&proposal, report, &caller.identity.name, write.now)? {
-            write.record(&caller.identity, ending)?;
+    call.write(move |write, who| {
+        let proposal = visible(write.db, &report.id, who)?;
+        if let Some((ending, photo)) = rules::report(&proposal, report, &who.name, write.now)? {
+            write.record(who, ending)?;
             write.append(Actor::Desk, photo)?;
         }
         Ok(OneProposal { proposal: proposal::known(write.db, &proposal.id)? })
@@ -144,10 +138,10 @@ async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
 }
 
 async fn dismiss(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
-    call.write(move |write, caller| {
-        let proposal = visible(write.db, &id, &caller.identity)?;
+    call.write(move |write, who| {
+        let proposal = visible(write.db, &id, who)?;
         if proposal.is_pinned() {
-            write.record(&caller.identity, proposal.step(Step::Dismissed {}))?;
+            write.record(who, proposal.step(Step::Dismissed {}))?;
         }
         Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
     })

@@ -10,7 +10,7 @@ use forkdesk_store::persona::proposal::{self, Filter};
 
 const PINNED: usize = 30;
 
-pub fn card_parts(view: &View<'_>, fork: &Fork) -> Result<CardParts> {
+pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let Some(proposed) = &fork.content().proposal else { return Ok(CardParts::default()) };
     let proposal = proposal::known(view.db, &proposed.id)?;
     let above_the_answer = html! {
@@ -65,12 +65,12 @@ fn why(id: &str, Decision { verdict, by, rule, terms }: &Decision) -> Markup {
     }
 }
 
-pub fn row(view: &View<'_>, proposal: &Proposal) -> Markup {
+pub fn row(view: &View, proposal: &Proposal) -> Markup {
     let Proposal { id, opening, content, .. } = proposal;
     let addressee = opening.to.as_ref().filter(|to| **to != opening.persona);
     let reason = proposal.history.last().and_then(|last| last.reason.as_ref());
     let open_fork = proposal.fork.as_ref().filter(|_| proposal.state == State::Evaluated);
-    let may_dismiss = proposal.is_pinned() && view.reader().can(Capability::Rule);
+    let may_dismiss = proposal.is_pinned() && view.reader.can(Capability::Rule);
     let row = html! {
         article.record.proposal {
             p.label.byline {
@@ -91,9 +91,9 @@ pub fn row(view: &View<'_>, proposal: &Proposal) -> Markup {
     view.stamped(&format!("proposal-{id}"), row)
 }
 
-pub fn pinned(view: &View<'_>) -> Result<Markup> {
+pub fn pinned(view: &View) -> Result<Markup> {
     let filter = Filter { pinned: true, ..Filter::default() };
-    let count = if PROPOSAL_LIST.allows(view.reader()) { proposal::count(view.db, &filter)? } else { 0 };
+    let count = if PROPOSAL_LIST.allows(view.reader) { proposal::count(view.db, &filter)? } else { 0 };
     Ok(html! {
         @if count > 0 {
             section.group #from-personas {

@@ -3,10 +3,7 @@
 use super::govern;
 use super::state::{act_once, whose};
 use crate::core::prelude::*;
-use forkdesk_api::persona::reflection::{
-    DistilContext, DreamContext, Expression, MEMORY_SEARCH, Memories, Memory, OnTheBus, PERSONA_DISTIL_CONTEXT,
-    PERSONA_DREAM_CONTEXT, PERSONA_EXPRESSION, Prospect, Recall, THOUGHT_LIST, THOUGHT_POST, Think, Thought, Thoughts,
-};
+use forkdesk_api::persona::reflection::*;
 use forkdesk_rules::ledger::{Entry, part};
 use forkdesk_rules::persona::Act;
 use forkdesk_rules::persona::proposal::{Effect, Open};
@@ -48,21 +45,21 @@ pub fn recalled(db: &dyn Db, name: &str, query: &str, limit: usize) -> Result<Ve
 }
 
 async fn think(call: Call, Think { text, key }: Think) -> Result<Thoughts, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let is_same = |act: &Act, earlier: &Entry| {
             *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == text)
         };
-        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+        act_once(write, who, key, is_same, |persona, policy, moment| {
             Ok(persona.think(text.clone(), policy, moment)?)
         })?;
-        Ok(Thoughts { thoughts: thoughts(write.db, Some(&caller.identity.name), 1)? })
+        Ok(Thoughts { thoughts: thoughts(write.db, Some(&who.name), 1)? })
     })
     .await
 }
 
 async fn bus(call: Call, OnTheBus { name }: OnTheBus) -> Result<Thoughts, Stop> {
-    call.read(move |db, caller| {
-        let name = name.map(|name| whose(db, Some(name), &caller.identity)).transpose()?;
+    call.read(move |db, who| {
+        let name = name.map(|name| whose(db, Some(name), who)).transpose()?;
         Ok(Thoughts { thoughts: thoughts(db, name.as_deref(), 50)? })
     })
     .await
@@ -70,9 +67,9 @@ async fn bus(call: Call, OnTheBus { name }: OnTheBus) -> Result<Thoughts, Stop> 
 
 async fn recall(call: Call, Recall { query, name }: Recall) -> Result<Memories, Stop> {
     input::long("query", &query, limits::QUERY_BYTES)?;
-    call.read(move |db, caller| {
-        let name = whose(db, name, &caller.identity)?;
-        let may_read = caller.identity.human || name == caller.identity.name;
+    call.read(move |db, who| {
+        let name = whose(db, name, who)?;
+        let may_read = who.human || name == who.name;
         Code::Forbidden.unless(may_read, "A persona can search only its own memories.")?;
         Ok(Memories { memories: recalled(db, &name, &query, FEW)? })
     })
@@ -80,17 +77,17 @@ async fn recall(call: Call, Recall { query, name }: Recall) -> Result<Memories, 
 }
 
 async fn dream_context(call: Call, _: Nothing) -> Result<DreamContext, Stop> {
-    call.read(|db, caller| {
-        let dreams = kept(db, &caller.identity.name, Effect::Dream, FEW)?;
-        let memories = kept(db, &caller.identity.name, Effect::Remember, FEW)?;
+    call.read(|db, who| {
+        let dreams = kept(db, &who.name, Effect::Dream, FEW)?;
+        let memories = kept(db, &who.name, Effect::Remember, FEW)?;
         Ok(DreamContext { dreams, memories, thoughts: thoughts(db, None, FEW)? })
     })
     .await
 }
 
 async fn distil_context(call: Call, _: Nothing) -> Result<DistilContext, Stop> {
-    call.read(|db, caller| {
-        let name = &caller.identity.name;
+    call.read(|db, who| {
+        let name = &who.name;
         let yesterday = now().plus(-DAY);
         Ok(DistilContext {
             proposals: proposal::latest(db, &Filter { moved_since: Some(yesterday), ..Filter::of(name) }, FEW)?,
@@ -103,8 +100,8 @@ async fn distil_context(call: Call, _: Nothing) -> Result<DistilContext, Stop> {
 
 async fn expression(call: Call, _: Nothing) -> Result<Expression, Stop> {
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| {
-        let name = &caller.identity.name;
+    call.read(move |db, who| {
+        let name = &who.name;
         let mut types = BTreeMap::new();
         let partner = persona::names(db)?.into_iter().find(|other| other != name);
         for (kind, about) in &desk.policy().types {

@@ -3,10 +3,7 @@
 use super::reflection;
 use crate::core::lookup;
 use crate::core::prelude::*;
-use forkdesk_api::persona::{
-    BOND_REACT, Card, Configure, Context, OneCard, OnePersona, Other, PERSONA_CARD, PERSONA_CONFIGURE, PERSONA_CONTEXT,
-    PERSONA_GET, PERSONA_PUBLISH, PERSONA_UPDATE, Publish, React, Shown, Whose,
-};
+use forkdesk_api::persona::*;
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::ledger::{Entry, part};
 use forkdesk_rules::persona::policy::Policy;
@@ -53,7 +50,7 @@ pub fn whose(db: &dyn Db, name: Option<String>, caller: &Identity) -> Result<Str
 /// Records an act that costs something, and so must not be done twice. If an earlier act has this retry key, `is_same`
 /// tells whether it is the one that is asked for now.
 pub fn act_once(
-    write: &mut Write<'_, '_>,
+    write: &mut Write,
     who: &Identity,
     retry_key: Option<String>,
     is_same: impl FnOnce(&Act, &Entry) -> bool,
@@ -77,17 +74,17 @@ pub fn act_once(
 
 async fn get(call: Call, Whose { name }: Whose) -> Result<OnePersona, Stop> {
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| shown(db, &desk, &whose(db, name, &caller.identity)?)).await
+    call.read(move |db, who| shown(db, &desk, &whose(db, name, who)?)).await
 }
 
 async fn update(call: Call, update: Update) -> Result<OnePersona, Stop> {
-    call.write(move |write, caller| {
-        let persona = persona::get(write.db, &caller.identity.name, write.now)?;
+    call.write(move |write, who| {
+        let persona = persona::get(write.db, &who.name, write.now)?;
         let is_own = update.name.as_ref().is_none_or(|name| fold(name) == fold(&persona.name));
         Code::Forbidden.unless(is_own, "A persona can change only its own state. Leave out `name`.")?;
         let change = persona.update(update)?;
         if !Persona::is_idle(&change) || !persona::exists(write.db, &persona.name)? {
-            write.record(&caller.identity, change)?;
+            write.record(who, change)?;
         }
         shown(write.db, write.desk, &persona.name)
     })
@@ -95,15 +92,15 @@ async fn update(call: Call, update: Update) -> Result<OnePersona, Stop> {
 }
 
 async fn react(call: Call, React { event: asked, key }: React) -> Result<OnePersona, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let is_same = |act: &Act, _: &Entry| {
             let Act::Bonded { event, group, .. } = act else { return false };
             *event == asked && group.is_empty()
         };
-        act_once(write, &caller.identity, key, is_same, |persona, policy, moment| {
+        act_once(write, who, key, is_same, |persona, policy, moment| {
             Ok(rules::react(persona, &asked, policy, moment)?)
         })?;
-        shown(write.db, write.desk, &caller.identity.name)
+        shown(write.db, write.desk, &who.name)
     })
     .await
 }
@@ -111,8 +108,8 @@ async fn react(call: Call, React { event: asked, key }: React) -> Result<OnePers
 async fn context(call: Call, _: Nothing) -> Result<Context, Stop> {
     const FEW: usize = 10;
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| {
-        let name = &caller.identity.name;
+    call.read(move |db, who| {
+        let name = &who.name;
         let mut others = Vec::new();
         for other in persona::names(db)?.iter().filter(|other| *other != name).take(5 * FEW) {
             let Persona { name, mood, mode, .. } = persona::get(db, other, now())?;
@@ -142,17 +139,17 @@ pub fn card_of(db: &dyn Db, name: &str) -> Result<OneCard> {
 }
 
 async fn card(call: Call, Whose { name }: Whose) -> Result<OneCard, Stop> {
-    call.read(move |db, caller| card_of(db, &whose(db, name, &caller.identity)?)).await
+    call.read(move |db, who| card_of(db, &whose(db, name, who)?)).await
 }
 
 async fn publish(call: Call, Publish { public, tagline }: Publish) -> Result<OneCard, Stop> {
     if let Some(tagline) = &tagline {
         input::short("tagline", tagline, limits::THOUGHT_CHARS)?;
     }
-    call.write(move |write, caller| {
-        let persona = persona::get(write.db, &caller.identity.name, write.now)?;
+    call.write(move |write, who| {
+        let persona = persona::get(write.db, &who.name, write.now)?;
         if public != persona.state.is_public || tagline != persona::tagline(write.db, &persona)? {
-            write.record(&caller.identity, persona.act(Act::Published { public }).with(part::WORDS, tagline))?;
+            write.record(who, persona.act(Act::Published { public }).with(part::WORDS, tagline))?;
         }
         card_of(write.db, &persona.name)
     })
@@ -161,9 +158,9 @@ async fn publish(call: Call, Publish { public, tagline }: Publish) -> Result<One
 
 async fn configure(call: Call, Configure { name, noticing, photos, bonus }: Configure) -> Result<OnePersona, Stop> {
     input::within("bonus", bonus.unwrap_or(0), -100..=100)?;
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let persona = persona::get(write.db, &lookup::active_agent(write.db, &name)?.name, write.now)?;
-        write.record(&caller.identity, persona.act(Act::Configured { noticing, photos, bonus }))?;
+        write.record(who, persona.act(Act::Configured { noticing, photos, bonus }))?;
         shown(write.db, write.desk, &persona.name)
     })
     .await

@@ -15,7 +15,7 @@ use forkdesk_store::persona::{self};
 
 const FEW: usize = 10;
 
-pub fn in_use(view: &View<'_>) -> Result<Option<i64>> {
+pub fn in_use(view: &View) -> Result<Option<i64>> {
     Ok((!persona::names(view.db)?.is_empty()).then_some(0))
 }
 
@@ -23,7 +23,7 @@ fn spelled(name: &impl Serialize) -> String {
     digest::name(name).replace('_', " ")
 }
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let thoughts = reflection::thoughts(view.db, None, 2 * FEW)?;
     Ok(html! {
         h1 { "Personas" }
@@ -52,7 +52,7 @@ fn manner(Persona { mood, mode, state, .. }: &Persona) -> Markup {
     html! { (said(mood)) ", in " (said(&mode.replace('_', " "))) ", with energy " (state.energy) }
 }
 
-pub fn one(view: &View<'_>) -> Result<Markup> {
+pub fn one(view: &View) -> Result<Markup> {
     let name = lookup::agent_named(view.db, &view.param("name").unwrap_or_default())?.name;
     let persona = persona::get(view.db, &name, view.now)?;
     let shown = state::shown(view.db, view.desk, &name)?.persona;
@@ -71,7 +71,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
                 @for (budget, day) in &shown.budgets { (level(&spelled(budget), day.left.into(), day.daily.into())) }
             }
         }
-        @if view.reader().can(Capability::Manage) { (settings(view, &persona)?) }
+        @if view.reader.can(Capability::Manage) { (settings(view, &persona)?) }
         (proposals(view, &name)?)
         (memories(view, &name)?)
         @if !dreams.is_empty() { section.group #dreams { h2.label { "dreams" } (entries(view, "dreams", &dreams)) } }
@@ -81,7 +81,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn settings(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Markup> {
+fn settings(view: &View, Persona { name, state, .. }: &Persona) -> Result<Markup> {
     let skips = persona::skips(view.db, name)?;
     let skips = Vec::from_iter(skips.iter().map(|(skip, count)| format!("{} {count}", skip.replace('_', " "))));
     let switch = |field: &str, is_on: bool| {
@@ -104,7 +104,7 @@ fn settings(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Ma
     })
 }
 
-fn proposals(view: &View<'_>, name: &str) -> Result<Markup> {
+fn proposals(view: &View, name: &str) -> Result<Markup> {
     let latest = proposal::latest(view.db, &Filter::of(name), view.number("show").unwrap_or(FEW))?;
     Ok(html! {
         @if !latest.is_empty() {
@@ -119,7 +119,7 @@ fn proposals(view: &View<'_>, name: &str) -> Result<Markup> {
     })
 }
 
-fn memories(view: &View<'_>, name: &str) -> Result<Markup> {
+fn memories(view: &View, name: &str) -> Result<Markup> {
     let count = proposal::count(view.db, &Filter::of(name).done(Effect::Remember))?;
     let found = match view.param("q") {
         Some(query) => reflection::recalled(view.db, name, &query, FEW)?,
@@ -136,7 +136,7 @@ fn memories(view: &View<'_>, name: &str) -> Result<Markup> {
     })
 }
 
-fn entries(view: &View<'_>, kind: &str, kept: &[Memory]) -> Markup {
+fn entries(view: &View, kind: &str, kept: &[Memory]) -> Markup {
     let draw = |Memory { at, content, .. }: &Memory| {
         html! {
             div.remark { p.label { (when(*at)) } div.prose { (markdown::render(&content.summary)) } }
@@ -145,7 +145,7 @@ fn entries(view: &View<'_>, kind: &str, kept: &[Memory]) -> Markup {
     html! { @for memory in kept { (view.stamped(&format!("{kind}-{}", memory.id), draw(memory))) } }
 }
 
-fn catalogue(view: &View<'_>, name: &str) -> Result<Markup> {
+fn catalogue(view: &View, name: &str) -> Result<Markup> {
     let Catalogue { assets, pulls } = play::catalogue_of(view.db, name, FEW)?;
     let (photos, prizes): (Vec<_>, Vec<_>) = assets.iter().partition(|asset| asset.kind == AssetKind::Photo);
     Ok(html! {
@@ -181,7 +181,7 @@ fn photo(persona: &str, Asset { id, at, provenance, .. }: &Asset) -> Markup {
     }
 }
 
-fn company(view: &View<'_>, Persona { name, state, .. }: &Persona) -> Result<Markup> {
+fn company(view: &View, Persona { name, state, .. }: &Persona) -> Result<Markup> {
     let groups = play::bonds_of(view.db, name)?.groups;
     Ok(html! {
         @if !groups.is_empty() || !state.relations.is_empty() {

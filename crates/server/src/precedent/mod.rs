@@ -5,7 +5,6 @@ pub mod operations;
 pub mod view;
 
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 
 pub fn feature() -> Feature {
     Feature {

@@ -1,15 +1,10 @@
 //! Searching, reading, recording and importing earlier decisions.
 
 use super::meaning::{Purpose, Query, Ranked};
-use crate::core::access::Caller;
 use crate::core::lookup::{readable, visible};
 use crate::core::paging::{self, fill_page, page_size};
 use crate::core::prelude::*;
-use forkdesk_api::precedent::{
-    AskBrief, BRIEF, ByRuling, Found, ImportOutcome, ImportRecord, ImportedRecord, ListPrecedents, OnePrecedent,
-    PRECEDENT_GET, PRECEDENT_IMPORT, PRECEDENT_LIST, PRECEDENT_SEARCH, PRECEDENT_VOUCH, Precedents, RULING_RECORD,
-    Search,
-};
+use forkdesk_api::precedent::*;
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::brief::{Brief, SIZES};
@@ -19,7 +14,6 @@ use forkdesk_rules::precedent::{Precedent, merge};
 use forkdesk_rules::text;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::precedent::{self, Scope};
-use forkdesk_store::random;
 
 /// How many decisions are offered beside a question.
 pub const OFFERED: usize = 5;
@@ -56,8 +50,8 @@ pub async fn related(call: &Call, query: Option<Query>) -> Result<Vec<Precedent>
     let desk = Arc::clone(&call.desk);
     let query = desk.meaning().hurry(query).await;
     let is_light = query.is_light();
-    let offer = move |db: &dyn Db, caller: &Caller| {
-        let scope = Scope::of(caller.identity.read_scope());
+    let offer = move |db: &dyn Db, who: &Identity| {
+        let scope = Scope::of(who.read_scope());
         let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
         hits(db, &ranked, &scope, OFFERED)
     };
@@ -76,8 +70,8 @@ async fn search(call: Call, Search { query, limit, campaign, approvals }: Search
     let limit = page_size(limit, 10, 50)?;
     let desk = Arc::clone(&call.desk);
     let query = desk.meaning().prepare(&query).await;
-    call.read(move |db, caller| {
-        let scope = Scope::of(caller.identity.read_scope()).within(campaign, approvals);
+    call.read(move |db, who| {
+        let scope = Scope::of(who.read_scope()).within(campaign, approvals);
         let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Search, limit)?;
         Ok(Found { precedents: hits(db, &ranked, &scope, limit)?, status: desk.meaning().status(db)? })
     })
@@ -85,14 +79,14 @@ async fn search(call: Call, Search { query, limit, campaign, approvals }: Search
 }
 
 async fn get(call: Call, ByRuling { id }: ByRuling) -> Result<OnePrecedent, Stop> {
-    call.read(move |db, caller| Ok(OnePrecedent { precedent: known(db, &id, &caller.identity)? })).await
+    call.read(move |db, who| Ok(OnePrecedent { precedent: known(db, &id, who)? })).await
 }
 
 async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents, Stop> {
     let limit = page_size(limit, 50, 500)?;
     let after = paging::cursor(cursor)?;
-    call.read(move |db, caller| {
-        let scope = Scope::of(caller.identity.read_scope()).within(campaign, false);
+    call.read(move |db, who| {
+        let scope = Scope::of(who.read_scope()).within(campaign, false);
         let docs = precedent::list(db, &scope, after, limit + 1)?;
         let pages = fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
         let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
@@ -102,12 +96,12 @@ async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPreced
 }
 
 async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRecord) -> Result<ImportedRecord, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let id = record.whereabouts().id(campaign.as_deref());
         let latest = precedent::entry_of(write.db, &id)?;
         // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
-        if latest.as_ref().is_some_and(|entry| entry.body.actor != caller.identity.actor()) {
-            caller.identity.require(Capability::Read)?;
+        if latest.as_ref().is_some_and(|entry| entry.body.actor != who.actor()) {
+            who.require(Capability::Read)?;
         }
         let change = record::import(&record, campaign, latest.as_ref())?;
         let outcome = match (&change, latest) {
@@ -115,15 +109,14 @@ async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRe
             (Some(_), Some(_)) => ImportOutcome::Updated,
             (Some(_), None) => ImportOutcome::Imported,
         };
-        write.record(&caller.identity, change.filter(|_| !dry_run))?;
+        write.record(who, change.filter(|_| !dry_run))?;
         Ok(ImportedRecord { id, outcome })
     })
     .await
 }
 
 async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         let replaced = record.supersedes.as_ref().map(|id| known(write.db, id, who)).transpose()?;
         if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
             return Err(invalid("supersedes", "is the id of a fork; give the id of its ruling").into());
@@ -142,10 +135,10 @@ async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
 }
 
 async fn vouch(call: Call, vouch: Vouch) -> Result<OnePrecedent, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let id = vouch.id.clone();
-        write.record(&caller.identity, claim::vouch(&known(write.db, &id, &caller.identity)?, vouch)?)?;
-        Ok(OnePrecedent { precedent: known(write.db, &id, &caller.identity)? })
+        write.record(who, claim::vouch(&known(write.db, &id, who)?, vouch)?)?;
+        Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
     })
     .await
 }
@@ -156,8 +149,7 @@ async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> 
     let size = size.unwrap_or(8000);
     input::within("size", size, SIZES)?;
     let most = size as usize / SHORTEST_LINE + 200;
-    call.read(move |db, caller| {
-        let who = &caller.identity;
+    call.read(move |db, who| {
         let scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
         let docs = precedent::latest(db, &scope, 0, most)?;
         let mut in_force = Vec::new();

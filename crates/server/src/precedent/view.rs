@@ -19,17 +19,17 @@ use forkdesk_store::precedent::{self, Scope};
 const PAGE: usize = 30;
 const BESIDE_A_QUESTION: usize = 3;
 
-pub fn related(view: &View<'_>, fork: &Fork) -> Result<Vec<Precedent>> {
+pub fn related(view: &View, fork: &Fork) -> Result<Vec<Precedent>> {
     if fork.status != Status::Open || fork.kind != Kind::Question {
         return Ok(Vec::new());
     }
-    let scope = Scope::of(view.reader().read_scope());
+    let scope = Scope::of(view.reader.read_scope());
     let ranked = view.desk.meaning().related_to_open(view.db, fork, &scope, OFFERED)?;
     hits(view.db, &ranked, &scope, BESIDE_A_QUESTION)
 }
 
 /// All that bears on an open question.
-pub fn beside(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Result<Markup> {
+pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Markup> {
     if fork.status != Status::Open || fork.kind != Kind::Question {
         return Ok(html! {});
     }
@@ -66,7 +66,7 @@ pub fn beside(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Result<
     })
 }
 
-fn imported_answer(view: &View<'_>, Reported { choices, words }: &Reported) -> Markup {
+fn imported_answer(view: &View, Reported { choices, words }: &Reported) -> Markup {
     let draft = json!({"choices": choices, "words": words.as_deref().unwrap_or_default()});
     html! {
         div.aside.caution {
@@ -81,8 +81,8 @@ fn imported_answer(view: &View<'_>, Reported { choices, words }: &Reported) -> M
 }
 
 /// A button that fills in the human's draft, which they must still sign.
-fn adopt(view: &View<'_>, draft: &Value, label: &str) -> Markup {
-    let may_rule = view.reader().can(Capability::Rule);
+fn adopt(view: &View, draft: &Value, label: &str) -> Markup {
+    let may_rule = view.reader.can(Capability::Rule);
     html! { @if may_rule { button.quiet.adopt type="button" data-adopt=(draft) { (label) } } }
 }
 
@@ -151,8 +151,8 @@ pub async fn prepare_search(desk: &Desk, wanted: &Wanted) -> Option<State> {
     Some(Box::new(desk.meaning().prepare(&clip(asked, 2000)).await))
 }
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
-    let everything = Scope::of(view.reader().read_scope());
+pub fn page(view: &View) -> Result<Markup> {
+    let everything = Scope::of(view.reader.read_scope());
     let scope = everything.clone().within(view.param("campaign"), false);
     let skip = view.number("skip").unwrap_or(0);
     let search = view.prepared.as_ref().and_then(|prepared| prepared.downcast_ref::<Query>());
@@ -173,7 +173,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
             (choice(view, "campaign", "Campaign", precedent::campaigns(view.db, &everything)?))
         }
         (search_status(view.desk.meaning().status(view.db)?))
-        @if view.reader().can(Capability::Rule) {
+        @if view.reader.can(Capability::Rule) {
             details #record data-own { summary { "Record a ruling that answers no question" } (record_form(None)) }
         }
         section.group #decisions aria-label="Decisions" {
@@ -229,8 +229,8 @@ pub fn record_form(supersedes: Option<&RulingId>) -> Markup {
 }
 
 /// One decision, in full.
-pub fn one(view: &View<'_>) -> Result<Markup> {
-    let hit = known(view.db, &RulingId(view.wanted.path.rsplit('/').next().unwrap_or_default().into()), view.reader())?;
+pub fn one(view: &View) -> Result<Markup> {
+    let hit = known(view.db, &RulingId(view.wanted.path.rsplit('/').next().unwrap_or_default().into()), view.reader)?;
     let is_replaceable = hit.superseded_by.as_ref().is_none_or(|successor| successor.made() == Some(Made::ByImport));
     Ok(html! {
         (byline(&hit, hit.source.as_deref()))
@@ -244,7 +244,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
             @if let Some(fork) = &hit.fork { p { a href={ "/fork/" (fork) } { "Open its fork" } } }
             @if hit.origin == Origin::Agents { p { a href=(parts::link("/ticket", &hit.id)) { "Open its ticket" } } }
         }
-        @if is_replaceable && view.reader().can(Capability::Rule) {
+        @if is_replaceable && view.reader.can(Capability::Rule) {
             @let form = record_form(Some(&hit.id));
             details #record data-own { summary { "Supersede it with a ruling of your own" } (form) }
         }
@@ -252,7 +252,7 @@ pub fn one(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn in_full(view: &View<'_>, text: &str) -> Markup {
+fn in_full(view: &View, text: &str) -> Markup {
     const ID: &str = "in-full";
     let text = without_inline_images(text);
     if !view.has_room(ID, text.len()) {
@@ -261,8 +261,8 @@ fn in_full(view: &View<'_>, text: &str) -> Markup {
     view.stamped(ID, view.costly(ID, "text", &text, || html! { div.prose { (markdown::render(&text)) } }))
 }
 
-pub fn vouch_buttons(view: &View<'_>, decision: &Precedent) -> Markup {
-    let may_vouch = view.reader().can(Capability::Rule) && decision.superseded_by.is_none();
+pub fn vouch_buttons(view: &View, decision: &Precedent) -> Markup {
+    let may_vouch = view.reader.can(Capability::Rule) && decision.superseded_by.is_none();
     let unverified = decision.claim.as_ref().filter(|claim| may_vouch && claim.verdict == Verdict::Unverified);
     let Some(claim) = unverified else { return html! {} };
     let input = |stands: bool| json!({"id": decision.id, "shown": claim.shown, "stands": stands});

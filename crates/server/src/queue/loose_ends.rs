@@ -14,7 +14,7 @@ use forkdesk_store::fork::{self, Filter, Queued};
 const SHOWN: usize = 20;
 const RECORDED: usize = 8;
 
-pub fn snoozed(view: &View<'_>, snoozed: &[Queued]) -> Result<Markup> {
+pub fn snoozed(view: &View, snoozed: &[Queued]) -> Result<Markup> {
     Ok(html! {
         @if !snoozed.is_empty() {
             section.group #snoozed {
@@ -25,7 +25,7 @@ pub fn snoozed(view: &View<'_>, snoozed: &[Queued]) -> Result<Markup> {
     })
 }
 
-fn snoozed_row(view: &View<'_>, fork: &Fork) -> Markup {
+fn snoozed_row(view: &View, fork: &Fork) -> Markup {
     let wakes = view.snoozes.get(&fork.id).copied().flatten().map_or(html! { "when it changes" }, when);
     html! {
         article.record id={ "snoozed-" (fork.id) } {
@@ -45,12 +45,12 @@ pub struct Resurfaced {
     buttons: fn(&Fork) -> Markup,
 }
 
-pub fn resurfaced(view: &View<'_>) -> Result<Vec<Resurfaced>> {
+pub fn resurfaced(view: &View) -> Result<Vec<Resurfaced>> {
     fn dismiss(fork: &Fork) -> Markup {
         act(FORK_SNOOZE, &json!({"id": fork.id}), "Dismiss")
     }
     let kind = |anchor, heading, filter: Filter, buttons| -> Result<Resurfaced> {
-        let filter = view.readable(Filter { awake_for: Some(view.reader().name.clone()), ..filter });
+        let filter = view.readable(Filter { awake_for: Some(view.reader.name.clone()), ..filter });
         Ok(Resurfaced { anchor, heading, count: fork::count(view.db, &filter)?, filter, buttons })
     };
     let unsigned = Filter { awaits_countersignature: true, ..Filter::default() };
@@ -65,8 +65,8 @@ pub fn resurfaced(view: &View<'_>) -> Result<Vec<Resurfaced>> {
 }
 
 /// The resurfaced forks, and then the latest of the others. Rulings of standing rules are only counted, being many.
-pub fn ended(view: &View<'_>, resurfaced: &[Resurfaced]) -> Result<Markup> {
-    let may_rule = view.reader().can(Capability::Rule);
+pub fn ended(view: &View, resurfaced: &[Resurfaced]) -> Result<Markup> {
+    let may_rule = view.reader.can(Capability::Rule);
     let mut sections = Vec::new();
     let mut drawn = Vec::new();
     for kind in resurfaced {

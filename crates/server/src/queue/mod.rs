@@ -4,7 +4,6 @@ mod loose_ends;
 
 use crate::core::prelude::*;
 use crate::core::view::outline::{self, Outline};
-use crate::core::view::page::Menu;
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::identity::view::how_to_connect;
@@ -24,7 +23,7 @@ pub fn feature() -> Feature {
     Feature { pages: vec![Page::new("/", "Desk", Menu::Always, page)], ..Feature::default() }
 }
 
-fn page(view: &View<'_>) -> Result<Markup> {
+fn page(view: &View) -> Result<Markup> {
     let open = fork::queue(view.db, &view.readable(Filter::default()))?;
     let held = held(view, &open)?;
     let (snoozed, mut queue): (Vec<_>, Vec<_>) =
@@ -51,11 +50,11 @@ fn page(view: &View<'_>) -> Result<Markup> {
     })
 }
 
-fn is_old(view: &View<'_>, queued: &Queued) -> bool {
+fn is_old(view: &View, queued: &Queued) -> bool {
     view.now >= queued.raised_at.plus(OLD_SECONDS)
 }
 
-fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>> {
+fn filtered<'a>(view: &View, queue: &'a [Queued]) -> Result<Vec<&'a Queued>> {
     let kind = view.named::<Kind>("kind");
     let campaign = view.param("campaign");
     let agent = view.param("agent");
@@ -73,7 +72,7 @@ fn filtered<'a>(view: &View<'_>, queue: &'a [Queued]) -> Result<Vec<&'a Queued>>
     Ok(matching)
 }
 
-fn matches_search(view: &View<'_>, id: &ForkId) -> Result<bool> {
+fn matches_search(view: &View, id: &ForkId) -> Result<bool> {
     let Some(search) = view.param("q") else { return Ok(true) };
     let fork = outline::fork(view, id)?;
     let Document { title, answer, body, .. } = Document::of(&fork);
@@ -82,8 +81,8 @@ fn matches_search(view: &View<'_>, id: &ForkId) -> Result<bool> {
 }
 
 /// The forks that ended while the reader was answering them. They stay until the draft is dealt with.
-fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
-    let mut ids = draft::stranded(view.db, &view.reader().name)?;
+fn held(view: &View, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
+    let mut ids = draft::stranded(view.db, &view.reader.name)?;
     for id in view.wanted.hold.iter().chain(view.wanted.unsaved.iter().take(FIRST)) {
         if !ids.contains(id) && queue.iter().all(|queued| queued.id != *id) {
             ids.push(id.clone());
@@ -93,7 +92,7 @@ fn held(view: &View<'_>, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
     Ok(forks?.into_iter().flatten().collect())
 }
 
-fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, unverified: usize, resurfaced: &[Resurfaced]) -> Markup {
+fn headline(view: &View, queue: &[Queued], snoozed: usize, unverified: usize, resurfaced: &[Resurfaced]) -> Markup {
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
     html! {
         header #headline {
@@ -117,7 +116,7 @@ fn headline(view: &View<'_>, queue: &[Queued], snoozed: usize, unverified: usize
     }
 }
 
-fn filters(view: &View<'_>, queue: &[Queued]) -> Markup {
+fn filters(view: &View, queue: &[Queued]) -> Markup {
     html! {
         form.filters #filters role="search" {
             (search_box(view, "Filter the queue"))
@@ -128,7 +127,7 @@ fn filters(view: &View<'_>, queue: &[Queued]) -> Markup {
     }
 }
 
-fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Outline<Fork>]) -> Result<Markup> {
+fn group(view: &View, kind: Kind, matching: &[&Queued], held: &[Outline<Fork>]) -> Result<Markup> {
     let shown = view.number("show").unwrap_or(FIRST);
     let waiting: Vec<&ForkId> = matching.iter().filter(|queued| queued.kind == kind).map(|queued| &queued.id).collect();
     let held: Vec<_> = held.iter().filter(|held| held.subject.kind == kind).collect();
@@ -152,7 +151,7 @@ fn group(view: &View<'_>, kind: Kind, matching: &[&Queued], held: &[Outline<Fork
     })
 }
 
-fn getting_started(view: &View<'_>) -> Result<Markup> {
+fn getting_started(view: &View) -> Result<Markup> {
     let is_new = !identity::agents(view.db)?.iter().any(Identity::may_have_forks) && view.desk.bridges().is_empty();
     Ok(html! {
         @if is_new {

@@ -18,7 +18,7 @@ const DIGEST_ENTRIES: usize = 50;
 const FIRST_PROMPT_BYTES: usize = 6000;
 const KEPT_DAYS: i64 = 30;
 
-pub fn pass(write: &mut Write<'_, '_>, _: Option<Timestamp>) -> Result<()> {
+pub fn pass(write: &mut Write, _: Option<Timestamp>) -> Result<()> {
     let Write { db, desk, now, .. } = *write;
     bell::forget_before(db, now.plus(-KEPT_DAYS * DAY))?;
     let is_live = commons::is_on(db, Switch::Bell)?;

@@ -11,7 +11,6 @@ mod work;
 use crate::config::{Config, Resident};
 use crate::core::jobs::once_each_half_hour;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use anyhow::{Context, ensure};
 use forkdesk_api::address::is_loopback;
 use forkdesk_api::clock::{day, pace};

@@ -7,10 +7,7 @@ use crate::config::Resident;
 use crate::core::prelude::*;
 use crate::identity::agent::seated;
 use forkdesk_api::commons::Watches;
-use forkdesk_api::resident::{
-    BELL_SET, Bell, RESIDENT_RUN, RESIDENT_RUNS, RESIDENT_WATCH, ROUNDTABLE_START, Roundtable, RunResident, Runs,
-    WatchProposals,
-};
+use forkdesk_api::resident::*;
 use forkdesk_rules::commons::run::Goal;
 use forkdesk_rules::commons::{Switch, Watched};
 use forkdesk_rules::ledger::part;
@@ -31,8 +28,8 @@ pub fn operations() -> Vec<Handled> {
 }
 
 async fn set_bell(call: Call, Bell { live }: Bell) -> Result<Bell, Stop> {
-    call.write(move |write, caller| {
-        write.record(&caller.identity, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))?;
+    call.write(move |write, who| {
+        write.record(who, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))?;
         Ok(Bell { live })
     })
     .await
@@ -44,24 +41,24 @@ fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a Resident> {
 }
 
 async fn watch(call: Call, WatchProposals { name, proposals }: WatchProposals) -> Result<Watches, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let resident = seated(write.db, named(write.desk, &name)?)?;
-        set_watch(write, &caller.identity, &resident.name, Watched::Proposals, proposals)
+        set_watch(write, who, &resident.name, Watched::Proposals, proposals)
     })
     .await
 }
 
 async fn runs(call: Call, _: Nothing) -> Result<Runs, Stop> {
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| {
-        caller.identity.require_whole_desk()?;
+    call.read(move |db, who| {
+        who.require_whole_desk()?;
         Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
     })
     .await
 }
 
 /// Queues a run for each resident. `asking` becomes the entry that holds their goal.
-fn enqueue(write: &mut Write<'_, '_>, by: &Identity, names: &[String], asking: Change) -> Result<Nothing> {
+fn enqueue(write: &mut Write, by: &Identity, names: &[String], asking: Change) -> Result<Nothing> {
     let ready = |name: &String| {
         let resident = named(write.desk, name)?;
         settings_of(&write.desk.config, resident)
@@ -79,16 +76,16 @@ async fn run(call: Call, RunResident { name, goal }: RunResident) -> Result<Noth
     input::words("goal", &goal)?;
     let names = vec![name];
     let asking = Change::from(Event::RunAsked { residents: names.clone(), ticket: None }).with(part::WORDS, goal);
-    call.write(move |write, caller| enqueue(write, &caller.identity, &names, asking)).await
+    call.write(move |write, who| enqueue(write, who, &names, asking)).await
 }
 
 async fn roundtable(call: Call, Roundtable { ticket, residents }: Roundtable) -> Result<Nothing, Stop> {
     if !(1..=SEATS).contains(&residents.len()) {
         return Err(invalid("residents", format!("must name from 1 to {SEATS} residents")).into());
     }
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let ticket = Some(ticket::named(write.db, &ticket)?.id);
-        enqueue(write, &caller.identity, &residents, Event::RunAsked { residents: residents.clone(), ticket }.into())
+        enqueue(write, who, &residents, Event::RunAsked { residents: residents.clone(), ticket }.into())
     })
     .await
 }

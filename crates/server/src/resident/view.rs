@@ -16,7 +16,7 @@ use forkdesk_rules::resident::bell::Ring;
 use forkdesk_store::resident::bell::Digest;
 use forkdesk_store::{commons, identity, resident};
 
-pub fn bell(view: &View<'_>) -> Result<Markup> {
+pub fn bell(view: &View) -> Result<Markup> {
     let is_live = commons::is_on(view.db, Switch::Bell)?;
     let digests = resident::bell::latest(view.db, shown(view))?;
     let warning = "Let the bell spend tokens, within each provider's daily cap?";
@@ -26,7 +26,7 @@ pub fn bell(view: &View<'_>) -> Result<Markup> {
             "Every 30 minutes it matches news to what agents watch, with no model. While it is live, a match gives a "
             a href="/residents" { "resident" } " one run, at most once an hour and four times a day."
         }
-        @if view.reader().can(Capability::Manage) { div.actions {
+        @if view.reader.can(Capability::Manage) { div.actions {
             @if is_live { (act(BELL_SET, &json!({"live": false}), "Make it a dry run")) }
             @else { (act_with_care(BELL_SET, &json!({"live": true}), "Make it live", warning)) }
         } }
@@ -62,7 +62,7 @@ fn line(Happening { by, what, id, name, title, text, is_page, .. }: &Happening) 
     }
 }
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let residents = &view.desk.config.residents;
     let spend = spend(view.db, &view.desk.config, view.now)?;
     let runs = resident::latest(view.db, shown(view))?;
@@ -106,11 +106,11 @@ fn run_row(run: &Run) -> Markup {
     }
 }
 
-fn row(view: &View<'_>, resident: &Resident) -> Result<Markup> {
+fn row(view: &View, resident: &Resident) -> Result<Markup> {
     let name = &resident.name;
     let settings = settings_of(&view.desk.config, resident);
     let seat = seated(view.db, resident).ok();
-    let may_manage = view.reader().can(Capability::Manage);
+    let may_manage = view.reader.can(Capability::Manage);
     let is_local = settings.as_ref().is_ok_and(|settings| is_local(resident, settings));
     let answers = commons::page::find(view.db, &answers_page(name))?;
     Ok(html! {
@@ -141,7 +141,7 @@ fn row(view: &View<'_>, resident: &Resident) -> Result<Markup> {
     })
 }
 
-fn wake_button(view: &View<'_>, name: &str, seat: &Identity) -> Result<Markup> {
+fn wake_button(view: &View, name: &str, seat: &Identity) -> Result<Markup> {
     let watches = commons::watches(view.db, &seat.name)?.contains(&Watched::Proposals);
     let label = if watches { "Stop waking it for proposals" } else { "Wake it for new proposals" };
     Ok(html! { div.actions { (act(RESIDENT_WATCH, &json!({"name": name, "proposals": !watches}), label)) } })

@@ -5,21 +5,17 @@ pub mod view;
 use crate::core::deadlines::append_due;
 use crate::core::lookup::{self, visible};
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use crate::fork::operations::decide;
 use crate::fork::raise::answer_by_rules;
 use forkdesk_api::fork::OneFork;
-use forkdesk_api::standing::{
-    AddRule, Added, Covered, FORK_ANSWER, OneRule, Preview, RevokeRule, Rules, STANDING_ADD, STANDING_LIST,
-    STANDING_PREVIEW, STANDING_REVOKE, Seen,
-};
+use forkdesk_api::standing::*;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::id::StandingId;
 use forkdesk_rules::pause;
 use forkdesk_rules::standing::{self as rules, Answer, Effect, Scope, Standing};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{random, standing};
+use forkdesk_store::standing;
 
 /// How many open forks one rule looks at in one go.
 const AT_ONCE: usize = 1000;
@@ -66,9 +62,8 @@ fn known(db: &dyn Db, id: &StandingId) -> Result<Standing> {
 }
 
 async fn add(call: Call, AddRule { scope, expires_in, settles }: AddRule) -> Result<Added, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         let db = write.db;
-        let who = &caller.identity;
         let id = StandingId::new(random());
         let change = rules::add(id.clone(), &scope, expires_in)?;
         if let Some(name) = &scope.agent
@@ -92,9 +87,9 @@ async fn add(call: Call, AddRule { scope, expires_in, settles }: AddRule) -> Res
 }
 
 async fn revoke(call: Call, RevokeRule { id }: RevokeRule) -> Result<OneRule, Stop> {
-    call.write(move |write, caller| {
+    call.write(move |write, who| {
         if known(write.db, &id)?.revoked_at.is_none() {
-            write.record(&caller.identity, Change::from(Event::StandingRevoked { rule: id.clone() }))?;
+            write.record(who, Change::from(Event::StandingRevoked { rule: id.clone() }))?;
         }
         Ok(OneRule { rule: known(write.db, &id)? })
     })
@@ -102,15 +97,15 @@ async fn revoke(call: Call, RevokeRule { id }: RevokeRule) -> Result<OneRule, St
 }
 
 async fn list(call: Call, _: Nothing) -> Result<Rules, Stop> {
-    call.read(|db, caller| Ok(Rules { rules: lookup::rules_in_force(db, &caller.identity, now())? })).await
+    call.read(|db, who| Ok(Rules { rules: lookup::rules_in_force(db, who, now())? })).await
 }
 
 async fn preview(call: Call, Preview { scope }: Preview) -> Result<Covered, Stop> {
     scope.check()?;
-    call.read(move |db, caller| {
+    call.read(move |db, who| {
         let mut forks = Vec::new();
-        for id in fork::list(db, &lookup::readable(open_in(&scope), &caller.identity), 0, AT_ONCE)? {
-            let fork = visible(db, &id, &caller.identity)?;
+        for id in fork::list(db, &lookup::readable(open_in(&scope), who), 0, AT_ONCE)? {
+            let fork = visible(db, &id, who)?;
             let is_for_a_human = scope.effect == Effect::Allow && fork.content().appeal.is_some();
             if scope.covers(&fork) && !is_for_a_human {
                 forks.push(fork.into());
@@ -122,8 +117,7 @@ async fn preview(call: Call, Preview { scope }: Preview) -> Result<Covered, Stop
 }
 
 async fn answer(call: Call, answer: Answer) -> Result<OneFork, Stop> {
-    call.write(move |write, caller| {
-        let who = &caller.identity;
+    call.write(move |write, who| {
         let in_force = standing::in_force(write.db, write.now)?;
         decide(write, who, &answer.id.clone(), |fork, now| rules::answer(&in_force, fork, answer, who, now))
     })

@@ -14,11 +14,11 @@ use forkdesk_store::standing;
 
 const LATEST: usize = 20;
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let automatic = view.readable(Filter { automatic: true, ..Filter::default() });
     let total = fork::count(view.db, &automatic)?;
     let latest = fork::ended(view.db, &automatic, 0, LATEST)?;
-    let ended = readable_rules(standing::ended(view.db, view.now)?, view.reader());
+    let ended = readable_rules(standing::ended(view.db, view.now)?, view.reader);
     let rows = |rules: &[Standing]| html! { @for rule in rules.iter().rev() { (row(view, rule)) } };
     Ok(html! {
         h1 { "Standing rules" }
@@ -30,7 +30,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
             @if view.rules.is_empty() {
                 p.muted { "The quickest way to make one is " strong { "Always allow this" } " on an approval." }
             }
-            @if view.reader().can(Capability::Manage) { (forms(view)?) }
+            @if view.reader.can(Capability::Manage) { (forms(view)?) }
             @if !ended.is_empty() { details #ended-rules { summary { "Rules that have ended" } (rows(&ended)) } }
         }
         section.group #automatic {
@@ -62,7 +62,7 @@ pub fn describe(scope: &Scope) -> Markup {
     }
 }
 
-fn row(view: &View<'_>, rule: &Standing) -> Markup {
+fn row(view: &View, rule: &Standing) -> Markup {
     html! {
         article.record id=(rule.id) {
             p.record-title { (describe(&rule.scope)) }
@@ -72,14 +72,14 @@ fn row(view: &View<'_>, rule: &Standing) -> Markup {
                 @else if rule.is_in_force(view.now) { "expires " (when(rule.expires_at)) }
                 @else { "expired " (when(rule.expires_at)) }
             }
-            @if rule.is_in_force(view.now) && view.reader().can(Capability::Manage) {
+            @if rule.is_in_force(view.now) && view.reader.can(Capability::Manage) {
                 div.actions { (act(STANDING_REVOKE, &json!({"id": rule.id}), "Revoke")) }
             }
         }
     }
 }
 
-fn forms(view: &View<'_>) -> Result<Markup> {
+fn forms(view: &View) -> Result<Markup> {
     let agents = view.askers()?;
     let agent = |first: &str, is_required: bool| {
         html! {

@@ -78,7 +78,7 @@ pub fn waiting_on(db: &dyn Db, fork: &ForkId) -> Result<Option<Mission>> {
     name.map(|name| known(db, &name)).transpose()
 }
 
-pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
+pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {
     let conditions = filter.conditions();
     db.count(&format!("SELECT count(*) FROM missions WHERE {conditions}"), &conditions.params)
 }
@@ -89,14 +89,14 @@ pub fn count_waiting(db: &dyn Db, readable: ReadScope) -> Result<i64> {
 }
 
 /// Lists missions, with the last to change first.
-pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<String>> {
+pub fn latest(db: &dyn Db, filter: &Filter, limit: usize) -> Result<Vec<String>> {
     let conditions = filter.conditions();
     let sql = format!("SELECT name FROM missions WHERE {conditions} ORDER BY seq DESC LIMIT {limit}");
     db.column(&sql, &conditions.params)
 }
 
 /// Lists the missions that were opened after entry `after`, oldest first, each with the entry that opened it.
-pub fn list(db: &dyn Db, filter: &Filter<'_>, after: i64, limit: usize) -> Result<Vec<(String, i64)>> {
+pub fn list(db: &dyn Db, filter: &Filter, after: i64, limit: usize) -> Result<Vec<(String, i64)>> {
     let mut conditions = filter.conditions();
     conditions.and("opened_seq > $", Some(after));
     let sql = format!("SELECT name, opened_seq FROM missions WHERE {conditions} ORDER BY opened_seq LIMIT {limit}");

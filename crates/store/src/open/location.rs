@@ -128,7 +128,7 @@ impl Alone {
     }
 
     /// Does the last of the work, and commits.
-    pub fn commit(self, work: impl FnOnce(&mut Tx<'_>) -> Result<()>) -> Result<()> {
+    pub fn commit(self, work: impl FnOnce(&mut Tx) -> Result<()>) -> Result<()> {
         work(&mut Tx::new(&*self.db))?;
         self.db.script("COMMIT")
     }

@@ -144,7 +144,7 @@ impl Store {
     pub async fn write<T, F>(&self, work: F) -> Result<T>
     where
         T: Send + 'static,
-        F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
+        F: FnOnce(&mut Tx) -> Result<T> + Send + 'static,
     {
         self.submit(work, false).await
     }
@@ -160,7 +160,7 @@ impl Store {
     async fn submit<T, F>(&self, work: F, scrubs: bool) -> Result<T>
     where
         T: Send + 'static,
-        F: FnOnce(&mut Tx<'_>) -> Result<T> + Send + 'static,
+        F: FnOnce(&mut Tx) -> Result<T> + Send + 'static,
     {
         let (reply, outcome) = oneshot::channel();
         self.queue.send(Box::new(Command { work: Some(work), scrubs, output: None, reply })).map_err(stopped)?;

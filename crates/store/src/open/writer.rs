@@ -17,7 +17,7 @@ const COMMITS_TO_FOLD: usize = 32;
 const LULL: Duration = Duration::from_millis(2);
 
 pub trait Job: Send {
-    fn run(&mut self, tx: &mut Tx<'_>) -> Result<()>;
+    fn run(&mut self, tx: &mut Tx) -> Result<()>;
     fn reply(self: Box<Self>, outcome: Result<()>);
 
     /// Whether the store's files are to be scrubbed before the reply.
@@ -33,10 +33,10 @@ pub struct Command<F, T> {
 
 impl<F, T> Job for Command<F, T>
 where
-    F: FnOnce(&mut Tx<'_>) -> Result<T> + Send,
+    F: FnOnce(&mut Tx) -> Result<T> + Send,
     T: Send,
 {
-    fn run(&mut self, tx: &mut Tx<'_>) -> Result<()> {
+    fn run(&mut self, tx: &mut Tx) -> Result<()> {
         if let Some(work) = self.work.take() {
             self.output = Some(work(tx)?);
         }
@@ -123,7 +123,7 @@ impl Writer {
     }
 
     /// The inner error is the command's own. The outer one ends the batch.
-    fn attempt(&self, job: &mut dyn Job, batch: &mut Tx<'_>) -> Result<Result<()>> {
+    fn attempt(&self, job: &mut dyn Job, batch: &mut Tx) -> Result<Result<()>> {
         let db = batch.db;
         db.run("SAVEPOINT command", &[])?;
         let mut tx = Tx { head: batch.head.clone(), ..Tx::new(db) };

@@ -78,13 +78,13 @@ pub fn by_fork(db: &dyn Db, fork: &str) -> Result<Option<Proposal>> {
 }
 
 /// Lists proposals, latest first.
-pub fn latest(db: &dyn Db, filter: &Filter<'_>, limit: usize) -> Result<Vec<Proposal>> {
+pub fn latest(db: &dyn Db, filter: &Filter, limit: usize) -> Result<Vec<Proposal>> {
     let conditions = filter.conditions();
     let sql = format!("SELECT id FROM proposals WHERE {conditions} ORDER BY opened_seq DESC LIMIT {limit}");
     read_all(db, db.column(&sql, &conditions.params)?)
 }
 
-pub fn count(db: &dyn Db, filter: &Filter<'_>) -> Result<i64> {
+pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {
     let conditions = filter.conditions();
     db.count(&format!("SELECT count(*) FROM proposals WHERE {conditions}"), &conditions.params)
 }

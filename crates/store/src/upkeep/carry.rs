@@ -22,7 +22,7 @@ pub struct Carried {
 }
 
 /// Refuses if an act that ends something cannot be carried over.
-pub(crate) fn carry_over(replaced: &dyn Db, tx: &mut Tx<'_>, now: Timestamp) -> Result<Carried> {
+pub(crate) fn carry_over(replaced: &dyn Db, tx: &mut Tx, now: Timestamp) -> Result<Carried> {
     let Some(Later { acts, is_complete, shared }) = later_acts(replaced, tx.db)? else { return Ok(Carried::default()) };
     let backup_is_older = shared == ledger::head(tx.db)?.seq;
     // The replaced store cannot say what became of an agent, a rule or a text that only the backup has.
@@ -101,7 +101,7 @@ fn only_adds(event: &Event) -> bool {
 }
 
 /// Returns false if the act is about something that the backup does not have.
-fn append_again(replaced: &dyn Db, tx: &mut Tx<'_>, entry: &Entry) -> Result<bool> {
+fn append_again(replaced: &dyn Db, tx: &mut Tx, entry: &Entry) -> Result<bool> {
     let db = tx.db;
     let signed = entry.json_of(part::STATEMENT)?.map(Signed::read).transpose()?;
     let Some(event) = as_it_applies(db, &entry.body.event, signed.as_ref())? else { return Ok(false) };
@@ -183,7 +183,7 @@ fn forget_what_was_deleted(replaced: &dyn Db, db: &dyn Db, has_erased: bool) -> 
 }
 
 /// Closes the forks of revoked agents, and erased forks. A proposal's fork is left to expire, which ends both.
-fn close_the_unanswerable(tx: &mut Tx<'_>, now: Timestamp) -> Result<()> {
+fn close_the_unanswerable(tx: &mut Tx, now: Timestamp) -> Result<()> {
     for open in fork::queue(tx.db, &fork::Filter::default())?.into_iter().filter(|open| open.kind.is_raised_freely()) {
         if identity::get(tx.db, &open.asker)?.is_some_and(|asker| asker.revoked_at.is_some()) {
             tx.append(Actor::Desk, now, orphan(open.id, "A human"), None)?;

@@ -6,13 +6,13 @@ pub mod outline;
 pub mod page;
 pub mod parts;
 
-use super::access::Caller;
 use super::cluster;
 use super::feature::State;
 use super::lookup::{self, readable, rules_in_force};
 use crate::core::prelude::*;
 use forkdesk_rules::audit::assurance::Signatory;
 use forkdesk_rules::fork::Kind;
+use forkdesk_rules::id::KeyId;
 use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter, snooze};
@@ -50,7 +50,9 @@ pub struct Wanted {
 pub struct View<'a> {
     pub db: &'a dyn Db,
     pub desk: &'a Desk,
-    pub caller: &'a Caller,
+    pub reader: &'a Identity,
+    /// The key that signed this browser in.
+    pub own_key: Option<KeyId>,
     pub now: Timestamp,
     pub blocked: HashSet<ForkId>,
     pub snoozes: HashMap<ForkId, Option<Timestamp>>,
@@ -73,22 +75,24 @@ pub async fn with_view<T: Send + 'static>(
     call: Call,
     wanted: Wanted,
     prepared: Option<State>,
-    work: impl FnOnce(&View<'_>) -> Result<T> + Send + 'static,
+    work: impl FnOnce(&View) -> Result<T> + Send + 'static,
 ) -> Result<T, Stop> {
     let turn = TURNS.acquire().await;
     let desk = Arc::clone(&call.desk);
-    call.read(move |db, caller| {
+    let own_key = call.caller.clone().and_then(|found| found.key);
+    call.read(move |db, who| {
         let _turn = turn;
         let now = now();
         work(&View {
             db,
             desk: &desk,
-            caller,
+            reader: who,
+            own_key,
             now,
             blocked: cluster::blocked(db, &desk)?,
-            snoozes: snooze::of(db, &caller.identity.name)?,
-            rules: rules_in_force(db, &caller.identity, now)?,
-            keys: lookup::keys(db, &caller.identity)?,
+            snoozes: snooze::of(db, &who.name)?,
+            rules: rules_in_force(db, who, now)?,
+            keys: lookup::keys(db, who)?,
             wanted,
             prepared,
             room: Room::default(),
@@ -121,19 +125,15 @@ impl View<'_> {
 
     /// The agents that the reader knows of, and that can have forks.
     pub fn askers(&self) -> Result<Vec<Identity>> {
-        Ok(lookup::agents(self.db, self.reader())?.into_iter().filter(Identity::may_have_forks).collect())
+        Ok(lookup::agents(self.db, self.reader)?.into_iter().filter(Identity::may_have_forks).collect())
     }
 
     pub fn signatory(&self) -> Signatory<'_> {
-        Signatory { human: self.reader(), keys: &self.keys }
+        Signatory { human: self.reader, keys: &self.keys }
     }
 
     pub fn readable(&self, filter: Filter) -> Filter {
-        readable(filter, self.reader())
-    }
-
-    pub fn reader(&self) -> &Identity {
-        &self.caller.identity
+        readable(filter, self.reader)
     }
 
     /// A query parameter, unless it is blank.

@@ -14,7 +14,7 @@ pub struct Page {
     pub name: &'static str,
     pub menu: Menu,
     pub access: Access,
-    pub render: fn(&View<'_>) -> Result<Markup>,
+    pub render: fn(&View) -> Result<Markup>,
     /// Slow work that is done before the store is read. Its result is [`View::prepared`].
     pub prepare: Option<Prepare>,
 }
@@ -23,11 +23,11 @@ pub enum Menu {
     Never,
     Always,
     /// The link is hidden until this gives a count for it, which may be 0.
-    OnceUsed(fn(&View<'_>) -> Result<Option<i64>>),
+    OnceUsed(fn(&View) -> Result<Option<i64>>),
 }
 
 impl Page {
-    pub fn new(path: &'static str, name: &'static str, menu: Menu, render: fn(&View<'_>) -> Result<Markup>) -> Self {
+    pub fn new(path: &'static str, name: &'static str, menu: Menu, render: fn(&View) -> Result<Markup>) -> Self {
         Self { path, name, menu, access: Access::Human, render, prepare: None }
     }
 

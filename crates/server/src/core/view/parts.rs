@@ -59,13 +59,13 @@ pub fn command(line: &str) -> Markup {
     html! { div.command { code { (line) } button.quiet type="button" data-copy { "Copy" } } }
 }
 
-pub fn search_box(view: &View<'_>, label: &str) -> Markup {
+pub fn search_box(view: &View, label: &str) -> Markup {
     html! { input #filter-q data-own type="search" name="q" autocomplete="off"
     aria-label=(label) placeholder=(label) value=[view.param("q")]; }
 }
 
 /// A filter on one query parameter. The value in force is offered even if nothing has it now.
-pub fn choice(view: &View<'_>, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
+pub fn choice(view: &View, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
     const MOST: usize = 300;
     let chosen = view.param(name);
     let values = BTreeSet::from_iter(BTreeSet::from_iter(values).into_iter().take(MOST).chain(chosen.clone()));
@@ -142,6 +142,6 @@ pub fn asker(fork: &Fork) -> Markup {
 }
 
 /// How many items of a list to draw.
-pub fn shown(view: &View<'_>) -> usize {
+pub fn shown(view: &View) -> usize {
     view.number("show").unwrap_or(FIRST)
 }

@@ -8,11 +8,11 @@ use forkdesk_rules::fork::{Choice, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_store::fork::draft::{self, Draft};
 
-pub fn form(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Markup {
+pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>) -> Markup {
     let id = &fork.id;
     let content = fork.content();
-    let can_sign = view.reader().can(Capability::Rule)
-        && (fork.kind != Kind::Pairing || view.reader().can(Capability::Manage))
+    let can_sign = view.reader.can(Capability::Rule)
+        && (fork.kind != Kind::Pairing || view.reader.can(Capability::Manage))
         && can_be_kept(fork)
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {

@@ -15,7 +15,7 @@ use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self};
 
 /// A fork's permanent link.
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
     if let Some(outline) = readable(view, id)? {
         return card(view, &outline, Layout::Alone);
@@ -24,9 +24,9 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
 }
 
 /// The outline of a fork, if there is one and the reader may see it.
-pub fn readable(view: &View<'_>, id: &str) -> Result<Option<Outline<Fork>>> {
+pub fn readable(view: &View, id: &str) -> Result<Option<Outline<Fork>>> {
     let Some(Outline { subject, bytes }) = outline::find_fork(view, id)? else { return Ok(None) };
-    Ok(subject.seen_by(view.reader()).map(|subject| Outline { subject, bytes }))
+    Ok(subject.seen_by(view.reader).map(|subject| Outline { subject, bytes }))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ pub fn fragment_id(fork: &Fork) -> String {
     format!("card-{}", fork.id)
 }
 
-pub fn card(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Result<Markup> {
+pub fn card(view: &View, outline: &Outline<Fork>, layout: Layout) -> Result<Markup> {
     let fork = &outline.subject;
     let id = fragment_id(fork);
     let presenter = presenter(view, fork)?;
@@ -58,7 +58,7 @@ pub fn card(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Result<
 }
 
 /// An unloaded card has no form to answer in, so a fork cannot be signed unread.
-fn unloaded(view: &View<'_>, outline: &Outline<Fork>, layout: Layout) -> Markup {
+fn unloaded(view: &View, outline: &Outline<Fork>, layout: Layout) -> Markup {
     let fork = &outline.subject;
     html! {
         div.brief id={ "brief-" (fork.id) } {
@@ -82,9 +82,9 @@ fn title(fork: &Fork, text: &str, layout: Layout) -> Markup {
 }
 
 /// `assets/js/steady.js` keeps each part of a card where it was, and knows them by their ids.
-fn whole(view: &View<'_>, fork: &Fork, layout: Layout) -> Result<Markup> {
+fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
     let content = fork.content();
-    let draft = draft::get(view.db, &fork.id, &view.reader().name)?;
+    let draft = draft::get(view.db, &fork.id, &view.reader.name)?;
     let precedents = precedent::view::related(view, fork)?;
     let of_its_kind = (view.desk.features.card_parts)(view, fork)?;
     let fragment = fragment_id(fork);
@@ -122,11 +122,11 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
 }
 
 /// An approval's asker is stopped at a tool call, whether or not it is connected just now.
-pub fn is_blocked(view: &View<'_>, id: &ForkId, kind: Kind) -> bool {
+pub fn is_blocked(view: &View, id: &ForkId, kind: Kind) -> bool {
     kind == Kind::Approval || view.blocked.contains(id)
 }
 
-fn byline(view: &View<'_>, fork: &Fork) -> Markup {
+fn byline(view: &View, fork: &Fork) -> Markup {
     let is_open = fork.status == Status::Open;
     let shows_blocked = is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind);
     html! {
@@ -147,7 +147,7 @@ fn byline(view: &View<'_>, fork: &Fork) -> Markup {
 }
 
 /// Compares with the wording that the reader last read or drafted on, and failing that with the one before this.
-fn changes(view: &View<'_>, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
+fn changes(view: &View, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
     let basis = view.wanted.read.get(&fork.id).or(draft.map(|draft| &draft.basis));
     let read = basis.and_then(|basis| fork.earlier_wordings.iter().find(|wording| basis.starts_with(&wording.shown)));
     let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
@@ -202,10 +202,10 @@ fn foldable(text: &str, layout: Layout) -> Markup {
     }
 }
 
-fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+fn appeal(view: &View, fork: &Fork) -> Result<Markup> {
     let (Some(appeal), Some(call)) = (&fork.content().appeal, fork.content().call_hash()) else { return Ok(html! {}) };
     let denied = fork::last_ruled_call(view.db, &fork.asker, &call)?
-        .and_then(|last| last.seen_by(view.reader()))
+        .and_then(|last| last.seen_by(view.reader))
         .filter(|last| last.id != fork.id && !last.is_allowed());
     Ok(html! {
         div.aside.caution {
@@ -217,7 +217,7 @@ fn appeal(view: &View<'_>, fork: &Fork) -> Result<Markup> {
 }
 
 /// Says so if a standing rule may answer this question before the reader does.
-fn automation(view: &View<'_>, fork: &Fork, has_draft: bool) -> Markup {
+fn automation(view: &View, fork: &Fork, has_draft: bool) -> Markup {
     let default = view.rules.iter().filter_map(|rule| rule.defaults_at(fork, view.now)).min().filter(|_| !has_draft);
     let delegates = view.rules.iter().filter_map(|rule| Some((rule, rule.scope.agent.as_ref()?)));
     let by_rule = html! { "By " a href="/rules" { "your rule" } };

@@ -15,7 +15,7 @@ use strum::VariantArray;
 const PAGE: usize = 40;
 const ANY_RULE: &str = "any rule";
 
-pub fn page(view: &View<'_>) -> Result<Markup> {
+pub fn page(view: &View) -> Result<Markup> {
     let mut filter = view.readable(Filter {
         status: view.named("status"),
         kind: view.named("kind"),
@@ -33,7 +33,7 @@ pub fn page(view: &View<'_>) -> Result<Markup> {
         Some(query) => matching(view.db, &query, &filter, skip + PAGE + 1)?.into_iter().skip(skip).collect(),
         None => fork::ended(view.db, &filter, skip, PAGE + 1)?,
     };
-    let campaigns = fork::campaigns(view.db)?.into_iter().filter(|name| view.reader().has_campaign(Some(name)));
+    let campaigns = fork::campaigns(view.db)?.into_iter().filter(|name| view.reader.has_campaign(Some(name)));
     let endings = [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into());
     let authorities = Authority::VARIANTS.iter().map(|authority| authority.name()).chain([ANY_RULE]);
     let nothing = if view.wanted.query.is_empty() { "No fork has ended yet." } else { "Nothing matches." };
@@ -72,9 +72,9 @@ fn matching(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<V
 }
 
 /// An ended fork, folded to what was decided.
-pub fn row(view: &View<'_>, fork: &Fork, buttons: Markup) -> Result<Markup> {
+pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
     let link = format!("/fork/{}", fork.id);
-    let can_change = fork.can_be_superseded() && view.reader().can(Capability::Rule);
+    let can_change = fork.can_be_superseded() && view.reader.can(Capability::Rule);
     let row = html! {
         article.record {
             p.label.byline {

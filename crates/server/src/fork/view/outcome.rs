@@ -9,7 +9,7 @@ use forkdesk_rules::fork::{Authority, How, Ruling};
 use forkdesk_rules::text::clip;
 use forkdesk_store::fork::collection;
 
-pub fn ending(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+pub fn ending(view: &View, fork: &Fork) -> Result<Markup> {
     Ok(html! {
         @if let Some(ruling) = &fork.ruling {
             div.aside.success {
@@ -86,7 +86,7 @@ pub fn closure(fork: &Fork) -> Markup {
 }
 
 /// Whether the ruling has reached its asker.
-pub fn delivery(view: &View<'_>, fork: &Fork) -> Result<Markup> {
+pub fn delivery(view: &View, fork: &Fork) -> Result<Markup> {
     let collected = collection::get(view.db, &fork.id)?;
     let redeemed_at = fork.grant.as_ref().and_then(|grant| grant.redeemed_at);
     Ok(html! {

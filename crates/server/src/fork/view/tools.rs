@@ -14,14 +14,14 @@ use forkdesk_rules::standing::{Scope, suggest};
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_rules::time::{DAY, HOUR};
 
-pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
-    if !view.reader().can(Capability::Rule) || fork.kind == Kind::Pairing {
+pub fn tools(view: &View, fork: &Fork, precedents: &[Precedent]) -> Markup {
+    if !view.reader.can(Capability::Rule) || fork.kind == Kind::Pairing {
         return html! {};
     }
     if fork.status != Status::Open {
         return html! { div.actions { (countersign(fork)) } (review(fork)) (receipt_and_erasure(view, fork)) };
     }
-    let scope = suggest(fork).filter(|_| view.reader().can(Capability::Manage));
+    let scope = suggest(fork).filter(|_| view.reader.can(Capability::Manage));
     html! {
         div.tools {
             @if let Some(scope) = scope { (always_allow(fork, scope)) }
@@ -31,12 +31,12 @@ pub fn tools(view: &View<'_>, fork: &Fork, precedents: &[Precedent]) -> Markup {
 }
 
 /// What can be done with a fork without having read it.
-pub fn while_unloaded(view: &View<'_>, fork: &Fork) -> Markup {
-    let may_act = view.reader().can(Capability::Rule) && fork.kind != Kind::Pairing && fork.status == Status::Open;
+pub fn while_unloaded(view: &View, fork: &Fork) -> Markup {
+    let may_act = view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing && fork.status == Status::Open;
     html! { @if may_act { div.tools { (put_aside(view, fork, None)) } } }
 }
 
-fn put_aside(view: &View<'_>, fork: &Fork, decline: Option<Markup>) -> Markup {
+fn put_aside(view: &View, fork: &Fork, decline: Option<Markup>) -> Markup {
     let summary = match (decline.is_some(), fork.is_mirror()) {
         (true, true) => "Snooze or decline",
         (true, false) => "Snooze, decline or pause",
@@ -48,7 +48,7 @@ fn put_aside(view: &View<'_>, fork: &Fork, decline: Option<Markup>) -> Markup {
             summary { (summary) }
             (snooze(fork))
             @if let Some(decline) = decline { (decline) }
-            @if view.reader().can(Capability::Manage) && !fork.is_mirror() {
+            @if view.reader.can(Capability::Manage) && !fork.is_mirror() {
                 div.actions {
                     @let pause_all = json!({"agent": fork.asker, "paused": true});
                     @if let Some(session) = fork.content().session() {
@@ -63,8 +63,8 @@ fn put_aside(view: &View<'_>, fork: &Fork, decline: Option<Markup>) -> Markup {
     }
 }
 
-fn receipt_and_erasure(view: &View<'_>, fork: &Fork) -> Markup {
-    let may_erase = view.reader().can(Capability::Manage);
+fn receipt_and_erasure(view: &View, fork: &Fork) -> Markup {
+    let may_erase = view.reader.can(Capability::Manage);
     let id = &fork.id;
     html! {
         @if !fork.is_erased() {
@@ -120,7 +120,7 @@ pub async fn questions(call: Call, _: Nothing) -> Result<Value, Stop> {
         let line = clip(&format!("{}: {}", fork.asker, fork.content().title), 100);
         json!({"id": fork.id, "line": reveal(&line, Strictness::Prose)})
     };
-    let list = move |view: &View<'_>| Ok(json!({"questions": Vec::from_iter(view.open_questions()?.iter().map(line))}));
+    let list = move |view: &View| Ok(json!({"questions": Vec::from_iter(view.open_questions()?.iter().map(line))}));
     with_view(call, Wanted::default(), None, list).await
 }
 

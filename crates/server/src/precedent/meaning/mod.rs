@@ -99,7 +99,7 @@ impl Query {
     }
 
     /// Puts the strong matches first, whether or not they are among `docs`.
-    fn judge(&self, library: &Library<'_>, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
+    fn judge(&self, library: &Library, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
         let gist = LazyCell::new(|| gist(&self.asked.title));
         let mut rare_terms = 0;
         for term in &self.terms {

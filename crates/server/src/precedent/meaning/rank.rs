@@ -35,7 +35,7 @@ impl Purpose {
 }
 
 /// The best come first.
-pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<Vec<i64>> {
+pub fn documents(library: &Library, query: &Query, limit: usize) -> Result<Vec<i64>> {
     let purpose = library.purpose;
     let wanted = limit.max(CANDIDATES);
     let terms = Terms::find(library, &query.terms)?;
@@ -63,7 +63,7 @@ pub fn documents(library: &Library<'_>, query: &Query, limit: usize) -> Result<V
 }
 
 /// An offer's index says nothing of a common word in an old document, so the document itself is asked.
-fn by_reading(library: &Library<'_>, terms: &Terms<'_>, docs: &[i64]) -> Result<Vec<i64>> {
+fn by_reading(library: &Library, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>> {
     let least = library.purpose.least_share();
     let mut read = Vec::new();
     for &doc in docs.iter().filter(|doc| terms.share(|_, term| term.is_in(**doc) || **doc < term.horizon) >= least) {
@@ -79,9 +79,9 @@ fn by_reading(library: &Library<'_>, terms: &Terms<'_>, docs: &[i64]) -> Result<
 
 /// A score is the mean of how near a document's best piece is to the query, and its words to the query's words.
 fn by_meaning(
-    library: &Library<'_>,
+    library: &Library,
     embedding: &Embedding,
-    terms: &Terms<'_>,
+    terms: &Terms,
     cosines: &BTreeMap<i64, f32>,
     docs: &[i64],
 ) -> Result<Vec<i64>> {
@@ -114,7 +114,7 @@ fn best_first(mut scored: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
 }
 
 /// Each document's cosine with the query, by its nearest piece.
-fn best_pieces(library: &Library<'_>, embedding: &Embedding) -> Result<BTreeMap<i64, f32>> {
+fn best_pieces(library: &Library, embedding: &Embedding) -> Result<BTreeMap<i64, f32>> {
     const AT_ONCE: usize = 256;
     let mut docs = Vec::new();
     let mut pieces = Vec::new();
@@ -148,7 +148,7 @@ struct Terms<'a>(BTreeMap<&'a String, Term>);
 
 impl<'a> Terms<'a> {
     /// A term weighs by its rarity among what the caller may read, so that other documents leave no trace.
-    fn find(library: &Library<'_>, terms: &'a BTreeSet<String>) -> Result<Self> {
+    fn find(library: &Library, terms: &'a BTreeSet<String>) -> Result<Self> {
         // On a new desk, a word is not common for being in the only ruling.
         const UNSEEN_DOCUMENTS: i64 = 50;
         let all = (library.total()? + UNSEEN_DOCUMENTS) as f32;

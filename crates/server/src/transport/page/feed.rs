@@ -3,7 +3,6 @@
 use crate::core::Endpoint;
 use crate::core::live::in_time;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use crate::core::view::{Wanted, outline, with_view};
 use crate::features::FEATURES;
 use crate::fork::draft::can_be_kept;
@@ -44,7 +43,7 @@ async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
     // The pulse is read before the snapshot, so that a change in between causes another fetch.
     let pulse = *call.desk.live.pulse().borrow();
     with_view(call, wanted, prepared, move |view| {
-        let reader = &view.reader().name;
+        let reader = &view.reader.name;
         let waiting = Filter { status: Some(Status::Open), awake_for: Some(reader.clone()), ..Filter::default() };
         let is_own_passkey = |key: &&Key| key.human == *reader && key.is_live(KeyKind::Passkey);
         Ok(Rendered {
@@ -61,11 +60,11 @@ async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
     .await
 }
 
-fn erased(view: &View<'_>) -> Result<Vec<ForkId>> {
+fn erased(view: &View) -> Result<Vec<ForkId>> {
     const MOST: usize = 200;
     let mut erased = Vec::new();
     for id in view.wanted.kept.iter().take(MOST) {
-        let fork = outline::find_fork(view, id)?.and_then(|outline| outline.subject.seen_by(view.reader()));
+        let fork = outline::find_fork(view, id)?.and_then(|outline| outline.subject.seen_by(view.reader));
         if fork.is_some_and(|fork| !can_be_kept(&fork)) {
             erased.push(id.clone());
         }
@@ -73,9 +72,9 @@ fn erased(view: &View<'_>) -> Result<Vec<ForkId>> {
     Ok(erased)
 }
 
-fn menu(view: &View<'_>) -> Result<BTreeMap<&'static str, i64>> {
+fn menu(view: &View) -> Result<BTreeMap<&'static str, i64>> {
     let mut counts = BTreeMap::new();
-    for page in FEATURES.pages().filter(|page| page.access.check(view.reader(), true).is_ok()) {
+    for page in FEATURES.pages().filter(|page| page.access.check(view.reader, true).is_ok()) {
         if let Menu::OnceUsed(count) = page.menu {
             counts.extend(count(view)?.map(|count| (page.path, count)));
         }
@@ -83,8 +82,8 @@ fn menu(view: &View<'_>) -> Result<BTreeMap<&'static str, i64>> {
     Ok(counts)
 }
 
-fn render(page: &Page, view: &View<'_>) -> Result<Markup> {
-    let me = view.reader();
+fn render(page: &Page, view: &View) -> Result<Markup> {
+    let me = view.reader;
     let body = match page.access.check(me, true).map_err(Into::into).and_then(|()| (page.render)(view)) {
         Err(Error::Refused(refusal)) => html! { h1 { (page.name) } p.lead { (in_plain_words(&refusal)) } },
         other => other?,
@@ -127,6 +126,6 @@ async fn pulse(call: Call, seen: Pulse) -> Result<Pulse, Stop> {
 
 /// Notes that the reader has just touched the page, so that notices to their phone can wait.
 async fn touch(call: Call, nothing: Nothing) -> Result<Nothing, Stop> {
-    call.desk.live.touch(&call.read(|_, caller| Ok(caller.identity.name.clone())).await?);
+    call.desk.live.touch(&call.read(|_, who| Ok(who.name.clone())).await?);
     Ok(nothing)
 }

@@ -2,7 +2,6 @@
 
 use super::assets;
 use crate::core::prelude::*;
-use crate::core::view::page::Menu;
 use crate::core::view::parts::checkbox;
 use crate::features::FEATURES;
 use crate::presenter::Presenter;
