@@ -8,10 +8,13 @@ use std::time::Duration;
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
 pub const DEFAULT_URL: &str = "http://localhost:7420";
 
+pub fn web_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
+}
+
 /// The scheme, host and port of a desk's URL, in the spelling that browsers use.
 pub fn origin_of(url: &str) -> Result<String> {
-    let parsed = Url::parse(url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    let parsed = parsed.with_context(|| format!("{url:?} is not a URL like https://desk.example.com"))?;
+    let parsed = web_url(url.trim()).with_context(|| format!("{url:?} is not a URL like https://desk.example.com"))?;
     ensure!(parsed.path() == "/", "{url:?} has a path, and a desk is served at the root of its host");
     Ok(parsed.origin().ascii_serialization())
 }

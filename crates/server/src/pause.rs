@@ -7,20 +7,17 @@ use forkdesk_rules::pause::Pause;
 use forkdesk_store::pause;
 
 pub fn feature() -> Feature {
-    Feature { operations: vec![handle(PAUSE_SET, set), handle(PAUSE_LIST, list)], ..Feature::default() }
+    Feature { operations: vec![handle_write(PAUSE_SET, set), handle_read(PAUSE_LIST, list)], ..Feature::default() }
 }
 
-async fn set(call: Call, SetPause { agent, session, paused }: SetPause) -> Result<Pauses, Stop> {
-    call.write(move |write, who| {
-        let agent = if let Some(name) = agent { Some(lookup::agent_named(write.db, &name)?.name) } else { None };
-        write.record(who, Pause { agent, session }.set(paused)?)?;
-        Ok(Pauses { pauses: pause::all(write.db)? })
-    })
-    .await
+fn set(write: &mut Write, who: &Identity, SetPause { agent, session, paused }: SetPause) -> Result<Pauses> {
+    let agent = if let Some(name) = agent { Some(lookup::agent_named(write.db, &name)?.name) } else { None };
+    write.record(who, Pause { agent, session }.set(paused)?)?;
+    Ok(Pauses { pauses: pause::all(write.db)? })
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Pauses, Stop> {
-    call.read(|db, who| Ok(Pauses { pauses: pause::known_to(db, &who.read_scope())? })).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Pauses> {
+    Ok(Pauses { pauses: pause::known_to(db, &who.read_scope())? })
 }
 
 pub fn pauses(view: &View) -> Result<Markup> {

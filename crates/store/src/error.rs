@@ -18,7 +18,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn not_in_ledger(id: &str) -> Self {
+    pub fn not_in_ledger(id: &str) -> Self {
         Self::Damaged(format!("{id} is in a table and not in the ledger"))
     }
 }

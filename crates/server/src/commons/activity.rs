@@ -13,7 +13,7 @@ use forkdesk_store::commons::{self, ticket};
 use forkdesk_store::ledger::{self, subject};
 
 pub fn operations() -> Vec<Handled> {
-    vec![handle(WATCH, watch), handle(SUMMON, summon)]
+    vec![handle_write(WATCH, watch), handle_write(SUMMON, summon)]
 }
 
 /// Appends a change to the commons if `check` passes. For a retry, it returns the earlier entry instead.
@@ -68,19 +68,16 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
     Ok(found)
 }
 
-async fn watch(call: Call, Watch { page, ticket, proposals, stop }: Watch) -> Result<Watches, Stop> {
-    call.write(move |write, who| {
-        who.require(Capability::Commons)?;
-        let watched = match (page, ticket, proposals) {
-            (None, None, false) => return Ok(Watches { watches: commons::watches(write.db, &who.name)? }),
-            (Some(name), None, false) => Watched::Page(super::page::named(write.db, &name)?.name),
-            (None, Some(id), false) => Watched::Ticket(super::ticket::named(write.db, &id)?.id),
-            (None, None, true) => Watched::Proposals,
-            _ => return Err(invalid("page", "`ticket` and `proposals` cannot be combined; give only one").into()),
-        };
-        set_watch(write, who, &who.name, watched, !stop)
-    })
-    .await
+fn watch(write: &mut Write, who: &Identity, Watch { page, ticket, proposals, stop }: Watch) -> Result<Watches> {
+    who.require(Capability::Commons)?;
+    let watched = match (page, ticket, proposals) {
+        (None, None, false) => return Ok(Watches { watches: commons::watches(write.db, &who.name)? }),
+        (Some(name), None, false) => Watched::Page(super::page::named(write.db, &name)?.name),
+        (None, Some(id), false) => Watched::Ticket(super::ticket::named(write.db, &id)?.id),
+        (None, None, true) => Watched::Proposals,
+        _ => return Err(invalid("page", "`ticket` and `proposals` cannot be combined; give only one").into()),
+    };
+    set_watch(write, who, &who.name, watched, !stop)
 }
 
 pub fn set_watch(write: &mut Write, by: &Identity, agent: &str, watched: Watched, on: bool) -> Result<Watches> {
@@ -93,10 +90,7 @@ pub fn set_watch(write: &mut Write, by: &Identity, agent: &str, watched: Watched
     Ok(Watches { watches: commons::watches(write.db, agent)? })
 }
 
-async fn summon(call: Call, Summon { name, reason, key }: Summon) -> Result<Nothing, Stop> {
-    call.write(move |write, who| {
-        let summons = rules::summon(who, &lookup::active_agent(write.db, &name)?, reason, key)?;
-        write_once(write, who, summons, || Ok(())).map(|_| Nothing {})
-    })
-    .await
+fn summon(write: &mut Write, who: &Identity, Summon { name, reason, key }: Summon) -> Result<Nothing> {
+    let summons = rules::summon(who, &lookup::active_agent(write.db, &name)?, reason, key)?;
+    write_once(write, who, summons, || Ok(())).map(|_| Nothing {})
 }

@@ -12,15 +12,12 @@ use forkdesk_store::secret::{self, Purpose, new_token};
 use forkdesk_store::{commons, identity};
 
 pub fn operations() -> Vec<Handled> {
-    vec![handle(DOOR_SET, set_door), handle(ARRIVE, arrive), handle(ATTACH, attach), handle(LEAVE, leave)]
+    vec![handle_write(DOOR_SET, set_door), handle(ARRIVE, arrive), handle(ATTACH, attach), handle(LEAVE, leave)]
 }
 
-async fn set_door(call: Call, Door { open }: Door) -> Result<Door, Stop> {
-    call.write(move |write, who| {
-        write.record(who, Change::from(Event::SwitchSet { switch: Switch::Door, on: open }))?;
-        Ok(Door { open })
-    })
-    .await
+fn set_door(write: &mut Write, who: &Identity, Door { open }: Door) -> Result<Door> {
+    write.record(who, Change::from(Event::SwitchSet { switch: Switch::Door, on: open }))?;
+    Ok(Door { open })
 }
 
 fn start_visit(write: &Write, identity: Identity, seconds: i64) -> Result<Visit> {

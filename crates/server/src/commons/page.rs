@@ -10,12 +10,12 @@ use forkdesk_store::ledger;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(PAGE_CREATE, |call, input| write(call, input, Edit::Create)),
-        handle(PAGE_APPEND, |call, input| write(call, input, Edit::Append)),
-        handle(PAGE_REPLACE, |call, input| write(call, input, Edit::Replace)),
-        handle(PAGE_GET, get),
-        handle(PAGE_HISTORY, history),
-        handle(PAGE_LIST, list),
+        handle_write(PAGE_CREATE, |write, who, asked| write_page(write, who, asked, Edit::Create)),
+        handle_write(PAGE_APPEND, |write, who, asked| write_page(write, who, asked, Edit::Append)),
+        handle_write(PAGE_REPLACE, |write, who, asked| write_page(write, who, asked, Edit::Replace)),
+        handle_read(PAGE_GET, get),
+        handle_read(PAGE_HISTORY, history),
+        handle_read(PAGE_LIST, list),
     ]
 }
 
@@ -30,43 +30,34 @@ fn read(db: &dyn Db, name: &str, version: Option<i64>) -> Result<OnePage> {
     Ok(OnePage { page: Page { name: listed.name, text: rules::join(&pieces), version } })
 }
 
-async fn write(call: Call, asked: rules::Write, edit: Edit) -> Result<OnePage, Stop> {
-    call.write(move |write, who| {
-        if !who.human {
-            who.require(Capability::Commons)?;
-        }
-        let known = page::find(write.db, &asked.name)?;
-        let change = asked.change(edit, known.as_ref())?;
-        write_once(write, who, change, || Ok(asked.check(edit, known.as_ref())?))?;
-        read(write.db, &asked.name, None)
-    })
-    .await
+fn write_page(write: &mut Write, who: &Identity, asked: rules::Write, edit: Edit) -> Result<OnePage> {
+    if !who.human {
+        who.require(Capability::Commons)?;
+    }
+    let known = page::find(write.db, &asked.name)?;
+    let change = asked.change(edit, known.as_ref())?;
+    write_once(write, who, change, || Ok(asked.check(edit, known.as_ref())?))?;
+    read(write.db, &asked.name, None)
 }
 
-async fn get(call: Call, GetPage { name, version }: GetPage) -> Result<OnePage, Stop> {
-    call.read(move |db, _| read(db, &name, version)).await
+fn get(Read { db, .. }: Read, GetPage { name, version }: GetPage) -> Result<OnePage> {
+    read(db, &name, version)
 }
 
-async fn history(call: Call, GetHistory { name, cursor }: GetHistory) -> Result<History, Stop> {
+fn history(Read { db, .. }: Read, GetHistory { name, cursor }: GetHistory) -> Result<History> {
     const AT_ONCE: usize = 50;
     let before = cursor_back(cursor)?;
-    call.read(move |db, _| {
-        let versions = page::versions(db, &named(db, &name)?, before, AT_ONCE + 1)?;
-        let pieces = fill_page(&versions, AT_ONCE, |seq| Ok(ledger::entry(db, *seq)?.as_ref().and_then(Piece::of)))?;
-        let next = versions.get(pieces.len()).map(|next| (next + 1).to_string());
-        Ok(History { history: pieces.into_iter().flatten().collect(), next })
-    })
-    .await
+    let versions = page::versions(db, &named(db, &name)?, before, AT_ONCE + 1)?;
+    let pieces = fill_page(&versions, AT_ONCE, |seq| Ok(ledger::entry(db, *seq)?.as_ref().and_then(Piece::of)))?;
+    let next = versions.get(pieces.len()).map(|next| (next + 1).to_string());
+    Ok(History { history: pieces.into_iter().flatten().collect(), next })
 }
 
-async fn list(call: Call, ListPages { cursor, limit }: ListPages) -> Result<Pages, Stop> {
+fn list(Read { db, .. }: Read, ListPages { cursor, limit }: ListPages) -> Result<Pages> {
     let before = cursor_back(cursor)?;
     let limit = page_size(limit, 50, 500)?;
-    call.read(move |db, _| {
-        let mut pages = page::list(db, before, limit + 1)?;
-        let next = pages.get(limit).map(|next| (next.version + 1).to_string());
-        pages.truncate(limit);
-        Ok(Pages { pages, next })
-    })
-    .await
+    let mut pages = page::list(db, before, limit + 1)?;
+    let next = pages.get(limit).map(|next| (next.version + 1).to_string());
+    pages.truncate(limit);
+    Ok(Pages { pages, next })
 }

@@ -15,12 +15,12 @@ use forkdesk_store::fork;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(TICKET_OPEN, open),
-        handle(TICKET_REPLY, reply),
-        handle(TICKET_DECIDE, decide),
-        handle(TICKET_ESCALATE, escalate),
-        handle(TICKET_GET, get),
-        handle(TICKET_LIST, list),
+        handle_write(TICKET_OPEN, open),
+        handle_write(TICKET_REPLY, reply),
+        handle_write(TICKET_DECIDE, decide),
+        handle_write(TICKET_ESCALATE, escalate),
+        handle_read(TICKET_GET, get),
+        handle_read(TICKET_LIST, list),
     ]
 }
 
@@ -30,74 +30,62 @@ pub fn named(db: &dyn Db, id: &str) -> Result<Ticket> {
     Ok(ticket::get(db, id)?.ok_or_else(missing)?)
 }
 
-async fn open(call: Call, open: Open) -> Result<OneTicket, Stop> {
-    call.write(move |write, who| {
-        let disputed = open.against.as_ref().map(|other| named(write.db, other)).transpose()?;
-        if who.human && disputed.is_some() {
-            let problem = "is for agents, since your signature covers only one act; reply to that ticket instead";
-            return Err(invalid("against", problem).into());
-        }
-        let id = TicketId::new(random());
-        if let Some(earlier) = write_once(write, who, rules::open(open, id.clone())?, || Ok(()))? {
-            return Ok(OneTicket { ticket: named(write.db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
-        }
-        if let Some(disputed) = disputed {
-            let stance = Some(Stance::Dissent);
-            disputed.check_takes_a_reply(who, stance)?;
-            let body = format!("See my counterclaim, {id}.");
-            write.record(who, rules::reply(Reply { id: disputed.id, body, stance, key: None })?)?;
-        }
-        Ok(OneTicket { ticket: named(write.db, &id)? })
-    })
-    .await
+fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
+    let disputed = open.against.as_ref().map(|other| named(write.db, other)).transpose()?;
+    if who.human && disputed.is_some() {
+        let problem = "is for agents, since your signature covers only one act; reply to that ticket instead";
+        return Err(invalid("against", problem).into());
+    }
+    let id = TicketId::new(random());
+    if let Some(earlier) = write_once(write, who, rules::open(open, id.clone())?, || Ok(()))? {
+        return Ok(OneTicket { ticket: named(write.db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
+    }
+    if let Some(disputed) = disputed {
+        let stance = Some(Stance::Dissent);
+        disputed.check_takes_a_reply(who, stance)?;
+        let body = format!("See my counterclaim, {id}.");
+        write.record(who, rules::reply(Reply { id: disputed.id, body, stance, key: None })?)?;
+    }
+    Ok(OneTicket { ticket: named(write.db, &id)? })
 }
 
-async fn reply(call: Call, reply: Reply) -> Result<OneTicket, Stop> {
-    call.write(move |write, who| {
-        let before = named(write.db, &reply.id)?;
-        let may_reply = before.check_takes_a_reply(who, reply.stance);
-        write_once(write, who, rules::reply(reply)?, || Ok(may_reply?))?;
-        Ok(OneTicket { ticket: named(write.db, &before.id)? })
-    })
-    .await
+fn reply(write: &mut Write, who: &Identity, reply: Reply) -> Result<OneTicket> {
+    let before = named(write.db, &reply.id)?;
+    let may_reply = before.check_takes_a_reply(who, reply.stance);
+    write_once(write, who, rules::reply(reply)?, || Ok(may_reply?))?;
+    Ok(OneTicket { ticket: named(write.db, &before.id)? })
 }
 
-async fn decide(call: Call, decide: Decide) -> Result<OneTicket, Stop> {
-    call.write(move |write, who| {
-        let before = named(write.db, &decide.id)?;
-        if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
-            write_once(write, who, decision, || Ok(()))?;
-        }
-        Ok(OneTicket { ticket: named(write.db, &before.id)? })
-    })
-    .await
+fn decide(write: &mut Write, who: &Identity, decide: Decide) -> Result<OneTicket> {
+    let before = named(write.db, &decide.id)?;
+    if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
+        write_once(write, who, decision, || Ok(()))?;
+    }
+    Ok(OneTicket { ticket: named(write.db, &before.id)? })
 }
 
 /// A ticket has one question at the desk. Only if that ends with no ruling can there be another.
-async fn escalate(call: Call, Escalate { id, options, recommended }: Escalate) -> Result<Escalated, Stop> {
-    call.write(move |write, who| {
-        who.require(Capability::Commons)?;
-        let ticket = named(write.db, &id)?;
-        if let Some(earlier) = &ticket.fork
-            && fork::known(write.db, earlier)?.closed.is_none()
-        {
-            return Ok(Escalated { fork: lookup::visible(write.db, earlier, who)?, ticket });
-        }
-        let choice = |label: &str, text: &str| Choice { label: label.into(), text: text.into() };
-        let usual = vec![choice("accept", "Go ahead as the ticket says."), choice("decline", "Do not.")];
-        let raise = Raise {
-            title: ticket.title.clone(),
-            context: Some(in_full(&ticket, 60_000)),
-            options: options.unwrap_or(usual),
-            recommended,
-            stakes: raise::stakes_by_config(&write.desk.config.high_stakes, who, None, None),
-            ..Raise::default()
-        };
-        let fork = raise::create(write, who, raise)?;
-        write.record(who, Change::from(Event::TicketEscalated { ticket: ticket.id, fork: fork.id.clone() }))?;
-        Ok(Escalated { ticket: named(write.db, &id)?, fork })
-    })
-    .await
+fn escalate(write: &mut Write, who: &Identity, Escalate { id, options, recommended }: Escalate) -> Result<Escalated> {
+    who.require(Capability::Commons)?;
+    let ticket = named(write.db, &id)?;
+    if let Some(earlier) = &ticket.fork
+        && fork::known(write.db, earlier)?.closed.is_none()
+    {
+        return Ok(Escalated { fork: lookup::visible(write.db, earlier, who)?, ticket });
+    }
+    let choice = |label: &str, text: &str| Choice { label: label.into(), text: text.into() };
+    let usual = vec![choice("accept", "Go ahead as the ticket says."), choice("decline", "Do not.")];
+    let raise = Raise {
+        title: ticket.title.clone(),
+        context: Some(in_full(&ticket, 60_000)),
+        options: options.unwrap_or(usual),
+        recommended,
+        stakes: raise::stakes_by_config(write.desk, who, None, None),
+        ..Raise::default()
+    };
+    let fork = raise::create(write, who, raise)?;
+    write.record(who, Change::from(Event::TicketEscalated { ticket: ticket.id, fork: fork.id.clone() }))?;
+    Ok(Escalated { ticket: named(write.db, &id)?, fork })
 }
 
 /// A ticket as text of about `chars` at most, with each author's words behind a margin. The last replies are kept.
@@ -121,22 +109,19 @@ pub fn in_full(ticket: &Ticket, chars: usize) -> String {
     opening + &replies
 }
 
-async fn get(call: Call, ByTicket { id }: ByTicket) -> Result<OneTicket, Stop> {
-    call.read(move |db, _| Ok(OneTicket { ticket: named(db, &id)? })).await
+fn get(Read { db, .. }: Read, ByTicket { id }: ByTicket) -> Result<OneTicket> {
+    Ok(OneTicket { ticket: named(db, &id)? })
 }
 
-async fn list(call: Call, ListTickets { status, kind, cursor, limit }: ListTickets) -> Result<Tickets, Stop> {
+fn list(Read { db, .. }: Read, ListTickets { status, kind, cursor, limit }: ListTickets) -> Result<Tickets> {
     let before = cursor_back(cursor)?;
     let limit = page_size(limit, 50, 100)?;
-    call.read(move |db, _| {
-        let ids = ticket::list(db, status.as_ref().map(std::slice::from_ref), kind, before, limit + 1)?;
-        let heading = |id: &TicketId| {
-            let Ticket { id, kind, status, outcome, title, by, replies, .. } = ticket::known(db, id)?;
-            Ok(Heading { id, kind, status, outcome, title, by, replies: replies.len() })
-        };
-        let following = ids.get(limit).map(|id| ticket::known(db, id)).transpose()?;
-        let next = following.map(|ticket| (ticket.opened_seq + 1).to_string());
-        Ok(Tickets { tickets: ids.iter().take(limit).map(heading).collect::<Result<_>>()?, next })
-    })
-    .await
+    let ids = ticket::list(db, status.as_ref().map(std::slice::from_ref), kind, before, limit + 1)?;
+    let heading = |id: &TicketId| {
+        let Ticket { id, kind, status, outcome, title, by, replies, .. } = ticket::known(db, id)?;
+        Ok(Heading { id, kind, status, outcome, title, by, replies: replies.len() })
+    };
+    let following = ids.get(limit).map(|id| ticket::known(db, id)).transpose()?;
+    let next = following.map(|ticket| (ticket.opened_seq + 1).to_string());
+    Ok(Tickets { tickets: ids.iter().take(limit).map(heading).collect::<Result<_>>()?, next })
 }

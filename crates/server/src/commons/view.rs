@@ -2,7 +2,7 @@
 
 use crate::core::prelude::*;
 use crate::core::view::markdown;
-use crate::core::view::outline::{Outline, Outlines, known};
+use crate::core::view::outline::{Outline, Outlines};
 use crate::core::view::parts::{act_with_care, link, more, own_words, shown, text_box};
 use forkdesk_api::commons::door::DOOR_SET;
 use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE, PAGE_REPLACE};
@@ -14,8 +14,8 @@ use forkdesk_rules::commons::ticket::{Stance, Status, Ticket, Turn};
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::limits::VISITORS;
 use forkdesk_store::commons::{self, page, ticket};
-use forkdesk_store::identity;
 use forkdesk_store::ledger::{self, extent};
+use forkdesk_store::{Error, identity};
 
 pub fn in_use(view: &View) -> Result<Option<i64>> {
     let is_used = !view.desk.config.residents.is_empty() || commons::is_in_use(view.db)?;
@@ -105,7 +105,7 @@ fn ticket_row(view: &View, id: &str) -> Result<Markup> {
         ticket.body = String::new();
         ticket.replies.iter_mut().chain(&mut ticket.decisions).for_each(|turn| turn.text = String::new());
     })?;
-    let ticket = known(found, id)?.subject;
+    let ticket = found.ok_or_else(|| Error::not_in_ledger(id))?.subject;
     let title = html! { h3.record-title { a href=(link("/ticket", id)) { (said(&ticket.title)) } } };
     Ok(view.stamped(&format!("ticket-{id}"), html! { article.record { (byline(view, &ticket)) (title) } }))
 }

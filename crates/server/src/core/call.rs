@@ -203,18 +203,6 @@ impl Call {
         written
     }
 
-    /// Makes a write that appends no entry, and has open pages show it all the same.
-    pub async fn write_beside_the_ledger<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Write, &Identity) -> Result<T> + Send + 'static,
-    ) -> Result<T, Stop> {
-        self.write(|write, who| {
-            write.redraw_pages();
-            work(write, who)
-        })
-        .await
-    }
-
     /// Makes a write for a caller that has no identity yet.
     pub async fn write_as_stranger<T: Send + 'static>(
         &self,

@@ -22,7 +22,7 @@ mod write;
 
 pub(crate) use call::{Call, Request, Stop};
 pub(crate) use feature::Feature;
-pub(crate) use operation::{Endpoint, Handled, handle};
+pub(crate) use operation::{Endpoint, Handled, Read, handle, handle_read, handle_write};
 pub(crate) use write::Write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use std::time::Instant;
 
 type Handler = Box<dyn Fn(Call, Value) -> BoxFuture<'static, Result<Value, Stop>> + Send + Sync>;
+type Writer<I, O> = fn(&mut Write, &Identity, I) -> Result<O>;
 
 pub struct Handled {
     pub about: About,
@@ -22,6 +23,13 @@ pub struct Endpoint {
     handler: Handler,
 }
 
+/// What an operation that only reads is given.
+pub struct Read<'a> {
+    pub db: &'a dyn Db,
+    pub desk: &'a Desk,
+    pub who: &'a Identity,
+}
+
 /// The future that a handler returns.
 pub trait Reply<O>: Future<Output = Result<O, Stop>> + Send + 'static {}
 impl<O, F: Future<Output = Result<O, Stop>> + Send + 'static> Reply<O> for F {}
@@ -30,18 +38,37 @@ impl<O, F: Future<Output = Result<O, Stop>> + Send + 'static> Reply<O> for F {}
 pub trait Input: DeserializeOwned + Send + 'static {}
 impl<I: DeserializeOwned + Send + 'static> Input for I {}
 
-fn on_json<I: Input, O: Serialize, F: Reply<O>>(handler: fn(Call, I) -> F) -> Handler {
+/// What a handler gives.
+pub trait Output: Serialize + Send + 'static {}
+impl<O: Serialize + Send + 'static> Output for O {}
+
+fn on_json<I: Input, O: Output, F: Reply<O>>(handler: impl Fn(Call, I) -> F + Copy + Send + Sync + 'static) -> Handler {
     Box::new(move |call, input| {
         Box::pin(async move { Ok(digest::to_json(&handler(call, input::read(input)?).await?)) })
     })
 }
 
-pub fn handle<I: Input, O: Serialize, F: Reply<O>>(operation: Operation<I, O>, handler: fn(Call, I) -> F) -> Handled {
+pub fn handle<I: Input, O: Output, F: Reply<O>>(operation: Operation<I, O>, handler: fn(Call, I) -> F) -> Handled {
+    Handled { about: operation.about, handler: on_json(handler) }
+}
+
+/// Handles an operation that is one read and nothing else.
+pub fn handle_read<I: Input, O: Output>(operation: Operation<I, O>, work: fn(Read, I) -> Result<O>) -> Handled {
+    let handler = move |call: Call, input| async move {
+        let desk = Arc::clone(&call.desk);
+        call.read(move |db, who| work(Read { db, desk: &desk, who }, input)).await
+    };
+    Handled { about: operation.about, handler: on_json(handler) }
+}
+
+/// Handles an operation that is one write and nothing else.
+pub fn handle_write<I: Input, O: Output>(operation: Operation<I, O>, work: Writer<I, O>) -> Handled {
+    let handler = move |call: Call, input| async move { call.write(move |write, who| work(write, who, input)).await };
     Handled { about: operation.about, handler: on_json(handler) }
 }
 
 impl Endpoint {
-    pub fn new<I: Input, O: Serialize, F: Reply<O>>(name: &'static str, handler: fn(Call, I) -> F) -> Self {
+    pub fn new<I: Input, O: Output, F: Reply<O>>(name: &'static str, handler: fn(Call, I) -> F) -> Self {
         Self { name, handler: on_json(handler) }
     }
 

@@ -5,7 +5,7 @@ pub(crate) use super::jobs::{Job, SECOND};
 pub(crate) use super::view::View;
 pub(crate) use super::view::page::{Menu, Page};
 pub(crate) use super::view::parts::{act, counted, said, when};
-pub(crate) use super::{Call, Feature, Handled, Stop, Write, handle};
+pub(crate) use super::{Call, Feature, Handled, Read, Stop, Write, handle, handle_read, handle_write};
 pub(crate) use forkdesk_api::Nothing;
 pub(crate) use forkdesk_api::clock::now;
 pub(crate) use forkdesk_rules::fork::Fork;

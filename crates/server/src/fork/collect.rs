@@ -29,7 +29,8 @@ async fn mark(call: &Call, told: Vec<Told>) -> Result<(), Stop> {
     if told.is_empty() {
         return Ok(());
     }
-    call.write_beside_the_ledger(move |write, _| {
+    call.write(move |write, _| {
+        write.redraw_pages();
         let at = write.now;
         told.into_iter().try_for_each(|Told { id, seq }| collection::collect(write.db, &id, Collected { seq, at }))
     })

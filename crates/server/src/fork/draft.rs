@@ -16,7 +16,8 @@ pub async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
     // Words too long to sign are still kept, so that their writer can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
     let offered = Draft { basis, choices, words, edit, accept_edits, cites, citation };
-    call.write_beside_the_ledger(move |write, human| {
+    call.write(move |write, human| {
+        write.redraw_pages();
         human.require(Capability::Rule)?;
         let fork = visible(write.db, &id, human)?;
         let offered = if can_be_kept(&fork) { offered } else { Draft::default() };

@@ -37,76 +37,63 @@ pub fn decide<C: Into<Option<Change>>>(
     Ok(OneFork { fork })
 }
 
-pub async fn revise(call: Call, mut revise: Revise) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        if let Some(campaign) = revise.campaign.as_ref().filter(|campaign| write.desk.bridge_for(campaign).is_some()) {
-            let fork = visible(write.db, &revise.id, who)?;
-            Code::NotAllowed.unless(
-                fork.kind != Kind::Question || fork.wording.campaign.as_ref() == Some(campaign),
-                "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
-            )?;
-        }
-        revise.stakes = stakes_by_config(&write.desk.config.high_stakes, who, revise.action.as_ref(), revise.stakes);
-        if revise.differs.is_some() {
-            notice::release(write.db, &revise.id)?;
-        }
-        let changes_the_call = revise.action.is_some();
-        let OneFork { fork } =
-            decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))?;
-        if !changes_the_call || fork.status != Status::Open {
-            return Ok(OneFork { fork });
-        }
-        // A changed call must pass the same checks as a newly raised one.
-        if let Some(denied) = fresh_denial(write, who, fork.content())? {
-            let why = format!("That call was denied in {}. Raise it with an `appeal`.", denied.id);
-            return Err(Code::NotAllowed.because(why).into());
-        }
-        Ok(OneFork { fork: answer_by_rules(write, fork)? })
-    })
-    .await
+pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<OneFork> {
+    if let Some(campaign) = revise.campaign.as_ref().filter(|campaign| write.desk.bridge_for(campaign).is_some()) {
+        let fork = visible(write.db, &revise.id, who)?;
+        Code::NotAllowed.unless(
+            fork.kind != Kind::Question || fork.wording.campaign.as_ref() == Some(campaign),
+            "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
+        )?;
+    }
+    revise.stakes = stakes_by_config(write.desk, who, revise.action.as_ref(), revise.stakes);
+    if revise.differs.is_some() {
+        notice::release(write.db, &revise.id)?;
+    }
+    let changes_the_call = revise.action.is_some();
+    let OneFork { fork } = decide(write, who, &revise.id.clone(), |fork, now| rules::revise(fork, revise, who, now))?;
+    if !changes_the_call || fork.status != Status::Open {
+        return Ok(OneFork { fork });
+    }
+    // A changed call must pass the same checks as a newly raised one.
+    if let Some(denied) = fresh_denial(write, who, fork.content())? {
+        let why = format!("That call was denied in {}. Raise it with an `appeal`.", denied.id);
+        return Err(Code::NotAllowed.because(why).into());
+    }
+    Ok(OneFork { fork: answer_by_rules(write, fork)? })
 }
 
-pub async fn withdraw(call: Call, withdraw: Withdraw) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        if withdraw.answer.is_some() && visible(write.db, &withdraw.id, who)?.status == Status::Open {
-            quota::check_room_to_pin(write.db, who, &write.desk.config.limits)?;
-        }
-        let is_about_caller = proposal::by_fork(write.db, &withdraw.id)?
-            .is_some_and(|proposal| proposal.opening.persona == who.name && proposal.opening.noticed.is_some());
-        Code::HumanGestureRequired
-            .unless(!is_about_caller, "The router raised this about you, so only a human can end it.")?;
-        if let Some(id) = &withdraw.settled_by {
-            precedent::operations::known(write.db, id, who)?;
-        }
-        decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
-    })
-    .await
+pub fn withdraw(write: &mut Write, who: &Identity, withdraw: Withdraw) -> Result<OneFork> {
+    if withdraw.answer.is_some() && visible(write.db, &withdraw.id, who)?.status == Status::Open {
+        quota::check_room_to_pin(write.db, who, &write.desk.config.limits)?;
+    }
+    let is_about_caller = proposal::by_fork(write.db, &withdraw.id)?
+        .is_some_and(|proposal| proposal.opening.persona == who.name && proposal.opening.noticed.is_some());
+    Code::HumanGestureRequired
+        .unless(!is_about_caller, "The router raised this about you, so only a human can end it.")?;
+    if let Some(id) = &withdraw.settled_by {
+        precedent::operations::known(write.db, id, who)?;
+    }
+    decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
 }
 
-pub async fn remark(call: Call, say: Say) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        if let Some(sent) = draft::get(write.db, &say.id, &who.name)?.filter(|draft| draft.words == say.words) {
-            draft::save(write.db, &say.id, &who.name, &Draft { words: String::new(), ..sent })?;
-        }
-        decide(write, who, &say.id.clone(), |fork, now| rules::remark(fork, say, who, now))
-    })
-    .await
+pub fn remark(write: &mut Write, who: &Identity, say: Say) -> Result<OneFork> {
+    if let Some(sent) = draft::get(write.db, &say.id, &who.name)?.filter(|draft| draft.words == say.words) {
+        draft::save(write.db, &say.id, &who.name, &Draft { words: String::new(), ..sent })?;
+    }
+    decide(write, who, &say.id.clone(), |fork, now| rules::remark(fork, say, who, now))
 }
 
-pub async fn rule(call: Call, ruling: NewRuling) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        let id = ruling.id.clone();
-        let cited = ruling.cites.as_ref().map(|id| precedent::operations::known(write.db, id, who)).transpose()?;
-        let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
-        let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, ruling, cited.as_ref(), who, now))?;
-        if ruled.fork.is_countersigned() {
-            // The asker reported this very answer, so it need not be told.
-            collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;
-        }
-        draft::save(write.db, &id, &who.name, &Draft::default())?;
-        Ok(ruled)
-    })
-    .await
+pub fn rule(write: &mut Write, who: &Identity, ruling: NewRuling) -> Result<OneFork> {
+    let id = ruling.id.clone();
+    let cited = ruling.cites.as_ref().map(|id| precedent::operations::known(write.db, id, who)).transpose()?;
+    let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
+    let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, ruling, cited.as_ref(), who, now))?;
+    if ruled.fork.is_countersigned() {
+        // The asker reported this very answer, so it need not be told.
+        collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;
+    }
+    draft::save(write.db, &id, &who.name, &Draft::default())?;
+    Ok(ruled)
 }
 
 pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
@@ -126,50 +113,42 @@ pub async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
     Ok(OneFork { fork })
 }
 
-pub async fn list(call: Call, list: List) -> Result<Listed, Stop> {
+pub fn list(Read { db, who, .. }: Read, list: List) -> Result<Listed> {
     let List { status, kind, campaign, asker, session, uncollected, .. } = list;
     let filter = Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() };
     let limit = page_size(list.limit, 50, 500)?;
     let after = cursor(list.cursor)?;
-    call.read(move |db, who| {
-        let filter = readable(filter, who);
-        let ids = fork::list(db, &filter, after, limit + 1)?;
-        let forks = fill_page(&ids, limit, |id| visible(db, id, who))?;
-        let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
-        let mut collected = BTreeMap::new();
-        for fork in forks.iter().filter(|_| uncollected) {
-            collected.insert(fork.id.clone(), collection::get(db, &fork.id)?.seq);
-        }
-        Ok(Listed { forks, next, total: fork::count(db, &filter)?, collected })
-    })
-    .await
+    let filter = readable(filter, who);
+    let ids = fork::list(db, &filter, after, limit + 1)?;
+    let forks = fill_page(&ids, limit, |id| visible(db, id, who))?;
+    let next = forks.last().filter(|_| forks.len() < ids.len()).map(|last| last.raised_seq.to_string());
+    let mut collected = BTreeMap::new();
+    for fork in forks.iter().filter(|_| uncollected) {
+        collected.insert(fork.id.clone(), collection::get(db, &fork.id)?.seq);
+    }
+    Ok(Listed { forks, next, total: fork::count(db, &filter)?, collected })
 }
 
-pub async fn decline(call: Call, decline: Decline) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        let original = decline.duplicate_of.as_ref().map(|other| visible(write.db, other, who)).transpose()?;
-        draft::save(write.db, &decline.id, &who.name, &Draft::default())?;
-        decide(write, who, &decline.id.clone(), |fork, now| rules::decline(fork, decline, original.as_ref(), now))
-    })
-    .await
+pub fn decline(write: &mut Write, who: &Identity, decline: Decline) -> Result<OneFork> {
+    let original = decline.duplicate_of.as_ref().map(|other| visible(write.db, other, who)).transpose()?;
+    draft::save(write.db, &decline.id, &who.name, &Draft::default())?;
+    decide(write, who, &decline.id.clone(), |fork, now| rules::decline(fork, decline, original.as_ref(), now))
 }
 
-pub async fn review(call: Call, Review { id, at }: Review) -> Result<OneFork, Stop> {
-    call.write(move |write, who| decide(write, who, &id, |fork, now| rules::set_review(fork, at, now))).await
+pub fn review(write: &mut Write, who: &Identity, Review { id, at }: Review) -> Result<OneFork> {
+    decide(write, who, &id, |fork, now| rules::set_review(fork, at, now))
 }
 
-pub async fn snooze(call: Call, Snooze { id, until }: Snooze) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, who| {
-        if until.is_some_and(|until| until <= write.now) {
-            return Err(invalid("until", "must be in the future").into());
-        }
-        visible(write.db, &id, who)?;
-        snooze::set(write.db, &id, &who.name, until).map(|()| Nothing {})
-    })
-    .await
+pub fn snooze(write: &mut Write, who: &Identity, Snooze { id, until }: Snooze) -> Result<Nothing> {
+    write.redraw_pages();
+    if until.is_some_and(|until| until <= write.now) {
+        return Err(invalid("until", "must be in the future").into());
+    }
+    visible(write.db, &id, who)?;
+    snooze::set(write.db, &id, &who.name, until).map(|()| Nothing {})
 }
 
-pub async fn wake(call: Call, ById { id }: ById) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, who| snooze::wake(write.db, &id, &who.name)).await?;
-    Ok(Nothing {})
+pub fn wake(write: &mut Write, who: &Identity, ById { id }: ById) -> Result<Nothing> {
+    write.redraw_pages();
+    snooze::wake(write.db, &id, &who.name).map(|()| Nothing {})
 }

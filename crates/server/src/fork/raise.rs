@@ -1,7 +1,6 @@
 //! Raising a fork, and the checks and standing rules that a new one passes before a human sees it.
 
 use super::collect::hand_over;
-use crate::config::HighStakes;
 use crate::core::prelude::*;
 use crate::core::quota::check_open_forks;
 use crate::mind::documents;
@@ -19,7 +18,7 @@ use forkdesk_store::{fork, notice, standing};
 pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
     let query = Query::of_raise(&raise);
     let stored = call.write(move |write, asker| {
-        raise.stakes = stakes_by_config(&write.desk.config.high_stakes, asker, raise.action.as_ref(), raise.stakes);
+        raise.stakes = stakes_by_config(write.desk, asker, raise.action.as_ref(), raise.stakes);
         create(write, asker, raise)
     });
     // The search runs while the write waits for the disk.
@@ -48,13 +47,9 @@ const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this,
     wait.";
 
 /// The stakes that were asked for, unless the config makes them high.
-pub fn stakes_by_config(
-    high: &HighStakes,
-    who: &Identity,
-    call: Option<&Action>,
-    asked: Option<Stakes>,
-) -> Option<Stakes> {
-    if high.covers(&who.name, call.map(|call| call.tool.as_str())) { Some(Stakes::High) } else { asked }
+pub fn stakes_by_config(desk: &Desk, who: &Identity, call: Option<&Action>, asked: Option<Stakes>) -> Option<Stakes> {
+    let tool = call.map(|call| call.tool.as_str());
+    if desk.config.high_stakes.covers(&who.name, tool) { Some(Stakes::High) } else { asked }
 }
 
 /// Returns a new fork, or the earlier one that answers for it: a retry's, or a fresh denial.

@@ -12,13 +12,13 @@ use forkdesk_store::{identity, ledger};
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(AGENT_ADD, add),
-        handle(AGENT_UPDATE, update),
-        handle(AGENT_ROTATE, rotate),
-        handle(AGENT_REVOKE, revoke),
-        handle(AGENT_REVIVE, revive),
-        handle(AGENT_LIST, list),
-        handle(WHOAMI, whoami),
+        handle_write(AGENT_ADD, add),
+        handle_write(AGENT_UPDATE, update),
+        handle_write(AGENT_ROTATE, rotate),
+        handle_write(AGENT_REVOKE, revoke),
+        handle_write(AGENT_REVIVE, revive),
+        handle_read(AGENT_LIST, list),
+        handle_read(WHOAMI, whoami),
     ]
 }
 
@@ -38,60 +38,45 @@ fn with_new_token(write: &Write, name: &str) -> Result<OneAgent> {
     Ok(OneAgent { agent, token: Some(token) })
 }
 
-async fn add(call: Call, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent, Stop> {
-    call.write(move |write, who| {
-        let holder = identity::get(write.db, &name)?;
-        write.record(who, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
-        with_new_token(write, &name)
-    })
-    .await
+fn add(write: &mut Write, who: &Identity, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent> {
+    let holder = identity::get(write.db, &name)?;
+    write.record(who, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
+    with_new_token(write, &name)
 }
 
-async fn revive(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, who| {
-        write.record(who, rules::revive_agent(&agent_named(write.db, &name)?)?)?;
-        with_new_token(write, &name)
-    })
-    .await
+fn revive(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<OneAgent> {
+    write.record(who, rules::revive_agent(&agent_named(write.db, &name)?)?)?;
+    with_new_token(write, &name)
 }
 
-async fn update(call: Call, UpdateAgent { name, capabilities }: UpdateAgent) -> Result<OneAgent, Stop> {
-    call.write(move |write, who| {
-        write.record(who, rules::update_agent(&agent_named(write.db, &name)?, capabilities)?)?;
-        Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
-    })
-    .await
+fn update(write: &mut Write, who: &Identity, UpdateAgent { name, capabilities }: UpdateAgent) -> Result<OneAgent> {
+    write.record(who, rules::update_agent(&agent_named(write.db, &name)?, capabilities)?)?;
+    Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
 }
 
-async fn rotate(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, who| {
-        write.record(who, rules::rotate_agent(&agent_named(write.db, &name)?)?)?;
-        with_new_token(write, &name)
-    })
-    .await
+fn rotate(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<OneAgent> {
+    write.record(who, rules::rotate_agent(&agent_named(write.db, &name)?)?)?;
+    with_new_token(write, &name)
 }
 
-async fn revoke(call: Call, Named { name }: Named) -> Result<OneAgent, Stop> {
-    call.write(move |write, who| {
-        let agent = agent_named(write.db, &name)?;
-        write.record(who, rules::revoke_agent(&agent))?;
-        for open in fork::queue(write.db, &Filter { owned_by: Some(agent.name.clone()), ..Filter::default() })? {
-            if !open.kind.ends_only_by_ruling() {
-                write.append(Actor::Desk, orphan(open.id, &who.name))?;
-            }
+fn revoke(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<OneAgent> {
+    let agent = agent_named(write.db, &name)?;
+    write.record(who, rules::revoke_agent(&agent))?;
+    for open in fork::queue(write.db, &Filter { owned_by: Some(agent.name.clone()), ..Filter::default() })? {
+        if !open.kind.ends_only_by_ruling() {
+            write.append(Actor::Desk, orphan(open.id, &who.name))?;
         }
-        secret::forget_tokens(write.db, &agent.name)?;
-        Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
-    })
-    .await
+    }
+    secret::forget_tokens(write.db, &agent.name)?;
+    Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Agents, Stop> {
-    call.read(|db, who| Ok(Agents { agents: lookup::agents(db, who)? })).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Agents> {
+    Ok(Agents { agents: lookup::agents(db, who)? })
 }
 
-async fn whoami(call: Call, _: Nothing) -> Result<Me, Stop> {
-    call.read(|db, who| Ok(Me { identity: who.clone(), head: ledger::head(db)? })).await
+fn whoami(Read { db, who, .. }: Read, _: Nothing) -> Result<Me> {
+    Ok(Me { identity: who.clone(), head: ledger::head(db)? })
 }
 
 /// Finds a resident's identity. The config alone cannot make the desk act in the name of an agent that has a token.

@@ -12,15 +12,15 @@ use forkdesk_store::{identity, key, setting};
 pub fn operations() -> Vec<Handled> {
     vec![
         handle(HUMAN_UPDATE, update),
-        handle(HUMAN_REMOVE, remove),
-        handle(HUMAN_LIST, list),
-        handle(HUMAN_REQUIRE_PASSKEY, require_passkey),
+        handle_write(HUMAN_REMOVE, remove),
+        handle_read(HUMAN_LIST, list),
+        handle_write(HUMAN_REQUIRE_PASSKEY, require_passkey),
         handle(ORIGIN_SET, set_origin),
     ]
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Humans, Stop> {
-    call.read(|db, who| Ok(Humans { humans: lookup::humans(db, who)? })).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Humans> {
+    Ok(Humans { humans: lookup::humans(db, who)? })
 }
 
 fn named(db: &dyn Db, name: &str) -> Result<Identity> {
@@ -42,26 +42,20 @@ async fn update(call: Call, UpdateHuman { member }: UpdateHuman) -> Result<Human
     .await
 }
 
-async fn remove(call: Call, Named { name }: Named) -> Result<Humans, Stop> {
-    call.write(move |write, who| {
-        let name = named(write.db, &name)?.name;
-        // This is recorded even for someone who was removed before, since they may have been invited again.
-        write.record(who, Change::from(Event::HumanRemoved { name: name.clone() }))?;
-        check_someone_manages(write.db)?;
-        identity::forget_human(write.db, &name)?;
-        Ok(Humans { humans: identity::humans(write.db)? })
-    })
-    .await
+fn remove(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<Humans> {
+    let name = named(write.db, &name)?.name;
+    // This is recorded even for someone who was removed before, since they may have been invited again.
+    write.record(who, Change::from(Event::HumanRemoved { name: name.clone() }))?;
+    check_someone_manages(write.db)?;
+    identity::forget_human(write.db, &name)?;
+    Ok(Humans { humans: identity::humans(write.db)? })
 }
 
-async fn require_passkey(call: Call, RequirePasskey { always }: RequirePasskey) -> Result<Nothing, Stop> {
-    call.write(move |write, who| {
-        if always && !(Signatory { human: who, keys: &key::all(write.db)? }).has_passkey() {
-            return Err(invalid("always", "needs a passkey; add one first").into());
-        }
-        write.record(who, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
-    })
-    .await
+fn require_passkey(write: &mut Write, who: &Identity, RequirePasskey { always }: RequirePasskey) -> Result<Nothing> {
+    if always && !(Signatory { human: who, keys: &key::all(write.db)? }).has_passkey() {
+        return Err(invalid("always", "needs a passkey; add one first").into());
+    }
+    write.record(who, Change::from(Event::PasskeyRequired { always })).map(|()| Nothing {})
 }
 
 async fn set_origin(call: Call, SetOrigin { url }: SetOrigin) -> Result<Nothing, Stop> {

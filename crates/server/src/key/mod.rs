@@ -18,12 +18,12 @@ const SIGN_IN_SECONDS: i64 = 30 * DAY;
 pub fn feature() -> Feature {
     let operations = vec![
         handle(HUMAN_JOIN, join),
-        handle(KEY_ADD, add),
+        handle_write(KEY_ADD, add),
         handle(KEY_INVITE, invite),
-        handle(KEY_REVOKE, revoke),
+        handle_write(KEY_REVOKE, revoke),
         handle(DEVICE_REMOVE, remove_device),
-        handle(KEY_RENAME, rename),
-        handle(KEY_LIST, list),
+        handle_write(KEY_RENAME, rename),
+        handle_read(KEY_LIST, list),
         handle(PASSKEY_FIND, find_passkey),
         handle(BROWSER_SIGN_IN, sign_in),
     ];
@@ -79,14 +79,11 @@ async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
     .await
 }
 
-async fn add(call: Call, AddKey { key, label }: AddKey) -> Result<OneKey, Stop> {
-    call.write(move |write, who| {
-        let change = rules::add(key.clone(), label)?;
-        check_unused(write.db, [&key])?;
-        write.record(who, change)?;
-        Ok(OneKey { key: known(write.db, &key.id())? })
-    })
-    .await
+fn add(write: &mut Write, who: &Identity, AddKey { key, label }: AddKey) -> Result<OneKey> {
+    let change = rules::add(key.clone(), label)?;
+    check_unused(write.db, [&key])?;
+    write.record(who, change)?;
+    Ok(OneKey { key: known(write.db, &key.id())? })
 }
 
 async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Nothing, Stop> {
@@ -107,19 +104,16 @@ async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Noth
     .await
 }
 
-async fn revoke(call: Call, RevokeKey { id }: RevokeKey) -> Result<Nothing, Stop> {
-    call.write(move |write, who| {
-        let is_live = match key::invite(write.db, &id)? {
-            Some(invite) => !invite.used,
-            None => known(write.db, &id)?.revoked_at.is_none(),
-        };
-        if is_live {
-            write.record(who, Change::from(Event::KeyRevoked { key: id }))?;
-            check_someone_manages(write.db)?;
-        }
-        Ok(Nothing {})
-    })
-    .await
+fn revoke(write: &mut Write, who: &Identity, RevokeKey { id }: RevokeKey) -> Result<Nothing> {
+    let is_live = match key::invite(write.db, &id)? {
+        Some(invite) => !invite.used,
+        None => known(write.db, &id)?.revoked_at.is_none(),
+    };
+    if is_live {
+        write.record(who, Change::from(Event::KeyRevoked { key: id }))?;
+        check_someone_manages(write.db)?;
+    }
+    Ok(Nothing {})
 }
 
 async fn remove_device(call: Call, RemoveDevice { keys }: RemoveDevice) -> Result<Nothing, Stop> {
@@ -135,16 +129,13 @@ async fn remove_device(call: Call, RemoveDevice { keys }: RemoveDevice) -> Resul
     .await
 }
 
-async fn rename(call: Call, RenameKey { id, label }: RenameKey) -> Result<OneKey, Stop> {
-    call.write(move |write, who| {
-        write.record(who, rules::rename(known(write.db, &id)?.id, label)?)?;
-        Ok(OneKey { key: known(write.db, &id)? })
-    })
-    .await
+fn rename(write: &mut Write, who: &Identity, RenameKey { id, label }: RenameKey) -> Result<OneKey> {
+    write.record(who, rules::rename(known(write.db, &id)?.id, label)?)?;
+    Ok(OneKey { key: known(write.db, &id)? })
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Keys, Stop> {
-    call.read(|db, who| Ok(Keys { keys: lookup::keys(db, who)? })).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Keys> {
+    Ok(Keys { keys: lookup::keys(db, who)? })
 }
 
 async fn find_passkey(call: Call, FindPasskey { credential }: FindPasskey) -> Result<FoundPasskey, Stop> {

@@ -12,50 +12,48 @@ use forkdesk_store::{ledger, receipt, redaction, setting};
 
 pub fn feature() -> Feature {
     Feature {
-        operations: vec![handle(FORK_RECEIPT, fork_receipt), handle(LEDGER_FIND, find), handle(LEDGER_REDACT, redact)],
+        operations: vec![
+            handle_read(FORK_RECEIPT, fork_receipt),
+            handle_read(LEDGER_FIND, find),
+            handle(LEDGER_REDACT, redact),
+        ],
         pages: vec![Page::new("/audit", "Audit", Menu::Never, view::page).needs(LEDGER_REDACT)],
         ..Feature::default()
     }
 }
 
-async fn fork_receipt(call: Call, ById { id }: ById) -> Result<Receipt, Stop> {
-    call.read(move |db, who| {
-        let id = visible(db, id.without_ruling(), who)?.id;
-        let fork = fork::known(db, &id)?;
-        Code::Forbidden.unless(
-            who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
-            "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
-        )?;
-        Code::NotAllowed.unless(!fork.is_erased(), format!("{id} was erased, so it has no receipt."))?;
-        let ruling =
-            fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
-        Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })
-    })
-    .await
+fn fork_receipt(Read { db, who, .. }: Read, ById { id }: ById) -> Result<Receipt> {
+    let id = visible(db, id.without_ruling(), who)?.id;
+    let fork = fork::known(db, &id)?;
+    Code::Forbidden.unless(
+        who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
+        "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
+    )?;
+    Code::NotAllowed.unless(!fork.is_erased(), format!("{id} was erased, so it has no receipt."))?;
+    let ruling =
+        fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
+    Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })
 }
 
-async fn find(call: Call, Find { text, fork }: Find) -> Result<Erasable, Stop> {
+fn find(Read { db, who, .. }: Read, Find { text, fork }: Find) -> Result<Erasable> {
     const SHORTEST: usize = 4;
-    call.read(move |db, who| {
-        who.require(Capability::Manage)?;
-        let secret = text.as_deref().map(str::trim);
-        let (erasures, unerasable) = match (secret, fork) {
-            (Some(secret), None) if secret.len() >= SHORTEST => {
-                input::long("text", secret, limits::WORDS_BYTES)?;
-                redaction::holding(db, secret)?
-            }
-            (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, who)?)?, Vec::new()),
-            _ => {
-                let problem = format!("needs {SHORTEST} characters or more, unless you give `fork` alone");
-                return Err(invalid("text", problem).into());
-            }
-        };
-        let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
-        let titles = redaction::titles(db, &erasures, &drafts)?;
-        let suspects = if secret.is_none() { redaction::drafts::suspects(db, &erasures)? } else { BTreeSet::new() };
-        Ok(Erasable { erasures, drafts, titles, unerasable, suspects })
-    })
-    .await
+    who.require(Capability::Manage)?;
+    let secret = text.as_deref().map(str::trim);
+    let (erasures, unerasable) = match (secret, fork) {
+        (Some(secret), None) if secret.len() >= SHORTEST => {
+            input::long("text", secret, limits::WORDS_BYTES)?;
+            redaction::holding(db, secret)?
+        }
+        (None, Some(id)) => (redaction::of_fork(db, &visible(db, &id, who)?)?, Vec::new()),
+        _ => {
+            let problem = format!("needs {SHORTEST} characters or more, unless you give `fork` alone");
+            return Err(invalid("text", problem).into());
+        }
+    };
+    let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
+    let titles = redaction::titles(db, &erasures, &drafts)?;
+    let suspects = if secret.is_none() { redaction::drafts::suspects(db, &erasures)? } else { BTreeSet::new() };
+    Ok(Erasable { erasures, drafts, titles, unerasable, suspects })
 }
 
 async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redacted, Stop> {

@@ -5,11 +5,11 @@ pub mod landing;
 pub mod operations;
 
 use crate::core::prelude::*;
-use crate::core::view::outline::{Outline, Outlines, known, shorten};
+use crate::core::view::outline::{Outline, Outlines, shorten};
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::mission::{Mission, Text};
 use forkdesk_store::ledger::extent;
-use forkdesk_store::mission;
+use forkdesk_store::{Error, mission};
 
 pub fn feature() -> Feature {
     Feature {
@@ -35,5 +35,5 @@ fn outline(view: &View, name: &str) -> Result<Mission> {
             letter.words = None;
         }
     })?;
-    Ok(known(found, name)?.subject)
+    Ok(found.ok_or_else(|| Error::not_in_ledger(name))?.subject)
 }

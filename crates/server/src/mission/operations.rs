@@ -13,12 +13,12 @@ use forkdesk_store::{Error, fork, notice};
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(BLOCK_SET, set_block),
-        handle(MISSION_POST, post),
-        handle(MISSION_GET, get),
-        handle(MISSION_LIST, list),
-        handle(MISSION_FAIL, fail),
-        handle(MISSION_ACKNOWLEDGE, acknowledge),
+        handle_write(BLOCK_SET, set_block),
+        handle_write(MISSION_POST, post),
+        handle_read(MISSION_GET, get),
+        handle_read(MISSION_LIST, list),
+        handle_write(MISSION_FAIL, fail),
+        handle_write(MISSION_ACKNOWLEDGE, acknowledge),
     ]
 }
 
@@ -39,41 +39,36 @@ fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
     Ok(mission::get(db, name)?.filter(|mission| mission.is_seen_by(reader)).ok_or_else(missing)?)
 }
 
-async fn set_block(call: Call, set: SetBlock) -> Result<OneBlock, Stop> {
-    call.write_beside_the_ledger(move |write, who| {
-        let name = set.block.clone();
-        write.record(who, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
-        block::note_sync(write.db, &name, write.now)?;
-        let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
-        Ok(OneBlock { block })
-    })
-    .await
+fn set_block(write: &mut Write, who: &Identity, set: SetBlock) -> Result<OneBlock> {
+    write.redraw_pages();
+    let name = set.block.clone();
+    write.record(who, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
+    block::note_sync(write.db, &name, write.now)?;
+    let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
+    Ok(OneBlock { block })
 }
 
-async fn post(call: Call, post: Post) -> Result<Posted, Stop> {
-    call.write(move |write, who| {
-        let Write { db, desk, .. } = *write;
-        let id = ForkId::new(random());
-        let before = mission::get(db, &post.mission)?;
-        let block = block::get(db, &post.block)?;
-        let stakes = desk.config.high_stakes.of(&who.name);
-        if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, id.clone(), stakes)? {
-            if post.phase == Phase::Failed {
-                quota::check_room_to_pin(db, who, &desk.config.limits)?;
-            }
-            if before.is_none() {
-                check_room(db, who, desk.config.limits.missions_per_agent.into())?;
-            }
-            if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
-                check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
-                notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
-            }
-            write.record_all(who, changes)?;
+fn post(write: &mut Write, who: &Identity, post: Post) -> Result<Posted> {
+    let Write { db, desk, .. } = *write;
+    let id = ForkId::new(random());
+    let before = mission::get(db, &post.mission)?;
+    let block = block::get(db, &post.block)?;
+    let stakes = desk.config.high_stakes.of(&who.name);
+    if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, id.clone(), stakes)? {
+        if post.phase == Phase::Failed {
+            quota::check_room_to_pin(db, who, &desk.config.limits)?;
         }
-        let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
-        Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })
-    })
-    .await
+        if before.is_none() {
+            check_room(db, who, desk.config.limits.missions_per_agent.into())?;
+        }
+        if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
+            check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
+            notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
+        }
+        write.record_all(who, changes)?;
+    }
+    let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
+    Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })
 }
 
 fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {
@@ -92,46 +87,35 @@ pub fn follow(write: &mut Write, ruled: &Fork) -> Result<()> {
     write.append(Actor::Desk, Change::from(letter))
 }
 
-async fn get(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, who| read(db, &desk, &mission, who)).await
+fn get(Read { db, desk, who }: Read, ByMission { mission }: ByMission) -> Result<OneMission> {
+    read(db, desk, &mission, who)
 }
 
-async fn list(call: Call, list: ListMissions) -> Result<Missions, Stop> {
-    let desk = Arc::clone(&call.desk);
+fn list(Read { db, desk, who }: Read, list: ListMissions) -> Result<Missions> {
     let limit = page_size(list.limit, 50, 500)?;
     let after = cursor(list.cursor)?;
-    call.read(move |db, who| {
-        let readable = who.read_scope();
-        let filter = Filter { phase: list.phase, agent: list.agent.as_deref(), readable, shelf: None };
-        let found = mission::list(db, &filter, after, limit + 1)?;
-        let missions = fill_page(&found, limit, |(name, _)| {
-            let mut mission = mission::known(db, name)?;
-            mission.letters.drain(..mission.letters.len() - 1);
-            seen(db, &desk, mission)
-        })?;
-        let next = found.get(missions.len()).map(|(_, opened)| (opened - 1).to_string());
-        Ok(Missions { missions, next, bell: mission::count_waiting(db, who.read_scope())? })
-    })
-    .await
+    let readable = who.read_scope();
+    let filter = Filter { phase: list.phase, agent: list.agent.as_deref(), readable, shelf: None };
+    let found = mission::list(db, &filter, after, limit + 1)?;
+    let missions = fill_page(&found, limit, |(name, _)| {
+        let mut mission = mission::known(db, name)?;
+        mission.letters.drain(..mission.letters.len() - 1);
+        seen(db, desk, mission)
+    })?;
+    let next = found.get(missions.len()).map(|(_, opened)| (opened - 1).to_string());
+    Ok(Missions { missions, next, bell: mission::count_waiting(db, who.read_scope())? })
 }
 
-async fn fail(call: Call, Fail { mission, prev, words }: Fail) -> Result<OneMission, Stop> {
-    call.write(move |write, who| {
-        write.record(who, rules::fail(&visible(write.db, &mission, who)?, &prev, words)?)?;
-        read(write.db, write.desk, &mission, who)
-    })
-    .await
+fn fail(write: &mut Write, who: &Identity, Fail { mission, prev, words }: Fail) -> Result<OneMission> {
+    write.record(who, rules::fail(&visible(write.db, &mission, who)?, &prev, words)?)?;
+    read(write.db, write.desk, &mission, who)
 }
 
-async fn acknowledge(call: Call, ByMission { mission }: ByMission) -> Result<OneMission, Stop> {
-    call.write(move |write, who| {
-        let Mission { name, campaign, phase, acknowledged_by, .. } = visible(write.db, &mission, who)?;
-        Code::IllegalTransition.unless(phase == Phase::Failed, "Only a failed mission can be acknowledged.")?;
-        if acknowledged_by.is_none() {
-            write.record(who, Change::from(Event::MissionAcknowledged { mission: name, campaign }))?;
-        }
-        read(write.db, write.desk, &mission, who)
-    })
-    .await
+fn acknowledge(write: &mut Write, who: &Identity, ByMission { mission }: ByMission) -> Result<OneMission> {
+    let Mission { name, campaign, phase, acknowledged_by, .. } = visible(write.db, &mission, who)?;
+    Code::IllegalTransition.unless(phase == Phase::Failed, "Only a failed mission can be acknowledged.")?;
+    if acknowledged_by.is_none() {
+        write.record(who, Change::from(Event::MissionAcknowledged { mission: name, campaign }))?;
+    }
+    read(write.db, write.desk, &mission, who)
 }

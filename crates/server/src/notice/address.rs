@@ -4,7 +4,7 @@ use crate::core::prelude::*;
 use aws_lc_rs::hmac;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use forkdesk_api::address::http_client;
+use forkdesk_api::address::{http_client, web_url};
 use forkdesk_api::notice::{Address, Service};
 use forkdesk_rules::notice::Message;
 use reqwest::{Url, header};
@@ -32,8 +32,7 @@ fn signature(secret: &str, id: &str, timestamp: i64, body: &str) -> String {
 }
 
 fn parsed(address: &Address) -> Result<Url, Refusal> {
-    let url = Url::parse(address.url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    url.ok_or_else(|| invalid("url", "must begin with https:// or http://"))
+    web_url(address.url.trim()).ok_or_else(|| invalid("url", "must begin with https:// or http://"))
 }
 
 pub fn check(address: &Address) -> Result<(), Refusal> {

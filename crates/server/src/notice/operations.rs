@@ -12,11 +12,11 @@ const DESTINATIONS: usize = 20;
 pub fn operations() -> Vec<Handled> {
     vec![
         handle(NOTICE_ADD, add),
-        handle(NOTICE_SWITCH, switch),
-        handle(NOTICE_REMOVE, remove),
+        handle_write(NOTICE_SWITCH, switch),
+        handle_write(NOTICE_REMOVE, remove),
         handle(NOTICE_TEST, test),
         handle(NOTICE_CONFIGURE, configure),
-        handle(NOTICE_LIST, list),
+        handle_read(NOTICE_LIST, list),
     ]
 }
 
@@ -36,13 +36,14 @@ pub fn notices(db: &dyn Db, who: &Identity) -> Result<Notices> {
     Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &who.name)? })
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Notices, Stop> {
-    call.read(notices).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Notices> {
+    notices(db, who)
 }
 
 async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop> {
     address::check(&address)?;
-    call.write_beside_the_ledger(move |write, who| {
+    call.write(move |write, who| {
+        write.redraw_pages();
         let human = &who.name;
         // The id is derived from what was sent, so that a retry adds nothing.
         let id = digest::legible(&digest::sha256(&[digest::canonical(&(human, &address)).as_bytes()])[..12]);
@@ -58,21 +59,17 @@ async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop>
     .await
 }
 
-async fn switch(call: Call, Switch { id, enabled }: Switch) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, who| {
-        notice::switch(write.db, &own_destination(write.db, who, &id)?.id, enabled).map(|()| Nothing {})
-    })
-    .await
+fn switch(write: &mut Write, who: &Identity, Switch { id, enabled }: Switch) -> Result<Nothing> {
+    write.redraw_pages();
+    notice::switch(write.db, &own_destination(write.db, who, &id)?.id, enabled).map(|()| Nothing {})
 }
 
-async fn remove(call: Call, OneDestination { id }: OneDestination) -> Result<Nothing, Stop> {
-    call.write_beside_the_ledger(move |write, who| {
-        if own_destinations(write.db, who)?.any(|destination| destination.id == id) {
-            notice::remove_destination(write.db, &id)?;
-        }
-        Ok(Nothing {})
-    })
-    .await
+fn remove(write: &mut Write, who: &Identity, OneDestination { id }: OneDestination) -> Result<Nothing> {
+    write.redraw_pages();
+    if own_destinations(write.db, who)?.any(|destination| destination.id == id) {
+        notice::remove_destination(write.db, &id)?;
+    }
+    Ok(Nothing {})
 }
 
 async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop> {
@@ -103,7 +100,8 @@ async fn configure(call: Call, settings: Settings) -> Result<Nothing, Stop> {
     if settings.zone.as_deref().is_some_and(|zone| jiff::tz::TimeZone::get(zone).is_err()) {
         return Err(invalid("zone", "is not a time zone that this machine knows, such as Europe/Lisbon").into());
     }
-    call.write_beside_the_ledger(move |write, who| {
+    call.write(move |write, who| {
+        write.redraw_pages();
         notice::save_settings(write.db, &who.name, &settings).map(|()| Nothing {})
     })
     .await

@@ -16,12 +16,12 @@ const LATEST: usize = 100;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(GACHA_PULL, pull),
-        handle(ASSET_LIST, catalogue),
-        handle(ASSET_GET, photo),
+        handle_write(GACHA_PULL, pull),
+        handle_read(ASSET_LIST, catalogue),
+        handle_read(ASSET_GET, photo),
         handle(BOND_GROUP, group),
-        handle(BOND_RELATE, relate),
-        handle(BOND_LIST, bonds),
+        handle_write(BOND_RELATE, relate),
+        handle_read(BOND_LIST, bonds),
     ]
 }
 
@@ -54,31 +54,25 @@ pub fn catalogue_of(db: &dyn Db, name: &str, photos: usize) -> Result<Catalogue>
     Ok(Catalogue { assets: prizes.chain(photos).collect::<Result<_>>()?, pulls: pulls(db, name, LATEST)? })
 }
 
-async fn pull(call: Call, Draw { key }: Draw) -> Result<Pulled, Stop> {
-    call.write(move |write, who| {
-        let is_same = |act: &Act, _: &Entry| matches!(act, Act::Pulled { .. });
-        act_once(write, who, key, is_same, |persona, policy, moment| {
-            rules::proposal::check_may_pull(persona, policy, moment)?;
-            Ok(rules::pull(persona, policy, moment, random())?)
-        })?;
-        let name = &who.name;
-        Ok(Pulled { pull: pulls(write.db, name, 1)?.pop(), persona: shown(write.db, write.desk, name)? })
-    })
-    .await
+fn pull(write: &mut Write, who: &Identity, Draw { key }: Draw) -> Result<Pulled> {
+    let is_same = |act: &Act, _: &Entry| matches!(act, Act::Pulled { .. });
+    act_once(write, who, key, is_same, |persona, policy, moment| {
+        rules::proposal::check_may_pull(persona, policy, moment)?;
+        Ok(rules::pull(persona, policy, moment, random())?)
+    })?;
+    let name = &who.name;
+    Ok(Pulled { pull: pulls(write.db, name, 1)?.pop(), persona: shown(write.db, write.desk, name)? })
 }
 
-async fn catalogue(call: Call, Whose { name }: Whose) -> Result<Catalogue, Stop> {
-    call.read(move |db, who| catalogue_of(db, &whose(db, name, who)?, LATEST)).await
+fn catalogue(Read { db, who, .. }: Read, Whose { name }: Whose) -> Result<Catalogue> {
+    catalogue_of(db, &whose(db, name, who)?, LATEST)
 }
 
-async fn photo(call: Call, ByAsset { id }: ByAsset) -> Result<Photo, Stop> {
-    call.read(move |db, _| {
-        let entry = if let Ok(seq) = id.parse() { ledger::entry(db, seq)? } else { None };
-        let entry = entry.filter(|entry| matches!(act_of(entry), Some(Act::Photographed { .. })));
-        let mut entry = entry.ok_or_else(|| Code::NotFound.because("There is no such photo. List the catalogue."))?;
-        Ok(Photo { asset: photo_in(&entry)?, data: entry.parts.remove(part::IMAGE).map(|image| image.text) })
-    })
-    .await
+fn photo(Read { db, .. }: Read, ByAsset { id }: ByAsset) -> Result<Photo> {
+    let entry = if let Ok(seq) = id.parse() { ledger::entry(db, seq)? } else { None };
+    let entry = entry.filter(|entry| matches!(act_of(entry), Some(Act::Photographed { .. })));
+    let mut entry = entry.ok_or_else(|| Code::NotFound.because("There is no such photo. List the catalogue."))?;
+    Ok(Photo { asset: photo_in(&entry)?, data: entry.parts.remove(part::IMAGE).map(|image| image.text) })
 }
 
 pub fn bonds_of(db: &dyn Db, name: &str) -> Result<Bonds> {
@@ -92,8 +86,8 @@ pub fn bonds_of(db: &dyn Db, name: &str) -> Result<Bonds> {
     })
 }
 
-async fn bonds(call: Call, Whose { name }: Whose) -> Result<Bonds, Stop> {
-    call.read(move |db, who| bonds_of(db, &whose(db, name, who)?)).await
+fn bonds(Read { db, who, .. }: Read, Whose { name }: Whose) -> Result<Bonds> {
+    bonds_of(db, &whose(db, name, who)?)
 }
 
 async fn group(call: Call, InGroup { with, event: asked, key }: InGroup) -> Result<Bonds, Stop> {
@@ -113,17 +107,14 @@ async fn group(call: Call, InGroup { with, event: asked, key }: InGroup) -> Resu
     .await
 }
 
-async fn relate(call: Call, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona, Stop> {
-    call.write(move |write, who| {
-        let db = write.db;
-        let is_same = |act: &Act, _: &Entry| {
-            let Act::Related { toward: earlier, change: earlier_change } = act else { return false };
-            fold(earlier) == fold(&toward) && *earlier_change == change
-        };
-        act_once(write, who, key, is_same, |persona, policy, moment| {
-            Ok(rules::relate(persona, lookup::active_agent(db, &toward)?.name, change, reason, policy, moment)?)
-        })?;
-        shown(db, write.desk, &who.name)
-    })
-    .await
+fn relate(write: &mut Write, who: &Identity, Relate { toward, change, reason, key }: Relate) -> Result<OnePersona> {
+    let db = write.db;
+    let is_same = |act: &Act, _: &Entry| {
+        let Act::Related { toward: earlier, change: earlier_change } = act else { return false };
+        fold(earlier) == fold(&toward) && *earlier_change == change
+    };
+    act_once(write, who, key, is_same, |persona, policy, moment| {
+        Ok(rules::relate(persona, lookup::active_agent(db, &toward)?.name, change, reason, policy, moment)?)
+    })?;
+    shown(db, write.desk, &who.name)
 }

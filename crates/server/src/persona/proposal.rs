@@ -16,15 +16,15 @@ use forkdesk_store::persona::proposal::{self, Filter};
 pub fn operations() -> Vec<Handled> {
     vec![
         handle(PROPOSAL_OPEN, open),
-        handle(PROPOSAL_GET, get),
+        handle_read(PROPOSAL_GET, get),
         handle(MEMORY_PROPOSE, remember),
         handle(GOVERNANCE_EXPRESS, |call, asked| open_among(call, asked, |kind| kind.expressive)),
         handle(GOVERNANCE_SHOW, |call, asked| open_among(call, asked, |kind| kind.effect == Effect::Show)),
-        handle(PROPOSAL_LIST, list),
-        handle(PROPOSAL_READY, ready),
-        handle(PROPOSAL_CLAIM, claim),
-        handle(PROPOSAL_REPORT, report),
-        handle(PROPOSAL_DISMISS, dismiss),
+        handle_read(PROPOSAL_LIST, list),
+        handle_read(PROPOSAL_READY, ready),
+        handle_write(PROPOSAL_CLAIM, claim),
+        handle_write(PROPOSAL_REPORT, report),
+        handle_write(PROPOSAL_DISMISS, dismiss),
     ]
 }
 
@@ -80,70 +80,58 @@ async fn open_among(call: Call, asked: Open, fits: fn(&Type) -> bool) -> Result<
     open(call, asked).await
 }
 
-async fn get(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
-    call.read(move |db, who| Ok(OneProposal { proposal: visible(db, &id, who)? })).await
+fn get(Read { db, who, .. }: Read, ByProposal { id }: ByProposal) -> Result<OneProposal> {
+    Ok(OneProposal { proposal: visible(db, &id, who)? })
 }
 
-async fn list(call: Call, list: ListProposals) -> Result<Proposals, Stop> {
+fn list(Read { db, who, .. }: Read, list: ListProposals) -> Result<Proposals> {
     let limit = page_size(list.limit, 50, 100)?;
     let opened_before = Some(cursor_back(list.cursor)?);
-    call.read(move |db, who| {
-        let named = list.persona.map(|name| lookup::agent_named(db, &name)).transpose()?.map(|agent| agent.name);
-        let persona = named.or((!who.human && !who.can(Capability::Govern)).then(|| who.name.clone()));
-        if !who.human && persona.as_ref() != Some(&who.name) {
-            who.require(Capability::Govern)?;
-        }
-        let any = Filter { kind: list.kind.as_deref(), opened_before, ..Filter::default() };
-        let filter = match list.inbox {
-            true => Filter { addressee: Some(&who.name), state: Some(State::Executed), ..any },
-            false => Filter { persona: persona.as_deref(), state: list.state, ..any },
-        };
-        let mut proposals = proposal::latest(db, &filter, limit + 1)?;
-        let next = proposals.get(limit).map(|next| (next.opened_seq + 1).to_string());
-        proposals.truncate(limit);
-        proposals.retain(|proposal| proposal.is_seen_by(who));
-        Ok(Proposals { proposals, next })
-    })
-    .await
+    let named = list.persona.map(|name| lookup::agent_named(db, &name)).transpose()?.map(|agent| agent.name);
+    let persona = named.or((!who.human && !who.can(Capability::Govern)).then(|| who.name.clone()));
+    if !who.human && persona.as_ref() != Some(&who.name) {
+        who.require(Capability::Govern)?;
+    }
+    let any = Filter { kind: list.kind.as_deref(), opened_before, ..Filter::default() };
+    let filter = match list.inbox {
+        true => Filter { addressee: Some(&who.name), state: Some(State::Executed), ..any },
+        false => Filter { persona: persona.as_deref(), state: list.state, ..any },
+    };
+    let mut proposals = proposal::latest(db, &filter, limit + 1)?;
+    let next = proposals.get(limit).map(|next| (next.opened_seq + 1).to_string());
+    proposals.truncate(limit);
+    proposals.retain(|proposal| proposal.is_seen_by(who));
+    Ok(Proposals { proposals, next })
 }
 
-async fn ready(call: Call, _: Nothing) -> Result<Proposals, Stop> {
+fn ready(Read { db, .. }: Read, _: Nothing) -> Result<Proposals> {
     let approved = Filter { state: Some(State::Approved), unfinished: true, ..Filter::default() };
-    call.read(move |db, _| Ok(Proposals { proposals: proposal::latest(db, &approved, 100)?, next: None })).await
+    Ok(Proposals { proposals: proposal::latest(db, &approved, 100)?, next: None })
 }
 
-async fn claim(call: Call, Claim { id, key }: Claim) -> Result<OneProposal, Stop> {
-    call.write(move |write, who| {
-        let proposal = visible(write.db, &id, who)?;
-        if let Some(leased) = rules::claim(&proposal, key, &who.name, write.desk.policy(), write.now)? {
-            access::check_not_paused(write.db, &lookup::active_agent(write.db, &proposal.opening.persona)?, None)?;
-            govern::carry_out(write, &proposal)??;
-            write.record(who, leased)?;
-        }
-        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
-    })
-    .await
+fn claim(write: &mut Write, who: &Identity, Claim { id, key }: Claim) -> Result<OneProposal> {
+    let proposal = visible(write.db, &id, who)?;
+    if let Some(leased) = rules::claim(&proposal, key, &who.name, write.desk.policy(), write.now)? {
+        access::check_not_paused(write.db, &lookup::active_agent(write.db, &proposal.opening.persona)?, None)?;
+        govern::carry_out(write, &proposal)??;
+        write.record(who, leased)?;
+    }
+    Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
 }
 
-async fn report(call: Call, report: Report) -> Result<OneProposal, Stop> {
-    call.write(move |write, who| {
-        let proposal = visible(write.db, &report.id, who)?;
-        if let Some((ending, photo)) = rules::report(&proposal, report, &who.name, write.now)? {
-            write.record(who, ending)?;
-            write.append(Actor::Desk, photo)?;
-        }
-        Ok(OneProposal { proposal: proposal::known(write.db, &proposal.id)? })
-    })
-    .await
+fn report(write: &mut Write, who: &Identity, report: Report) -> Result<OneProposal> {
+    let proposal = visible(write.db, &report.id, who)?;
+    if let Some((ending, photo)) = rules::report(&proposal, report, &who.name, write.now)? {
+        write.record(who, ending)?;
+        write.append(Actor::Desk, photo)?;
+    }
+    Ok(OneProposal { proposal: proposal::known(write.db, &proposal.id)? })
 }
 
-async fn dismiss(call: Call, ByProposal { id }: ByProposal) -> Result<OneProposal, Stop> {
-    call.write(move |write, who| {
-        let proposal = visible(write.db, &id, who)?;
-        if proposal.is_pinned() {
-            write.record(who, proposal.step(Step::Dismissed {}))?;
-        }
-        Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
-    })
-    .await
+fn dismiss(write: &mut Write, who: &Identity, ByProposal { id }: ByProposal) -> Result<OneProposal> {
+    let proposal = visible(write.db, &id, who)?;
+    if proposal.is_pinned() {
+        write.record(who, proposal.step(Step::Dismissed {}))?;
+    }
+    Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
 }

@@ -17,12 +17,12 @@ const FEW: usize = 20;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(THOUGHT_POST, think),
-        handle(THOUGHT_LIST, bus),
-        handle(MEMORY_SEARCH, recall),
-        handle(PERSONA_DREAM_CONTEXT, dream_context),
-        handle(PERSONA_DISTIL_CONTEXT, distil_context),
-        handle(PERSONA_EXPRESSION, expression),
+        handle_write(THOUGHT_POST, think),
+        handle_read(THOUGHT_LIST, bus),
+        handle_read(MEMORY_SEARCH, recall),
+        handle_read(PERSONA_DREAM_CONTEXT, dream_context),
+        handle_read(PERSONA_DISTIL_CONTEXT, distil_context),
+        handle_read(PERSONA_EXPRESSION, expression),
     ]
 }
 
@@ -44,75 +44,54 @@ pub fn recalled(db: &dyn Db, name: &str, query: &str, limit: usize) -> Result<Ve
     Ok(search::recall(db, name, query, limit)?.into_iter().map(Memory::from).collect())
 }
 
-async fn think(call: Call, Think { text, key }: Think) -> Result<Thoughts, Stop> {
-    call.write(move |write, who| {
-        let is_same = |act: &Act, earlier: &Entry| {
-            *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == text)
-        };
-        act_once(write, who, key, is_same, |persona, policy, moment| {
-            Ok(persona.think(text.clone(), policy, moment)?)
-        })?;
-        Ok(Thoughts { thoughts: thoughts(write.db, Some(&who.name), 1)? })
-    })
-    .await
+fn think(write: &mut Write, who: &Identity, Think { text, key }: Think) -> Result<Thoughts> {
+    let is_same = |act: &Act, earlier: &Entry| {
+        *act == Act::Thought {} && earlier.parts.get(part::WORDS).is_none_or(|words| words.text == text)
+    };
+    act_once(write, who, key, is_same, |persona, policy, moment| Ok(persona.think(text.clone(), policy, moment)?))?;
+    Ok(Thoughts { thoughts: thoughts(write.db, Some(&who.name), 1)? })
 }
 
-async fn bus(call: Call, OnTheBus { name }: OnTheBus) -> Result<Thoughts, Stop> {
-    call.read(move |db, who| {
-        let name = name.map(|name| whose(db, Some(name), who)).transpose()?;
-        Ok(Thoughts { thoughts: thoughts(db, name.as_deref(), 50)? })
-    })
-    .await
+fn bus(Read { db, who, .. }: Read, OnTheBus { name }: OnTheBus) -> Result<Thoughts> {
+    let name = name.map(|name| whose(db, Some(name), who)).transpose()?;
+    Ok(Thoughts { thoughts: thoughts(db, name.as_deref(), 50)? })
 }
 
-async fn recall(call: Call, Recall { query, name }: Recall) -> Result<Memories, Stop> {
+fn recall(Read { db, who, .. }: Read, Recall { query, name }: Recall) -> Result<Memories> {
     input::long("query", &query, limits::QUERY_BYTES)?;
-    call.read(move |db, who| {
-        let name = whose(db, name, who)?;
-        let may_read = who.human || name == who.name;
-        Code::Forbidden.unless(may_read, "A persona can search only its own memories.")?;
-        Ok(Memories { memories: recalled(db, &name, &query, FEW)? })
-    })
-    .await
+    let name = whose(db, name, who)?;
+    let may_read = who.human || name == who.name;
+    Code::Forbidden.unless(may_read, "A persona can search only its own memories.")?;
+    Ok(Memories { memories: recalled(db, &name, &query, FEW)? })
 }
 
-async fn dream_context(call: Call, _: Nothing) -> Result<DreamContext, Stop> {
-    call.read(|db, who| {
-        let dreams = kept(db, &who.name, Effect::Dream, FEW)?;
-        let memories = kept(db, &who.name, Effect::Remember, FEW)?;
-        Ok(DreamContext { dreams, memories, thoughts: thoughts(db, None, FEW)? })
-    })
-    .await
+fn dream_context(Read { db, who, .. }: Read, _: Nothing) -> Result<DreamContext> {
+    let dreams = kept(db, &who.name, Effect::Dream, FEW)?;
+    let memories = kept(db, &who.name, Effect::Remember, FEW)?;
+    Ok(DreamContext { dreams, memories, thoughts: thoughts(db, None, FEW)? })
 }
 
-async fn distil_context(call: Call, _: Nothing) -> Result<DistilContext, Stop> {
-    call.read(|db, who| {
-        let name = &who.name;
-        let yesterday = now().plus(-DAY);
-        Ok(DistilContext {
-            proposals: proposal::latest(db, &Filter { moved_since: Some(yesterday), ..Filter::of(name) }, FEW)?,
-            thoughts: thoughts(db, Some(name), FEW)?.into_iter().filter(|thought| thought.at > yesterday).collect(),
-            memories: kept(db, name, Effect::Remember, FEW)?,
-        })
+fn distil_context(Read { db, who, .. }: Read, _: Nothing) -> Result<DistilContext> {
+    let name = &who.name;
+    let yesterday = now().plus(-DAY);
+    Ok(DistilContext {
+        proposals: proposal::latest(db, &Filter { moved_since: Some(yesterday), ..Filter::of(name) }, FEW)?,
+        thoughts: thoughts(db, Some(name), FEW)?.into_iter().filter(|thought| thought.at > yesterday).collect(),
+        memories: kept(db, name, Effect::Remember, FEW)?,
     })
-    .await
 }
 
-async fn expression(call: Call, _: Nothing) -> Result<Expression, Stop> {
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, who| {
-        let name = &who.name;
-        let mut types = BTreeMap::new();
-        let partner = persona::names(db)?.into_iter().find(|other| other != name);
-        for (kind, about) in &desk.policy().types {
-            let payload = partner.as_ref().map(|to| json!({"to": to})).filter(|_| about.effect == Effect::Collaborate);
-            if about.effect != Effect::Collaborate || payload.is_some() {
-                let open = Open { kind: kind.clone(), summary: "…".into(), payload, key: None, dry_run: true };
-                let weighed = govern::weigh(db, &desk, name, &open, None, now())?;
-                types.insert(kind.clone(), Prospect { decision: weighed.decision, refusal: weighed.charge.err() });
-            }
+fn expression(Read { db, desk, who }: Read, _: Nothing) -> Result<Expression> {
+    let name = &who.name;
+    let mut types = BTreeMap::new();
+    let partner = persona::names(db)?.into_iter().find(|other| other != name);
+    for (kind, about) in &desk.policy().types {
+        let payload = partner.as_ref().map(|to| json!({"to": to})).filter(|_| about.effect == Effect::Collaborate);
+        if about.effect != Effect::Collaborate || payload.is_some() {
+            let open = Open { kind: kind.clone(), summary: "…".into(), payload, key: None, dry_run: true };
+            let weighed = govern::weigh(db, desk, name, &open, None, now())?;
+            types.insert(kind.clone(), Prospect { decision: weighed.decision, refusal: weighed.charge.err() });
         }
-        Ok(Expression { types, skipped: persona::skips(db, name)? })
-    })
-    .await
+    }
+    Ok(Expression { types, skipped: persona::skips(db, name)? })
 }

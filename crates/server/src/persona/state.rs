@@ -16,11 +16,11 @@ use forkdesk_store::persona::{self};
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(PERSONA_CONTEXT, context),
-        handle(PERSONA_UPDATE, update),
-        handle(BOND_REACT, react),
-        handle(PERSONA_GET, get),
-        handle(PERSONA_CARD, card),
+        handle_read(PERSONA_CONTEXT, context),
+        handle_write(PERSONA_UPDATE, update),
+        handle_write(BOND_REACT, react),
+        handle_read(PERSONA_GET, get),
+        handle_read(PERSONA_CARD, card),
         handle(PERSONA_PUBLISH, publish),
         handle(PERSONA_CONFIGURE, configure),
     ]
@@ -72,62 +72,49 @@ pub fn act_once(
     write.record_all(who, changes)
 }
 
-async fn get(call: Call, Whose { name }: Whose) -> Result<OnePersona, Stop> {
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, who| shown(db, &desk, &whose(db, name, who)?)).await
+fn get(Read { db, desk, who }: Read, Whose { name }: Whose) -> Result<OnePersona> {
+    shown(db, desk, &whose(db, name, who)?)
 }
 
-async fn update(call: Call, update: Update) -> Result<OnePersona, Stop> {
-    call.write(move |write, who| {
-        let persona = persona::get(write.db, &who.name, write.now)?;
-        let is_own = update.name.as_ref().is_none_or(|name| fold(name) == fold(&persona.name));
-        Code::Forbidden.unless(is_own, "A persona can change only its own state. Leave out `name`.")?;
-        let change = persona.update(update)?;
-        if !Persona::is_idle(&change) || !persona::exists(write.db, &persona.name)? {
-            write.record(who, change)?;
-        }
-        shown(write.db, write.desk, &persona.name)
-    })
-    .await
+fn update(write: &mut Write, who: &Identity, update: Update) -> Result<OnePersona> {
+    let persona = persona::get(write.db, &who.name, write.now)?;
+    let is_own = update.name.as_ref().is_none_or(|name| fold(name) == fold(&persona.name));
+    Code::Forbidden.unless(is_own, "A persona can change only its own state. Leave out `name`.")?;
+    let change = persona.update(update)?;
+    if !Persona::is_idle(&change) || !persona::exists(write.db, &persona.name)? {
+        write.record(who, change)?;
+    }
+    shown(write.db, write.desk, &persona.name)
 }
 
-async fn react(call: Call, React { event: asked, key }: React) -> Result<OnePersona, Stop> {
-    call.write(move |write, who| {
-        let is_same = |act: &Act, _: &Entry| {
-            let Act::Bonded { event, group, .. } = act else { return false };
-            *event == asked && group.is_empty()
-        };
-        act_once(write, who, key, is_same, |persona, policy, moment| {
-            Ok(rules::react(persona, &asked, policy, moment)?)
-        })?;
-        shown(write.db, write.desk, &who.name)
-    })
-    .await
+fn react(write: &mut Write, who: &Identity, React { event: asked, key }: React) -> Result<OnePersona> {
+    let is_same = |act: &Act, _: &Entry| {
+        let Act::Bonded { event, group, .. } = act else { return false };
+        *event == asked && group.is_empty()
+    };
+    act_once(write, who, key, is_same, |persona, policy, moment| Ok(rules::react(persona, &asked, policy, moment)?))?;
+    shown(write.db, write.desk, &who.name)
 }
 
-async fn context(call: Call, _: Nothing) -> Result<Context, Stop> {
+fn context(Read { db, desk, who }: Read, _: Nothing) -> Result<Context> {
     const FEW: usize = 10;
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, who| {
-        let name = &who.name;
-        let mut others = Vec::new();
-        for other in persona::names(db)?.iter().filter(|other| *other != name).take(5 * FEW) {
-            let Persona { name, mood, mode, .. } = persona::get(db, other, now())?;
-            others.push(Other { name, mood, mode });
-        }
-        let inbox = Filter { addressee: Some(name), state: Some(State::Executed), ..Filter::default() };
-        Ok(Context {
-            persona: shown(db, &desk, name)?.persona,
-            types: desk.policy().types.iter().map(|(name, kind)| (name.clone(), kind.effect.describe())).collect(),
-            bond_events: desk.policy().bonds.events.keys().cloned().collect(),
-            proposals: proposal::latest(db, &Filter::of(name), FEW)?,
-            inbox: proposal::latest(db, &inbox, FEW)?,
-            memories: reflection::kept(db, name, Effect::Remember, 2 * FEW)?,
-            thoughts: reflection::thoughts(db, None, FEW)?,
-            others,
-        })
+    let name = &who.name;
+    let mut others = Vec::new();
+    for other in persona::names(db)?.iter().filter(|other| *other != name).take(5 * FEW) {
+        let Persona { name, mood, mode, .. } = persona::get(db, other, now())?;
+        others.push(Other { name, mood, mode });
+    }
+    let inbox = Filter { addressee: Some(name), state: Some(State::Executed), ..Filter::default() };
+    Ok(Context {
+        persona: shown(db, desk, name)?.persona,
+        types: desk.policy().types.iter().map(|(name, kind)| (name.clone(), kind.effect.describe())).collect(),
+        bond_events: desk.policy().bonds.events.keys().cloned().collect(),
+        proposals: proposal::latest(db, &Filter::of(name), FEW)?,
+        inbox: proposal::latest(db, &inbox, FEW)?,
+        memories: reflection::kept(db, name, Effect::Remember, 2 * FEW)?,
+        thoughts: reflection::thoughts(db, None, FEW)?,
+        others,
     })
-    .await
 }
 
 pub fn card_of(db: &dyn Db, name: &str) -> Result<OneCard> {
@@ -138,8 +125,8 @@ pub fn card_of(db: &dyn Db, name: &str) -> Result<OneCard> {
     Ok(OneCard { card: Card { name: persona.name, tagline, collection, public: persona.state.is_public } })
 }
 
-async fn card(call: Call, Whose { name }: Whose) -> Result<OneCard, Stop> {
-    call.read(move |db, who| card_of(db, &whose(db, name, who)?)).await
+fn card(Read { db, who, .. }: Read, Whose { name }: Whose) -> Result<OneCard> {
+    card_of(db, &whose(db, name, who)?)
 }
 
 async fn publish(call: Call, Publish { public, tagline }: Publish) -> Result<OneCard, Stop> {

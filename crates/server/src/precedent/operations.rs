@@ -21,12 +21,12 @@ pub const OFFERED: usize = 5;
 pub fn operations() -> Vec<Handled> {
     vec![
         handle(PRECEDENT_SEARCH, search),
-        handle(PRECEDENT_GET, get),
-        handle(PRECEDENT_LIST, list),
-        handle(PRECEDENT_IMPORT, import),
-        handle(RULING_RECORD, record),
-        handle(PRECEDENT_VOUCH, vouch),
-        handle(BRIEF, brief),
+        handle_read(PRECEDENT_GET, get),
+        handle_read(PRECEDENT_LIST, list),
+        handle_write(PRECEDENT_IMPORT, import),
+        handle_write(RULING_RECORD, record),
+        handle_write(PRECEDENT_VOUCH, vouch),
+        handle_read(BRIEF, brief),
     ]
 }
 
@@ -78,92 +78,77 @@ async fn search(call: Call, Search { query, limit, campaign, approvals }: Search
     .await
 }
 
-async fn get(call: Call, ByRuling { id }: ByRuling) -> Result<OnePrecedent, Stop> {
-    call.read(move |db, who| Ok(OnePrecedent { precedent: known(db, &id, who)? })).await
+fn get(Read { db, who, .. }: Read, ByRuling { id }: ByRuling) -> Result<OnePrecedent> {
+    Ok(OnePrecedent { precedent: known(db, &id, who)? })
 }
 
-async fn list(call: Call, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents, Stop> {
+fn list(Read { db, who, .. }: Read, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents> {
     let limit = page_size(limit, 50, 500)?;
     let after = paging::cursor(cursor)?;
-    call.read(move |db, who| {
-        let scope = Scope::of(who.read_scope()).within(campaign, false);
-        let docs = precedent::list(db, &scope, after, limit + 1)?;
-        let pages = fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
-        let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
-        Ok(Precedents { precedents: pages.into_iter().flat_map(|rulings| rulings.into_iter().rev()).collect(), next })
-    })
-    .await
+    let scope = Scope::of(who.read_scope()).within(campaign, false);
+    let docs = precedent::list(db, &scope, after, limit + 1)?;
+    let pages = fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
+    let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
+    Ok(Precedents { precedents: pages.into_iter().flat_map(|rulings| rulings.into_iter().rev()).collect(), next })
 }
 
-async fn import(call: Call, ImportRecord { campaign, record, dry_run }: ImportRecord) -> Result<ImportedRecord, Stop> {
-    call.write(move |write, who| {
-        let id = record.whereabouts().id(campaign.as_deref());
-        let latest = precedent::entry_of(write.db, &id)?;
-        // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
-        if latest.as_ref().is_some_and(|entry| entry.body.actor != who.actor()) {
-            who.require(Capability::Read)?;
-        }
-        let change = record::import(&record, campaign, latest.as_ref())?;
-        let outcome = match (&change, latest) {
-            (None, _) => ImportOutcome::Unchanged,
-            (Some(_), Some(_)) => ImportOutcome::Updated,
-            (Some(_), None) => ImportOutcome::Imported,
-        };
-        write.record(who, change.filter(|_| !dry_run))?;
-        Ok(ImportedRecord { id, outcome })
-    })
-    .await
+fn import(write: &mut Write, who: &Identity, input: ImportRecord) -> Result<ImportedRecord> {
+    let ImportRecord { campaign, record, dry_run } = input;
+    let id = record.whereabouts().id(campaign.as_deref());
+    let latest = precedent::entry_of(write.db, &id)?;
+    // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
+    if latest.as_ref().is_some_and(|entry| entry.body.actor != who.actor()) {
+        who.require(Capability::Read)?;
+    }
+    let change = record::import(&record, campaign, latest.as_ref())?;
+    let outcome = match (&change, latest) {
+        (None, _) => ImportOutcome::Unchanged,
+        (Some(_), Some(_)) => ImportOutcome::Updated,
+        (Some(_), None) => ImportOutcome::Imported,
+    };
+    write.record(who, change.filter(|_| !dry_run))?;
+    Ok(ImportedRecord { id, outcome })
 }
 
-async fn record(call: Call, record: Record) -> Result<OnePrecedent, Stop> {
-    call.write(move |write, who| {
-        let replaced = record.supersedes.as_ref().map(|id| known(write.db, id, who)).transpose()?;
-        if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
-            return Err(invalid("supersedes", "is the id of a fork; give the id of its ruling").into());
-        }
-        let fork = replaced.as_ref().and_then(|replaced| replaced.fork.as_ref());
-        let fork = fork.map(|id| visible(write.db, id, who)).transpose()?;
-        let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
-        if let Some(fork) = &fork {
-            fork.check_mind_can_take(&change)?;
-        }
-        let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
-        write.record(who, change)?;
-        Ok(OnePrecedent { precedent: known(write.db, &RulingId(id), who)? })
-    })
-    .await
+fn record(write: &mut Write, who: &Identity, record: Record) -> Result<OnePrecedent> {
+    let replaced = record.supersedes.as_ref().map(|id| known(write.db, id, who)).transpose()?;
+    if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
+        return Err(invalid("supersedes", "is the id of a fork; give the id of its ruling").into());
+    }
+    let fork = replaced.as_ref().and_then(|replaced| replaced.fork.as_ref());
+    let fork = fork.map(|id| visible(write.db, id, who)).transpose()?;
+    let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
+    if let Some(fork) = &fork {
+        fork.check_mind_can_take(&change)?;
+    }
+    let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
+    write.record(who, change)?;
+    Ok(OnePrecedent { precedent: known(write.db, &RulingId(id), who)? })
 }
 
-async fn vouch(call: Call, vouch: Vouch) -> Result<OnePrecedent, Stop> {
-    call.write(move |write, who| {
-        let id = vouch.id.clone();
-        write.record(who, claim::vouch(&known(write.db, &id, who)?, vouch)?)?;
-        Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
-    })
-    .await
+fn vouch(write: &mut Write, who: &Identity, vouch: Vouch) -> Result<OnePrecedent> {
+    let id = vouch.id.clone();
+    write.record(who, claim::vouch(&known(write.db, &id, who)?, vouch)?)?;
+    Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
 }
 
-async fn brief(call: Call, AskBrief { campaign, size, approvals }: AskBrief) -> Result<Brief, Stop> {
+fn brief(Read { db, who, .. }: Read, AskBrief { campaign, size, approvals }: AskBrief) -> Result<Brief> {
     // No line of a brief is shorter than this, which bounds how many decisions and forks need to be read.
     const SHORTEST_LINE: usize = 30;
     let size = size.unwrap_or(8000);
     input::within("size", size, SIZES)?;
     let most = size as usize / SHORTEST_LINE + 200;
-    call.read(move |db, who| {
-        let scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
-        let docs = precedent::latest(db, &scope, 0, most)?;
-        let mut in_force = Vec::new();
-        for doc in &docs {
-            let decisions = precedent::decisions(db, *doc)?;
-            in_force.extend(decisions.into_iter().find(|decision| decision.in_force).map(Precedent::shortened));
-        }
-        let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
-        let open = fork::queue(db, &readable(asked, who))?;
-        let unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0) - docs.len()
-            + open.len().saturating_sub(most);
-        let open: Vec<Fork> =
-            open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
-        Ok(Brief::write(&open, &in_force, unread, size as usize))
-    })
-    .await
+    let scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
+    let docs = precedent::latest(db, &scope, 0, most)?;
+    let mut in_force = Vec::new();
+    for doc in &docs {
+        let decisions = precedent::decisions(db, *doc)?;
+        in_force.extend(decisions.into_iter().find(|decision| decision.in_force).map(Precedent::shortened));
+    }
+    let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
+    let open = fork::queue(db, &readable(asked, who))?;
+    let unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0) - docs.len()
+        + open.len().saturating_sub(most);
+    let open: Vec<Fork> = open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
+    Ok(Brief::write(&open, &in_force, unread, size as usize))
 }

@@ -5,7 +5,7 @@ use super::operations::{OFFERED, hits, known};
 use crate::core::feature::State;
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
-use crate::core::view::parts::{self, act_with_care, asker, choice, command, own_words, search_box};
+use crate::core::view::parts::{self, act_with_care, asker, choice, command, own_words, search_box, skip_to};
 use crate::core::view::{Wanted, markdown};
 use forkdesk_api::precedent::{Method, PRECEDENT_VOUCH, RULING_RECORD, SearchStatus};
 use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
@@ -189,14 +189,10 @@ pub fn page(view: &View) -> Result<Markup> {
             }
         }
         div.actions {
-            @if skip > 0 { (turn_page("earlier-page", skip.saturating_sub(PAGE), "Previous page")) }
-            @if ranked.len() > PAGE { (turn_page("later-page", skip + PAGE, "Next page")) }
+            @if skip > 0 { (skip_to("earlier-page", skip.saturating_sub(PAGE), "Previous page")) }
+            @if ranked.len() > PAGE { (skip_to("later-page", skip + PAGE, "Next page")) }
         }
     })
-}
-
-fn turn_page(id: &str, skip: usize, label: &str) -> Markup {
-    html! { button id=(id) type="button" data-param="skip" value=(skip) { (label) } }
 }
 
 fn search_status(SearchStatus { method, pending }: SearchStatus) -> Markup {

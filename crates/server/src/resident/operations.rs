@@ -19,20 +19,17 @@ const QUEUED_RUNS: usize = 100;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle(BELL_SET, set_bell),
-        handle(RESIDENT_WATCH, watch),
+        handle_write(BELL_SET, set_bell),
+        handle_write(RESIDENT_WATCH, watch),
         handle(RESIDENT_RUN, run),
         handle(ROUNDTABLE_START, roundtable),
-        handle(RESIDENT_RUNS, runs),
+        handle_read(RESIDENT_RUNS, runs),
     ]
 }
 
-async fn set_bell(call: Call, Bell { live }: Bell) -> Result<Bell, Stop> {
-    call.write(move |write, who| {
-        write.record(who, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))?;
-        Ok(Bell { live })
-    })
-    .await
+fn set_bell(write: &mut Write, who: &Identity, Bell { live }: Bell) -> Result<Bell> {
+    write.record(who, Change::from(Event::SwitchSet { switch: Switch::Bell, on: live }))?;
+    Ok(Bell { live })
 }
 
 fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a Resident> {
@@ -40,21 +37,14 @@ fn named<'a>(desk: &'a Desk, name: &str) -> Result<&'a Resident> {
     Ok(desk.config.resident(name).ok_or_else(missing)?)
 }
 
-async fn watch(call: Call, WatchProposals { name, proposals }: WatchProposals) -> Result<Watches, Stop> {
-    call.write(move |write, who| {
-        let resident = seated(write.db, named(write.desk, &name)?)?;
-        set_watch(write, who, &resident.name, Watched::Proposals, proposals)
-    })
-    .await
+fn watch(write: &mut Write, who: &Identity, WatchProposals { name, proposals }: WatchProposals) -> Result<Watches> {
+    let resident = seated(write.db, named(write.desk, &name)?)?;
+    set_watch(write, who, &resident.name, Watched::Proposals, proposals)
 }
 
-async fn runs(call: Call, _: Nothing) -> Result<Runs, Stop> {
-    let desk = Arc::clone(&call.desk);
-    call.read(move |db, who| {
-        who.require_whole_desk()?;
-        Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
-    })
-    .await
+fn runs(Read { db, desk, who }: Read, _: Nothing) -> Result<Runs> {
+    who.require_whole_desk()?;
+    Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
 }
 
 /// Queues a run for each resident. `asking` becomes the entry that holds their goal.

@@ -2,6 +2,7 @@
 
 use crate::config::Config;
 use anyhow::{Context, Result, bail, ensure};
+use forkdesk_api::address::web_url;
 use forkdesk_api::resident::Provider;
 use forkdesk_rules::resident::meter;
 use reqwest::Url;
@@ -86,10 +87,7 @@ impl Settings {
             "EXTRA_JSON" => {
                 self.extra = serde_json::from_str(&value).ok().context("it takes a JSON object, on one line")?
             }
-            "BASE_URL" => {
-                let url = Url::parse(&value).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-                self.base_url = url.context("it takes a URL like http://127.0.0.1:8080/v1")?;
-            }
+            "BASE_URL" => self.base_url = web_url(&value).context("it takes a URL like http://127.0.0.1:8080/v1")?,
             _ => bail!(
                 "the settings are API_KEY, MODEL, DAILY_TOKEN_CAP, MAX_TOKENS, EXTRA_JSON, BASE_URL and TIMEOUT_SECONDS"
             ),

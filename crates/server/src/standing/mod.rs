@@ -23,11 +23,11 @@ const AT_ONCE: usize = 1000;
 pub fn feature() -> Feature {
     Feature {
         operations: vec![
-            handle(STANDING_ADD, add),
-            handle(STANDING_REVOKE, revoke),
-            handle(STANDING_LIST, list),
-            handle(STANDING_PREVIEW, preview),
-            handle(FORK_ANSWER, answer),
+            handle_write(STANDING_ADD, add),
+            handle_write(STANDING_REVOKE, revoke),
+            handle_read(STANDING_LIST, list),
+            handle_read(STANDING_PREVIEW, preview),
+            handle_write(FORK_ANSWER, answer),
         ],
         pages: vec![Page::new("/rules", "Rules", Menu::Always, view::page)],
         jobs: vec![Job::every(SECOND, "take defaults", |desk| Box::pin(append_due(desk, due_defaults)))],
@@ -61,65 +61,53 @@ fn known(db: &dyn Db, id: &StandingId) -> Result<Standing> {
     Ok(standing::get(db, id)?.ok_or_else(|| Code::NotFound.because("There is no such rule. Check the id."))?)
 }
 
-async fn add(call: Call, AddRule { scope, expires_in, settles }: AddRule) -> Result<Added, Stop> {
-    call.write(move |write, who| {
-        let db = write.db;
-        let id = StandingId::new(random());
-        let change = rules::add(id.clone(), &scope, expires_in)?;
-        if let Some(name) = &scope.agent
-            && lookup::agent_named(db, name)?.name != *name
-        {
-            return Err(invalid("agent", "must be spelled with the agent's own capitals").into());
+fn add(write: &mut Write, who: &Identity, AddRule { scope, expires_in, settles }: AddRule) -> Result<Added> {
+    let db = write.db;
+    let id = StandingId::new(random());
+    let change = rules::add(id.clone(), &scope, expires_in)?;
+    if let Some(name) = &scope.agent
+        && lookup::agent_named(db, name)?.name != *name
+    {
+        return Err(invalid("agent", "must be spelled with the agent's own capitals").into());
+    }
+    write.record(who, change)?;
+    let mut settled = Vec::new();
+    for Seen { id, shown } in settles {
+        let fork = visible(db, &id, who)?;
+        let is_as_listed = fork.status == Status::Open && fork.wording.shown == shown && scope.covers(&fork);
+        if is_as_listed && answer_by_rules(write, fork)?.status != Status::Open {
+            draft::save(db, &id, &who.name, &Draft::default())?;
+            settled.push(id);
         }
-        write.record(who, change)?;
-        let mut settled = Vec::new();
-        for Seen { id, shown } in settles {
-            let fork = visible(db, &id, who)?;
-            let is_as_listed = fork.status == Status::Open && fork.wording.shown == shown && scope.covers(&fork);
-            if is_as_listed && answer_by_rules(write, fork)?.status != Status::Open {
-                draft::save(db, &id, &who.name, &Draft::default())?;
-                settled.push(id);
-            }
-        }
-        Ok(Added { rule: known(db, &id)?, settled })
-    })
-    .await
+    }
+    Ok(Added { rule: known(db, &id)?, settled })
 }
 
-async fn revoke(call: Call, RevokeRule { id }: RevokeRule) -> Result<OneRule, Stop> {
-    call.write(move |write, who| {
-        if known(write.db, &id)?.revoked_at.is_none() {
-            write.record(who, Change::from(Event::StandingRevoked { rule: id.clone() }))?;
-        }
-        Ok(OneRule { rule: known(write.db, &id)? })
-    })
-    .await
+fn revoke(write: &mut Write, who: &Identity, RevokeRule { id }: RevokeRule) -> Result<OneRule> {
+    if known(write.db, &id)?.revoked_at.is_none() {
+        write.record(who, Change::from(Event::StandingRevoked { rule: id.clone() }))?;
+    }
+    Ok(OneRule { rule: known(write.db, &id)? })
 }
 
-async fn list(call: Call, _: Nothing) -> Result<Rules, Stop> {
-    call.read(|db, who| Ok(Rules { rules: lookup::rules_in_force(db, who, now())? })).await
+fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Rules> {
+    Ok(Rules { rules: lookup::rules_in_force(db, who, now())? })
 }
 
-async fn preview(call: Call, Preview { scope }: Preview) -> Result<Covered, Stop> {
+fn preview(Read { db, who, .. }: Read, Preview { scope }: Preview) -> Result<Covered> {
     scope.check()?;
-    call.read(move |db, who| {
-        let mut forks = Vec::new();
-        for id in fork::list(db, &lookup::readable(open_in(&scope), who), 0, AT_ONCE)? {
-            let fork = visible(db, &id, who)?;
-            let is_for_a_human = scope.effect == Effect::Allow && fork.content().appeal.is_some();
-            if scope.covers(&fork) && !is_for_a_human {
-                forks.push(fork.into());
-            }
+    let mut forks = Vec::new();
+    for id in fork::list(db, &lookup::readable(open_in(&scope), who), 0, AT_ONCE)? {
+        let fork = visible(db, &id, who)?;
+        let is_for_a_human = scope.effect == Effect::Allow && fork.content().appeal.is_some();
+        if scope.covers(&fork) && !is_for_a_human {
+            forks.push(fork.into());
         }
-        Ok(Covered { forks })
-    })
-    .await
+    }
+    Ok(Covered { forks })
 }
 
-async fn answer(call: Call, answer: Answer) -> Result<OneFork, Stop> {
-    call.write(move |write, who| {
-        let in_force = standing::in_force(write.db, write.now)?;
-        decide(write, who, &answer.id.clone(), |fork, now| rules::answer(&in_force, fork, answer, who, now))
-    })
-    .await
+fn answer(write: &mut Write, who: &Identity, answer: Answer) -> Result<OneFork> {
+    let in_force = standing::in_force(write.db, write.now)?;
+    decide(write, who, &answer.id.clone(), |fork, now| rules::answer(&in_force, fork, answer, who, now))
 }

@@ -134,15 +134,14 @@ pub fn forks(
     terms: &BTreeSet<String>,
     matching: Match,
     filter: &Filter,
-    skip: usize,
     limit: usize,
 ) -> Result<Vec<ForkId>> {
-    find(db, &FORKS, filter.conditions(), terms, matching, skip, limit)
+    find(db, &FORKS, filter.conditions(), terms, matching, limit)
 }
 
 /// The documents that have any of the terms, best first.
 pub fn documents(db: &dyn Db, terms: &BTreeSet<String>, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
-    find(db, &DOCUMENTS, scope.conditions(), terms, Match::Any, 0, limit)
+    find(db, &DOCUMENTS, scope.conditions(), terms, Match::Any, limit)
 }
 
 /// The latest documents in `scope` that have the term, up to `most`.
@@ -179,7 +178,6 @@ fn find<T: FromValue>(
     mut conditions: Conditions,
     terms: &BTreeSet<String>,
     matching: Match,
-    skip: usize,
     limit: usize,
 ) -> Result<Vec<T>> {
     if terms.is_empty() {
@@ -189,7 +187,7 @@ fn find<T: FromValue>(
     let query = conditions.bind(&query, value);
     let sql = format!(
         "SELECT {id} FROM ({query}) AS hits CROSS JOIN {table} WHERE {doc} = found AND {conditions}
-         ORDER BY score DESC, found DESC LIMIT {limit} OFFSET {skip}"
+         ORDER BY score DESC, found DESC LIMIT {limit}"
     );
     db.column(&sql, &conditions.params)
 }
@@ -197,5 +195,5 @@ fn find<T: FromValue>(
 /// Returns a persona's memories that have any of the words, best first.
 pub fn recall(db: &dyn Db, persona: &str, query: &str, limit: usize) -> Result<Vec<Proposal>> {
     let conditions = proposal::Filter::of(persona).done(Effect::Remember).conditions();
-    proposal::read_all(db, find(db, &PROPOSALS, conditions, &query_terms(query), Match::Any, 0, limit)?)
+    proposal::read_all(db, find(db, &PROPOSALS, conditions, &query_terms(query), Match::Any, limit)?)
 }

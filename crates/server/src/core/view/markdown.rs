@@ -5,10 +5,10 @@
 
 use super::parts::{or_plain, revealed};
 use crate::core::prelude::*;
+use forkdesk_api::address::web_url;
 use forkdesk_rules::text::Strictness;
 use maud::PreEscaped;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
-use reqwest::Url;
 use std::ops::Range;
 
 /// Deeper quotes and lists are flattened, since they would squeeze their text off the page.
@@ -141,10 +141,6 @@ fn enclose(tag: Tag<'_>) -> Enclosure<'_> {
             (vec![Event::Start(other)], vec![Event::End(end)])
         }
     }
-}
-
-fn web_url(destination: &str) -> Option<Url> {
-    Url::parse(destination).ok().filter(|url| ["http", "https"].contains(&url.scheme()))
 }
 
 fn link(destination: &str, title: &str, names_host: bool, prefix: &'static str) -> Enclosure<'static> {

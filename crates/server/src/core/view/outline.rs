@@ -91,15 +91,11 @@ fn read_fork(view: &View, id: &str) -> Result<Option<Outline<Fork>>> {
 
 /// Use this for an id that came from a table, so that a missing fork counts as damage.
 pub fn of_fork(view: &View, id: &ForkId) -> Result<Outline<Fork>> {
-    known(find_fork(view, id)?, id)
+    find_fork(view, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
 pub fn fork(view: &View, id: &ForkId) -> Result<Fork> {
     Ok(of_fork(view, id)?.subject)
-}
-
-pub fn known<T>(found: Option<T>, name: &str) -> Result<T> {
-    found.ok_or_else(|| Error::Damaged(format!("{name} is in a table and not in the ledger")))
 }
 
 pub fn shorten(text: &mut String) {

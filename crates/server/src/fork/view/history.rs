@@ -62,13 +62,13 @@ pub fn page(view: &View) -> Result<Markup> {
 /// are none of either, it gives the nearest.
 fn matching(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<Vec<ForkId>> {
     let terms = query_terms(query);
-    let mut found = search::forks(db, &terms, Match::All, filter, 0, limit)?;
+    let mut found = search::forks(db, &terms, Match::All, filter, limit)?;
     if found.len() < limit {
         let whole: HashSet<ForkId> = found.iter().cloned().collect();
         found.extend(fragments::forks(db, query, filter, limit)?.into_iter().filter(|id| !whole.contains(id)));
         found.truncate(limit);
     }
-    if found.is_empty() { search::forks(db, &terms, Match::Any, filter, 0, limit) } else { Ok(found) }
+    if found.is_empty() { search::forks(db, &terms, Match::Any, filter, limit) } else { Ok(found) }
 }
 
 /// An ended fork, folded to what was decided.
