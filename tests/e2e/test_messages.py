@@ -118,9 +118,9 @@ def test_a_page_that_cannot_be_shown_says_why_in_plain_words(desk, page, new_pag
     limited = colleague_page(desk, new_page, campaigns=["web"])
     refused = "You do not have permission to see this page."
     for reader, path, message in [
-        (limited, "/audit", f"{refused} A human who manages the desk can grant it."),
-        (limited, "/commons", f"{refused} That is outside your campaigns."),
-        (page, "/page?name=nothing", "There is no such page."),
+        (limited, "/audit", refused),
+        (limited, "/commons", refused),
+        (page, "/page?name=nothing", "There is nothing here by that name. Check the link."),
     ]:
         reader.goto(desk.url + path)
         expect(reader.locator("#view .lead")).to_have_text(message)

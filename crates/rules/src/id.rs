@@ -1,4 +1,4 @@
-//! An id type for each kind of thing, so that one cannot be passed for another.
+//! An id type for each kind of thing, so that a field says what it names.
 
 use crate::digest;
 use schemars::JsonSchema;

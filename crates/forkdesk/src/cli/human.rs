@@ -133,12 +133,13 @@ impl Rule {
     }
 
     async fn rule_on(&self, signer: &Signer, fork: &Fork) -> Result<Option<Value>> {
-        if fork.is_erased() && fork.kind.ends_only_by_ruling() {
+        // The salt is erased with the text, and the check below needs both.
+        let Some(salt) = fork.wording.salt.clone() else {
             note(&format!("The text of {} was erased, so it cannot be checked here. Rule on it at the page.", fork.id));
             return Ok(None);
-        }
+        };
         // Unlike a page, this program does not come from the desk, so it can check that it signs what it prints.
-        let printed = Part { salt: fork.wording.salt.clone().unwrap_or_default(), text: fork.content().stored() };
+        let printed = Part { salt, text: fork.content().stored() };
         let is_whole = fork.shown_for(&printed.hash()) == fork.wording.shown && fork.has_its_kinds_options();
         ensure!(is_whole, "The desk's `shown` for {} does not match the text that it sent", fork.id);
         let head = signer.read(WHOAMI, &Nothing {}).await?.head;

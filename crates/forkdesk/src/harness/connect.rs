@@ -61,9 +61,12 @@ impl Connect {
         let path = saved::path(&target.profile)?;
         let mcp =
             json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
+        let is_usual = target.profile == saved::DEFAULT_PROFILE;
+        let profile = if is_usual { String::new() } else { format!(" --profile {}", target.profile) };
         let guidance = forkdesk_server::transport::mcp::GUIDANCE;
         let text = format!(
-            "Connected to {url} as {name}. The token is in {}.\n\nTry:  forkdesk ask \"Ship it?\" -o yes -o no --wait\n\n\
+            "Connected to {url} as {name}. The token is in {}.\n\n\
+             Try:  forkdesk ask \"Ship it?\" -o yes -o no --wait{profile}\n\n\
              For an MCP client, add this to its configuration:\n\n{}\n\n\
              Over HTTP, use {url}/mcp with the header `Authorization: Bearer TOKEN`.\n\
              If the client ignores a server's instructions, put these in the agent's own:\n\n{}",

@@ -445,6 +445,11 @@ impl Human {
         invite
     }
 
+    pub fn device_link(&self) -> String {
+        let secret = self.invite().key.to_pkcs8v1().unwrap();
+        format!("{}/join#device.{}", self.line.url, digest::encode(secret))
+    }
+
     pub fn join_with(&self, invite: &Human) -> Reply {
         let vouch = invite.sign_text(&format!("forkdesk vouch {} {}", self.line.desk_id, self.id()));
         self.call("human.join", json!({"invite": invite.id(), "vouch": vouch, "public_key": self.public_key()}))

@@ -167,3 +167,19 @@ fn a_human_rules_from_a_terminal_with_a_key_under_a_passphrase() {
             .contains("BEGIN ENCRYPTED PRIVATE KEY")
     );
 }
+
+#[test]
+fn an_erased_landing_does_not_stop_ruling_from_a_terminal() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    agent.call("block.set", json!({"block": "api", "boundary": "a"})).ok();
+    let landing = crate::missions::waiting(&agent, "m");
+    let found = desk.ada.call("ledger.find", json!({"fork": landing["id"]})).ok();
+    desk.ada.call("ledger.redact", json!({"erasures": found["erasures"]})).ok();
+    let later = agent.ask("Drop the column?");
+
+    typing(&desk, &["login", &desk.ada.device_link()], "correct horse\n");
+    let said = text(&typing(&desk, &["rule"], "correct horse\ndrop\n\ny\n").stderr);
+    assert!(said.contains("was erased"), "{said}");
+    assert_eq!(agent.get(&later)["ruling"]["choices"], json!(["drop"]));
+}

@@ -159,7 +159,7 @@ impl Fork {
         self.content().kind() == self.kind && (!is_fixed || self.content().options == self.kind.fixed_options())
     }
 
-    /// Whether what it says now was redacted.
+    /// Whether its present wording was erased. This is not sent, so it is false for a fork that a client has read.
     pub fn is_erased(&self) -> bool {
         self.wording.is_erased
     }

@@ -306,19 +306,57 @@ impl Event {
 
     /// Whether this may end someone's access, or erase text. Going back to a backup must not undo such an act.
     pub fn outlives_a_restore(&self) -> bool {
-        self.is_about_keys()
-            || matches!(
-                self,
-                Self::AgentUpdated { .. }
-                    | Self::AgentRotated { .. }
-                    | Self::AgentRevoked { .. }
-                    | Self::AgentRevived { .. }
-                    | Self::StandingAdded { effect: Effect::Deny, .. }
-                    | Self::StandingRevoked { .. }
-                    | Self::PauseSet { .. }
-                    | Self::SwitchSet { .. }
-                    | Self::Redacted { .. }
-            )
+        match self {
+            Self::StandingAdded { effect, .. } => *effect == Effect::Deny,
+            Self::DeskRecovered { .. }
+            | Self::KeyJoined { .. }
+            | Self::KeyAdded { .. }
+            | Self::KeyInvited { .. }
+            | Self::KeyRevoked { .. }
+            | Self::DeviceRemoved { .. }
+            | Self::HumanRemoved { .. }
+            | Self::HumanUpdated { .. }
+            | Self::PasskeyRequired { .. }
+            | Self::AgentUpdated { .. }
+            | Self::AgentRotated { .. }
+            | Self::AgentRevoked { .. }
+            | Self::AgentRevived { .. }
+            | Self::StandingRevoked { .. }
+            | Self::PauseSet { .. }
+            | Self::SwitchSet { .. }
+            | Self::Redacted { .. } => true,
+            Self::DeskOpened { .. }
+            | Self::OriginSet { .. }
+            | Self::KeyNamed { .. }
+            | Self::AgentAdded { .. }
+            | Self::ForkRaised { .. }
+            | Self::ForkRevised { .. }
+            | Self::ForkRemarked { .. }
+            | Self::ForkRuled { .. }
+            | Self::ForkWithdrawn { .. }
+            | Self::ForkExpired { .. }
+            | Self::ForkRedeemed { .. }
+            | Self::ForkReviewSet { .. }
+            | Self::RulingRecorded { .. }
+            | Self::RecordImported { .. }
+            | Self::RecordVouched { .. }
+            | Self::MindAnswered { .. }
+            | Self::BlockSet { .. }
+            | Self::LetterPosted { .. }
+            | Self::MissionAcknowledged { .. }
+            | Self::Persona { .. }
+            | Self::Proposal { .. }
+            | Self::Arrived { .. }
+            | Self::Retired { .. }
+            | Self::PageWritten { .. }
+            | Self::TicketOpened { .. }
+            | Self::TicketReplied { .. }
+            | Self::TicketDecided { .. }
+            | Self::TicketEscalated { .. }
+            | Self::WatchSet { .. }
+            | Self::Summoned { .. }
+            | Self::RunAsked { .. } => false,
+        }
     }
 
     /// The id and campaign of the decision that this event is about, if that has no fork.

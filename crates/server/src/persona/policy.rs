@@ -20,7 +20,7 @@ fn read(own: &str) -> Result<Policy> {
     let defaults: Policy = toml::from_str(DEFAULTS)?;
     let mut merged = toml::from_str(DEFAULTS)?;
     lay_over(&mut merged, toml::from_str(own)?);
-    let mut policy: Policy = input::read(merged)?;
+    let mut policy: Policy = input::read(merged).map_err(|refusal| anyhow::anyhow!(refusal.message))?;
     // A human's file can add to what is never allowed unasked, but cannot take anything away.
     for (concern, words) in defaults.governor.words {
         policy.governor.words.entry(concern).or_default().extend(words);

@@ -72,7 +72,7 @@ impl Settings {
 
     fn set(&mut self, line: &str) -> Result<()> {
         let (name, value) =
-            read_line(line).context("it must be like NAME=value, with quotes around a value that has spaces")?;
+            read_line(line).context("it must be like NAME=value, with single quotes around spaces or backslashes")?;
         let number = || value.replace(['_', ','], "").parse::<u32>().ok().context("it takes a whole number");
         match name.to_uppercase().as_str() {
             "API_KEY" => {
@@ -103,14 +103,16 @@ impl Settings {
 
 /// The parser's errors quote the line, so they are dropped.
 fn read_line(line: &str) -> Option<(String, String)> {
+    // The parser would expand `$NAME`, and so make a wrong key in silence. It is shown this in place of a dollar sign.
+    const DOLLAR: &str = "\u{e000}";
     let parse = |line: &str| dotenvy::from_read_iter(line.as_bytes()).next()?.ok();
-    match line.split_once('=')? {
+    let (name, typed) = line.split_once('=')?;
+    if typed.trim_start().starts_with('{') {
         // Bare JSON is taken as it stands, since the parser would remove its quotes.
-        (name, json) if json.trim_start().starts_with('{') => Some((parse(&format!("{name}="))?.0, json.trim().into())),
-        (_, quoted) if quoted.trim_start().starts_with('\'') => parse(line),
-        // The parser would expand `$NAME`, and make a wrong key in silence if that is unset.
-        _ => parse(&line.replace('$', "\\$")),
+        return Some((parse(&format!("{name}="))?.0, typed.trim().into()));
     }
+    let (name, value) = parse(&line.replace("\\$", DOLLAR).replace('$', DOLLAR))?;
+    Some((name, value.replace(DOLLAR, "$")))
 }
 
 #[cfg(test)]
@@ -123,6 +125,9 @@ mod tests {
             ("MODEL=", ""),
             ("MODEL=a#b", "a#b"),
             ("MODEL=$HOME", "$HOME"),
+            ("MODEL='a'$HOME", "a$HOME"),
+            (r"MODEL=a\$b", "a$b"),
+            (r"MODEL='C:\models\a b.gguf'", r"C:\models\a b.gguf"),
             (r#"MODEL="a ${HOME}""#, "a ${HOME}"),
             (r#"MODEL='{"$ref": 1}'"#, r#"{"$ref": 1}"#),
             (r#"MODEL={"$ref": "a # b"}"#, r#"{"$ref": "a # b"}"#),

@@ -8,7 +8,7 @@ use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::ledger::Actor;
 
 pub fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
-    let Some(id) = entry.body.event.fork() else { return Ok(None) };
+    let id = entry.body.event.fork().ok_or_else(|| entry.bad("names no fork"))?;
     // A raise needs no earlier entries, since the table refuses an id that is taken.
     let is_raise = matches!(entry.body.event, Event::ForkRaised { .. });
     let earlier = if is_raise { Vec::new() } else { fork::entries_to_fold(db, id, entry.body.seq)? };

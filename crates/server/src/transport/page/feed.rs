@@ -101,11 +101,11 @@ fn render(page: &Page, view: &View) -> Result<Markup> {
     })
 }
 
-/// Says why a page cannot be shown. A sentence with backticks names a part of the API, so it is left out.
-fn in_plain_words(refusal: &Refusal) -> Markup {
-    html! {
-        @if refusal.code == Code::Forbidden { "You do not have permission to see this page. " }
-        @for sentence in refusal.message.split_inclusive(". ").filter(|sentence| !sentence.contains('`')) { (sentence) }
+/// Says why a page cannot be shown. The refusal's own message is for programs.
+fn in_plain_words(refusal: &Refusal) -> &'static str {
+    match refusal.code {
+        Code::Forbidden => "You do not have permission to see this page.",
+        _ => "There is nothing here by that name. Check the link.",
     }
 }
 
