@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browsing import UNDO_MS, card, join, pick, press_sign, words
+from browsing import UNDO_MS, card, catch_up, join, pick, press_sign, words
 from playwright.sync_api import expect
 
 
@@ -222,3 +222,45 @@ def test_a_pick_can_be_cleared_and_two_devices_share_one_draft(desk, agent, page
         page.keyboard.press(key)
     expect(status(page, fork)).to_contain_text("Not signed")
     press_sign(page, fork)
+
+
+def test_a_withdrawal_stops_a_signed_ruling_and_leaves_no_button_where_sign_was(agent, page):
+    fork = agent.ask("Drop the table?")
+    pick(page, fork, "drop")
+    words(page, fork).fill("Only after the backup")
+    expect(status(page, fork)).to_have_text("Draft saved, not sent.")
+    sign = card(page, fork).locator("[data-act=sign]").bounding_box()
+    page.clock.install()
+    press_sign(page, fork)
+    agent("fork.withdraw", id=fork["id"], reason="Moot.")
+    expect(status(page, fork)).to_have_text("Not sent: the fork ended just now.")
+    discard = card(page, fork).get_by_role("button", name="Discard").bounding_box()
+    assert discard["x"] >= sign["x"] + sign["width"]
+    expect(words(page, fork)).to_have_value("Only after the backup")
+
+
+def test_a_second_tab_does_not_call_a_ruling_in_its_undo_time_unsent(desk, agent, page):
+    fork = agent.ask("Drop the table?")
+    pick(page, fork, "drop")
+    press_sign(page, fork)
+    second = page.context.new_page()
+    second.goto(f"{desk.url}/fork/{fork['id']}")
+    expect(card(second, fork)).to_contain_text("in force")
+    page.close()
+    catch_up(second)
+    assert "page closed" not in status(second, fork).text_content()
+
+
+def test_a_revision_above_the_screen_is_shown_before_it_can_be_confirmed(agent, page):
+    lines = "\n\n".join(f"Line {number}." for number in range(12))
+    fork = agent.ask("Drop the table?", context=f"It is empty.\n\n{lines}")
+    agent.ask("Another?", context=lines)
+    page.set_viewport_size({"width": 1280, "height": 500})
+    pick(page, fork, "drop")
+    card(page, fork).locator(".choices").evaluate("choices => choices.scrollIntoView()")
+    agent("fork.revise", id=fork["id"], context=f"It holds all invoices.\n\n{lines}")
+    confirm = card(page, fork).locator("[data-act=acknowledge]")
+    confirm.click()
+    expect(card(page, fork).locator(".changes")).to_be_in_viewport()
+    confirm.click()
+    expect(confirm).to_be_hidden()

@@ -95,5 +95,5 @@ def test_of_two_tabs_that_race_one_wins_and_the_other_says_that_the_state_moved(
     pick(page, fork, "land")
     press_sign(page, fork)
     other.get_by_role("button", name="Sign and archive").click()
-    expect(page.locator("#toast")).to_contain_text("The state moved, so your ruling was not sent.")
+    expect(page.locator(".unsent")).to_contain_text("was not sent")
     assert repository.phases("second")[-1] == "archived"

@@ -76,14 +76,17 @@ function paintButtons(answer) {
     sign,
     `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}${facts.needsPasskey ? ", with my passkey" : ""}`,
   );
-  sign.hidden = !isDrafting || !facts.canSign;
+  // A button whose fork ends keeps its room, or Discard would slide under the finger that was going for it.
+  sign.hidden = !isDrafting || !(facts.canSign || answer.wasOpen);
+  sign.style.visibility = facts.canSign ? "" : "hidden";
   sign.classList.toggle("ready", what !== "" && !answer.hasMoved);
 
   answer.button("undo").hidden = stage !== "signed";
   answer.button("discard").hidden = !isDrafting || answer.isBlank;
   const remark = /** @type {HTMLButtonElement | null} */ (answer.form.querySelector("[data-act=remark]"));
   if (remark) {
-    remark.hidden = !isDrafting || !facts.open || !facts.canSign;
+    remark.hidden = sign.hidden || !answer.wasOpen;
+    remark.style.visibility = facts.open && facts.canSign ? "" : "hidden";
     remark.ariaDisabled = answer.canRemark ? null : "true";
     setText(remark, hasWords ? "Send as a remark" : "Tell me more");
   }

@@ -7,9 +7,8 @@
 
 import { paint } from "./answer-paint.js";
 import { act, deliverAcrossReloads, resumed, sign, Unconfirmed } from "./api.js";
-import { announce, find, findAll, messageOf } from "./dom.js";
-import { BLANK, Draft, isBlank } from "./draft.js";
-import { tell } from "./forms.js";
+import { announce, find, findAll, isInSight, messageOf } from "./dom.js";
+import { BLANK, Draft, isBlank, thisTab, whenTabCloses } from "./draft.js";
 import { Verbatim } from "./keys.js";
 import { refresh } from "./live.js";
 import { Refused } from "./refusal.js";
@@ -62,6 +61,10 @@ export class Answer {
   ownPick;
   /** Whether the ruling on its way was signed before this page was opened. */
   isResumed = false;
+  /** Whether this page has shown the fork open. */
+  wasOpen = false;
+  /** The basis whose list of changes has been on the screen. */
+  changesSeen = "";
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -73,20 +76,28 @@ export class Answer {
       if (wasMerged) this.stopFor("You changed this draft on another device too. It now has both changes.");
       this.paint();
     });
-    if (recall(`signed ${id}`) === this.facts.basis)
-      this.problem = "The page closed before your ruling reached the desk. It is not sent.";
-    else remember(`signed ${id}`, null);
+    const signer = recall(`signed ${id}`)?.tab;
+    if (signer)
+      whenTabCloses(signer, () => {
+        if (this.stage !== "drafting") return;
+        if (recall(`signed ${id}`)?.basis !== this.facts.basis) return remember(`signed ${id}`, null);
+        this.problem = "The page closed before your ruling reached the desk. It is not sent.";
+        this.paint();
+      });
   }
 
   /** @param {HTMLFormElement} form The form after the view was redrawn. */
   attach(form) {
-    const { basis, lastReply } = this.facts;
+    const { basis, lastReply, shown } = this.facts;
+    this.wasOpen ||= this.facts.open;
     const hadMoved = this.hasMoved;
     this.form = form;
     this.facts = JSON.parse(form.dataset.facts ?? "");
     this.title = form.closest("article")?.querySelector(".title")?.textContent ?? "";
+    if (this.canUndo && !this.facts.canSign) this.stopFor("Not sent: the fork ended just now.");
     if (this.facts.basis !== basis) {
-      if (this.canUndo) this.stopFor("Not sent: the fork changed just now.");
+      const what = this.facts.shown === shown ? "was ruled on" : "changed";
+      if (this.canUndo) this.stopFor(`Not sent: the fork ${what} just now.`);
       this.hasMovedAgain = hadMoved;
       if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: this.facts.basis });
     }
@@ -230,10 +241,16 @@ export class Answer {
     this.button("acknowledge").focus();
   }
 
+  get changes() {
+    return this.form.closest("article")?.querySelector(".changes[open]");
+  }
+
   /** It counts only for a change that was there to be read. Until then, the button offers to show the change. */
   acknowledge() {
     const wasCut = reveal(this.button("acknowledge"));
-    if (wasCut || this.hasMovedAgain) {
+    const isUnseen = this.changes && !isInSight(this.changes) && this.changesSeen !== this.facts.basis;
+    if (wasCut || isUnseen || this.hasMovedAgain) {
+      if (isUnseen && !wasCut) this.problem = "Read what changed, then confirm.";
       if (this.hasMovedAgain) this.problem = "It has changed again. Read that too, then confirm.";
       this.hasMovedAgain = false;
       this.paint({ isAskedFor: true });
@@ -296,7 +313,7 @@ export class Answer {
         citation: this.draft.citation,
       };
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined });
-      remember(`signed ${id}`, basis);
+      remember(`signed ${id}`, { basis, tab: thisTab });
       unsent.remove(id);
       this.paint();
       this.button("undo").focus({ preventScroll: true });
@@ -335,7 +352,7 @@ export class Answer {
   async send() {
     if (!this.envelope || this.stage !== "signed") return;
     const { id, basis } = this.facts;
-    const input = { id, basis, draft: this.draft };
+    const input = { id, basis, title: this.title, draft: this.draft };
     const ruling = { op: "fork.rule", input, envelope: this.envelope, source: { name: `ruling ${id}` } };
     const outcome = deliverAcrossReloads(ruling, false);
     // From here on it may have arrived, so a later page must not call it unsent.
@@ -381,10 +398,8 @@ export class Answer {
   /** @param {Error} error */
   notSent(error) {
     const code = error instanceof Refused ? error.code : undefined;
-    // Its card is about to go, and would take the news with it.
-    if (code === "already_closed") tell(`The state moved, so your ruling was not sent. ${error.message}`, true);
-    const why =
-      code === "stale_fork" && !this.draft.cites ? "The fork changed before your ruling arrived." : error.message;
+    let why = code === "already_closed" ? "The fork ended before your ruling arrived." : error.message;
+    if (code === "stale_fork" && !this.draft.cites) why = "The fork changed before your ruling arrived.";
     if (code) unsent.add(this.facts.id, this.title);
     this.fail(code ? `Not sent. ${why}` : why);
     void this.kept.save();

@@ -69,6 +69,8 @@ function passFocusOn({ slot, answer }) {
 function noteWhatIsInSight() {
   if (document.hidden) return;
   for (const card of findAll("article.fork:not([data-read])").filter(isInSight)) answerIn(card)?.cameIntoSight();
+  for (const answer of answers.values())
+    if (answer.changes && isInSight(answer.changes)) answer.changesSeen = answer.facts.basis;
 }
 
 /** Leaving is no undo: what you signed goes now, and what you typed is saved. */

@@ -14,8 +14,17 @@ import { forgetReason, recall, remember, remembered, unsignedReason } from "./st
 
 const RETRY_MS = 2000;
 
-const thisTab = Math.random().toString(36).slice(2);
+export const thisTab = Math.random().toString(36).slice(2);
 navigator.locks?.request(`tab ${thisTab}`, () => new Promise(() => {})).catch(() => {});
+
+/**
+ * Without locks it acts at once. A text may then come twice, which is better than never.
+ * @param {string} tab
+ * @param {() => void} act
+ */
+export function whenTabCloses(tab, act) {
+  navigator.locks.request(`tab ${tab}`, act).catch(act);
+}
 
 /** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null}} Value */
 
@@ -115,12 +124,10 @@ export class Draft {
       const [id, tab = ""] = rest.split(" ");
       if (id !== this.id || tab === thisTab || this.awaited.has(tab)) continue;
       this.awaited.add(tab);
-      const inherit = () => {
+      whenTabCloses(tab, () => {
         this.awaited.delete(tab);
         if (!this.isPaused) this.inherit(`draft ${rest}`);
-      };
-      // Without locks, a text may come twice, which is better than never.
-      navigator.locks.request(`tab ${tab}`, inherit).catch(inherit);
+      });
     }
   }
 

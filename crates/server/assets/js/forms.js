@@ -8,10 +8,11 @@
 import { act, resume } from "./api.js";
 import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
-import { explain, focusOnFault } from "./refusal.js";
+import { explain, focusOnFault, Refused } from "./refusal.js";
 import { showSecret } from "./secret.js";
 import { reveal } from "./steady.js";
 import * as typed from "./typed.js";
+import * as unsent from "./unsent.js";
 
 /** After this long the reader has moved on, and no longer expects the page to change. */
 const ATTENTION_MS = 3000;
@@ -126,6 +127,8 @@ async function finish({ op, input, source, outcome }) {
     tell("The desk has confirmed what you signed before this page was opened.", false);
     showWhatIsSaidOnce(op, input, reply);
   } catch (error) {
+    const { id, title } = /** @type {{id: string, title?: string}} */ (input);
+    if (op === "fork.rule" && title && error instanceof Refused) return unsent.add(id, title);
     tell(`About what you signed before this page was opened: ${messageOf(error)}`, true);
   }
 }

@@ -217,7 +217,7 @@ pub fn one_page(view: &View) -> Result<Markup> {
         section.group #versions {
             h2.label { "History" }
             @for seq in &versions { @if let Some(piece) = ledger::entry(view.db, *seq)?.as_ref().and_then(Piece::of) {
-                @let edit = html! { span.muted { (digest::name(&piece.edit)) " by " (author(&piece)) } };
+                @let edit = html! { span.muted { "(" (digest::name(&piece.edit)) ") by " (author(&piece)) } };
                 p { a href={ (here) "&version=" (seq) } { "Version " (seq) } " " (edit) }
             } }
             (more(versions.len(), shown(view)))

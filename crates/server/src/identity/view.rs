@@ -22,7 +22,7 @@ pub fn page(view: &View) -> Result<Markup> {
     let may_manage = view.reader.can(Capability::Manage);
     Ok(html! {
         h1 { "Agents" }
-        p.lead { "An agent holds a token. With it, it can ask, read, and use the " a href="/commons" { "commons" } ". "
+        p.lead { "An agent's token lets it ask, read, and use the " a href="/commons" { "commons" } ". "
             "It can never rule." }
         (pauses(view)?)
         @if may_manage { div.actions { (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent")) } }
@@ -30,7 +30,7 @@ pub fn page(view: &View) -> Result<Markup> {
             h2.label { (counted(active.len(), "agent")) }
             @for agent in &active { (row(view, agent)?) }
         }
-        section.group #connect { h2.label { "Connect one" } (how_to_connect(view)) }
+        @if may_manage { section.group #connect { h2.label { "Connect one" } (how_to_connect(view)) } }
         @if may_manage { section.group #by-hand {
             h2.label { "Or make a token by hand" }
             form.inline #add-agent data-op=(AGENT_ADD) data-own {

@@ -89,7 +89,8 @@ fn ending(view: &View, key: &Key) -> Result<Markup> {
                 (title(view, other)) span.muted { ", added " (when(other.added_at)) "." }
                 @if is_own { " " strong { "This browser's key." } }
                 @if is_passkey && is_used_here { " " strong { "This browser uses it." } }
-                @if is_passkey && passkeys.len() == 1 { " " strong { "It is the last passkey." } }
+                @if is_passkey && passkeys.len() == 1 { " " strong { "It is the last passkey." }
+                    " If it is lost, sign in with your recovery link first, or run " code { "forkdesk recover" } "." }
             }
         };
         checkbox("keys", &other.id, on_it.contains(&other) && !is_own && !is_used_here, label)

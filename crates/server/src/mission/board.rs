@@ -73,7 +73,7 @@ fn row(view: &View, seen: &Seen) -> Markup {
             (verdict_and_words(mission.head()))
             @if let Some(fork) = &mission.fork {
                 (landing::comparison(seen))
-                a.change href={ "/fork/" (fork) } { "Rule on it" }
+                a.change href={ "/fork/" (fork) } { "Open its landing" }
             }
             (tools(view, seen))
         }

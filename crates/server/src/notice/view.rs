@@ -13,7 +13,7 @@ pub fn page(view: &View) -> Result<Markup> {
     let Notices { destinations, settings } = notices(view.db, view.reader)?;
     Ok(html! {
         h1 { "Notices" }
-        p.lead { "A burst becomes one digest, a fork that is answered meanwhile sends nothing, "
+        p.lead { "Forks that come together share one notice, a fork that is answered meanwhile sends nothing, "
             "and your phone stays silent while you are at the desk." }
         section.group #here {
             h2.label { "In this browser" }
@@ -40,7 +40,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 "Anyone who knows an open ntfy topic can read it." }
             @if view.desk.public_origin().is_none() {
                 p.muted.small { "Links point at " (view.desk.origin()) ", which a phone cannot reach. "
-                    a href="/remote" { "Set up a public address." } }
+                    @if view.reader.can(Capability::Manage) { a href="/remote" { "Set up a public address." } } }
             }
         }
         section.group #which { h2.label { "Which, and when" } (settings_form(view, &settings)) }

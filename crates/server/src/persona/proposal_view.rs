@@ -97,7 +97,7 @@ pub fn pinned(view: &View) -> Result<Markup> {
     Ok(html! {
         @if count > 0 {
             section.group #from-personas {
-                h2.label { (count) " from your personas. Drafts are never sent" }
+                h2.label { (count) " from your personas. The desk sends none of these anywhere" }
                 @for proposal in &proposal::latest(view.db, &filter, PINNED)? { (row(view, proposal)) }
             }
         }

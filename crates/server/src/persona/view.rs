@@ -39,7 +39,7 @@ pub fn page(view: &View) -> Result<Markup> {
         }
         @if !thoughts.is_empty() {
             section.group #bus {
-                h2.label { "On the bus" }
+                h2.label { "Their latest thoughts" }
                 @for Thought { persona, text, at } in &thoughts {
                     div.remark { p.label { span.as-written { (persona) } " · " (when(*at)) } p { (said(text)) } }
                 }
@@ -96,7 +96,7 @@ fn settings(view: &View, Persona { name, state, .. }: &Persona) -> Result<Markup
             @let input = json!({"name": name});
             form.inline id={ "bonus-" (bonus) } data-own data-op=(PERSONA_CONFIGURE) data-input=(input) {
                 label { "Add " input type="number" name="bonus" data-as="number" min="-100" max="100" required
-                    value=(bonus); " hundredths to its scores" }
+                    value=(bonus); " points out of 100 when its proposals are scored" }
                 button.quiet { "Sign the change" }
             }
             @if !skips.is_empty() { p.muted.small { "Its router was held back by: " (skips.join(", ")) "." } }
@@ -206,7 +206,7 @@ fn public_card(shown: &Card) -> Markup {
             (card(shown))
             p.muted.small {
                 @if shown.public { "Anyone who can reach the desk can read it at " a href=(path) { (path) } "." }
-                @else { "It is not published. The persona can publish it if you give it the capability to govern." }
+                @else { "It is not published. The persona can publish it if you allow that under Agents." }
             }
         }
     }

@@ -122,7 +122,7 @@ fn row(view: &View, resident: &Resident) -> Result<Markup> {
                 @if is_local { " · local, so it runs only on demand" }
                 @if let Some(page) = answers { " · " a href=(link("/page", &page.name)) { "its answers" } }
             }
-            @if let Err(why) = &settings { p.aside.caution { (said(&format!("{why:#}"))) } }
+            @if let Some(why) = settings.as_ref().err().filter(|_| view.reader.can(Capability::Manage)) { p.aside.caution { (said(&format!("{why:#}"))) } }
             @if may_manage && let Some(seat) = &seat {
                 @if !is_local { (wake_button(view, name, seat)?) }
                 details id={ "run-" (name) } data-own { summary { "Run it once" }

@@ -48,7 +48,8 @@ pub fn describe(scope: &Scope) -> Markup {
         @match scope.effect {
             Effect::Allow | Effect::Deny => {
                 @if scope.effect == Effect::Allow { span.pick { "allow" } } @else { span.pick.high { "deny" } }
-                " " (agent) " to use " code { (exact(scope.tool.as_deref().unwrap_or_default())) }
+                " " (agent) @if scope.effect == Effect::Allow { " to use " } @else { " the use of " }
+                code { (exact(scope.tool.as_deref().unwrap_or_default())) }
                 @if let Some(words) = &scope.command { " for " code { (exact(words)) @if !scope.whole { " …" } } }
                 @if let Some(directory) = &scope.directory { " inside " code { (exact(directory)) } }
             }

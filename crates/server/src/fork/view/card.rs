@@ -220,7 +220,7 @@ fn appeal(view: &View, fork: &Fork) -> Result<Markup> {
 fn automation(view: &View, fork: &Fork, has_draft: bool) -> Markup {
     let default = view.rules.iter().filter_map(|rule| rule.defaults_at(fork, view.now)).min().filter(|_| !has_draft);
     let delegates = view.rules.iter().filter_map(|rule| Some((rule, rule.scope.agent.as_ref()?)));
-    let by_rule = html! { "By " a href="/rules" { "your rule" } };
+    let by_rule = html! { "By " a href="/rules" { "a standing rule" } };
     html! {
         @if let Some(at) = default {
             p.muted.small { (by_rule) " this takes the recommendation " (when(at)) ", unless you begin an answer." }
