@@ -47,14 +47,14 @@ def test_a_moved_boundary_refuses_a_landing_which_is_archived_and_a_second_missi
 
     repository.commit("two")
     repository.commit("three")
-    expect(card(page, first)).to_contain_text("Proved at boundary v1 — the block is at v3")
+    expect(card(page, first)).to_contain_text("Tested against version 1 of the block, which is now at version 3")
     pick(page, first, "land")
     press_sign(page, first)
-    expect(card(page, first).locator(".status")).to_contain_text("Not sent. This was proved at boundary v1")
+    expect(card(page, first).locator(".status")).to_contain_text("Not sent. This was tested against version 1")
 
     page.get_by_role("button", name="Archive — superseded by newer boundary").click()
     dialog = page.locator("#archive")
-    expect(dialog).to_contain_text("Proved at boundary v1 — the block is at v3. This receipt cannot land.")
+    expect(dialog).to_contain_text("Tested against version 1 of the block, which is now at version 3. This receipt cannot land.")
     expect(dialog).to_contain_text("last synced just now")
     assert axe_findings(page) == []
     dialog.get_by_role("button", name="Sign and archive").click()
@@ -66,7 +66,7 @@ def test_a_moved_boundary_refuses_a_landing_which_is_archived_and_a_second_missi
     page.get_by_role("link", name="checkout, again").click()
     pick(page, second, "land")
     press_sign(page, second)
-    expect(page.locator("#letters")).to_contain_text("The receipt is kept, at boundary v3.")
+    expect(page.locator("#letters")).to_contain_text("The receipt is kept, for version 3 of the block.")
     for width in [1280, 390]:
         page.set_viewport_size({"width": width, "height": 800})
         assert axe_findings(page) == [] and not overflows_sideways(page)

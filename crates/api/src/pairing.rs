@@ -14,7 +14,7 @@ operations! {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum PairingState {
     Waiting,
     Allowed,
     Denied,
@@ -24,7 +24,7 @@ pub enum Outcome {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pairing {
     pub id: ForkId,
-    pub outcome: Outcome,
+    pub outcome: PairingState,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -38,10 +38,10 @@ pub struct WaitForPairing {
 impl From<Fork> for Pairing {
     fn from(fork: Fork) -> Self {
         let outcome = match fork.status {
-            Status::Open => Outcome::Waiting,
-            Status::Expired => Outcome::Expired,
-            _ if fork.is_allowed() => Outcome::Allowed,
-            _ => Outcome::Denied,
+            Status::Open => PairingState::Waiting,
+            Status::Expired => PairingState::Expired,
+            _ if fork.is_allowed() => PairingState::Allowed,
+            _ => PairingState::Denied,
         };
         Self { id: fork.id, outcome }
     }

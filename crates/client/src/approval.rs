@@ -22,7 +22,7 @@ pub struct Terms {
 
 /// Only `Allowed` lets anything run.
 #[derive(Debug)]
-pub enum Verdict {
+pub enum Ending {
     /// The grant is redeemed. Make exactly this call, which may be an edit.
     Allowed(Action),
     Denied,
@@ -36,14 +36,14 @@ pub enum Verdict {
     TimedOut,
 }
 
-/// Returns the verdict, and the fork as it ended. If `approval` has a retry key, it must be a random one.
+/// Returns the ending, and the fork as it ended. If `approval` has a retry key, it must be a random one.
 /// `on_open` is called if a human has to be waited for.
 pub async fn seek(
     client: &Client,
     approval: Raise,
     terms: Terms,
     on_open: impl FnOnce(&Fork),
-) -> Result<(Verdict, Fork)> {
+) -> Result<(Ending, Fork)> {
     let asked = approval.action.clone().context("an approval needs an action")?;
     // `shown` covers the retry key, so with a fresh one no earlier ruling can pass for the answer to this request.
     let approval = Raise { key: approval.key.or_else(|| Some(new_secret(""))), ..approval };
@@ -57,27 +57,27 @@ pub async fn seek(
         match (fork.status, fork.allowed_action()) {
             (Status::Open, _) => {
                 fork = answer(client, &id, terms.deadline).await?.fork;
-                let (verdict, reason) = match fork.remarks_after(0).next() {
+                let (ending, reason) = match fork.remarks_after(0).next() {
                     _ if fork.status != Status::Open => continue,
-                    Some(_) => (Verdict::Remarked, TO_EXPLAIN),
-                    None => (Verdict::TimedOut, TOO_LATE),
+                    Some(_) => (Ending::Remarked, TO_EXPLAIN),
+                    None => (Ending::TimedOut, TOO_LATE),
                 };
                 fork = withdraw(client, &fork, reason).await?;
                 if fork.status != Status::Ruled {
-                    return Ok((verdict, fork));
+                    return Ok((ending, fork));
                 }
             }
-            (Status::Withdrawn | Status::Expired, _) => return Ok((Verdict::Closed, fork)),
-            (Status::Ruled, None) => return Ok((Verdict::Denied, fork)),
+            (Status::Withdrawn | Status::Expired, _) => return Ok((Ending::Closed, fork)),
+            (Status::Ruled, None) => return Ok((Ending::Denied, fork)),
             (Status::Ruled, Some(_)) => {
                 fork = proof::ruled(client, &fork, &approval).await?;
-                let Some(action) = fork.allowed_action() else { return Ok((Verdict::Denied, fork)) };
+                let Some(action) = fork.allowed_action() else { return Ok((Ending::Denied, fork)) };
                 if *action != asked && !terms.takes_edits {
-                    return Ok((Verdict::EditOnly, fork));
+                    return Ok((Ending::EditOnly, fork));
                 }
                 let redeem = Redeem { id: id.clone(), action: action.clone(), key: None };
                 let failure = match client.call_until(terms.deadline, FORK_REDEEM, &redeem).await {
-                    Ok(_) => return Ok((Verdict::Allowed(action.clone()), fork)),
+                    Ok(_) => return Ok((Ending::Allowed(action.clone()), fork)),
                     Err(failure) => failure,
                 };
                 // The human may have changed the ruling since it was read.

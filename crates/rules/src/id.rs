@@ -76,8 +76,9 @@ impl RulingId {
 
 impl ForkId {
     /// The fork's part of what may be a ruling's id.
-    pub fn without_ruling(&self) -> &str {
-        self.rsplit_once("-r").filter(|(fork, _)| fork.contains('-')).map_or(self, |(fork, _)| fork)
+    pub fn without_ruling(&self) -> Self {
+        let split = self.rsplit_once("-r").filter(|(fork, _)| fork.contains('-'));
+        split.map_or_else(|| self.clone(), |(fork, _)| Self(fork.into()))
     }
 
     pub fn ruling(&self, number: usize) -> RulingId {

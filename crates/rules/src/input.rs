@@ -120,8 +120,7 @@ pub fn retry_key(key: Option<&str>) -> Result<(), Refusal> {
 pub fn long(field: &str, text: &str, limit: usize) -> Result<(), Refusal> {
     let length = text.len();
     if length > limit {
-        let message = format!("`{field}` has {length} bytes, and the limit is {limit}; shorten it");
-        return Err(Code::TooLarge.because(message));
+        return Err(Code::TooLarge.about(field, format!("has {length} bytes, and the limit is {limit}; shorten it")));
     }
     Ok(())
 }

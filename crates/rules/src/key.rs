@@ -7,7 +7,6 @@
 
 pub use crate::ledger::stored::key::{KeyKind, NewKey};
 
-use crate::id::KeyId;
 use crate::identity::{self, Capability, Identity, Member};
 use crate::ledger::prelude::*;
 use crate::ledger::{Voucher, signature};

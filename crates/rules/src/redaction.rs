@@ -71,7 +71,7 @@ impl Quoted {
 
     /// `cited` is the id of a ruling, a fork or a record.
     pub fn includes(&self, cited: &str) -> bool {
-        self.0.contains(cited) || self.0.contains(ForkId(cited.into()).without_ruling())
+        self.0.contains(cited) || self.0.contains(&ForkId(cited.into()).without_ruling().0)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -50,6 +50,9 @@ pub enum Code {
 pub struct Refusal {
     pub code: Code,
     pub message: String,
+    /// The part of the input that was refused, if it was one part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
     /// The seconds until the same request can succeed, where only time stands in its way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<i64>,
@@ -57,7 +60,11 @@ pub struct Refusal {
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Refusal {
-        Refusal { code: self, message: message.into(), retry_after: None }
+        Refusal { code: self, message: message.into(), field: None, retry_after: None }
+    }
+
+    pub fn about(self, field: &str, problem: impl std::fmt::Display) -> Refusal {
+        Refusal { field: Some(field.into()), ..self.because(format!("`{field}` {problem}")) }
     }
 
     /// A refusal that says how long remains, until `when`.
@@ -77,5 +84,5 @@ impl Code {
 }
 
 pub fn invalid(field: &str, problem: impl std::fmt::Display) -> Refusal {
-    Code::InvalidInput.because(format!("`{field}` {problem}"))
+    Code::InvalidInput.about(field, problem)
 }

@@ -3,7 +3,6 @@
 use crate::audit::Before;
 use crate::commons::Switch;
 use crate::fork::{self, Fork, Raising};
-use crate::id::StandingId;
 use crate::identity::{Capability, Identity, Tenure};
 use crate::key::{Invite, Key, KeyKind, NewKey};
 use crate::ledger::prelude::*;
@@ -174,7 +173,7 @@ impl Desk {
     }
 
     pub fn read(&self, id: &str) -> Fork {
-        self.fork(id).unwrap().unwrap()
+        self.fork(&ForkId(id.into())).unwrap().unwrap()
     }
 
     /// The builder asks whether to keep or drop, unless `more` has an `action`.
@@ -254,16 +253,16 @@ impl Before for Desk {
         Ok(self.keys.clone())
     }
 
-    fn invite(&self, id: &str) -> Found<Option<Invite>> {
-        Ok(self.invites.iter().find(|invite| *NewKey::device(&invite.public_key).id() == *id).cloned())
+    fn invite(&self, id: &KeyId) -> Found<Option<Invite>> {
+        Ok(self.invites.iter().find(|invite| NewKey::device(&invite.public_key).id() == *id).cloned())
     }
 
-    fn fork(&self, id: &str) -> Found<Option<Fork>> {
-        Ok(Fork::fold(self.entries.iter().filter(|entry| entry.body.event.fork().is_some_and(|fork| fork.0 == id)))?)
+    fn fork(&self, id: &ForkId) -> Found<Option<Fork>> {
+        Ok(Fork::fold(self.entries.iter().filter(|entry| entry.body.event.fork().is_some_and(|fork| fork == id)))?)
     }
 
-    fn standing(&self, id: &str) -> Found<Option<Standing>> {
-        let adds_it = |entry: &&Entry| matches!(&entry.body.event, Event::StandingAdded { rule, .. } if rule.0 == id);
+    fn standing(&self, id: &StandingId) -> Found<Option<Standing>> {
+        let adds_it = |entry: &&Entry| matches!(&entry.body.event, Event::StandingAdded { rule, .. } if rule == id);
         let Some(entry) = self.entries.iter().find(adds_it) else { return Ok(None) };
         Ok(Standing::read(entry, None)?)
     }
@@ -276,7 +275,7 @@ impl Before for Desk {
         Ok(Mission::fold(self.about(Topic::Mission, name))?)
     }
 
-    fn proposal(&self, id: &str) -> Found<Option<Proposal>> {
+    fn proposal(&self, id: &ProposalId) -> Found<Option<Proposal>> {
         Ok(Proposal::fold(self.about(Topic::Proposal, id))?)
     }
 

@@ -3,7 +3,7 @@
 use crate::core::live::{deadline, in_time};
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
-use forkdesk_api::pairing::{Outcome, PAIRING_REQUEST, PAIRING_WAIT, Pairing, WaitForPairing};
+use forkdesk_api::pairing::{PAIRING_REQUEST, PAIRING_WAIT, Pairing, PairingState, WaitForPairing};
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::pairing::{self as rules, Request};
@@ -45,7 +45,7 @@ async fn wait(call: Call, WaitForPairing { id, timeout }: WaitForPairing) -> Res
         let fork = call.desk.store.read(move |db| fork::get(db, &id)).await?.filter(|fork| fork.kind == Kind::Pairing);
         let pairing =
             Pairing::from(fork.ok_or_else(|| Code::NotFound.because("There is no such pairing. Request one."))?);
-        if pairing.outcome != Outcome::Waiting || !in_time(&call.desk, deadline, watch.changed()).await {
+        if pairing.outcome != PairingState::Waiting || !in_time(&call.desk, deadline, watch.changed()).await {
             return Ok(pairing);
         }
     }

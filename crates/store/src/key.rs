@@ -2,7 +2,6 @@
 
 use crate::engine::prelude::*;
 use crate::ledger;
-use forkdesk_rules::id::KeyId;
 use forkdesk_rules::key::{Invite, Key};
 use std::collections::BTreeSet;
 
@@ -20,7 +19,7 @@ fn read(mut row: Row) -> Result<Key> {
     })
 }
 
-pub fn get(db: &dyn Db, id: &str) -> Result<Option<Key>> {
+pub fn get(db: &dyn Db, id: &KeyId) -> Result<Option<Key>> {
     db.one(&format!("{SELECT} WHERE id = $1"), params![id], read)
 }
 
@@ -48,7 +47,7 @@ pub fn recoveries(db: &dyn Db) -> Result<Vec<Timestamp>> {
     db.column("SELECT recovered_at FROM key_entries WHERE recovered_at IS NOT NULL ORDER BY seq", params![])
 }
 
-pub fn invite(db: &dyn Db, id: &str) -> Result<Option<Invite>> {
+pub fn invite(db: &dyn Db, id: &KeyId) -> Result<Option<Invite>> {
     let sql = "SELECT signed_by, public_key, guest, expires_at, used FROM invites WHERE id = $1";
     let invite = db.one(sql, params![id], |mut row| {
         let Some(signer) = get(db, &row.take::<KeyId>()?)? else { return Ok(None) };

@@ -21,7 +21,7 @@ fn select(db: &dyn Db, condition: &str, params: &[Value]) -> Result<Vec<Standing
     Ok(rules)
 }
 
-pub fn get(db: &dyn Db, id: &str) -> Result<Option<Standing>> {
+pub fn get(db: &dyn Db, id: &StandingId) -> Result<Option<Standing>> {
     Ok(select(db, "id = $1", params![id])?.pop())
 }
 

@@ -22,7 +22,7 @@ operations! {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Page {
+pub struct PageText {
     pub name: String,
     /// Anyone in the commons may have written it. `page.history` says who.
     pub text: String,
@@ -31,7 +31,7 @@ pub struct Page {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OnePage {
-    pub page: Page,
+    pub page: PageText,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

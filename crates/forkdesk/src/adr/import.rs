@@ -3,7 +3,7 @@
 use super::files::{self, Format};
 use super::project::Project;
 use super::read::{self, Record};
-use super::report::{self, Outcome, Row, STOPPED, is_about_the_item};
+use super::report::{self, Fate, Row, STOPPED, is_about_the_item};
 use super::{decisions, huginn, questions};
 use crate::prelude::*;
 use forkdesk_api::precedent::{ImportOutcome, ImportRecord, ImportedRecord, PRECEDENT_IMPORT};
@@ -136,9 +136,9 @@ pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Re
     match to.client.call_patiently(PRECEDENT_IMPORT, &input).await {
         Ok(ImportedRecord { id, outcome }) => {
             let outcome = match outcome {
-                ImportOutcome::Imported => Outcome::Imported,
-                ImportOutcome::Updated => Outcome::Updated,
-                ImportOutcome::Unchanged => Outcome::Unchanged,
+                ImportOutcome::Imported => Fate::Imported,
+                ImportOutcome::Updated => Fate::Updated,
+                ImportOutcome::Unchanged => Fate::Unchanged,
             };
             Ok(Row { id: Some(id.0), outcome, ..row })
         }

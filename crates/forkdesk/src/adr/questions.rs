@@ -3,7 +3,7 @@
 use super::files;
 use super::import::{Destination, File};
 use super::page_desk::{self, Question, collections};
-use super::report::{Outcome, Row, STOPPED, is_about_the_item};
+use super::report::{Fate, Row, STOPPED, is_about_the_item};
 use crate::prelude::*;
 use forkdesk_api::fork::{FORK_LIST, FORK_RAISE, FORK_REVISE, FORK_WITHDRAW, List};
 use forkdesk_rules::fork::{Flag, Fork, Kind, Lines, Raise, Revise, Status, Withdraw};
@@ -42,7 +42,7 @@ pub async fn send(to: &Destination<'_>, files: &[File], rows: &mut Vec<Row>) -> 
         }
         if desk.questions.is_empty() && desk.answers.iter().any(|answer| is_asked(&answer.0)) {
             let why = "its answers go with their questions";
-            rows.push(Row { outcome: Outcome::Read, ..Row::skipped(&file.source, why) });
+            rows.push(Row { outcome: Fate::Read, ..Row::skipped(&file.source, why) });
         }
         for (qid, written) in &desk.questions {
             let row =
@@ -98,17 +98,17 @@ pub async fn put(
     to: &Destination<'_>,
     question: Question,
     earlier: Option<&Fork>,
-) -> Result<(Outcome, Option<ForkId>), Failure> {
+) -> Result<(Fate, Option<ForkId>), Failure> {
     let (content, _) = question.raise.clone().checked().map_err(Failure::Refused)?;
     let id = earlier.map(|fork| fork.id.clone());
     let outcome = match earlier {
-        None => Outcome::Imported,
+        None => Fate::Imported,
         Some(fork) if fork.status == Status::Open && (*fork.content() != content || question.dropped.is_some()) => {
-            Outcome::Updated
+            Fate::Updated
         }
-        Some(_) => Outcome::Unchanged,
+        Some(_) => Fate::Unchanged,
     };
-    if to.dry_run || outcome == Outcome::Unchanged {
+    if to.dry_run || outcome == Fate::Unchanged {
         return Ok((outcome, id));
     }
     let id = if let Some(fork) = id {

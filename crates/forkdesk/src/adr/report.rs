@@ -5,7 +5,7 @@ use forkdesk_rules::text::one_line;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum Fate {
     Imported,
     Updated,
     Unchanged,
@@ -19,7 +19,7 @@ pub struct Row {
     pub source: String,
     /// Which record or question of the file.
     pub anchor: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: Fate,
     pub id: Option<String>,
     pub campaign: Option<String>,
     pub detail: String,
@@ -28,7 +28,7 @@ pub struct Row {
 impl Row {
     pub fn skipped(source: &str, why: impl ToString) -> Self {
         let detail = why.to_string();
-        Self { source: source.into(), anchor: None, outcome: Outcome::Skipped, id: None, campaign: None, detail }
+        Self { source: source.into(), anchor: None, outcome: Fate::Skipped, id: None, campaign: None, detail }
     }
 }
 
@@ -42,9 +42,9 @@ pub fn is_about_the_item(failure: &Failure) -> bool {
 pub fn print(rows: &mut [Row], is_dry_run: bool, printer: Printer) {
     rows.sort_by(|one, other| one.source.cmp(&other.source));
     let count = |outcome| rows.iter().filter(|row| row.outcome == outcome).count();
-    let imported = count(Outcome::Imported) + count(Outcome::Updated);
-    let unchanged = count(Outcome::Unchanged);
-    let skipped = count(Outcome::Skipped);
+    let imported = count(Fate::Imported) + count(Fate::Updated);
+    let unchanged = count(Fate::Unchanged);
+    let skipped = count(Fate::Skipped);
     let line = |row: &Row| {
         let anchor = row.anchor.as_ref().map(|anchor| format!(" {anchor}")).unwrap_or_default();
         let about = one_line(&format!("{}{anchor}: {}", row.source, row.detail), 500);

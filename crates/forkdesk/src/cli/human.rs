@@ -133,9 +133,11 @@ impl Rule {
     }
 
     async fn rule_on(&self, signer: &Signer, fork: &Fork) -> Result<Option<Value>> {
-        // The salt is erased with the text, and the check below needs both.
         let Some(salt) = fork.wording.salt.clone() else {
-            note(&format!("The text of {} was erased, so it cannot be checked here. Rule on it at the page.", fork.id));
+            note(&format!(
+                "The text of {} cannot be checked here, as it may be erased. Rule on it at the page.",
+                fork.id
+            ));
             return Ok(None);
         };
         // Unlike a page, this program does not come from the desk, so it can check that it signs what it prints.

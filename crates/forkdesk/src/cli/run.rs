@@ -3,7 +3,7 @@
 use super::ask::deadline;
 use super::read::named;
 use crate::prelude::*;
-use forkdesk_client::approval::{Terms, Verdict, seek};
+use forkdesk_client::approval::{Ending, Terms, seek};
 use forkdesk_rules::fork::{Action, Fork, Raise, Stakes};
 use std::process::Command;
 
@@ -71,15 +71,15 @@ impl Run {
         };
         let terms = Terms { deadline: deadline(self.timeout), takes_edits: true };
         let on_open = |fork: &Fork| note(&format!("Waiting for a ruling: {}/fork/{}", client.url, fork.id));
-        let (verdict, fork) = seek(&client, raise, terms, on_open).await?;
-        let lead = match verdict {
-            Verdict::Allowed(_) => "",
-            Verdict::Remarked => "Not run. The human asks you to explain, with --context, and try again.\n",
-            Verdict::Denied | Verdict::EditOnly | Verdict::Closed | Verdict::TimedOut => "Not run. ",
+        let (ending, fork) = seek(&client, raise, terms, on_open).await?;
+        let lead = match ending {
+            Ending::Allowed(_) => "",
+            Ending::Remarked => "Not run. The human asks you to explain, with --context, and try again.\n",
+            Ending::Denied | Ending::EditOnly | Ending::Closed | Ending::TimedOut => "Not run. ",
         };
         note(&format!("{lead}{}", print::answer(&fork, 0)));
         super::collect_printed(&client, vec![(&fork).into()]).await;
-        let Verdict::Allowed(action) = verdict else { return Ok(None) };
+        let Ending::Allowed(action) = ending else { return Ok(None) };
         let allowed = action.input["command"].as_str().filter(|_| action.input["cwd"] == *cwd.to_string_lossy());
         words(allowed.context("the edit changed more than the command")?).map(Some)
     }

@@ -4,7 +4,7 @@ use crate::prelude::*;
 use forkdesk_api::Nothing;
 use forkdesk_api::address::{DEFAULT_URL, origin_of};
 use forkdesk_api::identity::agent::WHOAMI;
-use forkdesk_api::pairing::{Outcome, PAIRING_REQUEST, PAIRING_WAIT, Pairing, WaitForPairing};
+use forkdesk_api::pairing::{PAIRING_REQUEST, PAIRING_WAIT, Pairing, PairingState, WaitForPairing};
 use forkdesk_client::saved::{self, Connection};
 use forkdesk_rules::pairing;
 use forkdesk_store::secret::new_token;
@@ -47,16 +47,16 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
     note(&format!("Open {} and allow {} if it shows this code:\n\n    {code}\n", client.url, connection.name));
 
     let deadline = Instant::now() + Duration::from_secs(limits::PAIRING_SECONDS.unsigned_abs());
-    while pairing.outcome == Outcome::Waiting {
+    while pairing.outcome == PairingState::Waiting {
         pairing =
             client.call_until(Some(deadline), PAIRING_WAIT, &WaitForPairing { id: pairing.id, timeout: None }).await?;
     }
-    if pairing.outcome != Outcome::Allowed {
+    if pairing.outcome != PairingState::Allowed {
         match before {
             Some(before) => drop(saved::save(profile, &before)?),
             None => std::fs::remove_file(path)?,
         }
-        ensure!(pairing.outcome != Outcome::Denied, "The pairing was denied");
+        ensure!(pairing.outcome != PairingState::Denied, "The pairing was denied");
         bail!("Nobody allowed the pairing in ten minutes");
     }
     // The root is read again, since the desk may have been claimed while the pairing waited.

@@ -64,6 +64,7 @@ fn mirror(folder: PathBuf, requests: usize) -> String {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn a_running_desk_picks_up_a_fetched_model_and_fetching_again_changes_nothing() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
@@ -91,6 +92,7 @@ fn a_download_with_the_wrong_checksum_leaves_nothing_behind() {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn other_weights_are_refused_in_the_log_and_full_text_serves_until_they_are_repaired() {
     let mut desk = TestDesk::open();
     let (agent, folder) = (desk.agent("builder"), desk.home.path().join("named"));
@@ -113,6 +115,7 @@ fn other_weights_are_refused_in_the_log_and_full_text_serves_until_they_are_repa
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn meaning_finds_short_and_long_alike_and_loses_nothing_that_words_find() {
     let desk = TestDesk::open();
     give_the_model(&desk);
@@ -148,6 +151,7 @@ fn meaning_finds_short_and_long_alike_and_loses_nothing_that_words_find() {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn a_raise_is_offered_a_paraphrase_and_only_the_same_question_is_strong() {
     let desk = TestDesk::open();
     give_the_model(&desk);
@@ -167,6 +171,7 @@ fn a_raise_is_offered_a_paraphrase_and_only_the_same_question_is_strong() {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn the_page_relates_open_questions_to_each_other_and_to_a_later_ruling() {
     let desk = TestDesk::open();
     give_the_model(&desk);
@@ -184,6 +189,7 @@ fn the_page_relates_open_questions_to_each_other_and_to_a_later_ruling() {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn erased_text_leaves_no_vector() {
     let desk = TestDesk::open();
     give_the_model(&desk);

@@ -7,7 +7,7 @@ use super::Before;
 use crate::commons::page::Edit;
 use crate::commons::{self, Switch};
 use crate::fork::{Authority, Fork, How, Kind, Status, mind_asker};
-use crate::id::{KeyId, Made};
+use crate::id::Made;
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, NewKey};
 use crate::ledger::prelude::*;
@@ -240,7 +240,7 @@ impl<B: Before> Writer<'_, B> {
     }
 
     /// A receipt carries the rule and not the agents, so a delegate is known by the rule alone.
-    fn answers_by_rule(&self, rule: &str, authority: Authority) -> Result<bool, B::Error> {
+    fn answers_by_rule(&self, rule: &StandingId, authority: Authority) -> Result<bool, B::Error> {
         let (Some(rule), Some(fork)) = (self.before.standing(rule)?, self.fork) else { return Ok(false) };
         let at = self.entry.at();
         let is_as_the_rule_says = match &self.entry.body.actor {
@@ -284,7 +284,7 @@ impl<B: Before> Writer<'_, B> {
     }
 
     /// The desk approves or rejects a proposal only as a human ruled, or as the governor allowed.
-    fn follows_a_decision(&self, id: &str, to: State) -> Result<bool, B::Error> {
+    fn follows_a_decision(&self, id: &ProposalId, to: State) -> Result<bool, B::Error> {
         if !matches!(to, State::Approved | State::Rejected) {
             return Ok(true);
         }

@@ -34,12 +34,12 @@ pub trait Before {
     fn is_claimed(&self) -> Result<bool, Self::Error>;
     fn identity(&self, name: &str) -> Result<Option<Identity>, Self::Error>;
     fn keys(&self) -> Result<Vec<Key>, Self::Error>;
-    fn invite(&self, id: &str) -> Result<Option<Invite>, Self::Error>;
-    fn fork(&self, id: &str) -> Result<Option<Fork>, Self::Error>;
-    fn standing(&self, id: &str) -> Result<Option<Standing>, Self::Error>;
+    fn invite(&self, id: &KeyId) -> Result<Option<Invite>, Self::Error>;
+    fn fork(&self, id: &ForkId) -> Result<Option<Fork>, Self::Error>;
+    fn standing(&self, id: &StandingId) -> Result<Option<Standing>, Self::Error>;
     fn block(&self, name: &str) -> Result<Option<Block>, Self::Error>;
     fn mission(&self, name: &str) -> Result<Option<Mission>, Self::Error>;
-    fn proposal(&self, id: &str) -> Result<Option<Proposal>, Self::Error>;
+    fn proposal(&self, id: &ProposalId) -> Result<Option<Proposal>, Self::Error>;
     fn is_on(&self, switch: Switch) -> Result<bool, Self::Error>;
 }
 

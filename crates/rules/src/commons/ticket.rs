@@ -2,7 +2,6 @@
 
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
-use crate::id::{RulingId, TicketId};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::prelude::*;
 use crate::limits::{TICKET_BYTES, TICKET_TURNS};

@@ -3,7 +3,6 @@
 pub use crate::ledger::stored::fork::How;
 
 use super::{Fork, Kind, Status};
-use crate::id::RulingId;
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 

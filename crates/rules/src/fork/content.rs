@@ -1,7 +1,6 @@
 //! What an asker says in a fork, and the checks on it.
 
 use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
-use crate::id::ProposalId;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
 use crate::ledger::stored::proposal::Effect;
@@ -238,7 +237,7 @@ impl Content {
             if let Some(label) = label
                 && let Err(unknown) = self.position(field, label)
             {
-                return Err(unknown.code.because(format!("{unknown}; send one of them, or \"\" for none")));
+                return Err(Refusal { message: format!("{unknown}; send one of them, or \"\" for none"), ..unknown });
             }
         }
         self.check_notes()?;

@@ -3,7 +3,6 @@
 pub use crate::ledger::stored::fork::Link;
 
 use super::{Closed, Content, Fork, How, Kind, Ruling, Status};
-use crate::id::RulingId;
 use crate::ledger::Body;
 use crate::ledger::prelude::*;
 

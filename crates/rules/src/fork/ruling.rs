@@ -3,7 +3,6 @@
 pub use crate::ledger::stored::fork::Authority;
 
 use super::{ALLOW, Action, Fork, Kind, Status};
-use crate::id::{KeyId, RulingId, StandingId};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 

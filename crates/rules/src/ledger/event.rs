@@ -9,7 +9,6 @@ use super::stored::persona::Act;
 use super::stored::proposal::Step;
 use super::stored::standing::Effect;
 use super::stored::ticket;
-use crate::id::{ForkId, KeyId, ProposalId, RulingId, StandingId, TicketId};
 use crate::ledger::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -287,21 +286,92 @@ pub struct Voucher {
     pub signature: String,
 }
 
+/// What an event belongs to.
+enum About<'a> {
+    /// Which keys can act for which humans.
+    Keys,
+    Fork(&'a ForkId),
+    /// A decision that has no fork, and its campaign.
+    Record(&'a RulingId, Option<&'a String>),
+    Subject(Topic, &'a str),
+    Other,
+}
+
 impl Event {
+    fn about(&self) -> About<'_> {
+        match self {
+            Self::DeskRecovered {}
+            | Self::KeyJoined { .. }
+            | Self::KeyAdded { .. }
+            | Self::KeyInvited { .. }
+            | Self::KeyRevoked { .. }
+            | Self::DeviceRemoved { .. }
+            | Self::HumanRemoved { .. }
+            | Self::HumanUpdated { .. }
+            | Self::PasskeyRequired { .. } => About::Keys,
+            Self::ForkRaised { fork, .. }
+            | Self::ForkRevised { fork, .. }
+            | Self::ForkRemarked { fork, .. }
+            | Self::ForkRuled { fork, .. }
+            | Self::ForkWithdrawn { fork, .. }
+            | Self::ForkExpired { fork }
+            | Self::MindAnswered { fork, .. }
+            | Self::ForkReviewSet { fork, .. }
+            | Self::ForkRedeemed { fork, .. } => About::Fork(fork),
+            Self::RulingRecorded { record, campaign, .. }
+            | Self::RecordImported { record, campaign, .. }
+            | Self::RecordVouched { record, campaign, .. } => About::Record(record, campaign.as_ref()),
+            Self::LetterPosted { mission, .. } | Self::MissionAcknowledged { mission, .. } => {
+                About::Subject(Topic::Mission, mission)
+            }
+            Self::Persona { persona, .. } => About::Subject(Topic::Persona, persona),
+            Self::Proposal { proposal, .. } => About::Subject(Topic::Proposal, proposal),
+            Self::PageWritten { page, .. } => About::Subject(Topic::Page, page),
+            Self::TicketOpened { ticket, .. }
+            | Self::TicketReplied { ticket, .. }
+            | Self::TicketDecided { ticket, .. }
+            | Self::TicketEscalated { ticket, .. } => About::Subject(Topic::Ticket, ticket),
+            Self::Arrived { name: agent } | Self::Summoned { agent, .. } => About::Subject(Topic::Agent, agent),
+            Self::RunAsked { residents, .. } => {
+                residents.first().map_or(About::Other, |first| About::Subject(Topic::Agent, first))
+            }
+            Self::SwitchSet { switch, .. } => About::Subject(Topic::Switch, switch.name()),
+            Self::DeskOpened { .. }
+            | Self::OriginSet { .. }
+            | Self::KeyNamed { .. }
+            | Self::Redacted { .. }
+            | Self::AgentAdded { .. }
+            | Self::AgentUpdated { .. }
+            | Self::AgentRotated { .. }
+            | Self::AgentRevoked { .. }
+            | Self::AgentRevived { .. }
+            | Self::Retired { .. }
+            | Self::StandingAdded { .. }
+            | Self::StandingRevoked { .. }
+            | Self::PauseSet { .. }
+            | Self::BlockSet { .. }
+            | Self::WatchSet { .. } => About::Other,
+        }
+    }
+
     /// Whether this changes which keys can act for which humans.
     pub fn is_about_keys(&self) -> bool {
-        matches!(
-            self,
-            Self::DeskRecovered {}
-                | Self::KeyJoined { .. }
-                | Self::KeyAdded { .. }
-                | Self::KeyInvited { .. }
-                | Self::KeyRevoked { .. }
-                | Self::DeviceRemoved { .. }
-                | Self::HumanRemoved { .. }
-                | Self::HumanUpdated { .. }
-                | Self::PasskeyRequired { .. }
-        )
+        matches!(self.about(), About::Keys)
+    }
+
+    /// The fork whose story this event belongs to.
+    pub fn fork(&self) -> Option<&ForkId> {
+        if let About::Fork(fork) = self.about() { Some(fork) } else { None }
+    }
+
+    /// The id and campaign of the decision that this event is about, if that has no fork.
+    pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
+        if let About::Record(record, campaign) = self.about() { Some((record, campaign)) } else { None }
+    }
+
+    /// What this event belongs to, if that is folded from its entries and is no fork.
+    pub fn subject(&self) -> Option<(Topic, &str)> {
+        if let About::Subject(topic, name) = self.about() { Some((topic, name)) } else { None }
     }
 
     /// Whether this may end someone's access, or erase text. Going back to a backup must not undo such an act.
@@ -359,36 +429,6 @@ impl Event {
         }
     }
 
-    /// The id and campaign of the decision that this event is about, if that has no fork.
-    pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
-        match self {
-            Self::RulingRecorded { record, campaign, .. }
-            | Self::RecordImported { record, campaign, .. }
-            | Self::RecordVouched { record, campaign, .. } => Some((record, campaign.as_ref())),
-            _ => None,
-        }
-    }
-
-    /// What this event belongs to, if that is folded from its entries and is no fork.
-    pub fn subject(&self) -> Option<(Topic, &str)> {
-        match self {
-            Self::LetterPosted { mission, .. } | Self::MissionAcknowledged { mission, .. } => {
-                Some((Topic::Mission, mission))
-            }
-            Self::Persona { persona, .. } => Some((Topic::Persona, persona)),
-            Self::Proposal { proposal, .. } => Some((Topic::Proposal, proposal)),
-            Self::PageWritten { page, .. } => Some((Topic::Page, page)),
-            Self::TicketOpened { ticket, .. }
-            | Self::TicketReplied { ticket, .. }
-            | Self::TicketDecided { ticket, .. }
-            | Self::TicketEscalated { ticket, .. } => Some((Topic::Ticket, ticket)),
-            Self::Arrived { name: agent } | Self::Summoned { agent, .. } => Some((Topic::Agent, agent)),
-            Self::RunAsked { residents, .. } => residents.first().map(|first| (Topic::Agent, first.as_str())),
-            Self::SwitchSet { switch, .. } => Some((Topic::Switch, switch.name())),
-            _ => None,
-        }
-    }
-
     /// The retry key of a write to the commons, or of a persona's act.
     pub fn retry_key(&self) -> Option<&String> {
         match self {
@@ -415,22 +455,6 @@ impl Event {
             | Self::MissionAcknowledged { campaign, .. } => Some(campaign.as_ref()),
             _ if matches!(self.subject(), Some((Topic::Proposal | Topic::Page | Topic::Ticket, _))) => Some(None),
             _ => self.record().map(|(_, campaign)| campaign),
-        }
-    }
-
-    /// The fork whose story this event belongs to.
-    pub fn fork(&self) -> Option<&ForkId> {
-        match self {
-            Self::ForkRaised { fork, .. }
-            | Self::ForkRevised { fork, .. }
-            | Self::ForkRemarked { fork, .. }
-            | Self::ForkRuled { fork, .. }
-            | Self::ForkWithdrawn { fork, .. }
-            | Self::ForkExpired { fork }
-            | Self::MindAnswered { fork, .. }
-            | Self::ForkReviewSet { fork, .. }
-            | Self::ForkRedeemed { fork, .. } => Some(fork),
-            _ => None,
         }
     }
 }

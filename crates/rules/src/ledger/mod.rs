@@ -11,7 +11,6 @@ pub mod stored;
 
 pub use event::{Erasure, Event, Terms, Topic, Voucher};
 
-use crate::id::KeyId;
 use crate::ledger::prelude::*;
 use statement::Signed;
 use std::collections::BTreeMap;

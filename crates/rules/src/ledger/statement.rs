@@ -5,7 +5,6 @@
 
 use super::stored::key::NewKey;
 use super::{Head, Signer};
-use crate::id::KeyId;
 use crate::ledger::prelude::*;
 use serde_json::Value;
 
@@ -74,10 +73,9 @@ impl Signed {
     }
 
     pub fn check_fresh(&self, now: Timestamp) -> Result<(), Refusal> {
-        Code::Unauthenticated.unless(
-            (self.statement.at - now.seconds() as f64).abs() <= limits::STATEMENT_SECONDS as f64,
-            "`at` is more than ten minutes from the desk's clock. Check your clock and sign again.",
-        )
+        let is_fresh = (self.statement.at - now.seconds() as f64).abs() <= limits::STATEMENT_SECONDS as f64;
+        let problem = "is more than ten minutes from the desk's clock. Check your clock and sign again.";
+        if is_fresh { Ok(()) } else { Err(Code::Unauthenticated.about("at", problem)) }
     }
 
     /// `stored` is the hash that the ledger holds for the entry which the statement's `head` names.

@@ -18,8 +18,8 @@ pub fn follow_ruling(mission: &Mission, fork: &Fork, block: Option<&Block>) -> R
     Code::StaleScope.unless(
         phase != Phase::Landed || !mission.is_stale(block),
         format!(
-            "This was proved at boundary v{}, and the block is at v{}. Send it back for rework, archive it, or wait \
-             for fresh evidence.",
+            "This was tested against version {} of the block, which is now at version {}. Send it back for rework, \
+             archive it, or wait for fresh evidence.",
             mission.head().boundary_version.unwrap_or(0),
             block.map_or(0, |block| block.version)
         ),

@@ -16,7 +16,6 @@ pub use landing::{fail, follow_ruling};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
-use crate::id::RulingId;
 use crate::identity::Identity;
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;

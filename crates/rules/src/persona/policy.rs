@@ -2,7 +2,7 @@
 
 pub use crate::ledger::stored::persona::{Budget, Cost};
 
-use super::proposal::{Concern, Effect, Verdict};
+use super::proposal::{Concern, Effect, Judgement};
 use super::{AssetKind, Bond};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -107,7 +107,7 @@ pub struct Governor {
 #[serde(deny_unknown_fields)]
 pub struct HardRule {
     pub priority: i64,
-    pub verdict: Verdict,
+    pub verdict: Judgement,
     pub types: Option<Vec<String>>,
     pub personas: Option<Vec<String>>,
     pub modes: Option<Vec<String>>,

@@ -2,7 +2,6 @@
 
 use super::Precedent;
 use super::record::{Imported, Whereabouts};
-use crate::id::RulingId;
 use crate::ledger::prelude::*;
 
 pub const OPERATOR: &str = "Operator";
@@ -11,7 +10,7 @@ pub(crate) const NOTE: &str = "This ruling is from a Huginn mind, where any writ
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Vetting {
     /// It is older than the bridge, or does not claim to be a human's.
     Unchecked,
     Unverified,
@@ -23,7 +22,7 @@ pub enum Verdict {
 pub struct Claim {
     /// As the mind has it: `Operator`, `Standing`, `Defaulted` or `Mind`.
     pub authority: String,
-    pub verdict: Verdict,
+    pub verdict: Vetting,
     /// What `precedent.vouch` must quote.
     pub shown: String,
     pub vouched_by: Option<String>,
@@ -67,7 +66,7 @@ pub struct Vouch {
 pub fn vouch(decision: &Precedent, Vouch { id, shown, stands }: Vouch) -> Result<Change, Refusal> {
     let claim = decision.claim.as_ref().ok_or_else(|| invalid("id", "is not a ruling from a mind"))?;
     Code::AlreadyClosed.unless(
-        claim.verdict == Verdict::Unverified && decision.superseded_by.is_none(),
+        claim.verdict == Vetting::Unverified && decision.superseded_by.is_none(),
         format!("{id} is not waiting to be countersigned. Read it again."),
     )?;
     Code::StaleFork.unless(claim.shown == shown, format!("{id} changed after you read it. Read it again."))?;
@@ -78,10 +77,10 @@ impl Claim {
     /// `vouched` is the entry in which a human countersigned or disowned it.
     pub(crate) fn of(entry: &Entry, authority: String, vouched: Option<&Entry>) -> Self {
         let verdict = match (vouched.map(|vouched| &vouched.body.event), &entry.body.event) {
-            (Some(Event::RecordVouched { stands: true, .. }), _) => Verdict::Countersigned,
-            (Some(_), _) => Verdict::Disowned,
-            (None, Event::RecordImported { unverified: true, .. }) => Verdict::Unverified,
-            (None, _) => Verdict::Unchecked,
+            (Some(Event::RecordVouched { stands: true, .. }), _) => Vetting::Countersigned,
+            (Some(_), _) => Vetting::Disowned,
+            (None, Event::RecordImported { unverified: true, .. }) => Vetting::Unverified,
+            (None, _) => Vetting::Unchecked,
         };
         Self {
             authority,
@@ -94,16 +93,16 @@ impl Claim {
 
     /// Whether it may be taken for a human's decision.
     pub(crate) fn is_credible(&self) -> bool {
-        self.authority == OPERATOR && matches!(self.verdict, Verdict::Unchecked | Verdict::Countersigned)
+        self.authority == OPERATOR && matches!(self.verdict, Vetting::Unchecked | Vetting::Countersigned)
     }
 
     pub(crate) fn describe(&self, instance: &str) -> String {
         let human = self.vouched_by.as_deref().unwrap_or_default();
         match self.verdict {
-            Verdict::Unchecked => format!("from the mind {instance}, as {}, unsigned", self.authority),
-            Verdict::Unverified => format!("from the mind {instance}, unverified"),
-            Verdict::Countersigned => format!("from the mind {instance}, countersigned by {human}"),
-            Verdict::Disowned => format!("from the mind {instance}, disowned by {human}"),
+            Vetting::Unchecked => format!("from the mind {instance}, as {}, unsigned", self.authority),
+            Vetting::Unverified => format!("from the mind {instance}, unverified"),
+            Vetting::Countersigned => format!("from the mind {instance}, countersigned by {human}"),
+            Vetting::Disowned => format!("from the mind {instance}, disowned by {human}"),
         }
     }
 }

@@ -7,7 +7,6 @@ pub mod record;
 pub mod terms;
 
 use crate::fork::{Authority, Choice, Fork, Ruling};
-use crate::id::RulingId;
 use crate::ledger::prelude::*;
 use crate::text::{clip, one_line};
 use crate::time::day_of;

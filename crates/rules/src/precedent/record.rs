@@ -1,9 +1,9 @@
 //! Decisions that answer no fork: a ruling that a human records, and a record that an agent imports.
 
-use super::claim::{self, Claim, Verdict};
+use super::claim::{self, Claim, Vetting};
 use super::{Document, Origin, Precedent};
 use crate::fork::{Authority, Choice, Fork, Kind};
-use crate::id::{Made, RulingId};
+use crate::id::Made;
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
 use crate::time::day_of;
@@ -179,7 +179,7 @@ pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&
         |later: Whereabouts| if is_a_minds { later.id_in_mind() } else { later.id(campaign.map(String::as_str)) };
     let superseded_by = replaced_by.or(record.superseded_by.map(id_of));
     let claim = is_a_minds.then(|| Claim::of(entry, record.status.clone().unwrap_or_default(), vouched));
-    let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Verdict::Disowned);
+    let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Vetting::Disowned);
     let options =
         (1..).zip(record.options).map(|(number, text): (usize, _)| Choice { label: number.to_string(), text });
     let (chosen, rejected): (Vec<_>, _) = options.partition(|option| record.chosen.contains(&option.text));

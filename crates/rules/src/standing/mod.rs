@@ -12,7 +12,6 @@ pub use crate::ledger::stored::standing::Effect;
 pub use call::suggest;
 
 use crate::fork::{ALLOW, Authority, DENY, Fork, Kind, Stakes, Status};
-use crate::id::StandingId;
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 

@@ -77,7 +77,8 @@ export class Answer {
       this.paint();
     });
     const signer = recall(`signed ${id}`)?.tab;
-    if (signer)
+    if (!signer) remember(`signed ${id}`, null);
+    else
       whenTabCloses(signer, () => {
         if (this.stage !== "drafting") return;
         if (recall(`signed ${id}`)?.basis !== this.facts.basis) return remember(`signed ${id}`, null);

@@ -23,7 +23,7 @@ async function ask(facts) {
   const head = mission.letters.at(-1);
   if (head.id !== facts.letter)
     throw moved(head.human ? `The mission is now ${head.phase}.` : "The agent has posted fresh evidence.");
-  const comparison = `Proved at boundary v${head.boundary_version} — the block is at v${mission.boundary.version}.`;
+  const comparison = `Tested against version ${head.boundary_version} of the block, which is now at version ${mission.boundary.version}.`;
   find("#archive-title").textContent = mission.stale ? "Archive this mission?" : "Archive anyway?";
   find("#archive-comparison").textContent =
     `${comparison} This receipt ${mission.stale ? "cannot" : "could still"} land.`;

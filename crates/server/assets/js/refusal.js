@@ -1,8 +1,8 @@
 /**
  * Puts the desk's refusals in the page's own words.
  *
- * The desk writes for programs. It puts the API's names in backticks, and a message about one field begins with that
- * field: "`until` must be in the future". The page says "“Snooze until” must be in the future."
+ * The desk writes for programs. It puts the API's names in backticks: "`until` must be in the future".
+ * The page says "“Snooze until” must be in the future."
  */
 
 import { findAll, messageOf } from "./dom.js";
@@ -31,13 +31,13 @@ const FOR_PROGRAMS = /.`([a-z]+\.[a-z_]+|GET [^`]+|Authorization[^`]+)`/;
 const QUOTED = /"(?:[^"\\]|\\.)*"|`([^`]+)`( capability)?|`(\S*)$/g;
 
 export class Refused extends Error {
-  /** @param {{code: string, message: string}} refusal */
-  constructor({ code, message }) {
+  /** @param {{code: string, message: string, field?: string}} refusal */
+  constructor({ code, message, field }) {
     super(reword(message, null));
     this.code = code;
     this.original = message;
     /** The field that was refused, if it was one field. */
-    this.field = message.match(/^`([^`]+)`/)?.[1];
+    this.field = field;
     /** Whether a statement's time was refused. The code is then the same as for an unknown key. */
     this.blamesClock = code === "unauthenticated" && this.field === "at";
   }

@@ -4,7 +4,6 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use forkdesk_api::commons::{Happening, SUMMON, Summon, WATCH, Watch, Watches};
 use forkdesk_rules::commons::{self as rules, Watched};
-use forkdesk_rules::id::TicketId;
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::{Entry, Topic, part};
 use forkdesk_rules::limits::{VISITOR_WRITES, WATCHES};
@@ -45,7 +44,7 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
         let Some(entry) = ledger::entry(db, *seq)? else { continue };
         let event = &entry.body.event;
         let Some((topic, name)) = event.subject() else { continue };
-        let opening = if topic == Topic::Ticket { ticket::opening(db, name)? } else { None };
+        let opening = if topic == Topic::Ticket { ticket::opening(db, &TicketId(name.into()))? } else { None };
         found.push(Happening {
             seq: *seq,
             what: match event {

@@ -7,7 +7,6 @@ use forkdesk_api::commons::page::{PAGE_APPEND, PAGE_CREATE, PAGE_GET, PAGE_LIST,
 use forkdesk_api::commons::ticket::{Heading, TICKET_GET, TICKET_LIST, TICKET_REPLY, Tickets};
 use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::page::Listed;
-use forkdesk_rules::id::TicketId;
 use forkdesk_rules::text::{behind_a_margin, clip, one_line};
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;

@@ -3,7 +3,7 @@
 use super::activity::write_once;
 use crate::core::paging::{cursor_back, fill_page, page_size};
 use crate::core::prelude::*;
-use forkdesk_api::commons::page::{Page, *};
+use forkdesk_api::commons::page::*;
 use forkdesk_rules::commons::page::{self as rules, Edit, Listed, Piece};
 use forkdesk_store::commons::page;
 use forkdesk_store::ledger;
@@ -27,7 +27,7 @@ fn read(db: &dyn Db, name: &str, version: Option<i64>) -> Result<OnePage> {
     let listed = named(db, name)?;
     let pieces = page::pieces(db, &listed, version.unwrap_or(listed.version))?;
     let version = pieces.last().ok_or_else(|| invalid("version", "is from before the page was created"))?.version;
-    Ok(OnePage { page: Page { name: listed.name, text: rules::join(&pieces), version } })
+    Ok(OnePage { page: PageText { name: listed.name, text: rules::join(&pieces), version } })
 }
 
 fn write_page(write: &mut Write, who: &Identity, asked: rules::Write, edit: Edit) -> Result<OnePage> {

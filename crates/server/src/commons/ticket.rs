@@ -8,7 +8,6 @@ use crate::fork::raise;
 use forkdesk_api::commons::ticket::*;
 use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket};
 use forkdesk_rules::fork::{Choice, Raise};
-use forkdesk_rules::id::TicketId;
 use forkdesk_rules::text;
 use forkdesk_store::commons::ticket;
 use forkdesk_store::fork;
@@ -24,7 +23,7 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-pub fn named(db: &dyn Db, id: &str) -> Result<Ticket> {
+pub fn named(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
     let missing =
         || Code::NotFound.because(format!("There is no ticket {:?}. `ticket.list` has their ids.", text::clip(id, 60)));
     Ok(ticket::get(db, id)?.ok_or_else(missing)?)
@@ -38,7 +37,8 @@ fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
     }
     let id = TicketId::new(random());
     if let Some(earlier) = write_once(write, who, rules::open(open, id.clone())?, || Ok(()))? {
-        return Ok(OneTicket { ticket: named(write.db, earlier.body.event.subject().map_or("", |(_, id)| id))? });
+        let earlier = earlier.body.event.subject().map_or("", |(_, id)| id);
+        return Ok(OneTicket { ticket: named(write.db, &TicketId(earlier.into()))? });
     }
     if let Some(disputed) = disputed {
         let stance = Some(Stance::Dissent);

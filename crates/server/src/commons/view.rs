@@ -98,7 +98,7 @@ fn tickets(view: &View, id: &str, heading: &str, statuses: &[Status]) -> Result<
 }
 
 /// A row needs none of a ticket's long texts, so it is drawn from an outline.
-fn ticket_row(view: &View, id: &str) -> Result<Markup> {
+fn ticket_row(view: &View, id: &TicketId) -> Result<Markup> {
     let extent = || extent::of_subject(view.db, Topic::Ticket, id);
     let read = || Ok(ticket::get(view.db, id)?.map(Outline::whole));
     let found = view.desk.state::<Outlines<Ticket>>().get(id, extent, read, |ticket| {
@@ -151,7 +151,7 @@ fn turn(view: &View, turn: &Turn) -> Markup {
 }
 
 pub fn one_ticket(view: &View) -> Result<Markup> {
-    let ticket = super::ticket::named(view.db, &view.param("name").unwrap_or_default())?;
+    let ticket = super::ticket::named(view.db, &TicketId(view.param("name").unwrap_or_default()))?;
     let mut turns = Vec::from_iter(ticket.replies.iter().chain(&ticket.decisions));
     turns.sort_by_key(|turn| turn.seq);
     Ok(html! {
@@ -170,7 +170,7 @@ pub fn one_ticket(view: &View) -> Result<Markup> {
     })
 }
 
-fn ticket_forms(view: &View, id: &str) -> Markup {
+fn ticket_forms(view: &View, id: &TicketId) -> Markup {
     let residents = &view.desk.config.residents;
     html! {
         form.written #reply data-op=(TICKET_REPLY) data-input=(json!({"id": id})) data-own {
@@ -199,7 +199,7 @@ fn ticket_forms(view: &View, id: &str) -> Markup {
 }
 
 pub fn one_page(view: &View) -> Result<Markup> {
-    let page = super::page::named(view.db, &view.param("name").unwrap_or_default())?;
+    let page = super::page::named(view.db, &TicketId(view.param("name").unwrap_or_default()))?;
     let version = view.number("version").map_or(page.version, |version| version as i64);
     let versions = page::versions(view.db, &page, i64::MAX, shown(view))?;
     let here = link("/page", &page.name);

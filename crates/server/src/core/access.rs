@@ -2,7 +2,6 @@
 
 use crate::core::prelude::*;
 use forkdesk_api::Access;
-use forkdesk_rules::id::KeyId;
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{identity, key, pause};
 
@@ -44,7 +43,7 @@ fn identify(db: &dyn Db, credential: &Credential, now: Timestamp) -> Result<Opti
         let identity = identity::get(db, name)?.filter(|who| who.revoked_at.is_none() && who.human == key.is_some());
         Ok(identity.map(|identity| Caller { identity, key, visit }))
     };
-    let holder_of = |id: &str| match key::get(db, id)? {
+    let holder_of = |id: &KeyId| match key::get(db, id)? {
         Some(key) if key.revoked_at.is_none() => caller(&key.human, Some(key.id), None),
         _ => Ok(None),
     };
@@ -54,7 +53,7 @@ fn identify(db: &dyn Db, credential: &Credential, now: Timestamp) -> Result<Opti
         Credential::SecretHash(hash) => match secret::find(db, hash, now)? {
             Some((Purpose::Token, agent)) => caller(&agent, None, None),
             Some((Purpose::Visit, agent)) => caller(&agent, None, Some(hash.clone())),
-            Some((Purpose::SignIn, key)) => holder_of(&key),
+            Some((Purpose::SignIn, key)) => holder_of(&KeyId(key)),
             Some((Purpose::Claim | Purpose::Pairing, _)) | None => Ok(None),
         },
     }

@@ -9,7 +9,7 @@ use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{identity, key, standing};
 
 /// A fork that `reader` may not see is one that does not exist.
-pub fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Fork> {
+pub fn visible(db: &dyn Db, id: &ForkId, reader: &Identity) -> Result<Fork> {
     let missing = || Code::NotFound.because(format!("You can read no fork {:?}. Check the id.", text::clip(id, 60)));
     let mut fork = fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?;
     deadlines::keep_lapsed(db, &mut fork)?;

@@ -9,7 +9,7 @@ pub(crate) use super::{Call, Feature, Handled, Read, Stop, Write, handle, handle
 pub(crate) use forkdesk_api::Nothing;
 pub(crate) use forkdesk_api::clock::now;
 pub(crate) use forkdesk_rules::fork::Fork;
-pub(crate) use forkdesk_rules::id::ForkId;
+pub(crate) use forkdesk_rules::id::{ForkId, KeyId, ProposalId, StandingId, TicketId};
 pub(crate) use forkdesk_rules::identity::{Capability, Identity};
 pub(crate) use forkdesk_rules::ledger::{Actor, Change, Event};
 pub(crate) use forkdesk_rules::refusal::invalid;

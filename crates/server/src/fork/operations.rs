@@ -108,7 +108,7 @@ pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
 }
 
 pub async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
-    let fork = call.read(move |db, who| visible(db, id.without_ruling(), who)).await?;
+    let fork = call.read(move |db, who| visible(db, &id.without_ruling(), who)).await?;
     hand_over(&call, &[&fork]).await?;
     Ok(OneFork { fork })
 }

@@ -7,7 +7,6 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
 use forkdesk_api::key::*;
-use forkdesk_rules::id::KeyId;
 use forkdesk_rules::key::{self as rules, Join, Key, KeyKind, NewKey};
 use forkdesk_rules::time::DAY;
 use forkdesk_store::secret::{self, Purpose};
@@ -58,7 +57,7 @@ pub fn check_someone_manages(db: &dyn Db) -> Result<()> {
 async fn join(call: Call, join: Join) -> Result<OneKey, Stop> {
     call.write_as_stranger(move |write| {
         let db = write.db;
-        let mut invite = key::invite(db, &join.invite)?;
+        let mut invite = key::invite(db, &KeyId(join.invite.clone()))?;
         if let Some(invite) = &mut invite {
             invite.used |= key::lapsed_earlier(db, invite)?;
         }

@@ -23,7 +23,7 @@ pub fn feature() -> Feature {
 }
 
 fn fork_receipt(Read { db, who, .. }: Read, ById { id }: ById) -> Result<Receipt> {
-    let id = visible(db, id.without_ruling(), who)?.id;
+    let id = visible(db, &id.without_ruling(), who)?.id;
     let fork = fork::known(db, &id)?;
     Code::Forbidden.unless(
         who.human || fork.is_asked_by(who) || fork.content().background.is_none(),

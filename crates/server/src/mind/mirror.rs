@@ -6,7 +6,7 @@ use forkdesk_huginn::{Document, Outcome, Question, Ruling, Status, View};
 use forkdesk_rules::fork::{self as rules, Delivery, Kind, Link, mind_asker, resolved_in_mind};
 use forkdesk_rules::ledger::{ERASED, Terms, part};
 use forkdesk_rules::notice::Occasion;
-use forkdesk_rules::precedent::claim::{self, OPERATOR, Verdict};
+use forkdesk_rules::precedent::claim::{self, OPERATOR, Vetting};
 use forkdesk_rules::precedent::record::Whereabouts;
 use forkdesk_store::precedent::{self, Scope};
 use forkdesk_store::{fork, mind, notice};
@@ -104,10 +104,10 @@ fn was_sent_from_here(db: &dyn Db, instance: &str, view: &View, ruling: &Ruling)
     if let Some(source) = ruling.ruling.strip_prefix(DISOWNED).and_then(|rest| rest.strip_suffix('.')) {
         let mirrored = precedent::get(db, &claim::id_of(instance, source), &Scope::default())?;
         let claim = mirrored.and_then(|decision| decision.claim);
-        let at = claim.filter(|claim| claim.verdict == Verdict::Disowned).and_then(|claim| claim.vouched_at);
+        let at = claim.filter(|claim| claim.verdict == Vetting::Disowned).and_then(|claim| claim.vouched_at);
         return Ok(at.is_some_and(|at| documents::disowning(instance, source, at) == view.document));
     }
-    let Some(fork) = fork::get(db, ForkId(ruling.label.clone()).without_ruling())? else { return Ok(false) };
+    let Some(fork) = fork::get(db, &ForkId(ruling.label.clone()).without_ruling())? else { return Ok(false) };
     let Some(link) = fork.owner().filter(|link| link.instance == instance) else { return Ok(false) };
     Ok(fork.ruling.iter().chain(&fork.superseded).any(|ruling| {
         documents::ruling_id(link, ruling) == view.id.id && matches!(ruling.delivery, Some(Delivery::Admitted { .. }))

@@ -162,7 +162,7 @@ fn letter(mission: &Mission, letter: &Letter) -> Markup {
             @if let Some(summary) = &text.summary { div.prose { (markdown::render(summary)) } }
             (verdict_and_words(letter))
             @if let Some(receipt) = &letter.receipt {
-                p { "The receipt is kept, at boundary v" (receipt.boundary_version.unwrap_or(0)) "." }
+                p { "The receipt is kept, for version " (receipt.boundary_version.unwrap_or(0)) " of the block." }
             } @else if letter.phase == Phase::Archived {
                 p { "Archived, with no receipt. The evidence stays in the letter above." }
             } @else if let Some(gate) = &text.gate { (landing::gate(gate, &mission.block, letter.boundary_version)) }

@@ -56,7 +56,7 @@ pub fn comparison(Seen { mission, boundary, stale, .. }: &Seen) -> Markup {
         @if let Some((block, proved)) = boundary.as_ref().zip(mission.head().boundary_version) {
             div.aside.caution[*stale].success[!stale].comparison {
                 p {
-                    "Proved at boundary v" (proved) " — the block is at v" (block.version) ". "
+                    "Tested against version " (proved) " of the block, which is now at version " (block.version) ". "
                     @if *stale { "It cannot land without fresh evidence." }
                 }
                 p.muted.small { "Last synced " (when(block.synced_at)) "." }

@@ -3,11 +3,10 @@
 use crate::core::prelude::*;
 use crate::core::quota::check_open_forks;
 use crate::core::{access, lookup};
-use forkdesk_rules::id::ProposalId;
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::persona::policy::Price;
 use forkdesk_rules::persona::proposal::{
-    self as rules, Case, Content, Decision, Effect, Open, Opening, Proposal, State, Step, Verdict,
+    self as rules, Case, Content, Decision, Effect, Judgement, Open, Opening, Proposal, State, Step,
 };
 use forkdesk_rules::time::DAY;
 use forkdesk_store::persona::proposal::{self, Filter};
@@ -29,7 +28,7 @@ pub fn weigh(
     desk: &Desk,
     name: &str,
     open: &Open,
-    judged: Option<Verdict>,
+    judged: Option<Judgement>,
     now: Timestamp,
 ) -> Result<Weighed> {
     let policy = desk.policy();
@@ -52,7 +51,7 @@ pub fn weigh(
         rules::carry_out(&opening, &content.summary, persona, policy, moment, [0; 8]).map(|_| charge)
     });
     let who = lookup::agent_named(db, name)?;
-    let cap = if decision.verdict == Verdict::Ask { desk.config.limits.open_forks_per_agent.into() } else { 0 };
+    let cap = if decision.verdict == Judgement::Ask { desk.config.limits.open_forks_per_agent.into() } else { 0 };
     let charge = match access::check_not_paused(db, &who, None).and_then(|()| check_open_forks(db, &who, cap)) {
         Err(Error::Refused(refusal)) => Err(refusal),
         other => other.map(|()| charge)?,
@@ -66,7 +65,7 @@ pub fn open(write: &mut Write, by: Actor, opening: Opening, content: &Content, d
     let verdict = decision.verdict;
     write.append(by, opening.entry(&id, content))?;
     let proposal = proposal::known(write.db, &id)?;
-    let fork = (verdict == Verdict::Ask).then(|| ForkId::new(random()));
+    let fork = (verdict == Judgement::Ask).then(|| ForkId::new(random()));
     if let Some(fork) = &fork {
         let stakes = write.desk.config.high_stakes.of(&proposal.opening.persona);
         write.append(Actor::Desk, rules::ask(&proposal, fork.clone(), stakes))?;
@@ -74,11 +73,11 @@ pub fn open(write: &mut Write, by: Actor, opening: Opening, content: &Content, d
     }
     write.append(Actor::Desk, proposal.step(Step::Evaluated { decision, fork }))?;
     match verdict {
-        Verdict::Allow => approve(write, &proposal)?,
-        Verdict::Suppress => {
+        Judgement::Allow => approve(write, &proposal)?,
+        Judgement::Suppress => {
             write.append(Actor::Desk, proposal.moved(State::Dropped, "The governor suppressed it.".to_owned()))?
         }
-        Verdict::Ask => {}
+        Judgement::Ask => {}
     }
     proposal::known(write.db, &id)
 }

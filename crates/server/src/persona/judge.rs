@@ -6,7 +6,7 @@ use crate::resident::settings::Settings;
 use anyhow::{Context, Result, anyhow, ensure};
 use forkdesk_api::resident::Provider;
 use forkdesk_rules::persona::policy::Judge;
-use forkdesk_rules::persona::proposal::Verdict;
+use forkdesk_rules::persona::proposal::Judgement;
 use serde::Deserialize;
 use serde_json::{Map, json};
 use std::time::Duration;
@@ -19,18 +19,18 @@ const ANSWER_TOKENS: u32 = 64;
 
 #[derive(Deserialize)]
 struct Answer {
-    verdict: Verdict,
+    verdict: Judgement,
 }
 
 /// Returns `None` if the model is absent, slow or incoherent.
-pub async fn verdict(judge: &Judge, Weighed { opening, content, decision, .. }: &Weighed) -> Option<Verdict> {
+pub async fn verdict(judge: &Judge, Weighed { opening, content, decision, .. }: &Weighed) -> Option<Judgement> {
     let effect = opening.effect.describe();
     let case = json!({"type": opening.kind, "effect": effect, "proposal": content, "score": decision.terms.score});
     let judged = ask(judge, case.to_string()).await;
     judged.inspect_err(|error| tracing::warn!(%error, "the judge gave no verdict, so the score decides")).ok()
 }
 
-async fn ask(judge: &Judge, case: String) -> Result<Verdict> {
+async fn ask(judge: &Judge, case: String) -> Result<Judgement> {
     // Ollama would cut a longer prompt in silence, and judge what was left.
     let most_tokens = INSTRUCTIONS.len() + case.len() + ANSWER_TOKENS as usize;
     ensure!(most_tokens < judge.num_ctx as usize, "the proposal may not fit in `num_ctx`");

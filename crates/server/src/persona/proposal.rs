@@ -8,7 +8,7 @@ use crate::core::{access, lookup, quota};
 use forkdesk_api::persona::proposal::*;
 use forkdesk_rules::persona::policy::Type;
 use forkdesk_rules::persona::proposal::{
-    self as rules, Claim, DecidedBy, Effect, Open, Proposal, Report, State, Step, Verdict,
+    self as rules, Claim, DecidedBy, Effect, Judgement, Open, Proposal, Report, State, Step,
 };
 use forkdesk_rules::text;
 use forkdesk_store::persona::proposal::{self, Filter};
@@ -28,7 +28,7 @@ pub fn operations() -> Vec<Handled> {
     ]
 }
 
-fn visible(db: &dyn Db, id: &str, reader: &Identity) -> Result<Proposal> {
+fn visible(db: &dyn Db, id: &ProposalId, reader: &Identity) -> Result<Proposal> {
     let missing =
         || Code::NotFound.because(format!("You can read no proposal {:?}. Check the id.", text::clip(id, 60)));
     Ok(proposal::get(db, id)?.filter(|found| found.is_seen_by(reader)).ok_or_else(missing)?)
@@ -59,7 +59,7 @@ async fn open(call: Call, open: Open) -> Result<Opened, Stop> {
 }
 
 /// The model is slow, so it is asked before the transaction, which then weighs everything again.
-async fn ask_the_judge(call: &Call, open: Open) -> Option<Verdict> {
+async fn ask_the_judge(call: &Call, open: Open) -> Option<Judgement> {
     let judge = call.desk.policy().judge.as_ref()?;
     let desk = Arc::clone(&call.desk);
     let weighed = call.read(move |db, who| weigh(db, &desk, &who.name, &open, None, now())).await;

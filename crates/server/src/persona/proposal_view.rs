@@ -5,7 +5,7 @@ use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::core::view::parts::{exact, indented, link};
 use forkdesk_api::persona::proposal::{PROPOSAL_DISMISS, PROPOSAL_LIST};
-use forkdesk_rules::persona::proposal::{DecidedBy, Decision, Proposal, State, Terms, Verdict};
+use forkdesk_rules::persona::proposal::{DecidedBy, Decision, Judgement, Proposal, State, Terms};
 use forkdesk_store::persona::proposal::{self, Filter};
 
 const PINNED: usize = 30;
@@ -41,9 +41,9 @@ fn why(id: &str, Decision { verdict, by, rule, terms }: &Decision) -> Markup {
     }
     let Terms { weight, modifier, mode, risk, cooldown, budget, bonus, caution, score, .. } = terms;
     let verdict = match verdict {
-        Verdict::Allow => "Allowed",
-        Verdict::Ask => "Brought to you",
-        Verdict::Suppress => "Suppressed",
+        Judgement::Allow => "Allowed",
+        Judgement::Ask => "Brought to you",
+        Judgement::Suppress => "Suppressed",
     };
     let by = match by {
         DecidedBy::Rule => format!("the rule “{}”", rule.as_deref().unwrap_or_default()),

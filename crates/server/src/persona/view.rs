@@ -49,7 +49,7 @@ pub fn page(view: &View) -> Result<Markup> {
 }
 
 fn manner(Persona { mood, mode, state, .. }: &Persona) -> Markup {
-    html! { (said(mood)) ", in " (said(&mode.replace('_', " "))) ", with energy " (state.energy) }
+    html! { "Mood: " (said(mood)) " · Mode: " (said(&mode.replace('_', " "))) " · Energy: " (state.energy) }
 }
 
 pub fn one(view: &View) -> Result<Markup> {

@@ -10,7 +10,7 @@ use crate::core::view::{Wanted, markdown};
 use forkdesk_api::precedent::{Method, PRECEDENT_VOUCH, RULING_RECORD, SearchStatus};
 use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
 use forkdesk_rules::id::{Made, RulingId};
-use forkdesk_rules::precedent::claim::Verdict;
+use forkdesk_rules::precedent::claim::Vetting;
 use forkdesk_rules::precedent::record::without_inline_images;
 use forkdesk_rules::precedent::{Origin, Precedent};
 use forkdesk_rules::text::clip;
@@ -259,7 +259,7 @@ fn in_full(view: &View, text: &str) -> Markup {
 
 pub fn vouch_buttons(view: &View, decision: &Precedent) -> Markup {
     let may_vouch = view.reader.can(Capability::Rule) && decision.superseded_by.is_none();
-    let unverified = decision.claim.as_ref().filter(|claim| may_vouch && claim.verdict == Verdict::Unverified);
+    let unverified = decision.claim.as_ref().filter(|claim| may_vouch && claim.verdict == Vetting::Unverified);
     let Some(claim) = unverified else { return html! {} };
     let input = |stands: bool| json!({"id": decision.id, "shown": claim.shown, "stands": stands});
     let warning = "Disown it? The mind is told, and any question that it answered is asked again.";

@@ -15,7 +15,6 @@ use forkdesk_api::commons::{Happening, TOOLSET};
 use forkdesk_api::precedent::PRECEDENT_SEARCH;
 use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::run::Goal;
-use forkdesk_rules::id::TicketId;
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::text::clip;
 use forkdesk_store::ledger;
@@ -40,7 +39,7 @@ enum Task {
 }
 
 fn task(db: &dyn Db, goal: &Goal) -> forkdesk_store::Result<Option<Task>> {
-    let in_full = |id: &str, chars| ticket::named(db, id).map(|found| ticket::in_full(&found, chars));
+    let in_full = |id: &TicketId, chars| ticket::named(db, id).map(|found| ticket::in_full(&found, chars));
     match goal {
         Goal::Asked(seq) => {
             let Some(entry) = ledger::entry(db, *seq)? else { return Ok(None) };

@@ -10,7 +10,6 @@ use crate::fork::raise::answer_by_rules;
 use forkdesk_api::fork::OneFork;
 use forkdesk_api::standing::*;
 use forkdesk_rules::fork::{Kind, Status};
-use forkdesk_rules::id::StandingId;
 use forkdesk_rules::pause;
 use forkdesk_rules::standing::{self as rules, Answer, Effect, Scope, Standing};
 use forkdesk_store::fork::draft::{self, Draft};

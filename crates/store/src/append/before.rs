@@ -52,15 +52,15 @@ impl Before for Tables<'_> {
         key::all(self.db)
     }
 
-    fn invite(&self, id: &str) -> Result<Option<Invite>> {
+    fn invite(&self, id: &KeyId) -> Result<Option<Invite>> {
         key::invite(self.db, id)
     }
 
-    fn fork(&self, id: &str) -> Result<Option<Fork>> {
+    fn fork(&self, id: &ForkId) -> Result<Option<Fork>> {
         fork::get(self.db, id)
     }
 
-    fn standing(&self, id: &str) -> Result<Option<Standing>> {
+    fn standing(&self, id: &StandingId) -> Result<Option<Standing>> {
         standing::get(self.db, id)
     }
 
@@ -72,7 +72,7 @@ impl Before for Tables<'_> {
         mission::get(self.db, name)
     }
 
-    fn proposal(&self, id: &str) -> Result<Option<Proposal>> {
+    fn proposal(&self, id: &ProposalId) -> Result<Option<Proposal>> {
         proposal::get(self.db, id)
     }
 

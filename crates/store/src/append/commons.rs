@@ -27,7 +27,7 @@ pub fn write_page(db: &dyn Db, entry: &Entry, page: &str, edit: &Edit, bytes: i6
     identity::note_activity(db, entry)
 }
 
-pub fn project_ticket(db: &dyn Db, entry: &Entry, id: &str) -> Result<()> {
+pub fn project_ticket(db: &dyn Db, entry: &Entry, id: &TicketId) -> Result<()> {
     identity::note_activity(db, entry)?;
     let ticket = ticket::known(db, id)?;
     db.run(

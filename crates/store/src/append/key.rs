@@ -3,7 +3,6 @@
 use super::standing;
 use crate::engine::prelude::*;
 use crate::key;
-use forkdesk_rules::id::KeyId;
 use forkdesk_rules::identity::fold;
 use forkdesk_rules::key::{NewKey, invite_seconds};
 use forkdesk_rules::ledger::part;

@@ -17,14 +17,14 @@ pub fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
 }
 
 /// A record that was imported from a file claims nothing.
-pub fn note_claim(db: &dyn Db, entry: &Entry, record: &str, unverified: bool) -> Result<()> {
+pub fn note_claim(db: &dyn Db, entry: &Entry, record: &RulingId, unverified: bool) -> Result<()> {
     let Actor::Mind(instance) = &entry.body.actor else { return Ok(()) };
     let sql = "INSERT INTO claims (id, instance, unverified) VALUES ($1, $2, $3)
                ON CONFLICT (id) DO UPDATE SET unverified = $3";
     db.run(sql, params![record, instance, unverified])
 }
 
-pub fn vouch(db: &dyn Db, entry: &Entry, record: &str, stands: bool) -> Result<()> {
+pub fn vouch(db: &dyn Db, entry: &Entry, record: &RulingId, stands: bool) -> Result<()> {
     let sql = "UPDATE claims SET vouched = $2, stands = $3 WHERE id = $1 AND vouched IS NULL";
     if db.execute(sql, params![record, entry.body.seq, stands])? == 0 {
         return Err(entry.bad("vouches for a ruling that is not from a mind, or was vouched for already").into());

@@ -22,7 +22,7 @@ pub fn project(db: &dyn Db, entry: &Entry, name: &str, act: &Act) -> Result<()> 
     Ok(())
 }
 
-pub fn project_proposal(db: &dyn Db, id: &str) -> Result<()> {
+pub fn project_proposal(db: &dyn Db, id: &ProposalId) -> Result<()> {
     let proposal = proposal::known(db, id)?;
     let opening = &proposal.opening;
     db.run(

@@ -52,7 +52,7 @@ pub fn note_record(db: &dyn Db, id: &str, version: i64) -> Result<()> {
 }
 
 /// Adds a ruling that a human recorded, or adds or replaces an imported record.
-pub fn add_record(db: &dyn Db, entry: &Entry, id: &str, campaign: Option<&str>) -> Result<()> {
+pub fn add_record(db: &dyn Db, entry: &Entry, id: &RulingId, campaign: Option<&str>) -> Result<()> {
     let seq = entry.body.seq;
     let mut kind = "imported";
     if let Event::RulingRecorded { supersedes, .. } = &entry.body.event {

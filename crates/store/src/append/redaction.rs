@@ -18,7 +18,7 @@ pub fn erase(db: &dyn Db, entry: &Entry, erasures: &[Erasure]) -> Result<()> {
         let Some(erased) = ledger::entry(db, *seq)? else { continue };
         forks.extend(erased.body.event.fork().cloned());
         match erased.body.event.subject() {
-            Some((Topic::Proposal, id)) => search::index_memory(db, &proposal::known(db, id)?)?,
+            Some((Topic::Proposal, id)) => search::index_memory(db, &proposal::known(db, &ProposalId(id.into()))?)?,
             Some((Topic::Ticket, id)) => precedent::note_record(db, id, entry.body.seq)?,
             _ => {}
         }

@@ -3,13 +3,13 @@
 use crate::engine::prelude::*;
 use forkdesk_rules::standing::Effect;
 
-pub fn add(db: &dyn Db, entry: &Entry, id: &str, effect: Effect, expires_in: i64) -> Result<()> {
+pub fn add(db: &dyn Db, entry: &Entry, id: &StandingId, effect: Effect, expires_in: i64) -> Result<()> {
     let ends_with_key = entry.body.signer.as_ref().map(|signer| &signer.key).filter(|_| effect != Effect::Deny);
     let sql = "INSERT INTO standing_rules (id, seq, expires_at, ends_with_key) VALUES ($1, $2, $3, $4)";
     db.run(sql, params![id, entry.body.seq, entry.at().plus(expires_in), ends_with_key])
 }
 
-pub fn revoke(db: &dyn Db, entry: &Entry, id: &str) -> Result<()> {
+pub fn revoke(db: &dyn Db, entry: &Entry, id: &StandingId) -> Result<()> {
     db.run("UPDATE standing_rules SET revoked_at = $2 WHERE id = $1", params![id, entry.at()])
 }
 

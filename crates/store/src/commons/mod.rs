@@ -6,7 +6,6 @@ pub mod ticket;
 use crate::engine::prelude::*;
 use crate::ledger::subject;
 use forkdesk_rules::commons::{Switch, Watched};
-use forkdesk_rules::id::TicketId;
 
 pub fn is_on(db: &dyn Db, switch: Switch) -> Result<bool> {
     let last = subject::latest(db, "switch_set", Some(switch.name()), 1)?.pop();

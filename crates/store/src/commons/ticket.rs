@@ -4,21 +4,20 @@ use crate::engine::prelude::*;
 use crate::identity;
 use crate::ledger::{self, subject};
 use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
-use forkdesk_rules::id::TicketId;
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::Topic;
 
-pub fn get(db: &dyn Db, id: &str) -> Result<Option<Ticket>> {
+pub fn get(db: &dyn Db, id: &TicketId) -> Result<Option<Ticket>> {
     Ok(Ticket::fold(&subject::entries(db, Topic::Ticket, id)?)?)
 }
 
 /// The id came from a table, so its absence from the ledger is damage.
-pub fn known(db: &dyn Db, id: &str) -> Result<Ticket> {
+pub fn known(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
     get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
 /// The entry that opened a ticket, which has its type and title.
-pub fn opening(db: &dyn Db, id: &str) -> Result<Option<Entry>> {
+pub fn opening(db: &dyn Db, id: &TicketId) -> Result<Option<Entry>> {
     Ok(ledger::select(db, "seq = (SELECT opened_seq FROM tickets WHERE id = $1)", params![id])?.pop())
 }
 

@@ -90,10 +90,17 @@ impl dyn Db + '_ {
     }
 
     pub(crate) fn copy_rows(&self, table: &str, to: &dyn Db) -> Result<()> {
-        self.scan(&format!("SELECT * FROM {table}"), &[], &mut |row| {
-            let numbers: Vec<String> = (1..=row.0.len()).map(|number| format!("${number}")).collect();
-            to.run(&format!("INSERT INTO {table} VALUES ({})", numbers.join(", ")), row.0.as_slice())
-        })
+        let names = match self.engine() {
+            Engine::Postgres => {
+                "SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0"
+            }
+            _ => "SELECT name FROM pragma_table_info($1)",
+        };
+        let columns: Vec<String> = self.column(names, &[Value::Text(table.into())])?;
+        let numbers = Vec::from_iter((1..=columns.len()).map(|number| format!("${number}"))).join(", ");
+        let columns = columns.join(", ");
+        let insert = format!("INSERT INTO {table} ({columns}) VALUES ({numbers})");
+        self.scan(&format!("SELECT {columns} FROM {table}"), &[], &mut |row| to.run(&insert, row.0.as_slice()))
     }
 }
 

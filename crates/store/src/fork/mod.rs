@@ -9,12 +9,12 @@ use crate::ledger;
 use forkdesk_rules::fork::{Authority, Fork, Kind, Status, Wording};
 use forkdesk_rules::identity::ReadScope;
 
-pub fn get(db: &dyn Db, id: &str) -> Result<Option<Fork>> {
+pub fn get(db: &dyn Db, id: &ForkId) -> Result<Option<Fork>> {
     as_of(db, id, i64::MAX)
 }
 
 /// The fork as it stood just after entry `seq`.
-pub fn as_of(db: &dyn Db, id: &str, seq: i64) -> Result<Option<Fork>> {
+pub fn as_of(db: &dyn Db, id: &ForkId, seq: i64) -> Result<Option<Fork>> {
     Ok(Fork::fold(&entries_to_fold(db, id, seq)?)?)
 }
 
@@ -25,12 +25,12 @@ pub fn wording_at(db: &dyn Db, id: &ForkId, seq: i64) -> Result<Wording> {
 
 const ITS_ENTRIES: &str = "seq IN (SELECT seq FROM fork_entries WHERE fork = $1 AND seq <= $2)";
 
-pub(crate) fn entries(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
+pub(crate) fn entries(db: &dyn Db, id: &ForkId, up_to: i64) -> Result<Vec<Entry>> {
     ledger::select(db, ITS_ENTRIES, params![id, up_to])
 }
 
 /// Leaves out the content of every wording but the last, since fifty revisions can hold a hundred megabytes.
-pub(crate) fn entries_to_fold(db: &dyn Db, id: &str, up_to: i64) -> Result<Vec<Entry>> {
+pub(crate) fn entries_to_fold(db: &dyn Db, id: &ForkId, up_to: i64) -> Result<Vec<Entry>> {
     let replaced = "name = 'content' AND seq < (SELECT max(seq) FROM fork_entries JOIN parts USING (seq)
                     WHERE fork = $1 AND seq <= $2 AND name = 'content')";
     ledger::select_without(db, ITS_ENTRIES, Some(replaced), params![id, up_to])

@@ -11,7 +11,7 @@ pub struct Extent {
     parts: i64,
 }
 
-pub fn of_fork(db: &dyn Db, id: &str) -> Result<Option<Extent>> {
+pub fn of_fork(db: &dyn Db, id: &ForkId) -> Result<Option<Extent>> {
     measure(db, "fork_entries", "fork = $1", params![id])
 }
 
@@ -20,7 +20,7 @@ pub fn of_subject(db: &dyn Db, topic: Topic, name: &str) -> Result<Option<Extent
 }
 
 /// The size of the largest wording that a fork had by entry `seq`.
-pub fn largest_wording(db: &dyn Db, id: &str, seq: i64) -> Result<usize> {
+pub fn largest_wording(db: &dyn Db, id: &ForkId, seq: i64) -> Result<usize> {
     let sql = "SELECT CAST(coalesce(max(octet_length(text)), 0) AS BIGINT) FROM fork_entries JOIN parts USING (seq)
                WHERE fork = $1 AND seq <= $2 AND name = 'content'";
     Ok(db.count(sql, params![id, seq])?.try_into().unwrap_or_default())

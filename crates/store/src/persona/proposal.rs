@@ -55,16 +55,16 @@ impl<'a> Filter<'a> {
     }
 }
 
-pub fn get(db: &dyn Db, id: &str) -> Result<Option<Proposal>> {
+pub fn get(db: &dyn Db, id: &ProposalId) -> Result<Option<Proposal>> {
     Ok(Proposal::fold(&subject::entries(db, Topic::Proposal, id)?)?)
 }
 
 /// The id came from a table, so its absence from the ledger is damage.
-pub fn known(db: &dyn Db, id: &str) -> Result<Proposal> {
+pub fn known(db: &dyn Db, id: &ProposalId) -> Result<Proposal> {
     get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
 }
 
-pub(crate) fn read_all(db: &dyn Db, ids: Vec<String>) -> Result<Vec<Proposal>> {
+pub(crate) fn read_all(db: &dyn Db, ids: Vec<ProposalId>) -> Result<Vec<Proposal>> {
     ids.iter().map(|id| known(db, id)).collect()
 }
 
@@ -73,7 +73,7 @@ pub fn by_retry_key(db: &dyn Db, persona: &str, retry_key: &str) -> Result<Optio
     Ok(read_all(db, ids)?.pop())
 }
 
-pub fn by_fork(db: &dyn Db, fork: &str) -> Result<Option<Proposal>> {
+pub fn by_fork(db: &dyn Db, fork: &ForkId) -> Result<Option<Proposal>> {
     Ok(read_all(db, db.column("SELECT id FROM proposals WHERE fork = $1", params![fork])?)?.pop())
 }
 

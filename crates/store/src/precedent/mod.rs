@@ -5,7 +5,7 @@ pub mod vector;
 use crate::commons::ticket;
 use crate::engine::prelude::*;
 use crate::{fork, ledger};
-use forkdesk_rules::id::{Made, RulingId};
+use forkdesk_rules::id::Made;
 use forkdesk_rules::identity::{ReadScope, Sight};
 use forkdesk_rules::precedent::{Document, Precedent, record};
 use std::collections::BTreeSet;
@@ -56,7 +56,7 @@ pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
     let seq: Option<i64> = row.take()?;
     let replaced_by = row.take()?;
     let record = if id.made() == Some(Made::OnATicket) {
-        ticket::without_visitors(db, ticket::known(db, &id)?)?.precedent(replaced_by)
+        ticket::without_visitors(db, ticket::known(db, &TicketId(id.to_string()))?)?.precedent(replaced_by)
     } else if let Some(seq) = seq {
         let entry = ledger::entry(db, seq)?.ok_or_else(|| Error::not_in_ledger(&id))?;
         let vouched = ledger::select(db, "seq = (SELECT vouched FROM claims WHERE id = $1)", params![id])?;
@@ -80,7 +80,10 @@ pub fn decisions(db: &dyn Db, doc: i64) -> Result<Vec<Precedent>> {
 pub fn get(db: &dyn Db, id: &RulingId, scope: &Scope) -> Result<Option<Precedent>> {
     let as_fork = ForkId(id.0.clone());
     let mut conditions = scope.conditions();
-    conditions.and("id = $", Some(if id.made() == Some(Made::OnAFork) { as_fork.without_ruling() } else { id }));
+    conditions.and(
+        "id = $",
+        Some(if id.made() == Some(Made::OnAFork) { as_fork.without_ruling().0 } else { id.to_string() }),
+    );
     let doc = db.value(&format!("SELECT doc FROM documents WHERE {conditions}"), &conditions.params)?;
     let Some(doc) = doc else { return Ok(None) };
     Ok(decisions(db, doc)?.into_iter().find(|decision| decision.id == *id || decision.fork.as_ref() == Some(&as_fork)))

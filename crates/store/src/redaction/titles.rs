@@ -51,8 +51,8 @@ fn of_entry(db: &dyn Db, entry: &Entry) -> Result<String> {
         return Ok(named("standing rule", &Vec::from_iter(words.into_iter().flatten()).join(" ")));
     }
     Ok(match event.subject() {
-        Some((Topic::Ticket, id)) => named("ticket", &ticket::known(db, id)?.title),
-        Some((Topic::Proposal, id)) => named("proposal", &proposal::known(db, id)?.content.summary),
+        Some((Topic::Ticket, id)) => named("ticket", &ticket::known(db, &TicketId(id.into()))?.title),
+        Some((Topic::Proposal, id)) => named("proposal", &proposal::known(db, &ProposalId(id.into()))?.content.summary),
         Some((topic, name)) => named(&digest::name(&topic), name),
         None => event.what(),
     })

@@ -103,7 +103,7 @@ pub(crate) fn rebuild(db: &dyn Db) -> Result<()> {
         index_fork(db, &fork::known(db, &row.take()?)?)
     })?;
     db.scan("SELECT id FROM proposals WHERE effect = 'remember'", params![], &mut |mut row| {
-        index_memory(db, &proposal::known(db, &row.take::<String>()?)?)
+        index_memory(db, &proposal::known(db, &row.take()?)?)
     })?;
     db.scan("SELECT doc FROM documents WHERE entry IS NOT NULL", params![], &mut |mut row| {
         index_record(db, row.take()?)

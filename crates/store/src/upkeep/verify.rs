@@ -6,7 +6,6 @@ use crate::engine::sqlite::{Sqlite, damaged_file};
 use crate::engine::{Engine, Value};
 use crate::{Location, append, key, ledger, schema, search};
 use forkdesk_rules::audit::{check_author, check_link, check_restated};
-use forkdesk_rules::id::KeyId;
 use forkdesk_rules::ledger::Head;
 use forkdesk_rules::redaction::Erasure;
 use serde::Serialize;

@@ -5,7 +5,7 @@ use super::scratch::Note;
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::harness::Harness;
 use crate::prelude::*;
-use forkdesk_client::approval::{self, Terms, Verdict};
+use forkdesk_client::approval::{self, Ending, Terms};
 use forkdesk_rules::fork::{Action, Fork, How, Raise};
 use forkdesk_store::secret::new_secret;
 
@@ -66,16 +66,16 @@ async fn approve(call: &Call) -> Result<Reply> {
         ..raise(call, &said)
     };
     let terms = Terms { deadline: Some(call.deadline), takes_edits: call.harness == Harness::ClaudeCode };
-    let (verdict, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
+    let (ending, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
-    let denial = match verdict {
-        Verdict::Allowed(action) => return allow(call, action, &fork),
-        Verdict::Denied => tell::denied(&fork, call.harness),
-        Verdict::EditOnly => tell::edit_only(&fork),
-        Verdict::Remarked => tell::remarked(&fork),
-        Verdict::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => tell::outcome(&fork, 0),
-        Verdict::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
-        Verdict::Closed | Verdict::TimedOut => bail!("Nobody ruled on {} in time", fork.id),
+    let denial = match ending {
+        Ending::Allowed(action) => return allow(call, action, &fork),
+        Ending::Denied => tell::denied(&fork, call.harness),
+        Ending::EditOnly => tell::edit_only(&fork),
+        Ending::Remarked => tell::remarked(&fork),
+        Ending::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => tell::outcome(&fork, 0),
+        Ending::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
+        Ending::Closed | Ending::TimedOut => bail!("Nobody ruled on {} in time", fork.id),
     };
     call.tells(&fork);
     Ok(Reply::Deny(denial))

@@ -1,6 +1,5 @@
 //! What the ledger stores of the commons.
 
-use crate::id::TicketId;
 use crate::ledger::prelude::*;
 
 /// What a human turns on. Each is off at first.

@@ -1,6 +1,5 @@
 //! What the ledger stores of humans' keys.
 
-use crate::id::KeyId;
 use crate::ledger::prelude::*;
 use crate::ledger::signature;
 use crate::ledger::statement::Envelope;

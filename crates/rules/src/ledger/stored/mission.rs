@@ -1,6 +1,5 @@
 //! What the ledger stores of missions.
 
-use crate::id::ForkId;
 use crate::ledger::prelude::*;
 
 /// What the ledger keeps of a letter for ever. The rest is its `content`, which can be erased.

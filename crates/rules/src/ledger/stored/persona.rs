@@ -1,6 +1,5 @@
 //! What the ledger stores of personas.
 
-use crate::id::ProposalId;
 use crate::ledger::prelude::*;
 use std::collections::BTreeMap;
 

@@ -1,6 +1,5 @@
 //! What the ledger stores of proposals.
 
-use crate::id::ForkId;
 use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -75,7 +74,7 @@ pub enum Effect {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Decision {
-    pub verdict: Verdict,
+    pub verdict: Judgement,
     pub by: DecidedBy,
     /// The hard rule, if one decided.
     pub rule: Option<String>,
@@ -111,7 +110,7 @@ pub struct Terms {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "Verdict3")]
-pub enum Verdict {
+pub enum Judgement {
     Allow,
     Ask,
     Suppress,

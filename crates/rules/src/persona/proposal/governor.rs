@@ -1,6 +1,6 @@
 //! The governor: hard rules first, then a score, or a local model in the score's place.
 
-pub use crate::ledger::stored::proposal::{DecidedBy, Decision, Terms, Verdict};
+pub use crate::ledger::stored::proposal::{DecidedBy, Decision, Judgement, Terms};
 
 use super::{Content, Effect};
 use crate::identity::fold;
@@ -40,7 +40,7 @@ pub fn check_may_pull(persona: &Persona, policy: &Policy, moment: &Moment) -> Re
     let content = &Content { summary: String::new(), payload: None };
     for (name, kind) in policy.types.iter().filter(|(_, kind)| kind.effect == Effect::Pull) {
         let case = Case { policy, moment, persona, name, kind, content, rejections: 0 };
-        if let Some((hard_rule, Verdict::Ask | Verdict::Suppress)) = case.hard_rule() {
+        if let Some((hard_rule, Judgement::Ask | Judgement::Suppress)) = case.hard_rule() {
             let why = format!("The policy's rule {hard_rule:?} covers pulls. Propose a `{name}` instead.");
             return Err(Code::NotAllowed.because(why));
         }
@@ -50,12 +50,12 @@ pub fn check_may_pull(persona: &Persona, policy: &Policy, moment: &Moment) -> Re
 
 impl Case<'_> {
     /// `judged` is the model's verdict, if it gave one.
-    pub fn decide(&self, judged: Option<Verdict>) -> Decision {
+    pub fn decide(&self, judged: Option<Judgement>) -> Decision {
         let terms = self.terms();
         let scored = match terms.score {
-            score if score >= terms.allow_from => Verdict::Allow,
-            score if score < terms.suppress_below => Verdict::Suppress,
-            _ => Verdict::Ask,
+            score if score >= terms.allow_from => Judgement::Allow,
+            score if score < terms.suppress_below => Judgement::Suppress,
+            _ => Judgement::Ask,
         };
         match (self.hard_rule(), judged) {
             (Some((rule, verdict)), _) => Decision { verdict, by: DecidedBy::Rule, rule: Some(rule), terms },
@@ -65,7 +65,7 @@ impl Case<'_> {
     }
 
     /// The policy's rule of highest priority, and among equals the strictest, unless it would allow what must be asked.
-    fn hard_rule(&self) -> Option<(String, Verdict)> {
+    fn hard_rule(&self) -> Option<(String, Judgement)> {
         let said = words_of(&self.content.text());
         let says = |words: &[String]| {
             let is_said = |wanted: Vec<String>| !wanted.is_empty() && wanted.iter().all(|term| said.contains(term));
@@ -90,8 +90,8 @@ impl Case<'_> {
             _ => self.kind.touches.iter().chain(mentioned).min().map(digest::name),
         };
         match guard {
-            Some(guard) if rule.as_ref().is_none_or(|(_, verdict)| *verdict == Verdict::Allow) => {
-                Some((guard, Verdict::Ask))
+            Some(guard) if rule.as_ref().is_none_or(|(_, verdict)| *verdict == Judgement::Allow) => {
+                Some((guard, Judgement::Ask))
             }
             _ => rule,
         }
@@ -142,6 +142,6 @@ fn words_of(text: &str) -> BTreeSet<String> {
 impl Decision {
     /// For what the router noticed, which is always the human's to judge.
     pub fn noticed() -> Self {
-        Self { verdict: Verdict::Ask, by: DecidedBy::Rule, rule: Some("noticing".into()), terms: Terms::default() }
+        Self { verdict: Judgement::Ask, by: DecidedBy::Rule, rule: Some("noticing".into()), terms: Terms::default() }
     }
 }

@@ -1,7 +1,6 @@
 //! What the desk cannot do itself: an executor claims it once, and reports back before its lease lapses.
 
 use super::{Effect, Proposal, State, Step};
-use crate::id::ProposalId;
 use crate::ledger::prelude::*;
 use crate::persona::Act;
 use crate::persona::policy::Policy;
@@ -26,7 +25,7 @@ pub struct Claim {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum Execution {
     Executed,
     Failed,
     /// It failed, and what it had done is undone.
@@ -37,7 +36,7 @@ pub enum Outcome {
 #[serde(deny_unknown_fields)]
 pub struct Report {
     pub id: ProposalId,
-    pub outcome: Outcome,
+    pub outcome: Execution,
     /// What happened. The human sees this.
     pub note: Option<String>,
     /// For a photo that was made.
@@ -98,9 +97,9 @@ pub fn report(
     let lease = proposal.lease.as_ref().filter(|lease| lease.executor == by);
     let lease = lease.ok_or_else(|| Code::Forbidden.because("You hold no lease on it. Claim it first."))?;
     let to = match report.outcome {
-        Outcome::Executed => State::Executed,
-        Outcome::Failed => State::Failed,
-        Outcome::RolledBack => State::RolledBack,
+        Execution::Executed => State::Executed,
+        Execution::Failed => State::Failed,
+        Execution::RolledBack => State::RolledBack,
     };
     if proposal.history.last().is_some_and(|last| (last.state, last.by.as_str()) == (to, by)) {
         return Ok(None);

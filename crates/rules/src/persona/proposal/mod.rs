@@ -13,12 +13,11 @@ mod tests;
 pub use crate::fork::{APPROVE, Proposed, REJECT};
 pub use crate::ledger::stored::proposal::{Opening, State, Step};
 pub use effect::{Effect, carry_out};
-pub use governor::{Case, Concern, DecidedBy, Decision, Terms, Verdict, check_may_pull};
-pub use lease::{Claim, Image, Lease, Outcome, Provenance, Report, claim, lapse, report};
+pub use governor::{Case, Concern, DecidedBy, Decision, Judgement, Terms, check_may_pull};
+pub use lease::{Claim, Execution, Image, Lease, Provenance, Report, claim, lapse, report};
 pub use noticing::{Category, Noticed, Signal, Skip, guardrail};
 pub use opening::{Open, ask, follow_fork, is_shown_by};
 
-use crate::id::ProposalId;
 use crate::identity::{Capability, Identity};
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
@@ -185,7 +184,7 @@ impl Proposal {
 
     /// Whether it may be approved with no ruling. A memory, or work beyond the desk, always needs one.
     pub fn needs_no_ruling(&self) -> bool {
-        let is_allowed = self.decision.as_ref().is_some_and(|decision| decision.verdict == Verdict::Allow);
+        let is_allowed = self.decision.as_ref().is_some_and(|decision| decision.verdict == Judgement::Allow);
         is_allowed && !matches!(self.opening.effect, Effect::Remember | Effect::Lease)
     }
 }

@@ -2,7 +2,6 @@
 
 use super::{Content, Effect, Opening, Proposal, State, Step};
 use crate::fork::{self, APPROVE, Fork, Proposed, Stakes, Status};
-use crate::id::ProposalId;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
 use crate::persona::policy::{Policy, Type};

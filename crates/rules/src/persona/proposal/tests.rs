@@ -55,14 +55,14 @@ fn persona(name: &str, mode: &str) -> Persona {
 }
 
 /// Opens `p-1` as the builder, and has the governor give `verdict`. With `ask`, its fork is `f-1`.
-fn evaluated(kind: &str, summary: &str, verdict: Verdict) -> Desk {
+fn evaluated(kind: &str, summary: &str, verdict: Judgement) -> Desk {
     let policy = policy(json!({}));
     let open: Open = parse(json!({"type": kind, "summary": summary}));
     let (kind, content) = open.checked(&policy).unwrap();
     let mut desk = Desk::open();
     let opening = open.opening("builder", kind, Some("addressee".into()));
     desk.append(builder().actor(), opening.entry(&ProposalId("p-1".into()), &content));
-    let fork = (verdict == Verdict::Ask).then(|| ForkId("f-1".into()));
+    let fork = (verdict == Judgement::Ask).then(|| ForkId("f-1".into()));
     if let Some(fork) = &fork {
         desk.append(Actor::Desk, ask(&read(&desk), fork.clone(), Stakes::Normal));
     }
@@ -72,7 +72,7 @@ fn evaluated(kind: &str, summary: &str, verdict: Verdict) -> Desk {
 }
 
 fn read(desk: &Desk) -> Proposal {
-    desk.proposal("p-1").unwrap().unwrap()
+    desk.proposal(&ProposalId("p-1".into())).unwrap().unwrap()
 }
 
 fn move_through(desk: &mut Desk, states: &[State]) {
@@ -114,7 +114,7 @@ fn no_hard_rule_bonus_or_model_allows_what_must_be_asked() {
             content,
             rejections: 0,
         };
-        let decision = case.decide(Some(Verdict::Allow));
+        let decision = case.decide(Some(Judgement::Allow));
         assert_eq!(format!("{} {}", digest::name(&decision.verdict), decision.rule.unwrap()), expected, "{content:?}");
     }
     assert_eq!(code(check_may_pull(&persona, &policy, moment)), "not_allowed");
@@ -128,21 +128,21 @@ fn the_score_decides_unless_a_model_does() {
     let act: Act = parse(json!({"act": "charged", "action": "rest", "day": "2027-01-15", "cost": {"autonomy": 3}}));
     charged.state.apply(&act, &Desk::open().seal(Actor::Desk, charged.act(act.clone()), None));
     for (persona, name, hours_later, rejections, score, verdict) in [
-        (&persona("builder", "workmode"), "dream", 0, 0, 0.67, Verdict::Allow),
-        (&persona("builder", " Focus "), "dream", 0, 0, 0.31, Verdict::Ask),
-        (&persona("builder", "focus"), "rest", 0, 0, 0.85, Verdict::Allow),
-        (&persona("halved", "workmode"), "rest", 0, 3, 0.1, Verdict::Ask),
-        (&persona("halved", "workmode"), "rest", 0, 4, 0.0, Verdict::Suppress),
-        (&charged, "rest", 1, 0, 0.66, Verdict::Allow),
-        (&charged, "rest", 3, 0, 0.76, Verdict::Allow),
-        (&charged, "rest", 4, 0, 0.81, Verdict::Allow),
+        (&persona("builder", "workmode"), "dream", 0, 0, 0.67, Judgement::Allow),
+        (&persona("builder", " Focus "), "dream", 0, 0, 0.31, Judgement::Ask),
+        (&persona("builder", "focus"), "rest", 0, 0, 0.85, Judgement::Allow),
+        (&persona("halved", "workmode"), "rest", 0, 3, 0.1, Judgement::Ask),
+        (&persona("halved", "workmode"), "rest", 0, 4, 0.0, Judgement::Suppress),
+        (&charged, "rest", 1, 0, 0.66, Judgement::Allow),
+        (&charged, "rest", 3, 0, 0.76, Judgement::Allow),
+        (&charged, "rest", 4, 0, 0.81, Judgement::Allow),
     ] {
         let moment = &moment(START.plus(hours_later * HOUR));
         let case = Case { policy, moment, persona, name, kind: &policy.types[name], content, rejections };
         let scored = case.decide(None);
         assert_eq!((scored.terms.score, scored.verdict, scored.by), (score, verdict, DecidedBy::Score));
-        let judged = Decision { verdict: Verdict::Suppress, by: DecidedBy::Model, ..scored };
-        assert_eq!(case.decide(Some(Verdict::Suppress)), judged);
+        let judged = Decision { verdict: Judgement::Suppress, by: DecidedBy::Model, ..scored };
+        assert_eq!(case.decide(Some(Judgement::Suppress)), judged);
     }
 }
 
@@ -162,10 +162,10 @@ fn a_proposal_moves_only_as_the_table_says() {
     ] {
         let mut states = variants::<State>(json!("?"));
         states.retain(|to| {
-            let mut desk = evaluated("dream", "Clouds", Verdict::Allow);
+            let mut desk = evaluated("dream", "Clouds", Judgement::Allow);
             move_through(&mut desk, path);
             move_through(&mut desk, &[parse(json!(to))]);
-            desk.proposal("p-1").is_ok()
+            desk.proposal(&ProposalId("p-1".into())).is_ok()
         });
         assert_eq!(states.join(" "), expected, "{path:?}");
     }
@@ -174,14 +174,14 @@ fn a_proposal_moves_only_as_the_table_says() {
 #[test]
 fn the_desk_approves_or_rejects_only_as_the_governor_or_a_human_decided() {
     for (kind, verdict, choice, expected) in [
-        ("dream", Verdict::Allow, None, [true, false]),
-        ("dream", Verdict::Suppress, None, [false, false]),
-        ("dream", Verdict::Ask, None, [false, false]),
-        ("dream", Verdict::Ask, Some(APPROVE), [true, false]),
-        ("dream", Verdict::Ask, Some(REJECT), [false, true]),
-        ("memory", Verdict::Allow, None, [false, false]),
-        ("deploy", Verdict::Allow, None, [false, false]),
-        ("deploy", Verdict::Ask, Some(APPROVE), [true, false]),
+        ("dream", Judgement::Allow, None, [true, false]),
+        ("dream", Judgement::Suppress, None, [false, false]),
+        ("dream", Judgement::Ask, None, [false, false]),
+        ("dream", Judgement::Ask, Some(APPROVE), [true, false]),
+        ("dream", Judgement::Ask, Some(REJECT), [false, true]),
+        ("memory", Judgement::Allow, None, [false, false]),
+        ("deploy", Judgement::Allow, None, [false, false]),
+        ("deploy", Judgement::Ask, Some(APPROVE), [true, false]),
     ] {
         let mut desk = evaluated(kind, "Clouds,\non two lines", verdict);
         if let Some(choice) = choice {
@@ -194,10 +194,10 @@ fn the_desk_approves_or_rejects_only_as_the_governor_or_a_human_decided() {
 
 #[test]
 fn a_ruling_covers_only_the_proposal_that_was_shown_even_if_another_reads_as_erased() {
-    let fork = evaluated("deploy", "Clouds", Verdict::Ask).read("f-1");
-    assert!(is_shown_by(&read(&evaluated("deploy", "Clouds", Verdict::Ask)), &fork));
-    assert!(!is_shown_by(&read(&evaluated("dream", "Clouds", Verdict::Ask)), &fork));
-    let mut desk = evaluated("deploy", ERASED, Verdict::Ask);
+    let fork = evaluated("deploy", "Clouds", Judgement::Ask).read("f-1");
+    assert!(is_shown_by(&read(&evaluated("deploy", "Clouds", Judgement::Ask)), &fork));
+    assert!(!is_shown_by(&read(&evaluated("dream", "Clouds", Judgement::Ask)), &fork));
+    let mut desk = evaluated("deploy", ERASED, Judgement::Ask);
     assert!(!is_shown_by(&read(&desk), &fork));
     desk.erase();
     assert!(is_shown_by(&read(&desk), &fork));
@@ -206,7 +206,7 @@ fn a_ruling_covers_only_the_proposal_that_was_shown_even_if_another_reads_as_era
 #[test]
 fn a_lease_is_claimed_once_and_lapses_at_its_end() {
     let policy = policy(json!({}));
-    let mut desk = evaluated("deploy", "Clouds", Verdict::Ask);
+    let mut desk = evaluated("deploy", "Clouds", Judgement::Ask);
     let claimed = |desk: &Desk, by, now| claim(&read(desk), Some("k".into()), by, &policy, now);
     assert_eq!(code(claimed(&desk, "runner", START)), "illegal_transition");
     move_through(&mut desk, &[State::Approved]);
@@ -246,7 +246,7 @@ fn each_reader_sees_only_these_proposals() {
         ("deploy", &[State::Rejected], "manager builder governor"),
         ("deploy", &[State::Approved], "manager builder governor executor"),
     ] {
-        let mut desk = evaluated(kind, "Clouds", Verdict::Ask);
+        let mut desk = evaluated(kind, "Clouds", Judgement::Ask);
         move_through(&mut desk, path);
         let seeing = readers.iter().filter(|reader| read(&desk).is_seen_by(reader));
         assert_eq!(Vec::from_iter(seeing.map(|reader| reader.name.as_str())).join(" "), expected, "{kind} {path:?}");

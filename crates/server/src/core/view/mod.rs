@@ -12,7 +12,6 @@ use super::lookup::{self, readable, rules_in_force};
 use crate::core::prelude::*;
 use forkdesk_rules::audit::assurance::Signatory;
 use forkdesk_rules::fork::Kind;
-use forkdesk_rules::id::KeyId;
 use forkdesk_rules::key::Key;
 use forkdesk_rules::standing::Standing;
 use forkdesk_store::fork::{self, Filter, snooze};

@@ -76,12 +76,12 @@ impl<T: Clone + Serialize> Outlines<T> {
     }
 }
 
-pub fn find_fork(view: &View, id: &str) -> Result<Option<Outline<Fork>>> {
+pub fn find_fork(view: &View, id: &ForkId) -> Result<Option<Outline<Fork>>> {
     view.desk.state::<Outlines<Fork>>().get(id, || extent::of_fork(view.db, id), || read_fork(view, id), shorten_fork)
 }
 
 /// A card compares its wording with an earlier one, so that wording counts towards its size.
-fn read_fork(view: &View, id: &str) -> Result<Option<Outline<Fork>>> {
+fn read_fork(view: &View, id: &ForkId) -> Result<Option<Outline<Fork>>> {
     let Some(mut outline) = get(view.db, id)?.map(Outline::whole) else { return Ok(None) };
     if let Some(earlier) = outline.subject.earlier_wordings.last() {
         outline.bytes += extent::largest_wording(view.db, id, earlier.until_seq)?;

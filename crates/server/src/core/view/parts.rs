@@ -66,14 +66,20 @@ pub fn search_box(view: &View, label: &str) -> Markup {
 
 /// A filter on one query parameter. The value in force is offered even if nothing has it now.
 pub fn choice(view: &View, name: &str, heading: &str, values: impl IntoIterator<Item = String>) -> Markup {
+    labelled_choice(view, name, heading, values.into_iter().map(|value| (value.clone(), value)).collect())
+}
+
+/// `labels` has the words to show for each value.
+pub fn labelled_choice(view: &View, name: &str, heading: &str, labels: BTreeMap<String, String>) -> Markup {
     const MOST: usize = 300;
     let chosen = view.param(name);
-    let values = BTreeSet::from_iter(BTreeSet::from_iter(values).into_iter().take(MOST).chain(chosen.clone()));
+    let values = BTreeSet::from_iter(labels.keys().take(MOST).chain(&chosen));
     html! {
         select id={ "filter-" (name) } name=(name) aria-label={ "Filter by " (name) } {
             option value="" { @if chosen.is_some() { "Any" } @else { (heading) } }
-            @for value in &values {
-                option value=(value) selected[chosen.as_ref() == Some(value)] { (reveal(value, Strictness::Prose)) }
+            @for value in values {
+                @let label = reveal(labels.get(value).unwrap_or(value), Strictness::Prose);
+                option value=(value) selected[chosen.as_ref() == Some(value)] { (label) }
             }
         }
     }

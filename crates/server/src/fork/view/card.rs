@@ -17,14 +17,14 @@ use forkdesk_store::fork::{self};
 /// A fork's permanent link.
 pub fn page(view: &View) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
-    if let Some(outline) = readable(view, id)? {
+    if let Some(outline) = readable(view, &ForkId(id.into()))? {
         return card(view, &outline, Layout::Alone);
     }
     Ok(html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } })
 }
 
 /// The outline of a fork, if there is one and the reader may see it.
-pub fn readable(view: &View, id: &str) -> Result<Option<Outline<Fork>>> {
+pub fn readable(view: &View, id: &ForkId) -> Result<Option<Outline<Fork>>> {
     let Some(Outline { subject, bytes }) = outline::find_fork(view, id)? else { return Ok(None) };
     Ok(subject.seen_by(view.reader).map(|subject| Outline { subject, bytes }))
 }

@@ -4,7 +4,7 @@ use super::action;
 use super::outcome::{closure, delivery, refused, superseded, verdict};
 use crate::core::prelude::*;
 use crate::core::view::outline;
-use crate::core::view::parts::{asker, choice, exact, search_box, skip_to};
+use crate::core::view::parts::{asker, choice, exact, labelled_choice, search_box, skip_to};
 use forkdesk_rules::fork::{Authority, Kind, Status};
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
@@ -35,7 +35,13 @@ pub fn page(view: &View) -> Result<Markup> {
     };
     let campaigns = fork::campaigns(view.db)?.into_iter().filter(|name| view.reader.has_campaign(Some(name)));
     let endings = [Status::Ruled, Status::Withdrawn, Status::Expired].map(|status| status.name().into());
-    let authorities = Authority::VARIANTS.iter().map(|authority| authority.name()).chain([ANY_RULE]);
+    let deciders = [
+        (Authority::Operator.name(), "A human"),
+        (Authority::Standing.name(), "A rule on calls"),
+        (Authority::Defaulted.name(), "A default"),
+        (Authority::Delegated.name(), "A delegate"),
+        (ANY_RULE, "Any standing rule"),
+    ];
     let nothing = if view.wanted.query.is_empty() { "No fork has ended yet." } else { "Nothing matches." };
     Ok(html! {
         h1 { "History" }
@@ -45,7 +51,7 @@ pub fn page(view: &View) -> Result<Markup> {
             (choice(view, "agent", "Agent", view.askers()?.into_iter().map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::VARIANTS.iter().map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", endings))
-            (choice(view, "by", "Authority", authorities.map(String::from)))
+            (labelled_choice(view, "by", "Decided by", deciders.map(|(by, label)| (by.into(), label.into())).into()))
         }
         section.group #ended aria-label="Forks that ended" {
             @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }

@@ -1,6 +1,5 @@
 //! Cuts a document into pieces of prose that are short enough for the model.
 
-use forkdesk_rules::ledger::ERASED;
 use forkdesk_rules::precedent::Document;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -12,12 +11,11 @@ const LONGEST_WORD: usize = 80;
 
 /// Each piece starts with the title, which says what the rest is about.
 pub fn of(Document { title, answer, body }: &Document) -> Vec<String> {
-    let title = title.replace(ERASED, "");
     let passages = passages(answer).into_iter().take(MOST_OF_THE_ANSWER).chain(passages(body));
     let mut pieces: Vec<_> = passages.take(MOST).map(|passage| format!("{title}. {passage}")).collect();
     // A question that is asked again is most like the bare question, and not like its options.
     if title.ends_with('?') || pieces.is_empty() {
-        pieces.insert(0, title);
+        pieces.insert(0, title.clone());
     }
     pieces
 }
@@ -62,7 +60,7 @@ fn prose(markdown: &str) -> String {
             _ => {}
         }
     }
-    prose.replace(ERASED, "")
+    prose
 }
 
 #[cfg(test)]
