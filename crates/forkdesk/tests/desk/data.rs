@@ -3,6 +3,7 @@
 use crate::minds;
 use crate::support::*;
 use crate::verify::rewrite;
+use forkdesk_rules::id::StandingId;
 use forkdesk_rules::{Timestamp, digest};
 use forkdesk_store::engine::Row;
 use forkdesk_store::fork::draft;
@@ -207,8 +208,9 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
 fn rule_and_draft(desk: &TestDesk, rule: &Value, fork: &Value) -> Value {
     let (rule, fork) = (rule.as_str().unwrap().to_owned(), serde_json::from_value(fork["id"].clone()).unwrap());
     let store = Store::open(&desk.location(), Timestamp::default(), |_| ()).unwrap();
-    let read =
-        store.read(move |db| Ok(json!([standing::get(db, &rule)?.unwrap(), draft::get(db, &fork, "ada")?.unwrap()])));
+    let read = store.read(move |db| {
+        Ok(json!([standing::get(db, &StandingId(rule))?.unwrap(), draft::get(db, &fork, "ada")?.unwrap()]))
+    });
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(read).unwrap()
 }
 

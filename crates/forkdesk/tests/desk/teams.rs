@@ -180,6 +180,6 @@ fn an_erased_landing_does_not_stop_ruling_from_a_terminal() {
 
     typing(&desk, &["login", &desk.ada.device_link()], "correct horse\n");
     let said = text(&typing(&desk, &["rule"], "correct horse\ndrop\n\ny\n").stderr);
-    assert!(said.contains("was erased"), "{said}");
+    assert!(said.contains("may be erased"), "{said}");
     assert_eq!(agent.get(&later)["ruling"]["choices"], json!(["drop"]));
 }

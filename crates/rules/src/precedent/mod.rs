@@ -178,7 +178,7 @@ pub struct Document {
 impl Document {
     pub fn of(fork: &Fork) -> Self {
         let content = fork.content();
-        let rulings = fork.ruling.iter().chain(&fork.superseded);
+        let rulings = fork.ruling.iter().chain(&fork.superseded).filter(|ruling| !ruling.has_erased_words);
         let words = rulings.flat_map(|ruling| [&ruling.title, &ruling.words]).flatten().cloned();
         let options = content.options.iter().filter(|_| content.action.is_none());
         let answer = words.chain(options.map(|option| format!("{} {}", option.label, option.text)));
@@ -187,7 +187,7 @@ impl Document {
             .chain(fork.remarks.iter().map(|remark| remark.words.clone()))
             .chain(fork.closed.iter().map(|closed| closed.reason.clone()));
         Self {
-            title: content.title.clone(),
+            title: if fork.is_erased() { String::new() } else { content.title.clone() },
             answer: answer.collect::<Vec<_>>().join("\n"),
             body: body.collect::<Vec<_>>().join("\n"),
         }
