@@ -6,6 +6,7 @@ use forkdesk_api::clock::now;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_rules::fork::{Fork, Raise};
+use forkdesk_rules::standing::MATCHER;
 use forkdesk_store::receipt::{self, Proof};
 
 /// Returns the fork as the signatures prove it. `asked` must have a new retry key, or an old ruling could pass.
@@ -16,7 +17,7 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
     let proved = async {
         let pin = client.pin().await?;
         let Receipt { entries, .. } = client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?;
-        let Proof { desk, mut fork, rule, .. } = receipt::check(entries, &pin.root)?;
+        let Proof { desk, mut fork, rule, also, .. } = receipt::check(entries, &pin.root)?;
         let (content, terms) = asked.clone().checked()?;
         ensure!(desk == pin.desk, "it was made at another desk");
         ensure!(
@@ -29,7 +30,10 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
             "something else was shown than was asked"
         );
         // The desk could lie about the time of the ruling, so the rule is checked against this machine's clock.
-        ensure!(rule.is_none_or(|rule| rule.is_in_force(now())), "its rule has expired");
+        ensure!(rule.iter().chain(&also).all(|rule| rule.is_in_force(now())), "its rule has expired");
+        // An earlier matcher would allow calls that are marked now.
+        let matcher = fork.ruling.as_ref().and_then(|ruling| ruling.matcher);
+        ensure!(rule.is_none() || matcher == Some(MATCHER), "its rule was matched by another version of forkdesk");
         fork.remarks = reported.remarks.clone();
         fork.superseded = reported.superseded.clone();
         Ok(fork)

@@ -109,7 +109,11 @@ pub fn local_time(at: Timestamp) -> String {
 pub fn fork_line(fork: &Fork) -> String {
     let campaign = fork.wording.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
     let outcome = fork.ruling.as_ref().map(|ruling| format!(" -> {}", ruling.gist())).unwrap_or_default();
-    let title = one_line(&fork.content().title, 100);
+    let content = fork.content();
+    let call = content.action.as_ref().filter(|call| call.usual_title() == content.title);
+    let title = one_line(&call.map_or(content.title.clone(), |call| format!("{}: {}", call.tool, call.subject())), 100);
+    let title =
+        if content.call().is_some_and(|call| !call.risks.is_empty()) { format!("(risky) {title}") } else { title };
     format!("{}  {:9}  {}: {campaign}{title}{outcome}", fork.id, fork.status.name(), fork.asker)
 }
 
@@ -128,6 +132,8 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
+    let risks = Vec::from_iter(content.call().into_iter().flat_map(|call| call.risks).map(|risk| risk.reason));
+    section("Risks", (!risks.is_empty()).then(|| risks.join("\n")));
     section("Proposal", content.proposal.as_ref().map(json_text));
     section("Evidence", content.evidence.as_ref().map(|proof| gate(&proof.gate, Some(proof.boundary_version))));
     let why = |flag: &Flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() };

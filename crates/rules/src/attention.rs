@@ -2,7 +2,7 @@
 
 use crate::Timestamp;
 use crate::fork::{Authority, Fork, Kind};
-use crate::standing::{self, Scope, Standing};
+use crate::standing::{Scope, Standing, judge, offer};
 use crate::time::{DAY, HOUR, MINUTE};
 use std::collections::BTreeMap;
 
@@ -103,16 +103,25 @@ pub fn habits(approvals: &[Fork], in_force: &[Standing]) -> Vec<(Scope, usize)> 
     let is_plain_allow =
         |fork: &&Fork| fork.is_allowed() && fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_none());
     let (allowed, refused): (Vec<&Fork>, Vec<&Fork>) = approvals.iter().partition(is_plain_allow);
-    let mut counts = BTreeMap::new();
-    for fork in allowed.into_iter().filter(|fork| !in_force.iter().any(|rule| rule.scope.covers(fork))) {
-        if let Some(scope) = standing::suggest(fork) {
-            *counts.entry(scope).or_insert(0) += 1;
+    let in_force = Vec::from_iter(in_force.iter().map(|rule| &rule.scope));
+    let mut habits: Vec<(Scope, usize)> = Vec::new();
+    for fork in allowed {
+        let Some(offer) = fork.content().call().and_then(|call| offer::for_fork(fork, &call, &in_force).ok()) else {
+            continue;
+        };
+        let scope = Scope { agent: Some(fork.asker.clone()), campaign: fork.wording.campaign.clone(), ..offer.scope };
+        match habits.iter_mut().find(|(known, _)| *known == scope) {
+            Some((_, count)) => *count += 1,
+            None => habits.push((scope, 1)),
         }
     }
-    let mut habits: Vec<_> = counts
-        .into_iter()
-        .filter(|(scope, count)| *count >= HABIT && !refused.iter().any(|fork| scope.covers(fork)))
-        .collect();
+    let covers_part_of = |scope: &Scope, fork: &Fork| {
+        let Some((action, call)) = fork.content().action.as_ref().zip(fork.content().call()) else { return false };
+        scope.is_about(fork)
+            && call.risks.is_empty()
+            && judge::needs(&[scope], action, &call).iter().any(|need| need.rule.is_some())
+    };
+    habits.retain(|(scope, count)| *count >= HABIT && !refused.iter().any(|fork| covers_part_of(scope, fork)));
     habits.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     habits
 }

@@ -5,6 +5,7 @@
 
 pub mod attention;
 pub mod audit;
+pub mod call;
 pub mod commons;
 pub mod digest;
 pub mod fork;

@@ -22,6 +22,8 @@ pub const CONTEXT_BYTES: usize = 512 * KB;
 pub const OPTION_BYTES: usize = 32 * KB;
 pub const WORDS_BYTES: usize = 32 * KB;
 pub const ACTION_BYTES: usize = 1024 * KB;
+pub const DISK_BYTES: usize = 512 * KB;
+pub const RULE_FIELDS_BYTES: usize = 8 * KB;
 pub const RECORD_BYTES: usize = 2048 * KB;
 /// Of all the letters of one mission, which is read whole for each new one.
 pub const MISSION_BYTES: usize = 512 * KB;

@@ -215,7 +215,7 @@ impl Desk {
 
     pub fn add_standing(&mut self, scope: Value) -> Standing {
         let id = StandingId(format!("s-{}", self.head().seq + 1));
-        self.append(manager().actor(), standing::add(id.clone(), &parse(scope), None).unwrap());
+        self.append(manager().actor(), standing::add(id.clone(), &parse(scope), None, &[]).unwrap());
         self.standing(&id).unwrap().unwrap()
     }
 }

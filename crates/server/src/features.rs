@@ -47,7 +47,9 @@ fn follow_fork(write: &mut Write, ended: &Fork) -> Result<()> {
 
 fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     match fork.kind {
-        Kind::Question | Kind::Approval | Kind::Pairing => Ok(CardParts::default()),
+        Kind::Question => Ok(CardParts::default()),
+        Kind::Approval => standing::offer::card_parts(view, fork),
+        Kind::Pairing => standing::pack::card_parts(view, fork),
         Kind::Landing => mission::landing::card_parts(view, fork),
         Kind::Proposal => persona::proposal_view::card_parts(view, fork),
     }

@@ -12,7 +12,7 @@ use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 
-/// Gathers the desk's opening, the keys since its last recovery, any standing rule, and the fork up to its ruling.
+/// Gathers the desk's opening, the keys since its last recovery, any standing rules, and the fork up to its ruling.
 pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported>> {
     let keys = "seq IN (SELECT seq FROM key_entries WHERE seq < $1
         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE seq < $1 AND recovered_at IS NOT NULL))";
@@ -24,13 +24,10 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
     for entry in story.iter_mut().filter(|entry| entry.body.seq != ruling.seq && Some(entry.body.seq) != shown) {
         entry.parts.clear();
     }
-    let mut entries = [
-        ledger::range(db, 1, 1)?,
-        ledger::select(db, keys, params![ruling.seq])?,
-        ledger::select(db, rule, params![ruling.rule])?,
-        story,
-    ]
-    .concat();
+    let mut entries = [ledger::range(db, 1, 1)?, ledger::select(db, keys, params![ruling.seq])?, story].concat();
+    for id in ruling.rule.iter().chain(&ruling.also) {
+        entries.extend(ledger::select(db, rule, params![id])?);
+    }
     entries.sort_by_key(|entry| entry.body.seq);
     Ok(entries.into_iter().map(Exported::from).collect())
 }
@@ -44,6 +41,9 @@ pub struct Proof {
     /// The key that signed the ruling, if a human made it.
     pub key: Option<Key>,
     pub rule: Option<Standing>,
+    /// The further rules that the ruling rests on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Standing>,
 }
 
 pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
@@ -82,7 +82,9 @@ pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
     if ruling.title.is_some() {
         return Err(unproved("is of a ruling that was recorded by itself, whose statement does not quote the fork"));
     }
+    let also: Result<Vec<_>> = ruling.also.iter().map(|id| standing::get(db, id)).collect();
     Ok(Proof {
+        also: also?.into_iter().flatten().collect(),
         desk: ledger::desk_id(db)?,
         key: if let Some(id) = &ruling.key { key::get(db, id)? } else { None },
         rule: if let Some(id) = &ruling.rule { standing::get(db, id)? } else { None },

@@ -126,12 +126,12 @@ impl Demands {
             serde_json::from_value(input::parse_json(read_text(file)?.as_bytes())?).context("that is not a receipt")?;
         ensure!(receipt == 1, "the receipt is in format {receipt}; upgrade forkdesk");
         let proof = receipt::check(entries, root)?;
-        let Proof { fork, key, rule, .. } = &proof;
+        let Proof { fork, key, rule, also, .. } = &proof;
         let ruling = fork.ruling.as_ref().context("the receipt holds no ruling")?;
         match (ruling.authority, rule) {
             (Authority::Operator, _) => {}
             (Authority::Standing, Some(rule)) if self.or_standing => {
-                ensure!(rule.is_in_force(now()), "its standing rule has expired")
+                ensure!(also.iter().chain([rule]).all(|rule| rule.is_in_force(now())), "its standing rule has expired")
             }
             (other, _) => bail!("no human signed this ruling: its authority is `{}`", other.name()),
         }

@@ -4,6 +4,7 @@ mod ask;
 mod block;
 mod data;
 mod demo;
+mod explain;
 mod help;
 mod huginn;
 mod human;
@@ -71,6 +72,8 @@ enum Command {
     Wait(ask::Wait),
     /// Ask for approval of a command, and run it if it is allowed
     Run(run::Run),
+    /// Say whether a command would be allowed, denied or put to the human, and why
+    Explain(explain::Explain),
     /// Report progress on a piece of work, and ask the human to land (accept) it
     #[command(subcommand)]
     Mission(Box<mission::Command>),
@@ -147,6 +150,7 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Mission(command) => return command.run(&target, printer).await,
         Command::Block(command) => command.run(&target, printer).await?,
+        Command::Explain(explain) => explain.run(&target, printer).await?,
         Command::Menu => menu::run(&target).await?,
         Command::Serve(serve) => serve.run().await?,
         Command::Config(command) => command.run(printer)?,

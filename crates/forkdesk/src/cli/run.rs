@@ -4,6 +4,7 @@ use super::ask::deadline;
 use super::read::named;
 use crate::prelude::*;
 use forkdesk_client::approval::{Ending, Terms, seek};
+use forkdesk_rules::call::edit::words_without_a_shell;
 use forkdesk_rules::fork::{Action, Fork, Raise, Stakes};
 use std::process::Command;
 
@@ -56,10 +57,11 @@ impl Run {
         let client = Client::connected(target)?;
         let cwd = std::env::current_dir()?;
         let line = shlex::try_join(self.command.iter().map(String::as_str))?;
-        let source = source::of(None, &cwd);
+        let action = Action { tool: "run".into(), input: json!({"command": line, "cwd": cwd.to_string_lossy()}) };
+        let source = source::for_call(None, &cwd, &action);
         let raise = Raise {
             title: self.title,
-            action: Some(Action { tool: "run".into(), input: json!({"command": line, "cwd": cwd.to_string_lossy()}) }),
+            action: Some(action),
             context: self.context,
             campaign: self.campaign.or(source.repository.clone()),
             stakes: self.stakes,
@@ -81,20 +83,9 @@ impl Run {
         super::collect_printed(&client, vec![(&fork).into()]).await;
         let Ending::Allowed(action) = ending else { return Ok(None) };
         let allowed = action.input["command"].as_str().filter(|_| action.input["cwd"] == *cwd.to_string_lossy());
-        words(allowed.context("the edit changed more than the command")?).map(Some)
+        let words = words_without_a_shell(allowed.context("the edit changed more than the command")?);
+        Ok(Some(words.map_err(|refusal| anyhow::anyhow!("the edited {}", refusal.message))?))
     }
-}
-
-/// An edit that needs a shell would mean something else without one, so it is refused.
-fn words(line: &str) -> Result<Vec<String>> {
-    let words =
-        shlex::split(line).filter(|words| !words.is_empty()).context("the edited command is empty or badly quoted")?;
-    let is_as_we_quote = shlex::try_join(words.iter().map(String::as_str)).is_ok_and(|joined| joined == line);
-    ensure!(
-        is_as_we_quote || !line.trim().contains([';', '&', '|', '<', '>', '$', '`', '*', '~', '\n']),
-        "the edited command needs a shell, and `forkdesk run` uses none"
-    );
-    Ok(words)
 }
 
 fn execute(words: &[String]) -> ExitCode {

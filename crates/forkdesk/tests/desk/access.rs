@@ -90,6 +90,7 @@ fn only_a_human_can_call_the_pages_endpoints() {
         let input = match name {
             "view" => json!({"path": "/"}),
             "pulse" => json!({"pulse": -1}),
+            "check-edit" => json!({"id": scene.asker.ask_to_run("ls")["id"], "input": r#"{"command": "pwd"}"#}),
             "alert" => json!({"told": 0}),
             _ => json!({}),
         };

@@ -109,6 +109,7 @@ impl Scene {
             "standing.add" | "standing.preview" => {
                 json!({"scope": {"effect": "allow", "agent": "asker", "tool": "Read"}})
             }
+            "standing.explain" => json!({"action": shell("ls")}),
             "standing.revoke" => {
                 json!({"id": ada.call("standing.add", self.input_for("standing.add")?).ok()["rule"]["id"]})
             }

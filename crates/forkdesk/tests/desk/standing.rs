@@ -199,3 +199,46 @@ fn a_denial_is_remembered_by_session_until_it_is_appealed() {
     desk.ada.rule(&appeal, "allow");
     assert_eq!(run("s1", "Deploy", None)["ruling"]["authority"], "standing");
 }
+
+#[test]
+fn the_same_rule_signed_again_takes_the_place_of_the_first() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    sign_rule(&desk, bash("allow", "cargo test"));
+    agent.ask_to_run("cargo test");
+    let again = sign_rule(&desk, with(bash("allow", "cargo  test"), json!({"tool": "bash"})));
+    assert_eq!(each(&desk.ada.call("standing.list", json!({})).ok()["rules"], "id"), json!([again]));
+    assert_eq!(agent.ask_to_run("cargo test --lib")["ruling"]["rule"], again);
+}
+
+#[test]
+fn a_new_rule_leaves_alone_a_call_that_a_human_is_editing_denying_or_writing_on() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let drafts = [
+        json!({"choices": ["allow"]}),
+        json!({"choices": ["deny"]}),
+        json!({"edit": "make b"}),
+        json!({"words": "Why?"}),
+    ];
+    let forks = drafts.map(|draft| {
+        let fork = agent.ask_to_run("make a");
+        desk.ada.call("draft.save", with(json!({"id": fork["id"], "basis": fork["shown"]}), draft)).ok();
+        json!({"id": fork["id"], "shown": fork["shown"]})
+    });
+    let scope = bash("allow", "make a");
+    let listed = desk.ada.call("standing.preview", json!({"scope": scope})).ok();
+    let added = desk.ada.call("standing.add", json!({"scope": scope, "settles": forks})).ok();
+    assert_eq!([&each(&listed["forks"], "id"), &added["settled"]], [&json!([forks[0]["id"]]); 2]);
+}
+
+#[test]
+fn a_fork_has_the_risks_of_its_present_call() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let fork = agent.ask_to_run("terraform destroy");
+    assert_eq!(fork["risks"], json!([{"code": "destroys", "reason": "Destroys infrastructure, or its state"}]));
+    assert!(desk.view("/", json!({})).contains(r#"<mark class="risky">terraform destroy</mark>"#));
+    let revised = agent.call("fork.revise", json!({"id": fork["id"], "action": shell("terraform plan")})).fork();
+    assert_eq!(revised.get("risks"), None);
+}

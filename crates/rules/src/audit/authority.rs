@@ -11,10 +11,12 @@ use crate::id::Made;
 use crate::identity::{self, Capability, Identity};
 use crate::key::{self, NewKey};
 use crate::ledger::prelude::*;
+use crate::ledger::stored::standing::Matching;
 use crate::ledger::{DEMO_DESK, Voucher};
 use crate::mission::{self, Phase, Postmark};
 use crate::persona::Act;
 use crate::persona::proposal::{self, State, Step};
+use crate::standing::{self, Standing};
 
 /// Whether the entry's actor may write it. A missing capability is an error, so that the actor can be told which.
 ///
@@ -42,11 +44,12 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         | Event::AgentRotated { .. }
         | Event::AgentRevoked { .. }
         | Event::AgentRevived { .. }
-        | Event::StandingAdded { .. }
         | Event::StandingRevoked { .. }
         | Event::PauseSet { .. }
         | Event::SwitchSet { .. }
         | Event::RunAsked { .. } => by.human_with(Manage)?,
+
+        Event::StandingAdded { replaces, .. } => by.human_with(Manage)? && by.repeats_rule(replaces.as_ref())?,
 
         Event::AgentAdded { name, capabilities, pairing: Some(pairing), tenure } => {
             let lets_it_in = |fork: Fork| fork.kind == Kind::Pairing && fork.asker == *name && fork.is_allowed();
@@ -80,8 +83,11 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         },
         Event::ForkRevised { .. } | Event::ForkRedeemed { .. } => by.is_the_asker(fork)?,
         Event::ForkRemarked { .. } => by.is_the_asker(fork)? || by.human_for_the_fork()?,
-        Event::ForkReviewSet { .. } | Event::ForkRuled { rule: None, .. } => by.human_for_the_fork()?,
-        Event::ForkRuled { rule: Some(rule), authority, .. } => by.answers_by_rule(rule, *authority)?,
+        Event::ForkReviewSet { .. } | Event::ForkRuled { rule: None, matching: None, .. } => by.human_for_the_fork()?,
+        Event::ForkRuled { rule: None, matching: Some(_), .. } => false,
+        Event::ForkRuled { rule: Some(rule), authority, matching, .. } => {
+            by.answers_by_rule(rule, *authority, matching.as_ref())?
+        }
         Event::ForkWithdrawn { how: How::Withdrawn, see: None, settled_by: None, .. } if by.is_the_desk() => {
             by.fork_is_unanswerable()?
         }
@@ -240,15 +246,36 @@ impl<B: Before> Writer<'_, B> {
     }
 
     /// A receipt carries the rule and not the agents, so a delegate is known by the rule alone.
-    fn answers_by_rule(&self, rule: &StandingId, authority: Authority) -> Result<bool, B::Error> {
+    fn answers_by_rule(
+        &self,
+        rule: &StandingId,
+        authority: Authority,
+        matching: Option<&Matching>,
+    ) -> Result<bool, B::Error> {
         let (Some(rule), Some(fork)) = (self.before.standing(rule)?, self.fork) else { return Ok(false) };
         let at = self.entry.at();
         let is_as_the_rule_says = match &self.entry.body.actor {
-            Actor::Desk => rule.answer(fork, at).as_ref() == Some(&self.entry.body.event),
-            Actor::Agent(name) => authority == Authority::Delegated && rule.lets_answer(name, fork, at),
+            Actor::Desk => {
+                let mut cited = vec![rule];
+                for id in matching.iter().flat_map(|matching| &matching.also) {
+                    cited.extend(self.before.standing(id)?);
+                }
+                standing::ruling_by(&cited, matching.map(|matching| matching.matcher), fork, at).as_ref()
+                    == Some(&self.entry.body.event)
+            }
+            Actor::Agent(name) => {
+                authority == Authority::Delegated && matching.is_none() && rule.lets_answer(name, fork, at)
+            }
             Actor::Human(_) | Actor::Mind(_) | Actor::Stranger => false,
         };
         Ok(is_as_the_rule_says && !self.speaks_for_a_human())
+    }
+
+    /// Nobody signs for the end of a replaced rule, so it must say what the new one says. A receipt does not carry it.
+    fn repeats_rule(&self, replaced: Option<&StandingId>) -> Result<bool, B::Error> {
+        let Some(replaced) = replaced else { return Ok(true) };
+        let new = Standing::read(self.entry, None)?;
+        Ok(self.before.standing(replaced)?.is_none_or(|old| new.is_some_and(|new| new.scope.says_the_same(&old.scope))))
     }
 
     fn fork_is_unanswerable(&self) -> Result<bool, B::Error> {

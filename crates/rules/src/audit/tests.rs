@@ -228,7 +228,7 @@ fn an_automatic_ruling_is_exactly_what_its_rule_gives() {
     let rule = desk.add_standing(json!({"effect": "deny", "agent": "builder", "tool": "Bash", "command": "rm"}));
     let fork = desk.raise(json!({"action": shell("rm x")}));
     let other = desk.raise(json!({"action": shell("ls")}));
-    let given = standing::decide(std::slice::from_ref(&rule), &fork, desk.now).unwrap();
+    let given = Change::from(standing::decide(std::slice::from_ref(&rule), &fork, desk.now).unwrap());
     assert_eq!(audit(&desk, &desk.seal(Actor::Desk, given.clone(), None)), "ok");
     for altered in [
         json!({"picks": [0]}),
@@ -325,7 +325,7 @@ fn a_humans_entry_must_say_what_each_field_of_its_statement_says() {
         (
             "standing.add",
             json!({"scope": scope, "expires_in": 60}),
-            standing::add(Default::default(), &parse(scope.clone()), Some(60)).unwrap(),
+            standing::add(Default::default(), &parse(scope.clone()), Some(60), &[]).unwrap(),
         ),
         (
             "fork.rule",

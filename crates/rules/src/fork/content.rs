@@ -1,6 +1,9 @@
 //! What an asker says in a fork, and the checks on it.
 
 use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
+use crate::call::Call;
+use crate::call::path::{Disk, Project};
+use crate::call::risk::Risk;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
 use crate::ledger::stored::proposal::Effect;
@@ -74,7 +77,7 @@ pub enum Flag {
     Explained(String),
 }
 
-/// Where the asker says it is working. This labels a fork and grants nothing.
+/// Where the asker says it is working. A call's paths are judged by this.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
@@ -87,6 +90,12 @@ pub struct Source {
     /// The working directory, as an absolute path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,
+    /// For an approval: what is on the asker's disk. The hooks fill this in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disk: Option<Disk>,
+    /// For an approval: the asker can make the call only as it is, so the page offers no edit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_no_edits: bool,
 }
 
 /// What led up to a fork. Only the asker and humans can read it.
@@ -134,6 +143,20 @@ pub struct Proposed {
     pub payload: Option<Value>,
 }
 
+/// A fork's content as it is sent. Its risks are worked out only then, since most reads have no use for them.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct WithRisks<'a> {
+    #[serde(flatten)]
+    content: &'a Content,
+    /// What is dangerous in the call. Only a human, or a rule for this exact call, can allow one that has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    risks: Vec<Risk>,
+}
+
+pub(super) fn with_risks<S: serde::Serializer>(content: &Content, serializer: S) -> Result<S::Ok, S::Error> {
+    WithRisks { content, risks: content.call().map(|call| call.risks).unwrap_or_default() }.serialize(serializer)
+}
+
 impl Choice {
     pub(crate) fn list(options: &[(&str, &str)]) -> Vec<Self> {
         options.iter().map(|&(label, text)| Self { label: label.into(), text: text.into() }).collect()
@@ -158,6 +181,27 @@ impl Kind {
 }
 
 impl Action {
+    pub fn read(&self, source: Option<&Source>) -> Call {
+        let directory = source.and_then(|source| source.directory.as_deref());
+        Call::read(&self.tool, &self.input, Project::new(directory, source.and_then(|source| source.disk.as_ref())))
+    }
+
+    /// A title goes out in notices, so this one holds nothing of the call's input.
+    pub fn usual_title(&self) -> String {
+        match self.tool.as_str() {
+            "Bash" | "PowerShell" | "run" => "Run a command".into(),
+            "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" => "Edit a file".into(),
+            "Write" => "Write a file".into(),
+            "Read" => "Read a file".into(),
+            "WebFetch" => "Fetch a web page".into(),
+            "WebSearch" => "Search the web".into(),
+            "ExitPlanMode" => "Approve a plan".into(),
+            other => {
+                format!("Call {}", text::reveal(&text::one_line(other, limits::LABEL_CHARS), text::Strictness::Prose))
+            }
+        }
+    }
+
     /// What the call is mainly about: its command, path or plan, and failing those its whole input.
     pub fn subject(&self) -> String {
         let main = ["command", "file_path", "plan"].iter().find_map(|field| self.input[field].as_str());
@@ -183,6 +227,11 @@ impl Content {
 
     pub fn option(&self, label: &str) -> Option<&Choice> {
         self.options.iter().find(|option| option.label == label)
+    }
+
+    /// What its tool call would do.
+    pub fn call(&self) -> Option<Call> {
+        Some(self.action.as_ref()?.read(self.source.as_ref()))
     }
 
     pub fn session(&self) -> Option<&str> {
@@ -261,7 +310,10 @@ impl Content {
         for (index, dependent) in self.depends.iter().enumerate() {
             input::short(&format!("depends[{index}]"), dependent, limits::LINE_CHARS)?;
         }
-        if let Some(Source { session, repository, branch, directory }) = &self.source {
+        if let Some(Source { session, repository, branch, directory, disk, .. }) = &self.source {
+            if let Some(disk) = disk {
+                input::long("source.disk", &digest::canonical(disk), limits::DISK_BYTES)?;
+            }
             let claims =
                 [("session", session), ("repository", repository), ("branch", branch), ("directory", directory)];
             for (name, claim) in claims {

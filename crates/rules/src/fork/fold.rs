@@ -78,7 +78,7 @@ impl Fork {
                 let words = entry.text_of(part::WORDS).unwrap_or_default();
                 self.remarks.push(Remark { by, human, words, at, seq, key: key.clone() });
             }
-            Event::ForkRuled { shown, picks, authority, supersedes, rule, cites, .. } => {
+            Event::ForkRuled { shown, picks, authority, supersedes, rule, cites, matching, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
                 let takes_a_ruling = self.can_be_ruled() || self.can_be_superseded();
                 if !(replaces_what_is_in_force && takes_a_ruling && *shown == self.wording.shown) {
@@ -96,6 +96,8 @@ impl Fork {
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
                     rule: rule.clone(),
+                    also: matching.iter().flat_map(|matching| matching.also.clone()).collect(),
+                    matcher: matching.as_ref().map(|matching| matching.matcher),
                     cites: cites.clone(),
                     citation: entry.text_of(part::CITATION),
                     title: entry.text_of(part::TITLE),

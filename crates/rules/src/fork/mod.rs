@@ -66,7 +66,8 @@ pub struct Wording {
     pub shown: String,
     pub campaign: Option<String>,
     pub stakes: Stakes,
-    #[serde(flatten)]
+    #[serde(flatten, serialize_with = "content::with_risks")]
+    #[schemars(with = "content::WithRisks")]
     pub content: Content,
     /// With this, the asker can recompute `shown`.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -44,6 +44,11 @@ pub struct Ruling {
     /// The standing rule that it rests on, unless its authority is `operator`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<StandingId>,
+    /// The further rules that it rests on, if one did not cover the whole call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<StandingId>,
+    #[serde(skip)]
+    pub matcher: Option<u32>,
     /// A delegate's reasoning. It is an agent's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -148,6 +153,7 @@ pub fn rule(
         supersedes: rule.supersedes,
         rule: None,
         cites: rule.cites,
+        matching: None,
     };
     Ok(Change::from(event)
         .with(part::CITATION, rule.citation)

@@ -7,7 +7,7 @@ use super::stored::key::NewKey;
 use super::stored::mission::Postmark;
 use super::stored::persona::Act;
 use super::stored::proposal::Step;
-use super::stored::standing::Effect;
+use super::stored::standing::{Effect, Matching};
 use super::stored::ticket;
 use crate::ledger::prelude::*;
 use serde_json::Value;
@@ -112,6 +112,8 @@ pub enum Event {
         supersedes: Option<RulingId>,
         rule: Option<StandingId>,
         cites: Option<RulingId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        matching: Option<Matching>,
     },
     /// Parts: `reason`, `answer`.
     ForkWithdrawn {
@@ -163,6 +165,9 @@ pub enum Event {
         rule: StandingId,
         effect: Effect,
         expires_in: i64,
+        /// An earlier rule that says the same, which this one ends.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        replaces: Option<StandingId>,
     },
     StandingRevoked {
         rule: StandingId,

@@ -139,6 +139,7 @@ pub fn record(
             supersedes,
             rule: None,
             cites: None,
+            matching: None,
         },
         None => Event::RulingRecorded {
             record: RulingId(format!("d-{}", digest::legible(&random))),

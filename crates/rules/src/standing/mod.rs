@@ -3,45 +3,34 @@
 //! A rule allows or denies an agent's tool calls, lets a campaign's questions take their recommendation after a wait,
 //! or lets an agent answer others' questions. None ever applies to a pairing or to high stakes.
 
-mod call;
+mod allow;
+mod deny;
+pub mod explain;
+mod first_matcher;
+pub mod judge;
+#[cfg(test)]
+mod matching_tests;
+pub mod offer;
 mod origin;
+mod scope;
+pub mod sentence;
 #[cfg(test)]
 mod tests;
 
 pub use crate::ledger::stored::standing::Effect;
-pub use call::suggest;
+pub use scope::{Files, Pack, Scope};
 
-use crate::fork::{ALLOW, Authority, DENY, Fork, Kind, Stakes, Status};
+use crate::fork::{ALLOW, Authority, DENY, Fork, Status};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
+use crate::ledger::stored::standing::Matching;
+use judge::Finding;
 
-/// What a rule does, and to which forks.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Scope {
-    pub effect: Effect,
-    /// Whose forks it answers or, for `delegate`, who may answer. Optional only for `default`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent: Option<String>,
-    /// Needed for `default` and `delegate`. It is the asker's claim.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub campaign: Option<String>,
-    /// Needed for `allow` and `deny`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tool: Option<String>,
-    /// Only calls whose command begins with these words.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    /// With `command` on an `allow`: only that very command, with no further arguments.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub whole: bool,
-    /// Only calls on a path inside this absolute directory.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub directory: Option<String>,
-    /// For `default`: how many seconds a question waits. A revision starts the wait again.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub wait: Option<i64>,
-}
+/// The version of the matcher: `call/`, its two tables, its parser, `allow.rs`, `deny.rs` and `judge.rs`.
+///
+/// A ruling is audited by the matcher that gave it. So once a version is released, any change to what those answer needs
+/// a new number here, with the old behaviour kept for the audit, as `first_matcher.rs` is.
+pub const MATCHER: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Standing {
@@ -52,51 +41,6 @@ pub struct Standing {
     pub expires_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
     pub seq: i64,
-}
-
-impl Scope {
-    pub fn check(&self) -> Result<(), Refusal> {
-        let given = [
-            ("agent", self.agent.is_some()),
-            ("campaign", self.campaign.is_some()),
-            ("tool", self.tool.is_some()),
-            ("command", self.command.is_some()),
-            ("directory", self.directory.is_some()),
-            ("wait", self.wait.is_some()),
-        ];
-        let (needed, optional): (&[&str], &[&str]) = match self.effect {
-            Effect::Allow | Effect::Deny => (&["agent", "tool"], &["campaign", "command", "directory"]),
-            Effect::Default => (&["campaign", "wait"], &["agent"]),
-            Effect::Delegate => (&["agent", "campaign"], &[]),
-        };
-        for (field, is_given) in given {
-            if is_given != needed.contains(&field) && !optional.contains(&field) {
-                let problem = if is_given { "does not go with this `effect`" } else { "is needed for this `effect`" };
-                return Err(invalid(field, problem));
-            }
-        }
-        input::optional_name("campaign", self.campaign.as_deref(), limits::LINE_CHARS)?;
-        input::optional_name("tool", self.tool.as_deref(), limits::LINE_CHARS)?;
-        input::optional_name("command", self.command.as_deref(), limits::LINE_CHARS)?;
-        input::optional_name("directory", self.directory.as_deref(), limits::LINE_CHARS)?;
-        if let Some(wait) = self.wait {
-            input::within("wait", wait, 1..=limits::EXPIRY_SECONDS)?;
-        }
-        call::check(self)
-    }
-
-    /// Whether the rule is about this fork, whatever the time.
-    pub fn covers(&self, fork: &Fork) -> bool {
-        let content = fork.content();
-        let is_its_asker = self.agent.as_ref().is_none_or(|agent| *agent == fork.asker);
-        let fits = match self.effect {
-            Effect::Allow | Effect::Deny => fork.kind == Kind::Approval && is_its_asker && call::matches(self, content),
-            Effect::Default => fork.kind == Kind::Question && is_its_asker && content.recommended.is_some(),
-            Effect::Delegate => fork.kind == Kind::Question && !is_its_asker,
-        };
-        fits && fork.wording.stakes != Stakes::High
-            && (self.campaign.is_none() || self.campaign == fork.wording.campaign)
-    }
 }
 
 impl Standing {
@@ -121,7 +65,7 @@ impl Standing {
     }
 
     fn applies(&self, fork: &Fork, now: Timestamp) -> bool {
-        self.is_in_force(now) && fork.status == Status::Open && !fork.is_due(now) && self.scope.covers(fork)
+        self.is_in_force(now) && fork.status == Status::Open && !fork.is_due(now) && self.scope.is_about(fork)
     }
 
     /// When this rule will take a question's recommendation. It never reaches back before it was signed.
@@ -132,44 +76,72 @@ impl Standing {
         (self.applies(fork, now) && !is_held && due < self.expires_at).then_some(due)
     }
 
-    /// The ruling that this rule gives by itself, if it gives one now.
-    pub fn answer(&self, fork: &Fork, now: Timestamp) -> Option<Event> {
-        let (label, authority) = match self.scope.effect {
-            Effect::Allow => (ALLOW, Authority::Standing),
-            Effect::Deny => (DENY, Authority::Standing),
-            Effect::Default if self.defaults_at(fork, now)? <= now => {
-                (fork.content().recommended.as_deref()?, Authority::Defaulted)
-            }
-            Effect::Default | Effect::Delegate => return None,
-        };
-        let picks = fork.content().picks(&[label.into()]).ok()?;
-        self.applies(fork, now).then(|| self.ruling(fork, picks, authority))
+    /// The ruling that takes a question's recommendation, if this rule gives it now.
+    pub fn default_ruling(&self, fork: &Fork, now: Timestamp) -> Option<Event> {
+        let picks = fork.content().picks(&[fork.content().recommended.clone()?]).ok()?;
+        (self.defaults_at(fork, now)? <= now).then(|| self.ruling(fork, picks, Authority::Defaulted, None))
+    }
+
+    fn call_ruling(&self, fork: &Fork, matching: Option<Matching>) -> Option<Event> {
+        let label = if self.scope.effect == Effect::Allow { ALLOW } else { DENY };
+        Some(self.ruling(fork, fork.content().picks(&[label.into()]).ok()?, Authority::Standing, matching))
     }
 
     pub fn lets_answer(&self, agent: &str, fork: &Fork, now: Timestamp) -> bool {
         self.scope.effect == Effect::Delegate && self.scope.agent.as_deref() == Some(agent) && self.applies(fork, now)
     }
 
-    fn ruling(&self, fork: &Fork, picks: Vec<usize>, authority: Authority) -> Event {
+    fn ruling(&self, fork: &Fork, picks: Vec<usize>, authority: Authority, matching: Option<Matching>) -> Event {
         let shown = fork.wording.shown.clone();
         let rule = Some(self.id.clone());
-        Event::ForkRuled { fork: fork.id.clone(), shown, picks, authority, supersedes: None, rule, cites: None }
+        Event::ForkRuled {
+            fork: fork.id.clone(),
+            shown,
+            picks,
+            authority,
+            supersedes: None,
+            rule,
+            cites: None,
+            matching,
+        }
     }
 }
 
-pub fn add(id: StandingId, scope: &Scope, expires_in: Option<i64>) -> Result<Change, Refusal> {
+/// A rule that says the same as one in force takes its place.
+pub fn add(id: StandingId, scope: &Scope, expires_in: Option<i64>, in_force: &[Standing]) -> Result<Change, Refusal> {
     scope.check()?;
     let expires_in = expires_in.unwrap_or(limits::RULE_SECONDS);
     input::within("expires_in", expires_in, 1..=limits::EXPIRY_SECONDS)?;
-    Ok(Change::from(Event::StandingAdded { rule: id, effect: scope.effect, expires_in })
+    let replaces = in_force.iter().find(|rule| rule.scope.says_the_same(scope)).map(|rule| rule.id.clone());
+    Ok(Change::from(Event::StandingAdded { rule: id, effect: scope.effect, expires_in, replaces })
         .with(part::CONTENT, digest::canonical(scope)))
 }
 
-/// The ruling that the rules give on a fork, if any. Deny beats allow, and an appeal is for a human to hear.
-pub fn decide(rules: &[Standing], fork: &Fork, now: Timestamp) -> Option<Change> {
-    let by = |effect| rules.iter().filter(|rule| rule.scope.effect == effect).find_map(|rule| rule.answer(fork, now));
-    let allowed = || by(Effect::Allow).filter(|_| fork.content().appeal.is_none());
-    by(Effect::Deny).or_else(allowed).or_else(|| by(Effect::Default)).map(Change::from)
+/// The ruling that the rules give on a tool call, if any. An appeal is for a human to hear, unless it is denied.
+pub fn decide(rules: &[Standing], fork: &Fork, now: Timestamp) -> Option<Event> {
+    let rules = Vec::from_iter(rules.iter().filter(|rule| rule.applies(fork, now)));
+    let scopes = Vec::from_iter(rules.iter().map(|rule| &rule.scope));
+    let action = fork.content().action.as_ref().filter(|_| !rules.is_empty())?;
+    let used = match judge::judge(&scopes, action, &fork.content().call()?) {
+        Finding::Allow(used) if fork.content().appeal.is_none() => used,
+        Finding::Deny(rule) => vec![rule],
+        Finding::Allow(_) | Finding::Ask(_) => return None,
+    };
+    let (first, also) = used.split_first()?;
+    let also = also.iter().map(|&index| rules[index].id.clone()).collect();
+    rules[*first].call_ruling(fork, Some(Matching { matcher: MATCHER, also }))
+}
+
+/// For the audit: the ruling that the desk could give by the rules that an entry cites, with the matcher that it names.
+pub fn ruling_by(cited: &[Standing], matcher: Option<u32>, fork: &Fork, at: Timestamp) -> Option<Event> {
+    match (cited, matcher) {
+        (_, Some(MATCHER)) => decide(cited, fork, at),
+        ([rule], None) if rule.scope.effect == Effect::Default => rule.default_ruling(fork, at),
+        ([rule], None) if rule.applies(fork, at) && first_matcher::matches(&rule.scope, fork.content()) => {
+            rule.call_ruling(fork, None)
+        }
+        _ => None,
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -204,5 +176,5 @@ pub fn answer(
         return Err(invalid("choices", "is empty; pick an option"));
     }
     input::optional_words("reason", answer.reason.as_deref())?;
-    Ok(Some(Change::from(rule.ruling(fork, picks, Authority::Delegated)).with(part::REASON, answer.reason)))
+    Ok(Some(Change::from(rule.ruling(fork, picks, Authority::Delegated, None)).with(part::REASON, answer.reason)))
 }

@@ -3,7 +3,6 @@
 use super::*;
 use crate::fork;
 use crate::tests::*;
-use proptest::prelude::*;
 use serde_json::{Value, json};
 
 fn bash(effect: &str, command: &str) -> Value {
@@ -12,7 +11,7 @@ fn bash(effect: &str, command: &str) -> Value {
 
 /// The label that the rules pick, or "open".
 fn outcome(rules: &[Standing], fork: &Fork, now: Timestamp) -> String {
-    match decide(rules, fork, now).map(|change| change.event) {
+    match decide(rules, fork, now).or_else(|| rules.iter().find_map(|rule| rule.default_ruling(fork, now))) {
         Some(Event::ForkRuled { picks, .. }) => fork.content().options[picks[0]].label.clone(),
         Some(other) => panic!("{other:?}"),
         None => "open".into(),
@@ -64,7 +63,21 @@ fn deny_beats_allow_and_a_whole_command_takes_no_more_arguments() {
 #[test]
 fn a_rule_that_could_not_mean_what_it_says_is_refused() {
     for (scope, field) in [
-        (json!({"effect": "allow", "tool": "Bash"}), "agent"),
+        (json!({"effect": "allow", "tool": "Bash", "session": "s1"}), "session"),
+        (json!({"effect": "allow", "tool": "Bash(git push:*)"}), "tool"),
+        (json!({"effect": "allow", "tool": "PowerShell", "command": "ls"}), "tool"),
+        (json!({"effect": "allow", "tool": "Bash", "directory": "/srv"}), "directory"),
+        (json!({"effect": "deny", "tool": "WebFetch", "directory": "/srv"}), "directory"),
+        (json!({"effect": "deny", "tool": "Read", "command": "cat"}), "command"),
+        (json!({"effect": "allow", "tool": "Bash", "domain": "docs.rs"}), "domain"),
+        (json!({"effect": "allow", "tool": "WebFetch", "domain": "https://docs.rs/"}), "domain"),
+        (json!({"effect": "allow", "tool": "WebFetch", "varying": ["url"]}), "varying"),
+        (json!({"effect": "allow", "files": "edit"}), "directory"),
+        (json!({"effect": "allow", "pack": "everyday", "tool": "Bash"}), "tool"),
+        (json!({"effect": "allow", "pack": "everyday", "edition": "another"}), "edition"),
+        (json!({"effect": "deny", "pack": "everyday"}), "tool"),
+        (bash("allow", "git push --force"), "command"),
+        (bash("allow", "npm run *"), "command"),
         (json!({"effect": "allow", "agent": "builder"}), "tool"),
         (bash("allow", "make && make install"), "command"),
         (bash("allow", " "), "command"),
@@ -130,42 +143,48 @@ fn a_delegate_answers_only_others_ordinary_questions_in_its_campaign() {
 }
 
 #[test]
-fn the_suggested_rule_is_narrow() {
-    let edit = |path: &str| json!({"tool": "Edit", "input": {"file_path": path}});
-    for (action, expected) in [
-        (shell("cargo test --lib"), Some(json!({"command": "cargo test"}))),
-        (shell(" rm -r out "), Some(json!({"command": "rm -r out", "whole": true}))),
-        (shell("ls | sh"), None),
-        (edit("/srv/app/a.rs"), Some(json!({"directory": "/srv/app"}))),
-        (edit("/srv/app/.env"), None),
-        (edit("/a.rs"), None),
-        (json!({"tool": "ExitPlanMode", "input": {"plan": "Do it."}}), None),
+fn a_ruling_names_every_rule_that_it_took_and_stands_only_with_them_all() {
+    let mut desk = Desk::open();
+    let rules = ["make deploy", "git push", "cargo test"].map(|command| desk.add_standing(bash("allow", command)));
+    let fork = desk.raise(json!({"action": shell("cargo test | tail && git push")}));
+    let ruling = decide(&rules, &fork, START).unwrap();
+    let Event::ForkRuled { rule, matching: Some(matching), .. } = &ruling else { panic!("{ruling:?}") };
+    assert_eq!((rule.as_ref(), &matching.also[..]), (Some(&rules[1].id), &[rules[2].id.clone()][..]));
+    assert_eq!(ruling_by(&rules[1..], Some(MATCHER), &fork, START), Some(ruling));
+    assert_eq!(ruling_by(&rules[1..2], Some(MATCHER), &fork, START), None);
+    assert_eq!(ruling_by(&rules[1..], Some(MATCHER + 1), &fork, START), None);
+}
+
+#[test]
+fn the_first_matcher_audits_its_own_rulings_and_reads_no_later_rule() {
+    let mut desk = Desk::open();
+    let fork = desk.raise(json!({"action": shell("git push --force")}));
+    let old = [desk.add_standing(bash("allow", "git push"))];
+    assert!(ruling_by(&old, None, &fork, START).is_some());
+    assert_eq!(decide(&old, &fork, START), None);
+    for later in [
+        json!({"effect": "allow", "agent": "builder", "tool": "Bash", "fields": {"command": "ls"}}),
+        json!({"effect": "allow", "tool": "Bash"}),
+        json!({"effect": "allow", "agent": "builder", "pack": "everyday"}),
     ] {
-        let base = json!({"effect": "allow", "agent": "builder", "tool": action["tool"]});
-        let fork = Desk::open().raise(json!({"action": action}));
-        assert_eq!(suggest(&fork), expected.map(|more| parse(with(base, more))), "{action}");
+        assert_eq!(ruling_by(&[desk.add_standing(later.clone())], None, &fork, START), None, "{later}");
     }
 }
 
-proptest! {
-    #![proptest_config(seeded())]
-
-    #[test]
-    fn no_allow_covers_a_command_with_shell_syntax(
-        before in "[a-z '\"=-]{0,8}",
-        syntax in "[;&|<>$`(){}\n\r]",
-        after in "[ -~]{0,8}",
-    ) {
-        let fork = Desk::open().raise(json!({"action": shell(&format!("git {before}{syntax}{after}"))}));
-        prop_assert!(!parse::<Scope>(bash("allow", "git")).covers(&fork));
-        prop_assert_eq!(suggest(&fork), None);
+#[test]
+fn a_rule_for_a_session_holds_in_no_other_and_one_for_any_agent_holds_for_all() {
+    let mut desk = Desk::open();
+    let one = [desk.add_standing(with(bash("allow", "make"), json!({"session": "s1"})))];
+    let any = [desk.add_standing(json!({"effect": "allow", "tool": "bash", "command": "make"}))];
+    for (session, expected) in [(json!("s1"), "allow"), (json!("s2"), "open"), (Value::Null, "open")] {
+        let fork = desk.raise(json!({"action": shell("make"), "source": {"session": session}}));
+        assert_eq!(outcome(&one, &fork, START), expected);
+        assert_eq!(outcome(&any, &Fork { asker: "other".into(), ..fork }, START), "allow");
     }
+}
 
-    #[test]
-    fn a_deny_of_a_directory_covers_all_that_an_allow_of_it_does(path in "(/(srv|SRV|a|\\.|\\.\\.|\\.git|)){1,5}") {
-        let fork = Desk::open().raise(json!({"action": {"tool": "Edit", "input": {"file_path": path}}}));
-        let scope = json!({"agent": "builder", "tool": "Edit", "directory": "/srv"});
-        let covers = |effect| parse::<Scope>(with(scope.clone(), json!({"effect": effect}))).covers(&fork);
-        prop_assert!(!covers("allow") || (covers("deny") && !path.contains("..") && !path.contains(".git")));
-    }
+#[test]
+fn the_packs_content_is_what_was_released() {
+    let advice = "A rule that names no edition was signed for the old content. Read the note on MATCHER.";
+    assert_eq!(*crate::call::programs::EDITION, scope::FIRST_EDITION, "{advice}");
 }

@@ -1,6 +1,6 @@
 /** Makes a fork's form show the state of its answer. */
 
-import { find, setText } from "./dom.js";
+import { find, findAll, setText } from "./dom.js";
 
 /** @typedef {import("./answer.js").Answer} Answer */
 
@@ -27,6 +27,7 @@ export function paint(answer) {
   form.dataset.stage = stage;
   paintMoved(answer);
   paintButtons(answer);
+  if (form.matches(".quick")) paintQuickButtons(answer);
 
   const status = find(".status", form);
   setText(status, statusOf(answer));
@@ -93,9 +94,36 @@ function paintButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess, isResumed, wasPickedElsewhere }) {
+function paintQuickButtons(answer) {
+  const { form, facts, draft, stage, choices } = answer;
+  const isDrafting = stage === "drafting";
+  const withWords = draft.words.trim() ? " with words" : "";
+  for (const button of /** @type {HTMLButtonElement[]} */ (findAll("[data-act=decide]", form))) {
+    const isAllow = button.value === "allow";
+    const takesTwoSteps = facts.supersedes || (isAllow && facts.isDeliberate);
+    const label = isAllow ? `Allow${draft.edit === null ? withWords : " as edited"}` : `Deny${withWords}`;
+    setText(button, takesTwoSteps ? `${label}…` : label);
+    button.hidden = !isDrafting || !(facts.canSign || answer.wasOpen);
+    button.style.visibility = facts.canSign ? "" : "hidden";
+    button.ariaPressed = takesTwoSteps ? String(choices.includes(button.value)) : null;
+  }
+  const sign = answer.button("sign");
+  sign.hidden ||= choices.length === 0;
+  if (facts.isDeliberate && !facts.supersedes && choices[0] === "allow" && draft.edit === null)
+    setText(sign, `Allow it despite the risk${facts.needsPasskey ? ", with my passkey" : ""}`);
+  // What would be signed must stay in sight.
+  const hasText = draft.words !== "" || draft.edit !== null;
+  const unfold = answer.button("unfold");
+  if (hasText) unfold.ariaExpanded = "true";
+  unfold.hidden = !isDrafting;
+  unfold.style.visibility = hasText ? "hidden" : "";
+}
+
+/** @param {Answer} answer */
+function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess, isResumed, wasPickedElsewhere, form, choices }) {
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
-  if (stage === "signed") return "Signed. Sending in a moment…";
+  const what = form.matches(".quick") ? `: ${choices[0]}` : "";
+  if (stage === "signed") return `Signed${what}. Sending in a moment…`;
   if (stage === "sending") return isResumed ? "Your ruling is not confirmed yet. Sending it again…" : "Sending…";
   if (stage === "sent") return "Sent.";
   if (excess) return `Your words are ${excess} over the limit of ${facts.wordsBytes} bytes. Shorten them to sign.`;

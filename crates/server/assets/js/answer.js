@@ -6,7 +6,7 @@
  */
 
 import { paint } from "./answer-paint.js";
-import { act, deliverAcrossReloads, resumed, sign, Unconfirmed } from "./api.js";
+import { act, deliverAcrossReloads, read, resumed, sign, Unconfirmed } from "./api.js";
 import { announce, find, findAll, isInSight, messageOf } from "./dom.js";
 import { BLANK, Draft, isBlank, thisTab, whenTabCloses } from "./draft.js";
 import { Verbatim } from "./keys.js";
@@ -33,6 +33,8 @@ const FEW_CHARACTERS = 40;
  * @property {boolean} canSign
  * @property {number | null} lastReply
  * @property {boolean} awaitsReply Whether a human's remark is the last thing that was said.
+ * @property {string} title Unlike the card's, it holds nothing of a call's input.
+ * @property {boolean} isDeliberate Whether an allow takes a second step.
  * @property {boolean} needsPasskey
  * @property {boolean} needsPick
  * @property {number} wordsBytes
@@ -51,6 +53,9 @@ export class Answer {
   /** @type {import("./keys.js").Envelope | undefined} */
   envelope;
   sendTimer = 0;
+  signedAt = 0;
+  /** Whether the pick was made by the tap that signed, so that an undo takes it back too. */
+  wasOneTap = false;
   /** The basis when the card first came into sight, so that a change after that is not signed unseen. @type {string | undefined} */
   readBasis;
   /** Whether the fork changed once more while the reader was being asked to read a change. */
@@ -94,7 +99,7 @@ export class Answer {
     const hadMoved = this.hasMoved;
     this.form = form;
     this.facts = JSON.parse(form.dataset.facts ?? "");
-    this.title = form.closest("article")?.querySelector(".title")?.textContent ?? "";
+    this.title = this.facts.title;
     if (this.canUndo && !this.facts.canSign) this.stopFor("Not sent: the fork ended just now.");
     if (this.facts.basis !== basis) {
       const what = this.facts.shown === shown ? "was ruled on" : "changed";
@@ -203,6 +208,29 @@ export class Answer {
     this.button("sign").focus();
   }
 
+  /**
+   * Allow or Deny on an approval, which signs at once. To allow a marked call only picks, and leaves the signing to
+   * another button.
+   * @param {string} label
+   */
+  async decide(label) {
+    if (this.stage !== "drafting" || !this.facts.canSign) return;
+    const isOneTap = !(this.facts.supersedes || (this.facts.isDeliberate && label === "allow"));
+    this.problem = "";
+    this.change({ ...this.draft, choices: [label], basis: this.draftBasis }, 0);
+    this.ownPick = this.pick;
+    if (!isOneTap) return this.focusCard();
+    await this.sign();
+    this.wasOneTap = this.canUndo;
+  }
+
+  /** @param {boolean} isOpen Whether an approval shows its fields for words and edits. */
+  unfold(isOpen = this.button("unfold").ariaExpanded !== "true") {
+    this.form.querySelector("[data-act=unfold]")?.setAttribute("aria-expanded", String(isOpen));
+    reveal(this.form);
+    this.paint({ isAskedFor: true });
+  }
+
   /** @param {Element} field The field that you changed. */
   edited(field) {
     const edit = this.editField;
@@ -237,7 +265,7 @@ export class Answer {
 
   /** Takes the reader to what must be confirmed first. */
   askToRead() {
-    reveal(this.button("sign"));
+    reveal(this.button("sign").hidden ? this.form : this.button("sign"));
     this.hasMovedAgain = false;
     this.button("acknowledge").focus();
   }
@@ -313,7 +341,8 @@ export class Answer {
         cites: this.draft.cites,
         citation: this.draft.citation,
       };
-      Object.assign(this, { stage: "signed", problem: "", envelope: undefined });
+      if (input.action && this.draft.edit !== null && !(await this.canEditRun(input.action.input.json))) return;
+      Object.assign(this, { stage: "signed", problem: "", envelope: undefined, signedAt: performance.now() });
       remember(`signed ${id}`, { basis, tab: thisTab });
       unsent.remove(id);
       this.paint();
@@ -330,6 +359,21 @@ export class Answer {
     }
   }
 
+  /**
+   * Asks the desk, and says why if it cannot. The answer counts only if nothing has changed meanwhile.
+   * @param {string} input
+   */
+  async canEditRun(input) {
+    const { draft, facts } = this;
+    try {
+      await read("/ui/check-edit", { id: facts.id, input });
+    } catch (error) {
+      this.fail(`Not signed. ${messageOf(error)}`);
+      return false;
+    }
+    return this.stage === "drafting" && this.draft === draft && this.facts.basis === facts.basis && this.facts.canSign;
+  }
+
   get canUndo() {
     return this.stage === "signed";
   }
@@ -338,7 +382,10 @@ export class Answer {
     if (!this.canUndo) return;
     const hadFocus = this.form.contains(document.activeElement);
     this.fail("");
-    if (hadFocus) this.button("sign").focus({ preventScroll: true });
+    if (this.wasOneTap) this.change({ ...this.draft, choices: [] }, 0);
+    this.wasOneTap = false;
+    if (hadFocus && this.button("sign").hidden) this.focusCard();
+    else if (hadFocus) this.button("sign").focus({ preventScroll: true });
     announce("Undone. Nothing was sent.");
   }
 
@@ -393,7 +440,10 @@ export class Answer {
   /** The card may grow to show what the reader has just sent. */
   async showOutcome() {
     await refresh();
-    if (this.form.isConnected) reveal(this.form);
+    const next = document.querySelector("#next article.fork");
+    // The reader has gone on to the next approval, which must stay where it is.
+    const hasGoneOn = next && isInSight(next) && !this.facts.open;
+    if (this.form.isConnected && !hasGoneOn) reveal(this.form);
   }
 
   /** @param {Error} error */

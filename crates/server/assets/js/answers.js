@@ -112,12 +112,15 @@ export function start() {
     event.preventDefault();
     void answerIn(form)?.sign();
   });
-  for (const action of /** @type {const} */ (["undo", "remark", "discard", "acknowledge"])) {
+  for (const action of /** @type {const} */ (["undo", "remark", "discard", "acknowledge", "unfold"])) {
     on("click", `form.answer [data-act=${action}]`, (button, event) => {
       // The first half of a double click changes what these buttons do, or which of them is there.
       if (/** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();
     });
   }
+  on("click", "form.answer [data-act=decide]", (/** @type {HTMLButtonElement} */ button, event) => {
+    if (/** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.decide(button.value);
+  });
   // This listens before the form is signed.
   document.addEventListener("submit", askToReadFirst, { capture: true });
   // A radio cannot be cleared by itself, and you may want to answer in words alone after all.
@@ -131,5 +134,6 @@ export function start() {
   on("click", ".edited .edit[open] > summary", (_, event) => event.preventDefault());
   on("click", "[data-adopt]", (button) => answerIn(button)?.adopt(JSON.parse(button.dataset.adopt ?? "")));
   on("click", ".unfold", (button) => button.setAttribute("aria-expanded", "true"));
+  on("click", "#show-filters", (button) => button.setAttribute("aria-expanded", String(button.ariaExpanded !== "true")));
   on("focusin", ".folds", (text) => text.nextElementSibling?.setAttribute("aria-expanded", "true"));
 }

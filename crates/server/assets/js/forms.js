@@ -2,7 +2,7 @@
  * Signs and sends any form with `data-op`.
  *
  * The input is `data-input`, and then the form's fields. A dot in a name nests it, `data-lists` names the fields that
- * are lists, and `data-as` turns a field into a flag, a number or a time.
+ * are lists, and `data-as` turns a field into a flag, a number, a time or JSON, which joins any object of that name.
  */
 
 import { act, resume } from "./api.js";
@@ -17,10 +17,11 @@ import * as unsent from "./unsent.js";
 /** After this long the reader has moved on, and no longer expects the page to change. */
 const ATTENTION_MS = 3000;
 
-/** @type {Record<string, (value: string) => number | boolean>} */
+/** @type {Record<string, (value: string) => any>} */
 const CONVERSIONS = {
   flag: Boolean,
   number: Number,
+  json: JSON.parse,
   "from-now": (seconds) => Math.floor(Date.now() / 1000) + Number(seconds),
   // A date alone would be read as midnight in UTC.
   time: (local) => Math.floor(new Date(local.includes("T") ? local : `${local}T00:00`).getTime() / 1000),
@@ -37,7 +38,8 @@ export function inputOf(form, submitter) {
     if (value === "") continue;
     const convert = CONVERSIONS[find(`[name="${name}"]`, form).dataset.as ?? ""] ?? String;
     const [outer = "", inner] = name.split(".");
-    input[outer] = inner ? { ...input[outer], [inner]: convert(String(value)) } : convert(String(value));
+    const given = inner ? { [inner]: convert(String(value)) } : convert(String(value));
+    input[outer] = given?.constructor === Object ? { ...input[outer], ...given } : given;
   }
   for (const name of form.dataset.lists?.split(" ") ?? []) input[name] = fields.getAll(name);
   return input;
@@ -119,6 +121,13 @@ function showWhatIsSaidOnce(op, input, reply) {
     void showSecret("The webhook's secret", `${once} The receiver checks signatures with it.`, reply.secret);
 }
 
+/** A rule that allows a tool with any input takes a second look. @param {Record<string, unknown> | undefined} scope */
+function warningFor(scope) {
+  const isNarrowed = ["command", "directory", "domain", "fields"].some((field) => scope?.[field]);
+  if (scope?.effect !== "allow" || !scope.tool || isNarrowed) return undefined;
+  return `This lets ${scope.agent ?? "any agent"} use ${scope.tool} with any input at all, unless the desk marks the call as dangerous. The marks cannot catch everything. Sign it anyway?`;
+}
+
 /** @param {ReturnType<typeof resume>[number]} resumed */
 async function finish({ op, input, source, outcome }) {
   try {
@@ -144,7 +153,8 @@ export function start() {
   on("submit", "form[data-op]", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     const { submitter } = /** @type {SubmitEvent} */ (event);
-    if (!form.dataset.confirm || confirm(form.dataset.confirm)) void attempt(form, () => submit(form, submitter));
+    const question = form.dataset.confirm ?? warningFor(inputOf(form, submitter).scope);
+    if (!question || confirm(question)) void attempt(form, () => submit(form, submitter));
   });
   on("click", "#toast", () => tell("", false));
 }

@@ -2,7 +2,7 @@
 
 import { acceptFocus, allAnswers, answerIn, wasHandedFocus } from "./answers.js";
 import * as arrivals from "./arrivals.js";
-import { find, findAll, isComposing, isTextField, on } from "./dom.js";
+import { find, findAll, isComposing, isInSight, isTextField, on } from "./dom.js";
 import { cardInView } from "./presenter.js";
 import { CARD_OR_GAP } from "./steady.js";
 
@@ -11,6 +11,8 @@ const TYPING_GAP_MS = 2000;
 
 /** Where the last run of typing began, and when its last key came. @type {{field: Element, at: number} | undefined} */
 let typing;
+/** When a letter that is no shortcut was last typed outside a field. */
+let strayLetterAt = Number.NEGATIVE_INFINITY;
 
 /** Whether this key was meant for a text field that a redraw has taken away. @param {KeyboardEvent} event */
 function isLeftOverTyping(event) {
@@ -21,8 +23,11 @@ function isLeftOverTyping(event) {
   return true;
 }
 
-/** @param {1 | -1} step */
-function move(step) {
+/**
+ * @param {1 | -1} step
+ * @param {ScrollLogicalPosition} block Where on the screen the next card goes.
+ */
+function move(step, block = "start") {
   const all = findAll(CARD_OR_GAP);
   if (step < 0) all.reverse();
   const current = cardInView();
@@ -32,7 +37,42 @@ function move(step) {
   const onward = current ? all.slice(all.indexOf(current) + (isOnIt ? 1 : 0)) : findAll(CARD_OR_GAP);
   const next = onward.find((each) => each.matches(".fork"));
   next?.focus({ preventScroll: true });
-  next?.scrollIntoView({ block: "start" });
+  next?.scrollIntoView({ block });
+}
+
+/**
+ * Answers the approval in view, as a tap on its button would, and goes on to the next.
+ * @param {string} label
+ */
+async function decide(label) {
+  const card = cardInView();
+  const button = card?.querySelector(`[data-act=decide][value=${label}]`);
+  const answer = answerIn(button);
+  if (!card || !button || answer?.stage !== "drafting") return;
+  card.focus({ preventScroll: true });
+  const fitsTheScreen = card.offsetHeight < innerHeight;
+  if (!isInSight(button)) return button.scrollIntoView({ block: "nearest" });
+  if (fitsTheScreen && find(".title", card).getBoundingClientRect().top < 0) return card.scrollIntoView();
+  await answer.decide(label);
+  if (answer.canUndo && card.contains(document.activeElement)) move(1, "nearest");
+}
+
+function write() {
+  const answer = answerIn(cardInView());
+  answer?.unfold(true);
+  answer?.wordsField.focus();
+}
+
+function undoLast() {
+  const signed = allAnswers().filter((answer) => answer.canUndo);
+  const last = signed.sort((one, other) => one.signedAt - other.signedAt).at(-1);
+  last?.undo();
+  if (last?.form.matches(".quick")) last.form.closest("article")?.focus();
+}
+
+function filter() {
+  document.getElementById("show-filters")?.setAttribute("aria-expanded", "true");
+  document.getElementById("filter-q")?.focus();
 }
 
 function showHelp() {
@@ -44,20 +84,31 @@ const SHORTCUTS = {
   j: () => move(1),
   k: () => move(-1),
   n: arrivals.show,
-  w: () => answerIn(cardInView())?.wordsField.focus(),
-  u: () =>
-    allAnswers()
-      .findLast((answer) => answer.stage === "signed")
-      ?.undo(),
-  "/": () => document.getElementById("filter-q")?.focus(),
+  a: () => decide("allow"),
+  d: () => decide("deny"),
+  w: write,
+  u: undoLast,
+  "/": filter,
   "?": showHelp,
 };
 for (let number = 1; number <= 8; number++) {
   SHORTCUTS[number] = () => {
     const pick = answerIn(cardInView())?.picks[number - 1];
-    pick?.focus();
+    (pick?.hidden ? cardInView() : pick)?.focus({ preventScroll: pick?.hidden });
     pick?.click();
   };
+}
+
+/** @param {KeyboardEvent} event */
+function takeShortcut(event) {
+  if (!Object.hasOwn(SHORTCUTS, event.key)) {
+    if (/^\p{L}$/u.test(event.key)) strayLetterAt = event.timeStamp;
+    return;
+  }
+  event.preventDefault();
+  // These two sign. A held key, or a sentence that was meant for another window, must not.
+  const isAccident = event.repeat || event.timeStamp - strayLetterAt < TYPING_GAP_MS;
+  if (!(isAccident && ["a", "d"].includes(event.key))) SHORTCUTS[event.key]?.();
 }
 
 /** @param {KeyboardEvent} event */
@@ -79,9 +130,8 @@ function pressed(event) {
     else if (answer.stage === "drafting") answer.fail("Not signed: this is the next fork. Press j to take it up.");
   } else if (isTextField(focused)) {
     if (event.key === "Escape") (focused?.closest("article") ?? find("#main")).focus({ preventScroll: true });
-  } else if (!hasCtrl && !event.altKey && !focused?.matches("select") && Object.hasOwn(SHORTCUTS, event.key)) {
-    event.preventDefault();
-    SHORTCUTS[event.key]?.();
+  } else if (!hasCtrl && !event.altKey && !focused?.matches("select")) {
+    takeShortcut(event);
   }
 }
 

@@ -15,5 +15,9 @@ for (const part of [answers, unsent, presenter, keyboard, forms, devices, triage
   part.start();
 await live.start();
 
+// On a phone the menu is one row, and this page's link may be beyond its edge.
+const current = /** @type {HTMLElement | null} */ (document.querySelector("nav [aria-current]"));
+current?.parentElement?.scrollTo({ left: current.offsetLeft - innerWidth / 2 });
+
 // The link's target did not exist when the browser looked for it.
 document.getElementById(location.hash.slice(1))?.scrollIntoView();

@@ -39,6 +39,8 @@ pub struct Features {
 pub struct CardParts {
     pub above_the_answer: Markup,
     pub below_the_answer: Markup,
+    /// Folds to put beside the one for snoozing.
+    pub tools: Markup,
 }
 
 impl Features {

@@ -39,7 +39,10 @@ pub fn feature() -> Feature {
             Page::new("/history", "History", Menu::Always, view::history::page),
             Page::new("/fork/{id}", "Fork", Menu::Never, view::card::page),
         ],
-        endpoints: vec![Endpoint::new("questions", view::tools::questions)],
+        endpoints: vec![
+            Endpoint::new("questions", view::tools::questions),
+            Endpoint::new("check-edit", view::action::check_edit),
+        ],
         state: Some(|_, _| Ok(Box::new(Outlines::<Fork>::default()))),
         ..Feature::default()
     }

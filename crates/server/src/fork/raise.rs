@@ -96,9 +96,9 @@ pub fn fresh_denial(write: &Write, asker: &Identity, content: &rules::Content) -
 /// Lets the standing rules in force answer a new approval. Returns the fork as it then stands.
 pub fn answer_by_rules(write: &mut Write, fork: Fork) -> Result<Fork> {
     if fork.kind == Kind::Approval
-        && let Some(change) = decide(&standing::in_force(write.db, write.now)?, &fork, write.now)
+        && let Some(ruling) = decide(&standing::in_force(write.db, write.now)?, &fork, write.now)
     {
-        write.append(Actor::Desk, change)?;
+        write.append(Actor::Desk, Change::from(ruling))?;
         return write.fork(&fork.id);
     }
     Ok(fork)

@@ -13,7 +13,7 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let waiting = waiting(view, fork)?;
     let archivable = waiting.as_ref().filter(|_| view.reader.can(Capability::Rule));
     let below_the_answer = archivable.map(|seen| archive(fork, seen)).unwrap_or_default();
-    Ok(CardParts { above_the_answer: evidence(fork, waiting.as_ref()), below_the_answer })
+    Ok(CardParts { above_the_answer: evidence(fork, waiting.as_ref()), below_the_answer, ..CardParts::default() })
 }
 
 /// The mission that waits on this fork, if it is an open landing.

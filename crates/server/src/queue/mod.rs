@@ -7,7 +7,7 @@ use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::identity::view::how_to_connect;
-use crate::{mind, pause, persona};
+use crate::{mind, pause, persona, standing};
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::precedent::Document;
@@ -37,7 +37,7 @@ fn page(view: &View) -> Result<Markup> {
         (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced))
         (mind::view::outages(view))
         (pause::pauses(view)?)
-        @if !queue.is_empty() || is_filtered { (filters(view, &queue)) }
+        @if !queue.is_empty() || is_filtered { (filters(view, &queue, is_filtered)) }
         @if is_filtered {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
@@ -97,6 +97,9 @@ fn headline(view: &View, queue: &[Queued], snoozed: usize, unverified: usize, re
     html! {
         header #headline {
             @if !queue.is_empty() {
+                button.quiet #show-filters type="button" aria-expanded="false" aria-controls="filters" { "Filter" }
+            }
+            @if !queue.is_empty() {
                 h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } }
             } @else if !mind::view::are_in_step(view) { h1 { "Out of touch with a mind" } }
             @else { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
@@ -116,9 +119,9 @@ fn headline(view: &View, queue: &[Queued], snoozed: usize, unverified: usize, re
     }
 }
 
-fn filters(view: &View, queue: &[Queued]) -> Markup {
+fn filters(view: &View, queue: &[Queued], is_filtered: bool) -> Markup {
     html! {
-        form.filters #filters role="search" {
+        form.filters.folds-away[!is_filtered] #filters role="search" {
             (search_box(view, "Filter the queue"))
             (choice(view, "campaign", "Campaign", queue.iter().filter_map(|queued| queued.campaign.clone())))
             (choice(view, "agent", "Agent", queue.iter().map(|queued| queued.asker.clone())))
@@ -159,6 +162,7 @@ fn getting_started(view: &View) -> Result<Markup> {
             section.group #connect { h2.label { "Connect your first agent" } (how_to_connect(view)) }
         } @else {
             p.lead.when-online { "New forks appear here as agents raise them." }
+            (standing::pack::reminder(view)?)
             details #connect-more { summary { "Connect another agent" } (how_to_connect(view)) }
         }
     })

@@ -1,17 +1,22 @@
 //! Standing rules, which answer for the human who signed them.
 
+pub mod offer;
+pub mod pack;
 pub mod view;
 
 use crate::core::deadlines::append_due;
 use crate::core::lookup::{self, visible};
 use crate::core::prelude::*;
 use crate::fork::operations::decide;
-use crate::fork::raise::answer_by_rules;
+use crate::fork::raise::{answer_by_rules, stakes_by_config};
 use forkdesk_api::fork::OneFork;
 use forkdesk_api::standing::*;
-use forkdesk_rules::fork::{Kind, Status};
+use forkdesk_rules::fork::{Kind, Raise, Stakes, Status};
 use forkdesk_rules::pause;
+use forkdesk_rules::standing::explain::{self as explaining, Explanation};
+use forkdesk_rules::standing::judge::{Finding, judge};
 use forkdesk_rules::standing::{self as rules, Answer, Effect, Scope, Standing};
+use forkdesk_rules::text::{Strictness, reveal};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::standing;
@@ -26,9 +31,13 @@ pub fn feature() -> Feature {
             handle_write(STANDING_REVOKE, revoke),
             handle_read(STANDING_LIST, list),
             handle_read(STANDING_PREVIEW, preview),
+            handle_read(STANDING_EXPLAIN, explain),
             handle_write(FORK_ANSWER, answer),
         ],
-        pages: vec![Page::new("/rules", "Rules", Menu::Always, view::page)],
+        pages: vec![
+            Page::new("/rules", "Rules", Menu::Always, view::page),
+            Page::new("/rules/everyday", "Everyday pack", Menu::Never, pack::page),
+        ],
         jobs: vec![Job::every(SECOND, "take defaults", |desk| Box::pin(append_due(desk, due_defaults)))],
         ..Feature::default()
     }
@@ -44,7 +53,7 @@ fn due_defaults(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
         for id in fork::list(db, &old_enough, 0, AT_ONCE)? {
             let fork = fork::known(db, &id)?;
             if pause::check(&pauses, &fork.asker, fork.content().session()).is_ok() && !draft::exists(db, &id)? {
-                due.extend(rule.answer(&fork, now).map(|event| (id, Change::from(event))));
+                due.extend(rule.default_ruling(&fork, now).map(|event| (id, Change::from(event))));
             }
         }
     }
@@ -52,7 +61,7 @@ fn due_defaults(db: &dyn Db, now: Timestamp) -> Result<Vec<Change>> {
 }
 
 fn open_in(scope: &Scope) -> Filter {
-    let kind = if scope.tool.is_some() { Kind::Approval } else { Kind::Question };
+    let kind = if matches!(scope.effect, Effect::Allow | Effect::Deny) { Kind::Approval } else { Kind::Question };
     Filter { status: Some(Status::Open), kind: Some(kind), campaign: scope.campaign.clone(), ..Filter::default() }
 }
 
@@ -63,7 +72,8 @@ fn known(db: &dyn Db, id: &StandingId) -> Result<Standing> {
 fn add(write: &mut Write, who: &Identity, AddRule { scope, expires_in, settles }: AddRule) -> Result<Added> {
     let db = write.db;
     let id = StandingId::new(random());
-    let change = rules::add(id.clone(), &scope, expires_in)?;
+    let in_force = standing::in_force(db, write.now)?;
+    let change = rules::add(id.clone(), &scope, expires_in, &in_force)?;
     if let Some(name) = &scope.agent
         && lookup::agent_named(db, name)?.name != *name
     {
@@ -73,8 +83,11 @@ fn add(write: &mut Write, who: &Identity, AddRule { scope, expires_in, settles }
     let mut settled = Vec::new();
     for Seen { id, shown } in settles {
         let fork = visible(db, &id, who)?;
-        let is_as_listed = fork.status == Status::Open && fork.wording.shown == shown && scope.covers(&fork);
-        if is_as_listed && answer_by_rules(write, fork)?.status != Status::Open {
+        let is_as_listed = fork.status == Status::Open && fork.wording.shown == shown;
+        if is_as_listed
+            && would_answer(db, &scope, &in_force, &fork)?
+            && answer_by_rules(write, fork)?.status != Status::Open
+        {
             draft::save(db, &id, &who.name, &Draft::default())?;
             settled.push(id);
         }
@@ -95,15 +108,43 @@ fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Rules> {
 
 fn preview(Read { db, who, .. }: Read, Preview { scope }: Preview) -> Result<Covered> {
     scope.check()?;
+    let in_force = standing::in_force(db, now())?;
     let mut forks = Vec::new();
     for id in fork::list(db, &lookup::readable(open_in(&scope), who), 0, AT_ONCE)? {
         let fork = visible(db, &id, who)?;
-        let is_for_a_human = scope.effect == Effect::Allow && fork.content().appeal.is_some();
-        if scope.covers(&fork) && !is_for_a_human {
+        if would_answer(db, &scope, &in_force, &fork)? {
             forks.push(fork.into());
         }
     }
-    Ok(Covered { forks })
+    let is_on_calls = matches!(scope.effect, Effect::Allow | Effect::Deny);
+    Ok(Covered { sentence: is_on_calls.then(|| reveal(&scope.sentence(), Strictness::Exact)), forks })
+}
+
+/// Whether a new rule would have a share in answering an open fork. It leaves alone what a human is answering by hand.
+fn would_answer(db: &dyn Db, scope: &Scope, in_force: &[Standing], fork: &Fork) -> Result<bool> {
+    let content = fork.content();
+    let (Some(action), true) = (&content.action, scope.is_about(fork)) else { return Ok(scope.is_about(fork)) };
+    let others = in_force.iter().map(|rule| &rule.scope).filter(|other| other.is_about(fork));
+    let scopes = Vec::from_iter([scope].into_iter().chain(others));
+    let has_a_share = match judge(&scopes, action, &action.read(content.source.as_ref())) {
+        Finding::Allow(used) => used.contains(&0) && content.appeal.is_none(),
+        Finding::Deny(rule) => rule == 0,
+        Finding::Ask(_) => false,
+    };
+    Ok(has_a_share && !draft::is_contested(db, &fork.id)?)
+}
+
+fn explain(Read { db, who, desk }: Read, Explain { action, source, campaign }: Explain) -> Result<Explanation> {
+    let has_high_stakes = stakes_by_config(desk, who, Some(&action), None) == Some(Stakes::High);
+    // The limits are those of a real call.
+    let (content, terms) =
+        Raise { title: action.usual_title(), action: Some(action.clone()), source, campaign, ..Raise::default() }
+            .checked()?;
+    let in_force = standing::in_force(db, now())?;
+    let is_the_askers =
+        |scope: &&Scope| scope.is_about_calls_of(&who.name, content.session(), terms.campaign.as_deref());
+    let scopes = Vec::from_iter(in_force.iter().map(|rule| &rule.scope).filter(is_the_askers));
+    Ok(explaining::explain(&scopes, &action, &action.read(content.source.as_ref()), has_high_stakes))
 }
 
 fn answer(write: &mut Write, who: &Identity, answer: Answer) -> Result<OneFork> {

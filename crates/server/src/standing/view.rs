@@ -1,12 +1,13 @@
 //! The page of standing rules, and of the rulings that they gave.
 
+use super::pack;
 use crate::core::lookup::readable_rules;
 use crate::core::prelude::*;
 use crate::core::view::outline;
-use crate::core::view::parts::{exact, span};
+use crate::core::view::parts::{exact, seconds, span};
 use crate::fork::view::history;
-use crate::fork::view::tools::{lifetime, seconds};
 use forkdesk_api::standing::{STANDING_ADD, STANDING_REVOKE};
+use forkdesk_rules::standing::sentence::Phrase;
 use forkdesk_rules::standing::{Effect, Scope, Standing};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use forkdesk_store::fork::{self, Filter};
@@ -23,7 +24,11 @@ pub fn page(view: &View) -> Result<Markup> {
     Ok(html! {
         h1 { "Standing rules" }
         p.lead { "A rule that you sign answers for you until it expires. "
-            "Deny beats allow, and no rule touches a pairing or high stakes." }
+            "Deny beats allow, and no rule touches a pairing or high stakes. "
+            "A call that is marked as dangerous needs you, or a rule for that exact call." }
+        @if !pack::is_signed_for(view, None) && view.reader.can(Capability::Manage) {
+            section.group #everyday { h2.label { "The everyday pack" } (pack::offer(view, "rules", None)?) }
+        }
         section.group #in-force {
             h2.label { (counted(view.rules.len(), "rule")) " in force" }
             (rows(&view.rules))
@@ -43,16 +48,11 @@ pub fn page(view: &View) -> Result<Markup> {
 
 /// A rule as a sentence.
 pub fn describe(scope: &Scope) -> Markup {
-    let agent = scope.agent.as_deref().unwrap_or("any agent");
+    let agent = scope.holder();
     html! {
         @match scope.effect {
-            Effect::Allow | Effect::Deny => {
-                @if scope.effect == Effect::Allow { span.pick { "allow" } } @else { span.pick.high { "deny" } }
-                " " (agent) @if scope.effect == Effect::Allow { " to use " } @else { " the use of " }
-                code { (exact(scope.tool.as_deref().unwrap_or_default())) }
-                @if let Some(words) = &scope.command { " for " code { (exact(words)) @if !scope.whole { " …" } } }
-                @if let Some(directory) = &scope.directory { " inside " code { (exact(directory)) } }
-            }
+            Effect::Allow => { span.pick { "allow" } " " (agent) " to " (deed(scope)) }
+            Effect::Deny => { span.pick.high { "deny" } " never let " (agent) " " (deed(scope)) }
             Effect::Default => {
                 span.pick.none { "default" } " questions from " (agent)
                 " to the recommendation after " (span(scope.wait.unwrap_or(0)))
@@ -63,10 +63,23 @@ pub fn describe(scope: &Scope) -> Markup {
     }
 }
 
+fn deed(scope: &Scope) -> Markup {
+    html! {
+        @for phrase in scope.deed() {
+            @match phrase {
+                Phrase::Words(words) => (words),
+                Phrase::Code(text) => code { (exact(&text)) },
+            }
+        }
+    }
+}
+
 fn row(view: &View, rule: &Standing) -> Markup {
     html! {
         article.record id=(rule.id) {
             p.record-title { (describe(&rule.scope)) }
+            @if rule.scope.is_todays_pack() { p { a href="/rules/everyday" { "What the pack holds" } } }
+            @else if rule.scope.pack.is_some() { p.problem { "This was signed for another edition of the pack, and answers nothing." } }
             p.muted {
                 "Signed by " (said(&rule.by)) " " (when(rule.added_at)) " · "
                 @if let Some(revoked) = rule.revoked_at { "revoked " (when(revoked)) }
@@ -109,9 +122,10 @@ fn forms(view: &View) -> Result<Markup> {
             select name="scope.effect" aria-label="Allow or deny" {
                 option value="allow" { "Allow" } option value="deny" { "Deny" }
             }
-            (agent("Agent", true)) (text("tool", "Tool, such as Bash", true))
+            (agent("Any agent", false)) (text("tool", "Tool, such as Bash", true))
             (text("command", "Command's first words", false)) (text("directory", "Or a directory", false))
-            (text("campaign", "Campaign, if only one", false))
+            (text("domain", "Or a web domain", false)) (text("campaign", "Campaign, if only one", false))
+            label.check { input data-own type="checkbox" name="scope.whole" data-as="flag"; "Only that exact command" }
         }))
         (form("new-default", "Take the recommendation when I do not answer", Effect::Default, html! {
             (text("campaign", "Campaign", true)) (agent("Any agent", false))
@@ -121,4 +135,9 @@ fn forms(view: &View) -> Result<Markup> {
             (agent("Delegate", true)) (text("campaign", "Campaign", true))
         }))
     })
+}
+
+pub fn lifetime() -> Markup {
+    let choices = [HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
+    seconds("expires_in", "How long the rule lasts", "For", &choices, 30 * DAY)
 }

@@ -143,7 +143,12 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
             mind::vouch(db, entry, record, *stands)?;
             precedent::note_record(db, record, entry.body.seq)?;
         }
-        Event::StandingAdded { rule, effect, expires_in } => standing::add(db, entry, rule, *effect, *expires_in)?,
+        Event::StandingAdded { rule, effect, expires_in, replaces } => {
+            if let Some(replaced) = replaces {
+                standing::revoke(db, entry, replaced)?;
+            }
+            standing::add(db, entry, rule, *effect, *expires_in)?;
+        }
         Event::StandingRevoked { rule } => standing::revoke(db, entry, rule)?,
         Event::BlockSet { block, .. } => mission::set_block(db, entry, block)?,
         Event::LetterPosted { mission, .. } | Event::MissionAcknowledged { mission, .. } => {

@@ -2,6 +2,7 @@
 
 use crate::engine::prelude::*;
 use forkdesk_rules::digest::hash;
+use forkdesk_rules::fork::ALLOW;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,14 @@ pub fn get(db: &dyn Db, fork: &ForkId, human: &str) -> Result<Option<Draft>> {
 
 pub fn exists(db: &dyn Db, fork: &ForkId) -> Result<bool> {
     Ok(db.value::<i64>("SELECT 1 FROM drafts WHERE fork = $1", params![fork])?.is_some())
+}
+
+/// Whether any human has begun an answer other than a plain allow.
+pub fn is_contested(db: &dyn Db, fork: &ForkId) -> Result<bool> {
+    let drafts: Vec<String> = db.column("SELECT draft FROM drafts WHERE fork = $1", params![fork])?;
+    let is_a_plain_allow =
+        |draft: Draft| draft == Draft { basis: draft.basis.clone(), choices: vec![ALLOW.into()], ..Draft::default() };
+    Ok(!drafts.iter().all(|draft| serde_json::from_str(draft).is_ok_and(is_a_plain_allow)))
 }
 
 /// Deletes every human's draft on a fork, since a draft may quote what was redacted.

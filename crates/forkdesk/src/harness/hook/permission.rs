@@ -6,7 +6,7 @@ use super::{Call, Reply, question, settle, tell, transcript};
 use crate::harness::Harness;
 use crate::prelude::*;
 use forkdesk_client::approval::{self, Ending, Terms};
-use forkdesk_rules::fork::{Action, Fork, How, Raise};
+use forkdesk_rules::fork::{Action, Fork, How, Raise, Source};
 use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
@@ -59,13 +59,17 @@ pub fn raise(call: &Call, said: &transcript::Excerpt) -> Raise {
 async fn approve(call: &Call) -> Result<Reply> {
     let event = &call.event;
     let said = transcript::read(call).await;
+    let action = Action { tool: event.tool_name.clone(), input: event.tool_input.clone() };
+    let takes_edits = call.harness == Harness::ClaudeCode;
+    let source = source::for_call(Some(&event.session_id), &event.cwd, &action);
     let approval = Raise {
-        title: title(&event.tool_name),
-        action: Some(Action { tool: event.tool_name.clone(), input: event.tool_input.clone() }),
+        title: action.usual_title(),
+        action: Some(action),
+        source: Some(Source { takes_no_edits: !takes_edits, ..source }),
         appeal: [event.tool_input["description"].as_str(), said.just_now()].into_iter().flatten().find_map(appeal),
         ..raise(call, &said)
     };
-    let terms = Terms { deadline: Some(call.deadline), takes_edits: call.harness == Harness::ClaudeCode };
+    let terms = Terms { deadline: Some(call.deadline), takes_edits };
     let (ending, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
     let denial = match ending {
@@ -91,20 +95,6 @@ fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result
     }
     let is_edited = fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_some());
     Ok(Reply::Allow { input, accept_edits: is_edited && mode.is_some_and(|mode| mode == "acceptEdits") })
-}
-
-/// A title goes out in notices, so it never holds the call's input.
-fn title(tool: &str) -> String {
-    match tool {
-        "Bash" | "PowerShell" => "Run a command".into(),
-        "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" => "Edit a file".into(),
-        "Write" => "Write a file".into(),
-        "Read" => "Read a file".into(),
-        "WebFetch" => "Fetch a web page".into(),
-        "WebSearch" => "Search the web".into(),
-        PLAN_TOOL => "Approve a plan".into(),
-        other => format!("Call {}", source::name(other, limits::LABEL_CHARS).unwrap_or_default()),
-    }
 }
 
 /// What follows "Appeal:" at the start of a line, which a model may well put in bold.

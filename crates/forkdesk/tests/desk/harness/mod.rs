@@ -7,6 +7,7 @@ mod doctor;
 mod lying;
 mod permission;
 mod question;
+mod standing;
 
 use crate::support::{Agent, Running, TestDesk, text, with};
 use serde_json::{Value, json};

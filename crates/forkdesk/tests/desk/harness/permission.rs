@@ -21,7 +21,9 @@ fn a_card_says_where_the_call_came_from_and_an_allow_outlives_a_restart() {
 
     let fork = session.desk.next_open();
     assert_eq!([&fork["title"], &fork["campaign"]], ["Run a command", "shop"]);
-    assert_eq!(fork["source"], json!({"session": "s1", "repository": "shop", "branch": "fix/tax", "directory": cwd}));
+    let disk = json!({"project": [cwd.parent()], "home": session.desk.home.path()});
+    let source = json!({"session": "s1", "repository": "shop", "branch": "fix/tax", "directory": cwd, "disk": disk});
+    assert_eq!(fork["source"], source);
     assert_eq!(fork["background"], json!({"prompt": "Fix the tax", "explanation": "Clearing\u{fffd}"}));
     session.desk.restart();
     session.desk.ada.rule(&fork, "allow");

@@ -10,3 +10,13 @@ pub enum Effect {
     Default,
     Delegate,
 }
+
+/// How the rules that answered a tool call were matched to it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Matching {
+    /// The version of the matcher. A ruling that has no `Matching` was made by the first.
+    pub matcher: u32,
+    /// The further rules that it took to cover every part of the call.
+    pub also: Vec<StandingId>,
+}

@@ -151,3 +151,11 @@ pub fn asker(fork: &Fork) -> Markup {
 pub fn shown(view: &View) -> usize {
     view.number("show").unwrap_or(FIRST)
 }
+
+pub fn seconds(name: &str, label: &str, before: &str, choices: &[i64], usual: i64) -> Markup {
+    html! {
+        select name=(name) data-as="number" aria-label=(label) {
+            @for &choice in choices { option value=(choice) selected[choice == usual] { (before) " " (span(choice)) } }
+        }
+    }
+}

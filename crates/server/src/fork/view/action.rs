@@ -1,9 +1,14 @@
 //! A tool call, shown whole. Known shapes get a form that reads well, and every other field is listed after them.
 
+use super::approval::highlighted;
 use super::diff::{self, Effort};
+use crate::core::lookup::visible;
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::core::view::parts::{exact, indented, or_plain};
+use forkdesk_rules::call::edit;
+use forkdesk_rules::call::risk::Risk;
+use forkdesk_rules::call::tool::{Shape, shape_of};
 use forkdesk_rules::fork::Action;
 use forkdesk_rules::text::Strictness;
 use serde_json::Map;
@@ -11,25 +16,70 @@ use similar::ChangeTag;
 
 type Fields = Map<String, Value>;
 
+const PATCH: &str = "*** Begin Patch";
+
 pub fn show(action: &Action) -> Markup {
-    let source = format!("{}: {}", action.tool, action.input);
-    or_plain(call(action, &Effort::for_bytes(source.len())), &source, Strictness::Exact)
+    bounded_by_its_source(action, |effort| call(action, Some(&action.tool), false, &[], effort))
 }
 
-fn call(action: &Action, effort: &Effort) -> Markup {
+/// The field that says what a call is mainly about, and its text.
+fn subject(action: &Action) -> Option<(&'static str, &str)> {
+    let mut found = ["command", "cmd", "file_path", "url"]
+        .into_iter()
+        .filter_map(|field| Some((field, action.input[field].as_str()?)));
+    found.next().filter(|(_, text)| !text.starts_with(PATCH) && !text.trim().is_empty())
+}
+
+/// The title of a call's card. It is never shortened, apart from the working directory at the start of a file's path.
+pub fn heading(fork: &Fork, action: &Action, risks: &[Risk]) -> Markup {
+    let directory = fork.content().source.as_ref().and_then(|source| source.directory.as_deref());
+    let tool = html! { span.tool { (exact(&action.tool)) } " " };
+    match subject(action) {
+        Some(("file_path", path)) => {
+            let path =
+                exact(directory.and_then(|directory| path.strip_prefix(directory)?.strip_prefix('/')).unwrap_or(path));
+            html! { (tool) code { @if risks.is_empty() { (path) } @else { mark.risky { (path) } } } }
+        }
+        Some((_, text)) => html! {
+            @if shape_of(&action.tool) != Some(Shape::Shell) { (tool) }
+            code { (or_plain(highlighted(text, risks), text, Strictness::Exact)) }
+        },
+        None => html! { code { (exact(&action.tool)) } },
+    }
+}
+
+/// All of a call's input that its heading does not have.
+pub fn beneath_its_heading(action: &Action, risks: &[Risk]) -> Markup {
+    let field = subject(action).map(|(field, _)| field);
+    let mut rest = action.clone();
+    if let Some((fields, field)) = rest.input.as_object_mut().zip(field) {
+        fields.shift_remove(field);
+    }
+    bounded_by_its_source(&rest, |effort| call(&rest, None, field == Some("file_path"), risks, effort))
+}
+
+fn bounded_by_its_source(action: &Action, draw: impl FnOnce(&Effort) -> Markup) -> Markup {
+    let source = format!("{}: {}", action.tool, action.input);
+    or_plain(draw(&Effort::for_bytes(source.len())), &source, Strictness::Exact)
+}
+
+fn call(action: &Action, label: Option<&str>, is_file: bool, risks: &[Risk], effort: &Effort) -> Markup {
+    let label = html! { @if let Some(label) = label { p.label { span.as-written { (exact(label)) } } } };
     let Value::Object(fields) = &action.input else {
-        return html! { div.call { p.label { (exact(&action.tool)) } (value(&action.input)) } };
+        return html! { div.call { (label) (value(&action.input, risks)) } };
     };
     let mut fields = fields.clone();
     let path = take(&mut fields, "file_path");
-    let main = main_part(&mut fields, path.is_some(), is_plan(action), effort);
+    let main = main_part(&mut fields, is_file || path.is_some(), is_plan(action), risks, effort);
+    // This is what an edit does if it says nothing.
+    fields.retain(|name, given| name != "replace_all" || *given != false);
     html! {
         div.call {
-            p.label { span.as-written { (exact(&action.tool)) } }
+            (label)
             @if let Some(path) = path { p.path { code { (exact(&path)) } } }
             (main)
             @if !fields.is_empty() {
-                dl.fields { @for (name, field) in &fields { dt { (exact(name)) } dd { (value(field)) } } }
+                dl.fields { @for (name, field) in &fields { dt { (exact(name)) } dd { (value(field, risks)) } } }
             }
         }
     }
@@ -51,10 +101,10 @@ fn take(fields: &mut Fields, name: &str) -> Option<String> {
 }
 
 /// Takes out of `fields` what it shows.
-fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, effort: &Effort) -> Markup {
+fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, risks: &[Risk], effort: &Effort) -> Markup {
     if let Some(command) = take(fields, "command") {
-        let is_patch = command.starts_with("*** Begin Patch");
-        return html! { @if is_patch { (patch(&command)) } @else { pre.exact { (exact(&command)) } } };
+        let is_patch = command.starts_with(PATCH);
+        return html! { @if is_patch { (patch(&command, risks)) } @else { pre.exact { (exact(&command)) } } };
     }
     if is_plan && let Some(plan) = take(fields, "plan") {
         return html! { div.prose { (markdown::render(&plan)) } };
@@ -73,22 +123,22 @@ fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, effort: &Effort)
     }
     let edits = (1..).zip(edits.clone()).map(|(number, input)| Action { tool: format!("edit {number}"), input });
     fields.shift_remove("edits");
-    html! { @for edit in edits { (call(&edit, effort)) } }
+    html! { @for edit in edits { (call(&edit, Some(&edit.tool), false, risks, effort)) } }
 }
 
-fn patch(text: &str) -> Markup {
+fn patch(text: &str, risks: &[Risk]) -> Markup {
     let tag = |line: &str| match line.chars().next() {
         Some('+') => ChangeTag::Insert,
         Some('-') => ChangeTag::Delete,
         _ => ChangeTag::Equal,
     };
-    html! { div.diff.signed { @for line in text.split_inclusive('\n') { (diff::line(tag(line), &exact(line))) } } }
+    html! { div.diff.signed { @for line in text.split_inclusive('\n') { (diff::line(tag(line), &highlighted(line, if line.starts_with("***") { risks } else { &[] }))) } } }
 }
 
-fn value(value: &Value) -> Markup {
+fn value(value: &Value, risks: &[Risk]) -> Markup {
     // A text that would read as JSON keeps its quotes, so that "true" and true look different.
     let plain = value.as_str().filter(|text| !text.trim().is_empty() && serde_json::from_str::<Value>(text).is_err());
-    html! { pre.exact { (exact(&plain.map_or_else(|| indented(value), str::to_owned))) } }
+    html! { pre.exact { (highlighted(&plain.map_or_else(|| indented(value), str::to_owned), risks)) } }
 }
 
 /// Lets the human edit a call: its one obvious text field if it has one, and else its whole input as JSON.
@@ -108,4 +158,24 @@ pub fn editor(fork: &Fork, call: &Action) -> Markup {
                 aria-label="The call, as you would allow it" { "\n" (text) }
         }
     }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Edited {
+    id: ForkId,
+    /// The edited input, as JSON text.
+    input: String,
+}
+
+/// Refuses an edit that could not run. The page asks before it signs.
+pub async fn check_edit(call: Call, Edited { id, input }: Edited) -> Result<Nothing, Stop> {
+    call.read(move |db, who| {
+        let fork = visible(db, &id, who)?;
+        let asked = fork.content().action.as_ref().ok_or_else(|| invalid("id", "is no tool call"))?;
+        input::long("action", &input, limits::ACTION_BYTES)?;
+        edit::check(&asked.tool, &asked.input, &input::parse_json(input.as_bytes())?)?;
+        Ok(Nothing {})
+    })
+    .await
 }

@@ -1,14 +1,15 @@
 //! The form that a human answers in. `assets/js/answer.js` owns its state, and nothing marked `data-own` is redrawn.
 
-use super::{action, card};
+use super::{action, approval, card};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::fork::draft::can_be_kept;
-use forkdesk_rules::fork::{Choice, Kind, MIND_WORDS_BYTES, Status};
+use forkdesk_rules::fork::{ALLOW, Choice, DENY, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
+use forkdesk_rules::text::clip;
 use forkdesk_store::fork::draft::{self, Draft};
 
-pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>) -> Markup {
+pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) -> Markup {
     let id = &fork.id;
     let content = fork.content();
     let can_sign = view.reader.can(Capability::Rule)
@@ -30,6 +31,8 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>) -> Markup {
         "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
         "open": fork.status == Status::Open,
         "canSign": can_sign,
+        "title": clip(&content.title, 160),
+        "isDeliberate": is_marked || supersedes.is_some(),
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
         "awaitsReply": fork.unanswered_remark().is_some(),
@@ -39,6 +42,25 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>) -> Markup {
         "draft": draft.map(digest::to_json),
         "draftVersion": draft::version(draft),
     });
+    let takes_edits = content.source.as_ref().is_none_or(|source| !source.takes_no_edits);
+    let editor = html! {
+        @if let Some(call) = content.action.as_ref().filter(|_| takes_edits) {
+            @let source = (call, fork.wording.revision);
+            (view.costly(&card::fragment_id(fork), "editor", &source, || action::editor(fork, call)))
+        }
+    };
+    if approval::call_of(fork).is_some() {
+        return html! {
+            form.answer.quick id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
+                div.choices id={ "choices-" (id) } {
+                    @if supersedes.is_some() && can_sign { div.reconsider { p.label #change { "Change your mind" } } }
+                    @for option in &content.options { input type="radio" name="choice" value=(option.label) hidden; }
+                }
+                (quick_controls(fork, takes_edits))
+                div.unfolds id={ "editing-" (id) } { (editor) }
+            }
+        };
+    }
     html! {
         form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
             div.choices id={ "choices-" (id) } {
@@ -54,10 +76,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>) -> Markup {
                         input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking"
                     }
                 }
-                @if let Some(call) = &content.action {
-                    @let source = (call, fork.wording.revision);
-                    (view.costly(&card::fragment_id(fork), "editor", &source, || action::editor(fork, call)))
-                }
+                (editor)
             }
             (controls(fork))
         }
@@ -118,14 +137,45 @@ fn controls(fork: &Fork) -> Markup {
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
             }
-            div.notes {
-                p.status role="status" {}
-                div.aside.caution.moved hidden {
-                    p {}
-                    button type="button" data-act="acknowledge" {
-                        span.when-cut { "Show the change" }
-                        span.when-whole { "I have read it" }
-                    }
+            (notes())
+        }
+    }
+}
+
+/// An approval takes one tap. What is seldom needed unfolds below the buttons, so that they stay where they are.
+fn quick_controls(fork: &Fork, takes_edits: bool) -> Markup {
+    html! {
+        div.controls id={ "quick-controls-" (fork.id) } data-own {
+            div.actions {
+                button type="button" data-act="decide" value=(ALLOW) aria-keyshortcuts="a" { "Allow" }
+                button type="button" data-act="decide" value=(DENY) aria-keyshortcuts="d" { "Deny" }
+                button.undo type="button" data-act="undo" hidden { "Undo" }
+                button.quiet type="button" data-act="unfold" aria-expanded="false" {
+                    @if takes_edits { "Words or edit" } @else { "Add words" }
+                }
+                span.break {}
+                button.primary data-act="sign" hidden { "Sign" }
+                button.quiet type="button" data-act="discard" hidden { "Discard" }
+            }
+            (notes())
+            div.unfolds {
+                textarea name="words" rows="1" aria-label="Your own words" placeholder="Add words for the agent" {}
+                p.aside.info.citing hidden {}
+                div.actions { button type="button" data-act="remark" { "Tell me more" } }
+            }
+        }
+    }
+}
+
+fn notes() -> Markup {
+    html! {
+        div.notes {
+            p.status role="status" {}
+            div.aside.caution.moved hidden {
+                p {}
+                button type="button" data-act="acknowledge" {
+                    span.when-cut { "Show the change" }
+                    span.when-whole { "I have read it" }
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! One fork, in full.
 
-use super::{action, answer, diff, outcome, tools};
+use super::{action, answer, approval, diff, outcome, tools};
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
 use crate::core::view::markdown;
@@ -8,7 +8,8 @@ use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{asker, exact};
 use crate::presenter::presenter;
 use crate::{mind, precedent};
-use forkdesk_rules::fork::{Background, Flag, Kind, Remark, Source, Stakes, Status};
+use forkdesk_rules::call::risk::Risk;
+use forkdesk_rules::fork::{Action, Background, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::text::clip;
 use forkdesk_store::fork::draft::{self, Draft};
@@ -18,9 +19,25 @@ use forkdesk_store::fork::{self};
 pub fn page(view: &View) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
     if let Some(outline) = readable(view, &ForkId(id.into()))? {
-        return card(view, &outline, Layout::Alone);
+        return Ok(html! { (card(view, &outline, Layout::Alone)?) (next(view, &outline.subject)?) });
     }
     Ok(html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } })
+}
+
+/// Someone who came by a notice goes straight on to what else waits.
+fn next(view: &View, current: &Fork) -> Result<Markup> {
+    const DRAWN: usize = 2;
+    let mut waiting = fork::queue(view.db, &view.readable(fork::Filter::default()))?;
+    waiting.retain(|queued| queued.id != current.id && !view.snoozes.contains_key(&queued.id));
+    let approvals = waiting.iter().filter(|queued| queued.kind == Kind::Approval && current.kind == Kind::Approval);
+    Ok(html! {
+        @if !waiting.is_empty() {
+            section.group #next {
+                h2.label { a href="/" { (waiting.len()) " more waiting" } }
+                @for queued in approvals.take(DRAWN) { (card(view, &outline::of_fork(view, &queued.id)?, Layout::Queue)?) }
+            }
+        }
+    })
 }
 
 /// The outline of a fork, if there is one and the reader may see it.
@@ -45,7 +62,7 @@ pub fn card(view: &View, outline: &Outline<Fork>, layout: Layout) -> Result<Mark
     let presenter = presenter(view, fork)?;
     let framed = |inside: Markup| {
         html! {
-            article.fork id={ "fork-" (fork.id) } tabindex="-1" aria-labelledby={ "title-" (fork.id) }
+            article.fork.approval[approval::call_of(fork).is_some()] id={ "fork-" (fork.id) } tabindex="-1" aria-labelledby={ "title-" (fork.id) }
                 data-presenter=(presenter.describe()) { (byline(view, fork)) (inside) }
         }
     };
@@ -62,7 +79,7 @@ fn unloaded(view: &View, outline: &Outline<Fork>, layout: Layout) -> Markup {
     let fork = &outline.subject;
     html! {
         div.brief id={ "brief-" (fork.id) } {
-            (title(fork, &clip(&fork.content().title, 160), layout))
+            (title(fork, &said(&clip(&fork.content().title, 160)), layout))
             @if let Some(call) = &fork.content().action { p.gist { code { (exact(&action::gist(call))) } } }
         }
         div.actions id={ "unloaded-" (fork.id) } {
@@ -73,11 +90,11 @@ fn unloaded(view: &View, outline: &Outline<Fork>, layout: Layout) -> Markup {
     }
 }
 
-fn title(fork: &Fork, text: &str, layout: Layout) -> Markup {
+fn title(fork: &Fork, text: &Markup, layout: Layout) -> Markup {
     let id = format!("title-{}", fork.id);
     match layout {
-        Layout::Queue => html! { h3.title id=(id) { a href={ "/fork/" (fork.id) } { (said(text)) } } },
-        Layout::Alone => html! { h1.title id=(id) { (said(text)) } },
+        Layout::Queue => html! { h3.title id=(id) { a href={ "/fork/" (fork.id) } { (text) } } },
+        Layout::Alone => html! { h1.title id=(id) { (text) } },
     }
 }
 
@@ -88,11 +105,23 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
     let precedents = precedent::view::related(view, fork)?;
     let of_its_kind = (view.desk.features.card_parts)(view, fork)?;
     let fragment = fragment_id(fork);
+    let risks = content.call().map(|call| call.risks).unwrap_or_default();
+    let (heading, wording) = match approval::call_of(fork) {
+        Some(call) => (
+            view.costly(&fragment, "title", content, || title(fork, &action::heading(fork, call, &risks), layout)),
+            view.costly(&fragment, "wording", content, || call_wording(fork, call, &risks, layout)),
+        ),
+        None => (
+            title(fork, &said(&content.title), layout),
+            view.costly(&fragment, "wording", content, || wording(fork, layout)),
+        ),
+    };
+    let more_tools = html! { (of_its_kind.tools) (background(fork)) };
     Ok(html! {
         div.brief id={ "brief-" (fork.id) } {
-            (title(fork, &content.title, layout))
+            (heading)
             (changes(view, fork, draft.as_ref())?)
-            (view.costly(&fragment, "wording", content, || wording(fork, layout)))
+            (wording)
             (of_its_kind.above_the_answer)
             (appeal(view, fork)?)
             (notes(fork))
@@ -103,8 +132,8 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             (outcome::refused(fork))
             (mind::view::terms(fork))
         }
-        (answer::form(view, fork, draft.as_ref()))
-        div id={ "extras-" (fork.id) } { (tools::tools(view, fork, &precedents)) (of_its_kind.below_the_answer) }
+        (answer::form(view, fork, draft.as_ref(), !risks.is_empty()))
+        div id={ "extras-" (fork.id) } { (tools::tools(view, fork, &precedents, &more_tools)) (of_its_kind.below_the_answer) }
     })
 }
 
@@ -121,6 +150,35 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
     }
 }
 
+fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> Markup {
+    html! {
+        (approval::risks(risks))
+        @if let Some(title) = approval::own_title(fork) { p.own-title { (said(title)) } }
+        @if let Some(context) = &fork.content().context { (foldable(context, layout)) }
+        (bounded(action::beneath_its_heading(call, risks)))
+    }
+}
+
+/// What an approval's card leaves out of its one line.
+fn background(fork: &Fork) -> Markup {
+    let content = fork.content();
+    let Source { branch, directory, .. } = content.source.clone().unwrap_or_default();
+    html! {
+        @if approval::call_of(fork).is_some() {
+            details id={ "background-" (fork.id) } {
+                summary { "Background" }
+                p.muted.small {
+                    "Asked by " (asker(fork))
+                    @if let Some(directory) = directory { ", in " code { (exact(&directory)) } }
+                    @if let Some(branch) = branch { ", on " code { (exact(&branch)) } } "."
+                    @if let Some(deadline) = fork.expires_at.filter(|_| fork.status == Status::Open) { " It expires " (when(deadline)) "." }
+                }
+                @if let Some(background) = &content.background { (lead_up(background)) }
+            }
+        }
+    }
+}
+
 /// An approval's asker is stopped at a tool call, whether or not it is connected just now.
 pub fn is_blocked(view: &View, id: &ForkId, kind: Kind) -> bool {
     kind == Kind::Approval || view.blocked.contains(id)
@@ -129,19 +187,23 @@ pub fn is_blocked(view: &View, id: &ForkId, kind: Kind) -> bool {
 fn byline(view: &View, fork: &Fork) -> Markup {
     let is_open = fork.status == Status::Open;
     let shows_blocked = is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind);
+    let is_call = approval::call_of(fork).is_some();
     html! {
         p.label.byline {
             @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
             span.asker { (asker(fork)) }
+            @if let Some(task) = approval::task(fork) { span.task { (said(&task)) } }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
-                @let names: Vec<&str> = [repository, branch].into_iter().flatten().map(String::as_str).collect();
+                @let repository = repository.as_ref().filter(|name| !is_call || fork.wording.campaign.as_ref() != Some(name));
+                @let names = Vec::from_iter([repository, branch.as_ref().filter(|_| !is_call)].into_iter().flatten().map(String::as_str));
                 @if !names.is_empty() { span.as-written { (said(&clip(&names.join(" @ "), 200))) } }
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
             (mind::view::state(view, fork))
             @if shows_blocked { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
-            @if let Some(deadline) = fork.expires_at.filter(|_| is_open) { span { "expires " (when(deadline)) } }
+            @if let Some(deadline) = fork.expires_at.filter(|_| is_open && !is_call) { span { "expires " (when(deadline)) } }
+            @if is_call && fork.ruling.is_some() { span.collected { @if fork.is_allowed() { "allowed" } @else { "denied" } } }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Every fork that has ended.
 
-use super::action;
 use super::outcome::{closure, delivery, refused, superseded, verdict};
+use super::{action, approval};
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{asker, choice, exact, labelled_choice, search_box, skip_to};
@@ -90,8 +90,11 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
                 @if !fork.superseded.is_empty() { span { "mind changed" } }
                 @if fork.ruling.is_some() { (delivery(view, fork)?) }
             }
-            p.record-title { a href=(link) { (said(&fork.content().title)) } }
-            @if let Some(action) = &fork.content().action { p.gist { code { (exact(&action::gist(action))) } } }
+            @let gist = fork.content().action.as_ref().map(|action| html! { code { (exact(&action::gist(action))) } });
+            @match approval::own_title(fork) {
+                Some(title) => { p.record-title { a href=(link) { (said(title)) } } @if let Some(gist) = gist { p.gist { (gist) } } }
+                None => p.record-title { a href=(link) { (gist.unwrap_or_default()) } },
+            }
             @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
             (superseded(fork))
             (refused(fork))

@@ -1,7 +1,8 @@
 //! How forks look on the page.
 
-mod action;
+pub mod action;
 mod answer;
+mod approval;
 pub mod card;
 mod diff;
 pub mod history;

@@ -1,30 +1,27 @@
 //! The controls on a card for everything other than ruling: snoozing, declining, pausing, reviewing and erasing.
 
 use crate::core::prelude::*;
-use crate::core::view::parts::{checkbox, span};
 use crate::core::view::{Wanted, with_view};
 use crate::precedent::view::record_form;
 use forkdesk_api::fork::FORK_RULE;
 use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE};
 use forkdesk_api::pause::PAUSE_SET;
-use forkdesk_api::standing::STANDING_ADD;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::standing::{Scope, suggest};
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_rules::time::{DAY, HOUR};
 
-pub fn tools(view: &View, fork: &Fork, precedents: &[Precedent]) -> Markup {
+/// `more` are the folds that this kind of fork adds.
+pub fn tools(view: &View, fork: &Fork, precedents: &[Precedent], more: &Markup) -> Markup {
     if !view.reader.can(Capability::Rule) || fork.kind == Kind::Pairing {
         return html! {};
     }
     if fork.status != Status::Open {
         return html! { div.actions { (countersign(fork)) } (review(fork)) (receipt_and_erasure(view, fork)) };
     }
-    let scope = suggest(fork).filter(|_| view.reader.can(Capability::Manage));
     html! {
         div.tools {
-            @if let Some(scope) = scope { (always_allow(fork, scope)) }
+            (more)
             (put_aside(view, fork, (fork.kind == Kind::Question).then(|| decline(fork, precedents))))
         }
     }
@@ -124,46 +121,6 @@ pub async fn questions(call: Call, _: Nothing) -> Result<Value, Stop> {
     with_view(call, Wanted::default(), None, list).await
 }
 
-/// `assets/js/triage.js` fills in the list of open forks that the rule would answer.
-fn always_allow(fork: &Fork, scope: Scope) -> Markup {
-    // What is `data-own` is never redrawn, so the id changes if a revision changes the suggestion.
-    let id = format!("{}-{}", fork.id, digest::hash(digest::canonical(&scope)));
-    let fixed = json!({"scope": {"effect": scope.effect, "agent": scope.agent, "tool": scope.tool}});
-    let field = |name, label, value: &str| {
-        html! {
-            input.exact name=(name) value=(value) required aria-label=(label) spellcheck="false" autocapitalize="off";
-        }
-    };
-    html! {
-        details id={ "always-" (id) } data-own {
-            summary { "Always allow this" }
-            form.rule data-op=(STANDING_ADD) data-input=(fixed) data-previews {
-                p { "Let " (scope.agent.unwrap_or_default()) " use " code { (said(&scope.tool.unwrap_or_default())) }
-                    @if scope.command.is_some() { " for one plain command that begins with:" }
-                    @else if scope.directory.is_some() { " on files, other than hidden ones, inside:" }
-                    @else { ", with any input." }
-                }
-                @if let Some(words) = &scope.command { (field("scope.command", "The command's first words", words)) }
-                @if let Some(directory) = &scope.directory { (field("scope.directory", "The directory", directory)) }
-                div.actions {
-                    @if scope.command.is_some() {
-                        label.check {
-                            input type="checkbox" name="scope.whole" data-as="flag" checked[scope.whole];
-                            "With no further arguments"
-                        }
-                    }
-                    @if let Some(campaign) = &scope.campaign {
-                        (checkbox("scope.campaign", campaign, true, html! { span { "Only in " (said(campaign)) } }))
-                    }
-                    (lifetime())
-                }
-                div.aside.settles role="status" {}
-                button { "Sign the rule" }
-            }
-        }
-    }
-}
-
 pub fn countersign(fork: &Fork) -> Markup {
     let Some(answer) = fork.awaits_countersignature() else { return html! {} };
     let input = json!({"id": fork.id, "shown": fork.wording.shown, "choices": answer.choices, "words": answer.words});
@@ -189,17 +146,4 @@ fn review(fork: &Fork) -> Markup {
             }
         }
     }
-}
-
-pub fn seconds(name: &str, label: &str, before: &str, choices: &[i64], usual: i64) -> Markup {
-    html! {
-        select name=(name) data-as="number" aria-label=(label) {
-            @for &choice in choices { option value=(choice) selected[choice == usual] { (before) " " (span(choice)) } }
-        }
-    }
-}
-
-pub fn lifetime() -> Markup {
-    let choices = [HOUR, 8 * HOUR, DAY, 7 * DAY, 30 * DAY, 365 * DAY];
-    seconds("expires_in", "How long the rule lasts", "For", &choices, 30 * DAY)
 }

@@ -115,7 +115,7 @@ fn head(name: &str) -> Markup {
         meta name="theme-color" content="#03070d";
         title { (name) " · forkdesk" }
         link rel="icon" href="/assets/icon.svg";
-        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/chart", "css/presenter"] {
+        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/approval", "css/chart", "css/presenter"] {
             link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
         }
     }
@@ -138,7 +138,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                     "The desk cannot be reached, so this page may be out of date. Trying again…"
                 }
                 header.top {
-                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "forkdesk" }
+                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; span { "forkdesk" } }
                     (menu)
                 }
                 div.stage {
@@ -189,6 +189,7 @@ fn dialogs() -> Markup {
     let shortcuts = [
         ("j  k", "Next fork, previous fork"),
         ("n", "Go to the new forks, and sort the queue"),
+        ("a  d", "Allow or deny a tool call, and go to the next"),
         ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),

@@ -1,11 +1,8 @@
-//! Whether a rule matches a tool call.
-//!
-//! Doubt goes against the call: an allow matches only what is plainly inside it, and a deny matches whatever looks like
-//! it. What neither matches goes to the human.
+//! The first matcher, which went by a call's text. It answers nothing now. It is kept as it was, because the rulings that
+//! it gave are audited by it.
 
 use super::{Effect, Scope};
-use crate::fork::{Content, Fork};
-use crate::ledger::prelude::*;
+use crate::fork::Content;
 use crate::text::{Strictness, reveal};
 use serde_json::Value;
 
@@ -19,32 +16,16 @@ const COMMAND_FIELDS: &str = "command cwd description justification run_in_backg
 const FILE_FIELDS: &str = "file_path notebook_path path content old_string new_string replace_all edits offset \
     limit pages new_source cell_id cell_type edit_mode pattern glob type output_mode head_limit multiline context \
     -i -n -A -B -C";
-/// Commands whose further arguments seldom change what they are, so that a prefix is worth offering.
-pub(super) const USUAL_PREFIXES: &str = "cargo build,cargo check,cargo clippy,cargo fmt,cargo test,git add,git diff,\
-    git log,git show,git status,go build,go test,go vet,ls,npm test,pnpm test,pytest,ruff check,uv run pytest,\
-    yarn test";
-
-pub(super) fn check(scope: &Scope) -> Result<(), Refusal> {
-    if scope.whole && (scope.command.is_none() || scope.effect != Effect::Allow) {
-        return Err(invalid("whole", "goes only with `command`, on an `allow`"));
-    }
-    if scope.command.is_some() && scope.directory.is_some() {
-        return Err(invalid("directory", "cannot go with `command`; make one rule for each"));
-    }
-    if scope.command.as_deref().is_some_and(|command| !is_plain(command)) {
-        let problem = format!("must be the plain first words of a command, with none of {}", SHELL_SYNTAX.trim());
-        return Err(invalid("command", problem));
-    }
-    if scope.directory.as_deref().is_some_and(|directory| plain_path(directory).is_none()) {
-        return Err(invalid("directory", "must be an absolute path with no `..`"));
-    }
-    Ok(())
-}
 
 pub(super) fn matches(scope: &Scope, content: &Content) -> bool {
     let Some(action) = content.action.as_ref().filter(|action| scope.tool.as_ref() == Some(&action.tool)) else {
         return false;
     };
+    // A rule with any later field was never this matcher's to read.
+    let Scope { effect, agent, campaign, tool, command, whole, directory, .. } = scope.clone();
+    if agent.is_none() || *scope != (Scope { agent, campaign, tool, command, whole, directory, ..Scope::of(effect) }) {
+        return false;
+    }
     let input = &action.input;
     match (scope.effect == Effect::Allow, &scope.command, &scope.directory) {
         (true, Some(prefix), _) => {
@@ -97,7 +78,7 @@ fn plain_path(path: &str) -> Option<Vec<&str>> {
     ((is_windows || is_unix) && !steps.contains(&"..") && reveal(path, Strictness::Exact) == path).then_some(steps)
 }
 
-pub(super) fn paths(input: &Value) -> impl Iterator<Item = &Value> {
+fn paths(input: &Value) -> impl Iterator<Item = &Value> {
     PATH_FIELDS.iter().filter_map(|field| input.get(field))
 }
 
@@ -135,31 +116,6 @@ fn reaches(input: &Value, directory: &str, working_in: Option<&str>) -> bool {
         resolve(path).starts_with(&directory)
             || working_in.is_some_and(|base| resolve(&format!("{base}/{path}")).starts_with(&directory))
     })
-}
-
-/// The narrow rule to offer as "always allow this", if a rule could allow this call at all.
-pub fn suggest(fork: &Fork) -> Option<Scope> {
-    let content = fork.content();
-    let action = content.action.as_ref().filter(|action| action.input.get("plan").is_none())?;
-    let mut scope = Scope {
-        effect: Effect::Allow,
-        agent: Some(fork.asker.clone()),
-        campaign: fork.wording.campaign.clone(),
-        tool: Some(action.tool.clone()),
-        command: None,
-        whole: false,
-        directory: None,
-        wait: None,
-    };
-    if let Some(command) = action.input.get("command") {
-        let usual = USUAL_PREFIXES.split(',').find(|prefix| begins_with(&action.input, prefix));
-        scope.command = Some(usual.unwrap_or(command.as_str()?.trim()).into());
-        scope.whole = usual.is_none();
-    } else if let Some(path) = paths(&action.input).next() {
-        let parent = path.as_str()?.rsplit_once(['/', '\\']).map(|(parent, _)| parent.to_owned());
-        scope.directory = Some(parent.filter(|parent| !parent.is_empty())?);
-    }
-    (scope.check().is_ok() && scope.covers(fork)).then_some(scope)
 }
 
 #[cfg(test)]

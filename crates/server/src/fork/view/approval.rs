@@ -1,0 +1,54 @@
+//! The parts of an approval's card that make it quick to decide: the call as its title, and its risks beneath.
+
+use super::action;
+use crate::core::prelude::*;
+use crate::core::view::parts::exact;
+use forkdesk_rules::call::risk::Risk;
+use forkdesk_rules::fork::Action;
+use forkdesk_rules::text::one_line;
+
+/// The call, if the card takes this form. A plan is read like a question.
+pub fn call_of(fork: &Fork) -> Option<&Action> {
+    fork.content().action.as_ref().filter(|call| !action::is_plan(call))
+}
+
+/// The fork's own title, unless it says no more than the call does.
+pub fn own_title(fork: &Fork) -> Option<&str> {
+    let title = &fork.content().title;
+    call_of(fork).is_none_or(|call| call.usual_title() != *title).then_some(title)
+}
+
+/// What the agent was asked to do, in a line.
+pub fn task(fork: &Fork) -> Option<String> {
+    let prompt = fork.content().background.as_ref()?.prompt.as_deref().filter(|_| call_of(fork).is_some())?;
+    Some(one_line(prompt, 200))
+}
+
+pub fn risks(risks: &[Risk]) -> Markup {
+    let mut reasons = Vec::from_iter(risks.iter().map(|risk| &risk.reason));
+    reasons.dedup();
+    html! { @if !risks.is_empty() { ul.risks aria-label="Risks" { @for reason in reasons { li { (reason) } } } } }
+}
+
+/// Text of a call, with the parts that its risks are about highlighted.
+pub fn highlighted(text: &str, risks: &[Risk]) -> Markup {
+    let is_word = |edge: Option<char>| edge.is_some_and(|edge| edge.is_alphanumeric() || "_-./".contains(edge));
+    let mut spans = Vec::new();
+    for part in risks.iter().map(|risk| risk.part.as_str()).filter(|part| !part.is_empty()) {
+        let found = text.match_indices(part).map(|(at, _)| at..at + part.len());
+        let stands_alone = |span: &std::ops::Range<usize>| {
+            !is_word(text[..span.start].chars().next_back()) && !is_word(text[span.end..].chars().next())
+        };
+        spans.extend(found.filter(stands_alone).take(20));
+    }
+    spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    let mut done = 0;
+    let mut pieces = Vec::new();
+    for span in spans {
+        if span.start >= done {
+            pieces.push(html! { (exact(&text[done..span.start])) mark.risky { (exact(&text[span.clone()])) } });
+            done = span.end;
+        }
+    }
+    html! { @for piece in pieces { (piece) } (exact(&text[done..])) }
+}
