@@ -64,6 +64,12 @@ def pick(page, fork, label):
     card(page, fork).locator(f"input[value='{label}']").check()
 
 
+def decide(page, fork, label):
+    """Allows or denies an approval, which signs it."""
+    card(page, fork).locator(f"[data-act=decide][value={label}]").click()
+    expect(card(page, fork).get_by_role("button", name="Undo")).to_be_visible()
+
+
 def words(page, fork):
     return card(page, fork).get_by_label("Your own words")
 

@@ -179,12 +179,13 @@ def test_the_keyboard_is_enough_and_an_ime_enter_signs_nothing(agent, page):
 
 
 def test_an_approval_shows_the_exact_call_and_can_be_edited(agent, page):
-    action = {"tool": "Bash", "input": {"command": "rm -r /srv\u202e\u00a0tmp", "job": 2**53 + 1}}
+    action = {"tool": "Bash", "input": {"command": "sudo rm -r /srv\u202e\u00a0tmp", "job": 2**53 + 1}}
     fork = agent.ask("Clean up", action=action)
-    expect(card(page, fork).locator(".call")).to_contain_text(re.compile(r"/srvU\+202EU\+00A0tmp.*9007199254740993"))
+    expect(card(page, fork).locator(".brief")).to_contain_text(re.compile(r"/srvU\+202EU\+00A0tmp.*9007199254740993"))
+    card(page, fork).get_by_text("Words or edit").click()
     card(page, fork).get_by_text("Edit the command").click()
     card(page, fork).locator("[name=edit]").fill('rm -r "/srv/tmp" $&')
-    pick(page, fork, "allow")
+    card(page, fork).get_by_role("button", name="Allow as edited").click()
     expect(card(page, fork).locator("[data-act=sign]")).to_have_text("Sign: allow, as edited")
     press_sign(page, fork)
     assert agent.ruling(fork)["action"]["input"] == {"command": 'rm -r "/srv/tmp" $&', "job": 2**53 + 1}

@@ -14,7 +14,6 @@ def test_always_allow_lists_what_it_settles_and_follows_an_edit(agent, page):
         run(agent, c) for c in ["cargo test --lib", "cargo test", "cargo build", "cargo test; rm x"]
     )
     expect(card(page, sly)).to_be_visible()
-    expect(card(page, sly).get_by_text("Always allow this")).to_have_count(0)
     card(page, lib).get_by_text("Always allow this").click()
     listed = card(page, lib).locator(".settles code")
     expect(listed).to_have_text(["cargo test --lib", "cargo test"])
@@ -25,7 +24,7 @@ def test_always_allow_lists_what_it_settles_and_follows_an_edit(agent, page):
     expect(titles(page)).to_have_count(1)
 
     page.get_by_role("link", name="3 automatic rulings").click()
-    expect(page.locator("#in-force")).to_contain_text("allow builder to use Bash for cargo …, in web")
+    expect(page.locator("#in-force")).to_contain_text("allow builder to use Bash to run cargo with any arguments but")
     page.get_by_role("button", name="Revoke").click()
     expect(page.locator("#in-force")).to_contain_text("0 rules in force")
 

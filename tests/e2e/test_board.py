@@ -54,7 +54,9 @@ def test_a_moved_boundary_refuses_a_landing_which_is_archived_and_a_second_missi
 
     page.get_by_role("button", name="Archive — superseded by newer boundary").click()
     dialog = page.locator("#archive")
-    expect(dialog).to_contain_text("Tested against version 1 of the block, which is now at version 3. This receipt cannot land.")
+    expect(dialog).to_contain_text(
+        "Tested against version 1 of the block, which is now at version 3. This receipt cannot land."
+    )
     expect(dialog).to_contain_text("last synced just now")
     assert axe_findings(page) == []
     dialog.get_by_role("button", name="Sign and archive").click()

@@ -2,7 +2,7 @@
 
 import re
 
-from browsing import axe_findings, card, pick, press_sign, words
+from browsing import axe_findings, card, decide, words
 from playwright.sync_api import expect
 
 KB = 1024
@@ -38,9 +38,8 @@ def test_a_large_fork_cannot_be_signed_until_it_is_loaded(desk, agent, page):
     expect(card(page, fork).locator("ins")).to_have_count(40 * 200)
     assert card(page, fork).bounding_box()["height"] < 1500
     with page.expect_response("**/ui/view") as redraw:
-        pick(page, fork, "allow")
+        decide(page, fork, "allow")
     assert len(redraw.value.body()) < 20 * KB
-    press_sign(page, fork)
     assert agent.ruling(fork)["choices"] == ["allow"]
 
 
@@ -67,7 +66,7 @@ def test_the_queue_is_bounded_and_large_forks_leave_room_for_ordinary_ones(desk,
     queue = view(desk, "/")
     assert f'data-load="card-{shrunk["id"]}"' in queue
     assert len(queue) < 700 * KB
-    assert queue.count('class="fork"') == 17 and f'id="answer-{ordinary["id"]}"' in queue
+    assert queue.count('<article class="fork') == 17 and f'id="answer-{ordinary["id"]}"' in queue
     for fork, most in zip(swelling, [200, 600, 200], strict=True):
         path, load = f"/fork/{fork['id']}", [f"card-{fork['id']}"]
         assert len(view(desk, path)) < 260 * KB

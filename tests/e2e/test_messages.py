@@ -29,14 +29,13 @@ def colleague_page(desk, new_page, **member):
         ({"Command's first words": " "}, "“Command's first words” is blank; give it some text."),
         (
             {"Command's first words": "a;b"},
-            "“Command's first words” must be the plain first words of a command, "
-            "with none of ;&|<>$\\(){}!# or a backtick.",
+            "“Command's first words” must be the plain first words of one command.",
         ),
         (
             {"Command's first words": "ls", "Or a directory": "/tmp"},
-            "“Or a directory” cannot go with “Command's first words”; make one rule for each.",
+            "“Or a directory” does not go with the rest of this rule; make one rule for each thing.",
         ),
-        ({"Or a directory": "/a/../b"}, "“Or a directory” must be an absolute path with no “..”."),
+        ({"Or a directory": "/a/../b"}, "“Or a directory” must be an absolute path, with no “..” or “*”."),
     ],
 )
 def test_a_refused_field_goes_by_its_label_and_takes_the_focus(desk, agent, page, typed, message):

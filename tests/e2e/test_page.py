@@ -21,7 +21,7 @@ def test_the_queue_is_grouped_ordered_and_filtered(desk, agent, page):
         pool.submit(agent.ruling, blocked)
         expect(card(page, blocked).locator(".blocked")).to_be_attached()
         page.keyboard.press("n")
-        expect(titles(page)).to_have_text(["Blocked?", "First?", "Second?", "Old?", "Approve"])
+        expect(titles(page)).to_have_text(["Blocked?", "First?", "Second?", "Old?", "ls"])
         expect(page.locator(".counts li")).to_have_text(["4 questions", "1 approval"])
         desk.human.rule(blocked, "keep")
     page.get_by_label("Filter by campaign").select_option("web")

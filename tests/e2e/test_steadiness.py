@@ -280,7 +280,7 @@ def test_a_revised_call_stays_legible_and_no_rule_allows_it_unread(agent, page, 
     card(page, fork).evaluate("(card) => card.scrollIntoView()")
     expect(card(page, fork)).to_have_attribute("data-read", fork["shown"])
     agent("fork.revise", id=fork["id"], action=bash("rm -rf build"))
-    command = card(page, fork).locator(".call pre")
+    command = card(page, fork).locator(".title")
     expect(command).to_have_text("rm -rf build")
     expect(command).to_be_in_viewport(ratio=1)
     card(page, fork).get_by_role("button", name="Show the change").click()

@@ -58,7 +58,7 @@ pub fn for_call(session: Option<&str>, directory: &Path, action: &Action) -> Sou
 fn through_links(spelled: &str, disk: &Disk) -> Option<String> {
     const MOST_MATCHES: usize = 2000;
     let real = |path: &Path| {
-        let real = soft_canonicalize(path).ok()?.to_str()?.to_owned();
+        let real = soft_canonicalize(path).ok().filter(|_| path.is_absolute())?.to_str()?.to_owned();
         (call::path::Path::absolute(&real) != call::path::Path::absolute(path.to_str()?)).then_some(real)
     };
     let is_pattern = spelled.contains(['*', '?', '[']) && !spelled.contains("**");

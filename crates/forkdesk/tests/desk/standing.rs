@@ -95,7 +95,7 @@ fn a_rule_that_could_not_mean_what_it_says_is_refused() {
     let desk = TestDesk::open();
     desk.agent("builder");
     for scope in [
-        json!({"effect": "allow", "tool": "Bash"}),
+        json!({"effect": "allow", "tool": "Bash", "directory": "/srv"}),
         json!({"effect": "allow", "agent": "builder"}),
         json!({"effect": "allow", "agent": "Builder", "tool": "Bash"}),
         bash("allow", "make && make install"),

@@ -125,7 +125,7 @@ fn the_attention_page_offers_a_rule_for_a_habit_that_was_never_broken() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     for (command, choice) in
-        [("cargo test", "allow"), ("git add a", "allow")].repeat(3).into_iter().chain([("git add --force", "deny")])
+        [("cargo test", "allow"), ("git add a", "allow")].repeat(3).into_iter().chain([("git add b", "deny")])
     {
         desk.ada.rule(&agent.ask_to_run(command), choice);
     }

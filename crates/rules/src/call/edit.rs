@@ -25,12 +25,18 @@ pub fn check(tool: &str, asked: &Value, edited: &Value) -> Result<(), Refusal> {
     }
     match (tool, asked["command"].as_str(), edited["command"].as_str()) {
         ("run", _, Some(line)) => words_without_a_shell(line).map(drop),
-        // The grammar refuses a few things that Bash takes, so an error counts only if the edit brought it.
-        ("Bash", Some(before), Some(after)) if shell::has_error(after) && !shell::has_error(before) => {
+        ("Bash", Some(before), Some(after)) if is_unfinished(after) && !is_unfinished(before) => {
             refuse("is not a whole shell command. Check its quotes and brackets".into())
         }
         _ => Ok(()),
     }
+}
+
+/// The grammar also refuses a few things that Bash takes, so its error counts only with a plain sign of one.
+fn is_unfinished(command: &str) -> bool {
+    let is_lopsided = command.matches('(').count() != command.matches(')').count();
+    let dangles = command.trim_end().ends_with(['|', '>', '<']) || command.trim_end().ends_with("&&");
+    (shlex::split(command).is_none() || is_lopsided || dangles) && shell::has_error(command)
 }
 
 /// The words of a command for `forkdesk run`. One that needs a shell would mean something else without it.

@@ -126,6 +126,8 @@ fn an_edit_that_cannot_run_is_refused() {
     let command = |text: &str| json!({"command": text});
     for (tool, edited, runs) in [
         ("Bash", command("ls | wc"), true),
+        ("Bash", command("ls $&"), true),
+        ("Bash", command("ls &&"), false),
         ("Bash", command(" "), false),
         ("Bash", command("echo 'a"), false),
         ("Bash", json!({"command": 1}), false),

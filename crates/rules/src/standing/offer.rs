@@ -53,7 +53,10 @@ pub fn for_call(scopes: &[&Scope], action: &Action, call: &Call) -> Result<Offer
         }
         Finding::Ask(Obstacle::NotUnderstood(why)) => (Vec::new(), format!("No rule can cover this call: {why}.")),
         Finding::Ask(Obstacle::Uncovered) => (
-            unmet.map(|need| candidates(need, action, call, &with_tool)).unwrap_or_default(),
+            unmet
+                .filter(|_| call.runs().all(|run| !run.is_opaque))
+                .map(|need| candidates(need, action, call, &with_tool))
+                .unwrap_or_default(),
             "No narrow rule can cover this call: it is too long, or part of it is not known until it runs.".into(),
         ),
     };

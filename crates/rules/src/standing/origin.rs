@@ -47,7 +47,10 @@ impl Standing {
         if TABLE.named(&quoted.join(" ")).is_some() {
             return false;
         }
-        let parts = call.runs().flat_map(|run| run.spellings.iter().chain([&run.name])).cloned();
+        let parts = call
+            .runs()
+            .flat_map(|run| run.spellings.iter().chain([&run.name]).filter(|words| words.len() > 1))
+            .cloned();
         parts.chain([words(&command)]).any(|command| {
             // An earlier rule that allows this very command was made from the same call, when it was asked before.
             let is_whole = quoted == command && (is_later || allows);

@@ -18,14 +18,16 @@ impl Scope {
             return vec![Words("do everyday work inside the project that it is in, and in the temporary folder")];
         }
         if let Some(command) = self.command.clone() {
+            let is_known = self.read_command().is_some_and(|call| call.runs().all(|run| run.program.is_some()));
             let (before, after) = match (self.whole, is_allow) {
-                (true, _) => ("run exactly ", " through "),
-                (false, true) => {
-                    ("run ", " on the project's files, with no flag that is not known to be harmless, through ")
+                (true, _) => (" to run exactly ", ""),
+                (false, true) if is_known => {
+                    (" to run ", " with any arguments but unusual flags and files outside the project")
                 }
-                (false, false) => ("run ", ", with any arguments, through "),
+                (false, true) => (" to run ", " with any arguments but files outside the project"),
+                (false, false) => (" to run ", " with any arguments"),
             };
-            return vec![Words(before), Code(command), Words(after), tool];
+            return vec![Words("use "), tool, Words(before), Code(command), Words(after)];
         }
         if let Some(directory) = self.directory.clone().map(Code) {
             return match (self.files, is_allow) {

@@ -108,7 +108,8 @@ function paintQuickButtons(answer) {
     button.ariaPressed = takesTwoSteps ? String(choices.includes(button.value)) : null;
   }
   const sign = answer.button("sign");
-  sign.hidden ||= choices.length === 0;
+  sign.hidden ||= choices.length === 0 || answer.isOneTap;
+  answer.button("discard").hidden ||= answer.isOneTap && draft.words === "" && draft.edit === null;
   if (facts.isDeliberate && !facts.supersedes && choices[0] === "allow" && draft.edit === null)
     setText(sign, `Allow it despite the risk${facts.needsPasskey ? ", with my passkey" : ""}`);
   // What would be signed must stay in sight.
@@ -120,7 +121,19 @@ function paintQuickButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({ stage, problem, isBlank, kept, facts, envelope, excess, isResumed, wasPickedElsewhere, form, choices }) {
+function statusOf({
+  stage,
+  problem,
+  isBlank,
+  kept,
+  facts,
+  envelope,
+  excess,
+  isResumed,
+  wasPickedElsewhere,
+  form,
+  choices,
+}) {
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
   const what = form.matches(".quick") ? `: ${choices[0]}` : "";
   if (stage === "signed") return `Signed${what}. Sending in a moment…`;

@@ -54,8 +54,8 @@ export class Answer {
   envelope;
   sendTimer = 0;
   signedAt = 0;
-  /** Whether the pick was made by the tap that signed, so that an undo takes it back too. */
-  wasOneTap = false;
+  /** Whether the pick was made by the tap that signs, so that an undo takes it back too. */
+  isOneTap = false;
   /** The basis when the card first came into sight, so that a change after that is not signed unseen. @type {string | undefined} */
   readBasis;
   /** Whether the fork changed once more while the reader was being asked to read a change. */
@@ -215,13 +215,14 @@ export class Answer {
    */
   async decide(label) {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
-    const isOneTap = !(this.facts.supersedes || (this.facts.isDeliberate && label === "allow"));
+    this.isOneTap = !(this.facts.supersedes || (this.facts.isDeliberate && label === "allow"));
     this.problem = "";
     this.change({ ...this.draft, choices: [label], basis: this.draftBasis }, 0);
     this.ownPick = this.pick;
-    if (!isOneTap) return this.focusCard();
+    if (!this.isOneTap) return this.focusCard();
     await this.sign();
-    this.wasOneTap = this.canUndo;
+    this.isOneTap = this.canUndo;
+    this.paint();
   }
 
   /** @param {boolean} isOpen Whether an approval shows its fields for words and edits. */
@@ -381,9 +382,8 @@ export class Answer {
   undo() {
     if (!this.canUndo) return;
     const hadFocus = this.form.contains(document.activeElement);
+    if (this.isOneTap) this.change({ ...this.draft, choices: [] }, 0);
     this.fail("");
-    if (this.wasOneTap) this.change({ ...this.draft, choices: [] }, 0);
-    this.wasOneTap = false;
     if (hadFocus && this.button("sign").hidden) this.focusCard();
     else if (hadFocus) this.button("sign").focus({ preventScroll: true });
     announce("Undone. Nothing was sent.");
@@ -393,7 +393,7 @@ export class Answer {
   fail(problem) {
     clearTimeout(this.sendTimer);
     remember(`signed ${this.facts.id}`, null);
-    Object.assign(this, { stage: "drafting", problem });
+    Object.assign(this, { stage: "drafting", problem, isOneTap: false });
     this.paint();
   }
 
@@ -427,6 +427,7 @@ export class Answer {
     if (error) return this.notSent(error);
     this.kept.clear();
     this.ownPick = undefined;
+    this.isOneTap = false;
     forgetReason(this.facts.id);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== basis;

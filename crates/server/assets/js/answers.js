@@ -134,6 +134,8 @@ export function start() {
   on("click", ".edited .edit[open] > summary", (_, event) => event.preventDefault());
   on("click", "[data-adopt]", (button) => answerIn(button)?.adopt(JSON.parse(button.dataset.adopt ?? "")));
   on("click", ".unfold", (button) => button.setAttribute("aria-expanded", "true"));
-  on("click", "#show-filters", (button) => button.setAttribute("aria-expanded", String(button.ariaExpanded !== "true")));
+  on("click", "#show-filters", (button) =>
+    button.setAttribute("aria-expanded", String(button.ariaExpanded !== "true")),
+  );
   on("focusin", ".folds", (text) => text.nextElementSibling?.setAttribute("aria-expanded", "true"));
 }

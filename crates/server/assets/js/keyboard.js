@@ -94,7 +94,7 @@ const SHORTCUTS = {
 for (let number = 1; number <= 8; number++) {
   SHORTCUTS[number] = () => {
     const pick = answerIn(cardInView())?.picks[number - 1];
-    (pick?.hidden ? cardInView() : pick)?.focus({ preventScroll: pick?.hidden });
+    (pick?.hidden ? cardInView() : pick)?.focus({ preventScroll: Boolean(pick?.hidden) });
     pick?.click();
   };
 }

@@ -27,8 +27,8 @@ const TERMS = new Map(
 
 /** An operation, a route or a header. Advice that names one is of no use on the page. */
 const FOR_PROGRAMS = /.`([a-z]+\.[a-z_]+|GET [^`]+|Authorization[^`]+)`/;
-/** Someone's text in quotes, which stays as it is, or a name in backticks, or a backtick in a list of characters. */
-const QUOTED = /"(?:[^"\\]|\\.)*"|`([^`]+)`( capability)?|`(\S*)$/g;
+/** Someone's text in quotes, which stays as it is, or a name in backticks. */
+const QUOTED = /"(?:[^"\\]|\\.)*"|`([^`]+)`( capability)?/g;
 
 export class Refused extends Error {
   /** @param {{code: string, message: string, field?: string}} refusal */
@@ -76,10 +76,11 @@ export function focusOnFault(error, form) {
 function reword(message, form) {
   if (!message.includes("`")) return message;
   const clauses = message.split(/(?<=[.;]) /).filter((clause) => !FOR_PROGRAMS.test(clause));
-  const text = clauses.join(" ").replace(QUOTED, (whole, name, capability, otherCharacters, offset) => {
-    if (name) return termFor(name, form, offset === 0) + (capability ? " permission" : "");
-    return otherCharacters === undefined ? whole : `${otherCharacters} or a backtick`;
-  });
+  const text = clauses
+    .join(" ")
+    .replace(QUOTED, (whole, name, capability, offset) =>
+      name ? termFor(name, form, offset === 0) + (capability ? " permission" : "") : whole,
+    );
   return text.replace(/[.;]?$/, ".");
 }
 

@@ -56,8 +56,13 @@ async function preview(form) {
 
 /** The reader may have begun to answer a listed call since the list was made. @param {Event} event */
 function spareWhatIsBeingAnswered({ target }) {
-  const settles = /** @type {HTMLInputElement | null} */ (/** @type {Element} */ (target).querySelector("[name=settles]"));
-  if (settles) settles.value = JSON.stringify(JSON.parse(settles.value).filter((/** @type {Other} */ fork) => !isBeingAnswered(fork)));
+  const settles = /** @type {HTMLInputElement | null} */ (
+    /** @type {Element} */ (target).querySelector("[name=settles]")
+  );
+  if (settles)
+    settles.value = JSON.stringify(
+      JSON.parse(settles.value).filter((/** @type {Other} */ fork) => !isBeingAnswered(fork)),
+    );
 }
 
 function previewThoseInTheOpen() {

@@ -42,6 +42,7 @@ fn the_pack_follows_links_and_knows_a_repositorys_worktrees() {
     put(desk, "shop/.git/worktrees/fix/gitdir", format!("{}/fix/.git\n", home.display()));
     put(desk, "shop/.git/worktrees/fix/commondir", "../..\n");
     put(desk, "fix/.git", "gitdir: ../shop/.git/worktrees/fix\n");
+    put(desk, "shop/.git/hooks/sample", "");
     put(desk, "private/plans.txt", "");
     put(desk, "shop/docs/a.md", "");
     symlink(home.join("private"), home.join("shop/out")).unwrap();
@@ -112,7 +113,7 @@ fn explain_says_what_would_happen_and_raises_nothing() {
     assert_has(explain(&["cargo test | tail"]), &["Allowed.", "is in the everyday pack", "needs no rule"]);
     assert_has(explain(&["rg --pre x y"]), &["ask rg --pre x y", "“--pre”, which is not known to be harmless"]);
     assert_has(explain(&["git", "push", "-f"]), &["It is marked", "Risk: Overwrites or deletes history"]);
-    assert_has(explain(&["npm", "publish"]), &["Denied.", "Never let any agent run “npm publish”"]);
+    assert_has(explain(&["npm", "publish"]), &["Denied.", "Never let any agent use “Bash” to run “npm publish”"]);
     assert_eq!(session.desk.ledger_length(), length);
 }
 

@@ -6,7 +6,7 @@ use crate::core::view::markdown;
 use crate::fork::draft::can_be_kept;
 use forkdesk_rules::fork::{ALLOW, Choice, DENY, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
-use forkdesk_rules::text::clip;
+use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_store::fork::draft::{self, Draft};
 
 pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) -> Markup {
@@ -31,7 +31,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
         "open": fork.status == Status::Open,
         "canSign": can_sign,
-        "title": clip(&content.title, 160),
+        "title": reveal(&clip(&content.title, 160), Strictness::Prose),
         "isDeliberate": is_marked || supersedes.is_some(),
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
@@ -53,7 +53,6 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         return html! {
             form.answer.quick id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
                 div.choices id={ "choices-" (id) } {
-                    @if supersedes.is_some() && can_sign { div.reconsider { p.label #change { "Change your mind" } } }
                     @for option in &content.options { input type="radio" name="choice" value=(option.label) hidden; }
                 }
                 (quick_controls(fork, takes_edits))

@@ -116,7 +116,8 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             view.costly(&fragment, "wording", content, || wording(fork, layout)),
         ),
     };
-    let more_tools = html! { (of_its_kind.tools) (background(fork)) };
+    let is_call = approval::call_of(fork).is_some();
+    let ending = html! { @if fork.status != Status::Open { (outcome::ending(view, fork)?) } };
     Ok(html! {
         div.brief id={ "brief-" (fork.id) } {
             (heading)
@@ -128,12 +129,22 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             (automation(view, fork, draft.is_some()))
             (precedent::view::beside(view, fork, &precedents)?)
             (view.costly(&fragment, "remarks", &(&fork.remarks, fork.seq), || remarks(fork)))
-            @if fork.status != Status::Open { (outcome::ending(view, fork)?) }
+            @if !is_call { (ending) }
             (outcome::refused(fork))
             (mind::view::terms(fork))
         }
         (answer::form(view, fork, draft.as_ref(), !risks.is_empty()))
-        div id={ "extras-" (fork.id) } { (tools::tools(view, fork, &precedents, &more_tools)) (of_its_kind.below_the_answer) }
+        div id={ "extras-" (fork.id) } {
+            // An approval's end goes below its buttons, so that neither they nor the next card's move.
+            @if is_call {
+                @if fork.can_be_superseded() && view.reader.can(Capability::Rule) {
+                    p.muted.small #change { "Until it is used, you can change your mind with the buttons above." }
+                }
+                (ending)
+            }
+            (tools::tools(view, fork, &precedents, &of_its_kind.tools, is_call.then(|| background(fork))))
+            (of_its_kind.below_the_answer)
+        }
     })
 }
 
@@ -163,19 +174,15 @@ fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> M
 fn background(fork: &Fork) -> Markup {
     let content = fork.content();
     let Source { branch, directory, .. } = content.source.clone().unwrap_or_default();
+    let deadline = fork.expires_at.filter(|_| fork.status == Status::Open);
     html! {
-        @if approval::call_of(fork).is_some() {
-            details id={ "background-" (fork.id) } {
-                summary { "Background" }
-                p.muted.small {
-                    "Asked by " (asker(fork))
-                    @if let Some(directory) = directory { ", in " code { (exact(&directory)) } }
-                    @if let Some(branch) = branch { ", on " code { (exact(&branch)) } } "."
-                    @if let Some(deadline) = fork.expires_at.filter(|_| fork.status == Status::Open) { " It expires " (when(deadline)) "." }
-                }
-                @if let Some(background) = &content.background { (lead_up(background)) }
-            }
+        p.muted.small {
+            "Asked by " (asker(fork))
+            @if let Some(directory) = directory { ", in " code { (exact(&directory)) } }
+            @if let Some(branch) = branch { ", on " code { (exact(&branch)) } } "."
+            @if let Some(deadline) = deadline { " It expires " (when(deadline)) "." }
         }
+        @if let Some(background) = &content.background { (lead_up(background)) }
     }
 }
 

@@ -85,7 +85,7 @@ pub fn line(tag: ChangeTag, text: &Markup) -> Markup {
 
 /// Compares the wordings as JSON, so that a field added later cannot change unseen.
 pub fn wordings(old: &Wording, new: &Wording) -> Markup {
-    const DERIVED: [&str; 4] = ["revision", "shown", "salt", "worded_at"];
+    const DERIVED: [&str; 5] = ["revision", "shown", "salt", "worded_at", "risks"];
     let (old, new) = (digest::to_json(old), digest::to_json(new));
     let fields = |json: &Value| Vec::from_iter(json.as_object().into_iter().flat_map(|fields| fields.keys().cloned()));
     let mut changed = fields(&new);

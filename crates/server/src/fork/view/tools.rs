@@ -11,30 +11,34 @@ use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_rules::time::{DAY, HOUR};
 
-/// `more` are the folds that this kind of fork adds.
-pub fn tools(view: &View, fork: &Fork, precedents: &[Precedent], more: &Markup) -> Markup {
-    if !view.reader.can(Capability::Rule) || fork.kind == Kind::Pairing {
-        return html! {};
-    }
-    if fork.status != Status::Open {
-        return html! { div.actions { (countersign(fork)) } (review(fork)) (receipt_and_erasure(view, fork)) };
+/// `of_its_kind` are the folds that this kind of fork adds. `background` is what its card leaves out.
+pub fn tools(
+    view: &View,
+    fork: &Fork,
+    precedents: &[Precedent],
+    of_its_kind: &Markup,
+    background: Option<Markup>,
+) -> Markup {
+    let may_act = view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing;
+    if may_act && fork.status == Status::Open {
+        let decline = (fork.kind == Kind::Question).then(|| decline(fork, precedents));
+        return html! { div.tools { (of_its_kind) (put_aside(view, fork, decline, background)) } };
     }
     html! {
-        div.tools {
-            (more)
-            (put_aside(view, fork, (fork.kind == Kind::Question).then(|| decline(fork, precedents))))
-        }
+        @if let Some(background) = background { details id={ "background-" (fork.id) } { summary { "Background" } (background) } }
+        @if may_act { div.actions { (countersign(fork)) } (review(fork)) (receipt_and_erasure(view, fork)) }
     }
 }
 
 /// What can be done with a fork without having read it.
 pub fn while_unloaded(view: &View, fork: &Fork) -> Markup {
     let may_act = view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing && fork.status == Status::Open;
-    html! { @if may_act { div.tools { (put_aside(view, fork, None)) } } }
+    html! { @if may_act { div.tools { (put_aside(view, fork, None, None)) } } }
 }
 
-fn put_aside(view: &View, fork: &Fork, decline: Option<Markup>) -> Markup {
+fn put_aside(view: &View, fork: &Fork, decline: Option<Markup>, background: Option<Markup>) -> Markup {
     let summary = match (decline.is_some(), fork.is_mirror()) {
+        _ if background.is_some() => "Background and more",
         (true, true) => "Snooze or decline",
         (true, false) => "Snooze, decline or pause",
         (false, true) => "Snooze",
@@ -43,6 +47,7 @@ fn put_aside(view: &View, fork: &Fork, decline: Option<Markup>) -> Markup {
     html! {
         details id={ "more-" (fork.id) } {
             summary { (summary) }
+            (background.unwrap_or_default())
             (snooze(fork))
             @if let Some(decline) = decline { (decline) }
             @if view.reader.can(Capability::Manage) && !fork.is_mirror() {

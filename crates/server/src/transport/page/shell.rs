@@ -189,7 +189,7 @@ fn dialogs() -> Markup {
     let shortcuts = [
         ("j  k", "Next fork, previous fork"),
         ("n", "Go to the new forks, and sort the queue"),
-        ("a  d", "Allow or deny a tool call, and go to the next"),
+        ("a  d", "Allow or deny an approval, and go to the next"),
         ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),

@@ -1,0 +1,168 @@
+"""Approvals: one tap or key each, marks, offers and the everyday pack."""
+
+import pytest
+from browsing import axe_findings, card, catch_up, join, overflows_sideways, skip_undo, words
+from desk import eventually
+from playwright.sync_api import expect
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+
+
+def call(agent, command, tool="Bash", session="s1", **source):
+    """Raises an approval as a hook does."""
+    fields = command if isinstance(command, dict) else {"command": command}
+    return agent(
+        "fork.raise",
+        title={"Edit": "Edit a file"}.get(tool, "Run a command"),
+        action={"tool": tool, "input": fields},
+        campaign="shop",
+        source={"session": session, "repository": "shop", "branch": "main", "directory": "/srv/shop", **source},
+        background={"prompt": "Round the cart's totals in cents, and keep the old tests passing"},
+    )["fork"]
+
+
+def button(page, fork, name):
+    return card(page, fork).get_by_role("button", name=name, exact=True)
+
+
+def picked(agent, fork):
+    return (agent.get(fork)["ruling"] or {}).get("choices")
+
+
+@pytest.fixture
+def phone(desk, new_page):
+    page = new_page(**PHONE)
+    join(page, desk.human.device_link())
+    return page
+
+
+def test_three_approvals_fit_a_phone_and_each_takes_one_tap(agent, phone):
+    edit = {"file_path": "/srv/shop/src/total.ts", "old_string": "sum * 1.2", "new_string": "cents(sum)"}
+    forks = [
+        call(agent, {"command": "git push -u origin fix/cart-rounding", "description": "Push the branch"}),
+        call(agent, edit, tool="Edit"),
+        call(agent, {"command": "npm install react@19 react-dom@19", "description": "Upgrade React"}),
+    ]
+    phone.clock.install()
+    phone.reload()
+    expect(card(phone, forks[1]).locator(".title")).to_have_text("Edit src/total.ts")
+    expect(card(phone, forks[0]).locator(".byline")).to_contain_text("Round the cart")
+    assert phone.locator("header.top").bounding_box()["height"] < 50
+    expect(phone.locator("#filters")).to_be_hidden()
+    assert axe_findings(phone) == [] and not overflows_sideways(phone)
+
+    places = [button(phone, fork, "Deny").bounding_box() for fork in forks]
+    assert places[2]["y"] + places[2]["height"] < 844
+    button(phone, forks[0], "Deny").tap()
+    button(phone, forks[0], "Undo").tap()
+    expect(card(phone, forks[0]).locator(".status")).to_be_empty()
+    phone.wait_for_timeout(500)  # A second tap on the same spot would count as a double tap.
+    for fork, place, name in zip(forks, places, ["Allow", "Deny", "Allow"], strict=True):
+        assert button(phone, fork, "Deny").bounding_box() == place
+        button(phone, fork, name).tap()
+        skip_undo(phone, fork)
+        eventually(lambda fork=fork, name=name: picked(agent, fork) == [name.lower()])
+
+
+def test_filters_unfold_on_a_phone(agent, phone):
+    call(agent, "make a")
+    phone.get_by_role("button", name="Filter").tap()
+    phone.get_by_label("Filter the queue").fill("nothing")
+    expect(phone.locator("#filtered")).to_contain_text("Showing 0 of 1")
+
+
+def test_keys_answer_one_after_another_and_a_marked_call_takes_a_second_step(agent, page):
+    first, second, marked = [call(agent, command) for command in ["make a", "make b", "ls; git push -f | tail"]]
+    expect(card(page, marked).locator(".risks")).to_have_text("Overwrites or deletes history on the remote")
+    expect(card(page, marked).locator("mark")).to_have_text("git push -f")
+    page.keyboard.press("j")
+    for key, following in [("a", second), ("d", marked)]:
+        page.keyboard.press(key)
+        expect(card(page, following)).to_be_focused()
+    page.keyboard.press("a")
+    expect(button(page, marked, "Allow it despite the risk")).to_be_visible()
+    eventually(lambda: [picked(agent, fork) for fork in (first, second)] == [["allow"], ["deny"]])
+    assert picked(agent, marked) is None
+    page.keyboard.press("Control+Enter")
+    eventually(lambda: picked(agent, marked) == ["allow"])
+
+
+def test_a_sentence_typed_in_the_wrong_window_and_a_double_click_sign_nothing(agent, page):
+    ordinary, marked = call(agent, "make a"), call(agent, "rm -rf src")
+    button(page, marked, "Allow…").dblclick()
+    card(page, ordinary).focus()
+    page.keyboard.type("that is bad")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+
+
+def test_an_edit_that_cannot_run_is_not_signed_and_codex_is_offered_none(agent, page):
+    fork, fixed = call(agent, "make a"), call(agent, "make b", takes_no_edits=True)
+    expect(button(page, fixed, "Add words")).to_be_visible()
+    expect(card(page, fixed).locator("[name=edit]")).to_have_count(0)
+    button(page, fork, "Words or edit").click()
+    card(page, fork).get_by_text("Edit the command").click()
+    card(page, fork).locator("[name=edit]").fill("make 'b")
+    button(page, fork, "Allow as edited").click()
+    expect(card(page, fork).locator(".status")).to_contain_text("Not signed. Your edit is not a whole shell command")
+    card(page, fork).locator("[name=edit]").fill("make 'b'")
+    button(page, fork, "Allow as edited").click()
+    assert agent.ruling(fork)["action"]["input"] == {"command": "make 'b'"}
+
+
+def test_an_offer_says_what_it_allows_and_spares_a_card_that_is_being_answered(agent, page):
+    fork, other, written_on = [call(agent, f"cd web && gh run view {number} | tail") for number in (1, 2, 3)]
+    elsewhere = call(agent, "gh run view 4", session="s2")
+    card(page, fork).get_by_text("Always allow this").click()
+    card(page, fork).get_by_label("Whom the rule is for").select_option(label="This session")
+    expect(card(page, fork).locator(".sentence")).to_contain_text(
+        "Allow one session of builder to use “Bash” to run “gh run view”"
+    )
+    expect(card(page, fork).locator(".settles")).to_contain_text("these 3 open calls")
+    page.route("**/v1/draft.save", lambda route: route.abort())
+    button(page, written_on, "Words or edit").click()
+    words(page, written_on).fill("Not this one")
+    button(page, fork, "Sign the rule").click()
+    eventually(lambda: picked(agent, fork) and picked(agent, other))
+    assert [picked(agent, each) for each in (written_on, elsewhere)] == [None, None]
+
+
+def test_a_card_that_no_rule_could_cover_says_why(agent, page):
+    fork = call(agent, "cat $(mytool)\nls")
+    card(page, fork).get_by_text("Why no rule?").click()
+    expect(card(page, fork)).to_contain_text("not known until it runs")
+
+
+def test_the_pack_is_offered_at_pairing_and_under_rules_and_is_one_signature(desk, agent, page):
+    pairing = desk.request("/v1/pairing.request", {"name": "newcomer", "token_hash": "A" * 43})
+    expect(card(page, pairing)).to_contain_text("Running tests runs the agent's code.")
+    waiting = call(agent, "cargo test")
+    page.get_by_role("link", name="Rules", exact=True).click()
+    expect(page.locator("#everyday .settles")).to_contain_text("cargo test")
+    page.get_by_role("button", name="Sign the everyday pack").click()
+    eventually(lambda: picked(agent, waiting) == ["allow"])
+    assert len(desk.human("standing.list")["rules"][0]["scope"]["edition"]) == 43
+    assert call(agent, "npm test 2>&1 | tail")["status"] == "ruled"
+    page.get_by_role("link", name="What the pack holds").click()
+    expect(page.get_by_text("git status", exact=True)).to_be_visible()
+    assert axe_findings(page) == []
+
+
+def test_any_input_by_hand_takes_a_second_look(desk, agent, page):
+    page.get_by_role("link", name="Rules", exact=True).click()
+    page.get_by_text("Allow or deny a tool").click()
+    page.get_by_label("Tool, such as Bash").fill("WebFetch")
+    questions = []
+    page.once("dialog", lambda dialog: questions.append(dialog.message) or dialog.dismiss())
+    page.locator("#new-call-form").get_by_role("button").click()
+    catch_up(page)
+    assert "with any input" in questions[0] and desk.human("standing.list")["rules"] == []
+
+
+def test_after_a_notice_the_next_approval_is_at_hand_and_stays_put(desk, agent, phone):
+    noticed, following = call(agent, "make a"), call(agent, "make b")
+    phone.goto(f"{desk.url}/fork/{noticed['id']}")
+    place = button(phone, following, "Allow").bounding_box()
+    assert place["y"] < 800
+    button(phone, noticed, "Allow").tap()
+    expect(card(phone, noticed).locator(".byline")).to_contain_text("allowed")
+    assert button(phone, following, "Allow").bounding_box() == place
