@@ -1,6 +1,6 @@
 //! Where an agent is working, as a fork's `source` and default campaign.
 
-use forkdesk_rules::call::{self, path::Disk};
+use forkdesk_rules::call::{self, project::Disk};
 use forkdesk_rules::fork::{Action, Source};
 use forkdesk_rules::{digest, limits, text};
 use serde_json::{Map, Value};

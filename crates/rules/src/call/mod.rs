@@ -8,6 +8,7 @@
 pub mod edit;
 pub mod path;
 pub mod programs;
+pub mod project;
 pub mod risk;
 mod shell;
 mod sql;
@@ -15,8 +16,8 @@ mod sql;
 mod tests;
 pub mod tool;
 
-use path::{File, Project};
 use programs::{Does, Program, Role};
+use project::{File, Project};
 use risk::Risk;
 use serde_json::Value;
 use wildmatch::WildMatch;

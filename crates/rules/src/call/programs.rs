@@ -1,6 +1,7 @@
 //! The table of programs in `programs.toml`, whose head explains it.
 
-use super::path::{Path, Project};
+use super::path::Path;
+use super::project::Project;
 use super::shell::Value;
 use super::{Access, any_matches, is_loopback, matches, risk};
 use crate::digest;

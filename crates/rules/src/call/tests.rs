@@ -1,7 +1,7 @@
 //! The marks, the tables, and the reading of shell commands against Bash itself.
 
-use super::path::Project;
 use super::programs::{Role, TABLE};
+use super::project::Project;
 use super::*;
 use crate::digest;
 use crate::tests::seeded;
@@ -221,15 +221,42 @@ const PIECES: &[&str] = &[
     "\"$(two)\"",
 ];
 
+/// Sound scripts, into which those pieces are put.
+const SOUND: &[&str] = &[
+    "one a 'b c' \"d $v\" && two || one 2>&1 | two > f",
+    "one \"$(two <<'E'\na ) 'b\nE\n)\" b; two",
+    "one <<E | two a\na $(two b)\nE\none b",
+    "if one a; then two b; else one `two`; fi # two",
+    "for v in a b; do one \"$v\" {a,b}; done; (two) & { one; }",
+    "v=a; [ -n \"$v\" ] && [[ a == b ]] || one $v <(two) <<< a",
+];
+
+fn scripts() -> impl Strategy<Value = String> {
+    let starts = select(&["one ", "one \"", "one $(two ", ""][..]);
+    let soup = (starts, prop::collection::vec(select(PIECES), 1..9));
+    let changes = prop::collection::vec((any::<prop::sample::Index>(), select(PIECES)), 1..3);
+    let changed = (select(SOUND), changes).prop_map(|(sound, changes)| {
+        let mut characters = Vec::from_iter(sound.chars());
+        for (place, piece) in changes {
+            let at = place.index(characters.len() + 1);
+            characters.splice(at..at, piece.chars());
+        }
+        characters.into_iter().collect()
+    });
+    prop_oneof![soup.prop_map(|(start, pieces)| format!("{start}{}", pieces.concat())), changed]
+}
+
 /// Runs a script in which no program exists, and returns the words of each command that Bash tried.
 fn tried_by_bash(script: &str) -> Vec<Vec<String>> {
-    let folder = tempfile::tempdir().unwrap();
+    let [folder, log] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("f"), "").unwrap();
-    let prelude = r#"PATH=/nowhere; command_not_found_handle() { local IFS=$'\1'; printf '%s\0' "$*" >&9; }; exec 9>&1 >/dev/null"#;
+    // Descriptor 9 keeps this waiting for commands in the background.
+    let prelude = r#"PATH=/nowhere; exec 9>&1; command_not_found_handle() { printf '%s\0' "$@" > "$LOG/$BASHPID"; }"#;
     let mut bash = std::process::Command::new("bash");
-    bash.args(["--norc", "-c", &format!("{prelude}\n{script}")]).current_dir(&folder).env_remove("BASH_ENV");
-    let tried = String::from_utf8_lossy(&bash.stdin(std::process::Stdio::null()).output().unwrap().stdout).into_owned();
-    tried.split_terminator('\0').map(|words| words.split('\u{1}').map(String::from).collect()).collect()
+    bash.args(["--norc", "-c", &format!("{prelude}\n{script}")]).current_dir(&folder);
+    bash.env("LOG", log.path()).env_remove("BASH_ENV").stdin(std::process::Stdio::null()).output().unwrap();
+    let tried = log.path().read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap());
+    tried.map(|words| String::from_utf8_lossy(&words).split_terminator('\0').map(String::from).collect()).collect()
 }
 
 /// `FORKDESK_FUZZ_CASES` runs more.
@@ -239,11 +266,10 @@ fn fuzzing(usual: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(fuzzing(4000))]
+    #![proptest_config(fuzzing(2000))]
 
     #[test]
-    fn whatever_bash_runs_of_an_understood_command_was_seen(pieces in prop::collection::vec(select(PIECES), 1..9), first in select(&["one ", "one \"", "one $(two ", ""][..])) {
-        let script = format!("{first}{}", pieces.concat());
+    fn whatever_bash_runs_of_an_understood_command_was_seen(script in scripts()) {
         let call = bash(&script);
         let is_settled = call.problem().is_none() && call.runs().all(|run| !run.is_opaque);
         for words in if is_settled { tried_by_bash(&script) } else { Vec::new() } {

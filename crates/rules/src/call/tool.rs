@@ -1,7 +1,8 @@
 //! Reads a tool's input as a shell command, a patch, an operation on files, or none of those.
 
-use super::path::{Path, Project};
+use super::path::Path;
 use super::programs::words_of;
+use super::project::Project;
 use super::{Access, Act, Call, any_matches, shell};
 use serde_json::{Map, Value};
 

@@ -2,7 +2,7 @@
 
 use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
 use crate::call::Call;
-use crate::call::path::{Disk, Project};
+use crate::call::project::{Disk, Project};
 use crate::call::risk::Risk;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;

@@ -2,7 +2,8 @@
 
 use super::scope::only_run;
 use super::{Files, Scope};
-use crate::call::path::{File, Path, Zone};
+use crate::call::path::Path;
+use crate::call::project::{File, Zone};
 use crate::call::tool::{Shape, command_of, is_only_a_command, shape_of};
 use crate::call::{Access, Call, Run, host_of};
 use crate::fork::Action;

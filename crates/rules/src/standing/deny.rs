@@ -2,7 +2,8 @@
 
 use super::scope::only_run;
 use super::{Files, Scope};
-use crate::call::path::{File, Path};
+use crate::call::path::Path;
+use crate::call::project::File;
 use crate::call::tool::command_of;
 use crate::call::{Access, Call, Run, host_of};
 use crate::fork::Action;

@@ -2,7 +2,7 @@
 
 use super::judge::{self, Finding, Need, Obstacle};
 use super::{Scope, offer};
-use crate::call::path::File;
+use crate::call::project::File;
 use crate::call::risk::Risk;
 use crate::call::{Access, Act, Call, Run};
 use crate::fork::Action;

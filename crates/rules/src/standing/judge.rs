@@ -3,7 +3,7 @@
 use super::allow::Allow;
 use super::deny::{self, Match};
 use super::{Effect, Scope};
-use crate::call::path::File;
+use crate::call::project::File;
 use crate::call::{Act, Call, Part};
 use crate::fork::Action;
 use std::collections::BTreeSet;

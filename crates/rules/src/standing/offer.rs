@@ -2,8 +2,8 @@
 
 use super::judge::{self, Finding, Need, Obstacle};
 use super::{Effect, Files, Scope};
-use crate::call::path::{File, Zone};
 use crate::call::programs::{Does, Role, words_of};
+use crate::call::project::{File, Zone};
 use crate::call::tool::{Shape, command_of, shape_of};
 use crate::call::{Access, Act, Call, Run, any_matches, host_of};
 use crate::fork::{Action, Fork, Stakes};

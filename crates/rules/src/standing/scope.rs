@@ -1,8 +1,9 @@
 //! What a rule says, and the checks on it before it is signed.
 
 use super::Effect;
-use crate::call::path::{Path, Project};
+use crate::call::path::Path;
 use crate::call::programs::EDITION;
+use crate::call::project::Project;
 use crate::call::tool::{Shape, shape_of};
 use crate::call::{Act, Call, Run, host_of};
 use crate::fork::{Fork, Kind, Stakes};

@@ -4,8 +4,9 @@ use super::inline;
 use super::value::{Known, Value};
 use super::walk::Printed;
 use super::word::is_name;
-use crate::call::path::{Path, Project};
+use crate::call::path::Path;
 use crate::call::programs::{Does, Flag, Program, Role, TABLE};
+use crate::call::project::Project;
 use crate::call::{Access, Run, risk};
 use std::collections::VecDeque;
 
@@ -94,7 +95,7 @@ impl Reader<'_> {
         for _ in 0..MOST_WRAPPERS {
             self.note_spelling();
             let Some(first) = self.words.pop_front() else { return };
-            if first.known > Known::InKind || first.is_pattern {
+            if first.known != Known::Exactly || first.is_pattern {
                 self.found.problem = Some("the program that it runs is not known until then");
             }
             let program = self.program(&first).filter(|program| family == "*" || program.family == family);

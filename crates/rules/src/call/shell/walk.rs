@@ -4,8 +4,9 @@ use super::command;
 use super::syntax::{self, Body, Joint, Redirect, Statement};
 use super::value::{Known, Value};
 use super::word::{self, Word};
-use crate::call::path::{Path, Project};
+use crate::call::path::Path;
 use crate::call::programs::{Prints, TABLE};
+use crate::call::project::Project;
 use crate::call::{Access, Act, Call, Run, risk};
 use std::collections::{BTreeMap, BTreeSet};
 

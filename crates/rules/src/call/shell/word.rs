@@ -169,11 +169,11 @@ impl Word {
             _ if after.starts_with("\\\n") => return None,
             _ => (Piece::Quoted("$".into()), 0),
         };
-        // To zsh, a bracket after a variable holds arithmetic.
-        let is_indexed =
-            !name.is_empty() && after[length..].starts_with(['[', '\\']) && !after[length..].starts_with("\\\"");
+        // To zsh, a bracket after a name holds arithmetic. To Bash, braces or a joined line make the name longer.
+        let rest = &after[length..];
+        let goes_on = rest.starts_with('[') || rest.starts_with("\\\n") || (rest.starts_with('{') && !is_quoted);
         self.pieces.push(piece);
-        (!is_indexed || after[length..].starts_with("\\n")).then_some(length)
+        (name.is_empty() || !goes_on).then_some(length)
     }
 
     /// The name and the value, if the word is `name=value`.
