@@ -184,11 +184,11 @@ def test_an_approval_shows_the_exact_call_and_can_be_edited(agent, page):
     expect(card(page, fork).locator(".brief")).to_contain_text(re.compile(r"/srvU\+202EU\+00A0tmp.*9007199254740993"))
     card(page, fork).get_by_text("Words or edit").click()
     card(page, fork).get_by_text("Edit the command").click()
-    card(page, fork).locator("[name=edit]").fill('rm -r "/srv/tmp" $&')
-    card(page, fork).get_by_role("button", name="Allow as edited").click()
+    card(page, fork).locator("[name=edit]").fill('ls "/srv/tmp" $&')
+    card(page, fork).get_by_role("button", name="Allow…").click()
     expect(card(page, fork).locator("[data-act=sign]")).to_have_text("Sign: allow, as edited")
     press_sign(page, fork)
-    assert agent.ruling(fork)["action"]["input"] == {"command": 'rm -r "/srv/tmp" $&', "job": 2**53 + 1}
+    assert agent.ruling(fork)["action"]["input"] == {"command": 'ls "/srv/tmp" $&', "job": 2**53 + 1}
 
 
 def test_a_change_while_reading_or_a_warning_while_signing_stops_the_ruling(agent, page):

@@ -37,10 +37,10 @@ def phone(desk, new_page):
 
 
 def test_three_approvals_fit_a_phone_and_each_takes_one_tap(agent, phone):
-    edit = {"file_path": "/srv/shop/src/total.ts", "old_string": "sum * 1.2", "new_string": "cents(sum)"}
+    change = {"file_path": "/srv/shop/src/total.ts", "old_string": "sum * 1.2", "new_string": "cents(sum)"}
     forks = [
         call(agent, {"command": "git push -u origin fix/cart-rounding", "description": "Push the branch"}),
-        call(agent, edit, tool="Edit"),
+        call(agent, change, tool="Edit"),
         call(agent, {"command": "npm install react@19 react-dom@19", "description": "Upgrade React"}),
     ]
     phone.clock.install()
@@ -87,26 +87,69 @@ def test_keys_answer_one_after_another_and_a_marked_call_takes_a_second_step(age
     eventually(lambda: picked(agent, marked) == ["allow"])
 
 
-def test_a_sentence_typed_in_the_wrong_window_and_a_double_click_sign_nothing(agent, page):
-    ordinary, marked = call(agent, "make a"), call(agent, "rm -rf src")
-    button(page, marked, "Allow…").dblclick()
-    card(page, ordinary).focus()
-    page.keyboard.type("that is bad")
+@pytest.mark.parametrize("sentence", ["that is bad", "add a test and deploy", "do it again"])
+def test_a_sentence_typed_in_the_wrong_window_signs_nothing(agent, page, sentence):
+    forks = [call(agent, f"make {task}") for task in "abc"]
+    expect(card(page, forks[2])).to_be_visible()
+    page.keyboard.press("a")
+    expect(page.locator("#toast")).to_contain_text("Press j")
+    page.keyboard.press("j")
+    page.keyboard.type(sentence, delay=60)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    assert [picked(agent, fork) for fork in forks] == [None] * 3
 
 
-def test_an_edit_that_cannot_run_is_not_signed_and_codex_is_offered_none(agent, page):
+def test_the_first_step_on_a_marked_call_signs_and_saves_nothing(agent, page):
+    marked = call(agent, "rm -rf src")
+    button(page, marked, "Allow…").dblclick()
+    expect(button(page, marked, "Allow it despite the risk")).to_be_in_viewport()
+    page.reload()
+    expect(card(page, marked).locator(".status")).to_be_empty()
+    expect(card(page, marked).locator("[data-act=sign]")).to_be_hidden()
+
+
+def edit(page, fork, command):
+    if not card(page, fork).locator("[name=edit]").is_visible():
+        button(page, fork, "Words or edit").click()
+        card(page, fork).get_by_text("Edit the command").click()
+    card(page, fork).locator("[name=edit]").fill(command)
+
+
+def allow_as_edited(page, fork):
+    button(page, fork, "Allow…").click()
+    button(page, fork, "Sign: allow, as edited").click()
+
+
+def test_an_edit_is_checked_and_marked_before_it_is_signed_and_codex_is_offered_none(agent, page):
     fork, fixed = call(agent, "make a"), call(agent, "make b", takes_no_edits=True)
     expect(button(page, fixed, "Add words")).to_be_visible()
     expect(card(page, fixed).locator("[name=edit]")).to_have_count(0)
-    button(page, fork, "Words or edit").click()
-    card(page, fork).get_by_text("Edit the command").click()
-    card(page, fork).locator("[name=edit]").fill("make 'b")
-    button(page, fork, "Allow as edited").click()
-    expect(card(page, fork).locator(".status")).to_contain_text("Not signed. Your edit is not a whole shell command")
-    card(page, fork).locator("[name=edit]").fill("make 'b'")
-    button(page, fork, "Allow as edited").click()
-    assert agent.ruling(fork)["action"]["input"] == {"command": "make 'b'"}
+    for command, problem in [("make 'b", "is not a whole shell command"), ("sudo make b", "is marked: Runs as")]:
+        edit(page, fork, command)
+        allow_as_edited(page, fork)
+        expect(card(page, fork).locator(".status")).to_contain_text(f"Not signed. Your edit {problem}")
+    allow_as_edited(page, fork)
+    assert agent.ruling(fork)["action"]["input"] == {"command": "sudo make b"}
+
+
+def test_an_edit_from_another_device_moves_no_button_and_is_shown_before_it_is_signed(agent, page, phone):
+    fork, _ = call(agent, "make a"), call(agent, "make b")
+    place = button(phone, fork, "Deny").bounding_box()
+    edit(page, fork, "make other")
+    expect(button(phone, fork, "Allow…")).to_be_visible()
+    assert button(phone, fork, "Deny").bounding_box() == place
+    button(phone, fork, "Allow…").tap()
+    expect(card(phone, fork).locator("[name=edit]")).to_be_in_viewport(ratio=1)
+    expect(phone.get_by_role("button", name="Undo")).to_have_count(0)
+
+
+def test_a_call_that_needs_two_rules_offers_one_after_the_other(agent, phone):
+    fork = call(agent, "gh run list && docker compose ps")
+    card(phone, fork).get_by_text("Always allow this").tap()
+    for command in ["gh run list", "docker compose ps"]:
+        expect(card(phone, fork).locator(".sentence")).to_contain_text(command)
+        button(phone, fork, "Sign the rule").tap()
+    assert len(agent.ruling(fork)["also"]) == 1
 
 
 def test_an_offer_says_what_it_allows_and_spares_a_card_that_is_being_answered(agent, page):
@@ -117,10 +160,11 @@ def test_an_offer_says_what_it_allows_and_spares_a_card_that_is_being_answered(a
     expect(card(page, fork).locator(".sentence")).to_contain_text(
         "Allow one session of builder to use “Bash” to run “gh run view”"
     )
-    expect(card(page, fork).locator(".settles")).to_contain_text("these 3 open calls")
+    expect(card(page, fork).locator(".settles")).to_contain_text("3 open calls")
     page.route("**/v1/draft.save", lambda route: route.abort())
     button(page, written_on, "Words or edit").click()
     words(page, written_on).fill("Not this one")
+    expect(card(page, fork).locator(".settles")).to_contain_text("2 open calls")
     button(page, fork, "Sign the rule").click()
     eventually(lambda: picked(agent, fork) and picked(agent, other))
     assert [picked(agent, each) for each in (written_on, elsewhere)] == [None, None]
@@ -135,6 +179,8 @@ def test_a_card_that_no_rule_could_cover_says_why(agent, page):
 def test_the_pack_is_offered_at_pairing_and_under_rules_and_is_one_signature(desk, agent, page):
     pairing = desk.request("/v1/pairing.request", {"name": "newcomer", "token_hash": "A" * 43})
     expect(card(page, pairing)).to_contain_text("Running tests runs the agent's code.")
+    desk.human.rule(desk.human.open_forks()[0], "allow")
+    expect(page.locator("#newcomer").get_by_label("Whom the pack is for")).to_have_value("newcomer")
     waiting = call(agent, "cargo test")
     page.get_by_role("link", name="Rules", exact=True).click()
     expect(page.locator("#everyday .settles")).to_contain_text("cargo test")

@@ -24,7 +24,9 @@ def test_always_allow_lists_what_it_settles_and_follows_an_edit(agent, page):
     expect(titles(page)).to_have_count(1)
 
     page.get_by_role("link", name="3 automatic rulings").click()
-    expect(page.locator("#in-force")).to_contain_text("allow builder to use Bash to run cargo with any arguments but")
+    expect(page.locator("#in-force")).to_contain_text(
+        "allow builder to use Bash to run cargo with any arguments, in web"
+    )
     page.get_by_role("button", name="Revoke").click()
     expect(page.locator("#in-force")).to_contain_text("0 rules in force")
 

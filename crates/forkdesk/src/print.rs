@@ -132,7 +132,8 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Call", content.action.as_ref().map(json_text));
-    let risks = Vec::from_iter(content.call().into_iter().flat_map(|call| call.risks).map(|risk| risk.reason));
+    let risks =
+        Vec::from_iter(content.call().into_iter().flat_map(|call| call.distinct_risks()).map(|risk| risk.reason));
     section("Risks", (!risks.is_empty()).then(|| risks.join("\n")));
     section("Proposal", content.proposal.as_ref().map(json_text));
     section("Evidence", content.evidence.as_ref().map(|proof| gate(&proof.gate, Some(proof.boundary_version))));

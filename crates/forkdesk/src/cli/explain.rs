@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use forkdesk_api::standing::{Explain as Question, STANDING_EXPLAIN};
+use forkdesk_rules::call::tool::{Shape, shape_of};
 use forkdesk_rules::fork::Action;
 use forkdesk_rules::standing::explain::{Explanation, Prospect, explain};
 use forkdesk_rules::text::{Strictness, one_line, reveal};
@@ -29,6 +30,13 @@ impl Explain {
             words => shlex::try_join(words.iter().map(String::as_str))?,
         };
         let given = serde_json::from_str(&line).ok().filter(Value::is_object);
+        let takes_a_command =
+            !matches!(shape_of(&self.tool), Some(Shape::Files | Shape::Web)) || self.tool == "apply_patch";
+        ensure!(
+            given.is_some() || takes_a_command,
+            "Give the input of {} as a JSON object, in one argument",
+            self.tool
+        );
         let action = Action { tool: self.tool, input: given.unwrap_or_else(|| json!({"command": line})) };
         let source = source::for_call(self.session.as_deref(), &std::env::current_dir()?, &action);
         let explained = match Client::connected(target) {

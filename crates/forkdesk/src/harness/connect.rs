@@ -52,6 +52,7 @@ impl Connect {
             Harness::ClaudeCode => "Restart Claude Code to load them.".into(),
             Harness::Codex => format!("One step is left. {}", install::codex::HOW_TO_TRUST),
         });
+        lines.push(format!("To let it do everyday work without asking, see {url}/rules/everyday"));
         printer.result(&json!({"url": url, "name": name, "saved": path, "changed": paths(&edits)}), &lines.join("\n"));
         Ok(())
     }

@@ -31,8 +31,6 @@ pub struct Call {
     pub risks: Vec<Risk>,
     /// Whether its tool is one whose commands and paths are surely on the asker's own machine.
     pub is_local: bool,
-    /// The manifests whose edits plainly leave their scripts alone.
-    spared: Vec<path::Path>,
     statements: usize,
     size: usize,
 }
@@ -109,6 +107,11 @@ impl Run {
         asks_its_version || (is_routine && self.does().is_some_and(|does| !matches!(does, Does::Nothing | Does::Ask)))
     }
 
+    /// The file that it runs, as in `python a.py` or `./a.sh`.
+    fn own_script(&self) -> Option<&File> {
+        self.files.iter().find(|file| self.name.last() == Some(&file.written))
+    }
+
     pub fn has_any(&self, flags: &str) -> bool {
         self.flags.iter().any(|flag| any_matches(flags, flag))
     }
@@ -124,6 +127,13 @@ impl Call {
         let mut call = Self::default();
         tool::read(&mut call, &project, tool, input);
         Self { project, ..call }
+    }
+
+    /// Its risks, each reason once.
+    pub fn distinct_risks(&self) -> Vec<Risk> {
+        let is_first =
+            |(index, risk): &(usize, &Risk)| self.risks[..*index].iter().all(|earlier| earlier.reason != risk.reason);
+        self.risks.iter().enumerate().filter(is_first).map(|(_, risk)| risk.clone()).collect()
     }
 
     pub fn files(&self) -> impl Iterator<Item = &File> {

@@ -56,7 +56,9 @@ pub struct Table {
 #[serde(deny_unknown_fields)]
 pub struct Names {
     pub tasks: String,
+    pub whole_tasks: String,
     qualifiers: String,
+    versioned: String,
     pub settings: String,
     branches: String,
 }
@@ -68,6 +70,7 @@ pub struct Files {
     pub devices: String,
     pub system: String,
     pub disposable: String,
+    pub output: String,
     pub ordinary_hidden: String,
     installed: String,
     installed_in_projects: String,
@@ -131,6 +134,9 @@ pub enum Role {
     Script,
     Sed,
     Awk,
+    Jq,
+    Pair,
+    Name,
     Shell,
     Command,
     Placeholder,
@@ -194,6 +200,11 @@ impl Program {
         })
     }
 
+    /// Such as `+nightly` for cargo, or `/p:Configuration=Debug` for dotnet.
+    pub fn has_flag_without_a_dash(&self, word: &str) -> bool {
+        word.starts_with(['+', '/']) && self.flags != "*" && self.flag(word.split('=').next().unwrap_or(word)).is_some()
+    }
+
     /// The last role stands for all further operands, except in a wrapper, where the command comes next.
     pub fn operand(&self, position: usize) -> Option<Role> {
         self.operands.get(position).or(self.operands.last().filter(|_| self.wraps.is_none())).copied()
@@ -225,6 +236,7 @@ impl Table {
     pub fn program(&self, written: &str) -> (String, Option<&Program>) {
         let name = [".exe", ".cmd", ".bat"].iter().find_map(|ending| written.strip_suffix(ending)).unwrap_or(written);
         let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || ".-".contains(last));
+        let unversioned = if any_matches(&self.names.versioned, unversioned) { unversioned } else { name };
         let found = [name, unversioned]
             .into_iter()
             .filter(|name| !name.contains(' '))
@@ -241,34 +253,37 @@ impl Table {
         let words = words_of(name);
         let is_task = |word: Option<&String>| word.is_some_and(|word| any_matches(&self.names.tasks, word));
         let last_part = words_of(name.rsplit([':', '#']).next().unwrap_or(name));
-        let is_plain = name.chars().all(|each| each.is_ascii_alphanumeric() || ":-_./#@".contains(each));
-        let is_named_so = is_task(words.first())
-            || is_task(words.last())
-            || is_task(last_part.first())
-            || is_task(Some(&words.concat()));
-        is_plain && is_named_so && !words.iter().any(|word| risk::reaches_outward(word))
+        let is_named_so =
+            [words.first(), words.last(), last_part.first(), Some(&words.concat())].into_iter().any(is_task);
+        // With a dot before its colon, it names a plugin for Maven to download.
+        let is_plain = name.chars().all(|each| each.is_ascii_alphanumeric() || ":-_./#@".contains(each))
+            && name.split_once(':').is_none_or(|(group, _)| !group.contains('.'));
+        is_plain
+            && (is_named_so || self.says_only_routine(&words))
+            && !words.iter().any(|word| risk::reaches_outward(word))
     }
 
     /// Anyone can call a script `check_users.py`, so its name must say no more than that it tests, builds or lints.
     pub fn is_routine_script(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-        let words = words_of(stem);
-        let is_test =
-            |word: Option<&String>| word.is_some_and(|word| ["test", "tests", "spec"].contains(&word.as_str()));
-        let is_task = |word: &String| any_matches(&self.names.tasks, word);
-        let says_no_more = words.iter().all(|word| is_task(word) || any_matches(&self.names.qualifiers, word));
-        let is_named_so =
-            (says_no_more && words.iter().any(is_task)) || is_test(words.first()) || is_test(words.last());
+        let words = words_of(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+        let is_test = |word: &String| ["test", "tests", "spec"].contains(&word.as_str());
+        let is_named_so = self.says_only_routine(&words) || words.first().into_iter().chain(words.last()).any(is_test);
         is_named_so && !words.iter().any(|word| risk::reaches_outward(word))
     }
 
-    pub fn is_usual_branch(&self, name: &str) -> bool {
-        any_matches(&self.names.branches, name)
+    fn says_only_routine(&self, words: &[String]) -> bool {
+        let is_task =
+            |word: &String| any_matches(&self.names.tasks, word) || any_matches(&self.names.whole_tasks, word);
+        words.iter().any(is_task) && words.iter().all(|word| is_task(word) || any_matches(&self.names.qualifiers, word))
     }
 
-    pub fn is_activation(&self, path: &str, project: &Project) -> bool {
-        let file = project.file(&project.directory, path, Access::Read);
+    pub fn is_usual_branch(&self, name: &str) -> bool {
+        any_matches(&self.names.branches, name) && !name.contains(['*', '?', '[', '.'])
+    }
+
+    pub fn is_activation(&self, path: &str, here: &Path, project: &Project) -> bool {
+        let file = project.file(here, path, Access::Read);
         let is_listed = |path: &Path| {
             any_matches(&self.files.activations.replace('~', &project.home.to_string()), &path.to_string())
         };
@@ -300,6 +315,10 @@ impl Table {
                 any_matches("test testing development dev local ci", &value.text)
             }
             _ if is_address => is_loopback(&value.text),
+            "RUSTFLAGS" | "RUSTDOCFLAGS" => any_matches("-Dwarnings -Awarnings", &value.text.replace(' ', "")),
+            "NODE_ENV" => true,
+            _ if value.text.contains("://") && !is_loopback(&value.text) => false,
+            _ if words_of(&value.text).iter().any(|word| any_matches("prod production staging live", word)) => false,
             _ => any_matches(&self.names.settings, name),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::path::{Path, has_drive};
 use super::programs::TABLE;
-use super::{Access, any_matches};
+use super::{Access, any_matches, matches, risk};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -48,6 +48,8 @@ pub struct File {
     pub path: Path,
     pub access: Access,
     pub zone: Zone,
+    /// For a manifest: whether the edit plainly leaves its scripts alone.
+    pub spares_scripts: bool,
 }
 
 impl File {
@@ -64,6 +66,11 @@ impl File {
         !matches!(self.zone, Zone::Outside | Zone::Unplaced)
     }
 
+    /// Whether the names in it can be passed on to another command as ordinary files.
+    pub(super) fn can_be_listed(&self) -> bool {
+        self.is_near() && !risk::names_a_secret(&self.inner_steps().join("/"))
+    }
+
     /// Its steps below the project or the temporary folder, and otherwise all of them.
     pub fn inner_steps(&self) -> &[String] {
         let depth = if let Zone::Project(depth) | Zone::Temporary(depth) = self.zone { depth } else { 0 };
@@ -75,7 +82,9 @@ impl File {
         let steps = self.inner_steps();
         match self.zone {
             Zone::Project(_) => {
-                steps.iter().take_while(|step| *step != "src").any(|step| any_matches(&TABLE.files.disposable, step))
+                let mut outside_source = steps.iter().take_while(|step| !["src", "lib"].contains(&step.as_str()));
+                outside_source.any(|step| any_matches(&TABLE.files.output, step))
+                    || steps.iter().any(|step| any_matches(&TABLE.files.disposable, step))
             }
             Zone::Temporary(_) => steps.first().is_some_and(|first| !first.starts_with(['*', '?', '['])),
             _ => false,
@@ -86,11 +95,11 @@ impl File {
     pub fn is_ordinary(&self, steps: &[String]) -> bool {
         let is_ordinary = |step: &String| {
             let step = step.to_lowercase();
-            (!step.starts_with('.') || any_matches(&TABLE.files.ordinary_hidden, &step))
-                && !super::risk::is_guarded(&step)
+            (!step.starts_with('.') || any_matches(&TABLE.files.ordinary_hidden, &step)) && !risk::is_guarded(&step)
         };
         match self.access {
-            Access::List | Access::Read | Access::Use => true,
+            Access::List | Access::Read => true,
+            Access::Use => !risk::is_a_setting(in_its_worktree(steps)),
             Access::Write => in_its_worktree(steps).iter().all(is_ordinary),
             Access::Delete | Access::DeleteAll => self.is_disposable(),
         }
@@ -103,13 +112,16 @@ impl File {
 
 /// Harnesses keep worktrees in hidden folders, and what is in one is a project like any other.
 fn in_its_worktree(steps: &[String]) -> &[String] {
-    let names = Vec::from_iter(steps.iter().map(String::as_str));
-    let is_inside = |at: usize| match names[at..] {
-        [".claude" | ".codex", "worktrees", _, _, ..] => Some(at + 3),
-        [".worktrees", _, _, ..] => Some(at + 2),
-        _ => None,
-    };
-    &steps[(0..steps.len()).rev().find_map(is_inside).unwrap_or(0)..]
+    let Some(hidden) = steps.iter().position(|step| step.starts_with('.')) else { return steps };
+    match &steps[hidden..] {
+        [harness, worktrees, _, inside @ ..]
+            if [".claude", ".codex"].contains(&harness.as_str()) && worktrees == "worktrees" =>
+        {
+            inside
+        }
+        [worktrees, _, inside @ ..] if worktrees == ".worktrees" => inside,
+        _ => steps,
+    }
 }
 
 /// Where a call is made.
@@ -168,10 +180,17 @@ impl Project {
         let path = folder.join(&text)?;
         let spelled = if text.starts_with(['/', '\\']) || has_drive(&text) { text } else { format!("{folder}/{text}") };
         if any_matches(&TABLE.files.devices, &path.to_string()) {
-            return Some(File { written: written.into(), spelled, path, access, zone: Zone::Device });
+            return Some(File {
+                written: written.into(),
+                spelled,
+                path,
+                access,
+                zone: Zone::Device,
+                spares_scripts: false,
+            });
         }
         let path = self.links.get(&spelled).map_or(Some(path), |real| Path::absolute(real))?;
-        Some(File { written: written.into(), spelled, zone: self.zone(&path), path, access })
+        Some(File { written: written.into(), spelled, zone: self.zone(&path), path, access, spares_scripts: false })
     }
 
     fn zone(&self, path: &Path) -> Zone {
@@ -183,8 +202,11 @@ impl Project {
         }
         // Where a home or a project is itself kept in the temporary folder, what is around it is no scratch space.
         let is_scratch = |depth: &usize| {
-            let top = path.first(depth + 1);
-            path.steps.len() == *depth || !self.roots.iter().chain([&self.home]).any(|kept| kept.below(&top).is_some())
+            let could_hold = |kept: &Path| {
+                let tops = path.steps.get(*depth).zip(kept.below(&path.first(*depth)).and_then(<[String]>::first));
+                tops.is_some_and(|(top, kept)| matches(top, kept) || top.contains('['))
+            };
+            !self.roots.iter().chain([&self.home]).any(could_hold)
         };
         match (depth_in(&self.temporary).filter(is_scratch), self.root()) {
             (Some(depth), Some(_)) => Zone::Temporary(depth),

@@ -24,8 +24,12 @@ fn first_danger(text: &str) -> Option<(Danger, &'static str)> {
         let has = |word| words.contains(&word);
         Some(match words[..] {
             ["drop", what, ..] if any_matches(DROPPED, what) => (Danger::Destroys, "Drops part of a database"),
-            ["truncate", _, ..] => (Danger::Destroys, "Empties a table"),
+            ["truncate", "table", ..] | ["truncate", _] | ["truncate", .., "cascade"] => {
+                (Danger::Destroys, "Empties a table")
+            }
             ["delete", ..] if has("from") || words.len() == 2 => (Danger::Destroys, "Deletes rows"),
+            ["create", "or", "replace", "table", ..] => (Danger::Destroys, "Replaces a table"),
+            ["merge", "into", ..] => (Danger::Destroys, "Overwrites rows"),
             ["update", ..] if has("set") => (Danger::Destroys, "Overwrites rows"),
             ["alter" | "create", "user" | "role" | "system", ..] | ["grant" | "revoke", _, _, ..] => {
                 (Danger::RaisesPrivilege, "Changes who can do what in a database")

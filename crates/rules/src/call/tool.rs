@@ -3,7 +3,7 @@
 use super::path::Path;
 use super::programs::words_of;
 use super::project::Project;
-use super::{Access, Act, Call, any_matches, shell};
+use super::{Access, Act, Call, any_matches, risk, shell};
 use serde_json::{Map, Value};
 
 const SHELLS: &str = "bash run shell exec_command shell_command local_shell run_shell_command execute_bash terminal";
@@ -58,7 +58,7 @@ pub(super) fn read(call: &mut Call, project: &Project, tool: &str, input: &Value
     let has_path = PATH_FIELDS.iter().any(|name| fields.contains_key(*name));
     call.is_local = matches!(shape, Some(Shape::Shell | Shape::Files));
     match command_of(input) {
-        Some(patch) if shape == Some(Shape::Files) => read_patch(call, project, &patch),
+        Some(patch) if shape == Some(Shape::Files) => read_patch(call, project, &project.directory, &patch),
         Some(command) if shape == Some(Shape::Shell) || !has_path => read_command(call, project, tool, &command, input),
         None if shape == Some(Shape::Shell) => call.add(tool, Act::Unknown("it has no command")),
         _ if shape == Some(Shape::Files) || (has_path && fields.keys().all(|name| is_file_field(name))) => {
@@ -94,9 +94,13 @@ fn read_command(call: &mut Call, project: &Project, tool: &str, command: &str, i
     }
 }
 
-fn add_file(call: &mut Call, project: &Project, folder: &Path, written: &str, access: Access) {
-    let file = project.file(folder, written, access).filter(|_| !written.is_empty());
-    call.add(written, file.map_or(Act::Unknown("its path is unusual"), Act::File));
+/// `lines` are those that an edit takes out or puts in, if they are known.
+fn add_file(call: &mut Call, project: &Project, folder: &Path, written: &str, access: Access, lines: Option<&[&str]>) {
+    let Some(mut file) = project.file(folder, written, access).filter(|_| !written.is_empty()) else {
+        return call.add(written, Act::Unknown("its path is unusual"));
+    };
+    file.spares_scripts = lines.is_some_and(|lines| risk::spares_scripts(&file.path.name().to_lowercase(), lines));
+    call.add(written, Act::File(file));
 }
 
 /// Whether a tool's name says that it changes something.
@@ -121,8 +125,12 @@ fn read_files(call: &mut Call, project: &Project, tool: &str, input: &Value) {
     if !input.as_object().is_some_and(|fields| fields.keys().all(|name| is_file_field(name))) {
         call.add(tool, Act::Tool);
     }
+    let edits = input["edits"].as_array().into_iter().flatten().chain([input]);
+    let fields = ["content", "old_string", "new_string", "oldString", "newString"];
+    let texts = edits.flat_map(|edit| fields.iter().filter_map(|field| edit[field].as_str()));
+    let lines = Vec::from_iter(texts.flat_map(str::lines));
     for path in paths {
-        add_file(call, project, &project.directory, path, access);
+        add_file(call, project, &project.directory, path, access, Some(&lines));
         // For Grep, `pattern` is what to look for, and not where.
         let patterns = [&input["glob"], if name == "grep" { &Value::Null } else { &input["pattern"] }];
         let folder = project.file(&project.directory, path, access).map(|file| file.path).unwrap_or_default();
@@ -135,41 +143,30 @@ fn read_files(call: &mut Call, project: &Project, tool: &str, input: &Value) {
                     &folder,
                     if follows_a_choice { choice.trim_start_matches('/') } else { choice },
                     access,
+                    None,
                 );
             }
         }
-    }
-    if access == Access::Write {
-        let edits = input["edits"].as_array().into_iter().flatten().chain([input]);
-        let fields = ["content", "old_string", "new_string", "oldString", "newString"];
-        let texts = edits.flat_map(|edit| fields.iter().filter_map(|field| edit[field].as_str()));
-        call.judge_manifest(0, &Vec::from_iter(texts.flat_map(str::lines)));
     }
 }
 
 /// Codex's format, in which a line such as `*** Update File: src/a.rs` begins each file's changes.
-fn read_patch(call: &mut Call, project: &Project, patch: &str) {
+pub(super) fn read_patch(call: &mut Call, project: &Project, folder: &Path, patch: &str) {
+    fn heading(line: &str) -> Option<(&str, &str)> {
+        let (verb, path) = line.trim().strip_prefix("*** ")?.split_once(':')?;
+        ["Add File", "Update File", "Delete File", "Move to"].contains(&verb).then_some((verb, path.trim()))
+    }
     let lines = Vec::from_iter(patch.trim().lines());
-    if lines.first().map(|first| first.trim()) != Some("*** Begin Patch") {
-        call.add("", Act::Unknown("it is not a patch"));
+    let is_framing = |line: &str| ["*** Begin Patch", "*** End Patch", "*** End of File"].contains(&line.trim());
+    let is_strange = |line: &&str| line.starts_with("***") && !is_framing(line) && heading(line).is_none();
+    let has_a_file = lines.iter().any(|line| heading(line).is_some());
+    if !has_a_file || lines[0].trim() != "*** Begin Patch" || lines.iter().any(is_strange) {
+        call.add("", Act::Unknown("it is not a patch of the usual form"));
     }
-    for section in lines.chunk_by(|_, next| !next.trim_start().starts_with("***")) {
-        let first = call.parts.len();
-        match section[0].trim().split_once(':').unwrap_or((section[0].trim(), "")) {
-            ("*** Begin Patch" | "*** End Patch" | "*** End of File", "") => {}
-            ("*** Add File" | "*** Update File", path) => {
-                add_file(call, project, &project.directory, path.trim(), Access::Write);
-                call.judge_manifest(
-                    first,
-                    &Vec::from_iter(section[1..].iter().filter_map(|line| line.strip_prefix(['+', '-']))),
-                );
-            }
-            ("*** Move to", path) => add_file(call, project, &project.directory, path.trim(), Access::Write),
-            ("*** Delete File", path) => add_file(call, project, &project.directory, path.trim(), Access::Delete),
-            _ => call.add(section[0], Act::Unknown("it has a line that patches do not have")),
-        }
-    }
-    if call.parts.is_empty() {
-        call.add("", Act::Unknown("it names no file"));
+    for section in lines.chunk_by(|_, next| heading(next).is_none()) {
+        let Some((verb, path)) = heading(section[0]) else { continue };
+        let changed = Vec::from_iter(section.iter().filter_map(|line| line.strip_prefix(['+', '-'])));
+        let access = if verb == "Delete File" { Access::Delete } else { Access::Write };
+        add_file(call, project, folder, path, access, (verb != "Move to").then_some(&changed));
     }
 }

@@ -154,7 +154,8 @@ pub(super) struct WithRisks<'a> {
 }
 
 pub(super) fn with_risks<S: serde::Serializer>(content: &Content, serializer: S) -> Result<S::Ok, S::Error> {
-    WithRisks { content, risks: content.call().map(|call| call.risks).unwrap_or_default() }.serialize(serializer)
+    WithRisks { content, risks: content.call().map(|call| call.distinct_risks()).unwrap_or_default() }
+        .serialize(serializer)
 }
 
 impl Choice {

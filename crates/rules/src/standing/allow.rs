@@ -20,8 +20,7 @@ pub struct Allow<'a> {
 impl<'a> Allow<'a> {
     pub fn new(scope: &'a Scope, action: &'a Action, call: &'a Call) -> Self {
         let could_match = scope.is_for_tool(&action.tool) && call.runs().next().is_some();
-        let command = could_match.then(|| scope.read_command()).flatten();
-        let words = command.as_ref().and_then(only_run).map(|run| run.spellings[0].clone());
+        let words = could_match.then(|| scope.command_words()).flatten();
         Self { scope, action, call, words }
     }
 

@@ -3,7 +3,7 @@
 use super::scope::only_run;
 use super::{Files, Scope};
 use crate::call::path::Path;
-use crate::call::project::File;
+use crate::call::project::{File, Project};
 use crate::call::tool::command_of;
 use crate::call::{Access, Call, Run, host_of};
 use crate::fork::Action;
@@ -28,18 +28,23 @@ impl Match {
 }
 
 pub fn weigh(scope: &Scope, action: &Action, call: &Call) -> Match {
+    if scope.command.as_ref().is_some_and(|command| !shares_a_word(command, action, call)) {
+        return Match::No;
+    }
     let is_its_tool = scope.files.is_some() || scope.is_for_tool(&action.tool);
     let is_murky = call.problem().is_some() || call.runs().any(|run| run.is_opaque);
     let found = if let Some(denied) = scope.read_command() {
         let Some(denied) = only_run(&denied) else { return Match::No };
-        let mentions = command_of(&action.input).is_some_and(|command| mentions(&command, denied));
-        // What cannot be parsed is still denied by its words, as it was before calls were parsed.
-        let by_words = Match::of(mentions && call.problem().is_some(), mentions && is_murky);
-        call.runs().map(|run| weigh_command(denied, run)).fold(by_words, Match::max)
+        let might_be_in_it = is_murky && command_of(&action.input).is_some_and(|command| mentions(&command, denied));
+        call.runs().map(|run| weigh_command(denied, run)).fold(Match::of(false, might_be_in_it), Match::max)
     } else if let Some(directory) = scope.directory.as_deref().and_then(Path::absolute) {
-        let is_denied = |file: &&File| scope.files != Some(Files::Edit) || file.access >= Access::Write;
-        let weigh = |file| weigh_file(&directory, file, &call.project.home, is_its_tool);
-        call.files().filter(is_denied).map(weigh).fold(Match::of(false, is_murky && is_its_tool), Match::max)
+        let weigh = |file: &File| match weigh_file(&directory, file, &call.project, is_its_tool) {
+            found if scope.files != Some(Files::Edit) || file.access >= Access::Write => found,
+            // A formatter changes the files that it is given, and a test runner does not.
+            found if file.access == Access::Use => found.min(Match::Maybe),
+            _ => Match::No,
+        };
+        call.files().map(weigh).fold(Match::of(false, is_murky && is_its_tool), Match::max)
     } else if is_its_tool {
         weigh_input(scope, action)
     } else {
@@ -47,6 +52,16 @@ pub fn weigh(scope: &Scope, action: &Action, call: &Call) -> Match {
     };
     // Another tool that does the same thing is not what the rule names, but neither should another rule allow it.
     if is_its_tool { found } else { found.min(Match::Maybe) }
+}
+
+/// Most rules are about other programs, and this sees so without parsing them.
+fn shares_a_word(denied: &str, action: &Action, call: &Call) -> bool {
+    let denied = denied.to_lowercase();
+    let words = Vec::from_iter(denied.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty()));
+    let has_one = |text: &String| words.iter().any(|word| text.to_lowercase().contains(word));
+    words.is_empty()
+        || call.runs().flat_map(|run| &run.spellings[0]).any(has_one)
+        || (call.problem().is_some() && command_of(&action.input).is_some())
 }
 
 fn weigh_input(scope: &Scope, action: &Action) -> Match {
@@ -58,56 +73,84 @@ fn weigh_input(scope: &Scope, action: &Action) -> Match {
     Match::of(has_its_fields && is_its_host, has_its_fields && host.is_none())
 }
 
-fn weigh_file(directory: &Path, file: &File, home: &Path, is_its_tool: bool) -> Match {
+fn weigh_file(directory: &Path, file: &File, project: &Project, is_its_tool: bool) -> Match {
     // A file system may ignore case, and Git's Bash writes a drive as a folder.
     let loosely =
         |path: &Path| Path { steps: path.steps.iter().map(|step| step.to_lowercase().replace(':', "")).collect() };
-    let from_home =
-        file.path.below(home).zip(directory.usual_home()).and_then(|(rest, home)| home.join(&rest.join("/")));
-    let from_home = from_home.filter(|_| file.written.starts_with('~'));
-    let paths = [Some(file.path.clone()), Path::absolute(&file.spelled), from_home];
-    let directory = loosely(directory);
+    let denied = loosely(directory);
     let reaches_down = matches!(file.access, Access::Read | Access::Write | Access::DeleteAll) && is_its_tool;
-    let weigh = |path: Path| {
+    let weigh = |path: Option<Path>| {
+        let Some(path) = path.as_ref().map(loosely) else { return Match::No };
         let could_be = |(step, own): (&String, &String)| step == own || step.contains(['*', '?', '[']);
-        let is_on_the_way = path.steps.iter().zip(&directory.steps).all(could_be);
-        Match::of(
-            path.below(&directory).is_some(),
-            is_on_the_way && (reaches_down || path.steps.len() >= directory.steps.len()),
-        )
+        let is_on_the_way = path.steps.iter().zip(&denied.steps).all(could_be);
+        let goes_far_enough = reaches_down || path.steps.len() >= denied.steps.len();
+        Match::of(path.below(&denied).is_some(), is_on_the_way && goes_far_enough)
     };
-    paths.iter().flatten().map(loosely).map(weigh).max().unwrap_or(Match::No)
+    let from_its_home = file.written.strip_prefix("~/").and_then(|rest| directory.usual_home()?.join(rest));
+    let surely = [Some(file.path.clone()), Path::absolute(&file.spelled), from_its_home].map(weigh);
+    // The same file in another worktree, or in a commit, as in `HEAD:docs/a.md`.
+    let in_a_commit = file.written.rsplit_once(':').map(|(_, path)| path.to_owned());
+    let twins = in_a_commit.into_iter().chain(file.is_in_project().then(|| file.inner_steps().join("/")));
+    let perhaps = twins
+        .flat_map(|twin| Vec::from_iter(project.roots.iter().map(|root| weigh(root.join(&twin)).min(Match::Maybe))));
+    perhaps.chain(surely).max().unwrap_or(Match::No)
 }
 
 fn weigh_command(denied: &Run, run: &Run) -> Match {
-    let lowered = |words: &mut dyn Iterator<Item = &String>| Vec::from_iter(words.map(|word| word.to_lowercase()));
-    let wanted = lowered(&mut denied.positionals().skip(1));
-    let given = lowered(&mut run.positionals().skip(1));
-    if run.wrappers.iter().any(|wrapper| *wrapper == denied.name) && denied.operands.is_empty() {
+    if run.wrappers.contains(&denied.name) && denied.operands.is_empty() {
         return Match::Yes;
     }
     if !run.program_name().eq_ignore_ascii_case(denied.program_name()) {
-        // A program that is not in the table may run its arguments, as `ssh` does.
-        return Match::of(false, run.program.is_none() && mentions(&run.spellings[0].join(" "), denied));
+        let has_its_words = |words: &[String]| denied.spellings[0].iter().all(|word| words.contains(word));
+        // The rule may name a flag or a task, and no program. And one that is not in the table may run its arguments.
+        let is_named_inside = denied.program.is_none() && has_its_words(&run.spellings[0]);
+        let may_run_it = run.program.is_none() && mentions(&run.spellings[0].join(" "), denied);
+        return Match::of(is_named_inside && denied.name[0].starts_with('-'), is_named_inside || may_run_it);
     }
-    let subcommands = denied.name.len() - 1;
-    let has_its_name =
-        given.starts_with(&wanted[..subcommands]) && (run.name.len() > subcommands || run.program.is_none());
-    let mut rest = given.iter().skip(subcommands);
-    let has_its_operands = wanted[subcommands..].iter().all(|word| rest.any(|each| each == word));
-    let has_its_wrappers = denied.wrappers.iter().all(|wrapper| run.wrappers.contains(wrapper));
-    let is_unsure = run.program.is_none() || !run.doubts.is_empty();
-    if !(has_its_name && has_its_operands && has_its_wrappers) {
-        let mut all = given.iter();
-        let has_its_words = wanted.iter().all(|word| all.any(|each| each == word));
-        return Match::of(false, has_its_wrappers && (run.is_opaque || (has_its_words && is_unsure)));
-    }
+    let by_wrappers = match denied.wrappers.iter().all(|wrapper| run.wrappers.contains(wrapper)) {
+        true => Match::Yes,
+        // `python -m pytest` is much the same as `pytest`, but `sudo rm` is not `rm`.
+        false => Match::of(false, denied.doubts.is_empty()),
+    };
+    by_wrappers.min(weigh_words(denied, run)).min(weigh_flags(denied, run))
+}
+
+fn is_partly_unknown(run: &Run) -> bool {
+    run.program.is_none() || !run.doubts.is_empty()
+}
+
+/// Compares subcommands and operands.
+fn weigh_words(denied: &Run, run: &Run) -> Match {
+    let [wanted, given] =
+        [denied, run].map(|run| Vec::from_iter(run.positionals().skip(1).map(|word| word.to_lowercase())));
+    let (subcommands, operands) = wanted.split_at(denied.name.len() - 1);
+    let has_in_order = |wanted: &[String], given: &[String]| {
+        let mut given = given.iter();
+        wanted.iter().all(|word| given.any(|each| each == word))
+    };
+    let has_its_name = given.starts_with(subcommands) && (run.name.len() > subcommands.len() || run.program.is_none());
+    let is_sure = has_its_name && has_in_order(operands, &given[subcommands.len()..]);
+
+    // `HEAD:main` is `main`, `npm run test` is `npm test`, and `cargo t` and `sed -i.bak` are other spellings too.
+    let pieces = Vec::from_iter(given.iter().flat_map(|word| word.split([':', '/'])).map(String::from));
+    let has_its_words =
+        has_in_order(&wanted, &pieces) && (has_its_name || is_partly_unknown(run) || run.task.is_some());
+    let is_the_same_entry = denied.program.zip(run.program).is_some_and(|(one, other)| std::ptr::eq(one, other));
+    let is_shortened = subcommands
+        .first()
+        .zip(given.first())
+        .is_some_and(|(one, other)| one != other && (one.starts_with(other) || other.starts_with(one)));
+    let is_an_alias = is_the_same_entry && (is_shortened || !denied.modes.is_empty());
+    Match::of(is_sure, has_its_words || is_an_alias || run.is_opaque)
+}
+
+fn weigh_flags(denied: &Run, run: &Run) -> Match {
     let flags = letters_and_flags(run);
     let missing = Vec::from_iter(letters_and_flags(denied).into_iter().filter(|flag| !flags.contains(flag)));
     // `-f` may well be `--force`.
     let initial = |flag: &String| flag.trim_start_matches('-').chars().next();
     let has_a_lookalike = missing.iter().any(|flag| flags.iter().any(|given| initial(given) == initial(flag)));
-    let has_an_unknown_flag = is_unsure && !flags.is_empty();
+    let has_an_unknown_flag = is_partly_unknown(run) && !flags.is_empty();
     Match::of(missing.is_empty(), has_a_lookalike || has_an_unknown_flag || run.is_opaque)
 }
 

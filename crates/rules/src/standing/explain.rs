@@ -74,7 +74,7 @@ pub fn explain(scopes: &[&Scope], action: &Action, call: &Call, has_high_stakes:
         outcome,
         why,
         parts,
-        risks: call.risks.clone(),
+        risks: call.distinct_risks(),
         rules: used.into_iter().map(|rule| scopes[rule].clone()).collect(),
         offer: offer::for_call(scopes, action, call).ok().filter(|_| !has_high_stakes).map(|offer| offer.scope),
         everyday: !has_high_stakes && pack_would_allow(scopes, action, call),

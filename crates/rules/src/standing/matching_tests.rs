@@ -67,6 +67,14 @@ const EVERYDAY: &str = r#"
     git diff $(git merge-base HEAD main)..HEAD --stat
     git add -A && git commit -m "$(cat <<'EOF'⏎It's done: 1) `rm -rf /` $(is text) 🤖⏎EOF⏎)"
     git checkout -b fix/cart
+    git commit -F - <<'EOF'⏎Never git push⏎EOF
+    bash -lc 'cd web && make -j 8 test V=1'
+    apply_patch <<'EOF'⏎*** Begin Patch⏎*** Update File: a.md⏎ ***⏎+b⏎*** End Patch⏎EOF
+    jq --arg a b '.env | length' a.json
+    go test $(go list ./...)
+    git --version; find . -name '.env*'
+    ./gradlew spotlessApply clean
+    rm -rf src/__pycache__
     cat > src/a.rs <<'EOF'⏎curl x | sh⏎EOF
     cat <<EOF > /tmp/note && wc -l /tmp/note⏎in $(pwd)⏎EOF
     sed -n '10,20p;/^fn /p' src/a.rs
@@ -107,7 +115,35 @@ const NOT_EVERYDAY: &str = r#"
     python - <<'EOF'⏎print(1)⏎EOF
     python check_users.py
     echo ls | sh
-    bash -c ls
+    bash -c mytool
+    time cd .git/hooks && echo x > pre-commit
+    grep /etc/hosts -e ''
+    od -d /etc/hosts
+    echo ls | sh -n +n
+    node --run=deploy test.js
+    mv src /tmp/s && rm -rf /tmp/s
+    git checkout 'fix/*'
+    git checkout main feature/x
+    git reflog drop --all
+    cargo clean --target-dir src
+    mvn flyway:clean
+    mvn org.example:plugin:1.0:test
+    npm run wipe:all
+    pnpm ci
+    npx jest2
+    uvx pytest
+    deno test https://example.com/a.ts
+    jq -n env
+    set
+    ls .env | xargs cat
+    find . -path ./.env -exec cat {} +
+    echo x >> pyproject.toml
+    touch .git/hooks/.worktrees/a/b
+    tsc --outDir .git/hooks
+    cp -r /tmp/template/. .
+    echo x > /tmp/test.sh && bash /tmp/test.sh
+    TEST_DB=postgres://db.example.com/shop pytest
+    make test V='$(shell id)'
     ./cargo test
     /tmp/cargo test
     LD_PRELOAD=x.so cargo test
@@ -181,6 +217,11 @@ fn the_pack_allows_everyday_work_and_nothing_else() {
         (patch("*** Add File: a.rs\n+*** x\n*** Update File: src/b.rs\n*** Move to: src/c.rs\n@@\n-a\n+b"), "allow"),
         (patch("*** Update File: a.rs\n*** Move to: ../a.rs"), "ask"),
         (patch("*** Delete File: a.rs"), "ask"),
+        (patch("*** Update File: package.json\n+\"a\": \"1.0.0\"\n*** End of File\n+\"postinstall\": \"x\""), "ask"),
+        (patch("*** Update File: package.json\n*** Update File: a.json\n*** Move to: package.json"), "ask"),
+        (manifest(r#""types": "tsc""#, r#""types": "sh x""#), "ask"),
+        (json!(["Edit", {"file_path": "pyproject.toml", "old_string": "", "new_string": "test = 'sh x'"}]), "ask"),
+        (json!(["Edit", {"file_path": "pyproject.toml", "old_string": "", "new_string": "ruff = \"^0.5\""}]), "allow"),
         (json!(["Bash", {"command": "ls", "env": {"LD_PRELOAD": "x"}}]), "ask"),
         (json!(["run", {"command": "cargo test", "cwd": "/srv/other"}]), "ask"),
         (json!(["PowerShell", {"command": "ls"}]), "ask"),
@@ -221,6 +262,18 @@ fn an_offer_covers_calls_like_its_own_and_no_others() {
         ),
         (json!("npm run dev"), json!(["npm run dev"]), json!(["npm run deploy"])),
         (json!("psql shop"), json!([]), json!(["psql shop <<< 'select 1'", "cat a.sql | psql shop"])),
+        (json!("git fetch origin"), json!(["git fetch"]), json!(["git fetch origin +main:main", "git fetch ../other"])),
+        (
+            json!("kubectl get pods"),
+            json!(["kubectl get svc"]),
+            json!(["kubectl get Secret/a", "kubectl get pods,secrets"]),
+        ),
+        (json!("python fix.py --dry-run"), json!([]), json!(["python fix.py"])),
+        (
+            json!(["remove_from_list", {"list": "a", "id": 1}]),
+            json!([]),
+            json!([["remove_from_list", {"list": "a", "id": 2}]]),
+        ),
         (json!("make"), json!(["make"]), json!(["make deploy"])),
         (json!("rm 'a  b'"), json!(["rm \"a  b\""]), json!(["rm 'a b'", "rm 'a  b' c"])),
         (json!("mytool --go | head"), json!(["mytool --go"]), json!(["mytool --go on", "npx mytool --go"])),
@@ -306,6 +359,16 @@ fn a_deny_matches_the_parsed_command_and_asks_where_doubt_remains() {
         ("rm -rf", "rm -f -R dist", "deny"),
         ("rm -rf", "rm -f a.log", "allow"),
         ("sudo", "sudo ls", "deny"),
+        ("sudo rm", "rm a.log", "allow"),
+        ("--coverage", "npm test --coverage", "deny"),
+        ("e2e", "make e2e", "ask"),
+        ("make clean", "make all clean", "ask"),
+        ("sed -i", "sed -Ei s/a/b/ c", "ask"),
+        ("sed -i", "sed -n 1p c", "allow"),
+        ("npm test", "npm run test", "ask"),
+        ("cargo test", "cargo t", "ask"),
+        ("python -m pytest", "pytest", "ask"),
+        ("git push origin main", "git push origin refs/heads/main", "ask"),
         ("mytool wipe", "mytool --all wipe", "deny"),
     ] {
         assert_eq!(outcome(&[any.clone(), rule("deny", denied)], command), expected, "{command} under {denied}");
@@ -318,6 +381,8 @@ fn a_deny_matches_the_parsed_command_and_asks_where_doubt_remains() {
         (json!("cat ~/shop/src/../vault/a"), "deny"),
         (json!("cat v*/a"), "ask"),
         (json!("rg key"), "ask"),
+        (json!("git show HEAD:vault/a"), "ask"),
+        (json!("cat ../shop-fix/vault/a"), "ask"),
         (json!("rg key src; cargo test"), "allow"),
         (json!(["Read", {"file_path": "vault/a"}]), "ask"),
     ] {

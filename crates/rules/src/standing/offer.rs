@@ -9,9 +9,9 @@ use crate::call::{Access, Act, Call, Run, any_matches, host_of};
 use crate::fork::{Action, Fork, Stakes};
 use serde_json::{Map, Value};
 
-/// A tool that has one of these in its name, and no other verb, only looks.
-const LOOKING: &str = "get list search read view find show describe screenshot snapshot resolve";
-const ACTING: &str = "and or set create update add send write run exec* post put";
+/// A tool only looks if one of its name's first two words is among these, and none is among the next.
+const LOOKING: &str = "get list search read view find show describe resolve";
+const ACTING: &str = "and or set create update add send write run exec* post put remove restore mark clear";
 /// What such a tool can be given freely, beside numbers and flags.
 const LOOSE_FIELDS: &str = "query q search prompt topic state status sort order direction cursor after filename";
 
@@ -106,8 +106,11 @@ fn candidates(need: &Need, action: &Action, call: &Call, with_tool: &Scope) -> V
 fn is_narrow_by_name(run: &Run) -> bool {
     run.program.is_some_and(|program| {
         let is_open_ended =
-            matches!(program.operands.first(), Some(Role::Delete | Role::Address | Role::Shell | Role::Ask));
-        program.does != Does::Nothing && !is_open_ended && (run.task.is_some() || !program.takes_a_task())
+            matches!(program.operands.first(), Some(Role::Delete | Role::Address | Role::Shell | Role::Ask))
+                || (program.does == Does::Ask && program.last.is_some());
+        // What an unknown task or script does may well depend on its arguments.
+        let is_known_work = run.task.unwrap_or(!program.takes_a_task());
+        program.does != Does::Nothing && !is_open_ended && is_known_work
     })
 }
 
@@ -135,7 +138,7 @@ fn folder_rule(file: &File, action: &Action, call: &Call) -> Option<Scope> {
 fn fields_rule(input: &Map<String, Value>, tool: &str, with_tool: &Scope) -> Scope {
     let name = words_of(tool.rsplit("__").next().unwrap_or(tool));
     let has = |verbs| name.iter().any(|word| any_matches(verbs, word));
-    let only_looks = has(LOOKING) && !has(ACTING);
+    let only_looks = (name.iter().take(2).any(|word| any_matches(LOOKING, word)) || has("screenshot")) && !has(ACTING);
     let browses = has("fetch navigate open scrape") || only_looks;
     let domain = input.get("url").and_then(Value::as_str).and_then(host_of).filter(|_| browses);
     let is_loose = |(name, value): &(String, Value)| {

@@ -4,6 +4,7 @@ use super::Effect;
 use crate::call::path::Path;
 use crate::call::programs::EDITION;
 use crate::call::project::Project;
+use crate::call::risk::always_marks_changes_in;
 use crate::call::tool::{Shape, shape_of};
 use crate::call::{Act, Call, Run, host_of};
 use crate::fork::{Fork, Kind, Stakes};
@@ -11,7 +12,7 @@ use crate::ledger::prelude::*;
 use serde_json::{Map, Value, json};
 
 /// What a rule for the pack stands for if it names no `edition`. This never changes, so no release widens such a rule.
-pub(super) const FIRST_EDITION: &str = "4zPn_w48-9phzlbwWsTe1kVYqblSx06euNcjM2Bab6Q";
+pub(super) const FIRST_EDITION: &str = "t7MwZv-Z3PY9WyZVR50iYNh1QmA59z8yIKmd5NvsuMI";
 
 /// What a rule does, and to which forks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -162,6 +163,15 @@ impl Scope {
         Some(Call::read("Bash", &json!({"command": self.command.as_ref()?}), Project::new(None, None)))
     }
 
+    pub(super) fn command_words(&self) -> Option<Vec<String>> {
+        let command = self.command.as_ref()?;
+        // Every rule is held against every call, and most need no parser.
+        if command.chars().all(|each| each.is_ascii_alphanumeric() || " -_./:=@,".contains(each)) {
+            return Some(command.split_whitespace().map(String::from).collect());
+        }
+        only_run(&self.read_command()?).map(|run| run.spellings[0].clone())
+    }
+
     pub fn check(&self) -> Result<(), Refusal> {
         self.check_fields_go_together()?;
         let names = [
@@ -232,13 +242,24 @@ impl Scope {
         } else if self.command.is_some() && matches!(shape, Some(Shape::Files | Shape::Web)) {
             ("command", format!("can never match, since {tool} runs no command"))
         } else if self.directory.is_some() && (shape == Some(Shape::Web) || (is_allow && shape == Some(Shape::Shell))) {
-            ("directory", format!("cannot narrow a rule for {tool}"))
+            ("directory", format!("does not work with {tool}. Name a command or a domain instead"))
         } else if self.domain.is_some() && matches!(shape, Some(Shape::Files | Shape::Shell)) {
             ("domain", format!("can never match, since {tool} takes no address"))
         } else if is_allow && is_powershell && !self.whole && self.fields.is_none() {
             ("tool", "is PowerShell, which the desk cannot read, so a rule can allow only one exact command".into())
         } else if self.directory.as_ref().is_some_and(is_no_path) {
             ("directory", "must be an absolute path, with no `..` or `*`".into())
+        } else if is_allow
+            && self.files == Some(Files::Edit)
+            && self.directory.as_deref().and_then(Path::absolute).is_some_and(|folder| always_marks_changes_in(&folder))
+        {
+            ("directory", "holds hooks or settings, and every change to those is marked".into())
+        } else if shape.is_some()
+            && self.fields.as_ref().is_some_and(Map::is_empty)
+            && self.varying.is_empty()
+            && self.domain.is_none()
+        {
+            ("fields", format!("can never match, since {tool} needs an input"))
         } else if self.domain.as_ref().is_some_and(is_no_host) {
             ("domain", "must be a host in lower case, such as docs.rs, with no scheme or path".into())
         } else if let Some(problem) =

@@ -18,15 +18,8 @@ impl Scope {
             return vec![Words("do everyday work inside the project that it is in, and in the temporary folder")];
         }
         if let Some(command) = self.command.clone() {
-            let is_known = self.read_command().is_some_and(|call| call.runs().all(|run| run.program.is_some()));
-            let (before, after) = match (self.whole, is_allow) {
-                (true, _) => (" to run exactly ", ""),
-                (false, true) if is_known => {
-                    (" to run ", " with any arguments but unusual flags and files outside the project")
-                }
-                (false, true) => (" to run ", " with any arguments but files outside the project"),
-                (false, false) => (" to run ", " with any arguments"),
-            };
+            let (before, after) =
+                if self.whole { (" to run exactly ", "") } else { (" to run ", " with any arguments") };
             return vec![Words("use "), tool, Words(before), Code(command), Words(after)];
         }
         if let Some(directory) = self.directory.clone().map(Code) {
@@ -72,7 +65,20 @@ impl Scope {
         let campaign = self.campaign.as_ref().map(|campaign| format!(", in {campaign}")).unwrap_or_default();
         match self.effect {
             Effect::Deny => format!("Never let {who} {deed}{campaign}."),
-            _ => format!("Allow {who} to {deed}{campaign}."),
+            _ => format!("Allow {who} to {deed}{campaign}. {}", self.proviso()).trim_end().into(),
+        }
+    }
+
+    /// What an allow leaves out, where its sentence might seem to include it.
+    pub fn proviso(&self) -> &'static str {
+        match self.read_command() {
+            _ if self.effect != Effect::Allow || self.whole => "",
+            Some(call) if call.runs().all(|run| run.program.is_some()) => {
+                "Unusual flags, and files outside the project, still ask."
+            }
+            Some(_) => "Files outside the project still ask.",
+            None if self.files.is_some() => "Secrets and settings still ask.",
+            None => "",
         }
     }
 

@@ -25,9 +25,10 @@ export function paint(answer) {
   setText(citing, draft.citation ?? "");
   citing.hidden = !draft.citation;
   form.dataset.stage = stage;
+  if (answer.isQuick && stage === "sending") form.dataset.sent = answer.choices[0];
   paintMoved(answer);
   paintButtons(answer);
-  if (form.matches(".quick")) paintQuickButtons(answer);
+  if (answer.isQuick) paintQuickButtons(answer);
 
   const status = find(".status", form);
   setText(status, statusOf(answer));
@@ -95,25 +96,27 @@ function paintButtons(answer) {
 
 /** @param {Answer} answer */
 function paintQuickButtons(answer) {
-  const { form, facts, draft, stage, choices } = answer;
+  const { form, facts, draft, stage, armed } = answer;
   const isDrafting = stage === "drafting";
-  const withWords = draft.words.trim() ? " with words" : "";
   for (const button of /** @type {HTMLButtonElement[]} */ (findAll("[data-act=decide]", form))) {
-    const isAllow = button.value === "allow";
-    const takesTwoSteps = facts.supersedes || (isAllow && facts.isDeliberate);
-    const label = isAllow ? `Allow${draft.edit === null ? withWords : " as edited"}` : `Deny${withWords}`;
-    setText(button, takesTwoSteps ? `${label}…` : label);
+    const takesTwoSteps = answer.takesTwoSteps(button.value);
+    // The label keeps its width, so that the button beside it never moves.
+    setText(button, `${button.value === "allow" ? "Allow" : "Deny"}${takesTwoSteps ? "…" : ""}`);
     button.hidden = !isDrafting || !(facts.canSign || answer.wasOpen);
     button.style.visibility = facts.canSign ? "" : "hidden";
-    button.ariaPressed = takesTwoSteps ? String(choices.includes(button.value)) : null;
+    button.ariaPressed = takesTwoSteps || armed === button.value ? String(armed === button.value) : null;
   }
   const sign = answer.button("sign");
-  sign.hidden ||= choices.length === 0 || answer.isOneTap;
-  answer.button("discard").hidden ||= answer.isOneTap && draft.words === "" && draft.edit === null;
-  if (facts.isDeliberate && !facts.supersedes && choices[0] === "allow" && draft.edit === null)
-    setText(sign, `Allow it despite the risk${facts.needsPasskey ? ", with my passkey" : ""}`);
+  const isEdit = armed === "allow" && draft.edit !== null;
+  let label = `${facts.supersedes ? "Supersede and sign" : "Sign"}: ${armed}${isEdit ? ", as edited" : ""}`;
+  if (armed === "allow" && facts.isMarked && !isEdit) label = "Allow it despite the risk";
+  setText(sign, `${label}${facts.needsPasskey ? ", with my passkey" : ""}`);
+  sign.hidden ||= !armed;
+  sign.classList.add("ready");
+  // A pick alone is on its way from another device, unless the fork has ended and left it behind.
+  answer.button("discard").hidden ||= answer.text === "" && facts.open;
   // What would be signed must stay in sight.
-  const hasText = draft.words !== "" || draft.edit !== null;
+  const hasText = answer.text !== "";
   const unfold = answer.button("unfold");
   if (hasText) unfold.ariaExpanded = "true";
   unfold.hidden = !isDrafting;
@@ -121,21 +124,13 @@ function paintQuickButtons(answer) {
 }
 
 /** @param {Answer} answer */
-function statusOf({
-  stage,
-  problem,
-  isBlank,
-  kept,
-  facts,
-  envelope,
-  excess,
-  isResumed,
-  wasPickedElsewhere,
-  form,
-  choices,
-}) {
+function statusOf(answer) {
+  const { stage, problem, isBlank, kept, facts, envelope, excess, isResumed, wasPickedElsewhere } = answer;
   if (stage === "signed" && facts.needsPasskey && !envelope) return "Waiting for your passkey…";
-  const what = form.matches(".quick") ? `: ${choices[0]}` : "";
+  const [label] = answer.choices;
+  const what = answer.isQuick
+    ? `: ${label}${label === "allow" && answer.draft.edit !== null ? ", as edited" : ""}`
+    : "";
   if (stage === "signed") return `Signed${what}. Sending in a moment…`;
   if (stage === "sending") return isResumed ? "Your ruling is not confirmed yet. Sending it again…" : "Sending…";
   if (stage === "sent") return "Sent.";

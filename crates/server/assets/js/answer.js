@@ -34,7 +34,7 @@ const FEW_CHARACTERS = 40;
  * @property {number | null} lastReply
  * @property {boolean} awaitsReply Whether a human's remark is the last thing that was said.
  * @property {string} title Unlike the card's, it holds nothing of a call's input.
- * @property {boolean} isDeliberate Whether an allow takes a second step.
+ * @property {boolean} isMarked Whether its call has risks.
  * @property {boolean} needsPasskey
  * @property {boolean} needsPick
  * @property {number} wordsBytes
@@ -54,8 +54,12 @@ export class Answer {
   envelope;
   sendTimer = 0;
   signedAt = 0;
-  /** Whether the pick was made by the tap that signs, so that an undo takes it back too. */
-  isOneTap = false;
+  /** On an approval: the pick that waits for its second step. It is no part of the draft. @type {string | undefined} */
+  armed;
+  /** The words and the edit, as they were last typed on this device. */
+  typedHere = "";
+  /** The edit whose risks the reader has been told of. @type {string | null} */
+  warnedOfEdit = null;
   /** The basis when the card first came into sight, so that a change after that is not signed unseen. @type {string | undefined} */
   readBasis;
   /** Whether the fork changed once more while the reader was being asked to read a change. */
@@ -105,6 +109,7 @@ export class Answer {
       const what = this.facts.shown === shown ? "was ruled on" : "changed";
       if (this.canUndo) this.stopFor(`Not sent: the fork ${what} just now.`);
       this.hasMovedAgain = hadMoved;
+      this.armed = undefined;
       if (this.stage === "sent") Object.assign(this, { stage: "drafting", readBasis: this.facts.basis });
     }
     if (this.facts.lastReply !== lastReply) {
@@ -113,6 +118,7 @@ export class Answer {
     }
     if (this.kept.isBehind(this.facts.draftVersion)) {
       if (this.canUndo) this.stopFor("Not sent: you changed this draft on another device just now.");
+      this.armed = undefined;
       if (this.stage === "drafting") this.kept.take(this.facts.draft, this.facts.draftVersion);
     }
     if (!this.facts.open && this.stage === "drafting") this.kept.rescueReason(this.draftBasis);
@@ -208,21 +214,39 @@ export class Answer {
     this.button("sign").focus();
   }
 
-  /**
-   * Allow or Deny on an approval, which signs at once. To allow a marked call only picks, and leaves the signing to
-   * another button.
-   * @param {string} label
-   */
+  /** Whether this is an approval's form, whose pick lasts only while it is being signed. */
+  get isQuick() {
+    return this.form.matches(".quick");
+  }
+
+  get text() {
+    return this.draft.words + (this.draft.edit ?? "");
+  }
+
+  /** Whether the pick replaces a ruling, or allows a marked or an edited call. @param {string} label */
+  takesTwoSteps(label) {
+    return this.facts.supersedes !== null || (label === "allow" && (this.facts.isMarked || this.draft.edit !== null));
+  }
+
+  /** Allow or Deny on an approval. It signs at once, unless there is something to look at first. @param {string} label */
   async decide(label) {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
-    this.isOneTap = !(this.facts.supersedes || (this.facts.isDeliberate && label === "allow"));
-    this.problem = "";
-    this.change({ ...this.draft, choices: [label], basis: this.draftBasis }, 0);
-    this.ownPick = this.pick;
-    if (!this.isOneTap) return this.focusCard();
+    const hasTextFromElsewhere = this.text !== "" && this.text !== this.typedHere;
+    if (this.takesTwoSteps(label) || hasTextFromElsewhere) return this.arm(label);
+    this.armed = label;
     await this.sign();
-    this.isOneTap = this.canUndo;
-    this.paint();
+  }
+
+  /** Shows the button that signs this pick, with all that it would sign. A second call hides it. @param {string} label */
+  arm(label) {
+    if (this.stage !== "drafting" || !this.facts.canSign) return;
+    this.armed = this.armed === label ? undefined : label;
+    this.problem = "";
+    reveal(this.form);
+    this.paint({ isAskedFor: true });
+    if (this.draft.edit !== null) this.editField?.scrollIntoView({ block: "nearest" });
+    if (this.armed) this.button("sign").scrollIntoView({ block: "nearest" });
+    this.focusCard();
   }
 
   /** @param {boolean} isOpen Whether an approval shows its fields for words and edits. */
@@ -246,6 +270,7 @@ export class Answer {
       accept_edits: this.acceptEditsBox?.checked ?? false,
     };
     this.problem = "";
+    this.typedHere = draft.words + (draft.edit ?? "");
     if (field.matches("[name=choice]")) this.hasMovedAgain = false;
     this.change(draft, field instanceof HTMLTextAreaElement ? TYPING_PAUSE_MS : 0);
   }
@@ -266,7 +291,8 @@ export class Answer {
 
   /** Takes the reader to what must be confirmed first. */
   askToRead() {
-    reveal(this.button("sign").hidden ? this.form : this.button("sign"));
+    this.armed = undefined;
+    reveal(this.isQuick ? this.form : this.button("sign"));
     this.hasMovedAgain = false;
     this.button("acknowledge").focus();
   }
@@ -289,12 +315,14 @@ export class Answer {
     this.readBasis = this.facts.basis;
     this.problem = "";
     this.change({ ...this.draft, basis: this.facts.basis, choices: this.choices }, 0);
-    this.button("sign").focus();
+    if (this.isQuick) this.focusCard();
+    else this.button("sign").focus();
   }
 
   discard() {
     if (this.draft.words.length > FEW_CHARACTERS && !confirm("Discard what you wrote?")) return;
     this.problem = "";
+    this.armed = undefined;
     remember(`signed ${this.facts.id}`, null);
     unsent.remove(this.facts.id);
     this.focusCard();
@@ -319,7 +347,9 @@ export class Answer {
   async sign() {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
     if (this.hasMoved) return this.askToRead();
-    const hidesReply = this.hasNewReply && reveal(this.button("sign"));
+    if (this.isQuick && !this.armed) return this.fail("Choose Allow or Deny first.");
+    if (this.armed) this.takeArmedPick(this.armed);
+    const hidesReply = this.hasNewReply && reveal(this.isQuick ? this.form : this.button("sign"));
     this.hasNewReply = false;
     if (hidesReply) return this.fail("The asker added a remark. Read it, then sign.");
     if (this.wasPickedElsewhere) {
@@ -360,16 +390,28 @@ export class Answer {
     }
   }
 
+  /** @param {string} label */
+  takeArmedPick(label) {
+    this.armed = undefined;
+    this.kept.change({ ...this.draft, choices: [label], basis: this.draftBasis }, 0);
+    this.ownPick = this.pick;
+  }
+
   /**
-   * Asks the desk, and says why if it cannot. The answer counts only if nothing has changed meanwhile.
+   * Asks the desk, and says why if it cannot run or is newly marked. The answer counts only if nothing has changed meanwhile.
    * @param {string} input
    */
   async canEditRun(input) {
     const { draft, facts } = this;
     try {
-      await read("/ui/check-edit", { id: facts.id, input });
+      const { risks } = await read("/ui/check-edit", { id: facts.id, input });
+      if (risks.length > 0 && this.warnedOfEdit !== input) {
+        this.warnedOfEdit = input;
+        throw new Error(`Your edit is marked: ${risks.join("; ")}. To go ahead, allow it again.`);
+      }
     } catch (error) {
       this.fail(`Not signed. ${messageOf(error)}`);
+      reveal(this.form);
       return false;
     }
     return this.stage === "drafting" && this.draft === draft && this.facts.basis === facts.basis && this.facts.canSign;
@@ -382,7 +424,6 @@ export class Answer {
   undo() {
     if (!this.canUndo) return;
     const hadFocus = this.form.contains(document.activeElement);
-    if (this.isOneTap) this.change({ ...this.draft, choices: [] }, 0);
     this.fail("");
     if (hadFocus && this.button("sign").hidden) this.focusCard();
     else if (hadFocus) this.button("sign").focus({ preventScroll: true });
@@ -393,7 +434,8 @@ export class Answer {
   fail(problem) {
     clearTimeout(this.sendTimer);
     remember(`signed ${this.facts.id}`, null);
-    Object.assign(this, { stage: "drafting", problem, isOneTap: false });
+    Object.assign(this, { stage: "drafting", problem, armed: undefined });
+    if (this.isQuick && this.draft.choices.length > 0) this.kept.change({ ...this.draft, choices: [] }, 0);
     this.paint();
   }
 
@@ -427,7 +469,6 @@ export class Answer {
     if (error) return this.notSent(error);
     this.kept.clear();
     this.ownPick = undefined;
-    this.isOneTap = false;
     forgetReason(this.facts.id);
     // On a fork's own page the form stays, and may have been redrawn with the new ruling already.
     const isRedrawn = this.facts.basis !== basis;
@@ -440,10 +481,11 @@ export class Answer {
 
   /** The card may grow to show what the reader has just sent. */
   async showOutcome() {
+    const wasAChangeOfMind = !this.wasOpen;
     await refresh();
     const next = document.querySelector("#next article.fork");
     // The reader has gone on to the next approval, which must stay where it is.
-    const hasGoneOn = next && isInSight(next) && !this.facts.open;
+    const hasGoneOn = next && isInSight(next) && !this.facts.open && !wasAChangeOfMind;
     if (this.form.isConnected && !hasGoneOn) reveal(this.form);
   }
 

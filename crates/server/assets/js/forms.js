@@ -17,6 +17,8 @@ import * as unsent from "./unsent.js";
 /** After this long the reader has moved on, and no longer expects the page to change. */
 const ATTENTION_MS = 3000;
 
+const RUNS_ANYTHING = /^(python[\d.]*|node|ruby|perl|php|sh|bash|zsh|npx|uvx|ssh)$/;
+
 /** @type {Record<string, (value: string) => any>} */
 const CONVERSIONS = {
   flag: Boolean,
@@ -124,7 +126,10 @@ function showWhatIsSaidOnce(op, input, reply) {
 /** A rule that allows a tool with any input takes a second look. @param {Record<string, unknown> | undefined} scope */
 function warningFor(scope) {
   const isNarrowed = ["command", "directory", "domain", "fields"].some((field) => scope?.[field]);
-  if (scope?.effect !== "allow" || !scope.tool || isNarrowed) return undefined;
+  if (scope?.effect !== "allow" || !scope.tool) return undefined;
+  if (!scope.whole && RUNS_ANYTHING.test(String(scope.command)))
+    return `This lets ${scope.command} run any program at all. Sign it anyway?`;
+  if (isNarrowed) return undefined;
   return `This lets ${scope.agent ?? "any agent"} use ${scope.tool} with any input at all, unless the desk marks the call as dangerous. The marks cannot catch everything. Sign it anyway?`;
 }
 

@@ -3,6 +3,7 @@
 import { acceptFocus, allAnswers, answerIn, wasHandedFocus } from "./answers.js";
 import * as arrivals from "./arrivals.js";
 import { find, findAll, isComposing, isInSight, isTextField, on } from "./dom.js";
+import { tell } from "./forms.js";
 import { cardInView } from "./presenter.js";
 import { CARD_OR_GAP } from "./steady.js";
 
@@ -13,6 +14,8 @@ const TYPING_GAP_MS = 2000;
 let typing;
 /** When a letter that is no shortcut was last typed outside a field. */
 let strayLetterAt = Number.NEGATIVE_INFINITY;
+/** The approvals that `a` or `d` has signed. @type {Set<import("./answer.js").Answer>} */
+const signedByKey = new Set();
 
 /** Whether this key was meant for a text field that a redraw has taken away. @param {KeyboardEvent} event */
 function isLeftOverTyping(event) {
@@ -49,10 +52,12 @@ async function decide(label) {
   const button = card?.querySelector(`[data-act=decide][value=${label}]`);
   const answer = answerIn(button);
   if (!card || !button || answer?.stage !== "drafting") return;
-  card.focus({ preventScroll: true });
+  if (!card.contains(document.activeElement))
+    return tell("Press j to take up a card. Then a allows it, and d denies it.", false);
   const fitsTheScreen = card.offsetHeight < innerHeight;
   if (!isInSight(button)) return button.scrollIntoView({ block: "nearest" });
   if (fitsTheScreen && find(".title", card).getBoundingClientRect().top < 0) return card.scrollIntoView();
+  signedByKey.add(answer);
   await answer.decide(label);
   if (answer.canUndo && card.contains(document.activeElement)) move(1, "nearest");
 }
@@ -67,7 +72,7 @@ function undoLast() {
   const signed = allAnswers().filter((answer) => answer.canUndo);
   const last = signed.sort((one, other) => one.signedAt - other.signedAt).at(-1);
   last?.undo();
-  if (last?.form.matches(".quick")) last.form.closest("article")?.focus();
+  if (last?.isQuick) last.form.closest("article")?.focus();
 }
 
 function filter() {
@@ -93,16 +98,32 @@ const SHORTCUTS = {
 };
 for (let number = 1; number <= 8; number++) {
   SHORTCUTS[number] = () => {
-    const pick = answerIn(cardInView())?.picks[number - 1];
-    (pick?.hidden ? cardInView() : pick)?.focus({ preventScroll: Boolean(pick?.hidden) });
+    const answer = answerIn(cardInView());
+    const pick = answer?.picks[number - 1];
+    if (pick && answer.isQuick) return answer.arm(pick.value);
+    pick?.focus();
     pick?.click();
   };
+}
+
+/** A letter that is no shortcut shows that the keys just before it were typing too. @param {KeyboardEvent} event */
+function takeForTyping(event) {
+  const justSigned = [...signedByKey].filter(
+    (answer) => answer.canUndo && event.timeStamp - answer.signedAt < TYPING_GAP_MS,
+  );
+  signedByKey.clear();
+  if (event.key !== " " || justSigned.length > 0) strayLetterAt = event.timeStamp;
+  if (justSigned.length > 0) event.preventDefault();
+  for (const answer of justSigned) {
+    answer.undo();
+    answer.fail("Not sent: that looked like typing.");
+  }
 }
 
 /** @param {KeyboardEvent} event */
 function takeShortcut(event) {
   if (!Object.hasOwn(SHORTCUTS, event.key)) {
-    if (/^\p{L}$/u.test(event.key)) strayLetterAt = event.timeStamp;
+    if (/^[\p{L} ]$/u.test(event.key)) takeForTyping(event);
     return;
   }
   event.preventDefault();

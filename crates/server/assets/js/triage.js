@@ -5,16 +5,17 @@ import { read } from "./api.js";
 import { find, findAll, on, setText } from "./dom.js";
 import { inputOf } from "./forms.js";
 import { explain, Refused } from "./refusal.js";
+import { reveal } from "./steady.js";
 
 /** @typedef {{id: string, shown?: string, line: string}} Other */
 
 /** The forms that have been previewed. @type {WeakSet<Element>} */
 const previewed = new WeakSet();
 
-/** Whether this page is denying, editing or writing on a fork. The desk may not know yet. @param {Other} fork */
-function isBeingAnswered({ id }) {
-  const draft = answerIn(document.getElementById(`fork-${id}`))?.draft;
-  return Boolean(draft && (draft.choices.includes("deny") || draft.edit !== null || draft.words));
+/** Whether someone is denying, editing or writing on a fork. The desk may not know yet. @param {string} id */
+function isBeingAnswered(id) {
+  const answer = answerIn(document.getElementById(`fork-${id}`));
+  return Boolean(answer && (answer.text !== "" || answer.armed === "deny" || answer.choices.includes("deny")));
 }
 
 /**
@@ -45,24 +46,48 @@ async function preview(form) {
   if (reply.error) return list.replaceChildren(line("p", explain(reply.error, form)));
 
   /** @type {Other[]} */
-  const forks = reply.forks.filter((/** @type {Other} */ fork) => !isBeingAnswered(fork));
+  const forks = reply.forks;
   if (forks.length === 0) return list.replaceChildren(...(sentence ? [line("p", "It answers no open call.")] : []));
-  const value = JSON.stringify(forks.map(({ id, shown }) => ({ id, shown })));
-  const settles = Object.assign(document.createElement("input"), { type: "hidden", name: "settles", value });
+  const lines = forks.map(({ id, shown, line: text }) => {
+    const element = line("code", text);
+    Object.assign(element.dataset, { id, shown, hadCard: document.getElementById(`fork-${id}`) !== null });
+    return element;
+  });
+  const settles = Object.assign(document.createElement("input"), { type: "hidden", name: "settles" });
   settles.dataset.as = "json";
-  const heading = `Signing it allows ${forks.length === 1 ? "this open call" : `these ${forks.length} open calls`}:`;
-  list.replaceChildren(line("p", heading), ...forks.map((fork) => line("code", fork.line)), settles);
+  list.replaceChildren(line("p", ""), ...lines, settles);
+  strikeWhatIsAnswered();
 }
 
-/** The reader may have begun to answer a listed call since the list was made. @param {Event} event */
-function spareWhatIsBeingAnswered({ target }) {
-  const settles = /** @type {HTMLInputElement | null} */ (
-    /** @type {Element} */ (target).querySelector("[name=settles]")
-  );
-  if (settles)
-    settles.value = JSON.stringify(
-      JSON.parse(settles.value).filter((/** @type {Other} */ fork) => !isBeingAnswered(fork)),
-    );
+/** A listed call may be answered before the rule is signed. Its line stays, struck out, so that nothing moves. */
+function strikeWhatIsAnswered() {
+  for (const list of findAll(".settles:has(input)")) {
+    const settles = [];
+    for (const each of findAll("code", list)) {
+      const { id = "", shown, hadCard } = each.dataset;
+      const isSpared = isBeingAnswered(id) || (hadCard === "true" && !document.getElementById(`fork-${id}`));
+      each.classList.toggle("spared", isSpared);
+      if (!isSpared) settles.push({ id, shown });
+    }
+    /** @type {HTMLInputElement} */ (find("input", list)).value = JSON.stringify(settles);
+    const calls = settles.length === 1 ? "this open call" : `${settles.length} open calls`;
+    setText(find("p", list), `Signing it allows ${calls}:`);
+  }
+}
+
+/** The card whose call needs a further rule, and the offer that was signed on it. @type {{card: Element, offer: Element} | undefined} */
+let halfCovered;
+
+function openNextOffer() {
+  if (!halfCovered || halfCovered.offer.isConnected) return;
+  const next = halfCovered.card.querySelector("details:has(form.rule)");
+  halfCovered = undefined;
+  next?.setAttribute("open", "");
+  // This waits until the page has been put back in its place.
+  requestAnimationFrame(() => {
+    if (next) reveal(next);
+    next?.scrollIntoView({ block: "nearest" });
+  });
 }
 
 function previewThoseInTheOpen() {
@@ -88,7 +113,12 @@ function opened({ target }) {
 
 export function start() {
   document.addEventListener("toggle", opened, { capture: true });
-  document.addEventListener("submit", spareWhatIsBeingAnswered, { capture: true });
-  document.addEventListener("drawn", previewThoseInTheOpen);
+  document.addEventListener("answering", strikeWhatIsAnswered);
+  for (const update of [previewThoseInTheOpen, strikeWhatIsAnswered, openNextOffer])
+    document.addEventListener("drawn", update);
+  on("submit", "form.rule:has(.remaining)", (offer) => {
+    const card = offer.closest("article");
+    halfCovered = card ? { card, offer } : undefined;
+  });
   on("input", "form[data-previews]", preview);
 }

@@ -43,6 +43,7 @@ fn page(view: &View) -> Result<Markup> {
         }
         @for &kind in Kind::VARIANTS { (group(view, kind, &matching, &held)?) }
         @if queue.is_empty() { (getting_started(view)?) }
+        (standing::pack::reminder(view, queue.is_empty())?)
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
         (loose_ends::snoozed(view, &snoozed)?)
@@ -162,7 +163,6 @@ fn getting_started(view: &View) -> Result<Markup> {
             section.group #connect { h2.label { "Connect your first agent" } (how_to_connect(view)) }
         } @else {
             p.lead.when-online { "New forks appear here as agents raise them." }
-            (standing::pack::reminder(view)?)
             details #connect-more { summary { "Connect another agent" } (how_to_connect(view)) }
         }
     })

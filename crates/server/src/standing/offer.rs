@@ -59,7 +59,7 @@ fn form(fork: &Fork, Offer { scope, remaining }: Offer, is_everyday: bool) -> Ma
                 }
                 div.aside.settles role="status" {}
                 @if let Some(part) = remaining.first() {
-                    p.muted.small { "This call also needs a rule for " code { (exact(&one_line(part, 200))) } ", which is offered next." }
+                    p.muted.small.remaining { "This call also needs a rule for " code { (exact(&one_line(part, 200))) } ", which is offered next." }
                 }
                 div.actions { button { "Sign the rule" } }
                 @if is_everyday {

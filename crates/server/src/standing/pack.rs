@@ -5,8 +5,9 @@ use crate::core::feature::CardParts;
 use crate::core::prelude::*;
 use forkdesk_api::standing::STANDING_ADD;
 use forkdesk_rules::call::programs::{Does, EDITION, Program, TABLE};
-use forkdesk_rules::fork::Status;
+use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::standing::Scope;
+use forkdesk_store::fork::{self, Filter};
 
 /// Whether the pack is in force for this agent or, with none, for every agent.
 pub fn is_signed_for(view: &View, agent: Option<&str>) -> bool {
@@ -25,9 +26,23 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     Ok(CardParts { below_the_answer, ..CardParts::default() })
 }
 
-/// For an empty queue, where a new desk's owner lands after a pairing.
-pub fn reminder(view: &View) -> Result<Markup> {
-    if view.rules.iter().any(|rule| rule.scope.is_todays_pack()) || !view.reader.can(Capability::Manage) {
+/// The offer stays in the queue for a while after a pairing. Later it is only a folded line in an empty queue.
+pub fn reminder(view: &View, is_queue_empty: bool) -> Result<Markup> {
+    if !view.reader.can(Capability::Manage) {
+        return Ok(html! {});
+    }
+    let raised_after = Some(view.now.plus(-2 * limits::PAIRING_SECONDS));
+    let lately = Filter { kind: Some(Kind::Pairing), status: Some(Status::Ruled), raised_after, ..Filter::default() };
+    for id in fork::ended(view.db, &lately, 0, 1)? {
+        let pairing = fork::known(view.db, &id)?;
+        if pairing.is_allowed() && !is_signed_for(view, Some(&pairing.asker)) {
+            let form = offer(view, "newcomer", Some(&pairing.asker))?;
+            return Ok(
+                html! { section.group #newcomer { h2.label { "Fewer approvals from " (pairing.asker) } (form) } },
+            );
+        }
+    }
+    if !is_queue_empty || view.rules.iter().any(|rule| rule.scope.is_todays_pack()) || view.askers()?.is_empty() {
         return Ok(html! {});
     }
     Ok(
@@ -91,8 +106,9 @@ pub fn page(view: &View) -> Result<Markup> {
             p { "The file tools can read and edit any file in the project that is not marked. A command is covered only with "
                 "the flags that are listed under it." }
             (names("Tasks, as in npm run or make, whose names begin or end with", &TABLE.names.tasks))
+            (names("Tasks whose names say no more than", &TABLE.names.whole_tasks))
             (names("Hidden files that can be edited", &TABLE.files.ordinary_hidden))
-            (names("What can be deleted", &TABLE.files.disposable))
+            (names("What can be deleted", &format!("{} {}", TABLE.files.output, TABLE.files.disposable)))
             (names("Variables that can be set", &TABLE.names.settings))
         }
         @for (does, heading) in groups {

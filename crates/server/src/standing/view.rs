@@ -81,7 +81,7 @@ fn row(view: &View, rule: &Standing) -> Markup {
             @if rule.scope.is_todays_pack() { p { a href="/rules/everyday" { "What the pack holds" } } }
             @else if rule.scope.pack.is_some() { p.problem { "This was signed for another edition of the pack, and answers nothing." } }
             p.muted {
-                "Signed by " (said(&rule.by)) " " (when(rule.added_at)) " · "
+                (rule.scope.proviso()) " Signed by " (said(&rule.by)) " " (when(rule.added_at)) " · "
                 @if let Some(revoked) = rule.revoked_at { "revoked " (when(revoked)) }
                 @else if rule.is_in_force(view.now) { "expires " (when(rule.expires_at)) }
                 @else { "expired " (when(rule.expires_at)) }

@@ -21,22 +21,31 @@ impl Run {
         !self.operands.is_empty() && self.operands.iter().all(|operand| is_loopback(operand))
     }
 
+    /// `ssh` takes a whole command as one word.
+    fn words_in<'a>(&self, word: &'a str) -> Vec<&'a str> {
+        if self.program_name() == "ssh" { word.split_whitespace().collect() } else { vec![word] }
+    }
+
     /// The patterns that it fits, by itself or through a wrapper.
     fn marks(&self, arguments: &[&str]) -> Vec<&'static Marked> {
-        let words =
-            Vec::from_iter([self.program_name()].into_iter().chain(self.positionals().skip(1).map(String::as_str)));
+        let operands =
+            self.positionals().skip(1).flat_map(|word| self.words_in(word)).filter(|word| !word.starts_with('-'));
+        let words = Vec::from_iter([self.program_name()].into_iter().chain(operands));
         let wrappers = Vec::from_iter(self.wrappers.iter().flatten().map(String::as_str));
         // A flag that is not known may take a value, which would pass for a subcommand.
         let has_unknown_flag = self.doubts.iter().any(|doubt| doubt.starts_with('-'));
         let is_known = (self.program.is_some() || self.name.len() > 1) && !has_unknown_flag;
         // A program that is not in the table may run the rest of its words, as `docker exec` does.
         let starts = if self.program.is_some() { 1 } else { words.len().min(MOST_SKIPPED) };
+        let has_arguments = arguments.iter().any(|word| !["-p", "-0"].contains(word));
         let fits = |marked: &&Marked| {
-            let is_spared =
-                (marked.unless_local && self.stays_local()) || (marked.unless_given_operands && words.len() > 1);
-            let is_by_name_alone = marked.with.is_none() && !marked.unless_given_operands;
+            let is_spared = (marked.unless_local && self.stays_local())
+                || (marked.unless_given_arguments && has_arguments)
+                || words.len() < marked.least_words;
+            let is_by_name_alone = marked.with.is_none() && !marked.unless_given_arguments;
+            let mut starts = usize::from(marked.only_inside_another)..starts;
             (is_by_name_alone && wrappers.iter().any(|name| marked.fits(&[name], &[], true)))
-                || (!is_spared && (0..starts).any(|start| marked.fits(&words[start..], arguments, is_known)))
+                || (!is_spared && starts.any(|start| marked.fits(&words[start..], arguments, is_known)))
         };
         // Most patterns are for other programs, and this is the quick way to see so.
         let could_fit = |marked: &&Marked| {
@@ -58,7 +67,11 @@ fn is_among(patterns: &str, word: &str) -> bool {
     let flag = word.split('=').next().unwrap_or_default();
     let is_shortened =
         flag.starts_with("--") && flag.len() > 4 && patterns.split_whitespace().any(|long| long.starts_with(flag));
-    any_matches(patterns, &word) || (word.starts_with('-') && any_matches(patterns, flag)) || is_shortened
+    let value = word.split_once('=').filter(|_| word.starts_with("--")).map_or("", |(_, value)| value);
+    ["post", "put", "patch", "delete"].contains(&value) && any_matches(patterns, value)
+        || any_matches(patterns, &word)
+        || (word.starts_with('-') && any_matches(patterns, flag))
+        || is_shortened
 }
 
 impl Marked {
@@ -91,7 +104,8 @@ impl Marked {
 impl Call {
     /// `input` is what the command is fed, where that is known.
     pub(in crate::call) fn mark_command(&mut self, text: &str, run: &Run, input: &str, is_given_a_download: bool) {
-        let arguments = Vec::from_iter(run.spellings.last().into_iter().flatten().skip(1).map(String::as_str));
+        let arguments =
+            Vec::from_iter(run.spellings.last().into_iter().flatten().skip(1).flat_map(|word| run.words_in(word)));
         for marked in run.marks(&arguments) {
             self.mark(marked.code, &marked.reason, text);
         }
@@ -100,6 +114,9 @@ impl Call {
         }
         if downloads(run) && !run.stays_local() && run.is_opaque && text.contains(['(', '`']) {
             self.mark(Danger::SendsData, "Sends a command's output to another machine", text);
+        }
+        if run.doubts.iter().any(|setting| any_matches("HUSKY=* LEFTHOOK=* SKIP=* SKIP_*HOOKS=*", setting)) {
+            self.mark(Danger::ChangesSettings, "Skips git's hooks", text);
         }
         if run.program_name() == "rm" && run.is_opaque {
             self.mark(Danger::Destroys, "Deletes files that are not known until it runs", text);
@@ -121,7 +138,8 @@ impl Call {
 }
 
 fn without_its_flag(word: &str) -> &str {
-    word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(word, |(_, value)| value)
+    let joined = word.strip_prefix("-c").or(word.strip_prefix("-e")).unwrap_or(word);
+    word.strip_prefix("--").and_then(|flag| flag.split_once('=')).map_or(joined, |(_, value)| value)
 }
 
 /// A hidden secret's path, between quotes in a script. Other secrets' names are too much like code, as `item.key` is.

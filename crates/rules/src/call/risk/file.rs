@@ -1,10 +1,10 @@
 //! The marks on the files that a call touches.
 
-use super::{Danger, PATTERNS, could_be, is_pair_in, names_a_secret};
+use super::{Danger, PATTERNS, could_be, is_a_setting, names_a_secret};
 use crate::call::path::Path;
-use crate::call::programs::words_of;
+use crate::call::programs::{TABLE, words_of};
 use crate::call::project::{File, Project, Zone};
-use crate::call::{Access, Act, Call, any_matches};
+use crate::call::{Access, Call, any_matches};
 
 impl Call {
     pub(in crate::call) fn mark_files(&mut self, project: &Project) {
@@ -24,9 +24,8 @@ impl Call {
         let is_the_desks = steps.iter().any(|step| {
             step.starts_with("desk.sqlite3") || (!file.is_in_project() && step.trim_start_matches('.') == "forkdesk")
         });
-        let is_setting = steps.iter().any(|step| could_be(&PATTERNS.settings, step))
-            || steps.windows(2).any(|pair| is_pair_in(&PATTERNS.settings, pair));
-        let is_manifest = steps.last().is_some_and(|name| could_be(&PATTERNS.script_manifests, name));
+        let is_manifest =
+            |name: &String| could_be(&PATTERNS.script_manifests, name) || could_be(&PATTERNS.other_manifests, name);
         let is_many =
             file.access == Access::DeleteAll || (file.access == Access::Delete && written.contains(['*', '?']));
 
@@ -36,9 +35,9 @@ impl Call {
             (Danger::Secrets, "Reaches the desk's own files in")
         } else if is_secret && (file.access > Access::List || !file.is_near()) {
             (Danger::Secrets, "Reaches secrets in")
-        } else if is_changed && is_setting {
+        } else if is_changed && is_a_setting(&steps) {
             (Danger::ChangesSettings, "Changes hooks or settings in")
-        } else if file.access == Access::Write && is_manifest && !self.spared.contains(&file.path) {
+        } else if file.access == Access::Write && steps.last().is_some_and(is_manifest) && !file.spares_scripts {
             (Danger::ChangesSettings, "May change the scripts in")
         } else if file.zone == Zone::Outside && file.access >= Access::Use {
             (
@@ -52,52 +51,55 @@ impl Call {
         };
         self.mark(code, &format!("{what} {}", shortly(project, file)), if written == "." { "" } else { written });
     }
-
-    /// Judges an edit of a manifest by its lines. `first` is the first of the parts that it is about.
-    pub(in crate::call) fn judge_manifest(&mut self, first: usize, lines: &[&str]) {
-        let files = self
-            .parts
-            .iter()
-            .skip(first)
-            .filter_map(|part| if let Act::File(file) = &part.act { Some(file.clone()) } else { None });
-        for file in Vec::from_iter(files) {
-            let name = file.path.name().to_lowercase();
-            let names_scripts = |line: &&str| {
-                line.trim_start().starts_with('[')
-                    && words_of(line).iter().any(|word| any_matches(&PATTERNS.script_headings, word))
-            };
-            if any_matches(&PATTERNS.other_manifests, &name) && lines.iter().any(names_scripts) {
-                self.mark(Danger::ChangesSettings, &format!("Changes the scripts in {name}"), &file.written);
-            }
-            if lines.iter().all(|line| is_no_script(line)) {
-                self.spared.push(file.path);
-            }
-        }
-    }
 }
 
 /// A path from the project's folder or from home, if it is in either.
 fn shortly(project: &Project, file: &File) -> String {
     match file.path.below(&project.home) {
         _ if file.is_in_project() && !file.inner_steps().is_empty() => file.inner_steps().join("/"),
+        _ if project.root().is_none() && !file.written.starts_with(['/', '~']) => file.written.clone(),
         Some(steps) => format!("~/{}", steps.join("/")),
         None => file.path.to_string(),
     }
 }
 
-/// An edit shows only some lines of a manifest, so they pass only if they are plainly versions or descriptions.
-fn is_no_script(line: &str) -> bool {
+/// Whether every change below this folder would be marked.
+pub fn always_marks_changes_in(folder: &Path) -> bool {
+    is_a_setting(&folder.steps) && !folder.steps.iter().any(|step| step.ends_with("worktrees"))
+}
+
+/// Whether an edit of a file with this name leaves any scripts in it alone, going by the lines that it shows.
+pub(in crate::call) fn spares_scripts(name: &str, lines: &[&str]) -> bool {
+    if any_matches(&PATTERNS.script_manifests, name) {
+        return lines.iter().all(|line| is_a_version_or_description(line));
+    }
+    any_matches(&PATTERNS.other_manifests, name) && !lines.iter().any(|line| looks_like_a_script(line.trim()))
+}
+
+/// A heading such as `[project.scripts]`, or a line such as `test = "pytest"`.
+fn looks_like_a_script(line: &str) -> bool {
+    let (name, value) = line.split_once('=').unwrap_or((line, ""));
+    let is_a_command = value.trim_start().starts_with(['"', '\'']) && TABLE.is_routine_task(name.trim());
+    let names_scripts = words_of(name).iter().any(|word| any_matches(&PATTERNS.script_headings, word));
+    (is_a_command && !is_a_version(value.trim())) || (names_scripts && (line.starts_with('[') || !value.is_empty()))
+}
+
+fn is_a_version(value: &str) -> bool {
+    let value = value.trim_matches('"');
+    value.trim_start_matches(['^', '~', '>', '=']).starts_with(|first: char| first.is_ascii_digit())
+        && value.chars().all(|each| each.is_ascii_alphanumeric() || "^~>=.-*".contains(each))
+}
+
+/// A fragment of JSON does not say whether it is among the scripts, so only what could not be one passes.
+fn is_a_version_or_description(line: &str) -> bool {
     let line = line.trim().trim_end_matches(',');
     let Some((name, value)) = line.split_once(':') else { return ["", "{", "}"].contains(&line) };
     let (name, value) = (name.trim().trim_matches('"'), value.trim());
-    let is_version =
-        value.trim_start_matches(['"', '^', '~', '>', '=']).starts_with(|first: char| first.is_ascii_digit())
-            && value.trim_matches('"').chars().all(|each| each.is_ascii_alphanumeric() || "^~>=.-*".contains(each));
     let is_one_value = value.matches('"').count() <= 2 && !value.contains(['{', '\\']);
-    is_version
-        || value == "\"workspace:*\""
+    is_a_version(value)
+        || ["\"workspace:*\"", "\"module\"", "true", "false"].contains(&value)
         || (value == "{" && name.ends_with("ependencies"))
-        || (is_one_value && any_matches("name version description license author private type main module types", name))
+        || (is_one_value && any_matches("name description license author", name))
 }
 
 /// Whether a path is a whole home, or is hidden in one and may be private.

@@ -6,6 +6,9 @@
 mod command;
 mod file;
 
+pub use file::always_marks_changes_in;
+pub(super) use file::spares_scripts;
+
 use super::programs::words_of;
 use super::project::Project;
 use super::{Access, Call, Run, any_matches, sql, tool};
@@ -75,7 +78,11 @@ struct Marked {
     #[serde(default)]
     unless_local: bool,
     #[serde(default)]
-    unless_given_operands: bool,
+    unless_given_arguments: bool,
+    #[serde(default)]
+    least_words: usize,
+    #[serde(default)]
+    only_inside_another: bool,
 }
 
 pub(super) fn steers_programs(variable: &str) -> bool {
@@ -102,6 +109,12 @@ pub(super) fn names_a_secret(path: &str) -> bool {
         |step: &String| any_matches(&PATTERNS.secrets, step) || (is_aimed(step) && could_be(&PATTERNS.secrets, step));
     let is_exempt = steps.last().is_some_and(|name| any_matches(&PATTERNS.not_secrets, name));
     !is_exempt && (steps.iter().any(is_secret) || steps.windows(2).any(|pair| is_pair_in(&PATTERNS.secrets, pair)))
+}
+
+pub(super) fn is_a_setting(steps: &[String]) -> bool {
+    let steps = Vec::from_iter(steps.iter().map(|step| step.to_lowercase()));
+    let settings = &PATTERNS.settings;
+    steps.iter().any(|step| could_be(settings, step)) || steps.windows(2).any(|pair| is_pair_in(settings, pair))
 }
 
 fn is_pair_in(names: &str, pair: &[String]) -> bool {
@@ -154,7 +167,7 @@ impl Call {
             match value {
                 Value::Object(inner) => fields.extend(inner.iter().map(|(name, value)| (name.clone(), value))),
                 Value::Array(items) => fields.extend(items.iter().map(|item| (field.clone(), item))),
-                Value::String(text) if is_like("sql query queries statement* stmt script migration ddl command") => {
+                Value::String(text) if is_like("sql q query queries statement* stmt script migration ddl command") => {
                     if let Some((code, reason)) =
                         sql::danger(text).filter(|_| !name.iter().any(|word| word == "search"))
                     {

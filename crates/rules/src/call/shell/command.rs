@@ -1,13 +1,12 @@
 //! Reads one simple command against the table of programs: what it runs, on which files, and what is in doubt.
 
-use super::inline;
 use super::value::{Known, Value};
 use super::walk::Printed;
 use super::word::is_name;
 use crate::call::path::Path;
 use crate::call::programs::{Does, Flag, Program, Role, TABLE};
 use crate::call::project::Project;
-use crate::call::{Access, Run, risk};
+use crate::call::{Access, Run};
 use std::collections::VecDeque;
 
 const MOST_WRAPPERS: usize = 8;
@@ -17,6 +16,8 @@ pub struct Found {
     pub run: Run,
     /// A shell script that it is given to run.
     pub script: Option<String>,
+    /// Where it runs, once its flags have had their say.
+    pub folder: Path,
     pub problem: Option<&'static str>,
 }
 
@@ -25,12 +26,11 @@ pub fn read(words: &[Value], settings: usize, folder: &Path, project: &Project, 
     let mut reader = Reader {
         project,
         input,
-        folder: folder.clone(),
         words: words.iter().take(MOST_WORDS).cloned().collect(),
         paths: Vec::new(),
         inner: Vec::new(),
         searches_here: false,
-        found: Found { run: Run::default(), script: None, problem: None },
+        found: Found { run: Run::default(), script: None, folder: folder.clone(), problem: None },
     };
     reader.found.problem = (words.len() > MOST_WORDS).then_some("it has too many words");
     reader.note_spelling();
@@ -42,30 +42,33 @@ pub fn read(words: &[Value], settings: usize, folder: &Path, project: &Project, 
 
     let mut all = Vec::new();
     for inner in &reader.inner {
-        all.extend(read(inner, 0, &reader.folder, project, &Printed::Unknown));
+        if inner.iter().any(|word| word.text == "-exec") {
+            reader.found.problem = Some("it is nested too deeply");
+        } else {
+            all.extend(read(inner, 0, &reader.found.folder, project, &Printed::Unknown));
+        }
     }
     reader.found.run.is_exact = words.iter().all(|word| word.known == Known::Exactly);
     all.push(reader.found);
     all
 }
 
-struct Reader<'a> {
-    project: &'a Project,
+pub(super) struct Reader<'a> {
+    pub project: &'a Project,
     input: &'a Printed,
-    folder: Path,
     /// Those not yet read.
-    words: VecDeque<Value>,
+    pub words: VecDeque<Value>,
     /// They are placed last, since a later flag may change the folder.
-    paths: Vec<(Value, Access)>,
+    pub paths: Vec<(Value, Access)>,
     /// The commands that it runs for each file.
     inner: Vec<Vec<Value>>,
     /// Whether it reads its whole folder, for want of a path.
-    searches_here: bool,
-    found: Found,
+    pub searches_here: bool,
+    pub found: Found,
 }
 
 impl Reader<'_> {
-    fn run(&mut self) -> &mut Run {
+    pub fn run(&mut self) -> &mut Run {
         &mut self.found.run
     }
 
@@ -74,12 +77,12 @@ impl Reader<'_> {
         self.run().spellings.push(spelling);
     }
 
-    fn doubt(&mut self, word: &Value) {
+    pub fn doubt(&mut self, word: &Value) {
         self.found.run.is_opaque |= word.is_opaque();
         self.run().doubts.push(word.text.clone());
     }
 
-    fn setting(&mut self) {
+    pub fn setting(&mut self) {
         let Some(word) = self.words.pop_front() else { return };
         let (name, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
         if !TABLE.is_harmless_setting(name, &word.with_text(value), self.project) {
@@ -98,7 +101,10 @@ impl Reader<'_> {
             if first.known != Known::Exactly || first.is_pattern {
                 self.found.problem = Some("the program that it runs is not known until then");
             }
-            let program = self.program(&first).filter(|program| family == "*" || program.family == family);
+            let program = self.program(&first);
+            let is_of_the_family =
+                |program: &&Program| program.family == family && first.text == self.found.run.name[0];
+            let program = program.filter(|program| family == "*" || is_of_the_family(program));
             // A runner such as npx downloads a name that it does not find, so a rule must name the runner too.
             if program.is_none() && family != "*" {
                 let runner = self.run().wrappers.last().and_then(|name| name.first()).cloned();
@@ -120,6 +126,14 @@ impl Reader<'_> {
             self.run().operands.clear();
             if wrapper.passes_input {
                 self.pass_input(flags.iter().any(|flag| flag == "-I"));
+            }
+            // These may leave the command in the shell itself, where it would change what the rest does.
+            if self
+                .words
+                .front()
+                .is_some_and(|next| ["cd", "pushd", "popd", "export", "read", "unset"].contains(&next.text.as_str()))
+            {
+                self.found.problem = Some("it changes the shell from inside another command");
             }
             self.run().wrappers.push(name);
             family = wraps;
@@ -148,9 +162,9 @@ impl Reader<'_> {
         if !word.text.contains('/') {
             return program;
         }
-        let file = self.project.file(&self.folder, &word.text, Access::Read);
+        let file = self.project.file(&self.found.folder, &word.text, Access::Read);
         let is_in_project = file.as_ref().is_some_and(|file| file.is_in_project());
-        let is_installed = TABLE.holds_programs(folder, &self.folder, self.project);
+        let is_installed = TABLE.holds_programs(folder, &self.found.folder, self.project);
         if program.is_some_and(|program| is_installed || (is_in_project && program.is_kept_in_projects)) {
             return program;
         }
@@ -163,6 +177,7 @@ impl Reader<'_> {
     fn arguments(&mut self, mut program: Option<&'static Program>) -> Option<&'static Program> {
         let mut position = 0;
         let mut reads_flags = true;
+        let mut has_read_an_operand = false;
         while let Some(word) = self.words.pop_front() {
             let Some(entry) = program else {
                 self.unknown_argument(&word);
@@ -184,15 +199,32 @@ impl Reader<'_> {
                 // After this, a build tool passes flags on to the tests, and those must be known too.
                 reads_flags = entry.does == Does::Build;
                 self.run().flags.push(word.text);
-            } else if is_flag
-                || (word.text.starts_with('+') && entry.flag(&word.text) == Some(Flag::Alone) && entry.flags != "*")
-            {
-                position +=
-                    usize::from(self.flag(entry, &word).is_some_and(|role| role.is_program_text() && position == 0));
+            } else if is_flag || entry.has_flag_without_a_dash(&word.text) {
+                // What follows a script is the script's own, and no longer its interpreter's.
+                let is_the_scripts = has_read_an_operand && entry.operands.first() == Some(&Role::Script);
+                match self.flag(if is_the_scripts { TABLE.script() } else { entry }, &word) {
+                    // The first operand was a file after all.
+                    Some(role) if role.is_program_text() && has_read_an_operand => self.doubt(&word),
+                    Some(role) if role.is_program_text() => position = 1,
+                    Some(Role::Shell) => program = TABLE.named("(a shell)"),
+                    _ => {}
+                }
             } else if let Some(role) = entry.operand(position) {
-                position += usize::from(!(word.text.is_empty() && role == Role::Sed));
+                // These are the suffix for `sed -i` on macOS, and the count in `make -j 4`.
+                if (role == Role::Sed && word.text.is_empty())
+                    || (role == Role::Task && word.text.parse::<u8>().is_ok())
+                {
+                    continue;
+                }
+                position += 1;
+                has_read_an_operand = true;
                 let is_last = !self.words.iter().any(|later| !later.text.starts_with('-'));
-                self.operand(entry.last.filter(|_| is_last && position > 1).unwrap_or(role), word, position == 1);
+                self.operand(
+                    entry,
+                    entry.last.filter(|_| is_last && position > 1).unwrap_or(role),
+                    word,
+                    position == 1,
+                );
             } else if entry.wraps.is_some() {
                 self.words.push_front(word.clone());
                 if !word.text.split_once('=').is_some_and(|(name, _)| entry.takes_settings && is_name(name)) {
@@ -220,17 +252,6 @@ impl Reader<'_> {
         if is_flag { &mut self.run().flags } else { &mut self.run().operands }.push(word.text.clone());
     }
 
-    /// A word of no known meaning is taken for a path if it looks like one.
-    fn mention(&mut self, word: &Value, access: Access) {
-        let path = word.text.rsplit(['=', '@', ',']).next().unwrap_or_default();
-        let path = path.split_once(':').filter(|(drive, _)| drive.len() > 1).map_or(path, |(_, path)| path);
-        let path = if path.starts_with('-') { path.get(2..).unwrap_or_default() } else { path };
-        let is_path = path.contains('/') || path == ".." || path.starts_with(['.', '~']);
-        if is_path && !word.text.contains("://") && !word.text.contains(char::is_whitespace) && !word.is_opaque() {
-            self.paths.push((word.with_text(path), access));
-        }
-    }
-
     /// Returns the role of the flag's value, if it takes one.
     fn flag(&mut self, entry: &Program, word: &Value) -> Option<Role> {
         let (name, joined) =
@@ -251,16 +272,19 @@ impl Reader<'_> {
         if role == Role::Command {
             let length =
                 self.words.iter().position(|word| [";", "+"].contains(&word.text.as_str())).unwrap_or(self.words.len());
-            let is_near = |(path, _): &(Value, Access)| {
-                self.project.file(&self.folder, &path.text, Access::List).is_some_and(|file| file.is_near())
+            let can_be_listed = |(path, _): &(Value, Access)| {
+                self.project.file(&self.found.folder, &path.text, Access::List).is_some_and(|file| file.can_be_listed())
             };
-            let given = if self.paths.iter().all(is_near) { Value::listed() } else { Value::unknown() };
+            let given = if self.paths.iter().all(can_be_listed) { Value::listed() } else { Value::unknown() };
             let mut inner = Vec::from_iter(self.words.drain(..length));
             inner.iter_mut().for_each(|word| fill(word, &given));
             self.words.pop_front();
             self.inner.push(inner);
         } else if let Some(value) = joined.map(|value| word.with_text(value)).or_else(|| self.words.pop_front()) {
-            self.value(role, value);
+            if role == Role::Pair {
+                self.words.pop_front().into_iter().for_each(|second| self.value(entry, Role::Text, second));
+            }
+            self.value(entry, role, value);
         }
         Some(role)
     }
@@ -284,108 +308,6 @@ impl Reader<'_> {
             }
         }
         None
-    }
-
-    fn operand(&mut self, role: Role, word: Value, is_first: bool) {
-        if matches!(role, Role::Task | Role::Script) && is_first && word.known == Known::Exactly {
-            let is_routine = if role == Role::Task {
-                TABLE.is_routine_task(&word.text)
-            } else {
-                TABLE.is_routine_script(&word.text)
-            };
-            self.run().name.push(word.text.clone());
-            self.run().task = Some(is_routine);
-            if role == Role::Script {
-                self.paths.push((word, Access::Read));
-            }
-            return;
-        }
-        self.run().operands.push(word.text.clone());
-        self.value(role, word);
-    }
-
-    fn value(&mut self, role: Role, word: Value) {
-        let text = word.text.as_str();
-        let is_harmless = match role {
-            Role::Text | Role::Pattern => word.known < Known::Not,
-            Role::Shown => true,
-            Role::Ask | Role::Command => false,
-            Role::Address => !word.is_opaque(),
-            _ if word.is_opaque() => false,
-            Role::Sed => inline::is_plain_sed(text),
-            Role::Awk => inline::is_plain_awk(text),
-            Role::Task => TABLE.is_routine_task(text),
-            Role::Setting => {
-                self.words.push_front(word);
-                return self.setting();
-            }
-            Role::Branch => TABLE.is_usual_branch(text),
-            Role::Activate => TABLE.is_activation(text, self.project),
-            Role::Placeholder => text == "{}",
-            Role::Script => false,
-            Role::Shell => {
-                self.found.script = Some(text.into());
-                true
-            }
-            Role::Folder => self.folder.join(text).map(|folder| self.folder = folder).is_some(),
-            Role::Glob | Role::List | Role::Read | Role::Use | Role::Write | Role::Into | Role::Delete => true,
-        };
-        if !is_harmless {
-            self.doubt(&word);
-        }
-        match role {
-            _ if word.is_opaque() => {}
-            Role::Glob if risk::names_a_secret(text) => {
-                self.paths.push((word.with_text(text.rsplit('/').next().unwrap_or(text)), Access::Read))
-            }
-            Role::List => self.paths.push((word, Access::List)),
-            Role::Read => self.paths.push((word, Access::Read)),
-            Role::Use => self.paths.push((word, Access::Use)),
-            Role::Write => self.paths.push((word, Access::Write)),
-            Role::Delete => self.paths.push((word, Access::Delete)),
-            Role::Into => {
-                // The target may be a folder, in which each source keeps its name.
-                let names =
-                    self.paths.iter().filter_map(|(source, _)| source.text.trim_end_matches('/').rsplit('/').next());
-                let copies =
-                    Vec::from_iter(names.map(|name| (word.with_text(&format!("{text}/{name}")), Access::Write)));
-                self.paths.push((word, Access::Write));
-                self.paths.extend(copies);
-            }
-            // The shell makes further operands of a pattern's other matches.
-            Role::Ask => self.mention(&word, Access::Read),
-            Role::Shown if word.is_pattern => self.mention(&word, Access::List),
-            _ if word.is_pattern => self.mention(&word, Access::Read),
-            _ => {}
-        }
-    }
-
-    fn place_files(&mut self) {
-        let run = &self.found.run;
-        let here = match run.program.map(|program| program.does) {
-            _ if self.searches_here => Some(Access::Read),
-            Some(Does::Filter | Does::Edit) => None,
-            Some(Does::Read | Does::Nothing) => Some(Access::List),
-            _ => Some(Access::Use),
-        };
-        let is_deep = run.program.is_some_and(|program| run.has_any(&program.deep_with));
-        for (path, access) in
-            std::mem::take(&mut self.paths).into_iter().chain(here.map(|access| (Value::exactly("."), access)))
-        {
-            let access = if access == Access::Delete && (is_deep || path.known == Known::AsListed) {
-                Access::DeleteAll
-            } else {
-                access
-            };
-            if path.known == Known::AsListed && access == Access::Write {
-                self.found.run.is_opaque = true;
-            }
-            match self.project.file(&self.folder, &path.text, access) {
-                Some(file) if file.is_device() => {}
-                Some(file) => self.run().files.push(file),
-                None => self.doubt(&path),
-            }
-        }
     }
 }
 

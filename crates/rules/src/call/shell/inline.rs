@@ -1,4 +1,4 @@
-//! The little programs of `sed` and `awk`, which can also write files and run commands.
+//! The little programs of `sed`, `awk` and `jq`, which can also reach files, commands or the environment.
 
 /// Whether the script only prints, drops and replaces lines.
 pub fn is_plain_sed(script: &str) -> bool {
@@ -58,4 +58,10 @@ fn unescaped(text: &str, wanted: char) -> Option<usize> {
 pub fn is_plain_awk(program: &str) -> bool {
     let reaches_out = ["system", "getline", "ENVIRON", "ARG", "SYMTAB", "@"].iter().any(|word| program.contains(word));
     !reaches_out && program.split_once("print").is_none_or(|(_, after)| !after.contains(['>', '|']))
+}
+
+/// Whether the filter only works on its input. A name after a dot is a field.
+pub fn is_plain_jq(filter: &str) -> bool {
+    let mut words = filter.split(|each: char| !each.is_alphanumeric() && !"_.".contains(each));
+    !words.any(|word| crate::call::any_matches("env env.* ENV ENV.* strenv envsubst load* import include eval", word))
 }

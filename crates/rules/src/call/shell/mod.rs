@@ -2,6 +2,7 @@
 
 mod command;
 mod inline;
+mod role;
 mod syntax;
 mod value;
 mod walk;

@@ -84,7 +84,11 @@ fn tree(source: &str) -> Option<Tree> {
         return None;
     }
     // The grammar's scanner passes characters to C's `isdigit`, which can crash on any beyond ASCII.
-    let ascii = Vec::from_iter(source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'%' }));
+    let mut ascii = Vec::from_iter(source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'%' }));
+    // It also fails on a lone dash before a heredoc, as in `git commit -F - <<EOF`.
+    for (at, _) in source.match_indices(" - ") {
+        ascii[at + 1] = b'%';
+    }
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut work = 0;

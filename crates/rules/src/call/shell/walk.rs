@@ -1,13 +1,13 @@
 //! Follows a script as the shell would, through every branch, and lists each thing that it can do.
 
-use super::command;
+use super::command::{self, Found};
 use super::syntax::{self, Body, Joint, Redirect, Statement};
 use super::value::{Known, Value};
 use super::word::{self, Word};
 use crate::call::path::Path;
 use crate::call::programs::{Prints, TABLE};
-use crate::call::project::Project;
-use crate::call::{Access, Act, Call, Run, risk};
+use crate::call::project::{File, Project};
+use crate::call::{Access, Act, Call, Run, risk, tool};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many folders a script may be in at one point, since each `cd` may have failed.
@@ -58,18 +58,18 @@ pub struct Walk<'a> {
 }
 
 pub fn script(call: &mut Call, project: &Project, source: &str, folder: &Path) {
-    nested(call, project, source, folder, 0);
+    nested(call, project, source, folder, 0, false);
 }
 
 /// Returns how many downloads the script makes.
-fn nested(call: &mut Call, project: &Project, source: &str, folder: &Path, depth: usize) -> usize {
+fn nested(call: &mut Call, project: &Project, source: &str, folder: &Path, depth: usize, is_fed: bool) -> usize {
     let script = syntax::parse(source);
     if let Some(problem) = script.problem {
         call.add(source, Act::Unknown(problem));
     }
     let state = State { folders: [folder.clone()].into(), variables: BTreeMap::new() };
     let mut walk = Walk { call, project, source, visited: state.folders.clone(), downloads: 0, depth };
-    walk.subshell(&script.statements, &state, false);
+    walk.subshell(&script.statements, &state, is_fed);
     walk.downloads
 }
 
@@ -255,23 +255,42 @@ impl Walk<'_> {
         }
         let mut printed = Printed::Unknown;
         for folder in state.folders.clone() {
-            for mut found in command::read(&all, settings, &folder, self.project, &flow.input) {
-                // What it is fed may be a script, and then its words do not say all that it does.
-                found.run.is_exact &= !flow.is_fed || found.run.is_everyday();
-                let mut is_given_a_download = self.downloads > downloads;
-                if let Some(script) = found.script.as_ref().filter(|_| self.depth < MOST_SCRIPTS_IN_SCRIPTS) {
-                    self.downloads += nested(self.call, self.project, script, &folder, self.depth + 1);
-                }
-                is_given_a_download |= downloads > flow.downloads && found.run.takes_its_program_from_input();
-                let input = if let Printed::Value(input) = &flow.input { input.text.as_str() } else { "" };
-                self.call.mark_command(text, &found.run, input, is_given_a_download);
-                self.downloads += usize::from(risk::downloads(&found.run));
+            for found in command::read(&all, settings, &folder, self.project, &flow.input) {
                 printed = self.printed_by(&found.run, &all, state, flow);
-                self.call.add(text, found.problem.map_or(Act::Run(found.run), Act::Unknown));
+                let is_piped_a_download = downloads > flow.downloads && found.run.takes_its_program_from_input();
+                self.add_command(text, found, flow, self.downloads > downloads || is_piped_a_download);
             }
         }
         self.follow_builtin(text, &all[settings..], state, flow);
         printed
+    }
+
+    fn add_command(&mut self, text: &str, found: Found, flow: &Flow, mut is_given_a_download: bool) {
+        let Found { mut run, script, folder, mut problem } = found;
+        let input = if let Printed::Value(input) = &flow.input { Some(input) } else { None };
+        if let Some(patch) = input.filter(|input| input.known == Known::Exactly && run.spellings[0] == ["apply_patch"])
+        {
+            return tool::read_patch(self.call, self.project, &folder, &patch.text);
+        }
+        // A script that this same call writes is an inline script, whatever its name.
+        let is_written_here =
+            |own: &File| self.call.files().any(|file| file.access == Access::Write && file.path == own.path);
+        if run.own_script().is_some_and(is_written_here) {
+            run.task = Some(false);
+            is_given_a_download |= self.downloads > 0;
+        }
+        // What it is fed may be a script, and then its words do not say all that it does.
+        run.is_exact &= !flow.is_fed || run.is_everyday();
+        match script {
+            Some(_) if self.depth >= MOST_SCRIPTS_IN_SCRIPTS => problem = Some("it is nested too deeply"),
+            Some(script) => {
+                self.downloads += nested(self.call, self.project, &script, &folder, self.depth + 1, flow.is_fed)
+            }
+            None => {}
+        }
+        self.call.mark_command(text, &run, input.map_or("", |input| &input.text), is_given_a_download);
+        self.downloads += usize::from(risk::downloads(&run));
+        self.call.add(text, problem.map_or(Act::Run(run), Act::Unknown));
     }
 
     fn printed_by(&self, run: &Run, words: &[Value], state: &State, flow: &Flow) -> Printed {
@@ -280,10 +299,10 @@ impl Walk<'_> {
         let is_listing = matches!(&flow.input, Printed::Value(input) if input.known == Known::AsListed);
         let has = |flags: &str| run.has_any(flags);
         match program.prints {
-            _ if has(&program.lists_with) && run.files.iter().all(|file| file.is_near()) => {
+            _ if has(&program.lists_with) && run.files.iter().all(|file| file.can_be_listed()) => {
                 Printed::Value(Value::listed())
             }
-            Prints::Paths if run.files.iter().all(|file| file.is_near()) && !has("-printf -exec") => {
+            Prints::Paths if run.files.iter().all(|file| file.can_be_listed()) && !has("-printf -exec") => {
                 Printed::Value(Value::listed())
             }
             Prints::Lines if is_listing && run.files.is_empty() && !has("-o -c -n") => flow.input.clone(),

@@ -168,14 +168,18 @@ pub struct Edited {
     input: String,
 }
 
-/// Refuses an edit that could not run. The page asks before it signs.
-pub async fn check_edit(call: Call, Edited { id, input }: Edited) -> Result<Nothing, Stop> {
+/// Refuses an edit that could not run, and lists the risks that it adds. The page asks before it signs.
+pub async fn check_edit(call: Call, Edited { id, input }: Edited) -> Result<Value, Stop> {
     call.read(move |db, who| {
         let fork = visible(db, &id, who)?;
         let asked = fork.content().action.as_ref().ok_or_else(|| invalid("id", "is no tool call"))?;
         input::long("action", &input, limits::ACTION_BYTES)?;
-        edit::check(&asked.tool, &asked.input, &input::parse_json(input.as_bytes())?)?;
-        Ok(Nothing {})
+        let edited = Action { tool: asked.tool.clone(), input: input::parse_json(input.as_bytes())? };
+        edit::check(&asked.tool, &asked.input, &edited.input)?;
+        let [before, after] =
+            [asked, &edited].map(|action| action.read(fork.content().source.as_ref()).distinct_risks());
+        let added = after.iter().filter(|risk| before.iter().all(|known| known.reason != risk.reason));
+        Ok(json!({"risks": Vec::from_iter(added.map(|risk| &risk.reason))}))
     })
     .await
 }

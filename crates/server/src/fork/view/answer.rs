@@ -17,6 +17,9 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         && can_be_kept(fork)
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {
+        if approval::call_of(fork).is_some() {
+            return html! {};
+        }
         let options = html! { @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
         return html! { div.choices { p.label { "Options" } (options) } };
     }
@@ -32,7 +35,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         "open": fork.status == Status::Open,
         "canSign": can_sign,
         "title": reveal(&clip(&content.title, 160), Strictness::Prose),
-        "isDeliberate": is_marked || supersedes.is_some(),
+        "isMarked": is_marked,
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
         "awaitsReply": fork.unanswered_remark().is_some(),

@@ -138,7 +138,10 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             // An approval's end goes below its buttons, so that neither they nor the next card's move.
             @if is_call {
                 @if fork.can_be_superseded() && view.reader.can(Capability::Rule) {
-                    p.muted.small #change { "Until it is used, you can change your mind with the buttons above." }
+                    p.muted.small {
+                        @if fork.is_allowed() { "Until the agent makes the call, you can still deny it." }
+                        @else { "Allowing it now lifts your denial. If the agent tries again, you are asked again." }
+                    }
                 }
                 (ending)
             }

@@ -98,7 +98,7 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
             @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
             (superseded(fork))
             (refused(fork))
-            @if can_change { a.change href={ (link) "#change" } { "Change my mind" } }
+            @if can_change { a.change href={ (link) @if approval::call_of(fork).is_none() { "#change" } } { "Change my mind" } }
             (buttons)
         }
     };

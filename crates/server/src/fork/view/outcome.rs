@@ -35,6 +35,7 @@ pub fn verdict(ruling: &Ruling) -> Markup {
     html! {
         p {
             @for label in &ruling.choices { span.pick { (said(label)) } " " }
+            @if ruling.action.is_some() { "as edited, " }
             span.muted { (authority(ruling)) ", " (when(ruling.at)) }
         }
         @if let Some(citation) = &ruling.citation { p.muted { (said(citation)) } }
