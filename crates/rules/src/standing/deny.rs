@@ -28,7 +28,7 @@ impl Match {
 }
 
 pub fn weigh(scope: &Scope, action: &Action, call: &Call) -> Match {
-    if scope.command.as_ref().is_some_and(|command| !shares_a_word(command, action, call)) {
+    if scope.command.as_ref().is_some_and(|command| !shares_a_word(command, call)) {
         return Match::No;
     }
     let is_its_tool = scope.files.is_some() || scope.is_for_tool(&action.tool);
@@ -55,13 +55,11 @@ pub fn weigh(scope: &Scope, action: &Action, call: &Call) -> Match {
 }
 
 /// Most rules are about other programs, and this sees so without parsing them.
-fn shares_a_word(denied: &str, action: &Action, call: &Call) -> bool {
+fn shares_a_word(denied: &str, call: &Call) -> bool {
     let denied = denied.to_lowercase();
     let words = Vec::from_iter(denied.split(|each: char| !each.is_alphabetic()).filter(|word| !word.is_empty()));
     let has_one = |text: &String| words.iter().any(|word| text.to_lowercase().contains(word));
-    words.is_empty()
-        || call.runs().flat_map(|run| &run.spellings[0]).any(has_one)
-        || (call.problem().is_some() && command_of(&action.input).is_some())
+    words.is_empty() || call.runs().flat_map(|run| &run.spellings[0]).any(has_one) || call.problem().is_some()
 }
 
 fn weigh_input(scope: &Scope, action: &Action) -> Match {

@@ -47,7 +47,19 @@ fn of_entry(db: &dyn Db, entry: &Entry) -> Result<String> {
     if let Event::StandingAdded { rule, .. } = event {
         let Some(Standing { scope, .. }) = Standing::read(entry, None)? else { return Ok(named("rule", rule)) };
         let effect = Some(digest::name(&scope.effect));
-        let words = [effect, scope.agent, scope.tool, scope.command, scope.directory, scope.campaign];
+        let pack = scope.pack.map(|pack| digest::name(&pack));
+        let fields = scope.fields.as_ref().map(canonical);
+        let words = [
+            effect,
+            scope.agent,
+            pack,
+            scope.tool,
+            scope.command,
+            scope.directory,
+            scope.domain,
+            fields,
+            scope.campaign,
+        ];
         return Ok(named("standing rule", &Vec::from_iter(words.into_iter().flatten()).join(" ")));
     }
     Ok(match event.subject() {
