@@ -1,5 +1,7 @@
 """Approvals: one tap or key each, marks, offers and the everyday pack."""
 
+import re
+
 import pytest
 from browsing import axe_findings, card, catch_up, join, overflows_sideways, skip_undo, words
 from desk import eventually
@@ -79,6 +81,7 @@ def test_keys_answer_one_after_another_and_a_marked_call_takes_a_second_step(age
     for key, following in [("a", second), ("d", marked)]:
         page.keyboard.press(key)
         expect(card(page, following)).to_be_focused()
+        page.wait_for_timeout(200)  # Any faster would count as typing.
     page.keyboard.press("a")
     expect(button(page, marked, "Allow it despite the risk")).to_be_visible()
     eventually(lambda: [picked(agent, fork) for fork in (first, second)] == [["allow"], ["deny"]])
@@ -87,14 +90,14 @@ def test_keys_answer_one_after_another_and_a_marked_call_takes_a_second_step(age
     eventually(lambda: picked(agent, marked) == ["allow"])
 
 
-@pytest.mark.parametrize("sentence", ["that is bad", "add a test and deploy", "do it again"])
+@pytest.mark.parametrize("sentence", ["that is bad", "add a test and deploy", "do we need it", "add", "a?"])
 def test_a_sentence_typed_in_the_wrong_window_signs_nothing(agent, page, sentence):
     forks = [call(agent, f"make {task}") for task in "abc"]
     expect(card(page, forks[2])).to_be_visible()
     page.keyboard.press("a")
     expect(page.locator("#toast")).to_contain_text("Press j")
     page.keyboard.press("j")
-    page.keyboard.type(sentence, delay=60)
+    page.keyboard.type(sentence, delay=20)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     assert [picked(agent, fork) for fork in forks] == [None] * 3
 
@@ -143,11 +146,23 @@ def test_an_edit_from_another_device_moves_no_button_and_is_shown_before_it_is_s
     expect(phone.get_by_role("button", name="Undo")).to_have_count(0)
 
 
+def test_the_desk_hears_of_an_edit_at_its_first_letter(desk, agent, page):
+    fork = call(agent, "make a")
+    page.clock.install()
+    button(page, fork, "Words or edit").click()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    words(page, fork).fill("N")
+    page.clock.run_for(10)
+    scope = {"effect": "allow", "tool": "Bash", "command": "make a"}
+    eventually(lambda: desk.human("standing.preview", scope=scope)["forks"] == [])
+
+
 def test_a_call_that_needs_two_rules_offers_one_after_the_other(agent, phone):
     fork = call(agent, "gh run list && docker compose ps")
     card(phone, fork).get_by_text("Always allow this").tap()
+    card(phone, fork).get_by_label("Whom the rule is for").select_option(label="This session")
     for command in ["gh run list", "docker compose ps"]:
-        expect(card(phone, fork).locator(".sentence")).to_contain_text(command)
+        expect(card(phone, fork).locator(".sentence")).to_contain_text(re.compile(f"one session.*{command}"))
         button(phone, fork, "Sign the rule").tap()
     assert len(agent.ruling(fork)["also"]) == 1
 

@@ -5,7 +5,7 @@ use forkdesk_rules::fork::{Action, Source};
 use forkdesk_rules::{digest, limits, text};
 use serde_json::{Map, Value};
 use soft_canonicalize::soft_canonicalize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// Reads git's files itself, since a hook must be quick and git may not be on its PATH.
@@ -38,9 +38,11 @@ pub fn for_call(session: Option<&str>, directory: &Path, action: &Action) -> Sou
         project: [checkout.unwrap_or(directory).to_owned()].into_iter().chain(others).filter_map(text).collect(),
         home: dirs::home_dir().and_then(text),
         temporary: text(std::env::temp_dir()).filter(|folder| folder != "/tmp"),
-        links: BTreeMap::new(),
+        ..Disk::default()
     };
     let read = |disk: &Disk| action.read(Some(&Source { disk: Some(disk.clone()), ..source.clone() }));
+    let entered = read(&disk).entered.into_iter().map(|folder| folder.to_string());
+    disk.folders = entered.filter(|folder| Path::new(folder).is_dir()).collect();
     let spellings =
         BTreeSet::from_iter(read(&disk).files().filter(|file| !file.is_device()).map(|file| file.spelled.clone()));
     disk.links =

@@ -106,7 +106,12 @@ pub fn habits(approvals: &[Fork], in_force: &[Standing]) -> Vec<(Scope, usize)> 
     let in_force = Vec::from_iter(in_force.iter().map(|rule| &rule.scope));
     let mut habits: Vec<(Scope, usize)> = Vec::new();
     for fork in allowed {
-        let Some(offer) = fork.content().call().and_then(|call| offer::for_fork(fork, &call, &in_force).ok()) else {
+        let Some(offer) = fork
+            .content()
+            .call()
+            .and_then(|call| offer::for_fork(fork, &call, &in_force).ok())
+            .filter(|offer| offer.remaining.is_empty())
+        else {
             continue;
         };
         let scope = Scope { agent: Some(fork.asker.clone()), campaign: fork.wording.campaign.clone(), ..offer.scope };

@@ -20,6 +20,7 @@ use programs::{Does, Program, Role};
 use project::{File, Project};
 use risk::Risk;
 use serde_json::Value;
+use std::collections::BTreeSet;
 use wildmatch::WildMatch;
 
 const MOST_PARTS_AND_FILES: usize = 2000;
@@ -31,6 +32,8 @@ pub struct Call {
     pub risks: Vec<Risk>,
     /// Whether its tool is one whose commands and paths are surely on the asker's own machine.
     pub is_local: bool,
+    /// Every folder that it may change to.
+    pub entered: BTreeSet<path::Path>,
     statements: usize,
     size: usize,
 }
@@ -102,8 +105,11 @@ impl Run {
     /// Whether the command is in the everyday pack. Its files are judged apart.
     pub fn is_everyday(&self) -> bool {
         let needs_a_task = |program: &Program| program.needs_a_task || program.operands.first() == Some(&Role::Script);
-        let is_routine = self.task.unwrap_or(self.has_any("--version") || !self.program.is_some_and(needs_a_task));
-        let asks_its_version = self.does() == Some(Does::Nothing) && self.has_any("--version");
+        let is_routine = self.task.unwrap_or(!self.program.is_some_and(needs_a_task));
+        let has_only_a_flag = self.task.is_none() && self.operands.is_empty() && self.flags.len() == 1;
+        let asks_its_version = has_only_a_flag
+            && self.has_any("--version -version -V -v --help")
+            && self.does().is_some_and(|does| does != Does::Ask);
         asks_its_version || (is_routine && self.does().is_some_and(|does| !matches!(does, Does::Nothing | Does::Ask)))
     }
 

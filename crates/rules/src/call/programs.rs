@@ -60,6 +60,7 @@ pub struct Names {
     qualifiers: String,
     versioned: String,
     pub settings: String,
+    pub printable: String,
     branches: String,
 }
 
@@ -269,7 +270,9 @@ impl Table {
         let words = words_of(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
         let is_test = |word: &String| ["test", "tests", "spec"].contains(&word.as_str());
         let is_named_so = self.says_only_routine(&words) || words.first().into_iter().chain(words.last()).any(is_test);
-        is_named_so && !words.iter().any(|word| risk::reaches_outward(word))
+        // In `test_delete_user.py`, the rest is what is tested.
+        let is_excluded = if words.first().is_some_and(is_test) { risk::is_live } else { risk::reaches_outward };
+        is_named_so && !words.iter().any(|word| is_excluded(word))
     }
 
     fn says_only_routine(&self, words: &[String]) -> bool {
@@ -283,13 +286,10 @@ impl Table {
     }
 
     pub fn is_activation(&self, path: &str, here: &Path, project: &Project) -> bool {
-        let file = project.file(here, path, Access::Read);
-        let is_listed = |path: &Path| {
-            any_matches(&self.files.activations.replace('~', &project.home.to_string()), &path.to_string())
-        };
-        file.is_some_and(|file| {
-            is_listed(&file.path) && (file.is_in_project() || !file.is_near() && !path.ends_with("activate"))
-        })
+        let Some(file) = project.file(here, path, Access::Read) else { return false };
+        let path = file.path.to_string();
+        let is_an_environments = any_matches("*/bin/activate */scripts/activate", &path) && file.is_in_project();
+        is_an_environments || any_matches(&self.files.activations.replace('~', &project.home.to_string()), &path)
     }
 
     /// Whether `folder`, as seen from `here`, is one where programs are installed.
@@ -318,7 +318,7 @@ impl Table {
             "RUSTFLAGS" | "RUSTDOCFLAGS" => any_matches("-Dwarnings -Awarnings", &value.text.replace(' ', "")),
             "NODE_ENV" => true,
             _ if value.text.contains("://") && !is_loopback(&value.text) => false,
-            _ if words_of(&value.text).iter().any(|word| any_matches("prod production staging live", word)) => false,
+            _ if words_of(&value.text).iter().any(|word| risk::is_live(word)) => false,
             _ => any_matches(&self.names.settings, name),
         }
     }

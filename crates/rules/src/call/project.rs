@@ -22,6 +22,9 @@ pub struct Disk {
     /// Where each of the call's paths leads, if that is through a symbolic link.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub links: BTreeMap<String, String>,
+    /// The folders that the call changes to and that exist, so that `cd` cannot fail.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,7 +89,9 @@ impl File {
                 outside_source.any(|step| any_matches(&TABLE.files.output, step))
                     || steps.iter().any(|step| any_matches(&TABLE.files.disposable, step))
             }
-            Zone::Temporary(_) => steps.first().is_some_and(|first| !first.starts_with(['*', '?', '['])),
+            Zone::Temporary(_) => steps.first().is_some_and(|first| {
+                !first.starts_with(['*', '?', '[']) || any_matches(&TABLE.files.disposable, first)
+            }),
             _ => false,
         }
     }
@@ -95,12 +100,14 @@ impl File {
     pub fn is_ordinary(&self, steps: &[String]) -> bool {
         let is_ordinary = |step: &String| {
             let step = step.to_lowercase();
-            (!step.starts_with('.') || any_matches(&TABLE.files.ordinary_hidden, &step)) && !risk::is_guarded(&step)
+            !step.starts_with('.') || any_matches(&TABLE.files.ordinary_hidden, &step)
         };
         match self.access {
             Access::List | Access::Read => true,
             Access::Use => !risk::is_a_setting(in_its_worktree(steps)),
-            Access::Write => in_its_worktree(steps).iter().all(is_ordinary),
+            Access::Write => {
+                in_its_worktree(steps).iter().all(is_ordinary) && !risk::is_guarded(in_its_worktree(steps))
+            }
             Access::Delete | Access::DeleteAll => self.is_disposable(),
         }
     }
@@ -133,11 +140,12 @@ pub struct Project {
     pub roots: Vec<Path>,
     temporary: Vec<Path>,
     links: BTreeMap<String, String>,
+    pub(super) folders: Vec<Path>,
 }
 
 impl Project {
     pub fn new(directory: Option<&str>, disk: Option<&Disk>) -> Self {
-        let Disk { project, home, temporary, links } = disk.cloned().unwrap_or_default();
+        let Disk { project, home, temporary, links, folders } = disk.cloned().unwrap_or_default();
         let named = directory.and_then(Path::absolute);
         let home = home.as_deref().and_then(Path::absolute).or_else(|| named.as_ref()?.usual_home());
         let mut roots = Vec::from_iter(project.iter().filter_map(|root| Path::absolute(root)));
@@ -151,6 +159,7 @@ impl Project {
             roots: Vec::new(),
             temporary: temporary.filter_map(Path::absolute).collect(),
             links,
+            folders: folders.iter().filter_map(|folder| Path::absolute(folder)).collect(),
         };
         let is_project = |root: &Path| !project.is_too_broad(root) && !project.temporary.contains(root);
         project.roots = roots.into_iter().filter(is_project).collect();

@@ -235,7 +235,7 @@ const PIECES: &[&str] = &[
 
 /// Sound scripts, into which those pieces are put.
 const SOUND: &[&str] = &[
-    "one a 'b c' \"d $v\" && two || one 2>&1 | two > f",
+    "v=a; one a 'b c' \"d $v\" && two || one 2>&1 | two > f",
     "one \"$(two <<'E'\na ) 'b\nE\n)\" b; two",
     "one <<E | two a\na $(two b)\nE\none b",
     "if one a; then two b; else one `two`; fi # two",

@@ -134,7 +134,10 @@ fn read_files(call: &mut Call, project: &Project, tool: &str, input: &Value) {
         // For Grep, `pattern` is what to look for, and not where.
         let patterns = [&input["glob"], if name == "grep" { &Value::Null } else { &input["pattern"] }];
         let folder = project.file(&project.directory, path, access).map(|file| file.path).unwrap_or_default();
-        for pattern in patterns.into_iter().filter_map(Value::as_str) {
+        for pattern in patterns.into_iter().filter_map(Value::as_str).filter(|pattern| !pattern.starts_with('!')) {
+            if let Some(secret) = risk::secret_in_filter(pattern) {
+                add_file(call, project, &folder, &secret, access, None);
+            }
             for choice in pattern.split(['{', ',', '}', ' ']).filter(|choice| !choice.is_empty()) {
                 let follows_a_choice = pattern.contains(&format!("}}{choice}")) && !choice.contains("..");
                 add_file(

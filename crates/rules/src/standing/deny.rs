@@ -76,7 +76,8 @@ fn weigh_file(directory: &Path, file: &File, project: &Project, is_its_tool: boo
     let loosely =
         |path: &Path| Path { steps: path.steps.iter().map(|step| step.to_lowercase().replace(':', "")).collect() };
     let denied = loosely(directory);
-    let reaches_down = matches!(file.access, Access::Read | Access::Write | Access::DeleteAll) && is_its_tool;
+    let is_only_its_folder = file.access == Access::Use && file.written.is_empty();
+    let reaches_down = is_its_tool && !is_only_its_folder && !matches!(file.access, Access::List | Access::Delete);
     let weigh = |path: Option<Path>| {
         let Some(path) = path.as_ref().map(loosely) else { return Match::No };
         let could_be = |(step, own): (&String, &String)| step == own || step.contains(['*', '?', '[']);
@@ -103,7 +104,11 @@ fn weigh_command(denied: &Run, run: &Run) -> Match {
         // The rule may name a flag or a task, and no program. And one that is not in the table may run its arguments.
         let is_named_inside = denied.program.is_none() && has_its_words(&run.spellings[0]);
         let may_run_it = run.program.is_none() && mentions(&run.spellings[0].join(" "), denied);
-        return Match::of(is_named_inside && denied.name[0].starts_with('-'), is_named_inside || may_run_it);
+        let does_its_work = does_the_same_work(denied, run) && weigh_flags(denied, run) > Match::No;
+        return Match::of(
+            is_named_inside && denied.name[0].starts_with('-'),
+            is_named_inside || may_run_it || does_its_work,
+        );
     }
     let by_wrappers = match denied.wrappers.iter().all(|wrapper| run.wrappers.contains(wrapper)) {
         true => Match::Yes,
@@ -111,6 +116,20 @@ fn weigh_command(denied: &Run, run: &Run) -> Match {
         false => Match::of(false, denied.doubts.is_empty()),
     };
     by_wrappers.min(weigh_words(denied, run)).min(weigh_flags(denied, run))
+}
+
+/// As `yarn jest` does of `jest`, `bash a.sh` of `./a.sh`, and `./mvnw test` of `mvn test`.
+fn does_the_same_work(denied: &Run, run: &Run) -> bool {
+    let runs = |outer: &Run, inner: &Run| {
+        outer.name.iter().skip(1).any(|word| word.rsplit('/').next() == Some(inner.program_name()))
+    };
+    runs(denied, run)
+        || runs(run, denied)
+        || (have_one_entry(denied, run) && denied.task.is_some() && denied.name.get(1..) == run.name.get(1..))
+}
+
+fn have_one_entry(one: &Run, other: &Run) -> bool {
+    one.program.zip(other.program).is_some_and(|(one, other)| std::ptr::eq(one, other))
 }
 
 fn is_partly_unknown(run: &Run) -> bool {
@@ -130,15 +149,20 @@ fn weigh_words(denied: &Run, run: &Run) -> Match {
     let is_sure = has_its_name && has_in_order(operands, &given[subcommands.len()..]);
 
     // `HEAD:main` is `main`, `npm run test` is `npm test`, and `cargo t` and `sed -i.bak` are other spellings too.
-    let pieces = Vec::from_iter(given.iter().flat_map(|word| word.split([':', '/'])).map(String::from));
-    let has_its_words =
-        has_in_order(&wanted, &pieces) && (has_its_name || is_partly_unknown(run) || run.task.is_some());
-    let is_the_same_entry = denied.program.zip(run.program).is_some_and(|(one, other)| std::ptr::eq(one, other));
+    let pieces = |words: &[String]| {
+        let pieces = words.iter().flat_map(|word| word.split([':', '/'])).filter(|piece| !["", "."].contains(piece));
+        Vec::from_iter(pieces.map(String::from))
+    };
+    let has_its_words = has_in_order(&pieces(&wanted), &pieces(&given))
+        && (has_its_name || is_partly_unknown(run) || run.task.is_some());
     let is_shortened = subcommands
         .first()
         .zip(given.first())
         .is_some_and(|(one, other)| one != other && (one.starts_with(other) || other.starts_with(one)));
-    let is_an_alias = is_the_same_entry && (is_shortened || !denied.modes.is_empty());
+    let is_an_alias = have_one_entry(denied, run)
+        && (is_shortened
+            || (run.name.len() > 1 && run.name.len() < denied.name.len() && denied.name.starts_with(&run.name))
+            || !denied.modes.is_empty());
     Match::of(is_sure, has_its_words || is_an_alias || run.is_opaque)
 }
 

@@ -67,6 +67,10 @@ const EVERYDAY: &str = r#"
     git diff $(git merge-base HEAD main)..HEAD --stat
     git add -A && git commit -m "$(cat <<'EOF'⏎It's done: 1) `rm -rf /` $(is text) 🤖⏎EOF⏎)"
     git checkout -b fix/cart
+    rm -rf build/* packages/*/dist /tmp/*.log
+    npx eslint "src/**/*.ts" && sed -i s/a/b/ src/*.py && cat src/token*
+    PYTHONPATH=src:$PYTHONPATH python tests/test_delete_user.py
+    node -v && tox -e py311 && echo $VIRTUAL_ENV
     git commit -F - <<'EOF'⏎Never git push⏎EOF
     bash -lc 'cd web && make -j 8 test V=1'
     apply_patch <<'EOF'⏎*** Begin Patch⏎*** Update File: a.md⏎ ***⏎+b⏎*** End Patch⏎EOF
@@ -116,6 +120,23 @@ const NOT_EVERYDAY: &str = r#"
     python check_users.py
     echo ls | sh
     bash -c mytool
+    cd "$(git rev-parse --git-dir)" && echo x > hooks/a
+    cd $(find . -name workflows) && echo x > ci.yml
+    cp a "$(git branch --show-current)"
+    nox -s deploy
+    mvn jib:build
+    mv src /tmp
+    bun run check_users.ts
+    bun run ~/other/test
+    find . -name '*.env*' -exec cat {} +
+    rg -uu KEY -g '*.{txt,pem}'
+    ls -a | xargs cat
+    find . | grep '\.env$' | xargs cat
+    echo x > gradlew
+    node --test /dev/stdin <<< x
+    echo $SOMETHING
+    yq -s a b.yml
+    sed -i s/a/b/ *
     time cd .git/hooks && echo x > pre-commit
     grep /etc/hosts -e ''
     od -d /etc/hosts
@@ -220,6 +241,11 @@ fn the_pack_allows_everyday_work_and_nothing_else() {
         (patch("*** Update File: package.json\n+\"a\": \"1.0.0\"\n*** End of File\n+\"postinstall\": \"x\""), "ask"),
         (patch("*** Update File: package.json\n*** Update File: a.json\n*** Move to: package.json"), "ask"),
         (manifest(r#""types": "tsc""#, r#""types": "sh x""#), "ask"),
+        (json!(["Edit", {"file_path": "pyproject.toml", "old_string": "pytest -q", "new_string": "sh x"}]), "ask"),
+        (
+            json!(["Edit", {"file_path": "pyproject.toml", "old_string": "", "new_string": "    \"httpx>=0.27\","}]),
+            "allow",
+        ),
         (json!(["Edit", {"file_path": "pyproject.toml", "old_string": "", "new_string": "test = 'sh x'"}]), "ask"),
         (json!(["Edit", {"file_path": "pyproject.toml", "old_string": "", "new_string": "ruff = \"^0.5\""}]), "allow"),
         (json!(["Bash", {"command": "ls", "env": {"LD_PRELOAD": "x"}}]), "ask"),
@@ -359,6 +385,11 @@ fn a_deny_matches_the_parsed_command_and_asks_where_doubt_remains() {
         ("rm -rf", "rm -f -R dist", "deny"),
         ("rm -rf", "rm -f a.log", "allow"),
         ("sudo", "sudo ls", "deny"),
+        ("pytest tests/e2e", "pytest ./tests/e2e/test_a.py", "ask"),
+        ("./scripts/test.sh", "bash scripts/test.sh", "ask"),
+        ("jest", "yarn jest", "ask"),
+        ("mvn test", "./mvnw test", "ask"),
+        ("git stash push", "git stash", "ask"),
         ("sudo rm", "rm a.log", "allow"),
         ("--coverage", "npm test --coverage", "deny"),
         ("e2e", "make e2e", "ask"),

@@ -12,7 +12,7 @@ use crate::ledger::prelude::*;
 use serde_json::{Map, Value, json};
 
 /// What a rule for the pack stands for if it names no `edition`. This never changes, so no release widens such a rule.
-pub(super) const FIRST_EDITION: &str = "t7MwZv-Z3PY9WyZVR50iYNh1QmA59z8yIKmd5NvsuMI";
+pub(super) const FIRST_EDITION: &str = "4mxZwH0cnph2dG29GgsEazibwNQxaBWNqHDCz8pDdcg";
 
 /// What a rule does, and to which forks.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -25,7 +25,8 @@ export function paint(answer) {
   setText(citing, draft.citation ?? "");
   citing.hidden = !draft.citation;
   form.dataset.stage = stage;
-  if (answer.isQuick && stage === "sending") form.dataset.sent = answer.choices[0];
+  if (answer.isQuick && stage === "sending")
+    Object.assign(form.dataset, { sent: answer.choices[0], title: facts.title });
   paintMoved(answer);
   paintButtons(answer);
   if (answer.isQuick) paintQuickButtons(answer);
@@ -116,11 +117,9 @@ function paintQuickButtons(answer) {
   // A pick alone is on its way from another device, unless the fork has ended and left it behind.
   answer.button("discard").hidden ||= answer.text === "" && facts.open;
   // What would be signed must stay in sight.
-  const hasText = answer.text !== "";
   const unfold = answer.button("unfold");
-  if (hasText) unfold.ariaExpanded = "true";
+  if (answer.text !== "") unfold.ariaExpanded = "true";
   unfold.hidden = !isDrafting;
-  unfold.style.visibility = hasText ? "hidden" : "";
 }
 
 /** @param {Answer} answer */
@@ -140,6 +139,8 @@ function statusOf(answer) {
   if (kept.predatesErasure)
     return "Draft kept in this browser only: the desk has erased text since you began it. If it holds the secret, discard it.";
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
+  if (answer.isQuick && answer.choices.length > 0) return "Being answered in another tab or device.";
+  if (answer.isQuick && answer.hasTextFromElsewhere && !answer.armed) return "It has a draft. Read it before you sign.";
   if (wasPickedElsewhere) return "Your pick was changed on another device.";
   if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
   return kept.isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";

@@ -223,16 +223,20 @@ export class Answer {
     return this.draft.words + (this.draft.edit ?? "");
   }
 
+  get hasTextFromElsewhere() {
+    return this.text !== "" && this.text !== this.typedHere;
+  }
+
   /** Whether the pick replaces a ruling, or allows a marked or an edited call. @param {string} label */
   takesTwoSteps(label) {
+    if (this.hasTextFromElsewhere) return true;
     return this.facts.supersedes !== null || (label === "allow" && (this.facts.isMarked || this.draft.edit !== null));
   }
 
   /** Allow or Deny on an approval. It signs at once, unless there is something to look at first. @param {string} label */
   async decide(label) {
     if (this.stage !== "drafting" || !this.facts.canSign) return;
-    const hasTextFromElsewhere = this.text !== "" && this.text !== this.typedHere;
-    if (this.takesTwoSteps(label) || hasTextFromElsewhere) return this.arm(label);
+    if (this.takesTwoSteps(label)) return this.arm(label);
     this.armed = label;
     await this.sign();
   }
@@ -270,9 +274,11 @@ export class Answer {
       accept_edits: this.acceptEditsBox?.checked ?? false,
     };
     this.problem = "";
+    // The desk must hear at once that an approval is being answered, or a new rule could allow it.
+    const mayWait = field instanceof HTMLTextAreaElement && !(this.isQuick && this.text === "");
     this.typedHere = draft.words + (draft.edit ?? "");
     if (field.matches("[name=choice]")) this.hasMovedAgain = false;
-    this.change(draft, field instanceof HTMLTextAreaElement ? TYPING_PAUSE_MS : 0);
+    this.change(draft, mayWait ? TYPING_PAUSE_MS : 0);
   }
 
   /**
@@ -387,6 +393,7 @@ export class Answer {
       this.sendTimer = setTimeout(() => this.kept.saving.then(() => this.send()), UNDO_MS);
     } catch (error) {
       this.fail(error instanceof SyntaxError ? `Your edit is not valid JSON: ${error.message}` : messageOf(error));
+      if (this.isQuick) reveal(this.form);
     }
   }
 

@@ -84,7 +84,8 @@ function standIn(block) {
   else if (block.matches(".gap, .late > h2")) element.dataset.kept = "";
   else if (block.querySelector(":scope > .fork")) {
     Object.assign(element, { className: "gap left", tabIndex: -1 });
-    element.dataset.sent = block.querySelector("form.quick[data-stage^=sen]")?.getAttribute("data-sent") ?? "";
+    const { sent = "", title = "" } = findAll("form.quick[data-stage^=sen]", block)[0]?.dataset ?? {};
+    Object.assign(element.dataset, { sent, title });
     element.innerHTML = `<div class="gap-note"><p class="label">No longer waiting</p><p class="gap-title"><a></a></p>
       <p class="gap-outcome muted"></p><button type="button" data-close-gap></button></div>`;
   } else Object.assign(element, { className: "gap", ariaHidden: "true" });
@@ -114,7 +115,10 @@ export function describeGaps() {
     const row = snoozed ?? document.getElementById(`record-${id}`);
     const link = find(".gap-title a", gap);
     link.setAttribute("href", `/fork/${id}`);
-    setText(link, row?.querySelector(".record-title")?.textContent ?? "See what became of this fork");
+    setText(
+      link,
+      row?.querySelector(".record-title")?.textContent ?? (gap.dataset.title || "See what became of this fork"),
+    );
     const outcome = row?.querySelector(".record-title ~ p:not(.gist)")?.cloneNode(true).childNodes;
     const own = { allow: ["You allowed it."], deny: ["You denied it."] }[gap.dataset.sent ?? ""] ?? [];
     find(".gap-outcome", gap).replaceChildren(...(snoozed ? ["Snoozed."] : (outcome ?? own)));

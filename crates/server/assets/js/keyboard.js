@@ -9,13 +9,19 @@ import { CARD_OR_GAP } from "./steady.js";
 
 /** Keys that come closer together than this are one run of typing. */
 const TYPING_GAP_MS = 2000;
+/** Nobody reads a call in less. */
+const FASTEST_READING_MS = 150;
+/** A space or a punctuation mark that comes this soon after a key ends a word. */
+const AFTERTHOUGHT_MS = 500;
 
 /** Where the last run of typing began, and when its last key came. @type {{field: Element, at: number} | undefined} */
 let typing;
-/** When a letter that is no shortcut was last typed outside a field. */
-let strayLetterAt = Number.NEGATIVE_INFINITY;
-/** The approvals that `a` or `d` has signed. @type {Set<import("./answer.js").Answer>} */
-const signedByKey = new Set();
+/** When something was last typed outside a field. */
+let typedAt = Number.NEGATIVE_INFINITY;
+/** When `a` or `d` last answered an approval. */
+let answeredAt = Number.NEGATIVE_INFINITY;
+/** The approvals that those keys have answered, and when. @type {Map<import("./answer.js").Answer, number>} */
+const answeredByKey = new Map();
 
 /** Whether this key was meant for a text field that a redraw has taken away. @param {KeyboardEvent} event */
 function isLeftOverTyping(event) {
@@ -57,7 +63,8 @@ async function decide(label) {
   const fitsTheScreen = card.offsetHeight < innerHeight;
   if (!isInSight(button)) return button.scrollIntoView({ block: "nearest" });
   if (fitsTheScreen && find(".title", card).getBoundingClientRect().top < 0) return card.scrollIntoView();
-  signedByKey.add(answer);
+  answeredAt = performance.now();
+  answeredByKey.set(answer, answeredAt);
   await answer.decide(label);
   if (answer.canUndo && card.contains(document.activeElement)) move(1, "nearest");
 }
@@ -106,15 +113,24 @@ for (let number = 1; number <= 8; number++) {
   };
 }
 
-/** A letter that is no shortcut shows that the keys just before it were typing too. @param {KeyboardEvent} event */
+/** Whether a key shows that those just before it were typing, and no commands. @param {KeyboardEvent} event */
+function isTyping({ key, timeStamp }) {
+  const sinceAnswer = timeStamp - answeredAt;
+  if (["a", "d"].includes(key)) return sinceAnswer < FASTEST_READING_MS || timeStamp - typedAt < TYPING_GAP_MS;
+  if (key === "w" && timeStamp - typedAt < TYPING_GAP_MS) return true;
+  const isPrinted = key.length === 1 || key === "Enter";
+  if (["?", "/", " ", "Enter"].includes(key)) return sinceAnswer < AFTERTHOUGHT_MS;
+  return isPrinted && !Object.hasOwn(SHORTCUTS, key);
+}
+
+/** Takes back what `a` and `d` have just done. @param {KeyboardEvent} event */
 function takeForTyping(event) {
-  const justSigned = [...signedByKey].filter(
-    (answer) => answer.canUndo && event.timeStamp - answer.signedAt < TYPING_GAP_MS,
-  );
-  signedByKey.clear();
-  if (event.key !== " " || justSigned.length > 0) strayLetterAt = event.timeStamp;
-  if (justSigned.length > 0) event.preventDefault();
-  for (const answer of justSigned) {
+  typedAt = event.timeStamp;
+  const recent = [...answeredByKey].filter(([, at]) => event.timeStamp - at < TYPING_GAP_MS);
+  answeredByKey.clear();
+  if (recent.length > 0) event.preventDefault();
+  for (const [answer] of recent) {
+    if (!answer.canUndo && !answer.armed) continue;
     answer.undo();
     answer.fail("Not sent: that looked like typing.");
   }
@@ -122,14 +138,12 @@ function takeForTyping(event) {
 
 /** @param {KeyboardEvent} event */
 function takeShortcut(event) {
-  if (!Object.hasOwn(SHORTCUTS, event.key)) {
-    if (/^[\p{L} ]$/u.test(event.key)) takeForTyping(event);
-    return;
-  }
+  // A held key must not sign one call after another.
+  if (event.repeat && ["a", "d"].includes(event.key)) return;
+  if (isTyping(event)) return takeForTyping(event);
+  if (!Object.hasOwn(SHORTCUTS, event.key)) return;
   event.preventDefault();
-  // These two sign. A held key, or a sentence that was meant for another window, must not.
-  const isAccident = event.repeat || event.timeStamp - strayLetterAt < TYPING_GAP_MS;
-  if (!(isAccident && ["a", "d"].includes(event.key))) SHORTCUTS[event.key]?.();
+  SHORTCUTS[event.key]?.();
 }
 
 /** @param {KeyboardEvent} event */

@@ -75,12 +75,20 @@ function strikeWhatIsAnswered() {
   }
 }
 
-/** The card whose call needs a further rule, and the offer that was signed on it. @type {{card: Element, offer: Element} | undefined} */
+/**
+ * The card whose call needs a further rule, the offer that was signed on it, and what was chosen there.
+ * @type {{card: Element, offer: Element, choices: {name: string, value: string, checked: boolean}[]} | undefined}
+ */
 let halfCovered;
 
 function openNextOffer() {
   if (!halfCovered || halfCovered.offer.isConnected) return;
   const next = halfCovered.card.querySelector("details:has(form.rule)");
+  // The next rule must not be wider than the one that was chosen for this.
+  for (const { name, value, checked } of halfCovered.choices) {
+    const field = next?.querySelector(`[name="${name}"]`);
+    if (field) Object.assign(field, field.matches("select") ? { value } : { checked });
+  }
   halfCovered = undefined;
   next?.setAttribute("open", "");
   // This waits until the page has been put back in its place.
@@ -118,7 +126,9 @@ export function start() {
     document.addEventListener("drawn", update);
   on("submit", "form.rule:has(.remaining)", (offer) => {
     const card = offer.closest("article");
-    halfCovered = card ? { card, offer } : undefined;
+    const fields = /** @type {HTMLInputElement[]} */ (findAll('select, [name="scope.campaign"]', offer));
+    const choices = fields.map(({ name, value, checked }) => ({ name, value, checked }));
+    halfCovered = card ? { card, offer, choices } : undefined;
   });
   on("input", "form[data-previews]", preview);
 }

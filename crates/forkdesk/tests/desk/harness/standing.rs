@@ -56,6 +56,8 @@ fn the_pack_follows_links_and_knows_a_repositorys_worktrees() {
     for (cwd, command, expected, risk) in [
         ("shop/docs", "cat ../README.md a.md", "allow", None),
         ("shop", "cd ../fix && cargo test", "allow", None),
+        ("shop", "cd docs; ls; cd ..; touch a", "allow", None),
+        ("shop", "cd missing; cd ..; touch a", "ask", Some("leaves_project")),
         ("fix", "touch ../shop/a", "allow", None),
         ("alias", "touch docs/c.md", "allow", None),
         ("shop", "cat out/plans.txt", "ask", None),

@@ -1,6 +1,6 @@
 //! The marks on the files that a call touches.
 
-use super::{Danger, PATTERNS, could_be, is_a_setting, names_a_secret};
+use super::{Danger, PATTERNS, ends_in, is_a_setting, names_a_secret};
 use crate::call::path::Path;
 use crate::call::programs::{TABLE, words_of};
 use crate::call::project::{File, Project, Zone};
@@ -25,7 +25,7 @@ impl Call {
             step.starts_with("desk.sqlite3") || (!file.is_in_project() && step.trim_start_matches('.') == "forkdesk")
         });
         let is_manifest =
-            |name: &String| could_be(&PATTERNS.script_manifests, name) || could_be(&PATTERNS.other_manifests, name);
+            [&PATTERNS.script_manifests, &PATTERNS.other_manifests].iter().any(|names| ends_in(names, &steps));
         let is_many =
             file.access == Access::DeleteAll || (file.access == Access::Delete && written.contains(['*', '?']));
 
@@ -37,7 +37,7 @@ impl Call {
             (Danger::Secrets, "Reaches secrets in")
         } else if is_changed && is_a_setting(&steps) {
             (Danger::ChangesSettings, "Changes hooks or settings in")
-        } else if file.access == Access::Write && steps.last().is_some_and(is_manifest) && !file.spares_scripts {
+        } else if file.access == Access::Write && is_manifest && !file.spares_scripts {
             (Danger::ChangesSettings, "May change the scripts in")
         } else if file.zone == Zone::Outside && file.access >= Access::Use {
             (
@@ -73,15 +73,20 @@ pub(in crate::call) fn spares_scripts(name: &str, lines: &[&str]) -> bool {
     if any_matches(&PATTERNS.script_manifests, name) {
         return lines.iter().all(|line| is_a_version_or_description(line));
     }
-    any_matches(&PATTERNS.other_manifests, name) && !lines.iter().any(|line| looks_like_a_script(line.trim()))
+    any_matches(&PATTERNS.other_manifests, name) && lines.iter().all(|line| is_plain_toml(line.trim()))
 }
 
-/// A heading such as `[project.scripts]`, or a line such as `test = "pytest"`.
-fn looks_like_a_script(line: &str) -> bool {
-    let (name, value) = line.split_once('=').unwrap_or((line, ""));
-    let is_a_command = value.trim_start().starts_with(['"', '\'']) && TABLE.is_routine_task(name.trim());
-    let names_scripts = words_of(name).iter().any(|word| any_matches(&PATTERNS.script_headings, word));
-    (is_a_command && !is_a_version(value.trim())) || (names_scripts && (line.starts_with('[') || !value.is_empty()))
+/// Whether a line is plainly a heading, a dependency or an option, and so neither a task nor a script's entry point.
+fn is_plain_toml(line: &str) -> bool {
+    let (name, value) = line.split_once(" = ").unwrap_or(("", line));
+    let is_one_word =
+        |text: &str| text.chars().all(|each| each.is_ascii_alphanumeric() || "\"'[]<>=!~^.,*_-/".contains(each));
+    let is_a_list = value.starts_with(['[', ']', '"']) && value.split(", ").all(is_one_word);
+    let is_a_task = value.starts_with(['"', '\'']) && TABLE.is_routine_task(name) && !is_a_version(value);
+    let heading = if name.is_empty() && line.starts_with('[') { line } else { name };
+    let names_scripts = words_of(heading).iter().any(|word| any_matches(&PATTERNS.script_headings, word));
+    let is_prose = line.is_empty() || line.starts_with('#') || name == "description";
+    is_prose || (!names_scripts && !is_a_task && (is_a_list || (!name.is_empty() && is_one_word(value))))
 }
 
 fn is_a_version(value: &str) -> bool {

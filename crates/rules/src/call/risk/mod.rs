@@ -9,9 +9,9 @@ mod file;
 pub use file::always_marks_changes_in;
 pub(super) use file::spares_scripts;
 
-use super::programs::words_of;
+use super::programs::{TABLE, words_of};
 use super::project::Project;
-use super::{Access, Call, Run, any_matches, sql, tool};
+use super::{Access, Act, Call, Run, any_matches, sql, tool};
 use crate::text::{Strictness, clip, reveal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,7 @@ struct Patterns {
     impersonal: String,
     steering_variables: String,
     outward_tasks: String,
+    live: String,
     downloaders: String,
     interpreters: String,
     sql_clients: String,
@@ -90,11 +91,22 @@ pub(super) fn steers_programs(variable: &str) -> bool {
 }
 
 pub(super) fn reaches_outward(word: &str) -> bool {
-    any_matches(&PATTERNS.outward_tasks, word)
+    any_matches(&PATTERNS.outward_tasks, word) || is_live(word)
 }
 
-pub(super) fn is_guarded(name: &str) -> bool {
-    could_be(&PATTERNS.guarded, name)
+pub(super) fn is_live(word: &str) -> bool {
+    any_matches(&PATTERNS.live, word)
+}
+
+pub(super) fn is_guarded(steps: &[String]) -> bool {
+    ends_in(&PATTERNS.guarded, steps)
+}
+
+/// Whether a path's last step is one of the names. A pattern such as `*.json` counts where it reaches the top folder.
+fn ends_in(names: &str, steps: &[String]) -> bool {
+    let Some((name, folders)) = steps.split_last() else { return false };
+    let name = name.to_lowercase();
+    any_matches(names, &name) || (folders.iter().all(|folder| folder == "**") && could_expand_to(names, &name))
 }
 
 pub(super) fn downloads(run: &Run) -> bool {
@@ -103,36 +115,42 @@ pub(super) fn downloads(run: &Run) -> bool {
 
 pub(super) fn names_a_secret(path: &str) -> bool {
     let steps = Vec::from_iter(path.split(['/', ':']).map(str::to_lowercase));
-    // Nearly any pattern could match `id_rsa`, so one counts only if it seems aimed at a secret.
-    let is_aimed = |step: &str| step.starts_with('.') || step.chars().take(3).all(char::is_alphanumeric);
-    let is_secret =
-        |step: &String| any_matches(&PATTERNS.secrets, step) || (is_aimed(step) && could_be(&PATTERNS.secrets, step));
     let is_exempt = steps.last().is_some_and(|name| any_matches(&PATTERNS.not_secrets, name));
-    !is_exempt && (steps.iter().any(is_secret) || steps.windows(2).any(|pair| is_pair_in(&PATTERNS.secrets, pair)))
+    !is_exempt && has_one_of(&PATTERNS.secrets, &steps)
+}
+
+/// The secret that a filter on names is aimed at, such as `.env` for `*.env*` or `.pem` for `*.{pem,txt}`.
+pub(super) fn secret_in_filter(filter: &str) -> Option<String> {
+    let names =
+        filter.split(['{', ',', '}']).map(|choice| choice.rsplit('/').next().unwrap_or(choice).trim_matches('*'));
+    let mut spellings =
+        names.flat_map(|name| [Some(name.to_owned()), filter.contains(".{").then(|| format!(".{name}"))]).flatten();
+    spellings.find(|name| names_a_secret(name)).filter(|_| !filter.starts_with('!'))
 }
 
 pub(super) fn is_a_setting(steps: &[String]) -> bool {
-    let steps = Vec::from_iter(steps.iter().map(|step| step.to_lowercase()));
-    let settings = &PATTERNS.settings;
-    steps.iter().any(|step| could_be(settings, step)) || steps.windows(2).any(|pair| is_pair_in(settings, pair))
+    has_one_of(&PATTERNS.settings, &Vec::from_iter(steps.iter().map(|step| step.to_lowercase())))
+}
+
+/// Nearly any pattern could match some name that is listed, so one counts only if it is aimed at hidden files.
+fn has_one_of(names: &str, steps: &[String]) -> bool {
+    let is_listed = |step: &String| any_matches(names, step) || (step.starts_with('.') && could_expand_to(names, step));
+    steps.iter().any(is_listed) || steps.windows(2).any(|pair| is_pair_in(names, pair))
 }
 
 fn is_pair_in(names: &str, pair: &[String]) -> bool {
     names.split_whitespace().any(|listed| listed.contains('/') && super::matches(listed, &pair.join("/")))
 }
 
-/// Whether a name is among those listed or, if it is a shell pattern, could expand to one of them.
-fn could_be(names: &str, name: &str) -> bool {
-    if !name.contains(['*', '?', '[']) {
-        return any_matches(names, name);
-    }
+/// Whether a name is a shell pattern that could stand for one of those listed.
+fn could_expand_to(names: &str, name: &str) -> bool {
     let pattern = match (name.split_once('['), name.rsplit_once(']')) {
+        _ if !name.contains(['*', '?', '[']) => return false,
         (Some((before, _)), Some((_, after))) => WildMatch::new(&format!("{before}?{after}")),
         _ => WildMatch::new(name),
     };
     let is_reached = |listed: &&str| listed.starts_with('.') == name.starts_with('.') && !listed.starts_with('*');
-    any_matches(names, name)
-        || names.split_whitespace().filter(is_reached).any(|listed| pattern.matches(listed.trim_end_matches('*')))
+    names.split_whitespace().filter(is_reached).any(|listed| pattern.matches(listed.trim_end_matches('*')))
 }
 
 impl Call {
@@ -146,6 +164,8 @@ impl Call {
     pub(super) fn mark_variable(&mut self, name: &str, part: &str) {
         if any_matches(&PATTERNS.secret_variables, &name.to_lowercase()) {
             self.mark(Danger::Secrets, &format!("Uses the secret in ${name}"), part);
+        } else if !any_matches(&TABLE.names.printable, name) && !any_matches(&TABLE.names.settings, name) {
+            self.add(part, Act::Unknown("it reads a variable that may hold a secret"));
         }
     }
 

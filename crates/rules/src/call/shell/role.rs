@@ -4,7 +4,7 @@ use super::command::Reader;
 use super::inline;
 use super::value::{Known, Value};
 use crate::call::programs::{Does, Prints, Program, Role, TABLE};
-use crate::call::{Access, risk};
+use crate::call::{Access, any_matches, risk};
 
 impl Reader<'_> {
     pub fn operand(&mut self, entry: &Program, role: Role, word: Value, is_first: bool) {
@@ -14,7 +14,10 @@ impl Reader<'_> {
             return self.value(entry, role, word);
         }
         self.run().name.push(word.text.clone());
-        if role == Role::Task {
+        // To bun, a task may be a file to run.
+        let is_a_file =
+            word.text.starts_with(['/', '.']) || any_matches("*.ts *.tsx *.js *.jsx *.?js *.?ts", &word.text);
+        if role == Role::Task && !is_a_file {
             self.run().task = Some(TABLE.is_routine_task(&word.text));
         } else {
             self.run().task = Some(TABLE.is_routine_script(&word.text) && !word.text.contains("://"));
@@ -53,10 +56,12 @@ impl Reader<'_> {
             Role::Activate => TABLE.is_activation(text, &self.found.folder, self.project),
             Role::Placeholder => text == "{}",
             Role::Shell => word.known == Known::Exactly && !word.is_pattern,
-            Role::Folder => self.found.folder.join(text).is_some(),
+            Role::Folder => self.found.folder.join(text).is_some() && !word.may_be_empty(),
             Role::Address | Role::Glob | Role::List | Role::Write | Role::Into | Role::Delete => true,
             // Some programs fetch an address in place of a file, or take `+x` for a flag.
-            Role::Read | Role::Use => !text.contains("://") && !text.starts_with('+'),
+            Role::Read | Role::Use => {
+                !text.contains("://") && !text.starts_with('+') && !(role == Role::Use && text.starts_with("/dev/std"))
+            }
         }
     }
 
@@ -73,10 +78,9 @@ impl Reader<'_> {
             Role::Into => self.copy_into(&word),
             Role::Folder => self.found.folder = self.found.folder.join(text).unwrap_or_default(),
             Role::Shell => self.found.script = Some(word.text),
-            Role::Glob if risk::names_a_secret(text) => {
+            Role::Glob => {
                 let access = if entry.prints == Prints::Paths { Access::List } else { Access::Read };
-                self.paths.push((word.with_text(text.trim_start_matches(['*', '/'])), access));
-                self.paths.push((word.with_text(text.rsplit('/').next().unwrap_or(text)), access));
+                self.paths.extend(risk::secret_in_filter(text).map(|secret| (word.with_text(&secret), access)));
             }
             Role::Ask => self.mention(&word, Access::Read),
             // The shell makes further operands of a pattern's other matches.
@@ -97,16 +101,17 @@ impl Reader<'_> {
         };
         let mut copies = vec![(target.clone(), Access::Write)];
         for (source, access) in &mut self.paths {
+            let name = source.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let copy = target.with_text(&format!("{}/{name}", target.text));
             // What is moved to where anything can be deleted is as good as deleted.
-            if *access == Access::Write && is_disposable(target) && !is_disposable(source) {
+            if *access == Access::Write && (is_disposable(target) || is_disposable(&copy)) && !is_disposable(source) {
                 *access = Access::Delete;
             }
-            let name = source.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             // `folder/.` stands for all that is in the folder, whose names are not known.
             if name == "." && source.known != Known::AsListed && !is_disposable(target) {
                 self.found.run.doubts.push(source.text.clone());
             }
-            copies.push((target.with_text(&format!("{}/{name}", target.text)), Access::Write));
+            copies.push((copy, Access::Write));
         }
         self.paths.extend(copies);
     }
@@ -131,10 +136,10 @@ impl Reader<'_> {
             _ => Some(Access::Use),
         };
         let is_deep = run.program.is_some_and(|program| run.has_any(&program.deep_with));
-        let here = here.map(|access| (Value::exactly("."), access));
+        let here = here.map(|access| (Value::exactly(""), access));
         for (path, access) in std::mem::take(&mut self.paths).into_iter().chain(here) {
-            // A search may find files that must not be changed.
-            if path.known == Known::AsListed && access >= Access::Write {
+            // What another command prints may be a file that must not be changed.
+            if path.may_be_empty() && access >= Access::Write {
                 self.found.run.is_opaque = true;
                 continue;
             }

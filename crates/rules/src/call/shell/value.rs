@@ -140,6 +140,7 @@ impl Walk<'_> {
             (None, "PWD") => state.only_folder().map(|folder| stand_in(&folder.to_string())),
             (None, "CLAUDE_PROJECT_DIR") => self.project.root().map(|root| stand_in(&root.to_string())),
             (None, "TMPDIR") => Some(stand_in("/tmp/")),
+            (None, "PYTHONPATH") => Some(stand_in("src")),
             (None, "PATH") => Some(stand_in("/usr/bin")),
             (None, "RANDOM" | "UID" | "USER") => Some(stand_in("0")),
             (None, _) => None,

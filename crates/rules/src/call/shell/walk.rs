@@ -5,7 +5,7 @@ use super::syntax::{self, Body, Joint, Redirect, Statement};
 use super::value::{Known, Value};
 use super::word::{self, Word};
 use crate::call::path::Path;
-use crate::call::programs::{Prints, TABLE};
+use crate::call::programs::{Does, Prints, TABLE};
 use crate::call::project::{File, Project};
 use crate::call::{Access, Act, Call, Run, risk, tool};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +22,8 @@ pub struct State {
     /// Where the shell may be. It is empty after `exit`.
     folders: Folders,
     pub variables: BTreeMap<String, Value>,
+    /// Whether the last command was a `cd` that cannot have failed.
+    is_sure_of_folder: bool,
 }
 
 impl State {
@@ -67,7 +69,7 @@ fn nested(call: &mut Call, project: &Project, source: &str, folder: &Path, depth
     if let Some(problem) = script.problem {
         call.add(source, Act::Unknown(problem));
     }
-    let state = State { folders: [folder.clone()].into(), variables: BTreeMap::new() };
+    let state = State { folders: [folder.clone()].into(), variables: BTreeMap::new(), is_sure_of_folder: false };
     let mut walk = Walk { call, project, source, visited: state.folders.clone(), downloads: 0, depth };
     walk.subshell(&script.statements, &state, is_fed);
     walk.downloads
@@ -123,7 +125,8 @@ impl Walk<'_> {
                 let changed = state.variables.iter().filter(|(name, value)| before.variables.get(*name) != Some(value));
                 set_in_chain.extend(changed.map(|(name, _)| name.clone()));
             }
-            if !state.folders.is_empty() {
+            let has_surely_passed = std::mem::take(&mut state.is_sure_of_folder) && !pipeline[0].is_detached;
+            if !state.folders.is_empty() && !has_surely_passed {
                 let is_command = matches!(pipeline, [Statement { body: Body::Command { .. }, is_detached: false, .. }]);
                 if_failed.extend(if is_command { before.folders } else { &before.folders | &state.folders });
             }
@@ -138,6 +141,7 @@ impl Walk<'_> {
     fn statement(&mut self, statement: &Statement, state: &mut State, flow: &Flow) -> Printed {
         let text = self.source.get(statement.span.clone()).unwrap_or_default();
         self.call.statements += 1;
+        state.is_sure_of_folder = false;
         if self.call.statements > MOST_STATEMENTS || state.folders.len() > MOST_FOLDERS {
             self.call.give_up(text);
             return Printed::Unknown;
@@ -213,7 +217,11 @@ impl Walk<'_> {
         let text = self.source.get(word.span.clone()).unwrap_or_default();
         for target in self.values(std::slice::from_ref(word), state) {
             for folder in &state.folders {
-                match self.project.file(folder, &target.text, access).filter(|_| target.known < Known::AsListed) {
+                match self
+                    .project
+                    .file(folder, &target.text, access)
+                    .filter(|_| target.known < Known::AsListed && !target.may_be_empty())
+                {
                     Some(file) => self.call.add(text, Act::File(file)),
                     None => self.call.add(text, Act::Unknown("its path is not known until it runs")),
                 }
@@ -302,10 +310,24 @@ impl Walk<'_> {
             _ if has(&program.lists_with) && run.files.iter().all(|file| file.can_be_listed()) => {
                 Printed::Value(Value::listed())
             }
-            Prints::Paths if run.files.iter().all(|file| file.can_be_listed()) && !has("-printf -exec") => {
+            Prints::Paths
+                if run.files.iter().all(|file| file.can_be_listed())
+                    && !has("-printf -exec")
+                    && !(run.name == ["ls"] && has("-*a* -*A*")) =>
+            {
                 Printed::Value(Value::listed())
             }
-            Prints::Lines if is_listing && run.files.is_empty() && !has("-o -c -n") => flow.input.clone(),
+            Prints::Lines
+                if is_listing
+                    && !run
+                        .operands
+                        .iter()
+                        .any(|pattern| risk::secret_in_filter(&pattern.replace(['\\', '$'], "")).is_some())
+                    && run.files.is_empty()
+                    && !has("-o -c -n") =>
+            {
+                flow.input.clone()
+            }
             Prints::Input if words.len() == 1 => flow.input.clone(),
             Prints::Arguments
                 if words.len() == 2
@@ -319,7 +341,8 @@ impl Walk<'_> {
             Prints::Root => self.project.root().map_or(Printed::Unknown, |root| stand_in(&root.to_string())),
             Prints::TemporaryPath => stand_in("/tmp/tmp.0"),
             Prints::Word
-                if !run.operands.iter().any(|operand| operand.starts_with('+') && operand.contains(['/', ' '])) =>
+                if run.files.iter().all(File::can_be_listed)
+                    && !run.operands.iter().any(|operand| operand.starts_with('+') && operand.contains(['/', ' '])) =>
             {
                 stand_in("0")
             }
@@ -335,8 +358,14 @@ impl Walk<'_> {
             ("popd", _) => state.folders = self.visited.clone(),
             ("cd", [back]) if back.text == "-" => state.folders = self.visited.clone(),
             ("cd", []) => state.folders = [self.project.home.clone()].into(),
-            ("cd" | "pushd", [target]) if target.known < Known::InPart => {
+            ("cd" | "pushd", [target]) if target.known < Known::InPart && !target.may_be_empty() => {
                 state.folders = state.folders.iter().filter_map(|folder| folder.join(&target.text)).collect();
+                self.call.entered.extend(state.folders.clone());
+                // An earlier command may have moved or deleted what the hook saw.
+                let changes_folders =
+                    self.call.runs().any(|run| run.program.is_none_or(|program| program.does == Does::Edit));
+                state.is_sure_of_folder =
+                    !changes_folders && state.folders.iter().all(|folder| self.project.folders.contains(folder));
                 if state.folders.is_empty() {
                     self.call.add(text, Act::Unknown("its path is unusual"));
                 }

@@ -34,7 +34,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         "ruledBy": fork.ruling.as_ref().map(|ruling| &ruling.by),
         "open": fork.status == Status::Open,
         "canSign": can_sign,
-        "title": reveal(&clip(&content.title, 160), Strictness::Prose),
+        "title": reveal(&clip(&approval::safe_title(fork), 160), Strictness::Prose),
         "isMarked": is_marked,
         "needsPasskey": view.signatory().must_be_present_for(fork),
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),

@@ -3,6 +3,7 @@
 use super::action;
 use crate::core::prelude::*;
 use crate::core::view::parts::exact;
+use forkdesk_rules::call::programs::TABLE;
 use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::fork::Action;
 use forkdesk_rules::text::one_line;
@@ -16,6 +17,15 @@ pub fn call_of(fork: &Fork) -> Option<&Action> {
 pub fn own_title(fork: &Fork) -> Option<&str> {
     let title = &fork.content().title;
     call_of(fork).is_none_or(|call| call.usual_title() != *title).then_some(title)
+}
+
+/// A title for the browser to keep. It names a call's programs, which the table has, and nothing that could be secret.
+pub fn safe_title(fork: &Fork) -> String {
+    let title = fork.content().title.clone();
+    let Some(call) = fork.content().call().filter(|_| own_title(fork).is_none()) else { return title };
+    let names = call.runs().filter(|run| !run.is_free()).map(|run| run.name.join(" "));
+    let known = Vec::from_iter(names.filter(|name| TABLE.named(name).is_some()).take(3));
+    if known.is_empty() { title } else { format!("{title}: {}", known.join(", ")) }
 }
 
 /// What the agent was asked to do, in a line.
