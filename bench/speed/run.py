@@ -205,14 +205,25 @@ async def everyday(folder: Path, stack: ExitStack) -> None:
     desk = await ours(folder / "everyday", stack, RULINGS)
     desk.human("standing.add", scope={"effect": "allow", "agent": "bench", "tool": "Bash", "command": "make"})
 
-    def hook(number: int) -> None:
+    def hook(line: str) -> None:
         event = {"hook_event_name": "PermissionRequest", "session_id": "s", "cwd": str(folder), "tool_name": "Bash"}
-        event["tool_input"] = {"command": f"make part{number}"}
+        event["tool_input"] = {"command": line}
         command, sent = [BINARY, "hook", "claude-code"], json.dumps(event).encode()
         reply = subprocess.run(command, input=sent, env=desk.agent.env, capture_output=True, check=True).stdout
         assert json.loads(reply)["hookSpecificOutput"]["decision"]["behavior"] == "allow"
 
-    hooks = [timed(lambda number=number: hook(number)) * 1000 for number in range(100)]
+    def hooks_of(line: str) -> list[float]:
+        return [timed(lambda: hook(line)) * 1000 for _ in range(100)]
+
+    hooks = hooks_of("make part")
+    desk.human("standing.add", scope={"effect": "allow", "pack": "everyday"})
+    compound = "cargo test --lib 2>&1 | tail -20 && git add -A && git commit -m \"$(cat <<'EOF'\nFix\nEOF\n)\""
+    by_the_pack = hooks_of(compound)
+    large = hooks_of("cat > notes.txt <<'EOF'\n" + "a line of some text\n" * 10_000 + "EOF")
+    for number in range(200):
+        scope = {"effect": "deny" if number % 10 == 0 else "allow", "tool": "Bash", "command": f"tool{number} run"}
+        desk.human("standing.add", scope=scope)
+    among_many = hooks_of(compound)
     forks = [desk.agent("fork.raise", **desk.corpus.fork())["fork"] for _ in range(200)]
     secret, shell = sign_in(desk), shell_bytes(desk)
     await asyncio.sleep(1)
@@ -228,6 +239,12 @@ async def everyday(folder: Path, stack: ExitStack) -> None:
         f"{median(hooks):.0f} ms, p99 {percentile(hooks, 0.99):.0f} ms",
         "under 25 ms",
     )
+    for what, times in [
+        ("A compound command that the pack allows", by_the_pack),
+        ("The same, among 200 rules", among_many),
+        ("A command of 200 KB", large),
+    ]:
+        row(what, f"{median(times):.0f} ms, {median(times) / median(hooks):.1f} times that", "none")
     row("The desk with 200 open forks, as it opens", f"{(shell + len(first)) / 1000:.0f} KB", "under 150 KB")
     row("The same, with all 200 drawn", f"{(shell + len(whole)) / 1000:.0f} KB", "under 150 KB")
     row("After one is revised", f"{len(change) / 1000:.1f} KB, with {resent} card", "only what changed")

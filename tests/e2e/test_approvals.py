@@ -140,7 +140,7 @@ def test_an_edit_from_another_device_moves_no_button_and_is_shown_before_it_is_s
     place = button(phone, fork, "Deny").bounding_box()
     edit(page, fork, "make other")
     expect(button(phone, fork, "Allow…")).to_be_visible()
-    assert button(phone, fork, "Deny").bounding_box() == place
+    assert button(phone, fork, "Deny…").bounding_box() == place
     button(phone, fork, "Allow…").tap()
     expect(card(phone, fork).locator("[name=edit]")).to_be_in_viewport(ratio=1)
     expect(phone.get_by_role("button", name="Undo")).to_have_count(0)

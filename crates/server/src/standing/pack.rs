@@ -103,7 +103,7 @@ pub fn page(view: &View) -> Result<Markup> {
         }
         section.group #names {
             h2.label { "Files and names" }
-            p { "The file tools can read and edit any file in the project that is not marked. A command is covered only with "
+            p { "The file tools can read any file in the project that is not marked, and edit most. A command is covered only with "
                 "the flags that are listed under it." }
             (names("Tasks, as in npm run or make, whose names begin or end with", &TABLE.names.tasks))
             (names("Tasks whose names say no more than", &TABLE.names.whole_tasks))

@@ -58,9 +58,9 @@ impl Reader<'_> {
             Role::Shell => word.known == Known::Exactly && !word.is_pattern,
             Role::Folder => self.found.folder.join(text).is_some() && !word.may_be_empty(),
             Role::Address | Role::Glob | Role::List | Role::Write | Role::Into | Role::Delete => true,
-            // Some programs fetch an address in place of a file, or take `+x` for a flag.
+            // Some programs fetch an address in place of a file, take `+x` for a flag, or run their input.
             Role::Read | Role::Use => {
-                !text.contains("://") && !text.starts_with('+') && !(role == Role::Use && text.starts_with("/dev/std"))
+                !(text.contains("://") || text.starts_with('+') || (role == Role::Use && text.starts_with("/dev/std")))
             }
         }
     }
