@@ -206,9 +206,9 @@ async def everyday(folder: Path, stack: ExitStack) -> None:
     desk.human("standing.add", scope={"effect": "allow", "agent": "bench", "tool": "Bash", "command": "make"})
 
     def hook(line: str) -> None:
-        event = {"hook_event_name": "PermissionRequest", "session_id": "s", "cwd": str(folder), "tool_name": "Bash"}
+        event = {"hook_event_name": "PermissionRequest", "session_id": "s", "cwd": "/srv/shop", "tool_name": "Bash"}
         event["tool_input"] = {"command": line}
-        command, sent = [BINARY, "hook", "claude-code"], json.dumps(event).encode()
+        command, sent = [BINARY, "hook", "claude-code", "--timeout", "5"], json.dumps(event).encode()
         reply = subprocess.run(command, input=sent, env=desk.agent.env, capture_output=True, check=True).stdout
         assert json.loads(reply)["hookSpecificOutput"]["decision"]["behavior"] == "allow"
 

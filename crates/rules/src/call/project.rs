@@ -122,7 +122,7 @@ fn in_its_worktree(steps: &[String]) -> &[String] {
     let Some(hidden) = steps.iter().position(|step| step.starts_with('.')) else { return steps };
     match &steps[hidden..] {
         [harness, worktrees, _, inside @ ..]
-            if [".claude", ".codex"].contains(&harness.as_str()) && worktrees == "worktrees" =>
+            if [".claude", ".codex", ".cursor"].contains(&harness.as_str()) && worktrees == "worktrees" =>
         {
             inside
         }
@@ -148,22 +148,32 @@ impl Project {
         let Disk { project, home, temporary, links, folders } = disk.cloned().unwrap_or_default();
         let named = directory.and_then(Path::absolute);
         let home = home.as_deref().and_then(Path::absolute).or_else(|| named.as_ref()?.usual_home());
-        let mut roots = Vec::from_iter(project.iter().filter_map(|root| Path::absolute(root)));
-        if roots.is_empty() {
-            roots.extend(named.clone());
-        }
+        let roots = Vec::from_iter(project.iter().filter_map(|root| Path::absolute(root)));
         let temporary = TABLE.files.temporary.split_whitespace().chain(temporary.as_deref());
         let mut project = Self {
-            directory: named.unwrap_or(Path { steps: vec!["(working directory)".into()] }),
+            directory: named.clone().unwrap_or(Path { steps: vec!["(working directory)".into()] }),
             home: home.unwrap_or(Path { steps: vec!["home".into(), "(you)".into()] }),
             roots: Vec::new(),
             temporary: temporary.filter_map(Path::absolute).collect(),
             links,
             folders: folders.iter().filter_map(|folder| Path::absolute(folder)).collect(),
         };
-        let is_project = |root: &Path| !project.is_too_broad(root) && !project.temporary.contains(root);
-        project.roots = roots.into_iter().filter(is_project).collect();
+        project.roots = roots.into_iter().filter(|root| project.could_be_a_project(root)).collect();
+        if project.roots.is_empty() {
+            project.roots = Vec::from_iter(named.filter(|directory| project.could_be_a_project(directory)));
+        }
         project
+    }
+
+    /// Working in `~/.ssh` or `~/.claude` does not make ordinary files of what is there.
+    fn could_be_a_project(&self, folder: &Path) -> bool {
+        let steps = in_its_worktree(&folder.steps);
+        let hidden = &steps[steps.iter().position(|step| step.starts_with('.')).unwrap_or(steps.len())..];
+        let is_private = risk::is_a_setting(hidden)
+            || risk::names_a_secret(&hidden.join("/"))
+            || hidden.iter().any(|step| step == "forkdesk");
+        let is_hidden_in_a_home = hidden.len() == 1 && folder.below(&self.home).is_some_and(|steps| steps.len() == 1);
+        !(is_private || is_hidden_in_a_home || self.is_too_broad(folder) || self.temporary.contains(folder))
     }
 
     pub fn root(&self) -> Option<&Path> {

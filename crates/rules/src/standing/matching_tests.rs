@@ -260,9 +260,17 @@ fn the_pack_allows_everyday_work_and_nothing_else() {
 #[test]
 fn the_pack_needs_a_project_and_the_content_that_was_signed() {
     let action: Action = parse(shell("ls"));
-    for (directory, is_allowed) in
-        [(json!("/srv/shop"), true), (json!("/home/pat"), false), (json!("/"), false), (Value::Null, false)]
-    {
+    for (directory, is_allowed) in [
+        (json!("/srv/shop"), true),
+        (json!("/home/pat"), false),
+        (json!("/home/pat/.claude"), false),
+        (json!("/home/pat/.config/forkdesk"), false),
+        (json!("/srv/shop/.git/hooks"), false),
+        (json!("/home/pat/.config/nvim"), true),
+        (json!("/home/pat/.codex/worktrees/a/shop"), true),
+        (json!("/"), false),
+        (Value::Null, false),
+    ] {
         let call = action.read(Some(&parse(json!({"directory": directory}))));
         assert_eq!(judge(&[&Scope::everyday()], &action, &call) == Finding::Allow(vec![0]), is_allowed, "{directory}");
     }
