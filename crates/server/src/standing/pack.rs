@@ -67,7 +67,8 @@ fn summary() -> Markup {
 fn form(view: &View, place: &str, chosen: Option<&str>) -> Result<Markup> {
     let agents = view.askers()?;
     let form = html! {
-        form.inline data-op=(STANDING_ADD) data-input=(json!({"scope": Scope::everyday()})) data-done="The everyday pack is signed." data-previews {
+        form.inline data-op=(STANDING_ADD) data-input=(json!({"scope": Scope::everyday()}))
+            data-done="The everyday pack is signed." data-previews {
             select name="scope.agent" aria-label="Whom the pack is for" {
                 option value="" { "Any agent" }
                 @for agent in agents.iter().filter(|agent| agent.revoked_at.is_none()) {
@@ -112,7 +113,10 @@ pub fn page(view: &View) -> Result<Markup> {
             (names("Variables that can be set", &TABLE.names.settings))
         }
         @for (does, heading) in groups {
-            section.group { h2.label { (heading) } @for program in TABLE.programs.iter().filter(|each| each.does == does) { (entry(program)) } }
+            section.group {
+                h2.label { (heading) }
+                @for program in TABLE.programs.iter().filter(|each| each.does == does) { (entry(program)) }
+            }
         }
         section.group { h2.label { "Wrappers around those" } @for program in wrappers { (entry(program)) } }
     })
@@ -133,7 +137,9 @@ fn entry(program: &Program) -> Markup {
     html! {
         details {
             summary { code { (program.names) } }
-            p.muted.small { @match flags[..] { [] => "With no flags.", ["*"] => "With any flag.", _ => code { (flags.join(" ")) } } }
+            p.muted.small {
+                @match flags[..] { [] => "With no flags.", ["*"] => "With any flag.", _ => code { (flags.join(" ")) } }
+            }
         }
     }
 }

@@ -79,7 +79,9 @@ fn row(view: &View, rule: &Standing) -> Markup {
         article.record id=(rule.id) {
             p.record-title { (describe(&rule.scope)) }
             @if rule.scope.is_todays_pack() { p { a href="/rules/everyday" { "What the pack holds" } } }
-            @else if rule.scope.pack.is_some() { p.problem { "This was signed for another edition of the pack, and answers nothing." } }
+            @else if rule.scope.pack.is_some() {
+                p.problem { "This was signed for another edition of the pack, and answers nothing." }
+            }
             p.muted {
                 (rule.scope.proviso()) " Signed by " (said(&rule.by)) " " (when(rule.added_at)) " · "
                 @if let Some(revoked) = rule.revoked_at { "revoked " (when(revoked)) }

@@ -132,7 +132,14 @@ fn patch(text: &str, risks: &[Risk]) -> Markup {
         Some('-') => ChangeTag::Delete,
         _ => ChangeTag::Equal,
     };
-    html! { div.diff.signed { @for line in text.split_inclusive('\n') { (diff::line(tag(line), &highlighted(line, if line.starts_with("***") { risks } else { &[] }))) } } }
+    html! {
+        div.diff.signed {
+            @for line in text.split_inclusive('\n') {
+                @let names_a_file = line.starts_with("***");
+                (diff::line(tag(line), &highlighted(line, if names_a_file { risks } else { &[] })))
+            }
+        }
+    }
 }
 
 fn value(value: &Value, risks: &[Risk]) -> Markup {

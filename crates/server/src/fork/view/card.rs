@@ -62,7 +62,8 @@ pub fn card(view: &View, outline: &Outline<Fork>, layout: Layout) -> Result<Mark
     let presenter = presenter(view, fork)?;
     let framed = |inside: Markup| {
         html! {
-            article.fork.approval[approval::call_of(fork).is_some()] id={ "fork-" (fork.id) } tabindex="-1" aria-labelledby={ "title-" (fork.id) }
+            article.fork.approval[approval::call_of(fork).is_some()] id={ "fork-" (fork.id) } tabindex="-1"
+                aria-labelledby={ "title-" (fork.id) }
                 data-presenter=(presenter.describe()) { (byline(view, fork)) (inside) }
         }
     };
@@ -204,16 +205,22 @@ fn byline(view: &View, fork: &Fork) -> Markup {
             span.asker { (asker(fork)) }
             @if let Some(task) = approval::task(fork) { span.task { (said(&task)) } }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
-                @let repository = repository.as_ref().filter(|name| !is_call || fork.wording.campaign.as_ref() != Some(name));
-                @let names = Vec::from_iter([repository, branch.as_ref().filter(|_| !is_call)].into_iter().flatten().map(String::as_str));
+                @let campaign = fork.wording.campaign.as_ref();
+                @let repository = repository.as_ref().filter(|name| !is_call || campaign != Some(name));
+                @let branch = branch.as_ref().filter(|_| !is_call);
+                @let names = Vec::from_iter([repository, branch].into_iter().flatten().map(String::as_str));
                 @if !names.is_empty() { span.as-written { (said(&clip(&names.join(" @ "), 200))) } }
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
             (mind::view::state(view, fork))
             @if shows_blocked { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
-            @if let Some(deadline) = fork.expires_at.filter(|_| is_open && !is_call) { span { "expires " (when(deadline)) } }
-            @if is_call && fork.ruling.is_some() { span.collected { @if fork.is_allowed() { "allowed" } @else { "denied" } } }
+            @if let Some(deadline) = fork.expires_at.filter(|_| is_open && !is_call) {
+                span { "expires " (when(deadline)) }
+            }
+            @if is_call && fork.ruling.is_some() {
+                span.collected { @if fork.is_allowed() { "allowed" } @else { "denied" } }
+            }
         }
     }
 }
