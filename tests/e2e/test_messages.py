@@ -35,7 +35,11 @@ def colleague_page(desk, new_page, **member):
             {"Command's first words": "ls", "Or a directory": "/tmp"},
             "“Or a directory” does not go with the rest of this rule; make one rule for each thing.",
         ),
-        ({"Or a directory": "/a/../b"}, "“Or a directory” must be an absolute path, with no “..” or “*”."),
+        ({"Or a directory": "/a"}, "“Or a directory” does not work with Bash. Name a command or a domain instead."),
+        (
+            {"Tool, such as Bash": "Read", "Or a directory": "/a/../b"},
+            "“Or a directory” must be an absolute path, with no “..” or “*”.",
+        ),
     ],
 )
 def test_a_refused_field_goes_by_its_label_and_takes_the_focus(desk, agent, page, typed, message):
@@ -55,7 +59,7 @@ def test_the_forms_on_a_card_use_their_labels(agent, page):
     fork.get_by_label("The command's first words").fill(" ")
     expect(fork.locator(".settles")).to_have_text("“The command's first words” is blank; give it some text.")
 
-    fork.get_by_text("Snooze or pause").click()
+    fork.get_by_text("Background and more").click()
     until = fork.get_by_label("Snooze until")
     until.fill("2020-01-01T09:00")
     fork.get_by_role("button", name="Snooze until then").click()
