@@ -41,14 +41,21 @@ pub fn for_call(session: Option<&str>, directory: &Path, action: &Action) -> Sou
         ..Disk::default()
     };
     let read = |disk: &Disk| action.read(Some(&Source { disk: Some(disk.clone()), ..source.clone() }));
-    let entered = read(&disk).entered.into_iter().map(|folder| folder.to_string());
+    // What is found on the disk can change how the call reads, so it is read again after each finding.
+    let mut call = read(&disk);
+    let entered = call.entered.iter().map(|folder| folder.to_string());
     disk.folders = entered.filter(|folder| Path::new(folder).is_dir()).collect();
-    let spellings =
-        BTreeSet::from_iter(read(&disk).files().filter(|file| !file.is_device()).map(|file| file.spelled.clone()));
+    if !disk.folders.is_empty() {
+        call = read(&disk);
+    }
+    let spellings = BTreeSet::from_iter(call.files().filter(|file| !file.is_device()).map(|file| file.spelled.clone()));
     disk.links =
         spellings.iter().filter_map(|spelled| Some((spelled.clone(), through_links(spelled, &disk)?))).collect();
+    if !disk.links.is_empty() {
+        call = read(&disk);
+    }
+
     // A repository can have any number of worktrees, and only those that the call reaches matter.
-    let call = read(&disk);
     let is_reached = |root: &String| call.files().any(|file| Path::new(&file.path.to_string()).starts_with(root));
     let own = disk.project.first().cloned();
     disk.project.retain(|root| Some(root) == own.as_ref() || is_reached(root));

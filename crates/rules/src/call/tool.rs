@@ -103,10 +103,15 @@ fn add_file(call: &mut Call, project: &Project, folder: &Path, written: &str, ac
     call.add(written, Act::File(file));
 }
 
+/// The words of a tool's own name, without its MCP server's.
+pub(crate) fn name_words(tool: &str) -> Vec<String> {
+    words_of(tool.rsplit("__").next().unwrap_or(tool))
+}
+
 /// Whether a tool's name says that it changes something.
 pub(super) fn writes(tool: &str) -> bool {
     let verbs = "edit multiedit write notebookedit editor create move copy rename delete remove append save patch";
-    words_of(tool.rsplit("__").next().unwrap_or(tool)).iter().any(|word| any_matches(verbs, word))
+    name_words(tool).iter().any(|word| any_matches(verbs, word))
 }
 
 fn read_files(call: &mut Call, project: &Project, tool: &str, input: &Value) {

@@ -63,7 +63,7 @@ fn shares_a_word(denied: &str, call: &Call) -> bool {
 }
 
 fn weigh_input(scope: &Scope, action: &Action) -> Match {
-    let has_its_fields = scope.fields.iter().flatten().all(|(name, value)| action.input[name] == *value);
+    let has_its_fields = scope.has_its_fields(&action.input);
     let Some(domain) = &scope.domain else { return Match::of(has_its_fields, false) };
     let host = action.input["url"].as_str().and_then(host_of);
     let is_under = |host: &str| host == domain || host.ends_with(&format!(".{domain}"));

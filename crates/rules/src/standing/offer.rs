@@ -2,9 +2,9 @@
 
 use super::judge::{self, Finding, Need, Obstacle};
 use super::{Effect, Files, Scope};
-use crate::call::programs::{Does, Role, words_of};
+use crate::call::programs::{Does, Role};
 use crate::call::project::{File, Zone};
-use crate::call::tool::{Shape, command_of, shape_of};
+use crate::call::tool::{Shape, command_of, name_words, shape_of};
 use crate::call::{Access, Act, Call, Run, any_matches, host_of};
 use crate::fork::{Action, Fork, Stakes};
 use serde_json::{Map, Value};
@@ -136,7 +136,7 @@ fn folder_rule(file: &File, action: &Action, call: &Call) -> Option<Scope> {
 }
 
 fn fields_rule(input: &Map<String, Value>, tool: &str, with_tool: &Scope) -> Scope {
-    let name = words_of(tool.rsplit("__").next().unwrap_or(tool));
+    let name = name_words(tool);
     let has = |verbs| name.iter().any(|word| any_matches(verbs, word));
     let only_looks = (name.iter().take(2).any(|word| any_matches(LOOKING, word)) || has("screenshot")) && !has(ACTING);
     let browses = has("fetch navigate open scrape") || only_looks;

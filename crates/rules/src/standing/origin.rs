@@ -32,7 +32,7 @@ impl Standing {
             return allows && is_later && !is_the_project && call.files().any(|file| is_or_holds(&file.path));
         }
         if scope.domain.is_some() || scope.fields.as_ref().is_some_and(|fields| !fields.is_empty()) {
-            let has_its_fields = scope.fields.iter().flatten().all(|(name, value)| action.input[name] == *value);
+            let has_its_fields = scope.has_its_fields(&action.input);
             let has_its_domain =
                 scope.domain.is_none() || scope.domain == action.input["url"].as_str().and_then(host_of);
             return allows

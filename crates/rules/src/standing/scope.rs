@@ -117,6 +117,11 @@ impl Scope {
             && self.fields.is_none()
     }
 
+    /// Whether the input has the values that the rule fixes, whatever else it has.
+    pub(super) fn has_its_fields(&self, input: &Value) -> bool {
+        self.fields.iter().flatten().all(|(name, value)| input[name] == *value)
+    }
+
     pub fn is_for_tool(&self, tool: &str) -> bool {
         self.tool.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(tool))
     }

@@ -199,7 +199,7 @@ fn ticket_forms(view: &View, id: &TicketId) -> Markup {
 }
 
 pub fn one_page(view: &View) -> Result<Markup> {
-    let page = super::page::named(view.db, &TicketId(view.param("name").unwrap_or_default()))?;
+    let page = super::page::named(view.db, &view.param("name").unwrap_or_default())?;
     let version = view.number("version").map_or(page.version, |version| version as i64);
     let versions = page::versions(view.db, &page, i64::MAX, shown(view))?;
     let here = link("/page", &page.name);

@@ -177,7 +177,7 @@ impl Call {
 
     /// For a tool that is not well known: its name, and any SQL or path in its fields.
     pub(super) fn mark_fields(&mut self, project: &Project, tool: &str, input: &Value) {
-        let name = words_of(tool.rsplit("__").next().unwrap_or(tool));
+        let name = tool::name_words(tool);
         if name.iter().any(|word| any_matches(&PATTERNS.destroying_tools, word)) {
             self.mark(Danger::Destroys, "The tool's name says that it deletes something", "");
         }

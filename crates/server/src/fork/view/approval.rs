@@ -22,7 +22,7 @@ pub fn own_title(fork: &Fork) -> Option<&str> {
 /// A title for the browser to keep. It names a call's programs, which the table has, and nothing that could be secret.
 pub fn safe_title(fork: &Fork) -> String {
     let title = fork.content().title.clone();
-    let Some(call) = fork.content().call().filter(|_| own_title(fork).is_none()) else { return title };
+    let Some(call) = own_title(fork).is_none().then(|| fork.content().call()).flatten() else { return title };
     let names = call.runs().filter(|run| !run.is_free()).map(|run| run.name.join(" "));
     let known = Vec::from_iter(names.filter(|name| TABLE.named(name).is_some()).take(3));
     if known.is_empty() { title } else { format!("{title}: {}", known.join(", ")) }

@@ -19,7 +19,7 @@ pub fn tools(
     of_its_kind: &Markup,
     background: Option<Markup>,
 ) -> Markup {
-    let may_act = view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing;
+    let may_act = may_act_on(view, fork);
     if may_act && fork.status == Status::Open {
         let decline = (fork.kind == Kind::Question).then(|| decline(fork, precedents));
         return html! { div.tools { (of_its_kind) (put_aside(view, fork, decline, background)) } };
@@ -32,8 +32,12 @@ pub fn tools(
 
 /// What can be done with a fork without having read it.
 pub fn while_unloaded(view: &View, fork: &Fork) -> Markup {
-    let may_act = view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing && fork.status == Status::Open;
+    let may_act = may_act_on(view, fork) && fork.status == Status::Open;
     html! { @if may_act { div.tools { (put_aside(view, fork, None, None)) } } }
+}
+
+fn may_act_on(view: &View, fork: &Fork) -> bool {
+    view.reader.can(Capability::Rule) && fork.kind != Kind::Pairing
 }
 
 fn put_aside(view: &View, fork: &Fork, decline: Option<Markup>, background: Option<Markup>) -> Markup {
