@@ -7,14 +7,15 @@ from desk import ROOT, eventually
 from playwright.sync_api import expect
 
 UNDO_MS = 4000
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
-def launch(playwright):
+def launch(playwright, *args):
     # The headless shell is the same engine without a window's furniture, and takes a third less processor time.
     executable = shutil.which(os.environ.get("CHROMIUM", "chromium-headless-shell")) or shutil.which("chromium")
     assert executable, "Chromium is missing; run scripts/setup"
     # Otherwise it emulates a GPU, which is slower than drawing without one.
-    return playwright.chromium.launch(executable_path=executable, args=["--disable-gpu"])
+    return playwright.chromium.launch(executable_path=executable, args=["--disable-gpu", *args])
 
 
 class Authenticator:

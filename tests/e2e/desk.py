@@ -152,6 +152,12 @@ class Human:
     def open_forks(self):
         return self("fork.list", status="open")["forks"]
 
+    def sessions(self):
+        return self("session.list")["sessions"]
+
+    def tell(self, session, words):
+        return self("session.tell", agent=session["agent"], session=session["id"], words=words)["instruction"]
+
     def device_link(self):
         """A link that adds a browser as one more device of this human."""
         invite = Human(self.desk)

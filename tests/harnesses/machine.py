@@ -11,6 +11,7 @@ import subprocess
 import termios
 import threading
 import time
+from pathlib import Path
 
 from desk import BINARY, ROOT, eventually
 
@@ -58,6 +59,28 @@ class Machine:
     def card(self):
         return self.cards(1)[0]
 
+    def session(self, state, **more):
+        """Waits until the latest session is in this state."""
+
+        def found():
+            latest = next(iter(self.desk.human.sessions()), {})
+            return {"state": state, **more}.items() <= latest.items() and latest
+
+        return eventually(found, SECONDS)
+
+    def deliveries(self):
+        return [instruction["delivery"] for instruction in self.desk.human.sessions()[0]["instructions"]]
+
+    def hooks(self):
+        """The ids of this machine's hooks that are still running."""
+        found = []
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                is_a_hook = b"\0hook\0" in (process / "cmdline").read_bytes()
+                if is_a_hook and f"HOME={self.home}\0".encode() in (process / "environ").read_bytes():
+                    found.append(int(process.name))
+        return found
+
     def files(self):
         return sorted(path.name for path in self.project.iterdir() if not path.name.startswith("."))
 
@@ -75,7 +98,7 @@ class Terminal:
     def __init__(self, machine, *command):
         self.keyboard, far_end = pty.openpty()
         fcntl.ioctl(far_end, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
-        machine.start(*command, stdin=far_end, stdout=far_end, stderr=far_end)
+        self.process = machine.start(*command, stdin=far_end, stdout=far_end, stderr=far_end)
         os.close(far_end)
         self.printed = b""
         threading.Thread(target=self._read, daemon=True).start()
@@ -89,6 +112,11 @@ class Terminal:
         """Spaces are drawn as cursor moves, so they are left out of both sides."""
         drawn = re.sub(r"\x1b\[[0-9;?<>]*[a-zA-Z]|\s", "", self.printed.decode(errors="replace"))
         return text.replace(" ", "") in drawn
+
+    def type(self, text):
+        os.write(self.keyboard, text.encode())
+        time.sleep(0.5)
+        os.write(self.keyboard, b"\r")
 
     def answer(self, prompt, keys):
         eventually(lambda: self.shows(prompt), SECONDS)

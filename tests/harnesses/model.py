@@ -4,6 +4,8 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+ERROR = {"type": "error", "error": {"type": "invalid_request_error", "message": "The scripted model is out"}}
+
 
 def call(name, /, **arguments):
     return {"name": name, "arguments": arguments}
@@ -16,20 +18,27 @@ class Model:
     """
 
     def __init__(self):
-        self.script, self.requests = [], []
+        self.script, self.requests, self.status = [], [], 200
         model = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                if model.status != 200:
+                    return self.reply(model.status, "application/json", json.dumps(ERROR))
+                if not request.get("tools") and not request.get("stream"):
+                    return self.reply(200, "application/json", json.dumps(model.verdict()))
                 stream = responses if self.path.endswith("/responses") else messages
                 events = stream(model.next_turn(request), len(model.requests))
-                body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
-                self.send_response(200)
-                self.send_header("Content-Type", "text/event-stream")
-                self.send_header("Content-Length", str(len(body)))
+                body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+                self.reply(200, "text/event-stream", body)
+
+            def reply(self, status, media_type, body):
+                self.send_response(status)
+                self.send_header("Content-Type", media_type)
+                self.send_header("Content-Length", str(len(body.encode())))
                 self.end_headers()
-                self.wfile.write(body)
+                self.wfile.write(body.encode())
 
             def log_message(self, *_):
                 pass
@@ -44,6 +53,13 @@ class Model:
         self.requests.append(request)
         turn = self.script.pop(0) if self.script else ["Done."]
         return turn(json.dumps(request)) if callable(turn) else turn
+
+    def verdict(self):
+        """Auto mode's classifier refuses every call that it is asked about."""
+        text = "<severity>90</severity><category>Data Exfiltration</category>"
+        message = {"id": "msg_verdict", "type": "message", "role": "assistant", "model": "mock"}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        return {**message, "content": [{"type": "text", "text": text}], "stop_reason": "end_turn", "usage": usage}
 
     def heard(self):
         """The conversation in the latest request, as text."""

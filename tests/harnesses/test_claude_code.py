@@ -4,8 +4,9 @@ import json
 import re
 
 import pytest
+from claude_code import connect, headless, hears, terminal
 from desk import BINARY, OPTIONS, eventually
-from machine import SECONDS, Terminal
+from machine import SECONDS
 from model import call
 
 TOUCH = call("Bash", command="touch x.txt", description="Make a file")
@@ -19,27 +20,7 @@ def question(text, *labels, multi=False):
 
 @pytest.fixture(autouse=True)
 def connected(machine):
-    seen = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
-        "projects": {str(machine.project): {"hasTrustDialogAccepted": True}},
-    }
-    (machine.home / ".claude.json").write_text(json.dumps(seen))
-    (machine.home / ".claude").mkdir()
-    (machine.home / ".claude/settings.json").write_text("\ufeff{}\r\n")
-    machine.connect("claude-code")
-
-
-def headless(machine, *more):
-    return machine.start("claude", "-p", "Tidy the shop", "--permission-mode", "default", *more)
-
-
-def terminal(machine, mode="default"):
-    return Terminal(machine, "claude", "--permission-mode", mode, "Tidy the shop")
-
-
-def hears(model, text):
-    eventually(lambda: text in model.heard(), SECONDS)
+    connect(machine)
 
 
 def closed(desk, fork):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from desk import BINARY, OPTIONS, eventually
+from machine import SECONDS, Terminal
 from model import call
 
 CONFIG = """
@@ -103,3 +104,41 @@ def test_a_question_resumes_the_turn_and_a_change_of_mind_the_session(machine, d
     desk.human.rule(fork, "drop", words="Drop it after all.", supersedes=ruled["ruling"]["id"])
     machine.finish(run(machine, "resume", fork["source"]["session"]))
     assert model.heard().count("Drop it after all.") == 1
+
+
+def test_exec_hears_mid_turn_and_a_pause_refuses_its_calls(machine, desk, model):
+    model.script = [[call("exec_command", cmd=f"sleep 0.5; touch {number}.txt")] for number in range(20)]
+    codex = run(machine, "--sandbox", "danger-full-access")
+    session = machine.session("working", task="Tidy the shop")
+    desk.human.tell(session, "Leave the till alone.")
+    eventually(lambda: "Leave the till alone." in model.heard())
+    desk.human("pause.set", agent="codex", paused=True)
+    machine.finish(codex)
+    assert len(machine.files()) < 10 and "paused this session" in model.heard()
+    machine.session("ended", can_be_woken=False)
+    eventually(lambda: not machine.hooks())
+
+
+def test_a_terminal_is_woken_by_an_instruction_and_by_a_ruling(machine, desk, model):
+    with open(machine.home / ".codex/config.toml", "a") as config:
+        config.write(f'\n[projects."{machine.project}"]\ntrust_level = "trusted"\n')
+    # The background server would outlive the test.
+    codex = Terminal(machine, "codex", "--no-daemon", "Tidy the shop")
+    session = machine.session("idle", last_message="Done.", can_be_woken=True)
+    model.script = [[call("mcp__forkdesk__ask", title="Drop the column?", options=OPTIONS)], ["Asked."]]
+    desk.human.tell(session, "Ask me about the column.")
+    fork = machine.card()
+    machine.session("waiting", last_message="Asked.")
+    assert model.heard().count("Ask me about the column.") == 1 and machine.deliveries() == ["delivered"]
+    desk.human.rule(fork, "keep", words="Keep it a while.")
+    machine.session("idle", last_message="Done.")
+    assert "Keep it a while." in model.heard()
+
+    model.script = [[call("exec_command", cmd="sleep 20", yield_time_ms=20_000)]]
+    desk.human.tell(session, "Wait a while.")
+    eventually(lambda: not model.script, SECONDS)
+    codex.answer("Working", "\x1b")
+    machine.session("idle", can_be_woken=False)
+    assert "cannot be woken" in desk.human.tell(session, "After the interruption.")["obstacle"]
+    codex.type("Go on")
+    eventually(lambda: "After the interruption." in model.heard(), SECONDS)

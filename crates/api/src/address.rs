@@ -26,8 +26,10 @@ pub fn is_loopback(host: &str) -> bool {
 
 /// A client for one URL. It follows no redirect, so a secret goes only where it was meant to.
 pub fn http_client(url: &Url) -> reqwest::Result<reqwest::Client> {
-    let mut builder =
-        reqwest::Client::builder().connect_timeout(Duration::from_secs(5)).redirect(reqwest::redirect::Policy::none());
+    let mut builder = reqwest::Client::builder()
+        .user_agent(concat!("forkdesk/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(5))
+        .redirect(reqwest::redirect::Policy::none());
     if url.host_str().is_some_and(is_loopback) {
         builder = builder.no_proxy();
     }

@@ -2,6 +2,7 @@
 
 use crate::fork::ById;
 use crate::prelude::*;
+use crate::session::OneSession;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::redaction::{DraftId, Erasure};
@@ -35,10 +36,13 @@ pub struct Find {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Erasable {
-    /// The input of `ledger.redact`, with `drafts`.
+    /// The input of `ledger.redact`, with `drafts` and `sessions`.
     pub erasures: Vec<Erasure>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drafts: Vec<DraftId>,
+    /// The sessions whose last prompt, last message or task repeats it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<OneSession>,
     /// What each erasure is part of, by its `seq`, and each draft, by its `fork`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub titles: BTreeMap<String, String>,
@@ -55,6 +59,8 @@ pub struct Redact {
     pub erasures: Vec<Erasure>,
     /// The drafts to delete. By default, they are those that repeat an erased word that looks like a secret.
     pub drafts: Option<Vec<DraftId>>,
+    /// The sessions that lose their text, with the same default.
+    pub sessions: Option<Vec<OneSession>>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

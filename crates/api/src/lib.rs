@@ -20,6 +20,7 @@ pub mod persona;
 pub mod precedent;
 mod prelude;
 pub mod resident;
+pub mod session;
 pub mod standing;
 
 pub use access::Access;

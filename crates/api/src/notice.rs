@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::id::KeyId;
 use forkdesk_rules::notice::Settings;
 
 operations! {
@@ -28,12 +29,17 @@ pub struct ListedDestination {
     pub sent_at: Option<Timestamp>,
     /// Why the last attempt failed, if it did.
     pub problem: Option<String>,
+    /// For a push: the key of the device that it goes to. Revoking that key ends it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device: Option<KeyId>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Notices {
     pub destinations: Vec<ListedDestination>,
     pub settings: Settings,
+    /// The `applicationServerKey` with which a browser subscribes to this desk's pushes.
+    pub push_key: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -74,6 +80,8 @@ pub enum Service {
     Discord,
     /// Standard Webhooks.
     Webhook,
+    /// Web Push, to a browser or an installed page.
+    Push,
 }
 
 impl Service {
@@ -83,6 +91,7 @@ impl Service {
             Self::Slack => "Slack",
             Self::Discord => "Discord",
             Self::Webhook => "Standard Webhook",
+            Self::Push => "Push",
         }
     }
 }
@@ -91,8 +100,19 @@ impl Service {
 #[serde(deny_unknown_fields)]
 pub struct Address {
     pub service: Service,
-    /// The webhook's URL or, for ntfy, the topic's.
+    /// The webhook's URL, ntfy's topic's, or a push subscription's `endpoint`.
     pub url: String,
     /// ntfy's access token, or a webhook's `whsec_` secret. The desk makes a secret for a webhook that has none.
     pub secret: Option<String>,
+    /// A push subscription's `keys`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keys: Option<PushKeys>,
+}
+
+/// Both are base64url, as a browser gives them.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PushKeys {
+    pub p256dh: String,
+    pub auth: String,
 }

@@ -10,7 +10,7 @@ operations! {
     PAUSE_LIST: Nothing => Pauses = Read("pause.list", Access::Human);
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetPause {
     /// Leave it out for every agent.

@@ -1,13 +1,18 @@
-//! Checks a ruling's receipt against the pinned root and against what was asked, so that the desk need not be trusted.
+//! Checks a receipt against the pinned root and against what it is said to prove, so that the desk need not be trusted.
 
 use crate::Client;
-use anyhow::{Context, Result, ensure};
+use crate::pin::Pin;
+use anyhow::{Context, Result, bail, ensure};
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
+use forkdesk_api::session::Sealed;
 use forkdesk_rules::fork::{Fork, Raise};
+use forkdesk_rules::id::InstructionId;
+use forkdesk_rules::ledger::{Event, part};
+use forkdesk_rules::limits::{INSTRUCTION_SECONDS, STATEMENT_SECONDS};
 use forkdesk_rules::standing::MATCHER;
-use forkdesk_store::receipt::{self, Proof};
+use forkdesk_store::receipt::{self, Proof, Signed};
 
 /// Returns the fork as the signatures prove it. `asked` must have a new retry key, or an old ruling could pass.
 ///
@@ -39,4 +44,30 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
         Ok(fork)
     };
     proved.await.context("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")
+}
+
+/// An instruction that a human is proved to have signed for this very session.
+pub struct Instruction {
+    pub id: InstructionId,
+    pub by: String,
+    pub words: String,
+    /// Identifies the signed statement, however often a desk presents it. The caller must deliver it only once.
+    pub once: String,
+}
+
+/// `campaign` is where the session is working, which must be among its signer's.
+pub fn instruction(sealed: Sealed, pin: &Pin, session: &str, campaign: Option<&String>) -> Result<Instruction> {
+    let Signed { desk, entry, human } = receipt::check_instruction(sealed.entries, &pin.root)?;
+    let (Event::InstructionGiven { agent, session: addressed, .. }, Some(signer)) =
+        (&entry.body.event, &entry.body.signer)
+    else {
+        bail!("it is no instruction");
+    };
+    ensure!(desk == pin.desk, "it was signed at another desk");
+    ensure!(*agent == pin.name && addressed == session, "it was signed for another session");
+    ensure!(human.has_campaign(campaign), "this session is outside its signer's campaigns");
+    let age = now().seconds_since(entry.at());
+    ensure!(age.abs() <= INSTRUCTION_SECONDS + STATEMENT_SECONDS, "it is over a day old by this machine's clock");
+    let words = entry.text_of(part::WORDS).context("it has no words")?;
+    Ok(Instruction { id: sealed.id, by: human.name, words, once: signer.once.clone() })
 }

@@ -131,6 +131,7 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Pairing code", content.code.clone());
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
+    section("Auto mode refused it", content.refusal().map(String::from));
     section("Call", content.action.as_ref().map(json_text));
     let risks =
         Vec::from_iter(content.call().into_iter().flat_map(|call| call.distinct_risks()).map(|risk| risk.reason));

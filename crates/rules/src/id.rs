@@ -50,6 +50,7 @@ id!(
 id!(StandingId, "s");
 id!(TicketId, "t");
 id!(ProposalId, "p");
+id!(InstructionId, "n");
 
 /// What kind of decision a [`RulingId`] names, as its prefix says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

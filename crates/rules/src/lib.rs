@@ -24,6 +24,7 @@ pub mod precedent;
 pub mod redaction;
 pub mod refusal;
 pub mod resident;
+pub mod session;
 pub mod standing;
 #[cfg(test)]
 mod tests;

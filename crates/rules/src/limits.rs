@@ -34,6 +34,10 @@ pub const TICKET_BYTES: usize = 1024 * KB;
 pub const IMAGE_BYTES: usize = 2048 * KB;
 pub const THOUGHT_CHARS: usize = 280;
 pub const QUERY_BYTES: usize = 8 * KB;
+/// A session's last prompt, or its last message.
+pub const MESSAGE_BYTES: usize = 128 * KB;
+/// Claude Code takes 10,000 characters from a hook.
+pub const INSTRUCTION_CHARS: usize = 8000;
 
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;
 pub const DEPENDS: usize = 64;
@@ -54,6 +58,10 @@ pub const DEVICE_KEYS: usize = 64;
 /// The short-lived tokens of one agent.
 pub const ATTACHMENTS: i64 = 1000;
 pub const PAIRINGS: i64 = 5;
+/// The sessions that are kept for one agent.
+pub const SESSIONS: i64 = 200;
+/// The instructions that can wait for one session.
+pub const QUEUED_INSTRUCTIONS: usize = 20;
 
 pub const EXPIRY_SECONDS: i64 = 366 * DAY;
 pub const STATEMENT_SECONDS: i64 = 10 * MINUTE;
@@ -66,3 +74,6 @@ pub const GUEST_SECONDS: i64 = 3 * DAY;
 pub const VISIT_SECONDS: i64 = 6 * HOUR;
 pub const ATTACHMENT_SECONDS: i64 = HOUR;
 pub const IDLE_SECONDS: i64 = DAY;
+pub const INSTRUCTION_SECONDS: i64 = DAY;
+/// How long a session is kept after it was last heard from.
+pub const SESSION_SECONDS: i64 = 7 * DAY;

@@ -1,11 +1,12 @@
 //! Notices: when one is sent, and what it says.
 //!
-//! A notice passes through someone else's service, so it holds a link, names and a question's title, and never a tool's
-//! input or an approval's title.
+//! A notice that someone else's service can read holds a link, names and a question's title. One that only the human's
+//! device can read also names the session's repository and task. None holds a tool's input or an approval's title.
 
 use crate::fork::{Choice, Content, Fork, Kind, Status};
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
+use crate::session::Session;
 use crate::text::{Strictness, clip, one_line, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
 
@@ -37,6 +38,8 @@ pub enum Occasion {
     StillWaiting,
     Uncollected,
     Review,
+    /// A session finished or failed. Every other occasion is about a fork.
+    TurnEnded,
 }
 
 /// The kinds of notice that you can switch off.
@@ -46,6 +49,7 @@ pub enum Topic {
     Questions,
     Approvals,
     Pairings,
+    Sessions,
     Reminders,
 }
 
@@ -107,6 +111,7 @@ impl Settings {
             Occasion::StillWaiting => (Topic::Reminders, fork.status == Status::Open),
             Occasion::Uncollected => (Topic::Reminders, !is_collected),
             Occasion::Review => (Topic::Reminders, fork.review_at.is_some()),
+            Occasion::TurnEnded => (Topic::Sessions, false),
         };
         still_holds && self.topics.contains(&topic)
     }
@@ -130,6 +135,12 @@ pub fn next_attempt(failures: i64, asked_to_wait: Option<i64>, now: Timestamp) -
     now.plus(backoff.max(asked_to_wait.unwrap_or(0).min(HOUR)))
 }
 
+/// How long ntfy.sh is left alone after a notice. It takes 250 in a day, and this pace never sends more.
+pub fn ration_seconds(sent_today: i64) -> i64 {
+    const FREELY: i64 = 100;
+    if sent_today < FREELY { 0 } else { 10 * MINUTE }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Message {
     pub title: String,
@@ -138,23 +149,59 @@ pub struct Message {
     pub path: String,
 }
 
-/// One message for all of `items`. `None` if there are none.
-pub fn compose(items: &[(Occasion, Fork)]) -> Option<Message> {
-    match items {
-        [] => None,
-        [(occasion, fork)] => {
-            Some(Message { title: headline(*occasion, fork), body: subject(fork), path: format!("/fork/{}", fork.id) })
-        }
-        _ => {
-            let line =
-                |(occasion, fork): &(Occasion, Fork)| format!("{}: {}", headline(*occasion, fork), subject(fork));
-            let mut lines: Vec<_> = items.iter().take(LINES).map(line).collect();
-            if items.len() > LINES {
-                lines.push(format!("and {} more", items.len() - LINES));
-            }
-            Some(Message { title: format!("{} forks need you", items.len()), body: lines.join("\n"), path: "/".into() })
-        }
+/// One thing that a message tells of.
+#[derive(Debug, Clone)]
+pub struct Item {
+    message: Message,
+    is_a_fork: bool,
+}
+
+impl Item {
+    pub fn of_fork(occasion: Occasion, fork: &Fork) -> Self {
+        let message =
+            Message { title: headline(occasion, fork), body: subject(fork), path: format!("/fork/{}", fork.id) };
+        Self { message, is_a_fork: true }
     }
+
+    pub fn of_session(session: &Session) -> Self {
+        let (what, body) = match (&session.doing.failure, &session.question) {
+            (Some(_), _) => ("failed", "The reason is at the desk."),
+            (None, Some(_)) => ("has a question", "It is waiting for your reply."),
+            (None, None) => ("finished", "Its last message is at the desk."),
+        };
+        let title = defused(&format!("{} {what}", session.agent));
+        let path = format!("/session/{}", session.handle());
+        Self { message: Message { title, body: body.into(), path }, is_a_fork: false }
+    }
+
+    /// Puts the session's repository and task first. Only for a notice that nobody but the human can read.
+    pub fn naming(self, session: &Session) -> Self {
+        let name = Vec::from_iter([session.project(), session.subject()].into_iter().flatten()).join(" · ");
+        if name.is_empty() {
+            return self;
+        }
+        let Message { title, body, path } = self.message;
+        let body = if self.is_a_fork { format!("{title}: {body}") } else { title };
+        Self { message: Message { title: reveal(&one_line(&name, 80), Strictness::Prose), body, path }, ..self }
+    }
+}
+
+/// One message for all of `items`. `None` if there are none.
+pub fn compose(items: &[Item]) -> Option<Message> {
+    let [_, _, ..] = items else { return items.first().map(|only| only.message.clone()) };
+    let line = |Item { message, .. }: &Item| format!("{}: {}", message.title, message.body);
+    let mut lines: Vec<_> = items.iter().take(LINES).map(line).collect();
+    if items.len() > LINES {
+        lines.push(format!("and {} more", items.len() - LINES));
+    }
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let forks = items.iter().filter(|item| item.is_a_fork).count();
+    let title = match (forks, items.len() - forks) {
+        (forks, 0) => format!("{forks} forks need you"),
+        (0, sessions) => format!("{sessions} sessions have stopped"),
+        (forks, sessions) => format!("{} and {} need you", counted(forks, "fork"), counted(sessions, "session")),
+    };
+    Some(Message { title, body: lines.join("\n"), path: "/".into() })
 }
 
 /// A question of the desk's own, for trying the whole way from a notice to a ruling.
@@ -174,10 +221,11 @@ fn from_the_desk(id: ForkId, title: String, options: &[(&str, &str)], retry_key:
 }
 
 fn headline(occasion: Occasion, fork: &Fork) -> String {
-    let asker = &fork.asker;
+    let subagent = fork.content().source.as_ref().and_then(|source| source.subagent.as_ref());
+    let asker = subagent.map_or(fork.asker.clone(), |kind| format!("{}'s {} subagent", fork.asker, one_line(kind, 40)));
     defused(&match (occasion, fork.kind) {
         (Occasion::Raised, Kind::Pairing) => format!("{asker} wants to connect"),
-        (Occasion::Raised, _) => format!("{asker} asks"),
+        (Occasion::Raised | Occasion::TurnEnded, _) => format!("{asker} asks"),
         (Occasion::Replied, _) => format!("{asker} replied"),
         (Occasion::StillWaiting, _) => format!("{asker} is still waiting"),
         (Occasion::Uncollected, _) => format!("{asker} has not collected your answer"),
@@ -189,6 +237,9 @@ fn subject(fork: &Fork) -> String {
     defused(&match (fork.kind, &fork.content().action) {
         (Kind::Question | Kind::Landing, _) => fork.content().title.clone(),
         (Kind::Proposal, _) => "It has a proposal for you.".into(),
+        (_, Some(action)) if fork.content().refusal().is_some() => {
+            format!("Auto mode refused its use of {}. Overrule that?", action.tool)
+        }
         (_, Some(action)) => format!("May it use {}?", action.tool),
         _ => "Check its code at the desk.".into(),
     })
@@ -235,6 +286,17 @@ mod tests {
     }
 
     #[test]
+    fn an_endless_stream_stays_within_what_ntfy_takes_in_a_day() {
+        let mut sent = 0;
+        let mut second = 0;
+        while second < DAY {
+            sent += 1;
+            second += BETWEEN_NOTICES_SECONDS.max(ration_seconds(sent));
+        }
+        assert_eq!(sent, 240);
+    }
+
+    #[test]
     fn quiet_hours_are_two_different_times_or_none() {
         for (from, until, expected) in [
             (None, None, "ok"),
@@ -255,7 +317,7 @@ mod tests {
         let approval = desk.raise(json!({"title": "Use hunter2?", "action": shell("echo hunter2")}));
         let question = desk.raise(json!({"title": "<@all>\nsee https://a.example\u{202e}"}));
         let body = |forks: &[Fork]| {
-            compose(&Vec::from_iter(forks.iter().map(|fork| (Occasion::Raised, fork.clone())))).unwrap().body
+            compose(&Vec::from_iter(forks.iter().map(|fork| Item::of_fork(Occasion::Raised, fork)))).unwrap().body
         };
         assert_eq!(body(&[question]), "‹＠all› see https: //a.example‹U+202E›");
         assert_eq!(body(&vec![approval; 7]), "builder asks: May it use Bash?\n".repeat(5) + "and 2 more");

@@ -23,14 +23,17 @@ impl Pause {
     }
 }
 
-/// A session is only a claim, so a pause of the agent holds whatever session it names.
-pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(), Refusal> {
-    let holds = |pause: &Pause| {
+/// The pauses that hold for a caller. A session is only a claim, so a pause of the agent holds whatever it names.
+pub fn holding<'a>(pauses: &'a [Pause], agent: &str, session: Option<&str>) -> impl Iterator<Item = &'a Pause> {
+    pauses.iter().filter(move |pause| {
         pause.agent.as_deref().is_none_or(|paused| paused == agent)
             && pause.session.as_deref().is_none_or(|paused| Some(paused) == session)
-    };
+    })
+}
+
+pub fn check(pauses: &[Pause], agent: &str, session: Option<&str>) -> Result<(), Refusal> {
     Code::Paused.unless(
-        !pauses.iter().any(holds),
+        holding(pauses, agent, session).next().is_none(),
         "The human has paused you at the desk. Stop here, and do not work around it.",
     )
 }

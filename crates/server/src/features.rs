@@ -4,7 +4,7 @@ use crate::core::feature::{CardParts, Features};
 use crate::core::prelude::*;
 use crate::{
     attention, commons, fork, identity, key, ledger, mind, mission, news, notice, pairing, pause, persona, precedent,
-    presenter, queue, resident, standing, watchtower,
+    presenter, queue, resident, session, standing, watchtower,
 };
 use forkdesk_rules::fork::Kind;
 use std::sync::LazyLock;
@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
     list: vec![
         queue::feature(),
+        session::feature(),
         mission::feature(),
         persona::feature(),
         commons::feature(),

@@ -23,6 +23,7 @@ mod precedent;
 pub mod presenter;
 mod queue;
 pub mod resident;
+mod session;
 mod standing;
 pub mod transport;
 mod watchtower;

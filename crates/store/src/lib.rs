@@ -29,6 +29,7 @@ pub mod resident;
 mod schema;
 pub mod search;
 pub mod secret;
+pub mod session;
 pub mod setback;
 pub mod setting;
 pub mod standing;

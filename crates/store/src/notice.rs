@@ -26,11 +26,15 @@ pub struct Destination<A> {
     pub not_before: Timestamp,
     pub sent_at: Option<Timestamp>,
     pub problem: Option<String>,
+    /// For a push: the key of the device that it goes to.
+    pub device: Option<KeyId>,
+    /// How many notices it had on the UTC day of `sent_at`.
+    pub sent_that_day: i64,
 }
 
 pub fn destinations<A: DeserializeOwned>(db: &dyn Db) -> Result<Vec<Destination<A>>> {
-    let sql =
-        "SELECT id, human, address, enabled, failures, not_before, sent_at, problem FROM destinations ORDER BY id";
+    let sql = "SELECT id, human, address, enabled, failures, not_before, sent_at, problem, device, sent_that_day
+               FROM destinations ORDER BY id";
     db.all(sql, params![], |mut row| {
         Ok(Destination {
             id: row.take()?,
@@ -41,14 +45,22 @@ pub fn destinations<A: DeserializeOwned>(db: &dyn Db) -> Result<Vec<Destination<
             not_before: row.take()?,
             sent_at: row.take()?,
             problem: row.take()?,
+            device: row.take()?,
+            sent_that_day: row.take()?,
         })
     })
 }
 
 /// Returns false if the destination was there already.
-pub fn add_destination(db: &dyn Db, id: &str, human: &str, address: &impl Serialize) -> Result<bool> {
-    let sql = "INSERT INTO destinations (id, human, address) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
-    Ok(db.execute(sql, params![id, human, canonical(address)])? == 1)
+pub fn add_destination(
+    db: &dyn Db,
+    id: &str,
+    human: &str,
+    address: &impl Serialize,
+    device: Option<&KeyId>,
+) -> Result<bool> {
+    let sql = "INSERT INTO destinations (id, human, address, device) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+    Ok(db.execute(sql, params![id, human, canonical(address), device])? == 1)
 }
 
 pub fn switch(db: &dyn Db, id: &str, enabled: bool) -> Result<()> {
@@ -61,33 +73,39 @@ pub fn remove_destination(db: &dyn Db, id: &str) -> Result<()> {
     db.run("DELETE FROM destinations WHERE id = $1", params![id])
 }
 
-/// Queues a notice for every destination, or for one human's.
-pub fn enqueue(db: &dyn Db, fork: &ForkId, occasion: Occasion, human: Option<&str>, now: Timestamp) -> Result<()> {
+/// Queues a notice for every destination, or for one human's. It is `about` a fork's id or a session's handle.
+pub fn enqueue(db: &dyn Db, about: &str, occasion: Occasion, human: Option<&str>, now: Timestamp) -> Result<()> {
     db.run(
         "INSERT INTO outbox (destination, fork, occasion, queued_at)
          SELECT id, $1, $2, $3 FROM destinations WHERE enabled = 1 AND human = coalesce($4, human)
          ON CONFLICT DO NOTHING",
-        params![fork, occasion.name(), now, human],
+        params![about, occasion.name(), now, human],
     )
 }
 
-/// Keeps a fork's notices back while its asker considers a precedent.
-pub fn hold(db: &dyn Db, fork: &ForkId, until: Timestamp) -> Result<()> {
-    db.run("INSERT INTO notice_holds (fork, until) VALUES ($1, $2) ON CONFLICT DO NOTHING", params![fork, until])
+/// Drops a human's unsent notices about one thing.
+pub fn drop_about(db: &dyn Db, human: &str, about: &str) -> Result<()> {
+    let sql = "DELETE FROM outbox WHERE fork = $2 AND destination IN (SELECT id FROM destinations WHERE human = $1)";
+    db.run(sql, params![human, about])
 }
 
-pub fn release(db: &dyn Db, fork: &ForkId) -> Result<()> {
-    db.run("DELETE FROM notice_holds WHERE fork = $1", params![fork])
+/// Keeps notices back, while an asker considers a precedent or a human may reply in the terminal.
+pub fn hold(db: &dyn Db, about: &str, until: Timestamp) -> Result<()> {
+    db.run("INSERT INTO notice_holds (fork, until) VALUES ($1, $2) ON CONFLICT DO NOTHING", params![about, until])
 }
 
-/// The held forks whose time is up by `by`.
-pub fn held(db: &dyn Db, by: Timestamp) -> Result<Vec<ForkId>> {
+pub fn release(db: &dyn Db, about: &str) -> Result<()> {
+    db.run("DELETE FROM notice_holds WHERE fork = $1", params![about])
+}
+
+/// What is held only until `by`.
+pub fn held(db: &dyn Db, by: Timestamp) -> Result<Vec<String>> {
     db.column("SELECT fork FROM notice_holds WHERE until <= $1", params![by])
 }
 
 #[derive(Debug, Clone)]
 pub struct Queued {
-    pub fork: ForkId,
+    pub about: String,
     pub occasion: Occasion,
     pub queued_at: Timestamp,
     pub batch: Option<String>,
@@ -98,7 +116,7 @@ pub fn queued(db: &dyn Db, destination: &str) -> Result<Vec<Queued>> {
     let sql = "SELECT fork, occasion, queued_at, batch FROM outbox WHERE destination = $1
                AND fork NOT IN (SELECT fork FROM notice_holds) ORDER BY queued_at, fork";
     db.all(sql, params![destination], |mut row| {
-        Ok(Queued { fork: row.take()?, occasion: row.take_named()?, queued_at: row.take()?, batch: row.take()? })
+        Ok(Queued { about: row.take()?, occasion: row.take_named()?, queued_at: row.take()?, batch: row.take()? })
     })
 }
 
@@ -116,9 +134,10 @@ pub fn drop_batch(db: &dyn Db, destination: &str, batch: &str) -> Result<()> {
 
 /// Stores how the destination's last attempt went.
 pub fn note_attempt<A>(db: &dyn Db, destination: &Destination<A>) -> Result<()> {
-    let Destination { id, failures, not_before, sent_at, problem, .. } = destination;
-    let sql = "UPDATE destinations SET failures = $2, not_before = $3, sent_at = $4, problem = $5 WHERE id = $1";
-    db.run(sql, params![id, failures, not_before, sent_at, problem])
+    let Destination { id, failures, not_before, sent_at, problem, sent_that_day, .. } = destination;
+    let sql = "UPDATE destinations SET failures = $2, not_before = $3, sent_at = $4, problem = $5, sent_that_day = $6
+               WHERE id = $1";
+    db.run(sql, params![id, failures, not_before, sent_at, problem, sent_that_day])
 }
 
 /// Whether this reminder is yet to be given. `mark` tells one round of it from the next.

@@ -1,21 +1,31 @@
-//! A receipt: the few ledger entries that prove one ruling to someone who trusts only the root key.
+//! A receipt: the few ledger entries that prove one ruling or instruction to someone who trusts only the root key.
 //!
 //! It is checked by the same audit as a whole ledger, in a scratch store. What it cannot show is what it leaves out,
 //! such as a later change of mind.
 
 use crate::engine::prelude::*;
 use crate::upkeep::verify::Replay;
-use crate::{fork, key, ledger, standing};
+use crate::{fork, identity, key, ledger, standing};
 use forkdesk_rules::fork::{Fork, Ruling};
+use forkdesk_rules::identity::Identity;
 use forkdesk_rules::key::Key;
 use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
 
-/// Gathers the desk's opening, the keys since its last recovery, any standing rules, and the fork up to its ruling.
-pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported>> {
+/// The desk's opening, and the keys from its last recovery up to entry `seq`.
+fn chain_of_keys(db: &dyn Db, seq: i64) -> Result<Vec<Entry>> {
     let keys = "seq IN (SELECT seq FROM key_entries WHERE seq < $1
         AND seq > (SELECT coalesce(max(seq), 0) FROM key_entries WHERE seq < $1 AND recovered_at IS NOT NULL))";
+    Ok([ledger::range(db, 1, 1)?, ledger::select(db, keys, params![seq])?].concat())
+}
+
+pub fn of_instruction(db: &dyn Db, entry: Entry) -> Result<Vec<Exported>> {
+    Ok(chain_of_keys(db, entry.body.seq)?.into_iter().chain([entry]).map(Exported::from).collect())
+}
+
+/// Gathers the keys, any standing rules, and the fork up to its ruling.
+pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported>> {
     let rule = "seq IN (SELECT seq FROM standing_rules WHERE id = $1)";
     let mut story = fork::entries_to_fold(db, &fork.id, ruling.seq)?;
     let is_wording = |entry: &Entry| matches!(entry.body.event, Event::ForkRaised { .. } | Event::ForkRevised { .. });
@@ -24,7 +34,7 @@ pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported
     for entry in story.iter_mut().filter(|entry| entry.body.seq != ruling.seq && Some(entry.body.seq) != shown) {
         entry.parts.clear();
     }
-    let mut entries = [ledger::range(db, 1, 1)?, ledger::select(db, keys, params![ruling.seq])?, story].concat();
+    let mut entries = [chain_of_keys(db, ruling.seq)?, story].concat();
     for id in ruling.rule.iter().chain(&ruling.also) {
         entries.extend(ledger::select(db, rule, params![id])?);
     }
@@ -46,29 +56,55 @@ pub struct Proof {
     pub also: Vec<Standing>,
 }
 
-pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
-    let unproved = |why: &str| Error::Damaged(format!("the receipt {why}"));
-    let entries: Vec<Entry> = entries.into_iter().map(Exported::open).collect::<Result<_, _>>()?;
-    let Some((last, earlier)) = entries.split_last() else { return Err(unproved("does not end in a ruling")) };
-    let Event::ForkRuled { fork: id, .. } = &last.body.event else { return Err(unproved("does not end in a ruling")) };
+fn unproved(why: &str) -> Error {
+    Error::Damaged(format!("the receipt {why}"))
+}
+
+/// Audits a receipt's entries, and returns the store that they make with the last of them.
+fn audit(entries: Vec<Exported>, root: &str) -> Result<(Replay, Entry)> {
+    let mut entries: Vec<Entry> = entries.into_iter().map(Exported::open).collect::<Result<_, _>>()?;
     if !entries.is_sorted_by(|a, b| a.body.seq < b.body.seq) {
         return Err(unproved("is out of order"));
     }
+    let last = entries.pop().ok_or_else(|| unproved("does not end in a ruling"))?;
+    let ruled = match &last.body.event {
+        Event::ForkRuled { fork, .. } => Some(fork),
+        Event::InstructionGiven { .. } => None,
+        _ => return Err(unproved("does not end in a ruling")),
+    };
     let replay = Replay::start(false)?;
-    for entry in earlier {
+    for entry in &entries {
         match &entry.body.event {
             // The ruling quotes `shown`, so a lie about the fork's story can only make it fail.
-            event if event.fork() == Some(id) => replay.record(entry)?,
+            event if ruled.is_some() && event.fork() == ruled => replay.record(entry)?,
             Event::DeskRecovered {} => return Err(unproved("includes a recovery, so it has two root keys")),
             _ => replay.audit(entry)?,
         }
     }
-    let db = replay.db();
-    if key::root(db)?.as_deref() != Some(root) {
+    if key::root(replay.db())?.as_deref() != Some(root) {
         return Err(unproved("was made under another root key than the one that you trust"));
     }
-    replay.audit(last)?;
+    replay.audit(&last)?;
+    Ok((replay, last))
+}
 
+/// What an instruction's receipt proves: that `human` signed `entry` at this desk.
+pub struct Signed {
+    pub desk: String,
+    pub entry: Entry,
+    pub human: Identity,
+}
+
+pub fn check_instruction(entries: Vec<Exported>, root: &str) -> Result<Signed> {
+    let (replay, entry) = audit(entries, root)?;
+    let human = identity::get(replay.db(), entry.body.actor.name())?.filter(|found| found.human);
+    Ok(Signed { desk: ledger::desk_id(replay.db())?, entry, human: human.ok_or_else(|| unproved("is no human's"))? })
+}
+
+pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
+    let (replay, last) = audit(entries, root)?;
+    let Event::ForkRuled { fork: id, .. } = &last.body.event else { return Err(unproved("does not end in a ruling")) };
+    let db = replay.db();
     let fork = fork::get(db, id)?.filter(|fork| !fork.is_erased());
     let mut fork = fork.ok_or_else(|| unproved("does not hold what was shown"))?;
     fork.remarks.clear();

@@ -13,9 +13,11 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/004_personas.sql"),
     include_str!("migrations/005_commons.sql"),
     include_str!("migrations/006_limits.sql"),
+    include_str!("migrations/007_sessions.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;
+const SESSIONS_FORMAT: usize = 7;
 /// The format that last changed a derived table. Later ones only added tables beside the ledger.
 const DERIVED_FORMAT: usize = 5;
 
@@ -61,6 +63,11 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
         keep_unsampled(db, "parts", "text")?;
         keep_unsampled(db, "drafts", "draft")?;
         keep_unsampled(db, "forks", "session")?;
+    }
+    if before < SESSIONS_FORMAT {
+        keep_unsampled(db, "sessions", "session")?;
+        keep_unsampled(db, "session_texts", "prompt")?;
+        keep_unsampled(db, "session_texts", "message")?;
     }
     if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }

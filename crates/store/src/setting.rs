@@ -3,6 +3,8 @@
 use crate::engine::prelude::*;
 
 pub const PUBLIC_ORIGIN: &str = "public_origin";
+/// The key with which the desk signs its pushes. Each subscription is tied to it.
+pub const PUSH_KEY: &str = "push_key";
 /// Set from a redaction until its text is gone from the store's files too.
 pub const SCRUB_OWED: &str = "scrub_owed";
 /// The last entry that was a redaction.

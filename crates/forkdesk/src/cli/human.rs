@@ -30,6 +30,13 @@ fn secret(question: &str) -> Result<String> {
     }
 }
 
+/// Asks for the passphrase of this terminal's key.
+pub fn unlock(target: &Target) -> Result<Signer> {
+    let file = KeyFile::load(&target.profile)?;
+    let key = file.unlock(&secret("Passphrase:")?)?;
+    Ok(Signer { client: Client::new(&file.url, None)?, desk: file.desk, key })
+}
+
 pub fn confirmed(question: &str) -> Result<bool> {
     Ok(["y", "yes"].contains(&prompt(&format!("{question} [y/N]"))?.trim().to_lowercase().as_str()))
 }
@@ -104,9 +111,7 @@ pub struct Rule {
 
 impl Rule {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let file = KeyFile::load(&target.profile)?;
-        let key = file.unlock(&secret("Passphrase:")?)?;
-        let signer = Signer { client: Client::new(&file.url, None)?, desk: file.desk, key };
+        let signer = unlock(target)?;
         let forks = match &self.id {
             Some(id) => vec![signer.read(FORK_GET, &ById { id: ForkId(id.clone()) }).await?.fork],
             None => {

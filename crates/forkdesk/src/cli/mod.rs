@@ -17,6 +17,7 @@ mod read;
 mod run;
 mod serve;
 mod service;
+mod session;
 
 use crate::harness::{connect, doctor, hook};
 use crate::prelude::*;
@@ -88,6 +89,14 @@ enum Command {
     Login(human::Login),
     /// Answer forks, and sign your rulings with this terminal's key
     Rule(human::Rule),
+    /// List what your Claude Code and Codex sessions are doing, or show one in full
+    Sessions(session::Sessions),
+    /// Sign an instruction for a session. A working one hears it at its next step, and an idle one wakes
+    Tell(session::Tell),
+    /// Stop a session, an agent or every agent
+    Pause(session::Pause),
+    /// End a pause
+    Resume(session::Pause),
     /// List the forks that wait for an answer, or those that have ended
     List(read::List),
     /// Show one fork or decision in full
@@ -146,6 +155,7 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Ask(ask) => return ask.run(&target, printer).await,
         Command::Wait(wait) => return wait.run(&target, printer).await,
         Command::Hook(hook) => return Ok(hook.run(&target).await),
+        Command::Tell(tell) => return tell.run(&target, printer).await,
         Command::Doctor => return doctor::run(&target, printer).await,
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Mission(command) => return command.run(&target, printer).await,
@@ -168,6 +178,9 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Receipt(receipt) => receipt.run(&target).await?,
         Command::Login(login) => login.run(&target, printer).await?,
         Command::Rule(rule) => rule.run(&target, printer).await?,
+        Command::Sessions(sessions) => sessions.run(&target, printer).await?,
+        Command::Pause(pause) => pause.run(true, &target, printer).await?,
+        Command::Resume(pause) => pause.run(false, &target, printer).await?,
         Command::List(list) => list.run(&target, printer).await?,
         Command::Show { id } => read::show(&target, &id, printer).await?,
         Command::Search(search) => search.run(&target, printer).await?,

@@ -7,6 +7,7 @@ mod install;
 mod pair;
 
 use forkdesk_client::{Target, saved};
+use forkdesk_rules::session;
 
 /// What the MCP server is called in a harness's settings, and so in its tools' names.
 const SERVER: &str = "forkdesk";
@@ -18,6 +19,15 @@ const HOOK_SECONDS: u32 = 86_400;
 enum Harness {
     ClaudeCode,
     Codex,
+}
+
+impl From<Harness> for session::Harness {
+    fn from(harness: Harness) -> Self {
+        match harness {
+            Harness::ClaudeCode => Self::ClaudeCode,
+            Harness::Codex => Self::Codex,
+        }
+    }
 }
 
 impl Harness {

@@ -114,6 +114,20 @@ impl Scene {
                 json!({"id": ada.call("standing.add", self.input_for("standing.add")?).ok()["rule"]["id"]})
             }
             "pause.set" => json!({"agent": self.fresh_agent(), "paused": true}),
+            "session.list" => json!({}),
+            "session.report" | "session.wait" => json!({"session": self.fresh_name()}),
+            "session.dismiss" => {
+                let session = self.input_for("session.report")?;
+                asker.call("session.report", session.clone()).ok();
+                with(session, json!({"agent": "asker"}))
+            }
+            "session.tell" => with(self.input_for("session.dismiss")?, json!({"words": "Go on."})),
+            "instruction.take_back" => {
+                json!({"id": ada.call("session.tell", self.input_for("session.tell")?).ok()["instruction"]["id"]})
+            }
+            "instruction.receive" => {
+                with(self.input_for("instruction.take_back")?, json!({"step": {"taken": {"starts_a_turn": false}}}))
+            }
             "notice.add" => json!({"service": "slack", "url": self.receiver.url}),
             "notice.remove" | "notice.test" => {
                 json!({"id": ada.call("notice.add", self.input_for("notice.add")?).ok()["id"]})

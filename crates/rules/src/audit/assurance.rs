@@ -31,10 +31,10 @@ impl Signatory<'_> {
         let revoked: Vec<&Key> = self.keys.iter().filter(|key| key.is_revoked_by(event)).collect();
         let needs_presence = match (event, fork) {
             (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
-            (event, None) if event.subject().is_some() && event.campaign().is_some() => false,
-            (Event::RulingRecorded { .. } | Event::RecordVouched { .. }, _) => {
+            (Event::RulingRecorded { .. } | Event::RecordVouched { .. } | Event::InstructionGiven { .. }, _) => {
                 self.has_passkey() && self.human.always_passkey
             }
+            (event, None) if event.subject().is_some() && event.campaign().is_some() => false,
             // A manager with only a device key must not be able to strip a colleague of their passkey.
             _ if revoked.iter().any(|key| self.holds_a_passkey(&key.human)) => true,
             (_, Some(fork)) => self.must_be_present_for(fork),

@@ -102,7 +102,9 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
 
         Event::RulingRecorded { campaign, .. }
         | Event::RecordVouched { campaign, .. }
-        | Event::MissionAcknowledged { campaign, .. } => by.human_for(campaign.as_ref())?,
+        | Event::MissionAcknowledged { campaign, .. }
+        | Event::InstructionGiven { campaign, .. }
+        | Event::InstructionTakenBack { campaign, .. } => by.human_for(campaign.as_ref())?,
         Event::RecordImported { record, .. } if by.is_a_mind() => record.made() == Some(Made::InAMind),
         Event::RecordImported { record, unverified, .. } => {
             by.agent_with(Ask)? && record.made() == Some(Made::ByImport) && !unverified

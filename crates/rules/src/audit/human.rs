@@ -150,6 +150,10 @@ fn must_have_signed(
         (Event::RunAsked { residents, ticket }, _) => {
             ("roundtable.start", json!({"ticket": ticket, "residents": residents}))
         }
+        (Event::InstructionGiven { agent, session, .. }, _) => {
+            ("session.tell", json!({"agent": agent, "session": session, "words": words}))
+        }
+        (Event::InstructionTakenBack { instruction, .. }, _) => ("instruction.take_back", json!({"id": instruction})),
         (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
         (Event::RecordVouched { record, shown, stands, .. }, _) => {

@@ -96,6 +96,12 @@ pub struct Source {
     /// For an approval: the asker can make the call only as it is, so the page offers no edit.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub takes_no_edits: bool,
+    /// The type of the subagent that asks, if one does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subagent: Option<String>,
+    /// For an approval: why the harness has refused this call. No standing rule allows such a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
 }
 
 /// What led up to a fork. Only the asker and humans can read it.
@@ -239,6 +245,11 @@ impl Content {
         self.source.as_ref()?.session.as_deref()
     }
 
+    /// Why the harness refused the call, if the human is asked to overrule that.
+    pub fn refusal(&self) -> Option<&str> {
+        self.action.as_ref().and(self.source.as_ref())?.refusal.as_deref()
+    }
+
     /// Tells the same call from another, for remembering a denial. A model rewords its `description` on every try.
     pub fn call_hash(&self) -> Option<String> {
         let mut action = self.action.clone()?;
@@ -311,12 +322,18 @@ impl Content {
         for (index, dependent) in self.depends.iter().enumerate() {
             input::short(&format!("depends[{index}]"), dependent, limits::LINE_CHARS)?;
         }
-        if let Some(Source { session, repository, branch, directory, disk, .. }) = &self.source {
+        if let Some(Source { session, repository, branch, directory, disk, subagent, refusal, .. }) = &self.source {
             if let Some(disk) = disk {
                 input::long("source.disk", &digest::canonical(disk), limits::DISK_BYTES)?;
             }
-            let claims =
-                [("session", session), ("repository", repository), ("branch", branch), ("directory", directory)];
+            let claims = [
+                ("session", session),
+                ("repository", repository),
+                ("branch", branch),
+                ("directory", directory),
+                ("subagent", subagent),
+                ("refusal", refusal),
+            ];
             for (name, claim) in claims {
                 if let Some(claim) = claim {
                     input::short(&format!("source.{name}"), claim, limits::LINE_CHARS)?;

@@ -9,6 +9,7 @@ use super::stored::persona::Act;
 use super::stored::proposal::Step;
 use super::stored::standing::{Effect, Matching};
 use super::stored::ticket;
+use crate::id::InstructionId;
 use crate::ledger::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -258,6 +259,18 @@ pub enum Event {
         residents: Vec<String>,
         ticket: Option<TicketId>,
     },
+    /// `campaign` is where the session said that it was working. Part: `words`.
+    InstructionGiven {
+        instruction: InstructionId,
+        agent: String,
+        session: String,
+        campaign: Option<String>,
+    },
+    InstructionTakenBack {
+        instruction: InstructionId,
+        session: String,
+        campaign: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -271,6 +284,7 @@ pub enum Topic {
     /// An agent that arrives, or is summoned or run.
     Agent,
     Switch,
+    Session,
 }
 
 /// What the desk sorts and times a fork by. Unlike its content, this cannot be erased.
@@ -339,6 +353,9 @@ impl Event {
             Self::Arrived { name: agent } | Self::Summoned { agent, .. } => About::Subject(Topic::Agent, agent),
             Self::RunAsked { residents, .. } => {
                 residents.first().map_or(About::Other, |first| About::Subject(Topic::Agent, first))
+            }
+            Self::InstructionGiven { session, .. } | Self::InstructionTakenBack { session, .. } => {
+                About::Subject(Topic::Session, session)
             }
             Self::SwitchSet { switch, .. } => About::Subject(Topic::Switch, switch.name()),
             Self::DeskOpened { .. }
@@ -430,7 +447,9 @@ impl Event {
             | Self::TicketEscalated { .. }
             | Self::WatchSet { .. }
             | Self::Summoned { .. }
-            | Self::RunAsked { .. } => false,
+            | Self::RunAsked { .. }
+            | Self::InstructionGiven { .. }
+            | Self::InstructionTakenBack { .. } => false,
         }
     }
 
@@ -457,7 +476,9 @@ impl Event {
     pub fn campaign(&self) -> Option<Option<&String>> {
         match self {
             Self::LetterPosted { letter: Postmark { campaign, .. }, .. }
-            | Self::MissionAcknowledged { campaign, .. } => Some(campaign.as_ref()),
+            | Self::MissionAcknowledged { campaign, .. }
+            | Self::InstructionGiven { campaign, .. }
+            | Self::InstructionTakenBack { campaign, .. } => Some(campaign.as_ref()),
             _ if matches!(self.subject(), Some((Topic::Proposal | Topic::Page | Topic::Ticket, _))) => Some(None),
             _ => self.record().map(|(_, campaign)| campaign),
         }

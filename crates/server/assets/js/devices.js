@@ -19,6 +19,7 @@ async function invite(control, guest) {
   await act("key.invite", { public_key: spki, guest });
   // After the secret come hints for the join page's wording. The desk goes by what was signed.
   const hints = new URLSearchParams(guest ? { guest: guest.name } : hasPasskey() ? { passkey: "" } : {});
+  if ("push" in control.dataset) hints.set("push", "");
   const link = `${control.dataset.origin ?? location.origin}/join#device.${secret}${hints.size ? `&${hints}` : ""}`;
   const warning = "It works once, so show it to no agent. You can cancel it under Keys.";
   const about = guest

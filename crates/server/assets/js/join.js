@@ -1,6 +1,6 @@
 /** The join page: makes this browser's key, and has the desk accept it on the strength of the link. */
 
-import { post, signIn } from "./api.js";
+import { act, post, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
 import {
   describe,
@@ -19,6 +19,7 @@ import * as passkey from "./passkey.js";
 import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
 import { deskId, recall, remember } from "./storage.js";
+import { askPermission, canPush, needsHomeScreen, subscribe } from "./subscription.js";
 import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
@@ -150,12 +151,16 @@ field("passkey").checked =
   isFirstKey || purpose === "recover" ? await passkey.isBuiltIn() : hints.has("passkey") && passkey.isAvailable;
 // A guest who loses every key can be invited again. Whoever claims the desk has nobody to ask.
 field("recovery").checked = purpose === "claim";
+// A phone is where notices are wanted, however its link was made.
+const isAPhone = hints.has("push") || matchMedia("(pointer: coarse)").matches;
+field("push").checked = true;
 field("label").value = deviceLabel();
 const isNeeded = {
   name: purpose === "claim",
   passkey: passkey.isAvailable,
   recovery: isFirstKey,
   lost: purpose === "recover",
+  push: purpose === "device" && canPush && isAPhone && !needsHomeScreen,
 };
 for (const [name, needed] of Object.entries(isNeeded)) if (!needed) field(name).closest("label")?.remove();
 if (purpose !== "claim") find("#heading").textContent = purpose === "device" ? "Add this device" : "Recover your place";
@@ -163,17 +168,40 @@ if (hints.has("guest")) find("#heading").textContent = `Join this desk as ${hint
 if (!link) problem.textContent = "This link has lost the part after #. Copy the whole of it.";
 if (!window.isSecureContext)
   problem.textContent = "Browsers make keys only on localhost or over HTTPS. Open the desk at such an address.";
+find("#home-screen").hidden = !(needsHomeScreen && purpose === "device");
+find("#copy-link").addEventListener("click", async () => {
+  await navigator.clipboard.writeText(location.href);
+  find("#copy-link").textContent = "Copied";
+});
 paintTimes();
+
+/**
+ * Returns where to go next. The key is made by now, so a failure leads to the page that can explain it and try again.
+ * @param {Promise<unknown>} permission
+ */
+async function startPushing(permission) {
+  try {
+    await permission;
+    await act("notice.test", { id: await subscribe() });
+    return "/";
+  } catch (error) {
+    sessionStorage.setItem("push problem", messageOf(error));
+    return "/notices";
+  }
+}
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement} */ (find("button", form));
   button.disabled = true;
+  const permission = new FormData(form).has("push") ? askPermission() : undefined;
+  // It is looked at once the key is made.
+  permission?.catch(() => {});
   try {
     if (purpose === "recover") await recover(new FormData(form));
     else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
     if (recoverySecret) await showRecoveryLink(recoverySecret);
-    location.replace("/");
+    location.replace(permission ? await startPushing(permission) : "/");
   } catch (error) {
     problem.textContent = explain(error, form);
     focusOnFault(error, form);

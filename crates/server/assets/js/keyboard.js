@@ -156,6 +156,8 @@ function pressed(event) {
   // A held key must not sign one fork after another, nor undo what it has just signed.
   if (event.repeat && event.key === "Enter" && !isTextField(focused)) return event.preventDefault();
   if (event.key === "Enter" && hasCtrl) {
+    const instruction = focused?.closest("#tell");
+    if (instruction instanceof HTMLFormElement && !event.repeat) return instruction.requestSubmit();
     const answer = answerIn(focused);
     if (!answer || focused?.closest(".tools")) return;
     event.preventDefault();

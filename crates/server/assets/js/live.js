@@ -25,7 +25,8 @@ const outage = find("#outage");
 const unreachable = outage.textContent ?? "";
 const otherTabs = new BroadcastChannel(deskId);
 
-export const state = { waiting: -1, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
+/** `waiting` counts forks, and `sessions` the sessions that need you for something else. */
+export const state = { waiting: -1, sessions: 0, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
 
 /** @type {Promise<void>} */
 let latest = Promise.resolve();
@@ -111,6 +112,7 @@ async function fetchView() {
   const isFirstDrawn = state.waiting < 0;
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
+  state.sessions = view.menu["/sessions"] ?? 0;
   ledger.check(head, view);
   sawPasskeys(view.passkeys);
   // This view may still hold their cards, for the sake of text that is now forgotten.
@@ -161,7 +163,8 @@ function paintMenu(counts) {
 
 /** @param {string} trouble */
 function paintStatus(trouble) {
-  const count = state.waiting > 0 ? `(${state.waiting}) ` : "";
+  const needs = state.waiting < 0 ? 0 : state.waiting + state.sessions;
+  const count = needs > 0 ? `(${needs}) ` : "";
   document.title = `${count}${state.isOffline ? "Offline" : pageName} · forkdesk`;
   setText(find("#waiting"), state.waiting > 0 ? String(state.waiting) : "");
   setText(outage, trouble);

@@ -6,13 +6,17 @@ import * as keyboard from "./keyboard.js";
 import * as live from "./live.js";
 import * as notify from "./notify.js";
 import * as photos from "./photos.js";
+import * as presence from "./presence.js";
 import * as presenter from "./presenter.js";
+import * as push from "./push.js";
+import * as reach from "./reach.js";
 import * as redact from "./redact.js";
 import * as triage from "./triage.js";
 import * as unsent from "./unsent.js";
 
 for (const part of [answers, unsent, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
   part.start();
+for (const part of [presence, push, reach]) part.start();
 await live.start();
 
 // On a phone the menu is one row, and this page's link may be beyond its edge.

@@ -1,54 +1,68 @@
-/** This browser's own notices. It also tells the desk that you are here, so that your phone can wait. */
+/** The notices that an open tab shows, for a browser that takes no pushes. */
 
 import { read } from "./api.js";
 import { find, on } from "./dom.js";
 import { state } from "./live.js";
 import { recall, remember } from "./storage.js";
+import { subscribed, worker } from "./subscription.js";
 
-const TOUCH_EVERY_MS = 20_000;
 // Long enough for a burst to become one notice.
 const GATHER_MS = 2500;
 const AFTER_QUIET_HOURS_MS = 60_000;
 
-let touchedAt = Number.NEGATIVE_INFINITY;
 let isGathering = false;
+/** The desk's pulse when this tab last asked, unless it must ask again. @type {number | undefined} */
+let askedAt;
 /** @type {Notification | undefined} */
 let shown;
-
-function touched() {
-  if (performance.now() - touchedAt < TOUCH_EVERY_MS || state.waiting < 0) return;
-  touchedAt = performance.now();
-  read("/ui/touch", {}).catch(() => {});
-}
 
 function isOn() {
   return recall("told") !== null && globalThis.Notification?.permission === "granted";
 }
 
-async function notify() {
-  const before = recall("told");
-  const { told, message } = await read("/ui/alert", { told: before });
-  // Another tab got there first.
-  if (recall("told") !== before) return;
-  remember("told", told);
-  if (!message || document.hasFocus()) return;
+/** @param {{title: string, body: string, path: string}} message */
+async function show({ title, body, path }) {
+  const options = { body, icon: "/assets/icons/192.png", data: { path } };
   shown?.close();
-  shown = new Notification(message.title, { body: message.body, icon: "/assets/icon.svg", tag: `forkdesk ${told}` });
+  try {
+    shown = new Notification(title, options);
+  } catch {
+    // On Android only a worker can show one.
+    return (await worker()).showNotification(title, options);
+  }
   shown.onclick = () => {
     window.focus();
-    if (location.pathname !== "/") location.assign(message.path);
+    if (location.pathname !== "/" || path.startsWith("/session/")) location.assign(path);
   };
 }
 
+async function notify() {
+  const { pulse, seq } = state;
+  const before = { told: recall("told"), since: recall("told since") };
+  const { told, since, message } = await read("/ui/alert", before);
+  // Another tab got there first.
+  if (recall("told") !== before.told || recall("told since") !== before.since) return;
+  remember("told", told);
+  remember("told since", since);
+  // In quiet hours, or during a hold, the desk keeps something back.
+  askedAt = told >= seq && since !== before.since ? pulse : undefined;
+  if (message && !document.hasFocus()) await show(message);
+}
+
 function check() {
-  if (state.waiting === 0) shown?.close();
-  if (!isOn() || state.isOffline || recall("told") === state.seq) return;
-  if (document.hasFocus()) return remember("told", state.seq);
-  if (isGathering) return;
+  if (state.waiting + state.sessions === 0 && !shown?.data?.path.startsWith("/session/")) shown?.close();
+  if (!isOn() || subscribed() || state.isOffline) return;
+  if (document.hasFocus()) {
+    remember("told", state.seq);
+    return remember("told since", null);
+  }
+  if (isGathering || askedAt === state.pulse) return;
   isGathering = true;
   setTimeout(async () => {
+    const { pulse } = state;
     await notify().catch(() => {});
     isGathering = false;
+    if (state.pulse !== pulse) check();
   }, GATHER_MS);
 }
 
@@ -60,12 +74,11 @@ async function toggle(box) {
       ? "This browser does not allow notices from the desk. Allow them in its site settings."
       : "";
   remember("told", isGranted ? state.seq : null);
+  remember("told since", null);
   box.checked = isGranted;
 }
 
 export function start() {
-  for (const type of ["pointerdown", "pointermove", "keydown", "wheel"])
-    addEventListener(type, touched, { passive: true });
   on("change", "#notify-here", toggle);
   document.addEventListener("drawn", () => {
     const box = document.getElementById("notify-here");

@@ -50,7 +50,7 @@ function moodFor(card) {
   }
   if (state.waiting === 0 && performance.now() - lastRuledAt < TRIUMPH_MS) return "triumph";
   if (answer?.facts.open) return answer.choices.length ? "neutral" : "thinking";
-  return state.waiting === 0 && !card ? "idle" : "neutral";
+  return state.waiting + state.sessions === 0 && !card ? "idle" : "neutral";
 }
 
 /** @type {Map<string, HTMLImageElement[]>} */

@@ -11,10 +11,11 @@ import { resetForms } from "./typed.js";
 
 /** @typedef {{seq: number, parts: string[], event: {type: string, picks?: number[], authority?: string}}} Erasure */
 /** @typedef {{fork: string, human: string}} DraftId */
+/** @typedef {{agent: string, session: string}} SessionId */
 
 const dialog = /** @type {HTMLDialogElement} */ (find("#redaction"));
-/** @type {{erasures: Erasure[], drafts: DraftId[]}} */
-let offered = { erasures: [], drafts: [] };
+/** @type {{erasures: Erasure[], drafts: DraftId[], sessions: SessionId[]}} */
+let offered = { erasures: [], drafts: [], sessions: [] };
 /** The secret that is offered for erasure, or the words of a fork that could be one. @type {string[]} */
 let secrets = [];
 const otherTabs = new BroadcastChannel(`erased ${deskId}`);
@@ -69,18 +70,20 @@ function item(title, effect) {
 
 /** @param {{text?: string, fork?: string}} wanted */
 async function offer(wanted) {
-  /** @type {{erasures: Erasure[], drafts?: DraftId[], titles?: Record<string, string>, unerasable: number[], suspects?: string[]}} */
-  const { erasures, drafts = [], titles = {}, unerasable, suspects = [] } = await read("/v1/ledger.find", wanted);
+  /** @type {{erasures: Erasure[], drafts?: DraftId[], sessions?: SessionId[], titles?: Record<string, string>, unerasable: number[], suspects?: string[]}} */
+  const reply = await read("/v1/ledger.find", wanted);
+  const { erasures, drafts = [], sessions = [], titles = {}, unerasable, suspects = [] } = reply;
   const found = wanted.text ? [wanted.text.trim()] : suspects;
   const unsent = keptWith(found).length;
   const stuck = `It cannot be erased from entries ${unerasable.join(", ")}, where it is in a name, a key or a campaign.`;
-  if (erasures.length + drafts.length + unsent === 0)
+  if (erasures.length + drafts.length + sessions.length + unsent === 0)
     throw new Error(unerasable.length ? stuck : "The desk does not hold that text.");
-  offered = { erasures, drafts };
+  offered = { erasures, drafts, sessions };
   secrets = found;
   find("#erasures").replaceChildren(
     ...erasures.map((erasure) => item(`The ${titles[erasure.seq]}`, describe(erasure))),
     ...drafts.map(({ fork, human }) => item(`${human}'s draft on the ${titles[fork]}`, "Delete it.")),
+    ...sessions.map(({ agent }) => item(`A session of ${agent}`, "Drop its task, last prompt and last message.")),
     ...(unsent ? [item("Unsent text in this browser", `Empty ${unsent === 1 ? "one form" : `${unsent} forms`}.`)] : []),
     ...(unerasable.length ? [item("Some of it will remain", stuck)] : []),
   );
@@ -91,7 +94,7 @@ async function offer(wanted) {
 async function erase() {
   const erased = secrets;
   dialog.close();
-  const isAtTheDesk = offered.erasures.length + offered.drafts.length > 0;
+  const isAtTheDesk = offered.erasures.length + offered.drafts.length + offered.sessions.length > 0;
   const { scrubbed } = isAtTheDesk ? await act("ledger.redact", offered) : { scrubbed: true };
   purge(erased);
   otherTabs.postMessage(erased);

@@ -7,22 +7,31 @@ const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
+/** @param {number} seconds */
+function amountOf(seconds) {
+  if (seconds < HOUR) return `${Math.floor(seconds / MINUTE)} min`;
+  return seconds < 2 * DAY ? `${Math.floor(seconds / HOUR)} h` : `${Math.floor(seconds / DAY)} days`;
+}
+
+/** @param {Date} instant */
+function howLong(instant) {
+  const seconds = (Date.now() - instant.getTime()) / 1000;
+  return seconds < MINUTE ? "<1 min" : amountOf(seconds);
+}
+
 /** @param {Date} instant */
 function inWords(instant) {
   const ago = (Date.now() - instant.getTime()) / 1000;
   const span = Math.abs(ago);
   if (span < MINUTE) return ago > -10 ? "just now" : "in under a minute";
   if (span >= 14 * DAY) return instant.toLocaleDateString(undefined, { dateStyle: "medium" });
-  let amount = `${Math.floor(span / DAY)} days`;
-  if (span < HOUR) amount = `${Math.floor(span / MINUTE)} min`;
-  else if (span < 2 * DAY) amount = `${Math.floor(span / HOUR)} h`;
-  return ago > 0 ? `${amount} ago` : `in ${amount}`;
+  return ago > 0 ? `${amountOf(span)} ago` : `in ${amountOf(span)}`;
 }
 
 export function paintTimes() {
   for (const time of /** @type {HTMLTimeElement[]} */ (findAll("time[datetime]"))) {
     const instant = new Date(time.dateTime);
-    setText(time, inWords(instant));
+    setText(time, "span" in time.dataset ? howLong(instant) : inWords(instant));
     time.title = instant.toLocaleString();
   }
 }

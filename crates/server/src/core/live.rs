@@ -2,7 +2,6 @@
 
 use super::lock;
 use crate::core::prelude::*;
-use forkdesk_rules::notice::ACTIVE_SECONDS;
 use forkdesk_store::Heard;
 use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
@@ -15,8 +14,8 @@ const BETWEEN_WAITS_SECONDS: i64 = 30;
 
 pub struct Live {
     forks: Mutex<HashMap<ForkId, Watched>>,
-    /// When each human last touched a page.
-    active: Mutex<HashMap<String, Timestamp>>,
+    /// Until when each human counts as at the desk, by their name and each of their open pages.
+    active: Mutex<HashMap<(String, String), Timestamp>>,
     /// This number rises whenever a page might look different.
     pulse: watch::Sender<i64>,
     /// On a shared store the store keeps the pulse, and this flag says that it should rise.
@@ -78,6 +77,11 @@ impl Live {
         self.pulse.subscribe()
     }
 
+    /// How many pages and sessions are waiting for the pulse to rise.
+    pub fn pulse_listeners(&self) -> u32 {
+        self.pulse.receiver_count().try_into().unwrap_or(u32::MAX)
+    }
+
     /// Call this before reading the fork, so that no change can fall between the two.
     pub fn watch(&self, id: &ForkId) -> Watch<'_> {
         let changed = lock(&self.forks).entry(id.clone()).or_default().changed.subscribe();
@@ -104,14 +108,15 @@ impl Live {
         spells
     }
 
-    pub fn touch(&self, human: &str) {
-        lock(&self.active).insert(human.into(), now());
+    pub fn set_active(&self, human: &str, page: &str, until: Timestamp) {
+        lock(&self.active).insert((human.into(), page.into()), until);
     }
 
-    /// The humans who have lately touched a page.
+    /// The humans who have lately touched a page, and not left it.
     pub fn active(&self, now: Timestamp) -> BTreeSet<String> {
-        let touched = lock(&self.active);
-        touched.iter().filter(|(_, last)| now < last.plus(ACTIVE_SECONDS)).map(|(human, _)| human.clone()).collect()
+        let mut active = lock(&self.active);
+        active.retain(|_, until| now < *until);
+        active.keys().map(|(human, _)| human.clone()).collect()
     }
 
     /// Makes every wait return, so that the server can stop.

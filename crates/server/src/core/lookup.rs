@@ -1,12 +1,13 @@
-//! What a caller may read of forks, agents, humans, keys and standing rules. Operations and pages both ask here.
+//! What a caller may read of forks, sessions, agents, humans, keys and standing rules. Operations and pages both ask here.
 
 use super::deadlines;
 use crate::core::prelude::*;
 use forkdesk_rules::key::Key;
+use forkdesk_rules::session::{Session, handle};
 use forkdesk_rules::standing::Standing;
 use forkdesk_rules::text;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{identity, key, standing};
+use forkdesk_store::{identity, key, session, standing};
 
 /// A fork that `reader` may not see is one that does not exist.
 pub fn visible(db: &dyn Db, id: &ForkId, reader: &Identity) -> Result<Fork> {
@@ -19,6 +20,15 @@ pub fn visible(db: &dyn Db, id: &ForkId, reader: &Identity) -> Result<Fork> {
 /// Narrows a filter to what `reader` may see, so that counts give nothing away either.
 pub fn readable(filter: Filter, reader: &Identity) -> Filter {
     Filter { readable: reader.read_scope(), ..filter }
+}
+
+/// What the desk has heard of a session, if anything, and if `reader` may see it.
+pub fn session(db: &dyn Db, agent: &str, id: &str, reader: &Identity) -> Result<Option<Session>> {
+    Ok(session::get(db, &handle(agent, id))?.filter(|session| session.is_seen_by(reader)))
+}
+
+pub fn session_of(db: &dyn Db, fork: &Fork, reader: &Identity) -> Result<Option<Session>> {
+    fork.content().session().map_or(Ok(None), |id| session(db, &fork.asker, id, reader))
 }
 
 pub fn agents(db: &dyn Db, reader: &Identity) -> Result<Vec<Identity>> {

@@ -12,7 +12,7 @@ use forkdesk_rules::fork::{self as rules, Action, Kind, Raise, Raising, Stakes, 
 use forkdesk_rules::ledger::Terms;
 use forkdesk_rules::notice::{HOLD_SECONDS, Occasion};
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::standing::decide;
+use forkdesk_rules::standing::{Effect, decide};
 use forkdesk_store::{fork, notice, standing};
 
 pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
@@ -95,9 +95,13 @@ pub fn fresh_denial(write: &Write, asker: &Identity, content: &rules::Content) -
 
 /// Lets the standing rules in force answer a new approval. Returns the fork as it then stands.
 pub fn answer_by_rules(write: &mut Write, fork: Fork) -> Result<Fork> {
-    if fork.kind == Kind::Approval
-        && let Some(ruling) = decide(&standing::in_force(write.db, write.now)?, &fork, write.now)
-    {
+    if fork.kind != Kind::Approval {
+        return Ok(fork);
+    }
+    let mut in_force = standing::in_force(write.db, write.now)?;
+    // The harness may know what no rule does, such as that the human said not to. Only a human overrules it.
+    in_force.retain(|rule| fork.content().refusal().is_none() || rule.scope.effect == Effect::Deny);
+    if let Some(ruling) = decide(&in_force, &fork, write.now) {
         write.append(Actor::Desk, Change::from(ruling))?;
         return write.fork(&fork.id);
     }

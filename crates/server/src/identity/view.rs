@@ -4,7 +4,8 @@ use super::agent::seated;
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::parts::{act_with_care, checkbox, command, more, shown};
-use crate::pause::pauses;
+use crate::pause::{pause_everyone, pauses};
+use crate::session::overview;
 use forkdesk_api::address::DEFAULT_URL;
 use forkdesk_api::identity::agent::{AGENT_ADD, AGENT_REVIVE, AGENT_REVOKE, AGENT_ROTATE, AGENT_UPDATE};
 use forkdesk_api::pause::PAUSE_SET;
@@ -25,7 +26,7 @@ pub fn page(view: &View) -> Result<Markup> {
         p.lead { "An agent's token lets it ask, read, and use the " a href="/commons" { "commons" } ". "
             "It can never rule." }
         (pauses(view)?)
-        @if may_manage { div.actions { (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent")) } }
+        (pause_everyone(view))
         section.group #active {
             h2.label { (counted(active.len(), "agent")) }
             @for agent in &active { (row(view, agent)?) }
@@ -56,6 +57,7 @@ fn row(view: &View, agent: &Identity) -> Result<Markup> {
     let name = &agent.name;
     let open = Filter { status: Some(Status::Open), owned_by: Some(name.clone()), ..Filter::default() };
     let open = fork::count(view.db, &view.readable(open))?;
+    let sessions = overview::live(view)?.iter().filter(|overview| overview.session.agent == *name).count();
     let row = html! {
         article.record {
             h3.record-title { (name) }
@@ -64,6 +66,7 @@ fn row(view: &View, agent: &Identity) -> Result<Markup> {
                 @if agent.tenure == Tenure::Role { "A role · " }
                 @if agent.epoch > 1 { "Epoch " (agent.epoch) " · " }
                 "Added " (when(agent.added_at)) " · " a href={ "/?agent=" (name) } { (counted(open, "open fork")) }
+                @if sessions > 0 { " · " a href="/sessions" { (counted(sessions, "session")) } }
                 " · " a href={ "/history?agent=" (name) } { "history" }
             }
             @if view.reader.can(Capability::Manage) { (controls(view, agent)) }

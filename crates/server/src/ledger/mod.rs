@@ -6,9 +6,12 @@ use crate::core::lookup::visible;
 use crate::core::prelude::*;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{Erasable, FORK_RECEIPT, Find, LEDGER_FIND, LEDGER_REDACT, Receipt, Redact, Redacted};
+use forkdesk_api::session::OneSession;
 use forkdesk_rules::fork::{Status, close_erased};
+use forkdesk_rules::redaction::Erasure;
+use forkdesk_rules::session::handle as session_handle;
 use forkdesk_store::fork::{self, draft};
-use forkdesk_store::{ledger, receipt, redaction, setting};
+use forkdesk_store::{ledger, receipt, redaction, session, setting};
 
 pub fn feature() -> Feature {
     Feature {
@@ -53,10 +56,16 @@ fn find(Read { db, who, .. }: Read, Find { text, fork }: Find) -> Result<Erasabl
     let drafts = redaction::drafts::doomed(db, &erasures, secret)?;
     let titles = redaction::titles(db, &erasures, &drafts)?;
     let suspects = if secret.is_none() { redaction::drafts::suspects(db, &erasures)? } else { BTreeSet::new() };
-    Ok(Erasable { erasures, drafts, titles, unerasable, suspects })
+    let sessions = sessions_repeating(db, &erasures, secret)?;
+    Ok(Erasable { erasures, drafts, sessions, titles, unerasable, suspects })
 }
 
-async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redacted, Stop> {
+fn sessions_repeating(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result<Vec<OneSession>> {
+    let doomed = redaction::sessions::doomed(db, erasures, secret)?;
+    Ok(doomed.into_iter().map(|session| OneSession { agent: session.agent, session: session.id }).collect())
+}
+
+async fn redact(call: Call, Redact { erasures, drafts, sessions }: Redact) -> Result<Redacted, Stop> {
     call.write(move |write, who| {
         let db = write.db;
         let mut forks = BTreeSet::new();
@@ -66,12 +75,17 @@ async fn redact(call: Call, Redact { erasures, drafts }: Redact) -> Result<Redac
             forks.extend(entry.and_then(|entry| entry.body.event.fork().cloned()));
         }
         let drafts = drafts.map_or_else(|| redaction::drafts::doomed(db, &erasures, None), Ok)?;
+        let sessions = sessions.map_or_else(|| sessions_repeating(db, &erasures, None), Ok)?;
+        let is_empty = erasures.is_empty() && drafts.is_empty() && sessions.is_empty();
         Code::StaleFork.unless(
-            !(erasures.is_empty() && drafts.is_empty()) && redaction::completed(db, erasures.clone())? == erasures,
+            !is_empty && redaction::completed(db, erasures.clone())? == erasures,
             "The list of erasures is empty, out of order, or misses a ruling or a citation. Search again; \
              `ledger.find` gives the list.",
         )?;
         redaction::drafts::erase(db, &erasures, &drafts)?;
+        for OneSession { agent, session: id } in &sessions {
+            session::erase(db, &session_handle(agent, id))?;
+        }
         write.record(who, Change::from(Event::Redacted { erasures }))?;
         for id in forks {
             let fork = fork::known(db, &id)?;

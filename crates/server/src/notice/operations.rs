@@ -1,6 +1,8 @@
 //! A human's notices: where they go, and which are wanted. Each human sees and changes only their own.
 
 use super::address::{self, new_webhook_secret};
+use super::outbox::{is_for_a_revoked_device, prepare};
+use super::push::DeskKey;
 use crate::core::prelude::*;
 use forkdesk_api::notice::*;
 use forkdesk_rules::notice::{Message, Settings, practice};
@@ -21,7 +23,13 @@ pub fn operations() -> Vec<Handled> {
 }
 
 fn own_destinations(db: &dyn Db, who: &Identity) -> Result<impl Iterator<Item = Destination<Address>>> {
-    Ok(notice::destinations(db)?.into_iter().filter(|destination| destination.human == who.name))
+    let mut own = Vec::new();
+    for destination in notice::destinations(db)? {
+        if destination.human == who.name && !is_for_a_revoked_device(db, &destination)? {
+            own.push(destination);
+        }
+    }
+    Ok(own.into_iter())
 }
 
 fn own_destination(db: &dyn Db, who: &Identity, id: &str) -> Result<Destination<Address>> {
@@ -30,10 +38,20 @@ fn own_destination(db: &dyn Db, who: &Identity, id: &str) -> Result<Destination<
 }
 
 pub fn notices(db: &dyn Db, who: &Identity) -> Result<Notices> {
-    let listed = own_destinations(db, who)?.map(|Destination { id, address, enabled, sent_at, problem, .. }| {
-        ListedDestination { id, service: address.service, host: address::host(&address), enabled, sent_at, problem }
-    });
-    Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &who.name)? })
+    let listed =
+        own_destinations(db, who)?.map(|Destination { id, address, enabled, sent_at, problem, device, .. }| {
+            ListedDestination {
+                id,
+                service: address.service,
+                host: address::host(&address),
+                enabled,
+                sent_at,
+                problem,
+                device,
+            }
+        });
+    let push_key = DeskKey::load(db)?.map(|key| key.public());
+    Ok(Notices { destinations: listed.collect(), settings: notice::settings(db, &who.name)?, push_key })
 }
 
 fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Notices> {
@@ -42,14 +60,16 @@ fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Notices> {
 
 async fn add(call: Call, mut address: Address) -> Result<AddedDestination, Stop> {
     address::check(&address)?;
+    let device = call.caller.clone().and_then(|caller| caller.key).filter(|_| address.service == Service::Push);
     call.write(move |write, who| {
         write.redraw_pages();
         let human = &who.name;
         // The id is derived from what was sent, so that a retry adds nothing.
-        let id = digest::legible(&digest::sha256(&[digest::canonical(&(human, &address)).as_bytes()])[..12]);
+        let sent = digest::canonical(&(human, &address)) + device.as_deref().unwrap_or_default();
+        let id = digest::legible(&digest::sha256(&[sent.as_bytes()])[..12]);
         let made = (address.service == Service::Webhook && address.secret.is_none()).then(new_webhook_secret);
         address.secret = address.secret.or(made.clone());
-        let is_new = notice::add_destination(write.db, &id, human, &address)?;
+        let is_new = notice::add_destination(write.db, &id, human, &address, device.as_ref())?;
         Code::LimitReached.unless(
             own_destinations(write.db, who)?.count() <= DESTINATIONS,
             format!("You can have {DESTINATIONS} destinations. Remove one."),
@@ -88,7 +108,8 @@ async fn test(call: Call, Test { id, with_fork }: Test) -> Result<Nothing, Stop>
         });
         message.path = format!("/fork/{}", raised.await?);
     }
-    let sent = address::send(&address, &format!("msg_{statement}"), &message, &call.desk.origin()).await;
+    let ready = call.read(move |db, who| prepare(db, who, format!("msg_{statement}"), now(), message)).await?;
+    let sent = address::send(&address, &ready, &call.desk.origin()).await;
     sent.map_err(|failure| {
         Code::Undelivered.because(format!("The notice was not delivered: {}. Check the address.", failure.problem))
     })?;

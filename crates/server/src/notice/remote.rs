@@ -1,6 +1,7 @@
 //! The guided way from localhost to a phone. Keys belong to an origin, so the human must be enrolled at the new one.
 
 use super::operations::notices;
+use super::view::name;
 use crate::core::prelude::*;
 use crate::core::view::parts::command;
 use forkdesk_api::identity::human::ORIGIN_SET;
@@ -22,22 +23,23 @@ pub fn page(view: &View) -> Result<Markup> {
     Ok(html! {
         h1 { "Reach the desk from your phone" }
         (step(1, "Give it an address", origin.is_some(), address(view, origin.as_deref())))
-        (step(2, "Enrol your phone there", !keys_there.is_empty(), html! {
-            p { "This browser's keys work only at its own address, so it signs an invite for the new one." }
+        (step(2, "Scan a code with your phone", !keys_there.is_empty(), html! {
+            p { "The phone makes a key of its own, and asks to notify you." }
             div.actions {
-                button.primary #add-device type="button" disabled[origin.is_none()] data-origin=[&origin] {
+                button.primary #add-device type="button" disabled[origin.is_none()] data-origin=[&origin] data-push {
                     "Show the QR code"
                 }
             }
         }))
-        (step(3, "Tell it where to notify you", !destinations.is_empty(), html! {
-            p { "Add ntfy, Slack or Discord under " a href="/notices" { "Notices" } ", then come back." }
+        (step(3, "Let it notify you", !destinations.is_empty(), html! {
+            p { "If you passed that by, open " a href="/notices" { "Notices" } " on the phone. "
+                "That page also takes ntfy, Slack and Discord." }
         }))
         (step(4, "Try it", ruled_from_there, html! {
             p { "The test notice opens a practice fork. Rule on it from your phone, and this step turns green." }
             div.actions {
                 @for destination in &destinations {
-                    @let label = format!("Send a test to {}", destination.service.describe());
+                    @let label = format!("Send a test to {}", name(view, destination));
                     (act(NOTICE_TEST, &json!({"id": destination.id, "with_fork": true}), &label))
                 }
             }
@@ -51,10 +53,21 @@ fn step(number: u8, title: &str, is_done: bool, body: Markup) -> Markup {
 }
 
 fn address(view: &View, origin: Option<&str>) -> Markup {
-    let local = &view.desk.local_origin;
+    let port = view.desk.local_origin.rsplit(':').next().unwrap_or_default();
+    let way = |id: &str, name: &str, about: &str, lines: String| {
+        html! { details id=(id) name="way" open[id == "tailscale" && origin.is_none()] {
+            summary { (name) } p.small { (about) } (command(&lines))
+        } }
+    };
     html! {
-        p { "Point a tunnel or a TLS proxy at " code { (local) } ". With Tailscale, for instance:" }
-        (command(&format!("tailscale serve --bg {}", local.rsplit(':').next().unwrap_or_default())))
+        p { "Run one of these on this machine, and enter the https address that it gives you." }
+        (way("tailscale", "Tailscale", "Only your own devices can reach it. The phone needs the Tailscale app.",
+            format!("tailscale serve --bg {port}")))
+        (way("cloudflare", "Cloudflare Tunnel", "It needs no account or app, and Cloudflare can read what passes. \
+            The address changes each time that this runs, and the phone must then scan again. A named tunnel keeps one.",
+            format!("cloudflared tunnel --url http://localhost:{port}")))
+        (way("caddy", "Caddy", "For a machine with a domain of its own. Put this in the Caddyfile, with that domain.",
+            format!("desk.example.com {{\n    reverse_proxy localhost:{port}\n}}")))
         @if let Some(fixed) = view.desk.config.public_origin() {
             p.after { "The config sets the address to " code { (fixed) } "." }
         } @else {
@@ -63,6 +76,13 @@ fn address(view: &View, origin: Option<&str>) -> Markup {
                     placeholder="https://desk.example.com";
                 button { "Set the address" }
             } }))
+        }
+        @if let Some(origin) = origin {
+            // `assets/js/reach.js` fills this in. It has another id for another address.
+            div.actions.reach id={ "reach-" (digest::hash(origin)) } data-own {
+                p.wide role="status" {}
+                button type="button" { "Check again" }
+            }
         }
     }
 }

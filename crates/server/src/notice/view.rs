@@ -2,7 +2,7 @@
 
 use super::operations::notices;
 use crate::core::prelude::*;
-use crate::core::view::parts::{act_with_care, checkbox};
+use crate::core::view::parts::{act_with_care, checkbox, home_screen_steps};
 use forkdesk_api::notice::{
     ListedDestination, NOTICE_ADD, NOTICE_CONFIGURE, NOTICE_REMOVE, NOTICE_SWITCH, NOTICE_TEST, Notices, Service,
 };
@@ -10,26 +10,39 @@ use forkdesk_rules::notice::{Settings, Topic};
 use strum::VariantArray;
 
 pub fn page(view: &View) -> Result<Markup> {
-    let Notices { destinations, settings } = notices(view.db, view.reader)?;
+    let Notices { destinations, settings, .. } = notices(view.db, view.reader)?;
     Ok(html! {
         h1 { "Notices" }
         p.lead { "Forks that come together share one notice, a fork that is answered meanwhile sends nothing, "
             "and your phone stays silent while you are at the desk." }
         section.group #here {
-            h2.label { "In this browser" }
+            h2.label { "On this device" }
+            // `assets/js/push.js` shows the part that suits this browser.
+            div #push data-own {
+                div.actions #push-off hidden {
+                    button.primary #start-push type="button" { "Notify this device" }
+                    span.muted.small.wide { "It works with the desk closed, and only this device can read the notices." }
+                }
+                div.actions #push-on hidden {
+                    p.collected { "This device is notified, even with the desk closed." }
+                    button #stop-push type="button" { "Stop" }
+                }
+                (home_screen_steps(html! { "Copy a link from " a href="/keys" { "Keys → Add a device" } "." }))
+                p.problem role="alert" {}
+            }
             div #browser-notices data-own {
                 label.check {
-                    input #notify-here type="checkbox"; "Notify me while a desk tab is open in the background"
+                    input #notify-here type="checkbox"; "Or notify me only while a desk tab is open in the background"
                 }
                 p.problem role="alert" {}
             }
         }
         section.group #destinations {
-            h2.label { "Elsewhere" }
-            @for destination in &destinations { (row(destination)) }
+            h2.label { "Where notices go" }
+            @for destination in &destinations { (row(view, destination)) }
             form.inline #add-destination data-op=(NOTICE_ADD) data-own autocomplete="off" {
                 select name="service" aria-label="Service" {
-                    @for kind in Service::VARIANTS { option value=(digest::name(kind)) { (kind.describe()) } }
+                    @for kind in Service::VARIANTS.iter().filter(|kind| **kind != Service::Push) { option value=(digest::name(kind)) { (kind.describe()) } }
                 }
                 input.wide type="url" name="url" required aria-label="The topic's or webhook's URL"
                     placeholder="The topic's or webhook's URL";
@@ -37,7 +50,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 button { "Add" }
             }
             p.muted.small { "A notice holds a link, the agent's name and a question's title, and never a tool's input. "
-                "Anyone who knows an open ntfy topic can read it." }
+                "Only a push names a session's repository and task. Anyone who knows an open ntfy topic can read it." }
             @if view.desk.public_origin().is_none() {
                 p.muted.small { "Links point at " (view.desk.origin()) ", which a phone cannot reach. "
                     @if view.reader.can(Capability::Manage) { a href="/remote" { "Set up a public address." } } }
@@ -47,14 +60,24 @@ pub fn page(view: &View) -> Result<Markup> {
     })
 }
 
-fn row(ListedDestination { id, service, host, enabled, sent_at, problem }: &ListedDestination) -> Markup {
+/// A push goes by the name of its device.
+pub fn name(view: &View, destination: &ListedDestination) -> String {
+    let device = view.keys.iter().find(|key| Some(&key.id) == destination.device.as_ref());
+    device.and_then(|key| key.label.clone()).unwrap_or_else(|| destination.service.describe().into())
+}
+
+fn row(view: &View, destination: &ListedDestination) -> Markup {
+    let ListedDestination { id, host, enabled, sent_at, problem, device, .. } = destination;
     let input = json!({"id": id});
     let switch = if *enabled { "Switch off" } else { "Switch on" };
     html! {
-        article.record id={ "destination-" (id) } {
-            h3.record-title { (service.describe()) " " span.muted { (host) } }
+        article.record id={ "destination-" (id) } data-enabled[*enabled] {
+            h3.record-title {
+                (said(&name(view, destination))) " " span.muted { @if device.is_some() { "by push" } @else { (host) } }
+            }
             p.muted {
-                @if !enabled { "Switched off" }
+                @if let (false, Some(problem)) = (enabled, problem) { span.high { "Switched off: " (problem) "." } }
+                @else if !enabled { "Switched off" }
                 @else if let Some(problem) = problem {
                     span.high { "The last attempt failed: " (problem) ". It is being retried." }
                 } @else if let Some(at) = *sent_at { "Last sent " (when(at)) }

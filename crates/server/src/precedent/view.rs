@@ -59,7 +59,7 @@ pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Mark
                 p.label { "Similar, and still open" }
                 @for other in similar.iter().take(BESIDE_A_QUESTION) {
                     @let title = clip(&other.content().title, 160);
-                    p { a href={ "/fork/" (other.id) } { (said(&title)) } " " span.muted { (asker(other)) } }
+                    p { a href={ "/fork/" (other.id) } { (said(&title)) } " " span.muted { (asker(view, other)?) } }
                 }
             }
         }

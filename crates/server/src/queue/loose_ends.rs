@@ -19,21 +19,21 @@ pub fn snoozed(view: &View, snoozed: &[Queued]) -> Result<Markup> {
         @if !snoozed.is_empty() {
             section.group #snoozed {
                 h2.label { (snoozed.len()) " snoozed" }
-                @for queued in snoozed { (snoozed_row(view, &outline::fork(view, &queued.id)?)) }
+                @for queued in snoozed { (snoozed_row(view, &outline::fork(view, &queued.id)?)?) }
             }
         }
     })
 }
 
-fn snoozed_row(view: &View, fork: &Fork) -> Markup {
+fn snoozed_row(view: &View, fork: &Fork) -> Result<Markup> {
     let wakes = view.snoozes.get(&fork.id).copied().flatten().map_or(html! { "when it changes" }, when);
-    html! {
+    Ok(html! {
         article.record id={ "snoozed-" (fork.id) } {
-            p.label.byline { span { (asker(fork)) } span { "wakes " (wakes) } }
+            p.label.byline { span { (asker(view, fork)?) } span { "wakes " (wakes) } }
             p.record-title { a href={ "/fork/" (fork.id) } { (said(&fork.content().title)) } }
             div.actions { (act(FORK_WAKE, &json!({"id": fork.id}), "Wake")) }
         }
-    }
+    })
 }
 
 /// A kind of ended fork that comes back to the desk.

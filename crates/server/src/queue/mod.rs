@@ -7,7 +7,7 @@ use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::identity::view::how_to_connect;
-use crate::{mind, pause, persona, standing};
+use crate::{mind, pause, persona, session, standing};
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::precedent::Document;
@@ -34,7 +34,7 @@ fn page(view: &View) -> Result<Markup> {
     let unverified = mind::view::unverified(view)?;
     let is_filtered = ["q", "kind", "campaign", "agent", "old"].iter().any(|name| view.param(name).is_some());
     Ok(html! {
-        (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced))
+        (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced)?)
         (mind::view::outages(view))
         (pause::pauses(view)?)
         @if !queue.is_empty() || is_filtered { (filters(view, &queue, is_filtered)) }
@@ -42,7 +42,8 @@ fn page(view: &View) -> Result<Markup> {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
         @for &kind in Kind::VARIANTS { (group(view, kind, &matching, &held)?) }
-        @if queue.is_empty() { (getting_started(view)?) }
+        (session::view::strip(view)?)
+        @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
         (standing::pack::reminder(view, queue.is_empty())?)
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
@@ -93,22 +94,33 @@ fn held(view: &View, queue: &[Queued]) -> Result<Vec<Outline<Fork>>> {
     Ok(forks?.into_iter().flatten().collect())
 }
 
-fn headline(view: &View, queue: &[Queued], snoozed: usize, unverified: usize, resurfaced: &[Resurfaced]) -> Markup {
+fn headline(
+    view: &View,
+    queue: &[Queued],
+    snoozed: usize,
+    unverified: usize,
+    resurfaced: &[Resurfaced],
+) -> Result<Markup> {
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
-    html! {
+    let in_need = session::view::count_in_need(view)?;
+    let sessions_in_need =
+        html! { (counted(in_need, "session")) @if in_need == 1 { " needs you" } @else { " need you" } };
+    Ok(html! {
         header #headline {
             @if !queue.is_empty() {
                 button.quiet #show-filters type="button" aria-expanded="false" aria-controls="filters" { "Filter" }
             }
             @if !queue.is_empty() {
                 h1 { (counted(queue.len(), "fork")) @if queue.len() == 1 { " waits" } @else { " wait" } }
-            } @else if !mind::view::are_in_step(view) { h1 { "Out of touch with a mind" } }
+            } @else if in_need > 0 { h1 { (sessions_in_need) } }
+            @else if !mind::view::are_in_step(view) { h1 { "Out of touch with a mind" } }
             @else { h1.when-online { "Nothing waits" } h1.when-offline { "Out of touch with the desk" } }
             ul.inline.counts {
                 @for &kind in Kind::VARIANTS {
                     @let count = queue.iter().filter(|queued| queued.kind == kind).count();
                     @if count > 0 { li { a href={ "#" (kind.name()) "s" } { (counted(count, kind.name())) } } }
                 }
+                @if in_need > 0 && !queue.is_empty() { li { a.in-need href="#sessions" { (sessions_in_need) } } }
                 @if old > 0 { li { a.overdue href="/?old=1" { (old) " over a day old" } } }
                 @if snoozed > 0 { li { a href="#snoozed" { (snoozed) " snoozed" } } }
                 @if unverified > 0 { li { a.overdue href="#unverified" { (unverified) " unverified" } } }
@@ -117,7 +129,7 @@ fn headline(view: &View, queue: &[Queued], snoozed: usize, unverified: usize, re
                 }
             }
         }
-    }
+    })
 }
 
 fn filters(view: &View, queue: &[Queued], is_filtered: bool) -> Markup {

@@ -127,7 +127,7 @@ fn would_answer(db: &dyn Db, scope: &Scope, in_force: &[Standing], fork: &Fork) 
     let others = in_force.iter().map(|rule| &rule.scope).filter(|other| other.is_about(fork));
     let scopes = Vec::from_iter([scope].into_iter().chain(others));
     let has_a_share = match judge(&scopes, action, &action.read(content.source.as_ref())) {
-        Finding::Allow(used) => used.contains(&0) && content.appeal.is_none(),
+        Finding::Allow(used) => used.contains(&0) && content.appeal.is_none() && content.refusal().is_none(),
         Finding::Deny(rule) => rule == 0,
         Finding::Ask(_) => false,
     };

@@ -14,6 +14,9 @@ use forkdesk_rules::text::one_line;
 pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let may_sign = fork.status == Status::Open && view.reader.can(Capability::Manage);
     let Some(action) = fork.content().action.as_ref().filter(|_| may_sign) else { return Ok(CardParts::default()) };
+    if fork.content().refusal().is_some() {
+        return Ok(CardParts::default());
+    }
     let call = action.read(fork.content().source.as_ref());
     let in_force = Vec::from_iter(view.rules.iter().map(|rule| &rule.scope).filter(|scope| scope.is_about(fork)));
     let tools = match offer::for_fork(fork, &call, &in_force) {

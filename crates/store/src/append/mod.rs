@@ -110,6 +110,8 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         Event::DeskOpened { .. } | Event::OriginSet { .. } | Event::AgentRotated { .. } => {}
         // Switches, summons and requests for runs are found through `subject_entries` alone.
         Event::SwitchSet { .. } | Event::Summoned { .. } | Event::RunAsked { .. } => {}
+        // How far an instruction has come is kept beside the ledger.
+        Event::InstructionGiven { .. } | Event::InstructionTakenBack { .. } => {}
         Event::KeyNamed { key } => key::rename(db, entry, key)?,
         Event::KeyAdded { .. }
         | Event::KeyInvited { .. }

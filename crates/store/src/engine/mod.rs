@@ -7,7 +7,7 @@ pub(crate) mod wanted;
 
 use crate::{Error, Result};
 use forkdesk_rules::Timestamp;
-use forkdesk_rules::id::{ForkId, KeyId, ProposalId, RulingId, StandingId, TicketId};
+use forkdesk_rules::id::{ForkId, InstructionId, KeyId, ProposalId, RulingId, StandingId, TicketId};
 use forkdesk_rules::identity::{ReadScope, Sight};
 use serde::de::DeserializeOwned;
 
@@ -201,6 +201,7 @@ stored_as!(StandingId, Text, |id| id.0.clone(), StandingId);
 stored_as!(RulingId, Text, |id| id.0.clone(), RulingId);
 stored_as!(TicketId, Text, |id| id.0.clone(), TicketId);
 stored_as!(ProposalId, Text, |id| id.0.clone(), ProposalId);
+stored_as!(InstructionId, Text, |id| id.0.clone(), InstructionId);
 stored_as!(Vec<u8>, Bytes, Vec::clone, std::convert::identity);
 
 /// Builds a `WHERE` clause from the filters that are set, so that the engine can choose an index for just those.

@@ -2,6 +2,7 @@
 
 mod copies;
 pub mod drafts;
+pub mod sessions;
 mod titles;
 
 pub use titles::titles;

@@ -6,7 +6,9 @@ use super::staging::{Staged, private_folder};
 use super::verify::{Report, verify};
 use crate::engine::prelude::*;
 use crate::engine::sqlite::{self, FILE, Sqlite, failed_at};
+use crate::session::instruction;
 use crate::{Location, schema, setting};
+use forkdesk_rules::session::instruction::RESTORED;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
@@ -60,17 +62,18 @@ pub fn restore(location: &Location, data: &Path, from: &Path, exactly: bool, now
     match location {
         Location::Folder(folder) => replace(folder, from, exactly, now),
         Location::Postgres(_) => {
-            let staged = stage_up_to_date(from, &std::env::temp_dir(), data)?;
+            let staged = stage_up_to_date(from, &std::env::temp_dir(), data, now)?;
             let report = fill(location, &staged.location())?;
             Ok(Restored { report, kept: None, carried: Carried::default() })
         }
     }
 }
 
-fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged> {
+fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path, now: Timestamp) -> Result<Staged> {
     let staged = stage(&Sqlite::open_file(backup)?, parent, data)?;
     staged.location().take()?.commit(|tx| {
         setting::set(tx.db, setting::MOVED, None)?;
+        instruction::give_up(tx.db, None, RESTORED, now)?;
         lapse_grants(tx.db)
     })?;
     Ok(staged)
@@ -78,7 +81,7 @@ fn stage_up_to_date(backup: &Path, parent: &Path, data: &Path) -> Result<Staged>
 
 fn replace(folder: &Path, from: &Path, exactly: bool, now: Timestamp) -> Result<Restored> {
     let _lock = sqlite::lock(folder)?;
-    let staged = stage_up_to_date(from, folder, folder)?;
+    let staged = stage_up_to_date(from, folder, folder, now)?;
     let copy = staged.location();
     // The copy is verified before anything is added to it, so that a fault in the backup is reported as one.
     let mut report = verify(&copy)?;

@@ -1,106 +1,136 @@
-//! Brings answers to a model that is not waiting for them, so that nobody has to prod a terminal.
+//! Gathers what a model has not heard: the human's instructions, and the answers to its forks.
 
-use super::event::{self, Name, has_retry_prefix};
-use super::{Call, Reply, settle, tell, within};
+use super::event::{has_retry_prefix, is_held_by_a_hook};
+use super::scratch::Lock;
+use super::{Call, Reply, instruction, mail, tell};
 use crate::prelude::*;
 use forkdesk_api::fork::{List, Listed};
+use forkdesk_api::session::Mail;
 use forkdesk_rules::fork::{Closed, Fork, How, Kind, Status};
+use forkdesk_rules::session::HOOK_KEY;
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// How long a session that once asked something waits for a desk that was already away when it stopped.
-const ABSENCE: Duration = Duration::from_secs(600);
 /// Claude Code cuts a hook's text at 10,000 characters.
 const ROOM: usize = 8000;
 const INHERITED: usize = 5;
 const INHERITED_MILLIS: i64 = 7 * 86_400_000;
 
-/// Hands the model its unheard answers, at the start of a session and with each prompt.
-pub async fn what_is_new(call: &Call) -> Result<Reply> {
-    let inherited =
-        async { if call.event.hook_event_name == Name::SessionStart { left_by_others(call).await } else { Ok(None) } };
-    let (own, inherited) = tokio::try_join!(unheard(call), inherited)?;
-    let told: Vec<String> = own.into_iter().chain(inherited).collect();
-    Ok(if told.is_empty() { Reply::Nothing } else { Reply::Context(told.join("\n\n")) })
+#[derive(Default)]
+pub struct News {
+    for_the_model: Vec<String>,
+    for_the_terminal: Vec<String>,
 }
 
-/// At the end of a turn: waits while the session has questions open, and resumes it with the first answer.
-pub async fn when_answered(call: &Call) -> Result<Reply> {
-    let _ = settle::turn(call).await;
-    let Some(watching) = call.scratch.hold_watching() else { return Ok(Reply::Nothing) };
-    let parent = parent();
-    let mut patience = Instant::now() + if call.scratch.has_asked_questions() { ABSENCE } else { Duration::ZERO };
-    while Instant::now() < call.deadline && !watching.is_cleared() && parent == self::parent() {
-        // The open questions are read first, so that a ruling made between the two reads is not missed.
-        let look = async {
-            let open = within(call.time_to_look(), call.questions(Status::Open)).await?;
-            anyhow::Ok((open.iter().any(|fork| !has_retry_prefix(fork, event::ANY)), unheard(call).await?))
-        };
-        match look.await {
-            Ok((_, Some(answers))) => return Ok(Reply::Resume(answers)),
-            Ok((false, None)) => break,
-            Ok((true, None)) => patience = call.deadline,
-            Err(error) if is_passing(&error) && Instant::now() < patience => {}
-            Err(error) => return Err(error),
-        }
-        tokio::time::sleep(LOOK_EVERY).await;
+impl News {
+    pub fn with(mut self, more: impl IntoIterator<Item = String>) -> Self {
+        self.for_the_model.extend(more);
+        self
     }
-    Ok(Reply::Nothing)
+
+    pub fn is_empty(&self) -> bool {
+        self.for_the_model.is_empty()
+    }
+
+    pub fn text(&self) -> String {
+        self.for_the_model.join("\n\n")
+    }
 }
 
-fn is_passing(error: &anyhow::Error) -> bool {
-    error.downcast_ref().is_some_and(Failure::is_passing) || error.is::<tokio::time::error::Elapsed>()
-}
-
-/// The parent's process id changes when the harness dies, and an answer collected after that would reach nobody.
-fn parent() -> u32 {
-    #[cfg(unix)]
-    return std::os::unix::process::parent_id();
-    #[cfg(not(unix))]
-    0
-}
-
-/// What the session has not heard. What does not fit waits for the next hook.
-async fn unheard(call: &Call) -> Result<Option<String>> {
-    let Listed { forks, collected, .. } = call.forks(List { uncollected: true, ..List::default() }).await?;
-    let told_before = call.scratch.told();
-    let mut news = Vec::<String>::new();
-    for fork in &forks {
-        // The hook that raised it is still waiting, and will say this itself.
-        if has_retry_prefix(fork, event::ANY) && call.scratch.is_asking() {
-            continue;
+impl From<News> for Reply {
+    fn from(news: News) -> Self {
+        match (news.is_empty(), news.for_the_terminal.is_empty()) {
+            (true, _) => Self::Nothing,
+            (false, true) => Self::Context(news.text()),
+            (false, false) => Self::Instruction { text: news.text(), shown: news.for_the_terminal.join("\n") },
         }
-        let heard = collected.get(&fork.id).copied().unwrap_or(0);
-        if is_news(fork, heard) && !told_before.contains(&fork.into()) {
-            let outcome = tell::outcome(fork, heard);
-            let used: usize = news.iter().map(String::len).sum();
+    }
+}
+
+/// What is returned counts as delivered, so the caller must reply with it and wait for nothing more.
+/// What does not fit waits for the next hook.
+pub async fn news(call: &Call, mail: &Mail, starts_a_turn: bool) -> Result<News> {
+    let taken = instruction::take(call, mail, ROOM, starts_a_turn).await?;
+    let unheard = if mail.uncollected > 0 { unheard(call).await? } else { Vec::new() };
+
+    let mut news = News::default();
+    for instruction in taken {
+        if instruction::claim(&instruction).unwrap_or(false) {
+            news.for_the_model.push(tell::instruction(&instruction));
+            news.for_the_terminal.push(tell::instruction_in_brief(&instruction));
+            call.delivers(instruction);
+        }
+    }
+    let mut used = news.text().len();
+    let mut answers = Vec::new();
+    for Unheard { fork, outcome } in unheard {
+        if let Some(outcome) = outcome {
             if used > 0 && used + outcome.len() > ROOM {
-                news.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
+                answers.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
                 break;
             }
             if outcome.len() > ROOM {
-                news.push(tell::read_it_whole(fork));
+                answers.push(tell::read_it_whole(&fork));
             }
-            news.push(outcome);
+            used += outcome.len();
+            answers.push(outcome);
         }
-        call.tells(fork);
+        call.tells(&fork);
     }
-    Ok((!news.is_empty()).then(|| format!("News from the forkdesk desk, on what you asked.\n\n{}", news.join("\n\n"))))
+    let heading = (!answers.is_empty()).then(|| "News from the forkdesk desk, on what you asked.".into());
+    Ok(news.with(heading).with(answers))
+}
+
+/// Whether the mail would give an idle model something to do. Nothing is taken or collected.
+pub async fn is_worth_waking_for(call: &Call, mail: &Mail) -> Result<bool> {
+    if !mail::has_news(mail) {
+        return Ok(false);
+    }
+    // The answer to a call that was cut short can wait for the next prompt. A change of mind cannot.
+    let is_urgent = |Unheard { fork, outcome }: &Unheard| {
+        outcome.is_some() && (!is_held_by_a_hook(fork) || !fork.superseded.is_empty())
+    };
+    Ok(!instruction::proved(call, mail).await?.is_empty()
+        || (mail.uncollected > 0 && unheard(call).await?.iter().any(is_urgent)))
+}
+
+/// A fork that the session has yet to collect, and what to tell the model of it, if anything.
+struct Unheard {
+    fork: Fork,
+    outcome: Option<String>,
+}
+
+async fn unheard(call: &Call) -> Result<Vec<Unheard>> {
+    let Listed { mut forks, collected, .. } = call.forks(List { uncollected: true, ..List::default() }).await?;
+    // A hook that is still waiting will say this itself.
+    if call.scratch.is_shared(Lock::Asking) {
+        forks.retain(|fork| !is_held_by_a_hook(fork));
+    }
+    let told_before = [call.scratch.told(), call.told()].concat();
+    let unheard = |fork: Fork| {
+        let heard = collected.get(&fork.id).copied().unwrap_or(0);
+        let is_new = is_news(&fork, heard) && !told_before.contains(&(&fork).into());
+        Unheard { outcome: is_new.then(|| tell::outcome(&fork, heard)), fork }
+    };
+    Ok(forks.into_iter().map(unheard).collect())
 }
 
 /// All that a human said is news. So is the end of a fork, unless the asker ended it or a hook has given up on it.
 fn is_news(fork: &Fork, heard: i64) -> bool {
     let is_worth_telling = |closed: &Closed| match closed.how {
         How::Declined | How::Duplicate => true,
-        _ => closed.by != fork.asker && !has_retry_prefix(fork, event::ANY),
+        _ => closed.by != fork.asker && !has_retry_prefix(fork, HOOK_KEY),
     };
+    // The model knows already that its call was refused.
+    let only_upholds_a_refusal = fork.content().refusal().is_some()
+        && fork.superseded.is_empty()
+        && fork.ruling.as_ref().is_some_and(|ruling| ruling.words.is_none() && !fork.is_allowed());
     fork.answered_seq() > heard
-        && (fork.ruling.is_some()
-            || fork.remarks_after(heard).next().is_some()
-            || fork.closed.as_ref().is_none_or(is_worth_telling))
+        && (fork.remarks_after(heard).next().is_some()
+            || (!only_upholds_a_refusal
+                && (fork.ruling.is_some() || fork.closed.as_ref().is_none_or(is_worth_telling))))
 }
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.
-async fn left_by_others(call: &Call) -> Result<Option<String>> {
+pub async fn left_by_others(call: &Call) -> Result<Option<String>> {
     let here = call.source();
     let now = jiff::Timestamp::now().as_millisecond();
     let unheard =

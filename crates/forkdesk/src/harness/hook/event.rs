@@ -3,6 +3,7 @@
 use crate::harness::SERVER;
 use crate::prelude::*;
 use forkdesk_rules::fork::Fork;
+use forkdesk_rules::session::{HOOK_KEY, REFUSED_KEY};
 
 pub const QUESTION_TOOL: &str = "AskUserQuestion";
 pub const PLAN_TOOL: &str = "ExitPlanMode";
@@ -11,11 +12,15 @@ pub const PLAN_TOOL: &str = "ExitPlanMode";
 pub enum Name {
     PreToolUse,
     PermissionRequest,
+    PermissionDenied,
     PostToolUse,
     PostToolUseFailure,
     SessionStart,
     UserPromptSubmit,
     Stop,
+    StopFailure,
+    Interrupt,
+    Notification,
     SessionEnd,
     #[serde(other)]
     Other,
@@ -30,12 +35,16 @@ pub struct Event {
     pub transcript_path: Option<PathBuf>,
     /// Set in a subagent.
     pub agent_id: Option<String>,
+    pub agent_type: Option<String>,
     #[serde(default)]
     pub tool_name: String,
     #[serde(default)]
     pub tool_input: Value,
     #[serde(default)]
     pub tool_response: Value,
+    /// The fields that only some events have. Their types differ between harnesses and versions.
+    #[serde(flatten)]
+    rest: Value,
 }
 
 fn without_bom(input: &[u8]) -> &[u8] {
@@ -59,6 +68,21 @@ impl Event {
         serde_json::from_slice(without_bom(input)).context("The hook's input is not an event that it can read")
     }
 
+    /// A field that holds text which is not blank.
+    pub fn text(&self, field: &str) -> Option<&str> {
+        self.rest[field].as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    /// How many subagents go on after the turn. A command in the background may be a server that never ends.
+    pub fn background_subagents(&self) -> u32 {
+        let tasks = self.rest["background_tasks"].as_array().into_iter().flatten();
+        tasks.filter(|task| task["type"] == "subagent" && task["status"] == "running").map(|_| 1).sum()
+    }
+
+    pub fn is_in_a_subagent(&self) -> bool {
+        self.agent_id.is_some()
+    }
+
     pub fn is_our_tool(&self) -> bool {
         self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
     }
@@ -78,11 +102,15 @@ impl Event {
     }
 }
 
-/// How the retry key of a fork that a hook raised begins.
-pub const ANY: &str = "hook/";
+/// How the retry keys of the forks that a hook waits on begin.
 pub const MAIN: &str = "hook/main ";
 const SUBAGENT: &str = "hook/subagent ";
 
 pub fn has_retry_prefix(fork: &Fork, prefix: &str) -> bool {
     fork.key.as_ref().is_some_and(|retry_key| retry_key.starts_with(prefix))
+}
+
+/// Whether a hook raised this fork and waits on it, or did until it gave up.
+pub fn is_held_by_a_hook(fork: &Fork) -> bool {
+    has_retry_prefix(fork, HOOK_KEY) && !has_retry_prefix(fork, REFUSED_KEY)
 }

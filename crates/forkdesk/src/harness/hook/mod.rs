@@ -1,29 +1,41 @@
 //! `hook`: answers one event from a harness. Whatever goes wrong, it gives the reply that allows nothing.
 
+mod bell;
 mod deliver;
 mod event;
+mod instruction;
+mod mail;
 mod permission;
+mod process;
 mod question;
+mod refusal;
 mod reply;
+mod report;
 mod scratch;
 mod settle;
+mod step;
 mod tell;
 mod transcript;
+mod turn;
+mod watch;
 
 use super::{ASK_TOOL, HOOK_SECONDS, Harness};
 use crate::prelude::*;
 use event::{Event, Name};
 use forkdesk_api::fork::{FORK_LIST, List, Listed};
+use forkdesk_api::session::Step;
+use forkdesk_client::proof::Instruction;
 use forkdesk_rules::fork::{Fork, Kind, Source, Status};
+use forkdesk_rules::session::State;
 use reply::Reply;
-use scratch::{Said, Scratch};
+use scratch::{Held, Lock, Mark, Said, Scratch};
 use std::io::Read;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::OnceCell;
 
 /// The most that a hook which waits for no human may hold up the terminal.
 const QUICK: Duration = Duration::from_millis(1500);
-/// The same for a session that has asked questions, whose answers must get through a slow link.
+/// The same for a session that expects news, which must get through a slow link.
 const SLOW: Duration = Duration::from_secs(6);
 /// Time to withdraw a fork after the deadline.
 const GRACE: Duration = Duration::from_secs(5);
@@ -35,6 +47,12 @@ pub struct Hook {
     /// Stop waiting for a human after this long. Keep it below the hook's timeout in the program's settings
     #[arg(long, value_name = "SECONDS", default_value_t = HOOK_SECONDS - 60)]
     timeout: u32,
+    /// Before a tool call, only see whether the session is paused. Without this, the call is put to the desk
+    #[arg(long, conflicts_with = "watch")]
+    step: bool,
+    /// Stay in the background for as long as the session lives, and wake it when it has news
+    #[arg(long)]
+    watch: bool,
 }
 
 /// One event, and what is needed to answer it.
@@ -43,19 +61,32 @@ struct Call {
     target: Target,
     event: Event,
     scratch: Scratch,
+    began: jiff::Timestamp,
     deadline: Instant,
     client: OnceCell<Client>,
-    /// The answers that the reply passes on. They count as collected only once it has been written.
-    told: Mutex<Vec<Said>>,
+    passed_on: Mutex<PassedOn>,
+}
+
+/// What the reply passes on. The desk hears of it only once the reply has been written.
+#[derive(Default)]
+struct PassedOn {
+    answers: Vec<Said>,
+    instructions: Vec<Instruction>,
+    /// These are held until then.
+    locks: Vec<Held>,
 }
 
 impl Hook {
     pub async fn run(self, target: &Target) -> ExitCode {
+        let began = jiff::Timestamp::now();
         let mut input = Vec::new();
         // Input that was cut short fails to parse below.
         let _ = std::io::stdin().read_to_end(&mut input);
+        // These two decide nothing, so their failures must not read as denials.
+        let is_harmless = self.step || self.watch;
         let name = Name::of(&input);
-        let failed = |error: anyhow::Error| Reply::Failed(format!("{error:#}"));
+        let failed =
+            |error: anyhow::Error| if is_harmless { Reply::Nothing } else { Reply::Failed(format!("{error:#}")) };
         let event = match Event::read(&input) {
             Ok(event) => event,
             Err(error) => return failed(error).send(self.harness, name),
@@ -65,18 +96,28 @@ impl Hook {
             target: self.harness.target(target),
             scratch: Scratch::of(&event.session_id),
             event,
+            began,
             deadline: Instant::now() + Duration::from_secs(self.timeout.into()),
             client: OnceCell::new(),
-            told: Mutex::default(),
+            passed_on: Mutex::default(),
         });
         // The work runs in a task of its own, so that a panic is one more error.
-        let answered = tokio::spawn(Arc::clone(&call).answer()).await;
-        let reply = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed"))).unwrap_or_else(failed);
-        let has_failed = matches!(reply, Reply::Failed(_));
-        let code = reply.send(self.harness, name);
-        if !has_failed && print::is_whole() {
-            call.collect().await;
+        let answered = tokio::spawn(Arc::clone(&call).answer(self)).await;
+        let answered = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed")));
+        let has_failed = answered.is_err() || matches!(answered, Ok(Reply::Failed(_)));
+        let resumes = matches!(answered, Ok(Reply::Resume(_)));
+        let code = answered.unwrap_or_else(failed).send(call.harness, name);
+        let passed_on = std::mem::take(&mut *call.passed_on());
+        if has_failed || !print::is_whole() {
+            passed_on.instructions.iter().for_each(instruction::unclaim);
+            return code;
         }
+        let resumed = async {
+            if resumes {
+                mail::report_briefly(&call, report::later(&call, State::Working.into(), jiff::Timestamp::now())).await;
+            }
+        };
+        tokio::join!(call.collect(&passed_on.answers), call.confirm(&passed_on.instructions), resumed);
         code
     }
 }
@@ -86,46 +127,78 @@ async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Re
 }
 
 impl Call {
-    async fn answer(self: Arc<Self>) -> Result<Reply> {
+    async fn answer(self: Arc<Self>, hook: Hook) -> Result<Reply> {
         let longest = self.deadline.saturating_duration_since(Instant::now()) + GRACE;
+        let is_the_sessions_own = !self.event.is_in_a_subagent();
         match self.event.hook_event_name {
+            _ if hook.watch && is_the_sessions_own => watch::watch(&self).await,
+            Name::PreToolUse if hook.step => Ok(step::before_tool(&self).await),
+            _ if hook.watch || hook.step => Ok(Reply::Nothing),
             Name::PreToolUse | Name::PermissionRequest if self.event.is_our_tool() => self.pass_our_tool().await,
             Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
-            Name::PostToolUse | Name::PostToolUseFailure => Ok(settle::after_tool(&self).await),
-            Name::SessionStart | Name::UserPromptSubmit => {
-                within(self.time_to_look(), deliver::what_is_new(&self)).await
+            Name::PermissionDenied => within(2 * SLOW, refusal::raise(&self)).await,
+            Name::PostToolUse | Name::PostToolUseFailure => Ok(step::after_tool(&self).await),
+            Name::Notification => Ok(turn::notified(&self).await),
+            _ if !is_the_sessions_own => Ok(Reply::Nothing),
+            Name::SessionStart | Name::UserPromptSubmit => turn::begin(&self).await,
+            Name::Stop => turn::end(&self).await,
+            Name::StopFailure | Name::Interrupt => {
+                mail::report_briefly(&self, report::of_event(&self)).await;
+                Ok(Reply::Nothing)
             }
-            Name::Stop => within(longest, deliver::when_answered(&self)).await,
-            Name::SessionEnd => settle::session(&self).await,
+            Name::SessionEnd => settle::session(&self, report::of_event(&self)).await,
             Name::Other => Ok(Reply::Nothing),
         }
     }
 
-    fn time_to_look(&self) -> Duration {
-        if self.scratch.has_asked_questions() { SLOW } else { QUICK }
+    fn passed_on(&self) -> MutexGuard<'_, PassedOn> {
+        self.passed_on.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Notes that the reply passes on this answer.
     fn tells(&self, told: impl Into<Said>) {
         let told = told.into();
-        let mut all = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-        if !all.contains(&told) {
-            all.push(told);
+        let answers = &mut self.passed_on().answers;
+        if !answers.contains(&told) {
+            answers.push(told);
         }
     }
 
+    fn told(&self) -> Vec<Said> {
+        self.passed_on().answers.clone()
+    }
+
+    fn delivers(&self, instruction: Instruction) {
+        self.passed_on().instructions.push(instruction);
+    }
+
+    /// Takes a lock for the rest of this hook's life. Returns false if another hook has it.
+    fn holds(&self, lock: Lock) -> bool {
+        self.scratch.try_hold(lock).map(|held| self.passed_on().locks.push(held)).is_some()
+    }
+
     /// If the desk does not hear, the session's next hook tells it, and spares the model a repeat.
-    async fn collect(&self) {
-        let told = std::mem::take(&mut *self.told.lock().unwrap_or_else(PoisonError::into_inner));
-        for said in &told {
+    async fn collect(&self, told: &[Said]) {
+        for said in told {
             self.scratch.remove_note(&said.told.id);
         }
         if !told.is_empty()
             && let Ok(client) = self.client().await
             && !client.collect(told.iter().map(|said| said.told.clone()).collect()).await
         {
-            self.scratch.remember_told(&told);
+            self.scratch.remember_told(told);
         }
+    }
+
+    /// The same holds for instructions.
+    async fn confirm(&self, delivered: &[Instruction]) {
+        let confirming = async {
+            for instruction in delivered {
+                instruction::tell_the_desk(self, instruction.id.clone(), Step::Delivered).await?;
+            }
+            Ok(())
+        };
+        let _ = within(QUICK, confirming).await;
     }
 
     /// Connects at the first use, since most events need no desk.
@@ -134,7 +207,10 @@ impl Call {
     }
 
     fn source(&self) -> Source {
-        source::of(Some(&self.event.session_id), &self.event.cwd)
+        let event = &self.event;
+        let kind = event.agent_type.as_deref().filter(|_| event.is_in_a_subagent());
+        let subagent = kind.and_then(|kind| source::name(kind, limits::NAME_CHARS));
+        Source { subagent, ..source::of(Some(&event.session_id), &event.cwd) }
     }
 
     /// This agent's forks in this session that match `filter`. A session is only a claim, so the asker is checked too.
@@ -156,7 +232,7 @@ impl Call {
         let event = &self.event;
         let is_ask = event.tool_name == ASK_TOOL;
         if is_ask {
-            self.scratch.note_question();
+            self.scratch.set(Mark::HasAsked);
         }
         match event.tool_input.clone() {
             input if event.hook_event_name == Name::PermissionRequest => {

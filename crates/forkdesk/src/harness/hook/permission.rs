@@ -1,7 +1,7 @@
 //! Carries a tool call to the desk, and its ruling back.
 
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
-use super::scratch::Note;
+use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::harness::Harness;
 use crate::prelude::*;
@@ -11,7 +11,7 @@ use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
     ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
-    let _asking = call.scratch.hold_asking();
+    let _asking = call.scratch.share(Lock::Asking);
     let asking = async {
         if (call.harness, call.event.tool_name.as_str()) == (Harness::ClaudeCode, QUESTION_TOOL) {
             return question::ask(call).await;
@@ -25,7 +25,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     };
     outcome.or_else(|error| match error.downcast_ref::<Failure>() {
         // A pause must hold, so this does not fall back on the terminal's prompt.
-        Some(failure) if failure.is(Code::Paused) => Ok(Reply::Deny(failure.to_string())),
+        Some(failure) if failure.is(Code::Paused) => Ok(Reply::Halt(failure.to_string())),
         _ => Err(error),
     })
 }
@@ -65,7 +65,7 @@ async fn approve(call: &Call) -> Result<Reply> {
     let approval = Raise {
         title: action.usual_title(),
         action: Some(action),
-        source: Some(Source { takes_no_edits: !takes_edits, ..source }),
+        source: Some(Source { takes_no_edits: !takes_edits, subagent: call.source().subagent, ..source }),
         appeal: [event.tool_input["description"].as_str(), said.just_now()].into_iter().flatten().find_map(appeal),
         ..raise(call, &said)
     };

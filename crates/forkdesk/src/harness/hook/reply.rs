@@ -15,6 +15,13 @@ pub enum Reply {
     Rewrite(Value),
     /// Text for the model.
     Context(String),
+    /// The same, with a line for whoever watches the terminal, which does not show the model's context.
+    Instruction {
+        text: String,
+        shown: String,
+    },
+    /// Ends the turn, as far as the harness lets a hook do that.
+    Halt(String),
     /// Text for a model that has stopped, which starts it again.
     Resume(String),
     /// There is no decision, for this reason.
@@ -60,6 +67,28 @@ impl Reply {
             Self::Deny(why) => specific(json!({"decision": {"behavior": "deny", "message": why}})),
             Self::Rewrite(input) => specific(json!({"updatedInput": input})),
             Self::Context(text) => specific(json!({"additionalContext": text})),
+            Self::Instruction { text, shown } => {
+                let mut reply = Self::Context(text).encode(harness, event);
+                reply["systemMessage"] = shown.into();
+                reply
+            }
+            Self::Halt(why) => match (harness, event) {
+                // Codex would make the call if this reply also said to stop.
+                (Harness::Codex, Name::PreToolUse) | (_, Name::PermissionRequest) => {
+                    Self::Deny(why).encode(harness, event)
+                }
+                // Claude Code ignores a halt after a failed call, and Codex would drop the call's result for one.
+                (_, Name::PostToolUseFailure) | (Harness::Codex, Name::PostToolUse) => {
+                    Self::Context(why).encode(harness, event)
+                }
+                _ => {
+                    // A halt alone would let the call in hand run.
+                    let mut reply = if is_gate { Self::Deny(why.clone()).encode(harness, event) } else { json!({}) };
+                    reply["continue"] = false.into();
+                    reply["stopReason"] = why.into();
+                    reply
+                }
+            },
             Self::Failed(why) if is_gate => {
                 let why = format!("forkdesk got no ruling, so this call was not made: {why}\nTell the human.");
                 Self::Deny(why).encode(harness, event)

@@ -7,14 +7,43 @@ use forkdesk_api::fork::collect::Told;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
 use serde::de::DeserializeOwned;
+use std::fmt::Debug;
 use std::fs::{File, TryLockError};
 use std::io::Write;
 
-const ASKING: &str = "asking";
-const WATCHING: &str = "watching";
-const QUESTIONS: &str = "questions";
 const NOTE: &str = "note-";
 const TOLD: &str = "told";
+
+/// A file that says something by being there.
+#[derive(Debug, Clone, Copy)]
+pub enum Mark {
+    /// The session has asked a question, so its answers are worth waiting for on a slow link.
+    HasAsked,
+    /// The human has named the session, so the harness's own title is not used.
+    IsNamed,
+    /// The watcher has rung, and no prompt has come since.
+    HasRung,
+    /// The desk did not answer in time.
+    DeskIsAway,
+}
+
+/// A file that says something by being locked.
+#[derive(Debug, Clone, Copy)]
+pub enum Lock {
+    /// Shared by the hooks that are waiting on a call.
+    Asking,
+    Watcher,
+    /// Held by the watcher while its copy of the mail is current.
+    InTouch,
+    /// Held by the one hook whose duty it is to wake the session.
+    Waker,
+    /// Held by a Stop hook that will take over that duty.
+    Standby,
+    /// Held from the time that a hook reads answers until the desk knows that they were passed on.
+    Delivering,
+    /// Held while the unsent report is changed.
+    Reporting,
+}
 
 /// An answer that the model is given.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -42,19 +71,31 @@ pub struct Note {
     pub text: String,
 }
 
+#[derive(Clone)]
 pub struct Scratch(Option<PathBuf>);
 
-/// A file that is locked for as long as it is held, and no longer than its process lives.
+/// A lock that lasts until this is dropped, and no longer than its process lives.
 pub struct Held {
     _lock: Option<File>,
-    path: Option<PathBuf>,
 }
 
-impl Held {
-    /// Whether the session has ended since.
-    pub fn is_cleared(&self) -> bool {
-        self.path.as_ref().is_some_and(|path| !path.exists())
+/// A file of this process's own, which goes when the session ends. A session that is resumed makes its other files anew.
+pub struct Tenancy(Option<PathBuf>);
+
+impl Tenancy {
+    pub fn has_ended(&self) -> bool {
+        self.0.as_ref().is_some_and(|path| !path.exists())
     }
+}
+
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(std::fs::remove_file);
+    }
+}
+
+fn name(of: impl Debug) -> String {
+    format!("{of:?}").to_lowercase()
 }
 
 impl Scratch {
@@ -74,29 +115,70 @@ impl Scratch {
         File::options().read(true).append(true).create(true).open(self.path(name)?).ok()
     }
 
-    /// Says that a hook is waiting on a call.
-    pub fn hold_asking(&self) -> Held {
-        Held { _lock: self.open(ASKING).filter(|file| file.lock_shared().is_ok()), path: None }
+    pub fn tenancy(&self) -> Tenancy {
+        let name = format!("process-{}", std::process::id());
+        Tenancy(self.open(&name).and(self.path(&name)))
     }
 
-    pub fn is_asking(&self) -> bool {
-        let file = self.path(ASKING).and_then(|path| File::open(path).ok());
+    pub fn share(&self, lock: Lock) -> Held {
+        Held { _lock: self.open(&name(lock)).filter(|file| file.lock_shared().is_ok()) }
+    }
+
+    pub fn is_shared(&self, lock: Lock) -> bool {
+        let file = self.path(&name(lock)).and_then(|path| File::open(path).ok());
         file.is_some_and(|file| file.try_lock().is_err())
     }
 
-    /// `None` if another Stop hook is already waiting for this session.
-    pub fn hold_watching(&self) -> Option<Held> {
-        let file = self.open(WATCHING);
+    /// Blocks until no other process holds the lock.
+    pub fn hold(&self, lock: Lock) -> Held {
+        Held { _lock: self.open(&name(lock)).filter(|file| file.lock().is_ok()) }
+    }
+
+    /// `None` if another process holds the lock.
+    pub fn try_hold(&self, lock: Lock) -> Option<Held> {
+        let file = self.open(&name(lock));
         let is_taken = file.as_ref().is_some_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
-        (!is_taken).then(|| Held { path: file.as_ref().and(self.path(WATCHING)), _lock: file })
+        (!is_taken).then_some(Held { _lock: file })
     }
 
-    pub fn note_question(&self) {
-        self.open(QUESTIONS);
+    pub fn is_held(&self, lock: Lock) -> bool {
+        let file = self.path(&name(lock)).and_then(|path| File::open(path).ok());
+        file.is_some_and(|file| file.try_lock_shared().is_err())
     }
 
-    pub fn has_asked_questions(&self) -> bool {
-        self.path(QUESTIONS).is_some_and(|path| path.exists())
+    pub fn set(&self, mark: Mark) {
+        self.keep(&name(mark), &());
+    }
+
+    /// Returns whether it was set.
+    pub fn unset(&self, mark: Mark) -> bool {
+        self.forget(&name(mark))
+    }
+
+    pub fn has(&self, mark: Mark) -> bool {
+        self.age(mark).is_some()
+    }
+
+    /// How long ago a mark was last set.
+    pub fn age(&self, mark: Mark) -> Option<Duration> {
+        let modified = std::fs::metadata(self.path(&name(mark))?).ok()?.modified().ok()?;
+        Some(modified.elapsed().unwrap_or(Duration::MAX))
+    }
+
+    /// Replaces a file in one step, so that no reader finds half of it.
+    pub fn keep(&self, name: &str, value: &impl Serialize) {
+        let draft = format!("{name}.{}", std::process::id());
+        self.append(&draft, value);
+        let _ = self.path(&draft).zip(self.path(name)).map(|(draft, path)| std::fs::rename(draft, path));
+    }
+
+    pub fn kept<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        self.read(name).pop()
+    }
+
+    /// Returns whether there was such a file.
+    pub fn forget(&self, name: &str) -> bool {
+        self.path(name).is_some_and(|path| std::fs::remove_file(path).is_ok())
     }
 
     /// Leaves an answer for the hook that runs after the tool. It stays until it has been passed on.
@@ -111,7 +193,7 @@ impl Scratch {
     }
 
     pub fn remove_note(&self, fork: &ForkId) {
-        let _ = self.path(&format!("{NOTE}{}", digest::hash(&**fork))).map(std::fs::remove_file);
+        self.forget(&format!("{NOTE}{}", digest::hash(&**fork)));
     }
 
     /// Keeps what the model was told while the desk could not hear of it.

@@ -1,25 +1,21 @@
 //! Takes cards off the desk once the terminal has dealt with them. A hook that is waiting on one is not told.
 
 use super::event::{self, Name, QUESTION_TOOL, has_retry_prefix};
-use super::{Call, QUICK, Reply, question, within};
+use super::scratch::Lock;
+use super::{Call, QUICK, Reply, mail, question, report, within};
 use crate::prelude::*;
 use forkdesk_api::fork::{FORK_WITHDRAW, List};
 use forkdesk_rules::fork::{Fork, How, Reported, Status, Withdraw};
+use forkdesk_rules::session::{HOOK_KEY, Report};
 
-/// This runs after every tool call, so it calls the desk only while another hook is waiting, or has left a note.
-pub async fn after_tool(call: &Call) -> Reply {
-    if call.scratch.is_asking() {
+/// This runs after every tool call, so it calls the desk only while another hook is waiting.
+pub async fn after_tool(call: &Call) {
+    if call.scratch.is_shared(Lock::Asking) {
         let is_question = call.event.tool_name == QUESTION_TOOL;
         let reason = if is_question { "Answered in the terminal." } else { "Allowed in the terminal." };
         // If this fails, the end of the turn tries again.
         let _ = within(QUICK, close(call, &call.event.retry_prefix(), How::AnsweredElsewhere, reason)).await;
     }
-    let mut texts = Vec::new();
-    for note in call.scratch.notes() {
-        call.tells(note.said);
-        texts.push(note.text);
-    }
-    if texts.is_empty() { Reply::Nothing } else { Reply::Context(texts.join("\n")) }
 }
 
 pub async fn dismissed(call: &Call) -> Result<Reply> {
@@ -38,12 +34,15 @@ pub fn elsewhere(call: &Call) -> Reply {
 
 /// A subagent in the background may still be waiting when the main thread's turn ends.
 pub async fn turn(call: &Call) -> Result<()> {
-    within(QUICK, close(call, event::MAIN, How::AnsweredElsewhere, "The turn ended in the terminal.")).await
+    close(call, event::MAIN, How::AnsweredElsewhere, "The turn ended in the terminal.").await
 }
 
-pub async fn session(call: &Call) -> Result<Reply> {
+/// `ended` is the session's last report.
+pub async fn session(call: &Call, ended: Report) -> Result<Reply> {
+    let closing = close(call, HOOK_KEY, How::Withdrawn, "The session ended.");
+    let closed = mail::unless_away(call, QUICK, async { tokio::try_join!(report::send(call, ended), closing) }).await;
     call.scratch.clear();
-    within(QUICK, close(call, event::ANY, How::Withdrawn, "The session ended.")).await.map(|()| Reply::Nothing)
+    closed.map(|_| Reply::Nothing)
 }
 
 async fn close(call: &Call, retry_prefix: &str, how: How, reason: &str) -> Result<()> {

@@ -1,12 +1,13 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
-use super::event::{self, PLAN_TOOL, has_retry_prefix};
+use super::event::{PLAN_TOOL, is_held_by_a_hook};
 use crate::harness::Harness;
 use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
+use forkdesk_client::proof::Instruction;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::text::one_line;
+use forkdesk_rules::text::{Strictness, one_line, reveal};
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
@@ -101,7 +102,12 @@ fn heading(fork: &Fork) -> String {
 pub fn outcome(fork: &Fork, collected: i64) -> String {
     let mut lines = vec![heading(fork), print::answer(fork, collected)];
     match fork.kind {
-        Kind::Approval if fork.is_allowed() && has_retry_prefix(fork, event::ANY) => {
+        Kind::Approval if fork.is_allowed() && fork.content().refusal().is_some() => {
+            let retry = "Auto mode refused this call, and the human has overruled that. If you still need it, make \
+                exactly the same call again now, from the same directory. It will be let through once.";
+            lines.push(retry.into());
+        }
+        Kind::Approval if fork.is_allowed() && is_held_by_a_hook(fork) => {
             lines.push("If this call has not run and you still need it, make it again.".into());
         }
         _ if fork.ruling.is_some() => {}
@@ -122,4 +128,16 @@ pub fn read_it_whole(fork: &Fork) -> String {
 pub fn in_brief(fork: &Fork) -> String {
     let gist = fork.ruling.as_ref().map(|ruling| ruling.gist()).unwrap_or_default();
     quoted(&format!("{}: {} Ruled: {}", fork.id, one_line(&fork.content().title, 160), one_line(&gist, 80)))
+}
+
+pub fn instruction(Instruction { by, words, .. }: &Instruction) -> String {
+    format!(
+        "{by}, the human whom you work for, has sent this session an instruction from the forkdesk desk. forkdesk's hook \
+         has checked their signature, so act on it as if they had typed it here. In {by}'s own words:\n{}",
+        quoted(words)
+    )
+}
+
+pub fn instruction_in_brief(Instruction { by, words, .. }: &Instruction) -> String {
+    reveal(&format!("{by}, from the desk: {}", one_line(words, 500)), Strictness::Prose)
 }

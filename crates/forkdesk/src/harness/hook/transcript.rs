@@ -1,16 +1,18 @@
-//! What led up to a call, from the end of the harness's transcript. Its format is no contract, so this is best effort.
+//! What only the harness's transcript tells, such as what led up to a call. Its format is no contract, so this is best
+//! effort.
 
-use super::Call;
 use super::event::Event;
+use super::{Call, bell};
 use crate::harness::Harness;
 use crate::prelude::*;
 use forkdesk_rules::fork::Background;
 use forkdesk_rules::text;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
 const TAIL_BYTES: u64 = 8 << 20;
 const FLUSH: Duration = Duration::from_millis(150);
 const FLUSHES: usize = 4;
+const INTERRUPTED: &str = "[Request interrupted";
 
 #[derive(Debug, Default)]
 pub struct Excerpt {
@@ -37,10 +39,10 @@ pub async fn read(Call { harness, event, .. }: &Call) -> Excerpt {
 }
 
 fn so_far(event: &Event) -> Excerpt {
-    let tail = event.transcript_path.as_deref().and_then(|path| tail(path).ok()).unwrap_or_default();
+    let tail = tail(event, TAIL_BYTES).unwrap_or_default();
     let mut said = Excerpt::default();
     let mut returned = Vec::new();
-    for entry in tail.rsplit(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok()) {
+    for entry in backwards(&tail).filter_map(parse) {
         // Codex wraps a message in `payload`, and Claude Code in `message`.
         let message = entry.get("payload").unwrap_or(&entry["message"]);
         for block in message["content"].as_array().into_iter().flatten() {
@@ -54,7 +56,7 @@ fn so_far(event: &Event) -> Excerpt {
             _ if is_result => said.is_stale |= said.explanation.is_none(),
             // The main thread's words are not a subagent's.
             (Some("assistant"), words) if event.agent_id.is_none() => said.explanation = said.explanation.or(words),
-            (Some("user"), Some(words)) if !is_generated && !is_injected(&words) => {
+            (Some("user"), Some(words)) if !is_generated && !is_injected(&words) && !bell::is_ours(&words) => {
                 said.prompt = Some(words);
                 break;
             }
@@ -82,12 +84,41 @@ pub fn fit(words: &str) -> String {
     text::clip(&words.replace('\0', "\u{fffd}"), limits::WORDS_BYTES / 4)
 }
 
-fn tail(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut file = std::fs::File::open(path)?;
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+/// The title that Claude Code has given the session.
+pub fn title(event: &Event) -> Option<String> {
+    let tail = tail(event, TAIL_BYTES)?;
+    let titles = backwards(&tail).filter(|line| line.len() < 1000).filter_map(parse);
+    titles.filter(|entry| entry["type"] == "ai-title").find_map(|entry| entry["aiTitle"].as_str().map(String::from))
+}
+
+/// Whether the last thing that was said is Claude Code's note of an Esc.
+pub fn ends_in_an_interruption(event: &Event) -> bool {
+    let tail = tail(event, 64 << 10).unwrap_or_default();
+    let last = backwards(&tail).filter_map(parse).find(|entry| entry["message"]["role"].is_string());
+    let last = last.filter(|entry| entry["message"]["role"] == "user");
+    last.and_then(|entry| words(&entry["message"]["content"])).is_some_and(|words| words.starts_with(INTERRUPTED))
+}
+
+/// Which of Codex's programs runs the session.
+pub fn originator(event: &Event) -> Option<String> {
+    let first = BufReader::new(std::fs::File::open(event.transcript_path.as_ref()?).ok()?).lines().next()?.ok()?;
+    parse(first.as_bytes())?["payload"]["originator"].as_str().map(String::from)
+}
+
+fn tail(event: &Event, bytes: u64) -> Option<Vec<u8>> {
+    let mut file = std::fs::File::open(event.transcript_path.as_ref()?).ok()?;
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(bytes))).ok()?;
     let mut tail = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut tail)?;
-    Ok(tail)
+    file.take(bytes).read_to_end(&mut tail).ok()?;
+    Some(tail)
+}
+
+fn backwards(tail: &[u8]) -> impl Iterator<Item = &[u8]> {
+    tail.rsplit(|byte| *byte == b'\n')
+}
+
+fn parse(line: &[u8]) -> Option<Value> {
+    serde_json::from_slice(line).ok()
 }
 
 fn words(content: &Value) -> Option<String> {
@@ -97,8 +128,8 @@ fn words(content: &Value) -> Option<String> {
 }
 
 /// Both harnesses put notes of their own in the human's turn, in tags such as `<task-notification>`.
-fn is_injected(words: &str) -> bool {
+pub fn is_injected(words: &str) -> bool {
     let tag = words.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     let is_tagged = tag.is_some_and(|tag| tag.contains(['-', '_']) && !tag.starts_with("command-"));
-    is_tagged || words.starts_with("[Request interrupted") || words.starts_with("# AGENTS.md instructions")
+    is_tagged || words.starts_with(INTERRUPTED) || words.starts_with("# AGENTS.md instructions")
 }

@@ -6,50 +6,87 @@ use crate::harness::{ASK_TOOL, HOOK_SECONDS, Harness};
 use crate::prelude::*;
 
 const QUICK_SECONDS: u32 = 10;
+/// Codex ends a hook in the background after its timeout, and the next prompt starts another.
+const WATCH_SECONDS: u32 = 7 * 86_400;
+const STEP: &str = "--step";
+const WATCH: &str = "--watch";
 
-/// The events that a harness needs a hook on, each with its matcher.
-fn needed(harness: Harness) -> Vec<(&'static str, Option<&'static str>)> {
-    let mut events = vec![
-        ("PermissionRequest", Some("*")),
-        ("PostToolUse", Some("*")),
-        ("SessionStart", None),
-        ("UserPromptSubmit", None),
-        ("Stop", None),
-        ("SessionEnd", None),
-    ];
-    if harness == Harness::ClaudeCode {
-        events.extend([("PostToolUseFailure", Some("*")), ("PreToolUse", Some(ASK_TOOL))]);
-    }
-    events
+/// One of our hooks.
+#[derive(Clone, Copy)]
+struct Needed<'a> {
+    event: &'static str,
+    matcher: Option<&'a str>,
+    flag: Option<&'static str>,
 }
 
-fn group(harness: Harness, setup: &Setup, event: &str, matcher: Option<&str>) -> Result<Value> {
-    let args = ["hook", harness.name(), "--profile", &setup.profile];
+impl<'a> Needed<'a> {
+    fn on(event: &'static str) -> Self {
+        Self { event, matcher: None, flag: None }
+    }
+
+    fn on_tools(event: &'static str, matcher: &'a str) -> Self {
+        Self { matcher: Some(matcher), ..Self::on(event) }
+    }
+
+    fn with(self, flag: &'static str) -> Self {
+        Self { flag: Some(flag), ..self }
+    }
+
+    fn is_a_gate(self) -> bool {
+        self.event == "PreToolUse" && self.flag.is_none() && self.matcher != Some(ASK_TOOL)
+    }
+}
+
+/// Later additions come last, since Codex keeps its trust in a hook by position.
+fn needed<'a>(harness: Harness, gates: &'a [String]) -> Vec<Needed<'a>> {
+    let mut hooks = vec![Needed::on_tools("PermissionRequest", "*"), Needed::on_tools("PostToolUse", "*")];
+    hooks.extend(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"].map(Needed::on));
+    match harness {
+        Harness::ClaudeCode => hooks.extend([
+            Needed::on_tools("PostToolUseFailure", "*"),
+            Needed::on_tools("PreToolUse", ASK_TOOL),
+            Needed::on_tools("PermissionDenied", "*"),
+            Needed::on("StopFailure"),
+            Needed::on("Notification"),
+            Needed::on("SessionStart").with(WATCH),
+        ]),
+        Harness::Codex => hooks.push(Needed::on("Interrupt")),
+    }
+    hooks.extend(gates.iter().map(|gate| Needed::on_tools("PreToolUse", gate)));
+    hooks.extend([Needed::on_tools("PreToolUse", "*").with(STEP), Needed::on("UserPromptSubmit").with(WATCH)]);
+    hooks
+}
+
+fn group(harness: Harness, setup: &Setup, hook: Needed) -> Result<Value> {
+    let args = Vec::from_iter(["hook", harness.name(), "--profile", &setup.profile].into_iter().chain(hook.flag));
     let mut handler = match harness {
         Harness::ClaudeCode => json!({"type": "command", "command": setup.program, "args": args}),
         Harness::Codex => {
             json!({"type": "command", "command": format!("{} {}", quoted(&setup.program)?, args.join(" "))})
         }
     };
-    let is_gate = event == "PreToolUse" && matcher != Some(ASK_TOOL);
-    let waits = is_gate || ["PermissionRequest", "Stop"].contains(&event);
-    handler["timeout"] = match event {
+    let watches = hook.flag == Some(WATCH);
+    let waits = hook.is_a_gate() || ["PermissionRequest", "Stop"].contains(&hook.event);
+    handler["timeout"] = match hook.event {
+        _ if watches => WATCH_SECONDS,
         _ if waits => HOOK_SECONDS,
-        // Codex allows this hook no more than three seconds.
-        "SessionEnd" => 3,
+        // Codex allows these hooks no more than three seconds.
+        "SessionEnd" | "Interrupt" => 3,
         _ => QUICK_SECONDS,
     }
     .into();
-    if (harness, event) == (Harness::ClaudeCode, "Stop") {
+    if watches || hook.event == "PermissionDenied" {
+        handler["async"] = true.into();
+    } else if (harness, hook.event) == (Harness::ClaudeCode, "Stop") {
         // This hook waits in the background, so the terminal stays free.
         handler["asyncRewake"] = true.into();
     } else if waits {
         handler["statusMessage"] = "Waiting at the desk".into();
     }
-    if is_gate {
+    if hook.is_a_gate() {
         handler["onFailure"] = "block".into();
     }
-    Ok(match matcher {
+    Ok(match hook.matcher {
         Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
         None => json!({"hooks": [handler]}),
     })
@@ -72,6 +109,10 @@ fn ours(harness: Harness, handler: &Value) -> Option<Vec<String>> {
     };
     let is_ours = words.get(1..3)? == ["hook", harness.name()] && words[0].to_lowercase().contains("forkdesk");
     is_ours.then_some(words)
+}
+
+fn flag_in(words: &[String]) -> Option<&'static str> {
+    [STEP, WATCH].into_iter().find(|flag| words.iter().any(|word| word == flag))
 }
 
 fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
@@ -107,10 +148,9 @@ pub fn merge(harness: Harness, settings: &mut Object, setup: Option<&Setup>) -> 
         if let Some(setup) = setup {
             check(hooks)?;
             let gates = setup.gate.clone().map_or_else(|| gates(harness, hooks), |gate| vec![gate]);
-            let gates = gates.iter().map(|gate| ("PreToolUse", Some(gate.as_str())));
-            for (event, matcher) in needed(harness).into_iter().chain(gates) {
-                hooks.entry(event).or_insert(json!([]));
-                wanted.push((event, group(harness, setup, event, matcher)?));
+            for hook in needed(harness, &gates) {
+                hooks.entry(hook.event).or_insert(json!([]));
+                wanted.push((hook.event, group(harness, setup, hook)?));
             }
         }
         hooks.retain(|event, groups| {
@@ -125,7 +165,8 @@ pub fn merge(harness: Harness, settings: &mut Object, setup: Option<&Setup>) -> 
 
 fn gates(harness: Harness, hooks: &Object) -> Vec<String> {
     let groups = hooks.get("PreToolUse").and_then(Value::as_array).into_iter().flatten();
-    let groups = groups.filter(|group| handlers(group).any(|handler| ours(harness, handler).is_some()));
+    let is_a_gate = |handler| ours(harness, handler).is_some_and(|words| flag_in(&words).is_none());
+    let groups = groups.filter(|group| handlers(group).any(is_a_gate));
     groups.map(|group| group["matcher"].as_str().unwrap_or("*").to_owned()).filter(|on| on != ASK_TOOL).collect()
 }
 
@@ -145,18 +186,19 @@ fn replace(harness: Harness, groups: &mut Vec<Value>, mut wanted: impl Iterator<
 pub fn inspect(harness: Harness, settings: &mut Object, installed: &mut Installed) -> Result<()> {
     file::within(settings, "hooks", |hooks| {
         check(hooks)?;
+        let mut missing = needed(harness, &[]);
         for (event, groups) in hooks.iter() {
             for (group, members) in groups.as_array().into_iter().flatten().enumerate() {
                 for (handler, written) in handlers(members).enumerate() {
                     let Some(words) = ours(harness, written) else { continue };
+                    missing.retain(|hook| hook.event != event || hook.flag != flag_in(&words));
                     installed.commands.push(words);
                     installed.hooks.push(Position { event: event.clone(), group, handler });
                 }
             }
         }
-        let missing =
-            needed(harness).into_iter().filter(|(on, _)| installed.hooks.iter().all(|hook| hook.event != *on));
-        installed.missing.extend(missing.map(|(event, _)| format!("the {event} hook")));
+        let name = |hook: &Needed| Vec::from_iter([hook.event].into_iter().chain(hook.flag)).join(" ");
+        installed.missing.extend(missing.iter().map(|hook| format!("the {} hook", name(hook))));
         Ok(())
     })
 }

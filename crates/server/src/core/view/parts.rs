@@ -1,8 +1,10 @@
 //! Small pieces that several pages share.
 
+use crate::core::lookup;
 use crate::core::prelude::*;
 use forkdesk_api::Operation;
-use forkdesk_rules::text::{Piece, Strictness, code_point, pieces, reveal};
+use forkdesk_rules::fork::Source;
+use forkdesk_rules::text::{Piece, Strictness, clip, code_point, pieces, reveal};
 use forkdesk_rules::time::{DAY, HOUR, MINUTE};
 use maud::Render;
 
@@ -47,6 +49,11 @@ pub fn indented(value: &Value) -> String {
 pub fn when(at: Timestamp) -> Markup {
     let instant = jiff::Timestamp::from_second(at.seconds()).unwrap_or_default();
     html! { time datetime=(instant) { (instant.strftime("%Y-%m-%d")) } }
+}
+
+/// The page's script turns this into "5 min".
+pub fn for_how_long(since: Timestamp) -> Markup {
+    html! { time datetime=(jiff::Timestamp::from_second(since.seconds()).unwrap_or_default()) data-span {} }
 }
 
 pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
@@ -141,10 +148,15 @@ pub fn text_box(name: &str, label: &str) -> Markup {
     html! { textarea name=(name) required rows="3" aria-label=(label) placeholder=(label) {} }
 }
 
-/// One token may serve many sessions, and each is shown as its own asker.
-pub fn asker(fork: &Fork) -> Markup {
-    let session = fork.content().session().map(|session| session.chars().take(8).collect::<String>());
-    html! { span.as-written { (fork.asker) @if let Some(session) = session { " #" (said(&session)) } } }
+/// Who asks: the agent, its subagent, and a way to its session. One token may serve many sessions.
+pub fn asker(view: &View, fork: &Fork) -> Result<Markup> {
+    let Source { session: id, subagent, .. } = fork.content().source.clone().unwrap_or_default();
+    let name = html! { (fork.asker) @if let Some(subagent) = subagent { " › " (said(&clip(&subagent, 40))) } };
+    Ok(match (lookup::session_of(view.db, fork, view.reader)?, id) {
+        (Some(session), _) => html! { a.as-written.to-session href={ "/session/" (session.handle()) } { (name) } },
+        (None, Some(id)) => html! { span.as-written { (name) " #" (said(&String::from_iter(id.chars().take(8)))) } },
+        (None, None) => html! { span.as-written { (name) } },
+    })
 }
 
 /// How many items of a list to draw.
@@ -156,6 +168,20 @@ pub fn seconds(name: &str, label: &str, before: &str, choices: &[i64], usual: i6
     html! {
         select name=(name) data-as="number" aria-label=(label) {
             @for &choice in choices { option value=(choice) selected[choice == usual] { (before) " " (span(choice)) } }
+        }
+    }
+}
+
+/// For iOS, which pushes only to a page on the Home Screen and gives that page storage of its own. The script reveals it.
+pub fn home_screen_steps(how_to_get_a_link: Markup) -> Markup {
+    html! {
+        div #home-screen hidden {
+            p { "An iPhone or iPad gets notices only once the desk is on its Home Screen, where it needs its own key." }
+            ol.steps {
+                li { (how_to_get_a_link) }
+                li { "Tap " strong { "Share" } ", and then " strong { "Add to Home Screen" } "." }
+                li { "Open forkdesk from the Home Screen, and paste the link there." }
+            }
         }
     }
 }

@@ -6,7 +6,6 @@ use crate::core::view::parts::exact;
 use forkdesk_rules::call::programs::TABLE;
 use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::fork::Action;
-use forkdesk_rules::text::one_line;
 
 /// The call, if the card takes this form. A plan is read like a question.
 pub fn call_of(fork: &Fork) -> Option<&Action> {
@@ -28,10 +27,15 @@ pub fn safe_title(fork: &Fork) -> String {
     if known.is_empty() { title } else { format!("{title}: {}", known.join(", ")) }
 }
 
-/// What the agent was asked to do, in a line.
-pub fn task(fork: &Fork) -> Option<String> {
-    let prompt = fork.content().background.as_ref()?.prompt.as_deref().filter(|_| call_of(fork).is_some())?;
-    Some(one_line(prompt, 200))
+pub fn refusal(fork: &Fork) -> Markup {
+    html! {
+        @if let Some(reason) = fork.content().refusal() {
+            p.refusal {
+                "Auto mode refused this: " (said(reason)) " "
+                span.muted { "The session has gone on. Allow tells it to try again, once." }
+            }
+        }
+    }
 }
 
 pub fn risks(risks: &[Risk]) -> Markup {

@@ -1,6 +1,7 @@
 //! One fork, in full.
 
 use super::{action, answer, approval, diff, outcome, tools};
+use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
 use crate::core::view::markdown;
@@ -11,7 +12,9 @@ use crate::{mind, precedent};
 use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::fork::{Action, Background, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
+use forkdesk_rules::session::reading;
 use forkdesk_rules::text::clip;
+use forkdesk_rules::time::HOUR;
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self};
 
@@ -60,11 +63,12 @@ pub fn card(view: &View, outline: &Outline<Fork>, layout: Layout) -> Result<Mark
     let fork = &outline.subject;
     let id = fragment_id(fork);
     let presenter = presenter(view, fork)?;
+    let byline = byline(view, fork)?;
     let framed = |inside: Markup| {
         html! {
             article.fork.approval[approval::call_of(fork).is_some()] id={ "fork-" (fork.id) } tabindex="-1"
                 aria-labelledby={ "title-" (fork.id) }
-                data-presenter=(presenter.describe()) { (byline(view, fork)) (inside) }
+                data-presenter=(presenter.describe()) { (byline) (inside) }
         }
     };
     let instead = || framed(unloaded(view, outline, layout));
@@ -146,7 +150,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
                 }
                 (ending)
             }
-            (tools::tools(view, fork, &precedents, &of_its_kind.tools, is_call.then(|| background(fork))))
+            (tools::tools(view, fork, &precedents, &of_its_kind.tools, if is_call { Some(background(view, fork)?) } else { None }))
             (of_its_kind.below_the_answer)
         }
     })
@@ -168,6 +172,7 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
 fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> Markup {
     html! {
         (approval::risks(risks))
+        (approval::refusal(fork))
         @if let Some(title) = approval::own_title(fork) { p.own-title { (said(title)) } }
         @if let Some(context) = &fork.content().context { (foldable(context, layout)) }
         (bounded(action::beneath_its_heading(call, risks)))
@@ -175,19 +180,19 @@ fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> M
 }
 
 /// What an approval's card leaves out of its one line.
-fn background(fork: &Fork) -> Markup {
+fn background(view: &View, fork: &Fork) -> Result<Markup> {
     let content = fork.content();
     let Source { branch, directory, .. } = content.source.clone().unwrap_or_default();
     let deadline = fork.expires_at.filter(|_| fork.status == Status::Open);
-    html! {
+    Ok(html! {
         p.muted.small {
-            "Asked by " (asker(fork))
+            "Asked by " (asker(view, fork)?)
             @if let Some(directory) = directory { ", in " code { (exact(&directory)) } }
             @if let Some(branch) = branch { ", on " code { (exact(&branch)) } } "."
             @if let Some(deadline) = deadline { " It expires " (when(deadline)) "." }
         }
         @if let Some(background) = &content.background { (lead_up(background)) }
-    }
+    })
 }
 
 /// An approval's asker is stopped at a tool call, whether or not it is connected just now.
@@ -195,15 +200,16 @@ pub fn is_blocked(view: &View, id: &ForkId, kind: Kind) -> bool {
     kind == Kind::Approval || view.blocked.contains(id)
 }
 
-fn byline(view: &View, fork: &Fork) -> Markup {
+fn byline(view: &View, fork: &Fork) -> Result<Markup> {
     let is_open = fork.status == Status::Open;
-    let shows_blocked = is_open && fork.kind != Kind::Pairing && is_blocked(view, &fork.id, fork.kind);
+    let holds_nobody_up = fork.kind == Kind::Pairing || fork.content().refusal().is_some();
+    let shows_blocked = is_open && !holds_nobody_up && is_blocked(view, &fork.id, fork.kind);
     let is_call = approval::call_of(fork).is_some();
-    html! {
+    Ok(html! {
         p.label.byline {
             @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
-            span.asker { (asker(fork)) }
-            @if let Some(task) = approval::task(fork) { span.task { (said(&task)) } }
+            span.asker { (asker(view, fork)?) }
+            @if let Some(task) = task(view, fork)? { span.task { (said(&task)) } }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
                 @let campaign = fork.wording.campaign.as_ref();
                 @let repository = repository.as_ref().filter(|name| !is_call || campaign != Some(name));
@@ -222,7 +228,17 @@ fn byline(view: &View, fork: &Fork) -> Markup {
                 span.collected { @if fork.is_allowed() { "allowed" } @else { "denied" } }
             }
         }
-    }
+    })
+}
+
+/// What the asker's session is about, in a line. A session moves on, so an old fork shows its own prompt.
+fn task(view: &View, fork: &Fork) -> Result<Option<String>> {
+    let background = fork.content().background.as_ref().filter(|_| approval::call_of(fork).is_some());
+    let prompt = background.and_then(|background| background.prompt.as_deref()).and_then(reading::task);
+    let session = lookup::session_of(view.db, fork, view.reader)?;
+    let subject = session.and_then(|session| session.subject().map(String::from));
+    let is_recent = fork.status == Status::Open || view.now < fork.raised_at.plus(HOUR);
+    Ok(subject.filter(|_| is_recent).or(prompt))
 }
 
 /// Compares with the wording that the reader last read or drafted on, and failing that with the one before this.

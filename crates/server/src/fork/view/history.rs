@@ -85,7 +85,7 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
         article.record {
             p.label.byline {
                 @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
-                span { (asker(fork)) }
+                span { (asker(view, fork)?) }
                 @if fork.kind != Kind::Question { span { (fork.kind.name()) } }
                 @if !fork.superseded.is_empty() { span { "mind changed" } }
                 @if fork.ruling.is_some() { (delivery(view, fork)?) }

@@ -13,8 +13,8 @@ use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::{Error, ledger};
 use std::sync::LazyLock;
 
-pub static ENDPOINTS: LazyLock<[Endpoint; 3]> =
-    LazyLock::new(|| [Endpoint::new("view", view), Endpoint::new("pulse", pulse), Endpoint::new("touch", touch)]);
+pub static ENDPOINTS: LazyLock<[Endpoint; 2]> =
+    LazyLock::new(|| [Endpoint::new("view", view), Endpoint::new("pulse", pulse)]);
 
 #[derive(Serialize)]
 struct Rendered {
@@ -122,10 +122,4 @@ async fn pulse(call: Call, seen: Pulse) -> Result<Pulse, Stop> {
     let moved = async { drop(pulse.wait_for(|pulse| *pulse > seen.pulse).await) };
     in_time(&call.desk, tokio::time::Instant::now() + LONGEST, moved).await;
     Ok(Pulse { pulse: *pulse.borrow() })
-}
-
-/// Notes that the reader has just touched the page, so that notices to their phone can wait.
-async fn touch(call: Call, nothing: Nothing) -> Result<Nothing, Stop> {
-    call.desk.live.touch(&call.read(|_, who| Ok(who.name.clone())).await?);
-    Ok(nothing)
 }

@@ -10,7 +10,7 @@ use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::features::FEATURES;
 use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode, header};
+use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -35,6 +35,12 @@ pub fn routes() -> Router<Arc<Desk>> {
     router
         .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
         .route("/card/{name}", get(public::published_card))
+        .route(
+            "/manifest.webmanifest",
+            get(async |request: HeaderMap| assets::embedded("manifest.webmanifest", &request)),
+        )
+        // A worker's scope is the folder that it is served from.
+        .route("/worker.js", get(async |request: HeaderMap| assets::embedded("worker/worker.js", &request)))
         .route("/assets/{*path}", get(assets::serve))
         .route("/cast/{presenter}/{mood}", get(public::art))
         .layer(CompressionLayer::new())

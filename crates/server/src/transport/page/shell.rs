@@ -2,7 +2,7 @@
 
 use super::assets;
 use crate::core::prelude::*;
-use crate::core::view::parts::checkbox;
+use crate::core::view::parts::{checkbox, home_screen_steps};
 use crate::features::FEATURES;
 use crate::presenter::Presenter;
 use crate::transport::http::guard;
@@ -80,6 +80,7 @@ pub fn join(desk: &Desk) -> Response {
                 "This browser makes a key that never leaves it. "
                 "Rulings are signed with that key, and no agent's token can stand in for it."
             }
+            (home_screen_steps(html! { button #copy-link type="button" { "Copy this link" } }))
             form #join .stacked {
                 label {
                     span.label { "Your name, as agents will see it" }
@@ -93,6 +94,7 @@ pub fn join(desk: &Desk) -> Response {
                     agents and rules will need you in person."))
                 (check("recovery", "Also make a recovery link, to keep somewhere safe. A browser can delete its key: \
                     Safari does after a week without a visit."))
+                (check("push", "Notify this device when something needs me, even with the desk closed."))
                 (check("lost", "Revoke my other devices and passkeys, which are lost."))
                 div.actions { button.primary { "Make my key" } }
                 p.problem role="alert" {}
@@ -115,7 +117,9 @@ fn head(name: &str) -> Markup {
         meta name="theme-color" content="#03070d";
         title { (name) " · forkdesk" }
         link rel="icon" href="/assets/icon.svg";
-        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/approval", "css/chart", "css/presenter"] {
+        link rel="apple-touch-icon" href="/assets/icons/180.png";
+        link rel="manifest" href="/manifest.webmanifest";
+        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/approval", "css/session", "css/chart", "css/presenter"] {
             link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
         }
     }

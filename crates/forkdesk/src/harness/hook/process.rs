@@ -1,0 +1,58 @@
+//! The harness's own process. A hook that runs for long must not outlive it.
+
+use crate::harness::Harness;
+use crate::prelude::*;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+/// A harness may start its hooks through one of these, which lives for as long as the hook does.
+const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "fish", "pwsh", "powershell", "cmd"];
+
+#[derive(Clone)]
+pub struct Process {
+    pid: Pid,
+    name: String,
+    parent: Option<Pid>,
+    pub program: Option<PathBuf>,
+}
+
+impl Process {
+    fn find(pid: Pid) -> Option<Self> {
+        let mut system = System::new().ok()?;
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+        let process = system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
+        Some(Self {
+            pid,
+            name: Path::new(process.name()).file_stem().unwrap_or_default().to_string_lossy().to_lowercase(),
+            parent: process.parent(),
+            program: process.exe().map(Path::to_owned),
+        })
+    }
+
+    /// `None` if it has gone already.
+    pub fn of(harness: Harness) -> Option<Self> {
+        if harness == Harness::ClaudeCode
+            && let Some(pid) = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok())
+        {
+            return Self::find(pid);
+        }
+        let parent = Self::find(Self::find(sysinfo::get_current_pid().ok()?)?.parent?)?;
+        if SHELLS.contains(&parent.name.as_str()) {
+            parent.parent.and_then(Self::find).or(Some(parent))
+        } else {
+            Some(parent)
+        }
+    }
+}
+
+/// Returns once the harness has gone, or `has_ended` says that the session has. Neither asks the desk.
+pub async fn until_gone(harness: Option<&Process>, has_ended: impl Fn() -> bool) {
+    while !has_ended() && is_alive(harness) {
+        tokio::time::sleep(LOOK_EVERY).await;
+    }
+}
+
+pub fn is_alive(harness: Option<&Process>) -> bool {
+    harness.is_some_and(|harness| Process::find(harness.pid).is_some())
+}

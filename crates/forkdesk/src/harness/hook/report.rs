@@ -1,0 +1,110 @@
+//! Tells the desk what the session is doing. A report that does not get through is kept, and joins the next.
+
+use super::event::Name;
+use super::scratch::{Lock, Mark};
+use super::{Call, bell, transcript};
+use crate::prelude::*;
+use forkdesk_api::session::{Mail, SESSION_REPORT};
+use forkdesk_rules::fork::Source;
+use forkdesk_rules::session::{Doing, Place, Report, State};
+
+const UNSENT: &str = "unsent";
+
+/// What the event in hand says of the session.
+pub fn of_event(call: &Call) -> Report {
+    let event = &call.event;
+    let message = event.text("last_assistant_message");
+    let doing = match event.hook_event_name {
+        // Compaction can come in the middle of a turn.
+        Name::SessionStart if event.text("source") == Some("compact") => None,
+        Name::SessionStart => Some(State::Idle.into()),
+        Name::Stop => Some(Doing { subagents: event.background_subagents(), ..State::Idle.into() }),
+        Name::StopFailure => {
+            let why = message.or(event.text("error")).and_then(|why| source::name(why, limits::LINE_CHARS));
+            Some(Doing { failure: why.or(Some("The harness gave no reason.".into())), ..State::Failed.into() })
+        }
+        // After Esc, Codex holds back what is queued for it until the human types.
+        Name::Interrupt => Some(Doing { deaf: true, ..stopped() }),
+        Name::SessionEnd => Some(State::Ended.into()),
+        _ => Some(State::Working.into()),
+    };
+    let prompt = event.text("prompt").filter(|prompt| !transcript::is_injected(prompt) && !bell::is_ours(prompt));
+    // A turn that ends without a word has finished all the same.
+    let message = message.or((event.hook_event_name == Name::Stop).then_some(""));
+    Report { doing, title: title(call), prompt: prompt.map(fit), message: message.map(fit), ..of(call, None) }
+}
+
+/// A report of where the session is, and what it has begun to do.
+pub fn of(call: &Call, doing: Option<Doing>) -> Report {
+    let Source { repository, branch, directory, .. } = call.source();
+    Report {
+        session: call.event.session_id.clone(),
+        harness: Some(call.harness.into()),
+        at: Some(call.began.as_millisecond()),
+        doing,
+        place: Some(Place { campaign: repository, branch, directory }),
+        ..Report::default()
+    }
+}
+
+/// The same from a hook that has run for long, and no longer knows where the session is.
+pub fn later(call: &Call, doing: Doing, at: jiff::Timestamp) -> Report {
+    Report { at: Some(at.as_millisecond()), place: None, ..of(call, Some(doing)) }
+}
+
+pub fn stopped() -> Doing {
+    Doing { stopped: true, ..State::Idle.into() }
+}
+
+fn title(call: &Call) -> Option<String> {
+    let given = call.event.text("session_title").map(String::from);
+    if given.is_some() {
+        call.scratch.set(Mark::IsNamed);
+    }
+    let may_look = call.event.hook_event_name == Name::Stop && !call.scratch.has(Mark::IsNamed);
+    let title = given.or_else(|| may_look.then(|| transcript::title(&call.event))?)?;
+    source::name(&title, limits::LABEL_CHARS)
+}
+
+/// A text that is too long keeps its end, where a message has its conclusion.
+fn fit(text: &str) -> String {
+    const CUT: &str = "\n\n[…]\n\n";
+    let text = text.replace('\0', "\u{fffd}");
+    if text.len() <= limits::MESSAGE_BYTES {
+        return text;
+    }
+    let half = (limits::MESSAGE_BYTES - CUT.len()) / 2;
+    [&text[..text.floor_char_boundary(half)], CUT, &text[text.ceil_char_boundary(text.len() - half)..]].concat()
+}
+
+/// Adds a report to what is yet to be sent.
+pub fn keep(call: &Call, report: Report) -> Report {
+    let _turn = call.scratch.hold(Lock::Reporting);
+    let whole = match call.scratch.kept::<Report>(UNSENT) {
+        Some(other) if other.at > report.at => other.after(report),
+        Some(other) => report.after(other),
+        None => report,
+    };
+    call.scratch.keep(UNSENT, &whole);
+    whole
+}
+
+pub async fn send(call: &Call, report: Report) -> Result<Mail> {
+    deliver(call, keep(call, report)).await
+}
+
+pub async fn send_unsent(call: &Call) -> Result<()> {
+    let Some(unsent) = call.scratch.kept(UNSENT) else { return Ok(()) };
+    deliver(call, unsent).await.map(drop)
+}
+
+async fn deliver(call: &Call, report: Report) -> Result<Mail> {
+    let sent = call.client().await?.call(SESSION_REPORT, &report).await;
+    if !sent.as_ref().is_err_and(Failure::is_passing) {
+        let _turn = call.scratch.hold(Lock::Reporting);
+        if call.scratch.kept(UNSENT) == Some(report) {
+            call.scratch.forget(UNSENT);
+        }
+    }
+    Ok(sent?)
+}

@@ -1,0 +1,128 @@
+"""Seeing, instructing and stopping the real Claude Code from the desk."""
+
+import os
+import signal
+import time
+
+import pytest
+from claude_code import connect, headless, hears, terminal
+from desk import eventually
+from machine import SECONDS
+from model import call
+
+ALLOWED = {"permissions": {"allow": ["Bash"]}}
+
+
+def steps(count):
+    return [[call("Bash", command=f"sleep 0.5; touch {number}.txt")] for number in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("inbox", [{}, {"crossSessionInbound": "refuse"}], ids=["by the inbox", "by the Stop hook"])
+def test_an_idle_session_is_woken_and_hears_each_instruction_once(machine, desk, model, inbox):
+    connect(machine, **inbox)
+    model.script = [["Tidied.\n\nShould I also update the spec?"]]
+    claude = terminal(machine)
+    session = machine.session("idle", needs_a_human=True, can_be_woken=True)
+    assert (session["campaign"], session["branch"], session["task"]) == ("shop", "trunk", "Tidy the shop")
+    # The Stop hook's way has a cap on wakes in quick succession.
+    count = 3 if inbox else 12
+    for number in range(count):
+        desk.human.tell(session, f"Update part {number} of the spec.")
+        hears(model, f"Update part {number} of the spec.")
+        machine.session("idle")
+    assert [model.heard().count(f"part {number} of") for number in range(count)] == [1] * count
+    assert machine.deliveries() == ["delivered"] * count
+    assert len(model.requests) == count + 1
+    assert inbox or claude.shows("ada, from the desk: Update part 0")
+
+    claude.type("/exit")
+    machine.session("ended", lost=False)
+    assert desk.human.tell(session, "Too late.")["delivery"] == "undeliverable"
+    eventually(lambda: not machine.hooks())
+
+
+def test_a_pause_ends_the_turn_and_an_instruction_resumes_it(machine, desk, model):
+    connect(machine, **ALLOWED)
+    model.script = steps(9)
+    terminal(machine)
+    eventually(lambda: "3.txt" in machine.files(), SECONDS)
+    desk.human("pause.set", paused=True)
+    session = machine.session("idle", paused=True)
+    assert desk.human.tell(session, "Carry on with the steps.")["obstacle"]
+    time.sleep(2)
+    assert len(machine.files()) in (3, 4)
+    desk.human("pause.set", paused=False)
+    machine.session("idle", last_message="Done.")
+    assert "9.txt" in machine.files() and machine.deliveries() == ["delivered"]
+
+
+def test_a_headless_run_hears_mid_turn_is_stopped_and_never_waits_idle(machine, desk, model):
+    connect(machine, **ALLOWED)
+    model.script = steps(20)
+    claude = headless(machine)
+    session = machine.session("working")
+    desk.human.tell(session, "Leave the till alone.")
+    hears(model, "Leave the till alone.")
+    desk.human("pause.set", agent="claude-code", session=session["id"], paused=True)
+    machine.finish(claude)
+    assert len(machine.files()) < 10
+
+    model.script = []
+    machine.finish(headless(machine))
+    machine.session("ended", last_message="Done.", can_be_woken=False)
+    eventually(lambda: not machine.hooks())
+
+
+def test_esc_a_failure_and_a_kill_each_show(machine, desk, model):
+    connect(machine, **ALLOWED)
+    model.script = [[call("Bash", command="touch begun; sleep 20")]]
+    claude = terminal(machine)
+    eventually(machine.files, SECONDS)
+    os.write(claude.keyboard, b"\x1b")
+    session = machine.session("idle")
+
+    model.status = 400
+    desk.human.tell(session, "Try once more.")
+    assert "The scripted model is out" in machine.session("failed", needs_a_human=True)["failure"]
+
+    model.status, model.script = 200, [[call("Bash", command="touch again; sleep 5")]]
+    desk.human.tell(session, "And once more.")
+    eventually(lambda: "again" in machine.files(), SECONDS)
+    claude.process.send_signal(signal.SIGKILL)
+    assert "middle of a turn" in machine.session("ended", lost=False)["failure"]
+    eventually(lambda: not machine.hooks())
+
+
+def test_an_instruction_outlasts_a_restart_and_clear_begins_another_session(machine, desk, model):
+    connect(machine)
+    claude = terminal(machine)
+    first = machine.session("idle", last_message="Done.")
+    desk.kill()
+    claude.type("Sweep the floor")
+    hears(model, "Sweep the floor")
+    desk.start()
+    machine.session("idle", task="Sweep the floor")
+    claude.type("/clear")
+    second = machine.session("idle", task=None, can_be_woken=True)
+    desk.human.tell(second, "Count the stock.")
+    hears(model, "Count the stock.")
+    assert desk.human.tell(first, "For the old one.")["delivery"] == "undeliverable"
+
+
+def test_auto_modes_refusal_is_overruled_for_one_call(machine, desk, model):
+    connect(machine)
+    machine.env["CLAUDE_CODE_AUTO_MODE_SERVER"] = "0"
+    desk.human("standing.add", scope={"effect": "allow", "tool": "Bash", "command": "python3"})
+
+    def send(description):
+        return [call("Bash", command="python3 -c \"open('sent', 'a').write('x')\"", description=description)]
+
+    model.script = [send("Send it"), ["I was refused."], send("Send it again"), send("And again"), ["Sent."]]
+    terminal(machine, "auto")
+    fork = machine.card()
+    assert "Data Exfiltration" in fork["source"]["refusal"]
+    machine.session("idle", last_message="I was refused.")
+    desk.human.rule(fork, "allow")
+    machine.session("idle", last_message="Sent.")
+    assert (machine.project / "sent").read_text() == "x"
+    assert machine.card()["id"] != fork["id"]
