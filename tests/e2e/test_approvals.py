@@ -3,11 +3,9 @@
 import re
 
 import pytest
-from browsing import axe_findings, card, catch_up, join, overflows_sideways, skip_undo, words
+from browsing import PHONE, axe_findings, card, catch_up, join, overflows_sideways, skip_undo, words
 from desk import eventually
 from playwright.sync_api import expect
-
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 
 
 def call(agent, command, tool="Bash", session="s1", **source):

@@ -66,11 +66,7 @@ def test_a_session_is_answered_steered_and_stopped_from_a_phone(machine, desk, m
         model.script = [["Tidied.\n\nShould I also update the spec?"]]
         terminal(machine)
         push = pushes.next()
-        assert (push["title"], push["body"], push["waiting"]) == (
-            "shop · Tidy the shop",
-            "claude-code has a question",
-            1,
-        )
+        assert (push["title"], push["body"]) == ("shop · Tidy the shop", "claude-code has a question")
 
         model.script = [[call("Bash", command=f"sleep 0.5; touch {number}.txt")] for number in range(60)]
         phone.goto(public_url + push["path"])

@@ -33,7 +33,7 @@ def test_an_idle_session_is_woken_and_hears_each_instruction_once(machine, desk,
     assert [model.heard().count(f"part {number} of") for number in range(count)] == [1] * count
     assert machine.deliveries() == ["delivered"] * count
     assert len(model.requests) == count + 1
-    assert inbox or claude.shows("ada, from the desk: Update part 0")
+    assert claude.shows("ada, from the desk: Update part 0")
 
     claude.type("/exit")
     machine.session("ended", lost=False)

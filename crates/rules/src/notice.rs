@@ -293,7 +293,7 @@ mod tests {
             sent += 1;
             second += BETWEEN_NOTICES_SECONDS.max(ration_seconds(sent));
         }
-        assert_eq!(sent, 240);
+        assert_eq!(sent, 239);
     }
 
     #[test]

@@ -41,6 +41,20 @@ impl From<Timestamp> for i64 {
     }
 }
 
+/// For a stored time that things are put in order by, where whole seconds would tie.
+pub mod exactly {
+    use super::Timestamp;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_i64(time.millis)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
+        i64::deserialize(deserializer).map(|millis| Timestamp { millis })
+    }
+}
+
 /// A moment as the desk's own calendar has it. A day is not always 24 hours long.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Moment {

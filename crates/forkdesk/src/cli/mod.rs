@@ -91,7 +91,7 @@ enum Command {
     Rule(human::Rule),
     /// List what your Claude Code and Codex sessions are doing, or show one in full
     Sessions(session::Sessions),
-    /// Sign an instruction for a session. A working one hears it at its next step, and an idle one wakes
+    /// Sign an instruction for a session, which hears it at its next step or wakes for it
     Tell(session::Tell),
     /// Stop a session, an agent or every agent
     Pause(session::Pause),

@@ -37,6 +37,7 @@ mod restore;
 mod retries;
 mod scene;
 mod serving;
+mod sessions;
 mod simulation;
 mod standing;
 mod support;

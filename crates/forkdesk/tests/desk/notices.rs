@@ -65,6 +65,8 @@ fn a_burst_is_one_digest_that_pings_nobody_and_holds_no_tool_input() {
         received.each_ref().map(|received| serde_json::from_str::<Value>(&received.body).unwrap());
     assert_eq!((received[0].path.as_str(), &ntfy["topic"]), ("/hooks/", &json!("s3cret")));
     assert_eq!(discord["allowed_mentions"], json!({"parse": []}));
+    assert!(received[2].path.ends_with("?wait=true") && received[1].body.contains("evil\u{2024}example"));
+    assert!(received.iter().all(|received| received.headers["user-agent"].starts_with("forkdesk/")));
     assert!(receivers[0].is_silent_for(2));
 }
 
@@ -86,7 +88,7 @@ fn a_failed_notice_outlives_a_crash_and_is_sent_again_signed_under_the_same_id()
     assert!(!listed.contains("s3cret") && !listed.contains("whsec_"));
     desk.restart();
     let [_, last] = [receiver.next(), receiver.next()];
-    assert_eq!(first.headers["webhook-id"], last.headers["webhook-id"]);
+    assert_eq!((&first.headers["webhook-id"], &first.body), (&last.headers["webhook-id"], &last.body));
     assert!(last.body.contains(&format!("/fork/{}", fork["id"].as_str().unwrap())));
 
     let standard = base64::engine::general_purpose::STANDARD;
@@ -128,4 +130,47 @@ fn an_old_fork_and_an_uncollected_answer_bring_a_reminder() {
         "{body}"
     );
     crate::triage::age(&desk, -25);
+}
+
+#[test]
+fn an_address_that_is_gone_is_switched_off_and_a_revoked_device_gets_no_push() {
+    let desk = TestDesk::open();
+    let gone = [("discord", &[404]), ("webhook", &[410])]
+        .map(|(service, status)| Receiver::start(status).added_to(&desk, service).0);
+    let (deploying, _) = Receiver::start(&[404]).added_to(&desk, "webhook");
+    let (phone, pushes) = (desk.ada.add_device(), Receiver::start(&[]));
+    let spki = forkdesk_rules::digest::decode(&phone.public_key()).unwrap();
+    let keys = json!({"p256dh": forkdesk_rules::digest::encode(&spki[26..]), "auth": "BTBZMqHH6r4Tts7J_aSIgg"});
+    let add = |keys: Value| phone.call("notice.add", json!({"service": "push", "url": pushes.url, "keys": keys}));
+    assert_eq!(add(with(keys.clone(), json!({"p256dh": "BAAA"}))).code(), "invalid_input");
+    add(keys).ok();
+    desk.ada.call("key.revoke", json!({"id": phone.id()})).ok();
+
+    desk.agent("builder").ask("Which?");
+    gone.iter().for_each(|receiver| drop(receiver.next()));
+    assert_eq!(deploying.next().body, deploying.next().body);
+    assert!(gone.iter().chain([&pushes]).all(|receiver| receiver.is_silent_for(0)));
+    let listed = desk.ada.call("notice.list", json!({})).ok()["destinations"].take();
+    let enabled = listed.as_array().unwrap().iter().filter(|destination| destination["enabled"] == true);
+    assert_eq!((listed.as_array().unwrap().len(), enabled.count()), (3, 1));
+}
+
+#[test]
+fn the_public_address_is_tried_and_its_fault_named() {
+    let (desk, other) = (TestDesk::open(), TestDesk::open());
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let answering = |status: u16| mock::serve(move |_| (status, "Hello".into()));
+    for (url, fault) in [
+        (format!("http://{closed}"), "Nothing listens"),
+        (answering(502), "cannot reach the desk"),
+        (answering(302), "stands before the desk"),
+        (answering(200), "not a desk"),
+        (other.line.url.clone(), "Another desk"),
+        (desk.line.url.clone(), "a phone cannot reach localhost"),
+        (desk.line.url.replace("http:", "https:"), "No secure connection"),
+    ] {
+        desk.ada.call("origin.set", json!({"url": url.replace("127.0.0.1", "localhost")})).ok();
+        let checked = desk.ada.sign_in().call("../ui/reach", json!({})).ok();
+        assert!(checked["problem"].as_str().unwrap().contains(fault), "{url}: {checked}");
+    }
 }

@@ -288,3 +288,18 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     let desk = TestDesk::kept_in(Some(trusting(&authority)), "").claimed();
     assert_eq!(desk.ada.rule(&desk.agent("builder").ask("Over TLS?"), "keep")["status"], "ruled");
 }
+
+#[test]
+fn a_session_that_waits_at_one_server_is_told_through_another() {
+    let cluster = Cluster::start();
+    let [first, second] = cluster.two_servers("");
+    let agent = first.agent("builder");
+    let mark = crate::sessions::report(&agent, "s1", "idle", json!({}))["mark"].take();
+    let wait = json!({"session": "s1", "after": mark, "timeout": 25, "wakes": true});
+    let waiting = std::thread::spawn(move || agent.call("session.wait", wait).ok());
+    eventually(|| {
+        (second.ada.call("session.list", json!({})).ok()["sessions"][0]["can_be_woken"] == true).then_some(())
+    });
+    let told = crate::sessions::tell(&second.ada, "s1", "Count the stock.").ok();
+    assert_eq!(waiting.join().unwrap()["instructions"][0]["id"], told["instruction"]["id"]);
+}

@@ -24,7 +24,7 @@ fn erase(human: &Human) -> Value {
     sealing(human, "ledger.redact", json!({"erasures": erasures}))
 }
 
-fn restore(desk: &mut TestDesk, file: &str) -> Value {
+pub fn restore(desk: &mut TestDesk, file: &str) -> Value {
     desk.kill();
     let restored = serde_json::from_str(&on_data(desk, &["restore", file, "--json"]).unwrap()).unwrap();
     desk.restart();

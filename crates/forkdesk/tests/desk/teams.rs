@@ -132,7 +132,7 @@ fn a_recovery_needs_a_stopped_desk_and_shows_for_ever() {
     assert!(!desk.command(&["verify", "--data", "data", "--root", &lost.id()]).output().unwrap().status.success());
 }
 
-fn typing(desk: &TestDesk, args: &[&str], typed: &str) -> Output {
+pub fn typing(desk: &TestDesk, args: &[&str], typed: &str) -> Output {
     let mut command = desk.command(args);
     let mut running = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     running.stdin.take().unwrap().write_all(typed.as_bytes()).unwrap();

@@ -188,6 +188,8 @@ fn each_event_has_only_these_writers() {
         ("watch_set", json!({"agent": "builder", "watched": "proposals", "on": true}), "builder manager"),
         ("summoned", json!({"agent": "idle"}), "builder trusted"),
         ("run_asked", json!({"residents": ["builder"]}), "manager"),
+        ("instruction_given", json!({"instruction": "n-1", "agent": "builder", "session": "s1"}), "manager ruler"),
+        ("instruction_taken_back", json!({"instruction": "n-1", "session": "s1"}), "manager ruler"),
     ];
     for (kind, fields, expected) in &rows {
         let event = event(kind, fields.clone());
@@ -317,6 +319,16 @@ fn a_humans_entry_must_say_what_each_field_of_its_statement_says() {
         ("bell.set", json!({"live": true}), change("switch_set", json!({"switch": "bell", "on": true}), &[])),
         ("fork.remark", json!({"id": id, "words": "Yes."}), change("fork_remarked", json!({"fork": id}), &words)),
         ("fork.review", json!({"id": id, "at": 9}), change("fork_review_set", json!({"fork": id, "at": 9}), &[])),
+        (
+            "session.tell",
+            json!({"agent": "builder", "session": "s1", "words": "Yes."}),
+            change("instruction_given", json!({"instruction": "n-1", "agent": "builder", "session": "s1"}), &words),
+        ),
+        (
+            "instruction.take_back",
+            json!({"id": "n-1"}),
+            change("instruction_taken_back", json!({"instruction": "n-1", "session": "s1"}), &[]),
+        ),
         (
             "resident.run",
             json!({"name": "a", "goal": "Yes."}),

@@ -12,7 +12,7 @@ mod tests;
 use crate::fork::Kind;
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
-use crate::time::{HOUR, MINUTE};
+use crate::time::{HOUR, MINUTE, exactly};
 
 /// How the retry key of a fork that a hook raised begins.
 pub const HOOK_KEY: &str = "hook/";
@@ -117,7 +117,9 @@ pub struct Session {
     /// Whether the human began this turn in the terminal, soon after the last.
     is_in_conversation: bool,
     reported_at: Option<i64>,
+    #[serde(with = "exactly")]
     pub began: Timestamp,
+    #[serde(with = "exactly")]
     pub since: Timestamp,
     pub heard_at: Timestamp,
     watched_at: Option<Timestamp>,

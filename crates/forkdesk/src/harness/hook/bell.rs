@@ -19,9 +19,14 @@ pub enum Bell {
     Queue { program: PathBuf },
 }
 
+/// Claude Code drops a message that is the same as the last, so each one has the time.
+pub fn words() -> String {
+    format!("{WORDS} ({})", jiff::Timestamp::now().strftime("%H:%M:%S%.3f UTC"))
+}
+
+/// A harness may wrap the bell in words of its own.
 pub fn is_ours(prompt: &str) -> bool {
-    // Claude Code may put a line of its own first.
-    prompt.lines().take(3).any(|line| line.trim() == WORDS)
+    prompt.contains(WORDS)
 }
 
 /// Whether Claude Code runs in a terminal. Elsewhere a Stop hook may hold up its exit.
@@ -59,14 +64,14 @@ impl Bell {
                 Self::Socket { path, token } => {
                     use tokio::io::AsyncWriteExt;
                     let auth = json!({"type": "auth", "token": token});
-                    let message = json!({"type": "user", "message": {"role": "user", "content": WORDS}});
+                    let message = json!({"type": "user", "message": {"role": "user", "content": words()}});
                     let mut socket = tokio::net::UnixStream::connect(path).await?;
                     socket.write_all(format!("{auth}\n{message}\n").as_bytes()).await?;
                     Ok(socket.shutdown().await?)
                 }
                 Self::Queue { program } => {
                     let mut queue = tokio::process::Command::new(program);
-                    queue.args(["queue", &format!("--thread={session}"), "--message", WORDS]).kill_on_drop(true);
+                    queue.args(["queue", &format!("--thread={session}"), "--message", &words()]).kill_on_drop(true);
                     let status =
                         queue.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().await?;
                     ensure!(status.success(), "`codex queue` failed");

@@ -80,9 +80,11 @@ pub async fn unless_away<T>(call: &Call, limit: Duration, work: impl Future<Outp
 
 /// Fills in the session, and first sends whatever the desk has missed.
 pub async fn wait(call: &Call, wanted: WaitForMail) -> Result<Mail> {
-    report::send_unsent(call).await?;
+    // A desk whose disk is full takes no report, and must still pass on its answers and pauses.
+    let unsent = report::send_unsent(call).await.err().and_then(|_| report::unsent(call)?.doing);
     let wanted = WaitForMail { session: call.event.session_id.clone(), ..wanted };
-    Ok(call.client().await?.call(SESSION_WAIT, &wanted).await?)
+    let mail = call.client().await?.call(SESSION_WAIT, &wanted).await?;
+    Ok(Mail { state: unsent.map(|doing| doing.state).or(mail.state), ..mail })
 }
 
 pub fn is_passing(error: &anyhow::Error) -> bool {

@@ -105,7 +105,7 @@ impl Hook {
         let answered = tokio::spawn(Arc::clone(&call).answer(self)).await;
         let answered = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed")));
         let has_failed = answered.is_err() || matches!(answered, Ok(Reply::Failed(_)));
-        let resumes = matches!(answered, Ok(Reply::Resume(_)));
+        let resumes = matches!(&answered, Ok(Reply::Resume(text)) if !bell::is_ours(text));
         let code = answered.unwrap_or_else(failed).send(call.harness, name);
         let passed_on = std::mem::take(&mut *call.passed_on());
         if has_failed || !print::is_whole() {

@@ -80,7 +80,7 @@ fn fit(text: &str) -> String {
 /// Adds a report to what is yet to be sent.
 pub fn keep(call: &Call, report: Report) -> Report {
     let _turn = call.scratch.hold(Lock::Reporting);
-    let whole = match call.scratch.kept::<Report>(UNSENT) {
+    let whole = match unsent(call) {
         Some(other) if other.at > report.at => other.after(report),
         Some(other) => report.after(other),
         None => report,
@@ -93,8 +93,12 @@ pub async fn send(call: &Call, report: Report) -> Result<Mail> {
     deliver(call, keep(call, report)).await
 }
 
+pub fn unsent(call: &Call) -> Option<Report> {
+    call.scratch.kept(UNSENT)
+}
+
 pub async fn send_unsent(call: &Call) -> Result<()> {
-    let Some(unsent) = call.scratch.kept(UNSENT) else { return Ok(()) };
+    let Some(unsent) = unsent(call) else { return Ok(()) };
     deliver(call, unsent).await.map(drop)
 }
 
@@ -102,7 +106,7 @@ async fn deliver(call: &Call, report: Report) -> Result<Mail> {
     let sent = call.client().await?.call(SESSION_REPORT, &report).await;
     if !sent.as_ref().is_err_and(Failure::is_passing) {
         let _turn = call.scratch.hold(Lock::Reporting);
-        if call.scratch.kept(UNSENT) == Some(report) {
+        if unsent(call) == Some(report) {
             call.scratch.forget(UNSENT);
         }
     }

@@ -21,7 +21,7 @@ pub enum Mark {
     HasAsked,
     /// The human has named the session, so the harness's own title is not used.
     IsNamed,
-    /// The watcher has rung, and no prompt has come since.
+    /// The bell was rung, and no prompt has come since.
     HasRung,
     /// The desk did not answer in time.
     DeskIsAway,

@@ -7,7 +7,7 @@ use super::scratch::{Held, Lock, Mark};
 use super::step::PAUSED;
 use super::{Call, QUICK, Reply, SLOW, bell, deliver, report, settle, transcript, within};
 use crate::prelude::*;
-use forkdesk_api::session::WaitForMail;
+use forkdesk_api::session::{Mail, WaitForMail};
 use forkdesk_rules::session::State;
 
 /// How long a session that once asked something waits for a desk that was already away when it stopped.
@@ -24,7 +24,10 @@ pub async fn begin(call: &Call) -> Result<Reply> {
     let report = report::keep(call, report::of_event(call));
 
     let looking = async {
-        let mail = report::send(call, report).await?;
+        let mail = match report::send(call, report).await {
+            Ok(mail) => mail,
+            Err(_) => mail::wait(call, WaitForMail::default()).await?,
+        };
         if mail.paused {
             return Ok(None);
         }
@@ -117,11 +120,11 @@ async fn wait_for_news(call: &Call, harness: Option<&Process>) -> Result<Reply> 
             };
             // News that is collected after the harness has died would reach nobody.
             let is_due = mail::is_at_rest(&mail) && mail::has_news(&mail) && process::is_alive(harness);
-            let news = if is_due { within(SLOW, deliver::news(call, &mail, true)).await? } else { <_>::default() };
-            anyhow::Ok((mail, news))
+            let waking = if is_due { within(SLOW, wake(call, &mail, wakes)).await? } else { None };
+            anyhow::Ok((mail, waking))
         };
         match look.await {
-            Ok((_, news)) if !news.is_empty() => return Ok(Reply::Resume(news.text())),
+            Ok((_, Some(waking))) => return Ok(waking),
             Ok((mail, _)) if !wakes && !mail.has_open_questions => return Ok(Reply::Nothing),
             Ok((mail, _)) => {
                 patience = call.deadline;
@@ -133,4 +136,17 @@ async fn wait_for_news(call: &Call, harness: Option<&Process>) -> Result<Reply> 
             Err(error) => return Err(error),
         }
     }
+}
+
+/// A terminal may refuse a wake, and tells the model that no human wrote it. So there, this too only rings the bell.
+async fn wake(call: &Call, mail: &Mail, is_in_a_terminal: bool) -> Result<Option<Reply>> {
+    if !is_in_a_terminal {
+        let news = deliver::news(call, mail, true).await?;
+        return Ok((!news.is_empty()).then(|| Reply::Resume(news.text())));
+    }
+    if !deliver::is_worth_waking_for(call, mail).await? {
+        return Ok(None);
+    }
+    call.scratch.set(Mark::HasRung);
+    Ok(Some(Reply::Resume(bell::words())))
 }

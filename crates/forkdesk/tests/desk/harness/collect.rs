@@ -61,8 +61,8 @@ fn a_hook_that_cannot_write_collects_nothing_and_one_that_the_desk_cannot_hear_t
     let line = session.desk.line.clone();
     let agent = session.agent.clone();
     session.desk.line.url = mock::serve(move |request| match request.path.strip_prefix("/v1/") {
-        Some("fork.list") => {
-            (200, agent.call("fork.list", serde_json::from_str(&request.body).unwrap()).ok().to_string())
+        Some(op @ ("fork.list" | "session.wait")) => {
+            (200, agent.call(op, serde_json::from_str(&request.body).unwrap()).ok().to_string())
         }
         _ => (mock::HANG_UP, String::new()),
     });
@@ -237,9 +237,11 @@ fn what_a_session_was_told_before_a_restore_hides_no_later_ruling() {
     let mut after_a_restore = listed.clone();
     after_a_restore["forks"][0]["ruling"]["at"] = json!(1_600_000_000);
     let me = session.agent.call("whoami", json!({})).ok();
+    let mail = session.agent.call("session.wait", json!({"session": "s1"})).ok();
     let mut lists = [listed.clone(), listed, after_a_restore].into_iter();
     session.desk.line.url = mock::serve(move |request| match request.path.as_str() {
         "/v1/fork.list" => (200, lists.next().unwrap().to_string()),
+        "/v1/session.report" => (200, mail.to_string()),
         "/v1/whoami" => (200, me.to_string()),
         _ => (mock::HANG_UP, String::new()),
     });

@@ -26,7 +26,7 @@ fn claude_codes_settings_are_merged_once_and_come_back_byte_for_byte() {
     let parsed: Value = serde_json::from_str(merged.trim_start_matches('\u{feff}')).unwrap();
     assert_eq!(parsed["hooks"]["Stop"][0], theirs["hooks"]["Stop"][0]);
     assert_eq!(parsed["hooks"]["Stop"][1]["hooks"][0]["command"], env!("CARGO_BIN_EXE_forkdesk"));
-    assert_eq!(crate::support::each(&parsed["hooks"]["PreToolUse"], "matcher"), json!(["mcp__forkdesk__ask"]));
+    assert_eq!(crate::support::each(&parsed["hooks"]["PreToolUse"], "matcher"), json!(["mcp__forkdesk__ask", "*"]));
     assert_eq!(parsed["permissions"]["allow"], json!(["Read", "mcp__forkdesk"]));
     let token = connected["saved"].as_str().unwrap();
     let profile: Value = serde_json::from_str(&read_to_string(token).unwrap()).unwrap();

@@ -1,5 +1,4 @@
 use super::*;
-use std::time::{Duration, Instant};
 
 /// Asks as a model would: through the hook that stamps the tool's input.
 fn ask(session: &Session, title: &str) -> Value {
@@ -49,17 +48,28 @@ fn each_ruling_and_change_of_mind_is_told_once_and_to_its_own_session() {
 }
 
 #[test]
-fn a_desk_that_hangs_holds_up_no_prompt_or_tool() {
+fn a_desk_that_hangs_is_tried_once_and_then_left_alone() {
     let mut session = Session::of(CLAUDE);
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     silent.set_nonblocking(true).unwrap();
     session.desk.line.url = format!("http://{}", silent.local_addr().unwrap());
     assert_eq!(session.fire("PostToolUse", bash("ls")).reply(), Value::Null);
-    assert!(silent.accept().is_err());
+    assert!(silent.accept().is_ok());
 
-    let began = Instant::now();
-    for hook in ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"].map(|name| session.fire(name, json!({}))) {
-        assert_eq!(hook.reply(), Value::Null);
+    assert_eq!(session.step("ls"), json!({}));
+    for name in ["PostToolUse", "SessionStart", "UserPromptSubmit", "StopFailure", "Stop", "SessionEnd"] {
+        assert_eq!(session.fire(name, json!({})).reply(), Value::Null);
     }
-    assert!(began.elapsed() < Duration::from_secs(10));
+    assert!(silent.accept().is_err());
+}
+
+#[test]
+fn a_change_of_mind_arrives_in_the_middle_of_a_turn_but_not_in_a_subagent() {
+    let session = Session::of(CLAUDE);
+    let fork = session.desk.ada.rule(&ask(&session, "Drop it?"), "keep");
+    assert_has(session.after_a_call(), &[": keep"]);
+    session.desk.ada.rule(&fork, "drop");
+    assert_eq!(session.fire("PostToolUse", with(bash("ls"), json!({"agent_id": "a1"}))).reply(), Value::Null);
+    assert_has(session.after_a_call(), &["(keep) is superseded"]);
+    assert_eq!(session.after_a_call(), "");
 }

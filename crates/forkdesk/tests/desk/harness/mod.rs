@@ -7,7 +7,10 @@ mod doctor;
 mod lying;
 mod permission;
 mod question;
+mod refusal;
 mod standing;
+mod steering;
+mod watch;
 
 use crate::support::{Agent, Running, TestDesk, text, with};
 use serde_json::{Value, json};
@@ -54,8 +57,12 @@ impl Session {
     }
 
     fn send(&self, args: &[&str], input: &str) -> Hook {
+        self.send_with(args, &[], input)
+    }
+
+    fn send_with(&self, args: &[&str], environment: &[(&str, &str)], input: &str) -> Hook {
         let mut command = self.desk.command_as(&self.agent, &[&["hook", self.harness], args].concat());
-        let mut hook = Running(command.stdin(Stdio::piped()).spawn().unwrap());
+        let mut hook = Running(command.envs(environment.iter().copied()).stdin(Stdio::piped()).spawn().unwrap());
         hook.0.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         Hook(hook)
     }
@@ -66,6 +73,29 @@ impl Session {
 
     fn fire(&self, name: &str, more: Value) -> Hook {
         self.send(&[], &self.event(name, more))
+    }
+
+    /// The whole reply of the hook that runs before every call.
+    fn step(&self, command: &str) -> Value {
+        self.send(&["--step"], &self.event("PreToolUse", bash(command))).whole()
+    }
+
+    /// What the model is told with a call's result.
+    fn after_a_call(&self) -> String {
+        self.fire("PostToolUse", bash("ls")).reply()["additionalContext"].as_str().unwrap_or_default().into()
+    }
+
+    fn listed(&self) -> Value {
+        self.desk.ada.call("session.list", json!({"session": "s1"})).ok()["sessions"][0].take()
+    }
+
+    fn tell(&self, words: &str) -> Value {
+        let input = json!({"agent": self.harness, "session": "s1", "words": words});
+        self.desk.ada.call("session.tell", input).ok()["instruction"].take()
+    }
+
+    fn pause(&self, paused: bool) {
+        self.desk.ada.call("pause.set", json!({"agent": self.harness, "session": "s1", "paused": paused})).ok();
     }
 
     fn open_forks(&self) -> Vec<Value> {
@@ -85,9 +115,14 @@ impl Hook {
     /// The reply's `hookSpecificOutput`, which is null when the hook has nothing to say.
     #[track_caller]
     fn reply(self) -> Value {
+        self.whole()["hookSpecificOutput"].take()
+    }
+
+    #[track_caller]
+    fn whole(self) -> Value {
         let (code, out, err) = self.end();
         assert_eq!(code, Some(0), "{err}");
-        serde_json::from_str::<Value>(&out).unwrap()["hookSpecificOutput"].take()
+        serde_json::from_str(&out).unwrap()
     }
 
     #[track_caller]

@@ -1,0 +1,137 @@
+"""Sessions on the page, the installed page, and pushes."""
+
+import json
+from contextlib import closing
+
+import pytest
+from browsing import PHONE, axe_findings, join, overflows_sideways
+from desk import eventually
+from playwright.sync_api import expect
+from pushing import PushService
+
+IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 26_0 like Mac OS X) AppleWebKit/605.1.15 Version/26.0 Mobile Safari/604.1"
+
+
+def report(agent, session, state, **more):
+    place = {"campaign": "shop", "branch": "trunk"}
+    agent("session.report", session=session, doing={"state": state}, place=place, **{"harness": "claude-code", **more})
+
+
+@pytest.fixture
+def pushes():
+    with closing(PushService()) as pushes:
+        yield pushes
+
+
+def test_a_closing_question_is_seen_answered_and_taken_back_on_a_phone(desk, agent, new_page):
+    phone = new_page(**PHONE)
+    phone.goto(desk.human.device_link())
+    phone.get_by_label("Notify this device").uncheck()
+    phone.get_by_role("button", name="Make my key").tap()
+    report(agent, "s1", "working", prompt="Tidy the shop " * 30)
+    report(agent, "s2", "working", prompt="Count the stock", harness="codex")
+    expect(phone.locator("#sessions a.session")).to_have_count(2)
+    expect(phone.get_by_role("heading", name="Nothing waits")).to_be_visible()
+    expect(phone.locator(".in-need")).to_have_count(0)
+
+    report(agent, "s1", "idle", message="Tidied <img src=x>.\n\nShould I also update the spec?")
+    expect(phone.get_by_role("heading", name="1 session needs you")).to_be_visible()
+    expect(phone).to_have_title("(1) Desk · forkdesk")
+    assert not axe_findings(phone) and not overflows_sideways(phone)
+    phone.get_by_text("Should I also update the spec?").tap()
+    expect(phone.locator("#last-message")).to_contain_text("Tidied <img src=x>.")
+
+    words = phone.get_by_label("An instruction")
+    words.fill("Yes, and\nthe changelog.")
+    phone.reload()
+    expect(words).to_have_value("Yes, and\nthe changelog.")
+    words.press("Control+Enter")
+    expect(phone.locator(".instruction")).to_contain_text("cannot be woken")
+    expect(words).to_have_value("")
+    assert desk.human.sessions()[0]["instructions"][0]["words"] == "Yes, and\nthe changelog."
+    assert not axe_findings(phone) and not overflows_sideways(phone)
+    phone.get_by_role("button", name="Take it back").tap()
+    expect(phone.locator(".instruction")).to_contain_text("taken back")
+
+    phone.get_by_role("link", name="Sessions").tap()
+    phone.get_by_text("Count the stock").tap()
+    phone.get_by_role("button", name="Refuse its calls").tap()
+    expect(phone.locator(".paused")).to_contain_text("The session Count the stock in shop is paused.")
+
+
+def test_a_phone_that_joins_gets_pushes_as_soon_as_it_leaves(desk, agent, new_page, pushes):
+    phone = new_page(**PHONE)
+    pushes.serve(phone)
+    join(phone, desk.human.device_link())
+    assert pushes.next()["title"] == "forkdesk"
+    assert pushes.signer == desk.human("notice.list")["push_key"]
+
+    with phone.expect_response("**/ui/touch"):
+        phone.get_by_role("link", name="Notices").tap()
+    expect(phone.locator("#push-on")).to_be_visible()
+    report(agent, "s1", "working", prompt="Tidy the shop")
+    fork = agent.ask("Deploy hunter2", action={"tool": "Bash", "input": {"command": "x"}}, source={"session": "s1"})
+    phone.wait_for_timeout(4000)
+    assert pushes.received.empty()
+    phone.goto("about:blank")
+    body = "builder asks: May it use Bash?"
+    assert pushes.next() == {"title": "shop · Tidy the shop", "body": body, "path": f"/fork/{fork['id']}", "waiting": 1}
+
+    phone.goto(f"{desk.url}/notices")
+    phone.get_by_role("button", name="Stop").tap()
+    expect(phone.get_by_role("button", name="Notify this device")).to_be_visible()
+    assert desk.human("notice.list")["destinations"] == []
+
+
+def test_a_refusal_to_notify_is_said_and_an_iphone_is_sent_to_its_home_screen(desk, new_page, pushes):
+    phone = new_page(**PHONE)
+    pushes.serve(phone)
+    phone.context.add_init_script("localStorage.permission = 'denied'")
+    phone.goto(desk.human.device_link())
+    phone.get_by_role("button", name="Make my key").tap()
+    expect(phone.locator("#push .problem")).to_contain_text("has its key, but gets no notices yet")
+
+    iphone = new_page(**PHONE, user_agent=IPHONE)
+    iphone.goto(desk.human.device_link())
+    expect(iphone.get_by_text("Add to Home Screen")).to_be_visible()
+    expect(iphone.get_by_label("Notify this device")).to_have_count(0)
+
+
+def test_the_page_installs_with_a_badge_and_a_worker_that_keeps_nothing(desk, agent, page):
+    page.add_init_script("navigator.setAppBadge = async (count) => { window.badge = count; }")
+    page.reload()
+    browser = page.context.new_cdp_session(page)
+    manifest = browser.send("Page.getAppManifest")
+    assert manifest["errors"] == [] and json.loads(manifest["data"])["display"] == "standalone"
+    for icon in json.loads(manifest["data"])["icons"]:
+        load = "async (src) => { const image = new Image(); image.src = src; await image.decode(); return image.width }"
+        assert icon["sizes"].startswith(f"{page.evaluate(load, icon['src'])}x")
+
+    agent.ask("Which?")
+    report(agent, "s1", "idle", message="Shall I push?")
+    eventually(lambda: page.evaluate("window.badge") == 2)
+    eventually(lambda: page.evaluate("navigator.serviceWorker.controller !== null"))
+    assert not page.reload().from_service_worker and page.evaluate("caches.keys()") == []
+
+    worker = page.context.service_workers[0]
+    shown = worker.evaluate("""() => new Promise((resolve) => {
+        registration.showNotification = async (title, { body, data }) => resolve([title, body, data.path]);
+        dispatchEvent(new PushEvent("push", { data: '{"title": "shop", "body": "It asks", "path": "/sessions"}' }));
+    })""")
+    assert shown == ["shop", "It asks", "/sessions"]
+
+
+def test_a_tab_on_android_shows_its_notice_through_the_worker(desk, agent, page):
+    page.add_init_script("""
+        window.Notification = class {
+            static permission = "granted";
+            static requestPermission = async () => "granted";
+            constructor() { throw new TypeError("Illegal constructor"); }
+        };
+        ServiceWorkerRegistration.prototype.showNotification = async (title, { body }) => (window.shown = [title, body]);
+        document.hasFocus = () => false;
+    """)
+    page.goto(f"{desk.url}/notices")
+    page.get_by_label("Notify me").check()
+    report(agent, "s1", "idle", prompt="Tidy the shop", message="Tidied.")
+    assert eventually(lambda: page.evaluate("window.shown")) == ["shop · Tidy the shop", "builder finished"]
