@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import sessions
 import uvloop
 from load import Line, percentile, rate, request
 from servers import BINARY, LIMITS, Desk, Ours, Peer, b64, cpu_seconds, floor, megabytes, new_database
@@ -250,6 +251,13 @@ async def everyday(folder: Path, stack: ExitStack) -> None:
     row("After one is revised", f"{len(change) / 1000:.1f} KB, with {resent} card", "only what changed")
 
 
+async def steering(folder: Path, stack: ExitStack) -> None:
+    measured = await sessions.measure(await ours(folder / "sessions", stack, RULINGS), folder, stack)
+    table("Sessions", "Measured")
+    for cells in measured:
+        row(*cells)
+
+
 async def postgres(folder: Path, stack: ExitStack) -> None:
     script = ROOT / "scripts/postgres"
     cluster = Path(subprocess.check_output([script, "start"], text=True).strip())
@@ -279,7 +287,14 @@ async def postgres(folder: Path, stack: ExitStack) -> None:
         row(label, *rates, f"{median(samples['32']) / median(taken['SQLite']['32']):.2f}", *wakes)
 
 
-PARTS = {"peer": against_the_peer, "everyday": everyday, "parked": parked, "scale": scale, "postgres": postgres}
+PARTS = {
+    "peer": against_the_peer,
+    "everyday": everyday,
+    "sessions": steering,
+    "parked": parked,
+    "scale": scale,
+    "postgres": postgres,
+}
 
 
 async def main(parts: list[str]) -> None:

@@ -128,7 +128,7 @@ def test_a_tab_on_android_shows_its_notice_through_the_worker(desk, agent, page)
             static requestPermission = async () => "granted";
             constructor() { throw new TypeError("Illegal constructor"); }
         };
-        ServiceWorkerRegistration.prototype.showNotification = async (title, { body }) => (window.shown = [title, body]);
+        ServiceWorkerRegistration.prototype.showNotification = (title, { body }) => (window.shown = [title, body]);
         document.hasFocus = () => false;
     """)
     page.goto(f"{desk.url}/notices")

@@ -3,10 +3,12 @@
 use crate::prelude::*;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::{FORK_RAISE, FORK_REMARK, Raised};
+use forkdesk_api::session::{INSTRUCTION_RECEIVE, Receive, SESSION_REPORT, SESSION_WAIT, Step, WaitForMail};
 use forkdesk_client::answer::answer;
 use forkdesk_rules::fork::{Raise, Say, Status};
 use forkdesk_rules::identity;
-use forkdesk_rules::ledger::Actor;
+use forkdesk_rules::ledger::{Actor, part};
+use forkdesk_rules::session::{Report, State};
 use forkdesk_server::config::Config;
 use forkdesk_server::core::desk::Desk;
 use forkdesk_server::features::FEATURES;
@@ -23,6 +25,16 @@ pub struct Demo {
 #[derive(Debug, Deserialize)]
 struct Script {
     scenes: Vec<Scene>,
+    sessions: Vec<Session>,
+}
+
+/// A session that has ended its turn, and takes another for each instruction.
+#[derive(Debug, Deserialize)]
+struct Session {
+    agent: String,
+    report: Report,
+    /// Its last message after an instruction.
+    reply: String,
 }
 
 /// One agent's forks, each raised once the one before it has ended.
@@ -43,14 +55,21 @@ impl Demo {
         location.start_demo(now())?;
         let desk = Desk::open(&FEATURES, folder.path(), &location, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
+        let Script { scenes, sessions } = toml::from_str(include_str!("demo.toml"))?;
+        let agents = scenes.iter().map(|scene| &scene.agent).chain(sessions.iter().map(|session| &session.agent));
         let mut clients = BTreeMap::new();
-        for scene in toml::from_str::<Script>(include_str!("demo.toml"))?.scenes {
-            if !clients.contains_key(&scene.agent) {
-                let token = add_agent(&desk, scene.agent.clone()).await?;
-                clients.insert(scene.agent.clone(), Client::new(&desk.origin(), Some(token))?);
-            }
+        for agent in BTreeSet::from_iter(agents) {
+            let token = add_agent(&desk, agent.clone()).await?;
+            clients.insert(agent.clone(), Client::new(&desk.origin(), Some(token))?);
+        }
+        let say_why = |error: &anyhow::Error| note(&format!("{error:#}"));
+        for scene in scenes {
             let client = clients[&scene.agent].clone();
-            tokio::spawn(async move { scene.play(&client).await.inspect_err(|error| note(&format!("{error:#}"))) });
+            tokio::spawn(async move { scene.play(&client).await.inspect_err(say_why) });
+        }
+        for session in sessions {
+            let client = clients[&session.agent].clone();
+            tokio::spawn(async move { session.play(&client).await.inspect_err(say_why) });
         }
         out("This is a scratch desk, deleted when you press Ctrl-C. Open this link and answer the agents:");
         out(&format!("\n  {link}\n"));
@@ -90,5 +109,29 @@ impl Scene {
             client.collect(vec![(&fork).into()]).await;
         }
         Ok(())
+    }
+}
+
+impl Session {
+    async fn play(&self, client: &Client) -> Result<()> {
+        const TURN: Duration = Duration::from_secs(3);
+        let session = &self.report.session;
+        let now_is = |state: State| Report { session: session.clone(), doing: Some(state.into()), ..Report::default() };
+        let mut mail = client.call_patiently(SESSION_REPORT, &self.report).await?;
+        loop {
+            let Some(sealed) = mail.instructions.first() else {
+                let wait = WaitForMail { session: session.clone(), watches: true, wakes: true, ..<_>::default() };
+                mail = client.call_patiently(SESSION_WAIT, &WaitForMail { after: Some(mail.mark), ..wait }).await?;
+                continue;
+            };
+            let entry = sealed.entries.last().context("the instruction has no entry")?.clone().open()?;
+            let words = print::quoted(&entry.text_of(part::WORDS).unwrap_or_default());
+            out(&format!("\n{} wakes to an instruction:\n{words}\n", self.agent));
+            client.call_patiently(INSTRUCTION_RECEIVE, &Receive { id: sealed.id.clone(), step: Step::Delivered }).await?;
+            client.call_patiently(SESSION_REPORT, &now_is(State::Working)).await?;
+            tokio::time::sleep(TURN).await;
+            let finished = Report { message: Some(self.reply.clone()), ..now_is(State::Idle) };
+            mail = client.call_patiently(SESSION_REPORT, &finished).await?;
+        }
     }
 }

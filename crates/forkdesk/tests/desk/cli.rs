@@ -133,6 +133,8 @@ fn the_demo_asks_and_prints_the_answers() {
     ada.rule_with(&billing, json!({"choices": ["freeze"], "words": "Until March."})).ok();
     assert!(printed.any(|line| line.contains("Until March.")));
     assert!(printed.any(|line| line.contains("is handed an earlier ruling")));
+    ada.call("session.tell", json!({"agent": "claude-code", "session": "demo-refunds", "words": "Yes, do."})).ok();
+    assert!(printed.any(|line| line.contains("Yes, do.")));
 }
 
 #[cfg(target_os = "linux")]

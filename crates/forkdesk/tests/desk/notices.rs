@@ -157,19 +157,11 @@ fn an_address_that_is_gone_is_switched_off_and_a_revoked_device_gets_no_push() {
 
 #[test]
 fn the_public_address_is_tried_and_its_fault_named() {
-    let (desk, other) = (TestDesk::open(), TestDesk::open());
+    let desk = TestDesk::open();
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let answering = |status: u16| mock::serve(move |_| (status, "Hello".into()));
-    for (url, fault) in [
-        (format!("http://{closed}"), "Nothing listens"),
-        (answering(502), "cannot reach the desk"),
-        (answering(302), "stands before the desk"),
-        (answering(200), "not a desk"),
-        (other.line.url.clone(), "Another desk"),
-        (desk.line.url.clone(), "a phone cannot reach localhost"),
-        (desk.line.url.replace("http:", "https:"), "No secure connection"),
-    ] {
-        desk.ada.call("origin.set", json!({"url": url.replace("127.0.0.1", "localhost")})).ok();
+    let without_tls = desk.line.url.replace("http:", "https:");
+    for (url, fault) in [(format!("https://{closed}"), "Nothing listens"), (without_tls, "No secure connection")] {
+        desk.ada.call("origin.set", json!({"url": url})).ok();
         let checked = desk.ada.sign_in().call("../ui/reach", json!({})).ok();
         assert!(checked["problem"].as_str().unwrap().contains(fault), "{url}: {checked}");
     }

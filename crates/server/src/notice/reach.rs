@@ -34,13 +34,17 @@ async fn reach(desk: &Desk, origin: &str) -> Result<(), String> {
     while let Some(chunk) = response.chunk().await.ok().flatten().filter(|_| body.len() < MOST_BYTES) {
         body.extend(chunk);
     }
-    let said: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let local = &desk.local_origin;
-    match (response.status(), said["desk"].as_str(), said["error"]["code"].as_str()) {
-        (_, Some(id), _) if id != desk.store.desk_id => {
+    let said = serde_json::from_slice(&body).unwrap_or_default();
+    judge(response.status(), &said, &desk.store.desk_id, &desk.local_origin)?;
+    if is_loopback(&host) { Err("It works here, but a phone cannot reach localhost.".into()) } else { Ok(()) }
+}
+
+/// Whether this is how the desk itself answers `GET /v1`.
+fn judge(status: StatusCode, said: &Value, desk_id: &str, local: &str) -> Result<(), String> {
+    match (status, said["desk"].as_str(), said["error"]["code"].as_str()) {
+        (_, Some(id), _) if id != desk_id => {
             Err(format!("Another desk answers there. Point it at {local}."))
         }
-        (_, Some(_), _) if is_loopback(&host) => Err("It works here, but a phone cannot reach localhost.".into()),
         (_, Some(_), _) => Ok(()),
         (StatusCode::FORBIDDEN, _, Some("forbidden")) => {
             Err("A desk answers there, and refuses the name. The proxy must pass on the Host header.".into())
@@ -70,5 +74,25 @@ fn unanswered(error: &reqwest::Error, host: &str) -> String {
         format!("Nothing listens at {host}. Start the tunnel or the proxy.")
     } else {
         format!("No secure connection to {host} could be made. Check that it serves HTTPS for that name.")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_wrong_answer_is_named() {
+        let judged = |status, said| judge(StatusCode::from_u16(status).unwrap(), &said, "ours", "here");
+        assert_eq!(judged(200, json!({"desk": "ours"})), Ok(()));
+        for (status, said, fault) in [
+            (200, json!({"desk": "theirs"}), "Another desk"),
+            (200, Value::Null, "not a desk"),
+            (403, json!({"error": {"code": "forbidden"}}), "Host header"),
+            (302, Value::Null, "stands before the desk"),
+            (502, Value::Null, "cannot reach the desk"),
+        ] {
+            assert!(judged(status, said).unwrap_err().contains(fault), "{fault}");
+        }
     }
 }
