@@ -1,6 +1,7 @@
 """What the hooks add to a tool call, how soon an instruction rings, and what many waiting sessions cost."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -70,9 +71,9 @@ async def measure(desk: Ours, folder: Path, stack: ExitStack) -> list[tuple[str,
     watcher = session.watch()
     time.sleep(1)
     watched = session.around_a_call()
-    desk.process.send_signal(signal.SIGSTOP)
+    os.kill(desk.pid, signal.SIGSTOP)
     hung = session.around_a_call()
-    desk.process.send_signal(signal.SIGCONT)
+    os.kill(desk.pid, signal.SIGCONT)
     rings, deliveries = zip(*wakes(desk, session), strict=True)
     memory = megabytes(watcher.pid)
 

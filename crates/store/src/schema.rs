@@ -2,6 +2,7 @@
 
 use crate::engine::prelude::*;
 use crate::engine::{Engine, define, keep_unsampled};
+use crate::fork::collection;
 use crate::{ledger, search, setting};
 use std::sync::LazyLock;
 
@@ -68,6 +69,7 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
         keep_unsampled(db, "sessions", "session")?;
         keep_unsampled(db, "session_texts", "prompt")?;
         keep_unsampled(db, "session_texts", "message")?;
+        collection::note_sessions(db)?;
     }
     if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }

@@ -127,7 +127,9 @@ impl Session {
             let entry = sealed.entries.last().context("the instruction has no entry")?.clone().open()?;
             let words = print::quoted(&entry.text_of(part::WORDS).unwrap_or_default());
             out(&format!("\n{} wakes to an instruction:\n{words}\n", self.agent));
-            client.call_patiently(INSTRUCTION_RECEIVE, &Receive { id: sealed.id.clone(), step: Step::Delivered }).await?;
+            client
+                .call_patiently(INSTRUCTION_RECEIVE, &Receive { id: sealed.id.clone(), step: Step::Delivered })
+                .await?;
             client.call_patiently(SESSION_REPORT, &now_is(State::Working)).await?;
             tokio::time::sleep(TURN).await;
             let finished = Report { message: Some(self.reply.clone()), ..now_is(State::Idle) };

@@ -42,9 +42,7 @@ async fn reach(desk: &Desk, origin: &str) -> Result<(), String> {
 /// Whether this is how the desk itself answers `GET /v1`.
 fn judge(status: StatusCode, said: &Value, desk_id: &str, local: &str) -> Result<(), String> {
     match (status, said["desk"].as_str(), said["error"]["code"].as_str()) {
-        (_, Some(id), _) if id != desk_id => {
-            Err(format!("Another desk answers there. Point it at {local}."))
-        }
+        (_, Some(id), _) if id != desk_id => Err(format!("Another desk answers there. Point it at {local}.")),
         (_, Some(_), _) => Ok(()),
         (StatusCode::FORBIDDEN, _, Some("forbidden")) => {
             Err("A desk answers there, and refuses the name. The proxy must pass on the Host header.".into())

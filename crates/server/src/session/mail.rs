@@ -8,6 +8,7 @@ use forkdesk_rules::pause;
 use forkdesk_rules::session::instruction::{Delivery, ENDED};
 use forkdesk_rules::session::{OpenFork, Report, Session, State, check_id, handle};
 use forkdesk_rules::text::one_line;
+use forkdesk_store::fork::collection;
 use forkdesk_store::session::{self, Texts, instruction};
 use forkdesk_store::{notice, receipt};
 
@@ -63,7 +64,7 @@ fn mail(db: &dyn Db, agent: &Identity, id: &str, now: Timestamp) -> Result<Mail>
         state: doing.as_ref().map(|doing| doing.state),
         deaf: doing.is_some_and(|doing| doing.deaf),
         paused,
-        uncollected: session::uncollected(db, &agent.name, id)?,
+        uncollected: collection::owed_to(db, &handle)?,
         has_open_questions: open.values().flatten().any(OpenFork::is_asked_in_passing),
         instructions,
     };

@@ -22,6 +22,11 @@ CREATE TABLE instructions (
 );
 CREATE INDEX instructions_by_session ON instructions (handle, seq);
 
+-- A waiting session looks for its answers and its open forks after every change at the desk.
+ALTER TABLE collections ADD handle TEXT;
+CREATE INDEX uncollected_by_session ON collections (handle) WHERE owed > seq AND handle IS NOT NULL;
+CREATE INDEX open_forks_of_sessions ON forks (status, asker) WHERE status = 'open' AND session IS NOT NULL;
+
 -- The key of the device that a push goes to, and how many notices a destination has had on its latest day.
 ALTER TABLE destinations ADD device TEXT;
 ALTER TABLE destinations ADD sent_that_day BIGINT NOT NULL DEFAULT 0;

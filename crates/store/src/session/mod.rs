@@ -110,10 +110,3 @@ pub fn open_forks(db: &dyn Db, only: Option<(&str, &str)>) -> Result<HashMap<(St
     })?;
     Ok(by_session)
 }
-
-/// The latest entry that a session has yet to collect from its forks, or 0.
-pub fn uncollected(db: &dyn Db, agent: &str, id: &str) -> Result<i64> {
-    let sql = "SELECT coalesce(max(owed), 0) FROM collections WHERE owed > seq
-               AND (SELECT count(*) FROM forks WHERE id = fork AND asker = $1 AND session = $2) > 0";
-    db.count(sql, params![agent, id])
-}
