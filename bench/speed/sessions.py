@@ -54,12 +54,13 @@ class Session:
         return watcher
 
     def around_a_call(self) -> float:
-        """The median time of the two hooks, in milliseconds."""
+        """The median time of the three hooks, in milliseconds."""
         times = []
         for _ in range(SAMPLES):
             began = time.perf_counter()
             self.fire("PreToolUse", "--step")
             self.fire("PostToolUse")
+            self.fire("PostToolBatch")
             times.append((time.perf_counter() - began) * 1000)
         return median(times)
 
@@ -85,7 +86,7 @@ async def measure(desk: Ours, folder: Path, stack: ExitStack) -> list[tuple[str,
     time.sleep(2)
     beside = median([await rate([desk.port], 32, desk.asks(16_000), 2) for _ in range(3)])
     return [
-        ("The two hooks around a tool call", f"{watched:.1f} ms"),
+        ("The three hooks around a tool call", f"{watched:.1f} ms"),
         ("The same, while the desk hangs", f"{hung / watched:.1f} times that"),
         ("The same, with no watcher", f"{unwatched / watched:.1f} times that"),
         ("An instruction sent, to its bell", f"{median(rings):.0f} ms, p99 {percentile(list(rings), 0.99):.0f} ms"),

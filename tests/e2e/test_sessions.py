@@ -56,7 +56,49 @@ def test_a_closing_question_is_seen_answered_and_taken_back_on_a_phone(desk, age
     phone.get_by_role("link", name="Sessions").tap()
     phone.get_by_text("Count the stock").tap()
     phone.get_by_role("button", name="Refuse its calls").tap()
-    expect(phone.locator(".paused")).to_contain_text("The session Count the stock in shop is paused.")
+    expect(phone.locator("#session-heading")).to_contain_text("calls refused")
+    phone.get_by_role("link", name="Desk").first.tap()
+    expect(phone.get_by_role("heading", name="1 session needs you")).to_be_visible()
+
+
+def test_no_line_moves_and_a_second_tap_does_not_undo_the_first(desk, agent, page):
+    for session in "s1", "s2":
+        report(agent, session, "working", prompt=f"Task of {session}")
+    page.goto(f"{desk.url}/sessions")
+    second = page.locator("a.session").last
+    place = second.bounding_box()
+    report(agent, "s1", "idle", message="Shall I go on? " * 20)
+    expect(page.locator(".why")).to_be_visible()
+    assert second.bounding_box() == place
+
+    second.click()
+    page.get_by_role("button", name="Stop").click()
+    # The pause is read in the same step as the drawing, since a slow machine could outlast it.
+    is_deaf = page.evaluate("""() => new Promise((resolve) => {
+        document.addEventListener("placed", () => {
+            const form = document.querySelector("#steering form");
+            if (form.textContent === "Stop") resolve(getComputedStyle(form).pointerEvents === "none");
+        });
+        const resume = () => [...document.querySelectorAll("button")].find((each) => each.textContent === "Resume");
+        const timer = setInterval(() => resume() && (clearInterval(timer), resume().click()), 900);
+    })""")
+    assert is_deaf
+
+
+def test_words_typed_while_an_instruction_is_on_its_way_begin_the_next(desk, agent, page):
+    report(agent, "s1", "working", prompt="Tidy the shop")
+    page.goto(desk.human.sessions()[0]["url"])
+    held = []
+    page.route("**/v1/session.tell", lambda route: held.append(route))
+    words = page.get_by_label("An instruction")
+    words.fill("First thing.")
+    words.press("Control+Enter")
+    words.press_sequentially(" Second thing.")
+    eventually(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    expect(words).to_have_value("Second thing.")
+    report(agent, "s1", "ended")
+    expect(page.get_by_role("button", name="Sign and send")).to_be_disabled()
+    expect(words).to_have_value("Second thing.")
 
 
 def test_a_phone_that_joins_gets_pushes_as_soon_as_it_leaves(desk, agent, new_page, pushes):
@@ -94,7 +136,10 @@ def test_a_refusal_to_notify_is_said_and_an_iphone_is_sent_to_its_home_screen(de
     iphone = new_page(**PHONE, user_agent=IPHONE)
     iphone.goto(desk.human.device_link())
     expect(iphone.get_by_text("Add to Home Screen")).to_be_visible()
-    expect(iphone.get_by_label("Notify this device")).to_have_count(0)
+    expect(iphone.get_by_role("button", name="Make my key")).to_be_hidden()
+    iphone.get_by_role("button", name="Use this browser instead").tap()
+    iphone.get_by_role("button", name="Make my key").tap()
+    expect(iphone.locator("#headline")).to_be_visible()
 
 
 def test_the_page_installs_with_a_badge_and_a_worker_that_keeps_nothing(desk, agent, page):

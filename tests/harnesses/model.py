@@ -1,5 +1,6 @@
 """A scripted model on loopback that speaks the Anthropic Messages and OpenAI Responses APIs."""
 
+import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -37,8 +38,10 @@ class Model:
                 self.send_response(status)
                 self.send_header("Content-Type", media_type)
                 self.send_header("Content-Length", str(len(body.encode())))
-                self.end_headers()
-                self.wfile.write(body.encode())
+                # A harness hangs up when its turn is interrupted.
+                with contextlib.suppress(ConnectionError):
+                    self.end_headers()
+                    self.wfile.write(body.encode())
 
             def log_message(self, *_):
                 pass

@@ -7,7 +7,7 @@ import time
 import pytest
 from claude_code import connect, headless, hears, terminal
 from desk import eventually
-from machine import SECONDS
+from machine import SECONDS, Terminal
 from model import call
 
 ALLOWED = {"permissions": {"allow": ["Bash"]}}
@@ -126,3 +126,50 @@ def test_auto_modes_refusal_is_overruled_for_one_call(machine, desk, model):
     machine.session("idle", last_message="Sent.")
     assert (machine.project / "sent").read_text() == "x"
     assert machine.card()["id"] != fork["id"]
+
+
+def test_esc_before_any_reply_and_an_open_menu_cost_no_wake_and_no_turn(machine, desk, model):
+    connect(machine)
+    model.script = [lambda _: time.sleep(4) or ["Too late."]]
+    claude = terminal(machine)
+    eventually(lambda: model.requests, SECONDS)
+    os.write(claude.keyboard, b"\x1b")
+    session = machine.session("idle")
+
+    # The prompt is back in its box.
+    os.write(claude.keyboard, b"\x15")
+    claude.type("/model")
+    time.sleep(1)
+    desk.human.tell(session, "Count the stock.")
+    time.sleep(11)
+    os.write(claude.keyboard, b"\x1b")
+    machine.session("idle", last_message="Done.", can_be_woken=True)
+    time.sleep(2)
+    assert "Count the stock." in model.heard() and len(model.requests) == 2
+
+
+def test_an_instruction_arrives_with_a_denial(machine, desk, model):
+    connect(machine)
+    model.script = [[call("Bash", command="touch x.txt")]]
+    terminal(machine)
+    fork = machine.card()
+    desk.human.tell(machine.session("waiting"), "Use y.txt instead.")
+    desk.human.rule(fork, "deny")
+    machine.session("idle")
+    assert "Use y.txt instead." in model.heard() and len(model.requests) == 2
+
+
+def test_a_session_lives_while_any_process_has_it_open(machine, desk, model):
+    connect(machine)
+    first = terminal(machine)
+    session = machine.session("idle", last_message="Done.")
+    machine.finish(headless(machine, "--resume", session["id"]))
+    desk.human.tell(session, "Count the stock.")
+    hears(model, "Count the stock.")
+    machine.session("idle")
+
+    first.process.kill()
+    Terminal(machine, "claude", "--resume", session["id"])
+    time.sleep(5)
+    desk.human.tell(machine.session("idle", can_be_woken=True), "Sweep the floor.")
+    hears(model, "Sweep the floor.")

@@ -57,7 +57,7 @@ pub struct ListedSession {
     pub paused: bool,
     /// Whether an instruction would wake it from idle.
     pub can_be_woken: bool,
-    /// It has failed, or has ended its turn with a question, and nobody has replied or dismissed it.
+    /// It has failed, or has ended its turn with a question, and has been neither dismissed nor given another turn.
     pub needs_a_human: bool,
     /// The repository's name.
     pub campaign: Option<String>,

@@ -36,8 +36,9 @@ pub const THOUGHT_CHARS: usize = 280;
 pub const QUERY_BYTES: usize = 8 * KB;
 /// A session's last prompt, or its last message.
 pub const MESSAGE_BYTES: usize = 128 * KB;
-/// Claude Code takes 10,000 characters from a hook.
 pub const INSTRUCTION_CHARS: usize = 8000;
+/// What an instruction may fill of the 10,000 that Claude Code takes from a hook.
+pub const HOOK_TEXT_UNITS: usize = 9400;
 
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;
 pub const DEPENDS: usize = 64;

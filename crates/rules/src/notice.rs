@@ -198,7 +198,7 @@ pub fn compose(items: &[Item]) -> Option<Message> {
     let forks = items.iter().filter(|item| item.is_a_fork).count();
     let title = match (forks, items.len() - forks) {
         (forks, 0) => format!("{forks} forks need you"),
-        (0, sessions) => format!("{sessions} sessions have stopped"),
+        (0, sessions) => format!("News from {sessions} sessions"),
         (forks, sessions) => format!("{} and {} need you", counted(forks, "fork"), counted(sessions, "session")),
     };
     Some(Message { title, body: lines.join("\n"), path: "/".into() })

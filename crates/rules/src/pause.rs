@@ -2,6 +2,11 @@
 
 use crate::ledger::prelude::*;
 
+/// What a pause does in each harness, for whoever is about to make one.
+pub const ON_CLAUDE_CODE: &str = "Claude Code ends its turn at its next step. A running command finishes first.";
+pub const ON_CODEX: &str =
+    "Codex cannot be made to end its turn. Its calls are refused, but not what it types into a shell that it has open.";
+
 /// Everyone, one agent, or one session of an agent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pause {

@@ -3,9 +3,9 @@
 use crate::core::lookup;
 use crate::core::prelude::*;
 use forkdesk_api::pause::{PAUSE_LIST, PAUSE_SET, Pauses, SetPause};
-use forkdesk_rules::pause::Pause;
-use forkdesk_rules::text::clip;
-use forkdesk_store::pause;
+use forkdesk_rules::pause::{ON_CLAUDE_CODE, ON_CODEX, Pause};
+use forkdesk_rules::session::handle;
+use forkdesk_store::{pause, session};
 
 pub fn feature() -> Feature {
     Feature { operations: vec![handle_write(PAUSE_SET, set), handle_read(PAUSE_LIST, list)], ..Feature::default() }
@@ -21,46 +21,46 @@ fn list(Read { db, who, .. }: Read, _: Nothing) -> Result<Pauses> {
     Ok(Pauses { pauses: pause::known_to(db, &who.read_scope())? })
 }
 
-/// A banner for each pause that the reader knows of.
+/// A banner for each pause that the reader knows of. A session that the desk lists says so on its own line instead.
 pub fn pauses(view: &View) -> Result<Markup> {
-    banners(view, &pause::known_to(view.db, &view.reader.read_scope())?)
-}
-
-pub fn banners(view: &View, pauses: &[Pause]) -> Result<Markup> {
-    Ok(html! {
-        @for pause in pauses {
-            @let resume = json!({"agent": pause.agent, "session": pause.session, "paused": false});
-            div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(pause))) } {
-                p { (who(view, pause)?) " is paused." }
-                @if view.reader.can(Capability::Manage) { (act(PAUSE_SET, &resume, "Resume")) }
-            }
+    let mut banners = Vec::new();
+    for pause in pause::known_to(view.db, &view.reader.read_scope())? {
+        let handle = pause.agent.as_ref().zip(pause.session.as_ref()).map(|(agent, id)| handle(agent, id));
+        if handle.map_or(Ok(None), |handle| session::get(view.db, &handle))?.is_none() {
+            banners.push(banner(view, &pause));
         }
-    })
+    }
+    Ok(html! { @for banner in banners { (banner) } })
 }
 
-fn who(view: &View, Pause { agent, session }: &Pause) -> Result<Markup> {
-    let Some(agent) = agent else { return Ok(html! { "Every agent" }) };
-    let Some(id) = session else { return Ok(html! { (agent) }) };
-    let Some(session) = lookup::session(view.db, agent, id, view.reader)? else {
-        return Ok(html! { "Session " (said(id)) " of " (agent) });
-    };
-    Ok(html! {
-        "The session "
-        a href={ "/session/" (session.handle()) } { (said(&clip(session.subject().unwrap_or(id), 60))) }
-        " in " (said(session.project().unwrap_or(agent)))
-    })
-}
-
-pub fn pause_everyone(view: &View) -> Markup {
+fn banner(view: &View, pause: &Pause) -> Markup {
     html! {
+        div.aside.caution.actions.paused id={ "paused-" (digest::hash(digest::canonical(pause))) } {
+            p {
+                @if let Some(session) = &pause.session { "Session " (said(session)) " of " }
+                (pause.agent.as_deref().unwrap_or("Every agent")) " is paused."
+            }
+            @if view.reader.can(Capability::Manage) { (resume(pause, "Resume")) }
+        }
+    }
+}
+
+pub fn resume(Pause { agent, session }: &Pause, label: &str) -> Markup {
+    act(PAUSE_SET, &json!({"agent": agent, "session": session, "paused": false}), label)
+}
+
+pub fn pause_everyone(view: &View) -> Result<Markup> {
+    let everyone = Pause { agent: None, session: None };
+    let is_paused = pause::all(view.db)?.contains(&everyone);
+    Ok(html! {
         @if view.reader.can(Capability::Manage) {
             div.actions #pause-everyone {
-                (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent"))
+                @if is_paused { (resume(&everyone, "Let every agent go on")) }
+                @else { (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent")) }
                 span.muted.small.wide {
-                    "Claude Code ends its turn at its next step. Codex cannot be made to, so each of its calls is "
-                    "refused. Other agents can no longer ask."
+                    (ON_CLAUDE_CODE) " " (ON_CODEX) " Other agents can no longer ask."
                 }
             }
         }
-    }
+    })
 }

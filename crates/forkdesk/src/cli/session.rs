@@ -11,6 +11,7 @@ use forkdesk_api::session::{
 };
 use forkdesk_client::keyfile::{self, Signer};
 use forkdesk_rules::id::InstructionId;
+use forkdesk_rules::pause::{self, ON_CLAUDE_CODE, ON_CODEX};
 use forkdesk_rules::session::instruction::{self, Delivery, Instruction};
 use forkdesk_rules::session::{Harness, State};
 use forkdesk_rules::text::one_line;
@@ -41,7 +42,7 @@ impl Sessions {
         let listed = if has_a_key {
             unlock(target)?.read(SESSION_LIST, &wanted).await?
         } else {
-            let client = Client::connected(target)?;
+            let client = Client::connected(target).context("To see your sessions here, run `forkdesk login`")?;
             let listed = client.call(SESSION_LIST, &wanted).await?;
             note(&format!("As {}. To see every agent's sessions, run `forkdesk login`.", client.name().await?));
             listed
@@ -137,13 +138,21 @@ impl Pause {
         let who = session.map(name).or(agent.clone()).unwrap_or("every agent".into());
         let set = SetPause { agent, session: session.map(|session| session.id.clone()), paused };
         let pauses = signer.act(PAUSE_SET, &set, None).await?;
-        let left = pauses["pauses"].as_array().map_or(0, Vec::len);
-        let effect = match (paused, session.and_then(|session| session.harness)) {
-            (true, Some(Harness::ClaudeCode)) => "It ends its turn at its next step.",
-            (true, Some(Harness::Codex)) => "Codex cannot be made to end its turn, so each of its calls is refused.",
-            (true, None) => "Claude Code ends its turn at its next step, and each call of Codex is refused.",
-            (false, _) if left > 0 => "Other pauses are still in force, and the desk lists them.",
-            (false, _) => "To have a stopped session go on, use `forkdesk tell`.",
+        let in_force = Vec::<pause::Pause>::deserialize(&pauses["pauses"]).unwrap_or_default();
+        let is_still_paused = match &set.agent {
+            Some(agent) => pause::check(&in_force, agent, set.session.as_deref()).is_err(),
+            None => false,
+        };
+        let effect = match (paused, session.map(|session| (session.state, session.harness))) {
+            (true, Some((State::Idle | State::Failed | State::Ended, _))) => {
+                "It can start no turn until you resume it.".into()
+            }
+            (true, Some((_, Some(Harness::ClaudeCode)))) => ON_CLAUDE_CODE.into(),
+            (true, Some((_, Some(Harness::Codex)))) => ON_CODEX.into(),
+            (true, _) => format!("{ON_CLAUDE_CODE}\n{ON_CODEX}"),
+            (false, _) if is_still_paused => bail!("A wider pause still holds for it. Resume with --agent or --all"),
+            (false, None) if !in_force.is_empty() => "Narrower pauses are still in force.".into(),
+            (false, _) => "To have a stopped session go on, use `forkdesk tell`.".into(),
         };
         printer.result(&pauses, &format!("{} {who}\n{effect}", if paused { "Paused" } else { "Resumed" }));
         Ok(())

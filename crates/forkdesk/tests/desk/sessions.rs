@@ -95,7 +95,7 @@ fn sessions_and_their_queues_are_bounded() {
     (0..20).for_each(|_| drop(tell(&desk.ada, "open", "Again.").ok()));
     assert_eq!(tell(&desk.ada, "open", "Again.").code(), "limit_reached");
     assert_eq!(tell(&desk.ada, "s204", "Again.").ok()["instruction"]["delivery"], "undeliverable");
-    for words in [" ".into(), "é".repeat(8001)] {
+    for words in [" ".into(), "é".repeat(8001), "😀".repeat(5000), "a\n".repeat(2000)] {
         assert_eq!(tell(&desk.ada, "s204", &words).code(), "invalid_input");
     }
     assert_eq!(
@@ -119,7 +119,7 @@ fn a_revoked_key_an_erasure_and_a_restore_each_end_what_is_queued() {
     let found = desk.ada.call("ledger.find", json!({"text": "hunter2-secret"})).ok();
     assert_eq!(found["sessions"], json!([{"agent": "builder", "session": "s1"}]));
     desk.ada.call("ledger.redact", json!({"erasures": found["erasures"]})).ok();
-    assert_eq!((waiting(&agent, "s1"), listed(&desk, "task")), (1, json!(["Sweep the floor", null])));
+    assert_eq!((waiting(&agent, "s1"), listed(&desk, "task")), (1, json!(["Sweep the floor", "[erased]"])));
     for file in std::fs::read_dir(desk.data()).unwrap() {
         assert!(!text(&std::fs::read(file.unwrap().path()).unwrap_or_default()).contains("hunter2-secret"));
     }
@@ -185,7 +185,7 @@ fn a_human_lists_tells_and_pauses_from_a_terminal() {
     assert!(run(&["tell", "--take-back", id]).0);
     assert!(run(&["sessions", "0199-aaaa-1"]).1.contains("Taken back.\n  | Leave the till."));
 
-    assert!(run(&["pause", "0199-aaaa-1"]).1.contains("ends its turn"));
+    assert!(run(&["pause", "0199-aaaa-1"]).1.contains("ends its turn at its next step"));
     assert_eq!(listed(&desk, "paused"), json!([false, true]));
     assert!(run(&["resume", "0199-aaaa-1"]).0);
     report(&agent, "0199-aaaa-2", "ended", json!({}));

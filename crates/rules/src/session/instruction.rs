@@ -43,6 +43,7 @@ pub struct Instruction {
 }
 
 pub const ENDED: &str = "The session ended.";
+pub const RETIRED: &str = "Its agent was revoked.";
 pub const LAPSED: &str = "It was not delivered within a day.";
 pub const UNSIGNED: &str = "Its words were erased, or the key that signed it was revoked.";
 pub const RESTORED: &str = "The desk was restored from a backup, so it may or may not have been delivered.";
@@ -55,6 +56,13 @@ impl Delivery {
 
 pub fn tell(id: InstructionId, session: &Session, words: String) -> Result<Change, Refusal> {
     input::short("words", &words, limits::INSTRUCTION_CHARS)?;
+    // Claude Code counts in UTF-16, and cuts what is longer. Each line is given a margin of four.
+    if words.encode_utf16().count() + 4 * words.lines().count() > limits::HOOK_TEXT_UNITS {
+        return Err(invalid(
+            "words",
+            "has too many lines or emoji for a harness to take at once; send it in two parts",
+        ));
+    }
     let event = Event::InstructionGiven {
         instruction: id,
         agent: session.agent.clone(),

@@ -11,6 +11,7 @@ mod tests;
 
 use crate::fork::Kind;
 use crate::identity::Identity;
+use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
 use crate::time::{HOUR, MINUTE, exactly};
 
@@ -25,7 +26,7 @@ const PRESENCE_SECONDS: i64 = 20;
 const WAITER_LAPSE_SECONDS: i64 = 75;
 /// With no watcher, only a tool call is a sign of life, and one call can take long.
 const WORK_LAPSE_SECONDS: i64 = 15 * MINUTE;
-const REST_LAPSE_SECONDS: i64 = 12 * HOUR;
+const REST_LAPSE_SECONDS: i64 = HOUR;
 /// Hooks run side by side, so a report can be overtaken. One that is older than this comes from a clock that was reset.
 const OVERTAKEN_MILLIS: i64 = 60_000;
 /// A human who typed a reply within this time, and got a quick answer, is probably still at the terminal.
@@ -112,8 +113,10 @@ pub struct Session {
     pub task: Option<String>,
     /// The question with which its last message ends.
     pub question: Option<String>,
-    /// Its turn has ended or failed, and no human has replied or dismissed it.
+    /// Its turn has ended or failed, and it has been neither dismissed nor given another turn.
     pub is_unread: bool,
+    /// Another turn has begun since its last message.
+    pub is_past_its_message: bool,
     /// Whether the human began this turn in the terminal, soon after the last.
     is_in_conversation: bool,
     reported_at: Option<i64>,
@@ -258,8 +261,10 @@ impl Session {
         let is_soon = now < self.since.plus(CONVERSATION_SECONDS);
         let has_finished = doing.state == State::Idle && doing.subagents == 0 && report.message.is_some();
         let is_news = has_finished || doing.failure.is_some();
+        self.is_past_its_message &= report.message.is_none();
         match doing.state {
             State::Working | State::Waiting => {
+                self.is_past_its_message = true;
                 if self.is_at_rest() {
                     self.is_in_conversation = report.prompt.is_some() && self.is_unread && is_soon;
                 }
@@ -363,7 +368,7 @@ impl Session {
     /// Drops all of its text that a human or a model wrote.
     pub fn erase(&mut self) {
         self.title = None;
-        self.task = None;
+        self.task = Some(ERASED.into());
         self.question = None;
         self.doing.failure = None;
     }

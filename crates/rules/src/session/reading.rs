@@ -60,7 +60,7 @@ fn question_in(line: &str) -> Option<String> {
         let ends_a_sentence = (".!?؟".contains(character) && ends_a_word) || "。！？".contains(character);
         if ends_a_sentence && !is_code {
             if "?？؟".contains(character) {
-                found = Some(one_line(&plain[start..end], LINE_CHARS));
+                found = Some(one_line(&plain[start..end].replace('`', ""), LINE_CHARS));
             }
             start = end;
         }

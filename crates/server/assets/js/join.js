@@ -168,7 +168,15 @@ if (hints.has("guest")) find("#heading").textContent = `Join this desk as ${hint
 if (!link) problem.textContent = "This link has lost the part after #. Copy the whole of it.";
 if (!window.isSecureContext)
   problem.textContent = "Browsers make keys only on localhost or over HTTPS. Open the desk at such an address.";
-find("#home-screen").hidden = !(needsHomeScreen && purpose === "device");
+if (needsHomeScreen && purpose === "device") {
+  // Making a key here would use up the link.
+  form.hidden = true;
+  for (const part of ["#home-screen", "#join-here"]) find(part).hidden = false;
+}
+find("#join-here").addEventListener("click", () => {
+  form.hidden = false;
+  for (const part of ["#home-screen", "#join-here"]) find(part).hidden = true;
+});
 find("#copy-link").addEventListener("click", async () => {
   await navigator.clipboard.writeText(location.href);
   find("#copy-link").textContent = "Copied";

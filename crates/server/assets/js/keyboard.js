@@ -72,7 +72,7 @@ async function decide(label) {
 function write() {
   const answer = answerIn(cardInView());
   answer?.unfold(true);
-  answer?.wordsField.focus();
+  (answer?.wordsField ?? findAll("#tell textarea")[0])?.focus();
 }
 
 function undoLast() {

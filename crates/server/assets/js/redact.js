@@ -83,7 +83,7 @@ async function offer(wanted) {
   find("#erasures").replaceChildren(
     ...erasures.map((erasure) => item(`The ${titles[erasure.seq]}`, describe(erasure))),
     ...drafts.map(({ fork, human }) => item(`${human}'s draft on the ${titles[fork]}`, "Delete it.")),
-    ...sessions.map(({ agent }) => item(`A session of ${agent}`, "Drop its task, last prompt and last message.")),
+    ...sessions.map(({ session }) => item(`The session “${session}”`, "Drop its task, last prompt and last message.")),
     ...(unsent ? [item("Unsent text in this browser", `Empty ${unsent === 1 ? "one form" : `${unsent} forms`}.`)] : []),
     ...(unerasable.length ? [item("Some of it will remain", stuck)] : []),
   );

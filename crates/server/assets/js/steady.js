@@ -20,6 +20,8 @@ const INSERTS = ".changes[open], .reconsider";
 const HIDING = ":is(.brief, .choices)[data-pinned=cut], [data-pinned=withheld]";
 /** Long enough for a tap that was already on its way to miss. */
 const DEAF_MS = 400;
+/** Longer, for a button that now does something else, such as undoing what its first tap did. */
+const DOUBLE_TAP_MS = 800;
 const SLACK_PX = 0.5;
 
 const main = find("#main");
@@ -53,7 +55,7 @@ export function steadily(change, held) {
     top: topOf(element),
     text: element.textContent,
   }));
-  const targets = new Map(tapTargets().map((target) => [target, topOf(target)]));
+  const targets = new Map(tapTargets().map((target) => [target, aimOf(target)]));
   const shownInserts = findAll(INSERTS).filter((insert) => insert.offsetParent);
   const isOpening = document.getElementById("opening") !== null;
   // A page that shrinks would otherwise drag the screen up with it.
@@ -180,23 +182,32 @@ function unpin(block) {
 }
 
 function tapTargets() {
-  return findAll("article.fork .answer .actions, #view form[data-op], [data-close-gap]").filter(isInSight);
+  return findAll("article.fork .answer .actions, #view form[data-op], a.session, [data-close-gap]").filter(isInSight);
+}
+
+/** Where a target is, and what it does. A redraw can put another act in the same element. @param {HTMLElement} target */
+function aimOf(target) {
+  const { top, left } = target.getBoundingClientRect();
+  return { top, left, act: `${target.dataset.op} ${target.dataset.input}` };
 }
 
 /**
  * What is not held can still arrive or move under a finger, so for a moment it ignores taps.
- * @param {Map<HTMLElement, number>} before
+ * @param {Map<HTMLElement, ReturnType<typeof aimOf>>} before
  */
 function deafenMoved(before) {
   for (const target of tapTargets()) {
-    const hasStayed = Math.abs(topOf(target) - (before.get(target) ?? Number.NaN)) < 2;
-    if (!hasStayed) deafen(target.closest(".answer") ?? target);
+    const was = before.get(target);
+    const is = aimOf(target);
+    const hasStayed = was && Math.abs(is.top - was.top) < 2 && Math.abs(is.left - was.left) < 2;
+    if (was && was.act !== is.act) deafen(target, DOUBLE_TAP_MS);
+    else if (!hasStayed) deafen(target.closest(".answer") ?? target);
   }
 }
 
 /** @param {Element} element */
-export function deafen(element) {
-  element.animate({ pointerEvents: ["none", "none"] }, DEAF_MS);
+export function deafen(element, milliseconds = DEAF_MS) {
+  element.animate({ pointerEvents: ["none", "none"] }, milliseconds);
 }
 
 /**

@@ -97,12 +97,29 @@ export function sourceOf(form) {
  * @param {import("./api.js").Source} sent
  */
 export function forget({ name, values }) {
-  if (JSON.stringify(recall(name)?.values) !== JSON.stringify(values)) return;
-  for (const form of allForms().filter((form) => nameOf(form) === name)) {
+  const forms = allForms().filter((form) => nameOf(form) === name);
+  if (JSON.stringify(recall(name)?.values) !== JSON.stringify(values)) {
+    for (const form of forms) dropWhatWasSent(form, /** @type {Typed["values"]} */ (values));
+    return;
+  }
+  for (const form of forms) {
     if (form.closest("[data-own]") || form.querySelector("[data-own]")) form.reset();
     else drop(form);
   }
   remember(name, null);
+}
+
+/**
+ * In a box for one message after another, what was typed since is the start of the next.
+ * @param {HTMLFormElement} form
+ * @param {Typed["values"]} sent
+ */
+function dropWhatWasSent(form, sent) {
+  for (const field of fieldsOf(form).filter((field) => field.matches("[data-conversation]"))) {
+    const text = String(sent[field.name]);
+    if (field.value.startsWith(text)) field.value = field.value.slice(text.length).trimStart();
+    keep(form);
+  }
 }
 
 /** @param {HTMLFormElement} form */

@@ -68,6 +68,7 @@ fn revoke(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<On
         }
     }
     secret::forget_tokens(write.db, &agent.name)?;
+    forkdesk_store::session::end_all(write.db, &agent.name, write.now)?;
     Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
 }
 

@@ -26,7 +26,7 @@ pub fn page(view: &View) -> Result<Markup> {
         p.lead { "An agent's token lets it ask, read, and use the " a href="/commons" { "commons" } ". "
             "It can never rule." }
         (pauses(view)?)
-        (pause_everyone(view))
+        (pause_everyone(view)?)
         section.group #active {
             h2.label { (counted(active.len(), "agent")) }
             @for agent in &active { (row(view, agent)?) }

@@ -14,7 +14,10 @@ pub fn page(view: &View) -> Result<Markup> {
     let is_there = |key: &&Key| origin.is_some() && key.public.origin == origin && key.revoked_at.is_none();
     let keys_there: Vec<_> = view.keys.iter().filter(is_there).filter(|key| key.human == view.reader.name).collect();
     let mut destinations = notices(view.db, view.reader)?.destinations;
-    destinations.retain(|destination| destination.enabled);
+    // A push to some other browser says nothing of the phone.
+    destinations.retain(|destination| {
+        destination.enabled && destination.device.as_ref().is_none_or(|id| keys_there.iter().any(|key| key.id == *id))
+    });
     // The watchtower's questions are the desk's too, so the practice fork may not be the last one.
     let asked = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..Filter::default() }, 0, 50)?;
     let asked: Vec<_> = asked.iter().map(|id| fork::known(view.db, id)).collect::<Result<_>>()?;

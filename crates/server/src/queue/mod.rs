@@ -42,7 +42,7 @@ fn page(view: &View) -> Result<Markup> {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
         @for &kind in Kind::VARIANTS { (group(view, kind, &matching, &held)?) }
-        (session::view::strip(view)?)
+        @if !is_filtered { (session::view::strip(view)?) }
         @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
         (standing::pack::reminder(view, queue.is_empty())?)
         (mind::view::claims(view, &unverified)?)

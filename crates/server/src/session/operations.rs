@@ -70,20 +70,18 @@ fn known(write: &Write, id: &InstructionId) -> Result<instruction::Stored> {
 pub fn tell(write: &mut Write, who: &Identity, Tell { agent, session, words }: Tell) -> Result<OneInstruction> {
     let db = write.db;
     let overview = named(db, &agent, &session, who)?;
-    let mut session = overview.session.clone();
+    let session = &overview.session;
     let handle = session.handle();
     Code::LimitReached.unless(
         instruction::pending(db, &handle, write.now)?.len() < limits::QUEUED_INSTRUCTIONS,
         format!("{} instructions wait for this session already. Take some back.", limits::QUEUED_INSTRUCTIONS),
     )?;
     let id = InstructionId::new(random());
-    write.record(who, rules::tell(id.clone(), &session, words)?)?;
+    write.record(who, rules::tell(id.clone(), session, words)?)?;
     instruction::add(db, ledger::head(db)?.seq, &id, &handle, write.now)?;
     if session.doing.state == State::Ended {
         instruction::give_up(db, Some(&handle), ENDED, write.now)?;
     }
-    session.is_unread = false;
-    session::save(db, &session)?;
     Ok(OneInstruction { instruction: overview.explained(known(write, &id)?.instruction, write.now) })
 }
 

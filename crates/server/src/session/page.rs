@@ -10,6 +10,7 @@ use crate::fork::view::history;
 use crate::pause;
 use forkdesk_api::pause::PAUSE_SET;
 use forkdesk_api::session::{INSTRUCTION_TAKE_BACK, SESSION_DISMISS, SESSION_TELL};
+use forkdesk_rules::pause::{ON_CLAUDE_CODE, ON_CODEX};
 use forkdesk_rules::session::instruction::{self, Delivery, Instruction};
 use forkdesk_rules::session::{Harness, State};
 use forkdesk_rules::text::clip;
@@ -35,17 +36,16 @@ pub fn page(view: &View) -> Result<Markup> {
     let instructions = overview.instructions(view.db, view.now)?;
     Ok(html! {
         (heading(&overview))
-        (pause::banners(view, &overview.pauses)?)
         (open_forks(view, &overview)?)
         @if let Some(prompt) = &prompt { (view.stamped("last-prompt", last_prompt(prompt))) }
         @if let Some(message) = &message {
-            @let label = if session.is_at_rest() { "Its last message" } else { "Its last message, before this turn" };
+            @let label = if session.is_past_its_message { "Its last message, from an earlier turn" } else { "Its last message" };
             (view.stamped("last-message", html! { p.label { (label) } div.prose { (markdown::render(message)) } }))
         }
         @if let Some(failure) = &session.doing.failure {
             div.aside.alarm #failure { p.label { "It failed" } p { (said(failure)) } }
         }
-        @if view.reader.can(Capability::Rule) { (reply(view, &overview)) }
+        @if view.reader.can(Capability::Rule) { (reply(view, &overview)) (steering(view, &overview, &instructions)) }
         @if !instructions.is_empty() {
             section.group #instructions {
                 h2.label { "Instructions, the latest first" }
@@ -70,6 +70,7 @@ fn heading(overview: &Overview) -> Markup {
                 @if let Some(branch) = &session.place.branch { span.as-written { (said(&clip(branch, 60))) } }
                 span.as-written { (session.agent) }
                 (state(overview))
+                @if overview.needs_a_human() && session.question.is_some() { a href="#reply" { "Reply" } }
             }
             h1.title { (said(&clip(session.subject().unwrap_or("No prompt yet"), 120))) }
         }
@@ -129,41 +130,61 @@ fn reply(view: &View, overview: &Overview) -> Markup {
         None if overview.state == State::Waiting => "It will hear this once it has its answer.",
         None => "It will hear this after the step that it is on.",
     };
-    let can_carry_on = session.doing.stopped || overview.state == State::Failed;
-    let carry_on = json!({"agent": session.agent, "session": session.id, "words": "Carry on."});
+    let has_ended = session.doing.state == State::Ended;
     html! {
-        div #reply {
-            form #tell data-op=(SESSION_TELL) data-input=(named) data-own {
-                textarea name="words" required rows="2" aria-label="An instruction for this session"
-                    placeholder="Reply, or tell it what to do" {}
-                div.actions { button.primary { "Sign and send" } }
+        div #reply .has-ended[has_ended] {
+            form #tell data-op=(SESSION_TELL) data-input=(named) {
+                textarea #instruction name="words" required rows="2" data-own data-conversation
+                    aria-label="An instruction for this session" placeholder="Reply, or tell it what to do" {}
+                div.actions { button.primary disabled[has_ended] { "Sign and send" } }
             }
             p.muted.small #prospect { (prospect) }
-        }
-        div.actions #steering {
-            @if can_carry_on && !overview.is_paused() && session.can_be_woken(view.now) {
-                (act(SESSION_TELL, &carry_on, "Tell it to carry on"))
-            }
-            @if overview.needs_a_human() && session.is_at_rest() { (act(SESSION_DISMISS, &named, "Dismiss")) }
-            @if view.reader.can(Capability::Manage) && !overview.is_paused() { (stop(overview)) }
         }
     }
 }
 
-/// The button says what a pause will really do in this harness.
-fn stop(overview: &Overview) -> Markup {
+/// The button that pauses or resumes comes first, so that no other ever takes its place.
+fn steering(view: &View, overview: &Overview, instructions: &[Instruction]) -> Markup {
     let session = &overview.session;
-    let (label, effect) = match (overview.state, session.harness) {
-        (State::Ended, _) => return html! {},
-        (State::Idle | State::Failed, _) => ("Pause", "Nothing starts a turn in it until you resume it."),
-        (_, Some(Harness::ClaudeCode)) => ("Stop", "Ends its turn at its next step. A running command finishes first."),
-        (_, Some(Harness::Codex)) => {
-            ("Refuse its calls", "Codex cannot be made to end its turn. Each call is refused, and it is told to stop.")
+    let named = json!({"agent": session.agent, "session": session.id});
+    let was_cut_short = (session.doing.stopped && overview.state == State::Idle) || overview.state == State::Failed;
+    let can_carry_on = was_cut_short
+        && !overview.is_paused()
+        && session.can_be_woken(view.now)
+        && !instructions.iter().any(|instruction| instruction.delivery.is_pending());
+    let carry_on = json!({"agent": session.agent, "session": session.id, "words": "Carry on."});
+    let switch = view.reader.can(Capability::Manage).then(|| switch(overview)).flatten();
+    html! {
+        div #steering {
+            div.actions {
+                @if let Some((button, _)) = &switch { (button) }
+                @if can_carry_on { (act(SESSION_TELL, &carry_on, "Tell it to carry on")) }
+                @if overview.needs_a_human() && session.is_at_rest() { (act(SESSION_DISMISS, &named, "Dismiss")) }
+            }
+            @if let Some((_, effect)) = switch { p.muted.small { (effect) } }
         }
-        (_, None) => ("Pause", "It can ask nothing more until you resume it."),
+    }
+}
+
+/// The button that pauses or resumes, and what it will really do in this harness.
+fn switch(overview: &Overview) -> Option<(Markup, &'static str)> {
+    let session = &overview.session;
+    if let Some(widest) = overview.pauses.iter().min_by_key(|pause| (pause.agent.is_some(), pause.session.is_some())) {
+        let label = match (&widest.agent, &widest.session) {
+            (None, _) => "Resume every agent".into(),
+            (Some(agent), None) => format!("Resume all of {agent}"),
+            (Some(_), Some(_)) => "Resume".into(),
+        };
+        return Some((pause::resume(widest, &label), "It is paused. Resuming lets it be woken, and starts nothing."));
+    }
+    let (label, effect) = match (overview.state, session.harness) {
+        (State::Ended, _) => return None,
+        (State::Idle | State::Failed, _) => ("Pause", "A pause would keep anything from starting a turn in it."),
+        (_, Some(Harness::ClaudeCode)) => ("Stop", ON_CLAUDE_CODE),
+        (_, Some(Harness::Codex)) => ("Refuse its calls", ON_CODEX),
+        (_, None) => ("Pause", "A pause would keep it from asking anything more."),
     };
-    let input = json!({"agent": session.agent, "session": session.id, "paused": true});
-    html! { (act(PAUSE_SET, &input, label)) span.muted.small { (effect) } }
+    Some((act(PAUSE_SET, &json!({"agent": session.agent, "session": session.id, "paused": true}), label), effect))
 }
 
 fn row(view: &View, Instruction { id, by, at, words, delivery, obstacle, changed_at }: &Instruction) -> Markup {

@@ -4,8 +4,10 @@ use super::overview::{self, Overview};
 use crate::core::prelude::*;
 use crate::core::view::parts::{for_how_long, more, shown};
 use crate::pause;
+use forkdesk_rules::session::instruction::Delivery;
 use forkdesk_rules::session::{Harness, State};
-use forkdesk_store::session;
+use forkdesk_rules::text::{Strictness, reveal};
+use forkdesk_store::session::{self, instruction};
 use std::cmp::Reverse;
 
 /// How many lines the strip has.
@@ -32,7 +34,7 @@ pub fn strip(view: &View) -> Result<Markup> {
         @if !live.is_empty() {
             section.group #sessions {
                 h2.label { (counted(live.len(), "session")) }
-                @for (_, overview) in &drawn { (line(view, overview)) }
+                @for (_, overview) in &drawn { (line(view, overview)?) }
                 @if live.len() > drawn.len() { p.after { a href="/sessions" { "All sessions" } } }
             }
         }
@@ -53,55 +55,69 @@ pub fn page(view: &View) -> Result<Markup> {
         (pause::pauses(view)?)
         section.group #live {
             h2.label { (live.len()) " open" }
-            @for overview in live.iter() { (line(view, overview)) }
+            @for overview in live.iter() { (line(view, overview)?) }
             @if live.is_empty() {
                 p.muted { "Each conversation in a " a href="/agents" { "connected" } " Claude Code or Codex appears here." }
             }
         }
-        @if !live.is_empty() { (pause::pause_everyone(view)) }
+        @if !live.is_empty() { (pause::pause_everyone(view)?) }
         @if !ended.is_empty() {
             section.group #ended {
-                h2.label { "Ended in the last week" }
-                @for overview in &ended { (line(view, overview)) }
+                h2.label { "Ended" }
+                @for overview in &ended { (line(view, overview)?) }
                 (more(ended.len(), shown))
             }
         }
     })
 }
 
-fn line(view: &View, overview: &Overview) -> Markup {
+fn line(view: &View, overview: &Overview) -> Result<Markup> {
     let session = &overview.session;
     let handle = session.handle();
-    let why = session.doing.failure.as_ref().or(session.question.as_ref()).filter(|_| overview.needs_a_human());
+    let why = match view.memo(|| instruction::last_deliveries(view.db))?.get(&handle) {
+        Some(Delivery::Queued) if session.is_at_rest() => Some("Your instruction has not reached it."),
+        Some(Delivery::Undeliverable) if overview.state == State::Ended => {
+            Some("Your last instruction never reached it.")
+        }
+        _ => session.doing.failure.as_deref().or(session.question.as_deref()).filter(|_| overview.needs_a_human()),
+    };
+    let has_other_agents = overview::live(view)?.iter().any(|other| other.session.agent != session.agent);
     let line = html! {
         a.session href={ "/session/" (handle) } {
             span.place {
                 span.campaign { (said(session.project().unwrap_or(&session.agent))) }
                 @if let Some(branch) = &session.place.branch { " " (said(branch)) }
             }
-            @match session.subject() {
-                Some(subject) => span.subject { (said(subject)) },
-                None => span.subject.muted { "No prompt yet" },
+            span.gist {
+                @match session.subject() {
+                    Some(subject) => span.subject { (said(subject)) },
+                    None => span.subject.muted { "No prompt yet" },
+                }
+                @if let Some(why) = why { span.why title=(reveal(why, Strictness::Prose)) { (said(why)) } }
             }
-            (state(overview))
-            @if let Some(why) = why { span.why { (said(why)) } }
+            span.state {
+                @if has_other_agents { span.whose.label.as-written { (session.agent) " · " } }
+                (state(overview))
+            }
         }
     };
-    view.stamped_whole(&format!("session-{handle}"), line)
+    Ok(view.stamped_whole(&format!("session-{handle}"), line))
 }
 
 /// Its state in a word or two, and for how long. It has colour only where a human is needed.
 pub fn state(overview: &Overview) -> Markup {
     let session = &overview.session;
-    let is_in_need = overview.needs_a_human() || overview.state == State::Waiting;
+    let is_in_need = overview.needs_a_human();
+    let has_a_fork = !is_in_need && overview.state != State::Working && !overview.open_forks.is_empty();
     let word = match overview.state {
         State::Working if overview.is_paused() && session.harness == Some(Harness::Codex) => "calls refused",
         State::Working if overview.is_paused() => "stopping",
         State::Working => "working",
-        State::Waiting if overview.needs_a_human() && overview.open_forks.is_empty() => "asks in its terminal",
-        State::Waiting => "waits for you",
+        State::Waiting if is_in_need => "asks in its terminal",
+        State::Waiting => "waits on a fork",
         State::Idle if is_in_need => "asks you",
         State::Idle if overview.is_paused() => "paused",
+        State::Idle if has_a_fork => "has a fork open",
         State::Idle if session.doing.stopped => "stopped",
         State::Idle if session.is_unread => "finished",
         State::Idle => "idle",
@@ -111,7 +127,7 @@ pub fn state(overview: &Overview) -> Markup {
         State::Ended => "ended",
     };
     html! {
-        span.state.label.in-need[is_in_need].has-failed[is_in_need && overview.state == State::Failed] {
+        span.state.label.has-a-fork[has_a_fork].in-need[is_in_need].has-failed[is_in_need && overview.state == State::Failed] {
             (word) " " (for_how_long(overview.since))
         }
     }

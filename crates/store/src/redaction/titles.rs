@@ -65,6 +65,7 @@ fn of_entry(db: &dyn Db, entry: &Entry) -> Result<String> {
     Ok(match event.subject() {
         Some((Topic::Ticket, id)) => named("ticket", &ticket::known(db, &TicketId(id.into()))?.title),
         Some((Topic::Proposal, id)) => named("proposal", &proposal::known(db, &ProposalId(id.into()))?.content.summary),
+        Some((Topic::Session, id)) => named("instruction to the session", id),
         Some((topic, name)) => named(&digest::name(&topic), name),
         None => event.what(),
     })

@@ -7,6 +7,7 @@ use forkdesk_rules::id::InstructionId;
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::limits;
 use forkdesk_rules::session::instruction::{Delivery, Instruction, LAPSED, UNSIGNED};
+use std::collections::HashMap;
 
 /// An instruction, with its entry and its session's handle.
 pub struct Stored {
@@ -41,6 +42,13 @@ pub fn latest(db: &dyn Db, handle: &str, most: i64, now: Timestamp) -> Result<Ve
     let mut latest = select(db, "handle = $1 ORDER BY seq DESC LIMIT $2", params![handle, most], now)?;
     latest.reverse();
     Ok(latest)
+}
+
+/// How far the last instruction of each session has come, by the session's handle.
+pub fn last_deliveries(db: &dyn Db) -> Result<HashMap<String, Delivery>> {
+    let sql =
+        "SELECT handle, delivery FROM instructions WHERE seq IN (SELECT max(seq) FROM instructions GROUP BY handle)";
+    Ok(db.all(sql, params![], |mut row| Ok((row.take()?, row.take_named()?)))?.into_iter().collect())
 }
 
 /// What a session has yet to hear, oldest first.

@@ -4,7 +4,8 @@ pub mod instruction;
 
 use crate::engine::prelude::*;
 use forkdesk_rules::limits;
-use forkdesk_rules::session::{OpenFork, Session, State};
+use forkdesk_rules::session::instruction::RETIRED;
+use forkdesk_rules::session::{OpenFork, Report, Session, State, handle};
 use std::collections::HashMap;
 
 #[derive(Debug, Default)]
@@ -61,6 +62,16 @@ pub fn save_texts(db: &dyn Db, handle: &str, Texts { prompt, message }: &Texts) 
     )
 }
 
+/// Ends the sessions of an agent that was revoked, and so can report nothing more.
+pub fn end_all(db: &dyn Db, agent: &str, now: Timestamp) -> Result<()> {
+    for mut session in all(db, Some(agent))? {
+        session.hear(&Report { doing: Some(State::Ended.into()), ..Report::default() }, now);
+        save(db, &session)?;
+        instruction::give_up(db, Some(&session.handle()), RETIRED, now)?;
+    }
+    Ok(())
+}
+
 /// Drops all the text of a session, for a redaction.
 pub fn erase(db: &dyn Db, handle: &str) -> Result<()> {
     let Some(mut session) = get(db, handle)? else { return Ok(()) };
@@ -81,8 +92,11 @@ pub fn forget_old(db: &dyn Db, now: Timestamp) -> Result<()> {
     forget(db, db.column("SELECT handle FROM sessions WHERE heard_at < $1", params![before])?)
 }
 
+/// A session that is paused by itself is kept, since its page is where it is resumed.
 fn forget(db: &dyn Db, handles: Vec<String>) -> Result<()> {
-    for handle in handles {
+    let pauses = crate::pause::all(db)?.into_iter();
+    let paused = Vec::from_iter(pauses.filter_map(|pause| Some(handle(&pause.agent?, &pause.session?))));
+    for handle in handles.iter().filter(|handle| !paused.contains(handle)) {
         for table in ["sessions", "session_texts", "instructions"] {
             db.run(&format!("DELETE FROM {table} WHERE handle = $1"), params![handle])?;
         }

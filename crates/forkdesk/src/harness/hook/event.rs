@@ -15,6 +15,7 @@ pub enum Name {
     PermissionDenied,
     PostToolUse,
     PostToolUseFailure,
+    PostToolBatch,
     SessionStart,
     UserPromptSubmit,
     Stop,

@@ -41,7 +41,7 @@ pub fn forget_copy(call: &Call) {
 
 /// The watcher's copy, if that is current.
 pub fn from_the_watcher(call: &Call) -> Option<Mail> {
-    call.scratch.is_held(Lock::InTouch).then(|| last_copy(call))?
+    call.scratch.is_shared(Lock::InTouch).then(|| last_copy(call))?
 }
 
 /// The mail, without holding up a tool call. While the desk is away, a pause that was last heard of still holds.
@@ -67,8 +67,12 @@ pub async fn report_briefly(call: &Call, report: Report) {
     let _ = unless_away(call, GLANCE, report::send_unsent(call)).await;
 }
 
+pub fn is_away(call: &Call) -> bool {
+    call.scratch.age(Mark::DeskIsAway).is_some_and(|age| age < AWAY)
+}
+
 pub async fn unless_away<T>(call: &Call, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
-    if call.scratch.age(Mark::DeskIsAway).is_some_and(|age| age < AWAY) {
+    if is_away(call) {
         bail!(Failure::Unanswered(call.client().await?.url.clone()));
     }
     let outcome = within(limit, work).await;

@@ -137,7 +137,7 @@ impl Call {
             Name::PreToolUse | Name::PermissionRequest if self.event.is_our_tool() => self.pass_our_tool().await,
             Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
             Name::PermissionDenied => within(2 * SLOW, refusal::raise(&self)).await,
-            Name::PostToolUse | Name::PostToolUseFailure => Ok(step::after_tool(&self).await),
+            Name::PostToolUse | Name::PostToolUseFailure | Name::PostToolBatch => Ok(step::after_tool(&self).await),
             Name::Notification => Ok(turn::notified(&self).await),
             _ if !is_the_sessions_own => Ok(Reply::Nothing),
             Name::SessionStart | Name::UserPromptSubmit => turn::begin(&self).await,
@@ -146,7 +146,9 @@ impl Call {
                 mail::report_briefly(&self, report::of_event(&self)).await;
                 Ok(Reply::Nothing)
             }
-            Name::SessionEnd => settle::session(&self, report::of_event(&self)).await,
+            Name::SessionEnd => {
+                settle::session(&self, process::Process::of(self.harness).as_ref(), report::of_event(&self)).await
+            }
             Name::Other => Ok(Reply::Nothing),
         }
     }

@@ -1,6 +1,7 @@
 //! The harness's own process. A hook that runs for long must not outlive it.
 
 use crate::harness::Harness;
+use crate::harness::install::claude;
 use crate::prelude::*;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -10,7 +11,7 @@ const SHELLS: [&str; 8] = ["sh", "bash", "zsh", "dash", "fish", "pwsh", "powersh
 
 #[derive(Clone)]
 pub struct Process {
-    pid: Pid,
+    pub pid: Pid,
     name: String,
     parent: Option<Pid>,
     pub program: Option<PathBuf>,
@@ -28,6 +29,13 @@ impl Process {
             parent: process.parent(),
             program: process.exe().map(Path::to_owned),
         })
+    }
+
+    /// Whether Claude Code sits at its prompt, by the file in which it lists each process. That is no contract, so
+    /// `None` is to be expected.
+    pub fn is_at_its_prompt(&self) -> Option<bool> {
+        let listing = std::fs::read(claude::home().ok()?.join("sessions").join(format!("{}.json", self.pid))).ok()?;
+        Some(serde_json::from_slice::<Value>(&listing).ok()?["status"].as_str()? == "idle")
     }
 
     /// `None` if it has gone already.

@@ -20,7 +20,8 @@ pub fn of_event(call: &Call) -> Report {
         Name::SessionStart => Some(State::Idle.into()),
         Name::Stop => Some(Doing { subagents: event.background_subagents(), ..State::Idle.into() }),
         Name::StopFailure => {
-            let why = message.or(event.text("error")).and_then(|why| source::name(why, limits::LINE_CHARS));
+            let why = message.map(String::from).or(event.text("error").map(|code| code.replace('_', " ")));
+            let why = why.and_then(|why| source::name(&why, limits::LINE_CHARS));
             Some(Doing { failure: why.or(Some("The harness gave no reason.".into())), ..State::Failed.into() })
         }
         // After Esc, Codex holds back what is queued for it until the human types.

@@ -2,6 +2,7 @@
 //!
 //! They only save time and pass notes, so a failure to write one is ignored. None of them can allow a call.
 
+use super::process::Process;
 use crate::prelude::*;
 use forkdesk_api::fork::collect::Told;
 use forkdesk_rules::fork::Fork;
@@ -13,6 +14,7 @@ use std::io::Write;
 
 const NOTE: &str = "note-";
 const TOLD: &str = "told";
+const WATCHER: &str = "watcher";
 
 /// A file that says something by being there.
 #[derive(Debug, Clone, Copy)]
@@ -32,8 +34,7 @@ pub enum Mark {
 pub enum Lock {
     /// Shared by the hooks that are waiting on a call.
     Asking,
-    Watcher,
-    /// Held by the watcher while its copy of the mail is current.
+    /// Shared by the watchers while their copy of the mail is current.
     InTouch,
     /// Held by the one hook whose duty it is to wake the session.
     Waker,
@@ -79,7 +80,7 @@ pub struct Held {
     _lock: Option<File>,
 }
 
-/// A file of this process's own, which goes when the session ends. A session that is resumed makes its other files anew.
+/// Stands for a hook that runs for long. It ends when its harness leaves the session, even if that comes back.
 pub struct Tenancy(Option<PathBuf>);
 
 impl Tenancy {
@@ -96,6 +97,10 @@ impl Drop for Tenancy {
 
 fn name(of: impl Debug) -> String {
     format!("{of:?}").to_lowercase()
+}
+
+fn of(harness: Option<&Process>) -> String {
+    format!("of-{}-", harness.map_or(0, |process| process.pid.as_u32()))
 }
 
 impl Scratch {
@@ -115,9 +120,28 @@ impl Scratch {
         File::options().read(true).append(true).create(true).open(self.path(name)?).ok()
     }
 
-    pub fn tenancy(&self) -> Tenancy {
-        let name = format!("process-{}", std::process::id());
+    fn names(&self) -> impl Iterator<Item = String> {
+        let files = self.0.as_ref().and_then(|folder| std::fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        files.filter_map(|file| file.file_name().into_string().ok())
+    }
+
+    /// One session can be open in several of a harness's processes, so these files are named by the process.
+    pub fn tenancy(&self, harness: Option<&Process>) -> Tenancy {
+        let name = format!("{}{}", of(harness), std::process::id());
         Tenancy(self.open(&name).and(self.path(&name)))
+    }
+
+    /// `None` if this process of the harness has a watcher already.
+    pub fn become_the_watcher(&self, harness: Option<&Process>) -> Option<Held> {
+        self.try_hold_file(&format!("{}{WATCHER}", of(harness)))
+    }
+
+    /// Ends the tenancies of one of the harness's processes. Returns whether another still has the session open.
+    pub fn leave(&self, harness: Option<&Process>) -> bool {
+        for name in self.names().filter(|name| name.starts_with(&of(harness))) {
+            self.forget(&name);
+        }
+        self.names().any(|name| name.ends_with(WATCHER) && self.is_file_held(&name))
     }
 
     pub fn share(&self, lock: Lock) -> Held {
@@ -136,18 +160,32 @@ impl Scratch {
 
     /// `None` if another process holds the lock.
     pub fn try_hold(&self, lock: Lock) -> Option<Held> {
-        let file = self.open(&name(lock));
+        self.try_hold_file(&name(lock))
+    }
+
+    fn try_hold_file(&self, name: &str) -> Option<Held> {
+        let file = self.open(name);
         let is_taken = file.as_ref().is_some_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
         (!is_taken).then_some(Held { _lock: file })
     }
 
     pub fn is_held(&self, lock: Lock) -> bool {
-        let file = self.path(&name(lock)).and_then(|path| File::open(path).ok());
+        self.is_file_held(&name(lock))
+    }
+
+    fn is_file_held(&self, name: &str) -> bool {
+        let file = self.path(name).and_then(|path| File::open(path).ok());
         file.is_some_and(|file| file.try_lock_shared().is_err())
     }
 
     pub fn set(&self, mark: Mark) {
         self.keep(&name(mark), &());
+    }
+
+    /// Makes a mark new again, unless another process has just unset it.
+    pub fn renew(&self, mark: Mark) {
+        let file = self.path(&name(mark)).and_then(|path| File::options().write(true).open(path).ok());
+        let _ = file.map(|file| file.set_modified(std::time::SystemTime::now()));
     }
 
     /// Returns whether it was set.
@@ -187,9 +225,7 @@ impl Scratch {
     }
 
     pub fn notes(&self) -> Vec<Note> {
-        let files = self.0.as_ref().and_then(|folder| std::fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        let names = files.filter_map(|file| file.file_name().into_string().ok());
-        names.filter(|name| name.starts_with(NOTE)).flat_map(|name| self.read(&name)).collect()
+        self.names().filter(|name| name.starts_with(NOTE)).flat_map(|name| self.read(&name)).collect()
     }
 
     pub fn remove_note(&self, fork: &ForkId) {

@@ -1,6 +1,7 @@
 //! Takes cards off the desk once the terminal has dealt with them. A hook that is waiting on one is not told.
 
 use super::event::{self, Name, QUESTION_TOOL, has_retry_prefix};
+use super::process::Process;
 use super::scratch::Lock;
 use super::{Call, QUICK, Reply, mail, question, report, within};
 use crate::prelude::*;
@@ -37,10 +38,16 @@ pub async fn turn(call: &Call) -> Result<()> {
     close(call, event::MAIN, How::AnsweredElsewhere, "The turn ended in the terminal.").await
 }
 
-/// `ended` is the session's last report.
-pub async fn session(call: &Call, ended: Report) -> Result<Reply> {
+/// Ends the session, unless another of the harness's processes has it open. `ended` is its last report.
+pub async fn session(call: &Call, harness: Option<&Process>, ended: Report) -> Result<Reply> {
+    /// Nothing comes after this report, so even a desk that has been slow is sent it.
+    const LAST_CHANCE: Duration = Duration::from_millis(300);
+    if call.scratch.leave(harness) {
+        return Ok(Reply::Nothing);
+    }
     let closing = close(call, HOOK_KEY, How::Withdrawn, "The session ended.");
-    let closed = mail::unless_away(call, QUICK, async { tokio::try_join!(report::send(call, ended), closing) }).await;
+    let limit = if mail::is_away(call) { LAST_CHANCE } else { QUICK };
+    let closed = within(limit, async { tokio::try_join!(report::send(call, ended), closing) }).await;
     call.scratch.clear();
     closed.map(|_| Reply::Nothing)
 }

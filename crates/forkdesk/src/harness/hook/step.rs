@@ -7,8 +7,9 @@ use crate::harness::Harness;
 use forkdesk_api::session::Mail;
 use forkdesk_rules::session::State;
 
-pub const PAUSED: &str = "The human has paused this session at the forkdesk desk. Stop here, and do not work around it. \
-    Once it is resumed there, it can go on.";
+/// Both the model and whoever watches the terminal read this.
+pub const PAUSED: &str = "The human has paused this session at the forkdesk desk, so its work stops here. They can \
+    resume it there, or with `forkdesk resume`.";
 
 pub async fn before_tool(call: &Call) -> Reply {
     let mail = mail::glance(call).await;
@@ -33,8 +34,8 @@ pub async fn after_tool(call: &Call) -> Reply {
     if let Some(mut mail) = mail.filter(|mail| may_deliver && mail::has_news(mail))
         && call.holds(Lock::Delivering)
     {
-        // The desk's own tools hand over their answers themselves.
-        if call.event.is_our_tool() {
+        // The desk's own tools hand over their answers themselves, and a batch may have had one of those.
+        if call.event.is_our_tool() || call.event.hook_event_name == Name::PostToolBatch {
             mail.uncollected = 0;
         }
         if let Ok(news) = mail::unless_away(call, SLOW, deliver::news(call, &mail, false)).await {

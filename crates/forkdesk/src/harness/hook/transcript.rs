@@ -12,7 +12,6 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 const TAIL_BYTES: u64 = 8 << 20;
 const FLUSH: Duration = Duration::from_millis(150);
 const FLUSHES: usize = 4;
-const INTERRUPTED: &str = "[Request interrupted";
 
 #[derive(Debug, Default)]
 pub struct Excerpt {
@@ -39,7 +38,7 @@ pub async fn read(Call { harness, event, .. }: &Call) -> Excerpt {
 }
 
 fn so_far(event: &Event) -> Excerpt {
-    let tail = tail(event, TAIL_BYTES).unwrap_or_default();
+    let tail = tail(event).unwrap_or_default();
     let mut said = Excerpt::default();
     let mut returned = Vec::new();
     for entry in backwards(&tail).filter_map(parse) {
@@ -86,17 +85,9 @@ pub fn fit(words: &str) -> String {
 
 /// The title that Claude Code has given the session.
 pub fn title(event: &Event) -> Option<String> {
-    let tail = tail(event, TAIL_BYTES)?;
+    let tail = tail(event)?;
     let titles = backwards(&tail).filter(|line| line.len() < 1000).filter_map(parse);
     titles.filter(|entry| entry["type"] == "ai-title").find_map(|entry| entry["aiTitle"].as_str().map(String::from))
-}
-
-/// Whether the last thing that was said is Claude Code's note of an Esc.
-pub fn ends_in_an_interruption(event: &Event) -> bool {
-    let tail = tail(event, 64 << 10).unwrap_or_default();
-    let last = backwards(&tail).filter_map(parse).find(|entry| entry["message"]["role"].is_string());
-    let last = last.filter(|entry| entry["message"]["role"] == "user");
-    last.and_then(|entry| words(&entry["message"]["content"])).is_some_and(|words| words.starts_with(INTERRUPTED))
 }
 
 /// Which of Codex's programs runs the session.
@@ -105,11 +96,11 @@ pub fn originator(event: &Event) -> Option<String> {
     parse(first.as_bytes())?["payload"]["originator"].as_str().map(String::from)
 }
 
-fn tail(event: &Event, bytes: u64) -> Option<Vec<u8>> {
+fn tail(event: &Event) -> Option<Vec<u8>> {
     let mut file = std::fs::File::open(event.transcript_path.as_ref()?).ok()?;
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(bytes))).ok()?;
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
     let mut tail = Vec::new();
-    file.take(bytes).read_to_end(&mut tail).ok()?;
+    file.take(TAIL_BYTES).read_to_end(&mut tail).ok()?;
     Some(tail)
 }
 
@@ -131,5 +122,5 @@ fn words(content: &Value) -> Option<String> {
 pub fn is_injected(words: &str) -> bool {
     let tag = words.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     let is_tagged = tag.is_some_and(|tag| tag.contains(['-', '_']) && !tag.starts_with("command-"));
-    is_tagged || words.starts_with(INTERRUPTED) || words.starts_with("# AGENTS.md instructions")
+    is_tagged || words.starts_with("[Request interrupted") || words.starts_with("# AGENTS.md instructions")
 }

@@ -34,7 +34,8 @@ pub async fn begin(call: &Call) -> Result<Reply> {
         let inherited = if is_a_prompt { None } else { deliver::left_by_others(call).await? };
         anyhow::Ok(Some(deliver::news(call, &mail, is_woken).await?.with(inherited)))
     };
-    let expects_news = is_woken || call.scratch.has(Mark::HasAsked) || copy.as_ref().is_some_and(mail::has_news);
+    let expects_news =
+        is_woken || call.scratch.has(Mark::HasAsked) || copy.is_some_and(|mail| mail.paused || mail::has_news(&mail));
     let looked = if expects_news { within(SLOW, looking).await } else { mail::unless_away(call, QUICK, looking).await };
     let (doing, why) = match looked {
         Ok(Some(news)) if is_woken && news.is_empty() => (State::Idle.into(), "forkdesk: the news was taken back."),
@@ -43,8 +44,10 @@ pub async fn begin(call: &Call) -> Result<Reply> {
         Ok(None) => (report::stopped(), PAUSED),
         Err(_) if is_woken => (State::Idle.into(), "forkdesk: the desk did not answer."),
         // A human at the terminal must be able to go on when the desk that paused the session is gone.
-        Err(error) if is_typed && copy.is_none() => {
-            mail::forget_copy(call);
+        Err(error) if is_typed => {
+            if mail::last_copy(call).is_some_and(|last| last.paused) {
+                mail::forget_copy(call);
+            }
             return Err(error);
         }
         Err(_) if is_a_prompt && mail::last_copy(call).is_some_and(|last| last.paused) => (report::stopped(), PAUSED),
@@ -74,8 +77,8 @@ pub async fn end(call: &Call) -> Result<Reply> {
     report::keep(call, report::of_event(call));
     let _ =
         mail::unless_away(call, QUICK, async { tokio::try_join!(report::send_unsent(call), settle::turn(call)) }).await;
-    let tenancy = call.scratch.tenancy();
     let harness = Process::of(call.harness);
+    let tenancy = call.scratch.tenancy(harness.as_ref());
     let waiting = async {
         let Some(_duty) = duty_to_wake(call).await else { return Ok(Reply::Nothing) };
         wait_for_news(call, harness.as_ref()).await

@@ -7,30 +7,34 @@ use super::bell::Bell;
 use super::mail::{self, RETRY_AFTER, TURN};
 use super::process::{self, Process};
 use super::scratch::{Held, Lock, Mark};
-use super::{Call, Reply, deliver, instruction, report, settle, transcript, within};
+use super::{Call, Reply, deliver, instruction, report, settle, within};
 use crate::harness::Harness;
 use crate::prelude::*;
 use forkdesk_api::session::{Mail, WaitForMail};
 use forkdesk_rules::id::InstructionId;
 use forkdesk_rules::session::{Doing, State};
-use std::time::SystemTime;
 
 /// How long a session has to act on the bell.
 const ANSWER_WITHIN: Duration = Duration::from_secs(8);
 /// Each ring can cost a turn of the model, so news that does not get through is not rung for without end.
 const RINGS: u32 = 3;
-const CHORES_EVERY: Duration = Duration::from_secs(2);
+const CHORES_EVERY: Duration = Duration::from_secs(1);
 /// A desk that takes longer than this to fail would hold up the other hooks.
 const SLOW_FAILURE: Duration = Duration::from_secs(1);
 
 pub async fn watch(call: &Call) -> Result<Reply> {
-    let Some(_only_one) = call.scratch.try_hold(Lock::Watcher) else { return Ok(Reply::Nothing) };
-    let tenancy = call.scratch.tenancy();
     let harness = Process::of(call.harness);
+    let Some(_only_one) = call.scratch.become_the_watcher(harness.as_ref()) else { return Ok(Reply::Nothing) };
+    let tenancy = call.scratch.tenancy(harness.as_ref());
     instruction::forget_old();
-    let bell = Bell::of(call, harness.as_ref());
-    let waker = bell.and_then(|bell| Some(Waker { bell, _duty: call.scratch.try_hold(Lock::Waker)?, rung: None }));
-    let listening = async { tokio::try_join!(listen(call, waker), do_chores(call)) };
+    let waker = Bell::of(call, harness.as_ref()).map(|bell| Waker {
+        bell,
+        harness: harness.clone(),
+        duty: None,
+        has_news_to_ring: false,
+        rung: None,
+    });
+    let listening = async { tokio::try_join!(listen(call, waker), do_chores(call, harness.as_ref())) };
     tokio::select! {
         failed = listening => drop(failed?),
         () = process::until_gone(harness.as_ref(), || tenancy.has_ended()) => {}
@@ -40,7 +44,8 @@ pub async fn watch(call: &Call) -> Result<Reply> {
     }
     let was_working = mail::last_copy(call).is_some_and(|mail| !mail::is_at_rest(&mail));
     let failure = was_working.then(|| "Its process ended in the middle of a turn.".into());
-    settle::session(call, report::later(call, Doing { failure, ..State::Ended.into() }, jiff::Timestamp::now())).await
+    let ended = report::later(call, Doing { failure, ..State::Ended.into() }, jiff::Timestamp::now());
+    settle::session(call, harness.as_ref(), ended).await
 }
 
 /// Returns only when the desk refuses this agent for good.
@@ -48,8 +53,9 @@ async fn listen(call: &Call, mut waker: Option<Waker>) -> Result<()> {
     let mut in_touch = None;
     let mut after = None;
     loop {
-        let has_rung = waker.is_some() && call.scratch.has(Mark::HasRung);
-        let timeout = Some(if has_rung { ANSWER_WITHIN / 4 } else { TURN }.as_secs_f64());
+        let is_expectant =
+            waker.as_ref().is_some_and(|waker| waker.has_news_to_ring || call.scratch.has(Mark::HasRung));
+        let timeout = Some(if is_expectant { ANSWER_WITHIN / 4 } else { TURN }.as_secs_f64());
         let wanted =
             WaitForMail { after: after.take(), timeout, watches: true, wakes: waker.is_some(), ..<_>::default() };
         let began = Instant::now();
@@ -58,7 +64,7 @@ async fn listen(call: &Call, mut waker: Option<Waker>) -> Result<()> {
             let mail = mail::wait(call, wanted).await?;
             mail::keep_copy(call, &mail);
             call.scratch.unset(Mark::DeskIsAway);
-            in_touch.get_or_insert_with(|| call.scratch.hold(Lock::InTouch));
+            in_touch.get_or_insert_with(|| call.scratch.share(Lock::InTouch));
             if let Some(ringing) = &mut waker
                 && !ringing.wake(call, &mail).await?
             {
@@ -82,7 +88,11 @@ async fn listen(call: &Call, mut waker: Option<Waker>) -> Result<()> {
 
 struct Waker {
     bell: Bell,
-    _duty: Held,
+    harness: Option<Process>,
+    /// Another process may have it at first.
+    duty: Option<Held>,
+    /// There is news, and the duty may yet fall to this one.
+    has_news_to_ring: bool,
     /// The news that was last rung for, and how many times.
     rung: Option<((i64, Vec<InstructionId>), u32)>,
 }
@@ -90,7 +100,17 @@ struct Waker {
 impl Waker {
     /// Rings if the session is idle and has news. Returns false if the bell does not work.
     async fn wake(&mut self, call: &Call, mail: &Mail) -> Result<bool> {
+        self.duty = self.duty.take().or_else(|| call.scratch.try_hold(Lock::Waker));
+        self.has_news_to_ring = self.duty.is_none() && mail::has_news(mail);
+        if self.duty.is_none() {
+            return Ok(true);
+        }
         if let Some(since_the_ring) = call.scratch.age(Mark::HasRung) {
+            // The bell waits its turn behind an open menu, or a compaction.
+            if self.harness.as_ref().and_then(Process::is_at_its_prompt) == Some(false) {
+                call.scratch.renew(Mark::HasRung);
+                return Ok(true);
+            }
             return Ok(since_the_ring < ANSWER_WITHIN);
         }
         if !mail::is_at_rest(mail) || mail.deaf || !deliver::is_worth_waking_for(call, mail).await? {
@@ -105,9 +125,7 @@ impl Waker {
         call.scratch.set(Mark::HasRung);
         let rang = self.bell.ring(&call.event.session_id).await;
         // The time to answer starts now, since `codex queue` can be slow.
-        if call.scratch.has(Mark::HasRung) {
-            call.scratch.set(Mark::HasRung);
-        }
+        call.scratch.renew(Mark::HasRung);
         Ok(rang.is_ok())
     }
 }
@@ -124,23 +142,21 @@ async fn give_up(call: &Call, waker: &mut Option<Waker>) -> Result<()> {
     report::send(call, report::later(call, deaf, jiff::Timestamp::now())).await.map(drop)
 }
 
-/// Sends the reports that other hooks had no time for, and notices Esc, for which Claude Code runs no hook.
-async fn do_chores(call: &Call) -> Result<()> {
-    let mut seen = None;
+/// Sends the reports that other hooks had no time for, and notices a turn that ended with no hook, as one does on Esc.
+async fn do_chores(call: &Call, harness: Option<&Process>) -> Result<()> {
+    let mut was_at_odds = false;
     loop {
         tokio::time::sleep(CHORES_EVERY).await;
+        let at = jiff::Timestamp::now();
         let Some(mail) = mail::from_the_watcher(call) else { continue };
-        let written = written_at(call).filter(|_| !mail::is_at_rest(&mail));
-        if let Some(at) = written.filter(|_| written != seen)
-            && transcript::ends_in_an_interruption(&call.event)
-        {
-            report::keep(call, report::later(call, report::stopped(), at.try_into()?));
+        let is_at_odds = !mail::is_at_rest(&mail)
+            && report::unsent(call).is_none()
+            && harness.and_then(Process::is_at_its_prompt) == Some(true);
+        // The first time, a Stop hook may be about to report.
+        if is_at_odds && was_at_odds {
+            report::keep(call, report::later(call, report::stopped(), at));
         }
-        seen = written;
+        was_at_odds = is_at_odds;
         let _ = within(TURN, report::send_unsent(call)).await;
     }
-}
-
-fn written_at(call: &Call) -> Option<SystemTime> {
-    std::fs::metadata(call.event.transcript_path.as_ref()?).ok()?.modified().ok()
 }

@@ -8,8 +8,12 @@ use crate::prelude::*;
 /// Without this permission, asking a question would first raise an approval.
 const PERMISSION: &str = "mcp__forkdesk";
 
+pub fn home() -> Result<PathBuf> {
+    folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
 fn settings_path() -> Result<PathBuf> {
-    Ok(folder("CLAUDE_CONFIG_DIR", ".claude")?.join("settings.json"))
+    Ok(home()?.join("settings.json"))
 }
 
 fn servers_path() -> Result<PathBuf> {

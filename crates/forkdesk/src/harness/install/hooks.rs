@@ -46,6 +46,8 @@ fn needed<'a>(harness: Harness, gates: &'a [String]) -> Vec<Needed<'a>> {
             Needed::on_tools("PostToolUseFailure", "*"),
             Needed::on_tools("PreToolUse", ASK_TOOL),
             Needed::on_tools("PermissionDenied", "*"),
+            // No other hook follows a call that was denied.
+            Needed::on("PostToolBatch"),
             Needed::on("StopFailure"),
             Needed::on("Notification"),
             Needed::on("SessionStart").with(WATCH),

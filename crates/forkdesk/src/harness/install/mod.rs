@@ -1,6 +1,6 @@
 //! What `connect` puts in a harness's settings, and how it is found there again.
 
-mod claude;
+pub mod claude;
 pub mod codex;
 mod file;
 mod hooks;

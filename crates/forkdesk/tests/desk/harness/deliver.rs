@@ -57,10 +57,12 @@ fn a_desk_that_hangs_is_tried_once_and_then_left_alone() {
     assert!(silent.accept().is_ok());
 
     assert_eq!(session.step("ls"), json!({}));
-    for name in ["PostToolUse", "SessionStart", "UserPromptSubmit", "StopFailure", "Stop", "SessionEnd"] {
+    for name in ["PostToolUse", "SessionStart", "UserPromptSubmit", "StopFailure", "Stop"] {
         assert_eq!(session.fire(name, json!({})).reply(), Value::Null);
     }
     assert!(silent.accept().is_err());
+    assert_eq!(session.fire("SessionEnd", json!({})).reply(), Value::Null);
+    assert!(silent.accept().is_ok(), "the last report is still sent");
 }
 
 #[test]

@@ -209,6 +209,6 @@ fn a_card_names_its_session_and_its_subagent() {
     session.desk.next_open();
     assert_eq!(session.listed()["state"], "waiting");
     let page = session.desk.view("/", json!({}));
-    assert_has(&page, &["class=\"task\"><bdi>Fix the login test", "claude-code › <bdi>Explore", "waits for you"]);
+    assert_has(&page, &["class=\"task\"><bdi>Fix the login test", "claude-code › <bdi>Explore", "waits on a fork"]);
     assert!(!page.contains("#<bdi>s1"));
 }

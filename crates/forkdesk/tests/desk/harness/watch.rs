@@ -112,6 +112,8 @@ fn the_watcher_ends_with_its_session_and_reports_a_harness_that_dies() {
     let mut terminal = Terminal::open();
     let watcher = terminal.watch();
     terminal.session.fire("SessionEnd", json!({})).reply();
+    assert_eq!(terminal.session.listed()["state"], "idle", "another process has ended, as `claude -p --resume` does");
+    terminal.run(&[], "SessionEnd", "cli").reply();
     watcher.whole();
 
     terminal.prompt("Tidy the shop");

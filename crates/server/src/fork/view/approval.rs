@@ -30,10 +30,8 @@ pub fn safe_title(fork: &Fork) -> String {
 pub fn refusal(fork: &Fork) -> Markup {
     html! {
         @if let Some(reason) = fork.content().refusal() {
-            p.refusal {
-                "Auto mode refused this: " (said(reason)) " "
-                span.muted { "The session has gone on. Allow tells it to try again, once." }
-            }
+            ul.risks { li { "Auto mode refused this: " (said(reason)) } }
+            p.muted.small { "The session has gone on. Allowing it tells the session to try again, once." }
         }
     }
 }

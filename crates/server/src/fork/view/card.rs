@@ -138,7 +138,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             (outcome::refused(fork))
             (mind::view::terms(fork))
         }
-        (answer::form(view, fork, draft.as_ref(), !risks.is_empty()))
+        (answer::form(view, fork, draft.as_ref(), !risks.is_empty() || content.refusal().is_some()))
         div id={ "extras-" (fork.id) } {
             // An approval's end goes below its buttons, so that neither they nor the next card's move.
             @if is_call {
@@ -209,7 +209,7 @@ fn byline(view: &View, fork: &Fork) -> Result<Markup> {
         p.label.byline {
             @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
             span.asker { (asker(view, fork)?) }
-            @if let Some(task) = task(view, fork)? { span.task { (said(&task)) } }
+            @if let Some(task) = task(view, fork)? { span.task { (said(&clip(&task, if is_call { 200 } else { 60 }))) } }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
                 @let campaign = fork.wording.campaign.as_ref();
                 @let repository = repository.as_ref().filter(|name| !is_call || campaign != Some(name));

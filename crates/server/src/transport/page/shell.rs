@@ -80,7 +80,8 @@ pub fn join(desk: &Desk) -> Response {
                 "This browser makes a key that never leaves it. "
                 "Rulings are signed with that key, and no agent's token can stand in for it."
             }
-            (home_screen_steps(html! { button #copy-link type="button" { "Copy this link" } }))
+            (home_screen_steps(html! { button.primary #copy-link type="button" { "Copy this link" } }))
+            button.quiet #join-here type="button" hidden { "Use this browser instead, with no notices" }
             form #join .stacked {
                 label {
                     span.label { "Your name, as agents will see it" }
