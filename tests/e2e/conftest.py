@@ -47,6 +47,8 @@ def new_page(chromium):
     def open_page(**options):
         # The presenter never stops swaying, which costs a browser with no GPU a whole core.
         usual = {"viewport": {"width": 1280, "height": 900}, "reduced_motion": "reduce"}
+        # Starting the worker is slow too, and only notices use it.
+        usual["service_workers"] = "block"
         context = chromium.new_context(**{**usual, **options})
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -18,6 +18,13 @@ def report(agent, session, state, **more):
 
 
 @pytest.fixture
+def page(desk, new_page):
+    page = new_page(service_workers="allow")
+    join(page, desk.human.device_link())
+    return page
+
+
+@pytest.fixture
 def pushes():
     with closing(PushService()) as pushes:
         yield pushes
@@ -25,9 +32,7 @@ def pushes():
 
 def test_a_closing_question_is_seen_answered_and_taken_back_on_a_phone(desk, agent, new_page):
     phone = new_page(**PHONE)
-    phone.goto(desk.human.device_link())
-    phone.get_by_label("Notify this device").uncheck()
-    phone.get_by_role("button", name="Make my key").tap()
+    join(phone, desk.human.device_link())
     report(agent, "s1", "working", prompt="Tidy the shop " * 30)
     report(agent, "s2", "working", prompt="Count the stock", harness="codex")
     expect(phone.locator("#sessions a.session")).to_have_count(2)
@@ -102,7 +107,7 @@ def test_words_typed_while_an_instruction_is_on_its_way_begin_the_next(desk, age
 
 
 def test_a_phone_that_joins_gets_pushes_as_soon_as_it_leaves(desk, agent, new_page, pushes):
-    phone = new_page(**PHONE)
+    phone = new_page(**PHONE, service_workers="allow")
     pushes.serve(phone)
     join(phone, desk.human.device_link())
     assert pushes.next()["title"] == "forkdesk"
@@ -125,10 +130,10 @@ def test_a_phone_that_joins_gets_pushes_as_soon_as_it_leaves(desk, agent, new_pa
     assert desk.human("notice.list")["destinations"] == []
 
 
-def test_a_refusal_to_notify_is_said_and_an_iphone_is_sent_to_its_home_screen(desk, new_page, pushes):
-    phone = new_page(**PHONE)
+def test_a_failure_to_subscribe_is_said_and_an_iphone_is_sent_to_its_home_screen(desk, new_page, pushes):
+    phone = new_page(**PHONE, service_workers="allow")
     pushes.serve(phone)
-    phone.context.add_init_script("localStorage.permission = 'denied'")
+    phone.context.add_init_script("addEventListener('load', () => delete PushManager.prototype.subscribe)")
     phone.goto(desk.human.device_link())
     phone.get_by_role("button", name="Make my key").tap()
     expect(phone.locator("#push .problem")).to_contain_text("has its key, but gets no notices yet")

@@ -141,9 +141,16 @@ def tunnel(page, desk):
 def test_the_guided_way_from_localhost_to_a_ruling_on_a_phone(unclaimed, new_page, ntfy):
     desk, laptop, phone = unclaimed, new_page(), new_page(viewport={"width": 360, "height": 740})
     claim_with_passkey(desk, laptop)
+    # The desk would really fetch the address.
+    problems = ["Nothing listens there."]
+    laptop.route("**/ui/reach", lambda route: route.fulfill(json={"problem": problems.pop() if problems else None}))
     laptop.goto(f"{desk.url}/remote")
     laptop.get_by_label("The desk's public URL").fill(PUBLIC)
     laptop.get_by_role("button", name="Set the address").click()
+    expect(laptop.locator(".reach")).to_contain_text("Nothing listens")
+    expect(laptop.locator("#step-1 h2 .collected")).to_be_hidden()
+    laptop.get_by_role("button", name="Check again").click()
+    expect(laptop.locator("#step-1 h2 .collected")).to_be_visible()
     laptop.get_by_role("button", name="Show the QR code").click()
     expect(laptop.get_by_role("img", name="QR code")).to_be_visible()
     link = secret(laptop)

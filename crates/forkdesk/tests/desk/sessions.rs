@@ -102,6 +102,9 @@ fn sessions_and_their_queues_are_bounded() {
         agent.call("session.report", json!({"session": "s", "message": "x".repeat(140_000)})).code(),
         "too_large"
     );
+    desk.ada.call("agent.revoke", json!({"name": "builder"})).ok();
+    let left = [listed(&desk, "state"), listed(&desk, "instructions")].map(|field| field.to_string()).concat();
+    assert!(!left.contains("idle") && !left.contains("queued"), "a revoked agent's sessions end at once");
 }
 
 #[test]
@@ -190,4 +193,22 @@ fn a_human_lists_tells_and_pauses_from_a_terminal() {
     assert!(run(&["resume", "0199-aaaa-1"]).0);
     report(&agent, "0199-aaaa-2", "ended", json!({}));
     assert!(run(&["tell", "shop", "The open one."]).0 && !run(&["tell", "0199-aaaa-2", "Too late."]).0);
+}
+
+#[test]
+fn an_upgrade_keeps_a_sessions_unheard_answer_and_adds_the_new_kind_of_notice() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    let fork = desk.ada.rule(&agent.raise("Which?", json!({"source": {"session": "s1"}})).fork(), "keep");
+    desk.ada.call("notice.configure", json!({"topics": ["questions"]})).ok();
+    desk.kill();
+    desk.sql(
+        "DROP TABLE sessions; DROP TABLE session_texts; DROP TABLE instructions;
+         DROP INDEX uncollected_by_session; DROP INDEX open_forks_of_sessions; ALTER TABLE collections DROP handle;
+         ALTER TABLE destinations DROP device; ALTER TABLE destinations DROP sent_that_day;
+         DELETE FROM migrations WHERE version = 7",
+    );
+    desk.restart();
+    assert_eq!(agent.call("session.wait", json!({"session": "s1"})).ok()["uncollected"], fork["seq"]);
+    assert_eq!(desk.ada.call("notice.list", json!({})).ok()["settings"]["topics"], json!(["questions", "sessions"]));
 }

@@ -19,7 +19,7 @@ import * as passkey from "./passkey.js";
 import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
 import { deskId, recall, remember } from "./storage.js";
-import { askPermission, canPush, needsHomeScreen, subscribe } from "./subscription.js";
+import { canPush, needsHomeScreen, subscribe } from "./subscription.js";
 import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
@@ -160,7 +160,7 @@ const isNeeded = {
   passkey: passkey.isAvailable,
   recovery: isFirstKey,
   lost: purpose === "recover",
-  push: purpose === "device" && canPush && isAPhone && !needsHomeScreen,
+  push: purpose === "device" && canPush && isAPhone && !needsHomeScreen && Notification.permission !== "denied",
 };
 for (const [name, needed] of Object.entries(isNeeded)) if (!needed) field(name).closest("label")?.remove();
 if (purpose !== "claim") find("#heading").textContent = purpose === "device" ? "Add this device" : "Recover your place";
@@ -183,13 +183,9 @@ find("#copy-link").addEventListener("click", async () => {
 });
 paintTimes();
 
-/**
- * Returns where to go next. The key is made by now, so a failure leads to the page that can explain it and try again.
- * @param {Promise<unknown>} permission
- */
-async function startPushing(permission) {
+/** Returns where to go next. The key is made by now, so a failure leads to the page that can explain it. */
+async function startPushing() {
   try {
-    await permission;
     await act("notice.test", { id: await subscribe() });
     return "/";
   } catch (error) {
@@ -202,14 +198,13 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement} */ (find("button", form));
   button.disabled = true;
-  const permission = new FormData(form).has("push") ? askPermission() : undefined;
-  // It is looked at once the key is made.
-  permission?.catch(() => {});
+  // Safari asks only while the tap is being handled.
+  const permission = new FormData(form).has("push") ? Notification.requestPermission() : undefined;
   try {
     if (purpose === "recover") await recover(new FormData(form));
     else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
     if (recoverySecret) await showRecoveryLink(recoverySecret);
-    location.replace(permission ? await startPushing(permission) : "/");
+    location.replace((await permission) === "granted" ? await startPushing() : "/");
   } catch (error) {
     problem.textContent = explain(error, form);
     focusOnFault(error, form);
