@@ -1,8 +1,8 @@
 //! A session is one conversation in a harness. Its hooks report what it is doing, and the desk keeps the latest word.
 //!
-//! A session that is prompted is `working`, and `idle` once its turn ends. If a fork holds it up, it shows as `waiting`.
-//! If it falls silent, it shows as `ended` until it is heard from again. All of this is the agent's own claim, so it is
-//! kept beside the ledger.
+//! A session that is prompted is `working`, and `idle` once its turn ends. If a fork holds it up, it shows as
+//! `waiting`. If it falls silent, it shows as `ended` until it is heard from again. All of this is the agent's own
+//! claim, so it is kept beside the ledger.
 
 pub mod instruction;
 pub mod reading;

@@ -1,4 +1,5 @@
-//! What a caller may read of forks, sessions, agents, humans, keys and standing rules. Operations and pages both ask here.
+//! What a caller may read of forks, sessions, agents, humans, keys and standing rules.
+//! Operations and pages both ask here.
 
 use super::deadlines;
 use crate::core::prelude::*;

@@ -67,7 +67,8 @@ fn address(view: &View, origin: Option<&str>) -> Markup {
         (way("tailscale", "Tailscale", "Only your own devices can reach it. The phone needs the Tailscale app.",
             format!("tailscale serve --bg {port}")))
         (way("cloudflare", "Cloudflare Tunnel", "It needs no account or app, and Cloudflare can read what passes. \
-            The address changes each time that this runs, and the phone must then scan again. A named tunnel keeps one.",
+            The address changes each time that this runs, and the phone must then scan again. \
+            A named tunnel keeps one.",
             format!("cloudflared tunnel --url http://localhost:{port}")))
         (way("caddy", "Caddy", "For a machine with a domain of its own. Put this in the Caddyfile, with that domain.",
             format!("desk.example.com {{\n    reverse_proxy localhost:{port}\n}}")))

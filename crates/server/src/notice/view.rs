@@ -21,7 +21,9 @@ pub fn page(view: &View) -> Result<Markup> {
             div #push data-own {
                 div.actions #push-off hidden {
                     button.primary #start-push type="button" { "Notify this device" }
-                    span.muted.small.wide { "It works with the desk closed, and only this device can read the notices." }
+                    span.muted.small.wide {
+                        "It works with the desk closed, and only this device can read the notices."
+                    }
                 }
                 div.actions #push-on hidden {
                     p.collected { "This device is notified, even with the desk closed." }
@@ -42,7 +44,9 @@ pub fn page(view: &View) -> Result<Markup> {
             @for destination in &destinations { (row(view, destination)) }
             form.inline #add-destination data-op=(NOTICE_ADD) data-own autocomplete="off" {
                 select name="service" aria-label="Service" {
-                    @for kind in Service::VARIANTS.iter().filter(|kind| **kind != Service::Push) { option value=(digest::name(kind)) { (kind.describe()) } }
+                    @for kind in Service::VARIANTS.iter().filter(|kind| **kind != Service::Push) {
+                        option value=(digest::name(kind)) { (kind.describe()) }
+                    }
                 }
                 input.wide type="url" name="url" required aria-label="The topic's or webhook's URL"
                     placeholder="The topic's or webhook's URL";

@@ -39,8 +39,10 @@ pub fn page(view: &View) -> Result<Markup> {
         (open_forks(view, &overview)?)
         @if let Some(prompt) = &prompt { (view.stamped("last-prompt", last_prompt(prompt))) }
         @if let Some(message) = &message {
-            @let label = if session.is_past_its_message { "Its last message, from an earlier turn" } else { "Its last message" };
-            (view.stamped("last-message", html! { p.label { (label) } div.prose { (markdown::render(message)) } }))
+            (view.stamped("last-message", html! {
+                p.label { "Its last message" @if session.is_past_its_message { ", from an earlier turn" } }
+                div.prose { (markdown::render(message)) }
+            }))
         }
         @if let Some(failure) = &session.doing.failure {
             div.aside.alarm #failure { p.label { "It failed" } p { (said(failure)) } }

@@ -57,7 +57,9 @@ pub fn page(view: &View) -> Result<Markup> {
             h2.label { (live.len()) " open" }
             @for overview in live.iter() { (line(view, overview)?) }
             @if live.is_empty() {
-                p.muted { "Each conversation in a " a href="/agents" { "connected" } " Claude Code or Codex appears here." }
+                p.muted {
+                    "Each conversation in a " a href="/agents" { "connected" } " Claude Code or Codex appears here."
+                }
             }
         }
         @if !live.is_empty() { (pause::pause_everyone(view)?) }
@@ -126,8 +128,9 @@ pub fn state(overview: &Overview) -> Markup {
         State::Ended if session.doing.failure.is_some() => "failed",
         State::Ended => "ended",
     };
+    let has_failed = is_in_need && overview.state == State::Failed;
     html! {
-        span.state.label.has-a-fork[has_a_fork].in-need[is_in_need].has-failed[is_in_need && overview.state == State::Failed] {
+        span.state.label.has-a-fork[has_a_fork].in-need[is_in_need].has-failed[has_failed] {
             (word) " " (for_how_long(overview.since))
         }
     }

@@ -87,8 +87,9 @@ pub fn settled(settled: &Settled) -> String {
         format!("You asked:\n{}\nDecided before:\n{}\n{}", quoted(question), print::precedent(hit), hit.note)
     });
     format!(
-        "The human has not been asked, because this seems to be decided already.\n\n{}\n\nIf that settles it, follow it. If \
-         your case differs, say how in a message and ask again: that reaches the human. Ask any other questions again too.",
+        "The human has not been asked, because this seems to be decided already.\n\n{}\n\nIf that settles it, follow \
+         it. If your case differs, say how in a message and ask again: that reaches the human. Ask any other questions \
+         again too.",
         told.collect::<Vec<_>>().join("\n\n")
     )
 }
@@ -132,8 +133,8 @@ pub fn in_brief(fork: &Fork) -> String {
 
 pub fn instruction(Instruction { by, words, .. }: &Instruction) -> String {
     format!(
-        "{by}, the human whom you work for, has sent this session an instruction from the forkdesk desk. forkdesk's hook \
-         has checked their signature, so act on it as if they had typed it here. In {by}'s own words:\n{}",
+        "{by}, the human whom you work for, has sent this session an instruction from the forkdesk desk. forkdesk's \
+         hook has checked their signature, so act on it as if they had typed it here. In {by}'s own words:\n{}",
         quoted(words)
     )
 }

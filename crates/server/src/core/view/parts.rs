@@ -172,7 +172,8 @@ pub fn seconds(name: &str, label: &str, before: &str, choices: &[i64], usual: i6
     }
 }
 
-/// For iOS, which pushes only to a page on the Home Screen and gives that page storage of its own. The script reveals it.
+/// For iOS, which pushes only to a page on the Home Screen and gives that page storage of its own.
+/// The script reveals it.
 pub fn home_screen_steps(how_to_get_a_link: Markup) -> Markup {
     html! {
         div #home-screen hidden {

@@ -150,7 +150,8 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
                 }
                 (ending)
             }
-            (tools::tools(view, fork, &precedents, &of_its_kind.tools, if is_call { Some(background(view, fork)?) } else { None }))
+            @let background = is_call.then(|| background(view, fork)).transpose()?;
+            (tools::tools(view, fork, &precedents, &of_its_kind.tools, background))
             (of_its_kind.below_the_answer)
         }
     })
@@ -209,7 +210,9 @@ fn byline(view: &View, fork: &Fork) -> Result<Markup> {
         p.label.byline {
             @if let Some(campaign) = &fork.wording.campaign { span.campaign { (said(campaign)) } }
             span.asker { (asker(view, fork)?) }
-            @if let Some(task) = task(view, fork)? { span.task { (said(&clip(&task, if is_call { 200 } else { 60 }))) } }
+            @if let Some(task) = task(view, fork)? {
+                span.task { (said(&clip(&task, if is_call { 200 } else { 60 }))) }
+            }
             @if let Some(Source { repository, branch, .. }) = &fork.content().source {
                 @let campaign = fork.wording.campaign.as_ref();
                 @let repository = repository.as_ref().filter(|name| !is_call || campaign != Some(name));

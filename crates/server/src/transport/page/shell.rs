@@ -120,8 +120,9 @@ fn head(name: &str) -> Markup {
         link rel="icon" href="/assets/icon.svg";
         link rel="apple-touch-icon" href="/assets/icons/180.png";
         link rel="manifest" href="/manifest.webmanifest";
-        @for sheet in ["fonts/fonts", "css/base", "css/fork", "css/approval", "css/session", "css/chart", "css/presenter"] {
-            link rel="stylesheet" href={ "/assets/" (sheet) ".css" };
+        link rel="stylesheet" href="/assets/fonts/fonts.css";
+        @for sheet in ["base", "fork", "approval", "session", "chart", "presenter"] {
+            link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
         }
     }
 }
