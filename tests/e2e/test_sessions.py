@@ -185,3 +185,14 @@ def test_a_tab_on_android_shows_its_notice_through_the_worker(desk, agent, page)
     page.get_by_label("Notify me").check()
     report(agent, "s1", "idle", prompt="Tidy the shop", message="Tidied.")
     assert eventually(lambda: page.evaluate("window.shown")) == ["shop · Tidy the shop", "builder finished"]
+
+
+def test_a_paused_agent_is_resumed_from_its_own_row(desk, page, agent):
+    page.goto(f"{desk.url}/agents")
+    row = page.locator("#active article", has_text="builder")
+    row.get_by_role("button", name="Pause", exact=True).click()
+    expect(row.get_by_role("button", name="Resume")).to_be_visible()
+    page.reload()
+    row.get_by_role("button", name="Resume").click()
+    expect(row.get_by_role("button", name="Pause", exact=True)).to_be_visible()
+    assert desk.human("pause.list")["pauses"] == []

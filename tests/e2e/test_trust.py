@@ -153,15 +153,17 @@ def test_the_guided_way_from_localhost_to_a_ruling_on_a_phone(unclaimed, new_pag
     expect(laptop.locator("#step-1 h2 .collected")).to_be_visible()
     laptop.get_by_role("button", name="Show the QR code").click()
     expect(laptop.get_by_role("img", name="QR code")).to_be_visible()
-    link = secret(laptop)
+    link = laptop.locator("#secret-text").inner_text()
     assert link.startswith(f"{PUBLIC}/join#device.")
 
     tunnel(phone, desk)
     Authenticator(phone)
     phone.goto(link)
     expect(phone.get_by_label("Also add a passkey")).to_be_checked()
+    expect(laptop.get_by_role("img", name="QR code")).to_be_visible()
     phone.get_by_role("button", name="Make my key").click()
     expect(phone.locator("#headline")).to_be_visible()
+    expect(laptop.locator("#secret")).to_be_hidden()
 
     laptop.goto(f"{desk.url}/notices")
     laptop.get_by_label("webhook's URL").fill(f"http://127.0.0.1:{ntfy.server_port}/topic")

@@ -173,3 +173,44 @@ def test_a_session_lives_while_any_process_has_it_open(machine, desk, model):
     time.sleep(5)
     desk.human.tell(machine.session("idle", can_be_woken=True), "Sweep the floor.")
     hears(model, "Sweep the floor.")
+
+
+def test_the_words_on_an_allow_are_heard_once(machine, desk, model):
+    connect(machine)
+    model.script = [[call("Bash", command="touch x.txt")]]
+    terminal(machine)
+    desk.human.rule(machine.card(), "allow", words="Only this once.")
+    machine.session("idle", last_message="Done.")
+    assert model.heard().count("Only this once.") == 1 and "make it again" not in model.heard()
+
+
+def test_an_instruction_sent_during_a_compaction_starts_a_turn(machine, desk, model):
+    connect(machine)
+    claude = terminal(machine)
+    session = machine.session("idle", last_message="Done.")
+
+    def summarise(_):
+        desk.human.tell(session, "Count the stock.")
+        time.sleep(2)
+        return ["<summary>The shop is tidy.</summary>"]
+
+    model.script = [summarise]
+    claude.type("/compact")
+    hears(model, "Count the stock.")
+
+
+def test_an_idle_terminal_does_not_speak_for_a_working_one(machine, desk, model):
+    connect(machine, **ALLOWED)
+    first = terminal(machine)
+    session = machine.session("idle", last_message="Done.")
+    hooks_of_the_first = set(machine.hooks())
+    second = Terminal(machine, "claude", "--resume", session["id"])
+    eventually(lambda: second.shows("Tidy the shop") and set(machine.hooks()) - hooks_of_the_first, SECONDS)
+    time.sleep(3)
+    model.script = [[call("Bash", command="touch begun; sleep 20")]]
+    first.type("Run the long job")
+    eventually(machine.files, SECONDS)
+    time.sleep(4)
+    assert desk.human.sessions()[0]["state"] == "working"
+    os.write(first.keyboard, b"\x1b")
+    machine.session("idle")

@@ -49,16 +49,26 @@ pub fn resume(Pause { agent, session }: &Pause, label: &str) -> Markup {
     act(PAUSE_SET, &json!({"agent": agent, "session": session, "paused": false}), label)
 }
 
+pub fn pause_or_resume(view: &View, agent: &str) -> Result<Markup> {
+    let own = Pause { agent: Some(agent.into()), session: None };
+    Ok(if pause::all(view.db)?.contains(&own) {
+        resume(&own, "Resume")
+    } else {
+        act(PAUSE_SET, &json!({"agent": agent, "paused": true}), "Pause")
+    })
+}
+
 pub fn pause_everyone(view: &View) -> Result<Markup> {
     let everyone = Pause { agent: None, session: None };
     let is_paused = pause::all(view.db)?.contains(&everyone);
     Ok(html! {
         @if view.reader.can(Capability::Manage) {
             div.actions #pause-everyone {
-                @if is_paused { (resume(&everyone, "Let every agent go on")) }
+                @if is_paused { (resume(&everyone, "Resume every agent")) }
                 @else { (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent")) }
                 span.muted.small.wide {
-                    (ON_CLAUDE_CODE) " " (ON_CODEX) " Other agents can no longer ask."
+                    @if is_paused { "Resuming starts nothing. Write to a session to wake it." }
+                    @else { (ON_CLAUDE_CODE) " " (ON_CODEX) " Other agents can no longer ask." }
                 }
             }
         }

@@ -92,13 +92,15 @@ pub fn take_back(instruction: &Instruction, session: &Session) -> Result<Option<
 
 /// What keeps a session from hearing an instruction now, if anything does.
 pub fn obstacle(session: &Session, is_paused: bool, now: Timestamp) -> Option<&'static str> {
+    let is_deaf = session.is_at_rest() && !session.can_be_woken(now);
     match session.doing.state {
         State::Ended => Some(ENDED),
         _ if session.is_lost(now) => Some("The session is out of touch. It will hear this if it comes back today."),
-        _ if is_paused => Some("The session is paused. It will hear this when you resume it."),
-        _ if session.is_at_rest() && !session.can_be_woken(now) => {
-            Some("This session cannot be woken. It will hear this with the next prompt in its terminal.")
+        _ if is_paused && is_deaf => {
+            Some("The session is paused, and cannot be woken. Resume it, then type a prompt in its terminal.")
         }
+        _ if is_paused => Some("The session is paused. It will hear this when you resume it."),
+        _ if is_deaf => Some("This session cannot be woken. It will hear this with the next prompt in its terminal."),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ import { describe, deviceLabel, makeDeviceKey, makeLinkKey, statementOf } from "
 import { askToPersist } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { Refused } from "./refusal.js";
-import { showRecoveryLink, showSecret, UNSEEN_RECOVERY } from "./secret.js";
+import { closeSecret, showRecoveryLink, showSecret, UNSEEN_RECOVERY } from "./secret.js";
 import { recall, remember } from "./storage.js";
 
 /**
@@ -25,7 +25,13 @@ async function invite(control, guest) {
   const about = guest
     ? `Send this link within three days. Whoever opens it becomes ${guest.name}.`
     : "Open this link on the other device within 15 minutes. Whoever opens it can rule as you.";
-  void showSecret(guest ? `Invite ${guest.name}` : "Add a device", `${about} ${warning}`, link);
+  // The wizard counts the devices at the public address, so one more means that the code was scanned.
+  const before = control.dataset.devices;
+  const closeOnceUsed = () => control.dataset.devices !== before && closeSecret();
+  document.addEventListener("drawn", closeOnceUsed);
+  void showSecret(guest ? `Invite ${guest.name}` : "Add a device", `${about} ${warning}`, link).then(() =>
+    document.removeEventListener("drawn", closeOnceUsed),
+  );
 }
 
 /** @param {HTMLFormElement} form */

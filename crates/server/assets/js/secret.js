@@ -36,6 +36,9 @@ export function showSecret(title, about, secret) {
   return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }
 
+/** For a link that has been used. */
+export const closeSecret = () => dialog.close();
+
 /** Names the recovery key whose link has not been seen through to Done. The link itself is never stored. */
 export const UNSEEN_RECOVERY = "unseen recovery key";
 

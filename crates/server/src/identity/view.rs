@@ -4,11 +4,10 @@ use super::agent::seated;
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::parts::{act_with_care, checkbox, command, more, shown};
-use crate::pause::{pause_everyone, pauses};
+use crate::pause::{pause_everyone, pause_or_resume, pauses};
 use crate::session::overview;
 use forkdesk_api::address::DEFAULT_URL;
 use forkdesk_api::identity::agent::{AGENT_ADD, AGENT_REVIVE, AGENT_REVOKE, AGENT_ROTATE, AGENT_UPDATE};
-use forkdesk_api::pause::PAUSE_SET;
 use forkdesk_rules::fork::Status;
 use forkdesk_rules::identity::{Tenure, WATCHTOWER};
 use forkdesk_store::fork::{self, Filter};
@@ -69,13 +68,13 @@ fn row(view: &View, agent: &Identity) -> Result<Markup> {
                 @if sessions > 0 { " · " a href="/sessions" { (counted(sessions, "session")) } }
                 " · " a href={ "/history?agent=" (name) } { "history" }
             }
-            @if view.reader.can(Capability::Manage) { (controls(view, agent)) }
+            @if view.reader.can(Capability::Manage) { (controls(view, agent)?) }
         }
     };
     Ok(view.stamped(&format!("agent-{name}"), row))
 }
 
-fn controls(view: &View, agent: &Identity) -> Markup {
+fn controls(view: &View, agent: &Identity) -> Result<Markup> {
     let name = &agent.name;
     let named = json!({"name": name});
     let about = |capability| match capability {
@@ -92,7 +91,7 @@ fn controls(view: &View, agent: &Identity) -> Markup {
     let is_seated = view.desk.config.resident(name).is_some_and(|resident| seated(view.db, resident).is_ok());
     let ask_to_rotate = format!("Give {name} a new token? The old one stops at once.");
     let ask_to_revoke = format!("Revoke {name}? Its open forks close, and its name is never given to another.");
-    html! {
+    Ok(html! {
         @if is_changeable { details {
             summary { "What it can do" }
             form.inline data-op=(AGENT_UPDATE) data-input=(named) data-lists="capabilities" {
@@ -101,11 +100,11 @@ fn controls(view: &View, agent: &Identity) -> Markup {
             }
         } }
         div.actions {
-            @if name != WATCHTOWER { (act(PAUSE_SET, &json!({"agent": name, "paused": true}), "Pause")) }
+            @if name != WATCHTOWER { (pause_or_resume(view, name)?) }
             @if is_changeable && !is_seated { (act_with_care(AGENT_ROTATE, &named, "New token", &ask_to_rotate)) }
             (act_with_care(AGENT_REVOKE, &named, "Revoke", &ask_to_revoke))
         }
-    }
+    })
 }
 
 pub fn how_to_connect(view: &View) -> Markup {

@@ -27,9 +27,10 @@ async fn reach(desk: &Desk, origin: &str) -> Result<(), String> {
     if url.scheme() != "https" && !is_loopback(&host) {
         return Err("It must begin with https://, because a browser makes keys and takes pushes only there.".into());
     }
+    let address = url.port().map_or_else(|| host.clone(), |port| format!("{host}:{port}"));
     let client = http_client(&url).map_err(|_| "This machine has no certificates to check it against.")?;
     let request = client.get(url).header(header::ORIGIN, origin).timeout(PATIENCE);
-    let mut response = request.send().await.map_err(|error| unanswered(&error, &host))?;
+    let mut response = request.send().await.map_err(|error| unanswered(&error, &address))?;
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.ok().flatten().filter(|_| body.len() < MOST_BYTES) {
         body.extend(chunk);

@@ -29,9 +29,8 @@ pub fn page(view: &View) -> Result<Markup> {
         (step(2, "Scan a code with your phone", !keys_there.is_empty(), html! {
             p { "The phone makes a key of its own, and asks to notify you." }
             div.actions {
-                button.primary #add-device type="button" disabled[origin.is_none()] data-origin=[&origin] data-push {
-                    "Show the QR code"
-                }
+                button.primary #add-device type="button" disabled[origin.is_none()] data-origin=[&origin] data-push
+                    data-devices=(keys_there.len()) { "Show the QR code" }
             }
         }))
         (step(3, "Let it notify you", !destinations.is_empty(), html! {

@@ -177,7 +177,12 @@ fn switch(overview: &Overview) -> Option<(Markup, &'static str)> {
             (Some(agent), None) => format!("Resume all of {agent}"),
             (Some(_), Some(_)) => "Resume".into(),
         };
-        return Some((pause::resume(widest, &label), "It is paused. Resuming lets it be woken, and starts nothing."));
+        let effect = match overview.state {
+            _ if overview.pauses.len() > 1 => "More than one pause holds it. This lifts the widest.",
+            State::Ended => "It is paused, and would still be if it were opened again.",
+            _ => "It is paused. Resuming lets it work again, and starts nothing.",
+        };
+        return Some((pause::resume(widest, &label), effect));
     }
     let (label, effect) = match (overview.state, session.harness) {
         (State::Ended, _) => return None,

@@ -84,6 +84,10 @@ impl Event {
         self.agent_id.is_some()
     }
 
+    pub fn is_a_compaction(&self) -> bool {
+        self.text("source") == Some("compact")
+    }
+
     pub fn is_our_tool(&self) -> bool {
         self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
     }

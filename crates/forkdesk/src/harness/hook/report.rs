@@ -16,7 +16,7 @@ pub fn of_event(call: &Call) -> Report {
     let message = event.text("last_assistant_message");
     let doing = match event.hook_event_name {
         // Compaction can come in the middle of a turn.
-        Name::SessionStart if event.text("source") == Some("compact") => None,
+        Name::SessionStart if event.is_a_compaction() => None,
         Name::SessionStart => Some(State::Idle.into()),
         Name::Stop => Some(Doing { subagents: event.background_subagents(), ..State::Idle.into() }),
         Name::StopFailure => {

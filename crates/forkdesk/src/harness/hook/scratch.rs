@@ -36,6 +36,8 @@ pub enum Lock {
     Asking,
     /// Shared by the watchers while their copy of the mail is current.
     InTouch,
+    /// Shared by the watchers whose process of the harness is not at its prompt.
+    Busy,
     /// Held by the one hook whose duty it is to wake the session.
     Waker,
     /// Held by a Stop hook that will take over that duty.
@@ -56,10 +58,11 @@ pub struct Said {
 
 impl From<&Fork> for Said {
     fn from(fork: &Fork) -> Self {
+        // A fork from a receipt has milliseconds, and one from the API has none.
         let times = (
-            Vec::from_iter(fork.remarks_after(0).map(|remark| remark.at.millis)),
-            fork.ruling.as_ref().map(|ruling| ruling.at.millis),
-            fork.closed.as_ref().map(|closed| closed.at.millis),
+            Vec::from_iter(fork.remarks_after(0).map(|remark| remark.at.seconds())),
+            fork.ruling.as_ref().map(|ruling| ruling.at.seconds()),
+            fork.closed.as_ref().map(|closed| closed.at.seconds()),
         );
         Self { told: fork.into(), digest: digest::hash(digest::canonical(&times)) }
     }

@@ -24,12 +24,19 @@ pub async fn begin(call: &Call) -> Result<Reply> {
     let report = report::keep(call, report::of_event(call));
 
     let looking = async {
-        let mail = match report::send(call, report).await {
+        let mut mail = match report::send(call, report).await {
             Ok(mail) => mail,
             Err(_) => mail::wait(call, WaitForMail::default()).await?,
         };
         if mail.paused {
             return Ok(None);
+        }
+        // A start or a compaction begins no turn, so what it took would lie unread where the bell could have rung.
+        if !is_a_prompt {
+            mail.instructions.clear();
+        }
+        if call.event.is_a_compaction() {
+            mail.uncollected = 0;
         }
         let inherited = if is_a_prompt { None } else { deliver::left_by_others(call).await? };
         anyhow::Ok(Some(deliver::news(call, &mail, is_woken).await?.with(inherited)))

@@ -145,13 +145,21 @@ async fn give_up(call: &Call, waker: &mut Option<Waker>) -> Result<()> {
 /// Sends the reports that other hooks had no time for, and notices a turn that ended with no hook, as one does on Esc.
 async fn do_chores(call: &Call, harness: Option<&Process>) -> Result<()> {
     let mut was_at_odds = false;
+    let mut busy = None;
     loop {
         tokio::time::sleep(CHORES_EVERY).await;
         let at = jiff::Timestamp::now();
+        // The session may be open in another terminal, and the turn may be that one's.
+        if harness.and_then(Process::is_at_its_prompt) == Some(true) {
+            busy = None;
+        } else {
+            busy.get_or_insert_with(|| call.scratch.share(Lock::Busy));
+        }
         let Some(mail) = mail::from_the_watcher(call) else { continue };
         let is_at_odds = !mail::is_at_rest(&mail)
             && report::unsent(call).is_none()
-            && harness.and_then(Process::is_at_its_prompt) == Some(true);
+            && busy.is_none()
+            && !call.scratch.is_shared(Lock::Busy);
         // The first time, a Stop hook may be about to report.
         if is_at_odds && was_at_odds {
             report::keep(call, report::later(call, report::stopped(), at));

@@ -41,7 +41,9 @@ fn an_edit_runs_in_claude_code_and_is_never_an_allow_in_codex() {
     let hook = claude.fire(ASKS, bash("rm *"));
     claude.desk.ada.rule_with(&claude.desk.next_open(), edit.clone()).ok();
     assert_eq!(hook.reply()["decision"]["updatedInput"], json!({"command": "rm a"}));
-    assert_has(claude.fire("PostToolUse", bash("rm a")).reply().to_string(), &["edited", "rm a", "Only a."]);
+    let heard = claude.fire("PostToolUse", bash("rm a")).reply().to_string();
+    assert_has(&heard, &["edited", "rm a"]);
+    assert_eq!(heard.matches("Only a.").count(), 1, "{heard}");
     assert_eq!(claude.fire("PostToolUse", bash("ls")).reply(), Value::Null);
 
     let codex = Session::of(CODEX);

@@ -78,6 +78,17 @@ fn instructions_arrive_in_order_and_once_however_many_hooks_run() {
 }
 
 #[test]
+fn a_hook_that_begins_no_turn_leaves_an_instruction_for_one_that_does() {
+    let session = working(CLAUDE);
+    session.tell("Count the stock.");
+    for source in ["compact", "resume"] {
+        assert_eq!(session.fire("SessionStart", json!({"source": source})).reply(), Value::Null);
+    }
+    assert_eq!(deliveries(&session), json!(["queued"]));
+    assert_has(session.fire("UserPromptSubmit", json!({"prompt": "Go on"})).reply().to_string(), &["Count the stock."]);
+}
+
+#[test]
 fn a_headless_turn_goes_on_for_a_waiting_instruction_and_a_hook_that_cannot_write_keeps_it() {
     let session = working(CODEX);
     session.tell("One more thing.");
