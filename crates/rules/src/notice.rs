@@ -7,7 +7,7 @@ use crate::fork::{Choice, Content, Fork, Kind, Status};
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
 use crate::session::Session;
-use crate::text::{Strictness, clip, one_line, reveal};
+use crate::text::{Strictness, clip, counted, one_line, reveal};
 use crate::time::{DAY, HOUR, MINUTE};
 
 /// An open fork resurfaces each time that it has waited this much longer.
@@ -194,7 +194,6 @@ pub fn compose(items: &[Item]) -> Option<Message> {
     if items.len() > LINES {
         lines.push(format!("and {} more", items.len() - LINES));
     }
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let forks = items.iter().filter(|item| item.is_a_fork).count();
     let title = match (forks, items.len() - forks) {
         (forks, 0) => format!("{forks} forks need you"),

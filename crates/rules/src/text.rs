@@ -96,6 +96,11 @@ pub fn behind_a_margin(text: &str) -> String {
     lines.join("\n")
 }
 
+pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(i64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

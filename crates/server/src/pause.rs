@@ -49,9 +49,13 @@ pub fn resume(Pause { agent, session }: &Pause, label: &str) -> Markup {
     act(PAUSE_SET, &json!({"agent": agent, "session": session, "paused": false}), label)
 }
 
+fn is_in_force(view: &View, pause: &Pause) -> Result<bool> {
+    Ok(view.memo(|| pause::all(view.db))?.contains(pause))
+}
+
 pub fn pause_or_resume(view: &View, agent: &str) -> Result<Markup> {
     let own = Pause { agent: Some(agent.into()), session: None };
-    Ok(if pause::all(view.db)?.contains(&own) {
+    Ok(if is_in_force(view, &own)? {
         resume(&own, "Resume")
     } else {
         act(PAUSE_SET, &json!({"agent": agent, "paused": true}), "Pause")
@@ -60,7 +64,7 @@ pub fn pause_or_resume(view: &View, agent: &str) -> Result<Markup> {
 
 pub fn pause_everyone(view: &View) -> Result<Markup> {
     let everyone = Pause { agent: None, session: None };
-    let is_paused = pause::all(view.db)?.contains(&everyone);
+    let is_paused = is_in_force(view, &everyone)?;
     Ok(html! {
         @if view.reader.can(Capability::Manage) {
             div.actions #pause-everyone {

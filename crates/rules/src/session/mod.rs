@@ -144,6 +144,10 @@ impl State {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    pub fn is_at_rest(self) -> bool {
+        !matches!(self, Self::Working | Self::Waiting)
+    }
 }
 
 impl From<State> for Doing {
@@ -329,7 +333,7 @@ impl Session {
 
     /// Whether its own turn is over, so that it hears nothing unless it is woken.
     pub fn is_at_rest(&self) -> bool {
-        !matches!(self.doing.state, State::Working | State::Waiting)
+        self.doing.state.is_at_rest()
     }
 
     pub fn can_be_woken(&self, now: Timestamp) -> bool {

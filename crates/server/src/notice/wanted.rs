@@ -4,7 +4,6 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::session::overview::Overview;
 use forkdesk_rules::notice::{Item, Message, Occasion, Topic, compose};
-use forkdesk_rules::session::State;
 use forkdesk_store::fork::{self, collection, snooze};
 use forkdesk_store::notice;
 use std::collections::HashSet;
@@ -31,7 +30,7 @@ pub fn message(
         let (item, session) = if occasion == Occasion::TurnEnded {
             let Some(overview) = Overview::find(db, &about, human, &HashSet::new())? else { continue };
             // A session that waits on a fork has that fork's notice.
-            let is_news = overview.session.is_unread && !matches!(overview.state, State::Working | State::Waiting);
+            let is_news = overview.session.is_unread && overview.state.is_at_rest();
             if !is_news || !settings.topics.contains(&Topic::Sessions) {
                 continue;
             }

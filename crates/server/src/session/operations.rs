@@ -16,10 +16,8 @@ use std::collections::HashSet;
 pub fn list(Read { db, who, desk }: Read, wanted: ListSessions) -> Result<Sessions> {
     let limit = page_size(wanted.limit, 50, 500)?;
     let mut sessions = session::all(db, wanted.agent.as_deref())?;
-    sessions.retain(|session| {
-        session.is_seen_by(who) && wanted.session.as_ref().is_none_or(|start| session.id.starts_with(start))
-    });
-    let mut all = Overview::of_all(db, sessions, &cluster::blocked(db, desk)?, now())?;
+    sessions.retain(|session| wanted.session.as_ref().is_none_or(|start| session.id.starts_with(start)));
+    let mut all = Overview::of_all(db, sessions, who, &cluster::blocked(db, desk)?, now())?;
     all.retain(|overview| !wanted.live || overview.state != State::Ended);
     all.sort_by_key(|overview| (overview.state == State::Ended, Reverse(overview.since)));
     Ok(Sessions { sessions: fill_page(&all, limit, |overview| listed(db, desk, who, overview))?, total: all.len() })

@@ -21,8 +21,15 @@ pub struct Overview {
 }
 
 impl Overview {
-    /// `blocked` has the forks whose askers are waiting on them.
-    pub fn of_all(db: &dyn Db, sessions: Vec<Session>, blocked: &HashSet<ForkId>, now: Timestamp) -> Result<Vec<Self>> {
+    /// Those of the sessions that `reader` may see. `blocked` has the forks whose askers are waiting on them.
+    pub fn of_all(
+        db: &dyn Db,
+        mut sessions: Vec<Session>,
+        reader: &Identity,
+        blocked: &HashSet<ForkId>,
+        now: Timestamp,
+    ) -> Result<Vec<Self>> {
+        sessions.retain(|session| session.is_seen_by(reader));
         let only = match sessions.as_slice() {
             [] => return Ok(Vec::new()),
             [only] => Some((only.agent.as_str(), only.id.as_str())),
@@ -44,8 +51,7 @@ impl Overview {
 
     /// A session that `reader` may not see is one that does not exist.
     pub fn find(db: &dyn Db, handle: &str, reader: &Identity, blocked: &HashSet<ForkId>) -> Result<Option<Self>> {
-        let found = session::get(db, handle)?.filter(|session| session.is_seen_by(reader));
-        Ok(Self::of_all(db, Vec::from_iter(found), blocked, now())?.pop())
+        Ok(Self::of_all(db, Vec::from_iter(session::get(db, handle)?), reader, blocked, now())?.pop())
     }
 
     pub fn is_paused(&self) -> bool {
@@ -80,9 +86,8 @@ pub fn live(view: &View) -> Result<Rc<Vec<Overview>>> {
     view.memo(|| {
         // One that seems to have fallen silent may still be in a wait on a fork.
         let mut sessions = session::live(view.db, view.now.plus(-DAY))?;
-        sessions.retain(|session| session.is_seen_by(view.reader));
         sessions.sort_by(|one, other| (one.began, &one.id).cmp(&(other.began, &other.id)));
-        let mut live = Overview::of_all(view.db, sessions, &view.blocked, view.now)?;
+        let mut live = Overview::of_all(view.db, sessions, view.reader, &view.blocked, view.now)?;
         live.retain(|overview| overview.state != State::Ended);
         Ok(live)
     })
@@ -90,7 +95,6 @@ pub fn live(view: &View) -> Result<Rc<Vec<Overview>>> {
 
 /// How many sessions need `reader` for something that no fork stands for.
 pub fn count_in_need(db: &dyn Db, reader: &Identity, now: Timestamp) -> Result<usize> {
-    let mut sessions = session::live(db, now)?;
-    sessions.retain(|session| session.is_seen_by(reader));
-    Ok(Overview::of_all(db, sessions, &HashSet::new(), now)?.iter().filter(|overview| overview.needs_a_human()).count())
+    let live = Overview::of_all(db, session::live(db, now)?, reader, &HashSet::new(), now)?;
+    Ok(live.iter().filter(|overview| overview.needs_a_human()).count())
 }

@@ -43,9 +43,7 @@ pub fn strip(view: &View) -> Result<Markup> {
 
 pub fn page(view: &View) -> Result<Markup> {
     let live = overview::live(view)?;
-    let mut sessions = session::all(view.db, None)?;
-    sessions.retain(|session| session.is_seen_by(view.reader));
-    let mut ended = Overview::of_all(view.db, sessions, &view.blocked, view.now)?;
+    let mut ended = Overview::of_all(view.db, session::all(view.db, None)?, view.reader, &view.blocked, view.now)?;
     ended.retain(|overview| overview.state == State::Ended);
     ended.sort_by_key(|overview| Reverse(overview.since));
     let shown = shown(view);

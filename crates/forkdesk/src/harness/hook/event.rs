@@ -36,7 +36,7 @@ pub struct Event {
     pub transcript_path: Option<PathBuf>,
     /// Set in a subagent.
     pub agent_id: Option<String>,
-    pub agent_type: Option<String>,
+    agent_type: Option<String>,
     #[serde(default)]
     pub tool_name: String,
     #[serde(default)]
@@ -82,6 +82,11 @@ impl Event {
 
     pub fn is_in_a_subagent(&self) -> bool {
         self.agent_id.is_some()
+    }
+
+    /// The type of the subagent that this comes from, if it does.
+    pub fn subagent(&self) -> Option<String> {
+        source::name(self.agent_type.as_deref().filter(|_| self.is_in_a_subagent())?, limits::NAME_CHARS)
     }
 
     pub fn is_a_compaction(&self) -> bool {

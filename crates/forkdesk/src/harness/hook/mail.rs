@@ -24,7 +24,7 @@ pub fn has_news(mail: &Mail) -> bool {
 
 /// Whether the session hears nothing unless it is woken.
 pub fn is_at_rest(mail: &Mail) -> bool {
-    !matches!(mail.state, Some(State::Working | State::Waiting))
+    mail.state.is_none_or(State::is_at_rest)
 }
 
 pub fn keep_copy(call: &Call, mail: &Mail) {

@@ -209,10 +209,7 @@ impl Call {
     }
 
     fn source(&self) -> Source {
-        let event = &self.event;
-        let kind = event.agent_type.as_deref().filter(|_| event.is_in_a_subagent());
-        let subagent = kind.and_then(|kind| source::name(kind, limits::NAME_CHARS));
-        Source { subagent, ..source::of(Some(&event.session_id), &event.cwd) }
+        Source { subagent: self.event.subagent(), ..source::of(Some(&self.event.session_id), &self.event.cwd) }
     }
 
     /// This agent's forks in this session that match `filter`. A session is only a claim, so the asker is checked too.

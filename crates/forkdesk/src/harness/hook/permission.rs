@@ -65,7 +65,7 @@ async fn approve(call: &Call) -> Result<Reply> {
     let approval = Raise {
         title: action.usual_title(),
         action: Some(action),
-        source: Some(Source { takes_no_edits: !takes_edits, subagent: call.source().subagent, ..source }),
+        source: Some(Source { takes_no_edits: !takes_edits, subagent: event.subagent(), ..source }),
         appeal: [event.tool_input["description"].as_str(), said.just_now()].into_iter().flatten().find_map(appeal),
         ..raise(call, &said)
     };

@@ -54,7 +54,7 @@ pub async fn raise(call: &Call) -> Result<Reply> {
         key: Some(new_secret(REFUSED_KEY)),
         title: action.usual_title(),
         action: Some(action),
-        source: Some(Source { takes_no_edits: true, refusal, subagent: call.source().subagent, ..source }),
+        source: Some(Source { takes_no_edits: true, refusal, subagent: event.subagent(), ..source }),
         expires_in: Some(CARD_SECONDS),
         ..permission::raise(call, &transcript::read(call).await)
     };

@@ -38,19 +38,21 @@ pub fn of_event(call: &Call) -> Report {
 /// A report of where the session is, and what it has begun to do.
 pub fn of(call: &Call, doing: Option<Doing>) -> Report {
     let Source { repository, branch, directory, .. } = call.source();
-    Report {
-        session: call.event.session_id.clone(),
-        harness: Some(call.harness.into()),
-        at: Some(call.began.as_millisecond()),
-        doing,
-        place: Some(Place { campaign: repository, branch, directory }),
-        ..Report::default()
-    }
+    Report { doing, place: Some(Place { campaign: repository, branch, directory }), ..blank(call, call.began) }
 }
 
 /// The same from a hook that has run for long, and no longer knows where the session is.
 pub fn later(call: &Call, doing: Doing, at: jiff::Timestamp) -> Report {
-    Report { at: Some(at.as_millisecond()), place: None, ..of(call, Some(doing)) }
+    Report { doing: Some(doing), ..blank(call, at) }
+}
+
+fn blank(call: &Call, at: jiff::Timestamp) -> Report {
+    Report {
+        session: call.event.session_id.clone(),
+        harness: Some(call.harness.into()),
+        at: Some(at.as_millisecond()),
+        ..Report::default()
+    }
 }
 
 pub fn stopped() -> Doing {
@@ -91,7 +93,7 @@ pub fn keep(call: &Call, report: Report) -> Report {
 }
 
 pub async fn send(call: &Call, report: Report) -> Result<Mail> {
-    deliver(call, keep(call, report)).await
+    send_kept(call, keep(call, report)).await
 }
 
 pub fn unsent(call: &Call) -> Option<Report> {
@@ -100,10 +102,10 @@ pub fn unsent(call: &Call) -> Option<Report> {
 
 pub async fn send_unsent(call: &Call) -> Result<()> {
     let Some(unsent) = unsent(call) else { return Ok(()) };
-    deliver(call, unsent).await.map(drop)
+    send_kept(call, unsent).await.map(drop)
 }
 
-async fn deliver(call: &Call, report: Report) -> Result<Mail> {
+pub async fn send_kept(call: &Call, report: Report) -> Result<Mail> {
     let sent = call.client().await?.call(SESSION_REPORT, &report).await;
     if !sent.as_ref().is_err_and(Failure::is_passing) {
         let _turn = call.scratch.hold(Lock::Reporting);

@@ -24,7 +24,7 @@ pub async fn begin(call: &Call) -> Result<Reply> {
     let report = report::keep(call, report::of_event(call));
 
     let looking = async {
-        let mut mail = match report::send(call, report).await {
+        let mut mail = match report::send_kept(call, report).await {
             Ok(mail) => mail,
             Err(_) => mail::wait(call, WaitForMail::default()).await?,
         };

@@ -56,11 +56,6 @@ pub fn for_how_long(since: Timestamp) -> Markup {
     html! { time datetime=(jiff::Timestamp::from_second(since.seconds()).unwrap_or_default()) data-span {} }
 }
 
-pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
-    let count = count.try_into().unwrap_or(i64::MAX);
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A shell command with a button that copies it.
 pub fn command(line: &str) -> Markup {
     html! { div.command { code { (line) } button.quiet type="button" data-copy { "Copy" } } }
