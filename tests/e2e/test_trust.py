@@ -145,6 +145,9 @@ def test_the_guided_way_from_localhost_to_a_ruling_on_a_phone(unclaimed, new_pag
     problems = ["Nothing listens there."]
     laptop.route("**/ui/reach", lambda route: route.fulfill(json={"problem": problems.pop() if problems else None}))
     laptop.goto(f"{desk.url}/remote")
+    ways = {"tailscale": "serve --bg ", "cloudflare": "--url http://localhost:", "caddy": "reverse_proxy localhost:"}
+    for way, command in ways.items():
+        expect(laptop.locator(f"#{way}")).to_contain_text(f"{command}{desk.port}")
     laptop.get_by_label("The desk's public URL").fill(PUBLIC)
     laptop.get_by_role("button", name="Set the address").click()
     expect(laptop.locator(".reach")).to_contain_text("Nothing listens")

@@ -1,55 +1,19 @@
 """The real Codex, set up by `forkdesk connect` and then trusting its hooks as a user would."""
 
-import json
-import subprocess
-
 import pytest
+from codex_cli import connect, terminal
 from desk import BINARY, OPTIONS, eventually
-from machine import SECONDS, Terminal
+from machine import SECONDS
 from model import call
-
-CONFIG = """
-model = "mock"
-model_provider = "mock"
-approval_policy = "on-request"
-check_for_update_on_startup = false
-analytics.enabled = false
-features.plugins = false
-
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-wire_api = "responses"
-"""
 
 
 def touch(why="Needs to write"):
     return call("exec_command", cmd="touch x.txt", sandbox_permissions="require_escalated", justification=why)
 
 
-def trust_hooks(machine):
-    """Records what /hooks records, from the keys and hashes that Codex itself lists."""
-    server = machine.start("codex", "app-server", stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}}
-    for request in hello, {"id": 2, "method": "hooks/list", "params": {}}:
-        print(json.dumps(request), file=server.stdin, flush=True)
-    listed = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][0]
-    machine.finish(server)
-    assert not listed["warnings"] and not listed["errors"]
-    with open(machine.home / ".codex/config.toml", "a") as config:
-        for hook in listed["hooks"]:
-            config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
-
-
 @pytest.fixture(autouse=True)
 def connected(machine, model):
-    (machine.home / ".codex").mkdir()
-    (machine.home / ".codex/config.toml").write_text(CONFIG.format(url=model.url))
-    (machine.home / ".codex/hooks.json").write_text("\ufeff{}\r\n")
-    # Codex keeps this from its MCP servers unless told.
-    machine.env["XDG_CONFIG_HOME"] = str(machine.home / "elsewhere")
-    machine.connect("codex")
-    trust_hooks(machine)
+    connect(machine, model)
 
 
 def run(machine, *more):
@@ -120,10 +84,7 @@ def test_exec_hears_mid_turn_and_a_pause_refuses_its_calls(machine, desk, model)
 
 
 def test_a_terminal_is_woken_by_an_instruction_and_by_a_ruling(machine, desk, model):
-    with open(machine.home / ".codex/config.toml", "a") as config:
-        config.write(f'\n[projects."{machine.project}"]\ntrust_level = "trusted"\n')
-    # The background server would outlive the test.
-    codex = Terminal(machine, "codex", "--no-daemon", "Tidy the shop")
+    codex = terminal(machine)
     session = machine.session("idle", last_message="Done.", can_be_woken=True)
     model.script = [[call("mcp__forkdesk__ask", title="Drop the column?", options=OPTIONS)], ["Asked."]]
     desk.human.tell(session, "Ask me about the column.")
