@@ -59,7 +59,10 @@ class Desk:
         self.data = self.folder / "data"
         self.port = free_port()
         self.url = f"http://localhost:{self.port}"
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder)}
+        # A desk that is claimed in a browser fetches the model. It looks for it here, where a test may serve it.
+        self.mirror_port = free_port()
+        mirror = f"http://127.0.0.1:{self.mirror_port}"
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "HF_ENDPOINT": mirror}
         if not database_url and "FORKDESK_TEST_POSTGRES" in os.environ:
             database_url = new_database(os.environ["FORKDESK_TEST_POSTGRES"])
         if database_url:

@@ -2,7 +2,7 @@
 
 use crate::commons::Happening;
 use crate::prelude::*;
-use forkdesk_rules::fork::{Closed, Remark, Ruling};
+use forkdesk_rules::fork::{Closed, Remark, Reopened, Ruling};
 use forkdesk_rules::id::ForkId;
 
 operations! {
@@ -32,6 +32,9 @@ pub struct News {
     pub remarks: Vec<Item<Remark>>,
     /// Forks that ended with no ruling.
     pub closed: Vec<Item<Closed>>,
+    /// Questions that you withdrew as settled, and that a human wants to rule on after all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reopened: Vec<Item<Reopened>>,
     /// Rulings that a mind refused, which are therefore not in force.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<Item<Ruling>>,

@@ -1,10 +1,12 @@
 //! Searching, reading, recording and importing earlier decisions.
 
 use crate::prelude::*;
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::precedent::brief::Brief;
 use forkdesk_rules::precedent::claim::Vouch;
+use forkdesk_rules::precedent::guideline::SetGuideline;
 use forkdesk_rules::precedent::record::{Imported, Record};
 
 operations! {
@@ -19,9 +21,13 @@ operations! {
     PRECEDENT_IMPORT: ImportRecord => ImportedRecord = Same("precedent.import", Access::ASKER);
     /// Record a ruling that answers no question. It can supersede any other.
     RULING_RECORD: Record => OnePrecedent = Statement("ruling.record", Access::RULER);
+    /// Make a ruling a guideline, which sessions are told when they start, or retire it as one.
+    GUIDELINE_SET: SetGuideline => OnePrecedent = Statement("guideline.set", Access::RULER);
+    /// Have the desk download the model that finds decisions by meaning. It goes on in the background.
+    MODEL_FETCH: Nothing => Nothing = Statement("model.fetch", Access::MANAGER);
     /// Countersign or disown a ruling that appeared in a mind under your authority.
     PRECEDENT_VOUCH: Vouch => OnePrecedent = Statement("precedent.vouch", Access::RULER);
-    /// Read the decisions in force and the open questions of a campaign, before you start work on it.
+    /// Read the guidelines, the decisions in force and the open questions of a campaign, before you start work on it.
     BRIEF: AskBrief => Brief = Read("brief", Access::Known).tool("precedent", "brief");
 }
 
@@ -98,7 +104,7 @@ pub struct ImportedRecord {
     pub outcome: ImportOutcome,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskBrief {
     /// Leave it out for all campaigns.
@@ -108,6 +114,13 @@ pub struct AskBrief {
     /// Whether to include your own tool calls.
     #[serde(default)]
     pub approvals: bool,
+    /// Only what was decided or asked from this time on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
+    /// Only what a session is told at its start: guidelines and the latest rulings by a human, in 4,000 bytes by
+    /// default. With no `campaign`, these are the ones that belong to none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub for_a_session: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

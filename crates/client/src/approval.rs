@@ -3,10 +3,13 @@
 use crate::answer::answer;
 use crate::{Client, Failure, proof};
 use anyhow::{Context, Result, bail};
+use forkdesk_api::Operation;
 use forkdesk_api::fork::{ById, FORK_GET, FORK_RAISE, FORK_REDEEM, FORK_WITHDRAW, OneFork, Raised};
 use forkdesk_rules::Code;
 use forkdesk_rules::fork::{Action, Fork, Raise, Redeem, Status, Withdraw};
 use forkdesk_store::secret::new_secret;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::time::{Duration, Instant};
 
 /// This is long enough for a restart, and short enough that a terminal stays usable while the desk is down.
@@ -96,9 +99,17 @@ pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told
 pub const TOO_LATE: &str = "The asker stopped waiting.";
 
 pub async fn raise(client: &Client, raise: Raise) -> Result<Raised, Failure> {
-    let raising = client.call_until(Some(Instant::now() + PATIENCE), FORK_RAISE, &raise);
-    let raised = tokio::time::timeout(2 * PATIENCE, raising).await;
-    raised.map_err(|_| Failure::Unanswered(client.url.clone()))?
+    promptly(client, FORK_RAISE, &raise).await
+}
+
+/// Makes a call that a terminal waits for.
+pub async fn promptly<I: Serialize, O: DeserializeOwned>(
+    client: &Client,
+    operation: Operation<I, O>,
+    input: &I,
+) -> Result<O, Failure> {
+    let calling = client.call_until(Some(Instant::now() + PATIENCE), operation, input);
+    tokio::time::timeout(2 * PATIENCE, calling).await.map_err(|_| Failure::Unanswered(client.url.clone()))?
 }
 
 /// Returns the fork as it ended, which is by a ruling if one came first.

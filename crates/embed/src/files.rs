@@ -1,14 +1,14 @@
 //! The model's files: where they are kept, and what they must hold.
 //!
-//! Only these very files are loaded. The thresholds were measured with them, and stored vectors came from them, so
-//! a change of model needs a migration that empties `vectors`.
+//! Only these very files are loaded. The thresholds were measured with them.
 
 use anyhow::{Context, Result, ensure};
 use aws_lc_rs::digest::{SHA256, digest};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
+pub const MODEL: &str = "ibm-granite/granite-embedding-small-english-r2";
+pub const REVISION: &str = "2ab6fa8ea2d674564defd37171ae19079b864b33";
 
 pub struct File {
     pub name: &'static str,
@@ -18,17 +18,22 @@ pub struct File {
 
 pub const TOKENIZER: File = File {
     name: "tokenizer.json",
-    bytes: 466_247,
-    sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    bytes: 3_583_228,
+    sha256: "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
 };
 
 pub const WEIGHTS: File = File {
     name: "model.safetensors",
-    bytes: 90_868_376,
-    sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    bytes: 95_332_048,
+    sha256: "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
 };
 
 pub const FILES: [File; 2] = [TOKENIZER, WEIGHTS];
+pub const BYTES: u64 = TOKENIZER.bytes + WEIGHTS.bytes;
+pub const MEGABYTES: u64 = BYTES.div_ceil(1_000_000);
+
+/// The size of the weights of all-MiniLM-L6-v2, which earlier versions used.
+const EARLIER_WEIGHTS_BYTES: u64 = 90_868_376;
 
 impl File {
     pub fn read(&self, folder: &Path) -> Result<Vec<u8>> {
@@ -63,8 +68,22 @@ pub struct Found {
     stamps: [Option<(u64, Option<SystemTime>)>; 2],
 }
 
+impl Found {
+    fn has_weights_of(&self, bytes: u64) -> bool {
+        matches!(self.stamps, [_, Some((found, _))] if found == bytes)
+    }
+
+    pub fn is_an_earlier_model(&self) -> bool {
+        self.has_weights_of(EARLIER_WEIGHTS_BYTES)
+    }
+}
+
+/// The first folder whose weights have the right size, or else the first that has any.
 pub fn find(folders: &[PathBuf]) -> Option<Found> {
-    let folder = folders.iter().find(|folder| folder.join(WEIGHTS.name).exists())?.clone();
-    let stamp = |file: File| folder.join(file.name).metadata().ok().map(|about| (about.len(), about.modified().ok()));
-    Some(Found { stamps: FILES.map(stamp), folder })
+    let look_in = |folder: &PathBuf| {
+        let about = |file: File| folder.join(file.name).metadata().ok();
+        let stamps = FILES.map(|file| about(file).map(|about| (about.len(), about.modified().ok())));
+        stamps[1].is_some().then(|| Found { stamps, folder: folder.clone() })
+    };
+    folders.iter().filter_map(look_in).min_by_key(|found| !found.has_weights_of(WEIGHTS.bytes))
 }

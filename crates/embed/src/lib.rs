@@ -1,12 +1,12 @@
 //! Text in, vectors out, by a small model that runs on this machine. It knows nothing of the desk.
 
-mod bert;
+pub mod fetch;
 pub mod files;
 mod model;
-pub mod vector;
+mod network;
+mod vector;
 mod worker;
 
-pub use bert::WIDTH;
-pub use candle_core::Error;
 pub use model::{Embedding, Model, Vectors};
+pub use vector::Vector;
 pub use worker::Worker;

@@ -1,10 +1,10 @@
 //! Turns text into vectors: one for the whole, and one for each word as it is used there.
 
-use crate::bert::Bert;
 use crate::files::{TOKENIZER, WEIGHTS};
-use crate::vector;
+use crate::network::Network;
+use crate::vector::Vector;
 use anyhow::{Result, anyhow};
-use candle_core::Tensor;
+use ndarray::{Array1, Axis};
 use std::collections::BTreeMap;
 use std::path::Path;
 use tokenizers::{Tokenizer, TruncationParams};
@@ -14,84 +14,79 @@ const MOST_WORDS: usize = 600;
 
 pub struct Model {
     tokenizer: Tokenizer,
-    bert: Bert,
+    network: Network,
     term_of: TermOf,
 }
 
 /// The term under which a written word is kept, or `None` for a word that does not count.
 type TermOf = fn(&str) -> Option<String>;
 
-/// A document's vectors as they are stored: a row of bytes for each piece, and the rows of all its words.
+/// A document's vectors as they are stored: those of its pieces in order, and those of its words.
 #[derive(Debug, Default)]
 pub struct Vectors {
-    pub pieces: Vec<Vec<u8>>,
+    pub pieces: Vec<u8>,
     pub words: Vec<u8>,
 }
 
 pub struct Embedding {
-    /// The vector of the whole text, as one row.
-    pub whole: Tensor,
-    pub terms: Vec<String>,
-    /// A row for each of `terms`.
-    pub words: Tensor,
+    pub whole: Vector,
+    /// By their terms.
+    pub words: BTreeMap<String, Vector>,
 }
 
 /// The sum of each term's vectors.
-type Words = BTreeMap<String, Tensor>;
+type Words = BTreeMap<String, Array1<f32>>;
 
 impl Model {
     pub fn load(folder: &Path, term_of: TermOf) -> Result<Self> {
         let mut tokenizer = Tokenizer::from_bytes(TOKENIZER.read(folder)?).map_err(|error| anyhow!(error))?;
-        // The tokenizer's file would pad and cut every text to 128 tokens, so both settings are replaced.
         let truncation = TruncationParams { max_length: MOST_TOKENS, ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
-        Ok(Self { tokenizer, bert: Bert::load(&WEIGHTS.read(folder)?)?, term_of })
+        tokenizer.with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
+        Ok(Self { tokenizer, network: Network::load(&WEIGHTS.read(folder)?)?, term_of })
     }
 
     /// Returns `None` for a text that the model cannot read.
     pub fn question(&self, text: &str) -> Result<Option<Embedding>> {
         let mut words = Words::new();
         let Some(whole) = self.read(text, &mut words)?.filter(|_| !words.is_empty()) else { return Ok(None) };
-        let (terms, rows): (Vec<_>, Vec<_>) = words.into_iter().unzip();
-        Ok(Some(Embedding { whole, terms, words: vector::unit(&Tensor::cat(&rows, 0)?)? }))
+        let words = words.into_iter().map(|(term, sum)| (term, Vector::towards(sum.view()))).collect();
+        Ok(Some(Embedding { whole, words }))
     }
 
     pub fn document(&self, pieces: &[String]) -> Result<Vectors> {
         let mut vectors = Vectors::default();
         let mut words = Words::new();
         for piece in pieces {
-            if let Some(whole) = self.read(piece, &mut words)? {
-                vectors.pieces.push(vector::to_bytes(&whole)?);
-            }
+            vectors.pieces.extend(self.read(piece, &mut words)?.iter().flat_map(Vector::to_bytes));
         }
-        for word in words.values() {
-            vectors.words.extend(vector::to_bytes(&vector::unit(word)?)?);
-        }
+        vectors.words.extend(words.values().flat_map(|sum| Vector::towards(sum.view()).to_bytes()));
         Ok(vectors)
     }
 
     /// Returns the vector of the whole text, and adds those of its words to `words`.
-    fn read(&self, text: &str, words: &mut Words) -> Result<Option<Tensor>> {
+    fn read(&self, text: &str, words: &mut Words) -> Result<Option<Vector>> {
         if !is_mostly_latin(text) {
             return Ok(None);
         }
         let encoding = self.tokenizer.encode(text, true).map_err(|error| anyhow!(error))?;
-        let states = self.bert.forward(encoding.get_ids())?;
+        let states = self.network.forward(encoding.get_ids());
         let offsets = encoding.get_offsets();
         let mut first = 0;
         for tokens in encoding.get_word_ids().chunk_by(|a, b| a == b) {
             let written = text.get(offsets[first].0..offsets[first + tokens.len() - 1].1).unwrap_or_default();
             if let Some(term) = (self.term_of)(written) {
-                let word = vector::unit(&states.narrow(0, first, tokens.len())?.sum_keepdim(0)?)?;
+                let mut word = states.slice_axis(Axis(0), (first..first + tokens.len()).into()).sum_axis(Axis(0));
+                word /= word.dot(&word).sqrt();
                 if let Some(sum) = words.get_mut(&term) {
-                    *sum = (&*sum + word)?;
+                    *sum += &word;
                 } else if words.len() < MOST_WORDS {
                     words.insert(term, word);
                 }
             }
             first += tokens.len();
         }
-        Ok(Some(vector::unit(&states.sum_keepdim(0)?)?))
+        // The model was trained to put the meaning of the whole in the token that opens every text.
+        Ok(Some(Vector::towards(states.row(0))))
     }
 }
 

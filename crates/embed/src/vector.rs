@@ -1,34 +1,38 @@
 //! Unit vectors, stored as a byte for each dimension.
-//!
-//! The arithmetic goes through candle, which is vectorised in every build profile.
 
-use crate::bert::WIDTH;
-use candle_core::{DType, Device, Result, Tensor};
+use crate::network::WIDTH;
+use ndarray::ArrayView1;
 
-/// No dimension of the model's unit vectors is far beyond ±0.25, so bytes that span ±0.5 lose almost nothing.
-const SCALE: f64 = 256.0;
-const ZERO: f64 = 128.0;
+/// One dimension of the model's unit vectors comes near 0.8, and bytes at this scale span ±0.85.
+const STORED_SCALE: f32 = 150.0;
+const EXACT_SCALE: f32 = i16::MAX as f32;
 
-/// Scales each row to length one.
-pub fn unit(rows: &Tensor) -> Result<Tensor> {
-    rows.broadcast_div(&rows.sqr()?.sum_keepdim(1)?.sqrt()?)
-}
+/// A unit vector in whole numbers, which a processor multiplies with stored ones many at a time.
+#[derive(Debug, Clone)]
+pub struct Vector(Box<[i16; WIDTH]>);
 
-pub fn to_bytes(rows: &Tensor) -> Result<Vec<u8>> {
-    rows.affine(SCALE, ZERO + 0.5)?.to_dtype(DType::U8)?.flatten_all()?.to_vec1()
-}
+impl Vector {
+    pub(crate) fn towards(direction: ArrayView1<'_, f32>) -> Self {
+        let scale = EXACT_SCALE / direction.dot(&direction).sqrt();
+        Self(Box::new(std::array::from_fn(|at| (direction[at] * scale).round() as i16)))
+    }
 
-fn products(rows: &Tensor, stored: &[u8]) -> Result<Tensor> {
-    let stored = Tensor::from_slice(stored, (stored.len() / WIDTH, WIDTH), &Device::Cpu)?;
-    rows.matmul(&stored.to_dtype(DType::F32)?.affine(1.0 / SCALE, -ZERO / SCALE)?.t()?)
-}
+    pub fn to_bytes(&self) -> [u8; WIDTH] {
+        self.0.map(|number| ((f32::from(number) * STORED_SCALE / EXACT_SCALE).round() as i8).cast_unsigned())
+    }
 
-/// The cosine of one vector with each stored one.
-pub fn cosines(vector: &Tensor, stored: &[u8]) -> Result<Vec<f32>> {
-    if stored.is_empty() { Ok(Vec::new()) } else { products(vector, stored)?.flatten_all()?.to_vec1() }
-}
+    fn cosine(&self, stored: &[u8; WIDTH]) -> f32 {
+        let products = self.0.iter().zip(stored).map(|(a, b)| i32::from(*a) * i32::from(b.cast_signed()));
+        products.sum::<i32>() as f32 / (STORED_SCALE * EXACT_SCALE)
+    }
 
-/// For each row, its cosine with the nearest stored vector.
-pub fn nearest(rows: &Tensor, stored: &[u8]) -> Result<Vec<f32>> {
-    if stored.is_empty() { Ok(vec![0.0; rows.dim(0)?]) } else { products(rows, stored)?.max(1)?.to_vec1() }
+    /// Its cosine with the first of some stored vectors, or 0 if there are none.
+    pub fn first_of(&self, stored: &[u8]) -> f32 {
+        stored.first_chunk().map_or(0.0, |first| self.cosine(first))
+    }
+
+    /// Its cosine with the nearest of some stored vectors, or 0 if there are none.
+    pub fn nearest_of(&self, stored: &[u8]) -> f32 {
+        stored.as_chunks().0.iter().map(|other| self.cosine(other)).fold(0.0, f32::max)
+    }
 }

@@ -5,7 +5,6 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use std::sync::OnceLock;
 use tokio::sync::oneshot;
 
-/// candle shares its work out over the pool that it is called in, so a pool of one holds it to one core.
 #[derive(Default)]
 pub struct Worker(OnceLock<Result<ThreadPool, ThreadPoolBuildError>>);
 

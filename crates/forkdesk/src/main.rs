@@ -6,6 +6,7 @@ mod harness;
 mod prelude;
 mod print;
 mod source;
+mod user_file;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -2,7 +2,7 @@
 
 use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_client::Failure;
-use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Ruling, Stakes};
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes};
 use forkdesk_rules::mission::Gate;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
@@ -164,6 +164,9 @@ pub fn remarks(fork: &Fork, collected: i64) -> Vec<String> {
 /// All that an asker has to hear, having collected its fork up to entry `collected`.
 pub fn answer(fork: &Fork, collected: i64) -> String {
     let mut lines = remarks(fork, collected);
+    if let Some(Reopened { by, settled_by, .. }) = fork.reopened.as_ref().filter(|reopened| reopened.seq > collected) {
+        lines.insert(0, format!("{by} says that {settled_by} does not settle this. Revisit what you did on it."));
+    }
     if let Some(earlier) = fork.superseded.last().filter(|_| fork.ruling.is_some()) {
         lines.push(format!(
             "The earlier ruling ({}) is superseded: this one replaces {}. Revisit what you did on it.",
@@ -179,6 +182,7 @@ pub fn answer(fork: &Fork, collected: i64) -> String {
 fn ending(fork: &Fork) -> Option<String> {
     let closed = fork.closed.as_ref().map(|closed| {
         let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
+        let see = fork.settled_by().map_or(see, |decision| format!(" It followed {decision}."));
         format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))
     });
     fork.ruling.as_ref().map(ruling).or(closed)
@@ -206,11 +210,14 @@ fn ruling(ruling: &Ruling) -> String {
 pub fn precedent(hit: &Precedent) -> String {
     let date = one_line(hit.date.as_deref().unwrap_or("undated"), 30);
     let title = one_line(&hit.title, 120);
+    let campaign = hit.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
     let source = hit.source.as_ref().map(|source| format!(", from {}", one_line(source, 200))).unwrap_or_default();
-    let force = match (&hit.successor, hit.in_force) {
-        (Some(successor), _) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
-        (None, true) => "in force".into(),
-        (None, false) => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
+    let force = match (&hit.outdated_by, &hit.successor) {
+        (Some(changed), _) => format!("not in force, since it repeats {changed}, which has changed"),
+        (_, Some(successor)) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
+        _ if hit.in_force && hit.guideline.is_some() => "in force, as a guideline".into(),
+        _ if hit.in_force => "in force".into(),
+        _ => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
     };
-    format!("{}  {date}  {title}\n  {}{source}; {force}\n{}", hit.id, hit.standing(), quoted(&hit.gist()))
+    format!("{}  {date}  {campaign}{title}\n  {}{source}; {force}\n{}", hit.id, hit.standing(), quoted(&hit.gist()))
 }

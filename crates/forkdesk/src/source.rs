@@ -28,7 +28,12 @@ pub fn of(session: Option<&str>, directory: &Path) -> Source {
     }
 }
 
-/// The same for a tool call, with what the desk needs to know of the disk to judge its paths.
+/// The name of the repository that this command runs in, which is its campaign unless one is named.
+pub fn repository_here() -> Option<String> {
+    of(None, &std::env::current_dir().ok()?).repository
+}
+
+/// The source of a tool call, with what the desk needs to know of the disk to judge its paths.
 pub fn for_call(session: Option<&str>, directory: &Path, action: &Action) -> Source {
     let source = of(session, directory);
     let text = |path: PathBuf| soft_canonicalize(&path).unwrap_or(path).to_str().map(str::to_owned);

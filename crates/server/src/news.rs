@@ -23,6 +23,7 @@ fn add(news: &mut News, fork: &Fork, seq: i64) {
     news.rulings.extend(rulings.filter(|ruling| ruling.seq == seq).map(|ruling| item(fork, ruling)));
     news.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(|ruling| item(fork, ruling)));
     news.remarks.extend(fork.remarks.iter().filter(|remark| remark.seq == seq).map(|remark| item(fork, remark)));
+    news.reopened.extend(fork.reopened.iter().filter(|again| again.seq == seq).map(|again| item(fork, again)));
     news.closed.extend(fork.closed.iter().filter(|closed| closed.seq == seq).map(|closed| item(fork, closed)));
 }
 

@@ -94,6 +94,16 @@ pub fn hold(db: &dyn Db, about: &str, until: Timestamp) -> Result<()> {
     db.run("INSERT INTO notice_holds (fork, until) VALUES ($1, $2) ON CONFLICT DO NOTHING", params![about, until])
 }
 
+/// Keeps a question out of the queue as well.
+pub fn hold_and_hide(db: &dyn Db, id: &str, until: Timestamp) -> Result<()> {
+    let sql = "INSERT INTO notice_holds (fork, until, hides) VALUES ($1, $2, 1) ON CONFLICT DO NOTHING";
+    db.run(sql, params![id, until])
+}
+
+pub fn hidden(db: &dyn Db) -> Result<Vec<ForkId>> {
+    db.column("SELECT fork FROM notice_holds WHERE hides = 1", params![])
+}
+
 pub fn release(db: &dyn Db, about: &str) -> Result<()> {
     db.run("DELETE FROM notice_holds WHERE fork = $1", params![about])
 }

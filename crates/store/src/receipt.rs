@@ -110,6 +110,7 @@ pub fn check(entries: Vec<Exported>, root: &str) -> Result<Proof> {
     fork.remarks.clear();
     fork.superseded.clear();
     fork.closed = None;
+    fork.reopened = None;
     // Nobody signed what a mind said, so it is left out too.
     fork.refused.clear();
     fork.delivery = None;

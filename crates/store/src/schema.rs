@@ -3,6 +3,7 @@
 use crate::engine::prelude::*;
 use crate::engine::{Engine, define, keep_unsampled};
 use crate::fork::collection;
+use crate::precedent::follower;
 use crate::{ledger, search, setting};
 use std::sync::LazyLock;
 
@@ -15,11 +16,13 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/005_commons.sql"),
     include_str!("migrations/006_limits.sql"),
     include_str!("migrations/007_sessions.sql"),
+    include_str!("migrations/008_precedent.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;
 const SESSIONS_FORMAT: usize = 7;
-/// The format that last changed a derived table. Later ones only added tables beside the ledger.
+const PRECEDENT_FORMAT: usize = 8;
+/// The format that last changed a derived table. Later ones only added tables.
 const DERIVED_FORMAT: usize = 5;
 
 /// The tables that a replay of the ledger must reproduce, each with its primary key.
@@ -34,6 +37,8 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("fork_counts", "id"),
     ("standing_rules", "id"),
     ("documents", "doc"),
+    ("guidelines", "doc"),
+    ("followers", "fork"),
     ("claims", "id"),
     ("mind_forks", "raised_seq"),
     ("pauses", "target"),
@@ -71,6 +76,9 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
         keep_unsampled(db, "session_texts", "message")?;
         collection::note_sessions(db)?;
     }
+    if before < PRECEDENT_FORMAT {
+        follower::note_all(db)?;
+    }
     if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }
 
@@ -92,6 +100,12 @@ pub fn check_writable(db: &dyn Db) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// The derived tables that a store in this one's format has.
+pub fn derived(db: &dyn Db) -> Result<impl Iterator<Item = &'static (&'static str, &'static str)>> {
+    let lacking: &[&str] = if applied(db)? < PRECEDENT_FORMAT { &["guidelines", "followers"] } else { &[] };
+    Ok(DERIVED.iter().filter(|(table, _)| !lacking.contains(table)))
 }
 
 pub fn has_todays_search_index(db: &dyn Db) -> Result<bool> {

@@ -14,6 +14,12 @@ pub(crate) const MOVED: &str = "moved";
 pub(crate) const LATEST_TIME: &str = "latest_time";
 /// The last entry that changed a decision, other than one on a tool call.
 pub const PRECEDENT_VERSION: &str = "precedent_version";
+/// The model and the method that the stored vectors come from.
+pub(crate) const EMBEDDED_BY: &str = "embedded_by";
+/// The last batch of vectors that was stored.
+pub(crate) const EMBEDDED_BATCH: &str = "embedded_batch";
+/// Set once a human has asked for the model, so that every server fetches it, and tries until it has it.
+pub const MODEL_WANTED: &str = "model_wanted";
 
 pub fn get(db: &dyn Db, name: &str) -> Result<Option<String>> {
     db.value("SELECT value FROM settings WHERE name = $1", params![name])

@@ -1,7 +1,8 @@
 //! What a model is told to do next, given where its fork stands.
 
 use crate::clock::now;
-use forkdesk_rules::fork::{Fork, How, Kind, Status};
+use forkdesk_rules::fork::{Fork, How, Kind, Stakes, Status};
+use forkdesk_rules::precedent::offer::Hold;
 
 /// Points out what a model would miss if it read only the ruling or the last remark.
 pub fn to_heed(fork: &Fork, collected: i64) -> String {
@@ -14,6 +15,21 @@ pub fn to_heed(fork: &Fork, collected: i64) -> String {
         said += "This ruling replaces the one in `superseded`, so revisit what you did on that. ";
     }
     said
+}
+
+/// Tells a model what to do with a question that is held.
+pub fn to_weigh(hold: Hold) -> &'static str {
+    match hold {
+        Hold::SeemsSettled => {
+            "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it does, \
+             withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then wait."
+        }
+        Hold::Related => {
+            "The human has not been asked yet, since they ruled on something related. Read `precedents`. If one in \
+             force answers this very question, withdraw the fork with `settled_by` and follow it. If none does, or you \
+             are in doubt, revise the fork with `differs` now, then wait."
+        }
+    }
 }
 
 /// Tells a model what the state of its fork means.
@@ -35,9 +51,16 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
             "The mind that owns this question refused the ruling, so nothing is decided. `refused` says why. \
              Wait again."
         }
+        (Status::Open, _) if fork.reopened.is_some() => {
+            "The human says that the earlier decision does not settle this, and will rule on it. Do no more work that \
+             rests on that decision, and wait for the ruling."
+        }
+        (Status::Open, _) if has_precedents && fork.wording.stakes == Stakes::High => {
+            "Pending. The stakes are high, so `precedents` cannot settle this. Wait for the ruling."
+        }
         (Status::Open, _) if has_precedents => {
-            "Pending. Read `precedents` first: if one in force settles this, withdraw the fork and follow it. \
-             If not, wait."
+            "Pending. Read `precedents` first: if one in force settles this, withdraw the fork with `settled_by`, and \
+             follow it. If not, wait."
         }
         (Status::Open, _) => "Pending: nothing is decided yet. Wait again, or do work that does not depend on this.",
         (Status::Ruled, Kind::Approval) if fork.has_usable_grant(now()) => {
@@ -61,6 +84,9 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
              `choices` and `words`."
         }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
+        (Status::Withdrawn, _) if how == Some(How::Settled) => {
+            "Follow the decision that `closed.settled_by` names. The human sees that you did, and may yet ask to rule."
+        }
         (Status::Withdrawn, _) if how == Some(How::Duplicate) => {
             "The human marked this a duplicate. Wait on the fork that `closed.see` names: its ruling answers you too."
         }

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use forkdesk_rules::id::ForkId;
+use forkdesk_rules::precedent::guideline::Guideline;
 use serde_json::Value;
 
 operations! {
@@ -25,6 +26,7 @@ pub struct SaveDraft {
     pub accept_edits: bool,
     pub cites: Option<String>,
     pub citation: Option<String>,
+    pub guideline: Option<Guideline>,
     /// The `version` of the draft that this one grew from, which is empty if there was none. If the desk now holds
     /// another, nothing is saved. Leave it out to replace whatever is there.
     pub replaces: Option<String>,

@@ -7,6 +7,7 @@ pub mod triage;
 pub mod wait;
 
 use crate::prelude::*;
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Fork, Kind, NewRuling, Raise, Redeem, Revise, Say, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
@@ -15,8 +16,10 @@ use std::collections::BTreeMap;
 
 operations! {
     /// Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those settles
-    /// your question, withdraw the fork; if not, wait on its id.
+    /// your question, withdraw the fork with `settled_by`; if not, do as `advice` says.
     FORK_RAISE: Raise => Raised = Key("fork.raise", Access::ASKER).tool(Tool::DEFAULT, "ask");
+    /// Learn which earlier rulings a raise would return, and whether it would be held. Nothing is stored.
+    FORK_PREVIEW: Raise => Preview = Read("fork.preview", Access::ASKER);
     /// Change an open fork of yours, for instance to add the context that a remark asked for.
     FORK_REVISE: Revise => OneFork = Same("fork.revise", Access::ASKER).tool(Tool::DEFAULT, "revise");
     /// Take back an open fork of yours that needs no ruling.
@@ -42,10 +45,19 @@ pub struct OneFork {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Raised {
     pub fork: Fork,
-    /// Related earlier rulings, best first.
+    /// Up to ten related earlier rulings, best first. Their long texts are cut, and `precedent.get` has them whole.
     pub precedents: Vec<Precedent>,
+    /// True if the human is not notified yet, so that you can weigh `precedents` first.
+    #[serde(default)]
+    pub held: bool,
     /// What to do now.
     pub advice: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Preview {
+    pub precedents: Vec<Precedent>,
+    pub held: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -66,6 +78,9 @@ pub struct List {
     /// Only forks with an answer, remark or ending that their asker has not been handed.
     #[serde(default)]
     pub uncollected: bool,
+    /// Only forks that were raised, ruled on or ended from this time on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
     /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
     /// How many to return: 50 by default, at most 500, and fewer if they are large.

@@ -9,6 +9,8 @@ use forkdesk_rules::id::ForkId;
 operations! {
     /// Close a question with no ruling: with a reason, or as a duplicate of another.
     FORK_DECLINE: Decline => OneFork = Statement("fork.decline", Access::RULER);
+    /// Put a question that its asker withdrew as settled back on the desk. The asker is told.
+    FORK_REOPEN: ById => OneFork = Statement("fork.reopen", Access::RULER);
     /// Set or clear the date on which a ruling comes back to the desk.
     FORK_REVIEW: Review => OneFork = Statement("fork.review", Access::RULER);
     /// Put a fork aside, for you alone, until a time or until something happens on it.

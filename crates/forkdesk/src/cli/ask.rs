@@ -43,7 +43,7 @@ pub struct Ask {
     /// Work that waits for this answer. Repeat the flag for more
     #[arg(long, value_name = "WORK")]
     depends: Vec<String>,
-    /// The project that the question belongs to
+    /// The project that the question belongs to, or "" for none [default: the repository's name]
     #[arg(long)]
     campaign: Option<String>,
     /// A retry key: asking again with the same key and content returns the same fork
@@ -109,7 +109,7 @@ impl Ask {
             order: self.order,
             multi: self.multi,
             stakes: self.stakes,
-            campaign: self.campaign,
+            campaign: self.campaign.or_else(source::repository_here),
             key: self.key,
             expires_in: self.expires_in,
             ..Raise::default()

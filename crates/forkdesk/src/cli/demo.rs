@@ -2,10 +2,13 @@
 
 use crate::prelude::*;
 use forkdesk_api::clock::now;
-use forkdesk_api::fork::{FORK_RAISE, FORK_REMARK, Raised};
+use forkdesk_api::fork::wait::{FORK_WAIT, Wait};
+use forkdesk_api::fork::{FORK_RAISE, FORK_REMARK, FORK_WITHDRAW, Raised};
+use forkdesk_api::precedent::{Method, PRECEDENT_SEARCH, Search};
 use forkdesk_api::session::{INSTRUCTION_RECEIVE, Receive, SESSION_REPORT, SESSION_WAIT, Step, WaitForMail};
 use forkdesk_client::answer::answer;
-use forkdesk_rules::fork::{Raise, Say, Status};
+use forkdesk_rules::fork::{Fork, Raise, Say, Status, Withdraw};
+use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity;
 use forkdesk_rules::ledger::{Actor, part};
 use forkdesk_rules::session::{Report, State};
@@ -14,6 +17,7 @@ use forkdesk_server::core::desk::Desk;
 use forkdesk_server::features::FEATURES;
 use forkdesk_server::transport::http::server;
 use forkdesk_store::secret::{self, Purpose, new_token};
+use tokio::task::JoinSet;
 
 #[derive(Debug, clap::Args)]
 pub struct Demo {
@@ -44,6 +48,14 @@ struct Scene {
     /// Its answer to any remark.
     reply: String,
     forks: Vec<Raise>,
+    repeat: Option<Repeat>,
+}
+
+/// Another agent's question, which puts the first of a scene in other words once that has been ruled on.
+#[derive(Debug, Clone, Deserialize)]
+struct Repeat {
+    agent: String,
+    fork: Raise,
 }
 
 impl Demo {
@@ -56,7 +68,12 @@ impl Demo {
         let desk = Desk::open(&FEATURES, folder.path(), &location, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
         let Script { scenes, sessions } = toml::from_str(include_str!("demo.toml"))?;
-        let agents = scenes.iter().map(|scene| &scene.agent).chain(sessions.iter().map(|session| &session.agent));
+        let repeaters = scenes.iter().flat_map(|scene| &scene.repeat).map(|repeat| &repeat.agent);
+        let agents = scenes
+            .iter()
+            .map(|scene| &scene.agent)
+            .chain(repeaters)
+            .chain(sessions.iter().map(|session| &session.agent));
         let mut clients = BTreeMap::new();
         for agent in BTreeSet::from_iter(agents) {
             let token = add_agent(&desk, agent.clone()).await?;
@@ -64,8 +81,8 @@ impl Demo {
         }
         let say_why = |error: &anyhow::Error| note(&format!("{error:#}"));
         for scene in scenes {
-            let client = clients[&scene.agent].clone();
-            tokio::spawn(async move { scene.play(&client).await.inspect_err(say_why) });
+            let clients = clients.clone();
+            tokio::spawn(async move { scene.play(&clients).await.inspect_err(say_why) });
         }
         for session in sessions {
             let client = clients[&session.agent].clone();
@@ -89,26 +106,72 @@ async fn add_agent(desk: &Desk, name: String) -> Result<String> {
 }
 
 impl Scene {
-    async fn play(&self, client: &Client) -> Result<()> {
-        for raise in &self.forks {
-            let Raised { mut fork, precedents, .. } = client.call_patiently(FORK_RAISE, raise).await?;
-            let title = fork.content().title.clone();
-            out(&format!("{} asks: {title}", self.agent));
+    async fn play(&self, clients: &BTreeMap<String, Client>) -> Result<()> {
+        let client = &clients[&self.agent];
+        let mut repeating = JoinSet::new();
+        for (number, raise) in self.forks.iter().enumerate() {
+            let Raised { fork, precedents, .. } = client.call_patiently(FORK_RAISE, raise).await?;
+            out(&format!("{} asks: {}", self.agent, raise.title));
             for hit in precedents {
                 out(&format!("{} is handed an earlier ruling: {}", self.agent, hit.title));
             }
-            while fork.status == Status::Open {
-                fork = answer(client, &fork.id, None).await?.fork;
-                if let Some(remark) = fork.unanswered_remark() {
-                    out(&format!("{} wakes to a remark:\n{}", self.agent, print::quoted(&remark.words)));
-                    let reply = Say { id: fork.id.clone(), words: self.reply.clone(), key: None };
-                    client.call_patiently(FORK_REMARK, &reply).await?;
-                }
+            let ended = hear_out(client, fork, &self.reply).await?;
+            if let Some(repeat) = self.repeat.clone().filter(|_| number == 0 && ended.ruling.is_some()) {
+                let (client, reply) = (clients[&repeat.agent].clone(), self.reply.clone());
+                repeating.spawn(async move { repeat.play(&client, &ended.id, &reply).await });
             }
-            out(&format!("\n{} wakes: {title}\n{}\n", self.agent, print::answer(&fork, fork.seq)));
-            client.collect(vec![(&fork).into()]).await;
         }
-        Ok(())
+        repeating.join_all().await.into_iter().collect()
+    }
+}
+
+/// Waits for a fork to end, and gives `reply` to any remark meanwhile.
+async fn hear_out(client: &Client, mut fork: Fork, reply: &str) -> Result<Fork> {
+    while fork.status == Status::Open {
+        fork = answer(client, &fork.id, None).await?.fork;
+        if let Some(remark) = fork.unanswered_remark() {
+            out(&format!("{} wakes to a remark:\n{}", fork.asker, print::quoted(&remark.words)));
+            client.call_patiently(FORK_REMARK, &Say { id: fork.id.clone(), words: reply.into(), key: None }).await?;
+        }
+    }
+    out(&format!("\n{} wakes: {}\n{}\n", fork.asker, fork.content().title, print::answer(&fork, fork.seq)));
+    client.collect(vec![(&fork).into()]).await;
+    Ok(fork)
+}
+
+impl Repeat {
+    /// The two questions share hardly a word, so this waits until the desk has its model.
+    async fn play(&self, client: &Client, original: &ForkId, reply: &str) -> Result<()> {
+        let has_no_model = async || {
+            let found = client.call_patiently(PRECEDENT_SEARCH, &Search::default()).await?;
+            anyhow::Ok(found.status.method == Method::FullText)
+        };
+        if has_no_model().await? {
+            out(&format!(
+                "{} will ask that again in other words once the desk has its model: see Precedent.",
+                self.agent
+            ));
+            while has_no_model().await? {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        }
+        out(&format!("{} asks: {}", self.agent, self.fork.title));
+        let Raised { mut fork, precedents, .. } = client.call_patiently(FORK_RAISE, &self.fork).await?;
+        if let Some(hit) = precedents.into_iter().find(|hit| hit.in_force && hit.fork.as_ref() == Some(original)) {
+            out(&format!(
+                "{} is handed your ruling and follows it, so you are not asked:\n{}\n",
+                self.agent,
+                print::precedent(&hit)
+            ));
+            let withdraw = Withdraw::because(fork.id, "It is the same table, so I will do as was ruled.");
+            fork = client.call_patiently(FORK_WITHDRAW, &Withdraw { settled_by: Some(hit.id), ..withdraw }).await?.fork;
+            let wait = Wait { id: fork.id.clone(), timeout: None, after: Some(fork.seq) };
+            while fork.reopened.is_none() {
+                fork = client.call_patiently(FORK_WAIT, &wait).await?.fork;
+            }
+            out(&format!("{} hears that you want to be asked, and waits.", self.agent));
+        }
+        hear_out(client, fork, reply).await.map(drop)
     }
 }
 

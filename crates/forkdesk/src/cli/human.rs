@@ -10,6 +10,7 @@ use forkdesk_rules::fork::{self, Fork, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::key::{Join, vouch_text};
 use forkdesk_rules::ledger::Part;
+use forkdesk_rules::precedent::guideline::Guideline;
 use std::io::IsTerminal;
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -107,6 +108,9 @@ pub struct Rule {
     /// Replace the fork's earlier ruling
     #[arg(long, requires = "id")]
     supersede: bool,
+    /// Make the ruling a guideline, which sessions are told when they start
+    #[arg(long, value_name = "campaign|everywhere", value_parser = super::read::named::<Guideline>, requires = "id")]
+    guideline: Option<Guideline>,
 }
 
 impl Rule {
@@ -163,6 +167,11 @@ impl Rule {
             words = Some(prompt("Your own words, or nothing:")?).filter(|words| !words.is_empty());
         }
         let what = if choices.is_empty() { "your words".into() } else { choices.join(", ") };
+        let what = match self.guideline {
+            Some(Guideline::Campaign) => format!("{what}, as a guideline for its campaign"),
+            Some(Guideline::Everywhere) => format!("{what}, as a guideline everywhere"),
+            None => what,
+        };
         if (choices.is_empty() && words.is_none()) || !confirmed(&format!("Sign {what}?"))? {
             return Ok(None);
         }
@@ -176,6 +185,7 @@ impl Rule {
             action: None,
             cites: None,
             citation: None,
+            guideline: self.guideline,
         };
         signer.act(FORK_RULE, &input, Some(head)).await.map(Some)
     }

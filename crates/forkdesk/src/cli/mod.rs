@@ -2,6 +2,7 @@
 
 mod ask;
 mod block;
+mod brief;
 mod data;
 mod demo;
 mod explain;
@@ -107,7 +108,7 @@ enum Command {
     /// Search earlier decisions
     Search(read::Search),
     /// Print a project's decisions in force and its open questions, for an agent to read
-    Brief(read::GetBrief),
+    Brief(brief::GetBrief),
     /// Import decision records (ADRs), so that agents find them before they ask
     Import(crate::adr::Import),
     /// Download the model that lets search match by meaning

@@ -1,12 +1,14 @@
-//! `list`, `show`, `search`, `brief` and `call`.
+//! `list`, `show`, `search` and `call`.
 
 use super::ask::read_text;
 use crate::prelude::*;
 use forkdesk_api::Retry;
 use forkdesk_api::address::DEFAULT_URL;
+use forkdesk_api::clock::{now, since, zone};
 use forkdesk_api::fork::{self, ById, FORK_GET, FORK_LIST};
-use forkdesk_api::precedent::{self, AskBrief, BRIEF, ByRuling, PRECEDENT_GET, PRECEDENT_SEARCH};
+use forkdesk_api::precedent::{self, ByRuling, PRECEDENT_GET, PRECEDENT_SEARCH};
 use forkdesk_client::{saved, take_told};
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::id::{ForkId, Made, RulingId};
 use forkdesk_rules::input;
@@ -19,11 +21,15 @@ pub fn named<T: DeserializeOwned>(name: &str) -> serde_json::Result<T> {
     serde_json::from_value(name.to_lowercase().into())
 }
 
+pub fn read_since(text: &str) -> Result<Timestamp, String> {
+    since(text, now(), zone(None))
+}
+
 #[derive(Debug, clap::Args)]
 pub struct List {
-    /// open, ruled, withdrawn or expired
-    #[arg(long, default_value = "open", value_parser = named::<Status>)]
-    status: Status,
+    /// open, ruled, withdrawn or expired [default: open, or any with --since]
+    #[arg(long, value_parser = named::<Status>)]
+    status: Option<Status>,
     /// Forks of every status
     #[arg(long, conflicts_with = "status")]
     all: bool,
@@ -36,14 +42,17 @@ pub struct List {
     /// Only the forks that this agent raised
     #[arg(long)]
     asker: Option<String>,
+    /// Only forks raised, ruled on or ended since then: 2027-01-31, 7d, monday, yesterday
+    #[arg(long, value_name = "WHEN", value_parser = read_since)]
+    since: Option<Timestamp>,
 }
 
 impl List {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let client = Client::connected(target)?;
-        let Self { status, all, kind, campaign, asker } = self;
-        let status = (!all).then_some(status);
-        let mut list = fork::List { status, kind, campaign, asker, limit: Some(500), ..Default::default() };
+        let Self { status, all, kind, campaign, asker, since } = self;
+        let status = status.or((!all && since.is_none()).then_some(Status::Open));
+        let mut list = fork::List { status, kind, campaign, asker, since, limit: Some(500), ..Default::default() };
         let mut listed = client.call(FORK_LIST, &list).await?;
         while let Some(next) = listed.next.take() {
             list.cursor = Some(next);
@@ -68,7 +77,10 @@ pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
     } else {
         let shown = client.call(PRECEDENT_GET, &ByRuling { id: RulingId(id.into()) }).await?;
         let text = shown.precedent.text.as_deref().map(|text| print::quoted(&without_inline_images(text)));
-        printer.result(&shown, &format!("{}\n{}", print::precedent(&shown.precedent), text.unwrap_or_default()));
+        let successor = shown.precedent.successor.iter().filter(|successor| successor.in_force);
+        let leader = successor.map(|successor| format!("In force now: {}\n", print::precedent(successor)));
+        let lines = Vec::from_iter(leader.chain([print::precedent(&shown.precedent)]).chain(text));
+        printer.result(&shown, &lines.join("\n"));
     }
     Ok(())
 }
@@ -98,30 +110,6 @@ impl Search {
             note("No earlier decision matches that.");
         }
         printer.result(&found, &found.precedents.iter().map(print::precedent).collect::<Vec<_>>().join("\n\n"));
-        Ok(())
-    }
-}
-
-#[derive(Debug, clap::Args)]
-pub struct GetBrief {
-    /// The project [default: the repository's name, or every project outside a repository]
-    #[arg(long)]
-    campaign: Option<String>,
-    /// The most bytes to print [default: 8000]
-    #[arg(long, value_name = "BYTES")]
-    size: Option<i64>,
-    /// Include rulings on your own tool calls
-    #[arg(long)]
-    approvals: bool,
-}
-
-impl GetBrief {
-    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
-        let campaign = self.campaign.or(source::of(None, &std::env::current_dir()?).repository);
-        note(&format!("For {}:", campaign.as_deref().unwrap_or("all campaigns")));
-        let wanted = AskBrief { campaign, size: self.size, approvals: self.approvals };
-        let brief = Client::connected(target)?.call(BRIEF, &wanted).await?;
-        printer.result(&brief, brief.text.trim_end());
         Ok(())
     }
 }

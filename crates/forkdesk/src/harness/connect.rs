@@ -1,9 +1,10 @@
 //! `connect` and `disconnect`.
 
-use super::install::{self, Edit, Setup};
+use super::install::{self, Setup};
 use super::pair::ensure_paired;
 use super::{Harness, SERVER};
 use crate::prelude::*;
+use crate::user_file::Edit;
 use forkdesk_client::saved::{self, Connection};
 
 #[derive(Debug, clap::Args)]
@@ -119,7 +120,8 @@ fn paths(edits: &[Edit]) -> Value {
 }
 
 fn apply(edits: &[Edit]) -> Result<Vec<String>> {
-    edits.iter().map(|edit| edit.apply().map(|()| format!("Updated {}", edit.path.display()))).collect()
+    let updated = edits.iter().map(|edit| edit.apply().map(|()| format!("Updated {}", edit.path.display())));
+    updated.collect::<Result<_>>().map_err(|error| anyhow::anyhow!("{error:#}; --dry-run shows the change to make"))
 }
 
 fn preview(edits: &[Edit], printer: Printer) {

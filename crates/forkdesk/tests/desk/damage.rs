@@ -57,7 +57,8 @@ fn a_rebuild_mends_any_page_that_the_ledger_determines_and_names_what_it_cannot(
         tables
     };
     let before = ledger_and_more(&desk);
-    for table in ["forks", "forks_by_status", "identities", "search_docsize", "sqlite_autoindex_parts_1", "vectors"] {
+    for table in ["forks", "forks_by_status", "identities", "search_docsize", "sqlite_autoindex_parts_1", "embeddings"]
+    {
         zero_the_first_page(&mut desk, table);
         assert_refused(&desk, &["verify"], "damaged");
         assert!(!on_data(&desk, &["rebuild"]).unwrap().contains("LOST"), "{table}");

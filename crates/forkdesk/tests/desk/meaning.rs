@@ -43,7 +43,11 @@ fn import(agent: &Agent, title: &str, text: &str) {
 }
 
 fn vectors(desk: &TestDesk) -> i64 {
-    desk.value("SELECT count(*) FROM vectors")
+    desk.value("SELECT count(*) FROM embeddings")
+}
+
+fn vector_bytes(desk: &TestDesk) -> i64 {
+    desk.value("SELECT CAST(sum(length(pieces) + length(words)) AS BIGINT) FROM embeddings")
 }
 
 /// Serves the files of a folder under any path, to so many requests.
@@ -197,13 +201,13 @@ fn erased_text_leaves_no_vector() {
     let fork = desk.ada.rule(&agent.ask(MANAGED), "keep");
     wait_for_the_index(&agent);
     assert_eq!(titles(&agent, PARAPHRASE), json!([MANAGED]));
-    assert!(vectors(&desk) > 1);
+    assert!(vector_bytes(&desk) > 0);
 
     let erasures = desk.ada.call("ledger.find", json!({"fork": fork["id"]})).ok()["erasures"].take();
     desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
     assert_eq!(titles(&agent, PARAPHRASE), json!([]));
     wait_for_the_index(&agent);
-    assert_eq!(vectors(&desk), 1, "only the empty row that marks it as indexed is left");
+    assert_eq!(vector_bytes(&desk), 0);
 }
 
 #[test]
@@ -221,7 +225,7 @@ fn vectors_of_text_that_was_erased_meanwhile_are_not_kept() {
     let store = Store::open(&desk.location(), Timestamp { millis: unix_now() * 1000 }, |_| {}).unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     for ((doc, version), kept) in [(before, 0), (document(&desk), 1)] {
-        runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, &[], &[]))).unwrap();
+        runtime.block_on(store.write(move |tx| vector::keep(tx.db, doc, version, Vec::new(), Vec::new()))).unwrap();
         assert_eq!(vectors(&desk), kept);
     }
 }

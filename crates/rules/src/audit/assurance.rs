@@ -30,10 +30,20 @@ impl Signatory<'_> {
     pub fn check(&self, key: &Key, event: &Event, fork: Option<&Fork>) -> Result<(), Refusal> {
         let revoked: Vec<&Key> = self.keys.iter().filter(|key| key.is_revoked_by(event)).collect();
         let needs_presence = match (event, fork) {
-            (Event::ForkRemarked { .. } | Event::ForkReviewSet { .. } | Event::PauseSet { .. }, _) => false,
-            (Event::RulingRecorded { .. } | Event::RecordVouched { .. } | Event::InstructionGiven { .. }, _) => {
-                self.has_passkey() && self.human.always_passkey
-            }
+            (
+                Event::ForkRemarked { .. }
+                | Event::ForkReviewSet { .. }
+                | Event::ForkReopened { .. }
+                | Event::PauseSet { .. },
+                _,
+            ) => false,
+            (
+                Event::RulingRecorded { .. }
+                | Event::GuidelineSet { .. }
+                | Event::RecordVouched { .. }
+                | Event::InstructionGiven { .. },
+                _,
+            ) => self.has_passkey() && self.human.always_passkey,
             (event, None) if event.subject().is_some() && event.campaign().is_some() => false,
             // A manager with only a device key must not be able to strip a colleague of their passkey.
             _ if revoked.iter().any(|key| self.holds_a_passkey(&key.human)) => true,

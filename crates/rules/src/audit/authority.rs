@@ -16,6 +16,7 @@ use crate::ledger::{DEMO_DESK, Voucher};
 use crate::mission::{self, Phase, Postmark};
 use crate::persona::Act;
 use crate::persona::proposal::{self, State, Step};
+use crate::precedent::guideline::Guideline;
 use crate::standing::{self, Standing};
 
 /// Whether the entry's actor may write it. A missing capability is an error, so that the actor can be told which.
@@ -83,7 +84,10 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         },
         Event::ForkRevised { .. } | Event::ForkRedeemed { .. } => by.is_the_asker(fork)?,
         Event::ForkRemarked { .. } => by.is_the_asker(fork)? || by.human_for_the_fork()?,
-        Event::ForkReviewSet { .. } | Event::ForkRuled { rule: None, matching: None, .. } => by.human_for_the_fork()?,
+        Event::ForkReviewSet { .. } | Event::ForkReopened { .. } => by.human_for_the_fork()?,
+        Event::ForkRuled { rule: None, matching: None, guideline, .. } => {
+            by.human_for_the_fork()? && by.reaches(*guideline)?
+        }
         Event::ForkRuled { rule: None, matching: Some(_), .. } => false,
         Event::ForkRuled { rule: Some(rule), authority, matching, .. } => {
             by.answers_by_rule(rule, *authority, matching.as_ref())?
@@ -100,8 +104,10 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
             by.is_a_mind() && fork.and_then(Fork::owner).is_some_and(|link| link.instance == name)
         }
 
-        Event::RulingRecorded { campaign, .. }
-        | Event::RecordVouched { campaign, .. }
+        Event::RulingRecorded { campaign, guideline, .. } | Event::GuidelineSet { campaign, guideline, .. } => {
+            by.human_for(campaign.as_ref())? && by.reaches(*guideline)?
+        }
+        Event::RecordVouched { campaign, .. }
         | Event::MissionAcknowledged { campaign, .. }
         | Event::InstructionGiven { campaign, .. }
         | Event::InstructionTakenBack { campaign, .. } => by.human_for(campaign.as_ref())?,
@@ -192,6 +198,11 @@ impl<B: Before> Writer<'_, B> {
         Ok(true)
     }
 
+    /// A human who is limited to some campaigns cannot guide the sessions of the others.
+    fn reaches(&self, guideline: Option<Guideline>) -> Result<bool, B::Error> {
+        Ok(guideline != Some(Guideline::Everywhere) || self.human_for(None)?)
+    }
+
     fn human_for_the_fork(&self) -> Result<bool, B::Error> {
         match self.fork {
             Some(fork) if fork.kind == Kind::Pairing => self.human_with(Capability::Manage),
@@ -238,10 +249,10 @@ impl<B: Before> Writer<'_, B> {
         Ok(owner == *name && invite.is_some_and(|invite| is_free || invite.guest.is_none()))
     }
 
-    /// Words, a citation and an edited call can come only from a human's own signature.
+    /// Words, a citation, a guideline and an edited call can come only from a human's own signature.
     fn speaks_for_a_human(&self) -> bool {
         let body = &self.entry.body;
-        matches!(body.event, Event::ForkRuled { cites: Some(_), .. })
+        matches!(body.event, Event::ForkRuled { cites: Some(_), .. } | Event::ForkRuled { guideline: Some(_), .. })
             || [part::WORDS, part::ACTION, part::TITLE, part::CITATION]
                 .iter()
                 .any(|name| body.parts.contains_key(*name))

@@ -73,6 +73,7 @@ fn must_have_signed(
     fork: Option<&Fork>,
 ) -> Result<Option<(&'static str, Value)>, BadEntry> {
     let words = entry.text_of(part::WORDS);
+    let title = entry.text_of(part::TITLE);
     let label = entry.text_of(part::LABEL);
     Ok(Some(match (&entry.body.event, fork) {
         (Event::KeyJoined { key, voucher, companions }, _)
@@ -132,9 +133,7 @@ fn must_have_signed(
             };
             (op, json!({"name": page, "text": words}))
         }
-        (Event::TicketOpened { kind, .. }, _) => {
-            ("ticket.open", json!({"type": kind, "title": entry.text_of(part::TITLE), "body": words}))
-        }
+        (Event::TicketOpened { kind, .. }, _) => ("ticket.open", json!({"type": kind, "title": title, "body": words})),
         (Event::TicketReplied { ticket, stance, .. }, _) => {
             ("ticket.reply", json!({"id": ticket, "body": words, "stance": stance}))
         }
@@ -159,8 +158,12 @@ fn must_have_signed(
         (Event::RecordVouched { record, shown, stands, .. }, _) => {
             ("precedent.vouch", json!({"id": record, "shown": shown, "stands": stands}))
         }
-        (Event::RulingRecorded { campaign, supersedes, .. }, _) => {
-            let mut input = json!({"title": entry.text_of(part::TITLE), "words": words, "supersedes": supersedes});
+        (Event::ForkReopened { fork }, _) => ("fork.reopen", json!({"id": fork})),
+        (Event::GuidelineSet { record, guideline, .. }, _) => {
+            ("guideline.set", json!({"id": record, "guideline": guideline}))
+        }
+        (Event::RulingRecorded { campaign, supersedes, guideline, .. }, _) => {
+            let mut input = json!({"title": title, "words": words, "supersedes": supersedes, "guideline": guideline});
             if supersedes.is_none() {
                 input["campaign"] = json!(campaign);
             }
@@ -173,14 +176,24 @@ fn must_have_signed(
                 authority: Authority::Operator,
                 rule: None,
                 cites: None,
+                guideline,
                 ..
             },
             Some(_),
         ) if picks.is_empty() && entry.parts.keys().eq([part::STATEMENT, part::TITLE, part::WORDS]) => {
-            ("ruling.record", json!({"title": entry.text_of(part::TITLE), "words": words, "supersedes": replaced}))
+            ("ruling.record", json!({"title": title, "words": words, "supersedes": replaced, "guideline": guideline}))
         }
         (
-            Event::ForkRuled { shown, picks, supersedes, authority: Authority::Operator, rule: None, cites, .. },
+            Event::ForkRuled {
+                shown,
+                picks,
+                supersedes,
+                authority: Authority::Operator,
+                rule: None,
+                cites,
+                guideline,
+                ..
+            },
             Some(fork),
         ) if ![part::REASON, part::TITLE].iter().any(|name| entry.parts.contains_key(*name)) => {
             let choices: Vec<_> =
@@ -189,6 +202,7 @@ fn must_have_signed(
             let input = json!({
                 "id": fork.id, "shown": shown, "choices": choices, "words": words, "action": action,
                 "supersedes": supersedes, "cites": cites, "citation": entry.text_of(part::CITATION),
+                "guideline": guideline,
             });
             ("fork.rule", input)
         }

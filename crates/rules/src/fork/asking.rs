@@ -41,12 +41,16 @@ pub struct Raise {
     pub background: Option<Background>,
     /// Why a call that was denied within the hour should be looked at again. Without it, the denial is returned.
     pub appeal: Option<String>,
-    /// How this case differs from the precedent that seems to settle it.
+    /// How this case differs from the earlier rulings that you were handed, in one sentence.
     pub differs: Option<String>,
     /// An answer brought over from another desk, for the human to adopt and sign.
     pub imported: Option<Reported>,
     /// Seconds until the fork closes unanswered.
     pub expires_in: Option<i64>,
+    /// Say true if you will read `precedents` and act on them. A related ruling then keeps the question from the human
+    /// for 45 seconds, or until you revise it with `differs`. Over MCP this is true unless you say otherwise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub weighs_precedent: bool,
 }
 
 /// A field that is left out stays as it was. An empty text or list clears it.
@@ -67,7 +71,7 @@ pub struct Revise {
     pub stakes: Option<Stakes>,
     pub campaign: Option<String>,
     pub source: Option<Source>,
-    /// How this case differs from the precedent that seems to settle it.
+    /// How this case differs from the earlier rulings that you were handed, in one sentence.
     pub differs: Option<String>,
     /// An answer brought over from another desk, for the human to adopt and sign.
     pub imported: Option<Reported>,

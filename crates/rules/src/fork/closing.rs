@@ -2,7 +2,7 @@
 
 pub use crate::ledger::stored::fork::How;
 
-use super::{Fork, Kind, Status};
+use super::{Fork, Kind, Stakes, Status};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 
@@ -39,6 +39,15 @@ pub struct Closed {
     /// Whether it has reached the mind that owns the question, if one does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delivery: Option<super::Delivery>,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Reopened {
+    pub by: String,
+    /// The decision that the asker had followed, which does not settle the question.
+    pub settled_by: RulingId,
     pub at: Timestamp,
     pub seq: i64,
 }
@@ -107,13 +116,27 @@ pub fn withdraw(fork: &Fork, withdraw: Withdraw, by: &Identity, now: Timestamp) 
     if fork.closed.as_ref().is_some_and(|closed| closed.by == by.name && closed.how == how && closed.reason == reason) {
         return Ok(None);
     }
-    fork.check_open(now)?;
+    if !fork.is_unsettled_by(how) {
+        fork.check_open(now)?;
+    }
+    if how == How::Settled {
+        fork.check_precedent_can_settle()?;
+    }
     let says_something = |answer: &Reported| {
         !answer.choices.is_empty() || answer.words.as_ref().is_some_and(|words| !words.trim().is_empty())
     };
     let answer = answer.filter(says_something).as_ref().map(digest::canonical);
     let event = Event::ForkWithdrawn { fork: fork.id.clone(), how, see: None, settled_by };
     Ok(Some(Change::from(event).with(part::REASON, reason).with(part::ANSWER, answer)))
+}
+
+/// Puts a question that its asker withdrew as settled back on the desk.
+pub fn reopen(fork: &Fork) -> Result<Change, Refusal> {
+    Code::NotAllowed.unless(
+        fork.can_be_reopened(),
+        format!("{} is not a question that its asker withdrew as settled. Read it again.", fork.id),
+    )?;
+    Ok(Event::ForkReopened { fork: fork.id.clone() }.into())
 }
 
 /// `original` is the fork that `duplicate_of` names.
@@ -157,6 +180,27 @@ pub fn expire(fork: &Fork, now: Timestamp) -> Option<Change> {
 }
 
 impl Fork {
+    /// The decision that the asker followed in place of a ruling.
+    pub fn settled_by(&self) -> Option<&RulingId> {
+        self.closed.as_ref().filter(|closed| closed.how == How::Settled)?.settled_by.as_ref()
+    }
+
+    /// An asker that finds that the decision does not fit after all can withdraw the fork again, as not settled.
+    pub(super) fn is_unsettled_by(&self, how: How) -> bool {
+        how == How::Withdrawn && self.settled_by().is_some() && self.owner().is_none()
+    }
+
+    /// A mind has been told that its question is withdrawn, and cannot take that back.
+    pub fn can_be_reopened(&self) -> bool {
+        self.settled_by().is_some() && self.kind == Kind::Question && self.owner().is_none() && !self.is_erased()
+    }
+
+    fn check_precedent_can_settle(&self) -> Result<(), Refusal> {
+        let needs_a_human = |why: &str| format!("{why}, so precedent cannot settle this. Wait for the ruling.");
+        Code::HumanGestureRequired.unless(self.wording.stakes != Stakes::High, needs_a_human("The stakes are high"))?;
+        Code::HumanGestureRequired.unless(self.reopened.is_none(), needs_a_human("The human wants to be asked"))
+    }
+
     /// An answer given elsewhere that no human has signed yet.
     pub fn awaits_countersignature(&self) -> Option<&Reported> {
         self.closed.as_ref()?.answer.as_ref().filter(|_| self.ruling.is_none())

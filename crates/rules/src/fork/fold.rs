@@ -1,7 +1,7 @@
 //! Builds a fork from its ledger entries.
 
 use super::{
-    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Ruling, Status, Wording,
+    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Reopened, Ruling, Status, Wording,
 };
 use crate::ledger::prelude::*;
 use crate::ledger::{ERASED, Terms};
@@ -55,7 +55,9 @@ impl Fork {
             grant: None,
             remarks: Vec::new(),
             closed: None,
+            reopened: None,
             review_at: None,
+            affirmed_at: Timestamp::default(),
             seq: entry.body.seq,
             raised_seq: entry.body.seq,
         };
@@ -113,7 +115,15 @@ impl Fork {
                 };
                 self.settle(ruling, entry);
             }
-            Event::ForkWithdrawn { how, see, settled_by, .. } if is_open && !self.kind.ends_only_by_ruling() => {
+            Event::ForkReopened { .. } if self.settled_by().is_some() => {
+                let settled_by = self.closed.take().and_then(|closed| closed.settled_by).unwrap_or_default();
+                self.reopened = Some(Reopened { by, settled_by, at, seq });
+                self.status = Status::Open;
+                self.expires_at = None;
+            }
+            Event::ForkWithdrawn { how, see, settled_by, .. }
+                if (is_open || self.is_unsettled_by(*how)) && !self.kind.ends_only_by_ruling() =>
+            {
                 let answer = entry.json_of(part::ANSWER)?;
                 let closed = self.closed_by(entry, *how, entry.text_of(part::REASON).unwrap_or_default());
                 self.status = Status::Withdrawn;
@@ -125,7 +135,12 @@ impl Fork {
                 self.closed = Some(self.closed_by(entry, How::Expired, reason));
             }
             Event::MindAnswered { entry: about, receipt, .. } => return self.hear_mind(entry, *about, receipt.clone()),
-            Event::ForkReviewSet { at, .. } if self.ruling.is_some() => self.review_at = *at,
+            Event::ForkReviewSet { at, .. } if self.ruling.is_some() => {
+                self.review_at = *at;
+                if at.is_none() {
+                    self.affirmed_at = entry.at();
+                }
+            }
             Event::ForkRedeemed { key, .. } => {
                 let grant = self.grant.as_mut().filter(|grant| grant.redeemed_at.is_none());
                 let grant = grant.ok_or_else(|| entry.bad("redeems a grant that is missing or already used"))?;
@@ -188,6 +203,7 @@ impl Fork {
         }
         self.status = Status::Ruled;
         self.review_at = None;
+        self.affirmed_at = ruling.at;
         self.ruling = Some(ruling);
     }
 

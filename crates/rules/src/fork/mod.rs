@@ -15,7 +15,9 @@ mod tests;
 
 pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
-pub use closing::{Closed, Decline, How, Reported, Withdraw, close_erased, decline, expire, orphan, withdraw};
+pub use closing::{
+    Closed, Decline, How, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, reopen, withdraw,
+};
 pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
 pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
@@ -116,9 +118,15 @@ pub struct Fork {
     pub grant: Option<Grant>,
     pub remarks: Vec<Remark>,
     pub closed: Option<Closed>,
+    /// Set if its asker withdrew it as settled, and a human wanted to be asked after all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reopened: Option<Reopened>,
     /// When the ruling comes back to the desk for another look.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review_at: Option<Timestamp>,
+    /// When a human last gave the ruling, or said that it still stands.
+    #[serde(skip)]
+    pub affirmed_at: Timestamp,
     /// The ledger entry that last changed this fork. Pass it to a wait as `after`.
     pub seq: i64,
     #[serde(skip)]
@@ -210,11 +218,12 @@ impl Fork {
         self
     }
 
-    /// The last entry that the asker must hear of: a human's remark, the fork's end, or a mind's refusal of a ruling.
+    /// The last entry that the asker must hear of: a human's remark, the fork's end or reopening, or a mind's refusal.
     pub fn answered_seq(&self) -> i64 {
         let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
         let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];
-        ends.into_iter().chain([remark]).flatten().fold(self.refused_seq, i64::max)
+        let reopening = self.reopened.as_ref().map(|reopened| reopened.seq);
+        ends.into_iter().chain([remark, reopening]).flatten().fold(self.refused_seq, i64::max)
     }
 
     /// What humans have remarked since entry `seq`, in order.

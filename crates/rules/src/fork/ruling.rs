@@ -5,6 +5,7 @@ pub use crate::ledger::stored::fork::Authority;
 use super::{ALLOW, Action, Fork, Kind, Status};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
+use crate::precedent::guideline::{self, Guideline};
 
 impl Authority {
     pub fn name(self) -> &'static str {
@@ -103,6 +104,8 @@ pub struct NewRuling {
     pub cites: Option<RulingId>,
     /// What that decision says, as the page showed it.
     pub citation: Option<String>,
+    /// Makes a ruling on a question a guideline. One that supersedes a guideline is one already.
+    pub guideline: Option<Guideline>,
 }
 
 /// The earlier decision that an answer "as before" names, as it stands now.
@@ -131,6 +134,10 @@ pub fn rule(
     if cited.is_some() && fork.kind != Kind::Question {
         return Err(invalid("cites", "goes only with a question"));
     }
+    if rule.guideline.is_some() && !(fork.kind == Kind::Question && fork.makes_precedent()) {
+        return Err(invalid("guideline", "goes only with an agent's question"));
+    }
+    guideline::check(rule.guideline, fork.wording.campaign.as_ref())?;
     Code::StaleFork.unless(
         cited.is_none_or(|cited| cited.in_force)
             && (rule.citation.is_none() || rule.citation == cited.map(|cited| cited.citation.clone())),
@@ -154,6 +161,7 @@ pub fn rule(
         rule: None,
         cites: rule.cites,
         matching: None,
+        guideline: rule.guideline,
     };
     Ok(Change::from(event)
         .with(part::CITATION, rule.citation)

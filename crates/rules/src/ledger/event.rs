@@ -6,6 +6,7 @@ use super::stored::identity::{Capabilities, Member, Tenure};
 use super::stored::key::NewKey;
 use super::stored::mission::Postmark;
 use super::stored::persona::Act;
+use super::stored::precedent::Guideline;
 use super::stored::proposal::Step;
 use super::stored::standing::{Effect, Matching};
 use super::stored::ticket;
@@ -115,6 +116,8 @@ pub enum Event {
         cites: Option<RulingId>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         matching: Option<Matching>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        guideline: Option<Guideline>,
     },
     /// Parts: `reason`, `answer`.
     ForkWithdrawn {
@@ -122,6 +125,10 @@ pub enum Event {
         how: How,
         see: Option<ForkId>,
         settled_by: Option<RulingId>,
+    },
+    /// A human wants to be asked a question that its asker withdrew as settled.
+    ForkReopened {
+        fork: ForkId,
     },
     ForkExpired {
         fork: ForkId,
@@ -139,6 +146,14 @@ pub enum Event {
         record: RulingId,
         campaign: Option<String>,
         supersedes: Option<RulingId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        guideline: Option<Guideline>,
+    },
+    /// Makes a ruling a guideline or, with none, retires it as one.
+    GuidelineSet {
+        record: RulingId,
+        campaign: Option<String>,
+        guideline: Option<Guideline>,
     },
     /// A later one with the same id takes its place. Part: `content`.
     RecordImported {
@@ -310,7 +325,7 @@ enum About<'a> {
     /// Which keys can act for which humans.
     Keys,
     Fork(&'a ForkId),
-    /// A decision that has no fork, and its campaign.
+    /// A decision apart from any fork, and its campaign.
     Record(&'a RulingId, Option<&'a String>),
     Subject(Topic, &'a str),
     Other,
@@ -333,11 +348,13 @@ impl Event {
             | Self::ForkRemarked { fork, .. }
             | Self::ForkRuled { fork, .. }
             | Self::ForkWithdrawn { fork, .. }
+            | Self::ForkReopened { fork }
             | Self::ForkExpired { fork }
             | Self::MindAnswered { fork, .. }
             | Self::ForkReviewSet { fork, .. }
             | Self::ForkRedeemed { fork, .. } => About::Fork(fork),
             Self::RulingRecorded { record, campaign, .. }
+            | Self::GuidelineSet { record, campaign, .. }
             | Self::RecordImported { record, campaign, .. }
             | Self::RecordVouched { record, campaign, .. } => About::Record(record, campaign.as_ref()),
             Self::LetterPosted { mission, .. } | Self::MissionAcknowledged { mission, .. } => {
@@ -386,7 +403,7 @@ impl Event {
         if let About::Fork(fork) = self.about() { Some(fork) } else { None }
     }
 
-    /// The id and campaign of the decision that this event is about, if that has no fork.
+    /// The id and campaign of the decision that this event is about, unless it is part of a fork's story.
     pub fn record(&self) -> Option<(&RulingId, Option<&String>)> {
         if let About::Record(record, campaign) = self.about() { Some((record, campaign)) } else { None }
     }
@@ -426,10 +443,12 @@ impl Event {
             | Self::ForkRemarked { .. }
             | Self::ForkRuled { .. }
             | Self::ForkWithdrawn { .. }
+            | Self::ForkReopened { .. }
             | Self::ForkExpired { .. }
             | Self::ForkRedeemed { .. }
             | Self::ForkReviewSet { .. }
             | Self::RulingRecorded { .. }
+            | Self::GuidelineSet { .. }
             | Self::RecordImported { .. }
             | Self::RecordVouched { .. }
             | Self::MindAnswered { .. }

@@ -2,6 +2,8 @@
 
 pub mod brief;
 pub mod claim;
+pub mod guideline;
+pub mod offer;
 pub mod rank;
 pub mod record;
 pub mod terms;
@@ -11,6 +13,8 @@ use crate::ledger::prelude::*;
 use crate::text::{clip, one_line};
 use crate::time::day_of;
 use claim::Claim;
+use guideline::Guideline;
+use jiff::civil::Date;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -55,7 +59,19 @@ pub struct Precedent {
     pub date: Option<String>,
     pub in_force: bool,
     pub superseded_by: Option<RulingId>,
-    /// For one that was superseded, the latest in its line.
+    /// For an answer "as before": the decision that it repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cites: Option<RulingId>,
+    /// For such an answer: the decision behind it that has since changed. It is not in force until a human has looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdated_by: Option<RulingId>,
+    /// When a human last gave a fork's ruling, or said that it still stands.
+    #[serde(skip)]
+    pub affirmed_at: Timestamp,
+    /// Set if sessions are told this when they start.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guideline: Option<Guideline>,
+    /// For one that was superseded or outdated, the latest in its line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub successor: Option<Box<Precedent>>,
     /// Whether it seems to settle the very question that was asked.
@@ -100,6 +116,8 @@ impl Precedent {
             date: day_of(ruling.at),
             in_force: ruling.superseded_by.is_none(),
             superseded_by: ruling.superseded_by.clone(),
+            cites: ruling.cites.clone(),
+            affirmed_at: fork.affirmed_at,
             outcome: ruling.citation.clone().or(call),
             text: content.context.clone(),
             note: ruling.note.clone(),
@@ -121,13 +139,29 @@ impl Precedent {
 
     /// What was decided, in one line that keeps the human's words apart from anyone else's.
     pub fn gist(&self) -> String {
+        self.gist_within(400)
+    }
+
+    /// The same, with each text cut to so many characters, and each option to half of that.
+    pub fn gist_within(&self, chars: usize) -> String {
         let picks = self.chosen.iter().map(|option| match self.origin {
-            Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, 200)),
-            Origin::Imported | Origin::Mind | Origin::Agents => format!("chose {}", one_line(&option.text, 200)),
+            Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, chars / 2)),
+            Origin::Imported | Origin::Mind | Origin::Agents => format!("chose {}", one_line(&option.text, chars / 2)),
         });
-        let outcome = self.outcome.iter().map(|outcome| one_line(outcome, 400));
-        let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, 400)));
+        let outcome = self.outcome.iter().map(|outcome| one_line(outcome, chars));
+        let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, chars)));
         picks.chain(outcome).chain(words).collect::<Vec<_>>().join("; ")
+    }
+
+    /// An imported record goes by its own date if it has a plain one, and otherwise by when it arrived.
+    pub fn was_made_since(&self, time: Timestamp) -> bool {
+        let own_date = self.date.as_ref().filter(|date| self.origin != Origin::Desk && date.parse::<Date>().is_ok());
+        own_date.map_or(self.at >= time, |date| day_of(time).is_none_or(|first| *date >= first))
+    }
+
+    /// Whether a human signed it at this desk.
+    pub fn is_a_humans(&self) -> bool {
+        self.authority == Some(Authority::Operator)
     }
 
     /// Who or what stands behind it.
@@ -153,18 +187,6 @@ impl Precedent {
             && self.claim.as_ref().is_none_or(Claim::is_credible)
             && self.authority.is_none_or(|authority| authority == Authority::Operator)
     }
-}
-
-/// Joins the hits of several documents, best first. A fork's superseded rulings never crowd out another document.
-pub fn merge(documents: Vec<Vec<Precedent>>, limit: usize) -> Vec<Precedent> {
-    let mut spare = limit.saturating_sub(documents.len());
-    let mut hits = Vec::new();
-    for mut rulings in documents.into_iter().take(limit) {
-        rulings.truncate(1 + spare);
-        spare -= rulings.len().saturating_sub(1);
-        hits.extend(rulings.into_iter().map(Precedent::shortened));
-    }
-    hits
 }
 
 /// Searchable text, from what weighs most to what weighs least. Private parts are left out.

@@ -24,6 +24,8 @@ const ROLES: &[&str] =
     &["after", "before", "by", "for", "from", "in", "into", "of", "on", "over", "than", "to", "with"];
 /// Words that point at something outside the title.
 const POINTING: &[&str] = &["here", "it", "that", "them", "these", "they", "this", "those"];
+/// What "this" can be said of without pointing anywhere but at the campaign.
+const PLACES: &[&str] = &["app", "codebase", "project", "repo", "repository"];
 
 pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> bool {
     let is_elsewhere = asked.campaign.as_deref().zip(campaign).is_some_and(|(ours, theirs)| ours != theirs);
@@ -37,7 +39,8 @@ pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> b
         // The title says too little, so the rest must say nothing new.
         let known: BTreeSet<_> = terms(&format!("{} {}", earlier.answer, earlier.body)).into_iter().collect();
         let is_known = |text: &str| terms(text).iter().all(|term| known.contains(term));
-        return !(points && asked.context.is_empty()) && is_known(&asked.context) && is_known(&asked.options);
+        let leaves_out_its_case = points && asked.context.is_empty() && !earlier.body.is_empty();
+        return !leaves_out_its_case && is_known(&asked.context) && is_known(&asked.options);
     }
     let ours = names(&asked.context);
     let theirs = names(&earlier.body);
@@ -64,7 +67,8 @@ impl Title {
     fn read(text: &str) -> Self {
         let mut title = Self { words: Vec::new(), roles: BTreeSet::new(), points: false };
         let mut role = None;
-        for (index, written) in written_words(text).enumerate() {
+        let mut rest = written_words(text).enumerate().peekable();
+        while let Some((index, written)) = rest.next() {
             let word = written.to_lowercase().replace('’', "'");
             let is_letter = index > 0 && written == "A";
             let words = match word.as_str() {
@@ -72,7 +76,8 @@ impl Title {
                 word if is_letter || is_name(word) || TELLING.contains(&word) => vec![word.into()],
                 word => terms(word),
             };
-            title.points |= POINTING.contains(&word.as_str());
+            let names_the_campaign = word == "this" && rest.peek().is_some_and(|(_, next)| PLACES.contains(next));
+            title.points |= POINTING.contains(&word.as_str()) && !names_the_campaign;
             if let Some(first) = words.first() {
                 title.roles.extend(role.take().map(|role| (role, first.clone())));
             }
@@ -147,7 +152,10 @@ mod tests {
         let (vague, plain) = ("Drop this old table?", "Drop the unused table?");
         assert!(strong_with([vague, "It holds orders."], [vague, "It holds orders."]));
         assert!(!strong_with([vague, "It holds orders."], [vague, "It holds invoices."]));
-        assert!(!strong_with([vague, ""], [vague, ""]));
+        assert!(strong_with([vague, ""], [vague, ""]));
+        assert!(!strong_with([vague, "It holds orders."], [vague, ""]));
+        let whole = "Should this project indent with tabs?";
+        assert!(strong_with([whole, "The files are mixed."], [whole, "I am adding a formatter."]));
         assert!(strong_with([plain, "Nobody reads `orders_old`."], [plain, "I mean orders_old, from 2019."]));
         assert!(!strong_with([plain, "Nobody reads `orders_old`."], [plain, "Nobody reads `users_old`."]));
     }

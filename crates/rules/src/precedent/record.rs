@@ -1,6 +1,7 @@
 //! Decisions that answer no fork: a ruling that a human records, and a record that an agent imports.
 
 use super::claim::{self, Claim, Vetting};
+use super::guideline::{self, Guideline};
 use super::{Document, Origin, Precedent};
 use crate::fork::{Authority, Choice, Fork, Kind};
 use crate::id::Made;
@@ -106,6 +107,8 @@ pub struct Record {
     pub campaign: Option<String>,
     /// A ruling in force, or an imported record, that this replaces.
     pub supersedes: Option<RulingId>,
+    /// Makes it a guideline. One that supersedes a guideline is one already.
+    pub guideline: Option<Guideline>,
 }
 
 /// `replaced` is what `supersedes` names, and `fork` is its fork if it has one. That fork's asker hears of the change.
@@ -115,7 +118,7 @@ pub fn record(
     replaced: Option<&Precedent>,
     fork: Option<&Fork>,
 ) -> Result<Change, Refusal> {
-    let Record { title, words, campaign, supersedes } = record;
+    let Record { title, words, campaign, supersedes, guideline } = record;
     input::short("title", &title, limits::TITLE_CHARS)?;
     input::words("words", &words)?;
     input::optional_name("campaign", campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
@@ -127,6 +130,8 @@ pub fn record(
             return Err(invalid("campaign", "must be that of the ruling that it supersedes; leave it out"));
         }
     }
+    let campaign = replaced.map_or(campaign, |replaced| replaced.campaign.clone());
+    guideline::check(guideline, campaign.as_ref())?;
     let event = match fork {
         Some(fork) if fork.kind != Kind::Question => {
             return Err(invalid("supersedes", "is not a ruling on a question; change your mind on its fork"));
@@ -140,11 +145,13 @@ pub fn record(
             rule: None,
             cites: None,
             matching: None,
+            guideline,
         },
         None => Event::RulingRecorded {
             record: RulingId(format!("d-{}", digest::legible(&random))),
-            campaign: replaced.map_or(campaign, |replaced| replaced.campaign.clone()),
+            campaign,
             supersedes,
+            guideline,
         },
     };
     Ok(Change::from(event).with(part::TITLE, title).with(part::WORDS, words))

@@ -102,6 +102,7 @@ impl Standing {
             supersedes: None,
             rule,
             cites: None,
+            guideline: None,
             matching,
         }
     }

@@ -20,6 +20,10 @@ export function paint(answer) {
   }
   const { acceptEditsBox } = answer;
   if (acceptEditsBox) Object.assign(acceptEditsBox, { checked: draft.accept_edits, disabled: isLocked });
+  for (const tick of answer.guidelineTicks) {
+    tick.checked = draft.guideline === tick.value || draft.guideline === "everywhere";
+    tick.disabled = isLocked || !facts.canSign;
+  }
   form.closest("article")?.classList.toggle("edited", draft.edit !== null);
   const citing = find(".citing", form);
   setText(citing, draft.citation ?? "");

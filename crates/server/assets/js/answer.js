@@ -182,6 +182,11 @@ export class Answer {
     return this.form.querySelector("[name=accept-edits]");
   }
 
+  /** The narrowest comes first, and each counts only with those before it. @returns {HTMLInputElement[]} */
+  get guidelineTicks() {
+    return findAll("[name=guideline]", this.form);
+  }
+
   /** The picks that are still options. */
   get choices() {
     return this.picks.map((pick) => pick.value).filter((label) => this.draft.choices.includes(label));
@@ -189,7 +194,7 @@ export class Answer {
 
   /** All that the draft decides, apart from its words. */
   get pick() {
-    return JSON.stringify(this.draft, ["choices", "edit", "accept_edits", "cites"]);
+    return JSON.stringify(this.draft, ["choices", "edit", "accept_edits", "cites", "guideline"]);
   }
 
   get wasPickedElsewhere() {
@@ -272,6 +277,7 @@ export class Answer {
       words: this.wordsField.value,
       edit: edit && edit.value !== edit.defaultValue ? edit.value : null,
       accept_edits: this.acceptEditsBox?.checked ?? false,
+      guideline: this.guidelineTicks.findLast((tick) => tick.checked && this.guidelineTicks[0]?.checked)?.value ?? null,
     };
     this.problem = "";
     // The desk must hear at once that an approval is being answered, or a new rule could allow it.
@@ -377,6 +383,7 @@ export class Answer {
         action: this.editedAction(),
         cites: this.draft.cites,
         citation: this.draft.citation,
+        guideline: this.guidelineTicks.length > 0 ? this.draft.guideline : null,
       };
       if (input.action && this.draft.edit !== null && !(await this.canEditRun(input.action.input.json))) return;
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined, signedAt: performance.now() });

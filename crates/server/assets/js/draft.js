@@ -26,7 +26,7 @@ export function whenTabCloses(tab, act) {
   navigator.locks.request(`tab ${tab}`, act).catch(act);
 }
 
-/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null}} Value */
+/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null, guideline: string | null}} Value */
 
 /** @type {Value} */
 export const BLANK = {
@@ -37,6 +37,7 @@ export const BLANK = {
   accept_edits: false,
   cites: null,
   citation: null,
+  guideline: null,
 };
 
 /**
@@ -72,7 +73,9 @@ function merge(base, mine, theirs) {
   if (bothChanged("edit") && mine.edit !== theirs.edit) words = joined(words, theirs.edit ?? "");
   const { edit } = changer("edit");
   const { accept_edits } = changer("accept_edits");
-  return { basis: isBlank(mine) ? theirs.basis : mine.basis, choices, words, edit, accept_edits, cites, citation };
+  const { guideline } = changer("guideline");
+  const { basis } = isBlank(mine) ? theirs : mine;
+  return { basis, choices, words, edit, accept_edits, cites, citation, guideline };
 }
 
 /**

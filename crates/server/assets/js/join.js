@@ -154,11 +154,13 @@ field("recovery").checked = purpose === "claim";
 // A phone is where notices are wanted, however its link was made.
 const isAPhone = hints.has("push") || matchMedia("(pointer: coarse)").matches;
 field("push").checked = true;
+field("model").checked = true;
 field("label").value = deviceLabel();
 const isNeeded = {
   name: purpose === "claim",
   passkey: passkey.isAvailable,
   recovery: isFirstKey,
+  model: purpose === "claim",
   lost: purpose === "recover",
   push: purpose === "device" && canPush && isAPhone && !needsHomeScreen && Notification.permission !== "denied",
 };
@@ -183,6 +185,11 @@ find("#copy-link").addEventListener("click", async () => {
 });
 paintTimes();
 
+async function fetchModel() {
+  const pair = await deviceKey();
+  if (pair) await send(pair, "model.fetch", {});
+}
+
 /** Returns where to go next. The key is made by now, so a failure leads to the page that can explain it. */
 async function startPushing() {
   try {
@@ -203,6 +210,8 @@ form.addEventListener("submit", async (event) => {
   try {
     if (purpose === "recover") await recover(new FormData(form));
     else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
+    // The desk is claimed by now, and its Precedent page offers the model again.
+    if (new FormData(form).has("model")) await fetchModel().catch(() => {});
     if (recoverySecret) await showRecoveryLink(recoverySecret);
     location.replace((await permission) === "granted" ? await startPushing() : "/");
   } catch (error) {

@@ -25,8 +25,8 @@ const outage = find("#outage");
 const unreachable = outage.textContent ?? "";
 const otherTabs = new BroadcastChannel(deskId);
 
-/** `waiting` counts forks, and `sessions` the sessions that need you for something else. */
-export const state = { waiting: -1, sessions: 0, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
+/** `waiting` counts forks, less those that are `held`, and `sessions` the sessions that need you for something else. */
+export const state = { waiting: -1, held: /** @type {string[]} */ ([]), sessions: 0, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
 
 /** @type {Promise<void>} */
 let latest = Promise.resolve();
@@ -112,6 +112,7 @@ async function fetchView() {
   const isFirstDrawn = state.waiting < 0;
   if (view.waiting > state.waiting && state.waiting >= 0) announce(`${view.waiting} waiting`);
   Object.assign(state, { waiting: view.waiting, pulse: view.pulse, seq: view.head.seq, askedAt, isOffline: false });
+  state.held = view.held;
   state.sessions = view.menu["/sessions"] ?? 0;
   ledger.check(head, view);
   sawPasskeys(view.passkeys);

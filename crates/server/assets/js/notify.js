@@ -38,13 +38,14 @@ async function show({ title, body, path }) {
 
 async function notify() {
   const { pulse, seq } = state;
-  const before = { told: recall("told"), since: recall("told since") };
-  const { told, since, message } = await read("/ui/alert", before);
+  const before = { told: recall("told"), since: recall("told since"), held: recall("told held") ?? [] };
+  const { told, since, held, message } = await read("/ui/alert", before);
   // Another tab got there first.
   if (recall("told") !== before.told || recall("told since") !== before.since) return;
   remember("told", told);
   remember("told since", since);
-  // In quiet hours, or during a hold, the desk keeps something back.
+  remember("told held", held);
+  // In quiet hours the desk keeps something back.
   askedAt = told >= seq && since !== before.since ? pulse : undefined;
   if (message && !document.hasFocus()) await show(message);
 }
@@ -54,6 +55,7 @@ function check() {
   if (!isOn() || subscribed() || state.isOffline) return;
   if (document.hasFocus()) {
     remember("told", state.seq);
+    remember("told held", state.held);
     return remember("told since", null);
   }
   if (isGathering || askedAt === state.pulse) return;

@@ -33,6 +33,7 @@ fn page(view: &View) -> Result<Markup> {
     let figures = Figures::of(&samples, view.now);
     let blocked: Vec<_> =
         figures.blocked.iter().take(10).map(|(asker, seconds)| (asker.as_str(), *seconds, span(*seconds))).collect();
+    let spared = fork::count(view.db, &Filter { settled: Some(true), ..recent.clone() })?;
     let blocked_in_all = span(figures.blocked.iter().map(|(_, seconds)| seconds).sum());
     let buckets = BUCKETS.iter().zip(figures.answer_buckets());
     let buckets = buckets.map(|((label, _), count)| Column { label: (*label).into(), values: vec![count] });
@@ -41,6 +42,11 @@ fn page(view: &View) -> Result<Markup> {
         p.lead { "In the last " (DAYS) " days agents raised " (counted(samples.len(), "fork")) ", "
             "and you ruled on " (figures.answer_times.len()) "." }
         section.group #per-day { h2.label { "Forks per day" } (per_day(view, &samples)) }
+        section.group #spared {
+            h2.label { "Questions that you were spared" }
+            (figure(Some(spared.to_string()), "settled by their askers, who followed an earlier decision"))
+            @if spared > 0 { p { a href="/history?status=settled" { "See them" } } }
+        }
         section.group #time-to-answer {
             h2.label { "Time to answer" }
             (figure(median(&figures.answer_times).map(span), "is the median, from raise to your ruling"))

@@ -12,7 +12,7 @@ use crate::core::prelude::*;
 use crate::core::view::outline::Outlines;
 use forkdesk_api::fork::collect::FORK_COLLECT;
 use forkdesk_api::fork::draft::DRAFT_SAVE;
-use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
+use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REOPEN, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_api::fork::wait::FORK_WAIT;
 use forkdesk_api::fork::*;
 
@@ -20,6 +20,7 @@ pub fn feature() -> Feature {
     Feature {
         operations: vec![
             handle(FORK_RAISE, raise::raise),
+            handle(FORK_PREVIEW, raise::preview),
             handle_write(FORK_REVISE, operations::revise),
             handle_write(FORK_WITHDRAW, operations::withdraw),
             handle_write(FORK_REMARK, operations::remark),
@@ -30,6 +31,7 @@ pub fn feature() -> Feature {
             handle(FORK_WAIT, wait::wait),
             handle(FORK_COLLECT, collect::collect),
             handle_write(FORK_DECLINE, operations::decline),
+            handle_write(FORK_REOPEN, operations::reopen),
             handle_write(FORK_REVIEW, operations::review),
             handle_write(FORK_SNOOZE, operations::snooze),
             handle_write(FORK_WAKE, operations::wake),

@@ -9,13 +9,16 @@ use crate::core::quota;
 use crate::precedent;
 use forkdesk_api::fork::triage::{Review, Snooze};
 use forkdesk_api::fork::{ById, List, Listed, OneFork};
-use forkdesk_rules::fork::{self as rules, Decline, Kind, NewRuling, Redeem, Revise, Say, Status, Withdraw};
+use forkdesk_rules::fork::{self as rules, Decline, Kind, NewRuling, Redeem, Revise, Say, Stakes, Status, Withdraw};
 use forkdesk_rules::notice::Occasion;
+use forkdesk_rules::precedent::guideline;
 use forkdesk_store::fork::collection::{self, Collected};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter, snooze};
-use forkdesk_store::notice;
+use forkdesk_store::identity;
 use forkdesk_store::persona::proposal;
+use forkdesk_store::precedent::Scope;
+use forkdesk_store::{ledger, notice};
 
 /// Records the change that `change_of` gives for one fork, and returns the fork as it then stands.
 pub fn decide<C: Into<Option<Change>>>(
@@ -46,7 +49,7 @@ pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<O
         )?;
     }
     revise.stakes = stakes_by_config(write.desk, who, revise.action.as_ref(), revise.stakes);
-    if revise.differs.is_some() {
+    if revise.differs.is_some() || revise.stakes == Some(Stakes::High) {
         notice::release(write.db, &revise.id)?;
     }
     let changes_the_call = revise.action.is_some();
@@ -62,7 +65,7 @@ pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<O
     Ok(OneFork { fork: answer_by_rules(write, fork)? })
 }
 
-pub fn withdraw(write: &mut Write, who: &Identity, withdraw: Withdraw) -> Result<OneFork> {
+pub fn withdraw(write: &mut Write, who: &Identity, mut withdraw: Withdraw) -> Result<OneFork> {
     if withdraw.answer.is_some() && visible(write.db, &withdraw.id, who)?.status == Status::Open {
         quota::check_room_to_pin(write.db, who, &write.desk.config.limits)?;
     }
@@ -70,8 +73,13 @@ pub fn withdraw(write: &mut Write, who: &Identity, withdraw: Withdraw) -> Result
         .is_some_and(|proposal| proposal.opening.persona == who.name && proposal.opening.noticed.is_some());
     Code::HumanGestureRequired
         .unless(!is_about_caller, "The router raised this about you, so only a human can end it.")?;
-    if let Some(id) = &withdraw.settled_by {
-        precedent::operations::known(write.db, id, who)?;
+    if let Some(id) = &mut withdraw.settled_by {
+        let decision = precedent::operations::known(write.db, id, who)?;
+        if !decision.in_force && visible(write.db, &withdraw.id, who)?.status == Status::Open {
+            let successor = decision.successor.map(|successor| format!("; read {}, which is", successor.id));
+            return Err(invalid("settled_by", format!("is not in force{}", successor.unwrap_or_default())).into());
+        }
+        *id = decision.id;
     }
     decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
 }
@@ -85,6 +93,11 @@ pub fn remark(write: &mut Write, who: &Identity, say: Say) -> Result<OneFork> {
 
 pub fn rule(write: &mut Write, who: &Identity, ruling: NewRuling) -> Result<OneFork> {
     let id = ruling.id.clone();
+    if let Some(replaced) = &ruling.supersedes
+        && let Some(replaced) = forkdesk_store::precedent::get(write.db, replaced, &Scope::of(who.read_scope()))?
+    {
+        guideline::check_may_change(&replaced, who)?;
+    }
     let cited = ruling.cites.as_ref().map(|id| precedent::operations::known(write.db, id, who)).transpose()?;
     let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
     let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, ruling, cited.as_ref(), who, now))?;
@@ -115,7 +128,8 @@ pub async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {
 
 pub fn list(Read { db, who, .. }: Read, list: List) -> Result<Listed> {
     let List { status, kind, campaign, asker, session, uncollected, .. } = list;
-    let filter = Filter { status, kind, campaign, asker, session, uncollected, ..Filter::default() };
+    let since_entry = list.since.map(|since| ledger::first_since(db, since)).transpose()?;
+    let filter = Filter { status, kind, campaign, asker, session, uncollected, since_entry, ..Filter::default() };
     let limit = page_size(list.limit, 50, 500)?;
     let after = cursor(list.cursor)?;
     let filter = readable(filter, who);
@@ -133,6 +147,16 @@ pub fn decline(write: &mut Write, who: &Identity, decline: Decline) -> Result<On
     let original = decline.duplicate_of.as_ref().map(|other| visible(write.db, other, who)).transpose()?;
     draft::save(write.db, &decline.id, &who.name, &Draft::default())?;
     decide(write, who, &decline.id.clone(), |fork, now| rules::decline(fork, decline, original.as_ref(), now))
+}
+
+pub fn reopen(write: &mut Write, who: &Identity, ById { id }: ById) -> Result<OneFork> {
+    let asker = identity::get(write.db, &visible(write.db, &id, who)?.asker)?;
+    let can_hear = asker.is_some_and(|asker| asker.revoked_at.is_none());
+    Code::NotAllowed.unless(can_hear, "Its asker has been revoked, so nobody would hear your ruling.")?;
+    notice::release(write.db, &id)?;
+    // The human who reopens it needs no notice that it was raised.
+    notice::drop_about(write.db, &who.name, &id)?;
+    decide(write, who, &id, |fork, _| rules::reopen(fork))
 }
 
 pub fn review(write: &mut Write, who: &Identity, Review { id, at }: Review) -> Result<OneFork> {

@@ -4,47 +4,56 @@ use super::collect::hand_over;
 use crate::core::prelude::*;
 use crate::core::quota::check_open_forks;
 use crate::mind::documents;
-use crate::precedent::meaning::Query;
-use crate::precedent::operations::related;
-use forkdesk_api::fork::Raised;
-use forkdesk_api::fork::advice::advice;
+use crate::precedent::offer::{self, Offer};
+use forkdesk_api::fork::advice::{advice, to_weigh};
+use forkdesk_api::fork::{Preview, Raised};
 use forkdesk_rules::fork::{self as rules, Action, Kind, Raise, Raising, Stakes, Status};
 use forkdesk_rules::ledger::Terms;
 use forkdesk_rules::notice::{HOLD_SECONDS, Occasion};
-use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::offer::hold;
 use forkdesk_rules::standing::{Effect, decide};
 use forkdesk_store::{fork, notice, standing};
 
-pub async fn raise(call: Call, mut raise: Raise) -> Result<Raised, Stop> {
-    let query = Query::of_raise(&raise);
+pub async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
+    // The search comes first, so that a question is held from the moment that it is stored. It must be stored even if
+    // the search has failed.
+    let failed = || Offer { is_partial: true, ..Offer::default() };
+    let Offer { mut precedents, is_partial } = offer::find(&call, &raise).await.unwrap_or_else(|_| failed());
     let stored = call.write(move |write, asker| {
-        raise.stakes = stakes_by_config(write.desk, asker, raise.action.as_ref(), raise.stakes);
-        create(write, asker, raise)
+        let raise = with_its_stakes(write.desk, asker, raise);
+        let hold = hold(&raise, &precedents);
+        let keep_back = if raise.weighs_precedent { notice::hold_and_hide } else { notice::hold };
+        let fork = create(write, asker, raise)?;
+        let until = fork.raised_at.plus(HOLD_SECONDS);
+        let hold = hold.filter(|_| fork.seq == fork.raised_seq && write.now < until);
+        if hold.is_some() {
+            keep_back(write.db, &fork.id, until)?;
+        }
+        precedents.retain(|earlier| earlier.fork.as_ref() != Some(&fork.id));
+        Ok((fork, precedents, hold))
     });
-    // The search runs while the write waits for the disk.
-    let (fork, precedents) = tokio::join!(biased; stored, related(&call, query));
-    let fork = fork?;
-    // The fork is stored, so its asker must have it even if the search has failed.
-    let was_searched = precedents.is_ok();
-    let mut precedents = precedents.unwrap_or_default();
-    precedents.retain(|earlier| earlier.fork.as_ref() != Some(&fork.id));
-    let is_settled =
-        fork.status == Status::Open && fork.content().differs.is_none() && precedents.iter().any(Precedent::settles);
-    if is_settled {
-        let id = fork.id.clone();
-        call.write(move |write, _| notice::hold(write.db, &id, fork.raised_at.plus(HOLD_SECONDS))).await?;
-    }
+    let (fork, precedents, hold) = stored.await?;
     hand_over(&call, &[&fork]).await?;
-    let mut advice = if is_settled { SEEMS_SETTLED.into() } else { advice(&fork, !precedents.is_empty()) };
-    if !was_searched {
-        advice += " Earlier rulings could not be searched, so there may be one that is not listed.";
+    let mut advice = hold.map_or_else(|| advice(&fork, !precedents.is_empty()), |hold| to_weigh(hold).into());
+    if is_partial {
+        advice += " Earlier rulings could not be searched in full, so there may be one that is not listed.";
     }
-    Ok(Raised { advice, fork, precedents })
+    Ok(Raised { advice, fork, precedents, held: hold.is_some() })
 }
 
-const SEEMS_SETTLED: &str = "A `strong` precedent in force seems to settle this, and the human has not been notified \
-    yet. If it does, withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then \
-    wait.";
+pub async fn preview(call: Call, raise: Raise) -> Result<Preview, Stop> {
+    raise.clone().checked()?;
+    let Offer { precedents, .. } = offer::find(&call, &raise).await?;
+    let desk = Arc::clone(&call.desk);
+    call.read_inline(move |_, asker| {
+        Ok(Preview { held: hold(&with_its_stakes(&desk, asker, raise), &precedents).is_some(), precedents })
+    })
+    .await
+}
+
+fn with_its_stakes(desk: &Desk, asker: &Identity, raise: Raise) -> Raise {
+    Raise { stakes: stakes_by_config(desk, asker, raise.action.as_ref(), raise.stakes), ..raise }
+}
 
 /// The stakes that were asked for, unless the config makes them high.
 pub fn stakes_by_config(desk: &Desk, who: &Identity, call: Option<&Action>, asked: Option<Stakes>) -> Option<Stakes> {

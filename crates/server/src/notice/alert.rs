@@ -16,6 +16,9 @@ pub struct Alert {
     told: i64,
     /// The time, in Unix milliseconds, up to which it has been told of sessions. Without one, it has just been left.
     since: Option<i64>,
+    /// The forks up to `told` that were held then, and are still to be announced.
+    #[serde(default)]
+    held: Vec<ForkId>,
     #[serde(skip_deserializing)]
     message: Option<Message>,
 }
@@ -31,18 +34,19 @@ pub async fn alert(call: Call, asked: Alert) -> Result<Alert, Stop> {
         }
         let open = readable(Filter { status: Some(Status::Open), ..Filter::default() }, human);
         let raised = fork::list(db, &open, asked.told, AT_ONCE)?;
-        // A fork whose asker is considering a precedent is announced later, and so are those behind it.
         let on_hold = notice::held(db, now().plus(HOLD_SECONDS))?;
-        let first_held = raised.iter().find(|id| on_hold.contains(&id.0));
-        let told = if let Some(id) = first_held { fork::known(db, id)?.raised_seq - 1 } else { ledger::head(db)?.seq };
-        let ready = raised.iter().take_while(|id| Some(*id) != first_held).map(|id| (Occasion::Raised, id.0.clone()));
+        let mut untold = asked.held;
+        untold.truncate(AT_ONCE);
+        untold.retain(|id| fork::get(db, id).is_ok_and(|fork| fork.is_some_and(|fork| fork.seen_by(human).is_some())));
+        let (held, ready): (Vec<_>, Vec<_>) = untold.into_iter().chain(raised).partition(|id| on_hold.contains(&id.0));
+        let ready = ready.into_iter().map(|id| (Occasion::Raised, id.0));
         let now = now();
         let since = asked.since.map_or(now.plus(-GATHERING_SECONDS), |millis| Timestamp { millis });
         let mut sessions = session::all(db, None)?;
         sessions.retain(|session| session.since > since && session.holds_notice_until().is_none());
         let ended = sessions.iter().map(|session| (Occasion::TurnEnded, session.handle()));
         let message = wanted::message(db, human, Readers::OnlyTheHuman, ready.chain(ended))?;
-        Ok(Alert { told, since: Some(now.millis), message })
+        Ok(Alert { told: ledger::head(db)?.seq, since: Some(now.millis), held, message })
     })
     .await
 }

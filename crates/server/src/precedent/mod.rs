@@ -1,6 +1,8 @@
 //! Earlier decisions: finding, reading, recording and importing them.
 
+pub mod brief;
 pub mod meaning;
+pub mod offer;
 pub mod operations;
 pub mod view;
 
@@ -16,7 +18,11 @@ pub fn feature() -> Feature {
             },
             Page::new("/precedent/{id}", "Decision", Menu::Never, view::one),
         ],
-        jobs: vec![Job::every(SECOND / 2, "index by meaning", |desk| Box::pin(meaning::index_some(desk)))],
+        // The indexer takes its own rests.
+        jobs: vec![
+            Job::every(SECOND / 1000, "index by meaning", |desk| Box::pin(meaning::index_some(desk))),
+            Job::every(SECOND, "fetch the model", |desk| Box::pin(meaning::download::fetch_if_wanted(desk))),
+        ],
         state: Some(|_, data| Ok(Box::new(meaning::Meaning::open(data)))),
         ..Feature::default()
     }

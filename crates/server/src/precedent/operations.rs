@@ -1,22 +1,20 @@
 //! Searching, reading, recording and importing earlier decisions.
 
-use super::meaning::{Purpose, Query, Ranked};
-use crate::core::lookup::{readable, visible};
+use super::brief::brief;
+use super::meaning::{self, Purpose, Query, Ranked};
+use crate::core::lookup::visible;
 use crate::core::paging::{self, fill_page, page_size};
 use crate::core::prelude::*;
 use forkdesk_api::precedent::*;
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::id::RulingId;
-use forkdesk_rules::precedent::brief::{Brief, SIZES};
+use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::precedent::claim::{self, Vouch};
+use forkdesk_rules::precedent::guideline::{self, SetGuideline};
+use forkdesk_rules::precedent::offer::merge;
 use forkdesk_rules::precedent::record::{self, Record};
-use forkdesk_rules::precedent::{Precedent, merge};
 use forkdesk_rules::text;
-use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::precedent::{self, Scope};
-
-/// How many decisions are offered beside a question.
-pub const OFFERED: usize = 5;
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -26,6 +24,8 @@ pub fn operations() -> Vec<Handled> {
         handle_write(PRECEDENT_IMPORT, import),
         handle_write(RULING_RECORD, record),
         handle_write(PRECEDENT_VOUCH, vouch),
+        handle_write(GUIDELINE_SET, set_guideline),
+        handle_write(MODEL_FETCH, meaning::download::ask_for),
         handle_read(BRIEF, brief),
     ]
 }
@@ -44,20 +44,6 @@ pub fn hits(db: &dyn Db, ranked: &[Ranked], scope: &Scope, limit: usize) -> Resu
     Ok(merge(documents, limit))
 }
 
-/// The decisions to hand an asker with its new question.
-pub async fn related(call: &Call, query: Option<Query>) -> Result<Vec<Precedent>, Stop> {
-    let Some(query) = query else { return Ok(Vec::new()) };
-    let desk = Arc::clone(&call.desk);
-    let query = desk.meaning().hurry(query).await;
-    let is_light = query.is_light();
-    let offer = move |db: &dyn Db, who: &Identity| {
-        let scope = Scope::of(who.read_scope());
-        let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
-        hits(db, &ranked, &scope, OFFERED)
-    };
-    if is_light { call.read_inline(offer).await } else { call.read(offer).await }
-}
-
 pub fn known(db: &dyn Db, id: &RulingId, reader: &Identity) -> Result<Precedent> {
     let scope = Scope::of(reader.read_scope()).within(None, true);
     let missing =
@@ -69,7 +55,7 @@ async fn search(call: Call, Search { query, limit, campaign, approvals }: Search
     input::long("query", &query, limits::QUERY_BYTES)?;
     let limit = page_size(limit, 10, 50)?;
     let desk = Arc::clone(&call.desk);
-    let query = desk.meaning().prepare(&query).await;
+    let query = meaning::prepare(&desk, Query::searching(&query)).await;
     call.read(move |db, who| {
         let scope = Scope::of(who.read_scope()).within(campaign, approvals);
         let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Search, limit)?;
@@ -115,6 +101,7 @@ fn record(write: &mut Write, who: &Identity, record: Record) -> Result<OnePreced
     if replaced.as_ref().map(|replaced| &replaced.id) != record.supersedes.as_ref() {
         return Err(invalid("supersedes", "is the id of a fork; give the id of its ruling").into());
     }
+    replaced.iter().try_for_each(|replaced| guideline::check_may_change(replaced, who))?;
     let fork = replaced.as_ref().and_then(|replaced| replaced.fork.as_ref());
     let fork = fork.map(|id| visible(write.db, id, who)).transpose()?;
     let change = record::record(record, random(), replaced.as_ref(), fork.as_ref())?;
@@ -132,23 +119,14 @@ fn vouch(write: &mut Write, who: &Identity, vouch: Vouch) -> Result<OnePrecedent
     Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
 }
 
-fn brief(Read { db, who, .. }: Read, AskBrief { campaign, size, approvals }: AskBrief) -> Result<Brief> {
-    // No line of a brief is shorter than this, which bounds how many decisions and forks need to be read.
-    const SHORTEST_LINE: usize = 30;
-    let size = size.unwrap_or(8000);
-    input::within("size", size, SIZES)?;
-    let most = size as usize / SHORTEST_LINE + 200;
-    let scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
-    let docs = precedent::latest(db, &scope, 0, most)?;
-    let mut in_force = Vec::new();
-    for doc in &docs {
-        let decisions = precedent::decisions(db, *doc)?;
-        in_force.extend(decisions.into_iter().find(|decision| decision.in_force).map(Precedent::shortened));
+fn set_guideline(write: &mut Write, who: &Identity, set: SetGuideline) -> Result<OnePrecedent> {
+    let id = set.id.clone();
+    let decision = known(write.db, &id, who)?;
+    if let Some(fork) = &decision.fork
+        && write.fork(fork)?.kind != Kind::Question
+    {
+        return Err(invalid("id", "is a ruling on a tool call; sign a standing rule instead").into());
     }
-    let asked = Filter { campaign, kind: (!approvals).then_some(Kind::Question), ..Filter::default() };
-    let open = fork::queue(db, &readable(asked, who))?;
-    let unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0) - docs.len()
-        + open.len().saturating_sub(most);
-    let open: Vec<Fork> = open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
-    Ok(Brief::write(&open, &in_force, unread, size as usize))
+    write.record(who, guideline::set(&decision, set, who)?)?;
+    Ok(OnePrecedent { precedent: known(write.db, &id, who)? })
 }

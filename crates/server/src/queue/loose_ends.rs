@@ -6,13 +6,30 @@ use crate::core::view::parts::asker;
 use crate::fork::view::history;
 use crate::fork::view::tools::countersign;
 use crate::notice::reminder;
+use crate::precedent::view::followers;
 use forkdesk_api::fork::triage::{FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_rules::fork::Authority;
+use forkdesk_rules::text::clip;
 use forkdesk_rules::time::DAY;
 use forkdesk_store::fork::{self, Filter, Queued};
 
 const SHOWN: usize = 20;
 const RECORDED: usize = 8;
+
+/// Questions that are held while their askers weigh earlier rulings. A human who will not wait can open one.
+pub fn with_askers(view: &View, held: &[Queued]) -> Result<Markup> {
+    Ok(html! {
+        @if !held.is_empty() {
+            section.group #with-askers {
+                h2.label { "Being checked against your earlier rulings" }
+                @for queued in held.iter().take(SHOWN) {
+                    @let fork = outline::fork(view, &queued.id)?;
+                    p.muted.small { (asker(view, &fork)?) ": " a href={ "/fork/" (fork.id) } { (said(&clip(&fork.content().title, 160))) } }
+                }
+            }
+        }
+    })
+}
 
 pub fn snoozed(view: &View, snoozed: &[Queued]) -> Result<Markup> {
     Ok(html! {
@@ -68,7 +85,7 @@ pub fn resurfaced(view: &View) -> Result<Vec<Resurfaced>> {
 pub fn ended(view: &View, resurfaced: &[Resurfaced]) -> Result<Markup> {
     let may_rule = view.reader.can(Capability::Rule);
     let mut sections = Vec::new();
-    let mut drawn = Vec::new();
+    let mut drawn = Vec::from_iter(followers::find_outdated(view)?.iter().map(|outdated| outdated.fork.id.clone()));
     for kind in resurfaced {
         let mut ids = fork::ended(view.db, &kind.filter, 0, SHOWN)?;
         ids.retain(|id| !drawn.contains(id));
@@ -83,7 +100,8 @@ pub fn ended(view: &View, resurfaced: &[Resurfaced]) -> Result<Markup> {
         });
         drawn.extend(ids);
     }
-    let not_by_rule = view.readable(Filter { not_authority: Some(Authority::Standing), ..Filter::default() });
+    let not_by_rule =
+        view.readable(Filter { not_authority: Some(Authority::Standing), settled: Some(false), ..Filter::default() });
     let mut recorded = fork::ended(view.db, &not_by_rule, 0, RECORDED)?;
     recorded.retain(|id| !drawn.contains(id));
     let automatic = Filter { automatic: true, raised_after: Some(view.now.plus(-DAY)), ..Filter::default() };

@@ -7,12 +7,13 @@ use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::identity::view::how_to_connect;
+use crate::precedent::view::{followers, model};
 use crate::{mind, pause, persona, session, standing};
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::precedent::Document;
 use forkdesk_store::fork::{self, Filter, Queued, draft};
-use forkdesk_store::identity;
+use forkdesk_store::{identity, notice};
 use loose_ends::Resurfaced;
 use strum::VariantArray;
 
@@ -26,6 +27,8 @@ pub fn feature() -> Feature {
 fn page(view: &View) -> Result<Markup> {
     let open = fork::queue(view.db, &view.readable(Filter::default()))?;
     let held = held(view, &open)?;
+    let hidden = notice::hidden(view.db)?;
+    let (with_askers, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|queued| hidden.contains(&queued.id));
     let (snoozed, mut queue): (Vec<_>, Vec<_>) =
         open.into_iter().partition(|queued| view.snoozes.contains_key(&queued.id));
     queue.sort_by_key(|queued| !is_blocked(view, &queued.id, queued.kind));
@@ -47,8 +50,12 @@ fn page(view: &View) -> Result<Markup> {
         (standing::pack::reminder(view, queue.is_empty())?)
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
+        (followers::outdated(view)?)
+        (loose_ends::with_askers(view, &with_askers)?)
         (loose_ends::snoozed(view, &snoozed)?)
+        (followers::settled(view)?)
         (loose_ends::ended(view, &resurfaced)?)
+        (model::in_a_line(view))
     })
 }
 
@@ -102,6 +109,8 @@ fn headline(
     resurfaced: &[Resurfaced],
 ) -> Result<Markup> {
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
+    let outdated = followers::find_outdated(view)?.len();
+    let settled = followers::count_settled(view)?;
     let in_need = session::view::count_in_need(view)?;
     let sessions_in_need =
         html! { (counted(in_need, "session")) @if in_need == 1 { " needs you" } @else { " need you" } };
@@ -124,6 +133,8 @@ fn headline(
                 @if old > 0 { li { a.overdue href="/?old=1" { (old) " over a day old" } } }
                 @if snoozed > 0 { li { a href="#snoozed" { (snoozed) " snoozed" } } }
                 @if unverified > 0 { li { a.overdue href="#unverified" { (unverified) " unverified" } } }
+                @if outdated > 0 { li { a.overdue href="#outdated" { (outdated) " outdated" } } }
+                @if settled > 0 { li { a href="#settled" { (settled) " settled without you" } } }
                 @for Resurfaced { anchor, count, heading, .. } in resurfaced {
                     li { a.overdue href={ "#" (anchor) } { (count) " " (heading) } }
                 }

@@ -3,6 +3,7 @@
 use super::{mind, precedent};
 use crate::engine::prelude::*;
 use crate::fork::{self, collection, snooze};
+use crate::precedent::follower;
 use crate::search;
 use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::ledger::Actor;
@@ -32,6 +33,12 @@ pub fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         snooze::wake_for_all(db, id)?;
     }
     index(db, &fork, entry.body.seq)?;
+    if !is_raise {
+        follower::note(db, &fork)?;
+    }
+    if let Event::ForkRuled { guideline: guideline @ Some(_), .. } = entry.body.event {
+        precedent::set_guideline(db, id, guideline, entry.body.seq)?;
+    }
     Ok(Some(fork))
 }
 

@@ -13,6 +13,7 @@ mod redaction;
 mod standing;
 
 use crate::engine::prelude::*;
+use crate::precedent::document_id;
 use crate::{ledger, random};
 use before::Tables;
 use forkdesk_rules::audit::check_author;
@@ -103,6 +104,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         | Event::ForkRemarked { .. }
         | Event::ForkRuled { .. }
         | Event::ForkWithdrawn { .. }
+        | Event::ForkReopened { .. }
         | Event::ForkExpired { .. }
         | Event::ForkRedeemed { .. }
         | Event::ForkReviewSet { .. }
@@ -136,6 +138,9 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         }
         Event::RulingRecorded { record, campaign, .. } => {
             precedent::add_record(db, entry, record, campaign.as_deref())?
+        }
+        Event::GuidelineSet { record, guideline, .. } => {
+            precedent::set_guideline(db, &document_id(record), *guideline, entry.body.seq)?
         }
         Event::RecordImported { record, campaign, unverified, .. } => {
             mind::note_claim(db, entry, record, *unverified)?;

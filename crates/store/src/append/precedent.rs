@@ -5,11 +5,26 @@ use crate::precedent::vector;
 use crate::{search, setting};
 use forkdesk_rules::commons::ticket::Ticket;
 use forkdesk_rules::fork::{Fork, Kind};
+use forkdesk_rules::precedent::guideline::Guideline;
 
 /// Drops the vectors of a document, and marks every cached search as out of date.
 fn invalidate(db: &dyn Db, doc: i64, version: i64) -> Result<()> {
     vector::forget(db, doc)?;
+    note_version(db, version)
+}
+
+fn note_version(db: &dyn Db, version: i64) -> Result<()> {
     setting::set(db, setting::PRECEDENT_VERSION, Some(&version.to_string()))
+}
+
+/// Makes the decision in a document a guideline or, with none, retires it.
+pub fn set_guideline(db: &dyn Db, document: &str, guideline: Option<Guideline>, version: i64) -> Result<()> {
+    db.run("DELETE FROM guidelines WHERE doc = (SELECT doc FROM documents WHERE id = $1)", params![document])?;
+    if let Some(guideline) = guideline {
+        let sql = "INSERT INTO guidelines (doc, reach) SELECT doc, $2 FROM documents WHERE id = $1";
+        db.run(sql, params![document, guideline.name()])?;
+    }
+    note_version(db, version)
 }
 
 /// Notes that entry `version` changed a ruled fork.
@@ -58,6 +73,8 @@ pub fn add_record(db: &dyn Db, entry: &Entry, id: &RulingId, campaign: Option<&s
     if let Event::RulingRecorded { supersedes, .. } = &entry.body.event {
         kind = "recorded";
         db.run("UPDATE documents SET replaced_by = $2 WHERE id = $1", params![supersedes, id])?;
+        let inherit = "UPDATE guidelines SET doc = $2 WHERE doc = (SELECT doc FROM documents WHERE id = $1)";
+        db.run(inherit, params![supersedes, seq])?;
     }
     let changed = db.execute(
         "INSERT INTO documents (doc, id, kind, campaign, version, entry) VALUES ($1, $2, $3, $4, $1, $1)
@@ -66,6 +83,9 @@ pub fn add_record(db: &dyn Db, entry: &Entry, id: &RulingId, campaign: Option<&s
     )?;
     if changed == 0 {
         return Err(entry.bad("takes the id of another decision").into());
+    }
+    if let Event::RulingRecorded { guideline: guideline @ Some(_), .. } = entry.body.event {
+        set_guideline(db, id, guideline, seq)?;
     }
     note_record(db, id, seq)
 }

@@ -3,6 +3,7 @@
 use crate::engine::prelude::*;
 use forkdesk_rules::digest::hash;
 use forkdesk_rules::fork::ALLOW;
+use forkdesk_rules::precedent::guideline::Guideline;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,7 @@ pub struct Draft {
     /// The earlier decision that an answer "as before" cites, and what it said.
     pub cites: Option<String>,
     pub citation: Option<String>,
+    pub guideline: Option<Guideline>,
 }
 
 impl Draft {

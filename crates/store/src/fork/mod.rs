@@ -69,6 +69,12 @@ pub struct Filter {
     pub uncollected: bool,
     /// Keeps only answers that await a countersignature, apart from a retired agent's.
     pub awaits_countersignature: bool,
+    /// Whether their askers withdrew them as settled by an earlier decision.
+    pub settled: Option<bool>,
+    /// Leaves out the questions that are with their askers, who are weighing earlier rulings.
+    pub not_held: bool,
+    /// Keeps only forks that were ruled on or ended by this entry or a later one or, if open, were raised by one.
+    pub since_entry: Option<i64>,
     pub ended_before: Option<Timestamp>,
     pub raised_before: Option<Timestamp>,
     pub raised_after: Option<Timestamp>,
@@ -101,6 +107,10 @@ impl Filter {
             .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
             .and_if(self.awaits_countersignature, to_countersign)
+            .and_if(self.settled == Some(true), "id IN (SELECT fork FROM followers WHERE settled = 1)")
+            .and_if(self.settled == Some(false), "NOT EXISTS (SELECT 1 FROM followers WHERE fork = id AND settled = 1)")
+            .and_if(self.not_held, "id NOT IN (SELECT fork FROM notice_holds WHERE hides = 1)")
+            .and("coalesce(ended_seq, raised_seq) >= $", self.since_entry)
             .and("ended_at <= $", self.ended_before)
             .and("raised_at <= $", self.raised_before)
             .and("raised_at > $", self.raised_after)

@@ -39,6 +39,17 @@ pub fn range(db: &dyn Db, first: i64, last: i64) -> Result<Vec<Entry>> {
     select(db, "entries.seq BETWEEN $1 AND $2", params![first, last])
 }
 
+/// The number of the first entry made at `time` or later. If there is none, it is that of the next to be made.
+pub fn first_since(db: &dyn Db, time: Timestamp) -> Result<i64> {
+    let (mut first, mut end) = (1, head(db)?.seq + 1);
+    while first < end {
+        let middle = first.midpoint(end);
+        let entry = select_without(db, "entries.seq = $1", Some("1 = 1"), params![middle])?.pop();
+        if entry.is_some_and(|entry| entry.at() < time) { first = middle + 1 } else { end = middle }
+    }
+    Ok(first)
+}
+
 /// Checks the hashes and links of up to `most` entries after `from`. Returns the last of them.
 pub fn check_links(db: &dyn Db, mut from: Head, most: i64) -> Result<Head> {
     let bounds = [Value::Integer(from.seq), Value::Integer(from.seq + most)];

@@ -1,5 +1,6 @@
 //! The table of documents, which are ruled forks and records. What one says is read from the ledger.
 
+pub mod follower;
 pub mod vector;
 
 use crate::commons::ticket;
@@ -15,6 +16,10 @@ use std::collections::BTreeSet;
 pub struct Scope {
     pub campaign: Option<String>,
     pub approvals: bool,
+    /// Keeps only what was ruled here. With no `campaign`, it keeps only what has none.
+    pub is_for_a_session: bool,
+    /// Keeps only what this entry or a later one changed.
+    pub since_entry: Option<i64>,
     readable: ReadScope,
 }
 
@@ -42,6 +47,9 @@ impl Scope {
         let mut conditions = Conditions::default();
         conditions
             .and("campaign = $", self.campaign.as_ref())
+            .and_if(self.is_for_a_session, "kind IN ('question', 'recorded')")
+            .and_if(self.is_for_a_session && self.campaign.is_none(), "campaign IS NULL")
+            .and("version >= $", self.since_entry)
             .and_if(!self.approvals, "kind <> 'approval'")
             .and_readable(&self.readable, "asker = $", "kind <> 'approval'");
         conditions
@@ -50,6 +58,38 @@ impl Scope {
 
 /// Returns the text by which a document is searched, and its decisions. Both are empty if there is no such document.
 pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
+    let (text, mut decisions) = as_written(db, doc)?;
+    if let Some(latest) = decisions.first_mut() {
+        latest.guideline =
+            db.one("SELECT reach FROM guidelines WHERE doc = $1", params![doc], |mut row| row.take_named())?;
+        latest.outdated_by = changed_behind(db, latest)?;
+        latest.in_force &= latest.outdated_by.is_none();
+    }
+    Ok((text, decisions))
+}
+
+/// The decision that an answer "as before" rests on, if that has changed since a human last stood by the answer.
+fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<RulingId>> {
+    let read = |id: &RulingId| find(db, id, &Scope::default(), as_written);
+    let mut affirmed_at = copy.affirmed_at;
+    let mut cites = copy.cites.clone();
+    let mut seen = BTreeSet::new();
+    while let Some(id) = cites.filter(|id| seen.insert(id.clone()))
+        && let Some(cited) = read(&id)?
+    {
+        if !cited.in_force {
+            let replacement = cited.superseded_by.as_ref().map(read).transpose()?.flatten();
+            let changed_at = replacement.map_or(cited.at, |replacement| replacement.at.max(cited.at));
+            return Ok((changed_at > affirmed_at).then_some(cited.id));
+        }
+        affirmed_at = affirmed_at.max(cited.affirmed_at);
+        cites = cited.cites;
+    }
+    Ok(None)
+}
+
+/// A document as its own entries have it.
+fn as_written(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
     let found = db.one("SELECT id, entry, replaced_by FROM documents WHERE doc = $1", params![doc], Ok)?;
     let Some(mut row) = found else { return Ok(Default::default()) };
     let id: RulingId = row.take()?;
@@ -69,7 +109,7 @@ pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
 }
 
 pub fn text_of(db: &dyn Db, doc: i64) -> Result<Document> {
-    Ok(whole(db, doc)?.0)
+    Ok(as_written(db, doc)?.0)
 }
 
 /// A document's decisions, latest first. The caller has found it within a [`Scope`].
@@ -77,30 +117,53 @@ pub fn decisions(db: &dyn Db, doc: i64) -> Result<Vec<Precedent>> {
     Ok(whole(db, doc)?.1)
 }
 
-pub fn get(db: &dyn Db, id: &RulingId, scope: &Scope) -> Result<Option<Precedent>> {
-    let as_fork = ForkId(id.0.clone());
-    let mut conditions = scope.conditions();
-    conditions.and(
-        "id = $",
-        Some(if id.made() == Some(Made::OnAFork) { as_fork.without_ruling().0 } else { id.to_string() }),
-    );
-    let doc = db.value(&format!("SELECT doc FROM documents WHERE {conditions}"), &conditions.params)?;
-    let Some(doc) = doc else { return Ok(None) };
-    Ok(decisions(db, doc)?.into_iter().find(|decision| decision.id == *id || decision.fork.as_ref() == Some(&as_fork)))
+/// All the rulings of a fork are in one document, which has the fork's id.
+pub(crate) fn document_id(id: &RulingId) -> String {
+    if id.made() == Some(Made::OnAFork) { ForkId(id.0.clone()).without_ruling().0 } else { id.0.clone() }
 }
 
-/// Fills in a superseded decision's `successor`, which is the last in the chain of those that replaced it.
+/// A fork's id finds its latest ruling.
+pub fn get(db: &dyn Db, id: &RulingId, scope: &Scope) -> Result<Option<Precedent>> {
+    find(db, id, scope, whole)
+}
+
+fn find(
+    db: &dyn Db,
+    id: &RulingId,
+    scope: &Scope,
+    read: impl Fn(&dyn Db, i64) -> Result<(Document, Vec<Precedent>)>,
+) -> Result<Option<Precedent>> {
+    let mut conditions = scope.conditions();
+    conditions.and("id = $", Some(document_id(id)));
+    let doc = db.value(&format!("SELECT doc FROM documents WHERE {conditions}"), &conditions.params)?;
+    let Some(doc) = doc else { return Ok(None) };
+    let is_named = |decision: &Precedent| decision.id == *id || decision.fork.as_deref() == Some(&**id);
+    Ok(read(db, doc)?.1.into_iter().find(is_named))
+}
+
+/// Fills in the `successor` of a superseded or outdated decision: the last in the chain of those that replaced it.
 pub fn with_successor(db: &dyn Db, decision: Precedent, scope: &Scope) -> Result<Precedent> {
+    let next_of = |decision: &Precedent| decision.superseded_by.clone().or(decision.outdated_by.clone());
     // Imported records can point at each other in a ring.
     let mut seen = BTreeSet::from([decision.id.clone()]);
     let mut latest: Option<Precedent> = None;
-    while let Some(next) = latest.as_ref().unwrap_or(&decision).superseded_by.clone()
+    while let Some(next) = next_of(latest.as_ref().unwrap_or(&decision))
         && seen.insert(next.clone())
         && let Some(next) = get(db, &next, scope)?
     {
         latest = Some(next);
     }
-    Ok(Precedent { successor: latest.map(|latest| latest.shortened().into()), ..decision })
+    let successor = latest.filter(|latest| Some(&latest.id) != decision.outdated_by.as_ref());
+    Ok(Precedent { successor: successor.map(|latest| latest.shortened().into()), ..decision })
+}
+
+/// The guidelines in `scope`, and those for everywhere that its reader may see. The latest comes first.
+pub fn guidelines(db: &dyn Db, scope: &Scope) -> Result<Vec<i64>> {
+    let mut conditions = Scope::of(scope.readable.clone()).conditions();
+    conditions.and("(reach = 'everywhere' OR campaign = $)", scope.campaign.as_ref());
+    conditions.and_if(scope.is_for_a_session && scope.campaign.is_none(), "reach = 'everywhere'");
+    let sql = format!("SELECT doc FROM guidelines JOIN documents USING (doc) WHERE {conditions} ORDER BY doc DESC");
+    db.column(&sql, &conditions.params)
 }
 
 /// Lists the documents that follow document `after`, oldest first.

@@ -2,57 +2,62 @@
 
 use super::Scope;
 use crate::engine::prelude::*;
-
-/// The `piece` of the row that holds a document's words. Every indexed document has one.
-const WORDS: i64 = -1;
+use crate::setting;
 
 /// Tool calls are many and are not prose, so they are left to full text.
-const PENDING: &str = "FROM documents WHERE kind <> 'approval' AND NOT EXISTS
-    (SELECT 1 FROM vectors WHERE vectors.doc = documents.doc AND piece = $1)";
+const PENDING: &str = "FROM documents WHERE kind <> 'approval' AND NOT EXISTS (SELECT 1 FROM embeddings WHERE embeddings.doc = documents.doc)";
 
-/// Lists the documents that have no vectors, each with its version, with the last to change first.
+/// Lists the documents that have no vectors, each with its version. Rulings come before imports, and the latest first.
 pub fn pending(db: &dyn Db, limit: usize) -> Result<Vec<(i64, i64)>> {
-    let sql = format!("SELECT doc, version {PENDING} ORDER BY version DESC LIMIT {limit}");
-    db.pairs(&sql, params![WORDS])
+    let sql = format!("SELECT doc, version {PENDING} ORDER BY kind = 'imported', version DESC LIMIT {limit}");
+    db.pairs(&sql, params![])
 }
 
 pub fn count_pending(db: &dyn Db) -> Result<i64> {
-    db.count(&format!("SELECT count(*) {PENDING}"), params![WORDS])
+    db.count(&format!("SELECT count(*) {PENDING}"), params![])
+}
+
+/// Deletes all vectors unless `method` made them, so that every document is pending again.
+pub fn keep_only_those_of(db: &dyn Db, method: &str) -> Result<()> {
+    if setting::get(db, setting::EMBEDDED_BY)?.as_deref() == Some(method) {
+        return Ok(());
+    }
+    db.run("DELETE FROM embeddings", params![])?;
+    setting::set(db, setting::EMBEDDED_BY, Some(method))
+}
+
+pub fn last_batch(db: &dyn Db) -> Result<i64> {
+    Ok(setting::get(db, setting::EMBEDDED_BATCH)?.and_then(|batch| batch.parse().ok()).unwrap_or(0))
 }
 
 /// Does nothing if the document has changed since `version`, so that erased text cannot come back as vectors.
-pub fn keep(db: &dyn Db, doc: i64, version: i64, pieces: &[Vec<u8>], words: &[u8]) -> Result<()> {
-    let sql = "INSERT INTO vectors (doc, piece, version, vector)
-               SELECT doc, $3, version, $4 FROM documents WHERE doc = $1 AND version = $2
-               ON CONFLICT (doc, piece) DO NOTHING";
-    db.run(sql, params![doc, version, WORDS, words.to_vec()])?;
-    (0_i64..).zip(pieces).try_for_each(|(piece, vector)| db.run(sql, params![doc, version, piece, vector]))
+pub fn keep(db: &dyn Db, doc: i64, version: i64, pieces: Vec<u8>, words: Vec<u8>) -> Result<()> {
+    let batch = last_batch(db)? + 1;
+    setting::set(db, setting::EMBEDDED_BATCH, Some(&batch.to_string()))?;
+    let sql = "INSERT INTO embeddings (doc, batch, pieces, words)
+               SELECT doc, $3, $4, $5 FROM documents WHERE doc = $1 AND version = $2 ON CONFLICT (doc) DO NOTHING";
+    db.run(sql, params![doc, version, batch, pieces, words])
 }
 
-/// Visits the pieces of the documents in `scope`, latest first, up to `most` of them.
-pub fn each_piece(db: &dyn Db, scope: &Scope, most: i64, mut visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
-    let conditions = scope.conditions();
-    let sql = format!(
-        "SELECT documents.doc, vector FROM documents CROSS JOIN vectors
-         WHERE vectors.doc = documents.doc AND piece > {WORDS} AND {conditions}
-         ORDER BY documents.doc DESC LIMIT {most}"
-    );
-    db.each(&sql, &conditions.params, &mut |mut row| {
+/// Visits the pieces of each document that was indexed after `batch`.
+pub fn each_since(db: &dyn Db, batch: i64, mut visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
+    db.scan("SELECT doc, pieces FROM embeddings WHERE batch > $1", params![batch], &mut |mut row| {
         visit(row.take()?, row.take()?);
         Ok(())
     })
 }
 
-pub fn words(db: &dyn Db, doc: i64) -> Result<Option<Vec<u8>>> {
-    db.value("SELECT vector FROM vectors WHERE doc = $1 AND piece = $2", params![doc, WORDS])
+/// The vectors of a document's pieces, and those of its words.
+pub fn of(db: &dyn Db, doc: i64) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
+    Ok(db.pairs("SELECT pieces, words FROM embeddings WHERE doc = $1", params![doc])?.pop())
 }
 
 /// Those of `docs` that are in `scope` and have vectors now.
 pub fn indexed_among(db: &dyn Db, docs: &[i64], scope: &Scope) -> Result<Vec<i64>> {
     let mut conditions = scope.conditions();
-    conditions.and_among("documents.doc", Some(docs)).and("piece = $", Some(WORDS));
+    conditions.and_among("documents.doc", Some(docs));
     let sql = format!(
-        "SELECT documents.doc FROM documents CROSS JOIN vectors WHERE vectors.doc = documents.doc AND {conditions}"
+        "SELECT documents.doc FROM documents CROSS JOIN embeddings WHERE embeddings.doc = documents.doc AND {conditions}"
     );
     db.column(&sql, &conditions.params)
 }
@@ -68,5 +73,5 @@ pub fn open_questions(db: &dyn Db, limit: usize) -> Result<Vec<(ForkId, i64)>> {
 
 /// Deletes the vectors of a document whose text has changed or was erased.
 pub(crate) fn forget(db: &dyn Db, doc: i64) -> Result<()> {
-    db.run("DELETE FROM vectors WHERE doc = $1", params![doc])
+    db.run("DELETE FROM embeddings WHERE doc = $1", params![doc])
 }

@@ -51,6 +51,10 @@ pub(super) fn keep(db: &dyn Db, fork: &Fork) -> Result<()> {
     db.run(sql, params![fork.raised_seq, row])
 }
 
+pub(super) fn forget(db: &dyn Db, fork: &Fork) -> Result<()> {
+    db.run("DELETE FROM fork_words WHERE doc = $1", params![fork.raised_seq])
+}
+
 /// The forks that hold every word of `query`, whole or as part of another. The last raised come first.
 pub fn forks(db: &dyn Db, query: &str, filter: &Filter, limit: usize) -> Result<Vec<ForkId>> {
     let fragments: Vec<String> = words(query).take(MOST_FRAGMENTS).collect();

@@ -53,8 +53,12 @@ fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document, amo
 }
 
 pub(crate) fn index_fork(db: &dyn Db, fork: &Fork) -> Result<()> {
-    if fork.status == Status::Open || db.engine() == Engine::Scratch {
+    if db.engine() == Engine::Scratch || (fork.status == Status::Open && fork.reopened.is_none()) {
         return Ok(());
+    }
+    if fork.status == Status::Open {
+        fragments::forget(db, fork)?;
+        return forget(db, fork.raised_seq);
     }
     fragments::keep(db, fork)?;
     let among = if fork.kind == Kind::Question && fork.ruling.is_some() { Among::Decisions } else { Among::All };

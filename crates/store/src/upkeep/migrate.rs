@@ -4,6 +4,7 @@ use super::verify::{Report, verify_stored};
 use crate::engine::prelude::*;
 use crate::engine::sqlite::Sqlite;
 use crate::fork::collection;
+use crate::precedent::follower;
 use crate::{Location, ledger, schema, search, setting};
 
 /// These tables belong to one store and not to the desk in it, so they are not copied.
@@ -44,6 +45,7 @@ pub(crate) fn copy(source: &dyn Db, target: &dyn Db) -> Result<Report> {
     // What the target held before may have been redacted since.
     setting::set(target, setting::SCRUB_OWED, was_left_behind.then_some(setting::MOVED))?;
     collection::note_sessions(target)?;
+    follower::note_all(target)?;
     search::rebuild(target)?;
     let (report, _) = verify_stored(target)?;
     if report.head != ledger::head(source)? {

@@ -49,7 +49,7 @@ fn rebuild_tables(location: &Location, accept_lost_entries: bool) -> Result<Head
     if !accept_lost_entries {
         check_none_lost(stored, &head)?;
     }
-    for (table, _) in schema::DERIVED {
+    for (table, _) in schema::derived(stored)? {
         create_again(stored, replay.db(), table)?;
         replay.db().copy_rows(table, stored)?;
     }
@@ -97,7 +97,7 @@ fn salvage(damaged: &dyn Db, empty: &Location) -> Result<Vec<String>> {
         if !schema::has_table(damaged, &table)? {
             continue;
         }
-        let can_be_made_again = table == "vectors" || schema::DERIVED.iter().any(|(derived, _)| *derived == table);
+        let can_be_made_again = table == "embeddings" || schema::DERIVED.iter().any(|(derived, _)| *derived == table);
         match damaged.copy_rows(&table, &*target.db) {
             Ok(()) => {}
             Err(Error::Full) => return Err(Error::Full),

@@ -35,7 +35,7 @@ pub fn verify(location: &Location) -> Result<Report> {
 pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
     check_pages(stored)?;
     let (report, replay) = audit_stored(stored)?;
-    schema::DERIVED.iter().try_for_each(|(table, id_column)| compare(stored, replay.db(), table, id_column))?;
+    schema::derived(stored)?.try_for_each(|(table, id_column)| compare(stored, replay.db(), table, id_column))?;
     if schema::has_todays_search_index(stored)? {
         search::check_whole(stored, replay.db())?;
     }

@@ -5,12 +5,13 @@ use super::scratch::Lock;
 use super::{Call, Reply, instruction, mail, tell};
 use crate::prelude::*;
 use forkdesk_api::fork::{List, Listed};
+use forkdesk_api::precedent::{AskBrief, BRIEF};
 use forkdesk_api::session::Mail;
 use forkdesk_rules::fork::{Closed, Fork, How, Kind, Status};
 use forkdesk_rules::session::HOOK_KEY;
 
 /// Claude Code cuts a hook's text at 10,000 characters.
-const ROOM: usize = 8000;
+pub const ROOM: usize = 8000;
 const INHERITED: usize = 5;
 const INHERITED_MILLIS: i64 = 7 * 86_400_000;
 
@@ -23,6 +24,11 @@ pub struct News {
 impl News {
     pub fn with(mut self, more: impl IntoIterator<Item = String>) -> Self {
         self.for_the_model.extend(more);
+        self
+    }
+
+    pub fn after(mut self, first: Option<String>) -> Self {
+        self.for_the_model.splice(..0, first);
         self
     }
 
@@ -47,8 +53,8 @@ impl From<News> for Reply {
 
 /// What is returned counts as delivered, so the caller must reply with it and wait for nothing more.
 /// What does not fit waits for the next hook.
-pub async fn news(call: &Call, mail: &Mail, starts_a_turn: bool) -> Result<News> {
-    let taken = instruction::take(call, mail, ROOM, starts_a_turn).await?;
+pub async fn news(call: &Call, mail: &Mail, starts_a_turn: bool, room: usize) -> Result<News> {
+    let taken = instruction::take(call, mail, room, starts_a_turn).await?;
     let unheard = if mail.uncollected > 0 { unheard(call).await? } else { Vec::new() };
 
     let mut news = News::default();
@@ -63,11 +69,11 @@ pub async fn news(call: &Call, mail: &Mail, starts_a_turn: bool) -> Result<News>
     let mut answers = Vec::new();
     for Unheard { fork, outcome } in unheard {
         if let Some(outcome) = outcome {
-            if used > 0 && used + outcome.len() > ROOM {
+            if used > 0 && used + outcome.len() > room {
                 answers.push("More answers are waiting. To read them now, use forkdesk's `news` tool.".into());
                 break;
             }
-            if outcome.len() > ROOM {
+            if outcome.len() > room {
                 answers.push(tell::read_it_whole(&fork));
             }
             used += outcome.len();
@@ -127,6 +133,13 @@ fn is_news(fork: &Fork, heard: i64) -> bool {
         && (fork.remarks_after(heard).next().is_some()
             || (!only_upholds_a_refusal
                 && (fork.ruling.is_some() || fork.closed.as_ref().is_none_or(is_worth_telling))))
+}
+
+/// The guidelines and latest rulings for where the session works. `None` if there are none.
+pub async fn brief(call: &Call) -> Result<Option<String>> {
+    let wanted = AskBrief { campaign: call.source().repository, for_a_session: true, ..AskBrief::default() };
+    let brief = call.client().await?.call(BRIEF, &wanted).await?;
+    Ok((brief.rulings + brief.omitted > 0).then(|| tell::brief(&brief.text)))
 }
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.

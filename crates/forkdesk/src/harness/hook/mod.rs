@@ -6,6 +6,7 @@ mod event;
 mod instruction;
 mod mail;
 mod permission;
+mod precedent;
 mod process;
 mod question;
 mod refusal;
@@ -25,7 +26,7 @@ use event::{Event, Name};
 use forkdesk_api::fork::{FORK_LIST, List, Listed};
 use forkdesk_api::session::Step;
 use forkdesk_client::proof::Instruction;
-use forkdesk_rules::fork::{Fork, Kind, Source, Status};
+use forkdesk_rules::fork::Source;
 use forkdesk_rules::session::State;
 use reply::Reply;
 use scratch::{Held, Lock, Mark, Said, Scratch};
@@ -215,10 +216,6 @@ impl Call {
     /// This agent's forks in this session that match `filter`. A session is only a claim, so the asker is checked too.
     async fn forks(&self, filter: List) -> Result<Listed> {
         self.forks_of_any_session(List { session: Some(self.event.session_id.clone()), ..filter }).await
-    }
-
-    async fn questions(&self, status: Status) -> Result<Vec<Fork>> {
-        Ok(self.forks(List { status: Some(status), kind: Some(Kind::Question), ..List::default() }).await?.forks)
     }
 
     async fn forks_of_any_session(&self, filter: List) -> Result<Listed> {

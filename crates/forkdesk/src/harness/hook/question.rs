@@ -1,12 +1,10 @@
 //! Claude Code's AskUserQuestion: a fork for each of its questions, and their rulings as the tool's answers.
 
-use super::{Call, Reply, permission, settle, tell, transcript};
+use super::{Call, Reply, permission, precedent, settle, tell, transcript};
 use crate::prelude::*;
-use forkdesk_api::fork::{FORK_REVISE, FORK_WITHDRAW, Raised};
 use forkdesk_client::answer::answer;
 use forkdesk_client::{approval, proof};
-use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Revise, Status, Withdraw};
-use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::fork::{Authority, Choice, Fork, How, Raise, Reported, Status};
 use forkdesk_rules::text;
 use tokio::task::JoinSet;
 
@@ -97,24 +95,23 @@ impl Question {
 pub async fn ask(call: &Call) -> Result<Reply> {
     let client = call.client().await?;
     let questions = read(&call.event.tool_input)?;
+    let said = transcript::read(call).await;
+    let raise = |(order, question): (i32, &Question)| question.raise(order, permission::raise(call, &said));
+    let mut raises = Vec::from_iter((1..).zip(&questions).map(raise));
+    let handed_back = precedent::hand_back(call, &mut raises, &said).await?;
+    if !handed_back.is_empty() {
+        return Ok(Reply::Deny(tell::handed_back(&handed_back, questions.len() - handed_back.len())));
+    }
+
     let mut forks = Vec::new();
-    let waited = raise_and_wait(call, &questions, &mut forks).await;
+    let waited = raise_and_wait(call, &raises, &mut forks).await;
     let has_remark = forks.iter().any(|fork| fork.status == Status::Open && fork.remarks_after(0).next().is_some());
     // The tool takes all its answers or none, so no card may outlive this.
     for fork in forks.iter_mut().filter(|fork| fork.status == Status::Open) {
-        let reason = match &waited {
-            Ok(settled) if !settled.is_empty() => {
-                "It was asked together with a question that precedent seems to settle."
-            }
-            _ if has_remark => approval::TO_EXPLAIN,
-            _ => approval::TOO_LATE,
-        };
-        *fork = approval::withdraw(client, fork, reason).await?;
+        *fork = approval::withdraw(client, fork, if has_remark { approval::TO_EXPLAIN } else { approval::TOO_LATE })
+            .await?;
     }
-    let settled = waited?;
-    if !settled.is_empty() {
-        return Ok(Reply::Deny(tell::settled(&settled)));
-    }
+    waited?;
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     let reply = if forks.iter().all(|fork| fork.ruling.is_some()) {
@@ -130,42 +127,10 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 }
 
 /// Keeps `forks` up to date until all have ended, one has a remark, or the deadline passes.
-///
-/// If precedent seems to settle some of the questions, it returns those at once instead, each with its precedent.
-async fn raise_and_wait(call: &Call, questions: &[Question], forks: &mut Vec<Fork>) -> Result<tell::Settled> {
+async fn raise_and_wait(call: &Call, raises: &[Raise], forks: &mut Vec<Fork>) -> Result<()> {
     let client = call.client().await?;
-    let said = transcript::read(call).await;
-    let mut raises = Vec::new();
-    let mut settled = Vec::new();
-    for (order, question) in (1..).zip(questions) {
-        let mut raise = question.raise(order, permission::raise(call, &said));
-        let Raised { fork, precedents, .. } = approval::raise(client, raise.clone()).await?;
-        forks.push(fork);
-        let at = forks.len() - 1;
-        if let Some(hit) = precedents.into_iter().find(Precedent::settles) {
-            let id = forks[at].id.clone();
-            let changed = if was_handed_back(call, &hit).await? {
-                let unexplained = "It was shown this precedent, and asked again without saying.";
-                raise.differs = Some(said.just_now().map_or(unexplained.into(), transcript::fit));
-                let revise = Revise { id, differs: raise.differs.clone(), ..Revise::default() };
-                client.call_patiently(FORK_REVISE, &revise).await
-            } else {
-                let withdraw = Withdraw::because(id, "The agent was handed the earlier decision first.");
-                let withdraw = Withdraw { settled_by: Some(hit.id.clone()), ..withdraw };
-                settled.push((question.title(), hit));
-                client.call_patiently(FORK_WITHDRAW, &withdraw).await
-            };
-            match changed {
-                Ok(changed) => forks[at] = changed.fork,
-                // The human ruled before the change arrived.
-                Err(failure) if failure.is(Code::AlreadyClosed) => raise.differs = None,
-                Err(failure) => bail!(failure),
-            }
-        }
-        raises.push(raise);
-    }
-    if !settled.is_empty() {
-        return Ok(settled);
+    for raise in raises {
+        forks.push(approval::raise(client, raise.clone()).await?.fork);
     }
     let mut waits = JoinSet::new();
     let deadline = call.deadline;
@@ -181,17 +146,11 @@ async fn raise_and_wait(call: &Call, questions: &[Question], forks: &mut Vec<For
         }
     }
     // The human may have changed an early answer while thinking about a later one.
-    for (fork, raise) in forks.iter_mut().zip(&raises).filter(|(fork, _)| fork.status == Status::Ruled) {
+    for (fork, raise) in forks.iter_mut().zip(raises).filter(|(fork, _)| fork.status == Status::Ruled) {
         let latest = answer(client, &fork.id, None).await?.fork;
         *fork = proof::ruled(client, &latest, raise).await?;
     }
-    Ok(Vec::new())
-}
-
-/// A session is handed each precedent once, so an agent that insists always reaches the human.
-async fn was_handed_back(call: &Call, hit: &Precedent) -> Result<bool> {
-    let earlier = call.questions(Status::Withdrawn).await?;
-    Ok(earlier.iter().filter_map(|fork| fork.closed.as_ref()).any(|closed| closed.settled_by.as_ref() == Some(&hit.id)))
+    Ok(())
 }
 
 fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {

@@ -23,6 +23,8 @@ pub enum Mark {
     HasAsked,
     /// The human has named the session, so the harness's own title is not used.
     IsNamed,
+    /// The session has started or been compacted, and has not been told its guidelines since.
+    LacksItsBrief,
     /// The bell was rung, and no prompt has come since.
     HasRung,
     /// The desk did not answer in time.

@@ -38,7 +38,7 @@ pub async fn after_tool(call: &Call) -> Reply {
         if call.event.is_our_tool() || call.event.hook_event_name == Name::PostToolBatch {
             mail.uncollected = 0;
         }
-        if let Ok(news) = mail::unless_away(call, SLOW, deliver::news(call, &mail, false)).await {
+        if let Ok(news) = mail::unless_away(call, SLOW, deliver::news(call, &mail, false, deliver::ROOM)).await {
             return news.with(notes).into();
         }
     }

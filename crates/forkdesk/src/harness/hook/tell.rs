@@ -6,7 +6,9 @@ use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
 use forkdesk_client::proof::Instruction;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
+use forkdesk_rules::notice::HOLD_SECONDS;
 use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::brief::CAVEAT;
 use forkdesk_rules::text::{Strictness, one_line, reveal};
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
@@ -79,19 +81,42 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
     format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
 }
 
-/// Questions that an earlier decision seems to settle, each with that decision.
-pub type Settled = Vec<(String, Precedent)>;
+/// A question that goes back to the model with the decisions that bear on it.
+pub struct HandedBack {
+    pub fork: Fork,
+    pub precedents: Vec<Precedent>,
+}
 
-pub fn settled(settled: &Settled) -> String {
-    let told = settled.iter().map(|(question, hit)| {
-        format!("You asked:\n{}\nDecided before:\n{}\n{}", quoted(question), print::precedent(hit), hit.note)
+/// `others` is how many more questions were in the same call.
+pub fn handed_back(questions: &[HandedBack], others: usize) -> String {
+    /// With their texts cut, this many decisions fit in what a harness shows of a hook's reply.
+    const DECISIONS: usize = 10;
+    let told = questions.iter().map(|HandedBack { fork, precedents }| {
+        let listed = precedents.iter().filter(|hit| hit.in_force).take(DECISIONS / questions.len().min(DECISIONS));
+        let decisions = Vec::from_iter(listed.map(print::precedent)).join("\n");
+        let next = match fork.settled_by() {
+            Some(_) => "This seems to be decided already, so it is closed. If that settles it, follow it. If your case \
+                differs, say how in a message and ask again in the same words: that reaches the human."
+                .into(),
+            None => format!(
+                "If one of these answers this very question, call forkdesk's `withdraw` tool now, with `id` {}, \
+                 `settled_by` and a `reason`, and follow that decision. If none does, or you are in doubt, say in one \
+                 sentence how your case differs and ask again in the same words: that reaches the human at once. If \
+                 you do neither, the human is asked in {HOLD_SECONDS} seconds, and their answer will be brought to you.",
+                fork.id
+            ),
+        };
+        format!("You asked:\n{}\nDecided before:\n{decisions}\n{next}", quoted(&fork.content().title))
     });
+    let others = if others > 0 { "\n\nYour other questions were not asked. Ask them again." } else { "" };
     format!(
-        "The human has not been asked, because this seems to be decided already.\n\n{}\n\nIf that settles it, follow \
-         it. If your case differs, say how in a message and ask again: that reaches the human. Ask any other questions \
-         again too.",
+        "This is not a denial. The human has not been asked yet, since earlier decisions may answer you. {CAVEAT}\n\n{}{others}",
         told.collect::<Vec<_>>().join("\n\n")
     )
+}
+
+pub fn brief(text: &str) -> String {
+    format!("What the human has decided at the forkdesk desk. Do not ask these again.\n{}", text.trim_end())
 }
 
 fn heading(fork: &Fork) -> String {

@@ -13,7 +13,7 @@ use forkdesk_rules::session::State;
 /// How long a session that once asked something waits for a desk that was already away when it stopped.
 const ABSENCE: Duration = Duration::from_secs(600);
 
-/// Reports the start of a session or a prompt, and hands the model what it has not heard.
+/// Reports the start of a session or a prompt, and hands the model what it has not heard or has lost.
 pub async fn begin(call: &Call) -> Result<Reply> {
     let is_a_prompt = call.event.hook_event_name == Name::UserPromptSubmit;
     let prompt = call.event.text("prompt").unwrap_or_default();
@@ -23,11 +23,21 @@ pub async fn begin(call: &Call) -> Result<Reply> {
     let copy = mail::from_the_watcher(call);
     let report = report::keep(call, report::of_event(call));
 
+    if !is_a_prompt {
+        call.scratch.set(Mark::LacksItsBrief);
+    }
+
     let looking = async {
-        let mut mail = match report::send_kept(call, report).await {
-            Ok(mail) => mail,
-            Err(_) => mail::wait(call, WaitForMail::default()).await?,
+        let reporting = async {
+            match report::send_kept(call, report).await {
+                Ok(mail) => Ok(mail),
+                Err(_) => mail::wait(call, WaitForMail::default()).await,
+            }
         };
+        let briefing =
+            async { if call.scratch.has(Mark::LacksItsBrief) { deliver::brief(call).await } else { Ok(None) } };
+        let (mail, brief) = tokio::join!(reporting, briefing);
+        let mut mail = mail?;
         if mail.paused {
             return Ok(None);
         }
@@ -39,7 +49,12 @@ pub async fn begin(call: &Call) -> Result<Reply> {
             mail.uncollected = 0;
         }
         let inherited = if is_a_prompt { None } else { deliver::left_by_others(call).await? };
-        anyhow::Ok(Some(deliver::news(call, &mail, is_woken).await?.with(inherited)))
+        let room = deliver::ROOM - brief.iter().flatten().map(String::len).sum::<usize>().min(deliver::ROOM);
+        let news = deliver::news(call, &mail, is_woken, room).await?.with(inherited);
+        // A brief that does not arrive now is asked for again at the next prompt.
+        let Some(brief) = brief.ok().filter(|_| !(is_woken && news.is_empty())) else { return Ok(Some(news)) };
+        call.scratch.unset(Mark::LacksItsBrief);
+        anyhow::Ok(Some(news.after(brief)))
     };
     let expects_news =
         is_woken || call.scratch.has(Mark::HasAsked) || copy.is_some_and(|mail| mail.paused || mail::has_news(&mail));
@@ -151,7 +166,7 @@ async fn wait_for_news(call: &Call, harness: Option<&Process>) -> Result<Reply> 
 /// A terminal may refuse a wake, and tells the model that no human wrote it. So there, this too only rings the bell.
 async fn wake(call: &Call, mail: &Mail, is_in_a_terminal: bool) -> Result<Option<Reply>> {
     if !is_in_a_terminal {
-        let news = deliver::news(call, mail, true).await?;
+        let news = deliver::news(call, mail, true, deliver::ROOM).await?;
         return Ok((!news.is_empty()).then(|| Reply::Resume(news.text())));
     }
     if !deliver::is_worth_waking_for(call, mail).await? {

@@ -1,9 +1,9 @@
 //! Claude Code keeps hooks and permissions in `settings.json`, and a user's MCP servers in `.claude.json`.
 
-use super::file::{self, Edit, Object};
 use super::{Installed, Setup, folder, hooks, is_our_server, server_args};
 use crate::harness::{Harness, SERVER};
 use crate::prelude::*;
+use crate::user_file::{self, Edit, Object};
 
 /// Without this permission, asking a question would first raise an approval.
 const PERMISSION: &str = "mcp__forkdesk";
@@ -21,11 +21,12 @@ fn servers_path() -> Result<PathBuf> {
 }
 
 pub fn edits(setup: Option<&Setup>) -> Result<[Option<Edit>; 2]> {
-    let settings = file::json(&settings_path()?, |settings| {
+    let settings = user_file::json(&settings_path()?, |settings| {
         hooks::merge(Harness::ClaudeCode, settings, setup)?;
-        file::within(settings, "permissions", |permissions| merge_permission(permissions, setup.is_some()))
+        user_file::within(settings, "permissions", |permissions| merge_permission(permissions, setup.is_some()))
     })?;
-    let servers = file::json(&servers_path()?, |all| file::within(all, "mcpServers", |mcp| merge_server(mcp, setup)))?;
+    let servers =
+        user_file::json(&servers_path()?, |all| user_file::within(all, "mcpServers", |mcp| merge_server(mcp, setup)))?;
     Ok([settings, servers])
 }
 
@@ -37,12 +38,12 @@ fn merge_permission(permissions: &mut Object, is_wanted: bool) -> Result<()> {
         (true, false) => allowed.retain(|entry| entry != PERMISSION),
         _ => return Ok(()),
     }
-    file::set(permissions, "allow", allowed.into());
+    user_file::set(permissions, "allow", allowed.into());
     Ok(())
 }
 
 fn merge_server(servers: &mut Object, setup: Option<&Setup>) -> Result<()> {
-    let existing = servers.get(SERVER).map(|server| file::strings(&server["args"]));
+    let existing = servers.get(SERVER).map(|server| user_file::strings(&server["args"]));
     let Some(setup) = setup else {
         if existing.is_some_and(|args| is_our_server(&args)) {
             servers.shift_remove(SERVER);
@@ -60,9 +61,9 @@ fn merge_server(servers: &mut Object, setup: Option<&Setup>) -> Result<()> {
 pub fn inspect() -> Result<Installed> {
     let mut installed = Installed::default();
     let path = settings_path()?;
-    file::json(&path, |settings| {
+    user_file::json(&path, |settings| {
         hooks::inspect(Harness::ClaudeCode, settings, &mut installed)?;
-        let allowed = settings.get("permissions").map(|permissions| file::strings(&permissions["allow"]));
+        let allowed = settings.get("permissions").map(|permissions| user_file::strings(&permissions["allow"]));
         if !allowed.unwrap_or_default().iter().any(|entry| entry.starts_with(PERMISSION)) {
             installed.missing.push("the permission for the desk's tools".into());
         }
@@ -72,9 +73,9 @@ pub fn inspect() -> Result<Installed> {
         }
         Ok(())
     })?;
-    file::json(&servers_path()?, |all| {
+    user_file::json(&servers_path()?, |all| {
         let server = all.get("mcpServers").map_or(&Value::Null, |servers| &servers[SERVER]);
-        installed.note_server(server["command"].as_str(), file::strings(&server["args"]));
+        installed.note_server(server["command"].as_str(), user_file::strings(&server["args"]));
         Ok(())
     })?;
     Ok(installed)

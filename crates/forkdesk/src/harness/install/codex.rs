@@ -1,9 +1,9 @@
 //! Codex keeps hooks in `hooks.json`, and MCP servers and its trust in hooks in `config.toml`.
 
-use super::file::{self, Edit};
 use super::{Installed, Position, Setup, folder, hooks, is_our_server, server_args};
 use crate::harness::{Harness, SERVER};
 use crate::prelude::*;
+use crate::user_file::{self, Edit};
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 pub const HOW_TO_TRUST: &str = "Start Codex, open /hooks and trust forkdesk's hooks: it skips them until you do.";
@@ -14,12 +14,12 @@ const PASSED_ON: [&str; 3] = ["XDG_CONFIG_HOME", "FORKDESK_URL", "FORKDESK_TOKEN
 pub fn edits(setup: Option<&Setup>) -> Result<[Option<Edit>; 2]> {
     let home = folder("CODEX_HOME", ".codex")?;
     let path = home.join("hooks.json");
-    let mut hooks = file::json(&path, |settings| hooks::merge(Harness::Codex, settings, setup))?;
+    let mut hooks = user_file::json(&path, |settings| hooks::merge(Harness::Codex, settings, setup))?;
     if setup.is_some() {
         // Codex reads no hook from a file that starts with a byte order mark.
-        hooks = file::without_bom(&path, hooks)?;
+        hooks = user_file::without_bom(&path, hooks)?;
     }
-    Ok([hooks, file::toml(&home.join("config.toml"), |config| merge_server(config, setup))?])
+    Ok([hooks, user_file::toml(&home.join("config.toml"), |config| merge_server(config, setup))?])
 }
 
 fn server(config: &DocumentMut) -> Option<&Item> {
@@ -62,13 +62,13 @@ fn merge_server(config: &mut DocumentMut, setup: Option<&Setup>) -> Result<()> {
 pub fn inspect() -> Result<Installed> {
     let home = folder("CODEX_HOME", ".codex")?;
     let mut installed = Installed::default();
-    file::json(&home.join("hooks.json"), |settings| hooks::inspect(Harness::Codex, settings, &mut installed))?;
-    if file::without_bom(&home.join("hooks.json"), None)?.is_some() {
+    user_file::json(&home.join("hooks.json"), |settings| hooks::inspect(Harness::Codex, settings, &mut installed))?;
+    if user_file::without_bom(&home.join("hooks.json"), None)?.is_some() {
         let problem = "hooks.json starts with a byte order mark, so Codex reads no hook from it.";
         installed.obstacles.push((problem.into(), "Save it as UTF-8 without one.".into()));
     }
     let path = home.join("config.toml");
-    file::toml(&path, |config| {
+    user_file::toml(&path, |config| {
         let program = server(config).and_then(|server| server.get("command")?.as_str());
         installed.note_server(program, server(config).map(args).unwrap_or_default());
         if config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {

@@ -1,9 +1,9 @@
 //! The `hooks` block, which both harnesses lay out alike: events, each with groups, each with handlers.
 
-use super::file::{self, Object};
 use super::{Installed, Position, Setup};
 use crate::harness::{ASK_TOOL, HOOK_SECONDS, Harness};
 use crate::prelude::*;
+use crate::user_file::{self, Object};
 
 const QUICK_SECONDS: u32 = 10;
 /// Codex ends a hook in the background after its timeout, and the next prompt starts another.
@@ -106,7 +106,7 @@ fn quoted(program: &str) -> Result<String> {
 fn ours(harness: Harness, handler: &Value) -> Option<Vec<String>> {
     let command = handler["command"].as_str()?;
     let words = match handler.get("args") {
-        Some(args) => [vec![command.to_owned()], file::strings(args)].concat(),
+        Some(args) => [vec![command.to_owned()], user_file::strings(args)].concat(),
         None => shlex::split(command)?,
     };
     let is_ours = words.get(1..3)? == ["hook", harness.name()] && words[0].to_lowercase().contains("forkdesk");
@@ -145,7 +145,7 @@ fn check(hooks: &Object) -> Result<()> {
 
 /// Makes our hooks those of `setup`, or takes them out.
 pub fn merge(harness: Harness, settings: &mut Object, setup: Option<&Setup>) -> Result<()> {
-    file::within(settings, "hooks", |hooks| {
+    user_file::within(settings, "hooks", |hooks| {
         let mut wanted = Vec::new();
         if let Some(setup) = setup {
             check(hooks)?;
@@ -186,7 +186,7 @@ fn replace(harness: Harness, groups: &mut Vec<Value>, mut wanted: impl Iterator<
 }
 
 pub fn inspect(harness: Harness, settings: &mut Object, installed: &mut Installed) -> Result<()> {
-    file::within(settings, "hooks", |hooks| {
+    user_file::within(settings, "hooks", |hooks| {
         check(hooks)?;
         let mut missing = needed(harness, &[]);
         for (event, groups) in hooks.iter() {

@@ -2,10 +2,9 @@
 
 pub mod claude;
 pub mod codex;
-mod file;
 mod hooks;
 
-pub use file::Edit;
+use crate::user_file::Edit;
 
 use super::{Harness, SERVER};
 use crate::prelude::*;

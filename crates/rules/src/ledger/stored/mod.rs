@@ -8,6 +8,7 @@ pub mod identity;
 pub mod key;
 pub mod mission;
 pub mod persona;
+pub mod precedent;
 pub mod proposal;
 pub mod standing;
 pub mod ticket;

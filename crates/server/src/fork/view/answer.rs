@@ -4,6 +4,7 @@ use super::{action, approval, card};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::fork::draft::can_be_kept;
+use crate::precedent::view::guidelines;
 use forkdesk_rules::fork::{ALLOW, Choice, DENY, Kind, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_rules::text::{Strictness, clip, reveal};
@@ -80,7 +81,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
                 }
                 (editor)
             }
-            (controls(fork))
+            (controls(view, fork))
         }
     }
 }
@@ -120,7 +121,7 @@ fn option_text(fork: &Fork, option: &Choice) -> Markup {
     }
 }
 
-fn controls(fork: &Fork) -> Markup {
+fn controls(view: &View, fork: &Fork) -> Markup {
     let is_pairing = fork.kind == Kind::Pairing;
     let hint = match fork.kind {
         Kind::Question if fork.owner().is_some() => "Add your own words",
@@ -138,6 +139,7 @@ fn controls(fork: &Fork) -> Markup {
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
+                (guidelines::ticks_for_a_question(view, fork))
             }
             (notes())
         }

@@ -7,10 +7,11 @@ use crate::core::view::fragment::load_button;
 use crate::core::view::markdown;
 use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{asker, exact};
+use crate::mind;
+use crate::precedent::view::{beside, followers, guidelines};
 use crate::presenter::presenter;
-use crate::{mind, precedent};
 use forkdesk_rules::call::risk::Risk;
-use forkdesk_rules::fork::{Action, Background, Flag, Kind, Remark, Source, Stakes, Status};
+use forkdesk_rules::fork::{Action, Background, Content, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::session::reading;
 use forkdesk_rules::text::clip;
@@ -22,7 +23,14 @@ use forkdesk_store::fork::{self};
 pub fn page(view: &View) -> Result<Markup> {
     let id = view.wanted.path.rsplit('/').next().unwrap_or_default();
     if let Some(outline) = readable(view, &ForkId(id.into()))? {
-        return Ok(html! { (card(view, &outline, Layout::Alone)?) (next(view, &outline.subject)?) });
+        let fork = &outline.subject;
+        let has_a_change_behind_it =
+            !fork.superseded.is_empty() || fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some());
+        return Ok(html! {
+            (card(view, &outline, Layout::Alone)?)
+            @if has_a_change_behind_it { (followers::outdated(view)?) }
+            (next(view, fork)?)
+        });
     }
     Ok(html! { h1 { "There is no such fork" } p { "Check the link, or look in " a href="/history" { "History" } "." } })
 }
@@ -30,7 +38,7 @@ pub fn page(view: &View) -> Result<Markup> {
 /// Someone who came by a notice goes straight on to what else waits.
 fn next(view: &View, current: &Fork) -> Result<Markup> {
     const DRAWN: usize = 2;
-    let mut waiting = fork::queue(view.db, &view.readable(fork::Filter::default()))?;
+    let mut waiting = fork::queue(view.db, &view.readable(fork::Filter { not_held: true, ..fork::Filter::default() }))?;
     waiting.retain(|queued| queued.id != current.id && !view.snoozes.contains_key(&queued.id));
     let approvals = waiting.iter().filter(|queued| queued.kind == Kind::Approval && current.kind == Kind::Approval);
     Ok(html! {
@@ -107,7 +115,7 @@ fn title(fork: &Fork, text: &Markup, layout: Layout) -> Markup {
 fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
     let content = fork.content();
     let draft = draft::get(view.db, &fork.id, &view.reader.name)?;
-    let precedents = precedent::view::related(view, fork)?;
+    let precedents = beside::related(view, fork)?;
     let of_its_kind = (view.desk.features.card_parts)(view, fork)?;
     let fragment = fragment_id(fork);
     let risks = content.call().map(|call| call.risks).unwrap_or_default();
@@ -132,7 +140,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
             (appeal(view, fork)?)
             (notes(fork))
             (automation(view, fork, draft.is_some()))
-            (precedent::view::beside(view, fork, &precedents)?)
+            (beside::beside(view, fork, &precedents)?)
             (view.costly(&fragment, "remarks", &(&fork.remarks, fork.seq), || remarks(fork)))
             @if !is_call { (ending) }
             (outcome::refused(fork))
@@ -151,6 +159,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
                 (ending)
             }
             @let background = is_call.then(|| background(view, fork)).transpose()?;
+            (guidelines::controls_of_a_fork(view, fork)?)
             (tools::tools(view, fork, &precedents, &of_its_kind.tools, background))
             (of_its_kind.below_the_answer)
         }
@@ -251,6 +260,13 @@ fn changes(view: &View, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
     let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
     let old = &fork::wording_at(view.db, &fork.id, earlier.until_seq)?;
     let new = &fork.wording;
+    // Saying how a case differs is the usual way to the desk, and is no change to a reader who has just met the fork.
+    let only_says_how_it_differs = old.content.differs.is_none()
+        && (&old.campaign, old.stakes) == (&new.campaign, new.stakes)
+        && *fork.content() == Content { differs: new.content.differs.clone(), ..old.content.clone() };
+    if read.is_none() && only_says_how_it_differs && new.content.differs.is_some() {
+        return Ok(html! {});
+    }
     Ok(html! {
         details.changes id={ "changes-" (fork.id) } {
             summary { "Revised " (when(new.worded_at)) ": what changed" }

@@ -5,15 +5,19 @@ use super::{action, approval};
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{asker, choice, exact, labelled_choice, search_box, skip_to};
+use crate::precedent::view::followers;
+use forkdesk_api::clock::{on_the_clock, since, zone};
 use forkdesk_rules::fork::{Authority, Kind, Status};
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::ledger;
 use forkdesk_store::search::{self, Match, fragments};
 use std::collections::HashSet;
 use strum::VariantArray;
 
 const PAGE: usize = 40;
 const ANY_RULE: &str = "any rule";
+const SETTLED: &str = "settled";
 
 pub fn page(view: &View) -> Result<Markup> {
     let mut filter = view.readable(Filter {
@@ -28,6 +32,13 @@ pub fn page(view: &View) -> Result<Markup> {
         filter.status = Some(Status::Ruled);
         filter.not_authority = Some(Authority::Operator);
     }
+    filter.settled = (view.param("status").as_deref() == Some(SETTLED)).then_some(true);
+    let zone = zone(view.wanted.zone.as_deref());
+    let start = view.param("since").map(|text| since(&text, view.now, zone.clone())).transpose();
+    if let Ok(Some(start)) = start {
+        filter.since_entry = Some(ledger::first_since(view.db, start)?);
+    }
+    let first_day = start.as_ref().ok().and_then(|start| Some(on_the_clock((*start)?, zone).date()));
     let skip = view.number("skip").unwrap_or(0);
     let ids = match view.param("q") {
         Some(query) => matching(view.db, &query, &filter, skip + PAGE + 1)?.into_iter().skip(skip).collect(),
@@ -50,9 +61,11 @@ pub fn page(view: &View) -> Result<Markup> {
             (choice(view, "campaign", "Campaign", campaigns))
             (choice(view, "agent", "Agent", view.askers()?.into_iter().map(|agent| agent.name)))
             (choice(view, "kind", "Kind", Kind::VARIANTS.iter().map(|kind| kind.name().into())))
-            (choice(view, "status", "Ending", endings))
+            (choice(view, "status", "Ending", endings.into_iter().chain([SETTLED.into()])))
             (labelled_choice(view, "by", "Decided by", deciders.map(|(by, label)| (by.into(), label.into())).into()))
+            label.since { span.muted { "Since" } input #filter-since data-own type="date" name="since" value=[first_day]; }
         }
+        @if let Err(problem) = start { p.problem { "That is no time to start from: " (problem) "." } }
         section.group #ended aria-label="Forks that ended" {
             @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }
             @if ids.is_empty() { p.muted { (nothing) } }
@@ -95,7 +108,7 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
                 Some(title) => { p.record-title { a href=(link) { (said(title)) } } @if let Some(gist) = gist { p.gist { (gist) } } }
                 None => p.record-title { a href=(link) { (gist.unwrap_or_default()) } },
             }
-            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) }
+            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) (followers::followed(view, fork)?) }
             (superseded(fork))
             (refused(fork))
             @if can_change { a.change href={ (link) @if approval::call_of(fork).is_none() { "#change" } } { "Change my mind" } }

@@ -4,7 +4,7 @@ use super::action;
 use crate::core::prelude::*;
 use crate::core::view::parts::own_words;
 use crate::mind;
-use crate::precedent::view::link_to;
+use crate::precedent::view::{followers, link_to};
 use forkdesk_rules::fork::{Authority, How, Ruling};
 use forkdesk_rules::text::clip;
 use forkdesk_store::fork::collection;
@@ -22,7 +22,7 @@ pub fn ending(view: &View, fork: &Fork) -> Result<Markup> {
             }
         }
         (superseded(fork))
-        @if fork.closed.is_some() { div.aside.caution { (closure(fork)) } }
+        @if fork.closed.is_some() { div.aside.caution { (closure(fork)) } (followers::followed(view, fork)?) }
     })
 }
 
@@ -71,7 +71,7 @@ pub fn closure(fork: &Fork) -> Markup {
         p.reason {
             (said(&closed.reason))
             @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
-            @if let Some(earlier) = &closed.settled_by { " " a href=(link_to(earlier)) { "See that decision." } }
+            @if let Some(earlier) = closed.settled_by.as_ref().filter(|_| closed.how != How::Settled) { " " a href=(link_to(earlier)) { "See that decision." } }
         }
         (mind::view::delivery(closed.delivery.as_ref()))
         @if let Some(reported) = fork.awaits_countersignature() {

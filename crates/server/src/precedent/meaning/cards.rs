@@ -2,9 +2,8 @@
 
 use super::index::Indexed;
 use super::library::Library;
-use super::{Purpose, Query, failed, rank};
+use super::{Purpose, Query, rank};
 use crate::core::prelude::*;
-use forkdesk_embed::vector;
 use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::fork;
 use forkdesk_store::precedent::{self, Scope};
@@ -17,15 +16,15 @@ const AT_ONCE: usize = 12;
 /// A card keeps more related documents than it shows, since its reader may not be allowed to see them all.
 const RELATED: usize = 12;
 /// The cosine from which two titles are shown as similar.
-const SIMILAR: f32 = 0.7;
+const SIMILAR: f32 = 0.88;
 /// The cosine below which a new document is not worth ranking a card again for.
-const UNRELATED: f32 = 0.2;
+const UNRELATED: f32 = 0.74;
 
 #[derive(Default)]
 pub struct Cards {
     pub by_fork: HashMap<ForkId, Card>,
     /// On a shared store, the version of the decisions that the cards were last ranked against.
-    version: Option<String>,
+    version: i64,
 }
 
 pub struct Card {
@@ -62,38 +61,36 @@ impl Cards {
     }
 
     /// Another server may have done the indexing, so any change may bear on any card.
-    pub fn notice_version(&mut self, version: Option<String>) {
-        if std::mem::replace(&mut self.version, version.clone()) != version {
+    pub fn notice_version(&mut self, version: i64) {
+        if std::mem::replace(&mut self.version, version) != version {
             self.by_fork.values_mut().for_each(|card| card.is_stale = card.query.embedding.is_some());
         }
     }
 
     /// Marks the cards whose related decisions may have changed.
-    pub fn notice(&mut self, indexed: &[Indexed]) -> Result<(), forkdesk_embed::Error> {
-        let pieces = indexed.iter().map(|indexed| indexed.vectors.pieces.concat()).collect::<Vec<_>>().concat();
+    pub fn notice(&mut self, indexed: &[Indexed]) {
         for card in self.by_fork.values_mut().filter(|card| !card.is_stale) {
             let Some(embedding) = &card.query.embedding else { continue };
-            card.is_stale = card.related.iter().flatten().any(|doc| indexed.iter().any(|new| new.doc == *doc))
-                || vector::nearest(&embedding.whole, &pieces)?.iter().any(|cosine| *cosine >= UNRELATED);
+            card.is_stale = indexed.iter().any(|new| {
+                card.related.iter().flatten().any(|doc| new.doc == *doc)
+                    || embedding.whole.nearest_of(&new.vectors.pieces) >= UNRELATED
+            });
         }
-        Ok(())
     }
 
-    fn add(&mut self, fork: Fork, version: i64, query: Query) -> Result<(), forkdesk_embed::Error> {
-        let mut alike = BTreeSet::new();
-        if let Some(ours) = &query.embedding {
-            let ours = vector::to_bytes(&ours.whole)?;
-            for card in self.by_fork.values() {
-                let Some(theirs) = &card.query.embedding else { continue };
-                if vector::cosines(&theirs.whole, &ours)?.iter().any(|cosine| *cosine >= SIMILAR) {
-                    alike.insert(card.shown.clone());
-                }
-            }
-        }
+    fn add(&mut self, fork: Fork, version: i64, query: Query) {
+        let ours = query.embedding.as_ref().map(|ours| ours.whole.to_bytes());
+        let is_alike = |card: &&Card| {
+            card.query
+                .embedding
+                .as_ref()
+                .zip(ours)
+                .is_some_and(|(theirs, ours)| theirs.whole.first_of(&ours) >= SIMILAR)
+        };
+        let alike = self.by_fork.values().filter(is_alike).map(|card| card.shown.clone()).collect();
         let is_stale = query.embedding.is_some();
         let shown = fork.wording.shown;
         self.by_fork.insert(fork.id, Card { version, shown, query: query.into(), alike, related: None, is_stale });
-        Ok(())
     }
 }
 
@@ -110,7 +107,7 @@ pub async fn refresh(desk: &Arc<Desk>) -> Result<bool> {
         let fork = desk.store.read(move |db| fork::known(db, &id)).await?;
         let mut query = Query::of(&fork);
         query.embedding = meaning.embed(&meaning.indexing, &fork.content().title).await;
-        meaning.cards_mut().add(fork, version, query).map_err(failed)?;
+        meaning.cards_mut().add(fork, version, query);
     }
 
     let stale = |(id, card): (&ForkId, &Card)| card.is_stale.then(|| (id.clone(), Arc::clone(&card.query)));
@@ -120,7 +117,7 @@ pub async fn refresh(desk: &Arc<Desk>) -> Result<bool> {
     for (id, query) in stale.into_iter().take(AT_ONCE) {
         let ranking = Arc::clone(desk);
         let related = desk.store.read(move |db| {
-            let library = Library::open(db, &Scope::default(), Purpose::Offer, &ranking.meaning().memory)?;
+            let library = Library::open(db, &Scope::default(), Purpose::Card, ranking.meaning())?;
             rank::documents(&library, &query, RELATED)
         });
         let related = Some(related.await?);

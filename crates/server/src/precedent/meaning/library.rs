@@ -1,15 +1,17 @@
 //! The documents that one search may look at, and a memory of what it found in them.
 //!
-//! A search that someone asked for looks at everything. An offer beside a question looks only so far back for each
-//! word, so that a raise costs the same on any desk, and offers share their memory until a decision changes.
+//! A search that someone asked for looks at everything. An offer beside a question does so by meaning, but
+//! follows each common word only so far back, and offers share their memory until a decision changes.
 
-use super::Purpose;
+use super::shelf::Shelf;
+use super::{Meaning, Purpose, index};
 use crate::core::prelude::*;
+use forkdesk_embed::Vector;
 use forkdesk_rules::precedent::rank::gist;
 use forkdesk_rules::precedent::terms::terms;
 use forkdesk_rules::precedent::{Document, Precedent};
 use forkdesk_store::precedent::{self, Scope};
-use forkdesk_store::{search, setting};
+use forkdesk_store::search;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -18,15 +20,13 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 const HOLDERS: i64 = 100;
 /// Past this many documents, an offer stops counting, so a word seems no rarer as the desk grows.
 const COUNTED: i64 = 2000;
-/// How many of the latest pieces an offer compares by meaning.
-const PIECES: i64 = 10_000;
 /// Roughly the most that each part of the memory holds.
 const BYTES: usize = 8 << 20;
 
 /// What offers have found, as of one version of the decisions.
 #[derive(Default)]
 pub struct Memory {
-    version: Option<String>,
+    version: i64,
     totals: Memo<Scope, i64>,
     holders: Memo<(Scope, String), Vec<i64>>,
     documents: Memo<i64, Loaded>,
@@ -90,23 +90,25 @@ pub struct Library<'a> {
     pub scope: Scope,
     pub purpose: Purpose,
     memory: Arc<Memory>,
+    shelf: &'a Shelf,
 }
 
 impl<'a> Library<'a> {
-    pub fn open(db: &'a dyn Db, scope: &Scope, purpose: Purpose, shared: &Mutex<Arc<Memory>>) -> Result<Self> {
+    pub fn open(db: &'a dyn Db, scope: &Scope, purpose: Purpose, meaning: &'a Meaning) -> Result<Self> {
+        let shelf = &meaning.shelf;
         if purpose == Purpose::Search {
-            return Ok(Self { db, scope: scope.clone(), purpose, memory: Arc::default() });
+            return Ok(Self { db, scope: scope.clone(), purpose, memory: Arc::default(), shelf });
         }
-        let version = setting::get(db, setting::PRECEDENT_VERSION)?;
-        let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let version = index::version(db)?;
+        let mut shared = meaning.memory.lock().unwrap_or_else(PoisonError::into_inner);
         if shared.version != version {
             *shared = Arc::new(Memory { version, ..Memory::default() });
         }
-        Ok(Self { db, scope: scope.less_approvals(), purpose, memory: Arc::clone(&shared) })
+        Ok(Self { db, scope: scope.less_approvals(), purpose, memory: Arc::clone(&shared), shelf })
     }
 
     fn bound(&self, for_an_offer: i64) -> i64 {
-        if self.purpose == Purpose::Offer { for_an_offer } else { i64::MAX }
+        if self.purpose == Purpose::Search { i64::MAX } else { for_an_offer }
     }
 
     pub fn total(&self) -> Result<i64> {
@@ -125,8 +127,8 @@ impl<'a> Library<'a> {
         holders.last().copied().filter(|_| holders.len() as i64 == self.bound(HOLDERS)).unwrap_or(0)
     }
 
-    pub fn each_piece(&self, visit: impl FnMut(i64, Vec<u8>)) -> Result<()> {
-        precedent::vector::each_piece(self.db, &self.scope, self.bound(PIECES), visit)
+    pub fn nearest(&self, text: &Vector, wanted: usize) -> Result<Vec<i64>> {
+        self.shelf.nearest(self.db, text, &self.scope, wanted)
     }
 
     pub fn document(&self, doc: i64) -> Result<Arc<Loaded>> {

@@ -1,37 +1,40 @@
 //! Finds the documents that bear on a text: by its words, and by its meaning too if there is a model.
 
 mod cards;
+pub mod download;
 mod index;
 mod library;
 mod pieces;
 mod rank;
+mod shelf;
 
 pub use index::index_some;
 pub use library::Loaded;
 
+use crate::core::lock;
 use crate::core::prelude::*;
 use cards::Cards;
+use download::Download;
 use forkdesk_api::precedent::{Method, SearchStatus};
 use forkdesk_embed::{Embedding, Model, Worker, files};
 use forkdesk_rules::fork::{Choice, Raise};
 use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
-use forkdesk_store::Error;
 use forkdesk_store::precedent::{Scope, vector};
-use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use library::{Library, Memory};
+use shelf::Shelf;
 use std::cell::LazyCell;
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use tokio::sync::watch;
+use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::timeout;
 
-/// How many raises may use the model. The rest go by full text.
-const RAISES: Quota = Quota::per_second(NonZeroU32::new(10).unwrap()).allow_burst(NonZeroU32::new(30).unwrap());
-const RAISE_PATIENCE: Duration = Duration::from_millis(300);
-const SEARCH_PATIENCE: Duration = Duration::from_secs(10);
+/// How many texts may wait for the model. That is far more than all of a team's agents ask at once.
+const MOST_IN_LINE: usize = 100;
+const PATIENCE: Duration = Duration::from_secs(4);
+/// How long a text waits for the latest decisions to be indexed.
+const INDEX_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Meaning {
     folders: Vec<PathBuf>,
@@ -39,11 +42,19 @@ pub struct Meaning {
     /// Asking and indexing have a worker each, so that a caller never waits behind a long record.
     asking: Worker,
     indexing: Worker,
-    raises: DefaultDirectRateLimiter,
+    in_line: Semaphore,
+    /// Cuts the indexer's rest short.
+    wanted: Notify,
+    download: Mutex<Download>,
+    shelf: Shelf,
     cards: RwLock<Cards>,
     memory: Mutex<Arc<Memory>>,
     /// The ledger's head when there was last nothing left to index.
     caught_up_to: AtomicI64,
+    /// The version of the decisions when all had last been indexed.
+    all_indexed_at: AtomicI64,
+    /// Their version when the latest of them had, with perhaps a backlog left.
+    latest_indexed_at: watch::Sender<i64>,
 }
 
 enum State {
@@ -53,23 +64,38 @@ enum State {
     Broken(files::Found),
 }
 
+impl State {
+    /// For when the model's files have just been checked. Returns whether that is news.
+    fn expect_a_model(&mut self) -> bool {
+        let is_news = matches!(self, Self::Absent | Self::Broken(_));
+        if is_news {
+            *self = Self::Loading;
+        }
+        is_news
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// Someone searched for the decisions.
     Search,
-    /// The decisions are offered beside a question, unasked.
+    /// The decisions are offered to an asker with its question.
     Offer,
+    /// They are shown to a human beside a question.
+    Card,
 }
 
 pub struct Query {
     asked: Asked,
     terms: BTreeSet<String>,
     embedding: Option<Embedding>,
+    /// Whether there is a model, and it could not read the text in time.
+    pub missed_the_model: bool,
 }
 
 impl Query {
     fn new(asked: Asked) -> Self {
-        Self { terms: query_terms(&asked.title), asked, embedding: None }
+        Self { terms: query_terms(&asked.title), asked, embedding: None, missed_the_model: false }
     }
 
     fn of(fork: &Fork) -> Self {
@@ -93,6 +119,11 @@ impl Query {
         })
     }
 
+    /// The text of a search that someone asked for.
+    pub fn searching(text: &str) -> Self {
+        Self::new(Asked { title: text.into(), ..Asked::default() })
+    }
+
     /// Whether ranking it needs no arithmetic on vectors.
     pub fn is_light(&self) -> bool {
         self.embedding.is_none()
@@ -106,7 +137,7 @@ impl Query {
             rare_terms += usize::from(library.horizon(&library.holders(term)?) == 0);
         }
         // Without the model, a title with rare words has been found by them already, so its namesakes add nothing.
-        let namesakes = if rare_terms >= 2 && self.is_light() && library.purpose == Purpose::Offer {
+        let namesakes = if rare_terms >= 2 && self.is_light() && library.purpose != Purpose::Search {
             Arc::default()
         } else {
             library.holders(&gist)?
@@ -137,11 +168,11 @@ impl Meaning {
     /// Reads no file. The model is loaded by [`index_some`].
     pub fn open(data: &Path) -> Self {
         let folders = files::folders(Some(data));
-        let is_there = files::find(&folders).is_some();
+        let is_there = files::find(&folders).is_some_and(|found| !found.is_an_earlier_model());
         if let Some(folder) = files::named_folder().filter(|_| !is_there) {
             tracing::warn!(
                 folder = %folder.display(),
-                "FORKDESK_MODEL_DIR has no model.safetensors, so search goes by full text; run `forkdesk model fetch`"
+                "FORKDESK_MODEL_DIR lacks the model, so search goes by full text; run `forkdesk model fetch`"
             );
         }
         Self {
@@ -149,29 +180,16 @@ impl Meaning {
             folders,
             asking: Worker::default(),
             indexing: Worker::default(),
-            raises: RateLimiter::direct(RAISES),
+            in_line: Semaphore::new(MOST_IN_LINE),
+            wanted: Notify::new(),
+            download: Mutex::default(),
+            shelf: Shelf::default(),
             cards: RwLock::default(),
             memory: Mutex::default(),
             caught_up_to: AtomicI64::new(-1),
+            all_indexed_at: AtomicI64::new(-1),
+            latest_indexed_at: watch::Sender::new(-1),
         }
-    }
-
-    /// Embeds the text of a search that someone asked for.
-    pub async fn prepare(&self, text: &str) -> Query {
-        self.with_embedding(Query::new(Asked { title: text.into(), ..Asked::default() }), SEARCH_PATIENCE).await
-    }
-
-    /// Embeds a raise's question only if that is quick, since its asker is waiting for the reply.
-    pub async fn hurry(&self, query: Query) -> Query {
-        if self.raises.check().is_ok() { self.with_embedding(query, RAISE_PATIENCE).await } else { query }
-    }
-
-    async fn with_embedding(&self, query: Query, patience: Duration) -> Query {
-        let embedding = timeout(patience, async {
-            let _ = self.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
-            self.embed(&self.asking, &query.asked.title).await
-        });
-        Query { embedding: embedding.await.ok().flatten(), ..query }
     }
 
     /// The best come first, with strong matches before the rest.
@@ -183,7 +201,7 @@ impl Meaning {
         purpose: Purpose,
         limit: usize,
     ) -> Result<Vec<Ranked>> {
-        let library = Library::open(db, scope, purpose, &self.memory)?;
+        let library = Library::open(db, scope, purpose, self)?;
         query.judge(&library, &rank::documents(&library, query, limit)?, limit)
     }
 
@@ -191,11 +209,11 @@ impl Meaning {
     pub fn related_to_open(&self, db: &dyn Db, fork: &Fork, scope: &Scope, limit: usize) -> Result<Vec<Ranked>> {
         let query = Query::of(fork);
         let related = self.cards().of(fork).and_then(|card| card.related.clone());
-        let Some(mut docs) = related else { return self.rank(db, &query, scope, Purpose::Offer, limit) };
+        let Some(mut docs) = related else { return self.rank(db, &query, scope, Purpose::Card, limit) };
         let readable = vector::indexed_among(db, &docs, scope)?;
         docs.retain(|doc| readable.contains(doc));
         docs.truncate(limit);
-        query.judge(&Library::open(db, scope, Purpose::Offer, &self.memory)?, &docs, limit)
+        query.judge(&Library::open(db, scope, Purpose::Card, self)?, &docs, limit)
     }
 
     /// Those of `others` that seem to ask what `fork` does.
@@ -204,10 +222,19 @@ impl Meaning {
     }
 
     pub fn status(&self, db: &dyn Db) -> Result<SearchStatus> {
-        if matches!(*self.state.borrow(), State::Absent | State::Broken(_)) {
+        if !self.has_a_model() {
             return Ok(SearchStatus { method: Method::FullText, pending: 0 });
         }
         Ok(SearchStatus { method: Method::Hybrid, pending: vector::count_pending(db)? })
+    }
+
+    pub fn download(&self) -> Download {
+        lock(&self.download).clone()
+    }
+
+    /// Whether one is loaded, or about to be.
+    pub fn has_a_model(&self) -> bool {
+        matches!(*self.state.borrow(), State::Loading | State::Ready(_))
     }
 
     fn model(&self) -> Option<Arc<Model>> {
@@ -230,7 +257,25 @@ impl Meaning {
     }
 }
 
-/// Arithmetic on vectors fails only if a stored one has the wrong size.
-fn failed(error: forkdesk_embed::Error) -> Error {
-    Error::Damaged(format!("a stored vector cannot be used: {error}"))
+/// Gives a query its vectors, if there is a model. A ruling that was made a moment ago is indexed meanwhile.
+pub async fn prepare(desk: &Desk, query: Query) -> Query {
+    let meaning = desk.meaning();
+    if !meaning.has_a_model() {
+        return query;
+    }
+    let Ok(_place) = meaning.in_line.try_acquire() else { return Query { missed_the_model: true, ..query } };
+    let indexed = async {
+        let version = desk.store.read(index::version).await.unwrap_or(0);
+        let mut latest = meaning.latest_indexed_at.subscribe();
+        if *latest.borrow() < version && meaning.model().is_some() {
+            meaning.wanted.notify_one();
+            let _ = timeout(INDEX_PATIENCE, latest.wait_for(|latest| *latest >= version)).await;
+        }
+    };
+    let embedding = timeout(PATIENCE, async {
+        let _ = meaning.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
+        tokio::join!(meaning.embed(&meaning.asking, &query.asked.title), indexed).0
+    });
+    let embedding = embedding.await;
+    Query { missed_the_model: embedding.is_err(), embedding: embedding.ok().flatten(), ..query }
 }

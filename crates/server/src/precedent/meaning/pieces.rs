@@ -1,5 +1,6 @@
 //! Cuts a document into pieces of prose that are short enough for the model.
 
+use forkdesk_rules::ledger::ERASED;
 use forkdesk_rules::precedent::Document;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
@@ -9,13 +10,22 @@ const MOST: usize = 24;
 /// Anything longer without a space is a hash or encoded data.
 const LONGEST_WORD: usize = 80;
 
-/// Each piece starts with the title, which says what the rest is about.
+/// Names how documents are cut. Change it with that, and the desk indexes them again.
+pub const METHOD: &str = "1";
+
+/// Each piece starts with the title, which says what the rest is about. The first piece counts for most.
 pub fn of(Document { title, answer, body }: &Document) -> Vec<String> {
-    let passages = passages(answer).into_iter().take(MOST_OF_THE_ANSWER).chain(passages(body));
-    let mut pieces: Vec<_> = passages.take(MOST).map(|passage| format!("{title}. {passage}")).collect();
+    let mut answer = passages(answer);
+    answer.truncate(MOST_OF_THE_ANSWER);
+    let mut body = passages(body);
+    body.truncate(MOST - answer.len());
+    // A question is best summed up with its answer, and a record by how it opens.
+    let is_a_question = title.ends_with('?');
+    let passages = if is_a_question { [answer, body] } else { [body, answer] }.concat();
+    let mut pieces = Vec::from_iter(passages.iter().map(|passage| format!("{title}. {}", passage.trim_end())));
     // A question that is asked again is most like the bare question, and not like its options.
-    if title.ends_with('?') || pieces.is_empty() {
-        pieces.insert(0, title.clone());
+    if is_a_question || (pieces.is_empty() && title != ERASED) {
+        pieces.push(title.clone());
     }
     pieces
 }
@@ -75,7 +85,7 @@ mod tests {
     fn only_prose_is_kept() {
         let body =
             "---\nnav: 3\n---\n## Context\n![plan](a.png) See [the `plan`](b.md) at https://example.com <br> now.";
-        assert_eq!(pieces(body), ["Title. See the plan at now. "]);
+        assert_eq!(pieces(body), ["Title. See the plan at now."]);
     }
 
     #[test]

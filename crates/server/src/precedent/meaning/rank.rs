@@ -1,18 +1,21 @@
 //! Orders the documents for a query, and leaves out those that do not bear on it. docs/search.md has the figures.
 
 use super::library::Library;
-use super::{Purpose, Query, failed};
+use super::shelf::nearness;
+use super::{Purpose, Query};
 use crate::core::prelude::*;
-use forkdesk_embed::{Embedding, WIDTH, vector};
+use forkdesk_embed::Embedding;
 use forkdesk_store::{precedent, search};
 
 /// The fewest documents that each of the two indexes puts forward.
 pub const CANDIDATES: usize = 20;
 /// How many of them an offer reads, without the model.
-const READ: usize = 8;
+const READ: usize = 10;
 /// A document that has this share of the query's terms is a hit, whatever the model thinks of it.
 const LITERAL: f32 = 0.6;
-/// A hit with this much of the best one's score may as well be the right one.
+/// What a share of the query's terms is worth in a score. The model's scores lie close together.
+const SHARE_IN_A_SCORE: f32 = 0.125;
+/// A hit with this much of the best one's share may as well be the right one.
 const RIVAL: f32 = 0.75;
 
 impl Purpose {
@@ -21,16 +24,22 @@ impl Purpose {
         if self == Self::Search { 0.35 } else { 0.5 }
     }
 
-    /// What the best document must score, with the model.
-    fn least_score(self) -> f32 {
-        if self == Self::Search { 0.33 } else { 0.38 }
+    /// Nothing is shown unless the best hit is good enough. A search then shows more of the others than an offer does.
+    fn shows_share(self, share: f32, best: f32) -> bool {
+        let is_good = share >= self.least_share();
+        let is_rival = share >= best * RIVAL;
+        best >= self.least_share() && if self == Self::Search { is_good || is_rival } else { is_good && is_rival }
     }
 
-    /// Nothing is shown unless the best hit is good enough. A search then shows more of the others than an offer does.
-    fn shows(self, score: f32, best: f32, least: f32) -> bool {
-        let is_good = score >= least;
-        let is_rival = score >= best * RIVAL;
-        best >= least && if self == Self::Search { is_good || is_rival } else { is_good && is_rival }
+    /// What the best document must score with the model, and how far below that one the others may be.
+    ///
+    /// A needless hit costs a model a moment, and a human much more.
+    fn least_score_and_margin(self) -> (f32, f32) {
+        match self {
+            Self::Search => (0.72, 0.08),
+            Self::Offer => (0.724, 0.06),
+            Self::Card => (0.75, 0.02),
+        }
     }
 }
 
@@ -41,21 +50,19 @@ pub fn documents(library: &Library, query: &Query, limit: usize) -> Result<Vec<i
     let terms = Terms::find(library, &query.terms)?;
     let mut docs = match purpose {
         Purpose::Search => search::documents(library.db, &query.terms, &library.scope, wanted)?,
-        Purpose::Offer => terms.likeliest(wanted),
+        Purpose::Offer | Purpose::Card => terms.likeliest(wanted),
     };
     match &query.embedding {
-        None if purpose == Purpose::Offer => docs = by_reading(library, &terms, &docs[..docs.len().min(READ)])?,
-        None => {
+        None if purpose == Purpose::Search => {
             let best = docs.iter().map(|doc| terms.share_in(*doc)).fold(0.0, f32::max);
-            docs.retain(|doc| purpose.shows(terms.share_in(*doc), best, purpose.least_share()));
+            docs.retain(|doc| purpose.shows_share(terms.share_in(*doc), best));
         }
+        None => docs = by_reading(library, &terms, &docs[..docs.len().min(READ)])?,
         Some(embedding) => {
-            let cosines = best_pieces(library, embedding)?;
-            let nearest = best_first(cosines.iter().map(|(doc, cosine)| (*doc, *cosine)).collect());
-            docs.extend(nearest.into_iter().take(wanted).map(|(doc, _)| doc));
+            docs.extend(library.nearest(&embedding.whole, wanted)?);
             docs.sort_unstable();
             docs.dedup();
-            docs = by_meaning(library, embedding, &terms, &cosines, &docs)?;
+            docs = by_meaning(library, embedding, &terms, &docs)?;
         }
     }
     docs.truncate(limit);
@@ -72,63 +79,38 @@ fn by_reading(library: &Library, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>
         read.push((doc, share, terms.share(|text, _| loaded.title_terms.contains(text))));
     }
     let best = read.iter().map(|(_, share, _)| *share).fold(0.0, f32::max);
-    read.retain(|(_, share, _)| library.purpose.shows(*share, best, least));
+    read.retain(|(_, share, _)| library.purpose.shows_share(*share, best));
     let scored = read.into_iter().map(|(doc, share, in_title)| (doc, share + in_title)).collect();
     Ok(best_first(scored).into_iter().map(|(doc, _)| doc).collect())
 }
 
-/// A score is the mean of how near a document's best piece is to the query, and its words to the query's words.
-fn by_meaning(
-    library: &Library,
-    embedding: &Embedding,
-    terms: &Terms,
-    cosines: &BTreeMap<i64, f32>,
-    docs: &[i64],
-) -> Result<Vec<i64>> {
-    let purpose = library.purpose;
-    let least = purpose.least_score();
+/// Two thirds of a score are how near the document is to the query, and one third how near its words are to the query's.
+fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>> {
+    let (least, margin) = library.purpose.least_score_and_margin();
     let mut scored = Vec::new();
     for &doc in docs {
         let share = terms.share_in(doc);
-        let score = match cosines.get(&doc).zip(precedent::vector::words(library.db, doc)?) {
-            Some((cosine, words)) => {
-                let nearest = vector::nearest(&embedding.words, &words).map_err(failed)?;
-                let score = (cosine + terms.mean(embedding.terms.iter().zip(nearest))) / 2.0;
+        let by_words = |needed: f32| if share >= needed { least + (share - needed) * SHARE_IN_A_SCORE } else { 0.0 };
+        let score = match precedent::vector::of(library.db, doc)?.filter(|(pieces, _)| !pieces.is_empty()) {
+            Some((pieces, words)) => {
+                let each_word = embedding.words.iter().map(|(term, word)| (term, word.nearest_of(&words)));
+                let score = (2.0 * nearness(&embedding.whole, &pieces) + terms.mean(each_word)) / 3.0;
                 // The model is vague about identifiers and rare words, and never sees the end of a very long record.
-                if share >= LITERAL { score.max(least + (share - LITERAL) / 2.0) } else { score }
+                score.max(by_words(LITERAL))
             }
-            None if share >= purpose.least_share() => least + (share - purpose.least_share()) / 2.0,
-            None => continue,
+            None => by_words(library.purpose.least_share()),
         };
         scored.push((doc, score));
     }
     let scored = best_first(scored);
     let best = scored.first().map_or(0.0, |(_, best)| *best);
-    Ok(scored.into_iter().filter(|(_, score)| purpose.shows(*score, best, least)).map(|(doc, _)| doc).collect())
+    Ok(scored.into_iter().filter(|(_, score)| best >= least && *score >= best - margin).map(|(doc, _)| doc).collect())
 }
 
 /// Among equals the latest comes first.
 fn best_first(mut scored: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
     scored.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
     scored
-}
-
-/// Each document's cosine with the query, by its nearest piece.
-fn best_pieces(library: &Library, embedding: &Embedding) -> Result<BTreeMap<i64, f32>> {
-    const AT_ONCE: usize = 256;
-    let mut docs = Vec::new();
-    let mut pieces = Vec::new();
-    library.each_piece(|doc, piece| {
-        docs.push(doc);
-        pieces.extend_from_slice(&piece);
-    })?;
-    let mut best = BTreeMap::new();
-    for (docs, pieces) in docs.chunks(AT_ONCE).zip(pieces.chunks(AT_ONCE * WIDTH)) {
-        for (doc, cosine) in docs.iter().zip(vector::cosines(&embedding.whole, pieces).map_err(failed)?) {
-            best.entry(*doc).and_modify(|best: &mut f32| *best = best.max(cosine)).or_insert(cosine);
-        }
-    }
-    Ok(best)
 }
 
 struct Term {

@@ -6,8 +6,8 @@ pub(super) mod http;
 
 use crate::core::prelude::*;
 use crate::features::FEATURES;
-use forkdesk_api::fork::FORK_GET;
 use forkdesk_api::fork::wait::FORK_WAIT;
+use forkdesk_api::fork::{FORK_GET, FORK_RAISE};
 use forkdesk_api::{About, Retry, Tool};
 use forkdesk_rules::text;
 use rmcp::model::{
@@ -85,6 +85,9 @@ fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value
         && input["timeout"].as_f64().is_some_and(|asked| asked > LONGEST_WAIT_SECONDS)
     {
         input["timeout"] = LONGEST_WAIT_SECONDS.into();
+    }
+    if operation.name == FORK_RAISE.about.name && input["weighs_precedent"].is_null() {
+        input["weighs_precedent"] = true.into();
     }
     if input["limit"].as_u64().is_some_and(|asked| asked > LONGEST_LIST) {
         input["limit"] = LONGEST_LIST.into();

@@ -10,7 +10,7 @@ use forkdesk_rules::fork::Status;
 use forkdesk_rules::key::{Key, KeyKind};
 use forkdesk_rules::ledger::Head;
 use forkdesk_store::fork::{self, Filter};
-use forkdesk_store::{Error, ledger};
+use forkdesk_store::{Error, ledger, notice};
 use std::sync::LazyLock;
 
 pub static ENDPOINTS: LazyLock<[Endpoint; 2]> =
@@ -21,6 +21,8 @@ struct Rendered {
     html: String,
     /// The count of open forks that the reader has not snoozed, whatever the filter.
     waiting: i64,
+    /// The open forks that are held, which a tab that loses the focus has still to announce.
+    held: Vec<ForkId>,
     /// The pages that have come into use, each with the count beside its link.
     menu: BTreeMap<&'static str, i64>,
     head: Head,
@@ -44,11 +46,13 @@ async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
     let pulse = *call.desk.live.pulse().borrow();
     with_view(call, wanted, prepared, move |view| {
         let reader = &view.reader.name;
-        let waiting = Filter { status: Some(Status::Open), awake_for: Some(reader.clone()), ..Filter::default() };
+        let waiting =
+            Filter { status: Some(Status::Open), awake_for: Some(reader.clone()), not_held: true, ..Filter::default() };
         let is_own_passkey = |key: &&Key| key.human == *reader && key.is_live(KeyKind::Passkey);
         Ok(Rendered {
             html: render(page, view)?.into_string(),
             waiting: fork::count(view.db, &view.readable(waiting))?,
+            held: held(view)?,
             menu: menu(view)?,
             head: ledger::head(view.db)?,
             seen: view.wanted.seen.map_or(Ok(None), |seq| ledger::hash_at(view.db, seq))?,
@@ -58,6 +62,15 @@ async fn view(call: Call, wanted: Wanted) -> Result<Rendered, Stop> {
         })
     })
     .await
+}
+
+fn held(view: &View) -> Result<Vec<ForkId>> {
+    let mut held = Vec::new();
+    for id in notice::hidden(view.db)? {
+        let fork = outline::fork(view, &id)?.seen_by(view.reader);
+        held.extend(fork.filter(|fork| fork.status == Status::Open).map(|fork| fork.id));
+    }
+    Ok(held)
 }
 
 fn erased(view: &View) -> Result<Vec<ForkId>> {

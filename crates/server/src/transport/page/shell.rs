@@ -8,6 +8,7 @@ use crate::presenter::Presenter;
 use crate::transport::http::guard;
 use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
+use forkdesk_embed::files::MEGABYTES;
 use maud::{DOCTYPE, PreEscaped};
 
 pub fn page(desk: &Desk, page: &Page) -> Response {
@@ -95,6 +96,8 @@ pub fn join(desk: &Desk) -> Response {
                     agents and rules will need you in person."))
                 (check("recovery", "Also make a recovery link, to keep somewhere safe. A browser can delete its key: \
                     Safari does after a week without a visit."))
+                (check("model", &format!("Also find my earlier rulings by meaning, so that I am not asked twice. The \
+                    desk downloads a {MEGABYTES} MB model from Hugging Face, and no text leaves it.")))
                 (check("push", "Notify this device when something needs me, even with the desk closed."))
                 (check("lost", "Revoke my other devices and passkeys, which are lost."))
                 div.actions { button.primary { "Make my key" } }

@@ -1,14 +1,18 @@
-//! Earlier decisions: beside a question, on a page of them all, and one by one.
+//! Earlier decisions on the page: all of them, and one by one.
 
-use super::meaning::{Loaded, Purpose, Query, Ranked};
-use super::operations::{OFFERED, hits, known};
+pub mod beside;
+pub mod followers;
+pub mod guidelines;
+pub mod model;
+
+use super::meaning::{self, Loaded, Purpose, Query, Ranked};
+use super::operations::{hits, known};
 use crate::core::feature::State;
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
-use crate::core::view::parts::{self, act_with_care, asker, choice, command, own_words, search_box, skip_to};
+use crate::core::view::parts::{self, act_with_care, choice, command, own_words, search_box, skip_to};
 use crate::core::view::{Wanted, markdown};
-use forkdesk_api::precedent::{Method, PRECEDENT_VOUCH, RULING_RECORD, SearchStatus};
-use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
+use forkdesk_api::precedent::{PRECEDENT_VOUCH, RULING_RECORD};
 use forkdesk_rules::id::{Made, RulingId};
 use forkdesk_rules::precedent::claim::Vetting;
 use forkdesk_rules::precedent::record::without_inline_images;
@@ -17,83 +21,6 @@ use forkdesk_rules::text::clip;
 use forkdesk_store::precedent::{self, Scope};
 
 const PAGE: usize = 30;
-const BESIDE_A_QUESTION: usize = 3;
-
-pub fn related(view: &View, fork: &Fork) -> Result<Vec<Precedent>> {
-    if fork.status != Status::Open || fork.kind != Kind::Question {
-        return Ok(Vec::new());
-    }
-    let scope = Scope::of(view.reader.read_scope());
-    let ranked = view.desk.meaning().related_to_open(view.db, fork, &scope, OFFERED)?;
-    hits(view.db, &ranked, &scope, BESIDE_A_QUESTION)
-}
-
-/// All that bears on an open question.
-pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Markup> {
-    if fork.status != Status::Open || fork.kind != Kind::Question {
-        return Ok(html! {});
-    }
-    let others = view.open_questions()?;
-    let similar = view.desk.meaning().similar_open(fork, &others);
-    let is_settled = precedents.iter().any(Precedent::settles);
-    Ok(html! {
-        @if let Some(reported) = &fork.content().imported { (imported_answer(view, reported)) }
-        @if !precedents.is_empty() {
-            div.aside.info {
-                p.label { @if is_settled { "This seems settled already" } @else { "Related rulings" } }
-                @for hit in precedents {
-                    div.precedent {
-                        div.replaced[!hit.in_force] {
-                            p { (link(hit)) " " span.muted { (provenance(hit)) } } (decided(hit, 220))
-                        }
-                        @if hit.in_force { (adopt(view, &as_before(fork, hit), "Answer as before")) }
-                    }
-                }
-            }
-        }
-        @if let Some(why) = &fork.content().differs {
-            div.aside { p.label { "How the asker says that this case differs" } div.prose { (markdown::render(why)) } }
-        }
-        @if !similar.is_empty() {
-            div.aside.similar {
-                p.label { "Similar, and still open" }
-                @for other in similar.iter().take(BESIDE_A_QUESTION) {
-                    @let title = clip(&other.content().title, 160);
-                    p { a href={ "/fork/" (other.id) } { (said(&title)) } " " span.muted { (asker(view, other)?) } }
-                }
-            }
-        }
-    })
-}
-
-fn imported_answer(view: &View, Reported { choices, words }: &Reported) -> Markup {
-    let draft = json!({"choices": choices, "words": words.as_deref().unwrap_or_default()});
-    html! {
-        div.aside.caution {
-            p.label { "An imported answer, unsigned" }
-            p {
-                @for label in choices { span.pick.none { (said(label)) } " " }
-                @if let Some(words) = words { span.reason { (said(words)) } }
-            }
-            (adopt(view, &draft, "Adopt it as my draft"))
-        }
-    }
-}
-
-/// A button that fills in the human's draft, which they must still sign.
-fn adopt(view: &View, draft: &Value, label: &str) -> Markup {
-    let may_rule = view.reader.can(Capability::Rule);
-    html! { @if may_rule { button.quiet.adopt type="button" data-adopt=(draft) { (label) } } }
-}
-
-/// Picks an option only if it is word for word the one picked before, since a label alone may mean anything.
-fn as_before(fork: &Fork, hit: &Precedent) -> Value {
-    let options = &fork.content().options;
-    let same = |chosen: &Choice| options.iter().find(|option| option.text == chosen.text && !option.text.is_empty());
-    let picks: Option<Vec<_>> = hit.chosen.iter().map(|chosen| same(chosen).map(|option| &option.label)).collect();
-    let picks = picks.filter(|picks| picks.len() == 1 || fork.content().multi).unwrap_or_default();
-    json!({"choices": picks, "cites": hit.id, "citation": hit.citation()})
-}
 
 pub fn link_to(id: &RulingId) -> String {
     format!("/precedent/{id}")
@@ -126,7 +53,10 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
         }
         @if let Some(outcome) = outcome { p { (said(&clip(&without_inline_images(outcome), limit))) } }
         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
-        @if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
+        @if let Some(changed) = &hit.outdated_by {
+            p { span.pick.none { "outdated" } " It repeats " a href=(link_to(changed)) { "a decision that has changed" } "." }
+        }
+        @else if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
         @else if !hit.in_force { p { span.pick.none { "not in force" } " " (said(&status)) } }
     }
 }
@@ -136,6 +66,7 @@ fn byline(hit: &Precedent, source: Option<&str>) -> Markup {
         p.label.byline {
             @if let Some(campaign) = &hit.campaign { span.campaign { (said(campaign)) } }
             span { (provenance(hit)) }
+            @if hit.guideline.is_some() { span.collected { "guideline" } }
             @if let Some(source) = source { span.as-written { (said(source)) } }
         }
     }
@@ -148,7 +79,7 @@ pub fn record(hit: &Precedent, limit: usize) -> Markup {
 /// Embeds the text that the page searches for, if there is one.
 pub async fn prepare_search(desk: &Desk, wanted: &Wanted) -> Option<State> {
     let asked = wanted.query.get("q").filter(|asked| !asked.trim().is_empty())?;
-    Some(Box::new(desk.meaning().prepare(&clip(asked, 2000)).await))
+    Some(Box::new(meaning::prepare(desk, Query::searching(&clip(asked, 2000))).await))
 }
 
 pub fn page(view: &View) -> Result<Markup> {
@@ -164,7 +95,13 @@ pub fn page(view: &View) -> Result<Markup> {
             .collect::<Result<_>>()?,
     };
     let total = precedent::count(view.db, &everything, i64::MAX)?;
-    let shown = ranked.len().min(PAGE);
+    let listed = match search {
+        Some(_) => hits(view.db, &ranked, &scope, PAGE)?,
+        None => {
+            let latest = ranked.iter().take(PAGE).filter_map(|ranked| ranked.earlier.decisions.first().cloned());
+            latest.map(|decision| precedent::with_successor(view.db, decision, &scope)).collect::<Result<_>>()?
+        }
+    };
     Ok(html! {
         h1 { "Precedent" }
         p.lead { (counted(total, "decision")) " that agents are handed when they ask." }
@@ -172,12 +109,13 @@ pub fn page(view: &View) -> Result<Markup> {
             (search_box(view, "Ask as an agent would"))
             (choice(view, "campaign", "Campaign", precedent::campaigns(view.db, &everything)?))
         }
-        (search_status(view.desk.meaning().status(view.db)?))
+        (model::in_full(view)?)
         @if view.reader.can(Capability::Rule) {
             details #record data-own { summary { "Record a ruling that answers no question" } (record_form(None)) }
         }
+        @if search.is_none() && skip == 0 { (guidelines::list(view, &scope)?) }
         section.group #decisions aria-label="Decisions" {
-            @for hit in hits(view.db, &ranked[..shown], &scope, shown)? {
+            @for hit in listed {
                 (view.stamped(&format!("decision-{}", hit.id), html! {
                     article.record.replaced[!hit.in_force] { (record(&hit, 300)) }
                 }))
@@ -195,21 +133,6 @@ pub fn page(view: &View) -> Result<Markup> {
     })
 }
 
-fn search_status(SearchStatus { method, pending }: SearchStatus) -> Markup {
-    html! {
-        @if method == Method::FullText {
-            div.aside.info #method {
-                p { "Search goes by words alone. To search by meaning too, run this where the desk runs. "
-                    "It downloads a 91 MB model, once." }
-                (command("forkdesk model fetch"))
-            }
-        } @else if pending > 0 {
-            @let unread = counted(pending, "decision");
-            p.muted #method { (unread) " can be found only by words until the model has read them." }
-        }
-    }
-}
-
 pub fn record_form(supersedes: Option<&RulingId>) -> Markup {
     html! {
         form.written data-op=(RULING_RECORD) data-input=(json!({"supersedes": supersedes})) data-done="Recorded." {
@@ -218,6 +141,7 @@ pub fn record_form(supersedes: Option<&RulingId>) -> Markup {
                 placeholder="Your ruling, in your own words" {}
             @if supersedes.is_none() {
                 input name="campaign" aria-label="Its campaign" placeholder="Its campaign, if it has one";
+                (guidelines::ticks_for_a_record())
             }
             div.actions { button { @if supersedes.is_some() { "Supersede and sign" } @else { "Sign it" } } }
         }
@@ -240,6 +164,11 @@ pub fn one(view: &View) -> Result<Markup> {
             @if let Some(fork) = &hit.fork { p { a href={ "/fork/" (fork) } { "Open its fork" } } }
             @if hit.origin == Origin::Agents { p { a href=(parts::link("/ticket", &hit.id)) { "Open its ticket" } } }
         }
+        @if let Some(successor) = hit.successor.as_ref().filter(|successor| successor.in_force) {
+            section.group #in-force { h2.label { "In force now" } article.record { (record(successor, 1000)) } }
+        }
+        (guidelines::controls(view, &hit)?)
+        @if !hit.in_force { (followers::outdated(view)?) }
         @if is_replaceable && view.reader.can(Capability::Rule) {
             @let form = record_form(Some(&hit.id));
             details #record data-own { summary { "Supersede it with a ruling of your own" } (form) }

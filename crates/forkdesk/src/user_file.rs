@@ -1,4 +1,4 @@
-//! Changes a settings file and leaves the rest as it was saved: byte order mark, line ends, indent, link and mode.
+//! Changes a file of the user's and leaves the rest as it was saved: byte order mark, line ends, indent, link and mode.
 
 use crate::prelude::*;
 use serde_json::Map;
@@ -50,7 +50,7 @@ impl Edit {
             file.persist(path)?;
             Ok(())
         };
-        write().with_context(|| format!("cannot write {}; --dry-run shows the change to make", self.path.display()))
+        write().with_context(|| format!("cannot write {}", self.path.display()))
     }
 }
 
@@ -71,6 +71,13 @@ fn plain(text: &str) -> String {
 
 fn unusable(path: &Path) -> String {
     format!("cannot use {}", path.display())
+}
+
+/// Runs `change` on a file's text as it was saved. Returns no edit if that changes nothing.
+pub fn text(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<Option<Edit>> {
+    let before = read(path).with_context(|| unusable(path))?;
+    let after = change(&before).with_context(|| unusable(path))?;
+    Ok((after != before).then(|| Edit { path: path.into(), before, after }))
 }
 
 /// Runs `change` on a JSON file's object. Returns no edit if that changes nothing.

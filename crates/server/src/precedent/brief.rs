@@ -1,0 +1,66 @@
+//! Gathers what a brief can hold.
+
+use crate::core::lookup::{readable, visible};
+use crate::core::prelude::*;
+use forkdesk_api::precedent::AskBrief;
+use forkdesk_rules::fork::Kind;
+use forkdesk_rules::ledger::ERASED;
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::brief::{Brief, Material, SESSION_BYTES, SIZES, USUAL_BYTES};
+use forkdesk_store::fork::{self, Filter};
+use forkdesk_store::ledger;
+use forkdesk_store::precedent::{self, Scope};
+
+/// No line of a brief is shorter than this, which bounds how many decisions and forks need to be read.
+const SHORTEST_LINE: usize = 30;
+/// How many more are read, since some are not in force.
+const SPARE: usize = 200;
+
+pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
+    let AskBrief { campaign, size, approvals, since, for_a_session } = wanted;
+    let size = size.unwrap_or(if for_a_session { SESSION_BYTES } else { USUAL_BYTES });
+    input::within("size", size, SIZES)?;
+    let size = size as usize;
+    let most = size / SHORTEST_LINE + SPARE;
+    let mut scope = Scope::of(who.read_scope()).within(campaign.clone(), approvals);
+    scope.is_for_a_session = for_a_session;
+    scope.since_entry = since.map(|since| ledger::first_since(db, since)).transpose()?;
+    let is_recent = |decision: &Precedent| since.is_none_or(|since| decision.was_made_since(since));
+    let mut material = Material { campaign: campaign.clone(), ..Material::default() };
+
+    let guidelines = precedent::guidelines(db, &scope)?;
+    for doc in &guidelines {
+        material.guidelines.extend(in_force(db, *doc)?.filter(|guideline| for_a_session || is_recent(guideline)));
+    }
+
+    material.unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0);
+    let mut bytes = 0;
+    for doc in precedent::latest(db, &scope, 0, most)? {
+        if bytes > size {
+            break;
+        }
+        material.unread -= 1;
+        let is_wanted = |decision: &Precedent| is_recent(decision) && (!for_a_session || decision.is_a_humans());
+        if !guidelines.contains(&doc)
+            && let Some(decision) = in_force(db, doc)?.filter(is_wanted)
+        {
+            bytes += material.line(&decision).len();
+            material.in_force.push(decision);
+        }
+    }
+
+    // Any agent can word an open question, so none is put before every session unasked.
+    if !for_a_session {
+        let kind = (!approvals).then_some(Kind::Question);
+        let asked = Filter { campaign, kind, since_entry: scope.since_entry, ..Filter::default() };
+        let open = fork::queue(db, &readable(asked, who))?;
+        material.unread += open.len().saturating_sub(most);
+        material.open = open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
+    }
+    Ok(material.write(size))
+}
+
+pub fn in_force(db: &dyn Db, doc: i64) -> Result<Option<Precedent>> {
+    let decisions = precedent::decisions(db, doc)?;
+    Ok(decisions.into_iter().find(|decision| decision.in_force && decision.title != ERASED).map(Precedent::shortened))
+}

@@ -1,0 +1,40 @@
+//! The forks that follow an earlier decision: those answered "as before", and those that their askers found settled.
+
+use super::document_id;
+use crate::engine::prelude::*;
+use crate::fork;
+use forkdesk_rules::fork::{Fork, Kind};
+
+pub(crate) fn note(db: &dyn Db, fork: &Fork) -> Result<()> {
+    if fork.kind != Kind::Question {
+        return Ok(());
+    }
+    let (followed, seq) = match (&fork.ruling, &fork.closed) {
+        (Some(ruling), _) => (ruling.cites.as_ref(), ruling.seq),
+        (None, Some(closed)) => (fork.settled_by(), closed.seq),
+        (None, None) => (None, 0),
+    };
+    let Some(followed) = followed else { return db.run("DELETE FROM followers WHERE fork = $1", params![fork.id]) };
+    let sql = "INSERT INTO followers (fork, document, settled, seq) VALUES ($1, $2, $3, $4)
+               ON CONFLICT (fork) DO UPDATE SET document = $2, settled = $3, seq = $4";
+    db.run(sql, params![fork.id, document_id(followed), fork.ruling.is_none(), seq])
+}
+
+/// For a store from before followers were kept.
+pub(crate) fn note_all(db: &dyn Db) -> Result<()> {
+    let sql = r#"SELECT DISTINCT fork FROM fork_entries JOIN entries USING (seq)
+                 WHERE body LIKE '%"cites":"%' OR body LIKE '%"settled_by":"%'"#;
+    db.column::<ForkId>(sql, params![])?.iter().try_for_each(|id| note(db, &fork::known(db, id)?))
+}
+
+/// The forks whose decision may have changed since they followed it, directly or through other forks, latest first.
+/// Those that were settled before `settled_since` are left out.
+pub fn in_doubt(db: &dyn Db, settled_since: Timestamp) -> Result<Vec<ForkId>> {
+    let sql = "WITH RECURSIVE doubted (fork) AS (
+                   SELECT fork FROM followers CROSS JOIN documents
+                   WHERE documents.id = document AND (version > seq OR replaced_by IS NOT NULL)
+                   UNION SELECT followers.fork FROM doubted JOIN followers ON document = doubted.fork)
+               SELECT fork FROM doubted JOIN followers USING (fork) JOIN forks ON forks.id = fork
+               WHERE settled = 0 OR ended_at >= $1 ORDER BY seq DESC";
+    db.column(sql, params![settled_since])
+}
