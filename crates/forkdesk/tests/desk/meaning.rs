@@ -86,6 +86,40 @@ fn a_running_desk_picks_up_a_fetched_model_and_fetching_again_changes_nothing() 
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test fetches"]
+fn a_desk_with_an_earlier_model_fetches_this_one_and_indexes_everything_again() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    desk.ada.rule(&agent.ask(MANAGED), "keep");
+    desk.kill();
+    desk.sql(
+        "INSERT INTO embeddings SELECT doc, 1, x'', x'' FROM documents;
+         INSERT INTO settings (name, value) VALUES ('embedded_by', 'another model'), ('embedded_batch', '1')",
+    );
+    std::fs::create_dir(desk.data().join("model")).unwrap();
+    std::fs::File::create(desk.data().join("model").join(FILES[1])).unwrap().set_len(90_868_376).unwrap();
+    desk.model_mirror = mirror(model(), FILES.len());
+    desk.restart();
+    wait_for_the_index(&agent);
+    assert_eq!(titles(&agent, PARAPHRASE), json!([MANAGED]));
+}
+
+#[test]
+#[ignore = "needs the model, which scripts/test fetches"]
+fn the_network_gives_what_the_models_own_library_does() {
+    let model = forkdesk_embed::Model::load(&model(), |word| Some(word.into())).unwrap();
+    let long = "The committee met on a Tuesday and went through the minutes of the meeting before. ".repeat(8);
+    // The first dimensions that Hugging Face's transformers gives, times 150. The second text is beyond a layer's reach.
+    for (text, expected) in [
+        ("Should we run our own MySQL boxes or pay for a managed service?", [5, 0, -8, 2, 7, -5, -3, -2, 4, -5, 3, -2]),
+        (&format!("{long}We chose Postgres."), [1, -6, -6, 7, 10, 3, -8, 1, 4, -6, 12, 5]),
+    ] {
+        let found = model.question(text).unwrap().unwrap().whole.to_bytes().map(u8::cast_signed);
+        assert!(found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1), "{found:?}");
+    }
+}
+
+#[test]
 fn a_download_with_the_wrong_checksum_leaves_nothing_behind() {
     let desk = TestDesk::open();
     std::fs::write(desk.home.path().join(FILES[0]), "{}").unwrap();
@@ -167,11 +201,17 @@ fn a_raise_is_offered_a_paraphrase_and_only_the_same_question_is_strong() {
         ("Drop the legacy invoices table?", false),
         ("Delete the old purchases data from the database?", false),
     ] {
-        // On a busy machine a raise may go by full text.
-        let hit = eventually(|| agent.raise(title, json!({"key": title})).ok()["precedents"].get(0).cloned());
-        assert_eq!(hit["strong"] == true, is_strong, "{title}");
+        assert_eq!(agent.raise(title, json!({})).ok()["precedents"][0]["strong"], is_strong, "{title}");
     }
     assert_eq!(agent.raise("What should we name the mascot?", json!({})).ok()["precedents"], json!([]));
+
+    // Neither a ruling that is a moment old nor a burst of questions makes a raise go by words.
+    desk.ada.rule(&agent.ask(MANAGED), "keep");
+    std::thread::scope(|scope| {
+        for _ in 0..12 {
+            scope.spawn(|| assert_eq!(agent.raise(PARAPHRASE, json!({})).ok()["precedents"][0]["title"], MANAGED));
+        }
+    });
 }
 
 #[test]

@@ -58,7 +58,7 @@ impl Scene {
         let (ada, asker) = (self.desk.ada.clone(), self.asker.clone());
         let id = || asker.ask("Which?")["id"].clone();
         Some(match op {
-            "fork.raise" => json!({"title": "Which?", "options": options()}),
+            "fork.raise" | "fork.preview" => json!({"title": "Which?", "options": options()}),
             "fork.revise" => json!({"id": id(), "title": "Which, then?"}),
             "fork.withdraw" => json!({"id": id(), "reason": "Moot."}),
             "fork.remark" => json!({"id": id(), "words": "More?"}),
@@ -98,6 +98,12 @@ impl Scene {
                 json!({"id": fork["id"], "shown": fork["shown"], "reason": "Yours."})
             }
             "fork.review" => json!({"id": ada.rule(&asker.ask("Which?"), "keep")["id"], "at": unix_now() + 900}),
+            "guideline.set" => with(self.input_for("precedent.get")?, json!({"guideline": "everywhere"})),
+            "fork.reopen" => {
+                let settled =
+                    json!({"id": id(), "reason": "Decided.", "settled_by": self.input_for("precedent.get")?["id"]});
+                json!({"id": asker.call("fork.withdraw", settled).fork()["id"]})
+            }
             "fork.snooze" | "fork.wake" => json!({"id": id()}),
             "fork.answer" => {
                 let scope = json!({"effect": "delegate", "agent": self.delegate, "campaign": "c"});
@@ -200,7 +206,7 @@ impl Scene {
             "bell.set" => json!({"live": false}),
             "arrive" => json!({"name": self.fresh_name()}),
             "watch" => json!({"proposals": true}),
-            "attach" | "leave" | "page.list" | "ticket.list" | "resident.runs" => json!({}),
+            "model.fetch" | "attach" | "leave" | "page.list" | "ticket.list" | "resident.runs" => json!({}),
             "summon" => json!({"name": self.fresh_agent(), "reason": "Look."}),
             "page.create" => json!({"name": self.fresh_name(), "text": "Hm."}),
             "page.get" | "page.history" => {

@@ -202,6 +202,7 @@ fn an_upgrade_keeps_a_sessions_unheard_answer_and_adds_the_new_kind_of_notice() 
     let fork = desk.ada.rule(&agent.raise("Which?", json!({"source": {"session": "s1"}})).fork(), "keep");
     desk.ada.call("notice.configure", json!({"topics": ["questions"]})).ok();
     desk.kill();
+    desk.sql(crate::following::BACK_TO_FORMAT_7);
     desk.sql(
         "DROP TABLE sessions; DROP TABLE session_texts; DROP TABLE instructions;
          DROP INDEX uncollected_by_session; DROP INDEX open_forks_of_sessions; ALTER TABLE collections DROP handle;

@@ -161,6 +161,8 @@ pub struct TestDesk {
     pub home: tempfile::TempDir,
     pub server: Option<Running>,
     pub database_url: Option<String>,
+    /// Where the desk would fetch the model. At first it is no address, so that no test reaches the network.
+    pub model_mirror: String,
     /// Set by a test that damages the store on purpose.
     pub is_tampered: bool,
 }
@@ -219,6 +221,7 @@ impl TestDesk {
             home,
             server: None,
             database_url,
+            model_mirror: "nowhere".into(),
             is_tampered: false,
         };
         let printed = desk.start();
@@ -300,6 +303,7 @@ impl TestDesk {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_forkdesk"));
         command.args(args).env_clear().env("HOME", self.home.path()).current_dir(self.home.path()).stdin(Stdio::null());
+        command.env("HF_ENDPOINT", &self.model_mirror);
         command.envs(self.database_url.iter().map(|url| ("FORKDESK_DATABASE_URL", url)));
         command.envs(
             Some(self.home.path().join("clock")).filter(|file| file.exists()).map(|file| ("FORKDESK_TEST_CLOCK", file)),

@@ -137,6 +137,12 @@ fn each_event_has_only_these_writers() {
         ("fork_review_set", json!({"fork": api}), "manager ruler"),
         ("fork_ruled", ruled(&web), "manager ruler guest"),
         ("fork_ruled", ruled(&api), "manager ruler"),
+        ("fork_ruled", with(ruled(&web), json!({"guideline": "campaign"})), "manager ruler guest"),
+        ("fork_ruled", with(ruled(&web), json!({"guideline": "everywhere"})), "manager ruler"),
+        ("fork_reopened", json!({"fork": api}), "manager ruler"),
+        ("guideline_set", json!({"record": "d-1", "campaign": "web"}), "manager ruler guest"),
+        ("guideline_set", json!({"record": "d-1", "campaign": "web", "guideline": "everywhere"}), "manager ruler"),
+        ("ruling_recorded", json!({"record": "d-1", "campaign": "web", "guideline": "everywhere"}), "manager ruler"),
         ("fork_ruled", ruled(&pairing), "manager"),
         ("fork_ruled", with(ruled(&web), json!({"authority": "standing", "rule": "s-missing"})), ""),
         ("fork_withdrawn", withdrawn(&web, "withdrawn"), "builder"),
@@ -318,6 +324,12 @@ fn a_humans_entry_must_say_what_each_field_of_its_statement_says() {
         ("door.set", json!({"open": true}), change("switch_set", json!({"switch": "door", "on": true}), &[])),
         ("bell.set", json!({"live": true}), change("switch_set", json!({"switch": "bell", "on": true}), &[])),
         ("fork.remark", json!({"id": id, "words": "Yes."}), change("fork_remarked", json!({"fork": id}), &words)),
+        ("fork.reopen", json!({"id": id}), change("fork_reopened", json!({"fork": id}), &[])),
+        (
+            "guideline.set",
+            json!({"id": "d-1", "guideline": "everywhere"}),
+            change("guideline_set", json!({"record": "d-1", "guideline": "everywhere"}), &[]),
+        ),
         ("fork.review", json!({"id": id, "at": 9}), change("fork_review_set", json!({"fork": id, "at": 9}), &[])),
         (
             "session.tell",
@@ -449,6 +461,7 @@ fn a_ruling_cannot_gain_text_or_authority_that_was_not_signed() {
     assert_eq!(audit_signed(&desk, &key, ruled(json!({})), &signed), "ok");
     for (forged, why) in [
         (ruled(json!({"picks": [0, 1]})), "other than what was signed"),
+        (ruled(json!({"guideline": "everywhere"})), "other than what was signed"),
         (ruled(json!({"picks": [9]})), "other than what was signed"),
         (ruled(json!({"cites": "d-1"})), "other than what was signed"),
         (ruled(json!({})).with(part::WORDS, "And drop the backups.".to_owned()), "other than what was signed"),
@@ -645,6 +658,7 @@ fn each_kind_of_key_signs_only_these_acts() {
         (event("ticket_replied", json!({"ticket": "t-1"})), None, "yyy-"),
         (event("mission_acknowledged", json!({"mission": "m"})), None, "yyy-"),
         (event("ruling_recorded", json!({"record": "d-1"})), None, "yy--"),
+        (event("guideline_set", json!({"record": "d-1"})), None, "yy--"),
         (event("agent_added", json!({"name": "new", "capabilities": []})), None, "y---"),
         (event("agent_updated", json!({"name": "new", "capabilities": []})), None, "y---"),
         (event("agent_rotated", json!({"name": "new"})), None, "y---"),

@@ -23,6 +23,7 @@ pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
 };
+pub(crate) use ruling::check_guideline;
 pub use ruling::{Authority, Cited, NewRuling, Ruling, rule, set_review};
 
 use crate::identity::Identity;

@@ -5,7 +5,7 @@ pub use crate::ledger::stored::fork::Authority;
 use super::{ALLOW, Action, Fork, Kind, Status};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
-use crate::precedent::guideline::{self, Guideline};
+use crate::ledger::stored::precedent::Guideline;
 
 impl Authority {
     pub fn name(self) -> &'static str {
@@ -137,7 +137,7 @@ pub fn rule(
     if rule.guideline.is_some() && !(fork.kind == Kind::Question && fork.makes_precedent()) {
         return Err(invalid("guideline", "goes only with an agent's question"));
     }
-    guideline::check(rule.guideline, fork.wording.campaign.as_ref())?;
+    check_guideline(rule.guideline, fork.wording.campaign.as_ref())?;
     Code::StaleFork.unless(
         cited.is_none_or(|cited| cited.in_force)
             && (rule.citation.is_none() || rule.citation == cited.map(|cited| cited.citation.clone())),
@@ -167,6 +167,13 @@ pub fn rule(
         .with(part::CITATION, rule.citation)
         .with(part::WORDS, words)
         .with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
+}
+
+pub(crate) fn check_guideline(guideline: Option<Guideline>, campaign: Option<&String>) -> Result<(), Refusal> {
+    if guideline == Some(Guideline::Campaign) && campaign.is_none() {
+        return Err(invalid("guideline", "cannot be for its campaign, since the ruling has none"));
+    }
+    Ok(())
 }
 
 fn check_can_be_ruled(fork: &Fork, supersedes: Option<&RulingId>, now: Timestamp) -> Result<(), Refusal> {

@@ -3,6 +3,7 @@
 pub use crate::ledger::stored::precedent::Guideline;
 
 use super::Precedent;
+use crate::fork::check_guideline;
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 
@@ -19,13 +20,6 @@ pub struct SetGuideline {
     pub id: RulingId,
     /// Leave it out to retire the guideline. The ruling stays in force.
     pub guideline: Option<Guideline>,
-}
-
-pub(crate) fn check(guideline: Option<Guideline>, campaign: Option<&String>) -> Result<(), Refusal> {
-    if guideline == Some(Guideline::Campaign) && campaign.is_none() {
-        return Err(invalid("guideline", "cannot be for its campaign, since the ruling has none"));
-    }
-    Ok(())
 }
 
 /// A ruling that supersedes a guideline becomes one, so that too needs a human whom it is for.
@@ -47,7 +41,7 @@ pub fn set(
     }
     let can_be_set = decision.in_force || (guideline.is_none() && decision.guideline.is_some());
     Code::AlreadyClosed.unless(can_be_set, format!("{id} is no longer in force. Read it again."))?;
-    check(guideline, decision.campaign.as_ref())?;
+    check_guideline(guideline, decision.campaign.as_ref())?;
     check_may_change(decision, by)?;
     Ok(Event::GuidelineSet { record: id, campaign: decision.campaign.clone(), guideline }.into())
 }

@@ -1,9 +1,9 @@
 //! Decisions that answer no fork: a ruling that a human records, and a record that an agent imports.
 
 use super::claim::{self, Claim, Vetting};
-use super::guideline::{self, Guideline};
+use super::guideline::Guideline;
 use super::{Document, Origin, Precedent};
-use crate::fork::{Authority, Choice, Fork, Kind};
+use crate::fork::{Authority, Choice, Fork, Kind, check_guideline};
 use crate::id::Made;
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
@@ -131,7 +131,7 @@ pub fn record(
         }
     }
     let campaign = replaced.map_or(campaign, |replaced| replaced.campaign.clone());
-    guideline::check(guideline, campaign.as_ref())?;
+    check_guideline(guideline, campaign.as_ref())?;
     let event = match fork {
         Some(fork) if fork.kind != Kind::Question => {
             return Err(invalid("supersedes", "is not a ruling on a question; change your mind on its fork"));

@@ -26,7 +26,15 @@ const unreachable = outage.textContent ?? "";
 const otherTabs = new BroadcastChannel(deskId);
 
 /** `waiting` counts forks, less those that are `held`, and `sessions` the sessions that need you for something else. */
-export const state = { waiting: -1, held: /** @type {string[]} */ ([]), sessions: 0, isOffline: false, pulse: 0, seq: 0, askedAt: 0 };
+export const state = {
+  waiting: -1,
+  held: /** @type {string[]} */ ([]),
+  sessions: 0,
+  isOffline: false,
+  pulse: 0,
+  seq: 0,
+  askedAt: 0,
+};
 
 /** @type {Promise<void>} */
 let latest = Promise.resolve();

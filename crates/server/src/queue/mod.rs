@@ -6,6 +6,7 @@ use crate::core::prelude::*;
 use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
+use crate::fork::view::following;
 use crate::identity::view::how_to_connect;
 use crate::precedent::view::{followers, model};
 use crate::{mind, pause, persona, session, standing};
@@ -50,10 +51,10 @@ fn page(view: &View) -> Result<Markup> {
         (standing::pack::reminder(view, queue.is_empty())?)
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
-        (followers::outdated(view)?)
+        (following::outdated(view)?)
         (loose_ends::with_askers(view, &with_askers)?)
         (loose_ends::snoozed(view, &snoozed)?)
-        (followers::settled(view)?)
+        (following::settled(view)?)
         (loose_ends::ended(view, &resurfaced)?)
         (model::in_a_line(view))
     })
@@ -110,7 +111,7 @@ fn headline(
 ) -> Result<Markup> {
     let old = queue.iter().filter(|queued| is_old(view, queued)).count();
     let outdated = followers::find_outdated(view)?.len();
-    let settled = followers::count_settled(view)?;
+    let settled = following::count_settled(view)?;
     let in_need = session::view::count_in_need(view)?;
     let sessions_in_need =
         html! { (counted(in_need, "session")) @if in_need == 1 { " needs you" } @else { " need you" } };

@@ -41,7 +41,8 @@ fn each_ruling_and_change_of_mind_is_told_once_and_to_its_own_session() {
     assert_eq!(told("UserPromptSubmit", "s2"), Value::Null);
     assert_has(told("SessionStart", "s2").to_string(), &["Other sessions", "Drop it?"]);
     let heard = told("SessionStart", "s1").to_string();
-    assert!(heard.contains("keep") && !heard.contains("Mine?"));
+    let (_, news) = heard.split_once("News from").unwrap();
+    assert!(news.contains("keep") && !news.contains("Mine?"));
     assert_eq!(told("UserPromptSubmit", "s1"), Value::Null);
     session.desk.ada.rule(&fork, "drop");
     assert_has(told("UserPromptSubmit", "s1").to_string(), &["(keep) is superseded", ": drop"]);
@@ -74,4 +75,21 @@ fn a_change_of_mind_arrives_in_the_middle_of_a_turn_but_not_in_a_subagent() {
     assert_eq!(session.fire("PostToolUse", with(bash("ls"), json!({"agent_id": "a1"}))).reply(), Value::Null);
     assert_has(session.after_a_call(), &["(keep) is superseded"]);
     assert_eq!(session.after_a_call(), "");
+}
+
+#[test]
+fn guidelines_are_told_at_a_start_and_after_a_compaction_or_as_soon_as_the_desk_is_back() {
+    let mut session = Session::of(CODEX);
+    let told = |session: &Session, name, more| session.fire(name, more).reply()["additionalContext"].to_string();
+    assert_eq!(told(&session, "SessionStart", json!({"source": "startup"})), "null");
+    let guideline = json!({"title": "Spending", "words": "Ask above $20.", "guideline": "everywhere"});
+    session.desk.ada.call("ruling.record", guideline).ok();
+    assert_eq!(told(&session, "UserPromptSubmit", json!({})), "null");
+    assert_has(told(&session, "SessionStart", json!({"source": "compact"})), &["Guidelines", "Ask above $20."]);
+
+    session.desk.kill();
+    assert_eq!(told(&session, "SessionStart", json!({"source": "compact"})), "null");
+    session.desk.restart();
+    assert_has(told(&session, "UserPromptSubmit", json!({})), &["Ask above $20."]);
+    assert_eq!(told(&session, "UserPromptSubmit", json!({})), "null");
 }

@@ -69,9 +69,58 @@ fn a_settled_question_goes_back_to_the_model_once_and_can_then_be_answered_as_be
 
     let hook = ask();
     let fork = eventually(|| session.open_forks().pop().filter(|fork| fork["differs"].is_string()));
+    assert!(!session.desk.view("/", json!({})).contains("settled by precedent"), "the model did not follow it");
     session.desk.ada.rule_with(&fork, json!({"cites": earlier["ruling"]["id"]})).ok();
     assert_has(
         hook.reply()["decision"]["updatedInput"]["answers"].to_string(),
         &["as before", earlier["ruling"]["id"].as_str().unwrap()],
     );
+}
+
+fn asking(titles: &[&str]) -> Value {
+    let question = |title| json!({"question": title, "options": [{"label": "One"}, {"label": "Two"}]});
+    json!({"tool_name": "AskUserQuestion", "tool_input": {"questions": Vec::from_iter(titles.iter().map(question))}})
+}
+
+/// A session that has just been handed a ruling for a related question. Returns that ruling's id and the held fork.
+fn handed_a_ruling(session: &Session, others: &[&str]) -> (Value, Value) {
+    let earlier = session.agent.ask("Which database for sessions?");
+    let earlier =
+        session.desk.ada.rule_with(&earlier, json!({"words": "SQLite, always."})).fork()["ruling"]["id"].take();
+    let told = session.fire("PermissionRequest", asking(&[&[RELATED], others].concat())).denial();
+    let [held] = session.open_forks().try_into().unwrap();
+    assert_has(&told, &["SQLite, always.", earlier.as_str().unwrap(), held["id"].as_str().unwrap()]);
+    assert_eq!(told.contains("other questions"), !others.is_empty());
+    (earlier, held)
+}
+
+const RELATED: &str = "Which database for the sessions of the database?";
+
+#[test]
+fn a_related_question_that_the_model_settles_comes_back_if_the_human_wants_it() {
+    let session = Session::of(CLAUDE);
+    let (earlier, held) = handed_a_ruling(&session, &[]);
+    session.agent.call("fork.withdraw", json!({"id": held["id"], "reason": "Decided.", "settled_by": earlier})).ok();
+    session.desk.ada.call("fork.reopen", json!({"id": held["id"]})).ok();
+    assert_has(session.after_a_call(), &["ada says that", "does not settle this", "wait for the ruling"]);
+
+    // No hook waits on it, so the end of a turn must leave it open, and its ruling must resume the session.
+    let stop = session.fire("Stop", json!({}));
+    eventually(|| (session.listed()["state"] != "working").then_some(()));
+    session.desk.ada.rule(&held, "Two");
+    assert_has(stop.end().2, &[RELATED, ": Two"]);
+}
+
+#[test]
+fn a_related_question_that_is_asked_again_even_in_other_words_is_one_card() {
+    for again in [RELATED, "Which database for sessions, which database?"] {
+        let session = Session::of(CLAUDE);
+        let (_, held) = handed_a_ruling(&session, &["Which font?"]);
+        let _hook = session.fire("PermissionRequest", asking(&[again, "Which font?"]));
+        let forks: [Value; 2] = eventually(|| {
+            session.open_forks().try_into().ok().filter(|forks: &[Value; 2]| forks[0]["id"] != held["id"])
+        });
+        assert_eq!(forks.each_ref().map(|fork| fork["differs"].is_string()), [true, false]);
+        assert!(!session.desk.view("/", json!({})).contains("with-askers"));
+    }
 }

@@ -1,6 +1,6 @@
 //! One fork, in full.
 
-use super::{action, answer, approval, diff, outcome, tools};
+use super::{action, answer, approval, diff, following, outcome, tools};
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
@@ -8,7 +8,7 @@ use crate::core::view::markdown;
 use crate::core::view::outline::{self, Outline};
 use crate::core::view::parts::{asker, exact};
 use crate::mind;
-use crate::precedent::view::{beside, followers, guidelines};
+use crate::precedent::view::{beside, guidelines};
 use crate::presenter::presenter;
 use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::fork::{Action, Background, Content, Flag, Kind, Remark, Source, Stakes, Status};
@@ -28,7 +28,7 @@ pub fn page(view: &View) -> Result<Markup> {
             !fork.superseded.is_empty() || fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some());
         return Ok(html! {
             (card(view, &outline, Layout::Alone)?)
-            @if has_a_change_behind_it { (followers::outdated(view)?) }
+            @if has_a_change_behind_it { (following::outdated(view)?) }
             (next(view, fork)?)
         });
     }

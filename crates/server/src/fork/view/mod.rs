@@ -5,6 +5,7 @@ mod answer;
 mod approval;
 pub mod card;
 mod diff;
+pub mod following;
 pub mod history;
 mod outcome;
 pub mod tools;

@@ -1,7 +1,7 @@
 //! The documents that one search may look at, and a memory of what it found in them.
 //!
-//! A search that someone asked for looks at everything. An offer beside a question does so by meaning, but
-//! follows each common word only so far back, and offers share their memory until a decision changes.
+//! A search that someone asked for looks at everything. An offer beside a question does so by meaning. On a
+//! large desk it follows each common word only so far back, so that a raise stays quick. Offers share their memory until a decision changes.
 
 use super::shelf::Shelf;
 use super::{Meaning, Purpose, index};
@@ -16,9 +16,9 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-/// How many of the latest documents an offer looks at for each word.
+/// How many of the latest documents an offer looks at for each word, on a large desk.
 const HOLDERS: i64 = 100;
-/// Past this many documents, an offer stops counting, so a word seems no rarer as the desk grows.
+/// A desk with this many documents is large. An offer stops counting there, so a word seems no rarer as the desk grows.
 const COUNTED: i64 = 2000;
 /// Roughly the most that each part of the memory holds.
 const BYTES: usize = 8 << 20;
@@ -116,15 +116,25 @@ impl<'a> Library<'a> {
         self.memory.totals.get(self.scope.clone(), count, |_| 0).map(|total| *total)
     }
 
+    fn most_holders(&self) -> Result<i64> {
+        Ok(self.bound(if self.total()? < COUNTED { COUNTED } else { HOLDERS }))
+    }
+
     /// The documents that have a term, latest first.
     pub fn holders(&self, term: &str) -> Result<Arc<Vec<i64>>> {
-        let find = || search::holders(self.db, term, &self.scope, self.bound(HOLDERS));
+        let find = || search::holders(self.db, term, &self.scope, self.most_holders()?);
         self.memory.holders.get((self.scope.clone(), term.into()), find, |docs| docs.len() * 8)
     }
 
+    /// How many documents a term with these holders counts as being in, which for an offer is the same on any desk.
+    pub fn commonness(&self, holders: &[i64]) -> f32 {
+        (holders.len() as i64).min(self.bound(HOLDERS)) as f32
+    }
+
     /// The document before which nothing is known of a term with these holders.
-    pub fn horizon(&self, holders: &[i64]) -> i64 {
-        holders.last().copied().filter(|_| holders.len() as i64 == self.bound(HOLDERS)).unwrap_or(0)
+    pub fn horizon(&self, holders: &[i64]) -> Result<i64> {
+        let is_cut = holders.len() as i64 == self.most_holders()?;
+        Ok(holders.last().copied().filter(|_| is_cut).unwrap_or(0))
     }
 
     pub fn nearest(&self, text: &Vector, wanted: usize) -> Result<Vec<i64>> {

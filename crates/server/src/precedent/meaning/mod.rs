@@ -23,7 +23,6 @@ use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::precedent::{Scope, vector};
 use library::{Library, Memory};
 use shelf::Shelf;
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -131,23 +130,14 @@ impl Query {
 
     /// Puts the strong matches first, whether or not they are among `docs`.
     fn judge(&self, library: &Library, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
-        let gist = LazyCell::new(|| gist(&self.asked.title));
-        let mut rare_terms = 0;
-        for term in &self.terms {
-            rare_terms += usize::from(library.horizon(&library.holders(term)?) == 0);
-        }
-        // Without the model, a title with rare words has been found by them already, so its namesakes add nothing.
-        let namesakes = if rare_terms >= 2 && self.is_light() && library.purpose != Purpose::Search {
-            Arc::default()
-        } else {
-            library.holders(&gist)?
-        };
+        let gist = gist(&self.asked.title);
+        let namesakes = library.holders(&gist)?;
         let others = namesakes.iter().take(rank::CANDIDATES).filter(|doc| !docs.contains(doc));
         let mut ranked = Vec::new();
         for &doc in docs.iter().chain(others) {
             let earlier = library.document(doc)?;
             let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier.text, campaign);
-            let strong = earlier.gist == *gist
+            let strong = earlier.gist == gist
                 && earlier.decisions.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
             if strong || docs.contains(&doc) {
                 ranked.push(Ranked { strong, earlier });

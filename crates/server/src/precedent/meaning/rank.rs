@@ -36,9 +36,9 @@ impl Purpose {
     /// A needless hit costs a model a moment, and a human much more.
     fn least_score_and_margin(self) -> (f32, f32) {
         match self {
-            Self::Search => (0.72, 0.08),
-            Self::Offer => (0.724, 0.06),
-            Self::Card => (0.75, 0.02),
+            Self::Search => (0.738, 0.08),
+            Self::Offer => (0.744, 0.06),
+            Self::Card => (0.772, 0.02),
         }
     }
 }
@@ -84,7 +84,7 @@ fn by_reading(library: &Library, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>
     Ok(best_first(scored).into_iter().map(|(doc, _)| doc).collect())
 }
 
-/// Two thirds of a score are how near the document is to the query, and one third how near its words are to the query's.
+/// A score is mostly how near the document is to the query, and partly how near its words are to the query's.
 fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>> {
     let (least, margin) = library.purpose.least_score_and_margin();
     let mut scored = Vec::new();
@@ -94,7 +94,7 @@ fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i
         let score = match precedent::vector::of(library.db, doc)?.filter(|(pieces, _)| !pieces.is_empty()) {
             Some((pieces, words)) => {
                 let each_word = embedding.words.iter().map(|(term, word)| (term, word.nearest_of(&words)));
-                let score = (2.0 * nearness(&embedding.whole, &pieces) + terms.mean(each_word)) / 3.0;
+                let score = (3.0 * nearness(&embedding.whole, &pieces) + terms.mean(each_word)) / 4.0;
                 // The model is vague about identifiers and rare words, and never sees the end of a very long record.
                 score.max(by_words(LITERAL))
             }
@@ -136,8 +136,8 @@ impl<'a> Terms<'a> {
         let all = (library.total()? + UNSEEN_DOCUMENTS) as f32;
         let find = |term: &'a String| {
             let holders = library.holders(term)?;
-            let weight = (all / (holders.len() as f32 + 0.5)).ln();
-            Ok((term, Term { weight, horizon: library.horizon(&holders), holders }))
+            let weight = (all / (library.commonness(&holders) + 0.5)).ln();
+            Ok((term, Term { weight, horizon: library.horizon(&holders)?, holders }))
         };
         terms.iter().map(find).collect::<Result<_>>().map(Self)
     }

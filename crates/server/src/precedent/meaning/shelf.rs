@@ -17,7 +17,7 @@ pub struct Shelf {
 
 /// How near a text is to a document as a whole. The first piece says what the document is about.
 pub fn nearness(text: &Vector, pieces: &[u8]) -> f32 {
-    text.nearest_of(pieces).midpoint(text.first_of(pieces))
+    (2.0 * text.nearest_of(pieces) + text.first_of(pieces)) / 3.0
 }
 
 impl Shelf {

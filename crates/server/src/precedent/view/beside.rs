@@ -90,7 +90,7 @@ fn adopt(view: &View, draft: &Value, label: &str) -> Markup {
 }
 
 /// Picks an option only if it is word for word the one picked before, since a label alone may mean anything.
-pub(super) fn as_before(fork: &Fork, hit: &Precedent) -> Value {
+pub fn as_before(fork: &Fork, hit: &Precedent) -> Value {
     let options = &fork.content().options;
     let same = |chosen: &Choice| options.iter().find(|option| option.text == chosen.text && !option.text.is_empty());
     let picks: Option<Vec<_>> = hit.chosen.iter().map(|chosen| same(chosen).map(|option| &option.label)).collect();

@@ -168,7 +168,9 @@ pub fn one(view: &View) -> Result<Markup> {
             section.group #in-force { h2.label { "In force now" } article.record { (record(successor, 1000)) } }
         }
         (guidelines::controls(view, &hit)?)
-        @if !hit.in_force { (followers::outdated(view)?) }
+        @if !hit.in_force && !followers::find_outdated(view)?.is_empty() {
+            p.aside.caution { a href="/#outdated" { "Some forks followed a decision that has changed" } }
+        }
         @if is_replaceable && view.reader.can(Capability::Rule) {
             @let form = record_form(Some(&hit.id));
             details #record data-own { summary { "Supersede it with a ruling of your own" } (form) }

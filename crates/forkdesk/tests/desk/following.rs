@@ -1,0 +1,184 @@
+//! Questions that follow an earlier decision: held for their askers, settled by them, or answered "as before".
+
+use crate::mcp::Relay;
+use crate::notices::Receiver;
+use crate::support::*;
+use serde_json::{Value, json};
+
+pub const BACK_TO_FORMAT_7: &str = "DROP TABLE guidelines; DROP TABLE followers; DROP TABLE embeddings;
+    ALTER TABLE notice_holds DROP hides; DELETE FROM migrations WHERE version = 8;
+    CREATE TABLE vectors (doc BIGINT, piece BIGINT, version BIGINT, vector BLOB)";
+
+const RULED: &str = "Drop the legacy orders table?";
+const RELATED: &str = "Drop the legacy orders table and its index?";
+
+fn settle(agent: &Agent, fork: &Value, by: &Value) -> Reply {
+    agent.call("fork.withdraw", json!({"id": fork["id"], "reason": "Decided.", "settled_by": by}))
+}
+
+fn is_a_card(desk: &TestDesk, fork: &Value) -> bool {
+    desk.view("/", json!({})).contains(&format!("id=\"fork-{}\"", fork["id"].as_str().unwrap()))
+}
+
+fn offered(agent: &Agent, title: &str) -> Value {
+    agent.call("fork.preview", json!({"title": title, "options": options()})).ok()["precedents"].take()
+}
+
+#[test]
+fn a_related_ruling_keeps_a_models_question_from_the_human_until_it_is_weighed_or_time_is_up() {
+    let desk = TestDesk::with_clock(&[]);
+    let agent = desk.agent("builder");
+    let earlier = desk.ada.rule(&agent.raise(RULED, json!({"campaign": "shop"})).fork(), "keep")["ruling"]["id"].take();
+    let (receiver, _) = Receiver::start(&[]).added_to(&desk, "webhook");
+    let mut relay = Relay::start(desk.command_as(&agent, &["mcp"]));
+    let mut ask =
+        |more| relay.call("ask", with(json!({"title": RELATED, "options": options(), "campaign": "game"}), more));
+    let [settled, differing, ignored] = [(); 3].map(|()| ask(json!({})));
+    let hit = &settled["precedents"][0];
+    assert_eq!([&settled["held"], &hit["strong"], &hit["campaign"]], [&json!(true), &json!(false), &json!("shop")]);
+    assert!(!is_a_card(&desk, &settled["fork"]) && desk.view("/", json!({})).contains("with-askers"));
+    settle(&agent, &settled["fork"], &earlier).ok();
+
+    let is_announced = |fork: &Value| {
+        desk.leap(10);
+        let notice = receiver.next().body;
+        notice.contains(fork["id"].as_str().unwrap()) && is_a_card(&desk, fork)
+    };
+    agent.call("fork.revise", json!({"id": differing["fork"]["id"], "differs": "It has an index."})).ok();
+    assert!(is_announced(&differing["fork"]) && !is_a_card(&desk, &ignored["fork"]));
+    assert!(!desk.view("/", json!({})).contains("what changed"));
+    desk.leap(45);
+    eventually(|| is_a_card(&desk, &ignored["fork"]).then_some(()));
+    assert!(is_announced(&ignored["fork"]));
+
+    let high = ask(json!({"title": RULED, "campaign": "shop", "stakes": "high"}));
+    assert!(high["held"] == false && is_a_card(&desk, &high["fork"]));
+    assert_eq!(settle(&agent, &high["fork"], &earlier).code(), "human_gesture_required");
+    assert_eq!(agent.raise(RELATED, json!({})).ok()["held"], false, "a script cannot weigh anything");
+}
+
+#[test]
+fn an_open_tab_announces_a_held_question_later_and_what_is_behind_it_at_once() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    desk.ada.rule(&agent.ask(RULED), "keep");
+    let token = desk.ada.sign_in().token;
+    let alert = |last: &Value| {
+        let request = desk.line.http.post(format!("{}/ui/alert", desk.line.url)).bearer_auth(&token);
+        Reply::of(request.json(&json!({"told": last["told"], "held": last["held"]}))).ok()
+    };
+    let start = json!({"told": desk.ledger_length(), "held": []});
+    let held = agent.raise(RELATED, json!({"weighs_precedent": true})).fork();
+    let behind = agent.ask("Which font?");
+    let first = alert(&start);
+    assert_eq!(first["message"]["path"], format!("/fork/{}", behind["id"].as_str().unwrap()));
+    agent.call("fork.revise", json!({"id": held["id"], "differs": "It has an index."})).ok();
+    let second = alert(&first);
+    assert_eq!(second["message"]["path"], format!("/fork/{}", held["id"].as_str().unwrap()));
+    assert_eq!(alert(&second)["message"], Value::Null);
+}
+
+#[test]
+fn what_an_agent_settled_is_listed_and_counted_and_the_human_can_ask_to_rule_on_it() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let earlier = desk.ada.rule_with(&agent.ask(RULED), json!({"words": "Finance reads it."})).fork();
+    let fork = settle(&agent, &agent.raise(RELATED, json!({"expires_in": 600})).fork(), &earlier["id"]).fork();
+    assert_eq!(fork["closed"]["settled_by"], earlier["ruling"]["id"]);
+    let spared = || desk.view("/attention", json!({})).contains("1</span> settled by their askers");
+    for page in [desk.view("/", json!({})), desk.view("/history", json!({"status": "settled"}))] {
+        let (_, row) = page.split_once(RELATED).unwrap();
+        assert!(row.split_once("No, ask me").unwrap().0.contains("Finance reads it."));
+    }
+    assert!(spared());
+    assert_eq!(desk.ada.call("fork.reopen", json!({"id": earlier["id"]})).code(), "not_allowed");
+
+    desk.ada.call("fork.reopen", json!({"id": fork["id"]})).ok();
+    let heard = agent.call("fork.wait", json!({"id": fork["id"], "timeout": 20})).ok();
+    assert_eq!([&heard["fork"]["status"], &heard["fork"]["expires_at"]], [&json!("open"), &Value::Null]);
+    assert!(heard["advice"].as_str().unwrap().contains("does not settle this"));
+    assert_eq!(each(&agent.call("news", json!({"since": fork["seq"]})).ok()["reopened"], "by"), json!(["ada"]));
+    assert_eq!(settle(&agent, &fork, &earlier["id"]).code(), "human_gesture_required");
+    assert!(is_a_card(&desk, &fork) && !spared() && !desk.view("/history", json!({"q": "index"})).contains(RELATED));
+
+    desk.ada.rule(&fork, "drop");
+    desk.put("receipt.json", &agent.call("fork.receipt", json!({"id": fork["id"]})).ok().to_string());
+    let verified = desk.command(&["verify", "--receipt", "receipt.json", "--root", &desk.ada.id()]).output().unwrap();
+    assert!(verified.status.success(), "{}", text(&verified.stderr));
+}
+
+#[test]
+fn the_decision_in_force_leads_with_its_words_wherever_the_old_one_is_found() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let record = |input| desk.ada.call("ruling.record", input).ok()["precedent"]["id"].take();
+    let old = record(json!({"title": "Cache prices in Redis", "words": "For an hour."}));
+    let new = record(json!({"title": "Freshness", "words": "Read everything anew.", "supersedes": old}));
+    let raised = agent.raise("Should we cache prices in Redis?", json!({})).ok();
+    assert_eq!(
+        [each(&raised["precedents"], "id"), each(&raised["precedents"], "strong")],
+        [json!([new, old]), json!([true, false])]
+    );
+    assert!(settle(&agent, &raised["fork"], &old).told().contains(new.as_str().unwrap()));
+
+    let run = |args: &[&str]| {
+        let output = desk.command_as(&agent, args).output().unwrap();
+        text(&output.stdout) + &text(&output.stderr)
+    };
+    let card = desk.view(&format!("/fork/{}", raised["fork"]["id"].as_str().unwrap()), json!({}));
+    let ask = ["ask", "Cache prices in Redis?", "-o", "yes", "-o", "no"];
+    for said in [run(&["search", "redis"]), run(&ask), run(&["show", old.as_str().unwrap()]), card] {
+        let (before, _) = said.split_once("Read everything anew.").expect(&said);
+        assert!(!before.contains("For an hour."), "{said}");
+    }
+}
+
+#[test]
+fn an_answer_as_before_settles_nothing_from_a_change_of_mind_until_a_human_has_looked() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let original = desk.ada.rule(&agent.ask(RULED), "keep");
+    let repeat = |title, of: &Value| {
+        desk.ada.rule_with(&agent.ask(title), json!({"choices": ["keep"], "cites": of["ruling"]["id"]})).fork()
+    };
+    let copy = repeat("Remove the old purchases?", &original);
+    let copy_of_the_copy = repeat("Purge ancient sales?", &copy);
+    let settled = settle(&agent, &agent.ask("Clear out history?"), &original["ruling"]["id"]).fork();
+    let outdated = || {
+        let page = desk.view("/", json!({}));
+        let section =
+            page.split("id=\"outdated\"").nth(1).unwrap_or_default().split("</section>").next().unwrap().to_owned();
+        [&copy, &copy_of_the_copy, &settled]
+            .map(|fork| section.contains(&format!("record-{}", fork["id"].as_str().unwrap())))
+    };
+    assert_eq!(outdated(), [false; 3]);
+
+    let changed = desk.ada.rule(&original, "drop")["ruling"]["id"].take();
+    assert_eq!(outdated(), [true; 3]);
+    for fork in [&copy, &copy_of_the_copy] {
+        let hits = offered(&agent, fork["title"].as_str().unwrap());
+        assert_eq!(each(&hits, "id"), json!([changed, fork["ruling"]["id"]]));
+        assert_eq!([each(&hits, "in_force"), each(&hits, "strong")], [json!([true, false]), json!([true, false])]);
+    }
+    assert_eq!(agent.call("brief", json!({})).ok()["rulings"], 1);
+
+    desk.ada.call("fork.review", json!({"id": copy["id"]})).ok();
+    desk.ada.call("fork.snooze", json!({"id": settled["id"]})).ok();
+    assert_eq!(outdated(), [false; 3]);
+    assert_eq!(each(&offered(&agent, "Purge ancient sales?"), "in_force"), json!([true]));
+}
+
+#[test]
+fn an_upgrade_finds_the_forks_that_followed_a_decision() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    let original = desk.ada.rule(&agent.ask(RULED), "keep");
+    desk.ada.rule_with(&agent.ask("Remove it?"), json!({"cites": original["ruling"]["id"]})).ok();
+    settle(&agent, &agent.ask(RELATED), &original["ruling"]["id"]).ok();
+    desk.ada.rule(&original, "drop");
+    desk.kill();
+    desk.sql(BACK_TO_FORMAT_7);
+    assert!(desk.verify().status.success());
+    desk.restart();
+    assert!(desk.view("/", json!({})).contains("2 followed a decision that has changed"));
+}
