@@ -159,6 +159,8 @@ class News:
     closed: list[tuple[str, Closed]]
     #: Rulings that a Huginn mind refused, and that are no longer in force.
     refused: list[tuple[str, Ruling]]
+    #: The ids of the forks that you withdrew as settled, and that a human wants to rule on after all.
+    reopened: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, raw: Json) -> "News":
@@ -169,4 +171,5 @@ class News:
             remarks=[(item["fork"], _read(Remark, item)) for item in raw["remarks"]],
             closed=[(item["fork"], _read(Closed, item)) for item in raw["closed"]],
             refused=[(item["fork"], Ruling.read(item)) for item in raw.get("refused", [])],
+            reopened=[item["fork"] for item in raw.get("reopened", [])],
         )
