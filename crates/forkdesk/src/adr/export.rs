@@ -50,7 +50,7 @@ pub async fn export(target: &Target, folder: &Path, campaign: Option<String>, pr
 
 /// The name and text of each file that an export wrote here.
 fn written_before(folder: &Path) -> BTreeMap<RulingId, (String, String)> {
-    let ours = files::markdown_under(folder, 1).filter_map(|path| {
+    let ours = files::documents_under(folder, 1).filter_map(|path| {
         let text = read::unix_lines(&files::read(&path).ok()?.0);
         Some((RulingId(read::exported_ruling(&text)?.into()), (path.file_name()?.to_str()?.into(), text)))
     });

@@ -1,23 +1,37 @@
 //! Finds the files under a path, and reads them as text.
 
+use super::read::Markup;
 use crate::prelude::*;
 use walkdir::WalkDir;
 
 /// A log of many records may be larger than any one record.
 const FILE_BYTES: u64 = 32 * 1024 * 1024;
+/// A Kubernetes proposal keeps its title, date and status in this file.
+const METADATA: &str = "kep.yaml";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
-    Markdown,
+    Document,
     Json,
 }
 
 pub fn format(path: &Path) -> Option<Format> {
-    match path.extension()?.to_str()?.to_lowercase().as_str() {
-        "md" | "markdown" | "mdx" | "mdown" | "mkd" | "txt" => Some(Format::Markdown),
-        "json" => Some(Format::Json),
-        _ => None,
+    let is_json = path.extension()?.eq_ignore_ascii_case("json");
+    if is_json { Some(Format::Json) } else { Markup::of(&path.to_string_lossy()).map(|_| Format::Document) }
+}
+
+pub fn is_metadata(path: &Path) -> bool {
+    path.ends_with(METADATA)
+}
+
+/// The YAML that belongs to a README, or nothing.
+pub fn metadata_beside(path: &Path) -> Result<String> {
+    let yaml = path.with_file_name(METADATA);
+    let is_readme = path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"));
+    if !is_readme || !yaml.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        return Ok(String::new());
     }
+    Ok(read(&yaml).with_context(|| format!("its {METADATA} cannot be read"))?.0)
 }
 
 /// Everything under `path` in order of name, each with the reason to pass it over, if there is one.
@@ -49,10 +63,10 @@ pub fn under(path: &Path, depth: usize) -> Vec<(PathBuf, Option<String>)> {
     found
 }
 
-/// The Markdown files under `path` that may be read.
-pub fn markdown_under(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
+/// The documents under `path` that may be read.
+pub fn documents_under(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
     let plain = under(path, depth).into_iter().filter(|(_, reason)| reason.is_none());
-    plain.map(|(path, _)| path).filter(|path| format(path) == Some(Format::Markdown))
+    plain.map(|(path, _)| path).filter(|path| format(path) == Some(Format::Document))
 }
 
 /// The text, and whether some bytes were not UTF-8 and had to be replaced.

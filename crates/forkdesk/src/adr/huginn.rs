@@ -1,9 +1,9 @@
 //! Imports Huginn's JSON documents: rulings as records, and the questions that are still open as forks.
 
-use super::import::{Destination, File, send_record};
+use super::import::{Destination, File};
 use super::page_desk::Question;
-use super::questions;
 use super::report::{Row, STOPPED, is_about_the_item};
+use super::{questions, records};
 use crate::prelude::*;
 use forkdesk_huginn::{self as huginn, Document, Resolution};
 use forkdesk_rules::fork::{Lines, Raise};
@@ -94,7 +94,7 @@ pub async fn send(to: &Destination<'_>, files: &[(File, Vec<Document>)], rows: &
                 let whereabouts = |id: &str| Whereabouts { source: id.into(), anchor: None };
                 let asked = ruling.answers.as_ref().and_then(|id| mind.question(id));
                 let record = documents::record(ruling, whereabouts, asked, ended.map(|ended| &ended.outcome));
-                rows.push(send_record(&to, record, Row { detail: ruling.title.clone(), ..row }).await?);
+                rows.push(records::send_one(&to, record, Row { detail: ruling.title.clone(), ..row }).await?);
             }
             Document::Question(question) => {
                 if !raised.contains_key(&campaign) {

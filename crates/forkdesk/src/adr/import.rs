@@ -1,19 +1,18 @@
-//! `forkdesk import`: sorts files into projects, and sends their records to the desk.
+//! `forkdesk import`: sorts files into projects, and hands each kind to what imports it.
 
 use super::files::{self, Format};
-use super::project::Project;
-use super::read::{self, Record};
-use super::report::{self, Fate, Row, STOPPED, is_about_the_item};
+use super::project::{Earlier, Project};
+use super::records::{self, Survey};
+use super::report::{self, Fate, Row};
 use super::{decisions, huginn, questions};
 use crate::prelude::*;
-use forkdesk_api::precedent::{ImportOutcome, ImportRecord, ImportedRecord, PRECEDENT_IMPORT};
 use forkdesk_rules::input;
-use forkdesk_rules::precedent::record::Imported;
-use forkdesk_rules::text::one_line;
+use forkdesk_rules::precedent::Precedent;
 
 #[derive(Debug, clap::Args)]
 pub struct Import {
-    /// A folder or a file of decision records in Markdown, or a JSON export of questions or of a Huginn mind
+    /// A folder or a file of decision records in Markdown, reStructuredText or AsciiDoc, or a JSON export of questions
+    /// or of a Huginn mind
     path: PathBuf,
     /// The project that they belong to [default: the name of their repository or folder]
     #[arg(long)]
@@ -38,7 +37,7 @@ pub struct Destination<'a> {
 }
 
 impl Import {
-    pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
+    pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
         let path = self.path.canonicalize().with_context(|| format!("cannot read {}", self.path.display()))?;
         if let Some(campaign) = &self.campaign {
             input::name("campaign", campaign, limits::CAMPAIGN_CHARS)?;
@@ -49,18 +48,29 @@ impl Import {
         if ended.is_ok() || !(printer.json || rows.is_empty()) {
             report::print(&mut rows, self.dry_run, printer);
         }
-        ended
+        ended?;
+        if rows.iter().all(|row| matches!(row.outcome, Fate::Skipped | Fate::Read)) {
+            note(&format!("forkdesk: nothing in {} could be imported", self.path.display()));
+            return Ok(ExitCode::FAILURE);
+        }
+        Ok(ExitCode::SUCCESS)
     }
 
     async fn import(&self, client: &Client, path: &Path, rows: &mut Vec<Row>) -> Result<()> {
         let to = |campaign| Destination { client, campaign, dry_run: self.dry_run };
         let mut desks = Vec::new();
         let mut minds = Vec::new();
-        for (project, files) in self.gather(client, path, rows).await? {
+        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let repository = Project::repository(folder);
+        // Outside a repository, it takes the desk's records to tell which campaign the files are in.
+        let everything =
+            if repository.is_some() { Vec::new() } else { decisions(client, self.campaign.clone()).await? };
+        for (project, files) in self.gather(path, folder, repository, &everything, rows) {
             let to = to(self.campaign.clone().or(project.campaign.clone()));
-            let (json, markdown): (Vec<_>, Vec<_>) =
+            let (json, files): (Vec<_>, Vec<_>) =
                 files.into_iter().partition(|file| files::format(&file.path) == Some(Format::Json));
-            send_records(&to, &project, &markdown, rows).await?;
+            let known = decisions(client, to.campaign.clone()).await?;
+            records::send(&to, &Survey { project: &project, path, files: &files }, &known, rows).await?;
             let mut pages = Vec::new();
             for file in json {
                 match huginn::documents_in(&file) {
@@ -78,26 +88,35 @@ impl Import {
         Ok(())
     }
 
-    async fn gather(&self, client: &Client, path: &Path, rows: &mut Vec<Row>) -> Result<BTreeMap<Project, Vec<File>>> {
-        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let repository = Project::repository(folder);
-        let known = if repository.is_some() { Vec::new() } else { decisions(client, self.campaign.clone()).await? };
-        let usual = repository.unwrap_or_else(|| Project::around(folder));
+    fn gather(
+        &self,
+        path: &Path,
+        folder: &Path,
+        repository: Option<Project>,
+        known: &[Precedent],
+        rows: &mut Vec<Row>,
+    ) -> BTreeMap<Project, Vec<File>> {
+        let imports = Earlier::of(known, self.campaign.as_ref());
+        let usual = repository.or_else(|| imports.of_folder(folder)).unwrap_or_else(|| Project::around(folder));
         let mut readable = Vec::new();
         let mut earlier = BTreeMap::new();
         for (file, reason) in files::under(path, usize::MAX) {
+            if files::is_metadata(&file) {
+                rows.push(Row { outcome: Fate::Read, ..Row::skipped(&usual.source(&file), "it goes with its README") });
+                continue;
+            }
             let is_unknown = file != path && files::format(&file).is_none();
-            let reason = reason.or(is_unknown.then(|| "it is not Markdown or JSON".into()));
+            let reason = reason.or(is_unknown.then(|| "it is not Markdown, reStructuredText, AsciiDoc or JSON".into()));
             match reason.map_or_else(|| files::read(&file).map_err(|error| error.to_string()), Err) {
                 Err(why) => rows.push(Row::skipped(&usual.source(&file), why)),
                 Ok((text, is_lossy)) => {
-                    let project = Project::earlier(&file, &text, self.campaign.as_ref(), &known);
-                    earlier.extend(project.map(|project| (file.with_file_name(""), project)));
+                    earlier.extend(imports.of_file(&file, &text).map(|project| (file.with_file_name(""), project)));
                     readable.push((file, text, is_lossy));
                 }
             }
         }
-        let mut projects: BTreeMap<Project, Vec<File>> = BTreeMap::new();
+        // A project whose files were all deleted still has records to remove.
+        let mut projects = BTreeMap::from([(usual.clone(), Vec::new())]);
         for (path, text, is_lossy) in readable {
             // A new or edited file goes where the others of its folder went.
             let as_before = || path.ancestors().find_map(|folder| earlier.get(folder)).cloned();
@@ -105,69 +124,9 @@ impl Import {
             let source = project.source(&path);
             projects.entry(project).or_default().push(File { path, source, text, is_lossy });
         }
-        Ok(projects)
-    }
-}
-
-async fn send_records(to: &Destination<'_>, project: &Project, files: &[File], rows: &mut Vec<Row>) -> Result<()> {
-    let mut records = Vec::new();
-    for file in files {
-        match read::records(&file.source, &file.text) {
-            Ok(found) => records.extend(found.into_iter().map(|record| (record, file.is_lossy))),
-            Err(why) => rows.push(Row::skipped(&file.source, why)),
+        if projects.len() > 1 {
+            projects.retain(|_, files| !files.is_empty());
         }
+        projects
     }
-    let mut others = neighbours(project, files);
-    read::resolve(&mut records.iter_mut().map(|(record, _)| record).chain(&mut others).collect::<Vec<_>>());
-    for (record, is_lossy) in records {
-        let row = Row::skipped(&record.imported.source, describe(&record, is_lossy));
-        let row = Row { anchor: record.imported.anchor.clone(), campaign: to.campaign.clone(), ..row };
-        rows.push(send_record(to, record.imported, row).await?);
-    }
-    Ok(())
-}
-
-/// Fills in `row` with what became of the record.
-pub async fn send_record(to: &Destination<'_>, record: Imported, row: Row) -> Result<Row> {
-    if record.text.len() > limits::RECORD_BYTES {
-        return Ok(Row { detail: format!("it is larger than {} MB", limits::RECORD_BYTES >> 20), ..row });
-    }
-    let input = ImportRecord { campaign: to.campaign.clone(), record, dry_run: to.dry_run };
-    match to.client.call_patiently(PRECEDENT_IMPORT, &input).await {
-        Ok(ImportedRecord { id, outcome }) => {
-            let outcome = match outcome {
-                ImportOutcome::Imported => Fate::Imported,
-                ImportOutcome::Updated => Fate::Updated,
-                ImportOutcome::Unchanged => Fate::Unchanged,
-            };
-            Ok(Row { id: Some(id.0), outcome, ..row })
-        }
-        Err(failure) if is_about_the_item(&failure) || failure.is(Code::LimitReached) => {
-            Ok(Row { detail: failure.to_string(), ..row })
-        }
-        Err(failure) => Err(failure).context(STOPPED),
-    }
-}
-
-/// Records that are read but not sent, so that importing part of a project loses no supersession.
-fn neighbours(project: &Project, files: &[File]) -> Vec<Record> {
-    let named: BTreeSet<&Path> = files.iter().map(|file| file.path.as_path()).collect();
-    let folders: BTreeSet<_> = named.iter().map(|file| project.neighbourhood(file)).collect();
-    let near =
-        BTreeSet::from_iter(folders.into_iter().flat_map(|(folder, depth)| files::markdown_under(folder, depth)));
-    let records = |path: &PathBuf| read::records(&project.source(path), &files::read(path).ok()?.0).ok();
-    near.iter().filter(|path| !named.contains(path.as_path())).filter_map(records).flatten().collect()
-}
-
-fn describe(record: &Record, is_lossy: bool) -> String {
-    let imported = &record.imported;
-    let standing = match (&imported.superseded_by, &imported.status) {
-        (Some(new), _) => format!("superseded by {}", new.anchor.as_ref().unwrap_or(&new.source)),
-        _ if record.lacks_successor() => "superseded, but its successor was not found".into(),
-        (None, Some(status)) if imported.in_force => one_line(status, 60),
-        (None, Some(status)) => format!("{}, so not in force", one_line(status, 60)),
-        (None, None) => "no status".into(),
-    };
-    let warning = if is_lossy { "; some characters were lost, so save it as UTF-8 and import it again" } else { "" };
-    format!("{} ({standing}){warning}", one_line(&imported.title, 100))
 }

@@ -4,11 +4,14 @@ mod export;
 mod files;
 mod huginn;
 mod import;
+mod known;
+mod lineage;
 mod madr;
 mod page_desk;
 mod project;
 mod questions;
 mod read;
+mod records;
 mod report;
 
 pub use export::export;

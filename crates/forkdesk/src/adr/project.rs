@@ -44,17 +44,13 @@ impl Project {
         Self { root: root.into(), campaign }
     }
 
-    /// With no repository to mark the root, an earlier import of a folder above or below this one may have chosen it.
-    pub fn earlier(file: &Path, text: &str, campaign: Option<&String>, known: &[Precedent]) -> Option<Self> {
-        let text = unix_lines(text);
-        let is_same = |record: &&Precedent| {
-            record.source.as_ref().is_some_and(|source| file.ends_with(source))
-                && record.text.as_ref().is_some_and(|stored| text.contains(stored))
-        };
-        known.iter().filter(is_same).find_map(|record| {
-            let project = Self::at(file.ancestors().nth(record.source.as_ref()?.split('/').count())?);
-            (campaign.or(project.campaign.as_ref()) == record.campaign.as_ref()).then_some(project)
-        })
+    /// Whether it is certain that there is no such file. One that cannot be reached may still be there.
+    pub fn lacks(&self, source: &str) -> bool {
+        use std::io::ErrorKind::{NotADirectory, NotFound};
+        let path = self.root.join(source);
+        let is_broken_link = |step: &Path| step.is_symlink() && !step.exists();
+        path.symlink_metadata().is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory))
+            && !path.ancestors().any(is_broken_link)
     }
 
     pub fn source(&self, file: &Path) -> String {
@@ -67,5 +63,46 @@ impl Project {
         let mut inside = file.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root));
         let records = inside.find(|folder| is_called(folder, &RECORD_FOLDERS));
         records.map_or((file.parent().unwrap_or(file), 1), |folder| (folder, usize::MAX))
+    }
+}
+
+/// With no repository to mark the root, an earlier import of a folder above or below this one may have chosen it.
+pub struct Earlier<'a> {
+    campaign: Option<&'a String>,
+    by_source: BTreeMap<&'a Path, Vec<&'a Precedent>>,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn of(known: &'a [Precedent], campaign: Option<&'a String>) -> Self {
+        let mut by_source: BTreeMap<&Path, Vec<&Precedent>> = BTreeMap::new();
+        for record in known {
+            record.source.iter().for_each(|source| by_source.entry(Path::new(source)).or_default().push(record));
+        }
+        Self { campaign, by_source }
+    }
+
+    /// The project in which a file was imported with this very text.
+    pub fn of_file(&self, file: &Path, text: &str) -> Option<Project> {
+        let text = unix_lines(text);
+        file.ancestors().skip(1).find_map(|root| {
+            let records = self.by_source.get(file.strip_prefix(root).ok()?)?;
+            let project = Project::at(root);
+            let is_same = |record: &&Precedent| {
+                self.campaign.or(project.campaign.as_ref()) == record.campaign.as_ref()
+                    && record.text.as_ref().is_some_and(|stored| text.contains(stored))
+            };
+            records.iter().any(is_same).then_some(project)
+        })
+    }
+
+    /// The project that has records from under `folder`, though their files may all be renamed or gone.
+    pub fn of_folder(&self, folder: &Path) -> Option<Project> {
+        folder.ancestors().find_map(|root| {
+            let (inside, project) = (folder.strip_prefix(root).ok()?, Project::at(root));
+            let under = self.by_source.range(inside..).take_while(|(source, _)| source.starts_with(inside));
+            let is_its =
+                |record: &&Precedent| record.project.as_ref().or(record.campaign.as_ref()) == project.campaign.as_ref();
+            under.flat_map(|(_, records)| records).any(is_its).then_some(project)
+        })
     }
 }

@@ -8,9 +8,13 @@ use forkdesk_rules::text::one_line;
 pub enum Fate {
     Imported,
     Updated,
+    /// It has another file or number than before, and is the same record.
+    Moved,
+    /// It is no longer in the files, and so not in force.
+    Removed,
     Unchanged,
     Skipped,
-    /// A file of answers, which count with their questions.
+    /// A file of answers or metadata, which counts with what it belongs to.
     Read,
 }
 
@@ -23,12 +27,22 @@ pub struct Row {
     pub id: Option<String>,
     pub campaign: Option<String>,
     pub detail: String,
+    #[serde(skip)]
+    pub has_unknown_status: bool,
 }
 
 impl Row {
     pub fn skipped(source: &str, why: impl ToString) -> Self {
         let detail = why.to_string();
-        Self { source: source.into(), anchor: None, outcome: Fate::Skipped, id: None, campaign: None, detail }
+        Self {
+            source: source.into(),
+            anchor: None,
+            outcome: Fate::Skipped,
+            id: None,
+            campaign: None,
+            detail,
+            has_unknown_status: false,
+        }
     }
 }
 
@@ -42,7 +56,9 @@ pub fn is_about_the_item(failure: &Failure) -> bool {
 pub fn print(rows: &mut [Row], is_dry_run: bool, printer: Printer) {
     rows.sort_by(|one, other| one.source.cmp(&other.source));
     let count = |outcome| rows.iter().filter(|row| row.outcome == outcome).count();
-    let imported = count(Fate::Imported) + count(Fate::Updated);
+    let imported = count(Fate::Imported) + count(Fate::Updated) + count(Fate::Moved);
+    let removed = count(Fate::Removed);
+    let unknown = rows.iter().filter(|row| row.has_unknown_status).count();
     let unchanged = count(Fate::Unchanged);
     let skipped = count(Fate::Skipped);
     let line = |row: &Row| {
@@ -52,6 +68,12 @@ pub fn print(rows: &mut [Row], is_dry_run: bool, printer: Printer) {
     };
     let campaigns: BTreeSet<&str> = rows.iter().filter_map(|row| row.campaign.as_deref()).collect();
     let mut summary = format!("{imported} imported, {unchanged} unchanged, {skipped} skipped.");
+    if removed > 0 {
+        summary += &format!(" {removed} removed.");
+    }
+    if unknown > 0 {
+        summary += &format!(" {unknown} with an unknown status.");
+    }
     if !campaigns.is_empty() {
         summary += &format!(" Campaign: {}.", Vec::from_iter(campaigns).join(", "));
     }
@@ -59,5 +81,9 @@ pub fn print(rows: &mut [Row], is_dry_run: bool, printer: Printer) {
         summary += " This was a dry run, so nothing was stored.";
     }
     let text = rows.iter().map(line).chain([summary]).collect::<Vec<_>>().join("\n");
-    printer.result(&json!({"imported": imported, "unchanged": unchanged, "skipped": skipped, "files": rows}), &text);
+    let result = json!({
+        "imported": imported, "unchanged": unchanged, "skipped": skipped, "removed": removed, "unknown": unknown,
+        "files": rows,
+    });
+    printer.result(&result, &text);
 }

@@ -169,7 +169,7 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Demo(demo) => demo.run().await?,
         Command::Verify(verify) => verify.run(printer)?,
         Command::Export(export) => export.run(&target, printer).await?,
-        Command::Import(import) => import.run(&target, printer).await?,
+        Command::Import(import) => return import.run(&target, printer).await,
         Command::Brief(brief) => brief.run(&target, printer).await?,
         Command::Model(command) => command.run(printer).await?,
         Command::Huginn(huginn) => huginn.run(printer).await?,

@@ -64,6 +64,18 @@ pub struct Precedent {
     /// An imported record's path, or a ruling's id in its mind.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// Which record of its file, if that is a log of many.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<String>,
+    /// Where an imported record was first, if it has moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_as: Option<record::Whereabouts>,
+    /// The repository or folder that an imported record is in, if the campaign has another name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// Why an imported record is not in force, when its status does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lapse: Option<record::Lapse>,
     /// An imported record's own status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<String>,

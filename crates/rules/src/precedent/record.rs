@@ -6,6 +6,7 @@ use crate::fork::{Authority, Choice, Fork, Kind};
 use crate::id::Made;
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
+use crate::text::one_line;
 use crate::time::day_of;
 
 const IMPORTED_NOTE: &str =
@@ -19,6 +20,16 @@ const RECORDED_NOTE: &str = "The human wrote all of this, in answer to no questi
 pub struct Whereabouts {
     pub source: String,
     pub anchor: Option<String>,
+}
+
+/// Why an imported record is not in force, when its status does not say.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lapse {
+    /// Its status was not understood, so it may or may not hold.
+    UnknownStatus,
+    /// Its file was deleted, or no longer holds it.
+    Removed,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -44,10 +55,19 @@ pub struct Imported {
     pub text: String,
     /// Another imported record. Only a human can supersede a ruling.
     pub superseded_by: Option<Whereabouts>,
+    /// With this, it is not in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lapse: Option<Lapse>,
+    /// The place that gives it its id, if that is not where it is. A record that moves names the place it first had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_as: Option<Whereabouts>,
+    /// The repository or folder that `source` starts from, if the campaign has another name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 impl Whereabouts {
-    /// The id depends only on where the record is, so that importing again finds it and a link needs no look-up.
+    /// The id depends only on the place, so that importing again finds it and a link needs no look-up.
     pub fn id(&self, campaign: Option<&str>) -> RulingId {
         let named = digest::canonical(&(campaign, &self.source, &self.anchor));
         RulingId(format!("i-{}", digest::legible(&digest::sha256(&[named.as_bytes()])[..16])))
@@ -59,6 +79,11 @@ impl Imported {
         Whereabouts { source: self.source.clone(), anchor: self.anchor.clone() }
     }
 
+    /// The place from which its id comes, and by which other records name it.
+    pub fn identity(&self) -> Whereabouts {
+        self.known_as.clone().unwrap_or_else(|| self.whereabouts())
+    }
+
     fn check(&self) -> Result<(), Refusal> {
         input::short("record.title", &self.title, limits::TITLE_CHARS)?;
         input::long("record.text", &self.text, limits::RECORD_BYTES)?;
@@ -68,6 +93,9 @@ impl Imported {
             ("anchor", self.anchor.as_ref()),
             ("date", self.date.as_ref()),
             ("status", self.status.as_ref()),
+            ("known_as.source", self.known_as.as_ref().map(|place| &place.source)),
+            ("known_as.anchor", self.known_as.as_ref().and_then(|place| place.anchor.as_ref())),
+            ("project", self.project.as_ref()),
         ];
         for (field, line) in lines {
             if let Some(line) = line {
@@ -91,7 +119,7 @@ pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry
         return Ok(None);
     }
     let event =
-        Event::RecordImported { record: record.whereabouts().id(campaign.as_deref()), campaign, unverified: false };
+        Event::RecordImported { record: record.identity().id(campaign.as_deref()), campaign, unverified: false };
     Ok(Some(Change::from(event).with(part::CONTENT, content)))
 }
 
@@ -192,15 +220,35 @@ pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&
         chosen,
         rejected,
         date: record.date,
-        in_force: record.in_force && superseded_by.is_none() && !is_disowned,
+        in_force: record.in_force && record.lapse.is_none() && superseded_by.is_none() && !is_disowned,
         superseded_by,
+        lapse: record.lapse,
         source: Some(record.source),
+        anchor: record.anchor.filter(|_| !is_a_minds),
+        known_as: record.known_as,
+        project: record.project,
         status: record.status.filter(|_| !is_a_minds),
         outcome: record.outcome,
         text: Some(record.text),
         note: if is_a_minds { claim::NOTE } else { IMPORTED_NOTE }.into(),
         ..common
     })
+}
+
+impl Precedent {
+    /// A few words to follow "not in force:", or `None` if it is in force. They may quote a record's status.
+    pub fn why_not_in_force(&self) -> Option<String> {
+        let status = self.status.as_deref().map(|status| one_line(status, 100));
+        let reason = match (self.lapse, status) {
+            _ if self.in_force => return None,
+            _ if self.superseded_by.is_some() => "superseded".into(),
+            (Some(Lapse::Removed), _) => "removed from its project's files".into(),
+            (Some(Lapse::UnknownStatus), status) => format!("status unknown ({:?})", status.unwrap_or_default()),
+            (None, Some(status)) => status,
+            (None, None) => "no longer stands".into(),
+        };
+        Some(reason)
+    }
 }
 
 impl Document {

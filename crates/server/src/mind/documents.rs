@@ -170,6 +170,7 @@ pub fn record(
             }
             _ => None,
         },
+        ..Imported::default()
     }
 }
 

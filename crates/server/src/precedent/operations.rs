@@ -94,7 +94,7 @@ fn list(Read { db, who, .. }: Read, ListPrecedents { campaign, cursor, limit }: 
 
 fn import(write: &mut Write, who: &Identity, input: ImportRecord) -> Result<ImportedRecord> {
     let ImportRecord { campaign, record, dry_run } = input;
-    let id = record.whereabouts().id(campaign.as_deref());
+    let id = record.identity().id(campaign.as_deref());
     let latest = precedent::entry_of(write.db, &id)?;
     // An agent that may not read a record must not learn what it says by guessing, or replace it unread.
     if latest.as_ref().is_some_and(|entry| entry.body.actor != who.actor()) {

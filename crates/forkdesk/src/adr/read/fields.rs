@@ -1,12 +1,15 @@
 //! What a record says under each label, whether that is a heading, a `Label:` line, a table cell or front matter.
 
-use super::outline::{Line, cells, is_table_divider, joined, plain, slug};
+use super::outline::{Line, cells, is_table_divider, joined, plain};
+use super::{status, vocabulary};
 use serde_json::Value;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Label {
     Title,
     Status,
+    /// A label that often means the status, and often something else.
+    Stage,
     Date,
     Supersedes,
     SupersededBy,
@@ -26,83 +29,15 @@ impl Label {
         if name.len() > 80 {
             return None;
         }
-        let name = slug(&pattern!(r"\(.*\)").replace(name, ""));
-        Some(match name.trim_start_matches(|character: char| character.is_ascii_digit() || character == '-') {
-            "title" => Self::Title,
-            "status" | "state" | "decision-status" | "adr-status" | "current-status" | "statut" | "estado"
-            | "статус" | "状态" | "ステータス" => Self::Status,
-            "date" | "decision-date" | "date-decided" | "decided-on" | "date-accepted" | "created" | "datum"
-            | "fecha" | "data" | "дата" | "日期" | "日付" => Self::Date,
-            "supersedes" | "supercedes" | "replaces" | "obsoletes" => Self::Supersedes,
-            "superseded-by" | "supersededby" | "superceded-by" | "replaced-by" | "obsoleted-by" => Self::SupersededBy,
-            "metadata" | "meta" | "header" | "details" => Self::Metadata,
-            "context"
-            | "context-and-problem-statement"
-            | "problem"
-            | "problem-statement"
-            | "background"
-            | "issue"
-            | "kontext"
-            | "contexte"
-            | "contexto"
-            | "контекст"
-            | "背景"
-            | "コンテキスト" => Self::Context,
-            "options" | "considered-options" | "options-considered" | "positions" | "possible-solutions" => {
-                Self::Options
-            }
-            "alternatives"
-            | "alternatives-considered"
-            | "considered-alternatives"
-            | "rejected-alternatives"
-            | "alternatives-rejected"
-            | "rejected-options"
-            | "other-options" => Self::Alternatives,
-            "pros-and-cons-of-the-options" | "pros-and-cons" => Self::ProsAndCons,
-            "decision"
-            | "the-decision"
-            | "decision-outcome"
-            | "outcome"
-            | "resolution"
-            | "proposed-decision"
-            | "decision-and-rationale"
-            | "entscheidung"
-            | "décision"
-            | "decisión"
-            | "decisão"
-            | "решение"
-            | "决策"
-            | "決定" => Self::Outcome,
-            "consequences"
-            | "positive-consequences"
-            | "negative-consequences"
-            | "confirmation"
-            | "validation"
-            | "rationale"
-            | "why"
-            | "reason"
-            | "trade-offs"
-            | "tradeoffs"
-            | "links"
-            | "references"
-            | "related"
-            | "more-information"
-            | "notes"
-            | "deciders"
-            | "decision-makers"
-            | "decision-drivers"
-            | "author"
-            | "authors"
-            | "tags"
-            | "technical-story"
-            | "updated"
-            | "last-updated"
-            | "konsequenzen"
-            | "conséquences"
-            | "consecuencias"
-            | "consequências" => Self::Other,
-            _ => return None,
-        })
+        // A label may be given in two languages.
+        let name = pattern!(r"[(（].*[)）]").replace(name, "");
+        let (first, second) = name.split_once(" / ").unwrap_or((&name, ""));
+        vocabulary::label(first).or_else(|| vocabulary::label(second).filter(|_| !first.is_ascii()))
+    }
+
+    /// The label of a line such as `Status: accepted`.
+    pub fn of_line(line: &str) -> Option<Self> {
+        label_in(line).map(|(label, _)| label)
     }
 
     /// A heading such as `Status` or `Status: accepted`, with what follows the colon.
@@ -114,7 +49,7 @@ impl Label {
 
     /// A line or a paragraph, where the others run on to the next label.
     fn is_brief(self) -> bool {
-        matches!(self, Self::Title | Self::Status | Self::Date | Self::Supersedes | Self::SupersededBy)
+        matches!(self, Self::Title | Self::Status | Self::Stage | Self::Date | Self::Supersedes | Self::SupersededBy)
     }
 }
 
@@ -129,6 +64,13 @@ impl Fields {
 
     pub fn all(&self, label: Label) -> impl Iterator<Item = &str> {
         self.0.iter().filter(move |field| field.0 == label).map(|field| field.1.trim()).filter(|text| !text.is_empty())
+    }
+
+    /// The status that counts, as written.
+    pub fn status(&self) -> Option<String> {
+        let is_a_status = |stage: &String| status::is_known(stage) || stage.split_whitespace().count() <= 3;
+        let stage = || self.all(Label::Stage).filter_map(status::current).find(is_a_status);
+        self.all(Label::Status).find_map(status::current).or_else(stage)
     }
 
     pub fn and(self, later: Self) -> Self {
@@ -166,17 +108,26 @@ impl Fields {
         let mut inline = Vec::new();
         // Under most headings, a `Status:` line is about an option or an example.
         let mut is_about_the_record = true;
+        let mut enclosing: Vec<(usize, Option<Label>)> = Vec::new();
         for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.is_inert) {
             let after = &lines[at + 1..];
             if let Some(heading) = &line.heading {
                 let labelled = Label::of_heading(&heading.text);
                 is_about_the_record = matches!(labelled, Some((Label::Metadata | Label::Status | Label::Date, _)));
+                enclosing.retain(|(level, _)| *level < heading.level);
                 if let Some((label, value)) = labelled {
-                    let is_underlined = !line.raw.trim_start().starts_with('#');
-                    let after = after.get(usize::from(is_underlined)..).unwrap_or_default();
+                    let is_underlined = after.first().is_some_and(|next| next.is_inert && next.is_blank());
+                    let after = &after[usize::from(is_underlined)..];
                     let value = line.raw.split_once(':').filter(|_| !value.is_empty()).map_or(value, |raw| raw.1);
-                    sections.push((label, format!("{value}\n{}", section(label, heading.level, after))));
+                    let text = format!("{value}\n{}", section(label, heading.level, after));
+                    let is_status = matches!(label, Label::Status | Label::Stage);
+                    if !is_status || enclosing.last().is_none_or(|(_, parent)| is_the_records_status(*parent, &text)) {
+                        sections.push((label, text));
+                    } else {
+                        is_about_the_record = false;
+                    }
                 }
+                enclosing.push((heading.level, labelled.map(|(label, _)| label)));
             } else if is_about_the_record {
                 inline.extend(in_table(line.raw, after).unwrap_or_else(|| in_line(line.raw, after)));
             }
@@ -187,13 +138,31 @@ impl Fields {
     }
 }
 
+/// A Status heading inside another section may be about an option, or about a field of the thing designed.
+fn is_the_records_status(parent: Option<Label>, text: &str) -> bool {
+    match parent {
+        Some(Label::Metadata | Label::Title | Label::Status | Label::Outcome) => true,
+        Some(Label::Options | Label::Alternatives | Label::ProsAndCons) => false,
+        _ => status::current(text).is_some_and(|status| status::is_known(&status) || !status.contains(' ')),
+    }
+}
+
 fn section(label: Label, level: usize, after: &[Line]) -> String {
     let ends = |line: &Line| {
         let inner = line.heading.as_ref().map(|heading| Label::of_heading(&heading.text));
         let is_next = |inner: Option<_>| label.is_brief() || (label == Label::Outcome && inner.is_some());
         line.closes(level) || inner.is_some_and(is_next)
     };
-    joined(&after[..after.iter().position(ends).unwrap_or(after.len())])
+    let (inside, rest) = after.split_at(after.iter().position(ends).unwrap_or(after.len()));
+    match rest.first() {
+        // The status may be a heading itself.
+        Some(next)
+            if label == Label::Status && inside.iter().all(Line::is_blank) && status::is_known(next.heading_text()) =>
+        {
+            next.heading_text().into()
+        }
+        _ => joined(inside),
+    }
 }
 
 /// Labels across the top with values below, or a label and its value in each row.
@@ -214,8 +183,8 @@ fn in_table(row: &str, after: &[Line]) -> Option<Vec<(Label, String)>> {
 fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
     // Several may share a line, as in `**Status:** accepted · **Date:** 2024-01-02`.
     let spaced = pattern!(r"\s+[·•|]\s+|<br\s*/?>|[\s,;—–-]+((?:\*\*[\pL ]+(?::\*\*|\*\*:))|(?:Status|Date):)");
-    if let Some(badge) = pattern!(r"(?i)img\.shields\.io/badge/status-([a-z]+)").captures(line) {
-        return vec![(Label::Status, badge[1].into())];
+    if let Some(badge) = pattern!(r"(?i)!\[[^\]]*\]\([^)]*/badge/(adr|status)[-/][^)]*\)").find(line) {
+        return vec![(Label::Status, badge.as_str().into())];
     }
     let opening = label_in(line);
     if let Some((label, value)) = opening.filter(|(label, _)| !label.is_brief() && *label != Label::Other) {
@@ -236,7 +205,7 @@ fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
 }
 
 fn label_in(line: &str) -> Option<(Label, &str)> {
-    let found = pattern!(r"^[^\pL\pN`]*(\pL[\pL _-]{1,40}?)(?:[*_]*\s*[:：](?:[*_]+(?:\s|$)|\*\*)?|\.?\*\*\.?)")
+    let found = pattern!(r"^[^\pL\pN`]*(\pL[\pL\pM _/-]{1,40}?)(?:[*_]*\s*[:：](?:[*_]+(?:\s|$)|\*\*)?|\.?\*\*\.?)")
         .captures(line)?;
     Some((Label::of(&found[1])?, line[found[0].len()..].trim()))
 }

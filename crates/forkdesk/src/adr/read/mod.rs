@@ -1,4 +1,4 @@
-//! Reads decision records out of Markdown. Nothing here touches a file or the desk.
+//! Reads decision records out of text. Nothing here touches a file or the desk.
 
 /// A regular expression that is compiled once.
 macro_rules! pattern {
@@ -9,25 +9,39 @@ macro_rules! pattern {
     }};
 }
 
+mod bare;
+mod claims;
 mod date;
 mod fields;
+mod markup;
 mod options;
 mod outline;
+mod proposal;
+mod reference;
+mod sorting;
 mod split;
 mod status;
 mod supersession;
+#[cfg(test)]
+mod tests;
 mod title;
+mod vocabulary;
 
+pub use markup::Markup;
 pub use outline::{one_line, slug};
 pub use supersession::resolve;
 
+use claims::Claims;
 use fields::{Fields, Label};
 use forkdesk_rules::limits;
-use forkdesk_rules::precedent::record::Imported;
+use forkdesk_rules::precedent::record::{Imported, Lapse, Whereabouts};
 use forkdesk_rules::text::clip;
+use markup::Converted;
 use outline::{Line, plain};
+use reference::Serial;
+use sorting::{is_blank_form, is_named_index, is_named_template, is_placeholder, is_record};
 use status::Standing;
-use supersession::Claims;
+use std::collections::HashMap;
 use title::Title;
 
 /// The front matter field under which an exported file names its ruling.
@@ -37,7 +51,8 @@ pub const NO_PICK: &str = "No option was picked.";
 
 pub struct Record {
     pub imported: Imported,
-    number: Option<u64>,
+    serial: Option<Serial>,
+    is_proposal: bool,
     standing: Standing,
     claims: Claims,
 }
@@ -47,14 +62,25 @@ impl Record {
     pub fn lacks_successor(&self) -> bool {
         self.standing == Standing::Superseded && self.imported.superseded_by.is_none()
     }
+
+    pub fn supersede(&mut self, successor: Whereabouts) {
+        self.imported.superseded_by = Some(successor);
+        self.imported.in_force = false;
+        self.imported.lapse = None;
+    }
+
+    fn series(&self) -> Option<&str> {
+        self.serial.as_ref()?.series.as_deref()
+    }
 }
 
-/// The records in a file, or why it has none.
-pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
+/// The records in a file, or why it has none. `metadata` is YAML that is kept beside it, such as a `kep.yaml`.
+pub fn records(source: &str, text: &str, metadata: &str) -> Result<Vec<Record>, &'static str> {
     let text = unix_lines(text);
     let (front, body) = front_matter(&text);
-    let front = Fields::of_front_matter(front);
-    let mut lines = outline::lines(body);
+    let front = Fields::of_front_matter(&unix_lines(metadata)).and(Fields::of_front_matter(front));
+    let body = Converted::of(body, Markup::of(source).unwrap_or(Markup::Markdown));
+    let mut lines = outline::lines(&body.markdown);
     if text.trim().is_empty() {
         return Err("it is empty");
     }
@@ -69,12 +95,13 @@ pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
     if is_named_template(source) {
         return Err("it is a template");
     }
+    bare::mark_headings(stem(source), &mut lines);
     let entries = split::entries(&lines);
     if entries.is_empty() {
         return Ok(vec![single(source, front, &lines, &text)?]);
     }
     let is_links = entries.iter().all(|entry| lines[entry.start].raw.contains("]("));
-    let records = log(source, &lines, entries);
+    let records = log(source, &body, &lines, entries);
     match records.iter().all(|record| record.imported.outcome.is_none()) {
         _ if records.is_empty() => Err("it is a template"),
         true if is_links || is_named_index(source) => Err("it is an index"),
@@ -83,27 +110,27 @@ pub fn records(source: &str, text: &str) -> Result<Vec<Record>, &'static str> {
 }
 
 fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Record, &'static str> {
-    let is_title = |at: &usize| match Label::of(lines[*at].heading_text()) {
-        None if lines[*at].closes(1) => true,
-        None => front.get(Label::Title).is_none() && Label::of_heading(lines[*at].heading_text()).is_none(),
-        Some(label) => lines[*at].closes(1) && label == Label::Other,
-    };
-    let heading = lines.iter().position(|line| line.heading.is_some()).filter(is_title);
+    let heading = title_heading(&front, lines);
     let (above, under) = heading.map_or((&lines[..0], lines), |at| (&lines[..at], &lines[at + 1..]));
     let fields = front.and(Fields::of(under)).and(Fields::of(above));
-    // A record may be the README of a folder of its own.
-    let is_index = is_named_index(source);
-    let name = if is_index { source.rsplit('/').nth(1).unwrap_or_default() } else { stem(source) };
-    let written = heading.map(|at| lines[at].heading_text().into()).or(fields.get(Label::Title).map(plain));
-    let mut title = Title::of(&written.filter(|title| !title.is_empty()).unwrap_or(name.replace(['-', '_'], " ")));
+    let name = name(source);
+    let written = [heading.map(|at| lines[at].heading_text().into()), fields.get(Label::Title).map(plain)];
+    // A template's heading is sometimes left as it was, while the metadata is filled in.
+    let written =
+        written.into_iter().flatten().filter(|title| !title.is_empty()).min_by_key(|title| is_placeholder(title));
+    let mut title = written.map_or_else(|| Title::of_file(name), |written| Title::of(&written));
     let date = date::find(name);
-    let number =
-        pattern!(r"^(?i:[a-z]?adr|[a-z]{1,8}[-_ ])?([0-9]{1,6})(?:[-_. ]|$)").captures(name).filter(|_| date.is_none());
     // Titles are copied from one record to the next with their numbers, so the file's name counts first.
-    title.number = number.and_then(|found| found[1].parse().ok()).or(title.number);
+    if let Some(serial) = Serial::of_file(name).filter(|_| date.is_none()) {
+        let series = title.serial.and_then(|serial| serial.series).or(serial.series);
+        title.serial = Some(Serial { series, ..serial });
+    }
 
-    let is_record = is_record(source, &title, date.is_some(), &fields) || y_statement(lines).is_some();
-    if is_index && !(title.number.is_some() && fields.get(Label::Outcome).is_some()) {
+    let is_proposal = proposal::is_one(lines);
+    let is_record = is_record(source, &title, date.is_some(), is_proposal, &fields) || y_statement(lines).is_some();
+    // A record may be the README of a folder of its own.
+    let says_enough = is_proposal || fields.get(Label::Outcome).is_some() || fields.status().is_some();
+    if is_named_index(source) && !(title.serial.is_some() && says_enough) {
         return Err("it is an index");
     }
     if is_blank_form(&title, &fields) {
@@ -117,20 +144,34 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     Ok(record)
 }
 
-fn log(source: &str, lines: &[Line], entries: Vec<std::ops::Range<usize>>) -> Vec<Record> {
+/// The first heading, unless that is only the first section.
+fn title_heading(front: &Fields, lines: &[Line]) -> Option<usize> {
+    let at = lines.iter().position(|line| line.heading.is_some())?;
+    let text = lines[at].heading_text();
+    let is_titled_above = Fields::of(&lines[..at]).get(Label::Title).is_some();
+    let is_title = match Label::of(text) {
+        _ if proposal::is_section(text) || is_titled_above && Title::of(text).serial.is_none() => false,
+        None if lines[at].closes(1) => true,
+        None => front.get(Label::Title).is_none() && Label::of_heading(text).is_none(),
+        Some(label) => lines[at].closes(1) && label == Label::Other,
+    };
+    is_title.then_some(at)
+}
+
+fn log(source: &str, body: &Converted, lines: &[Line], entries: Vec<std::ops::Range<usize>>) -> Vec<Record> {
     let mut records: Vec<Record> = Vec::new();
+    let mut uses: HashMap<String, usize> = HashMap::new();
     for entry in entries {
-        let lines = &lines[entry];
+        let lines = &lines[entry.clone()];
         let title = Title::of(lines[0].heading_text());
         let fields = Fields::of(&lines[1..]);
         if is_blank_form(&title, &fields) {
             continue;
         }
         let name = title.id.clone().unwrap_or_else(|| clip(&slug(&title.text), 80));
-        let is_free = |anchor: &String| records.iter().all(|record| record.imported.anchor.as_ref() != Some(anchor));
-        let anchor = [name.clone()].into_iter().chain((2..).map(|count| format!("{name} ({count})"))).find(is_free);
-        let mut record = record(source, title, &fields, &lines[1..], outline::joined(lines).trim_end().into());
-        record.imported.anchor = anchor;
+        let count = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let mut record = record(source, title, &fields, &lines[1..], body.as_written(entry).trim_end().into());
+        record.imported.anchor = Some(if count == 1 { name } else { format!("{name} ({count})") });
         records.push(record);
     }
     records
@@ -138,24 +179,28 @@ fn log(source: &str, lines: &[Line], entries: Vec<std::ops::Range<usize>>) -> Ve
 
 fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text: String) -> Record {
     // A date or a status may stand alone under the title.
-    if let Some(byline) = lines.iter().find(|line| !line.raw.trim().is_empty()).filter(|line| line.raw.len() < 100) {
+    let byline = lines.iter().find(|line| !line.is_blank());
+    if let Some(byline) = byline.filter(|line| line.raw.len() < 100 && !proposal::is_section(line.heading_text())) {
         title.take(&plain(byline.raw));
     }
-    let status = fields.all(Label::Status).find_map(status::current).or(title.status);
+    let status = fields.status().or(title.status);
     let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain);
     let date = written.filter(|date| !date.is_empty()).map(|date| date::find(&date).unwrap_or(date)).or(title.date);
     let date = date.or_else(|| date::find(status.as_deref().filter(|status| !status.contains(" by "))?));
-    let outcome = fields.get(Label::Outcome).map(String::from).or_else(|| y_statement(lines));
-    let (options, chosen) = options::read(fields, outcome.as_deref().unwrap_or_default());
+    // A PEP's `Resolution:` only points to where it was announced.
+    let is_pointer = |text: &&str| {
+        pattern!(r"\A(https?://\S+|\[[^\]]*\]\([^)]*\)|[0-9]{2}-\w{3}-[0-9]{4})\s*(\n|\z)").is_match(text)
+    };
+    let decision = fields.all(Label::Outcome).find(|text| !(is_pointer(text) && fields.get(Label::Title).is_some()));
+    let decision = decision.map(String::from).or_else(|| y_statement(lines));
+    let (options, chosen) = options::read(fields, decision.as_deref().unwrap_or_default());
+    let outcome = decision.or_else(|| proposal::summary(lines));
     let claims = Claims::of(fields, status.as_deref(), lines);
-    let stated = status.as_deref().and_then(status::standing).unwrap_or(Standing::InForce);
-    let is_partial = stated == Standing::InForce && status.as_deref().is_some_and(status::is_partial);
-    let claims = Claims { superseded_by: claims.superseded_by.filter(|_| !is_partial), ..claims };
+    let stated = status.as_deref().map_or(Standing::InForce, status::standing);
     let standing = if claims.superseded_by.is_some() { Standing::Superseded } else { stated };
     let line = |text: &String| clip(text, limits::LINE_CHARS);
     let imported = Imported {
         source: source.into(),
-        anchor: None,
         title: clip(&title.text, limits::TITLE_CHARS),
         date: date.map(|date| clip(&date, limits::LABEL_CHARS)),
         status: status.as_ref().map(line),
@@ -164,44 +209,10 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
         chosen: chosen.iter().map(line).collect(),
         outcome: outcome.map(|outcome| tidy(&outcome)).filter(|outcome| !outcome.is_empty()),
         text,
-        superseded_by: None,
+        lapse: (standing == Standing::Unknown).then_some(Lapse::UnknownStatus),
+        ..Imported::default()
     };
-    Record { imported, number: title.number, standing, claims }
-}
-
-/// `0007-use-a-template-engine.md` is a record, so the name must say nothing else.
-fn is_named_template(source: &str) -> bool {
-    let name = slug(stem(source));
-    let filler = pattern!(
-        r"^([a-z]?adr|template)?(0*|x+|n+)$|^(y+m*d*|m+|d+|decision|record|short|long|full|minimal|bare|nygard)$"
-    );
-    name.contains("template") && name.split('-').all(|word| filler.is_match(word))
-}
-
-fn is_named_index(source: &str) -> bool {
-    pattern!(r"^(0+-)?(adr-)?(readme|index|toc|summary|contents|changelog|contributing)(-[a-z]{2})?$")
-        .is_match(&slug(stem(source)))
-}
-
-/// Whether its title or status is still to be filled in.
-fn is_blank_form(title: &Title, fields: &Fields) -> bool {
-    let placeholder = pattern!(
-        r"(?i)^(\{[^}]*\}+|\[[^\]]*\]|<[^>]*>|(adr |decision )?(title|template)|short title\b.*)$|^(adr[- ]?)?[\[{<]?(n{3,}|x{3,})\b|^adr[- ]?[\[{<]"
-    );
-    placeholder.is_match(&title.text) || fields.get(Label::Status).is_some_and(|text| status::is_menu(&plain(text)))
-}
-
-/// A decision is enough. Anything less needs a second sign, since design notes have a status too.
-fn is_record(source: &str, title: &Title, has_dated_name: bool, fields: &Fields) -> bool {
-    let has = |label| fields.get(label).is_some();
-    let has_status = fields.get(Label::Status).and_then(status::standing).is_some();
-    let is_filed = pattern!(r"(?i)(^|/)(adrs?|decisions|decision-records)/").is_match(source);
-    let is_serial = pattern!(r"^0[0-9]{2,}").is_match(stem(source));
-    has(Label::Outcome)
-        || title.id.is_some()
-        || has_status && (has(Label::Context) || has(Label::Date) || is_filed)
-        || (title.number.is_some() || has_dated_name)
-            && (has(Label::Context) || has(Label::Status) || is_filed || is_serial)
+    Record { imported, serial: title.serial, is_proposal: proposal::is_one(lines), standing, claims }
 }
 
 /// An outcome without inline images, quotation marks in the margin or a closing divider. The full text keeps them.
@@ -233,6 +244,11 @@ fn front_matter(text: &str) -> (&str, &str) {
             .captures(text)
             .filter(|found| pattern!(r"(?m)^(# )?[\w-]+ ?[:=]").is_match(&found[1]));
     found.map_or(("", text), |found| (found.extract::<1>().1[0], &text[found[0].len()..]))
+}
+
+/// What a record's file is called or, for a README, its folder.
+pub fn name(source: &str) -> &str {
+    if is_named_index(source) { source.rsplit('/').nth(1).unwrap_or_default() } else { stem(source) }
 }
 
 fn stem(source: &str) -> &str {

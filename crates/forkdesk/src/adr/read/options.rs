@@ -10,9 +10,15 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
     let labels = [Label::Options, Label::Alternatives, Label::ProsAndCons];
     let listed = |label| Some((label, list(fields.get(label)?, label))).filter(|found| !found.1.is_empty());
     let (label, mut options) = labels.into_iter().find_map(listed).unwrap_or((Label::Options, Vec::new()));
-    let named = pattern!(r"(?is)(?:^|\n)[^>\n]*?(?:chosen|selected) (?:option|alternative|solution)s?(?: is)?[*_]*\s*:?[*_]*\s*(.+?)(?:\n\s*\n|$)")
-        .captures(outcome)
-        .map(|found| plain(&found[1]));
+    let named = pattern!(
+        r"(?isx)(?:^|\n)[^>\n]*?
+          (?: (?:chosen|selected)\ (?:option|alternative|solution)s?(?:\ is)? | (?:option|solution)\ (?:choisie|retenue)
+            | gewählte\ option | opción\ (?:elegida|escogida|seleccionada) | opção\ escolhida | opzione\ scelta
+            | gekozen\ optie | выбранный\ вариант )
+          [*_]*\s*:?[*_]*\s*(.+?)(?:\n\s*\n|$)"
+    )
+    .captures(outcome)
+    .map(|found| plain(&found[1]));
     if outcome.starts_with(super::NO_PICK) {
         return (options, Vec::new());
     }
@@ -30,7 +36,8 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
         });
     }
     // A choice that matches none of the list is still the choice.
-    if let Some(name) = named.as_deref().filter(|named| chosen.is_empty() && named.starts_with(['"', '“'])).map(name)
+    if let Some(name) =
+        named.as_deref().filter(|named| chosen.is_empty() && named.starts_with(['"', '“', '«', '„'])).map(name)
     {
         options.push(name.into());
         chosen.push(name.into());
@@ -97,8 +104,11 @@ fn quoted(mut named: &str, options: &[String]) -> Vec<String> {
 }
 
 fn name(named: &str) -> &str {
-    let name = pattern!(r#",? (because|since)\b|["”][.,]( |$)"#).split(named).next().unwrap_or(named);
-    name.trim_matches(['"', '“', '”', '\'', '.', ' '])
+    let name = pattern!(r#",? (because|since)\b|, (car|parce|porque|weil|perché|omdat)\b|["”»“][.,]( |$)"#)
+        .split(named)
+        .next()
+        .unwrap_or(named);
+    name.trim_matches(['"', '“', '”', '«', '»', '„', '\'', '.', ' '])
 }
 
 /// People shorten or reword an option when they repeat it. A tie is no answer.

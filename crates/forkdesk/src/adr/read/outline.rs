@@ -19,6 +19,11 @@ impl Line<'_> {
         self.heading.as_ref().map_or("", |heading| &heading.text)
     }
 
+    /// Whether it is empty, or only a divider or an underline.
+    pub fn is_blank(&self) -> bool {
+        self.raw.chars().all(|character| character.is_whitespace() || "-=_*".contains(character))
+    }
+
     /// Whether this heading ends a section that began at `level`.
     pub fn closes(&self, level: usize) -> bool {
         self.heading.as_ref().is_some_and(|heading| heading.level <= level)

@@ -3,6 +3,7 @@
 use super::fields::{Fields, Label};
 use super::outline::Line;
 use super::title::Title;
+use super::{proposal, status};
 use std::ops::Range;
 
 /// The lines of each record, from its heading on. Empty when the file is not a log.
@@ -29,7 +30,7 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
             && !is_called_a_log(first)
         || (headings.iter().take_while(|(_, _, text)| !is_adr(text)))
             .any(|(_, level, text)| *level <= first_level + 1 && Label::of(text) == Some(Label::Outcome));
-    if is_one_record && !has_peers && Title::of(first).id.is_none() {
+    if is_one_record && !has_peers && Title::of(first).id.is_none() || !has_ids && proposal::is_one(lines) {
         return Vec::new();
     }
 
@@ -42,17 +43,19 @@ pub fn entries(lines: &[Line]) -> Vec<Range<usize>> {
         let is_start = match (open, starts.last()) {
             // Inside a record, "D1" under "ADR-7" is a part of it, and a bare "ADR-3" is a mention.
             (Some(_), Some(last)) => {
-                let is_next = title.id.is_some() && series(&title) == series(&last.2) && title.number != last.2.number;
+                let is_next = title.id.is_some() && series(&title) == series(&last.2) && title.serial != last.2.serial;
                 is_next && has(&fields, &[Label::Outcome, Label::Status, Label::Context])
             }
             _ if title.id.is_some() => true,
             _ if is_label(text) || at == first_at && has_ids => false,
             _ => {
-                let is_dated = title.date.is_some() || has(&fields, &[Label::Status, Label::Date]);
+                // A design may have a section on the status of the thing designed.
+                let has_status = fields.status().is_some_and(|text| status::is_known(&text) || text.len() < 30);
+                let is_dated = title.date.is_some() || has_status || has(&fields, &[Label::Date]);
                 has(&fields, &[Label::Outcome])
-                    || at != first_at
+                    || (at != first_at || has_peers && !is_called_a_log(text))
                         && is_dated
-                        && (has(&fields, &[Label::Context, Label::Status]) || title.date.is_some())
+                        && (has(&fields, &[Label::Context]) || has_status || title.date.is_some())
             }
         };
         if is_start {
@@ -79,10 +82,11 @@ fn is_adr(heading: &str) -> bool {
     series(&Title::of(heading)).is_some_and(|series| series == "adr")
 }
 
-fn is_called_a_log(heading: &str) -> bool {
-    pattern!(r"(?i)\b(decisions|records|adrs|log|register)\b").is_match(heading)
+pub fn is_called_a_log(heading: &str) -> bool {
+    pattern!(r"(?i)(\b|_)(records|adrs|log|register|d[eé]cisions|decisiones|decisões|entscheidungen)(\b|_)")
+        .is_match(heading)
 }
 
-fn series(title: &Title) -> Option<String> {
-    Some(title.id.as_ref()?.chars().take_while(|letter| letter.is_alphabetic()).collect::<String>().to_lowercase())
+fn series(title: &Title) -> Option<&str> {
+    title.id.as_ref().and(title.serial.as_ref())?.series.as_deref()
 }

@@ -1,175 +1,144 @@
-//! Reads what records say about replacing each other, and joins each superseded record to its successor.
+//! Joins each superseded record to its successor.
 
-use super::fields::{Fields, Label};
-use super::outline::{Line, plain, slug};
-use super::status::{Standing, is_partial, standing};
-use super::{Record, stem};
-use forkdesk_rules::precedent::record::Whereabouts;
-
-#[derive(Debug, Default)]
-pub struct Claims {
-    pub supersedes: Vec<Reference>,
-    /// Present, though perhaps empty, when the record says that it is superseded as a whole.
-    pub superseded_by: Option<Vec<Reference>>,
-}
-
-/// One mention of another record. The link counts first, then the name, then the number.
-#[derive(Debug, Default)]
-pub struct Reference {
-    pub link: Option<String>,
-    pub name: String,
-    pub number: Option<u64>,
-}
-
-impl Claims {
-    pub fn of(fields: &Fields, status: Option<&str>, lines: &[Line]) -> Self {
-        let mut claims = Self::default();
-        for (label, is_passive) in [(Label::Supersedes, false), (Label::SupersededBy, true)] {
-            for value in fields.all(label).filter(|value| !is_partial(value)) {
-                let value = value.trim_start_matches(['-', '*', ' ']).replace("\n- ", ", ").replace("\n* ", ", ");
-                // An empty field reads "none", "n/a" or a dash.
-                if pattern!(r"[0-9]|\]\(|\.md").is_match(&value) {
-                    claims.add(is_passive, &value);
-                }
-            }
-        }
-        let anywhere = pattern!(
-            r"(?i)\b(?:(?<passive>(?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?: (?:on|in) \S+| \S*[0-9]\S*)?[\s*_:]+(?:by|with|in favou?r of)|superseded\W+see)|super[sc]edes|replaces)\b[\s*_:]*"
-        );
-        for status in fields.all(Label::Status).chain(status) {
-            for paragraph in status.split("\n\n").filter(|paragraph| !is_partial(paragraph)) {
-                for found in anywhere.captures_iter(paragraph) {
-                    claims.add(found.name("passive").is_some(), &paragraph[found.get_match().end()..]);
-                }
-            }
-        }
-        // A bare "Superseded" is often followed by "See" and a link.
-        if claims.superseded_by.is_none() && status.and_then(standing) == Some(Standing::Superseded) {
-            let field = fields.get(Label::Status).unwrap_or_default();
-            if let Some(found) = pattern!(r"(?i)\bsee:? |→ ?|-> ?").find(field) {
-                claims.add(true, &field[found.end()..]);
-            }
-        }
-        // In prose, the record itself must be the subject: "these ranges are superseded" is about a part of it.
-        let opening = pattern!(
-            r"(?i)(?:^[^\pL\pN]*(?:(?:note|update|warning|rationale|decision|status)\W+)?|[.!] )(?:(?:this(?: adr| decision| record| document)?|it)(?: is| was| has been)?(?: now)? )?(?:(?<passive>super[sc]ee?ded[\s*_]+by)|super[sc]edes)\b[\s*_:]*|\bthis (?:adr|decision|record) replaces "
-        );
-        for line in lines.iter().filter(|line| !line.is_inert && !is_partial(line.raw)) {
-            for found in opening.captures_iter(line.raw) {
-                let rest = &line.raw[found.get_match().end()..];
-                // After another sentence, "Superseded by" is about that sentence.
-                let is_aside =
-                    found.name("passive").is_some() && found[0].starts_with(". ") && !found[0].contains("his ");
-                if !is_aside && references(rest).iter().any(|named| named.link.is_some() || named.number.is_some()) {
-                    claims.add(found.name("passive").is_some(), rest);
-                }
-            }
-        }
-        claims
-    }
-
-    fn add(&mut self, is_passive: bool, rest: &str) {
-        let list = if is_passive { self.superseded_by.get_or_insert_default() } else { &mut self.supersedes };
-        list.extend(references(rest));
-    }
-}
-
-/// The records that `text` opens with: one, or several with commas or "and" between.
-fn references(mut text: &str) -> Vec<Reference> {
-    let mention = pattern!(
-        r#"(?i)^[\s*_`"'\[]*?(?:the |adrs? |decision )?(?:\[(?<text>[^\]]*)\]\(<?(?<link>[^)>]*?)>?(?: "[^"]*")?\)|(?<file>[\w./%-]+\.(?:md|markdown))|(?<name>(?:[a-z]{1,8}(?:-[a-z]+)?[-‑_]?|adr )?#?[0-9]+(?:[-.]\w+)*))[*_`"'\]]*"#
-    );
-    let mut references = Vec::new();
-    while let Some(found) = mention.captures(text) {
-        let part = |name| found.name(name).map(|part| part.as_str());
-        let name = plain(part("text").or(part("name")).or(part("file")).unwrap_or_default());
-        let link = part("link").or(part("file"));
-        let number = pattern!(r"^(?i:[a-z]{1,8}[-‑_ ]*)?#?([0-9]+)").captures(&name).and_then(|id| id[1].parse().ok());
-        text = &text[found[0].len()..];
-        // "ADR-4's retry policy" and "ADR-4 §2" are parts of a record.
-        if !pattern!(r"(?i)^(['’]?s\b|,? ?\(?(§|section\b))").is_match(text) {
-            references.push(Reference { link: link.map(String::from), name, number });
-        }
-        match pattern!(r"^(?: ?\([^)]*\))?(?:,? and |, ?| & )").find(text) {
-            Some(between) => text = &text[between.end()..],
-            None => return references,
-        }
-    }
-    if references.is_empty() {
-        references.push(Reference { name: plain(text.lines().next().unwrap_or_default()), ..Reference::default() });
-    }
-    references
-}
+use super::outline::slug;
+use super::reference::{Reference, Serial};
+use super::status::{Standing, is_partial};
+use super::{Record, name};
+use std::collections::HashMap;
 
 /// Either side may say that one record supersedes the other.
-pub fn resolve(records: &mut [&mut Record]) {
+pub fn resolve(records: &mut [Record]) {
+    let index = Index::of(records);
     let mut successors: Vec<Option<usize>> = (0..records.len())
-        .map(|at| records[at].claims.superseded_by.iter().flatten().find_map(|named| find(records, at, named)))
+        .map(|at| records[at].claims.superseded_by.iter().flatten().find_map(|named| index.find(at, named)))
         .collect();
     for (new, record) in records.iter().enumerate() {
-        for old in record.claims.supersedes.iter().filter_map(|reference| find(records, new, reference)) {
+        let was_adopted = !matches!(record.standing, Standing::Proposed | Standing::Rejected | Standing::Unknown);
+        for old in record.claims.supersedes.iter().filter_map(|reference| index.find(new, reference)) {
             // A proposal replaces nothing yet, and a record that calls itself partly superseded knows best.
-            let holds = record.standing != Standing::Unadopted || records[old].standing == Standing::Superseded;
+            let holds = was_adopted || records[old].standing == Standing::Superseded;
             let is_partly_kept = records[old].standing == Standing::InForce
-                && records[old].imported.status.as_deref().is_some_and(is_partial);
+                && records[old].imported.status.as_deref().is_some_and(is_partly_superseded);
             if holds && !is_partly_kept && successors[new] != Some(old) {
                 successors[old].get_or_insert(new);
             }
         }
     }
     for (old, new) in successors.into_iter().enumerate() {
-        let successor = new.map(|new| &records[new].imported);
-        let successor = successor.map(|new| Whereabouts { source: new.source.clone(), anchor: new.anchor.clone() });
-        records[old].imported.in_force &= successor.is_none();
-        records[old].imported.superseded_by = successor;
+        if let Some(successor) = new.map(|new| records[new].imported.identity()) {
+            records[old].supersede(successor);
+        }
     }
 }
 
-fn find(records: &[&mut Record], from: usize, reference: &Reference) -> Option<usize> {
-    let here = &records[from].imported.source;
-    let among = |fits: &dyn Fn(&Record) -> bool| -> Vec<usize> {
-        (0..records.len()).filter(|at| *at != from && fits(records[*at])).collect()
-    };
-    // Numbers collide, so the nearest wins: the same file, then the same folder, then a file over a log's entry.
-    // A tie is left unresolved.
-    let nearest = |found: Vec<usize>| {
-        let nearness = |at: &usize| {
-            let there = &records[*at].imported.source;
-            (there == here, folder(there) == folder(here), records[*at].imported.anchor.is_none())
-        };
-        let best = found.iter().map(nearness).max()?;
-        let mut nearest = found.iter().filter(|at| nearness(at) == best);
-        nearest.next().filter(|_| nearest.next().is_none()).copied()
-    };
-    let name = slug(&reference.name);
-    let is_named = |record: &Record| record.imported.anchor.as_deref().is_some_and(|anchor| slug(anchor) == name);
-    let has_number = |record: &Record| reference.number.is_some() && record.number == reference.number;
-    if let Some(link) = &reference.link {
-        let link = percent_encoding::percent_decode_str(link).decode_utf8_lossy();
-        let (path, fragment) = link.split_once('#').unwrap_or((&link, ""));
-        let path = if path.is_empty() { here.clone() } else { follow(folder(here), path) };
-        let mut linked = among(&|record| record.imported.source == path);
-        if linked.is_empty() && !link.contains("://") {
-            linked = among(&|record| slug(stem(&record.imported.source)) == slug(stem(&path)));
+/// "Partially implemented" is another matter.
+fn is_partly_superseded(status: &str) -> bool {
+    is_partial(status) && !pattern!(r"(?i)part\w+ implemented").is_match(status)
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Path(String),
+    /// A file's name or a title, as a slug.
+    Name(String),
+    /// A file, and an entry's anchor as a slug.
+    Entry(String, String),
+    Number(u64),
+    /// The number in the name that its file had at first.
+    FormerNumber(u64),
+}
+
+struct Index<'a> {
+    records: &'a [Record],
+    by_key: HashMap<Key, Vec<usize>>,
+}
+
+impl<'a> Index<'a> {
+    fn of(records: &'a [Record]) -> Self {
+        let mut by_key: HashMap<Key, Vec<usize>> = HashMap::new();
+        for (at, record) in records.iter().enumerate() {
+            let imported = &record.imported;
+            let mut keys = vec![Key::Name(slug(&imported.title))];
+            keys.extend(record.serial.as_ref().map(|serial| Key::Number(serial.number)));
+            if let Some(anchor) = &imported.anchor {
+                keys.push(Key::Entry(imported.source.clone(), slug(anchor)));
+            } else {
+                keys.extend([Key::Path(imported.source.clone()), Key::Name(slug(name(&imported.source)))]);
+                // Other records may still use the name that it had before it moved.
+                if let Some(former) = imported.known_as.as_ref().filter(|former| former.anchor.is_none()) {
+                    keys.push(Key::Name(slug(name(&former.source))));
+                    keys.extend(Serial::of_file(name(&former.source)).map(|serial| Key::FormerNumber(serial.number)));
+                }
+            }
+            for key in keys {
+                let found = by_key.entry(key).or_default();
+                found.extend(Some(at).filter(|at| found.last() != Some(at)));
+            }
         }
-        let fragment = format!("{}-", slug(fragment));
-        linked.retain(|at| {
-            let record = &records[*at];
-            let is_at = |anchor: &str| fragment.starts_with(&format!("{}-", slug(anchor)));
-            record.imported.anchor.as_deref().is_none_or(is_at) || has_number(record)
-        });
-        if let Some(found) = nearest(linked) {
-            return Some(found);
-        }
-        // A URL may name another project's record with the same number.
-        if link.contains("://") {
-            return nearest(among(&|record| link.ends_with(&format!("/{}", record.imported.source))));
-        }
+        Self { records, by_key }
     }
-    let is_called = |record: &Record| [stem(&record.imported.source), &record.imported.title].map(slug).contains(&name);
-    nearest(among(&|record| is_named(record) && record.imported.source == *here))
-        .or_else(|| nearest(among(&is_called)))
-        .or_else(|| nearest(among(&has_number)))
+
+    fn find(&self, from: usize, reference: &Reference) -> Option<usize> {
+        let here = &self.records[from].imported.source;
+        let nearest = |key| self.nearest(from, key, reference);
+        let mut serial = reference.serial.clone();
+        if let Some(link) = &reference.link {
+            let link = percent_encoding::percent_decode_str(link).decode_utf8_lossy();
+            let (path, fragment) = link.split_once('#').unwrap_or((&link, ""));
+            // A URL may name another project's record with the same number.
+            if path.contains("://") {
+                return path.match_indices('/').find_map(|(at, _)| nearest(Key::Path(path[at + 1..].into())));
+            }
+            let path = if path.is_empty() { here.clone() } else { follow(folder(here), path) };
+            let fragment = format!("{}-", slug(fragment));
+            let entry = |(end, _)| nearest(Key::Entry(path.clone(), fragment[..end].into()));
+            let linked = nearest(Key::Path(path.clone()))
+                .or_else(|| fragment.rmatch_indices('-').find_map(entry))
+                .or_else(|| nearest(Key::Entry(path.clone(), slug(&reference.name))))
+                .or_else(|| nearest(Key::Name(slug(name(&path)))));
+            if linked.is_some() {
+                return linked;
+            }
+            // A link to a file beside this one outlives a change of that file's title.
+            serial = serial
+                .or_else(|| Serial::of_file(name(&path)).filter(|_| folder(&path) == folder(here) && path != *here));
+        }
+        let reference = &Reference { serial, ..reference.clone() };
+        let by_number = |key: fn(u64) -> Key| self.nearest(from, key(reference.serial.as_ref()?.number), reference);
+        nearest(Key::Entry(here.clone(), slug(&reference.name)))
+            .or_else(|| nearest(Key::Name(slug(&reference.name))))
+            .or_else(|| by_number(Key::Number))
+            .or_else(|| by_number(Key::FormerNumber))
+    }
+
+    /// Numbers collide, so the nearest wins: the same folder, then the same series, then the same file, then a file
+    /// over a log's entry. A tie is left unresolved.
+    fn nearest(&self, from: usize, key: Key, reference: &Reference) -> Option<usize> {
+        let here = &self.records[from];
+        let named = reference.serial.as_ref().and_then(|serial| serial.series.as_deref());
+        let is_by_number = matches!(key, Key::Number(_) | Key::FormerNumber(_));
+        let fits = |at: &&usize| **at != from && (!is_by_number || is_of_series(&self.records[**at], named));
+        let nearness = |at: &usize| {
+            let there = &self.records[*at];
+            let (source, own) = (&there.imported.source, &here.imported.source);
+            let is_same_series = there.series().is_some() && there.series() == named.or(here.series());
+            (folder(source) == folder(own), is_same_series, source == own, there.imported.anchor.is_none())
+        };
+        let found = self.by_key.get(&key)?.iter().filter(fits);
+        let best = found.clone().map(nearness).max()?;
+        let mut nearest = found.filter(|at| nearness(at) == best);
+        nearest.next().filter(|_| nearest.next().is_none()).copied()
+    }
+}
+
+/// `ADR-1` is not `DECISION-1`. A record with a bare number answers to any name for a record, but not to `PR-1`.
+fn is_of_series(record: &Record, named: Option<&str>) -> bool {
+    match (record.series(), named) {
+        (_, None) => true,
+        (Some(own), Some(named)) => own == named,
+        (None, Some(named)) if pattern!(r"^(adr|ad|dr|d|dd|dec|decision|record)$").is_match(named) => true,
+        (None, Some(named)) => pattern!(r"^(rf[cd]|[a-z]{1,3}[ei]p)$").is_match(named) && record.is_proposal,
+    }
 }
 
 fn folder(source: &str) -> &str {

@@ -1,12 +1,13 @@
 //! A heading such as `ADR-007 — Title (2026-08-30)`, taken apart.
 
+use super::reference::Serial;
 use super::{date, status};
 
 #[derive(Debug, Default)]
 pub struct Title {
     /// As written, such as `ADR-007`. A bare number is not one.
     pub id: Option<String>,
-    pub number: Option<u64>,
+    pub serial: Option<Serial>,
     pub text: String,
     pub date: Option<String>,
     pub status: Option<String>,
@@ -24,9 +25,21 @@ impl Title {
             rest = &rest[found[0].len()..];
         }
         let numbered = pattern!(r"^\[?(?<n>[0-9]{1,4})(?:[.:)\]]| [—–-])\s+|^(?<padded>0[0-9]{1,4})[\s-]+");
-        if let Some(found) = id.captures(rest).or_else(|| numbered.captures(rest)) {
-            title.id = found.name("id").map(|id| id.as_str().into());
-            title.number = found.name("n").or(found.name("padded")).and_then(|number| number.as_str().parse().ok());
+        // Such a number names the document, where an id may also open an entry of a log.
+        let proposal = pattern!(r"^(?<series>RF[CD]|[A-Z]{1,3}[EI]P)[- #]*(?<n>[0-9]{1,6})(?:\s*[:：.—–]|\s+-)\s*");
+        if let Some(found) = [id, numbered, proposal].iter().find_map(|pattern| pattern.captures(rest)) {
+            let part = |name| found.name(name).map(|part| part.as_str());
+            title.id = part("id").map(String::from);
+            let letters = part("id").and_then(|id| pattern!(r"(?i)^(?:architecture )?([a-z]+)").captures(id));
+            let series = part("series").or(letters.map(|letters| letters.extract::<1>().1[0]));
+            let number = part("n").or(part("padded")).and_then(|number| number.parse().ok());
+            title.serial = number.map(|number| Serial::new(series, number));
+            rest = &rest[found[0].len()..];
+        }
+        if let Some(found) = pattern!(r"^[\[(]([^()\[\]]+)[\])]:?\s+").captures(rest)
+            && !pattern!(r"(?i)^(rfc|proposal)$").is_match(&found[1])
+            && title.take(&found[1])
+        {
             rest = &rest[found[0].len()..];
         }
         let prefix = pattern!(r"(?i)^(adr|(architectur(e|al) )?decision( record)?) ?[:—–] *").find(rest);
@@ -43,6 +56,13 @@ impl Title {
         title
     }
 
+    /// For a record that has no title but its file's name.
+    pub fn of_file(name: &str) -> Self {
+        let words =
+            pattern!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[-_ ]|^(?i:(rfc|[a-z]ep)[-_ ]?)?[0-9]+[-_. ]").replace(name, "");
+        Self::of(&words.replace(['-', '_'], " "))
+    }
+
     /// Takes a note such as `2026-08-30, accepted`, if it is a date and a status and nothing more.
     pub fn take(&mut self, note: &str) -> bool {
         let dates = pattern!(
@@ -51,8 +71,8 @@ impl Title {
         let written = dates.find(note).map(|date| date.as_str());
         let rest = dates.replace(note, "");
         let rest = rest.trim_matches(|character: char| !character.is_alphanumeric());
-        let is_status = pattern!(r"(?i)^(\pL+|(part\pL+ )?(super\pL+|replaced) by .*)$").is_match(rest)
-            && status::standing(rest).is_some();
+        let is_status =
+            pattern!(r"(?i)^(\pL+|(part\pL+ )?(super\pL+|replaced) by .*)$").is_match(rest) && status::is_known(rest);
         if !is_status && (!rest.is_empty() || written.is_none()) {
             return false;
         }
