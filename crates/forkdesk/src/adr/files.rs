@@ -74,5 +74,7 @@ pub fn read(path: &Path) -> Result<(String, bool)> {
     ensure!(std::fs::metadata(path)?.len() <= FILE_BYTES, "it is larger than {} MB", FILE_BYTES >> 20);
     let bytes = std::fs::read(path)?;
     let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+    let is_legible = !text.contains('\0') && 4 * text.matches('\u{fffd}').count() <= text.chars().count();
+    ensure!(is_legible, "it is not text, or not UTF-8; save it as that");
     Ok((text.into(), is_lossy))
 }

@@ -57,9 +57,11 @@ impl Pairs<'_> {
     }
 }
 
-fn number(record: &Imported) -> Option<u64> {
+/// A file's number is not a log entry's.
+fn number(record: &Imported) -> Option<(bool, u64)> {
     let name = record.anchor.as_deref().unwrap_or(name(&record.source));
-    name.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+    let number = name.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    Some((record.anchor.is_some(), number?))
 }
 
 /// Its outcome, or else all that is under its heading.
@@ -69,12 +71,13 @@ fn decision(record: &Imported) -> &str {
 
 /// Short records share most of their words with any other, so under a new title the decision must be alike too.
 fn is_alike(old: &Imported, new: &Imported) -> bool {
-    shares_most_words(&old.text, &new.text)
-        && (slug(&old.title) == slug(&new.title) || shares_most_words(decision(old), decision(new)))
+    percent_shared(&old.text, &new.text) >= 60
+        && (slug(&old.title) == slug(&new.title) || percent_shared(decision(old), decision(new)) >= 80)
 }
 
-fn shares_most_words(one: &str, other: &str) -> bool {
+/// How many of their words they have in common.
+fn percent_shared(one: &str, other: &str) -> usize {
     let slugs = [one, other].map(slug);
     let [one, other]: [HashSet<&str>; 2] = [0, 1].map(|side| slugs[side].split('-').collect());
-    3 * one.intersection(&other).count() > 2 * one.len().min(other.len())
+    200 * one.intersection(&other).count() / (one.len() + other.len())
 }

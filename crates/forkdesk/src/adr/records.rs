@@ -43,14 +43,7 @@ pub async fn send(
     let untraced = || (0..known.len()).filter(|at| !traced.contains(at));
     let earlier: Vec<Option<&Imported>> = earlier.into_iter().map(|at| at.map(|at| &known[at])).collect();
 
-    let taken = known.iter().map(Imported::identity).collect();
-    for (Record { imported: new, .. }, old) in records.iter_mut().zip(&earlier) {
-        let identity = old.map(Imported::identity).or_else(|| lineage::spare_identity(new, &taken));
-        new.known_as = identity.filter(|identity| *identity != new.whereabouts());
-        // The project's name alone is no reason to write a record again.
-        let unchanged = old.filter(|old| old.text == new.text && old.lapse != Some(Lapse::Removed));
-        new.project = unchanged.map_or(&own_name, |old| &old.project).clone();
-    }
+    keep_identities(&mut records, &earlier, &known, &own_name);
     read::resolve(&mut records);
     let unread = untraced().filter(|at| !accounted[*at]).map(|at| known[at].identity()).collect();
     keep_unread_successors(&mut records, &earlier, &unread);
@@ -82,8 +75,7 @@ fn read_all(survey: &Survey, rows: &mut Vec<Row>) -> (Vec<Record>, BTreeSet<Stri
     let mut understood = BTreeSet::new();
     for file in survey.files.iter().chain(&neighbours(survey)) {
         let found = files::metadata_beside(&file.path).map(|yaml| read::records(&file.source, &file.text, &yaml));
-        let is_text = !file.is_lossy && !file.text.contains('\0');
-        if found.as_ref().is_ok_and(|found| found.is_ok() || is_text) {
+        if found.as_ref().is_ok_and(|found| found.is_ok() || !file.is_lossy) {
             understood.insert(file.source.clone());
         }
         match found.and_then(|found| found.map_err(anyhow::Error::msg)) {
@@ -97,14 +89,33 @@ fn read_all(survey: &Survey, rows: &mut Vec<Row>) -> (Vec<Record>, BTreeSet<Stri
 
 /// Files that are read but not imported, so that importing part of a project loses no supersession.
 fn neighbours(Survey { project, path, files }: &Survey) -> Vec<File> {
-    let folders: BTreeSet<_> = files.iter().map(|file| project.neighbourhood(&file.path)).collect();
-    let outer = folders.into_iter().filter(|(folder, _)| !folder.starts_with(path));
+    let paths = files.iter().map(|file| file.path.as_path()).chain([*path]);
+    let folders: BTreeSet<_> = paths.map(|path| project.neighbourhood(path)).collect();
+    let outer =
+        folders.into_iter().filter(|(folder, _)| !folder.starts_with(path) && folder.starts_with(&project.root));
     let near = BTreeSet::from_iter(outer.flat_map(|(folder, depth)| files::documents_under(folder, depth)));
     let read = |path: PathBuf| {
         let (text, is_lossy) = files::read(&path).ok()?;
         Some(File { source: project.source(&path), path, text, is_lossy })
     };
     near.into_iter().filter(|file| !file.starts_with(path)).filter_map(read).collect()
+}
+
+/// A record keeps its id wherever it goes, so that links to it and a human's superseding of it hold.
+fn keep_identities(
+    records: &mut [Record],
+    earlier: &[Option<&Imported>],
+    known: &[Imported],
+    project: &Option<String>,
+) {
+    let taken = known.iter().map(Imported::identity).collect();
+    for (Record { imported: new, .. }, old) in records.iter_mut().zip(earlier) {
+        let identity = old.map(Imported::identity).or_else(|| lineage::spare_identity(new, &taken));
+        new.known_as = identity.filter(|identity| *identity != new.whereabouts());
+        // The project's name alone is no reason to write a record again.
+        let unchanged = old.filter(|old| old.text == new.text && old.lapse != Some(Lapse::Removed));
+        new.project = unchanged.map_or(project, |old| &old.project).clone();
+    }
 }
 
 /// A record does not come back into force just because its successor's file was not read this time.

@@ -192,6 +192,96 @@ fn supersession_is_read_from_either_side_and_survives_a_partial_import() {
     assert_eq!(listed(&agent, "bank")[0]["source"], "api/adr/0001-a.md");
 }
 
+/// What the import's lines say became of each file, less those that were left as they were.
+#[track_caller]
+fn changes(desk: &TestDesk, agent: &Agent, args: &[&str]) -> Vec<String> {
+    let report = run(desk, agent, &[&["import"], args].concat());
+    let line = |row: &Value| format!("{} {}", row["outcome"].as_str().unwrap(), row["source"].as_str().unwrap());
+    report["files"].as_array().unwrap().iter().filter(|row| row["outcome"] != "unchanged").map(line).collect()
+}
+
+fn about(title: &str, status: &str) -> String {
+    nygard(title, status).replace("We will.", &format!("{title} it is."))
+}
+
+#[test]
+fn a_renamed_record_stays_one_record() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("importer");
+    let rename = |from: &str, to: &str| {
+        let folder = desk.home.path().join("shop/adr");
+        std::fs::rename(folder.join(from), folder.join(to)).unwrap();
+    };
+    write(&desk, "shop/adr/0001-a.md", about("Files", "Superseded by [the next](0002-b.md)"));
+    write(&desk, "shop/adr/0002-b.md", about("SQLite", "Accepted"));
+    write(&desk, "shop/adr/sub/0003-c.md", about("Redis", "Accepted"));
+    import(&desk, &agent, &["shop"]);
+    let ids = each(&json!(listed(&agent, "shop")), "id");
+    let ruling = desk.ada.call("ruling.record", json!({"title": "Cache", "words": "None.", "supersedes": ids[2]})).ok();
+
+    rename("0002-b.md", "0007-store.md");
+    rename("sub/0003-c.md", "0003-cache.md");
+    write(&desk, "shop/adr/0003-cache.md", about("Redis", "Accepted").replace("# Redis", "# Cache in Redis"));
+    let (moves, before) = (["moved adr/0003-cache.md", "moved adr/0007-store.md"], desk.ledger_length());
+    assert_eq!(changes(&desk, &agent, &["shop", "--dry-run"]), moves);
+    assert_eq!(desk.ledger_length(), before);
+    assert_eq!(changes(&desk, &agent, &["shop/adr/0007-store.md"]), moves[1..]);
+    assert_eq!(changes(&desk, &agent, &["shop/adr/sub"]), moves[..1]);
+    assert_eq!(import(&desk, &agent, &["shop"]), [0, 3, 0]);
+    let records = &listed(&agent, "shop")[..3];
+    assert_eq!(each(&json!(records), "id"), ids);
+    assert_eq!(each(&json!(records), "superseded_by"), json!([ids[1], null, ruling["precedent"]["id"]]));
+    let hits = agent.call("precedent.search", json!({"query": "SQLite"})).ok();
+    assert_eq!(each(&hits["precedents"], "source"), json!(["adr/0007-store.md"]));
+
+    write(&desk, "shop/adr/sub/0003-c.md", about("Kafka", "Accepted"));
+    assert_eq!(changes(&desk, &agent, &["shop"]), ["imported adr/sub/0003-c.md"], "another record takes the old name");
+    assert_eq!(import(&desk, &agent, &["shop"]), [0, 4, 0]);
+    assert_eq!(listed(&agent, "shop").len(), 5);
+    assert!(desk.verify().status.success());
+}
+
+#[test]
+fn a_deleted_record_is_not_in_force_until_it_is_back() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("importer");
+    let delete = |path: &str| std::fs::remove_file(desk.home.path().join(path)).unwrap();
+    let log = "# Log\n\n## ADR-7: Tabs\n\nTabs.\n\n## ADR-8: Cents\n\nCents.\n\n## ADR-9: UTC\n\nUTC.";
+    write(&desk, "shop/adr/0001-a.md", about("Files", "Accepted"));
+    write(&desk, "shop/adr/0002-b.md", about("SQLite", "Accepted\n\nSupersedes ADR-1"));
+    write(&desk, "shop/adr/0003-c.md", about("Redis", "Accepted"));
+    write(&desk, "shop/adr/sub/log.md", log);
+    write(&desk, "bank/adr/0004-d.md", about("Ledger", "Review"));
+    import(&desk, &agent, &["shop"]);
+    let bank = run(&desk, &agent, &["import", "bank", "--campaign", "shop"]);
+    assert!(bank["unknown"] == 1 && bank["files"][0]["detail"].as_str().unwrap().contains("status unknown"), "{bank}");
+    let whole = listed(&agent, "shop");
+    assert_eq!(each(&json!(whole), "in_force"), json!([false, true, true, true, true, true, false]));
+    assert_eq!(whole[6]["lapse"], "unknown_status");
+
+    write(&desk, "shop/adr/0002-b.md", [0xff, 0, 0x89]);
+    delete("shop/adr/0003-c.md");
+    write(&desk, "shop/adr/sub/log.md", log.replace("## ADR-8: Cents\n\nCents.\n\n", ""));
+    assert_eq!(import(&desk, &agent, &["shop/adr/0001-a.md"]), [0, 1, 0]);
+    assert_eq!(changes(&desk, &agent, &["shop/adr/sub"]), ["removed adr/sub/log.md"]);
+    for args in [&["shop", "--dry-run"][..], &["shop"]] {
+        assert_eq!(changes(&desk, &agent, args), ["skipped adr/0002-b.md", "removed adr/0003-c.md"]);
+    }
+    assert_eq!(changes(&desk, &agent, &["shop"]), ["skipped adr/0002-b.md"]);
+    let records = json!(listed(&agent, "shop"));
+    assert_eq!(each(&records, "in_force"), json!([false, true, false, true, false, true, false]));
+    assert_eq!(records[2]["lapse"], "removed");
+
+    write(&desk, "shop/adr/0003-c.md", about("Redis", "Accepted"));
+    write(&desk, "shop/adr/sub/log.md", log);
+    assert_eq!(import(&desk, &agent, &["shop"]), [2, 3, 1]);
+    assert_eq!(each(&json!(listed(&agent, "shop")), "in_force"), each(&json!(whole), "in_force"));
+
+    write(&desk, "notes/setup.md", "# Setup\n\nRun it.");
+    let nothing = desk.command_as(&agent, &["import", "notes"]).output().unwrap();
+    assert!(nothing.status.code() == Some(1) && text(&nothing.stdout).contains("not a decision record"));
+}
+
 #[test]
 #[ignore = "needs FORKDESK_TEST_DATA"]
 fn real_folders_import_whole() {

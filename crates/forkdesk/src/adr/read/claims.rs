@@ -59,7 +59,10 @@ impl Claims {
         );
         for sentence in text.split("\n\n").flat_map(sentences).filter(|sentence| !is_about_a_part(sentence)) {
             for found in verb.captures_iter(sentence) {
-                self.add(found.name("passive").is_some(), &sentence[found.get_match().end()..]);
+                let (before, rest) = (&sentence[..found.get_match().start()], &sentence[found.get_match().end()..]);
+                if !has_another_subject(before) {
+                    self.add(found.name("passive").is_some(), rest);
+                }
             }
         }
     }
@@ -69,14 +72,15 @@ impl Claims {
         let opening = pattern!(
             r"(?ix)(?:^[^\pL\pN]*(?:(?:note|update|warning|rationale|decision|status)\W+)?|[.!]\ )
               (?:(?:this(?:\ (?:adr|decision|record|document|rfc|[a-z]ep|proposal))?|it)(?:\ is|\ was|\ has\ been)?(?:\ now)?\ )?
-              (?:(?<passive>super[sc]ee?ded[\s*_]+by)|super[sc]edes)\b[\s*_:]* | \bthis\ (?:adr|decision|record)\ replaces\ "
+              (?:(?<passive>super[sc]ee?ded[\s*_]+by)|super[sc]edes)\b[\s*_:]*
+              | \bthis\ (?:adr|decision|record)\ replaces\ "
         );
         for line in lines.iter().filter(|line| !line.is_inert) {
             for found in opening.captures_iter(line.raw) {
                 let rest = &line.raw[found.get_match().end()..];
-                // After another sentence, "Superseded by" is about that sentence.
-                let is_aside =
-                    found.name("passive").is_some() && found[0].starts_with(". ") && !found[0].contains("his ");
+                // After another sentence or under an item, "Superseded by" is about that.
+                let follows_another = found[0].starts_with(". ") || found[0].starts_with("  ");
+                let is_aside = found.name("passive").is_some() && follows_another && !found[0].contains("his ");
                 if !is_aside && Reference::list(rest).iter().any(Reference::is_exact) {
                     self.add(found.name("passive").is_some(), rest);
                 }
@@ -136,9 +140,21 @@ impl Parts {
     }
 }
 
+/// As in "The old queue was", before "replaced by".
+fn has_another_subject(before: &str) -> bool {
+    let subject = pattern!(r"(?i)(\w+) (?:is|was|are|were|has been|have been)(?: now| later)? \W*$").captures(before);
+    let itself = pattern!(r"(?i)^(this|it|adr|decision|record|document|rfc|[a-z]ep|proposal|one|and|but)$");
+    subject.is_some_and(|subject| !itself.is_match(&subject[1]))
+}
+
 /// A link's title says nothing about how much is replaced, and a note in brackets is about one record of a list.
 fn is_about_a_part(sentence: &str) -> bool {
-    is_partial(&pattern!(r"\[[^\]]*\]\([^)]*\)(?: ?\([^)]*\))?|[0-9] ?\([^)]*\)").replace_all(sentence, "it"))
+    let sentence = pattern!(r"\[[^\]]*\]\([^)]*\)(?: ?\([^)]*\))?|[0-9] ?\([^)]*\)").replace_all(sentence, "it");
+    let part = pattern!(
+        r"(?ix)\b( (some|aspects?)\ of | (part|portion|section|clause)s?\ (of|in)
+           | only\ (super[sc]ede|replace)[sd]? | (super[sc]edes|replaces)\ (only|just) )\b"
+    );
+    is_partial(&sentence) || part.is_match(&sentence)
 }
 
 /// Sentences, items and clauses that each make one claim. A full stop inside a link ends none.

@@ -129,8 +129,12 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     let is_proposal = proposal::is_one(lines);
     let is_record = is_record(source, &title, date.is_some(), is_proposal, &fields) || y_statement(lines).is_some();
     // A record may be the README of a folder of its own.
-    let says_enough = is_proposal || fields.get(Label::Outcome).is_some() || fields.status().is_some();
-    if is_named_index(source) && !(title.serial.is_some() && says_enough) {
+    let has_decision = fields.get(Label::Outcome).is_some();
+    let stands_alone = match (&title.serial, fields.status()) {
+        (Some(_), status) => is_proposal || has_decision || status.is_some(),
+        (None, status) => has_decision && status.is_some_and(|status| status::is_known(&status)),
+    };
+    if is_named_index(source) && !stands_alone {
         return Err("it is an index");
     }
     if is_blank_form(&title, &fields) {
@@ -150,7 +154,8 @@ fn title_heading(front: &Fields, lines: &[Line]) -> Option<usize> {
     let text = lines[at].heading_text();
     let is_titled_above = Fields::of(&lines[..at]).get(Label::Title).is_some();
     let is_title = match Label::of(text) {
-        _ if proposal::is_section(text) || is_titled_above && Title::of(text).serial.is_none() => false,
+        _ if proposal::is_section(text) || status::notice(text).is_some() => false,
+        _ if is_titled_above && Title::of(text).serial.is_none() => false,
         None if lines[at].closes(1) => true,
         None => front.get(Label::Title).is_none() && Label::of_heading(text).is_none(),
         Some(label) => lines[at].closes(1) && label == Label::Other,
@@ -183,7 +188,8 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
     if let Some(byline) = byline.filter(|line| line.raw.len() < 100 && !proposal::is_section(line.heading_text())) {
         title.take(&plain(byline.raw));
     }
-    let status = fields.status().or(title.status);
+    let notice = || lines.iter().filter(|line| !line.is_inert).find_map(|line| status::notice(line.raw));
+    let status = fields.status().or(title.status).or_else(notice);
     let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain);
     let date = written.filter(|date| !date.is_empty()).map(|date| date::find(&date).unwrap_or(date)).or(title.date);
     let date = date.or_else(|| date::find(status.as_deref().filter(|status| !status.contains(" by "))?));
@@ -194,7 +200,7 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
     let decision = fields.all(Label::Outcome).find(|text| !(is_pointer(text) && fields.get(Label::Title).is_some()));
     let decision = decision.map(String::from).or_else(|| y_statement(lines));
     let (options, chosen) = options::read(fields, decision.as_deref().unwrap_or_default());
-    let outcome = decision.or_else(|| proposal::summary(lines));
+    let outcome = decision.or_else(|| proposal::gist(lines));
     let claims = Claims::of(fields, status.as_deref(), lines);
     let stated = status.as_deref().map_or(Standing::InForce, status::standing);
     let standing = if claims.superseded_by.is_some() { Standing::Superseded } else { stated };

@@ -19,7 +19,8 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
     )
     .captures(outcome)
     .map(|found| plain(&found[1]));
-    if outcome.starts_with(super::NO_PICK) {
+    // MADR's template reads `Chosen option: "[option 1]"`.
+    if outcome.starts_with(super::NO_PICK) || named.as_ref().is_some_and(|named| named.starts_with("\"[option 1]\"")) {
         return (options, Vec::new());
     }
     let marked = pattern!(r"(?i)[(\[](chosen|selected|accepted)[)\]]|✅");

@@ -14,16 +14,21 @@ pub fn is_one(lines: &[Line]) -> bool {
     has(is_summary) && has(is_body)
 }
 
-/// The opening of its summary, up to the first subheading that follows some text.
-pub fn summary(lines: &[Line]) -> Option<String> {
-    let at = lines.iter().position(|line| is_summary(line.heading_text()))?;
-    let level = lines[at].heading.as_ref()?.level;
-    let is_filler = |line: &&Line| !line.closes(level) && (line.is_inert || line.heading.is_some() || line.is_blank());
-    let rest = &lines[at + 1..];
-    let rest = &rest[rest.iter().take_while(is_filler).count()..];
-    let text = joined(&rest[..rest.iter().take_while(|line| line.heading.is_none()).count()]);
-    let text = pattern!(r"(?s:<!--.*?-->)|(?m:^\[[^\]]+\]: .*$)").replace_all(&text, "");
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+/// What stands in for the decision of a record that has no section of that name.
+pub fn gist(lines: &[Line]) -> Option<String> {
+    let stand_ins: [fn(&str) -> bool; 3] = [
+        |heading| pattern!(r"(?i)^decisions\b").is_match(heading),
+        is_summary,
+        |heading| pattern!(r"(?i)^(what|proposal|(proposed )?solution|proposed \w+)$").is_match(heading),
+    ];
+    stand_ins.into_iter().find_map(|is_it| {
+        let at = lines.iter().position(|line| is_it(line.heading_text()))?;
+        let (level, rest) = (lines[at].heading.as_ref()?.level, &lines[at + 1..]);
+        let section = &rest[..rest.iter().take_while(|line| !line.closes(level)).count()];
+        let text = joined(&section[section.iter().take_while(|line| line.is_blank()).count()..]);
+        let text = pattern!(r"(?s:<!--.*?-->)|(?m:^\[[^\]]+\]: .*$)").replace_all(&text, "");
+        Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+    })
 }
 
 fn is_summary(heading: &str) -> bool {

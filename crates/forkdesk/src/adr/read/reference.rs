@@ -80,18 +80,23 @@ impl Reference {
               | (?<name>(?:[a-z]{1,8}(?:-[a-z]+)?[-‑_]?|(?:adr|rfc|[a-z]ep)\ )?\#?[0-9]+(?:[-.]\w+)*)
               )[*_`"'\]]*"#
         );
-        let narrowing = pattern!(
-            r"(?ix)^( ['’]?s\b | ,?\ ?\(?(§|sections?\b) | ,?\ (only|partly|partially|in\ part|except|regarding|concerning|insofar|as\ (to|far)|with\ (respect|regard))\b
-               | \ (for|on|in)\ [^.;\n]{1,80}\bonly\b )"
-        );
         let found = mention.captures(text)?;
         let part = |name| found.name(name).map(|part| part.as_str());
         let name = plain(part("text").or(part("name")).or(part("file")).unwrap_or_default());
         let rest = &text[found[0].len()..];
-        let note = pattern!(r"^ ?\(([^)]{0,200})\)").captures(rest).map_or("", |note| note.extract::<1>().1[0]);
-        let is_to_a_part =
-            narrowing.is_match(rest) || is_partial(note) || pattern!(r"(?i)^only\b|\bonly$").is_match(note);
         let link = part("link").or(part("file")).map(String::from);
-        Some((Self { link, serial: Serial::of(&name), name, is_to_a_part }, rest))
+        Some((Self { link, serial: Serial::of(&name), name, is_to_a_part: narrows(rest) }, rest))
     }
+}
+
+/// Whether what follows a reference limits it to a part of the record, or to some cases.
+fn narrows(rest: &str) -> bool {
+    let limit = pattern!(
+        r"(?ix)^( ['’]?s\b | ,?\ ?(§|(sections?|decision\ [0-9])\b) | \ (on|in)\ [^.;\n]{1,80}\bonly\b
+           | ,?\ (only|partly|partially|in\ part|except|for|regarding|concerning|insofar|as\ (to|far)|with\ (respect|regard))\b )"
+    );
+    let is_a_cause = pattern!(r"(?i)^,? for (good|[^.;\n]{0,40}\breasons?)\b").is_match(rest);
+    let note = pattern!(r"^ ?\(([^)]{0,200})\)").captures(rest).map_or("", |note| note.extract::<1>().1[0]);
+    let names_a_part = pattern!(r"(?i)^only\b|\bonly($|;)|§|\b(section|portion|clause|part)s?\b|\bdecision [0-9]");
+    limit.is_match(rest) && !is_a_cause || is_partial(note) || names_a_part.is_match(note)
 }

@@ -14,7 +14,8 @@ pub fn is_named_template(source: &str) -> bool {
         r"^([a-z]?adr|rfc|[a-z]ep)?(0*|x+|n+)$|^(y+m*d*|m+|d+|de|decision|record|short|long|full|minimal|bare|nygard)$"
     );
     let name = slug(name(source));
-    template.is_match(&name) && name.split('-').all(|word| filler.is_match(&template.replace(word, "")))
+    let says_nothing_else = name.split('-').all(|word| filler.is_match(&template.replace(word, "")));
+    template.is_match(&name) && (says_nothing_else || pattern!(r"^0+-.*-template$").is_match(&name))
 }
 
 pub fn is_named_index(source: &str) -> bool {
@@ -26,7 +27,7 @@ pub fn is_placeholder(title: &str) -> bool {
     let placeholder = pattern!(
         r"(?i)^(\{[^}]*\}+|\[[^\]]*\]|<[^>]*>|(adr |decision )?(title|template)|short title\b.*)$|^((adr|rfc|[a-z]ep)[- ]?)?[\[{<]?(n{3,}|x{3,})\b|^adr[- ]?[\[{<]"
     );
-    placeholder.is_match(title)
+    placeholder.is_match(pattern!(r":[a-z_]+:").replace_all(title, "").trim())
 }
 
 /// Whether it is still to be filled in. A numbered record whose author left the list of statuses alone is not.

@@ -15,7 +15,7 @@ pub enum Standing {
 
 /// The line of a Status field that counts, as a reader sees it: the first, or the latest entry of a history.
 pub fn current(field: &str) -> Option<String> {
-    let field = pattern!(r"(?s)<!--.*?-->").replace_all(field, "");
+    let field = pattern!(r"(?s)<!--.*?-->|```.*?```+").replace_all(field, "");
     let field = pattern!(r"!\[([^\]]*)\]\(([^)]*)\)").replace_all(&field, |image: &regex::Captures| badge(image));
     let paragraphs =
         pattern!(r"\n\s*\n|\n\s*(?:[-*+|>]|[0-9]+\.)\s|\n([\p{Lu}*~]|[0-9]{4}-)").replace_all(&field, "\0$1");
@@ -55,17 +55,26 @@ pub fn standing(status: &str) -> Standing {
     }
 }
 
+/// The status that a line such as "This RFC has been withdrawn" gives, if it ends the record.
+pub fn notice(line: &str) -> Option<String> {
+    let subject = pattern!(
+        r"(?i)^[^\pL\pN]*(?:(?:note|update|warning)\W+)?(this (?:adr|decision|record|rfc|[a-z]ep|proposal) (?:is|was|has been) .*)"
+    );
+    let sentence = plain(&subject.captures(line)?[1]);
+    matches!(standing(&sentence), Standing::Rejected | Standing::Retired).then_some(sentence)
+}
+
 pub fn is_known(status: &str) -> bool {
     standing(status) != Standing::Unknown
 }
 
-/// Whether `text` speaks of a part of a record.
+/// Whether `text` says that something happened only in part.
 pub fn is_partial(text: &str) -> bool {
-    let part = pattern!(
-        r"(?ix)\b( partly | partially | partial\W+(super|repla|overr|\z) | partial\)|partial\z | in\ parts? | (parts?|portions?|some|aspects?|sections?)\ of
+    let partly = pattern!(
+        r"(?ix)\b( partly | partially | partial\W+(super|repla|overr) | partial(\)|\W*\z) | in\ parts?\b
            | teilweise | partiellement | en\ partie | parcialmente | en\ parte | parzialmente | частично ) | 一部 | 部分"
     );
-    part.is_match(text) || keeps_the_rest(text)
+    partly.is_match(text) || keeps_the_rest(text)
 }
 
 /// As in "the rest remains in force".
@@ -87,12 +96,13 @@ pub fn is_menu(status: &str) -> bool {
 fn opening(text: &str) -> Option<(Standing, &str)> {
     let lead_in = pattern!(
         r"(?ix)^ (?: :[a-z_]+: | [^\pL] | (?:status|now|later|since|then|currently|fully|mostly|largely|partly|partially|formally
-           | conditionally|provisionally|tentatively|teilweise|partiellement|parcialmente|частично)\b
-           | (?:this|the|it)\b[\pL\ ]{0,30}?\ (?:is|was|has\ been)\b )*"
+           | previously|originally|conditionally|provisionally|tentatively|teilweise|partiellement|parcialmente|частично)\b
+           | (?:(?:this|the)\ (?:adr|decision|record|document|rfc|[a-z]ep|proposal)|this|it)\ (?:is|was|has\ been)\b )*"
     );
     let text = &text[lead_in.find(text).map_or(0, |found| found.end())..];
     if let Some(not) = pattern!(r"(?i)^(not|never|nicht|non|no|não|не)[ -](yet )?").find(text)
         && let Some((Standing::InForce, rest)) = phrase(&text[not.end()..])
+        && !pattern!(r"(?i)^implement").is_match(&text[not.end()..])
     {
         return Some((Standing::Proposed, rest));
     }
@@ -124,7 +134,7 @@ fn is_entry(line: &str) -> bool {
         r"(?i)^\W*$|^\s*\(|^\W*((on|in|at|since|as of|am|le|el|em)\W+)?(\pL{3,9}\.? )?([0-9]{4}|[0-9]{1,2}[-/.][0-9]|[0-9]{1,2}\w{0,2},? (\pL{3,9},? )?[0-9]{4})"
     );
     let successor = pattern!(
-        r"(?i)^\s*([.,:;–—-]|(by|with|because|due to|in favou?r of|see|durch|par|por|da|door|av|przez)\b|\pL{0,8}[- ]?[0-9])"
+        r"(?i)^\s*([.,:;–—-]|(by|with|because|due to|in favou?r of|see|durch|par|por|da|door|av|przez)\b|\p{Lu}{2,8}[- ]?[0-9])"
     );
     bare.is_match(rest)
         || match standing {

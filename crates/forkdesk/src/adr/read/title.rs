@@ -42,7 +42,7 @@ impl Title {
         {
             rest = &rest[found[0].len()..];
         }
-        let prefix = pattern!(r"(?i)^(adr|(architectur(e|al) )?decision( record)?) ?[:—–] *").find(rest);
+        let prefix = pattern!(r"(?i)^(adr|rfc|(architectur(e|al) )?decision( record)?) ?[:—–] *").find(rest);
         rest = &rest[prefix.map_or(0, |prefix| prefix.end())..];
         while let Some(found) = pattern!(r"\s*(?:[(\[]([^()\[\]]+)[)\]]|\s[—–·|-]\s([^—–·|]+))$").captures(rest)
         {

@@ -90,7 +90,7 @@ const STATUSES: [(Standing, &str); 5] = [
         Standing::Proposed,
         "proposed proposal draft pending deferred postponed open wip rfc tbd undecided provisional exploring last-call
          on-hold in-review in-progress in-discussion in-consideration under-review under-discussion
-         under-consideration under-evaluation awaiting needs to-be
+         under-consideration under-evaluation work-in-progress awaiting needs to-be
          vorgeschlagen vorschlag entwurf offen proposé proposée brouillon en-cours en-attente en-discussion propuesto
          propuesta borrador pendiente en-revisión proposto proposta rascunho pendente em-revisão bozza voorgesteld
          föreslagen foreslått ehdotettu proponowany proponowana zaproponowany navrženo önerildi diusulkan đề-xuất
@@ -117,7 +117,7 @@ const STATUSES: [(Standing, &str); 5] = [
     (
         Standing::Retired,
         "deprecated obsolete obsoleted retired reverted reversed revoked archived outdated inactive expired
-         discontinued removed rescinded repealed overturned rolled-back no-longer veraltet déprécié dépréciée caduc
+         discontinued rescinded repealed overturned rolled-back no-longer veraltet déprécié dépréciée caduc
          caduque obsoleto obsoleta deprecado deprecada derogado derogada depreciado depreciada descontinuado
          descontinuada deprecato deprecata verouderd föråldrad vanhentunut przestarzały nieaktualny wycofany устарело
          устарел устарела застаріло 废弃 已废弃 已廢棄 弃用 已弃用 已棄用 已过时 廃止 廃止済み 非推奨 폐기 폐기됨",
