@@ -9,28 +9,29 @@ use super::title::Title;
 const ENTRY: usize = 7;
 const SECTION: usize = 8;
 
-/// `name` is the file's.
-pub fn mark_headings(name: &str, lines: &mut [Line]) {
+/// `name` is the file's. False if the file marks its own headings, and was left alone.
+pub fn mark_headings(name: &str, lines: &mut [Line]) -> bool {
     let is_plain_text = lines.iter().all(|line| line.heading.is_none());
     let entries = entries(name, lines);
+    if !is_plain_text && entries.is_empty() {
+        return false;
+    }
     // An entry's own sections may be marked, as in `### Decision`, and must stay inside it.
     let has_sections = lines.iter().any(|line| Label::of_heading(line.heading_text()).is_some());
     for &at in &entries {
         lines[at].heading = Some(Heading { level: if has_sections { 1 } else { ENTRY }, text: text_of(&lines[at]) });
     }
-    if is_plain_text || !entries.is_empty() {
-        for line in lines.iter_mut().filter(|line| is_short_prose(line) && !line.raw.contains([':', '|'])) {
-            let text = text_of(line);
-            line.heading = Label::of(&text).map(|_| Heading { level: SECTION, text });
-        }
+    for line in lines.iter_mut().filter(|line| is_short_prose(line) && !line.raw.contains([':', '|'])) {
+        let text = text_of(line);
+        line.heading = Label::of(&text).map(|_| Heading { level: SECTION, text });
     }
-    if is_plain_text
-        && entries.is_empty()
+    if entries.is_empty()
         && let Some(first) = lines.iter_mut().find(|line| !line.is_blank()).filter(|line| is_short_prose(line))
         && Title::of(&text_of(first)).serial.is_some()
     {
         first.heading = Some(Heading { level: 1, text: text_of(first) });
     }
+    true
 }
 
 /// The lines that open the entries of a log, if the file is one.
@@ -55,6 +56,7 @@ fn entries(name: &str, lines: &[Line]) -> Vec<usize> {
         match &title.id {
             // A sentence can open with an id too, as in "ADR-3 chose this."
             Some(id) if is_set_apart(&text, id) || has_fields => with_ids.push(at),
+            None if index == 0 && is_called_a_log(&text) => {}
             None if opens_a_paragraph && !text.ends_with('.') && (has_fields || is_a_log && title.date.is_some()) => {
                 others.push(at);
             }

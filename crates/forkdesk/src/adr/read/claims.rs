@@ -149,7 +149,7 @@ fn has_another_subject(before: &str) -> bool {
 
 /// A link's title says nothing about how much is replaced, and a note in brackets is about one record of a list.
 fn is_about_a_part(sentence: &str) -> bool {
-    let sentence = pattern!(r"\[[^\]]*\]\([^)]*\)(?: ?\([^)]*\))?|[0-9] ?\([^)]*\)").replace_all(sentence, "it");
+    let sentence = pattern!(r"\[[^\[\]]*\]\([^)]*\)(?: ?\([^)]*\))?|[0-9] ?\([^)]*\)").replace_all(sentence, "it");
     let part = pattern!(
         r"(?ix)\b( (some|aspects?)\ of | (part|portion|section|clause)s?\ (of|in)
            | only\ (super[sc]ede|replace)[sd]? | (super[sc]edes|replaces)\ (only|just) )\b"
@@ -160,7 +160,7 @@ fn is_about_a_part(sentence: &str) -> bool {
 /// Sentences, items and clauses that each make one claim. A full stop inside a link ends none.
 fn sentences(text: &str) -> Vec<&str> {
     let stop = pattern!(
-        r"\[[^\]]*\]|[.;]\s+()|\n()\s*(?:[-*+|>]\s|\*\*|\p{Lu}[\pL -]*:)|(?:,|\sand|\sbut)\s+()(?i:partly|partially|amends|super[sc]edes)\b"
+        r"\[[^\[\]]*\]|[.;]\s+()|\n()\s*(?:[-*+|>]\s|\*\*|\p{Lu}[\pL -]*:)|(?:,|\sand|\sbut)\s+()(?i:partly|partially|amends|super[sc]edes)\b"
     );
     let starts = stop.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.start()));
     let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();

@@ -95,8 +95,10 @@ pub fn records(source: &str, text: &str, metadata: &str) -> Result<Vec<Record>, 
     if is_named_template(source) {
         return Err("it is a template");
     }
-    bare::mark_headings(stem(source), &mut lines);
-    let entries = split::entries(&lines);
+    let mut entries = split::entries(&lines);
+    if entries.is_empty() && bare::mark_headings(stem(source), &mut lines) {
+        entries = split::entries(&lines);
+    }
     if entries.is_empty() {
         return Ok(vec![single(source, front, &lines, &text)?]);
     }
@@ -174,6 +176,7 @@ fn log(source: &str, body: &Converted, lines: &[Line], entries: Vec<std::ops::Ra
             continue;
         }
         let name = title.id.clone().unwrap_or_else(|| clip(&slug(&title.text), 80));
+        let name = if name.is_empty() { "entry".into() } else { name };
         let count = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         let mut record = record(source, title, &fields, &lines[1..], body.as_written(entry).trim_end().into());
         record.imported.anchor = Some(if count == 1 { name } else { format!("{name} ({count})") });

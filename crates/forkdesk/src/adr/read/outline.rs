@@ -50,6 +50,8 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
         }
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                // Plain text often has a rule above a heading too.
+                let first = first + usize::from(last - first == 2 && lines[first].is_blank());
                 // A paragraph with a divider right under it is a heading only by accident.
                 let is_accident = first < last
                     && level as usize == 2

@@ -67,7 +67,7 @@ impl Reference {
     /// Every record that `text` names by a link or an id.
     pub fn all_in(text: &str) -> impl Iterator<Item = Self> {
         let mention = pattern!(
-            r"\[[^\]]*\]\([^)]*\)|(?-u:\b)(?:[A-Za-z]{1,8}[-‑_]?|(?:ADR|RFC|[A-Z]EP) )[0-9]+|(?-u:\b)0[0-9]{2,}"
+            r"\[[^\[\]]*\]\([^)]*\)|(?-u:\b)(?:[A-Za-z]{1,8}[-‑_]?|(?:ADR|RFC|[A-Z]EP) )[0-9]+|(?-u:\b)0[0-9]{2,}"
         );
         mention.find_iter(text).filter_map(|found| Some(Self::opening(found.as_str())?.0))
     }

@@ -213,6 +213,7 @@ fn a_log_needs_no_marked_headings() {
         "Decisions\n\nADR-001 — Orders (2026-03-02)\n\nOne file. Rejected: a host.\n\nADR-002 — Mail (2026-03-09)\n\nADR-001 needs it.",
         "# Notes\n\n**ADR-1: Orders (2026-03-02)**\nOne file.\n\n**ADR-2: Mail (2026-03-09)**\nA queue.",
         "Decision log\nD1. Orders (2026-03-02)\nOne file.\nD2. Mail (2026-03-09)\nA queue.",
+        "=====\nDECISION : Orders\n=====\n\nDate: 2026-03-02\n\nDECISION\n---\nOne file.\n\n=====\nDECISION : Mail\n=====\n\nDate: 2026-03-09\n\nDECISION\n---\nA queue.",
         "Decisions\n\n2026-03-02 - Orders\nOne file.\n\n2026-03-09 - Mail\nA queue.",
         "1. Orders\nDate: 2026-03-02\nDecision: one file\n\n2. Mail\nDate: 2026-03-09\nDecision: a queue",
         "ADR-1: Orders\n\nDate: 2026-03-02\n\n## Decision\n\nOne file.\n\nADR-2: Mail\n\nDate: 2026-03-09\n\n## Decision\n\nA queue.",

@@ -74,7 +74,7 @@ const STATUSES: [(Standing, &str); 5] = [
         Standing::InForce,
         "accepted approved adopted active decided implemented done final agreed amended ratified confirmed complete
          completed current valid effective in-effect in-force in-use implementable implementing released
-         ready-for-release recommended shipped merged published finalized finalised enacted
+         ready-for-release recommended shipped merged published finalized finalised enacted living
          akzeptiert angenommen beschlossen entschieden genehmigt umgesetzt gültig aktiv
          accepté acceptée adopté adoptée approuvé approuvée validé validée décidé décidée acté actée implémenté
          implémentée en-vigueur aceptado aceptada aprobado aprobada adoptado adoptada implementado implementada
@@ -90,7 +90,8 @@ const STATUSES: [(Standing, &str); 5] = [
         Standing::Proposed,
         "proposed proposal draft pending deferred postponed open wip rfc tbd undecided provisional exploring last-call
          on-hold in-review in-progress in-discussion in-consideration under-review under-discussion
-         under-consideration under-evaluation work-in-progress awaiting needs to-be
+         under-consideration under-evaluation work-in-progress awaiting needs to-be stagnant
+         returned-for-revision
          vorgeschlagen vorschlag entwurf offen proposé proposée brouillon en-cours en-attente en-discussion propuesto
          propuesta borrador pendiente en-revisión proposto proposta rascunho pendente em-revisão bozza voorgesteld
          föreslagen foreslått ehdotettu proponowany proponowana zaproponowany navrženo önerildi diusulkan đề-xuất
