@@ -1,6 +1,7 @@
 //! `forkdesk import` and `forkdesk export --adr`.
 
 use crate::support::*;
+use forkdesk_rules::precedent::Precedent;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -271,6 +272,9 @@ fn a_deleted_record_is_not_in_force_until_it_is_back() {
     let records = json!(listed(&agent, "shop"));
     assert_eq!(each(&records, "in_force"), json!([false, true, false, true, false, true, false]));
     assert_eq!(records[2]["lapse"], "removed");
+    let why = |at: usize| serde_json::from_value::<Precedent>(records[at].clone()).unwrap().why_not_in_force();
+    let reasons = json!(["superseded", null, "removed from its project's files", "status unknown (\"Review\")"]);
+    assert_eq!(json!([0, 1, 2, 6].map(why)), reasons);
 
     write(&desk, "shop/adr/0003-c.md", about("Redis", "Accepted"));
     write(&desk, "shop/adr/sub/log.md", log);

@@ -53,7 +53,8 @@ impl Claims {
 
     fn read_status(&mut self, text: &str) {
         let verb = pattern!(
-            r"(?ix)\b(?: (?<passive> (?:super[sc]ee?ded|replaced|obsoleted|deprecated)(?:\ (?:on|in)\ \S+|\ \S*[0-9]\S*)?[\s*_:]+(?:by|with|in\ favou?r\ of)
+            r"(?ix)\b(?: (?<passive> (?:super[sc]ee?ded|replaced|obsoleted|deprecated)
+                                     (?:\ (?:on|in)\ \S+|\ \S*[0-9]\S*)?[\s*_:]+(?:by|with|in\ favou?r\ of)
                                    | superseded\W+see | ersetzt\ durch )
                        | super[sc]edes | replaces | remplace | ersetzt | substitui | (?:reemplaza|sustituye)\ a )\b[\s*_:]*"
         );
@@ -160,7 +161,8 @@ fn is_about_a_part(sentence: &str) -> bool {
 /// Sentences, items and clauses that each make one claim. A full stop inside a link ends none.
 fn sentences(text: &str) -> Vec<&str> {
     let stop = pattern!(
-        r"\[[^\[\]]*\]|[.;]\s+()|\n()\s*(?:[-*+|>]\s|\*\*|\p{Lu}[\pL -]*:)|(?:,|\sand|\sbut)\s+()(?i:partly|partially|amends|super[sc]edes)\b"
+        r"(?x) \[[^\[\]]*\] | [.;]\s+() | \n()\s*(?:[-*+|>]\s|\*\*|\p{Lu}[\pL\ -]*:)
+             | (?:,|\sand|\sbut)\s+()(?i:partly|partially|amends|super[sc]edes)\b"
     );
     let starts = stop.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.start()));
     let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();

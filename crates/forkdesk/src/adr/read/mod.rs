@@ -191,8 +191,7 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
     if let Some(byline) = byline.filter(|line| line.raw.len() < 100 && !proposal::is_section(line.heading_text())) {
         title.take(&plain(byline.raw));
     }
-    let notice = || lines.iter().filter(|line| !line.is_inert).find_map(|line| status::notice(line.raw));
-    let status = fields.status().or(title.status).or_else(notice);
+    let status = fields.status().or(title.status).or_else(|| status::closing_notice(lines));
     let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain);
     let date = written.filter(|date| !date.is_empty()).map(|date| date::find(&date).unwrap_or(date)).or(title.date);
     let date = date.or_else(|| date::find(status.as_deref().filter(|status| !status.contains(" by "))?));

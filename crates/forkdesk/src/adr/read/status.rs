@@ -1,6 +1,6 @@
 //! What a free-text status means.
 
-use super::outline::plain;
+use super::outline::{Line, plain};
 use super::{date, vocabulary};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,13 +55,25 @@ pub fn standing(status: &str) -> Standing {
     }
 }
 
-/// The status that a line such as "This RFC has been withdrawn" gives, if it ends the record.
+/// A line such as "This RFC has been withdrawn", as a reader sees it.
 pub fn notice(line: &str) -> Option<String> {
-    let subject = pattern!(
-        r"(?i)^[^\pL\pN]*(?:(?:note|update|warning)\W+)?(this (?:adr|decision|record|rfc|[a-z]ep|proposal) (?:is|was|has been) .*)"
+    let notice = pattern!(
+        r"(?ix)^[^\pL\pN]* (?:(?:note|update|warning)\W+)?
+          (this\ (?:adr|decision|record|rfc|[a-z]ep|proposal)\ (?:is|was|has\ been)\ .*)"
     );
-    let sentence = plain(&subject.captures(line)?[1]);
-    matches!(standing(&sentence), Standing::Rejected | Standing::Retired).then_some(sentence)
+    Some(plain(&notice.captures(line)?[1]))
+}
+
+/// The notice that ends a record. Further down than its first section, "This proposal was rejected" is an alternative.
+pub fn closing_notice(lines: &[Line]) -> Option<String> {
+    let mut sections = (0..lines.len()).filter(|at| lines[*at].heading.is_some());
+    let top = &lines[..sections.nth(1).unwrap_or(lines.len())];
+    let ends_it = |notice: &String| match standing(notice) {
+        Standing::Rejected | Standing::Retired => true,
+        Standing::Superseded => is_entry(notice),
+        _ => false,
+    };
+    top.iter().filter(|line| !line.is_inert).filter_map(|line| notice(line.raw)).find(ends_it)
 }
 
 pub fn is_known(status: &str) -> bool {
@@ -130,13 +142,16 @@ fn follows(now: &str, line: &str) -> bool {
 /// An entry is a status with at most its date, cause or successor. "Rejected alternatives are below" is a sentence.
 fn is_entry(line: &str) -> bool {
     let Some((standing, rest)) = opening(line).filter(|_| !is_relation(line)) else { return false };
-    let bare = pattern!(
-        r"(?i)^\W*$|^\s*\(|^\W*((on|in|at|since|as of|am|le|el|em)\W+)?(\pL{3,9}\.? )?([0-9]{4}|[0-9]{1,2}[-/.][0-9]|[0-9]{1,2}\w{0,2},? (\pL{3,9},? )?[0-9]{4})"
+    let date = pattern!(
+        r"(?ix)^\W* ((on|in|at|since|as\ of|am|le|el|em)\W+)? (\pL{3,9}\.?\ )?
+          ([0-9]{4} | [0-9]{1,2}[-/.][0-9] | [0-9]{1,2}\w{0,2},?\ (\pL{3,9},?\ )?[0-9]{4})"
     );
     let successor = pattern!(
-        r"(?i)^\s*([.,:;–—-]|(by|with|because|due to|in favou?r of|see|durch|par|por|da|door|av|przez)\b|\p{Lu}{2,8}[- ]?[0-9])"
+        r"(?ix)^\s*( [.,:;–—-] | \pL{2,8}[-\ ]?[0-9]
+           | (by|with|because|due\ to|in\ favou?r\ of|see|durch|par|por|da|door|av|przez)\b )"
     );
-    bare.is_match(rest)
+    pattern!(r"^\W*$|^\s*\(").is_match(rest)
+        || date.is_match(rest)
         || match standing {
             Standing::Superseded | Standing::Retired => successor.is_match(rest),
             Standing::Rejected => pattern!(r"(?i)^(\.|,? (by|because|due to|in favou?r of)\b)").is_match(rest),

@@ -196,6 +196,9 @@ fn a_proposal_has_its_title_date_and_summary() {
     let withdrawn = rust.replace("## Summary", &format!("## {notice}\n\n## Summary"));
     assert_eq!(briefly("text/0809-box.md", &withdrawn), json!([["box", "2017-05-01", notice, false]]));
 
+    let alternative = format!("{rust}\n\n## Alternatives\n\nThis proposal was rejected.");
+    assert!(read(&[("text/0809-box.md", &alternative)])[0].in_force);
+
     let yaml = "title: Retry steps\nstatus: withdrawn\nstage: alpha\ncreation-date: 2022-05-10\n";
     let body = "## Summary\n\nRetry.\n\n## Proposal\n\n### Retrying\n\n#### Status\n\nA step looks failed.\n\n### Waiting\n\n#### Status\n\nRunning.";
     let expected = json!([["Retry steps", "2022-05-10", "withdrawn", false]]);
