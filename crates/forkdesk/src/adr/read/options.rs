@@ -10,10 +10,17 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
     let labels = [Label::Options, Label::Alternatives, Label::ProsAndCons];
     let listed = |label| Some((label, list(fields.get(label)?, label))).filter(|found| !found.1.is_empty());
     let (label, mut options) = labels.into_iter().find_map(listed).unwrap_or((Label::Options, Vec::new()));
-    let named = pattern!(r"(?is)(?:^|\n)[^>\n]*?(?:chosen|selected) (?:option|alternative|solution)s?(?: is)?[*_]*\s*:?[*_]*\s*(.+?)(?:\n\s*\n|$)")
-        .captures(outcome)
-        .map(|found| plain(&found[1]));
-    if outcome.starts_with(super::NO_PICK) {
+    let named = pattern!(
+        r"(?isx)(?:^|\n)[^>\n]*?
+          (?: (?:chosen|selected)\ (?:option|alternative|solution)s?(?:\ is)? | (?:option|solution)\ (?:choisie|retenue)
+            | gewählte\ option | opción\ (?:elegida|escogida|seleccionada) | opção\ escolhida | opzione\ scelta
+            | gekozen\ optie | выбранный\ вариант )
+          [*_]*\s*:?[*_]*\s*(.+?)(?:\n\s*\n|$)"
+    )
+    .captures(outcome)
+    .map(|found| plain(&found[1]));
+    // MADR's template reads `Chosen option: "[option 1]"`.
+    if outcome.starts_with(super::NO_PICK) || named.as_ref().is_some_and(|named| named.starts_with("\"[option 1]\"")) {
         return (options, Vec::new());
     }
     let marked = pattern!(r"(?i)[(\[](chosen|selected|accepted)[)\]]|✅");
@@ -30,7 +37,8 @@ pub fn read(fields: &Fields, outcome: &str) -> (Vec<String>, Vec<String>) {
         });
     }
     // A choice that matches none of the list is still the choice.
-    if let Some(name) = named.as_deref().filter(|named| chosen.is_empty() && named.starts_with(['"', '“'])).map(name)
+    if let Some(name) =
+        named.as_deref().filter(|named| chosen.is_empty() && named.starts_with(['"', '“', '«', '„'])).map(name)
     {
         options.push(name.into());
         chosen.push(name.into());
@@ -97,8 +105,11 @@ fn quoted(mut named: &str, options: &[String]) -> Vec<String> {
 }
 
 fn name(named: &str) -> &str {
-    let name = pattern!(r#",? (because|since)\b|["”][.,]( |$)"#).split(named).next().unwrap_or(named);
-    name.trim_matches(['"', '“', '”', '\'', '.', ' '])
+    let name = pattern!(r#",? (because|since)\b|, (car|parce|porque|weil|perché|omdat)\b|["”»“][.,]( |$)"#)
+        .split(named)
+        .next()
+        .unwrap_or(named);
+    name.trim_matches(['"', '“', '”', '«', '»', '„', '\'', '.', ' '])
 }
 
 /// People shorten or reword an option when they repeat it. A tie is no answer.

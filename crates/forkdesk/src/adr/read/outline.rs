@@ -19,6 +19,11 @@ impl Line<'_> {
         self.heading.as_ref().map_or("", |heading| &heading.text)
     }
 
+    /// Whether it is empty, or only a divider or an underline.
+    pub fn is_blank(&self) -> bool {
+        self.raw.chars().all(|character| character.is_whitespace() || "-=_*".contains(character))
+    }
+
     /// Whether this heading ends a section that began at `level`.
     pub fn closes(&self, level: usize) -> bool {
         self.heading.as_ref().is_some_and(|heading| heading.level <= level)
@@ -45,6 +50,8 @@ pub fn lines(markdown: &str) -> Vec<Line<'_>> {
         }
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                // Plain text often has a rule above a heading too.
+                let first = first + usize::from(last - first == 2 && lines[first].is_blank());
                 // A paragraph with a divider right under it is a heading only by accident.
                 let is_accident = first < last
                     && level as usize == 2
