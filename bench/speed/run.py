@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import meaning
 import sessions
 import uvloop
 from load import Line, percentile, rate, request
@@ -258,6 +259,18 @@ async def steering(folder: Path, stack: ExitStack) -> None:
         row(*cells)
 
 
+async def with_the_model(folder: Path, stack: ExitStack) -> None:
+    measured = []
+    for size in [RULINGS, 100_000]:
+        desk = await ours(folder / str(size), stack, 0)
+        await meaning.give_the_model(desk, size)
+        measured.append(await meaning.measure(desk))
+        desk.stop()
+    table("Rulings", f"{RULINGS:,}", "100,000")
+    for label in measured[0]:
+        row(label, *(figures[label] for figures in measured))
+
+
 async def postgres(folder: Path, stack: ExitStack) -> None:
     script = ROOT / "scripts/postgres"
     cluster = Path(subprocess.check_output([script, "start"], text=True).strip())
@@ -293,6 +306,7 @@ PARTS = {
     "sessions": steering,
     "parked": parked,
     "scale": scale,
+    "model": with_the_model,
     "postgres": postgres,
 }
 

@@ -17,7 +17,7 @@ from corpus import TEXT_BYTES, Corpus
 from load import Line, read_message, request, together
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests/e2e"))
-from desk import BINARY, DIRECT, Desk, b64, free_port, new_database  # noqa: E402, F401
+from desk import BINARY, DIRECT, Desk, b64, eventually, free_port, new_database  # noqa: E402, F401
 
 # Out of the way, and still checked on every raise.
 LIMITS = "[limits]\nrequests_per_second = 1000000\nopen_forks_per_agent = 10000000\ndaily_megabytes_per_agent = 0\n"

@@ -212,12 +212,11 @@ pub fn precedent(hit: &Precedent) -> String {
     let title = one_line(&hit.title, 120);
     let campaign = hit.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
     let source = hit.source.as_ref().map(|source| format!(", from {}", one_line(source, 200))).unwrap_or_default();
-    let force = match (&hit.outdated_by, &hit.successor) {
-        (Some(changed), _) => format!("not in force, since it repeats {changed}, which has changed"),
+    let force = match (hit.why_not_in_force(), hit.successor.as_ref().filter(|_| hit.superseded_by.is_some())) {
         (_, Some(successor)) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
-        _ if hit.in_force && hit.guideline.is_some() => "in force, as a guideline".into(),
-        _ if hit.in_force => "in force".into(),
-        _ => format!("not in force ({})", one_line(hit.status.as_deref().unwrap_or("superseded"), 60)),
+        (Some(why), None) => format!("not in force: {why}"),
+        (None, None) if hit.guideline.is_some() => "in force, as a guideline".into(),
+        (None, None) => "in force".into(),
     };
     format!("{}  {date}  {campaign}{title}\n  {}{source}; {force}\n{}", hit.id, hit.standing(), quoted(&hit.gist()))
 }

@@ -249,6 +249,7 @@ impl Precedent {
         let reason = match (self.lapse, status) {
             _ if self.in_force => return None,
             _ if self.superseded_by.is_some() => "superseded".into(),
+            _ if self.outdated_by.is_some() => "it repeats a decision that has changed".into(),
             (Some(Lapse::Removed), _) => "removed from its project's files".into(),
             (Some(Lapse::UnknownStatus), status) => format!("status unknown ({:?})", status.unwrap_or_default()),
             (None, Some(status)) => status,

@@ -45,7 +45,6 @@ fn provenance(hit: &Precedent) -> Markup {
 fn decided(hit: &Precedent, limit: usize) -> Markup {
     let is_from_desk = hit.origin == Origin::Desk;
     let outcome = hit.outcome.as_ref().filter(|_| hit.chosen.is_empty() || hit.origin == Origin::Mind);
-    let status = clip(hit.status.as_deref().unwrap_or_default(), 100);
     html! {
         @for option in &hit.chosen {
             @let label = html! { @if is_from_desk { (said(&option.label)) } @else { "chosen" } };
@@ -57,7 +56,7 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
             p { span.pick.none { "outdated" } " It repeats " a href=(link_to(changed)) { "a decision that has changed" } "." }
         }
         @else if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
-        @else if !hit.in_force { p { span.pick.none { "not in force" } " " (said(&status)) } }
+        @else if let Some(why) = hit.why_not_in_force() { p { span.pick.none { "not in force" } " " (said(&why)) } }
     }
 }
 
