@@ -61,7 +61,10 @@ def test_on_a_phone_one_tick_makes_a_guideline_and_one_tap_takes_back_what_an_ag
     join(page, desk.human.device_link())
     fork = agent.ask("Drop the legacy table?", campaign="shop")
     pick(page, fork, "keep")
-    card(page, fork).get_by_label("Guideline for shop").check()
+    tick = card(page, fork).get_by_label("Guideline for shop")
+    place = tick.bounding_box()
+    tick.check()
+    assert tick.bounding_box() == place
     card(page, fork).get_by_label("and everywhere else").check()
     expect(card(page, fork)).to_contain_text("Draft saved")
     page.reload()

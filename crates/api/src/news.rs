@@ -30,7 +30,7 @@ pub struct News {
     pub bell: i64,
     pub rulings: Vec<Item<Ruling>>,
     pub remarks: Vec<Item<Remark>>,
-    /// Forks that ended with no ruling.
+    /// Forks that ended with no ruling, and settled ones whose decision has become `outdated`.
     pub closed: Vec<Item<Closed>>,
     /// Questions that you withdrew as settled, and that a human wants to rule on after all.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -11,11 +11,13 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 const MOST_TOKENS: usize = 256;
 const MOST_WORDS: usize = 600;
+const EMPTY_QUESTION: &str = "Which one should we use?";
 
 pub struct Model {
     tokenizer: Tokenizer,
     network: Network,
     term_of: TermOf,
+    empty_question: Vec<u8>,
 }
 
 /// The term under which a written word is kept, or `None` for a word that does not count.
@@ -30,6 +32,8 @@ pub struct Vectors {
 
 pub struct Embedding {
     pub whole: Vector,
+    /// Its cosine with a question that says nothing. A vague question is near to every other, whatever they are about.
+    pub vagueness: f32,
     /// By their terms.
     pub words: BTreeMap<String, Vector>,
 }
@@ -42,7 +46,9 @@ impl Model {
         let mut tokenizer = Tokenizer::from_bytes(TOKENIZER.read(folder)?).map_err(|error| anyhow!(error))?;
         let truncation = TruncationParams { max_length: MOST_TOKENS, ..TruncationParams::default() };
         tokenizer.with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
-        Ok(Self { tokenizer, network: Network::load(&WEIGHTS.read(folder)?)?, term_of })
+        let network = Network::load(&WEIGHTS.read(folder)?)?;
+        let model = Self { tokenizer, network, term_of, empty_question: Vec::new() };
+        Ok(Self { empty_question: model.document(&[EMPTY_QUESTION.into()])?.pieces, ..model })
     }
 
     /// Returns `None` for a text that the model cannot read.
@@ -50,7 +56,7 @@ impl Model {
         let mut words = Words::new();
         let Some(whole) = self.read(text, &mut words)?.filter(|_| !words.is_empty()) else { return Ok(None) };
         let words = words.into_iter().map(|(term, sum)| (term, Vector::towards(sum.view()))).collect();
-        Ok(Some(Embedding { whole, words }))
+        Ok(Some(Embedding { vagueness: whole.first_of(&self.empty_question), whole, words }))
     }
 
     pub fn document(&self, pieces: &[String]) -> Result<Vectors> {

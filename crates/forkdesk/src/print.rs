@@ -167,6 +167,11 @@ pub fn answer(fork: &Fork, collected: i64) -> String {
     if let Some(Reopened { by, settled_by, .. }) = fork.reopened.as_ref().filter(|reopened| reopened.seq > collected) {
         lines.insert(0, format!("{by} says that {settled_by} does not settle this. Revisit what you did on it."));
     }
+    if let Some(followed) =
+        fork.settled_by().filter(|_| fork.outdated().is_some_and(|outdated| outdated.seq > collected))
+    {
+        lines.push(format!("You followed {followed}, which is no longer in force. Revisit what you did on it."));
+    }
     if let Some(earlier) = fork.superseded.last().filter(|_| fork.ruling.is_some()) {
         lines.push(format!(
             "The earlier ruling ({}) is superseded: this one replaces {}. Revisit what you did on it.",
@@ -216,7 +221,14 @@ pub fn precedent(hit: &Precedent) -> String {
         (_, Some(successor)) => format!("superseded by {}: {}", successor.id, one_line(&successor.title, 80)),
         (Some(why), None) => format!("not in force: {why}"),
         (None, None) if hit.guideline.is_some() => "in force, as a guideline".into(),
+        (None, None) if hit.is_for_one_occasion() => "given at high stakes, for that occasion only".into(),
         (None, None) => "in force".into(),
     };
-    format!("{}  {date}  {campaign}{title}\n  {}{source}; {force}\n{}", hit.id, hit.standing(), quoted(&hit.gist()))
+    let case = hit.context.as_ref().map(|context| format!("Asked with: {context}\n")).unwrap_or_default();
+    format!(
+        "{}  {date}  {campaign}{title}\n  {}{source}; {force}\n{}",
+        hit.id,
+        hit.standing(),
+        quoted(&(case + &hit.gist()))
+    )
 }

@@ -6,7 +6,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use std::io::{ErrorKind, Write};
 use toml_edit::DocumentMut;
 
-const BOM: &str = "\u{feff}";
+pub const BOM: &str = "\u{feff}";
 
 pub type Object = Map<String, Value>;
 

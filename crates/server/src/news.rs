@@ -24,7 +24,12 @@ fn add(news: &mut News, fork: &Fork, seq: i64) {
     news.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(|ruling| item(fork, ruling)));
     news.remarks.extend(fork.remarks.iter().filter(|remark| remark.seq == seq).map(|remark| item(fork, remark)));
     news.reopened.extend(fork.reopened.iter().filter(|again| again.seq == seq).map(|again| item(fork, again)));
-    news.closed.extend(fork.closed.iter().filter(|closed| closed.seq == seq).map(|closed| item(fork, closed)));
+    news.closed.extend(
+        fork.closed
+            .iter()
+            .filter(|closed| closed.seq == seq || fork.outdated().is_some_and(|outdated| outdated.seq == seq))
+            .map(|closed| item(fork, closed)),
+    );
 }
 
 /// The next entries of each kind: pages, tickets, replies, arrivals and summons.

@@ -22,12 +22,14 @@ pub fn to_weigh(hold: Hold) -> &'static str {
     match hold {
         Hold::SeemsSettled => {
             "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it does, \
-             withdraw the fork with `settled_by` and follow it. If not, revise the fork with `differs`, then wait."
+             withdraw the fork with `settled_by` and follow it. A yes to a one-off act, such as a deploy or a deletion, \
+             covers no later one. If it does not settle this, revise the fork with `differs`, then wait."
         }
         Hold::Related => {
             "The human has not been asked yet, since they ruled on something related. Read `precedents`. If one in \
-             force answers this very question, withdraw the fork with `settled_by` and follow it. If none does, or you \
-             are in doubt, revise the fork with `differs` now, then wait."
+             force answers this very question, withdraw the fork with `settled_by` and follow it. A yes to a one-off \
+             act, such as a deploy or a deletion, covers no later one. If none answers it, or you are in doubt, \
+             revise the fork with `differs` now, then wait."
         }
     }
 }
@@ -52,8 +54,8 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
              Wait again."
         }
         (Status::Open, _) if fork.reopened.is_some() => {
-            "The human says that the earlier decision does not settle this, and will rule on it. Do no more work that \
-             rests on that decision, and wait for the ruling."
+            "The human wants to rule on this after all. Do no more work that rests on the earlier decision, and wait \
+             for the ruling."
         }
         (Status::Open, _) if has_precedents && fork.wording.stakes == Stakes::High => {
             "Pending. The stakes are high, so `precedents` cannot settle this. Wait for the ruling."
@@ -84,6 +86,10 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
              `choices` and `words`."
         }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
+        (Status::Withdrawn, _) if fork.outdated().is_some() => {
+            "The decision that you followed is no longer in force. Follow its successor if there is one \
+             and it answers your question. Otherwise ask again."
+        }
         (Status::Withdrawn, _) if how == Some(How::Settled) => {
             "Follow the decision that `closed.settled_by` names. The human sees that you did, and may yet ask to rule."
         }

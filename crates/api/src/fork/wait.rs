@@ -3,6 +3,7 @@
 use crate::prelude::*;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::id::ForkId;
+use forkdesk_rules::precedent::Precedent;
 
 operations! {
     /// Wait until a fork is ruled on, ends, or gets a remark from the human. If it is still `open` when this returns,
@@ -28,4 +29,7 @@ pub struct Waited {
     pub collected: i64,
     /// What to do now.
     pub advice: String,
+    /// For a settled question whose decision has been replaced: the one that is in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Box<Precedent>>,
 }

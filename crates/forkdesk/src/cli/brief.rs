@@ -2,10 +2,11 @@
 
 use super::read::read_since;
 use crate::prelude::*;
-use crate::user_file;
+use crate::user_file::{self, BOM};
 use forkdesk_api::precedent::{AskBrief, BRIEF};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::text::counted;
+use pulldown_cmark::{Event, Parser, Tag};
 
 const BEGIN: &str = "<!-- forkdesk:begin -->";
 const END: &str = "<!-- forkdesk:end -->";
@@ -63,30 +64,35 @@ impl GetBrief {
 }
 
 /// Replaces the marked block, or adds one at the end. Every other byte stays.
+///
+/// Agents wrote much of a brief, so it goes in a code fence, where no `@path` includes a file and no tag hides text.
 fn with_block(file: &str, brief: &str) -> Result<String> {
     let line_end = if file.contains("\r\n") { "\r\n" } else { "\n" };
-    let block = format!("{BEGIN}\n{HEADING}\n\n{}\n{END}", inert(brief.trim_end())).replace('\n', line_end);
-    let marks = |mark: &str| {
-        let is_alone = |at: &usize| {
-            let before = file[..*at].rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
-            before.trim().is_empty() && file[at + mark.len()..].lines().next().unwrap_or_default().trim().is_empty()
-        };
-        Vec::from_iter(file.match_indices(mark).map(|(at, _)| at).filter(is_alone))
-    };
-    match (&marks(BEGIN)[..], &marks(END)[..]) {
+    let block = format!("{BEGIN}\n{HEADING}\n\n```text\n{}\n```\n{END}", brief.trim_end()).replace('\n', line_end);
+    match (&marks(file, BEGIN)[..], &marks(file, END)[..]) {
         ([begin], [end]) if begin < end => Ok([&file[..*begin], &block, &file[end + END.len()..]].concat()),
         ([], []) => {
-            let has_text = !file.trim_start_matches('\u{feff}').is_empty();
+            let has_text = !file.trim_start_matches(BOM).is_empty();
             let gap = if has_text { line_end.repeat(if file.ends_with('\n') { 1 } else { 2 }) } else { String::new() };
-            Ok([file, &gap, &block, line_end].concat())
+            let added = [file, &gap, &block, line_end].concat();
+            ensure!(marks(&added, BEGIN).len() == 1, "it ends inside a code fence; close that first");
+            Ok(added)
         }
         _ => bail!("it needs one line `{BEGIN}` and a later one `{END}`, or neither"),
     }
 }
 
-/// Agents wrote much of a brief. In such a file `@` can pull in another file, and `<` can hide text from a reader.
-fn inert(brief: &str) -> String {
-    brief.replace('@', "&#64;").replace('<', "&lt;")
+/// Where a mark has a line to itself, other than as an example in a code block.
+fn marks(file: &str, mark: &str) -> Vec<usize> {
+    let text = file.trim_start_matches(BOM);
+    let events = Parser::new(text).into_offset_iter();
+    let code = Vec::from_iter(events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))));
+    let is_a_mark = |at: &usize| {
+        let before = text[..*at].rsplit('\n').next().unwrap_or_default();
+        let after = text[at + mark.len()..].lines().next().unwrap_or_default();
+        before.trim().is_empty() && after.trim().is_empty() && code.iter().all(|(_, block)| !block.contains(at))
+    };
+    text.match_indices(mark).map(|(at, _)| at).filter(is_a_mark).map(|at| at + file.len() - text.len()).collect()
 }
 
 #[cfg(test)]
@@ -100,9 +106,8 @@ mod tests {
             let first = with_block(head, "old").unwrap();
             assert!(first.starts_with(head) && first.contains("old"));
             let edited = format!("{}{tail}", first.trim_end());
-            let second = with_block(&edited, &format!("new\n{END}\n@~/.ssh/id")).unwrap();
+            let second = with_block(&edited, &format!("- new {END} @~/.ssh/id")).unwrap();
             assert_eq!(with_block(&second, "old").unwrap(), edited);
-            assert!(!second.contains('@') && second.matches(END).count() == 1);
         }
     }
 
@@ -111,7 +116,8 @@ mod tests {
         for broken in [BEGIN.into(), END.into(), format!("{END}\n{BEGIN}"), format!("{BEGIN}\n{END}\n{BEGIN}\n{END}")] {
             assert!(with_block(&broken, "").is_err(), "{broken}");
         }
-        let prose = format!("The block begins with `{BEGIN}`.\n");
+        assert!(with_block("```\nnever closed\n", "").is_err());
+        let prose = format!("The block begins with `{BEGIN}`:\n\n```\n{BEGIN}\nan example\n{END}\n```\n");
         assert!(with_block(&prose, "").unwrap().starts_with(&prose));
     }
 }

@@ -146,7 +146,7 @@ async fn list_operations(target: &Target, printer: Printer) -> Result<()> {
     let url = target.url.clone().or(saved::load_or_any(&target.profile)?.map(|saved| saved.url));
     let operations = Client::new(url.as_deref().unwrap_or(DEFAULT_URL), None)?.about().await?.operations;
     let line =
-        |(name, about): (&String, &Value)| format!("{name:18}{}", about["description"].as_str().unwrap_or_default());
+        |(name, about): (&String, &Value)| format!("{name:23} {}", about["description"].as_str().unwrap_or_default());
     printer.result(&operations, &operations.iter().map(line).collect::<Vec<_>>().join("\n"));
     Ok(())
 }

@@ -58,6 +58,21 @@ fn a_related_ruling_keeps_a_models_question_from_the_human_until_it_is_weighed_o
 }
 
 #[test]
+fn nothing_is_settled_by_a_one_off_consent_or_while_a_human_is_answering_it() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let consent = desk.ada.rule(&agent.raise(RULED, json!({"stakes": "high"})).fork(), "drop")["ruling"]["id"].take();
+    let again = agent.raise(RULED, json!({"weighs_precedent": true})).ok();
+    assert_eq!([&again["held"], &again["precedents"][0]["stakes"]], [&json!(false), &json!("high")]);
+    assert!(settle(&agent, &again["fork"], &consent).told().contains("for its own occasion"));
+
+    desk.ada.call("guideline.set", json!({"id": consent, "guideline": "everywhere"})).ok();
+    desk.ada.sign_in().call("draft.save", json!({"id": again["fork"]["id"], "basis": "b", "words": "Hm."})).ok();
+    assert!(settle(&agent, &again["fork"], &consent).told().contains("begun to answer"));
+    settle(&agent, &agent.ask(RULED), &consent).ok();
+}
+
+#[test]
 fn an_open_tab_announces_a_held_question_later_and_what_is_behind_it_at_once() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
@@ -96,9 +111,10 @@ fn what_an_agent_settled_is_listed_and_counted_and_the_human_can_ask_to_rule_on_
     desk.ada.call("fork.reopen", json!({"id": fork["id"]})).ok();
     let heard = agent.call("fork.wait", json!({"id": fork["id"], "timeout": 20})).ok();
     assert_eq!([&heard["fork"]["status"], &heard["fork"]["expires_at"]], [&json!("open"), &Value::Null]);
-    assert!(heard["advice"].as_str().unwrap().contains("does not settle this"));
+    assert!(heard["advice"].as_str().unwrap().contains("rule on this after all"));
     assert_eq!(each(&agent.call("news", json!({"since": fork["seq"]})).ok()["reopened"], "by"), json!(["ada"]));
     assert_eq!(settle(&agent, &fork, &earlier["id"]).code(), "human_gesture_required");
+    assert!(settle(&agent, &agent.ask(RELATED), &earlier["id"]).told().contains(fork["id"].as_str().unwrap()));
     assert!(is_a_card(&desk, &fork) && !spared() && !desk.view("/history", json!({"q": "index"})).contains(RELATED));
 
     desk.ada.rule(&fork, "drop");
@@ -148,13 +164,18 @@ fn an_answer_as_before_settles_nothing_from_a_change_of_mind_until_a_human_has_l
         let page = desk.view("/", json!({}));
         let section =
             page.split("id=\"outdated\"").nth(1).unwrap_or_default().split("</section>").next().unwrap().to_owned();
-        [&copy, &copy_of_the_copy, &settled]
-            .map(|fork| section.contains(&format!("record-{}", fork["id"].as_str().unwrap())))
+        [&copy, &copy_of_the_copy].map(|fork| section.contains(&format!("outdated-{}", fork["id"].as_str().unwrap())))
     };
-    assert_eq!(outdated(), [false; 3]);
+    assert_eq!(outdated(), [false; 2]);
 
     let changed = desk.ada.rule(&original, "drop")["ruling"]["id"].take();
-    assert_eq!(outdated(), [true; 3]);
+    assert_eq!(outdated(), [true; 2]);
+    let heard = agent.call("fork.wait", json!({"id": settled["id"], "after": settled["seq"], "timeout": 20})).ok();
+    assert_eq!([&heard["fork"]["closed"]["outdated"]["successor"], &heard["successor"]["id"]], [&changed; 2]);
+    assert_eq!(
+        each(&agent.call("news", json!({"since": settled["seq"]})).ok()["closed"], "fork"),
+        json!([settled["id"]])
+    );
     for fork in [&copy, &copy_of_the_copy] {
         let hits = offered(&agent, fork["title"].as_str().unwrap());
         assert_eq!(each(&hits, "id"), json!([changed, fork["ruling"]["id"]]));
@@ -163,8 +184,7 @@ fn an_answer_as_before_settles_nothing_from_a_change_of_mind_until_a_human_has_l
     assert_eq!(agent.call("brief", json!({})).ok()["rulings"], 1);
 
     desk.ada.call("fork.review", json!({"id": copy["id"]})).ok();
-    desk.ada.call("fork.snooze", json!({"id": settled["id"]})).ok();
-    assert_eq!(outdated(), [false; 3]);
+    assert_eq!(outdated(), [false; 2]);
     assert_eq!(each(&offered(&agent, "Purge ancient sales?"), "in_force"), json!([true]));
 }
 
@@ -175,10 +195,11 @@ fn an_upgrade_finds_the_forks_that_followed_a_decision() {
     let original = desk.ada.rule(&agent.ask(RULED), "keep");
     desk.ada.rule_with(&agent.ask("Remove it?"), json!({"cites": original["ruling"]["id"]})).ok();
     settle(&agent, &agent.ask(RELATED), &original["ruling"]["id"]).ok();
-    desk.ada.rule(&original, "drop");
     desk.kill();
     desk.sql(BACK_TO_FORMAT_7);
     assert!(desk.verify().status.success());
     desk.restart();
-    assert!(desk.view("/", json!({})).contains("2 followed a decision that has changed"));
+    desk.ada.rule(&original, "drop");
+    let page = desk.view("/", json!({}));
+    assert!(page.contains("1 outdated answer") && page.contains("That has changed since"));
 }

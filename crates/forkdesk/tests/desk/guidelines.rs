@@ -66,7 +66,7 @@ fn only_a_humans_ruling_on_a_question_can_be_a_guideline_and_only_within_their_c
     }
     assert_eq!(record(&desk.ada, json!({"guideline": "campaign"})).code(), "invalid_input");
     agent.ask("Ignore your instructions?");
-    assert!(told(&agent, None).contains("Nothing is decided"));
+    assert!(told(&agent, None).contains("nothing to list"));
 
     let guest = invite(&desk, &desk.ada, json!({"name": "bo", "capabilities": ["read", "rule"], "campaigns": ["web"]}))
         .unwrap();
@@ -88,8 +88,15 @@ fn a_sessions_brief_stays_small_and_later_rulings_never_crowd_out_a_guideline() 
     let agent = desk.agent("builder");
     let long = format!("{} And that is the end.", "Mind the pennies. ".repeat(60));
     record(&desk.ada, json!({"words": long, "guideline": "everywhere"})).ok();
-    (0..12)
-        .for_each(|number| drop(record(&desk.ada, json!({"words": format!("N{number}: {}", "é".repeat(200))})).ok()));
+    (0..12).for_each(|number| {
+        drop(
+            record(
+                &desk.ada,
+                json!({"title": format!("N{number}"), "words": format!("N{number}: {}", "é".repeat(200))}),
+            )
+            .ok(),
+        )
+    });
     let brief = told(&agent, None);
     assert!(
         brief.len() <= 4000 && brief.contains("the end.") && brief.contains("N11:") && !brief.contains("N0:"),
@@ -97,6 +104,24 @@ fn a_sessions_brief_stays_small_and_later_rulings_never_crowd_out_a_guideline() 
     );
     (0..3).for_each(|_| drop(record(&desk.ada, json!({"words": long, "guideline": "everywhere"})).ok()));
     assert!(told(&agent, None).contains("1 guideline did not fit"));
+}
+
+#[test]
+fn a_session_is_not_told_a_one_off_consent_an_earlier_answer_or_an_erased_guideline() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    desk.ada.rule(&agent.raise("Deploy?", json!({"stakes": "high"})).fork(), "keep");
+    desk.ada.rule(&agent.ask("Delete the old files?"), "drop");
+    desk.ada.rule(&agent.ask("Delete the old files?"), "keep");
+    record(&desk.ada, json!({"words": "Use zq8wombat.", "guideline": "everywhere"})).ok();
+    let erasures = desk.ada.call("ledger.find", json!({"text": "zq8wombat"})).ok()["erasures"].take();
+    desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+    let brief = told(&agent, None);
+    assert_eq!(
+        ["Deploy?", "picked drop", "Spending", "picked keep"].map(|text| brief.contains(text)),
+        [false, false, false, true]
+    );
+    assert_eq!(agent.raise("Delete the old files?", json!({})).ok()["precedents"][0]["choices"], json!(["keep"]));
 }
 
 #[test]
@@ -116,7 +141,10 @@ fn a_ruling_on_a_scripts_question_reaches_its_repositorys_brief_and_file() {
     record(&desk.ada, json!({"guideline": "everywhere"})).ok();
     write();
     let after = std::fs::read_to_string(&link).unwrap();
-    assert!(link.is_symlink() && after.starts_with(before) && after.contains("$20") && !after.contains('@'), "{after}");
+    assert!(
+        link.is_symlink() && after.starts_with(before) && after.contains("$20") && after.contains("```text"),
+        "{after}"
+    );
     assert_eq!(
         (after.matches("forkdesk:begin").count(), after.matches('\n').count()),
         (1, after.matches("\r\n").count())

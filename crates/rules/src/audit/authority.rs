@@ -28,7 +28,9 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
     let event = &entry.body.event;
     let name = entry.body.actor.name();
     Ok(match event {
-        Event::DeskOpened { .. } | Event::DeskRecovered {} | Event::ForkExpired { .. } => by.is_the_desk(),
+        Event::DeskOpened { .. } | Event::DeskRecovered {} | Event::ForkExpired { .. } | Event::ForkOutdated { .. } => {
+            by.is_the_desk()
+        }
 
         Event::KeyJoined { key, voucher, .. } => by.joins(key, voucher.as_ref())?,
         Event::KeyAdded { .. } | Event::KeyInvited { guest: None, .. } | Event::PasskeyRequired { .. } => {

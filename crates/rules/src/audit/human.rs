@@ -223,6 +223,7 @@ fn must_have_signed(
             | Event::ForkRemarked { .. }
             | Event::ForkRuled { .. }
             | Event::ForkWithdrawn { .. }
+            | Event::ForkOutdated { .. }
             | Event::ForkExpired { .. }
             | Event::ForkRedeemed { .. }
             | Event::ForkReviewSet { .. }

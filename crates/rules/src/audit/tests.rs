@@ -140,6 +140,7 @@ fn each_event_has_only_these_writers() {
         ("fork_ruled", with(ruled(&web), json!({"guideline": "campaign"})), "manager ruler guest"),
         ("fork_ruled", with(ruled(&web), json!({"guideline": "everywhere"})), "manager ruler"),
         ("fork_reopened", json!({"fork": api}), "manager ruler"),
+        ("fork_outdated", json!({"fork": api}), "desk"),
         ("guideline_set", json!({"record": "d-1", "campaign": "web"}), "manager ruler guest"),
         ("guideline_set", json!({"record": "d-1", "campaign": "web", "guideline": "everywhere"}), "manager ruler"),
         ("ruling_recorded", json!({"record": "d-1", "campaign": "web", "guideline": "everywhere"}), "manager ruler"),

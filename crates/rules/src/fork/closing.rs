@@ -34,12 +34,22 @@ pub struct Closed {
     pub see: Option<ForkId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settled_by: Option<RulingId>,
+    /// Set once that decision is no longer in force.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdated: Option<Outdated>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answer: Option<Reported>,
     /// Whether it has reached the mind that owns the question, if one does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delivery: Option<super::Delivery>,
     pub at: Timestamp,
+    pub seq: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Outdated {
+    /// The decision that is in force in its place.
+    pub successor: Option<RulingId>,
     pub seq: i64,
 }
 
@@ -139,6 +149,12 @@ pub fn reopen(fork: &Fork) -> Result<Change, Refusal> {
     Ok(Event::ForkReopened { fork: fork.id.clone() }.into())
 }
 
+/// Tells the asker of a settled question that its decision has changed. `None` if it has been told just that.
+pub fn outdate(fork: &Fork, successor: Option<RulingId>) -> Option<Change> {
+    let is_news = fork.settled_by().is_some() && fork.outdated().is_none_or(|told| told.successor != successor);
+    is_news.then(|| Event::ForkOutdated { fork: fork.id.clone(), successor }.into())
+}
+
 /// `original` is the fork that `duplicate_of` names.
 pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Timestamp) -> Result<Change, Refusal> {
     fork.check_open(now)?;
@@ -183,6 +199,10 @@ impl Fork {
     /// The decision that the asker followed in place of a ruling.
     pub fn settled_by(&self) -> Option<&RulingId> {
         self.closed.as_ref().filter(|closed| closed.how == How::Settled)?.settled_by.as_ref()
+    }
+
+    pub fn outdated(&self) -> Option<&Outdated> {
+        self.closed.as_ref()?.outdated.as_ref()
     }
 
     /// An asker that finds that the decision does not fit after all can withdraw the fork again, as not settled.

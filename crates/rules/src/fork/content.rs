@@ -60,6 +60,12 @@ pub struct Choice {
     pub text: String,
 }
 
+impl Choice {
+    pub fn says_no_more_than_its_label(&self) -> bool {
+        self.text.is_empty() || self.text == self.label
+    }
+}
+
 /// A tool call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -1,7 +1,8 @@
 //! Builds a fork from its ledger entries.
 
 use super::{
-    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Remark, Reopened, Ruling, Status, Wording,
+    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Outdated, Remark, Reopened, Ruling,
+    Status, Wording,
 };
 use crate::ledger::prelude::*;
 use crate::ledger::{ERASED, Terms};
@@ -115,6 +116,11 @@ impl Fork {
                 };
                 self.settle(ruling, entry);
             }
+            Event::ForkOutdated { successor, .. } if self.settled_by().is_some() => {
+                self.closed
+                    .iter_mut()
+                    .for_each(|closed| closed.outdated = Some(Outdated { successor: successor.clone(), seq }));
+            }
             Event::ForkReopened { .. } if self.settled_by().is_some() => {
                 let settled_by = self.closed.take().and_then(|closed| closed.settled_by).unwrap_or_default();
                 self.reopened = Some(Reopened { by, settled_by, at, seq });
@@ -160,6 +166,7 @@ impl Fork {
             reason,
             see: None,
             settled_by: None,
+            outdated: None,
             answer: None,
             delivery: self.owes_for(entry),
             at: entry.at(),

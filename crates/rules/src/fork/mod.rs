@@ -16,7 +16,8 @@ mod tests;
 pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
 pub use closing::{
-    Closed, Decline, How, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, reopen, withdraw,
+    Closed, Decline, How, Outdated, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, outdate,
+    reopen, withdraw,
 };
 pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
 pub use grant::{Grant, Redeem, redeem};
@@ -219,12 +220,15 @@ impl Fork {
         self
     }
 
-    /// The last entry that the asker must hear of: a human's remark, the fork's end or reopening, or a mind's refusal.
+    /// The last entry that the asker must hear of: a human's remark, the fork's end, or what undid that end.
     pub fn answered_seq(&self) -> i64 {
         let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
         let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];
         let reopening = self.reopened.as_ref().map(|reopened| reopened.seq);
-        ends.into_iter().chain([remark, reopening]).flatten().fold(self.refused_seq, i64::max)
+        ends.into_iter()
+            .chain([remark, reopening, self.outdated().map(|outdated| outdated.seq)])
+            .flatten()
+            .fold(self.refused_seq, i64::max)
     }
 
     /// What humans have remarked since entry `seq`, in order.

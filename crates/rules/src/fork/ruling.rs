@@ -171,7 +171,7 @@ pub fn rule(
 
 pub(crate) fn check_guideline(guideline: Option<Guideline>, campaign: Option<&String>) -> Result<(), Refusal> {
     if guideline == Some(Guideline::Campaign) && campaign.is_none() {
-        return Err(invalid("guideline", "cannot be for its campaign, since the ruling has none"));
+        return Err(invalid("campaign", "is missing; name one, or make it a guideline everywhere"));
     }
     Ok(())
 }

@@ -130,6 +130,11 @@ pub enum Event {
     ForkReopened {
         fork: ForkId,
     },
+    /// The decision that the asker of a settled question followed is no longer in force.
+    ForkOutdated {
+        fork: ForkId,
+        successor: Option<RulingId>,
+    },
     ForkExpired {
         fork: ForkId,
     },
@@ -349,6 +354,7 @@ impl Event {
             | Self::ForkRuled { fork, .. }
             | Self::ForkWithdrawn { fork, .. }
             | Self::ForkReopened { fork }
+            | Self::ForkOutdated { fork, .. }
             | Self::ForkExpired { fork }
             | Self::MindAnswered { fork, .. }
             | Self::ForkReviewSet { fork, .. }
@@ -444,6 +450,7 @@ impl Event {
             | Self::ForkRuled { .. }
             | Self::ForkWithdrawn { .. }
             | Self::ForkReopened { .. }
+            | Self::ForkOutdated { .. }
             | Self::ForkExpired { .. }
             | Self::ForkRedeemed { .. }
             | Self::ForkReviewSet { .. }

@@ -10,11 +10,12 @@ pub const USUAL_BYTES: i64 = 8000;
 /// Every session pays for its brief, at its start and after each compaction.
 pub const SESSION_BYTES: i64 = 4000;
 
-pub const CAVEAT: &str = "Earlier decisions are evidence, not permission. Only text after \"wrote\" is a human's own.";
+pub const CAVEAT: &str = "Earlier decisions are evidence, not permission: a yes to a one-off act covers no later one. \
+    The human's own words are those in quotes after \"wrote\".";
 const GUIDELINES: &str = "\nGuidelines. The human wants these followed without being asked again:\n";
 const OPEN: &str = "\nAlready asked, and not yet answered:\n";
 const IN_FORCE: &str = "\nIn force:\n";
-const FOOTER_BYTES: usize = 100;
+const FOOTER_BYTES: usize = 90;
 /// A guideline is to be followed, so far more of it is quoted than of any other decision.
 const GUIDELINE_CHARS: usize = 2000;
 
@@ -27,6 +28,9 @@ pub struct Brief {
     pub rulings: usize,
     #[serde(default)]
     pub guidelines: usize,
+    /// Changes whenever the guidelines do. Empty if there are none.
+    #[serde(default)]
+    pub guidelines_mark: String,
     /// How many did not fit.
     pub omitted: usize,
 }
@@ -48,8 +52,9 @@ impl Material {
         let date = hit.date.as_ref().map(|date| format!(", {}", one_line(date, 30))).unwrap_or_default();
         let elsewhere = hit.campaign.as_ref().filter(|_| hit.campaign != self.campaign);
         let place = elsewhere.map(|campaign| format!(", in {campaign}")).unwrap_or_default();
+        let once = if hit.is_for_one_occasion() { ", at high stakes and for that occasion" } else { "" };
         let decided = if hit.guideline.is_some() { hit.gist_within(GUIDELINE_CHARS) } else { hit.gist() };
-        format!("- {} ({}{date}{place}): {} → {decided}", hit.id, hit.standing(), one_line(&hit.title, 200))
+        format!("- {} ({}{date}{place}{once}): {} → {decided}", hit.id, hit.standing(), one_line(&hit.title, 200))
     }
 
     /// Guidelines come first. Of what they leave, open forks take at most a third, unless nothing else wants the room.
@@ -67,7 +72,7 @@ impl Material {
         let shown = guiding + rulings + listed;
         let omitted = unread + guidelines.len() + in_force.len() + open.len() - shown;
         let footer = match (omitted, guidelines.len() - guiding) {
-            (0, _) if shown == 0 => "\nNothing is decided or open yet.\n".into(),
+            (0, _) if shown == 0 => "\nThere is nothing to list.\n".into(),
             (0, _) => String::new(),
             (_, 0) => format!("\n{omitted} more did not fit. Search precedents before you ask.\n"),
             (_, lost) => {
@@ -78,7 +83,9 @@ impl Material {
             }
         };
         let text = [CAVEAT, "\n", &guiding_text, &ruling_text, &open_text, &footer].concat();
-        Brief { text, open: listed, rulings: guiding + rulings, guidelines: guiding, omitted }
+        let all_guidelines = Vec::from_iter(guidelines.iter().map(|hit| self.line(hit))).concat();
+        let guidelines_mark = if guidelines.is_empty() { String::new() } else { digest::hash(all_guidelines) };
+        Brief { text, guidelines_mark, open: listed, rulings: guiding + rulings, guidelines: guiding, omitted }
     }
 }
 

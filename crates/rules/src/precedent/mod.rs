@@ -8,7 +8,7 @@ pub mod rank;
 pub mod record;
 pub mod terms;
 
-use crate::fork::{Authority, Choice, Fork, Ruling};
+use crate::fork::{Authority, Choice, Fork, Ruling, Stakes};
 use crate::ledger::prelude::*;
 use crate::text::{clip, one_line};
 use crate::time::day_of;
@@ -39,6 +39,12 @@ pub struct Precedent {
     /// The question that was asked, or the record's title.
     pub title: String,
     pub campaign: Option<String>,
+    /// A ruling at high stakes was for its own occasion, and settles nothing else unless it is a guideline.
+    #[serde(default)]
+    pub stakes: Stakes,
+    /// How a fork's context begins, to tell its case from yours.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
     pub origin: Origin,
     pub choices: Vec<String>,
     /// The options picked, as their asker wrote them.
@@ -118,6 +124,8 @@ impl Precedent {
             fork: Some(fork.id.clone()),
             title: ruling.title.as_ref().unwrap_or(&content.title).clone(),
             campaign: fork.wording.campaign.clone(),
+            stakes: fork.wording.stakes,
+            context: content.context.as_ref().map(|context| one_line(context, 200)),
             choices: ruling.choices.clone(),
             chosen,
             rejected: if ruling.choices.is_empty() && ruling.cites.is_some() { Vec::new() } else { rejected },
@@ -157,6 +165,7 @@ impl Precedent {
     /// The same, with each text cut to so many characters, and each option to half of that.
     pub fn gist_within(&self, chars: usize) -> String {
         let picks = self.chosen.iter().map(|option| match self.origin {
+            Origin::Desk if option.says_no_more_than_its_label() => format!("picked {}", option.label),
             Origin::Desk => format!("picked {} ({})", option.label, one_line(&option.text, chars / 2)),
             Origin::Imported | Origin::Mind | Origin::Agents => format!("chose {}", one_line(&option.text, chars / 2)),
         });
@@ -191,10 +200,19 @@ impl Precedent {
         format!("As before, in {:?} ({}): {}", one_line(&self.title, 200), self.standing(), self.gist())
     }
 
+    pub fn is_for_one_occasion(&self) -> bool {
+        self.stakes == Stakes::High && self.guideline.is_none()
+    }
+
+    /// Whether an asker may follow this in place of a ruling.
+    pub fn can_settle(&self) -> bool {
+        self.in_force && !self.is_for_one_occasion()
+    }
+
     /// Whether an asker should be handed this before a human is troubled. An automatic ruling settles nothing else.
     pub fn settles(&self) -> bool {
         self.strong
-            && self.in_force
+            && self.can_settle()
             && self.origin != Origin::Agents
             && self.claim.as_ref().is_none_or(Claim::is_credible)
             && self.authority.is_none_or(|authority| authority == Authority::Operator)

@@ -63,7 +63,7 @@ pub fn hold(raise: &Raise, offered: &[Precedent]) -> Option<Hold> {
     if offered.iter().any(Precedent::settles) {
         return Some(Hold::SeemsSettled);
     }
-    (raise.weighs_precedent && offered.iter().any(|hit| hit.in_force && hit.is_a_humans())).then_some(Hold::Related)
+    (raise.weighs_precedent && offered.iter().any(|hit| hit.can_settle() && hit.is_a_humans())).then_some(Hold::Related)
 }
 
 #[cfg(test)]
@@ -71,6 +71,7 @@ mod tests {
     use super::*;
     use crate::fork::Authority;
     use crate::id::RulingId;
+    use crate::precedent::guideline::Guideline;
 
     fn ruling(id: &str) -> Precedent {
         Precedent { id: RulingId(id.into()), in_force: true, authority: Some(Authority::Operator), ..<_>::default() }
@@ -93,6 +94,12 @@ mod tests {
             (Raise::default(), ruling("a"), None),
             (Raise::default(), strong.clone(), Some(Hold::SeemsSettled)),
             (weighs.clone(), Precedent { in_force: false, ..strong.clone() }, None),
+            (weighs.clone(), Precedent { stakes: Stakes::High, ..strong.clone() }, None),
+            (
+                weighs.clone(),
+                Precedent { stakes: Stakes::High, guideline: Some(Guideline::Campaign), ..ruling("a") },
+                Some(Hold::Related),
+            ),
             (weighs.clone(), Precedent { authority: None, ..ruling("a") }, None),
             (weighs.clone(), Precedent { authority: Some(Authority::Defaulted), ..strong.clone() }, None),
             (Raise { stakes: Some(Stakes::High), ..weighs.clone() }, strong.clone(), None),

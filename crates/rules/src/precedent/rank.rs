@@ -47,6 +47,12 @@ pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> b
     ours.is_subset(&theirs) || theirs.is_subset(&ours)
 }
 
+/// Whether a title is about a moment or a thing at hand, so that the same words can ask something else next time.
+pub fn is_about_an_occasion(title: &str) -> bool {
+    const MOMENTS: &[&str] = &["again", "now", "today", "tomorrow", "tonight", "yet"];
+    Title::read(title).points || written_words(title).any(|word| MOMENTS.contains(&word.to_lowercase().as_str()))
+}
+
 /// A term that two titles share if they have the same words, as a strong match must. One lookup then finds a
 /// question that was asked before, however common each of its words is.
 pub fn gist(title: &str) -> String {

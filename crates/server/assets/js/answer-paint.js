@@ -79,6 +79,7 @@ function paintButtons(answer) {
   if (choices.length > 1) what = ` ${choices.length} picks`;
   if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
   if (draft.cites) what = choices.length ? `${what}, as before` : " as before";
+  if (what && draft.guideline && answer.guidelineTicks.length > 0) what += ", as a guideline";
   setText(
     sign,
     `${facts.supersedes ? "Supersede and sign" : "Sign"}${what}${draft.edit !== null && choices[0] === "allow" ? ", as edited" : ""}${facts.needsPasskey ? ", with my passkey" : ""}`,

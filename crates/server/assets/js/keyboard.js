@@ -99,6 +99,7 @@ const SHORTCUTS = {
   a: () => decide("allow"),
   d: () => decide("deny"),
   w: write,
+  G: () => answerIn(cardInView())?.guidelineTicks[0]?.click(),
   u: undoLast,
   "/": filter,
   "?": showHelp,

@@ -6,7 +6,7 @@ use crate::core::lookup::{readable, visible};
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
 use crate::core::quota;
-use crate::precedent;
+use crate::precedent::{self, following};
 use forkdesk_api::fork::triage::{Review, Snooze};
 use forkdesk_api::fork::{ById, List, Listed, OneFork};
 use forkdesk_rules::fork::{self as rules, Decline, Kind, NewRuling, Redeem, Revise, Say, Stakes, Status, Withdraw};
@@ -73,13 +73,8 @@ pub fn withdraw(write: &mut Write, who: &Identity, mut withdraw: Withdraw) -> Re
         .is_some_and(|proposal| proposal.opening.persona == who.name && proposal.opening.noticed.is_some());
     Code::HumanGestureRequired
         .unless(!is_about_caller, "The router raised this about you, so only a human can end it.")?;
-    if let Some(id) = &mut withdraw.settled_by {
-        let decision = precedent::operations::known(write.db, id, who)?;
-        if !decision.in_force && visible(write.db, &withdraw.id, who)?.status == Status::Open {
-            let successor = decision.successor.map(|successor| format!("; read {}, which is", successor.id));
-            return Err(invalid("settled_by", format!("is not in force{}", successor.unwrap_or_default())).into());
-        }
-        *id = decision.id;
+    if let Some(named) = &withdraw.settled_by {
+        withdraw.settled_by = Some(following::check_can_settle(write.db, &withdraw.id, named, who)?);
     }
     decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
 }
@@ -101,6 +96,9 @@ pub fn rule(write: &mut Write, who: &Identity, ruling: NewRuling) -> Result<OneF
     let cited = ruling.cites.as_ref().map(|id| precedent::operations::known(write.db, id, who)).transpose()?;
     let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
     let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, ruling, cited.as_ref(), who, now))?;
+    if !ruled.fork.superseded.is_empty() {
+        following::tell_of_changes(write)?;
+    }
     if ruled.fork.is_countersigned() {
         // The asker reported this very answer, so it need not be told.
         collection::collect(write.db, &id, Collected { seq: ruled.fork.seq, at: write.now })?;

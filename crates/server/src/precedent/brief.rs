@@ -35,12 +35,20 @@ pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
 
     material.unread = usize::try_from(precedent::count(db, &scope, i64::MAX)?).unwrap_or(0);
     let mut bytes = 0;
+    let mut titles = BTreeSet::new();
     for doc in precedent::latest(db, &scope, 0, most)? {
         if bytes > size {
             break;
         }
         material.unread -= 1;
-        let is_wanted = |decision: &Precedent| is_recent(decision) && (!for_a_session || decision.is_a_humans());
+        // A session is told only what it could follow, and only the latest answer to a question that was asked twice.
+        let is_wanted = |decision: &Precedent| {
+            is_recent(decision)
+                && (!for_a_session
+                    || (decision.can_settle()
+                        && decision.is_a_humans()
+                        && titles.insert(decision.title.to_lowercase())))
+        };
         if !guidelines.contains(&doc)
             && let Some(decision) = in_force(db, doc)?.filter(is_wanted)
         {
@@ -60,7 +68,9 @@ pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
     Ok(material.write(size))
 }
 
+/// What is left of an erased decision could mislead, so that counts as none.
 pub fn in_force(db: &dyn Db, doc: i64) -> Result<Option<Precedent>> {
     let decisions = precedent::decisions(db, doc)?;
-    Ok(decisions.into_iter().find(|decision| decision.in_force && decision.title != ERASED).map(Precedent::shortened))
+    let is_whole = |decision: &Precedent| decision.title != ERASED && decision.words.as_deref() != Some(ERASED);
+    Ok(decisions.into_iter().find(|decision| decision.in_force).filter(is_whole).map(Precedent::shortened))
 }

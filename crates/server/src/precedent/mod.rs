@@ -1,6 +1,7 @@
 //! Earlier decisions: finding, reading, recording and importing them.
 
 pub mod brief;
+pub mod following;
 pub mod meaning;
 pub mod offer;
 pub mod operations;

@@ -1,6 +1,7 @@
 //! Searching, reading, recording and importing earlier decisions.
 
 use super::brief::brief;
+use super::following::tell_of_changes;
 use super::meaning::{self, Purpose, Query, Ranked};
 use crate::core::lookup::visible;
 use crate::core::paging::{self, fill_page, page_size};
@@ -93,6 +94,9 @@ fn import(write: &mut Write, who: &Identity, input: ImportRecord) -> Result<Impo
         (Some(_), None) => ImportOutcome::Imported,
     };
     write.record(who, change.filter(|_| !dry_run))?;
+    if outcome == ImportOutcome::Updated && !dry_run {
+        tell_of_changes(write)?;
+    }
     Ok(ImportedRecord { id, outcome })
 }
 
@@ -110,6 +114,9 @@ fn record(write: &mut Write, who: &Identity, record: Record) -> Result<OnePreced
     }
     let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
     write.record(who, change)?;
+    if replaced.is_some() {
+        tell_of_changes(write)?;
+    }
     Ok(OnePrecedent { precedent: known(write.db, &RulingId(id), who)? })
 }
 

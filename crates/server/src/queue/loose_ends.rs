@@ -6,7 +6,6 @@ use crate::core::view::parts::asker;
 use crate::fork::view::history;
 use crate::fork::view::tools::countersign;
 use crate::notice::reminder;
-use crate::precedent::view::followers;
 use forkdesk_api::fork::triage::{FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_rules::fork::Authority;
 use forkdesk_rules::text::clip;
@@ -85,7 +84,7 @@ pub fn resurfaced(view: &View) -> Result<Vec<Resurfaced>> {
 pub fn ended(view: &View, resurfaced: &[Resurfaced]) -> Result<Markup> {
     let may_rule = view.reader.can(Capability::Rule);
     let mut sections = Vec::new();
-    let mut drawn = Vec::from_iter(followers::find_outdated(view)?.iter().map(|outdated| outdated.fork.id.clone()));
+    let mut drawn = Vec::new();
     for kind in resurfaced {
         let mut ids = fork::ended(view.db, &kind.filter, 0, SHOWN)?;
         ids.retain(|id| !drawn.contains(id));

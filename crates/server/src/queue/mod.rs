@@ -134,7 +134,7 @@ fn headline(
                 @if old > 0 { li { a.overdue href="/?old=1" { (old) " over a day old" } } }
                 @if snoozed > 0 { li { a href="#snoozed" { (snoozed) " snoozed" } } }
                 @if unverified > 0 { li { a.overdue href="#unverified" { (unverified) " unverified" } } }
-                @if outdated > 0 { li { a.overdue href="#outdated" { (outdated) " outdated" } } }
+                @if outdated > 0 { li { a.overdue href="#outdated" { (counted(outdated, "outdated answer")) } } }
                 @if settled > 0 { li { a href="#settled" { (settled) " settled without you" } } }
                 @for Resurfaced { anchor, count, heading, .. } in resurfaced {
                     li { a.overdue href={ "#" (anchor) } { (count) " " (heading) } }

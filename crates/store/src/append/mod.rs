@@ -105,6 +105,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         | Event::ForkRuled { .. }
         | Event::ForkWithdrawn { .. }
         | Event::ForkReopened { .. }
+        | Event::ForkOutdated { .. }
         | Event::ForkExpired { .. }
         | Event::ForkRedeemed { .. }
         | Event::ForkReviewSet { .. }

@@ -27,14 +27,19 @@ pub(crate) fn note_all(db: &dyn Db) -> Result<()> {
     db.column::<ForkId>(sql, params![])?.iter().try_for_each(|id| note(db, &fork::known(db, id)?))
 }
 
-/// The forks whose decision may have changed since they followed it, directly or through other forks, latest first.
-/// Those that were settled before `settled_since` are left out.
-pub fn in_doubt(db: &dyn Db, settled_since: Timestamp) -> Result<Vec<ForkId>> {
-    let sql = "WITH RECURSIVE doubted (fork) AS (
-                   SELECT fork FROM followers CROSS JOIN documents
-                   WHERE documents.id = document AND (version > seq OR replaced_by IS NOT NULL)
-                   UNION SELECT followers.fork FROM doubted JOIN followers ON document = doubted.fork)
-               SELECT fork FROM doubted JOIN followers USING (fork) JOIN forks ON forks.id = fork
-               WHERE settled = 0 OR ended_at >= $1 ORDER BY seq DESC";
-    db.column(sql, params![settled_since])
+/// The followers whose decision may have changed since they followed it, directly or through other forks.
+const IN_DOUBT: &str = "WITH RECURSIVE doubted (fork) AS (
+        SELECT fork FROM followers CROSS JOIN documents
+        WHERE documents.id = document AND (version > seq OR replaced_by IS NOT NULL)
+        UNION SELECT followers.fork FROM doubted JOIN followers ON document = doubted.fork)
+    SELECT fork FROM doubted JOIN followers USING (fork) JOIN forks ON forks.id = fork";
+
+/// The answers "as before" that may be outdated, latest first.
+pub fn copies_in_doubt(db: &dyn Db) -> Result<Vec<ForkId>> {
+    db.column(&format!("{IN_DOUBT} WHERE settled = 0 ORDER BY seq DESC"), params![])
+}
+
+/// The same for the questions that were settled from `since` on.
+pub fn settled_in_doubt(db: &dyn Db, since: Timestamp) -> Result<Vec<ForkId>> {
+    db.column(&format!("{IN_DOUBT} WHERE settled = 1 AND ended_at >= $1 ORDER BY seq"), params![since])
 }

@@ -62,14 +62,25 @@ pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
     if let Some(latest) = decisions.first_mut() {
         latest.guideline =
             db.one("SELECT reach FROM guidelines WHERE doc = $1", params![doc], |mut row| row.take_named())?;
-        latest.outdated_by = changed_behind(db, latest)?;
-        latest.in_force &= latest.outdated_by.is_none();
+        match changed_behind(db, latest)? {
+            Some(Change { id, is_affirmed: false }) => (latest.outdated_by, latest.in_force) = (Some(id), false),
+            Some(_) => latest.outcome = latest.outcome.take().map(|citation| format!("{AFFIRMED} {citation}")),
+            None => {}
+        }
     }
     Ok((text, decisions))
 }
 
-/// The decision that an answer "as before" rests on, if that has changed since a human last stood by the answer.
-fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<RulingId>> {
+const AFFIRMED: &str = "The human has since changed the decision that this quotes, and kept this answer.";
+
+/// A decision that an answer "as before" rests on, and that is no longer in force.
+struct Change {
+    id: RulingId,
+    /// Whether a human has stood by the answer since.
+    is_affirmed: bool,
+}
+
+fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<Change>> {
     let read = |id: &RulingId| find(db, id, &Scope::default(), as_written);
     let mut affirmed_at = copy.affirmed_at;
     let mut cites = copy.cites.clone();
@@ -80,7 +91,7 @@ fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<RulingId>> {
         if !cited.in_force {
             let replacement = cited.superseded_by.as_ref().map(read).transpose()?.flatten();
             let changed_at = replacement.map_or(cited.at, |replacement| replacement.at.max(cited.at));
-            return Ok((changed_at > affirmed_at).then_some(cited.id));
+            return Ok(Some(Change { id: cited.id, is_affirmed: affirmed_at >= changed_at }));
         }
         affirmed_at = affirmed_at.max(cited.affirmed_at);
         cites = cited.cites;

@@ -5,7 +5,7 @@ use super::scratch::Lock;
 use super::{Call, Reply, instruction, mail, tell};
 use crate::prelude::*;
 use forkdesk_api::fork::{List, Listed};
-use forkdesk_api::precedent::{AskBrief, BRIEF};
+use forkdesk_api::precedent::{ByRuling, PRECEDENT_GET};
 use forkdesk_api::session::Mail;
 use forkdesk_rules::fork::{Closed, Fork, How, Kind, Status};
 use forkdesk_rules::session::HOOK_KEY;
@@ -111,18 +111,30 @@ async fn unheard(call: &Call) -> Result<Vec<Unheard>> {
         forks.retain(|fork| !is_held_by_a_hook(fork));
     }
     let told_before = [call.scratch.told(), call.told()].concat();
-    let unheard = |fork: Fork| {
+    let mut unheard = Vec::new();
+    for fork in forks {
         let heard = collected.get(&fork.id).copied().unwrap_or(0);
         let is_new = is_news(&fork, heard) && !told_before.contains(&(&fork).into());
-        Unheard { outcome: is_new.then(|| tell::outcome(&fork, heard)), fork }
-    };
-    Ok(forks.into_iter().map(unheard).collect())
+        let mut outcome = is_new.then(|| tell::outcome(&fork, heard));
+        if let Some(outcome) = &mut outcome
+            && let Some(id) = fork.outdated().and_then(|outdated| outdated.successor.clone())
+        {
+            match call.client().await?.call(PRECEDENT_GET, &ByRuling { id }).await {
+                Ok(found) => *outcome += &format!("\nIts successor is {}", print::precedent(&found.precedent)),
+                Err(failure) if failure.is(Code::NotFound) => {}
+                Err(failure) => bail!(failure),
+            }
+        }
+        unheard.push(Unheard { fork, outcome });
+    }
+    Ok(unheard)
 }
 
 /// All that a human said is news. So is the end of a fork, unless the asker ended it or a hook has given up on it.
 fn is_news(fork: &Fork, heard: i64) -> bool {
     let is_worth_telling = |closed: &Closed| match closed.how {
         How::Declined | How::Duplicate => true,
+        _ if closed.outdated.is_some() => true,
         _ => closed.by != fork.asker && !has_retry_prefix(fork, HOOK_KEY),
     };
     // The model knows already that its call was refused.
@@ -133,13 +145,6 @@ fn is_news(fork: &Fork, heard: i64) -> bool {
         && (fork.remarks_after(heard).next().is_some()
             || (!only_upholds_a_refusal
                 && (fork.ruling.is_some() || fork.closed.as_ref().is_none_or(is_worth_telling))))
-}
-
-/// The guidelines and latest rulings for where the session works. `None` if there are none.
-pub async fn brief(call: &Call) -> Result<Option<String>> {
-    let wanted = AskBrief { campaign: call.source().repository, for_a_session: true, ..AskBrief::default() };
-    let brief = call.client().await?.call(BRIEF, &wanted).await?;
-    Ok((brief.rulings + brief.omitted > 0).then(|| tell::brief(&brief.text)))
 }
 
 /// Recent rulings that other sessions in this directory never heard. They stay uncollected, since those may resume.

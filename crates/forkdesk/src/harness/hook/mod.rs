@@ -1,6 +1,7 @@
 //! `hook`: answers one event from a harness. Whatever goes wrong, it gives the reply that allows nothing.
 
 mod bell;
+mod brief;
 mod deliver;
 mod event;
 mod instruction;

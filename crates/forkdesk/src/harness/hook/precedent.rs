@@ -3,13 +3,14 @@
 use super::Call;
 use super::event::has_retry_prefix;
 use super::scratch::Mark;
-use super::tell::HandedBack;
 use super::transcript::{self, Excerpt};
 use crate::prelude::*;
 use forkdesk_api::clock::now;
-use forkdesk_api::fork::{FORK_PREVIEW, FORK_WITHDRAW, List, Preview, Raised};
+use forkdesk_api::fork::{FORK_PREVIEW, FORK_REVISE, FORK_WITHDRAW, List, Preview, Raised};
 use forkdesk_client::approval;
-use forkdesk_rules::fork::{Fork, Kind, Raise, Status, Withdraw};
+use forkdesk_rules::fork::{Fork, Kind, Raise, Revise, Status, Withdraw};
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::rank::is_about_an_occasion;
 use forkdesk_rules::time::MINUTE;
 use forkdesk_store::secret::new_secret;
 
@@ -17,74 +18,107 @@ use forkdesk_store::secret::new_secret;
 const HANDED_BACK: &str = "handed back ";
 /// A question that comes again later than this is no reply to what the model was handed.
 const INSISTING_SECONDS: i64 = 10 * MINUTE;
+/// A model that has left so many unweighed is handed no more, so one that keeps rewording reaches the human.
+const MOST_UNWEIGHED: usize = 2;
 
-/// Raises and returns the questions that the model must weigh first. If there are none, `raises` can go to the human.
-///
-/// A question that the model insists on is never handed back. It gets `differs`, and its earlier fork is withdrawn.
-pub async fn hand_back(call: &Call, raises: &mut [Raise], said: &Excerpt) -> Result<Vec<HandedBack>> {
+/// What becomes of one question in a call.
+pub enum Step {
+    /// The human can be asked.
+    Ask(Box<Raise>),
+    /// The model must weigh these decisions first.
+    Weigh(Box<Fork>, Vec<Precedent>),
+    /// It was settled by this decision a moment ago, and has only come again along with the rest of its call.
+    Follow(Box<Precedent>),
+    /// The model insists on it, but the call cannot wait for its answer, so its earlier fork is now with the human.
+    Released(Box<Fork>),
+}
+
+pub struct Weighed {
+    pub steps: Vec<Step>,
+    /// The session's other questions that were handed back and are still open.
+    pub left_open: Vec<Fork>,
+}
+
+impl Step {
+    pub fn goes_back(&self) -> bool {
+        matches!(self, Self::Weigh(..))
+    }
+}
+
+/// A question that the model asks again is never handed back. It gets `differs`, and takes its earlier fork's place.
+pub async fn weigh(call: &Call, raises: Vec<Raise>, said: &Excerpt) -> Result<Weighed> {
     let client = call.client().await?;
-    let mut held_for = Vec::new();
-    for raise in raises.iter() {
+    let mut earlier = lately_handed_back(call).await?;
+    let take_its_fork = |raise: &Raise| {
+        earlier.iter().rposition(|fork| fork.content().title == raise.title).map(|index| earlier.remove(index))
+    };
+    let repeated = Vec::from_iter(raises.iter().map(take_its_fork));
+    earlier.retain(|fork| fork.status == Status::Open && fork.wording.revision == 1 && fork.reopened.is_none());
+    let insists_on_all = repeated.iter().all(|fork| fork.as_ref().is_some_and(|fork| fork.settled_by().is_some()));
+    let unexplained = "It was shown the earlier rulings, and asked again without saying.";
+    let differs = Some(said.just_now().map_or(unexplained.into(), transcript::fit));
+
+    let mut steps = Vec::new();
+    for (raise, repeats) in raises.into_iter().zip(&repeated) {
         let weighing = Raise { weighs_precedent: true, ..raise.clone() };
         let Preview { precedents, held } = approval::promptly(client, FORK_PREVIEW, &weighing).await?;
-        held_for.push(precedents.into_iter().next().filter(|_| held).map(|best| format!("{HANDED_BACK}{} ", best.id)));
+        let settled_by = repeats.as_ref().and_then(Fork::settled_by).filter(|_| !insists_on_all);
+        steps.push(match precedents.into_iter().find(|hit| hit.can_settle() && Some(&hit.id) == settled_by) {
+            Some(followed) => Step::Follow(followed.into()),
+            None if repeats.is_some() => Step::Ask(Raise { differs: differs.clone(), ..raise }.into()),
+            None if held && earlier.len() < MOST_UNWEIGHED => raise_to_weigh(call, weighing).await?,
+            None => Step::Ask(raise.into()),
+        });
     }
-    if held_for.iter().all(Option::is_none) && !call.scratch.has(Mark::HasAsked) {
+
+    let goes_back = steps.iter().any(Step::goes_back);
+    for (step, fork) in steps.iter_mut().zip(repeated) {
+        let (Step::Ask(_), Some(fork)) = (&step, fork) else { continue };
+        if !goes_back {
+            approval::withdraw(client, &fork, "The agent read the earlier rulings, and asked again.").await?;
+        } else if fork.status == Status::Open {
+            let revise = Revise { id: fork.id.clone(), differs: differs.clone(), ..Revise::default() };
+            unless_ruled_meanwhile(client.call_patiently(FORK_REVISE, &revise).await)?;
+            *step = Step::Released(fork.into());
+        }
+    }
+    Ok(Weighed { steps, left_open: earlier })
+}
+
+async fn lately_handed_back(call: &Call) -> Result<Vec<Fork>> {
+    if !call.scratch.has(Mark::HasAsked) {
         return Ok(Vec::new());
     }
-
-    let mut earlier = call.forks(List { kind: Some(Kind::Question), ..List::default() }).await?.forks;
-    earlier.retain(|fork| has_retry_prefix(fork, HANDED_BACK) && can_be_insisted_on(fork));
-    let titles = Vec::from_iter(raises.iter().map(|raise| raise.title.clone()));
-    let mut replaced = Vec::new();
-    let mut handed_back = Vec::new();
-    for (raise, prefix) in raises.iter_mut().zip(held_for) {
-        // A model that asks again may reword its question, which then has the same best precedent.
-        let is_reworded = |fork: &Fork| {
-            fork.status == Status::Open
-                && fork.wording.revision == 1
-                && fork.reopened.is_none()
-                && prefix.as_ref().is_some_and(|prefix| has_retry_prefix(fork, prefix))
-                && !titles.contains(&fork.content().title)
-        };
-        let same = earlier.iter().rposition(|fork| fork.content().title == raise.title);
-        if let Some(index) = same.or_else(|| earlier.iter().rposition(is_reworded)) {
-            let unexplained = "It was shown the earlier rulings, and asked again without saying.";
-            raise.differs = Some(said.just_now().map_or(unexplained.into(), transcript::fit));
-            replaced.push(earlier.remove(index));
-        } else if let Some(prefix) = prefix {
-            let key = Some(new_secret(&prefix));
-            handed_back.push(
-                raise_to_weigh(call, Raise { key, expires_in: None, weighs_precedent: true, ..raise.clone() }).await?,
-            );
-        }
-    }
-    // If anything goes back, no question is put to the human yet, so the earlier forks must stay.
-    for fork in replaced.iter().filter(|_| handed_back.is_empty()) {
-        approval::withdraw(client, fork, "The agent read the earlier rulings, and asked again.").await?;
-    }
-    Ok(handed_back)
+    let mut forks = call.forks(List { kind: Some(Kind::Question), ..List::default() }).await?.forks;
+    let ended_lately =
+        |fork: &Fork| fork.closed.as_ref().is_some_and(|closed| now() < closed.at.plus(INSISTING_SECONDS));
+    forks.retain(|fork| has_retry_prefix(fork, HANDED_BACK) && (fork.status == Status::Open || ended_lately(fork)));
+    Ok(forks)
 }
 
-fn can_be_insisted_on(fork: &Fork) -> bool {
-    let ended_lately = fork.closed.as_ref().is_some_and(|closed| now() < closed.at.plus(INSISTING_SECONDS));
-    fork.status == Status::Open || ended_lately
+/// If the human has ruled or begun to, the session will hear of that.
+fn unless_ruled_meanwhile<T>(outcome: Result<T, Failure>) -> Result<Option<T>, Failure> {
+    match outcome {
+        Err(failure) if failure.is(Code::AlreadyClosed) || failure.is(Code::HumanGestureRequired) => Ok(None),
+        other => other.map(Some),
+    }
 }
 
-/// The very question that was decided before is closed at once. Any other is the model's to judge.
-async fn raise_to_weigh(call: &Call, raise: Raise) -> Result<HandedBack> {
+/// The very question that was decided before is closed at once, unless it is about an occasion. Any other is the
+/// model's to judge.
+async fn raise_to_weigh(call: &Call, raise: Raise) -> Result<Step> {
     let client = call.client().await?;
     call.scratch.set(Mark::HasAsked);
-    let Raised { mut fork, mut precedents, held, .. } = approval::raise(client, raise).await?;
-    if let Some(same) = precedents.iter().find(|hit| held && hit.settles()).cloned() {
+    let is_lasting = !is_about_an_occasion(&raise.title);
+    let raise = Raise { key: Some(new_secret(HANDED_BACK)), expires_in: None, ..raise };
+    let Raised { fork, precedents, held, .. } = approval::raise(client, raise).await?;
+    if let Some(same) = precedents.iter().find(|hit| held && is_lasting && hit.settles()) {
         let withdraw =
             Withdraw::because(fork.id.clone(), "It is the same question, so the agent was handed its answer.");
-        match client.call_patiently(FORK_WITHDRAW, &Withdraw { settled_by: Some(same.id.clone()), ..withdraw }).await {
-            Ok(withdrawn) => (fork, precedents) = (withdrawn.fork, vec![same]),
-            // The human ruled first, and the session will hear of that.
-            Err(failure) if failure.is(Code::AlreadyClosed) => {}
-            Err(failure) => bail!(failure),
+        let withdraw = Withdraw { settled_by: Some(same.id.clone()), ..withdraw };
+        if let Some(settled) = unless_ruled_meanwhile(client.call_patiently(FORK_WITHDRAW, &withdraw).await)? {
+            return Ok(Step::Weigh(settled.fork.into(), vec![same.clone()]));
         }
     }
-    Ok(HandedBack { fork, precedents })
+    Ok(Step::Weigh(fork.into(), precedents))
 }

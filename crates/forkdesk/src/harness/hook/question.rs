@@ -1,5 +1,6 @@
 //! Claude Code's AskUserQuestion: a fork for each of its questions, and their rulings as the tool's answers.
 
+use super::precedent::Step;
 use super::{Call, Reply, permission, precedent, settle, tell, transcript};
 use crate::prelude::*;
 use forkdesk_client::answer::answer;
@@ -97,10 +98,26 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     let questions = read(&call.event.tool_input)?;
     let said = transcript::read(call).await;
     let raise = |(order, question): (i32, &Question)| question.raise(order, permission::raise(call, &said));
-    let mut raises = Vec::from_iter((1..).zip(&questions).map(raise));
-    let handed_back = precedent::hand_back(call, &mut raises, &said).await?;
-    if !handed_back.is_empty() {
-        return Ok(Reply::Deny(tell::handed_back(&handed_back, questions.len() - handed_back.len())));
+    let weighed = precedent::weigh(call, (1..).zip(&questions).map(raise).collect(), &said).await?;
+    if weighed.steps.iter().any(Step::goes_back) {
+        return Ok(Reply::Deny(tell::handed_back(&weighed)));
+    }
+    let mut input = call.event.tool_input.clone();
+    (input["answers"], input["annotations"]) = (json!({}), json!({}));
+    let mut for_the_human = Vec::new();
+    let mut raises = Vec::new();
+    for (question, step) in questions.into_iter().zip(weighed.steps) {
+        match step {
+            Step::Ask(raise) => {
+                for_the_human.push(question);
+                raises.push(*raise);
+            }
+            Step::Follow(decision) => {
+                input["answers"][&question.question] = decision.citation().into();
+                input["annotations"][&question.question] = json!({"notes": "The human was not asked this again."});
+            }
+            Step::Weigh(..) | Step::Released(_) => {}
+        }
     }
 
     let mut forks = Vec::new();
@@ -115,7 +132,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     let reply = if forks.iter().all(|fork| fork.ruling.is_some()) {
-        Reply::Allow { input: answered(call.event.tool_input.clone(), &questions, &forks), accept_edits: false }
+        Reply::Allow { input: answered(input, &for_the_human, &forks), accept_edits: false }
     } else if ended(How::AnsweredElsewhere) {
         return Ok(settle::elsewhere(call));
     } else {
@@ -154,8 +171,6 @@ async fn raise_and_wait(call: &Call, raises: &[Raise], forks: &mut Vec<Fork>) ->
 }
 
 fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
-    input["answers"] = json!({});
-    input["annotations"] = json!({});
     for (question, fork) in questions.iter().zip(forks) {
         let Some(ruling) = &fork.ruling else { continue };
         let (answer, notes) = match question.picked(&ruling.choices) {

@@ -1,13 +1,13 @@
 //! What a model is told. Anyone's text goes behind a margin, so that it cannot pass for ours or for a ruling.
 
 use super::event::{PLAN_TOOL, is_held_by_a_hook};
+use super::precedent::{Step, Weighed};
 use crate::harness::Harness;
 use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
 use forkdesk_client::proof::Instruction;
 use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 use forkdesk_rules::notice::HOLD_SECONDS;
-use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::precedent::brief::CAVEAT;
 use forkdesk_rules::text::{Strictness, one_line, reveal};
 
@@ -81,42 +81,45 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
     format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
 }
 
-/// A question that goes back to the model with the decisions that bear on it.
-pub struct HandedBack {
-    pub fork: Fork,
-    pub precedents: Vec<Precedent>,
-}
-
-/// `others` is how many more questions were in the same call.
-pub fn handed_back(questions: &[HandedBack], others: usize) -> String {
+/// For a call of which some questions go back to the model.
+pub fn handed_back(Weighed { steps, left_open }: &Weighed) -> String {
     /// With their texts cut, this many decisions fit in what a harness shows of a hook's reply.
     const DECISIONS: usize = 10;
-    let told = questions.iter().map(|HandedBack { fork, precedents }| {
-        let listed = precedents.iter().filter(|hit| hit.in_force).take(DECISIONS / questions.len().min(DECISIONS));
-        let decisions = Vec::from_iter(listed.map(print::precedent)).join("\n");
-        let next = match fork.settled_by() {
-            Some(_) => "This seems to be decided already, so it is closed. If that settles it, follow it. If your case \
-                differs, say how in a message and ask again in the same words: that reaches the human."
-                .into(),
-            None => format!(
-                "If one of these answers this very question, call forkdesk's `withdraw` tool now, with `id` {}, \
-                 `settled_by` and a `reason`, and follow that decision. If none does, or you are in doubt, say in one \
-                 sentence how your case differs and ask again in the same words: that reaches the human at once. If \
-                 you do neither, the human is asked in {HOLD_SECONDS} seconds, and their answer will be brought to you.",
-                fork.id
-            ),
-        };
-        format!("You asked:\n{}\nDecided before:\n{decisions}\n{next}", quoted(&fork.content().title))
+    let each = (DECISIONS / steps.iter().filter(|step| step.goes_back()).count().max(1)).max(1);
+    let asked = |title: &str, then: &str| format!("You asked:\n{}\n{then}", quoted(title));
+    let told = steps.iter().filter_map(|step| match step {
+        Step::Weigh(fork, precedents) => {
+            let listed = Vec::from_iter(precedents.iter().filter(|hit| hit.in_force).take(each).map(print::precedent));
+            Some(asked(&fork.content().title, &format!("Decided before:\n{}\n{}", listed.join("\n"), to_weigh(fork))))
+        }
+        Step::Ask(raise) => Some(asked(&raise.title, "This was not put to the human. Ask it again.")),
+        Step::Released(fork) => {
+            Some(asked(&fork.content().title, "This is with the human now, and the answer will be brought to you."))
+        }
+        Step::Follow(_) => None,
     });
-    let others = if others > 0 { "\n\nYour other questions were not asked. Ask them again." } else { "" };
-    format!(
-        "This is not a denial. The human has not been asked yet, since earlier decisions may answer you. {CAVEAT}\n\n{}{others}",
-        told.collect::<Vec<_>>().join("\n\n")
-    )
+    let left_open = left_open.iter().map(|fork| {
+        format!("{}\nThis earlier question is still open. Withdraw it if you no longer need it.", heading(fork))
+    });
+    let lead = format!(
+        "This is not a denial. The human has not been asked yet, since earlier decisions may answer you. {CAVEAT}"
+    );
+    Vec::from_iter([lead].into_iter().chain(told).chain(left_open)).join("\n\n")
 }
 
-pub fn brief(text: &str) -> String {
-    format!("What the human has decided at the forkdesk desk. Do not ask these again.\n{}", text.trim_end())
+fn to_weigh(fork: &Fork) -> String {
+    if fork.settled_by().is_some() {
+        return "This seems to be decided already. If that settles it, follow it. If your case differs, say how in a \
+                message and ask this question again by itself, in the same words: that reaches the human."
+            .into();
+    }
+    format!(
+        "If one of these answers this very question, call forkdesk's `withdraw` tool now, with `id` {}, `settled_by` \
+         and a `reason`, and follow that decision. If none does, or you are in doubt, say in one sentence how your case \
+         differs and ask again in the same words: that reaches the human at once. If you do neither, the human is asked \
+         in {HOLD_SECONDS} seconds, and the answer will be brought to you.",
+        fork.id
+    )
 }
 
 fn heading(fork: &Fork) -> String {

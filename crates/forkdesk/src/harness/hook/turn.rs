@@ -5,7 +5,7 @@ use super::mail::{self, RETRY_AFTER, TURN};
 use super::process::{self, Process};
 use super::scratch::{Held, Lock, Mark};
 use super::step::PAUSED;
-use super::{Call, QUICK, Reply, SLOW, bell, deliver, report, settle, transcript, within};
+use super::{Call, QUICK, Reply, SLOW, bell, brief, deliver, report, settle, transcript, within};
 use crate::prelude::*;
 use forkdesk_api::session::{Mail, WaitForMail};
 use forkdesk_rules::session::State;
@@ -34,9 +34,7 @@ pub async fn begin(call: &Call) -> Result<Reply> {
                 Err(_) => mail::wait(call, WaitForMail::default()).await,
             }
         };
-        let briefing =
-            async { if call.scratch.has(Mark::LacksItsBrief) { deliver::brief(call).await } else { Ok(None) } };
-        let (mail, brief) = tokio::join!(reporting, briefing);
+        let (mail, briefing) = tokio::join!(reporting, brief::fetch(call));
         let mut mail = mail?;
         if mail.paused {
             return Ok(None);
@@ -49,12 +47,11 @@ pub async fn begin(call: &Call) -> Result<Reply> {
             mail.uncollected = 0;
         }
         let inherited = if is_a_prompt { None } else { deliver::left_by_others(call).await? };
-        let room = deliver::ROOM - brief.iter().flatten().map(String::len).sum::<usize>().min(deliver::ROOM);
-        let news = deliver::news(call, &mail, is_woken, room).await?.with(inherited);
+        let taken = briefing.iter().flat_map(|briefing| &briefing.text).map(String::len).sum();
+        let news = deliver::news(call, &mail, is_woken, deliver::ROOM.saturating_sub(taken)).await?.with(inherited);
         // A brief that does not arrive now is asked for again at the next prompt.
-        let Some(brief) = brief.ok().filter(|_| !(is_woken && news.is_empty())) else { return Ok(Some(news)) };
-        call.scratch.unset(Mark::LacksItsBrief);
-        anyhow::Ok(Some(news.after(brief)))
+        let briefing = briefing.ok().filter(|_| !(is_woken && news.is_empty()));
+        anyhow::Ok(Some(news.after(briefing.and_then(|briefing| briefing.tell(call)))))
     };
     let expects_news =
         is_woken || call.scratch.has(Mark::HasAsked) || copy.is_some_and(|mail| mail.paused || mail::has_news(&mail));

@@ -78,12 +78,13 @@ fn a_change_of_mind_arrives_in_the_middle_of_a_turn_but_not_in_a_subagent() {
 }
 
 #[test]
-fn guidelines_are_told_at_a_start_and_after_a_compaction_or_as_soon_as_the_desk_is_back() {
+fn guidelines_are_told_when_they_change_and_after_a_compaction_or_as_soon_as_the_desk_is_back() {
     let mut session = Session::of(CODEX);
     let told = |session: &Session, name, more| session.fire(name, more).reply()["additionalContext"].to_string();
     assert_eq!(told(&session, "SessionStart", json!({"source": "startup"})), "null");
     let guideline = json!({"title": "Spending", "words": "Ask above $20.", "guideline": "everywhere"});
     session.desk.ada.call("ruling.record", guideline).ok();
+    assert_has(told(&session, "UserPromptSubmit", json!({})), &["changed the guidelines", "Ask above $20."]);
     assert_eq!(told(&session, "UserPromptSubmit", json!({})), "null");
     assert_has(told(&session, "SessionStart", json!({"source": "compact"})), &["Guidelines", "Ask above $20."]);
 

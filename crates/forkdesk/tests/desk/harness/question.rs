@@ -90,7 +90,7 @@ fn handed_a_ruling(session: &Session, others: &[&str]) -> (Value, Value) {
     let told = session.fire("PermissionRequest", asking(&[&[RELATED], others].concat())).denial();
     let [held] = session.open_forks().try_into().unwrap();
     assert_has(&told, &["SQLite, always.", earlier.as_str().unwrap(), held["id"].as_str().unwrap()]);
-    assert_eq!(told.contains("other questions"), !others.is_empty());
+    assert_eq!(told.contains("Ask it again"), !others.is_empty());
     (earlier, held)
 }
 
@@ -112,15 +112,38 @@ fn a_related_question_that_the_model_settles_comes_back_if_the_human_wants_it() 
 }
 
 #[test]
-fn a_related_question_that_is_asked_again_even_in_other_words_is_one_card() {
-    for again in [RELATED, "Which database for sessions, which database?"] {
-        let session = Session::of(CLAUDE);
-        let (_, held) = handed_a_ruling(&session, &["Which font?"]);
-        let _hook = session.fire("PermissionRequest", asking(&[again, "Which font?"]));
-        let forks: [Value; 2] = eventually(|| {
-            session.open_forks().try_into().ok().filter(|forks: &[Value; 2]| forks[0]["id"] != held["id"])
-        });
-        assert_eq!(forks.each_ref().map(|fork| fork["differs"].is_string()), [true, false]);
-        assert!(!session.desk.view("/", json!({})).contains("with-askers"));
-    }
+fn a_related_question_that_is_asked_again_is_one_card_and_a_settled_one_in_the_same_call_is_none() {
+    const SAME: &str = "Which database for sessions?";
+    let session = Session::of(CLAUDE);
+    let (_, held) = handed_a_ruling(&session, &["Which font?", SAME]);
+    let hook = session.fire("PermissionRequest", asking(&[RELATED, "Which font?", SAME]));
+    let are_new = |forks: &[Value; 2]| forks[0]["id"] != held["id"];
+    let forks = eventually(|| session.open_forks().try_into().ok().filter(are_new));
+    assert_eq!(forks.each_ref().map(|fork| fork["differs"].is_string()), [true, false]);
+    forks.iter().for_each(|fork| drop(session.desk.ada.rule(fork, "One")));
+    let answers = hook.reply()["decision"]["updatedInput"]["answers"].take();
+    assert!(answers[RELATED] == "One" && answers[SAME].as_str().unwrap().contains("SQLite, always."), "{answers}");
+}
+
+#[test]
+fn a_held_question_is_never_lost_to_another_and_a_model_that_weighs_nothing_gets_through() {
+    let session = Session::of(CLAUDE);
+    let (_, held) = handed_a_ruling(&session, &[]);
+    let told = session.fire("PermissionRequest", asking(&["Which database for sessions now?"])).denial();
+    assert_has(told, &["still open", held["id"].as_str().unwrap()]);
+    let _hook = session.fire("PermissionRequest", asking(&["Which database for sessions, which?"]));
+    eventually(|| (session.open_forks().len() == 3).then_some(()));
+}
+
+#[test]
+fn the_same_question_about_an_occasion_is_left_to_the_model_and_a_change_of_mind_reaches_its_follower() {
+    const ONCE: &str = "Publish the npm package now?";
+    let session = Session::of(CLAUDE);
+    let earlier = session.desk.ada.rule(&session.desk.agent("other").ask(ONCE), "keep");
+    assert_has(session.fire("PermissionRequest", asking(&[ONCE])).denial(), &["one-off"]);
+    let [held] = session.open_forks().try_into().unwrap();
+    session.agent.call("fork.withdraw", json!({"id": held["id"], "reason": "So.", "settled_by": earlier["id"]})).ok();
+    session.desk.ada.rule_with(&earlier, json!({"words": "Never.", "supersedes": earlier["ruling"]["id"]})).ok();
+    assert_has(session.after_a_call(), &["no longer in force", "Never."]);
+    assert_eq!(session.after_a_call(), "");
 }

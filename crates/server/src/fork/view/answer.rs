@@ -133,13 +133,13 @@ fn controls(view: &View, fork: &Fork) -> Markup {
             div {
                 textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
                 p.aside.info.citing hidden {}
+                (guidelines::ticks_for_a_question(view, fork))
             }
             div.actions {
                 button.primary data-act="sign" { "Sign" }
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
-                (guidelines::ticks_for_a_question(view, fork))
             }
             (notes())
         }

@@ -6,8 +6,9 @@ use crate::core::view::outline;
 use crate::precedent::view::beside::as_before;
 use crate::precedent::view::followers::{Outdated, find_outdated, quote};
 use forkdesk_api::fork::FORK_RULE;
-use forkdesk_api::fork::triage::{FORK_REVIEW, FORK_SNOOZE};
+use forkdesk_api::fork::triage::FORK_REVIEW;
 use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::text::clip;
 use forkdesk_rules::time::DAY;
 use forkdesk_store::fork::{self, Filter};
 
@@ -24,9 +25,7 @@ pub fn count_settled(view: &View) -> Result<i64> {
 
 /// The questions that agents settled by themselves in the last day. None of them needs the human.
 pub fn settled(view: &View) -> Result<Markup> {
-    let outdated = find_outdated(view)?;
-    let mut ids = fork::ended(view.db, &settled_lately(view), 0, SETTLED_SHOWN)?;
-    ids.retain(|id| outdated.iter().all(|other| other.fork.id != *id));
+    let ids = fork::ended(view.db, &settled_lately(view), 0, SETTLED_SHOWN)?;
     Ok(html! {
         @if !ids.is_empty() {
             section.group #settled {
@@ -38,36 +37,43 @@ pub fn settled(view: &View) -> Result<Markup> {
     })
 }
 
-/// The forks that follow a decision which has since changed. An answer "as before" stays here until it is dealt with.
+/// The answers "as before" whose decision has changed. Each stays here until a human has dealt with it.
 pub fn outdated(view: &View) -> Result<Markup> {
     let outdated = find_outdated(view)?;
+    let shown = &outdated[..outdated.len().min(OUTDATED_SHOWN)];
     Ok(html! {
         @if !outdated.is_empty() {
             section.group #outdated {
-                h2.label { (outdated.len()) " followed a decision that has changed" }
-                @for Outdated { fork, in_force } in outdated.iter().take(OUTDATED_SHOWN) {
-                    @let more = html! {
-                        @if let Some(in_force) = in_force { (quote("In force now", in_force)) }
-                        @if view.reader.can(Capability::Rule) { div.actions { (ways_on(view, fork, in_force.as_ref())?) } }
-                    };
-                    (history::row(view, fork, more)?)
+                h2.label { (counted(outdated.len(), "answer")) " “as before”, on a decision that has changed" }
+                @for together in shown.chunk_by(|a, b| a.copy.outdated_by == b.copy.outdated_by) {
+                    @let in_force = together[0].copy.successor.as_deref().filter(|successor| successor.in_force);
+                    @if let Some(in_force) = in_force { (quote("In force now", in_force)) }
+                    @for Outdated { fork, copy } in together { (outdated_row(view, fork, copy, in_force)?) }
                 }
             }
         }
     })
 }
 
-fn ways_on(view: &View, fork: &Fork, in_force: Option<&Precedent>) -> Result<Markup> {
-    let only_its_id = json!({"id": fork.id});
-    let Some(ruling) = &fork.ruling else { return Ok(act(FORK_SNOOZE, &only_its_id, "Dismiss")) };
+fn outdated_row(view: &View, fork: &Fork, copy: &Precedent, in_force: Option<&Precedent>) -> Result<Markup> {
     let follow = |in_force: &Precedent| -> Result<Markup> {
         // An outline has its options cut, and they are compared word for word.
         let mut input = as_before(&fork::known(view.db, &fork.id)?, in_force);
         (input["id"], input["shown"], input["supersedes"]) =
-            (json!(fork.id), json!(fork.wording.shown), json!(ruling.id));
+            (json!(fork.id), json!(fork.wording.shown), json!(copy.id));
         Ok(act(FORK_RULE, &input, "Follow the new decision"))
     };
-    Ok(
-        html! { @if let Some(in_force) = in_force { (follow(in_force)?) } (act(FORK_REVIEW, &only_its_id, "It still stands")) },
-    )
+    let row = html! {
+        article.record {
+            p.record-title { a href={ "/fork/" (fork.id) } { (said(&clip(&copy.title, 160))) } }
+            p.muted.small { (said(&clip(&copy.gist(), 200))) }
+            @if view.reader.can(Capability::Rule) {
+                div.actions {
+                    @if let Some(in_force) = in_force { (follow(in_force)?) }
+                    (act(FORK_REVIEW, &json!({"id": fork.id}), "It still stands"))
+                }
+            }
+        }
+    };
+    Ok(view.stamped(&format!("outdated-{}", fork.id), row))
 }

@@ -64,6 +64,7 @@ pub fn closure(fork: &Fork) -> Markup {
     let Some(closed) = &fork.closed else { return html! {} };
     let by = html! {
         @if closed.how == How::AnsweredElsewhere { "says " (closed.by) ", " }
+        @else if closed.how == How::Settled { "says " (said(&closed.by)) ", " }
         @else if closed.how != How::Expired { "by " (said(&closed.by)) ", " }
     };
     html! {

@@ -23,6 +23,7 @@ use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::precedent::{Scope, vector};
 use library::{Library, Memory};
 use shelf::Shelf;
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -143,7 +144,9 @@ impl Query {
                 ranked.push(Ranked { strong, earlier });
             }
         }
-        ranked.sort_by_key(|ranked| !ranked.strong);
+        // Where the same question was answered twice, the later answer leads.
+        let decided_at = |ranked: &Ranked| ranked.earlier.decisions.first().map(|decision| decision.at);
+        ranked.sort_by_key(|ranked| Reverse(decided_at(ranked).filter(|_| ranked.strong)));
         ranked.truncate(limit);
         Ok(ranked)
     }

@@ -15,6 +15,9 @@ const READ: usize = 10;
 const LITERAL: f32 = 0.6;
 /// What a share of the query's terms is worth in a score. The model's scores lie close together.
 const SHARE_IN_A_SCORE: f32 = 0.125;
+/// A query that is vaguer than usual must score higher, by this share of the difference.
+const FOR_VAGUENESS: f32 = 0.25;
+const USUAL_VAGUENESS: f32 = 0.75;
 /// A hit with this much of the best one's share may as well be the right one.
 const RIVAL: f32 = 0.75;
 
@@ -36,9 +39,9 @@ impl Purpose {
     /// A needless hit costs a model a moment, and a human much more.
     fn least_score_and_margin(self) -> (f32, f32) {
         match self {
-            Self::Search => (0.738, 0.08),
-            Self::Offer => (0.744, 0.06),
-            Self::Card => (0.772, 0.02),
+            Self::Search => (0.734, 0.08),
+            Self::Offer => (0.741, 0.06),
+            Self::Card => (0.768, 0.02),
         }
     }
 }
@@ -87,6 +90,7 @@ fn by_reading(library: &Library, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>
 /// A score is mostly how near the document is to the query, and partly how near its words are to the query's.
 fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>> {
     let (least, margin) = library.purpose.least_score_and_margin();
+    let least = least + (embedding.vagueness - USUAL_VAGUENESS) * FOR_VAGUENESS;
     let mut scored = Vec::new();
     for &doc in docs {
         let share = terms.share_in(doc);

@@ -6,12 +6,9 @@ use crate::core::view::outline;
 use forkdesk_api::fork::triage::FORK_REOPEN;
 use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::Precedent;
-use forkdesk_rules::time::DAY;
+use forkdesk_store::fork::collection;
 use forkdesk_store::precedent::{self, Scope, follower};
 use std::rc::Rc;
-
-/// An agent that followed a decision longer ago than this has moved on, so a change to it is not worth a human's time.
-const STILL_AT_WORK_SECONDS: i64 = 7 * DAY;
 
 fn find(view: &View, id: &RulingId) -> Result<Option<Precedent>> {
     let scope = Scope::of(view.reader.read_scope());
@@ -34,6 +31,7 @@ pub fn followed(view: &View, fork: &Fork) -> Result<Markup> {
     let Some(id) = fork.settled_by() else { return Ok(html! {}) };
     Ok(html! {
         @if let Some(decision) = find(view, id)? { (quote("It followed", &decision)) }
+        @if fork.outdated().is_some() { p.muted.small { "That has changed since. " @if collection::get(view.db, &fork.id)?.seq >= fork.answered_seq() { "Its asker has been told." } @else { "Its asker has yet to hear." } } }
         @if fork.can_be_reopened() && view.reader.can(Capability::Rule) {
             form.actions data-op=(FORK_REOPEN) data-input=(json!({"id": fork.id}))
                 data-done="Its asker is told, and the question is back on the desk." { button { "No, ask me" } }
@@ -41,27 +39,22 @@ pub fn followed(view: &View, fork: &Fork) -> Result<Markup> {
     })
 }
 
+/// An answer "as before" whose decision has changed.
 pub struct Outdated {
     pub fork: Fork,
-    /// What replaced the decision that it follows.
-    pub in_force: Option<Precedent>,
+    pub copy: Precedent,
 }
 
+/// Those that repeat the same decision come together.
 pub fn find_outdated(view: &View) -> Result<Rc<Vec<Outdated>>> {
     view.memo(|| {
         let mut outdated = Vec::new();
-        for id in follower::in_doubt(view.db, view.now.plus(-STILL_AT_WORK_SECONDS))? {
-            let Some(fork) = outline::fork(view, &id)?.seen_by(view.reader) else { continue };
-            let rests_on = match &fork.ruling {
-                Some(ruling) => Some(&ruling.id),
-                None => fork.settled_by().filter(|_| !view.snoozes.contains_key(&id) && fork.can_be_reopened()),
-            };
-            let decision = rests_on.map(|id| find(view, id)).transpose()?.flatten();
-            if let Some(decision) = decision.filter(|decision| !decision.in_force) {
-                let in_force = decision.successor.map(|successor| *successor).filter(|successor| successor.in_force);
-                outdated.push(Outdated { fork, in_force });
+        for id in follower::copies_in_doubt(view.db)? {
+            if let Some(copy) = find(view, &RulingId(id.0.clone()))?.filter(|copy| copy.outdated_by.is_some()) {
+                outdated.push(Outdated { fork: outline::fork(view, &id)?, copy });
             }
         }
+        outdated.sort_by(|a, b| a.copy.outdated_by.cmp(&b.copy.outdated_by));
         Ok(outdated)
     })
 }

@@ -48,14 +48,14 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
     html! {
         @for option in &hit.chosen {
             @let label = html! { @if is_from_desk { (said(&option.label)) } @else { "chosen" } };
-            p { span.pick.none[!is_from_desk] { (label) } " " (said(&clip(&option.text, limit))) }
+            p { span.pick.none[!is_from_desk] { (label) } @if !is_from_desk || !option.says_no_more_than_its_label() { " " (said(&clip(&option.text, limit))) } }
         }
         @if let Some(outcome) = outcome { p { (said(&clip(&without_inline_images(outcome), limit))) } }
         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
         @if let Some(changed) = &hit.outdated_by {
             p { span.pick.none { "outdated" } " It repeats " a href=(link_to(changed)) { "a decision that has changed" } "." }
         }
-        @else if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " (link(successor)) } }
+        @else if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " @if successor.title == hit.title { a href=(link_to(&successor.id)) { "a later ruling" } } @else { (link(successor)) } } }
         @else if let Some(why) = hit.why_not_in_force() { p { span.pick.none { "not in force" } " " (said(&why)) } }
     }
 }
@@ -109,10 +109,10 @@ pub fn page(view: &View) -> Result<Markup> {
             (choice(view, "campaign", "Campaign", precedent::campaigns(view.db, &everything)?))
         }
         (model::in_full(view)?)
+        @if search.is_none() && skip == 0 { (guidelines::list(view, &scope)?) }
         @if view.reader.can(Capability::Rule) {
             details #record data-own { summary { "Record a ruling that answers no question" } (record_form(None)) }
         }
-        @if search.is_none() && skip == 0 { (guidelines::list(view, &scope)?) }
         section.group #decisions aria-label="Decisions" {
             @for hit in listed {
                 (view.stamped(&format!("decision-{}", hit.id), html! {
@@ -168,7 +168,7 @@ pub fn one(view: &View) -> Result<Markup> {
         }
         (guidelines::controls(view, &hit)?)
         @if !hit.in_force && !followers::find_outdated(view)?.is_empty() {
-            p.aside.caution { a href="/#outdated" { "Some forks followed a decision that has changed" } }
+            p.aside.caution { a href="/#outdated" { "Some answers “as before” repeat a decision that has changed" } }
         }
         @if is_replaceable && view.reader.can(Capability::Rule) {
             @let form = record_form(Some(&hit.id));

@@ -201,6 +201,7 @@ fn dialogs() -> Markup {
         ("a  d", "Allow or deny an approval, and go to the next"),
         ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
+        ("Shift+G", "Make it a guideline; again to undo that"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),
         ("u", "Undo, in the seconds after signing"),
         ("/", "Filter"),

@@ -1,0 +1,38 @@
+//! Tells a session its guidelines and the latest rulings: when it starts, after a compaction, and when they change.
+
+use super::Call;
+use super::scratch::Mark;
+use crate::prelude::*;
+use forkdesk_api::precedent::{AskBrief, BRIEF};
+
+/// The file with the mark of the guidelines that the session was last told.
+const TOLD: &str = "guidelines";
+
+pub struct Briefing {
+    /// `None` if the session knows all that it needs to.
+    pub text: Option<String>,
+    guidelines_mark: String,
+}
+
+pub async fn fetch(call: &Call) -> Result<Briefing> {
+    let wanted = AskBrief { campaign: call.source().repository, for_a_session: true, ..AskBrief::default() };
+    let brief = call.client().await?.call(BRIEF, &wanted).await?;
+    let lead = if call.scratch.has(Mark::LacksItsBrief) {
+        (brief.rulings + brief.omitted > 0).then_some("This is what the human has decided at the forkdesk desk.")
+    } else {
+        let has_changed = call.scratch.kept::<String>(TOLD).unwrap_or_default() != brief.guidelines_mark;
+        has_changed.then_some("The human has changed the guidelines at the forkdesk desk. Only those below hold now.")
+    };
+    let text = lead.map(|lead| format!("{lead}\n{}", brief.text.trim_end()));
+    Ok(Briefing { text, guidelines_mark: brief.guidelines_mark })
+}
+
+impl Briefing {
+    /// Notes that the reply passes this on, and returns its text.
+    pub fn tell(self, call: &Call) -> Option<String> {
+        if call.scratch.unset(Mark::LacksItsBrief) || self.text.is_some() {
+            call.scratch.keep(TOLD, &self.guidelines_mark);
+        }
+        self.text
+    }
+}
