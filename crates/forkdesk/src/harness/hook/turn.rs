@@ -72,7 +72,8 @@ pub async fn begin(call: &Call) -> Result<Reply> {
         Err(_) if is_a_prompt && mail::last_copy(call).is_some_and(|last| last.paused) => (report::stopped(), PAUSED),
         Err(error) => return Err(error),
     };
-    mail::report_briefly(call, report::of(call, Some(doing))).await;
+    // The watcher may be sending this hook's first report again, and that must not pass for the later one.
+    mail::report_briefly(call, report::later(call, doing, jiff::Timestamp::now())).await;
     Ok(Reply::Halt(why.into()))
 }
 

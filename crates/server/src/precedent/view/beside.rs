@@ -55,7 +55,7 @@ pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Mark
             }
         }
         @if let Some(why) = &fork.content().differs {
-            div.aside { p.label { "Why the asker says that earlier rulings do not settle this" } div.prose { (markdown::render(why)) } }
+            div.aside { p.label { "How this differs, says its asker" } div.prose { (markdown::render(why)) } }
         }
         @if !similar.is_empty() {
             div.aside.similar {

@@ -53,7 +53,7 @@ fn buttons(view: &View, decision: &Precedent) -> Markup {
     };
     let (here, everywhere) = match decision.guideline {
         None => ("Make it a guideline for its campaign", "Make it a guideline everywhere"),
-        Some(_) => ("Only in its campaign", "Everywhere"),
+        Some(_) => ("Limit it to its campaign", "Extend it everywhere"),
     };
     let is_not = |guideline| decision.guideline != Some(guideline);
     html! {
