@@ -170,7 +170,7 @@ pub fn answer(fork: &Fork, collected: i64) -> String {
     if let Some(followed) =
         fork.settled_by().filter(|_| fork.outdated().is_some_and(|outdated| outdated.seq > collected))
     {
-        lines.push(format!("You followed {followed}, which is no longer in force. Revisit what you did on it."));
+        lines.push(format!("You followed {followed}, which has changed. Revisit what you did on it."));
     }
     if let Some(earlier) = fork.superseded.last().filter(|_| fork.ruling.is_some()) {
         lines.push(format!(
@@ -187,7 +187,8 @@ pub fn answer(fork: &Fork, collected: i64) -> String {
 fn ending(fork: &Fork) -> Option<String> {
     let closed = fork.closed.as_ref().map(|closed| {
         let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
-        let see = fork.settled_by().map_or(see, |decision| format!(" It followed {decision}."));
+        let since = if closed.outdated.is_some() { ", which has changed since" } else { "" };
+        let see = fork.settled_by().map_or(see, |decision| format!(" It followed {decision}{since}."));
         format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))
     });
     fork.ruling.as_ref().map(ruling).or(closed)

@@ -22,8 +22,8 @@ pub fn to_weigh(hold: Hold) -> &'static str {
     match hold {
         Hold::SeemsSettled => {
             "A `strong` precedent in force seems to settle this, and the human has not been notified yet. If it does, \
-             withdraw the fork with `settled_by` and follow it. A yes to a one-off act, such as a deploy or a deletion, \
-             covers no later one. If it does not settle this, revise the fork with `differs`, then wait."
+             withdraw the fork with `settled_by` and follow it. A yes to a one-off act, such as a deploy or a \
+             deletion, covers no later one. If it does not, revise the fork with `differs`, then wait."
         }
         Hold::Related => {
             "The human has not been asked yet, since they ruled on something related. Read `precedents`. If one in \
@@ -87,7 +87,7 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if fork.outdated().is_some() => {
-            "The decision that you followed is no longer in force. Follow its successor if there is one \
+            "The decision that you followed has changed. Follow its successor if there is one \
              and it answers your question. Otherwise ask again."
         }
         (Status::Withdrawn, _) if how == Some(How::Settled) => {

@@ -151,6 +151,9 @@ impl Wait {
         if !told.is_empty() {
             note(&told);
         }
+        if let Some(successor) = &waited.successor {
+            note(&format!("In force now: {}", print::precedent(successor)));
+        }
         if code == 4 {
             note(&format!("{0} is still open. `forkdesk wait {0}` waits again.", self.id));
         }

@@ -55,6 +55,12 @@ impl GetBrief {
             opened.with_context(|| format!("cannot write {}", file.display()))?;
             edit.apply()?;
         }
+        if !brief.guidelines_left_out.is_empty() {
+            note(&format!(
+                "{} did not fit. Give a larger --size.",
+                counted(brief.guidelines_left_out.len(), "guideline")
+            ));
+        }
         let state = if edit.is_some() { "now" } else { "already" };
         let guidelines = counted(brief.guidelines, "guideline");
         let rulings = counted(brief.rulings - brief.guidelines, "other ruling");

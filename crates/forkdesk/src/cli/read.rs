@@ -63,6 +63,9 @@ impl List {
         if listed.forks.is_empty() {
             note(&status.map_or("No forks.".into(), |status| format!("No {} forks.", status.name())));
         }
+        if since.is_some() {
+            note("These are forks. `forkdesk brief --since` also has the rulings that answer no question.");
+        }
         printer.result(&listed, &listed.forks.iter().map(print::fork_line).collect::<Vec<_>>().join("\n"));
         Ok(())
     }

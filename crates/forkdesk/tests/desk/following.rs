@@ -55,10 +55,13 @@ fn a_related_ruling_keeps_a_models_question_from_the_human_until_it_is_weighed_o
     assert!(high["held"] == false && is_a_card(&desk, &high["fork"]));
     assert_eq!(settle(&agent, &high["fork"], &earlier).code(), "human_gesture_required");
     assert_eq!(agent.raise(RELATED, json!({})).ok()["held"], false, "a script cannot weigh anything");
+    let brief = ask(json!({"expires_in": 40}));
+    desk.leap(11);
+    eventually(|| is_a_card(&desk, &brief["fork"]).then_some(()));
 }
 
 #[test]
-fn nothing_is_settled_by_a_one_off_consent_or_while_a_human_is_answering_it() {
+fn nothing_is_settled_by_a_one_off_consent_or_an_erased_ruling_or_while_a_human_is_answering_it() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
     let consent = desk.ada.rule(&agent.raise(RULED, json!({"stakes": "high"})).fork(), "drop")["ruling"]["id"].take();
@@ -70,6 +73,16 @@ fn nothing_is_settled_by_a_one_off_consent_or_while_a_human_is_answering_it() {
     desk.ada.sign_in().call("draft.save", json!({"id": again["fork"]["id"], "basis": "b", "words": "Hm."})).ok();
     assert!(settle(&agent, &again["fork"], &consent).told().contains("begun to answer"));
     settle(&agent, &agent.ask(RULED), &consent).ok();
+
+    let erased = desk
+        .ada
+        .rule_with(&agent.ask("Skip bad rows?"), json!({"choices": ["drop"], "words": "Only zq8wombat."}))
+        .fork();
+    let erasures = desk.ada.call("ledger.find", json!({"text": "zq8wombat"})).ok()["erasures"].take();
+    desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok();
+    let again = agent.raise("Skip bad rows?", json!({"weighs_precedent": true})).ok();
+    assert_eq!([&again["held"], &again["precedents"][0]["strong"]], [false; 2]);
+    assert!(settle(&agent, &again["fork"], &erased["id"]).told().contains("erased"));
 }
 
 #[test]
@@ -114,7 +127,10 @@ fn what_an_agent_settled_is_listed_and_counted_and_the_human_can_ask_to_rule_on_
     assert!(heard["advice"].as_str().unwrap().contains("rule on this after all"));
     assert_eq!(each(&agent.call("news", json!({"since": fork["seq"]})).ok()["reopened"], "by"), json!(["ada"]));
     assert_eq!(settle(&agent, &fork, &earlier["id"]).code(), "human_gesture_required");
-    assert!(settle(&agent, &agent.ask(RELATED), &earlier["id"]).told().contains(fork["id"].as_str().unwrap()));
+    let other = desk.agent("other");
+    let again = other.raise(RELATED, json!({"weighs_precedent": true})).ok();
+    assert_eq!(again["precedents"], json!([]));
+    assert!(settle(&other, &again["fork"], &earlier["id"]).told().contains(fork["id"].as_str().unwrap()));
     assert!(is_a_card(&desk, &fork) && !spared() && !desk.view("/history", json!({"q": "index"})).contains(RELATED));
 
     desk.ada.rule(&fork, "drop");
@@ -189,6 +205,30 @@ fn an_answer_as_before_settles_nothing_from_a_change_of_mind_until_a_human_has_l
 }
 
 #[test]
+fn a_record_that_is_rewritten_where_it_stands_outdates_those_that_followed_it() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let import = |outcome: &str, text: &str| {
+        let record = json!({"source": "1.md", "title": "The API", "in_force": true, "outcome": outcome, "text": text});
+        agent.call("precedent.import", json!({"record": record})).ok()["id"].take()
+    };
+    let id = import("REST.", "");
+    let settled = settle(&agent, &agent.ask("Which protocol?"), &id).fork();
+    let citation = "As before, in \"The API\" (imported, unsigned): REST.";
+    desk.ada.rule_with(&agent.ask("Use REST?"), json!({"cites": id, "citation": citation})).ok();
+    let has_changed = || {
+        [
+            agent.get(&settled)["closed"]["outdated"]["successor"] == id,
+            desk.view("/", json!({})).contains("1 outdated answer"),
+        ]
+    };
+    import("REST.", "A typo is mended.");
+    assert_eq!(has_changed(), [false; 2]);
+    import("GraphQL only.", "");
+    assert_eq!(has_changed(), [true; 2]);
+}
+
+#[test]
 fn an_upgrade_finds_the_forks_that_followed_a_decision() {
     let mut desk = TestDesk::on_sqlite("");
     let agent = desk.agent("builder");
@@ -201,5 +241,5 @@ fn an_upgrade_finds_the_forks_that_followed_a_decision() {
     desk.restart();
     desk.ada.rule(&original, "drop");
     let page = desk.view("/", json!({}));
-    assert!(page.contains("1 outdated answer") && page.contains("That has changed since"));
+    assert!(page.contains("1 outdated answer") && page.contains("has changed since it was followed"));
 }

@@ -86,7 +86,7 @@ fn only_a_humans_ruling_on_a_question_can_be_a_guideline_and_only_within_their_c
 fn a_sessions_brief_stays_small_and_later_rulings_never_crowd_out_a_guideline() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");
-    let long = format!("{} And that is the end.", "Mind the pennies. ".repeat(60));
+    let long = format!("{} And that is the end.", "Mind the pennies. ".repeat(130));
     record(&desk.ada, json!({"words": long, "guideline": "everywhere"})).ok();
     (0..12).for_each(|number| {
         drop(
@@ -102,7 +102,8 @@ fn a_sessions_brief_stays_small_and_later_rulings_never_crowd_out_a_guideline() 
         brief.len() <= 4000 && brief.contains("the end.") && brief.contains("N11:") && !brief.contains("N0:"),
         "{brief}"
     );
-    (0..3).for_each(|_| drop(record(&desk.ada, json!({"words": long, "guideline": "everywhere"})).ok()));
+    record(&desk.ada, json!({"words": long, "guideline": "everywhere"})).ok();
+    assert!(desk.view("/precedent", json!({})).contains("with no room for 1"));
     assert!(told(&agent, None).contains("1 guideline did not fit"));
 }
 
@@ -121,7 +122,10 @@ fn a_session_is_not_told_a_one_off_consent_an_earlier_answer_or_an_erased_guidel
         ["Deploy?", "picked drop", "Spending", "picked keep"].map(|text| brief.contains(text)),
         [false, false, false, true]
     );
-    assert_eq!(agent.raise("Delete the old files?", json!({})).ok()["precedents"][0]["choices"], json!(["keep"]));
+    let hits = agent.raise("Delete the old files?", json!({})).ok()["precedents"].take();
+    assert_eq!([each(&hits, "choices"), each(&hits, "strong")], [json!([["keep"], ["drop"]]), json!([true, false])]);
+    let blind = desk.agent_with(json!({"name": "blind", "capabilities": ["ask"]}));
+    assert_eq!(blind.call("brief", json!({"for_a_session": true})).code(), "forbidden");
 }
 
 #[test]
@@ -173,5 +177,7 @@ fn the_weeks_decisions_include_a_change_of_mind_on_an_old_question() {
             "{said}"
         );
     }
+    record(&desk.ada, json!({})).ok();
+    assert!(desk.view("/history", json!({"since": day})).contains("$20"));
     assert!(desk.view("/history", json!({"since": "soon"})).contains("give a date"));
 }

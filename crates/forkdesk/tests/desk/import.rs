@@ -149,7 +149,7 @@ fn a_log_gives_a_record_for_each_heading() {
     assert_eq!(import(&desk, &agent, &["a/DECISIONS.md"]), [4, 0, 0]);
     let records = listed(&agent, "a");
     assert_eq!(each(&json!(records), "date"), json!(["2026-08-30", "2026-09-01", "2026-09-02", null]));
-    assert_eq!(each(&json!(records), "outcome"), json!(["Files.", "SQLite.", null, null]));
+    assert_eq!(each(&json!(records), "outcome"), json!(["Files.", "SQLite.", null, "We stop."]));
     assert_eq!(supersessions(&records, "title"), json!([["Files", "SQLite"], ["Again", "ADR-003"]]));
     write(&desk, "a/DECISIONS.md", format!("{log}\n\n## ADR-004 — More\n\nText."));
     assert_eq!(import(&desk, &agent, &["a"]), [1, 4, 0]);

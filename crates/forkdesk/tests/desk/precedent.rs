@@ -204,6 +204,8 @@ fn a_record_can_be_redacted_and_survives_a_rebuild() {
     assert!(desk.command(&["rebuild", "--data", "data"]).output().unwrap().status.success());
     desk.restart();
     assert_eq!((search(&agent, "zq8wombat"), &get(&agent, &leaky)["title"]), (json!([]), &json!("[erased]")));
+    let again = json!({"source": "1.md", "title": "Redis", "in_force": true, "text": "The password is zq8wombat."});
+    assert_eq!(agent.call("precedent.import", json!({"campaign": "web", "record": again})).code(), "already_closed");
     assert_eq!(search(&agent, "toolchain"), json!(["Pin the toolchain"]));
 }
 

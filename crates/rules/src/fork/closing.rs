@@ -34,7 +34,7 @@ pub struct Closed {
     pub see: Option<ForkId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settled_by: Option<RulingId>,
-    /// Set once that decision is no longer in force.
+    /// Set once that decision has changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outdated: Option<Outdated>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -48,7 +48,7 @@ pub struct Closed {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Outdated {
-    /// The decision that is in force in its place.
+    /// The decision that is in force in its place. A record that was rewritten is its own successor.
     pub successor: Option<RulingId>,
     pub seq: i64,
 }
@@ -147,12 +147,6 @@ pub fn reopen(fork: &Fork) -> Result<Change, Refusal> {
         format!("{} is not a question that its asker withdrew as settled. Read it again.", fork.id),
     )?;
     Ok(Event::ForkReopened { fork: fork.id.clone() }.into())
-}
-
-/// Tells the asker of a settled question that its decision has changed. `None` if it has been told just that.
-pub fn outdate(fork: &Fork, successor: Option<RulingId>) -> Option<Change> {
-    let is_news = fork.settled_by().is_some() && fork.outdated().is_none_or(|told| told.successor != successor);
-    is_news.then(|| Event::ForkOutdated { fork: fork.id.clone(), successor }.into())
 }
 
 /// `original` is the fork that `duplicate_of` names.

@@ -16,8 +16,8 @@ mod tests;
 pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
 pub use closing::{
-    Closed, Decline, How, Outdated, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, outdate,
-    reopen, withdraw,
+    Closed, Decline, How, Outdated, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, reopen,
+    withdraw,
 };
 pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
 pub use grant::{Grant, Redeem, redeem};

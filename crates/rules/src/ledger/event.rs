@@ -130,7 +130,7 @@ pub enum Event {
     ForkReopened {
         fork: ForkId,
     },
-    /// The decision that the asker of a settled question followed is no longer in force.
+    /// The decision that the asker of a settled question followed has changed.
     ForkOutdated {
         fork: ForkId,
         successor: Option<RulingId>,

@@ -16,8 +16,6 @@ const GUIDELINES: &str = "\nGuidelines. The human wants these followed without b
 const OPEN: &str = "\nAlready asked, and not yet answered:\n";
 const IN_FORCE: &str = "\nIn force:\n";
 const FOOTER_BYTES: usize = 90;
-/// A guideline is to be followed, so far more of it is quoted than of any other decision.
-const GUIDELINE_CHARS: usize = 2000;
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Brief {
@@ -31,7 +29,10 @@ pub struct Brief {
     /// Changes whenever the guidelines do. Empty if there are none.
     #[serde(default)]
     pub guidelines_mark: String,
-    /// How many did not fit.
+    /// The guidelines that did not fit.
+    #[serde(default)]
+    pub guidelines_left_out: Vec<RulingId>,
+    /// How many did not fit in all.
     pub omitted: usize,
 }
 
@@ -53,7 +54,8 @@ impl Material {
         let elsewhere = hit.campaign.as_ref().filter(|_| hit.campaign != self.campaign);
         let place = elsewhere.map(|campaign| format!(", in {campaign}")).unwrap_or_default();
         let once = if hit.is_for_one_occasion() { ", at high stakes and for that occasion" } else { "" };
-        let decided = if hit.guideline.is_some() { hit.gist_within(GUIDELINE_CHARS) } else { hit.gist() };
+        // A guideline is to be followed, so it is told whole or not at all.
+        let decided = if hit.guideline.is_some() { hit.gist_within(usize::MAX) } else { hit.gist() };
         format!("- {} ({}{date}{place}{once}): {} → {decided}", hit.id, hit.standing(), one_line(&hit.title, 200))
     }
 
@@ -69,6 +71,10 @@ impl Material {
         let ruling_lines = in_force.iter().map(|hit| self.line(hit));
         let (rulings, ruling_text) = section(IN_FORCE, ruling_lines, room - all_open.len().min(room / 3));
         let (listed, open_text) = section(OPEN, open_lines, room - ruling_text.len());
+        let is_left_out = |(at, _): &(usize, &Precedent)| !guiding.contains(at);
+        let guidelines_left_out =
+            guidelines.iter().enumerate().filter(is_left_out).map(|(_, hit)| hit.id.clone()).collect();
+        let [guiding, rulings, listed] = [guiding, rulings, listed].map(|told| told.len());
         let shown = guiding + rulings + listed;
         let omitted = unread + guidelines.len() + in_force.len() + open.len() - shown;
         let footer = match (omitted, guidelines.len() - guiding) {
@@ -85,19 +91,30 @@ impl Material {
         let text = [CAVEAT, "\n", &guiding_text, &ruling_text, &open_text, &footer].concat();
         let all_guidelines = Vec::from_iter(guidelines.iter().map(|hit| self.line(hit))).concat();
         let guidelines_mark = if guidelines.is_empty() { String::new() } else { digest::hash(all_guidelines) };
-        Brief { text, guidelines_mark, open: listed, rulings: guiding + rulings, guidelines: guiding, omitted }
+        Brief {
+            text,
+            guidelines_mark,
+            guidelines_left_out,
+            open: listed,
+            rulings: guiding + rulings,
+            guidelines: guiding,
+            omitted,
+        }
     }
 }
 
-/// The lines that fit in `room` with their heading, and how many those are.
-fn section(heading: &str, lines: impl Iterator<Item = String>, room: usize) -> (usize, String) {
-    let mut count = 0;
+/// The numbers of the lines that fit in `room` with their heading, and the text that they make.
+fn section(heading: &str, lines: impl Iterator<Item = String>, room: usize) -> (BTreeSet<usize>, String) {
+    let mut told = BTreeSet::new();
     let mut text = heading.to_owned();
-    for line in lines.map(|line| reveal(&line, Strictness::Prose) + "\n") {
+    for (at, line) in lines.map(|line| reveal(&line, Strictness::Prose) + "\n").enumerate() {
         if text.len() + line.len() <= room {
             text += &line;
-            count += 1;
+            told.insert(at);
         }
     }
-    (count, if count == 0 { String::new() } else { text })
+    if told.is_empty() {
+        text.clear();
+    }
+    (told, text)
 }

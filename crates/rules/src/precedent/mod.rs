@@ -9,6 +9,7 @@ pub mod record;
 pub mod terms;
 
 use crate::fork::{Authority, Choice, Fork, Ruling, Stakes};
+use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
 use crate::text::{clip, one_line};
 use crate::time::day_of;
@@ -197,6 +198,10 @@ impl Precedent {
 
     /// What a ruling that answers "as before" quotes.
     pub fn citation(&self) -> String {
+        // A copy that adds nothing passes on what it quotes, or each repeat would quote all those before it.
+        if let (Some(_), None, Some(quoted)) = (&self.cites, &self.words, &self.outcome) {
+            return quoted.clone();
+        }
         format!("As before, in {:?} ({}): {}", one_line(&self.title, 200), self.standing(), self.gist())
     }
 
@@ -204,9 +209,14 @@ impl Precedent {
         self.stakes == Stakes::High && self.guideline.is_none()
     }
 
+    /// What is left of a decision after an erasure may lack its conditions.
+    pub fn has_lost_text(&self) -> bool {
+        [Some(&self.title), self.words.as_ref(), self.outcome.as_ref()].into_iter().flatten().any(|text| text == ERASED)
+    }
+
     /// Whether an asker may follow this in place of a ruling.
     pub fn can_settle(&self) -> bool {
-        self.in_force && !self.is_for_one_occasion()
+        self.in_force && !self.is_for_one_occasion() && !self.has_lost_text()
     }
 
     /// Whether an asker should be handed this before a human is troubled. An automatic ruling settles nothing else.

@@ -10,18 +10,18 @@ pub const OFFERED: usize = 10;
 /// Joins the decisions of several documents, best first, each with its latest decision first.
 ///
 /// The decision in force goes before any that it replaced, and a fork's earlier rulings never crowd out another
-/// document.
+/// document. Only the first decision that settles the question stays strong, since a later one may contradict it.
 pub fn merge(documents: Vec<Vec<Precedent>>, limit: usize) -> Vec<Precedent> {
     let mut spare = limit.saturating_sub(documents.len());
     let mut hits: Vec<Precedent> = Vec::new();
     for mut decisions in documents {
         decisions.truncate(1 + spare);
         spare -= decisions.len().saturating_sub(1);
-        for mut hit in decisions {
+        for hit in decisions {
             let successor = hit.successor.as_deref().filter(|successor| successor.in_force);
             let leader = successor.map(|successor| Precedent { strong: hit.strong, ..successor.clone() });
-            hit.strong &= hit.in_force;
-            for hit in leader.into_iter().chain([hit]) {
+            for mut hit in leader.into_iter().chain([hit]) {
+                hit.strong &= hit.in_force && !hit.has_lost_text() && !hits.iter().any(Precedent::settles);
                 if hits.iter().all(|listed| listed.id != hit.id) {
                     hits.push(hit.shortened());
                 }

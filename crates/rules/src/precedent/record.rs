@@ -115,6 +115,10 @@ impl Imported {
 pub fn import(record: &Imported, campaign: Option<String>, latest: Option<&Entry>) -> Result<Option<Change>, Refusal> {
     record.check()?;
     input::optional_name("campaign", campaign.as_deref(), limits::CAMPAIGN_CHARS)?;
+    Code::AlreadyClosed.unless(
+        latest.is_none_or(|entry| !entry.has_lost(part::CONTENT)),
+        "A human erased this record, so it is not imported again. Take the secret out, and rename its file.",
+    )?;
     let content = digest::canonical(record);
     if latest.and_then(|entry| entry.text_of(part::CONTENT)).is_some_and(|stored| stored == content) {
         return Ok(None);

@@ -97,7 +97,7 @@ pub fn rule(write: &mut Write, who: &Identity, ruling: NewRuling) -> Result<OneF
     let cited = cited.map(|cited| rules::Cited { in_force: cited.in_force, citation: cited.citation() });
     let ruled = decide(write, who, &id, |fork, now| rules::rule(fork, ruling, cited.as_ref(), who, now))?;
     if !ruled.fork.superseded.is_empty() {
-        following::tell_of_changes(write)?;
+        following::tell_of_changes(write, None)?;
     }
     if ruled.fork.is_countersigned() {
         // The asker reported this very answer, so it need not be told.

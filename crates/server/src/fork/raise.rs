@@ -24,7 +24,9 @@ pub async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
         let hold = hold(&raise, &precedents);
         let keep_back = if raise.weighs_precedent { notice::hold_and_hide } else { notice::hold };
         let fork = create(write, asker, raise)?;
-        let until = fork.raised_at.plus(HOLD_SECONDS);
+        // A question that expires soon must leave the human most of its time.
+        let lifetime = fork.expires_at.map_or(i64::MAX, |end| end.seconds_since(fork.raised_at));
+        let until = fork.raised_at.plus(HOLD_SECONDS.min(lifetime / 4));
         let hold = hold.filter(|_| fork.seq == fork.raised_seq && write.now < until);
         if hold.is_some() {
             keep_back(write.db, &fork.id, until)?;

@@ -4,7 +4,7 @@ use crate::core::lookup::{readable, visible};
 use crate::core::prelude::*;
 use forkdesk_api::precedent::AskBrief;
 use forkdesk_rules::fork::Kind;
-use forkdesk_rules::ledger::ERASED;
+use forkdesk_rules::id::RulingId;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::precedent::brief::{Brief, Material, SESSION_BYTES, SIZES, USUAL_BYTES};
 use forkdesk_store::fork::{self, Filter};
@@ -18,6 +18,10 @@ const SPARE: usize = 200;
 
 pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
     let AskBrief { campaign, size, approvals, since, for_a_session } = wanted;
+    if for_a_session {
+        // An agent that cannot read them must not take the guidelines for gone.
+        who.require(Capability::Read)?;
+    }
     let size = size.unwrap_or(if for_a_session { SESSION_BYTES } else { USUAL_BYTES });
     input::within("size", size, SIZES)?;
     let size = size as usize;
@@ -68,9 +72,19 @@ pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
     Ok(material.write(size))
 }
 
-/// What is left of an erased decision could mislead, so that counts as none.
+/// A document's decision in force, unless some of its text was erased.
 pub fn in_force(db: &dyn Db, doc: i64) -> Result<Option<Precedent>> {
-    let decisions = precedent::decisions(db, doc)?;
-    let is_whole = |decision: &Precedent| decision.title != ERASED && decision.words.as_deref() != Some(ERASED);
-    Ok(decisions.into_iter().find(|decision| decision.in_force).filter(is_whole).map(Precedent::shortened))
+    let found = precedent::decisions(db, doc)?.into_iter().find(|decision| decision.in_force);
+    Ok(found.filter(|decision| !decision.has_lost_text()).map(Precedent::shortened))
+}
+
+/// The guidelines that a session in this campaign is not told, for lack of room.
+pub fn left_out(db: &dyn Db, who: &Identity, campaign: Option<String>) -> Result<Vec<RulingId>> {
+    let mut scope = Scope::of(who.read_scope()).within(campaign.clone(), false);
+    scope.is_for_a_session = true;
+    let mut material = Material { campaign, ..Material::default() };
+    for doc in precedent::guidelines(db, &scope)? {
+        material.guidelines.extend(in_force(db, doc)?);
+    }
+    Ok(material.write(SESSION_BYTES as usize).guidelines_left_out)
 }

@@ -3,10 +3,12 @@
 use super::operations::known;
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
-use forkdesk_rules::fork::{Kind, Status, outdate};
+use forkdesk_rules::fork::Status;
 use forkdesk_rules::id::RulingId;
+use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::rank::gist;
 use forkdesk_rules::time::DAY;
-use forkdesk_store::fork::{self, Filter, draft};
+use forkdesk_store::fork::{self, draft};
 use forkdesk_store::precedent::{self, Scope, follower};
 
 /// An agent that followed a decision longer ago than this has moved on.
@@ -27,25 +29,42 @@ pub fn check_can_settle(db: &dyn Db, id: &ForkId, named: &RulingId, asker: &Iden
         |is_free: bool, why: &str| Code::HumanGestureRequired.unless(is_free, format!("{why} Wait for the ruling."));
     needs_a_human(!decision.is_for_one_occasion(), "That ruling was given at high stakes, for its own occasion.")?;
     needs_a_human(!draft::exists(db, id)?, "A human has begun to answer this.")?;
-    let own = Filter { kind: Some(Kind::Question), owned_by: Some(asker.name.clone()), ..Filter::default() };
-    for other in fork::queue(db, &own)?.iter().filter(|other| other.id != *id) {
-        let other = fork::known(db, &other.id)?;
-        let is_insisted_on = other.reopened.is_some() && other.content().title == asked.content().title;
-        needs_a_human(!is_insisted_on, &format!("The human wants to be asked this, in {}.", other.id))?;
+    needs_a_human(!decision.has_lost_text(), "Some of that decision was erased.")?;
+    if let Some(other) = rejected_in(db, &decision, &asked.content().title)? {
+        needs_a_human(false, &format!("The human has said, in {other}, that this decision does not settle this."))?;
     }
     Ok(decision.id)
 }
 
-/// Call this after a write that may have taken a decision out of force.
-pub fn tell_of_changes(write: &mut Write) -> Result<()> {
+/// The fork in which a human said "No, ask me" to this decision, on a question with these words.
+pub fn rejected_in(db: &dyn Db, decision: &Precedent, title: &str) -> Result<Option<ForkId>> {
+    for id in follower::rejecting(db, &decision.id)? {
+        let fork = fork::known(db, &id)?;
+        let is_about_it = fork.reopened.as_ref().is_some_and(|reopened| reopened.settled_by == decision.id);
+        if is_about_it && gist(&fork.content().title) == gist(title) {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}
+
+/// Call this after a write that may have changed a decision. `rewritten` is a record that now decides otherwise.
+pub fn tell_of_changes(write: &mut Write, rewritten: Option<&RulingId>) -> Result<()> {
     let db = write.db;
     for id in follower::settled_in_doubt(db, write.now.plus(-STILL_AT_WORK_SECONDS))? {
         let fork = fork::known(db, &id)?;
         let everything = Scope::default();
         let followed = fork.settled_by().map(|id| precedent::get(db, id, &everything)).transpose()?.flatten();
-        if let Some(followed) = followed.filter(|followed| !followed.in_force) {
-            let successor = precedent::with_successor(db, followed, &everything)?.successor;
-            write.append(Actor::Desk, outdate(&fork, successor.filter(|next| next.in_force).map(|next| next.id)))?;
+        let Some(followed) = followed else { continue };
+        let is_rewritten = followed.in_force && Some(&followed.id) == rewritten;
+        let successor = match followed.in_force {
+            true if is_rewritten => Some(followed),
+            true => continue,
+            false => precedent::with_successor(db, followed, &everything)?.successor.map(|successor| *successor),
+        };
+        let successor = successor.filter(|successor| successor.in_force).map(|successor| successor.id);
+        if is_rewritten || fork.outdated().is_none_or(|told| told.successor != successor) {
+            write.append(Actor::Desk, Change::from(Event::ForkOutdated { fork: id, successor }))?;
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The earlier decisions that an asker is handed with its question.
 
+use super::following::rejected_in;
 use super::meaning::{self, Purpose, Query};
 use super::operations::hits;
 use crate::core::prelude::*;
@@ -23,7 +24,12 @@ pub async fn find(call: &Call, raise: &Raise) -> Result<Offer, Stop> {
     let offer = move |db: &dyn Db, who: &Identity| {
         let scope = Scope::of(who.read_scope());
         let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
-        let precedents = hits(db, &ranked, &scope, OFFERED)?.into_iter().map(Precedent::abridged).collect();
+        let mut precedents = Vec::new();
+        for hit in hits(db, &ranked, &scope, OFFERED)? {
+            if rejected_in(db, &hit, query.title())?.is_none() {
+                precedents.push(hit.abridged());
+            }
+        }
         Ok(Offer { precedents, is_partial: query.missed_the_model })
     };
     if is_light { call.read_inline(offer).await } else { call.read(offer).await }

@@ -15,6 +15,7 @@ use forkdesk_rules::precedent::guideline::{self, SetGuideline};
 use forkdesk_rules::precedent::offer::merge;
 use forkdesk_rules::precedent::record::{self, Record};
 use forkdesk_rules::text;
+use forkdesk_store::Error;
 use forkdesk_store::precedent::{self, Scope};
 
 pub fn operations() -> Vec<Handled> {
@@ -93,9 +94,13 @@ fn import(write: &mut Write, who: &Identity, input: ImportRecord) -> Result<Impo
         (Some(_), Some(_)) => ImportOutcome::Updated,
         (Some(_), None) => ImportOutcome::Imported,
     };
+    let is_an_update = outcome == ImportOutcome::Updated && !dry_run;
+    let db = write.db;
+    let decided = || Ok::<_, Error>(precedent::get(db, &id, &Scope::default())?.map(|old| (old.in_force, old.gist())));
+    let before = is_an_update.then(decided).transpose()?;
     write.record(who, change.filter(|_| !dry_run))?;
-    if outcome == ImportOutcome::Updated && !dry_run {
-        tell_of_changes(write)?;
+    if is_an_update {
+        tell_of_changes(write, (before != Some(decided()?)).then_some(&id))?;
     }
     Ok(ImportedRecord { id, outcome })
 }
@@ -115,7 +120,7 @@ fn record(write: &mut Write, who: &Identity, record: Record) -> Result<OnePreced
     let id = change.event.record().map(|(id, _)| id.0.clone()).or(fork.map(|fork| fork.id.0)).unwrap_or_default();
     write.record(who, change)?;
     if replaced.is_some() {
-        tell_of_changes(write)?;
+        tell_of_changes(write, None)?;
     }
     Ok(OnePrecedent { precedent: known(write.db, &RulingId(id), who)? })
 }

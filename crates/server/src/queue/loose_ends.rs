@@ -23,7 +23,8 @@ pub fn with_askers(view: &View, held: &[Queued]) -> Result<Markup> {
                 h2.label { "Being checked against your earlier rulings" }
                 @for queued in held.iter().take(SHOWN) {
                     @let fork = outline::fork(view, &queued.id)?;
-                    p.muted.small { (asker(view, &fork)?) ": " a href={ "/fork/" (fork.id) } { (said(&clip(&fork.content().title, 160))) } }
+                    @let title = clip(&fork.content().title, 160);
+                    p.muted.small { (asker(view, &fork)?) ": " a href={ "/fork/" (fork.id) } { (said(&title)) } }
                 }
             }
         }

@@ -107,8 +107,11 @@ impl Filter {
             .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
             .and_if(self.awaits_countersignature, to_countersign)
-            .and_if(self.settled == Some(true), "id IN (SELECT fork FROM followers WHERE settled = 1)")
-            .and_if(self.settled == Some(false), "NOT EXISTS (SELECT 1 FROM followers WHERE fork = id AND settled = 1)")
+            .and_if(self.settled == Some(true), "id IN (SELECT fork FROM followers WHERE how = 'settled')")
+            .and_if(
+                self.settled == Some(false),
+                "NOT EXISTS (SELECT 1 FROM followers WHERE fork = id AND how = 'settled')",
+            )
             .and_if(self.not_held, "id NOT IN (SELECT fork FROM notice_holds WHERE hides = 1)")
             .and("coalesce(ended_seq, raised_seq) >= $", self.since_entry)
             .and("ended_at <= $", self.ended_before)

@@ -2,11 +2,12 @@
 CREATE TABLE guidelines (doc INTEGER PRIMARY KEY, reach TEXT NOT NULL);
 
 -- Derived from the ledger: the forks that follow another decision, since entry `seq`. `document` is the id of that
--- decision's document. One that was not `settled` by its asker was answered "as before" by a human.
+-- decision's document. `how` is `copy` for an answer "as before", `settled` if its asker followed the decision, and
+-- `rejected` if a human then asked to rule after all.
 CREATE TABLE followers (
     fork TEXT PRIMARY KEY,
     document TEXT NOT NULL,
-    settled BIGINT NOT NULL,
+    how TEXT NOT NULL,
     seq BIGINT NOT NULL
 );
 CREATE INDEX followers_by_document ON followers (document);

@@ -9,15 +9,21 @@ pub(crate) fn note(db: &dyn Db, fork: &Fork) -> Result<()> {
     if fork.kind != Kind::Question {
         return Ok(());
     }
-    let (followed, seq) = match (&fork.ruling, &fork.closed) {
-        (Some(ruling), _) => (ruling.cites.as_ref(), ruling.seq),
-        (None, Some(closed)) => (fork.settled_by(), closed.seq),
-        (None, None) => (None, 0),
+    let copied = fork.ruling.as_ref().and_then(|ruling| Some(("copy", ruling.cites.as_ref()?, ruling.seq)));
+    let settled =
+        fork.settled_by().zip(fork.closed.as_ref()).map(|(decision, closed)| ("settled", decision, closed.seq));
+    let rejected = fork.reopened.as_ref().map(|reopened| ("rejected", &reopened.settled_by, reopened.seq));
+    let Some((how, decision, seq)) = copied.or(settled).or(rejected) else {
+        return db.run("DELETE FROM followers WHERE fork = $1", params![fork.id]);
     };
-    let Some(followed) = followed else { return db.run("DELETE FROM followers WHERE fork = $1", params![fork.id]) };
-    let sql = "INSERT INTO followers (fork, document, settled, seq) VALUES ($1, $2, $3, $4)
-               ON CONFLICT (fork) DO UPDATE SET document = $2, settled = $3, seq = $4";
-    db.run(sql, params![fork.id, document_id(followed), fork.ruling.is_none(), seq])
+    let sql = "INSERT INTO followers (fork, document, how, seq) VALUES ($1, $2, $3, $4)
+               ON CONFLICT (fork) DO UPDATE SET document = $2, how = $3, seq = $4";
+    db.run(sql, params![fork.id, document_id(decision), how, seq])
+}
+
+/// The questions of which a human has said that this decision, or another on its fork, does not settle them.
+pub fn rejecting(db: &dyn Db, decision: &RulingId) -> Result<Vec<ForkId>> {
+    db.column("SELECT fork FROM followers WHERE document = $1 AND how = 'rejected'", params![document_id(decision)])
 }
 
 /// For a store from before followers were kept.
@@ -36,10 +42,10 @@ const IN_DOUBT: &str = "WITH RECURSIVE doubted (fork) AS (
 
 /// The answers "as before" that may be outdated, latest first.
 pub fn copies_in_doubt(db: &dyn Db) -> Result<Vec<ForkId>> {
-    db.column(&format!("{IN_DOUBT} WHERE settled = 0 ORDER BY seq DESC"), params![])
+    db.column(&format!("{IN_DOUBT} WHERE how = 'copy' ORDER BY seq DESC"), params![])
 }
 
 /// The same for the questions that were settled from `since` on.
 pub fn settled_in_doubt(db: &dyn Db, since: Timestamp) -> Result<Vec<ForkId>> {
-    db.column(&format!("{IN_DOUBT} WHERE settled = 1 AND ended_at >= $1 ORDER BY seq"), params![since])
+    db.column(&format!("{IN_DOUBT} WHERE how = 'settled' AND ended_at >= $1 ORDER BY seq"), params![since])
 }

@@ -73,7 +73,7 @@ pub fn whole(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
 
 const AFFIRMED: &str = "The human has since changed the decision that this quotes, and kept this answer.";
 
-/// A decision that an answer "as before" rests on, and that is no longer in force.
+/// A decision that an answer "as before" rests on, and that has changed.
 struct Change {
     id: RulingId,
     /// Whether a human has stood by the answer since.
@@ -84,6 +84,7 @@ fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<Change>> {
     let read = |id: &RulingId| find(db, id, &Scope::default(), as_written);
     let mut affirmed_at = copy.affirmed_at;
     let mut cites = copy.cites.clone();
+    let (mut quoted, mut quoted_at) = (copy.outcome.clone(), copy.at);
     let mut seen = BTreeSet::new();
     while let Some(id) = cites.filter(|id| seen.insert(id.clone()))
         && let Some(cited) = read(&id)?
@@ -93,7 +94,13 @@ fn changed_behind(db: &dyn Db, copy: &Precedent) -> Result<Option<Change>> {
             let changed_at = replacement.map_or(cited.at, |replacement| replacement.at.max(cited.at));
             return Ok(Some(Change { id: cited.id, is_affirmed: affirmed_at >= changed_at }));
         }
+        // An imported record can be rewritten where it stands.
+        let is_rewritten = cited.at > quoted_at && quoted.is_some_and(|quoted| quoted != cited.citation());
+        if is_rewritten {
+            return Ok(Some(Change { is_affirmed: affirmed_at >= cited.at, id: cited.id }));
+        }
         affirmed_at = affirmed_at.max(cited.affirmed_at);
+        (quoted, quoted_at) = (cited.outcome, cited.at);
         cites = cited.cites;
     }
     Ok(None)
@@ -164,16 +171,19 @@ pub fn with_successor(db: &dyn Db, decision: Precedent, scope: &Scope) -> Result
     {
         latest = Some(next);
     }
-    let successor = latest.filter(|latest| Some(&latest.id) != decision.outdated_by.as_ref());
+    let successor = latest.filter(|latest| latest.in_force || Some(&latest.id) != decision.outdated_by.as_ref());
     Ok(Precedent { successor: successor.map(|latest| latest.shortened().into()), ..decision })
 }
 
-/// The guidelines in `scope`, and those for everywhere that its reader may see. The latest comes first.
+/// The guidelines in `scope`, after those for everywhere that its reader may see, each latest first.
 pub fn guidelines(db: &dyn Db, scope: &Scope) -> Result<Vec<i64>> {
     let mut conditions = Scope::of(scope.readable.clone()).conditions();
     conditions.and("(reach = 'everywhere' OR campaign = $)", scope.campaign.as_ref());
     conditions.and_if(scope.is_for_a_session && scope.campaign.is_none(), "reach = 'everywhere'");
-    let sql = format!("SELECT doc FROM guidelines JOIN documents USING (doc) WHERE {conditions} ORDER BY doc DESC");
+    let sql = format!(
+        "SELECT doc FROM guidelines JOIN documents USING (doc) WHERE {conditions}
+         ORDER BY reach <> 'everywhere', doc DESC"
+    );
     db.column(&sql, &conditions.params)
 }
 
@@ -192,6 +202,14 @@ pub fn latest(db: &dyn Db, scope: &Scope, skip: usize, limit: usize) -> Result<V
         "SELECT doc FROM documents WHERE {conditions}
          ORDER BY kind IN ('imported', 'ticket'), version DESC LIMIT {limit} OFFSET {skip}"
     );
+    db.column(&sql, &conditions.params)
+}
+
+/// The rulings that answer no question, latest first.
+pub fn recorded(db: &dyn Db, scope: &Scope, limit: usize) -> Result<Vec<i64>> {
+    let conditions = scope.conditions();
+    let sql =
+        format!("SELECT doc FROM documents WHERE kind = 'recorded' AND {conditions} ORDER BY doc DESC LIMIT {limit}");
     db.column(&sql, &conditions.params)
 }
 

@@ -5,7 +5,8 @@ use crate::engine::prelude::*;
 use crate::setting;
 
 /// Tool calls are many and are not prose, so they are left to full text.
-const PENDING: &str = "FROM documents WHERE kind <> 'approval' AND NOT EXISTS (SELECT 1 FROM embeddings WHERE embeddings.doc = documents.doc)";
+const PENDING: &str = "FROM documents WHERE kind <> 'approval'
+    AND NOT EXISTS (SELECT 1 FROM embeddings WHERE embeddings.doc = documents.doc)";
 
 /// Lists the documents that have no vectors, each with its version. Rulings come before imports, and the latest first.
 pub fn pending(db: &dyn Db, limit: usize) -> Result<Vec<(i64, i64)>> {
@@ -57,7 +58,8 @@ pub fn indexed_among(db: &dyn Db, docs: &[i64], scope: &Scope) -> Result<Vec<i64
     let mut conditions = scope.conditions();
     conditions.and_among("documents.doc", Some(docs));
     let sql = format!(
-        "SELECT documents.doc FROM documents CROSS JOIN embeddings WHERE embeddings.doc = documents.doc AND {conditions}"
+        "SELECT documents.doc FROM documents CROSS JOIN embeddings
+         WHERE embeddings.doc = documents.doc AND {conditions}"
     );
     db.column(&sql, &conditions.params)
 }

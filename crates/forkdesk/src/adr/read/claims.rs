@@ -61,7 +61,7 @@ impl Claims {
         for sentence in text.split("\n\n").flat_map(sentences).filter(|sentence| !is_about_a_part(sentence)) {
             for found in verb.captures_iter(sentence) {
                 let (before, rest) = (&sentence[..found.get_match().start()], &sentence[found.get_match().end()..]);
-                if !has_another_subject(before) {
+                if !has_another_subject(before) && !is_only_foreseen(before) {
                     self.add(found.name("passive").is_some(), rest);
                 }
             }
@@ -74,7 +74,7 @@ impl Claims {
             r"(?ix)(?:^[^\pL\pN]*(?:(?:note|update|warning|rationale|decision|status)\W+)?|[.!]\ )
               (?:(?:this(?:\ (?:adr|decision|record|document|rfc|[a-z]ep|proposal))?|it)(?:\ is|\ was|\ has\ been)?(?:\ now)?\ )?
               (?:(?<passive>super[sc]ee?ded[\s*_]+by)|super[sc]edes)\b[\s*_:]*
-              | \bthis\ (?:adr|decision|record)\ replaces\ "
+              | \bthis(?:\ (?:adr|decision|record))?\ replaces\ "
         );
         for line in lines.iter().filter(|line| !line.is_inert) {
             for found in opening.captures_iter(line.raw) {
@@ -82,7 +82,8 @@ impl Claims {
                 // After another sentence or under an item, "Superseded by" is about that.
                 let follows_another = found[0].starts_with(". ") || found[0].starts_with("  ");
                 let is_aside = found.name("passive").is_some() && follows_another && !found[0].contains("his ");
-                if !is_aside && Reference::list(rest).iter().any(Reference::is_exact) {
+                if !is_aside && (rest.starts_with(['"', '“']) || Reference::list(rest).iter().any(Reference::is_exact))
+                {
                     self.add(found.name("passive").is_some(), rest);
                 }
             }
@@ -146,6 +147,11 @@ fn has_another_subject(before: &str) -> bool {
     let subject = pattern!(r"(?i)(\w+) (?:is|was|are|were|has been|have been)(?: now| later)? \W*$").captures(before);
     let itself = pattern!(r"(?i)^(this|it|adr|decision|record|document|rfc|[a-z]ep|proposal|one|and|but)$");
     subject.is_some_and(|subject| !itself.is_match(&subject[1]))
+}
+
+/// As in "May be", before "superseded by".
+fn is_only_foreseen(before: &str) -> bool {
+    pattern!(r"(?i)\b(may|might|could|should|will|would)( \w+){0,2} \W*$|\bto be \W*$|\b(not|if|once|until)( yet| it is)? \W*$").is_match(before)
 }
 
 /// A link's title says nothing about how much is replaced, and a note in brackets is about one record of a list.

@@ -186,6 +186,11 @@ fn in_line(line: &str, after: &[Line]) -> Vec<(Label, String)> {
     if let Some(badge) = pattern!(r"(?i)!\[[^\]]*\]\([^)]*/badge/(adr|status)[-/][^)]*\)").find(line) {
         return vec![(Label::Status, badge.as_str().into())];
     }
+    let cells = pattern!(r"(?i)<t[hd][^>]*>(.*?)</t[hd]>\s*<td[^>]*>(.*?)</td>").captures_iter(line);
+    let in_html = Vec::from_iter(cells.filter_map(|row| Some((Label::of(&plain(&row[1]))?, plain(&row[2])))));
+    if !in_html.is_empty() {
+        return in_html;
+    }
     let opening = label_in(line);
     if let Some((label, value)) = opening.filter(|(label, _)| !label.is_brief() && *label != Label::Other) {
         let is_next = |line: &Line| {

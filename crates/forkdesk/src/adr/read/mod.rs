@@ -107,8 +107,23 @@ pub fn records(source: &str, text: &str, metadata: &str) -> Result<Vec<Record>, 
     match records.iter().all(|record| record.imported.outcome.is_none()) {
         _ if records.is_empty() => Err("it is a template"),
         true if is_links || is_named_index(source) => Err("it is an index"),
-        _ => Ok(records),
+        _ => Ok(records.into_iter().map(with_an_outcome).collect()),
     }
+}
+
+/// An entry of a log often has no Decision, and says what was decided straight under its heading.
+fn with_an_outcome(mut record: Record) -> Record {
+    let is_a_byline = |line: &str| line.len() < 100 && date::find(line).is_some() && !line.ends_with('.');
+    let is_prose = |line: &&str| {
+        pattern!(r"\pL").is_match(line)
+            && !line.starts_with(['#', '|'])
+            && Label::of_line(line).is_none()
+            && !is_a_byline(line)
+    };
+    let under_its_heading = record.imported.text.lines().skip(1).skip_while(|line| !is_prose(line));
+    let paragraph = Vec::from_iter(under_its_heading.take_while(is_prose)).join("\n");
+    record.imported.outcome = record.imported.outcome.take().or(Some(tidy(&paragraph)).filter(|text| !text.is_empty()));
+    record
 }
 
 fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Record, &'static str> {
@@ -141,6 +156,9 @@ fn single(source: &str, front: Fields, lines: &[Line], text: &str) -> Result<Rec
     }
     if is_blank_form(&title, &fields) {
         return Err("it is a template");
+    }
+    if !is_record && lines.iter().any(|line| outline::is_table_divider(line.raw)) {
+        return Err("it is not a decision record, and a log that is one table is not split");
     }
     if !is_record {
         return Err("it is not a decision record: it has no status and no decision");
@@ -192,6 +210,7 @@ fn record(source: &str, mut title: Title, fields: &Fields, lines: &[Line], text:
         title.take(&plain(byline.raw));
     }
     let status = fields.status().or(title.status).or_else(|| status::closing_notice(lines));
+    let status = status.or_else(|| status::of_folder(source));
     let written = fields.get(Label::Date).and_then(|date| date.lines().next()).map(plain);
     let date = written.filter(|date| !date.is_empty()).map(|date| date::find(&date).unwrap_or(date)).or(title.date);
     let date = date.or_else(|| date::find(status.as_deref().filter(|status| !status.contains(" by "))?));

@@ -58,7 +58,8 @@ impl Reference {
             }
         }
         if references.is_empty() {
-            let title = &text[..text.floor_char_boundary(300)];
+            let quoted = pattern!(r#"^["“]([^"”\n]+)["”]"#).captures(text).map(|found| found.extract::<1>().1[0]);
+            let title = quoted.unwrap_or(&text[..text.floor_char_boundary(300)]);
             references.push(Self { name: plain(title.lines().next().unwrap_or_default()), ..Self::default() });
         }
         references

@@ -49,7 +49,9 @@ pub fn standing(status: &str) -> Standing {
         Standing::InForce => (first == Standing::Proposed && date::find(clause).is_some()).then_some(Standing::InForce),
         ended => Some(ended),
     });
-    match changes.last().unwrap_or(first) {
+    let ended_later =
+        pattern!(r"(?i)\b(?:then|later) (\pL+)").captures(step).and_then(|later| vocabulary::status(&later[1]));
+    match changes.last().or(ended_later.filter(|later| *later != Standing::Proposed)).unwrap_or(first) {
         Standing::Superseded | Standing::Retired if is_partial(status) => Standing::InForce,
         latest => latest,
     }
@@ -74,6 +76,13 @@ pub fn closing_notice(lines: &[Line]) -> Option<String> {
         _ => false,
     };
     top.iter().filter(|line| !line.is_inert).filter_map(|line| notice(line.raw)).find(ends_it)
+}
+
+/// Some projects file their records in folders such as `rejected`. A folder for what is in force says nothing new.
+pub fn of_folder(source: &str) -> Option<String> {
+    let folder = source.rsplit('/').nth(1)?;
+    let is_telling = pattern!(r"(?i)^(proposed|drafts?|rejected|declined|withdrawn|superseded|deprecated|obsolete)$");
+    is_telling.is_match(folder).then(|| folder.trim_end_matches(['s', 'S']).into())
 }
 
 pub fn is_known(status: &str) -> bool {

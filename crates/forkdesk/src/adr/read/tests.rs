@@ -272,3 +272,30 @@ fn restructured_text_and_asciidoc_read_as_markdown_does() {
     assert_eq!(linked[1].superseded_by, Some(linked[3].whereabouts()));
     assert_eq!(linked[2].text, "ADR-1: C\n========\n\n.. note:: C.");
 }
+
+#[test]
+fn a_status_may_be_a_folder_or_an_html_cell_and_a_foreseen_supersession_is_none() {
+    assert_force("not in force", &words("Final comment period | Active discussion | Implemented, then removed in v3"));
+    assert_force(
+        "in force",
+        &["Accepted\n\nMay be superseded by ADR-0004 once the trial ends.", "Accepted, not superseded by ADR-2"],
+    );
+    let plain = "# Use Gulp\n\n## Decision\n\nGulp.\n";
+    let in_a_cell = plain.replace("\n\n##", "\n\n<table><tr><th>Status</th><td>Rejected</td></tr></table>\n\n##");
+    let files =
+        [("adr/rejected/0001-gulp.md", plain), ("adr/0002-gulp.md", &in_a_cell), ("adr/accepted/0003-gulp.md", plain)];
+    assert_eq!(Vec::from_iter(read(&files).iter().map(|record| record.in_force)), [false, false, true]);
+}
+
+#[test]
+fn a_logs_entry_has_its_first_paragraph_as_its_outcome_and_can_replace_another_by_title() {
+    let log = "# Log\n\n## 2024-01-05: Use tabs\n\nStatus: accepted\n\nWe indent\nwith tabs.\n\nMore.\n\n\
+               ## 2024-03-05: Use spaces\n\nSupersedes \"Use tabs\". We indent with spaces.\n";
+    let [tabs, spaces] = read(&[("DECISIONS.md", log)]).try_into().unwrap();
+    assert_eq!((tabs.outcome.as_deref(), tabs.superseded_by), (Some("We indent\nwith tabs."), Some(spaces.identity())));
+    let files = [
+        ("adr/0009-a.md", &*nygard("Accepted")),
+        ("adr/0010-b.md", "# B\n\n## Decision\n\nThis replaces ADR-0009. Use B.\n"),
+    ];
+    assert!(!read(&files)[0].in_force);
+}

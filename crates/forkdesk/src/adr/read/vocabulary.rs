@@ -15,7 +15,7 @@ const LABELS: [(Label, &str); 13] = [
          status-of-this-document statut état estado estatus estat situação stato tila durum stav állapot stare
          trạng-thái κατάσταση статус состояние стан 状态 狀態 ステータス 状態 상태 الحالة סטטוס สถานะ",
     ),
-    (Label::Stage, "stage state current-status lifecycle stan zustand"),
+    (Label::Stage, "stage state current-status lifecycle stan stand zustand"),
     (
         Label::Date,
         "date decision-date date-decided decided-on date-accepted created start-date creation-date date-created
@@ -91,7 +91,7 @@ const STATUSES: [(Standing, &str); 5] = [
         "proposed proposal draft pending deferred postponed open wip rfc tbd undecided provisional exploring last-call
          on-hold in-review in-progress in-discussion in-consideration under-review under-discussion
          under-consideration under-evaluation work-in-progress awaiting needs to-be stagnant
-         returned-for-revision
+         returned-for-revision final-comment-period final-review final-draft active-discussion active-review
          vorgeschlagen vorschlag entwurf offen proposé proposée brouillon en-cours en-attente en-discussion propuesto
          propuesta borrador pendiente en-revisión proposto proposta rascunho pendente em-revisão bozza voorgesteld
          föreslagen foreslått ehdotettu proponowany proponowana zaproponowany navrženo önerildi diusulkan đề-xuất
@@ -117,7 +117,7 @@ const STATUSES: [(Standing, &str); 5] = [
     ),
     (
         Standing::Retired,
-        "deprecated obsolete obsoleted retired reverted reversed revoked archived outdated inactive expired
+        "removed deprecated obsolete obsoleted retired reverted reversed revoked archived outdated inactive expired
          discontinued rescinded repealed overturned rolled-back no-longer veraltet déprécié dépréciée caduc
          caduque obsoleto obsoleta deprecado deprecada derogado derogada depreciado depreciada descontinuado
          descontinuada deprecato deprecata verouderd föråldrad vanhentunut przestarzały nieaktualny wycofany устарело

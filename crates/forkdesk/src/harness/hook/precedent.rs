@@ -9,6 +9,7 @@ use forkdesk_api::clock::now;
 use forkdesk_api::fork::{FORK_PREVIEW, FORK_REVISE, FORK_WITHDRAW, List, Preview, Raised};
 use forkdesk_client::approval;
 use forkdesk_rules::fork::{Fork, Kind, Raise, Revise, Status, Withdraw};
+use forkdesk_rules::notice::HOLD_SECONDS;
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::precedent::rank::is_about_an_occasion;
 use forkdesk_rules::time::MINUTE;
@@ -29,8 +30,8 @@ pub enum Step {
     Weigh(Box<Fork>, Vec<Precedent>),
     /// It was settled by this decision a moment ago, and has only come again along with the rest of its call.
     Follow(Box<Precedent>),
-    /// The model insists on it, but the call cannot wait for its answer, so its earlier fork is now with the human.
-    Released(Box<Fork>),
+    /// Its earlier fork is a card by now, and the ruling on that will be brought to the model.
+    WithTheHuman(Box<Fork>),
 }
 
 pub struct Weighed {
@@ -45,13 +46,13 @@ impl Step {
     }
 }
 
-/// A question that the model asks again is never handed back. It gets `differs`, and takes its earlier fork's place.
+/// A question that the model asks again is never handed back. It gets `differs`, and takes the place of its
+/// earlier fork if that is still held.
 pub async fn weigh(call: &Call, raises: Vec<Raise>, said: &Excerpt) -> Result<Weighed> {
     let client = call.client().await?;
     let mut earlier = lately_handed_back(call).await?;
-    let take_its_fork = |raise: &Raise| {
-        earlier.iter().rposition(|fork| fork.content().title == raise.title).map(|index| earlier.remove(index))
-    };
+    let take_its_fork =
+        |raise: &Raise| earlier.iter().rposition(|fork| asks_the_same(fork, raise)).map(|index| earlier.remove(index));
     let repeated = Vec::from_iter(raises.iter().map(take_its_fork));
     earlier.retain(|fork| fork.status == Status::Open && fork.wording.revision == 1 && fork.reopened.is_none());
     let insists_on_all = repeated.iter().all(|fork| fork.as_ref().is_some_and(|fork| fork.settled_by().is_some()));
@@ -60,6 +61,10 @@ pub async fn weigh(call: &Call, raises: Vec<Raise>, said: &Excerpt) -> Result<We
 
     let mut steps = Vec::new();
     for (raise, repeats) in raises.into_iter().zip(&repeated) {
+        if let Some(card) = repeats.as_ref().filter(|fork| is_a_card(fork)) {
+            steps.push(Step::WithTheHuman(card.clone().into()));
+            continue;
+        }
         let weighing = Raise { weighs_precedent: true, ..raise.clone() };
         let Preview { precedents, held } = approval::promptly(client, FORK_PREVIEW, &weighing).await?;
         let settled_by = repeats.as_ref().and_then(Fork::settled_by).filter(|_| !insists_on_all);
@@ -79,10 +84,23 @@ pub async fn weigh(call: &Call, raises: Vec<Raise>, said: &Excerpt) -> Result<We
         } else if fork.status == Status::Open {
             let revise = Revise { id: fork.id.clone(), differs: differs.clone(), ..Revise::default() };
             unless_ruled_meanwhile(client.call_patiently(FORK_REVISE, &revise).await)?;
-            *step = Step::Released(fork.into());
+            *step = Step::WithTheHuman(fork.into());
         }
     }
     Ok(Weighed { steps, left_open: earlier })
+}
+
+/// A card must not be replaced, since the human may be reading it.
+fn is_a_card(fork: &Fork) -> bool {
+    let has_left_its_hold =
+        fork.wording.revision > 1 || fork.reopened.is_some() || now() >= fork.raised_at.plus(HOLD_SECONDS);
+    fork.status == Status::Open && has_left_its_hold
+}
+
+/// A title such as "Which approach?" can head any question, so the options count too.
+fn asks_the_same(fork: &Fork, raise: &Raise) -> bool {
+    let asked = fork.content();
+    asked.title == raise.title && asked.options.iter().any(|old| raise.options.iter().any(|new| new.label == old.label))
 }
 
 async fn lately_handed_back(call: &Call) -> Result<Vec<Fork>> {

@@ -99,7 +99,8 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     let said = transcript::read(call).await;
     let raise = |(order, question): (i32, &Question)| question.raise(order, permission::raise(call, &said));
     let weighed = precedent::weigh(call, (1..).zip(&questions).map(raise).collect(), &said).await?;
-    if weighed.steps.iter().any(Step::goes_back) {
+    let has_nothing_to_wait_for = weighed.steps.iter().all(|step| matches!(step, Step::WithTheHuman(_)));
+    if has_nothing_to_wait_for || weighed.steps.iter().any(Step::goes_back) {
         return Ok(Reply::Deny(tell::handed_back(&weighed)));
     }
     let mut input = call.event.tool_input.clone();
@@ -116,7 +117,8 @@ pub async fn ask(call: &Call) -> Result<Reply> {
                 input["answers"][&question.question] = decision.citation().into();
                 input["annotations"][&question.question] = json!({"notes": "The human was not asked this again."});
             }
-            Step::Weigh(..) | Step::Released(_) => {}
+            Step::WithTheHuman(_) => input["answers"][&question.question] = tell::WITH_THE_HUMAN.into(),
+            Step::Weigh(..) => {}
         }
     }
 

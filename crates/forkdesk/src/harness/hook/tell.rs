@@ -81,6 +81,10 @@ pub fn not_all_answered(forks: &[Fork]) -> String {
     format!("Not every question has an answer.\n\n{}", told.collect::<Vec<_>>().join("\n\n"))
 }
 
+const NO_DENIAL: &str = "This is not a denial.";
+pub const WITH_THE_HUMAN: &str =
+    "Not answered yet. The human has this question, and the answer will be brought to you.";
+
 /// For a call of which some questions go back to the model.
 pub fn handed_back(Weighed { steps, left_open }: &Weighed) -> String {
     /// With their texts cut, this many decisions fit in what a harness shows of a hook's reply.
@@ -93,17 +97,18 @@ pub fn handed_back(Weighed { steps, left_open }: &Weighed) -> String {
             Some(asked(&fork.content().title, &format!("Decided before:\n{}\n{}", listed.join("\n"), to_weigh(fork))))
         }
         Step::Ask(raise) => Some(asked(&raise.title, "This was not put to the human. Ask it again.")),
-        Step::Released(fork) => {
-            Some(asked(&fork.content().title, "This is with the human now, and the answer will be brought to you."))
-        }
+        Step::WithTheHuman(fork) => Some(asked(&fork.content().title, WITH_THE_HUMAN)),
         Step::Follow(_) => None,
     });
     let left_open = left_open.iter().map(|fork| {
         format!("{}\nThis earlier question is still open. Withdraw it if you no longer need it.", heading(fork))
     });
-    let lead = format!(
-        "This is not a denial. The human has not been asked yet, since earlier decisions may answer you. {CAVEAT}"
-    );
+    let lead = match steps.iter().any(Step::goes_back) {
+        true => {
+            format!("{NO_DENIAL} The human has not been asked yet, since earlier decisions may answer you. {CAVEAT}")
+        }
+        false => NO_DENIAL.into(),
+    };
     Vec::from_iter([lead].into_iter().chain(told).chain(left_open)).join("\n\n")
 }
 
@@ -115,9 +120,9 @@ fn to_weigh(fork: &Fork) -> String {
     }
     format!(
         "If one of these answers this very question, call forkdesk's `withdraw` tool now, with `id` {}, `settled_by` \
-         and a `reason`, and follow that decision. If none does, or you are in doubt, say in one sentence how your case \
-         differs and ask again in the same words: that reaches the human at once. If you do neither, the human is asked \
-         in {HOLD_SECONDS} seconds, and the answer will be brought to you.",
+         and a `reason`, and follow that decision. If none does, or you are in doubt, say in one sentence how your \
+         case differs and ask again in the same words: that reaches the human at once. If you do neither, the human \
+         is asked in {HOLD_SECONDS} seconds, and the answer will be brought to you.",
         fork.id
     )
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::eventually;
+use crate::support::{each, eventually};
 
 fn questions() -> Value {
     let options = json!([{"label": "Lint", "description": "l"}, {"label": "Test, twice"}, {"label": "lint"}]);
@@ -104,6 +104,9 @@ fn a_related_question_that_the_model_settles_comes_back_if_the_human_wants_it() 
     session.desk.ada.call("fork.reopen", json!({"id": held["id"]})).ok();
     assert_has(session.after_a_call(), &["ada says that", "does not settle this", "wait for the ruling"]);
 
+    assert_has(session.fire("PermissionRequest", asking(&[RELATED])).denial(), &["The human has this question"]);
+    assert_eq!(each(&session.open_forks().into(), "id"), json!([held["id"]]));
+
     // No hook waits on it, so the end of a turn must leave it open, and its ruling must resume the session.
     let stop = session.fire("Stop", json!({}));
     eventually(|| (session.listed()["state"] != "working").then_some(()));
@@ -144,6 +147,6 @@ fn the_same_question_about_an_occasion_is_left_to_the_model_and_a_change_of_mind
     let [held] = session.open_forks().try_into().unwrap();
     session.agent.call("fork.withdraw", json!({"id": held["id"], "reason": "So.", "settled_by": earlier["id"]})).ok();
     session.desk.ada.rule_with(&earlier, json!({"words": "Never.", "supersedes": earlier["ruling"]["id"]})).ok();
-    assert_has(session.after_a_call(), &["no longer in force", "Never."]);
+    assert_has(session.after_a_call(), &["which has changed", "Never."]);
     assert_eq!(session.after_a_call(), "");
 }

@@ -48,6 +48,7 @@ pub fn outdated(view: &View) -> Result<Markup> {
                 @for together in shown.chunk_by(|a, b| a.copy.outdated_by == b.copy.outdated_by) {
                     @let in_force = together[0].copy.successor.as_deref().filter(|successor| successor.in_force);
                     @if let Some(in_force) = in_force { (quote("In force now", in_force)) }
+                    @else { p.muted { "That decision is no longer in force, and you can see none in its place." } }
                     @for Outdated { fork, copy } in together { (outdated_row(view, fork, copy, in_force)?) }
                 }
             }

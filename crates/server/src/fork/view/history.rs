@@ -5,7 +5,7 @@ use super::{action, approval};
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{asker, choice, exact, labelled_choice, search_box, skip_to};
-use crate::precedent::view::followers;
+use crate::precedent::view::{followers, recorded_since};
 use forkdesk_api::clock::{on_the_clock, since, zone};
 use forkdesk_rules::fork::{Authority, Kind, Status};
 use forkdesk_rules::precedent::terms::query_terms;
@@ -63,9 +63,15 @@ pub fn page(view: &View) -> Result<Markup> {
             (choice(view, "kind", "Kind", Kind::VARIANTS.iter().map(|kind| kind.name().into())))
             (choice(view, "status", "Ending", endings.into_iter().chain([SETTLED.into()])))
             (labelled_choice(view, "by", "Decided by", deciders.map(|(by, label)| (by.into(), label.into())).into()))
-            label.since { span.muted { "Since" } input #filter-since data-own type="date" name="since" value=[first_day]; }
+            label.since {
+                span.muted { "Since" }
+                input #filter-since data-own type="date" name="since" value=[first_day];
+            }
         }
         @if let Err(problem) = start { p.problem { "That is no time to start from: " (problem) "." } }
+        @if let (Some(entry), 0, None) = (filter.since_entry, skip, view.param("q")) {
+            (recorded_since(view, filter.campaign.clone(), entry)?)
+        }
         section.group #ended aria-label="Forks that ended" {
             @for id in ids.iter().take(PAGE) { (row(view, &outline::fork(view, id)?, html! {})?) }
             @if ids.is_empty() { p.muted { (nothing) } }
@@ -108,7 +114,11 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
                 Some(title) => { p.record-title { a href=(link) { (said(title)) } } @if let Some(gist) = gist { p.gist { (gist) } } }
                 None => p.record-title { a href=(link) { (gist.unwrap_or_default()) } },
             }
-            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) } @else { (closure(fork)) (followers::followed(view, fork)?) }
+            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) }
+            @else { (closure(fork)) (followers::followed(view, fork)?) }
+            @if followers::find_outdated(view)?.iter().any(|outdated| outdated.fork.id == fork.id) {
+                p { a.overdue href="/#outdated" { "The decision that this repeats has changed" } }
+            }
             (superseded(fork))
             (refused(fork))
             @if can_change { a.change href={ (link) @if approval::call_of(fork).is_none() { "#change" } } { "Change my mind" } }

@@ -72,7 +72,9 @@ pub fn closure(fork: &Fork) -> Markup {
         p.reason {
             (said(&closed.reason))
             @if let Some(other) = &closed.see { " " a href={ "/fork/" (other) } { "See the other fork." } }
-            @if let Some(earlier) = closed.settled_by.as_ref().filter(|_| closed.how != How::Settled) { " " a href=(link_to(earlier)) { "See that decision." } }
+            @if let Some(earlier) = closed.settled_by.as_ref().filter(|_| closed.how != How::Settled) {
+                " " a href=(link_to(earlier)) { "See that decision." }
+            }
         }
         (mind::view::delivery(closed.delivery.as_ref()))
         @if let Some(reported) = fork.awaits_countersignature() {

@@ -1,7 +1,8 @@
 //! The documents that one search may look at, and a memory of what it found in them.
 //!
 //! A search that someone asked for looks at everything. An offer beside a question does so by meaning. On a
-//! large desk it follows each common word only so far back, so that a raise stays quick. Offers share their memory until a decision changes.
+//! large desk it follows each common word only so far back, so that a raise stays quick. Offers share their
+//! memory until a decision changes.
 
 use super::shelf::Shelf;
 use super::{Meaning, Purpose, index};

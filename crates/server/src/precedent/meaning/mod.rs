@@ -5,11 +5,13 @@ pub mod download;
 mod index;
 mod library;
 mod pieces;
+mod query;
 mod rank;
 mod shelf;
 
 pub use index::index_some;
 pub use library::Loaded;
+pub use query::{Query, Ranked};
 
 use crate::core::lock;
 use crate::core::prelude::*;
@@ -17,13 +19,9 @@ use cards::Cards;
 use download::Download;
 use forkdesk_api::precedent::{Method, SearchStatus};
 use forkdesk_embed::{Embedding, Model, Worker, files};
-use forkdesk_rules::fork::{Choice, Raise};
-use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
-use forkdesk_rules::precedent::terms::query_terms;
 use forkdesk_store::precedent::{Scope, vector};
 use library::{Library, Memory};
 use shelf::Shelf;
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -83,78 +81,6 @@ pub enum Purpose {
     Offer,
     /// They are shown to a human beside a question.
     Card,
-}
-
-pub struct Query {
-    asked: Asked,
-    terms: BTreeSet<String>,
-    embedding: Option<Embedding>,
-    /// Whether there is a model, and it could not read the text in time.
-    pub missed_the_model: bool,
-}
-
-impl Query {
-    fn new(asked: Asked) -> Self {
-        Self { terms: query_terms(&asked.title), asked, embedding: None, missed_the_model: false }
-    }
-
-    fn of(fork: &Fork) -> Self {
-        let content = fork.content();
-        Self::asking(&content.title, &content.context, &content.options, &fork.wording.campaign)
-    }
-
-    /// Returns `None` for a tool call, and for a title that will be refused.
-    pub fn of_raise(raise: &Raise) -> Option<Self> {
-        let is_question = raise.action.is_none() && input::short("title", &raise.title, limits::TITLE_CHARS).is_ok();
-        let campaign = raise.campaign.clone().filter(|campaign| !campaign.is_empty());
-        is_question.then(|| Self::asking(&raise.title, &raise.context, &raise.options, &campaign))
-    }
-
-    fn asking(title: &str, context: &Option<String>, options: &[Choice], campaign: &Option<String>) -> Self {
-        Self::new(Asked {
-            title: title.into(),
-            context: context.clone().unwrap_or_default(),
-            options: options.iter().map(|option| format!("{}\n", option.text)).collect(),
-            campaign: campaign.clone(),
-        })
-    }
-
-    /// The text of a search that someone asked for.
-    pub fn searching(text: &str) -> Self {
-        Self::new(Asked { title: text.into(), ..Asked::default() })
-    }
-
-    /// Whether ranking it needs no arithmetic on vectors.
-    pub fn is_light(&self) -> bool {
-        self.embedding.is_none()
-    }
-
-    /// Puts the strong matches first, whether or not they are among `docs`.
-    fn judge(&self, library: &Library, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
-        let gist = gist(&self.asked.title);
-        let namesakes = library.holders(&gist)?;
-        let others = namesakes.iter().take(rank::CANDIDATES).filter(|doc| !docs.contains(doc));
-        let mut ranked = Vec::new();
-        for &doc in docs.iter().chain(others) {
-            let earlier = library.document(doc)?;
-            let is_strong_in = |campaign: Option<&str>| is_strong(&self.asked, &earlier.text, campaign);
-            let strong = earlier.gist == gist
-                && earlier.decisions.iter().all(|decision| is_strong_in(decision.campaign.as_deref()));
-            if strong || docs.contains(&doc) {
-                ranked.push(Ranked { strong, earlier });
-            }
-        }
-        // Where the same question was answered twice, the later answer leads.
-        let decided_at = |ranked: &Ranked| ranked.earlier.decisions.first().map(|decision| decision.at);
-        ranked.sort_by_key(|ranked| Reverse(decided_at(ranked).filter(|_| ranked.strong)));
-        ranked.truncate(limit);
-        Ok(ranked)
-    }
-}
-
-pub struct Ranked {
-    pub strong: bool,
-    pub earlier: Arc<Loaded>,
 }
 
 impl Meaning {

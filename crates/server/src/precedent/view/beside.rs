@@ -4,6 +4,7 @@ use super::{decided, link, link_to, provenance};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::core::view::parts::asker;
+use crate::precedent::following::rejected_in;
 use crate::precedent::operations::hits;
 use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
 use forkdesk_rules::precedent::Precedent;
@@ -22,6 +23,9 @@ pub fn related(view: &View, fork: &Fork) -> Result<Vec<Precedent>> {
     // The decision that replaced one is listed in its place.
     hits.retain(|hit| hit.successor.as_ref().is_none_or(|successor| !successor.in_force));
     hits.truncate(BESIDE_A_QUESTION);
+    for hit in hits.iter_mut().filter(|hit| hit.strong) {
+        hit.strong = rejected_in(view.db, hit, &fork.content().title)?.is_none();
+    }
     Ok(hits)
 }
 
@@ -32,7 +36,7 @@ pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Mark
     }
     let others = view.open_questions()?;
     let similar = view.desk.meaning().similar_open(fork, &others);
-    let is_settled = fork.reopened.is_none() && precedents.iter().any(Precedent::settles);
+    let is_settled = precedents.iter().any(Precedent::settles);
     Ok(html! {
         @if let Some(reported) = &fork.content().imported { (imported_answer(view, reported)) }
         @if let Some(reopened) = &fork.reopened {

@@ -30,8 +30,19 @@ pub fn quote(label: &str, decision: &Precedent) -> Markup {
 pub fn followed(view: &View, fork: &Fork) -> Result<Markup> {
     let Some(id) = fork.settled_by() else { return Ok(html! {}) };
     Ok(html! {
-        @if let Some(decision) = find(view, id)? { (quote("It followed", &decision)) }
-        @if fork.outdated().is_some() { p.muted.small { "That has changed since. " @if collection::get(view.db, &fork.id)?.seq >= fork.answered_seq() { "Its asker has been told." } @else { "Its asker has yet to hear." } } }
+        @if let Some(decision) = find(view, id)? {
+            (quote("It followed", &decision))
+            @if let Some(successor) = decision.successor.as_deref().filter(|successor| successor.in_force) {
+                (quote("In force now", successor))
+            }
+        }
+        @if fork.outdated().is_some() {
+            @let is_told = collection::get(view.db, &fork.id)?.seq >= fork.answered_seq();
+            p.muted.small {
+                "The decision has changed since it was followed. "
+                @if is_told { "The asker has been told." } @else { "The asker has yet to hear." }
+            }
+        }
         @if fork.can_be_reopened() && view.reader.can(Capability::Rule) {
             form.actions data-op=(FORK_REOPEN) data-input=(json!({"id": fork.id}))
                 data-done="Its asker is told, and the question is back on the desk." { button { "No, ask me" } }

@@ -4,10 +4,11 @@ use super::record;
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{checkbox, command};
-use crate::precedent::brief::in_force;
+use crate::precedent::brief::{in_force, left_out};
 use forkdesk_api::precedent::GUIDELINE_SET;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::brief::SESSION_BYTES;
 use forkdesk_rules::precedent::guideline::{Guideline, check_may_change};
 use forkdesk_rules::text::clip;
 use forkdesk_store::precedent::{self, Scope};
@@ -21,7 +22,9 @@ pub fn ticks_for_a_question(view: &View, fork: &Fork) -> Markup {
             span.guideline title="Every session is told a guideline when it starts" {
                 @if let Some(campaign) = &fork.wording.campaign {
                     (tick(Guideline::Campaign, html! { span { "Guideline for " (said(&clip(campaign, 20))) } }))
-                    @if view.reader.has_campaign(None) { (tick(Guideline::Everywhere, html! { "and everywhere else" })) }
+                    @if view.reader.has_campaign(None) {
+                        (tick(Guideline::Everywhere, html! { "and everywhere else" }))
+                    }
                 } @else {
                     (tick(Guideline::Everywhere, html! { "Guideline everywhere" }))
                 }
@@ -37,12 +40,17 @@ pub fn ticks_for_a_record() -> Markup {
     }
 }
 
-fn reach(decision: &Precedent) -> Markup {
+fn reach(decision: &Precedent, is_left_out: bool) -> Markup {
     html! {
-        @match (decision.guideline, &decision.campaign) {
-            (Some(Guideline::Campaign), Some(campaign)) => { "Every session in " (said(campaign)) " is told this." }
-            (Some(_), _) => "Every session, in any campaign, is told this.",
-            (None, _) => "Sessions are told a guideline when they start.",
+        p.small.muted[!is_left_out].overdue[is_left_out] {
+            @match (decision.guideline, &decision.campaign) {
+                _ if is_left_out => {
+                    "This does not fit in the " (SESSION_BYTES) " bytes that a session is told. Shorten or retire some."
+                }
+                (Some(Guideline::Campaign), Some(campaign)) => { "Every session in " (said(campaign)) " is told this." }
+                (Some(_), _) => "Every session, in any campaign, is told this.",
+                (None, _) => "Sessions are told a guideline when they start.",
+            }
         }
     }
 }
@@ -59,7 +67,9 @@ fn buttons(view: &View, decision: &Precedent) -> Markup {
     html! {
         @if view.reader.can(Capability::Rule) && check_may_change(decision, view.reader).is_ok() {
             div.actions {
-                @if decision.campaign.is_some() && is_not(Guideline::Campaign) { (set(Some(Guideline::Campaign), here)) }
+                @if decision.campaign.is_some() && is_not(Guideline::Campaign) {
+                    (set(Some(Guideline::Campaign), here))
+                }
                 @if view.reader.has_campaign(None) && is_not(Guideline::Everywhere) {
                     (set(Some(Guideline::Everywhere), everywhere))
                 }
@@ -73,13 +83,14 @@ fn buttons(view: &View, decision: &Precedent) -> Markup {
 pub fn controls(view: &View, decision: &Precedent) -> Result<Markup> {
     let fork = decision.fork.as_ref().map(|id| outline::fork(view, id)).transpose()?;
     let can_be_one = decision.in_force && decision.is_a_humans() && fork.is_none_or(|fork| fork.kind == Kind::Question);
+    let is_left_out = decision.guideline.is_some()
+        && left_out(view.db, view.reader, decision.campaign.clone())?.contains(&decision.id);
     Ok(html! {
         @if can_be_one && (decision.guideline.is_some() || view.reader.can(Capability::Rule)) {
             div.aside.info[decision.guideline.is_some()] id={ "guideline-" (decision.id) } {
                 p.label { @if decision.guideline.is_some() { "A guideline" } @else { "Not a guideline" } }
-                p.muted.small {
-                    (reach(decision)) @if decision.guideline.is_some() { " A ruling that supersedes it takes its place." }
-                }
+                (reach(decision, is_left_out))
+                @if decision.guideline.is_some() { p.muted.small { "A ruling that supersedes it takes its place." } }
                 (buttons(view, decision))
             }
         }
@@ -97,12 +108,23 @@ pub fn list(view: &View, scope: &Scope) -> Result<Markup> {
     for doc in precedent::guidelines(view.db, scope)? {
         guidelines.extend(in_force(view.db, doc)?);
     }
+    let mut lacking = BTreeSet::new();
+    for campaign in BTreeSet::from_iter(guidelines.iter().map(|guideline| guideline.campaign.clone())) {
+        lacking.extend(left_out(view.db, view.reader, campaign)?);
+    }
     Ok(html! {
         @if !guidelines.is_empty() {
             details #guidelines {
-                summary { (counted(guidelines.len(), "guideline")) }
+                summary {
+                    (counted(guidelines.len(), "guideline"))
+                    @if !lacking.is_empty() { span.overdue { ", with no room for " (lacking.len()) } }
+                }
                 @for guideline in &guidelines {
-                    article.record { (record(guideline, 300)) p.muted.small { (reach(guideline)) } (buttons(view, guideline)) }
+                    article.record {
+                        (record(guideline, 300))
+                        (reach(guideline, lacking.contains(&guideline.id)))
+                        (buttons(view, guideline))
+                    }
                 }
                 p.muted.small { "For an agent that has no hooks, keep them in a file that it reads:" }
                 (command("forkdesk brief --write AGENTS.md"))

@@ -48,14 +48,26 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
     html! {
         @for option in &hit.chosen {
             @let label = html! { @if is_from_desk { (said(&option.label)) } @else { "chosen" } };
-            p { span.pick.none[!is_from_desk] { (label) } @if !is_from_desk || !option.says_no_more_than_its_label() { " " (said(&clip(&option.text, limit))) } }
+            p {
+                span.pick.none[!is_from_desk] { (label) }
+                @if !is_from_desk || !option.says_no_more_than_its_label() { " " (said(&clip(&option.text, limit))) }
+            }
         }
         @if let Some(outcome) = outcome { p { (said(&clip(&without_inline_images(outcome), limit))) } }
         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
         @if let Some(changed) = &hit.outdated_by {
-            p { span.pick.none { "outdated" } " It repeats " a href=(link_to(changed)) { "a decision that has changed" } "." }
+            p {
+                span.pick.none { "outdated" }
+                " It repeats " a href=(link_to(changed)) { "a decision that has changed" } "."
+            }
         }
-        @else if let Some(successor) = &hit.successor { p { span.pick.none { "superseded" } " by " @if successor.title == hit.title { a href=(link_to(&successor.id)) { "a later ruling" } } @else { (link(successor)) } } }
+        @else if let Some(successor) = &hit.successor {
+            p {
+                span.pick.none { "superseded" } " by "
+                @if successor.title == hit.title { a href=(link_to(&successor.id)) { "a later ruling" } }
+                @else { (link(successor)) }
+            }
+        }
         @else if let Some(why) = hit.why_not_in_force() { p { span.pick.none { "not in force" } " " (said(&why)) } }
     }
 }
@@ -73,6 +85,24 @@ fn byline(hit: &Precedent, source: Option<&str>) -> Markup {
 
 pub fn record(hit: &Precedent, limit: usize) -> Markup {
     html! { (byline(hit, None)) p.record-title { (link(hit)) } (decided(hit, limit)) }
+}
+
+/// The rulings that answer no question, from a ledger entry on.
+pub fn recorded_since(view: &View, campaign: Option<String>, entry: i64) -> Result<Markup> {
+    let mut scope = Scope::of(view.reader.read_scope()).within(campaign, false);
+    scope.since_entry = Some(entry);
+    let mut recorded = Vec::new();
+    for doc in precedent::recorded(view.db, &scope, PAGE)? {
+        recorded.extend(precedent::decisions(view.db, doc)?);
+    }
+    Ok(html! {
+        @if !recorded.is_empty() {
+            section.group #recorded {
+                h2.label { "Rulings that answer no question" }
+                @for ruling in &recorded { article.record.replaced[!ruling.in_force] { (record(ruling, 300)) } }
+            }
+        }
+    })
 }
 
 /// Embeds the text that the page searches for, if there is one.
@@ -168,7 +198,7 @@ pub fn one(view: &View) -> Result<Markup> {
         }
         (guidelines::controls(view, &hit)?)
         @if !hit.in_force && !followers::find_outdated(view)?.is_empty() {
-            p.aside.caution { a href="/#outdated" { "Some answers “as before” repeat a decision that has changed" } }
+            p.aside.caution { a href="/#outdated" { "Some answers “as before” are outdated" } }
         }
         @if is_replaceable && view.reader.can(Capability::Rule) {
             @let form = record_form(Some(&hit.id));

@@ -46,7 +46,9 @@ pub fn in_a_line(view: &View) -> Markup {
             _ if meaning.has_a_model() => {}
             Download::Idle => {}
             Download::Running { percent } => div.after.small #method { (progress(percent)) },
-            Download::Failed { .. } => p.after.muted.small #method { (UNFETCHED) " " a href="/precedent" { "See why" } },
+            Download::Failed { .. } => {
+                p.after.muted.small #method { (UNFETCHED) " " a href="/precedent" { "See why" } }
+            }
         }
     }
 }
@@ -56,7 +58,9 @@ const UNFETCHED: &str = "The model could not be downloaded, so earlier rulings a
 fn progress(percent: u64) -> Markup {
     html! {
         label.download {
-            span.muted { "Downloading the model that finds earlier rulings by meaning: " (percent) "% of " (MEGABYTES) " MB" }
+            span.muted {
+                "Downloading the model that finds earlier rulings by meaning: " (percent) "% of " (MEGABYTES) " MB"
+            }
             progress max="100" value=(percent) {}
         }
     }
