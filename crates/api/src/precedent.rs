@@ -121,6 +121,9 @@ pub struct AskBrief {
     /// default. With no `campaign`, these are the ones that belong to none.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub for_a_session: bool,
+    /// A session that is being resumed. The rulings on its own questions are left out, since they reach it as news.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumed: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

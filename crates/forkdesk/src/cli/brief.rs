@@ -40,8 +40,14 @@ impl GetBrief {
             Some(file) => file.parent().and_then(|folder| source::of(None, folder).repository),
             None => source::repository_here(),
         };
-        let wanted =
-            AskBrief { campaign: campaign.or(repository), size, approvals, since, for_a_session: write.is_some() };
+        let wanted = AskBrief {
+            campaign: campaign.or(repository),
+            size,
+            approvals,
+            since,
+            for_a_session: write.is_some(),
+            resumed: None,
+        };
         let brief = Client::connected(target)?.call(BRIEF, &wanted).await?;
         let Some(file) = write else {
             note(&format!("For {}:", wanted.campaign.as_deref().unwrap_or("all campaigns")));
@@ -94,8 +100,8 @@ fn marks(file: &str, mark: &str) -> Vec<usize> {
     let events = Parser::new(text).into_offset_iter();
     let code = Vec::from_iter(events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))));
     let is_a_mark = |at: &usize| {
-        let before = text[..*at].rsplit('\n').next().unwrap_or_default();
-        let after = text[at + mark.len()..].lines().next().unwrap_or_default();
+        let before = text[..*at].rsplit(['\n', '\r']).next().unwrap_or_default();
+        let after = text[at + mark.len()..].split(['\n', '\r']).next().unwrap_or_default();
         before.trim().is_empty() && after.trim().is_empty() && code.iter().all(|(_, block)| !block.contains(at))
     };
     text.match_indices(mark).map(|(at, _)| at).filter(is_a_mark).map(|at| at + file.len() - text.len()).collect()
@@ -125,5 +131,13 @@ mod tests {
         assert!(with_block("```\nnever closed\n", "").is_err());
         let prose = format!("The block begins with `{BEGIN}`:\n\n```\n{BEGIN}\nan example\n{END}\n```\n");
         assert!(with_block(&prose, "").unwrap().starts_with(&prose));
+    }
+
+    #[test]
+    fn a_block_is_found_whatever_ends_its_lines() {
+        for line_end in ["\n", "\r\n", "\r"] {
+            let saved = with_block("# Notes\n", "old").unwrap().replace('\n', line_end);
+            assert!(!with_block(&saved, "new").unwrap().contains("old"), "{line_end:?}");
+        }
     }
 }

@@ -181,3 +181,17 @@ fn the_weeks_decisions_include_a_change_of_mind_on_an_old_question() {
     assert!(desk.view("/history", json!({"since": day})).contains("$20"));
     assert!(desk.view("/history", json!({"since": "soon"})).contains("give a date"));
 }
+
+#[test]
+fn a_resumed_session_is_not_briefed_on_its_own_questions() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    for (title, session) in [("Drop the column?", "mine"), ("Which font?", "theirs")] {
+        let asked = agent.raise(title, json!({"source": {"session": session}})).fork();
+        desk.ada.rule_with(&asked, json!({"words": "As you like."})).fork();
+    }
+    let brief = agent.call("brief", json!({"for_a_session": true, "resumed": "mine"})).ok();
+    let text = brief["text"].as_str().unwrap();
+    assert!(text.contains("Which font?") && !text.contains("Drop the column?"), "{text}");
+    assert!(told(&agent, None).contains("Drop the column?"));
+}

@@ -17,7 +17,7 @@ const SHORTEST_LINE: usize = 30;
 const SPARE: usize = 200;
 
 pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
-    let AskBrief { campaign, size, approvals, since, for_a_session } = wanted;
+    let AskBrief { campaign, size, approvals, since, for_a_session, resumed } = wanted;
     if for_a_session {
         // An agent that cannot read them must not take the guidelines for gone.
         who.require(Capability::Read)?;
@@ -55,6 +55,7 @@ pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
         };
         if !guidelines.contains(&doc)
             && let Some(decision) = in_force(db, doc)?.filter(is_wanted)
+            && !was_asked_in(db, &decision, resumed.as_deref(), who)?
         {
             bytes += material.line(&decision).len();
             material.in_force.push(decision);
@@ -70,6 +71,12 @@ pub fn brief(Read { db, who, .. }: Read, wanted: AskBrief) -> Result<Brief> {
         material.open = open.iter().take(most).map(|queued| visible(db, &queued.id, who)).collect::<Result<_>>()?;
     }
     Ok(material.write(size))
+}
+
+fn was_asked_in(db: &dyn Db, decision: &Precedent, session: Option<&str>, who: &Identity) -> Result<bool> {
+    let (Some(session), Some(id)) = (session, &decision.fork) else { return Ok(false) };
+    let fork = visible(db, id, who)?;
+    Ok(fork.content().source.as_ref().and_then(|source| source.session.as_deref()) == Some(session))
 }
 
 /// A document's decision in force, unless some of its text was erased.

@@ -15,7 +15,9 @@ pub struct Briefing {
 }
 
 pub async fn fetch(call: &Call) -> Result<Briefing> {
-    let wanted = AskBrief { campaign: call.source().repository, for_a_session: true, ..AskBrief::default() };
+    let source = call.source();
+    let resumed = source.session.filter(|_| call.event.text("source") == Some("resume"));
+    let wanted = AskBrief { campaign: source.repository, for_a_session: true, resumed, ..AskBrief::default() };
     let brief = call.client().await?.call(BRIEF, &wanted).await?;
     let lead = if call.scratch.has(Mark::LacksItsBrief) {
         (brief.rulings + brief.omitted > 0).then_some("This is what the human has decided at the forkdesk desk.")
