@@ -1,6 +1,7 @@
 """Approvals: one tap or key each, marks, offers and the everyday pack."""
 
 import re
+import time
 
 import pytest
 from browsing import PHONE, axe_findings, card, catch_up, join, overflows_sideways, skip_undo, words
@@ -88,6 +89,16 @@ def test_keys_answer_one_after_another_and_a_marked_call_takes_a_second_step(age
     eventually(lambda: picked(agent, marked) == ["allow"])
 
 
+def type_briskly(page, text):
+    """Stamps each key with its time, as a keyboard does, so that a busy machine does not slow the typist."""
+    browser, began = page.context.new_cdp_session(page), time.time()
+    for place, key in enumerate(text):
+        stroke = {"key": key, "timestamp": began + place * 0.02}
+        browser.send("Input.dispatchKeyEvent", {"type": "keyDown", "text": key, **stroke})
+        browser.send("Input.dispatchKeyEvent", {"type": "keyUp", **stroke})
+        page.wait_for_timeout(20)
+
+
 @pytest.mark.parametrize("sentence", ["that is bad", "add a test and deploy", "do we need it", "add", "a?"])
 def test_a_sentence_typed_in_the_wrong_window_signs_nothing(agent, page, sentence):
     forks = [call(agent, f"make {task}") for task in "abc"]
@@ -95,7 +106,7 @@ def test_a_sentence_typed_in_the_wrong_window_signs_nothing(agent, page, sentenc
     page.keyboard.press("a")
     expect(page.locator("#toast")).to_contain_text("Press j")
     page.keyboard.press("j")
-    page.keyboard.type(sentence, delay=20)
+    type_briskly(page, sentence)
     expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     assert [picked(agent, fork) for fork in forks] == [None] * 3
 
