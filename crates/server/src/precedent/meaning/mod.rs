@@ -26,13 +26,12 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use tokio::sync::{Notify, Semaphore, watch};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 /// How many texts may wait for the model. That is far more than all of a team's agents ask at once.
 const MOST_IN_LINE: usize = 100;
+/// How long a text waits for the model, and for the latest decisions to be indexed.
 const PATIENCE: Duration = Duration::from_secs(4);
-/// How long a text waits for the latest decisions to be indexed.
-const INDEX_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Meaning {
     folders: Vec<PathBuf>,
@@ -188,13 +187,15 @@ pub async fn prepare(desk: &Desk, query: Query) -> Query {
         let mut latest = meaning.latest_indexed_at.subscribe();
         if *latest.borrow() < version && meaning.model().is_some() {
             meaning.wanted.notify_one();
-            let _ = timeout(INDEX_PATIENCE, latest.wait_for(|latest| *latest >= version)).await;
+            let _ = latest.wait_for(|latest| *latest >= version).await;
         }
     };
-    let embedding = timeout(PATIENCE, async {
-        let _ = meaning.state.subscribe().wait_for(|state| !matches!(state, State::Loading)).await;
-        tokio::join!(meaning.embed(&meaning.asking, &query.asked.title), indexed).0
-    });
-    let embedding = embedding.await;
-    Query { missed_the_model: embedding.is_err(), embedding: embedding.ok().flatten(), ..query }
+    let deadline = Instant::now() + PATIENCE;
+    let mut state = meaning.state.subscribe();
+    if timeout_at(deadline, state.wait_for(|state| !matches!(state, State::Loading))).await.is_err() {
+        return Query { missed_the_model: true, ..query };
+    }
+    let embedding = meaning.embed(&meaning.asking, &query.asked.title);
+    let (embedding, indexed) = tokio::join!(timeout_at(deadline, embedding), timeout_at(deadline, indexed));
+    Query { missed_the_model: embedding.is_err() || indexed.is_err(), embedding: embedding.ok().flatten(), ..query }
 }

@@ -13,7 +13,7 @@ pub struct Query {
     pub(super) asked: Asked,
     pub(super) terms: BTreeSet<String>,
     pub(super) embedding: Option<Embedding>,
-    /// Whether there is a model, and it could not read the text in time.
+    /// Whether there is a model, and it could not read the text or the latest decisions in time.
     pub missed_the_model: bool,
 }
 
