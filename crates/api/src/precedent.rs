@@ -67,6 +67,9 @@ pub struct OnePrecedent {
 #[serde(deny_unknown_fields)]
 pub struct ListPrecedents {
     pub campaign: Option<String>,
+    /// Only what was decided from this time on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<Timestamp>,
     /// To get more, pass the `next` of the previous reply.
     pub cursor: Option<String>,
     /// How many to return: 50 by default, at most 500, and fewer if they are large. A fork's rulings count as one.

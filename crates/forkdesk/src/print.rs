@@ -4,7 +4,7 @@ use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_client::Failure;
 use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes};
 use forkdesk_rules::mission::Gate;
-use forkdesk_rules::precedent::Precedent;
+use forkdesk_rules::precedent::{Origin, Precedent};
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
 use serde::Serialize;
@@ -115,6 +115,19 @@ pub fn fork_line(fork: &Fork) -> String {
     let title =
         if content.call().is_some_and(|call| !call.risks.is_empty()) { format!("(risky) {title}") } else { title };
     format!("{}  {:9}  {}: {campaign}{title}{outcome}", fork.id, fork.status.name(), fork.asker)
+}
+
+/// For a decision that answers no question, in the columns of [`fork_line`].
+pub fn decision_line(decision: &Precedent) -> String {
+    let campaign = decision.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
+    let how = match decision.origin {
+        _ if !decision.in_force => "not in force",
+        Origin::Desk => "recorded",
+        Origin::Imported | Origin::Mind => "imported",
+        Origin::Agents => "ticket",
+    };
+    let (by, title) = (one_line(&decision.by, 64), one_line(&decision.title, 100));
+    format!("{}  {how:9}  {by}: {campaign}{title} -> {}", decision.id, decision.gist_within(100))
 }
 
 pub fn fork_in_full(fork: &Fork) -> String {

@@ -8,7 +8,7 @@ use forkdesk_rules::precedent::{Origin, Precedent};
 pub async fn export(target: &Target, folder: &Path, campaign: Option<String>, printer: Printer) -> Result<()> {
     let client =
         Client::connected(target).context("--adr asks a running desk with your token, and cannot use --data")?;
-    let all = decisions(&client, campaign).await?;
+    let all = decisions(&client, campaign, None).await?;
     let rulings: Vec<&Precedent> = all.iter().filter(|decision| decision.origin == Origin::Desk).collect();
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
 

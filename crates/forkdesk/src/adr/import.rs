@@ -64,12 +64,12 @@ impl Import {
         let repository = Project::repository(folder);
         // Outside a repository, it takes the desk's records to tell which campaign the files are in.
         let everything =
-            if repository.is_some() { Vec::new() } else { decisions(client, self.campaign.clone()).await? };
+            if repository.is_some() { Vec::new() } else { decisions(client, self.campaign.clone(), None).await? };
         for (project, files) in self.gather(path, folder, repository, &everything, rows) {
             let to = to(self.campaign.clone().or(project.campaign.clone()));
             let (json, files): (Vec<_>, Vec<_>) =
                 files.into_iter().partition(|file| files::format(&file.path) == Some(Format::Json));
-            let known = decisions(client, to.campaign.clone()).await?;
+            let known = decisions(client, to.campaign.clone(), None).await?;
             records::send(&to, &Survey { project: &project, path, files: &files }, &known, rows).await?;
             let mut pages = Vec::new();
             for file in json {

@@ -19,12 +19,17 @@ pub use import::Import;
 
 use forkdesk_api::precedent::{ListPrecedents, PRECEDENT_LIST};
 use forkdesk_client::{Client, Failure};
+use forkdesk_rules::Timestamp;
 use forkdesk_rules::precedent::Precedent;
 
 /// Every decision that the caller may read, oldest first.
-async fn decisions(client: &Client, campaign: Option<String>) -> Result<Vec<Precedent>, Failure> {
+pub async fn decisions(
+    client: &Client,
+    campaign: Option<String>,
+    since: Option<Timestamp>,
+) -> Result<Vec<Precedent>, Failure> {
     let mut all = Vec::new();
-    let mut list = ListPrecedents { campaign, cursor: None, limit: Some(500) };
+    let mut list = ListPrecedents { campaign, since, cursor: None, limit: Some(500) };
     loop {
         let page = client.call_patiently(PRECEDENT_LIST, &list).await?;
         all.extend(page.precedents);

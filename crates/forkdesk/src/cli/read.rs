@@ -1,6 +1,7 @@
 //! `list`, `show`, `search` and `call`.
 
 use super::ask::read_text;
+use crate::adr;
 use crate::prelude::*;
 use forkdesk_api::Retry;
 use forkdesk_api::address::DEFAULT_URL;
@@ -11,8 +12,8 @@ use forkdesk_client::{saved, take_told};
 use forkdesk_rules::Timestamp;
 use forkdesk_rules::fork::{Kind, Status};
 use forkdesk_rules::id::{ForkId, Made, RulingId};
-use forkdesk_rules::input;
 use forkdesk_rules::precedent::record::without_inline_images;
+use forkdesk_rules::{digest, input};
 use forkdesk_server::features::FEATURES;
 use serde::de::DeserializeOwned;
 
@@ -42,7 +43,7 @@ pub struct List {
     /// Only the forks that this agent raised
     #[arg(long)]
     asker: Option<String>,
-    /// Only forks raised, ruled on or ended since then: 2027-01-31, 7d, monday, yesterday
+    /// What was asked, ended or decided since then, with recorded rulings: 2027-01-31, 7d, monday, yesterday
     #[arg(long, value_name = "WHEN", value_parser = read_since)]
     since: Option<Timestamp>,
 }
@@ -52,6 +53,11 @@ impl List {
         let client = Client::connected(target)?;
         let Self { status, all, kind, campaign, asker, since } = self;
         let status = status.or((!all && since.is_none()).then_some(Status::Open));
+        let wants_rulings =
+            since.is_some() && asker.is_none() && kind.is_none() && status.is_none_or(|status| status == Status::Ruled);
+        let mut decisions =
+            if wants_rulings { adr::decisions(&client, campaign.clone(), since).await? } else { Vec::new() };
+        decisions.retain(|decision| decision.fork.is_none());
         let mut list = fork::List { status, kind, campaign, asker, since, limit: Some(500), ..Default::default() };
         let mut listed = client.call(FORK_LIST, &list).await?;
         while let Some(next) = listed.next.take() {
@@ -60,13 +66,15 @@ impl List {
             listed.forks.extend(page.forks);
             listed.next = page.next;
         }
-        if listed.forks.is_empty() {
+        if listed.forks.is_empty() && decisions.is_empty() {
             note(&status.map_or("No forks.".into(), |status| format!("No {} forks.", status.name())));
         }
-        if since.is_some() {
-            note("These are forks. `forkdesk brief --since` also has the rulings that answer no question.");
+        let lines = listed.forks.iter().map(print::fork_line).chain(decisions.iter().map(print::decision_line));
+        let mut result = digest::to_json(&listed);
+        if wants_rulings {
+            result["decisions"] = digest::to_json(&decisions);
         }
-        printer.result(&listed, &listed.forks.iter().map(print::fork_line).collect::<Vec<_>>().join("\n"));
+        printer.result(&result, &Vec::from_iter(lines).join("\n"));
         Ok(())
     }
 }

@@ -179,6 +179,14 @@ fn the_weeks_decisions_include_a_change_of_mind_on_an_old_question() {
     }
     record(&desk.ada, json!({})).ok();
     assert!(desk.view("/history", json!({"since": day})).contains("$20"));
+    let listed = |args: &[&str]| run(&desk, &agent, &[&["list", "--since", &day], args].concat());
+    assert!(listed(&[]).lines().last().is_some_and(|line| line.contains("recorded") && line.contains("$20")));
+    assert!(listed(&["--json"]).contains("$20"));
+    for narrower in [["--status", "open"], ["--kind", "approval"], ["--asker", "builder"], ["--campaign", "other"]] {
+        assert!(!listed(&narrower).contains("$20"), "{narrower:?}");
+    }
+    desk.leap(10 * 86_400);
+    assert!(!run(&desk, &agent, &["list", "--since", "7d"]).contains("$20"));
     assert!(desk.view("/history", json!({"since": "soon"})).contains("give a date"));
 }
 

@@ -15,8 +15,8 @@ use forkdesk_rules::precedent::guideline::{self, SetGuideline};
 use forkdesk_rules::precedent::offer::merge;
 use forkdesk_rules::precedent::record::{self, Record};
 use forkdesk_rules::text;
-use forkdesk_store::Error;
 use forkdesk_store::precedent::{self, Scope};
+use forkdesk_store::{Error, ledger};
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -70,14 +70,18 @@ fn get(Read { db, who, .. }: Read, ByRuling { id }: ByRuling) -> Result<OnePrece
     Ok(OnePrecedent { precedent: known(db, &id, who)? })
 }
 
-fn list(Read { db, who, .. }: Read, ListPrecedents { campaign, cursor, limit }: ListPrecedents) -> Result<Precedents> {
+fn list(Read { db, who, .. }: Read, wanted: ListPrecedents) -> Result<Precedents> {
+    let ListPrecedents { campaign, since, cursor, limit } = wanted;
     let limit = page_size(limit, 50, 500)?;
     let after = paging::cursor(cursor)?;
-    let scope = Scope::of(who.read_scope()).within(campaign, false);
+    let mut scope = Scope::of(who.read_scope()).within(campaign, false);
+    scope.since_entry = since.map(|since| ledger::first_since(db, since)).transpose()?;
     let docs = precedent::list(db, &scope, after, limit + 1)?;
     let pages = fill_page(&docs, limit, |doc| precedent::decisions(db, *doc))?;
     let next = docs.get(pages.len()).map(|next| (next - 1).to_string());
-    Ok(Precedents { precedents: pages.into_iter().flat_map(|rulings| rulings.into_iter().rev()).collect(), next })
+    let decisions = pages.into_iter().flat_map(|rulings| rulings.into_iter().rev());
+    let is_recent = |decision: &Precedent| since.is_none_or(|since| decision.was_made_since(since));
+    Ok(Precedents { precedents: decisions.filter(is_recent).collect(), next })
 }
 
 fn import(write: &mut Write, who: &Identity, input: ImportRecord) -> Result<ImportedRecord> {
