@@ -2,11 +2,12 @@ import asyncio
 import json
 import subprocess
 import time
+from pathlib import Path
 
 import httpx
 import pytest
 from desk import BINARY, eventually
-from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, NotConnected, Refused, Unreachable
+from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, NotConnected, Refused, Unreachable, messages
 from forkdesk.steps import KEYED, UNREPEATABLE
 from forkdesk.wire import Exchange
 from support import background, card, every_fork, example, serving
@@ -186,3 +187,27 @@ def test_a_duplicate_points_to_its_original(human):
     ended = desk.wait(copy)
     assert (ended.ruling, ended.closed.how, ended.closed.see) == (None, "duplicate", original.id)
     assert desk.news().closed == [(copy.id, ended.closed)]
+
+
+def test_files_go_by_path_and_values_comments_and_files_come_back(connect, human, tmp_path):
+    desk, project = connect(), Path.cwd()
+    for name in ["a/shot.txt", "b/shot.txt", "notes.md", ".env", "../.ssh/id"]:
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text(f"In {name}")
+    (project / "innocent.txt").symlink_to("../.ssh/id")
+    for risky in [".env", "innocent.txt"]:
+        with pytest.raises(Refused, match="marked risk"):
+            desk.ask("Which?", attachments=[risky])
+    form = {"type": "object", "properties": {"seconds": {"type": "integer"}}}
+    on_options = {"keep": ["a/shot.txt"], "drop": [project / "b/shot.txt"]}
+    fork = desk.ask("Which?", OPTIONS, form=form, attachments=["notes.md"], option_attachments=on_options)
+    assert [option["attachments"][0]["name"] for option in fork.raw["options"]] == ["shot.txt", "shot-2.txt"]
+    comment = {"on": "shot-2.txt", "line": 1, "words": "This one."}
+    human.rule(
+        fork.raw, "drop", values={"seconds": 45}, comments=[comment], attachments=[{"name": "../x", "data": "eHl6"}]
+    )
+    ruled = desk.wait(fork)
+    assert (ruled.ruling.values, ruled.ruling.comments[0].quote) == ({"seconds": 45}, "In b/shot.txt")
+    assert "'In b/shot.txt'\nThe human comments: This one." in messages.words(ruled)
+    saved = desk.save(ruled.ruling.attachments[0], tmp_path)
+    assert (saved.parent, saved.read_text()) == (tmp_path, "xyz")

@@ -5,6 +5,7 @@ mod operation;
 
 mod access;
 pub mod address;
+pub mod attachment;
 pub mod clock;
 pub mod commons;
 pub mod fork;

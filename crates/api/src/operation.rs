@@ -36,6 +36,8 @@ pub struct About {
     pub retry: Retry,
     /// Whether it only ends something that the agent began. No pause or quota stands in the way of that.
     pub winds_down: bool,
+    /// Whether its input can hold attachments, and so may be far larger than any other.
+    pub takes_files: bool,
     pub tool: Option<Tool>,
     pub input_schema: fn(&mut SchemaGenerator) -> Schema,
     pub output_schema: fn(&mut SchemaGenerator) -> Schema,
@@ -77,6 +79,7 @@ impl<I: JsonSchema, O: JsonSchema> Operation<I, O> {
             access,
             retry,
             winds_down: false,
+            takes_files: false,
             tool: None,
             input_schema: I::json_schema,
             output_schema: O::json_schema,
@@ -86,6 +89,11 @@ impl<I: JsonSchema, O: JsonSchema> Operation<I, O> {
 
     pub(crate) const fn tool(mut self, toolset: &'static str, name: &'static str) -> Self {
         self.about.tool = Some(Tool { toolset, name });
+        self
+    }
+
+    pub(crate) const fn takes_files(mut self) -> Self {
+        self.about.takes_files = true;
         self
     }
 

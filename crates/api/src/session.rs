@@ -11,7 +11,7 @@ operations! {
     /// List sessions, the latest first. An agent sees only its own.
     SESSION_LIST: ListSessions => Sessions = Read("session.list", Access::Known);
     /// Send a session an instruction. A working one hears it at its next step, and an idle one is woken.
-    SESSION_TELL: Tell => OneInstruction = Statement("session.tell", Access::RULER);
+    SESSION_TELL: Tell => OneInstruction = Statement("session.tell", Access::RULER).takes_files();
     /// Stop showing that a session needs you, until its next turn ends.
     SESSION_DISMISS: OneSession => Nothing = Statement("session.dismiss", Access::RULER);
     /// Take back an instruction that its session has not received.

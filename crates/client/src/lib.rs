@@ -2,6 +2,7 @@
 
 pub mod answer;
 pub mod approval;
+pub mod files;
 pub mod keyfile;
 pub mod pin;
 pub mod proof;
@@ -9,9 +10,11 @@ pub mod saved;
 
 use anyhow::Context;
 use forkdesk_api::address::{DEFAULT_URL, http_client, origin_of};
+use forkdesk_api::attachment::ATTACHMENT_GET;
 use forkdesk_api::fork::collect::{self, Collect, FORK_COLLECT, Told};
 use forkdesk_api::{Operation, Retry};
 use forkdesk_rules::id::KeyId;
+use forkdesk_rules::limits;
 use forkdesk_rules::{Code, Refusal, digest};
 use forkdesk_store::secret::new_secret;
 use serde::de::DeserializeOwned;
@@ -27,6 +30,8 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const RESENDS: u32 = 2;
 /// The longest that `fork.collect` may hold up a command, whose real work is done by then.
 const COLLECTING: Duration = Duration::from_millis(1500);
+/// A call with files is given time for a link as slow as this.
+const SLOW_BYTES_A_SECOND: usize = 32_000;
 const RETRY_AFTER: Duration = Duration::from_millis(400);
 
 /// Which desk a command talks to, and as whom.
@@ -176,7 +181,11 @@ impl Client {
     async fn post<T: DeserializeOwned>(&self, operation: &str, input: &Value) -> Result<T, Failure> {
         let waits =
             Duration::try_from_secs_f64(input["timeout"].as_f64().unwrap_or(30.0).min(3600.0)).unwrap_or_default();
-        let mut request = self.http.post(format!("{}/v1/{operation}", self.url)).json(&input).timeout(waits + PATIENCE);
+        let body = input.to_string();
+        let bytes = if operation == ATTACHMENT_GET.about.name { limits::FILE_BYTES } else { body.len() };
+        let travels = Duration::from_secs((bytes / SLOW_BYTES_A_SECOND) as u64);
+        let mut request = self.http.post(format!("{}/v1/{operation}", self.url)).timeout(waits + PATIENCE + travels);
+        request = request.header(reqwest::header::CONTENT_TYPE, "application/json").body(body);
         request = request.header(collect::MANUAL.0, collect::MANUAL.1);
         if let Some(token) = &self.token {
             request = request.bearer_auth(token);

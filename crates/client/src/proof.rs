@@ -7,7 +7,8 @@ use forkdesk_api::clock::now;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_api::session::Sealed;
-use forkdesk_rules::fork::{Fork, Raise};
+use forkdesk_rules::attachment::Attachment;
+use forkdesk_rules::fork::{Fork, Raise, attachments_of};
 use forkdesk_rules::id::InstructionId;
 use forkdesk_rules::ledger::{Event, part};
 use forkdesk_rules::limits::{INSTRUCTION_SECONDS, STATEMENT_SECONDS};
@@ -51,6 +52,7 @@ pub struct Instruction {
     pub id: InstructionId,
     pub by: String,
     pub words: String,
+    pub attachments: Vec<Attachment>,
     /// Identifies the signed statement, however often a desk presents it. The caller must deliver it only once.
     pub once: String,
 }
@@ -69,5 +71,11 @@ pub fn instruction(sealed: Sealed, pin: &Pin, session: &str, campaign: Option<&S
     let age = now().seconds_since(entry.at());
     ensure!(age.abs() <= INSTRUCTION_SECONDS + STATEMENT_SECONDS, "it is over a day old by this machine's clock");
     let words = entry.text_of(part::WORDS).context("it has no words")?;
-    Ok(Instruction { id: sealed.id, by: human.name, words, once: signer.once.clone() })
+    Ok(Instruction {
+        id: sealed.id,
+        by: human.name,
+        words,
+        attachments: attachments_of(&entry)?,
+        once: signer.once.clone(),
+    })
 }

@@ -1,6 +1,7 @@
 //! The forkdesk program: the command line, the harnesses, and decision records as files. See docs/architecture.md.
 
 mod adr;
+mod attach;
 mod cli;
 mod harness;
 mod prelude;

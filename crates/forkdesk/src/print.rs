@@ -1,7 +1,9 @@
 //! All that the CLI prints passes through here, so that no agent's text reaches a terminal as an escape sequence.
 
 use forkdesk_api::clock::{on_the_clock, zone};
-use forkdesk_client::Failure;
+use forkdesk_client::{Failure, files};
+use forkdesk_rules::attachment::Attachment;
+use forkdesk_rules::fork::comment::{self, Comment};
 use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes};
 use forkdesk_rules::mission::Gate;
 use forkdesk_rules::precedent::{Origin, Precedent};
@@ -110,8 +112,10 @@ pub fn fork_line(fork: &Fork) -> String {
     let campaign = fork.wording.campaign.as_ref().map(|campaign| format!("[{campaign}] ")).unwrap_or_default();
     let outcome = fork.ruling.as_ref().map(|ruling| format!(" -> {}", ruling.gist())).unwrap_or_default();
     let content = fork.content();
-    let call = content.action.as_ref().filter(|call| call.usual_title() == content.title);
-    let title = one_line(&call.map_or(content.title.clone(), |call| format!("{}: {}", call.tool, call.subject())), 100);
+    let call = content.action.as_ref().map(|call| one_line(&format!("{}: {}", call.tool, call.subject()), 100));
+    let has_own_title = content.action.as_ref().is_none_or(|call| call.usual_title() != content.title);
+    let title =
+        Vec::from_iter(has_own_title.then(|| one_line(&content.title, 100)).into_iter().chain(call)).join(" · ");
     let title =
         if content.call().is_some_and(|call| !call.risks.is_empty()) { format!("(risky) {title}") } else { title };
     format!("{}  {:9}  {}: {campaign}{title}{outcome}", fork.id, fork.status.name(), fork.asker)
@@ -145,6 +149,8 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Appeal", content.appeal.clone());
     section("Context", content.context.clone());
     section("Auto mode refused it", content.refusal().map(String::from));
+    section("Attachments", listed(&content.attachments));
+    section("Form", content.form.as_ref().map(json_text));
     section("Call", content.action.as_ref().map(json_text));
     let risks =
         Vec::from_iter(content.call().into_iter().flat_map(|call| call.distinct_risks()).map(|risk| risk.reason));
@@ -157,20 +163,49 @@ pub fn fork_in_full(fork: &Fork) -> String {
     for option in &content.options {
         let mark = |label: &Option<String>, mark| if label.as_ref() == Some(&option.label) { mark } else { "" };
         let marks = [mark(&content.recommended, " (recommended)"), mark(&content.lean, " (the asker's lean)")].concat();
-        section(&format!("Option {}{marks}", option.label), Some(option.text.clone()));
+        let text = (!option.says_no_more_than_its_label()).then(|| option.text.clone());
+        let about = Vec::from_iter(text.into_iter().chain(listed(&option.attachments))).join("\n");
+        lines.push(match about.is_empty() {
+            true => format!("Option {}{marks}", option.label),
+            false => format!("Option {}{marks}:\n{}", option.label, quoted(&about)),
+        });
     }
-    for remark in &fork.remarks {
-        section(&format!("Remark by {}", remark.by), Some(remark.words.clone()));
-    }
+    lines.extend(fork.remarks.iter().map(|each| format!("Remark by {}:\n{}", each.by, remark(each))));
     lines.extend(fork.superseded.iter().map(|ruling| format!("Superseded: {} by {}", ruling.gist(), ruling.by)));
     lines.extend(fork.refused.iter().map(ruling));
     lines.extend(ending(fork));
     lines.join("\n")
 }
 
+fn listed(files: &[Attachment]) -> Option<String> {
+    let line = |file: &Attachment| format!("{} ({}): forkdesk attachment {}", file.name, file.summary(), file.hash);
+    (!files.is_empty()).then(|| Vec::from_iter(files.iter().map(line)).join("\n"))
+}
+
+/// Each comment under the text that it quotes, and then where to find each file.
+pub fn enclosures(by: &str, comments: &[Comment], attachments: &[Attachment]) -> Vec<String> {
+    let comment = |comment: &Comment| {
+        let quote = quoted(comment.quote.as_deref().filter(|quote| !quote.is_empty()).unwrap_or(" "));
+        format!("On {}, where you wrote:\n{quote}\n{by} comments:\n{}", comment.place(), quoted(&comment.words))
+    };
+    let file = |file: &Attachment| {
+        let place = match files::saved(&file.hash) {
+            Some(path) => format!("Open it to look at it: {}", path.display()),
+            None => format!("To look at it, run: forkdesk attachment {}", file.hash),
+        };
+        format!("{by} attached {:?} ({}). {place}", file.name, file.summary())
+    };
+    comment::in_order(comments).into_iter().map(comment).chain(attachments.iter().map(file)).collect()
+}
+
+pub fn remark(Remark { by, words, comments, attachments, .. }: &Remark) -> String {
+    let words = (!words.is_empty()).then(|| quoted(words));
+    Vec::from_iter(words.into_iter().chain(enclosures(by, comments, attachments))).join("\n")
+}
+
 /// What humans have remarked since entry `collected`, in order.
 pub fn remarks(fork: &Fork, collected: i64) -> Vec<String> {
-    let in_full = |remark: &Remark| format!("{} remarks on {}:\n{}", remark.by, fork.id, quoted(&remark.words));
+    let in_full = |each: &Remark| format!("{} remarks on {}:\n{}", each.by, fork.id, remark(each));
     fork.remarks_after(collected).map(in_full).collect()
 }
 
@@ -212,6 +247,10 @@ fn ruling(ruling: &Ruling) -> String {
     if let Some(words) = &ruling.words {
         text += &format!("In {}'s own words:\n{}\n", ruling.by, quoted(words));
     }
+    if let Some(values) = &ruling.values {
+        text += &format!("{} filled in the form:\n{}\n", ruling.by, quoted(&json_text(values)));
+    }
+    text.extend(enclosures(&ruling.by, &ruling.comments, &ruling.attachments).into_iter().map(|each| each + "\n"));
     if let Some(action) = &ruling.action {
         text += &format!("Allowed only as edited:\n{}\n", quoted(&json_text(action)));
     } else if let Some(citation) = &ruling.citation {

@@ -135,6 +135,10 @@ pub fn optional_words(field: &str, text: Option<&str>) -> Result<(), Refusal> {
     text.map_or(Ok(()), |text| words(field, text))
 }
 
+pub fn at_most(field: &str, items: usize, limit: usize) -> Result<(), Refusal> {
+    if items > limit { Err(invalid(field, format!("has {items} items, and the limit is {limit}"))) } else { Ok(()) }
+}
+
 pub fn within(field: &str, number: i64, range: std::ops::RangeInclusive<i64>) -> Result<(), Refusal> {
     if range.contains(&number) {
         return Ok(());

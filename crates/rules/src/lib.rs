@@ -3,6 +3,7 @@
 //! A function that decides takes the state, a command, who is acting and the time. It returns a [`ledger::Change`] for
 //! the store to append, or a [`Refusal`] that tells the caller what to do next.
 
+pub mod attachment;
 pub mod attention;
 pub mod audit;
 pub mod call;

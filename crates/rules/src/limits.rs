@@ -5,6 +5,15 @@ use crate::time::{DAY, HOUR, MINUTE};
 const KB: usize = 1024;
 
 pub const BODY_BYTES: usize = 4096 * KB;
+/// One attachment.
+pub const FILE_BYTES: usize = 20 * 1024 * KB;
+/// All the attachments of one wording, remark, ruling or instruction.
+pub const FILES_BYTES: usize = 32 * 1024 * KB;
+/// A body with that many bytes of attachments, in base64.
+pub const BODY_WITH_FILES_BYTES: usize = BODY_BYTES + FILES_BYTES / 3 * 4;
+pub const FORM_BYTES: usize = 64 * KB;
+/// All the values, or all the comments, of one answer.
+pub const ANSWER_BYTES: usize = 256 * KB;
 pub const NESTING: usize = 32;
 
 pub const NAME_CHARS: usize = 64;
@@ -41,6 +50,9 @@ pub const INSTRUCTION_CHARS: usize = 8000;
 pub const HOOK_TEXT_UNITS: usize = 9400;
 
 pub const OPTIONS: std::ops::RangeInclusive<usize> = 2..=8;
+pub const FILES: usize = 24;
+pub const FIELDS: usize = 32;
+pub const COMMENTS: usize = 200;
 pub const DEPENDS: usize = 64;
 pub const REVISIONS: usize = 50;
 /// Counted separately for the asker and for humans, so that an agent cannot use up a human's remarks.

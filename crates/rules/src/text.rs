@@ -96,6 +96,25 @@ pub fn behind_a_margin(text: &str) -> String {
     lines.join("\n")
 }
 
+/// Lines with their ends. A lone carriage return ends one too, as it does in Markdown and in a diff.
+pub fn lines_with_ends(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let end = rest.find(['\n', '\r']).map_or(rest.len(), |at| at + 1 + usize::from(rest[at..].starts_with("\r\n")));
+        let (line, after) = rest.split_at(end);
+        rest = after;
+        (!line.is_empty()).then_some(line)
+    })
+}
+
+pub fn size(bytes: usize) -> String {
+    match bytes {
+        ..1000 => counted(bytes, "byte"),
+        1000..1_000_000 => format!("{} KB", bytes / 1000),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
 pub fn counted(count: impl TryInto<i64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(i64::MAX);
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

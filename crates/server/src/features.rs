@@ -3,8 +3,8 @@
 use crate::core::feature::{CardParts, Features};
 use crate::core::prelude::*;
 use crate::{
-    attention, commons, fork, identity, key, ledger, mind, mission, news, notice, pairing, pause, persona, precedent,
-    presenter, queue, resident, session, standing, watchtower,
+    attachment, attention, commons, fork, identity, key, ledger, mind, mission, news, notice, pairing, pause, persona,
+    precedent, presenter, queue, resident, session, standing, watchtower,
 };
 use forkdesk_rules::fork::Kind;
 use std::sync::LazyLock;
@@ -18,6 +18,7 @@ pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
         persona::feature(),
         commons::feature(),
         fork::feature(),
+        attachment::feature(),
         precedent::feature(),
         news::feature(),
         standing::feature(),

@@ -3,6 +3,7 @@
 //! `transport` brings calls in, and `core` runs them without importing any feature. Every other module but `config`
 //! is a feature, with its operations, views and jobs, and `features` lists them.
 
+mod attachment;
 mod attention;
 pub mod commons;
 pub mod config;

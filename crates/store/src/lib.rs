@@ -5,6 +5,7 @@
 //! holds the two drivers, and [`upkeep`] verifies, copies and repairs a whole store.
 
 mod append;
+pub mod attachment;
 pub mod attention;
 pub mod cluster;
 pub mod commons;

@@ -27,7 +27,11 @@ pub fn of_instruction(db: &dyn Db, entry: Entry) -> Result<Vec<Exported>> {
 /// Gathers the keys, any standing rules, and the fork up to its ruling.
 pub fn entries(db: &dyn Db, fork: &Fork, ruling: &Ruling) -> Result<Vec<Exported>> {
     let rule = "seq IN (SELECT seq FROM standing_rules WHERE id = $1)";
-    let mut story = fork::entries_to_fold(db, &fork.id, ruling.seq)?;
+    for file in fork.content().all_attachments().chain(&ruling.attachments) {
+        crate::attachment::bytes(db, &file.hash)?;
+    }
+    let mut story = fork::entries_to_fold(db, &fork.id, ruling.seq - 1)?;
+    story.extend(ledger::entry(db, ruling.seq)?);
     let is_wording = |entry: &Entry| matches!(entry.body.event, Event::ForkRaised { .. } | Event::ForkRevised { .. });
     let shown = story.iter().rfind(|entry| is_wording(entry)).map(|entry| entry.body.seq);
     // Earlier wordings and remarks prove nothing, and may hold what their reader should not see.

@@ -17,11 +17,13 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/006_limits.sql"),
     include_str!("migrations/007_sessions.sql"),
     include_str!("migrations/008_precedent.sql"),
+    include_str!("migrations/009_attachments.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;
 const SESSIONS_FORMAT: usize = 7;
 const PRECEDENT_FORMAT: usize = 8;
+const ATTACHMENTS_FORMAT: usize = 9;
 /// The format that last changed a derived table. Later ones only added tables.
 const DERIVED_FORMAT: usize = 5;
 
@@ -39,6 +41,7 @@ pub const DERIVED: &[(&str, &str)] = &[
     ("documents", "doc"),
     ("guidelines", "doc"),
     ("followers", "fork"),
+    ("file_uses", "id"),
     ("claims", "id"),
     ("mind_forks", "raised_seq"),
     ("pauses", "target"),
@@ -79,6 +82,9 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
     if before < PRECEDENT_FORMAT {
         follower::note_all(db)?;
     }
+    if before < ATTACHMENTS_FORMAT {
+        keep_unsampled(db, "files", "data")?;
+    }
     if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
 }
 
@@ -104,7 +110,11 @@ pub fn check_writable(db: &dyn Db) -> Result<()> {
 
 /// The derived tables that a store in this one's format has.
 pub fn derived(db: &dyn Db) -> Result<impl Iterator<Item = &'static (&'static str, &'static str)>> {
-    let lacking: &[&str] = if applied(db)? < PRECEDENT_FORMAT { &["guidelines", "followers"] } else { &[] };
+    let lacking: &[&str] = match applied(db)? {
+        ..PRECEDENT_FORMAT => &["guidelines", "followers", "file_uses"],
+        PRECEDENT_FORMAT..ATTACHMENTS_FORMAT => &["file_uses"],
+        _ => &[],
+    };
     Ok(DERIVED.iter().filter(|(table, _)| !lacking.contains(table)))
 }
 

@@ -3,13 +3,15 @@
 from .client import AsyncDesk, Desk
 from .errors import ForkdeskError, Garbled, NotConnected, Refused, Unreachable
 from .gate import Call, Gate, Verdict
-from .model import Action, Closed, Fork, Grant, News, Precedent, Remark, Ruling
+from .model import Action, Attachment, Closed, Comment, Fork, Grant, News, Precedent, Remark, Ruling
 
 __all__ = [
     "Action",
     "AsyncDesk",
+    "Attachment",
     "Call",
     "Closed",
+    "Comment",
     "Desk",
     "Fork",
     "ForkdeskError",

@@ -101,7 +101,7 @@ class _Bridge:
                 choices, words = fork.ruling.choices, fork.ruling.words
                 answer = ", ".join(choices) or fork.ruling.citation or fork.ruling.cites
                 answers[question["question"]] = answer or words or ""
-                notes = messages.remarks(fork) + ([words] if answer and words else [])
+                notes = messages.remarks(fork) + ([words] if answer and words else []) + messages.enclosed(fork.ruling)
                 if fork.ruling.authority != "operator":
                     notes.append(fork.ruling.note)
                 if notes:

@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import anyio
 import httpx
 
-from . import connection, operations, steps
+from . import attachments, connection, operations, steps
 from .errors import ForkdeskError
 from .model import Json
 from .steps import Request, Steps
@@ -73,6 +73,7 @@ class Desk:
     forks = _blocking(operations.forks)
     precedents = _blocking(operations.precedents)
     news = _blocking(operations.news)
+    save = _blocking(attachments.save)
     call = _blocking(steps.call)
 
     def run(self, work: Steps[T]) -> T:
@@ -125,6 +126,7 @@ class AsyncDesk:
     forks = _awaitable(operations.forks)
     precedents = _awaitable(operations.precedents)
     news = _awaitable(operations.news)
+    save = _awaitable(attachments.save)
     call = _awaitable(steps.call)
 
     async def run(self, work: Steps[T]) -> T:

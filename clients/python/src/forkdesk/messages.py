@@ -2,15 +2,28 @@
 
 import json
 
-from .model import Action, Fork
+from .model import Action, Fork, Remark, Ruling
 
 #: Reasons for a withdrawal, which the human reads.
 TO_EXPLAIN = "Your remark went to the agent, which was asked to explain and ask again."
 TIMED_OUT = "The agent stopped waiting."
 
 
+def enclosed(said: Ruling | Remark) -> list[str]:
+    """Each comment under the text that it quotes, and then the files."""
+    comments = sorted(said.comments, key=lambda comment: (comment.on, comment.line))
+    lines = [f"On line {each.line} of {each.on}, {each.quote!r}\nThe human comments: {each.words}" for each in comments]
+    return lines + [
+        f"The human attached {file.name!r}, which `forkdesk attachment {file.hash}` saves." for file in said.attachments
+    ]
+
+
+def _in_full(remark: Remark) -> str:
+    return "\n".join([remark.words, *enclosed(remark)])
+
+
 def remarks(fork: Fork) -> list[str]:
-    return [f"Before ruling, the human remarked: {remark.words}" for remark in fork.remarks if remark.human]
+    return [f"Before ruling, the human remarked: {_in_full(remark)}" for remark in fork.remarks if remark.human]
 
 
 def words(fork: Fork) -> str:
@@ -22,7 +35,7 @@ def words(fork: Fork) -> str:
     if ruling.words:
         whose = "The human's words" if ruling.authority == "operator" else f"Words on this {ruling.authority} ruling"
         said.append(f"{whose}: {ruling.words}")
-    return "".join(f"\n{line}" for line in said)
+    return "".join(f"\n{line}" for line in said + enclosed(ruling))
 
 
 def allowed(fork: Fork, asked: Action, action: Action) -> str:
@@ -63,7 +76,7 @@ def refused(fork: Fork) -> str:
         who = "The human" if fork.ruling.authority == "operator" else "A rule that the human signed"
         return f"{who} denied this call. Do not make it, or reach its effect another way.{words(fork)}"
     if fork.remarks and (closed.reason == TO_EXPLAIN if closed else fork.remarks[-1].human):
-        said = "\n".join(remark.words for remark in fork.remarks if remark.human)
+        said = "\n".join(_in_full(remark) for remark in fork.remarks if remark.human)
         return (
             "This is not a denial: the human wants to know more before deciding, so nothing has run. "
             "Answer the remark in your next message, and in that same message make the call again.\n"

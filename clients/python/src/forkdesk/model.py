@@ -24,6 +24,34 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    """A file at the desk. `Desk.save` fetches it."""
+
+    name: str
+    media_type: str
+    hash: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Comment:
+    """The human's `words` about the text in `quote`."""
+
+    #: `context`, `action` or an attachment's name.
+    on: str
+    line: int
+    words: str
+    quote: str = ""
+
+
+def _enclosed(raw: Json) -> Json:
+    return {
+        "comments": [_read(Comment, each) for each in raw.get("comments", [])],
+        "attachments": [_read(Attachment, each) for each in raw.get("attachments", [])],
+    }
+
+
+@dataclass(frozen=True)
 class Ruling:
     id: str
     choices: list[str]
@@ -42,10 +70,14 @@ class Ruling:
     citation: str | None = None
     #: For a question that a Huginn mind owns: its `state`, with a `receipt` or a `reason`.
     delivery: Json | None = None
+    #: What the human filled in the form with.
+    values: Json | None = None
+    comments: list[Comment] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
 
     @classmethod
     def read(cls, raw: Json) -> "Ruling":
-        return _read(cls, raw, action=_read(Action, raw["action"]) if raw.get("action") else None)
+        return _read(cls, raw, action=_read(Action, raw["action"]) if raw.get("action") else None, **_enclosed(raw))
 
 
 @dataclass(frozen=True)
@@ -54,6 +86,12 @@ class Remark:
     human: bool
     words: str
     seq: int
+    comments: list[Comment] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, raw: Json) -> "Remark":
+        return _read(cls, raw, **_enclosed(raw))
 
 
 @dataclass(frozen=True)
@@ -90,6 +128,7 @@ class Precedent:
     #: Whether it seems to settle the very question that was asked.
     strong: bool = False
     raw: Json = field(default_factory=dict, repr=False)
+    values: Json | None = None
 
     @classmethod
     def read(cls, raw: Json) -> "Precedent":
@@ -126,7 +165,7 @@ class Fork:
             ruling=Ruling.read(raw["ruling"]) if raw.get("ruling") else None,
             grant=_read(Grant, raw["grant"]) if raw.get("grant") else None,
             closed=_read(Closed, raw["closed"]) if raw.get("closed") else None,
-            remarks=[_read(Remark, remark) for remark in raw["remarks"]],
+            remarks=[Remark.read(remark) for remark in raw["remarks"]],
             refused=[Ruling.read(ruling) for ruling in raw.get("refused", [])],
             raw=raw,
         )
@@ -168,7 +207,7 @@ class News:
             cls,
             raw,
             rulings=[(item["fork"], Ruling.read(item)) for item in raw["rulings"]],
-            remarks=[(item["fork"], _read(Remark, item)) for item in raw["remarks"]],
+            remarks=[(item["fork"], Remark.read(item)) for item in raw["remarks"]],
             closed=[(item["fork"], _read(Closed, item)) for item in raw["closed"]],
             refused=[(item["fork"], Ruling.read(item)) for item in raw.get("refused", [])],
             reopened=[item["fork"] for item in raw.get("reopened", [])],

@@ -1,9 +1,10 @@
 """The desk's operations, typed. Each is a method of `Desk` and of `AsyncDesk`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from .model import Action, Fork, News, Precedent
+from .attachments import File, read_all
+from .model import Action, Fork, Json, News, Precedent
 from .steps import Request, Steps, call, deadline, left, send
 
 #: A wait is split into requests of this length, so that a proxy does not close it as idle.
@@ -15,8 +16,20 @@ def _on_fork(operation: str, fork: Fork | str, /, **fields: object) -> Steps[For
     return Fork.read(reply["fork"])
 
 
-def _choices(options: Mapping[str, str] | None) -> list[dict[str, str]] | None:
-    return None if options is None else [{"label": label, "text": text} for label, text in options.items()]
+def _choices(
+    options: Mapping[str, str] | None, files: Mapping[str, Iterable[File]] | None, taken: set[str]
+) -> Steps[list[Json] | None]:
+    if unknown := set(files or {}) - set(options or {}):
+        raise ValueError(f"`option_attachments` names {sorted(unknown)}, which `options` does not have.")
+    if options is None:
+        return None
+    choices: list[Json] = []
+    for label, text in options.items():
+        attached = yield from read_all((files or {}).get(label), taken)
+        choices.append({"label": label, "text": text})
+        if attached:
+            choices[-1]["attachments"] = attached
+    return choices
 
 
 def ask(
@@ -24,6 +37,9 @@ def ask(
     options: Mapping[str, str] | None = None,
     *,
     action: Action | None = None,
+    form: Json | None = None,
+    attachments: Iterable[File] | None = None,
+    option_attachments: Mapping[str, Iterable[File]] | None = None,
     context: str | None = None,
     recommended: str | None = None,
     campaign: str | None = None,
@@ -33,15 +49,19 @@ def ask(
 ) -> Steps[Fork]:
     """Raises a question (`options` maps labels to texts) or an approval (`action`), and returns at once.
 
-    `fields` are the other inputs of `fork.raise`, such as `multi`, `stakes`, `expires_in` and `appeal`.
+    With no options, the answer is the `values` of a `form`, or else words. `attachments` are paths, and
+    `option_attachments` maps labels to them. `fields` are the other inputs of `fork.raise`, such as `stakes`.
     """
     if session is not None:
         source = fields.get("source")
         fields["source"] = {**(source if isinstance(source, Mapping) else {}), "session": session}
+    taken: set[str] = set()
     reply = yield from call(
         "fork.raise",
         title=title,
-        options=_choices(options),
+        options=(yield from _choices(options, option_attachments, taken)),
+        form=form,
+        attachments=(yield from read_all(attachments, taken)),
         action=action and action.to_json(),
         context=context,
         recommended=recommended,
@@ -76,15 +96,25 @@ def wait(fork: Fork | str, timeout: float | None = None) -> Steps[Fork]:
 
 
 def revise(
-    fork: Fork | str, *, options: Mapping[str, str] | None = None, action: Action | None = None, **fields: object
+    fork: Fork | str,
+    *,
+    options: Mapping[str, str] | None = None,
+    action: Action | None = None,
+    attachments: Iterable[File] | None = None,
+    option_attachments: Mapping[str, Iterable[File]] | None = None,
+    **fields: object,
 ) -> Steps[Fork]:
     """Changes an open fork. `fields` are the inputs of `fork.revise`, such as `context`."""
-    return _on_fork("fork.revise", fork, options=_choices(options), action=action and action.to_json(), **fields)
+    taken: set[str] = set()
+    fields["options"] = yield from _choices(options, option_attachments, taken)
+    fields["attachments"] = yield from read_all(attachments, taken)
+    return (yield from _on_fork("fork.revise", fork, action=action and action.to_json(), **fields))
 
 
-def remark(fork: Fork | str, words: str) -> Steps[Fork]:
+def remark(fork: Fork | str, words: str, *, attachments: Iterable[File] | None = None) -> Steps[Fork]:
     """Says something on an open fork, such as a reply to the human's remark."""
-    return _on_fork("fork.remark", fork, words=words)
+    attached = yield from read_all(attachments, set())
+    return (yield from _on_fork("fork.remark", fork, words=words, attachments=attached))
 
 
 def withdraw(fork: Fork | str, reason: str) -> Steps[Fork]:

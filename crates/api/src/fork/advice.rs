@@ -11,6 +11,13 @@ pub fn to_heed(fork: &Fork, collected: i64) -> String {
     if unheard > usize::from(fork.unanswered_remark().is_some()) {
         said += &format!("First read `remarks`, where the last {unheard} by a human are new to you. ");
     }
+    let ruling = fork.ruling.iter().flat_map(|ruling| &ruling.comments);
+    if fork.remarks_after(collected).flat_map(|remark| &remark.comments).chain(ruling).next().is_some() {
+        said += "Heed `comments`: the `words` of each are the human's, about the text in its `quote`. ";
+    }
+    if !fork.attached_after(collected).is_empty() {
+        said += "Look at the `attachments` that the human added. ";
+    }
     if fork.ruling.is_some() && !fork.superseded.is_empty() {
         said += "This ruling replaces the one in `superseded`, so revisit what you did on that. ";
     }
@@ -84,6 +91,9 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some()) => {
             "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any \
              `choices` and `words`."
+        }
+        (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.values.is_some()) => {
+            "Ruled. Act on `ruling.values`, and on any `ruling.choices` and `ruling.words`."
         }
         (Status::Ruled, _) => "Ruled. Act on `ruling.choices` and `ruling.words`, as `ruling.note` explains.",
         (Status::Withdrawn, _) if fork.outdated().is_some() => {

@@ -1,9 +1,12 @@
 //! Saving what a human has not yet signed.
 
 use crate::prelude::*;
+use forkdesk_rules::attachment::Attachment;
+use forkdesk_rules::fork::comment::DraftComment;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::precedent::guideline::Guideline;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 operations! {
     /// Keep an unsent answer. An empty one deletes the draft.
@@ -27,6 +30,13 @@ pub struct SaveDraft {
     pub cites: Option<String>,
     pub citation: Option<String>,
     pub guideline: Option<Guideline>,
+    /// What each field of the form holds, as typed.
+    pub values: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    pub comments: Vec<DraftComment>,
+    /// As `attachment.upload` returned them.
+    #[serde(default)]
+    pub attachments: Vec<Attachment>,
     /// The `version` of the draft that this one grew from, which is empty if there was none. If the desk now holds
     /// another, nothing is saved. Leave it out to replace whatever is there.
     pub replaces: Option<String>,

@@ -8,6 +8,7 @@ pub mod wait;
 
 use crate::prelude::*;
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::fork::{Fork, Kind, NewRuling, Raise, Redeem, Revise, Say, Status, Withdraw};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::identity::Capability;
@@ -17,18 +18,20 @@ use std::collections::BTreeMap;
 operations! {
     /// Bring a decision to the human. Returns the fork at once, with related earlier rulings. If one of those settles
     /// your question, withdraw the fork with `settled_by`; if not, do as `advice` says.
-    FORK_RAISE: Raise => Raised = Key("fork.raise", Access::ASKER).tool(Tool::DEFAULT, "ask");
-    /// Learn which earlier rulings a raise would return, and whether it would be held. Nothing is stored.
+    FORK_RAISE: Raise => Raised = Key("fork.raise", Access::ASKER).takes_files().tool(Tool::DEFAULT, "ask");
+    /// Learn which earlier rulings a raise would return, whether it would be held, and its risks. Nothing is stored.
     FORK_PREVIEW: Raise => Preview = Read("fork.preview", Access::ASKER);
     /// Change an open fork of yours, for instance to add the context that a remark asked for.
-    FORK_REVISE: Revise => OneFork = Same("fork.revise", Access::ASKER).tool(Tool::DEFAULT, "revise");
+    FORK_REVISE: Revise => OneFork = Same("fork.revise", Access::ASKER)
+        .takes_files().tool(Tool::DEFAULT, "revise");
     /// Take back an open fork of yours that needs no ruling.
     FORK_WITHDRAW: Withdraw => OneFork = Same("fork.withdraw", Access::ASKER)
         .winds_down().tool(Tool::DEFAULT, "withdraw");
     /// Say something on an open fork without deciding it. A human's remark wakes the asker.
-    FORK_REMARK: Say => OneFork = Key("fork.remark", Access::AgentOrSigned(Capability::Ask)).tool("forks", "remark");
+    FORK_REMARK: Say => OneFork = Key("fork.remark", Access::AgentOrSigned(Capability::Ask))
+        .takes_files().tool("forks", "remark");
     /// Rule on a fork, or supersede its ruling.
-    FORK_RULE: NewRuling => OneFork = Statement("fork.rule", Access::RULER);
+    FORK_RULE: NewRuling => OneFork = Statement("fork.rule", Access::RULER).takes_files();
     /// Use up an approval's grant, just before making the call. Make the call only if this succeeds.
     FORK_REDEEM: Redeem => OneFork = Key("fork.redeem", Access::ASKER).tool("forks", "redeem");
     /// Read one fork, by its id or by the id of one of its rulings.
@@ -58,6 +61,9 @@ pub struct Raised {
 pub struct Preview {
     pub precedents: Vec<Precedent>,
     pub held: bool,
+    /// What is dangerous in its tool call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risks: Vec<Risk>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -125,13 +125,13 @@ fn options(written: &Value) -> Vec<(String, Choice)> {
         let names = [name.clone().unwrap_or_default(), key.clone()];
         let label = names.iter().filter_map(|name| source::name(name, limits::LABEL_CHARS)).find(is_free);
         let text = text(&option["text"]).or(name).unwrap_or(key.clone());
-        options.push((key, Choice { label: label.unwrap_or(format!("option {number}")), text }));
+        options.push((key, Choice::new(label.unwrap_or(format!("option {number}")), text)));
     }
     // A fork needs two options, and a page could ask for words alone.
     let spares =
         [("in my words", "None that is listed: the answer is in my words."), ("drop it", "Drop the question.")];
     for (label, text) in spares.into_iter().take(limits::OPTIONS.start().saturating_sub(options.len())) {
-        options.push((label.into(), Choice { label: label.into(), text: text.into() }));
+        options.push((label.into(), Choice::new(label, text)));
     }
     options
 }

@@ -1,18 +1,23 @@
-//! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the labels picked.
+//! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the answer.
 
+use crate::attach;
 use crate::prelude::*;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_client::answer::{answer, has_a_remark};
+use forkdesk_client::files;
+use forkdesk_rules::fork::form::{self, Values};
 use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Stakes, Status};
+use forkdesk_rules::fork::{Fork, Ruling};
 use forkdesk_rules::id::ForkId;
+use forkdesk_rules::input;
 
 const EXIT_CODES: &str = "\
 Exit codes when waiting:
-  0  ruled: the labels picked are on standard output, one a line
+  0  ruled: standard output has the labels picked, one a line, or the text or value asked for
   1  an error, such as a refusal or a desk that cannot be reached
   2  wrong arguments
-  3  ruled, with nothing picked or allowed: words alone, or a denied, edited or spent call
+  3  ruled, with nothing that was asked for: words in place of a pick, or a denied, edited or spent call
   4  still open when --timeout ran out
   5  ended with no ruling: withdrawn or expired
   6  still open, and the human made a remark: answer it, then `forkdesk wait`";
@@ -22,9 +27,21 @@ Exit codes when waiting:
 pub struct Ask {
     /// The decision, as one question
     title: String,
-    /// An answer to pick from, such as now="Deploy now". Give two to eight
-    #[arg(short, long = "option", value_name = "LABEL=TEXT", required = true, value_parser = read_option)]
+    /// An answer to pick from, such as now="Deploy now". Give two to eight, or none for an answer in words
+    #[arg(short, long = "option", value_name = "LABEL=TEXT", value_parser = read_option)]
     options: Vec<Choice>,
+    /// Ask for a text, wait, and print it
+    #[arg(long, conflicts_with_all = ["options", "number", "form"])]
+    text: bool,
+    /// Ask for a number, wait, and print it
+    #[arg(long, conflicts_with_all = ["options", "form"])]
+    number: bool,
+    /// Ask for the values of a flat JSON Schema object, in a file or on standard input with -. They are printed as JSON
+    #[arg(long, value_name = "FILE")]
+    form: Option<PathBuf>,
+    /// A screenshot, diff, log or other file. With an option's label in front, it goes on that option. Repeat for more
+    #[arg(long, value_name = "[LABEL=]FILE")]
+    attach: Vec<String>,
     /// What the human needs to know, as Markdown
     #[arg(long, allow_hyphen_values = true)]
     context: Option<String>,
@@ -86,7 +103,7 @@ pub fn deadline(timeout: Option<u32>) -> Option<Instant> {
 /// With no `=`, the text is its own label.
 fn read_option(option: &str) -> Result<Choice> {
     let (label, text) = option.split_once('=').unwrap_or((option, option));
-    Ok(Choice { label: label.trim().into(), text: text.trim().into() })
+    Ok(Choice::new(label.trim(), text.trim()))
 }
 
 /// A file's text, or standard input's for `-`.
@@ -96,9 +113,56 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
+/// The one field of the form that `--number` makes. Its value is printed bare.
+const NUMBER: &str = "number";
+
+/// Puts each file on the option that it names, or else on the fork.
+fn attach_all(raise: &mut Raise, given: &[String]) -> Result<()> {
+    input::at_most("--attach", given.len(), limits::FILES)?;
+    let mut taken = BTreeSet::new();
+    for path in given {
+        let on_an_option = path.split_once('=').and_then(|(label, path)| {
+            Some((&mut raise.options.iter_mut().find(|option| option.label == label.trim())?.attachments, path))
+        });
+        let (attachments, path) = on_an_option.unwrap_or((&mut raise.attachments, path));
+        attachments.push(attach::named_apart(attach::read(path.as_ref())?, &mut taken));
+    }
+    Ok(())
+}
+
+/// What a script asked for, if the ruling has it: the picks, then any values, or the words if it asked for those.
+fn answer_for_a_script(fork: &Fork, ruling: &Ruling) -> Option<String> {
+    let content = fork.content();
+    let words = ruling.words.as_deref().filter(|words| !words.trim().is_empty());
+    let form = content.form();
+    let values = match form.as_ref().map(|form| &form.fields[..]) {
+        _ if content.takes_only_words() => return words.map(String::from),
+        // A human may type the number where words go.
+        Some([only]) if only.name == NUMBER => {
+            let given = ruling.values.as_ref().and_then(|values| values.get(NUMBER).cloned());
+            given.or_else(|| only.read(words?).ok()?).as_ref().map(form::plain)
+        }
+        _ => ruling.values.as_ref().map(|values| print::escaped(&json!(values).to_string())),
+    };
+    let is_whole = if content.options.is_empty() { values.is_some() } else { !ruling.choices.is_empty() };
+    is_whole.then(|| Vec::from_iter(ruling.choices.iter().cloned().chain(values)).join("\n"))
+}
+
 impl Ask {
+    fn form(&self) -> Result<Option<Values>> {
+        let number = json!({"type": "object", "properties": {NUMBER: {"type": "number", "title": "Your answer"}}, "required": [NUMBER]});
+        let from_a_file = self.form.as_deref().map(|file| anyhow::Ok(input::parse_json(read_text(file)?.as_bytes())?));
+        let Some(schema) = from_a_file.transpose().context("cannot use --form")?.or(self.number.then_some(number))
+        else {
+            return Ok(None);
+        };
+        let schema = schema.as_object().filter(|schema| !schema.is_empty());
+        Ok(Some(schema.context("--form must hold a JSON Schema object")?.clone()))
+    }
+
     pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
-        let raise = Raise {
+        let mut raise = Raise {
+            form: self.form()?,
             title: self.title,
             options: self.options,
             context: if let Some(file) = &self.context_file { Some(read_text(file)?) } else { self.context },
@@ -114,6 +178,7 @@ impl Ask {
             expires_in: self.expires_in,
             ..Raise::default()
         };
+        attach_all(&mut raise, &self.attach)?;
         let client = Client::connected(target)?;
         let raised = client.call_patiently(FORK_RAISE, &raise).await?;
         let id = raised.fork.id.clone();
@@ -121,7 +186,7 @@ impl Ask {
         for hit in raised.precedents.iter().filter(|_| !printer.json) {
             note(&format!("Related ruling {}", print::precedent(hit)));
         }
-        if self.wait || self.timeout.is_some() {
+        if self.wait || self.text || self.number || self.timeout.is_some() {
             return Wait { id: id.0, timeout: self.timeout }.run(target, printer).await;
         }
         printer.result(&raised, &id);
@@ -134,7 +199,7 @@ impl Wait {
         let client = Client::connected(target)?;
         let waited = answer(&client, &ForkId(self.id.clone()), deadline(self.timeout)).await?;
         let fork = &waited.fork;
-        let picked = fork.ruling.as_ref().map(|ruling| ruling.choices.join("\n")).unwrap_or_default();
+        let picked = fork.ruling.as_ref().and_then(|ruling| answer_for_a_script(fork, ruling)).unwrap_or_default();
         printer.result(&waited, &picked);
         let may_run_as_asked = fork.has_usable_grant(now()) && fork.allowed_action() == fork.content().action.as_ref();
         let code = match fork.status {
@@ -147,6 +212,7 @@ impl Wait {
         };
         // A remark that still has no answer is printed again, even if it was heard before.
         let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));
+        files::fetch_all(&client, fork.attached_after(heard), Duration::from_secs(120)).await;
         let told = print::answer(fork, heard);
         if !told.is_empty() {
             note(&told);

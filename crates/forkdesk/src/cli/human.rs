@@ -1,16 +1,21 @@
 //! `login` and `rule`: a human at a terminal.
 
+use crate::attach;
 use crate::prelude::*;
 use forkdesk_api::Nothing;
+use forkdesk_api::attachment::{ATTACHMENT_UPLOAD, Upload};
 use forkdesk_api::fork::{ById, FORK_GET, FORK_LIST, FORK_RULE, List};
 use forkdesk_api::identity::agent::WHOAMI;
 use forkdesk_api::key::{HUMAN_JOIN, OneKey};
 use forkdesk_client::keyfile::{self, KeyFile, Signer, SigningKey};
+use forkdesk_rules::attachment::Attachment;
+use forkdesk_rules::fork::form;
 use forkdesk_rules::fork::{self, Fork, Status};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::key::{Join, vouch_text};
 use forkdesk_rules::ledger::Part;
 use forkdesk_rules::precedent::guideline::Guideline;
+use forkdesk_rules::text::{Strictness, reveal};
 use std::io::IsTerminal;
 
 const SHORTEST_PASSPHRASE: usize = 8;
@@ -36,6 +41,15 @@ pub fn unlock(target: &Target) -> Result<Signer> {
     let file = KeyFile::load(&target.profile)?;
     let key = file.unlock(&secret("Passphrase:")?)?;
     Ok(Signer { client: Client::new(&file.url, None)?, desk: file.desk, key })
+}
+
+/// Uploads files, so that the statement that the ledger keeps holds only their hashes.
+pub async fn send_ahead(signer: &Signer, files: Vec<Attachment>) -> Result<Vec<Attachment>> {
+    let mut sent = Vec::new();
+    for attachment in files {
+        sent.push(signer.read(ATTACHMENT_UPLOAD, &Upload { attachment }).await?.attachment);
+    }
+    Ok(sent)
 }
 
 pub fn confirmed(question: &str) -> Result<bool> {
@@ -105,6 +119,12 @@ pub struct Rule {
     /// Your own words, which reach the agent unchanged
     #[arg(long, allow_hyphen_values = true, requires = "id")]
     words: Option<String>,
+    /// A value for the fork's form. Repeat the flag for more, or leave it out to be asked
+    #[arg(long = "value", value_name = "NAME=VALUE", requires = "id")]
+    values: Vec<String>,
+    /// A file for the agent to look at. Repeat the flag for more
+    #[arg(long, value_name = "FILE", requires = "id")]
+    attach: Vec<PathBuf>,
     /// Replace the fork's earlier ruling
     #[arg(long, requires = "id")]
     supersede: bool,
@@ -158,21 +178,36 @@ impl Rule {
 
         let mut choices = self.choices.clone();
         let mut words = self.words.clone();
-        if choices.is_empty() && words.is_none() {
+        let is_unanswered = choices.is_empty() && words.is_none() && self.values.is_empty() && self.attach.is_empty();
+        if is_unanswered && !fork.content().options.is_empty() {
             let picks = if fork.content().multi { "picks, with commas between" } else { "pick" };
             let typed = prompt(&format!("Your {picks}, or nothing:"))?;
             let labels: Vec<&str> =
                 if fork.content().option(typed.trim()).is_some() { vec![&typed] } else { typed.split(',').collect() };
             choices = labels.iter().map(|label| label.trim().to_owned()).filter(|label| !label.is_empty()).collect();
+        }
+        let values = match fork.content().form() {
+            Some(form) if !self.values.is_empty() => Some(super::values::given(&form, &self.values)?),
+            Some(form) if is_unanswered || !choices.is_empty() => {
+                super::values::typed(&form, !choices.is_empty(), prompt)?
+            }
+            None if !self.values.is_empty() => bail!("{} has no form, so it takes no --value", fork.id),
+            _ => None,
+        };
+        if is_unanswered {
             words = Some(prompt("Your own words, or nothing:")?).filter(|words| !words.is_empty());
         }
-        let what = if choices.is_empty() { "your words".into() } else { choices.join(", ") };
+        let attachments = attach::read_own(&self.attach)?;
+        let files = attachments.iter().map(|file| file.name.clone());
+        let decided = Vec::from_iter(choices.iter().cloned().chain(values.iter().map(form::in_a_line)).chain(files));
+        let what = if decided.is_empty() { "your words".into() } else { decided.join(", ") };
+        let what = reveal(&what, Strictness::Prose);
         let what = match self.guideline {
             Some(Guideline::Campaign) => format!("{what}, as a guideline for its campaign"),
             Some(Guideline::Everywhere) => format!("{what}, as a guideline everywhere"),
             None => what,
         };
-        if (choices.is_empty() && words.is_none()) || !confirmed(&format!("Sign {what}?"))? {
+        if (decided.is_empty() && words.is_none()) || !confirmed(&format!("Sign {what}?"))? {
             return Ok(None);
         }
         let supersedes = fork.ruling.as_ref().filter(|_| self.supersede).map(|ruling| ruling.id.clone());
@@ -182,10 +217,10 @@ impl Rule {
             choices,
             words,
             supersedes,
-            action: None,
-            cites: None,
-            citation: None,
+            values,
+            attachments: send_ahead(signer, attachments).await?,
             guideline: self.guideline,
+            ..Default::default()
         };
         signer.act(FORK_RULE, &input, Some(head)).await.map(Some)
     }

@@ -8,6 +8,7 @@ use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_client::saved::write_private;
 use forkdesk_rules::fork::Authority;
+use forkdesk_rules::fork::attachments_of;
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::{input, text};
@@ -60,6 +61,9 @@ struct Demands {
     /// A signed standing rule will do in place of a human
     #[arg(long, requires = "receipt", conflicts_with = "signer")]
     or_standing: bool,
+    /// This very file must have been attached to the fork or its ruling. Repeat the flag for more
+    #[arg(long, value_name = "FILE", requires = "receipt")]
+    attachment: Vec<PathBuf>,
 }
 
 impl Verify {
@@ -106,6 +110,7 @@ impl Verify {
 
 fn each_line(file: &Path, visit: Visit<'_>) -> forkdesk_store::Result<()> {
     let unreadable = |error: std::io::Error| Error::Failed(format!("cannot read {}: {error}", file.display()));
+    let mut files = BTreeSet::new();
     for (number, line) in (1..).zip(BufReader::new(std::fs::File::open(file).map_err(unreadable)?).lines()) {
         let line = line.map_err(unreadable)?;
         let line = line.trim_start_matches('\u{feff}').trim();
@@ -114,7 +119,12 @@ fn each_line(file: &Path, visit: Visit<'_>) -> forkdesk_store::Result<()> {
                 let why = text::clip(&error.to_string(), 200);
                 Error::Damaged(format!("line {number} is not an exported entry: {why}"))
             })?;
-            visit(exported.open()?)?;
+            files.extend(exported.files.keys().cloned());
+            let entry = exported.open()?;
+            if attachments_of(&entry)?.iter().any(|file| !files.contains(&file.hash)) {
+                return Err(entry.bad("has an attachment that the export lacks").into());
+            }
+            visit(entry)?;
         }
     }
     Ok(())
@@ -128,6 +138,11 @@ impl Demands {
         let proof = receipt::check(entries, root)?;
         let Proof { fork, key, rule, also, .. } = &proof;
         let ruling = fork.ruling.as_ref().context("the receipt holds no ruling")?;
+        for path in &self.attachment {
+            let hash = digest::hash(std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?);
+            let is_covered = fork.all_attachments().any(|file| file.hash == hash);
+            ensure!(is_covered, "the ruling covers no attachment with the bytes of {}", path.display());
+        }
         match (ruling.authority, rule) {
             (Authority::Operator, _) => {}
             (Authority::Standing, Some(rule)) if self.or_standing => {
@@ -211,7 +226,7 @@ impl Export {
     fn write_to(&self, output: impl Write) -> Result<()> {
         let mut output = BufWriter::new(output);
         verify::export(&self.data.location()?, &mut |entry| {
-            writeln!(output, "{}", print::escaped(&digest::to_json(&Exported::from(entry)).to_string()))
+            writeln!(output, "{}", print::escaped(&digest::to_json(&entry).to_string()))
                 .map_err(|error| Error::Failed(format!("cannot write the export: {error}")))
         })?;
         Ok(output.flush()?)

@@ -1,11 +1,14 @@
 //! MCP over standard input and output, for clients that start their servers. Calls go on to the desk over HTTP.
 
+use crate::attach;
 use crate::prelude::*;
 use forkdesk_api::About;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_api::fork::collect::Told;
+use forkdesk_client::files;
 use forkdesk_client::{patience, take_told};
 use forkdesk_rules::Refusal;
+use forkdesk_rules::attachment::Attachment;
 use forkdesk_server::transport::mcp::{Context, Server, Transport, only_looks, tools};
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::async_rw::AsyncRwTransport;
@@ -26,6 +29,12 @@ struct Relay {
 }
 
 impl Transport for Relay {
+    const HAS_A_DISK: bool = true;
+
+    fn save(&self, file: &Attachment, bytes: &[u8]) -> Option<PathBuf> {
+        files::save(file, bytes).ok()
+    }
+
     fn toolsets(&self, _: &Context) -> Option<String> {
         self.toolsets.clone()
     }
@@ -36,6 +45,7 @@ impl Transport for Relay {
         {
             source::stamp(ask, &source::of(Some(&session), &std::env::current_dir().unwrap_or_default()));
         }
+        attach::resolve_paths(&mut input).map_err(|error| Code::InvalidInput.because(format!("{error:#}")))?;
         // The token is read at each call, so that `forkdesk connect` repairs a running session.
         let client =
             Client::connected(&self.target).map_err(|error| Code::Unauthenticated.because(format!("{error:#}")))?;

@@ -19,6 +19,7 @@ mod run;
 mod serve;
 mod service;
 mod session;
+mod values;
 
 use crate::harness::{connect, doctor, hook};
 use crate::prelude::*;
@@ -105,6 +106,12 @@ enum Command {
         /// An id that `ask`, `list` or `search` printed
         id: String,
     },
+    /// Save an attachment on this machine, and print its path
+    Attachment {
+        /// Its hash, as `show` prints it
+        #[arg(allow_hyphen_values = true)]
+        hash: String,
+    },
     /// Search earlier decisions
     Search(read::Search),
     /// Print a project's decisions in force and its open questions, for an agent to read
@@ -171,6 +178,7 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Verify(verify) => verify.run(printer)?,
         Command::Export(export) => export.run(&target, printer).await?,
         Command::Import(import) => return import.run(&target, printer).await,
+        Command::Attachment { hash } => read::attachment(&target, &hash, printer).await?,
         Command::Brief(brief) => brief.run(&target, printer).await?,
         Command::Model(command) => command.run(printer).await?,
         Command::Huginn(huginn) => huginn.run(printer).await?,

@@ -1,4 +1,4 @@
-//! `list`, `show`, `search` and `call`.
+//! `list`, `show`, `attachment`, `search` and `call`.
 
 use super::ask::read_text;
 use crate::adr;
@@ -93,6 +93,12 @@ pub async fn show(target: &Target, id: &str, printer: Printer) -> Result<()> {
         let lines = Vec::from_iter(leader.chain([print::precedent(&shown.precedent)]).chain(text));
         printer.result(&shown, &lines.join("\n"));
     }
+    Ok(())
+}
+
+pub async fn attachment(target: &Target, hash: &str, printer: Printer) -> Result<()> {
+    let path = forkdesk_client::files::fetch(&Client::connected(target)?, hash).await?;
+    printer.result(&json!({"path": path.to_string_lossy()}), &path.to_string_lossy());
     Ok(())
 }
 

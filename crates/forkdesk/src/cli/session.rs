@@ -71,6 +71,9 @@ pub struct Tell {
     /// Read the words from this file
     #[arg(long, conflicts_with = "words")]
     file: Option<PathBuf>,
+    /// A file for it to look at. Repeat the flag for more
+    #[arg(long, value_name = "FILE", conflicts_with = "take_back")]
+    attach: Vec<PathBuf>,
     /// Take back a queued instruction, by the id that `tell` printed
     #[arg(long, value_name = "ID", conflicts_with_all = ["session", "file"])]
     take_back: Option<String>,
@@ -80,6 +83,7 @@ impl Tell {
     /// Exits 1 if the instruction can never be delivered.
     pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
         let words = self.file.as_deref().map_or(Ok(self.words.join(" ")), read_text)?;
+        let files = crate::attach::read_own(&self.attach)?;
         let signer = unlock(target)?;
         if let Some(id) = self.take_back {
             let taken = signer.act(INSTRUCTION_TAKE_BACK, &ByInstruction { id: InstructionId(id) }, None).await?;
@@ -88,7 +92,8 @@ impl Tell {
         }
         let listed = signer.read(SESSION_LIST, &all_sessions()).await?;
         let session = pick(&listed, &self.session.unwrap_or_default())?;
-        let tell = instruction::Tell { agent: session.agent.clone(), session: session.id.clone(), words };
+        let attachments = super::human::send_ahead(&signer, files).await?;
+        let tell = instruction::Tell { agent: session.agent.clone(), session: session.id.clone(), words, attachments };
         let told = signer.act(SESSION_TELL, &tell, None).await?;
         // The reply to a statement that was sent again does not repeat the instruction.
         let Ok(OneInstruction { mut instruction }) = OneInstruction::deserialize(&told) else {

@@ -91,6 +91,10 @@ fn only_a_human_can_call_the_pages_endpoints() {
             "view" => json!({"path": "/"}),
             "pulse" => json!({"pulse": -1}),
             "check-edit" => json!({"id": scene.asker.ask_to_run("ls")["id"], "input": r#"{"command": "pwd"}"#}),
+            "attachment" => json!({"hash": scene.attached()}),
+            "read-values" => {
+                json!({"id": scene.asker.raise("How long?", json!({"form": crate::forms::seconds()})).fork()["id"], "typed": {}})
+            }
             "alert" => json!({"told": 0}),
             _ => json!({}),
         };

@@ -2,14 +2,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod access;
+mod attachments;
 mod bad_input;
 mod cli;
+mod comments;
 mod commons;
 mod damage;
 mod data;
 mod deadlines;
 mod following;
 mod forks;
+mod forms;
 mod grants;
 mod guidelines;
 mod harness;

@@ -27,7 +27,7 @@ impl Relay {
         writeln!(self.process.0.stdin.as_ref().unwrap(), "{}", with(message, json!({"jsonrpc": "2.0"}))).unwrap();
     }
 
-    fn receive(&mut self) -> Value {
+    pub fn receive(&mut self) -> Value {
         serde_json::from_str(&self.output.as_mut().unwrap().lines().next().unwrap().unwrap()).unwrap()
     }
 
@@ -75,7 +75,7 @@ fn the_default_toolset_is_small_and_no_toolset_can_rule() {
     assert_eq!(each(&tools, "name"), json!(["ask", "revise", "withdraw", "wait", "precedents", "news"]));
     assert!(!tools.to_string().contains("$ref"));
     assert!(tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["destructiveHint"] == false));
-    assert_eq!(result(&agent, "/mcp?toolsets=forks", "tools/list", json!({}))["tools"].as_array().unwrap().len(), 10);
+    assert_eq!(result(&agent, "/mcp?toolsets=forks", "tools/list", json!({}))["tools"].as_array().unwrap().len(), 11);
     assert_eq!(Reply::of(request(&agent, "/mcp?toolsets=nope", "tools/list", json!({}))).code(), "invalid_input");
     for operation in Reply::of(desk.line.get("/v1")).ok()["operations"].as_object().unwrap().values() {
         assert!(operation["signed"] == false || operation["tool"].is_null());
@@ -97,7 +97,7 @@ fn pending_is_no_error_and_a_retried_call_asks_once() {
     let stream = request(&agent, "/mcp", "tools/call", with_progress).send().unwrap().text().unwrap();
     assert!(stream.contains("notifications/progress") && stream.contains("Pending"), "{stream}");
 
-    let refused = call(json!({"name": "ask", "arguments": {"title": "No options?"}}));
+    let refused = call(json!({"name": "ask", "arguments": {"title": " "}}));
     assert_eq!(
         (&refused["isError"], &refused["structuredContent"]["error"]["code"]),
         (&json!(true), &json!("invalid_input"))

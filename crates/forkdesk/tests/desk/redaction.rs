@@ -109,7 +109,7 @@ fn an_erased_ruling_cannot_then_be_changed() {
     assert!(text(&desk.verify().stderr).contains("is not as its redaction restates it"));
 }
 
-fn erase(desk: &TestDesk, wanted: Value) {
+pub fn erase(desk: &TestDesk, wanted: Value) {
     let erasures = find(desk, wanted)["erasures"].take();
     assert_eq!(desk.ada.call("ledger.redact", json!({"erasures": erasures})).ok()["scrubbed"], true);
 }

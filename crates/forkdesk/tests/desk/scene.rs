@@ -1,5 +1,6 @@
 //! A desk on which every operation has an input that would succeed, for the tests that go through all of them.
 
+use crate::attachments::file;
 use crate::missions::post;
 use crate::personas::{decide, propose};
 use crate::support::*;
@@ -54,6 +55,11 @@ impl Scene {
     }
 
     /// `None` for an operation that this test has not been taught.
+    /// The hash of a file on a new question.
+    pub fn attached(&self) -> Value {
+        self.asker.raise("Which?", json!({"attachments": [file("a.txt", "a")]})).fork()["attachments"][0]["hash"].take()
+    }
+
     pub fn input_for(&mut self, op: &str) -> Option<Value> {
         let (ada, asker) = (self.desk.ada.clone(), self.asker.clone());
         let id = || asker.ask("Which?")["id"].clone();
@@ -70,6 +76,8 @@ impl Scene {
             "fork.collect" => json!({"forks": [{"id": id(), "seq": 1}]}),
             "fork.get" => json!({"id": id()}),
             "fork.wait" => json!({"id": id(), "timeout": 0}),
+            "attachment.get" => json!({"hash": self.attached()}),
+            "attachment.upload" => json!({"attachment": file("a.txt", "a")}),
             "draft.save" => json!({"id": id(), "basis": "b", "words": "Hm."}),
             "precedent.search" => json!({"query": "table"}),
             "agent.add" => json!({"name": self.fresh_name()}),

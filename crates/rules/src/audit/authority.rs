@@ -251,11 +251,11 @@ impl<B: Before> Writer<'_, B> {
         Ok(owner == *name && invite.is_some_and(|invite| is_free || invite.guest.is_none()))
     }
 
-    /// Words, a citation, a guideline and an edited call can come only from a human's own signature.
+    /// All that a ruling holds beside its pick can come only from a human's own signature.
     fn speaks_for_a_human(&self) -> bool {
         let body = &self.entry.body;
         matches!(body.event, Event::ForkRuled { cites: Some(_), .. } | Event::ForkRuled { guideline: Some(_), .. })
-            || [part::WORDS, part::ACTION, part::TITLE, part::CITATION]
+            || [part::WORDS, part::ACTION, part::TITLE, part::CITATION, part::VALUES, part::COMMENTS, part::ATTACHMENTS]
                 .iter()
                 .any(|name| body.parts.contains_key(*name))
     }

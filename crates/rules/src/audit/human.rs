@@ -2,10 +2,11 @@
 
 use super::assurance::Signatory;
 use super::{Before, require};
+use crate::attachment::Attachment;
 use crate::commons::page::Edit;
 use crate::commons::{Switch, Watched};
 use crate::digest::to_json;
-use crate::fork::{Authority, Fork};
+use crate::fork::{Authority, Comment, Fork};
 use crate::identity::{self, Capabilities, Member};
 use crate::key::NewKey;
 use crate::ledger::prelude::*;
@@ -75,6 +76,9 @@ fn must_have_signed(
     let words = entry.text_of(part::WORDS);
     let title = entry.text_of(part::TITLE);
     let label = entry.text_of(part::LABEL);
+    let [values, comments, attachments] =
+        [part::VALUES, part::COMMENTS, part::ATTACHMENTS].map(|name| entry.json_of::<Value>(name));
+    let (values, comments, attachments) = (values?, comments?, attachments?);
     Ok(Some(match (&entry.body.event, fork) {
         (Event::KeyJoined { key, voucher, companions }, _)
             if *key == (NewKey { origin: key.origin.clone(), ..NewKey::device(&key.public_key) }) =>
@@ -150,10 +154,12 @@ fn must_have_signed(
             ("roundtable.start", json!({"ticket": ticket, "residents": residents}))
         }
         (Event::InstructionGiven { agent, session, .. }, _) => {
-            ("session.tell", json!({"agent": agent, "session": session, "words": words}))
+            ("session.tell", json!({"agent": agent, "session": session, "words": words, "attachments": attachments}))
         }
         (Event::InstructionTakenBack { instruction, .. }, _) => ("instruction.take_back", json!({"id": instruction})),
-        (Event::ForkRemarked { .. }, Some(fork)) => ("fork.remark", json!({"id": fork.id, "words": words})),
+        (Event::ForkRemarked { .. }, Some(fork)) => {
+            ("fork.remark", json!({"id": fork.id, "words": words, "comments": comments, "attachments": attachments}))
+        }
         (Event::ForkReviewSet { at, .. }, Some(fork)) => ("fork.review", json!({"id": fork.id, "at": at})),
         (Event::RecordVouched { record, shown, stands, .. }, _) => {
             ("precedent.vouch", json!({"id": record, "shown": shown, "stands": stands}))
@@ -202,7 +208,7 @@ fn must_have_signed(
             let input = json!({
                 "id": fork.id, "shown": shown, "choices": choices, "words": words, "action": action,
                 "supersedes": supersedes, "cites": cites, "citation": entry.text_of(part::CITATION),
-                "guideline": guideline,
+                "guideline": guideline, "values": values, "comments": comments, "attachments": attachments,
             });
             ("fork.rule", input)
         }
@@ -259,6 +265,8 @@ fn agree(recorded: &Value, signed: &Value) -> bool {
             }
             ("expires_in", Value::Null) => Some(limits::RULE_SECONDS.into()),
             (_, said) if is_empty(said) => return is_empty(recorded),
+            ("attachments", said) => return are_the_files_signed(recorded, said),
+            ("comments", said) => return are_the_comments_signed(recorded, said),
             ("capabilities", said) => as_read::<Capabilities>(said),
             ("scope", said) => as_read::<Scope>(said),
             ("key", said) => as_read::<NewKey>(said),
@@ -269,4 +277,25 @@ fn agree(recorded: &Value, signed: &Value) -> bool {
         };
         said.as_ref() == Some(recorded)
     })
+}
+
+/// A statement holds each file's bytes or its hash.
+fn are_the_files_signed(recorded: &Value, signed: &Value) -> bool {
+    let read = |files: &Value| {
+        let identify = |file: Attachment| {
+            let hash = file.bytes().ok()?.map_or(file.hash, digest::hash);
+            Some((file.name, file.media_type, hash))
+        };
+        Vec::<Attachment>::deserialize(files).ok()?.into_iter().map(identify).collect::<Option<Vec<_>>>()
+    };
+    read(recorded).is_some_and(|recorded| Some(recorded) == read(signed))
+}
+
+/// Where a statement quotes nothing, the desk has quoted the line.
+fn are_the_comments_signed(recorded: &Value, signed: &Value) -> bool {
+    let [Ok(recorded), Ok(signed)] = [recorded, signed].map(Vec::<Comment>::deserialize) else { return false };
+    let is_same = |(recorded, signed): (Comment, Comment)| {
+        recorded == Comment { quote: signed.quote.or(recorded.quote.clone()), ..signed }
+    };
+    recorded.len() == signed.len() && recorded.into_iter().zip(signed).all(is_same)
 }

@@ -2,21 +2,30 @@
 //!
 //! A function here returns `None` when the fork is already as the command would make it, so a retry changes nothing.
 
-use super::{Action, Background, Choice, Content, Flag, Fork, Reported, Source, Stakes, Wording};
+use super::{Action, Background, Choice, Comment, Content, Flag, Fork, Reported, Source, Stakes, Wording};
+use crate::attachment::{self, Attachment};
 use crate::identity::Identity;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
+use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Raise {
     /// The decision, as one question that stands alone.
     pub title: String,
-    /// Two to eight real alternatives.
+    /// Two to eight real alternatives. With no options and no `form`, the human answers in words.
     #[serde(default)]
     pub options: Vec<Choice>,
     /// In place of `options`: a tool call to allow or deny.
     pub action: Option<Action>,
+    /// Asks for typed values, in place of `options` or beside them: a flat JSON Schema object whose properties are
+    /// strings, numbers, integers, booleans, enums or arrays of those. The ruling returns `values`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form: Option<Map<String, Value>>,
+    /// Screenshots, diffs, logs or other files that the human needs in order to decide.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// What someone who has not seen your work needs in order to decide. Markdown.
     pub context: Option<String>,
     /// The label of the option that you recommend.
@@ -53,7 +62,7 @@ pub struct Raise {
     pub weighs_precedent: bool,
 }
 
-/// A field that is left out stays as it was. An empty text or list clears it.
+/// A field that is left out stays as it was. An empty text, list or object clears it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revise {
@@ -61,6 +70,11 @@ pub struct Revise {
     pub title: Option<String>,
     pub options: Option<Vec<Choice>>,
     pub action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form: Option<Map<String, Value>>,
+    /// Replaces them all. To keep one, give its `name` and `hash`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachments: Option<Vec<Attachment>>,
     pub context: Option<String>,
     pub recommended: Option<String>,
     pub lean: Option<String>,
@@ -105,6 +119,8 @@ impl Raise {
             context: self.context,
             options: self.options,
             action: self.action,
+            form: self.form.map(Value::from),
+            attachments: self.attachments,
             recommended: self.recommended,
             lean: self.lean,
             flag: self.flag,
@@ -192,6 +208,9 @@ fn reword(fork: &Fork, revise: Revise) -> Result<Option<Change>, Refusal> {
         context: revise.context.or(was.content.context),
         options: revise.options.unwrap_or(asked_options),
         action: revise.action.or(was.content.action),
+        form_order: if revise.form.is_some() { Vec::new() } else { was.content.form_order },
+        form: revise.form.map(Value::from).or(was.content.form),
+        attachments: revise.attachments.unwrap_or(was.content.attachments),
         recommended: revise.recommended.or(was.content.recommended),
         lean: revise.lean.or(was.content.lean),
         flag: revise.flag.or(was.content.flag),
@@ -216,25 +235,41 @@ fn reword(fork: &Fork, revise: Revise) -> Result<Option<Change>, Refusal> {
     Ok(Some(Change::from(Event::ForkRevised { fork: fork.id.clone(), terms }).with(part::CONTENT, content.stored())))
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Say {
     pub id: ForkId,
+    /// These can be left out if there are attachments or comments.
+    #[serde(default)]
     pub words: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// A human's comments on lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+    /// With comments: the fork's `shown`, so that they are refused if its lines have changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown: Option<String>,
     /// Any text of yours, so that a retry is not said twice.
     pub key: Option<String>,
 }
 
 pub fn remark(fork: &Fork, say: Say, by: &Identity, now: Timestamp) -> Result<Option<Change>, Refusal> {
-    let Say { words, key, .. } = say;
-    input::words("words", &words)?;
+    let Say { words, key, attachments, comments, .. } = say;
+    let stands_on_its_words = attachments.is_empty() && comments.is_empty();
+    input::optional_words("words", Some(words.as_str()).filter(|words| stands_on_its_words || !words.is_empty()))?;
+    attachment::check(&attachments)?;
     input::retry_key(key.as_deref())?;
     if !by.human {
         fork.check_asker(by)?;
+        if !comments.is_empty() {
+            return Err(invalid("comments", "are a human's to make; revise the fork, or say it in `words`"));
+        }
         // A human's retry is known by its statement. Without a retry key, an agent's must repeat the last remark.
         let earlier =
             if key.is_some() { fork.remarks.iter().find(|remark| remark.key == key) } else { fork.remarks.last() };
-        if earlier.is_some_and(|earlier| !earlier.human && earlier.words == words) {
+        if earlier.is_some_and(|earlier| !earlier.human && earlier.words == words && earlier.attachments == attachments)
+        {
             return Ok(None);
         }
     }
@@ -243,5 +278,6 @@ pub fn remark(fork: &Fork, say: Say, by: &Identity, now: Timestamp) -> Result<Op
         fork.remarks.iter().filter(|remark| remark.human == by.human).count() < limits::REMARKS,
         format!("A fork can have {} remarks from each side. Revise it, or rule on it.", limits::REMARKS),
     )?;
-    Ok(Some(Change::from(Event::ForkRemarked { fork: fork.id.clone(), key }).with(part::WORDS, words)))
+    let remarked = Change::from(Event::ForkRemarked { fork: fork.id.clone(), key }).with(part::WORDS, words);
+    Ok(Some(remarked.with_list(part::COMMENTS, &comments).with_list(part::ATTACHMENTS, &attachments)))
 }

@@ -1,6 +1,8 @@
 //! What an asker says in a fork, and the checks on it.
 
+use super::form::Form;
 use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
+use crate::attachment::{self, Attachment};
 use crate::call::Call;
 use crate::call::project::{Disk, Project};
 use crate::call::risk::Risk;
@@ -20,6 +22,13 @@ pub struct Content {
     pub options: Vec<Choice>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub form: Option<Value>,
+    /// The names of the form's fields, in the order in which they were written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub form_order: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recommended: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -58,11 +67,18 @@ pub struct Choice {
     pub label: String,
     /// The option in full, with its cost. Markdown.
     pub text: String,
+    /// What shows this option, such as a screenshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
 }
 
 impl Choice {
+    pub fn new(label: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { label: label.into(), text: text.into(), attachments: Vec::new() }
+    }
+
     pub fn says_no_more_than_its_label(&self) -> bool {
-        self.text.is_empty() || self.text == self.label
+        self.text.trim().is_empty() || self.text.trim().to_lowercase() == self.label.to_lowercase()
     }
 }
 
@@ -172,7 +188,7 @@ pub(super) fn with_risks<S: serde::Serializer>(content: &Content, serializer: S)
 
 impl Choice {
     pub(crate) fn list(options: &[(&str, &str)]) -> Vec<Self> {
-        options.iter().map(|&(label, text)| Self { label: label.into(), text: text.into() }).collect()
+        options.iter().map(|&(label, text)| Self::new(label, text)).collect()
     }
 }
 
@@ -242,6 +258,16 @@ impl Content {
         self.options.iter().find(|option| option.label == label)
     }
 
+    /// A stored form was checked when it came, so it reads.
+    pub fn form(&self) -> Option<Form> {
+        Form::read(self.form.as_ref()?, &self.form_order).ok()
+    }
+
+    /// Whether words are the only answer that it can get.
+    pub fn takes_only_words(&self) -> bool {
+        self.options.is_empty() && self.form.is_none()
+    }
+
     /// What its tool call would do.
     pub fn call(&self) -> Option<Call> {
         Some(self.action.as_ref()?.read(self.source.as_ref()))
@@ -287,6 +313,10 @@ impl Content {
         self.imported.take_if(|imported| *imported == Reported::default());
         self.flag.take_if(|flag| *flag == Flag::Set(false) || *flag == Flag::Explained(String::new()));
 
+        self.form.take_if(|form| form.as_object().is_some_and(|form| form.is_empty()));
+        self.attachments_mut().into_iter().try_for_each(Attachment::seal)?;
+        attachment::check(self.all_attachments())?;
+        self.check_form()?;
         input::short("title", &self.title, limits::TITLE_CHARS)?;
         input::long("context", self.context.as_deref().unwrap_or_default(), limits::CONTEXT_BYTES)?;
         match &self.action {
@@ -294,6 +324,7 @@ impl Content {
                 return Err(invalid("options", "cannot go with `action`, whose options are allow and deny"));
             }
             Some(_) if self.multi => return Err(invalid("multi", "cannot go with `action`")),
+            Some(_) if self.form.is_some() => return Err(invalid("form", "cannot go with `action`")),
             Some(action) => {
                 action.check()?;
                 self.options = Kind::Approval.fixed_options();
@@ -311,6 +342,14 @@ impl Content {
         Ok(self)
     }
 
+    fn check_form(&mut self) -> Result<(), Refusal> {
+        let order = std::mem::take(&mut self.form_order);
+        let Some(form) = &self.form else { return Ok(()) };
+        input::long("form", &form.to_string(), limits::FORM_BYTES)?;
+        self.form_order = Form::read(form, &order)?.fields.into_iter().map(|field| field.name).collect();
+        Ok(())
+    }
+
     fn check_notes(&self) -> Result<(), Refusal> {
         input::optional_words("appeal", self.appeal.as_deref())?;
         input::optional_words("differs", self.differs.as_deref())?;
@@ -321,10 +360,7 @@ impl Content {
         if let Some(Flag::Explained(why)) = &self.flag {
             input::short("flag", why, limits::LINE_CHARS)?;
         }
-        if self.depends.len() > limits::DEPENDS {
-            let problem = format!("has {} items, and the limit is {}", self.depends.len(), limits::DEPENDS);
-            return Err(invalid("depends", problem));
-        }
+        input::at_most("depends", self.depends.len(), limits::DEPENDS)?;
         for (index, dependent) in self.depends.iter().enumerate() {
             input::short(&format!("depends[{index}]"), dependent, limits::LINE_CHARS)?;
         }
@@ -379,9 +415,9 @@ impl Content {
 }
 
 fn check_options(options: &[Choice]) -> Result<(), Refusal> {
-    if !limits::OPTIONS.contains(&options.len()) {
+    if !options.is_empty() && !limits::OPTIONS.contains(&options.len()) {
         let (least, most) = limits::OPTIONS.into_inner();
-        let problem = format!("has {} items; give {least} to {most}, or an `action` to approve", options.len());
+        let problem = format!("has {} items; give {least} to {most}, or none to be answered in words", options.len());
         return Err(invalid("options", problem));
     }
     let looks = |option: &Choice| option.label.trim().to_lowercase();

@@ -1,8 +1,8 @@
 //! Builds a fork from its ledger entries.
 
 use super::{
-    ALLOW, Closed, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Outdated, Remark, Reopened, Ruling,
-    Status, Wording,
+    ALLOW, Closed, Comment, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Outdated, Remark, Reopened,
+    Ruling, Status, Wording, attachments_of,
 };
 use crate::ledger::prelude::*;
 use crate::ledger::{ERASED, Terms};
@@ -79,7 +79,8 @@ impl Fork {
             Event::ForkRemarked { key, .. } if is_open => {
                 let human = matches!(entry.body.actor, Actor::Human(_));
                 let words = entry.text_of(part::WORDS).unwrap_or_default();
-                self.remarks.push(Remark { by, human, words, at, seq, key: key.clone() });
+                let (comments, attachments) = (Comment::all_of(entry)?, attachments_of(entry)?);
+                self.remarks.push(Remark { by, human, words, comments, attachments, at, seq, key: key.clone() });
             }
             Event::ForkRuled { shown, picks, authority, supersedes, rule, cites, matching, .. } => {
                 let replaces_what_is_in_force = supersedes.as_ref() == self.ruling.as_ref().map(|ruling| &ruling.id);
@@ -96,6 +97,10 @@ impl Fork {
                     picks: picks.clone(),
                     words: entry.text_of(part::WORDS),
                     has_erased_words: entry.has_lost(part::WORDS),
+                    values: entry.json_of(part::VALUES)?,
+                    has_erased_values: entry.has_lost(part::VALUES),
+                    comments: Comment::all_of(entry)?,
+                    attachments: attachments_of(entry)?,
                     action: entry.json_of(part::ACTION)?,
                     authority: *authority,
                     rule: rule.clone(),

@@ -113,7 +113,11 @@ impl Fork {
                 refusal.code.because(format!("{refusal}. That is all that the mind {instance} takes."))
             })
         };
+        let extra = [part::COMMENTS, part::ATTACHMENTS].into_iter().find(|name| change.texts.contains_key(name));
         match &change.event {
+            Event::ForkRuled { .. } if let Some(extra) = extra => {
+                Err(invalid(extra, format!("cannot reach the mind {instance}, which takes only a pick and words")))
+            }
             Event::ForkRuled { picks, .. } if picks.len() != 1 => Err(invalid(
                 "choices",
                 format!("must name one option, since the mind {instance} takes no other answer"),
@@ -133,8 +137,8 @@ impl Fork {
             Event::ForkRevised { terms, .. } => {
                 let revised: Content = serde_json::from_str(&change.texts[part::CONTENT]).unwrap_or_default();
                 let held_in_mind = |content: Content| {
-                    let Content { title, context, options, recommended, depends, multi, .. } = content;
-                    Content { title, context, options, recommended, depends, multi, ..Content::default() }
+                    let Content { title, context, options, recommended, depends, multi, form, .. } = content;
+                    Content { title, context, options, recommended, depends, multi, form, ..Content::default() }
                 };
                 let is_same = held_in_mind(revised) == held_in_mind(self.content().clone());
                 let problem = format!("The mind {instance} holds this question, and cannot reword it.");

@@ -5,8 +5,11 @@
 
 mod asking;
 mod closing;
+pub mod comment;
 mod content;
+mod enclosed;
 mod fold;
+pub mod form;
 mod grant;
 mod mind;
 mod ruling;
@@ -19,7 +22,9 @@ pub use closing::{
     Closed, Decline, How, Outdated, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, reopen,
     withdraw,
 };
+pub use comment::Comment;
 pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
+pub use enclosed::attachments_of;
 pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
@@ -27,6 +32,7 @@ pub use mind::{
 pub(crate) use ruling::check_guideline;
 pub use ruling::{Authority, Cited, NewRuling, Ruling, rule, set_review};
 
+use crate::attachment::Attachment;
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 
@@ -55,6 +61,10 @@ pub struct Remark {
     /// True if a human signed it.
     pub human: bool,
     pub words: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     pub at: Timestamp,
     pub seq: i64,
     #[serde(skip)]
@@ -215,6 +225,8 @@ impl Fork {
             for ruling in self.ruling.iter_mut().chain(&mut self.superseded) {
                 ruling.action = None;
                 ruling.words = None;
+                ruling.comments.clear();
+                ruling.attachments.clear();
             }
         }
         self

@@ -2,7 +2,9 @@
 
 pub use crate::ledger::stored::fork::Authority;
 
-use super::{ALLOW, Action, Fork, Kind, Status};
+use super::form::{self, Values};
+use super::{ALLOW, Action, Comment, Fork, Kind, Status};
+use crate::attachment::{self, Attachment};
 use crate::identity::Identity;
 use crate::ledger::prelude::*;
 use crate::ledger::stored::precedent::Guideline;
@@ -38,6 +40,17 @@ pub struct Ruling {
     pub words: Option<String>,
     #[serde(skip)]
     pub has_erased_words: bool,
+    /// What the human filled in the form with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+    #[serde(skip)]
+    pub has_erased_values: bool,
+    /// The human's comments on lines. Their `words` are the human's own, and each `quote` is the asker's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+    /// The files that the human attached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// An edited tool call. The grant covers only this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
@@ -77,15 +90,19 @@ pub struct Ruling {
 
 impl Ruling {
     pub fn gist(&self) -> String {
-        match (&self.cites, self.choices.is_empty()) {
-            (_, false) => self.choices.join(", "),
-            (Some(earlier), true) => format!("as before, in {earlier}"),
-            (None, true) => "an answer in words".into(),
+        let values = self.values.iter().filter(|values| !values.is_empty());
+        let values = values.map(|values| crate::text::clip(&form::in_a_line(values), 200));
+        let decided = Vec::from_iter(self.choices.iter().cloned().chain(values));
+        match &self.cites {
+            _ if !decided.is_empty() => decided.join(", "),
+            Some(earlier) => format!("as before, in {earlier}"),
+            None if self.words.is_none() && !self.attachments.is_empty() => "an answer in a file".into(),
+            None => "an answer in words".into(),
         }
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Rule")]
 pub struct NewRuling {
@@ -96,6 +113,13 @@ pub struct NewRuling {
     #[serde(default)]
     pub choices: Vec<String>,
     pub words: Option<String>,
+    /// For a form. Without them, only an answer with no pick is taken, unless no field is required.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// An edit of the tool call, to allow in its place.
     pub action: Option<Action>,
     /// The ruling in force on this fork, to replace it.
@@ -143,7 +167,18 @@ pub fn rule(
             && (rule.citation.is_none() || rule.citation == cited.map(|cited| cited.citation.clone())),
         "The decision that you cite has changed, or is not in force. Read it and answer again.",
     )?;
-    if picks.is_empty() && cited.is_none() && words.as_deref().is_none_or(|words| words.trim().is_empty()) {
+    attachment::check(&rule.attachments)?;
+    let says_something = words.as_deref().is_some_and(|words| !words.trim().is_empty())
+        || cited.is_some()
+        || !rule.comments.is_empty()
+        || !rule.attachments.is_empty();
+    match (fork.content().form(), &rule.values) {
+        (Some(form), Some(values)) => form.check(values)?,
+        (Some(form), None) if !picks.is_empty() || !says_something => form.check(&Values::new())?,
+        (None, Some(_)) => return Err(invalid("values", "go only with a form, and this fork has none")),
+        (_, None) => {}
+    }
+    if picks.is_empty() && rule.values.is_none() && !says_something {
         return Err(invalid("choices", "is empty and there are no `words`; pick an option, or answer in words"));
     }
     if let Some(edit) = &rule.action {
@@ -166,6 +201,9 @@ pub fn rule(
     Ok(Change::from(event)
         .with(part::CITATION, rule.citation)
         .with(part::WORDS, words)
+        .with(part::VALUES, rule.values.as_ref().map(digest::canonical))
+        .with_list(part::COMMENTS, &rule.comments)
+        .with_list(part::ATTACHMENTS, &rule.attachments)
         .with(part::ACTION, rule.action.as_ref().map(digest::canonical)))
 }
 

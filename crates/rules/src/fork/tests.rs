@@ -101,7 +101,7 @@ fn a_bad_raise_is_refused_by_field_and_limit() {
         (json!({"lean": "maybe"}), r#"`lean` names "maybe", which is not one of the labels ["keep", "drop"]; send"#),
         (json!({"context": "a\0b"}), "`context` holds a NUL character; remove it"),
         (json!({"context": "x".repeat(512 * 1024 + 1)}), "`context` has 524289 bytes, and the limit is 524288"),
-        (json!({"options": [option("a")]}), "`options` has 1 items; give 2 to 8, or an `action` to approve"),
+        (json!({"options": [option("a")]}), "`options` has 1 items; give 2 to 8, or none to be answered in words"),
         (json!({"options": Vec::from_iter((0..9).map(|n| option(&n.to_string())))}), "`options` has 9 items"),
         (json!({"options": [option("yes"), option("Yes ")]}), r#"`options[1].label` repeats "Yes ""#),
         (json!({"options": [option("yes"), option("y\u{200b}es")]}), "`options[1].label` holds a line break or an"),

@@ -24,7 +24,9 @@ pub const DEMO_DESK: &str = "demo:";
 pub mod part {
     pub const ACTION: &str = "action";
     pub const ANSWER: &str = "answer";
+    pub const ATTACHMENTS: &str = "attachments";
     pub const CITATION: &str = "citation";
+    pub const COMMENTS: &str = "comments";
     pub const CONTENT: &str = "content";
     pub const IMAGE: &str = "image";
     pub const LABEL: &str = "label";
@@ -35,6 +37,7 @@ pub mod part {
     pub const RESTORED: &str = "restored";
     pub const STATEMENT: &str = "statement";
     pub const TITLE: &str = "title";
+    pub const VALUES: &str = "values";
     pub const WORDS: &str = "words";
 }
 
@@ -81,6 +84,11 @@ impl Change {
             self.texts.insert(name, text.replace('\0', "\u{fffd}"));
         }
         self
+    }
+
+    /// An empty list makes no part.
+    pub fn with_list(self, name: &'static str, items: &[impl Serialize]) -> Self {
+        self.with(name, (!items.is_empty()).then(|| digest::canonical(&items)))
     }
 }
 
@@ -243,16 +251,22 @@ pub struct Exported {
     pub hash: String,
     pub body: String,
     pub parts: BTreeMap<String, Part>,
+    /// In an export: the attachments that this entry is the first to name, in base64url, by their hashes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 impl From<Entry> for Exported {
     fn from(entry: Entry) -> Self {
-        Self { seq: entry.body.seq, hash: entry.hash, body: entry.text, parts: entry.parts }
+        Self { seq: entry.body.seq, hash: entry.hash, body: entry.text, parts: entry.parts, files: BTreeMap::new() }
     }
 }
 
 impl Exported {
     pub fn open(self) -> Result<Entry, BadEntry> {
+        if self.files.iter().any(|(hash, data)| digest::decode(data).is_none_or(|bytes| digest::hash(bytes) != *hash)) {
+            return Err(BadEntry { seq: self.seq, problem: "has had an attachment altered".into() });
+        }
         Entry::open(Head { seq: self.seq, hash: self.hash }, self.body, self.parts)
     }
 }

@@ -8,10 +8,12 @@ pub mod rank;
 pub mod record;
 pub mod terms;
 
-use crate::fork::{Authority, Choice, Fork, Ruling, Stakes};
+use crate::attachment::Attachment;
+use crate::fork::form::{self, Values};
+use crate::fork::{Authority, Choice, Comment, Fork, Ruling, Stakes};
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
-use crate::text::{clip, one_line};
+use crate::text::{clip, counted, one_line};
 use crate::time::day_of;
 use claim::Claim;
 use guideline::Guideline;
@@ -53,6 +55,14 @@ pub struct Precedent {
     pub rejected: Vec<Choice>,
     /// What the human typed. Only the origin `desk` has this.
     pub words: Option<String>,
+    /// What the human filled in its form with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Values>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
+    /// The files that the human attached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     /// Only the origin `desk` has this.
     pub authority: Option<Authority>,
     /// Only the origin `mind` has this.
@@ -131,6 +141,9 @@ impl Precedent {
             chosen,
             rejected: if ruling.choices.is_empty() && ruling.cites.is_some() { Vec::new() } else { rejected },
             words: ruling.words.clone(),
+            values: ruling.values.clone(),
+            comments: ruling.comments.clone(),
+            attachments: ruling.attachments.clone(),
             authority: Some(ruling.authority),
             by: ruling.by.clone(),
             at: ruling.at,
@@ -139,7 +152,7 @@ impl Precedent {
             superseded_by: ruling.superseded_by.clone(),
             cites: ruling.cites.clone(),
             affirmed_at: fork.affirmed_at,
-            outcome: ruling.citation.clone().or(call),
+            outcome: ruling.has_erased_values.then(|| ERASED.into()).or(ruling.citation.clone()).or(call),
             text: content.context.clone(),
             note: ruling.note.clone(),
             ..Self::default()
@@ -172,7 +185,25 @@ impl Precedent {
         });
         let outcome = self.outcome.iter().map(|outcome| one_line(outcome, chars));
         let words = self.words.iter().map(|words| format!("{} wrote {:?}", self.by, one_line(words, chars)));
-        picks.chain(outcome).chain(words).collect::<Vec<_>>().join("; ")
+        let values =
+            self.values.iter().map(|values| format!("filled in {}", one_line(&form::in_a_line(values), chars)));
+        let comment = |Comment { quote, words, .. }: &Comment| {
+            let quote = one_line(quote.as_deref().unwrap_or_default(), chars.min(400) / 4);
+            format!("on {quote:?}, {} wrote {:?}", self.by, one_line(words, chars / 2))
+        };
+        let comments = self.comments.iter().take(chars / 100).map(comment);
+        let unsaid = self.comments.len().saturating_sub(chars / 100);
+        let unsaid = (unsaid > 0).then(|| format!("made {}", counted(unsaid, "more comment")));
+        let files = self.attachments.iter().map(|file| format!("attached {:?}", file.name));
+        picks
+            .chain(values)
+            .chain(outcome)
+            .chain(words)
+            .chain(comments)
+            .chain(unsaid)
+            .chain(files)
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     /// An imported record goes by its own date if it has a plain one, and otherwise by when it arrived.
@@ -199,7 +230,8 @@ impl Precedent {
     /// What a ruling that answers "as before" quotes.
     pub fn citation(&self) -> String {
         // A copy that adds nothing passes on what it quotes, or each repeat would quote all those before it.
-        if let (Some(_), None, Some(quoted)) = (&self.cites, &self.words, &self.outcome) {
+        let adds_nothing = self.words.is_none() && self.comments.is_empty() && self.attachments.is_empty();
+        if let (Some(_), true, Some(quoted)) = (&self.cites, adds_nothing, &self.outcome) {
             return quoted.clone();
         }
         format!("As before, in {:?} ({}): {}", one_line(&self.title, 200), self.standing(), self.gist())
@@ -211,7 +243,11 @@ impl Precedent {
 
     /// What is left of a decision after an erasure may lack its conditions.
     pub fn has_lost_text(&self) -> bool {
-        [Some(&self.title), self.words.as_ref(), self.outcome.as_ref()].into_iter().flatten().any(|text| text == ERASED)
+        let comment = self.comments.first().map(|comment| &comment.words);
+        [Some(&self.title), self.words.as_ref(), self.outcome.as_ref(), comment]
+            .into_iter()
+            .flatten()
+            .any(|text| text == ERASED)
     }
 
     /// Whether an asker may follow this in place of a ruling.
@@ -235,13 +271,25 @@ pub struct Document {
     pub title: String,
     pub answer: String,
     pub body: String,
+    /// Tells the files and the form of its question from any others. It is not searched.
+    pub enclosures: String,
+}
+
+/// Two questions in the same words are still two if they show other files, or ask for other values.
+pub fn enclosures<'a>(form: Option<&Values>, attachments: impl Iterator<Item = &'a Attachment>) -> String {
+    let hash = |file: &Attachment| file.bytes().ok().flatten().map_or_else(|| file.hash.clone(), digest::hash);
+    attachments.map(hash).chain(form.map(digest::canonical)).collect()
 }
 
 impl Document {
     pub fn of(fork: &Fork) -> Self {
         let content = fork.content();
         let rulings = fork.ruling.iter().chain(&fork.superseded).filter(|ruling| !ruling.has_erased_words);
-        let words = rulings.flat_map(|ruling| [&ruling.title, &ruling.words]).flatten().cloned();
+        let words = rulings.flat_map(|ruling| {
+            let comments = ruling.comments.iter().map(|comment| comment.words.clone());
+            let typed = [ruling.title.clone(), ruling.words.clone(), ruling.values.as_ref().map(form::in_a_line)];
+            typed.into_iter().flatten().chain(comments)
+        });
         let options = content.options.iter().filter(|_| content.action.is_none());
         let answer = words.chain(options.map(|option| format!("{} {}", option.label, option.text)));
         let body = (content.context.iter().cloned())
@@ -252,6 +300,7 @@ impl Document {
             title: if fork.is_erased() { String::new() } else { content.title.clone() },
             answer: answer.collect::<Vec<_>>().join("\n"),
             body: body.collect::<Vec<_>>().join("\n"),
+            enclosures: enclosures(content.form.as_ref().and_then(|form| form.as_object()), content.all_attachments()),
         }
     }
 }

@@ -42,6 +42,8 @@ impl Precedent {
         self.chosen.iter_mut().for_each(|option| shorten(&mut option.text, 200));
         self.outcome.iter_mut().for_each(|outcome| shorten(outcome, 300));
         self.words.iter_mut().for_each(|words| shorten(words, 1000));
+        self.comments.iter_mut().flat_map(|comment| &mut comment.quote).for_each(|quote| shorten(quote, 80));
+        self.comments.iter_mut().for_each(|comment| shorten(&mut comment.words, 200));
         Self { successor: self.successor.map(|successor| successor.abridged().into()), ..self }
     }
 }

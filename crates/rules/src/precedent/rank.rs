@@ -15,6 +15,8 @@ pub struct Asked {
     /// The options' texts.
     pub options: String,
     pub campaign: Option<String>,
+    /// As [`super::enclosures`] gives them.
+    pub enclosures: String,
 }
 
 /// Common words that search ignores, and that change what a question asks.
@@ -31,7 +33,7 @@ pub fn is_strong(asked: &Asked, earlier: &Document, campaign: Option<&str>) -> b
     let is_elsewhere = asked.campaign.as_deref().zip(campaign).is_some_and(|(ours, theirs)| ours != theirs);
     let ours = Title::read(&asked.title);
     let theirs = Title::read(&earlier.title);
-    if is_elsewhere || !ours.asks_the_same_as(&theirs) {
+    if is_elsewhere || asked.enclosures != earlier.enclosures || !ours.asks_the_same_as(&theirs) {
         return false;
     }
     let points = ours.points || theirs.points;

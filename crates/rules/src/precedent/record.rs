@@ -221,7 +221,7 @@ pub fn precedent(entry: &Entry, replaced_by: Option<RulingId>, vouched: Option<&
     let claim = is_a_minds.then(|| Claim::of(entry, record.status.clone().unwrap_or_default(), vouched));
     let is_disowned = claim.as_ref().is_some_and(|claim| claim.verdict == Vetting::Disowned);
     let options =
-        (1..).zip(record.options).map(|(number, text): (usize, _)| Choice { label: number.to_string(), text });
+        (1..).zip(record.options).map(|(number, text): (usize, String)| Choice::new(number.to_string(), text));
     let (chosen, rejected): (Vec<_>, _) = options.partition(|option| record.chosen.contains(&option.text));
     Ok(Precedent {
         title: record.title,
@@ -268,7 +268,7 @@ impl Document {
         let answer = record.words.as_ref().or(record.outcome.as_ref());
         let [answer, body] =
             [answer, record.text.as_ref()].map(|text| text.map(|text| without_inline_images(text)).unwrap_or_default());
-        Self { title: record.title.clone(), answer, body }
+        Self { title: record.title.clone(), answer, body, ..Self::default() }
     }
 }
 

@@ -4,6 +4,7 @@
 //! can take it back.
 
 use super::{Session, State};
+use crate::attachment::{self, Attachment};
 use crate::id::InstructionId;
 use crate::ledger::prelude::*;
 
@@ -14,6 +15,8 @@ pub struct Tell {
     /// The session's `id`.
     pub session: String,
     pub words: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +38,8 @@ pub struct Instruction {
     pub by: String,
     pub at: Timestamp,
     pub words: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
     pub delivery: Delivery,
     /// Why it cannot be delivered or, if it is queued, what it is waiting for. Null if nothing stands in its way.
     pub obstacle: Option<String>,
@@ -54,13 +59,20 @@ impl Delivery {
     }
 }
 
-pub fn tell(id: InstructionId, session: &Session, words: String) -> Result<Change, Refusal> {
+pub fn tell(
+    id: InstructionId,
+    session: &Session,
+    words: String,
+    attachments: &[Attachment],
+) -> Result<Change, Refusal> {
+    attachment::check(attachments)?;
     input::short("words", &words, limits::INSTRUCTION_CHARS)?;
-    // Claude Code counts in UTF-16, and cuts what is longer. Each line is given a margin of four.
-    if words.encode_utf16().count() + 4 * words.lines().count() > limits::HOOK_TEXT_UNITS {
+    // Claude Code counts in UTF-16, and cuts what is longer. Each line is given a margin of four, and each file a line.
+    let for_files: usize = attachments.iter().map(|file| 2 * file.name.len() + 150).sum();
+    if words.encode_utf16().count() + 4 * words.lines().count() + for_files > limits::HOOK_TEXT_UNITS {
         return Err(invalid(
             "words",
-            "has too many lines or emoji for a harness to take at once; send it in two parts",
+            "has too many lines, emoji or files for a harness to take at once; send it in two parts",
         ));
     }
     let event = Event::InstructionGiven {
@@ -69,7 +81,7 @@ pub fn tell(id: InstructionId, session: &Session, words: String) -> Result<Chang
         session: session.id.clone(),
         campaign: session.place.campaign.clone(),
     };
-    Ok(Change::from(event).with(part::WORDS, words))
+    Ok(Change::from(event).with(part::WORDS, words).with_list(part::ATTACHMENTS, attachments))
 }
 
 /// `None` if it has been taken back already.

@@ -65,7 +65,9 @@ impl Standing {
     }
 
     fn applies(&self, fork: &Fork, now: Timestamp) -> bool {
-        self.is_in_force(now) && fork.status == Status::Open && !fork.is_due(now) && self.scope.is_about(fork)
+        // A rule gives a pick, and cannot fill in a form.
+        let takes_a_pick = fork.status == Status::Open && !fork.is_due(now) && fork.content().form.is_none();
+        self.is_in_force(now) && takes_a_pick && self.scope.is_about(fork)
     }
 
     /// When this rule will take a question's recommendation. It never reaches back before it was signed.

@@ -1,6 +1,9 @@
 /** Makes a fork's form show the state of its answer. */
 
 import { find, findAll, setText } from "./dom.js";
+import { commentRow, fileRow, paintList } from "./enclosed.js";
+import { paintComments } from "./lines.js";
+import { isLeftEmpty, paintValues } from "./values.js";
 
 /** @typedef {import("./answer.js").Answer} Answer */
 
@@ -25,6 +28,8 @@ export function paint(answer) {
     tick.disabled = isLocked || !facts.canSign;
   }
   form.closest("article")?.classList.toggle("edited", draft.edit !== null);
+  paintValues(form, draft.values, isLocked || !facts.canSign);
+  paintExtras(answer);
   const citing = find(".citing", form);
   setText(citing, draft.citation ?? "");
   citing.hidden = !draft.citation;
@@ -69,6 +74,22 @@ function paintMoved({ form, facts, draftBasis, readBasis, isBlank, hasMoved, sta
 }
 
 /** @param {Answer} answer */
+function paintExtras({ form, facts, draft, stage, uploads, takesExtras, hasBegunToWrite, isBlank, isQuick, wasOpen }) {
+  const { comments, attachments } = draft;
+  const isLocked = stage !== "drafting";
+  paintList(find(".enclosed", form), [comments, attachments, uploads, isLocked], () => [
+    ...comments.map(commentRow),
+    ...[...attachments, ...uploads].map((file) => fileRow(file, isLocked)),
+  ]);
+  const card = form.closest("article");
+  if (card) paintComments(card, comments);
+  // On a fork that was over when the reader came, a tap is for reading.
+  card?.classList.toggle("takes-comments", takesExtras && (facts.open || wasOpen || !isBlank));
+  const attach = /** @type {HTMLElement | null} */ (form.querySelector("[data-attach]"));
+  if (attach) attach.hidden = !takesExtras || !(isQuick || hasBegunToWrite || draft.words || attachments.length > 0);
+}
+
+/** @param {Answer} answer */
 function paintButtons(answer) {
   const { facts, draft, stage, choices } = answer;
   const isDrafting = stage === "drafting";
@@ -78,6 +99,9 @@ function paintButtons(answer) {
   let what = choices.length === 1 ? `: ${choices[0]}` : "";
   if (choices.length > 1) what = ` ${choices.length} picks`;
   if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
+  if (choices.length === 0 && !facts.needsPick && answer.hasExtras && !hasWords) what = " my answer";
+  if (choices.length === 0 && answer.givesValues && !isLeftEmpty(answer.form)) what = " my answer";
+  if (what && draft.comments.length > 0) what += `, with ${counted(draft.comments.length, "comment")}`;
   if (draft.cites) what = choices.length ? `${what}, as before` : " as before";
   if (what && draft.guideline && answer.guidelineTicks.length > 0) what += ", as a guideline";
   setText(
@@ -96,7 +120,7 @@ function paintButtons(answer) {
     remark.hidden = sign.hidden || !answer.wasOpen;
     remark.style.visibility = facts.open && facts.canSign ? "" : "hidden";
     remark.ariaDisabled = answer.canRemark ? null : "true";
-    setText(remark, hasWords ? "Send as a remark" : "Tell me more");
+    setText(remark, hasWords || answer.hasExtras ? "Send as a remark" : "Tell me more");
   }
 }
 
@@ -123,7 +147,7 @@ function paintQuickButtons(answer) {
   answer.button("discard").hidden ||= answer.text === "" && facts.open;
   // What would be signed must stay in sight.
   const unfold = answer.button("unfold");
-  if (answer.text !== "") unfold.ariaExpanded = "true";
+  if (answer.text !== "" || answer.uploads.length > 0) unfold.ariaExpanded = "true";
   unfold.hidden = !isDrafting;
 }
 
@@ -139,6 +163,7 @@ function statusOf(answer) {
   if (stage === "sending") return isResumed ? "Your ruling is not confirmed yet. Sending it again…" : "Sending…";
   if (stage === "sent") return "Sent.";
   if (excess) return `Your words are ${excess} over the limit of ${facts.wordsBytes} bytes. Shorten them to sign.`;
+  if (answer.isChecking) return "Checking…";
   if (problem) return problem;
   if (isBlank) return "";
   if (kept.predatesErasure)
@@ -149,4 +174,12 @@ function statusOf(answer) {
   if (wasPickedElsewhere) return "Your pick was changed on another device.";
   if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
   return kept.isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

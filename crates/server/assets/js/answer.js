@@ -7,18 +7,21 @@
 
 import { paint } from "./answer-paint.js";
 import { act, deliverAcrossReloads, read, resumed, sign, Unconfirmed } from "./api.js";
-import { announce, find, findAll, isInSight, messageOf } from "./dom.js";
-import { BLANK, Draft, isBlank, thisTab, whenTabCloses } from "./draft.js";
+import { announce, find, findAll, isInSight, isTextField, messageOf } from "./dom.js";
+import { BLANK, Draft, isBlank, spelled, thisTab, whenTabCloses } from "./draft.js";
 import { Verbatim } from "./keys.js";
+import { followRevision } from "./lines.js";
 import { refresh } from "./live.js";
 import { Refused } from "./refusal.js";
 import { reveal, scrollToChange, steadily } from "./steady.js";
 import { forgetReason, recall, remember } from "./storage.js";
 import * as unsent from "./unsent.js";
+import { checkedValues, fieldsOf, isLeftEmpty, markField, typedIn } from "./values.js";
 
 const TYPING_PAUSE_MS = 900;
 const UNDO_MS = 4000;
 const FEW_CHARACTERS = 40;
+const STILL_SENDING = "A file is still on its way. Sign once it has arrived.";
 
 /** @typedef {import("./draft.js").Value} Value */
 /**
@@ -37,11 +40,18 @@ const FEW_CHARACTERS = 40;
  * @property {boolean} isMarked Whether its call has risks.
  * @property {boolean} needsPasskey
  * @property {boolean} needsPick
+ * @property {boolean} takesExtras Whether comments and files can go with the answer.
  * @property {number} wordsBytes
  * @property {string | null} recommended
  * @property {Value | null} draft
  * @property {string} draftVersion
  */
+
+/** @param {Value} draft */
+function textOf(draft) {
+  const hasExtras = draft.comments.length + draft.attachments.length > 0;
+  return draft.words + (draft.edit ?? "") + (hasExtras ? spelled(draft, ["comments", "attachments"]) : "");
+}
 
 export class Answer {
   /** @type {"drafting" | "signed" | "sending" | "sent"} */
@@ -74,6 +84,12 @@ export class Answer {
   wasOpen = false;
   /** The basis whose list of changes has been on the screen. */
   changesSeen = "";
+  /** The names of the files that are on their way to the desk. @type {string[]} */
+  uploads = [];
+  /** Whether the reader has been in the field for words, which brings out the button that attaches a file. */
+  hasBegunToWrite = false;
+  /** Whether the desk is checking what is about to be signed. */
+  isChecking = false;
 
   /** @param {HTMLFormElement} form */
   constructor(form) {
@@ -194,7 +210,7 @@ export class Answer {
 
   /** All that the draft decides, apart from its words. */
   get pick() {
-    return JSON.stringify(this.draft, ["choices", "edit", "accept_edits", "cites", "guideline"]);
+    return spelled(this.draft, ["choices", "edit", "accept_edits", "cites", "guideline", "values"]);
   }
 
   get wasPickedElsewhere() {
@@ -224,8 +240,63 @@ export class Answer {
     return this.form.matches(".quick");
   }
 
+  /** All that was written, to tell whether there is any and whether it has changed. */
   get text() {
-    return this.draft.words + (this.draft.edit ?? "");
+    return textOf(this.draft);
+  }
+
+  get hasExtras() {
+    return this.draft.comments.length + this.files.length > 0;
+  }
+
+  get takesExtras() {
+    return this.facts.takesExtras && this.facts.canSign && this.stage === "drafting";
+  }
+
+  get files() {
+    return this.draft.attachments;
+  }
+
+  set files(attachments) {
+    this.enclose({ attachments }, false);
+  }
+
+  /** @param {string} problem Why a file is not attached. */
+  refuse(problem) {
+    this.problem = problem;
+  }
+
+  /**
+   * @param {Partial<Value>} extras The draft's comments or files, as they now are.
+   * @param {boolean} [isTyped] If not, it may come long after the reader asked for it, and must move nothing.
+   */
+  enclose(extras, isTyped = true) {
+    const mayWait = isTyped && this.text !== "";
+    const isOwn = !this.hasTextFromElsewhere;
+    this.problem = "";
+    this.kept.change({ ...this.draft, ...extras, basis: this.draftBasis }, mayWait ? TYPING_PAUSE_MS : 0);
+    if (isOwn) this.typedHere = this.text;
+    if (isTyped) reveal(this.form);
+    this.paint({ isAskedFor: isTyped });
+  }
+
+  /** Whether the answer says anything apart from its pick and its form. */
+  get saysSomething() {
+    return Boolean(this.draft.cites || this.draft.words.trim()) || this.hasExtras;
+  }
+
+  /** Whether signing gives the form's values. One that is left empty may be answered in words instead. */
+  get givesValues() {
+    const isInWords = this.saysSomething && this.choices.length === 0 && isLeftEmpty(this.form);
+    return fieldsOf(this.form).length > 0 && !isInWords;
+  }
+
+  /** The comments and files, as a statement has them. */
+  get extras() {
+    return {
+      comments: this.draft.comments.map(({ on, line, words, quote }) => ({ on, line, words, quote })),
+      attachments: this.files.map(({ name, media_type, hash }) => ({ name, media_type, hash })),
+    };
   }
 
   get hasTextFromElsewhere() {
@@ -268,10 +339,13 @@ export class Answer {
   /** @param {Element} field The field that you changed. */
   edited(field) {
     const edit = this.editField;
+    const valueField = /** @type {HTMLElement | null} */ (field.closest("[data-field]"));
+    if (valueField) markField(valueField, "");
     const draft = {
       ...this.draft,
       // A pick of your own is no longer "as before".
-      ...(field.matches("[name=choice]") && { cites: null, citation: null }),
+      ...((valueField || field.matches("[name=choice]")) && { cites: null, citation: null }),
+      ...(valueField && { values: typedIn(this.form) }),
       basis: this.draftBasis,
       choices: this.picks.filter((pick) => pick.checked).map((pick) => pick.value),
       words: this.wordsField.value,
@@ -281,8 +355,8 @@ export class Answer {
     };
     this.problem = "";
     // The desk must hear at once that an approval is being answered, or a new rule could allow it.
-    const mayWait = field instanceof HTMLTextAreaElement && !(this.isQuick && this.text === "");
-    this.typedHere = draft.words + (draft.edit ?? "");
+    const mayWait = isTextField(field) && !(this.isQuick && this.text === "");
+    this.typedHere = textOf(draft);
     if (field.matches("[name=choice]")) this.hasMovedAgain = false;
     this.change(draft, mayWait ? TYPING_PAUSE_MS : 0);
   }
@@ -326,13 +400,14 @@ export class Answer {
     }
     this.readBasis = this.facts.basis;
     this.problem = "";
-    this.change({ ...this.draft, basis: this.facts.basis, choices: this.choices }, 0);
+    const followed = followRevision(this.form.closest("article") ?? this.form, this.draft);
+    this.change({ ...this.draft, ...followed, basis: this.facts.basis, choices: this.choices }, 0);
     if (this.isQuick) this.focusCard();
     else this.button("sign").focus();
   }
 
   discard() {
-    if (this.draft.words.length > FEW_CHARACTERS && !confirm("Discard what you wrote?")) return;
+    if ((this.draft.words.length > FEW_CHARACTERS || this.hasExtras) && !confirm("Discard what you wrote?")) return;
     this.problem = "";
     this.armed = undefined;
     remember(`signed ${this.facts.id}`, null);
@@ -357,8 +432,9 @@ export class Answer {
   }
 
   async sign() {
-    if (this.stage !== "drafting" || !this.facts.canSign) return;
+    if (this.stage !== "drafting" || !this.facts.canSign || this.isChecking) return;
     if (this.hasMoved) return this.askToRead();
+    if (this.uploads.length > 0) return this.fail(STILL_SENDING);
     if (this.isQuick && !this.armed) return this.fail("Choose Allow or Deny first.");
     if (this.armed) this.takeArmedPick(this.armed);
     const hidesReply = this.hasNewReply && reveal(this.isQuick ? this.form : this.button("sign"));
@@ -370,16 +446,21 @@ export class Answer {
     }
     const { id, shown, supersedes, needsPick, basis } = this.facts;
     if (this.excess) return this.fail("");
-    if (this.choices.length === 0 && (needsPick || !(this.draft.cites || this.draft.words.trim()))) {
+    if (this.choices.length === 0 && (needsPick || !(this.saysSomething || this.givesValues))) {
+      if (this.picks.length === 0) return this.fail("Write an answer first.");
       return this.fail(needsPick ? "Pick an option first." : "Pick an option, or write an answer first.");
     }
     try {
+      const values = this.givesValues ? await this.checkedValues() : undefined;
+      if (values === null) return;
       const input = {
         id,
         shown,
         supersedes,
         choices: this.choices,
         words: this.draft.words || null,
+        values,
+        ...this.extras,
         action: this.editedAction(),
         cites: this.draft.cites,
         citation: this.draft.citation,
@@ -400,8 +481,19 @@ export class Answer {
       this.sendTimer = setTimeout(() => this.kept.saving.then(() => this.send()), UNDO_MS);
     } catch (error) {
       this.fail(error instanceof SyntaxError ? `Your edit is not valid JSON: ${error.message}` : messageOf(error));
-      if (this.isQuick) reveal(this.form);
+      if (this.isQuick || this.givesValues) reveal(this.form);
     }
+  }
+
+  /** Has the desk read the form. Returns `null` if anything has changed meanwhile. */
+  async checkedValues() {
+    const { pick, text, facts } = this;
+    this.isChecking = true;
+    this.paint();
+    const values = await checkedValues(this.form, facts.id).finally(() => (this.isChecking = false));
+    const isSame = this.pick === pick && this.text === text && this.facts.basis === facts.basis && this.facts.canSign;
+    if (!isSame) this.fail("Not signed: something changed just now. Check it, then sign.");
+    return isSame ? values : null;
   }
 
   /** @param {string} label */
@@ -516,20 +608,24 @@ export class Answer {
 
   /** With no words a remark only asks for more, which is said once until the asker replies. */
   get canRemark() {
-    return !this.isRemarking && (this.draft.words.trim() !== "" || !this.facts.awaitsReply);
+    return !this.isRemarking && (this.draft.words.trim() !== "" || this.hasExtras || !this.facts.awaitsReply);
   }
 
   async remark() {
     if (this.stage !== "drafting" || !this.canRemark) return;
-    const { id } = this.facts;
-    const typed = this.draft.words;
+    if (this.uploads.length > 0) return this.fail(STILL_SENDING);
+    if (this.hasMoved && this.draft.comments.length > 0) return this.askToRead();
+    const { id, shown } = this.facts;
+    const sent = this.draft;
+    const unwritten = this.hasExtras ? "" : "Tell me more.";
+    const remark = { id, shown, words: sent.words.trim() ? sent.words : unwritten, ...this.extras };
     this.isRemarking = true;
     this.paint();
     try {
       await this.kept.save();
-      await act("fork.remark", { id, words: typed.trim() ? typed : "Tell me more." }, { name: `remark ${id}` });
+      await act("fork.remark", remark, { name: `remark ${id}` });
       this.problem = "";
-      if (this.draft.words === typed) this.kept.change({ ...this.draft, words: "" }, 0);
+      this.kept.dropWhatWasSent(sent);
       announce("Remark sent. The fork is still open.");
     } catch (error) {
       this.problem = error instanceof Unconfirmed ? error.message : `The remark is not sent. ${messageOf(error)}`;

@@ -107,7 +107,22 @@ export function start() {
   document.addEventListener("visibilitychange", () => document.hidden && flush());
   addEventListener("pagehide", flush);
 
-  on("input", "form.answer :is(input, textarea)", (field) => answerIn(field)?.edited(field));
+  on("input", "form.answer :is(input:not([type=file]), textarea, select)", (field) => answerIn(field)?.edited(field));
+  on("focusin", "form.answer [name=words]", (field) => {
+    const answer = answerIn(field);
+    if (!answer || answer.hasBegunToWrite) return;
+    answer.hasBegunToWrite = true;
+    answer.paint({ isAskedFor: true });
+  });
+  // In a form of several fields, Enter is more often meant as "next" than as "sign".
+  on("keydown", ".values:has(> :nth-child(2)) input", (_, event) => {
+    const { key, ctrlKey, metaKey } = /** @type {KeyboardEvent} */ (event);
+    if (key === "Enter" && !ctrlKey && !metaKey) event.preventDefault();
+  });
+  document.addEventListener("filled", () => {
+    for (const answer of answers.values())
+      if (answer.form.isConnected && answer.draft.comments.length > 0) answer.paint();
+  });
   on("submit", "form.answer", (form, event) => {
     event.preventDefault();
     void answerIn(form)?.sign();

@@ -8,6 +8,7 @@ import { isSignedOut, Refused } from "./refusal.js";
 import { recall, remember, remembered } from "./storage.js";
 
 const PATIENCE_MS = 30_000;
+const PATIENCE_WITH_A_FILE_MS = 30 * 60_000;
 // Browsers let only this much outlive the page.
 const KEEPALIVE_BYTES = 60_000;
 const FIRST_RETRY_MS = 250;
@@ -15,7 +16,7 @@ const LONGEST_RETRY_MS = 3000;
 const SIGN_IN = "/v1/browser.sign_in";
 
 /** The request may or may not have arrived. */
-class Unreachable extends Error {
+export class Unreachable extends Error {
   constructor() {
     super("The desk cannot be reached.");
   }
@@ -30,12 +31,13 @@ class Unreachable extends Error {
  */
 export async function post(path, input, secret, signal) {
   const body = new TextEncoder().encode(JSON.stringify(input));
+  const patience = path.includes("/attachment") ? PATIENCE_WITH_A_FILE_MS : PATIENCE_MS;
   const reply = await fetch(path, {
     method: "POST",
     body,
     headers: { "content-type": "application/json", ...(secret && { authorization: `Bearer ${secret}` }) },
     keepalive: path.startsWith("/v1/") && path !== SIGN_IN && body.length < KEEPALIVE_BYTES,
-    signal: AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(signal ? [signal] : [])]),
+    signal: AbortSignal.any([AbortSignal.timeout(patience), ...(signal ? [signal] : [])]),
   })
     .then((response) => response.json())
     .catch(() => {

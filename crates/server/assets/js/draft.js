@@ -26,7 +26,20 @@ export function whenTabCloses(tab, act) {
   navigator.locks.request(`tab ${tab}`, act).catch(act);
 }
 
-/** @typedef {{basis: string, choices: string[], words: string, edit: string | null, accept_edits: boolean, cites: string | null, citation: string | null, guideline: string | null}} Value */
+/**
+ * @typedef {object} Value
+ * @property {string} basis
+ * @property {string[]} choices
+ * @property {string} words
+ * @property {string | null} edit
+ * @property {boolean} accept_edits
+ * @property {string | null} cites
+ * @property {string | null} citation
+ * @property {string | null} guideline
+ * @property {import("./values.js").Typed | null} values
+ * @property {import("./comments.js").Comment[]} comments
+ * @property {import("./files.js").Attachment[]} attachments
+ */
 
 /** @type {Value} */
 export const BLANK = {
@@ -38,6 +51,9 @@ export const BLANK = {
   cites: null,
   citation: null,
   guideline: null,
+  values: null,
+  comments: [],
+  attachments: [],
 };
 
 /**
@@ -46,7 +62,42 @@ export const BLANK = {
  * @param {string[]} [fields]
  */
 function agree(one, other, fields = Object.keys(BLANK)) {
-  return JSON.stringify(one, fields) === JSON.stringify(other, fields);
+  return spelled(one, fields) === spelled(other, fields);
+}
+
+/**
+ * Some fields of a draft as a text that is the same however the draft came here.
+ * @param {Value} value
+ * @param {string[]} fields
+ */
+export function spelled(value, fields) {
+  const whole = /** @type {Record<string, unknown>} */ ({ ...BLANK, ...value });
+  return inOneSpelling(fields.map((field) => whole[field]));
+}
+
+/** @param {unknown} value */
+function inOneSpelling(value) {
+  const isObject = (/** @type {unknown} */ part) => part && typeof part === "object" && !Array.isArray(part);
+  return JSON.stringify(value, (_, part) => (isObject(part) ? Object.entries(part).sort() : part));
+}
+
+/**
+ * Keeps what either side added, and drops what either removed. Where both changed an item, `both` decides.
+ * @template T
+ * @param {T[][]} sides The base, mine and theirs.
+ * @param {(item: T) => string} keyOf
+ * @param {(mine: T, theirs: T) => T} both
+ */
+function mergeItems(sides, keyOf, both) {
+  const [base, mine, theirs] = sides.map((items) => new Map(items.map((item) => [keyOf(item), item])));
+  const isSame = (/** @type {unknown} */ one, /** @type {unknown} */ other) =>
+    inOneSpelling(one) === inOneSpelling(other);
+  return [...new Set(sides.flat().map(keyOf))].flatMap((key) => {
+    const [was, ours, other] = [base?.get(key), mine?.get(key), theirs?.get(key)];
+    if (isSame(ours, was)) return other ? [other] : [];
+    if (isSame(other, was) || !other) return ours ? [ours] : [];
+    return [ours ? both(ours, other) : other];
+  });
 }
 
 /** @param {Value} value */
@@ -75,7 +126,29 @@ function merge(base, mine, theirs) {
   const { accept_edits } = changer("accept_edits");
   const { guideline } = changer("guideline");
   const { basis } = isBlank(mine) ? theirs : mine;
-  return { basis, choices, words, edit, accept_edits, cites, citation, guideline };
+  const sides = [base, mine, theirs].map((side) => ({ ...BLANK, ...side }));
+  const typed = mergeItems(
+    sides.map((side) => Object.entries(side.values ?? {})),
+    ([name]) => name,
+    (ours, other) => (ours[1] ? ours : other),
+  );
+  const comments = mergeItems(
+    sides.map((side) => side.comments),
+    ({ on, line, quote }) => JSON.stringify([on, line, quote]),
+    (ours, other) => ({ ...ours, words: joined(ours.words, other.words) }),
+  );
+  const files = mergeItems(
+    sides.map((side) => side.attachments),
+    ({ hash }) => hash,
+    (ours) => ours,
+  );
+  const isNamedTwice = (/** @type {string} */ name, /** @type {number} */ at) =>
+    files.findIndex((file) => file.name === name) < at;
+  const attachments = files.map((file, at) =>
+    isNamedTwice(file.name, at) ? { ...file, name: `${at}-${file.name}` } : file,
+  );
+  const values = typed.length > 0 ? Object.fromEntries(typed) : null;
+  return { basis, choices, words, edit, accept_edits, cites, citation, guideline, values, comments, attachments };
 }
 
 /**
@@ -244,6 +317,19 @@ export class Draft {
     clearTimeout(this.timer);
     Object.assign(this, { savedAt: performance.now(), isUnsaved: false, saveFailed: false, predatesErasure: false });
     remember(this.name, null);
+  }
+
+  /** Takes out the words, comments and files of a remark. What was changed since stays. @param {Value} sent */
+  dropWhatWasSent(sent) {
+    const { words, comments, attachments } = this.value;
+    const gone = new Set([...sent.comments, ...sent.attachments].map(inOneSpelling));
+    const isLeft = (/** @type {unknown} */ item) => !gone.has(inOneSpelling(item));
+    const left = {
+      words: words === sent.words ? "" : words,
+      comments: comments.filter(isLeft),
+      attachments: attachments.filter(isLeft),
+    };
+    if (!agree({ ...this.value, ...left }, this.value)) this.change({ ...this.value, ...left }, 0);
   }
 
   /** For when the desk's copy held a secret, which has since been taken out of this one. */

@@ -2,6 +2,7 @@
 
 import { acceptFocus, allAnswers, answerIn, wasHandedFocus } from "./answers.js";
 import * as arrivals from "./arrivals.js";
+import { goToTheLines } from "./comments.js";
 import { find, findAll, isComposing, isInSight, isTextField, on } from "./dom.js";
 import { tell } from "./forms.js";
 import { cardInView } from "./presenter.js";
@@ -99,6 +100,7 @@ const SHORTCUTS = {
   a: () => decide("allow"),
   d: () => decide("deny"),
   w: write,
+  c: () => goToTheLines(cardInView()),
   G: () => answerIn(cardInView())?.guidelineTicks[0]?.click(),
   u: undoLast,
   "/": filter,
@@ -118,7 +120,7 @@ for (let number = 1; number <= 8; number++) {
 function isTyping({ key, timeStamp }) {
   const sinceAnswer = timeStamp - answeredAt;
   if (["a", "d"].includes(key)) return sinceAnswer < FASTEST_READING_MS || timeStamp - typedAt < TYPING_GAP_MS;
-  if (key === "w" && timeStamp - typedAt < TYPING_GAP_MS) return true;
+  if (["w", "c"].includes(key) && timeStamp - typedAt < TYPING_GAP_MS) return true;
   const isPrinted = key.length === 1 || key === "Enter";
   if (["?", "/", " ", "Enter"].includes(key)) return sinceAnswer < AFTERTHOUGHT_MS;
   return isPrinted && !Object.hasOwn(SHORTCUTS, key);

@@ -26,7 +26,11 @@ export function encode(bytes) {
 
 /** @param {string} text */
 export function decode(text) {
-  return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (character) => character.charCodeAt(0));
+  const binary = atob(text.replaceAll("-", "+").replaceAll("_", "/"));
+  // A screenshot has millions of bytes, and a callback for each takes seconds on a phone.
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  return bytes;
 }
 
 /** @param {string | BufferSource} data */

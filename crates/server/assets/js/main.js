@@ -1,7 +1,11 @@
 import * as answers from "./answers.js";
 import * as archive from "./archive.js";
+import * as attach from "./attach.js";
+import * as comments from "./comments.js";
 import * as devices from "./devices.js";
+import * as files from "./files.js";
 import * as forms from "./forms.js";
+import * as highlight from "./highlight.js";
 import * as keyboard from "./keyboard.js";
 import * as live from "./live.js";
 import * as notify from "./notify.js";
@@ -16,7 +20,7 @@ import * as unsent from "./unsent.js";
 
 for (const part of [answers, unsent, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
   part.start();
-for (const part of [presence, push, reach]) part.start();
+for (const part of [presence, push, reach, files, attach, comments, highlight]) part.start();
 await live.start();
 
 // On a phone the menu is one row, and this page's link may be beyond its edge.

@@ -73,7 +73,7 @@ fn escalate(write: &mut Write, who: &Identity, Escalate { id, options, recommend
     {
         return Ok(Escalated { fork: lookup::visible(write.db, earlier, who)?, ticket });
     }
-    let choice = |label: &str, text: &str| Choice { label: label.into(), text: text.into() };
+    let choice = |label: &str, text: &str| Choice::new(label, text);
     let usual = vec![choice("accept", "Go ahead as the ticket says."), choice("decline", "Do not.")];
     let raise = Raise {
         title: ticket.title.clone(),

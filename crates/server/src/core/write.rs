@@ -52,6 +52,11 @@ impl<'a, 'tx> Write<'a, 'tx> {
         Ok(own.and_then(|fork| fork.wording.content.source?.session))
     }
 
+    /// Counts bytes that are kept beside the ledger against the caller's quota.
+    pub fn count_bytes(&mut self, bytes: usize) {
+        self.tx.bytes += bytes;
+    }
+
     /// Has open pages redraw, for a change that appends no entry.
     pub fn redraw_pages(&mut self) {
         self.tx.redraw_pages();

@@ -12,11 +12,12 @@ pub fn can_be_kept(fork: &Fork) -> bool {
 }
 
 pub async fn save(call: Call, input: SaveDraft) -> Result<Saved, Stop> {
-    let SaveDraft { id, basis, choices, words, edit, accept_edits, cites, citation, guideline, replaces, since } =
-        input;
+    let SaveDraft { id, replaces, since, values, comments, attachments, .. } = input;
+    let SaveDraft { basis, choices, words, edit, accept_edits, cites, citation, guideline, .. } = input;
     // Words too long to sign are still kept, so that their writer can shorten them.
     input::long("words", &words, limits::CONTEXT_BYTES)?;
-    let offered = Draft { basis, choices, words, edit, accept_edits, cites, citation, guideline };
+    let offered =
+        Draft { basis, choices, words, edit, accept_edits, cites, citation, guideline, values, comments, attachments };
     call.write(move |write, human| {
         write.redraw_pages();
         human.require(Capability::Rule)?;

@@ -44,6 +44,7 @@ pub fn feature() -> Feature {
         endpoints: vec![
             Endpoint::new("questions", view::tools::questions),
             Endpoint::new("check-edit", view::action::check_edit),
+            Endpoint::new("read-values", view::form::read_values),
         ],
         state: Some(|_, _| Ok(Box::new(Outlines::<Fork>::default()))),
         ..Feature::default()

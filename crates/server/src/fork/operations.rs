@@ -2,6 +2,7 @@
 
 use super::collect::hand_over;
 use super::raise::{answer_by_rules, fresh_denial, stakes_by_config};
+use crate::attachment;
 use crate::core::lookup::{readable, visible};
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
@@ -9,7 +10,10 @@ use crate::core::quota;
 use crate::precedent::{self, following};
 use forkdesk_api::fork::triage::{Review, Snooze};
 use forkdesk_api::fork::{ById, List, Listed, OneFork};
-use forkdesk_rules::fork::{self as rules, Decline, Kind, NewRuling, Redeem, Revise, Say, Stakes, Status, Withdraw};
+use forkdesk_rules::fork::comment::DraftComment;
+use forkdesk_rules::fork::{
+    self as rules, Comment, Decline, Kind, NewRuling, Redeem, Revise, Say, Stakes, Status, Withdraw, comment,
+};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::guideline;
 use forkdesk_store::fork::collection::{self, Collected};
@@ -48,6 +52,7 @@ pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<O
             "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
         )?;
     }
+    attachment::take_in(write, who, revise.attachments_mut())?;
     revise.stakes = stakes_by_config(write.desk, who, revise.action.as_ref(), revise.stakes);
     if revise.differs.is_some() || revise.stakes == Some(Stakes::High) {
         notice::release(write.db, &revise.id)?;
@@ -79,15 +84,36 @@ pub fn withdraw(write: &mut Write, who: &Identity, mut withdraw: Withdraw) -> Re
     decide(write, who, &withdraw.id.clone(), |fork, now| rules::withdraw(fork, withdraw, who, now))
 }
 
-pub fn remark(write: &mut Write, who: &Identity, say: Say) -> Result<OneFork> {
-    if let Some(sent) = draft::get(write.db, &say.id, &who.name)?.filter(|draft| draft.words == say.words) {
-        draft::save(write.db, &say.id, &who.name, &Draft { words: String::new(), ..sent })?;
+pub fn remark(write: &mut Write, who: &Identity, mut say: Say) -> Result<OneFork> {
+    attachment::take_in(write, who, &mut say.attachments)?;
+    quote(write.db, who, &say.id, say.shown.as_deref(), &mut say.comments)?;
+    if let Some(mut draft) = draft::get(write.db, &say.id, &who.name)? {
+        if draft.words == say.words {
+            draft.words.clear();
+        }
+        draft.attachments.retain(|file| !say.attachments.contains(file));
+        let is_sent = |kept: &DraftComment| {
+            say.comments.iter().any(|sent| (&sent.on, sent.line, &sent.words) == (&kept.on, kept.line, &kept.words))
+        };
+        draft.comments.retain(|kept| !is_sent(kept));
+        draft::save(write.db, &say.id, &who.name, &draft)?;
     }
     decide(write, who, &say.id.clone(), |fork, now| rules::remark(fork, say, who, now))
 }
 
-pub fn rule(write: &mut Write, who: &Identity, ruling: NewRuling) -> Result<OneFork> {
+fn quote(db: &dyn Db, who: &Identity, id: &ForkId, shown: Option<&str>, comments: &mut [Comment]) -> Result<()> {
+    if comments.is_empty() {
+        return Ok(());
+    }
+    let fork = visible(db, id, who)?;
+    let attached = attachment::texts(db, &fork, comments.iter().map(|comment| &comment.on))?;
+    Ok(comment::quote(&fork, shown, comments, attached)?)
+}
+
+pub fn rule(write: &mut Write, who: &Identity, mut ruling: NewRuling) -> Result<OneFork> {
     let id = ruling.id.clone();
+    attachment::take_in(write, who, &mut ruling.attachments)?;
+    quote(write.db, who, &id, Some(&ruling.shown), &mut ruling.comments)?;
     if let Some(replaced) = &ruling.supersedes
         && let Some(replaced) = forkdesk_store::precedent::get(write.db, replaced, &Scope::of(who.read_scope()))?
     {

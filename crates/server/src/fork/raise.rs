@@ -1,6 +1,7 @@
 //! Raising a fork, and the checks and standing rules that a new one passes before a human sees it.
 
 use super::collect::hand_over;
+use crate::attachment;
 use crate::core::prelude::*;
 use crate::core::quota::check_open_forks;
 use crate::mind::documents;
@@ -20,7 +21,8 @@ pub async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
     let failed = || Offer { is_partial: true, ..Offer::default() };
     let Offer { mut precedents, is_partial } = offer::find(&call, &raise).await.unwrap_or_else(|_| failed());
     let stored = call.write(move |write, asker| {
-        let raise = with_its_stakes(write.desk, asker, raise);
+        let mut raise = with_its_stakes(write.desk, asker, raise);
+        attachment::take_in(write, asker, raise.attachments_mut())?;
         let hold = hold(&raise, &precedents);
         let keep_back = if raise.weighs_precedent { notice::hold_and_hide } else { notice::hold };
         let fork = create(write, asker, raise)?;
@@ -44,11 +46,12 @@ pub async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
 }
 
 pub async fn preview(call: Call, raise: Raise) -> Result<Preview, Stop> {
-    raise.clone().checked()?;
+    let (content, _) = raise.clone().checked()?;
+    let risks = content.call().map(|call| call.distinct_risks()).unwrap_or_default();
     let Offer { precedents, .. } = offer::find(&call, &raise).await?;
     let desk = Arc::clone(&call.desk);
     call.read_inline(move |_, asker| {
-        Ok(Preview { held: hold(&with_its_stakes(&desk, asker, raise), &precedents).is_some(), precedents })
+        Ok(Preview { held: hold(&with_its_stakes(&desk, asker, raise), &precedents).is_some(), precedents, risks })
     })
     .await
 }

@@ -96,6 +96,8 @@ async fn redact(call: Call, Redact { erasures, drafts, sessions }: Redact) -> Re
                 write.append(Actor::Desk, close_erased(id))?;
             }
         }
+        // A draft that was deleted may have held a file.
+        forkdesk_store::attachment::sweep(db, write.now)?;
         setting::set(db, setting::SCRUB_OWED, Some(&ledger::head(db)?.hash))
     })
     .await?;

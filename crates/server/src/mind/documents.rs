@@ -32,6 +32,7 @@ fn check_fits(campaign: &str, content: &Content) -> Result<(), Refusal> {
     unless(format::is_slug(campaign), "campaign", "must be at most 64 of A-Z, a-z, 0-9, `_`, `-` and `.`")?;
     unless(format::is_title(&content.title), "title", "must be one line of at most 200 bytes, with a letter or digit")?;
     unless(content.recommended.is_some(), "recommended", NO_RECOMMENDATION)?;
+    unless(content.form.is_none(), "form", "cannot be answered in a mind; offer options")?;
     unless(!content.multi, "multi", NO_MULTI)?;
     unless(content.depends.len() <= format::LIST_ITEMS, "depends", "must have at most 8 items")?;
     input::long("context", content.context.as_deref().unwrap_or_default(), format::PARA_BYTES)?;
@@ -42,7 +43,7 @@ fn check_fits(campaign: &str, content: &Content) -> Result<(), Refusal> {
 /// The desk's labels are free text. If any is no Huginn label, all are numbered, and each text begins with its own.
 fn options(content: &Content) -> Vec<huginn::Choice> {
     let are_labels = content.options.iter().all(|option| format::is_label(&option.label));
-    let translate = |(number, Choice { label, text }): (usize, &Choice)| match are_labels {
+    let translate = |(number, Choice { label, text, .. }): (usize, &Choice)| match are_labels {
         true => huginn::Choice { label: label.clone(), text: text.clone() },
         false => huginn::Choice { label: format!("option-{number}"), text: format!("{label}: {text}") },
     };
@@ -127,7 +128,7 @@ pub fn disowning(instance: &str, source: &str, at: Timestamp) -> Document {
 }
 
 pub fn content(question: &huginn::Question) -> Content {
-    let option = |option: &huginn::Choice| Choice { label: option.label.clone(), text: option.text.clone() };
+    let option = |option: &huginn::Choice| Choice::new(&option.label, &option.text);
     Content {
         title: question.title.clone(),
         context: Some(question.question.clone()).filter(|text| !text.is_empty()),

@@ -1,6 +1,7 @@
 //! What a human does with sessions.
 
 use super::overview::Overview;
+use crate::attachment;
 use crate::core::cluster;
 use crate::core::paging::{fill_page, page_size};
 use crate::core::prelude::*;
@@ -65,7 +66,9 @@ fn known(write: &Write, id: &InstructionId) -> Result<instruction::Stored> {
     Ok(instruction::get(write.db, id, write.now)?.ok_or_else(missing)?)
 }
 
-pub fn tell(write: &mut Write, who: &Identity, Tell { agent, session, words }: Tell) -> Result<OneInstruction> {
+pub fn tell(write: &mut Write, who: &Identity, tell: Tell) -> Result<OneInstruction> {
+    let Tell { agent, session, words, mut attachments } = tell;
+    attachment::take_in(write, who, &mut attachments)?;
     let db = write.db;
     let overview = named(db, &agent, &session, who)?;
     let session = &overview.session;
@@ -75,7 +78,7 @@ pub fn tell(write: &mut Write, who: &Identity, Tell { agent, session, words }: T
         format!("{} instructions wait for this session already. Take some back.", limits::QUEUED_INSTRUCTIONS),
     )?;
     let id = InstructionId::new(random());
-    write.record(who, rules::tell(id.clone(), session, words)?)?;
+    write.record(who, rules::tell(id.clone(), session, words, &attachments)?)?;
     instruction::add(db, ledger::head(db)?.seq, &id, &handle, write.now)?;
     if session.doing.state == State::Ended {
         instruction::give_up(db, Some(&handle), ENDED, write.now)?;

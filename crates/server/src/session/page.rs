@@ -2,6 +2,7 @@
 
 use super::overview::Overview;
 use super::view::state;
+use crate::attachment::view::{gallery, picker};
 use crate::core::prelude::*;
 use crate::core::view::parts::{exact, own_words};
 use crate::core::view::{markdown, outline};
@@ -138,7 +139,9 @@ fn reply(view: &View, overview: &Overview) -> Markup {
             form #tell data-op=(SESSION_TELL) data-input=(named) {
                 textarea #instruction name="words" required rows="2" data-own data-conversation
                     aria-label="An instruction for this session" placeholder="Reply, or tell it what to do" {}
-                div.actions { button.primary disabled[has_ended] { "Sign and send" } }
+                input #instruction-files name="attachments" hidden data-own data-conversation data-as="json";
+                ul.enclosed #instruction-enclosed data-own {}
+                div.actions { button.primary disabled[has_ended] { "Sign and send" } (picker(false)) }
             }
             p.muted.small #prospect { (prospect) }
         }
@@ -194,7 +197,8 @@ fn switch(overview: &Overview) -> Option<(Markup, &'static str)> {
     Some((act(PAUSE_SET, &json!({"agent": session.agent, "session": session.id, "paused": true}), label), effect))
 }
 
-fn row(view: &View, Instruction { id, by, at, words, delivery, obstacle, changed_at }: &Instruction) -> Markup {
+fn row(view: &View, instruction: &Instruction) -> Markup {
+    let Instruction { id, by, at, words, attachments, delivery, obstacle, changed_at } = instruction;
     let status = match (delivery, obstacle) {
         (Delivery::Queued, None) => html! { span { "queued" } },
         (Delivery::Queued, Some(_)) => html! { span.in-need { "queued, cannot be delivered yet" } },
@@ -207,6 +211,7 @@ fn row(view: &View, Instruction { id, by, at, words, delivery, obstacle, changed
         article.record.instruction {
             p.label.byline { span { "sent " (when(*at)) } (status) }
             (own_words(by, words))
+            (gallery(id, attachments))
             @if let Some(obstacle) = obstacle { p.muted.small { (said(obstacle)) } }
             @if *delivery == Delivery::Queued && view.reader.can(Capability::Rule) {
                 div.actions { (act(INSTRUCTION_TAKE_BACK, &json!({"id": id}), "Take it back")) }

@@ -93,6 +93,7 @@ pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
             params![seq, digest::name(&topic), name, event.what(), actor.name(), event.retry_key()],
         )?;
     }
+    crate::attachment::note_uses(db, entry)?;
     project(db, entry)
 }
 

@@ -16,6 +16,7 @@ pub fn erase(db: &dyn Db, entry: &Entry, erasures: &[Erasure]) -> Result<()> {
             db.run("DELETE FROM parts WHERE seq = $1 AND name = $2", params![seq, name])?;
         }
         let Some(erased) = ledger::entry(db, *seq)? else { continue };
+        crate::attachment::note_erasure(db, &erased)?;
         forks.extend(erased.body.event.fork().cloned());
         match erased.body.event.subject() {
             Some((Topic::Proposal, id)) => search::index_memory(db, &proposal::known(db, &ProposalId(id.into()))?)?,

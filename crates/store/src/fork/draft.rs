@@ -1,10 +1,13 @@
 //! What a human has picked or typed and not yet signed. No agent can read it.
 
 use crate::engine::prelude::*;
+use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::digest::hash;
 use forkdesk_rules::fork::ALLOW;
+use forkdesk_rules::fork::comment::DraftComment;
 use forkdesk_rules::precedent::guideline::Guideline;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,6 +24,10 @@ pub struct Draft {
     pub cites: Option<String>,
     pub citation: Option<String>,
     pub guideline: Option<Guideline>,
+    /// What each field of a form holds, as typed, once any has been touched.
+    pub values: Option<BTreeMap<String, String>>,
+    pub comments: Vec<DraftComment>,
+    pub attachments: Vec<Attachment>,
 }
 
 impl Draft {
@@ -29,7 +36,8 @@ impl Draft {
     }
 
     pub fn has_text(&self) -> bool {
-        !self.words.is_empty() || self.edit.is_some() || self.citation.is_some()
+        let has_enclosures = self.values.is_some() || !self.comments.is_empty() || !self.attachments.is_empty();
+        !self.words.is_empty() || self.edit.is_some() || self.citation.is_some() || has_enclosures
     }
 }
 

@@ -29,9 +29,10 @@ pub(crate) fn entries(db: &dyn Db, id: &ForkId, up_to: i64) -> Result<Vec<Entry>
     ledger::select(db, ITS_ENTRIES, params![id, up_to])
 }
 
-/// Leaves out the content of every wording but the last, since fifty revisions can hold a hundred megabytes.
+/// Leaves out the content of every wording but the last, since fifty revisions can hold a hundred megabytes. It also
+/// leaves out any statement that is large enough to hold files.
 pub(crate) fn entries_to_fold(db: &dyn Db, id: &ForkId, up_to: i64) -> Result<Vec<Entry>> {
-    let replaced = "name = 'content' AND seq < (SELECT max(seq) FROM fork_entries JOIN parts USING (seq)
+    let replaced = "(name = 'statement' AND octet_length(text) > 100000) OR name = 'content' AND seq < (SELECT max(seq) FROM fork_entries JOIN parts USING (seq)
                     WHERE fork = $1 AND seq <= $2 AND name = 'content')";
     ledger::select_without(db, ITS_ENTRIES, Some(replaced), params![id, up_to])
 }
@@ -51,6 +52,15 @@ pub fn last_ruled_call(db: &dyn Db, asker: &str, call_hash: &str) -> Result<Opti
     let sql = "SELECT id FROM forks WHERE call_hash = $1 AND asker = $2 AND authority = 'operator'
                ORDER BY ended_seq DESC LIMIT 1";
     db.value(sql, params![call_hash, asker])?.map(|id| known(db, &id)).transpose()
+}
+
+/// The approvals that the same asker raised before `fork` in a session, latest first, less those that a rule answered.
+pub fn approvals_before(db: &dyn Db, fork: &Fork, session: &str, limit: usize) -> Result<Vec<ForkId>> {
+    let sql = format!(
+        "SELECT id FROM forks WHERE raised_seq < $1 AND asker = $2 AND session = $3 AND kind = 'approval'
+         AND coalesce(authority, 'operator') = 'operator' ORDER BY raised_seq DESC LIMIT {limit}"
+    );
+    db.column(&sql, params![fork.raised_seq, fork.asker, session])
 }
 
 /// A field that is left at its default matches every fork.

@@ -47,9 +47,13 @@ pub fn doomed(db: &dyn Db, erasures: &[Erasure], secret: Option<&str>) -> Result
         if draft.cites.take().is_some_and(|cited| quoted.includes(&cited)) {
             draft.citation = None;
         }
+        let mut has_it_in_a_file = false;
+        for (file, secret) in draft.attachments.iter().zip(secret.iter().cycle()) {
+            has_it_in_a_file |= super::file_holds(db, &file.hash, secret)?;
+        }
         let typed = canonical(&Draft { basis: String::new(), ..draft });
         let repeats = match secret {
-            Some(secret) => holds(&typed, secret),
+            Some(secret) => has_it_in_a_file || holds(&typed, secret),
             None => !secret_like_words(&typed).is_disjoint(&suspects),
         };
         if repeats || forks.contains(&id.fork) {

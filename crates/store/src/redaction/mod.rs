@@ -7,8 +7,10 @@ mod titles;
 
 pub use titles::titles;
 
+use crate::attachment;
 use crate::engine::prelude::*;
 use crate::{fork, ledger, setting};
+use forkdesk_rules::attachment::text_of;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::redaction::{Erasure, Quoted, holds, is_erasable, parts_holding};
@@ -18,8 +20,15 @@ use std::collections::{BTreeMap, BTreeSet};
 pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
     let mut erasures = Vec::new();
     let mut stuck = Vec::new();
+    let mut files = BTreeSet::new();
+    for hash in attachment::in_use(db)? {
+        files.extend(file_holds(db, &hash, secret)?.then_some(hash));
+    }
     ledger::each(db, &mut |entry| {
-        let parts = parts_holding(&entry, secret);
+        // A file goes with the part that names it.
+        let parts = BTreeSet::from_iter(
+            files.iter().map(String::as_str).chain([secret]).flat_map(|text| parts_holding(&entry, text)),
+        );
         if holds(&entry.text, secret) || !(parts.is_empty() || is_erasable(&entry)) {
             stuck.push(entry.body.seq);
         }
@@ -29,6 +38,11 @@ pub fn holding(db: &dyn Db, secret: &str) -> Result<(Vec<Erasure>, Vec<i64>)> {
         Ok(())
     })?;
     Ok((completed(db, erasures)?, stuck))
+}
+
+fn file_holds(db: &dyn Db, hash: &str, secret: &str) -> Result<bool> {
+    let bytes = attachment::stored(db, hash)?.unwrap_or_default();
+    Ok(text_of(&bytes).unwrap_or_else(|| String::from_utf8_lossy(&bytes).into()).contains(secret))
 }
 
 /// The erasures that remove all of a fork's text, and the desk's own copies of it.

@@ -34,7 +34,7 @@ pub(super) fn keep(db: &dyn Db, fork: &Fork) -> Result<()> {
     names.extend(fork.ruling.iter().chain(&fork.superseded).map(|ruling| &ruling.by));
     names.extend(fork.closed.iter().map(|closed| &closed.by));
     names.extend(fork.remarks.iter().map(|remark| &remark.by));
-    let Document { title, answer, body } = Document::of(fork);
+    let Document { title, answer, body, .. } = Document::of(fork);
 
     let mut seen = HashSet::new();
     let mut row = String::new();

@@ -43,7 +43,7 @@ fn of(db: &dyn Db) -> &'static dyn Index {
     if db.engine() == Engine::Postgres { &postings::Postings } else { &fts5::Fts5 }
 }
 
-fn index(db: &dyn Db, doc: i64, Document { title, answer, body }: &Document, among: Among) -> Result<()> {
+fn index(db: &dyn Db, doc: i64, Document { title, answer, body, .. }: &Document, among: Among) -> Result<()> {
     if db.engine() == Engine::Scratch {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use crate::engine::Value;
 use crate::engine::prelude::*;
 use crate::{key, ledger};
+use forkdesk_rules::fork::attachments_of;
 use forkdesk_rules::id::InstructionId;
 use forkdesk_rules::ledger::part;
 use forkdesk_rules::limits;
@@ -74,6 +75,7 @@ fn select(db: &dyn Db, condition: &'static str, params: &[Value], now: Timestamp
             by: entry.body.actor.name().into(),
             at: entry.at(),
             words: entry.text_of(part::WORDS).unwrap_or_default(),
+            attachments: attachments_of(&entry)?,
             delivery: row.take_named()?,
             obstacle: row.take()?,
             changed_at: row.take()?,

@@ -178,6 +178,7 @@ fn forget_what_was_deleted(replaced: &dyn Db, db: &dyn Db, has_erased: bool) -> 
         for draft in deleted("SELECT draft FROM drafts")? {
             db.run("DELETE FROM drafts WHERE draft = $1", params![draft])?;
         }
+        crate::attachment::sweep(db, Timestamp { millis: i64::MAX })?;
     }
     Ok(())
 }

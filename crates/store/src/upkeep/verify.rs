@@ -1,15 +1,19 @@
 //! Replays a ledger into a scratch store, auditing each entry, then compares the two stores' tables.
 
 use crate::append::before::Tables;
+use crate::attachment;
 use crate::engine::prelude::*;
 use crate::engine::sqlite::{Sqlite, damaged_file};
 use crate::engine::{Engine, Value};
 use crate::{Location, append, key, ledger, schema, search};
 use forkdesk_rules::audit::{check_author, check_link, check_restated};
+use forkdesk_rules::digest;
+use forkdesk_rules::fork::attachments_of;
+use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::ledger::Head;
 use forkdesk_rules::redaction::Erasure;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -36,6 +40,7 @@ pub fn verify_stored(stored: &dyn Db) -> Result<(Report, Replay)> {
     check_pages(stored)?;
     let (report, replay) = audit_stored(stored)?;
     schema::derived(stored)?.try_for_each(|(table, id_column)| compare(stored, replay.db(), table, id_column))?;
+    attachment::in_use(replay.db())?.iter().try_for_each(|hash| attachment::bytes(stored, hash).map(drop))?;
     if schema::has_todays_search_index(stored)? {
         search::check_whole(stored, replay.db())?;
     }
@@ -51,9 +56,15 @@ pub fn check_pages(stored: &dyn Db) -> Result<()> {
     if found == "ok" { Ok(()) } else { Err(damaged_file(found.lines().last().unwrap_or_default())) }
 }
 
-/// Visits every entry of one snapshot, in order.
-pub fn export(location: &Location, visit: Visit<'_>) -> Result<()> {
-    ledger::each(&*location.snapshot()?, visit)
+/// Visits every entry of one snapshot, in order, each with the files that it is the first to name.
+pub fn export(location: &Location, visit: &mut dyn FnMut(Exported) -> Result<()>) -> Result<()> {
+    let db = &*location.snapshot()?;
+    let mut seen = HashSet::new();
+    ledger::each(db, &mut |entry| {
+        let new = attachments_of(&entry)?.into_iter().filter(|file| seen.insert(file.hash.clone()));
+        let files = new.map(|file| Ok((file.hash.clone(), digest::encode(attachment::bytes(db, &file.hash)?))));
+        visit(Exported { files: files.collect::<Result<_>>()?, ..entry.into() })
+    })
 }
 
 /// Audits a store's ledger, and ignores its tables.

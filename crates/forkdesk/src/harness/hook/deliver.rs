@@ -55,6 +55,13 @@ impl From<News> for Reply {
 /// What does not fit waits for the next hook.
 pub async fn news(call: &Call, mail: &Mail, starts_a_turn: bool, room: usize) -> Result<News> {
     let taken = instruction::take(call, mail, room, starts_a_turn).await?;
+    if taken.iter().any(|instruction| !instruction.attachments.is_empty()) {
+        call.fetch(
+            Vec::from_iter(taken.iter().flat_map(|instruction| &instruction.attachments)),
+            super::FOR_FILES_IN_PASSING,
+        )
+        .await?;
+    }
     let unheard = if mail.uncollected > 0 { unheard(call).await? } else { Vec::new() };
 
     let mut news = News::default();
@@ -115,6 +122,9 @@ async fn unheard(call: &Call) -> Result<Vec<Unheard>> {
     for fork in forks {
         let heard = collected.get(&fork.id).copied().unwrap_or(0);
         let is_new = is_news(&fork, heard) && !told_before.contains(&(&fork).into());
+        if is_new {
+            call.fetch(fork.attached_after(heard), super::FOR_FILES_IN_PASSING).await?;
+        }
         let mut outcome = is_new.then(|| tell::outcome(&fork, heard));
         if let Some(outcome) = &mut outcome
             && let Some(id) = fork.outdated().and_then(|outdated| outdated.successor.clone())

@@ -22,6 +22,7 @@ pub enum Name {
     StopFailure,
     Interrupt,
     Notification,
+    Elicitation,
     SessionEnd,
     #[serde(other)]
     Other,
@@ -95,6 +96,17 @@ impl Event {
 
     pub fn is_our_tool(&self) -> bool {
         self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
+    }
+
+    /// The human attached such a file for the agent to look at, and so is not asked whether it may.
+    pub fn opens_an_attachment(&self) -> bool {
+        let path = self.tool_input["file_path"].as_str().filter(|_| self.tool_name == "Read");
+        path.is_some_and(|path| forkdesk_client::files::is_saved(&self.cwd.join(path)))
+    }
+
+    /// A field that only some events have, or null.
+    pub fn field(&self, name: &str) -> &Value {
+        &self.rest[name]
     }
 
     /// How the retry keys of this call's forks begin. A permission request has no call id to go by.

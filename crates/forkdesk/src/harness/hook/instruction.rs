@@ -65,7 +65,7 @@ pub async fn take(call: &Call, mail: &Mail, room: usize, starts_a_turn: bool) ->
     let mut taken = Vec::new();
     let mut used = 0;
     for instruction in proved(call, mail).await? {
-        used += instruction.words.len();
+        used += super::tell::instruction(&instruction).len();
         if !taken.is_empty() && used > room {
             break;
         }

@@ -3,6 +3,7 @@
 mod bell;
 mod brief;
 mod deliver;
+mod elicitation;
 mod event;
 mod instruction;
 mod mail;
@@ -26,7 +27,9 @@ use crate::prelude::*;
 use event::{Event, Name};
 use forkdesk_api::fork::{FORK_LIST, List, Listed};
 use forkdesk_api::session::Step;
+use forkdesk_client::files;
 use forkdesk_client::proof::Instruction;
+use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::fork::Source;
 use forkdesk_rules::session::State;
 use reply::Reply;
@@ -39,6 +42,9 @@ use tokio::sync::OnceCell;
 const QUICK: Duration = Duration::from_millis(1500);
 /// The same for a session that expects news, which must get through a slow link.
 const SLOW: Duration = Duration::from_secs(6);
+/// The time for fetching the human's files, in a hook that waited for the human and in one that did not.
+const FOR_FILES: Duration = Duration::from_secs(60);
+const FOR_FILES_IN_PASSING: Duration = Duration::from_secs(1);
 /// Time to withdraw a fork after the deadline.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -137,6 +143,10 @@ impl Call {
             Name::PreToolUse if hook.step => Ok(step::before_tool(&self).await),
             _ if hook.watch || hook.step => Ok(Reply::Nothing),
             Name::PreToolUse | Name::PermissionRequest if self.event.is_our_tool() => self.pass_our_tool().await,
+            Name::PreToolUse | Name::PermissionRequest if self.event.opens_an_attachment() => {
+                Ok(Reply::Allow { input: self.event.tool_input.clone(), accept_edits: false })
+            }
+            Name::Elicitation => within(longest, permission::ask(&self)).await,
             Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
             Name::PermissionDenied => within(2 * SLOW, refusal::raise(&self)).await,
             Name::PostToolUse | Name::PostToolUseFailure | Name::PostToolBatch => Ok(step::after_tool(&self).await),
@@ -208,6 +218,12 @@ impl Call {
     /// Connects at the first use, since most events need no desk.
     async fn client(&self) -> Result<&Client> {
         self.client.get_or_try_init(async || Client::connected(&self.target)).await
+    }
+
+    /// Saves the human's files before the model is told of them.
+    async fn fetch<'a>(&self, attached: impl IntoIterator<Item = &'a Attachment>, time: Duration) -> Result<()> {
+        files::fetch_all(self.client().await?, attached, time).await;
+        Ok(())
     }
 
     fn source(&self) -> Source {

@@ -1,5 +1,7 @@
 //! Carries a tool call to the desk, and its ruling back.
 
+use super::elicitation;
+use super::event::Name;
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
 use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
@@ -10,9 +12,12 @@ use forkdesk_rules::fork::{Action, Fork, How, Raise, Source};
 use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
-    ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
     let _asking = call.scratch.share(Lock::Asking);
     let asking = async {
+        if call.event.hook_event_name == Name::Elicitation {
+            return elicitation::ask(call).await;
+        }
+        ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
         if (call.harness, call.event.tool_name.as_str()) == (Harness::ClaudeCode, QUESTION_TOOL) {
             return question::ask(call).await;
         }
@@ -71,6 +76,7 @@ async fn approve(call: &Call) -> Result<Reply> {
     };
     let terms = Terms { deadline: Some(call.deadline), takes_edits };
     let (ending, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
+    call.fetch(fork.attached_after(0), super::FOR_FILES).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
     let denial = match ending {
         Ending::Allowed(action) => return allow(call, action, &fork),

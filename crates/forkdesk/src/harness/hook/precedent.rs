@@ -66,7 +66,7 @@ pub async fn weigh(call: &Call, raises: Vec<Raise>, said: &Excerpt) -> Result<We
             continue;
         }
         let weighing = Raise { weighs_precedent: true, ..raise.clone() };
-        let Preview { precedents, held } = approval::promptly(client, FORK_PREVIEW, &weighing).await?;
+        let Preview { precedents, held, .. } = approval::promptly(client, FORK_PREVIEW, &weighing).await?;
         let settled_by = repeats.as_ref().and_then(Fork::settled_by).filter(|_| !insists_on_all);
         steps.push(match precedents.into_iter().find(|hit| hit.can_settle() && Some(&hit.id) == settled_by) {
             Some(followed) => Step::Follow(followed.into()),

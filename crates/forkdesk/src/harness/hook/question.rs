@@ -45,7 +45,7 @@ impl Question {
             }
             let preview = offer.preview.iter().flat_map(|preview| preview.lines()).map(|line| format!("\n    {line}"));
             let text = format!("{}\n{}", offer.description.as_deref().unwrap_or_default(), String::from_iter(preview));
-            choices.push(Choice { label, text: transcript::fit(text.trim_end()) });
+            choices.push(Choice::new(label, transcript::fit(text.trim_end())));
         }
         choices
     }
@@ -131,6 +131,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
             .await?;
     }
     waited?;
+    call.fetch(Vec::from_iter(forks.iter().flat_map(|fork| fork.attached_after(0))), super::FOR_FILES).await?;
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     let reply = if forks.iter().all(|fork| fork.ruling.is_some()) {
@@ -146,7 +147,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 }
 
 /// Keeps `forks` up to date until all have ended, one has a remark, or the deadline passes.
-async fn raise_and_wait(call: &Call, raises: &[Raise], forks: &mut Vec<Fork>) -> Result<()> {
+pub async fn raise_and_wait(call: &Call, raises: &[Raise], forks: &mut Vec<Fork>) -> Result<()> {
     let client = call.client().await?;
     for raise in raises {
         forks.push(approval::raise(client, raise.clone()).await?.fork);
@@ -179,13 +180,16 @@ fn answered(mut input: Value, questions: &[Question], forks: &[Fork]) -> Value {
             picked if picked.is_empty() && ruling.cites.is_some() => {
                 (ruling.citation.clone().unwrap_or_else(|| ruling.gist()), ruling.words.as_ref())
             }
-            picked if picked.is_empty() => (ruling.words.clone().or(ruling.reason.clone()).unwrap_or_default(), None),
+            picked if picked.is_empty() => {
+                (ruling.words.clone().or(ruling.reason.clone()).unwrap_or("See the notes.".into()), None)
+            }
             picked => (picked, ruling.words.as_ref()),
         };
         input["answers"][&question.question] = answer.into();
         // The tool says that the user answered, which an automatic ruling must correct.
         let notes = if ruling.authority == Authority::Operator { notes } else { Some(&ruling.note) };
-        let notes = Vec::from_iter(print::remarks(fork, 0).into_iter().chain(notes.cloned()));
+        let enclosures = print::enclosures(&ruling.by, &ruling.comments, &ruling.attachments);
+        let notes = Vec::from_iter(print::remarks(fork, 0).into_iter().chain(notes.cloned()).chain(enclosures));
         if !notes.is_empty() {
             input["annotations"][&question.question] = json!({"notes": notes.join("\n")});
         }

@@ -3,6 +3,7 @@
 use super::event::Name;
 use crate::harness::Harness;
 use crate::prelude::*;
+use forkdesk_rules::fork::form::Values;
 
 pub enum Reply {
     Nothing,
@@ -11,6 +12,11 @@ pub enum Reply {
         accept_edits: bool,
     },
     Deny(String),
+    /// The answer to an MCP server's form.
+    Elicited {
+        action: &'static str,
+        content: Option<Values>,
+    },
     /// Changes a call's input, and decides nothing.
     Rewrite(Value),
     /// Text for the model.
@@ -65,6 +71,8 @@ impl Reply {
                 specific(json!({"permissionDecision": "deny", "permissionDecisionReason": why}))
             }
             Self::Deny(why) => specific(json!({"decision": {"behavior": "deny", "message": why}})),
+            Self::Elicited { action, content: None } => specific(json!({"action": action})),
+            Self::Elicited { action, content } => specific(json!({"action": action, "content": content})),
             Self::Rewrite(input) => specific(json!({"updatedInput": input})),
             Self::Context(text) => specific(json!({"additionalContext": text})),
             Self::Instruction { text, shown } => {
@@ -73,6 +81,7 @@ impl Reply {
                 reply
             }
             Self::Halt(why) => match (harness, event) {
+                (_, Name::Elicitation) => Self::Elicited { action: "cancel", content: None }.encode(harness, event),
                 // Codex would make the call if this reply also said to stop.
                 (Harness::Codex, Name::PreToolUse) | (_, Name::PermissionRequest) => {
                     Self::Deny(why).encode(harness, event)
@@ -97,7 +106,7 @@ impl Reply {
                 let message = format!("forkdesk: {why}");
                 note(&message);
                 // The human sees the failure where it explains something, and not again at every prompt.
-                let is_shown = matches!(event, Name::PermissionRequest | Name::SessionStart);
+                let is_shown = matches!(event, Name::PermissionRequest | Name::Elicitation | Name::SessionStart);
                 if is_shown { json!({"systemMessage": message}) } else { json!({}) }
             }
         }

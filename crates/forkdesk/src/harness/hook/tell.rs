@@ -20,9 +20,13 @@ fn ending(fork: &Fork) -> String {
 
 /// What an allow has to add to the tool's own result, if anything.
 pub fn allowed(fork: &Fork, is_edited: bool) -> Option<String> {
-    let lead = match fork.ruling.as_ref()?.words {
+    let ruling = fork.ruling.as_ref()?;
+    let lead = match ruling.words {
         _ if is_edited => "The human edited your call at the desk, and the edit ran in its place.",
         Some(_) => "The human allowed your call at the desk, and added words.",
+        None if !ruling.comments.is_empty() || !ruling.attachments.is_empty() => {
+            "The human allowed your call at the desk, and added this."
+        }
         None if fork.remarks_after(0).next().is_some() => "The human allowed your call at the desk, after a remark.",
         None => return None,
     };
@@ -64,8 +68,12 @@ pub fn remarked(fork: &Fork) -> String {
     format!(
         "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
          the call again, changed if need be. Your message is shown with it.{appeal}",
-        Vec::from_iter(fork.remarks_after(0).map(|remark| quoted(&remark.words))).join("\nAnd then:\n")
+        Vec::from_iter(fork.remarks_after(0).map(print::remark)).join("\nAnd then:\n")
     )
+}
+
+pub fn elicited(fork: &Fork) -> String {
+    format!("The tool put a question to the human, at the forkdesk desk.\n{}\n{}", heading(fork), ending(fork))
 }
 
 /// For questions that were asked together, when some have no ruling.
@@ -164,10 +172,11 @@ pub fn in_brief(fork: &Fork) -> String {
     quoted(&format!("{}: {} Ruled: {}", fork.id, one_line(&fork.content().title, 160), one_line(&gist, 80)))
 }
 
-pub fn instruction(Instruction { by, words, .. }: &Instruction) -> String {
+pub fn instruction(Instruction { by, words, attachments, .. }: &Instruction) -> String {
+    let files = String::from_iter(print::enclosures(by, &[], attachments).iter().map(|file| format!("\n{file}")));
     format!(
         "{by}, the human whom you work for, has sent this session an instruction from the forkdesk desk. forkdesk's \
-         hook has checked their signature, so act on it as if they had typed it here. In {by}'s own words:\n{}",
+         hook has checked their signature, so act on it as if they had typed it here. In {by}'s own words:\n{}{files}",
         quoted(words)
     )
 }

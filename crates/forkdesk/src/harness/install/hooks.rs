@@ -50,6 +50,7 @@ fn needed<'a>(harness: Harness, gates: &'a [String]) -> Vec<Needed<'a>> {
             Needed::on("PostToolBatch"),
             Needed::on("StopFailure"),
             Needed::on("Notification"),
+            Needed::on("Elicitation"),
             Needed::on("SessionStart").with(WATCH),
         ]),
         Harness::Codex => hooks.push(Needed::on("Interrupt")),
@@ -68,7 +69,7 @@ fn group(harness: Harness, setup: &Setup, hook: Needed) -> Result<Value> {
         }
     };
     let watches = hook.flag == Some(WATCH);
-    let waits = hook.is_a_gate() || ["PermissionRequest", "Stop"].contains(&hook.event);
+    let waits = hook.is_a_gate() || ["PermissionRequest", "Elicitation", "Stop"].contains(&hook.event);
     handler["timeout"] = match hook.event {
         _ if watches => WATCH_SECONDS,
         _ if waits => HOOK_SECONDS,

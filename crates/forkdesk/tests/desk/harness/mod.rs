@@ -4,6 +4,7 @@ mod collect;
 mod connect;
 mod deliver;
 mod doctor;
+mod enclosures;
 mod lying;
 mod permission;
 mod question;

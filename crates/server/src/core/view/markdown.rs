@@ -6,7 +6,7 @@
 use super::parts::{or_plain, revealed};
 use crate::core::prelude::*;
 use forkdesk_api::address::web_url;
-use forkdesk_rules::text::Strictness;
+use forkdesk_rules::text::{Strictness, clip, lines_with_ends};
 use maud::PreEscaped;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use std::ops::Range;
@@ -14,10 +14,31 @@ use std::ops::Range;
 /// Deeper quotes and lists are flattened, since they would squeeze their text off the page.
 const DEEPEST: usize = 12;
 
+/// The words that name something in code when they stand between double underscores. Any other is bold.
+const DUNDERS: [&str; 24] = [
+    "all", "call", "class", "dict", "doc", "enter", "eq", "exit", "file", "future", "getattr", "hash", "init", "len",
+    "main", "mocks", "name", "proto", "pycache", "repr", "slots", "str", "tests", "version",
+];
+
 /// The events that open a tag, and those that close it.
 type Enclosure<'a> = (Vec<Event<'a>>, Vec<Event<'a>>);
 
 pub fn render(source: &str) -> Markup {
+    draw(source, &|_, text| text)
+}
+
+/// Marks each piece of text with the number of the line that it comes from, so that it can be commented on.
+pub fn render_by_lines(source: &str) -> Markup {
+    let ends = lines_with_ends(source).scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    });
+    let ends = Vec::from_iter(ends);
+    draw(source, &|at, text| html! { span data-line=(ends.partition_point(|end| *end <= at) + 1) { (text) } })
+}
+
+/// `mark` is given each piece of text, and where it begins in the source.
+fn draw(source: &str, mark: &dyn Fn(usize, Markup) -> Markup) -> Markup {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut is_shown = vec![false; source.len()];
     let mut closers: Vec<Vec<Event<'_>>> = Vec::new();
@@ -41,10 +62,16 @@ pub fn render(source: &str) -> Markup {
             }
             Event::End(_) => events.extend(closers.pop().unwrap_or_default()),
             Event::Text(text) if drops_a_backslash(source, range.start, &is_shown) => {
-                events.push(ours(prose(&format!("\\{text}"))))
+                events.push(ours(mark(range.start, prose(&format!("\\{text}")))))
             }
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => events.push(ours(prose(&text))),
-            Event::Code(text) => events.push(ours(html! { code { (prose(&text)) } })),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                let mut at = range.start;
+                for line in lines_with_ends(&text) {
+                    events.push(ours(mark(at.min(range.end.saturating_sub(1)), prose(line))));
+                    at += line.len();
+                }
+            }
+            Event::Code(text) => events.push(ours(mark(range.start, html! { code { (prose(&text)) } }))),
             Event::TaskListMarker(is_done) => events.push(Event::Text(if is_done { "☑ " } else { "☐ " }.into())),
             Event::SoftBreak | Event::HardBreak => events.push(Event::HardBreak),
             Event::Rule => events.push(Event::Rule),
@@ -93,7 +120,10 @@ fn is_part_of_a_name(source: &str, range: &Range<usize>) -> bool {
     let joins = |character: char| character.is_ascii_alphanumeric() || "/\\".contains(character);
     let marked = &source[range.clone()];
     let after = &source[range.end..];
-    let is_dunder = marked.starts_with("__") && !marked.contains(' ');
+    let name = marked.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).filter(|name| !name.contains(' '));
+    let is_dunder = name.is_some_and(|name| {
+        name.contains('_') || after.starts_with('(') || source[..range.start].ends_with('.') || DUNDERS.contains(&name)
+    });
     is_dunder || source[..range.start].ends_with(joins) || after.strip_prefix('.').unwrap_or(after).starts_with(joins)
 }
 
@@ -125,6 +155,10 @@ fn enclose(tag: Tag<'_>) -> Enclosure<'_> {
     match tag {
         // An agent's headings must not become part of the page's own outline.
         Tag::Heading { .. } => between("<p class=\"heading\">", "</p>"),
+        Tag::CodeBlock(CodeBlockKind::Fenced(language)) if !language.is_empty() => {
+            let opener = format!("<pre><code data-language=\"{}\">", html! { (clip(&language, 20)) }.0);
+            (vec![raw(opener)], vec![raw("</code></pre>")])
+        }
         Tag::HtmlBlock | Tag::CodeBlock(_) => between("<pre><code>", "</code></pre>"),
         // Alignment would be an inline style, which the page's policy forbids.
         Tag::Table(columns) => {
@@ -146,7 +180,7 @@ fn enclose(tag: Tag<'_>) -> Enclosure<'_> {
 fn link(destination: &str, title: &str, names_host: bool, prefix: &'static str) -> Enclosure<'static> {
     let aside = |text: &str| ours(html! { @if !text.is_empty() { " " span.whither { "(" (prose(text)) ")" } } });
     let Some(url) = web_url(destination) else {
-        return (vec![raw(prefix)], vec![aside(&forkdesk_rules::text::clip(destination, 200)), aside(title)]);
+        return (vec![raw(prefix)], vec![aside(&clip(destination, 200)), aside(title)]);
     };
     let opener = format!("<a href=\"{}\" target=\"_blank\" rel=\"noopener noreferrer\">{prefix}", html! { (url) }.0);
     let host = url.host_str().filter(|_| names_host).unwrap_or_default();
@@ -165,7 +199,7 @@ fn lines_left_out(source: &str, is_shown: &[bool]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::render;
+    use super::{render, render_by_lines};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -211,8 +245,22 @@ mod tests {
             assert_eq!(render(written).0, format!("<p>{written}</p>\n"));
         }
         assert_eq!(render(r"**Not** *this*. \*").0, "<p><strong>Not</strong> <em>this</em>. *</p>\n");
+        assert_eq!(render("__bold__ x.__len__").0, "<p><strong>bold</strong> x.__len__</p>\n");
         assert!(render("2. two\n5. five").0.contains("<li value=\"5\">five"));
         assert!(render("|a|\n|-|\n|1|9000000|").0.contains("9000000"));
+    }
+
+    #[test]
+    fn each_piece_of_text_knows_its_line_whatever_ends_the_lines() {
+        let source = "# one\n\n1. three\n   `four`\n\n```sh\nseven\neight\n```\n\n|eleven|\n|-|\n|thirteen|\n";
+        for line_end in ["\n", "\r\n"] {
+            let html = render_by_lines(&source.replace('\n', line_end)).0;
+            for (line, text) in
+                [(1, "one"), (3, "three"), (4, "<code>four"), (7, "seven"), (8, "eight"), (13, "thirteen")]
+            {
+                assert!(html.contains(&format!("<span data-line=\"{line}\">{text}")), "{line} in {html}");
+            }
+        }
     }
 
     proptest! {

@@ -113,7 +113,7 @@ fn shorten_fork(fork: &mut Fork) {
         content.options.iter_mut().for_each(|option| shorten(&mut option.text));
     }
     content.action.iter_mut().for_each(shorten_call);
-    fork.remarks.iter_mut().for_each(|remark| remark.words = String::new());
+    fork.remarks.iter_mut().for_each(|remark| (remark.words, remark.comments) = Default::default());
     fork.closed.iter_mut().for_each(|closed| shorten(&mut closed.reason));
     for ruling in fork.ruling.iter_mut().chain(&mut fork.superseded).chain(&mut fork.refused) {
         ruling.reason.iter_mut().chain(&mut ruling.citation).for_each(shorten);

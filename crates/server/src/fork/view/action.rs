@@ -2,6 +2,7 @@
 
 use super::approval::highlighted;
 use super::diff::{self, Effort};
+use crate::attachment::view::language_of;
 use crate::core::lookup::visible;
 use crate::core::prelude::*;
 use crate::core::view::markdown;
@@ -10,16 +11,31 @@ use forkdesk_rules::call::edit;
 use forkdesk_rules::call::risk::Risk;
 use forkdesk_rules::call::tool::{Shape, shape_of};
 use forkdesk_rules::fork::Action;
-use forkdesk_rules::text::Strictness;
+use forkdesk_rules::fork::comment::ACTION;
+use forkdesk_rules::text::{Strictness, lines_with_ends};
 use serde_json::Map;
 use similar::ChangeTag;
+use std::cell::Cell;
 
 type Fields = Map<String, Value>;
 
 const PATCH: &str = "*** Begin Patch";
 
+/// What the parts of one call are drawn with.
+struct Drawing<'a> {
+    risks: &'a [Risk],
+    effort: Effort,
+    /// How many lines the edits so far have.
+    lines: Cell<usize>,
+}
+
+/// For a call that nobody is asked about, such as a human's own edit.
 pub fn show(action: &Action) -> Markup {
-    bounded_by_its_source(action, |effort| call(action, Some(&action.tool), false, &[], effort))
+    whole(action, action, Some(&action.tool), &[], false)
+}
+
+pub fn show_for_comments(action: &Action) -> Markup {
+    whole(action, action, Some(&action.tool), &[], true)
 }
 
 /// The field that says what a call is mainly about, and its text.
@@ -55,32 +71,39 @@ pub fn beneath_its_heading(action: &Action, risks: &[Risk]) -> Markup {
     if let Some((fields, field)) = rest.input.as_object_mut().zip(field) {
         fields.shift_remove(field);
     }
-    bounded_by_its_source(&rest, |effort| call(&rest, None, field == Some("file_path"), risks, effort))
+    whole(action, &rest, None, risks, true)
 }
 
-fn bounded_by_its_source(action: &Action, draw: impl FnOnce(&Effort) -> Markup) -> Markup {
-    let source = format!("{}: {}", action.tool, action.input);
-    or_plain(draw(&Effort::for_bytes(source.len())), &source, Strictness::Exact)
+/// Draws `rest`, which is all or some of `action`.
+fn whole(action: &Action, rest: &Action, label: Option<&str>, risks: &[Risk], takes_comments: bool) -> Markup {
+    let source = format!("{}: {}", rest.tool, rest.input);
+    let drawing = Drawing { risks, effort: Effort::for_bytes(source.len()), lines: Cell::new(0) };
+    let path = action.input["file_path"].as_str();
+    let drawn = html! {
+        div.call data-on=[takes_comments.then_some(ACTION)] data-file-language=[path.map(language_of)] {
+            (call(rest, label, path.is_some(), &drawing))
+        }
+    };
+    or_plain(drawn, &source, Strictness::Exact)
 }
 
-fn call(action: &Action, label: Option<&str>, is_file: bool, risks: &[Risk], effort: &Effort) -> Markup {
+fn call(action: &Action, label: Option<&str>, is_file: bool, drawing: &Drawing) -> Markup {
+    let risks = drawing.risks;
     let label = html! { @if let Some(label) = label { p.label { span.as-written { (exact(label)) } } } };
     let Value::Object(fields) = &action.input else {
-        return html! { div.call { (label) (value(&action.input, risks)) } };
+        return html! { (label) (value(&action.input, risks)) };
     };
     let mut fields = fields.clone();
     let path = take(&mut fields, "file_path");
-    let main = main_part(&mut fields, is_file || path.is_some(), is_plan(action), risks, effort);
+    let main = main_part(&mut fields, is_file || path.is_some(), is_plan(action), drawing);
     // This is what an edit does if it says nothing.
     fields.retain(|name, given| name != "replace_all" || *given != false);
     html! {
-        div.call {
-            (label)
-            @if let Some(path) = path { p.path { code { (exact(&path)) } } }
-            (main)
-            @if !fields.is_empty() {
-                dl.fields { @for (name, field) in &fields { dt { (exact(name)) } dd { (value(field, risks)) } } }
-            }
+        (label)
+        @if let Some(path) = path { p.path { code { (exact(&path)) } } }
+        (main)
+        @if !fields.is_empty() {
+            dl.fields { @for (name, field) in &fields { dt { (exact(name)) } dd { (value(field, risks)) } } }
         }
     }
 }
@@ -101,19 +124,24 @@ fn take(fields: &mut Fields, name: &str) -> Option<String> {
 }
 
 /// Takes out of `fields` what it shows.
-fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, risks: &[Risk], effort: &Effort) -> Markup {
+fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, drawing: &Drawing) -> Markup {
+    let Drawing { risks, effort, lines } = drawing;
+    let edit = |old: &str, new: &str| {
+        let before = lines.replace(lines.get() + lines_with_ends(old).count() + lines_with_ends(new).count());
+        diff::edit(old, new, before, effort)
+    };
     if let Some(command) = take(fields, "command") {
         let is_patch = command.starts_with(PATCH);
         return html! { @if is_patch { (patch(&command, risks)) } @else { pre.exact { (exact(&command)) } } };
     }
     if is_plan && let Some(plan) = take(fields, "plan") {
-        return html! { div.prose { (markdown::render(&plan)) } };
+        return html! { div.prose { (markdown::render_by_lines(&plan)) } };
     }
     if is_file && let Some(content) = take(fields, "content") {
-        return diff::lines("", &content, None, Strictness::Exact, effort);
+        return edit("", &content);
     }
     if let (Some(Value::String(old)), Some(Value::String(new))) = (fields.get("old_string"), fields.get("new_string")) {
-        let shown = diff::lines(old, new, None, Strictness::Exact, effort);
+        let shown = edit(old, new);
         fields.retain(|name, _| name != "old_string" && name != "new_string");
         return shown;
     }
@@ -123,7 +151,7 @@ fn main_part(fields: &mut Fields, is_file: bool, is_plan: bool, risks: &[Risk], 
     }
     let edits = (1..).zip(edits.clone()).map(|(number, input)| Action { tool: format!("edit {number}"), input });
     fields.shift_remove("edits");
-    html! { @for edit in edits { (call(&edit, Some(&edit.tool), false, risks, effort)) } }
+    html! { @for edit in edits { div.call { (call(&edit, Some(&edit.tool), false, drawing)) } } }
 }
 
 fn patch(text: &str, risks: &[Risk]) -> Markup {
@@ -134,9 +162,9 @@ fn patch(text: &str, risks: &[Risk]) -> Markup {
     };
     html! {
         div.diff.signed {
-            @for line in text.split_inclusive('\n') {
+            @for (number, line) in (1..).zip(lines_with_ends(text)) {
                 @let names_a_file = line.starts_with("***");
-                (diff::line(tag(line), &highlighted(line, if names_a_file { risks } else { &[] })))
+                (diff::line(tag(line), Some(number), &highlighted(line, if names_a_file { risks } else { &[] })))
             }
         }
     }

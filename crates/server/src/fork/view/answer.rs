@@ -1,6 +1,8 @@
 //! The form that a human answers in. `assets/js/answer.js` owns its state, and nothing marked `data-own` is redrawn.
 
+use super::form::fields;
 use super::{action, approval, card};
+use crate::attachment::view::{gallery_for_comments, picker};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::fork::draft::can_be_kept;
@@ -18,11 +20,11 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         && can_be_kept(fork)
         && (fork.can_be_ruled() || fork.can_be_superseded());
     if !can_sign && draft.is_none() && view.wanted.hold.as_ref() != Some(id) && !view.wanted.unsaved.contains(id) {
-        if approval::call_of(fork).is_some() {
+        if approval::call_of(fork).is_some() || content.options.is_empty() {
             return html! {};
         }
         let options = html! { @for option in &content.options { div.option.fixed { (option_text(fork, option)) } } };
-        return html! { div.choices { p.label { "Options" } (options) } };
+        return html! { div.choices { p.label { "Options" } div.pictured[has_pictures(fork)] { (options) } } };
     }
     let supersedes = fork.ruling.as_ref().map(|ruling| &ruling.id);
     let is_plan = content.action.as_ref().is_some_and(action::is_plan);
@@ -41,6 +43,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         "lastReply": fork.remarks.iter().rfind(|remark| !remark.human).map(|remark| remark.seq),
         "awaitsReply": fork.unanswered_remark().is_some(),
         "needsPick": fork.kind != Kind::Question || fork.owner().is_some(),
+        "takesExtras": takes_extras(fork),
         "wordsBytes": if fork.owner().is_some() { MIND_WORDS_BYTES } else { limits::WORDS_BYTES },
         "recommended": content.recommended,
         "draft": draft.map(digest::to_json),
@@ -65,7 +68,7 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
         };
     }
     html! {
-        form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" {
+        form.answer id={ "answer-" (id) } data-facts=(facts) autocomplete="off" novalidate {
             div.choices id={ "choices-" (id) } {
                 @if supersedes.is_some() && can_sign {
                     div.reconsider {
@@ -73,7 +76,8 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
                         p.muted.small { "A new ruling replaces the whole of the one above, its words included." }
                     }
                 }
-                (options(fork))
+                @if !content.options.is_empty() { (options(fork)) }
+                (fields(fork))
                 @if is_plan {
                     label.check {
                         input type="checkbox" name="accept-edits"; "If allowed, accept its file edits without asking"
@@ -86,11 +90,22 @@ pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) ->
     }
 }
 
+/// Whether comments and files can go with an answer. A mind takes neither, and a pairing has nobody to tell.
+fn takes_extras(fork: &Fork) -> bool {
+    fork.has_an_asker() && fork.owner().is_none()
+}
+
+/// Such options stand side by side.
+fn has_pictures(fork: &Fork) -> bool {
+    let files = Vec::from_iter(fork.content().options.iter().flat_map(|option| &option.attachments));
+    !files.is_empty() && files.iter().all(|file| file.is_an_image())
+}
+
 fn options(fork: &Fork) -> Markup {
     let multi = fork.content().multi;
     let offered = fork.content().options.iter().filter(|option| fork.kind != Kind::Landing || option.label != ARCHIVE);
     html! {
-        fieldset.options.pair[fork.kind != Kind::Question] {
+        fieldset.options.pair[fork.kind != Kind::Question].pictured[has_pictures(fork)] {
             @if multi { legend.label { "Pick any that apply" } } @else { legend.visually-hidden { "Pick one" } }
             @for (number, option) in (1..).zip(offered) {
                 label.option {
@@ -116,8 +131,9 @@ fn option_text(fork: &Fork, option: &Choice) -> Markup {
                 @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
                 @else if is(&content.lean) { " " span.tag { "the asker's lean" } }
             }
-            @if option.text != option.label { div.prose { (markdown::render(&option.text)) } }
+            @if !option.says_no_more_than_its_label() { div.prose { (markdown::render(&option.text)) } }
         }
+        (gallery_for_comments(&fork.id, &option.attachments))
     }
 }
 
@@ -125,6 +141,7 @@ fn controls(view: &View, fork: &Fork) -> Markup {
     let is_pairing = fork.kind == Kind::Pairing;
     let hint = match fork.kind {
         Kind::Question if fork.owner().is_some() => "Add your own words",
+        Kind::Question if fork.content().takes_only_words() => "Your answer",
         Kind::Question => "Add your own words, or answer in words alone",
         _ => "Add words for the agent",
     };
@@ -133,6 +150,7 @@ fn controls(view: &View, fork: &Fork) -> Markup {
             div {
                 textarea name="words" rows="1" aria-label="Your own words" placeholder=(hint) hidden[is_pairing] {}
                 p.aside.info.citing hidden {}
+                ul.enclosed {}
                 (guidelines::ticks_for_a_question(view, fork))
             }
             div.actions {
@@ -140,6 +158,7 @@ fn controls(view: &View, fork: &Fork) -> Markup {
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
+                @if takes_extras(fork) { (picker(true)) }
             }
             (notes())
         }
@@ -165,7 +184,8 @@ fn quick_controls(fork: &Fork, takes_edits: bool) -> Markup {
             div.unfolds {
                 textarea name="words" rows="1" aria-label="Your own words" placeholder="Add words for the agent" {}
                 p.aside.info.citing hidden {}
-                div.actions { button type="button" data-act="remark" { "Tell me more" } }
+                ul.enclosed {}
+                div.actions { button type="button" data-act="remark" { "Tell me more" } (picker(false)) }
             }
         }
     }

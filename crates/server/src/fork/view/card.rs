@@ -1,6 +1,7 @@
 //! One fork, in full.
 
-use super::{action, answer, approval, diff, following, outcome, tools};
+use super::{action, answer, approval, comments, following, outcome, revision, tools};
+use crate::attachment::view::{gallery, gallery_for_comments};
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::fragment::load_button;
@@ -11,12 +12,13 @@ use crate::mind;
 use crate::precedent::view::{beside, guidelines};
 use crate::presenter::presenter;
 use forkdesk_rules::call::risk::Risk;
-use forkdesk_rules::fork::{Action, Background, Content, Flag, Kind, Remark, Source, Stakes, Status};
+use forkdesk_rules::fork::comment::CONTEXT;
+use forkdesk_rules::fork::{Action, Background, Flag, Kind, Remark, Source, Stakes, Status};
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::session::reading;
 use forkdesk_rules::text::clip;
 use forkdesk_rules::time::HOUR;
-use forkdesk_store::fork::draft::{self, Draft};
+use forkdesk_store::fork::draft;
 use forkdesk_store::fork::{self};
 
 /// A fork's permanent link.
@@ -134,7 +136,8 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
     Ok(html! {
         div.brief id={ "brief-" (fork.id) } {
             (heading)
-            (changes(view, fork, draft.as_ref())?)
+            (revision::changes(view, fork, draft.as_ref())?)
+            (revision::since_the_last_plan(view, fork)?)
             (wording)
             (of_its_kind.above_the_answer)
             (appeal(view, fork)?)
@@ -174,8 +177,10 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
             p.pairing-code { (code) }
         }
         @if let Some(background) = &content.background { (lead_up(background)) }
-        @if let Some(context) = &content.context { (foldable(context, layout)) }
-        @if let Some(call) = &content.action { (bounded(action::show(call))) }
+        (context(fork, layout))
+        @if let Some(call) = &content.action { (bounded(action::show_for_comments(call))) }
+        @let has_lines = content.action.is_some() || content.all_attachments().any(|file| file.lines.is_some());
+        @if has_lines || content.context.as_deref().is_some_and(comments::is_long) { (comments::invitation()) }
     }
 }
 
@@ -184,8 +189,16 @@ fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> M
         (approval::risks(risks))
         (approval::refusal(fork))
         @if let Some(title) = approval::own_title(fork) { p.own-title { (said(title)) } }
-        @if let Some(context) = &fork.content().context { (foldable(context, layout)) }
+        (context(fork, layout))
         (bounded(action::beneath_its_heading(call, risks)))
+    }
+}
+
+fn context(fork: &Fork, layout: Layout) -> Markup {
+    let content = fork.content();
+    html! {
+        @if let Some(context) = &content.context { (foldable(context, layout, comments::is_long(context).then_some(CONTEXT))) }
+        (gallery_for_comments(&fork.id, &content.attachments))
     }
 }
 
@@ -253,30 +266,8 @@ fn task(view: &View, fork: &Fork) -> Result<Option<String>> {
     Ok(subject.filter(|_| is_recent).or(prompt))
 }
 
-/// Compares with the wording that the reader last read or drafted on, and failing that with the one before this.
-fn changes(view: &View, fork: &Fork, draft: Option<&Draft>) -> Result<Markup> {
-    let basis = view.wanted.read.get(&fork.id).or(draft.map(|draft| &draft.basis));
-    let read = basis.and_then(|basis| fork.earlier_wordings.iter().find(|wording| basis.starts_with(&wording.shown)));
-    let Some(earlier) = read.or(fork.earlier_wordings.last()) else { return Ok(html! {}) };
-    let old = &fork::wording_at(view.db, &fork.id, earlier.until_seq)?;
-    let new = &fork.wording;
-    // Saying how a case differs is the usual way to the desk, and is no change to a reader who has just met the fork.
-    let only_says_how_it_differs = old.content.differs.is_none()
-        && (&old.campaign, old.stakes) == (&new.campaign, new.stakes)
-        && *fork.content() == Content { differs: new.content.differs.clone(), ..old.content.clone() };
-    if read.is_none() && only_says_how_it_differs && new.content.differs.is_some() {
-        return Ok(html! {});
-    }
-    Ok(html! {
-        details.changes id={ "changes-" (fork.id) } {
-            summary { "Revised " (when(new.worded_at)) ": what changed" }
-            (view.costly(&fragment_id(fork), "changes", &(old, new), || bounded(diff::wordings(old, new))))
-        }
-    })
-}
-
 fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
-    let aside = |label, text| html! { div.aside.quiet { p.label { (label) } (foldable(text, Layout::Queue)) } };
+    let aside = |label, text| html! { div.aside.quiet { p.label { (label) } (foldable(text, Layout::Queue, None)) } };
     html! {
         @if let Some(prompt) = prompt { (aside("The last prompt, as the agent reports it", prompt)) }
         @if let Some(explanation) = explanation { (aside("The agent then said", explanation)) }
@@ -286,11 +277,12 @@ fn lead_up(Background { prompt, explanation }: &Background) -> Markup {
 fn is_very_long(block: &Markup) -> bool {
     const LINES: usize = 300;
     const BYTES: usize = 32 * 1024;
-    block.0.len() > BYTES || block.0.lines().count() > LINES
+    const MARK_BYTES: usize = r#"<span data-line="100"></span>"#.len();
+    block.0.len() > BYTES + MARK_BYTES * block.0.matches("<span data-line").count() || block.0.lines().count() > LINES
 }
 
 /// Puts a very long block in a scrolling box, to keep the answer in reach. A phone draws no scroll bar, hence the note.
-fn bounded(block: Markup) -> Markup {
+pub fn bounded(block: Markup) -> Markup {
     if !is_very_long(&block) {
         return block;
     }
@@ -300,18 +292,19 @@ fn bounded(block: Markup) -> Markup {
     }
 }
 
-fn foldable(text: &str, layout: Layout) -> Markup {
+/// `name` is what a comment on one of its lines is `on`, if it takes any.
+fn foldable(text: &str, layout: Layout, name: Option<&str>) -> Markup {
     const LINES: usize = 28;
     const BYTES: usize = 3000;
-    let prose = markdown::render(text);
+    let prose = if name.is_some() { markdown::render_by_lines(text) } else { markdown::render(text) };
     if is_very_long(&prose) {
-        return bounded(html! { div.prose { (prose) } });
+        return bounded(html! { div.prose data-on=[name] { (prose) } });
     }
     let lines = text.lines().count();
     let folds = layout == Layout::Queue && (lines > LINES || text.len() > BYTES);
     let label = format!("Show all ({})", counted(lines, "line"));
     html! {
-        div.prose.folds[folds] { (prose) }
+        div.prose.folds[folds] data-on=[name] { (prose) }
         @if folds { button.quiet.unfold type="button" aria-expanded="false" { (label) } }
     }
 }
@@ -363,10 +356,12 @@ fn remarks(fork: &Fork) -> Markup {
         @if !fork.remarks.is_empty() {
             div.aside {
                 p.label { "Remarks" }
-                @for Remark { by, human, at, words, .. } in &fork.remarks {
+                @for Remark { by, human, at, words, comments, attachments, seq, .. } in &fork.remarks {
                     div.remark {
                         p.label { span.as-written { (said(by)) } @if !human { " (agent)" } " · " (when(*at)) }
                         @if *human { p.own-words { (said(words)) } } @else { div.prose { (markdown::render(words)) } }
+                        (comments::signed(by, comments))
+                        (gallery(&format!("remark {seq}"), attachments))
                     }
                 }
                 @if fork.unanswered_remark().is_some() {

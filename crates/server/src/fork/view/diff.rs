@@ -1,10 +1,10 @@
-//! What changed between two texts, and between two wordings of a fork.
+//! What changed between two texts.
 
 use crate::core::prelude::*;
-use crate::core::view::parts::{indented, or_plain, revealed};
-use forkdesk_rules::fork::Wording;
-use forkdesk_rules::text::Strictness;
-use similar::{ChangeTag, DiffOp, DiffTag, TextDiff};
+use crate::core::view::parts::{or_plain, own_words, revealed};
+use forkdesk_rules::fork::Comment;
+use forkdesk_rules::text::{Strictness, lines_with_ends};
+use similar::{Change, ChangeTag, DiffOp, DiffTag, TextDiff};
 use std::cell::Cell;
 use std::time::Instant;
 
@@ -31,30 +31,40 @@ impl Effort {
     }
 }
 
-/// `around` is how many unchanged lines to keep beside each change. With `None`, all are kept.
-pub fn lines(old: &str, new: &str, around: Option<usize>, strictness: Strictness, effort: &Effort) -> Markup {
+/// One line of a diff.
+struct Row {
+    tag: ChangeTag,
+    /// Its number in the old text and in the new, from 1.
+    old: Option<usize>,
+    new: Option<usize>,
+    text: Markup,
+}
+
+/// The rows of each run of lines that are kept, added, removed or replaced.
+fn runs(old: &str, new: &str, strictness: Strictness, effort: &Effort) -> Vec<Vec<Row>> {
     let mut config = TextDiff::configure();
-    // A lone carriage return ends a line too.
-    let count = |text: &str| text.split(['\n', '\r']).count();
-    if let Some(deadline) = effort.deadline_for(count(old) + count(new)) {
+    if let Some(deadline) = effort.deadline_for(lines_with_ends(old).count() + lines_with_ends(new).count()) {
         config.deadline(deadline);
     }
     let diff = config.diff_lines(old, new);
-    let groups = around.map_or_else(|| vec![diff.ops().to_vec()], |around| diff.grouped_ops(around));
-    html! {
-        div.diff {
-            @for (index, group) in groups.iter().enumerate() {
-                @if index > 0 { div.muted { "⋯" } }
-                @for op in group { (run_of_lines(&diff, op, strictness, effort)) }
-            }
-        }
-    }
+    diff.ops().iter().map(|op| run_of_lines(&diff, op, strictness, effort)).collect()
 }
 
 /// Marks the words that differ, while there is effort left for that.
-fn run_of_lines<'a>(diff: &'a Diff<'a>, op: &DiffOp, strictness: Strictness, effort: &Effort) -> Markup {
+fn run_of_lines<'a>(diff: &'a Diff<'a>, op: &DiffOp, strictness: Strictness, effort: &Effort) -> Vec<Row> {
+    let row = |tag, old: Option<usize>, new: Option<usize>, text| Row {
+        tag,
+        old: old.map(|at| at + 1),
+        new: new.map(|at| at + 1),
+        text,
+    };
     let changes = || diff.iter_changes(op);
-    let plain = || html! { @for change in changes() { (line(change.tag(), &revealed(change.value(), strictness))) } };
+    let plain = || {
+        let plain = |change: Change<&str>| {
+            row(change.tag(), change.old_index(), change.new_index(), revealed(change.value(), strictness))
+        };
+        changes().map(plain).collect()
+    };
     if op.tag() != DiffTag::Replace {
         return plain();
     }
@@ -63,53 +73,72 @@ fn run_of_lines<'a>(diff: &'a Diff<'a>, op: &DiffOp, strictness: Strictness, eff
     if deadline.is_some_and(|deadline| Instant::now() > deadline) {
         return plain();
     }
+    let marked = diff.iter_inline_changes_deadline(op, deadline).map(|change| {
+        let text = html! {
+            @for (differs, piece) in change.values() {
+                @if *differs { mark { (revealed(piece, strictness)) } } @else { (revealed(piece, strictness)) }
+            }
+        };
+        row(change.tag(), change.old_index(), change.new_index(), text)
+    });
+    marked.collect()
+}
+
+/// An edit, whole. Its lines are numbered as `Action::text` has them, after the `before` of earlier edits.
+pub fn edit(old: &str, new: &str, before: usize, effort: &Effort) -> Markup {
+    let new_lines = lines_with_ends(new).count();
     html! {
-        @for change in diff.iter_inline_changes_deadline(op, deadline) {
-            @let text = html! {
-                @for (differs, piece) in change.values() {
-                    @if *differs { mark { (revealed(piece, strictness)) } } @else { (revealed(piece, strictness)) }
+        div.diff {
+            @for row in runs(old, new, Strictness::Exact, effort).iter().flatten() {
+                (line(row.tag, row.new.or(row.old.map(|old| new_lines + old)).map(|number| before + number), &row.text))
+            }
+        }
+    }
+}
+
+pub fn line(tag: ChangeTag, number: Option<usize>, text: &Markup) -> Markup {
+    match tag {
+        ChangeTag::Delete => html! { del data-line=[number] { (text) } },
+        ChangeTag::Insert => html! { ins data-line=[number] { (text) } },
+        ChangeTag::Equal => html! { div data-line=[number] { (text) } },
+    }
+}
+
+/// What changed in a text, with a line on either side. Each comment on the old text stands under its passage.
+pub fn changes(old: &str, new: &str, comments: &[(&str, &Comment)]) -> Markup {
+    // A short passage and its replacement stay together, and a comment comes after both.
+    const SHORT_RUN: usize = 6;
+    let [old, new] =
+        [old, new].map(|text| if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") });
+    let on_line = |row: &Row| Vec::from_iter(comments.iter().filter(|(_, comment)| Some(comment.line) == row.old));
+    let mut rows = Vec::new();
+    for run in runs(&old, &new, Strictness::Prose, &Effort::for_bytes(old.len() + new.len())) {
+        let together =
+            if run.len() <= SHORT_RUN && run.iter().all(|row| row.tag != ChangeTag::Equal) { SHORT_RUN } else { 1 };
+        for passage in run.chunks(together) {
+            let said = Vec::from_iter(passage.iter().flat_map(on_line));
+            let is_kept = passage[0].tag == ChangeTag::Equal;
+            let drawn = html! {
+                @for row in passage { (line(row.tag, None, &row.text)) }
+                @for (by, comment) in &said {
+                    div.earlier-comment { (own_words(by, &comment.words)) @if is_kept { p.label.overdue { "This line has not changed" } } }
                 }
             };
-            (line(change.tag(), &text))
+            rows.push((!is_kept || !said.is_empty(), drawn));
         }
     }
-}
-
-pub fn line(tag: ChangeTag, text: &Markup) -> Markup {
-    match tag {
-        ChangeTag::Delete => html! { del { (text) } },
-        ChangeTag::Insert => html! { ins { (text) } },
-        ChangeTag::Equal => html! { div { (text) } },
-    }
-}
-
-/// Compares the wordings as JSON, so that a field added later cannot change unseen.
-pub fn wordings(old: &Wording, new: &Wording) -> Markup {
-    const DERIVED: [&str; 5] = ["revision", "shown", "salt", "worded_at", "risks"];
-    let (old, new) = (digest::to_json(old), digest::to_json(new));
-    let fields = |json: &Value| Vec::from_iter(json.as_object().into_iter().flat_map(|fields| fields.keys().cloned()));
-    let mut changed = fields(&new);
-    changed.extend(fields(&old).into_iter().filter(|field| new.get(field).is_none()));
-    changed.retain(|field| !DERIVED.contains(&field.as_str()) && old[field] != new[field]);
-    html! {
-        @for field in &changed { p.label { (field) } (changed_field(&as_lines(&old[field]), &as_lines(&new[field]))) }
-        @if changed.is_empty() { p.muted { "The wording is the same." } }
-    }
-}
-
-fn changed_field(old: &str, new: &str) -> Markup {
-    let drawn = lines(old, new, Some(1), Strictness::Prose, &Effort::for_bytes(old.len() + new.len()));
-    or_plain(drawn, &format!("It was:\n{old}\nIt is now:\n{new}"), Strictness::Prose)
-}
-
-fn as_lines(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => format!("{text}\n"),
-        Value::Array(items) => items.iter().map(as_lines).collect(),
-        Value::Object(option) if option.len() == 2 && option.contains_key("label") => {
-            format!("{}: {}", as_lines(&value["label"]).trim_end(), as_lines(&value["text"]))
+    let is_shown = |at: usize| rows[at.saturating_sub(1)..rows.len().min(at + 2)].iter().any(|(matters, _)| *matters);
+    let shown = Vec::from_iter((0..rows.len()).filter(|at| is_shown(*at)));
+    let drawn = html! {
+        div.diff {
+            @for (index, group) in shown.chunk_by(|a, b| a + 1 == *b).enumerate() {
+                @if index > 0 { div.muted { "⋯" } }
+                @for at in group { (rows[*at].1) }
+            }
         }
-        other => format!("{}\n", indented(other)),
-    }
+    };
+    let said = String::from_iter(
+        comments.iter().map(|(by, comment)| format!("\n{by} wrote, on line {}: {}", comment.line, comment.words)),
+    );
+    or_plain(drawn, &format!("It was:\n{old}\nIt is now:\n{new}{said}"), Strictness::Prose)
 }

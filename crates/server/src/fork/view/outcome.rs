@@ -1,6 +1,7 @@
 //! How a fork ended.
 
-use super::action;
+use super::{action, comments, form};
+use crate::attachment::view::gallery;
 use crate::core::prelude::*;
 use crate::core::view::parts::own_words;
 use crate::mind;
@@ -41,7 +42,10 @@ pub fn verdict(ruling: &Ruling) -> Markup {
         @if let Some(citation) = &ruling.citation { p.muted { (said(citation)) } }
         @if let Some(title) = &ruling.title { p { strong { (said(title)) } } }
         @if let Some(reason) = &ruling.reason { p.reason { span.label { "Its reason" } " " (said(reason)) } }
+        @if let Some(values) = &ruling.values { (form::filled_in(values)) }
         @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
+        (comments::signed(&ruling.by, &ruling.comments))
+        (gallery(&ruling.id, &ruling.attachments))
         @if let Some(edit) = &ruling.action { p.label { "Allowed only as edited" } (action::show(edit)) }
         (mind::view::delivery(ruling.delivery.as_ref()))
     }
@@ -51,6 +55,11 @@ fn authority(ruling: &Ruling) -> Markup {
     let rule_link = |text| html! { a href={ "/rules#" @if let Some(rule) = &ruling.rule { (rule) } } { (text) } };
     match (ruling.authority, &ruling.cites) {
         (Authority::Operator, Some(id)) => html! { a href=(link_to(id)) { "As before" } ", by " (said(&ruling.by)) },
+        (Authority::Operator, _)
+            if ruling.choices.is_empty() && (ruling.values.is_some() || ruling.words.is_none()) =>
+        {
+            html! { "Answered by " (said(&ruling.by)) }
+        }
         (Authority::Operator, _) if ruling.choices.is_empty() => html! { "Answered in words by " (said(&ruling.by)) },
         (Authority::Operator, _) => html! { "ruled by " (said(&ruling.by)) },
         (Authority::Standing, _) => html! { "by " (rule_link("a standing rule")) },

@@ -14,7 +14,7 @@ const LONGEST_WORD: usize = 80;
 pub const METHOD: &str = "1";
 
 /// Each piece starts with the title, which says what the rest is about. The first piece counts for most.
-pub fn of(Document { title, answer, body }: &Document) -> Vec<String> {
+pub fn of(Document { title, answer, body, .. }: &Document) -> Vec<String> {
     let mut answer = passages(answer);
     answer.truncate(MOST_OF_THE_ANSWER);
     let mut body = passages(body);

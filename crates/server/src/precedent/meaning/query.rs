@@ -5,6 +5,7 @@ use super::rank;
 use crate::core::prelude::*;
 use forkdesk_embed::Embedding;
 use forkdesk_rules::fork::{Choice, Raise};
+use forkdesk_rules::precedent::enclosures;
 use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
 use std::cmp::Reverse;
@@ -24,22 +25,32 @@ impl Query {
 
     pub(super) fn of(fork: &Fork) -> Self {
         let content = fork.content();
-        Self::asking(&content.title, &content.context, &content.options, &fork.wording.campaign)
+        let enclosures = enclosures(content.form.as_ref().and_then(Value::as_object), content.all_attachments());
+        Self::asking(&content.title, &content.context, &content.options, &fork.wording.campaign, enclosures)
     }
 
     /// Returns `None` for a tool call, and for a title that will be refused.
     pub fn of_raise(raise: &Raise) -> Option<Self> {
         let is_question = raise.action.is_none() && input::short("title", &raise.title, limits::TITLE_CHARS).is_ok();
         let campaign = raise.campaign.clone().filter(|campaign| !campaign.is_empty());
-        is_question.then(|| Self::asking(&raise.title, &raise.context, &raise.options, &campaign))
+        let attachments = raise.attachments.iter().chain(raise.options.iter().flat_map(|option| &option.attachments));
+        let enclosures = || enclosures(raise.form.as_ref(), attachments);
+        is_question.then(|| Self::asking(&raise.title, &raise.context, &raise.options, &campaign, enclosures()))
     }
 
-    fn asking(title: &str, context: &Option<String>, options: &[Choice], campaign: &Option<String>) -> Self {
+    fn asking(
+        title: &str,
+        context: &Option<String>,
+        options: &[Choice],
+        campaign: &Option<String>,
+        enclosures: String,
+    ) -> Self {
         Self::new(Asked {
             title: title.into(),
             context: context.clone().unwrap_or_default(),
             options: options.iter().map(|option| format!("{}\n", option.text)).collect(),
             campaign: campaign.clone(),
+            enclosures,
         })
     }
 

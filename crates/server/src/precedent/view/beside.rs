@@ -6,6 +6,7 @@ use crate::core::view::markdown;
 use crate::core::view::parts::asker;
 use crate::precedent::following::rejected_in;
 use crate::precedent::operations::hits;
+use forkdesk_rules::fork::form::plain;
 use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
 use forkdesk_rules::precedent::Precedent;
 use forkdesk_rules::text::clip;
@@ -53,7 +54,7 @@ pub fn beside(view: &View, fork: &Fork, precedents: &[Precedent]) -> Result<Mark
                         div.replaced[!hit.in_force] {
                             p { (link(hit)) " " span.muted { (provenance(hit)) } } (decided(hit, 220))
                         }
-                        @if hit.in_force { (adopt(view, &as_before(fork, hit), "Answer as before")) }
+                        @if hit.in_force { (adopt(view, &draft_as_before(fork, hit), "Answer as before")) }
                     }
                 }
             }
@@ -96,8 +97,21 @@ fn adopt(view: &View, draft: &Value, label: &str) -> Markup {
 /// Picks an option only if it is word for word the one picked before, since a label alone may mean anything.
 pub fn as_before(fork: &Fork, hit: &Precedent) -> Value {
     let options = &fork.content().options;
-    let same = |chosen: &Choice| options.iter().find(|option| option.text == chosen.text && !option.text.is_empty());
+    let same = |chosen: &Choice| {
+        options.iter().find(|option| {
+            (&option.text, &option.attachments) == (&chosen.text, &chosen.attachments) && !option.text.is_empty()
+        })
+    };
     let picks: Option<Vec<_>> = hit.chosen.iter().map(|chosen| same(chosen).map(|option| &option.label)).collect();
     let picks = picks.filter(|picks| picks.len() == 1 || fork.content().multi).unwrap_or_default();
     json!({"choices": picks, "cites": hit.id, "citation": hit.citation()})
+}
+
+/// The same as a draft, in which a form is filled in with the earlier values.
+fn draft_as_before(fork: &Fork, hit: &Precedent) -> Value {
+    let mut draft = as_before(fork, hit);
+    if let Some(values) = hit.values.as_ref().filter(|_| fork.content().form.is_some()) {
+        draft["values"] = values.iter().map(|(name, value)| (name, plain(value))).collect();
+    }
+    draft
 }

@@ -13,6 +13,7 @@ use crate::core::view::fragment::load_button;
 use crate::core::view::parts::{self, act_with_care, choice, command, own_words, search_box, skip_to};
 use crate::core::view::{Wanted, markdown};
 use forkdesk_api::precedent::{PRECEDENT_VOUCH, RULING_RECORD};
+use forkdesk_rules::fork::form::in_a_line;
 use forkdesk_rules::id::{Made, RulingId};
 use forkdesk_rules::precedent::claim::Vetting;
 use forkdesk_rules::precedent::record::without_inline_images;
@@ -54,7 +55,11 @@ fn decided(hit: &Precedent, limit: usize) -> Markup {
             }
         }
         @if let Some(outcome) = outcome { p { (said(&clip(&without_inline_images(outcome), limit))) } }
+        @if let Some(values) = &hit.values { p { span.pick { (said(&clip(&in_a_line(values), limit))) } } }
         @if let Some(words) = &hit.words { (own_words(&hit.by, &clip(words, 2 * limit))) }
+        @let extras = [(hit.comments.len(), "comment"), (hit.attachments.len(), "file")];
+        @let extras = Vec::from_iter(extras.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)));
+        @if !extras.is_empty() { p.muted.small { "With " (extras.join(" and ")) "." } }
         @if let Some(changed) = &hit.outdated_by {
             p {
                 span.pick.none { "outdated" }

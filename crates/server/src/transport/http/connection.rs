@@ -17,7 +17,6 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
-use tower_http::timeout::DeadlineBody;
 
 const HEAD_BYTES: usize = 64 * 1024;
 
@@ -51,7 +50,8 @@ async fn speak(
         has_asked.store(true, Ordering::Relaxed);
         let client = Client::of(peer, request.headers(), &desk.config);
         request.extensions_mut().insert(client);
-        app.call(request.map(|body| DeadlineBody::new(desk.config.timeouts.body(), body)))
+        request.extensions_mut().insert(super::body::Patience(desk.config.timeouts.body()));
+        app.call(request)
     });
     let mut connection = pin!(
         http1::Builder::new()

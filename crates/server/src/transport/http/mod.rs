@@ -1,6 +1,7 @@
 //! The HTTP transport: `POST /v1/<operation>`, what describes it, and health and metrics. It mounts the page and MCP.
 
 mod admission;
+pub(super) mod body;
 mod connection;
 pub(super) mod guard;
 mod openapi;
@@ -85,6 +86,11 @@ async fn discover(State(desk): State<Arc<Desk>>) -> Reply {
 }
 
 async fn perform(State(desk): State<Arc<Desk>>, Path(name): Path<String>, request: Request) -> Reply {
-    let request = wire::read(request).await?;
-    Ok(Json(FEATURES.find(&name)?.perform(&desk, request).await?))
+    let operation = FEATURES.find(&name);
+    let (parts, body) = request.into_parts();
+    let takes_files = operation.as_ref().is_ok_and(|operation| operation.about.takes_files);
+    let body::Received { bytes, turn: _turn } = body::read(&parts, body, takes_files).await?;
+    let request = wire::request_of(&parts, input::parse_json(&bytes)?);
+    drop(bytes);
+    Ok(Json(operation?.perform(&desk, request).await?))
 }

@@ -1,21 +1,20 @@
 //! From HTTP to a request, and from a refusal back to HTTP.
 
+use super::body;
 use super::peer::Client;
 use crate::core::Request;
 use crate::core::access::Credential;
 use crate::core::prelude::*;
-use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, extract};
 use forkdesk_api::fork::collect::MANUAL;
-use http_body_util::BodyExt;
 use std::net::Ipv4Addr;
 
 pub async fn read(request: extract::Request) -> Result<Request, Refusal> {
     let (parts, body) = request.into_parts();
-    Ok(request_of(&parts, input::parse_json(&read_body(body).await?)?))
+    Ok(request_of(&parts, input::parse_json(&body::read(&parts, body, false).await?.bytes)?))
 }
 
 pub fn request_of(parts: &Parts, body: Value) -> Request {
@@ -31,27 +30,6 @@ pub fn request_of(parts: &Parts, body: Value) -> Request {
         is_counted: false,
         collects_manually: parts.headers.get(MANUAL.0).is_some_and(|value| value == MANUAL.1),
     }
-}
-
-pub async fn read_body(mut body: Body) -> Result<Vec<u8>, Refusal> {
-    // Many clients read no reply until they have sent everything, so some excess is read and dropped.
-    const DRAINED_BYTES: usize = 16 * limits::BODY_BYTES;
-    let mut kept = Vec::new();
-    let mut length = 0;
-    while length <= DRAINED_BYTES
-        && let Some(frame) = body.frame().await
-    {
-        let frame = frame
-            .map_err(|_| Code::InvalidInput.because("The body was cut short, or came too slowly. Send it again."))?;
-        let data = frame.into_data().unwrap_or_default();
-        length += data.len();
-        if length <= limits::BODY_BYTES {
-            kept.extend_from_slice(&data);
-        }
-    }
-    let too_large = format!("The body is over the limit of {} bytes. Shorten it.", limits::BODY_BYTES);
-    Code::TooLarge.unless(length <= limits::BODY_BYTES, too_large)?;
-    Ok(kept)
 }
 
 pub struct Refused(pub Refusal);

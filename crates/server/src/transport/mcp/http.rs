@@ -83,7 +83,7 @@ pub fn routes(desk: &Arc<Desk>) -> Router<Arc<Desk>> {
     let service = StreamableHttpService::new(make_server, Arc::new(NeverSessionManager::default()), config);
     let handle = move |request: Request| async move {
         let (parts, body) = request.into_parts();
-        let body = wire::read_body(body).await?;
+        let body = crate::transport::http::body::read(&parts, body, false).await?.bytes;
         Call::begin(&desk, "mcp", Access::Present, wire::request_of(&parts, Value::Null)).await?;
         super::tools(toolsets(&parts).as_deref())?;
         // Our parser's refusal names the field, where the transport's would not.

@@ -1,14 +1,17 @@
 //! The MCP transport. Its tools come from the table of operations. `http` here and `forkdesk mcp` differ only in how
 //! a call reaches the desk.
 
+mod files;
 mod fit;
 pub(super) mod http;
 
 use crate::core::prelude::*;
 use crate::features::FEATURES;
+use forkdesk_api::attachment::ATTACHMENT_GET;
 use forkdesk_api::fork::wait::FORK_WAIT;
 use forkdesk_api::fork::{FORK_GET, FORK_RAISE};
 use forkdesk_api::{About, Retry, Tool};
+use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::text;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
@@ -17,6 +20,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use schemars::generate::SchemaSettings;
+use std::path::PathBuf;
 
 pub const GUIDANCE: &str = include_str!("guidance.md");
 
@@ -31,6 +35,14 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 pub type Context = RequestContext<RoleServer>;
 
 pub trait Transport: Send + Sync + 'static {
+    /// Whether it runs beside the model's harness, and so reads an attachment from a `path`.
+    const HAS_A_DISK: bool = false;
+
+    /// Puts a file where the harness can open it.
+    fn save(&self, _: &Attachment, _: &[u8]) -> Option<PathBuf> {
+        None
+    }
+
     /// The toolsets that the client named, with commas between.
     fn toolsets(&self, context: &Context) -> Option<String>;
 
@@ -65,11 +77,12 @@ pub fn is_tool(name: &str) -> bool {
     FEATURES.operations().any(|operation| operation.tool.is_some_and(|tool| tool.name == name))
 }
 
-fn describe((operation, tool): (&About, Tool)) -> rmcp::model::Tool {
+fn describe((operation, tool): (&About, Tool), has_a_disk: bool) -> rmcp::model::Tool {
     // Several clients cannot follow `$ref`.
     let mut schemas =
         SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
     let mut schema = (operation.input_schema)(&mut schemas).to_value();
+    files::simplify_schema(&mut schema, has_a_disk);
     if operation.retry == Retry::Read {
         schema["properties"][PART] = json!({"type": "string", "description": "Only as a shortened result says."});
     }
@@ -105,7 +118,7 @@ fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value
 fn adapt_output(tool: Tool, mut output: Value) -> Value {
     if let Some(fork) = output.get_mut("fork").and_then(Value::as_object_mut).filter(|_| tool.toolset == Tool::DEFAULT)
     {
-        fork.retain(|field, _| !["context", "background", "salt"].contains(&field.as_str()));
+        fork.retain(|field, _| !["context", "background", "salt", "form", "form_order"].contains(&field.as_str()));
     }
     output
 }
@@ -139,7 +152,7 @@ impl<T: Transport> ServerHandler for Server<T> {
         _: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.offered(&context)?.into_iter().map(describe).collect();
+        let tools = self.offered(&context)?.into_iter().map(|tool| describe(tool, T::HAS_A_DISK)).collect();
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(60_000).with_cache_scope(CacheScope::Private))
     }
 
@@ -153,11 +166,19 @@ impl<T: Transport> ServerHandler for Server<T> {
         let input = adapt_input(operation, arguments, &context);
         let is_wait = operation.name == FORK_WAIT.about.name;
         // Cancelling ends the call and leaves the fork as it is.
-        let outcome = tokio::select! {
+        let mut outcome = tokio::select! {
             outcome = self.0.perform(operation, input, &context) => outcome,
             () = report_progress(&context), if is_wait => unreachable!("progress never ends"),
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("The call was cancelled.", None)),
         };
+        let mut shown = Vec::new();
+        match &mut outcome {
+            Ok(output) if is_wait => shown = files::from_the_human(&self.0, output, &context).await,
+            Ok(output) if operation.name == ATTACHMENT_GET.about.name => {
+                return Ok(CallToolResult::success(files::by_itself(&self.0, output)).into());
+            }
+            _ => {}
+        }
         let result = outcome.and_then(|output| {
             let mut output = adapt_output(tool, output);
             if let Some(part) = part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
@@ -167,7 +188,11 @@ impl<T: Transport> ServerHandler for Server<T> {
             Ok(output)
         });
         Ok(match result {
-            Ok(output) => CallToolResult::structured(output),
+            Ok(output) => {
+                let mut result = CallToolResult::structured(output);
+                result.content.extend(shown);
+                result
+            }
             Err(refusal) => CallToolResult::structured_error(json!({"error": refusal})),
         }
         .into())

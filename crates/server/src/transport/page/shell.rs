@@ -124,7 +124,7 @@ fn head(name: &str) -> Markup {
         link rel="apple-touch-icon" href="/assets/icons/180.png";
         link rel="manifest" href="/manifest.webmanifest";
         link rel="stylesheet" href="/assets/fonts/fonts.css";
-        @for sheet in ["base", "fork", "approval", "session", "chart", "presenter"] {
+        @for sheet in ["base", "fork", "approval", "enclosures", "session", "chart", "presenter"] {
             link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
         }
     }
@@ -201,6 +201,7 @@ fn dialogs() -> Markup {
         ("a  d", "Allow or deny an approval, and go to the next"),
         ("1 – 8", "Pick an option; again to clear it"),
         ("w", "Write your own words"),
+        ("c", "Comment on a line: arrows, then Enter"),
         ("Shift+G", "Make it a guideline; again to undo that"),
         ("Ctrl+Enter", "Sign (⌘ Enter on a Mac)"),
         ("u", "Undo, in the seconds after signing"),
@@ -213,6 +214,25 @@ fn dialogs() -> Markup {
             h2 #keyboard-title { "Keyboard" }
             dl.keys { @for (shortcut, effect) in shortcuts { dt { kbd { (shortcut) } } dd { (effect) } } }
             div.actions { button type="button" data-close { "Close" } }
+        }
+        dialog #comment aria-labelledby="comment-title" {
+            p.label #comment-title { "Your comment on" }
+            blockquote {}
+            textarea rows="2" aria-label="Your comment" autofocus {}
+            div.actions {
+                button.primary type="button" data-close { "Keep it" }
+                button.quiet #remove-comment type="button" { "Remove" }
+            }
+            p.muted.small { "It is a draft until you sign it, with your ruling or a remark." }
+        }
+        button.primary #comment-on-selection type="button" hidden { "Comment on this passage" }
+        dialog #zoom aria-label="An image" {
+            div.actions {
+                span.file-name {}
+                button #zoom-closer type="button" { "Zoom in" }
+                button type="button" data-close autofocus { "Close" }
+            }
+            div.viewer tabindex="0" { img alt=""; }
         }
         dialog #redaction aria-labelledby="redaction-title" {
             h2 #redaction-title { "Erase for good?" }

@@ -19,6 +19,13 @@ use forkdesk_server::transport::http::server;
 use forkdesk_store::secret::{self, Purpose, new_token};
 use tokio::task::JoinSet;
 
+/// What the script's attachments hold.
+const FILES: [(&str, &[u8]); 3] = [
+    ("cards.png", include_bytes!("cards.png")),
+    ("table.png", include_bytes!("table.png")),
+    ("timeout.diff", include_bytes!("timeout.diff")),
+];
+
 #[derive(Debug, clap::Args)]
 pub struct Demo {
     /// The address to listen on. Port 0 takes any free port
@@ -67,7 +74,7 @@ impl Demo {
         location.start_demo(now())?;
         let desk = Desk::open(&FEATURES, folder.path(), &location, Config::default(), listeners.local_origin.clone())?;
         let link = desk.claim_link().await?.unwrap_or_default();
-        let Script { scenes, sessions } = toml::from_str(include_str!("demo.toml"))?;
+        let Script { scenes, sessions } = toml::from_str(include_str!("script.toml"))?;
         let repeaters = scenes.iter().flat_map(|scene| &scene.repeat).map(|repeat| &repeat.agent);
         let agents = scenes
             .iter()
@@ -109,13 +116,19 @@ impl Scene {
     async fn play(&self, clients: &BTreeMap<String, Client>) -> Result<()> {
         let client = &clients[&self.agent];
         let mut repeating = JoinSet::new();
-        for (number, raise) in self.forks.iter().enumerate() {
-            let Raised { fork, precedents, .. } = client.call_patiently(FORK_RAISE, raise).await?;
+        for (number, mut raise) in self.forks.iter().cloned().enumerate() {
+            for file in raise.attachments_mut() {
+                file.data = FILES.iter().find(|(name, _)| *name == file.name).map(|(_, bytes)| digest::encode(bytes));
+            }
+            let Raised { fork, precedents, .. } = client.call_patiently(FORK_RAISE, &raise).await?;
             out(&format!("{} asks: {}", self.agent, raise.title));
             for hit in precedents {
                 out(&format!("{} is handed an earlier ruling: {}", self.agent, hit.title));
             }
             let ended = hear_out(client, fork, &self.reply).await?;
+            if ended.is_allowed() {
+                break;
+            }
             if let Some(repeat) = self.repeat.clone().filter(|_| number == 0 && ended.ruling.is_some()) {
                 let (client, reply) = (clients[&repeat.agent].clone(), self.reply.clone());
                 repeating.spawn(async move { repeat.play(&client, &ended.id, &reply).await });
@@ -130,8 +143,10 @@ async fn hear_out(client: &Client, mut fork: Fork, reply: &str) -> Result<Fork> 
     while fork.status == Status::Open {
         fork = answer(client, &fork.id, None).await?.fork;
         if let Some(remark) = fork.unanswered_remark() {
-            out(&format!("{} wakes to a remark:\n{}", fork.asker, print::quoted(&remark.words)));
-            client.call_patiently(FORK_REMARK, &Say { id: fork.id.clone(), words: reply.into(), key: None }).await?;
+            out(&format!("{} wakes to a remark:\n{}", fork.asker, print::remark(remark)));
+            client
+                .call_patiently(FORK_REMARK, &Say { id: fork.id.clone(), words: reply.into(), ..Say::default() })
+                .await?;
         }
     }
     out(&format!("\n{} wakes: {}\n{}\n", fork.asker, fork.content().title, print::answer(&fork, fork.seq)));

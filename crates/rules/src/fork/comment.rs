@@ -1,0 +1,117 @@
+//! A human's comments on single lines of what a fork shows.
+
+use super::{Action, Content, Fork};
+use crate::ledger::ERASED;
+use crate::ledger::prelude::*;
+use crate::text;
+use serde_json::Value;
+
+pub const CONTEXT: &str = "context";
+pub const ACTION: &str = "action";
+const QUOTE_CHARS: usize = 2000;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Comment {
+    /// `context`, `action`, or the name of one of the fork's attachments.
+    pub on: String,
+    /// Counts from 1.
+    pub line: usize,
+    /// What the human typed, byte for byte.
+    pub words: String,
+    /// The asker's text that it is about: a passage that begins in that line or, by default, the line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+}
+
+/// A comment that is not signed yet.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftComment {
+    pub on: String,
+    pub line: usize,
+    pub words: String,
+    pub quote: Option<String>,
+    /// The line as the page showed it, by which it is found again after a revision.
+    pub seen: String,
+}
+
+impl Comment {
+    /// An entry's comments. If they were erased, one that says so stands for them.
+    pub(super) fn all_of(entry: &Entry) -> Result<Vec<Self>, BadEntry> {
+        let erased = entry.has_lost(part::COMMENTS).then(|| Self { words: ERASED.into(), ..Self::default() });
+        Ok(entry.json_of(part::COMMENTS)?.unwrap_or_else(|| Vec::from_iter(erased)))
+    }
+
+    /// Such as `line 12 of server.log`.
+    pub fn place(&self) -> String {
+        match self.on.as_str() {
+            "" => "a line".into(),
+            ACTION => format!("line {}", self.line),
+            CONTEXT => format!("line {} of the context", self.line),
+            name => format!("line {} of {name}", self.line),
+        }
+    }
+}
+
+/// The comments on each text come together, from its first line to its last.
+pub fn in_order(comments: &[Comment]) -> Vec<&Comment> {
+    let mut ordered = Vec::from_iter(comments);
+    ordered.sort_by_key(|comment| (comments.iter().position(|first| first.on == comment.on), comment.line));
+    ordered
+}
+
+impl Action {
+    /// The text whose lines a comment counts: a command, a plan, a file's content, or each edit's new and old text.
+    pub fn text(&self) -> String {
+        let edit = |edit: &Value| {
+            let (new, old) = edit["new_string"].as_str().zip(edit["old_string"].as_str())?;
+            let lines = text::lines_with_ends(new).chain(text::lines_with_ends(old));
+            Some(String::from_iter(lines.map(|line| format!("{}\n", line.trim_end_matches(['\r', '\n'])))))
+        };
+        let whole = ["command", "plan", "content"].iter().find_map(|field| self.input[field].as_str());
+        (whole.map(String::from))
+            .or_else(|| edit(&self.input))
+            .or_else(|| self.input["edits"].as_array()?.iter().map(edit).collect())
+            .unwrap_or_else(|| format!("{:#}", self.input))
+    }
+}
+
+impl Content {
+    /// The text of its context or its call, as a comment names them.
+    pub fn text_named(&self, on: &str) -> Option<String> {
+        match on {
+            CONTEXT => self.context.clone(),
+            ACTION => self.action.as_ref().map(Action::text),
+            _ => None,
+        }
+    }
+}
+
+/// Checks that each comment is on a line of the fork as it was `shown`, and has it quote that line.
+///
+/// `attached` has the text of each attachment that a comment names.
+pub fn quote(
+    fork: &Fork,
+    shown: Option<&str>,
+    comments: &mut [Comment],
+    mut attached: BTreeMap<String, String>,
+) -> Result<(), Refusal> {
+    shown.map_or(Ok(()), |shown| fork.check_shown(shown))?;
+    input::at_most("comments", comments.len(), limits::COMMENTS)?;
+    input::long("comments", &digest::canonical(&comments), limits::ANSWER_BYTES)?;
+    attached.extend([CONTEXT, ACTION].into_iter().filter_map(|on| Some((on.into(), fork.content().text_named(on)?))));
+    let texts =
+        BTreeMap::from_iter(attached.iter().map(|(on, text)| (on, Vec::from_iter(text::lines_with_ends(text)))));
+    for (index, Comment { on, line, words, quote }) in comments.iter_mut().enumerate() {
+        let field = |name: &str| format!("comments[{index}].{name}");
+        input::words(&field("words"), words)?;
+        let no_such_text = || format!("is {:?}, and this fork has no text by that name", text::clip(on, 60));
+        let lines = texts.get(on).ok_or_else(|| invalid(&field("on"), no_such_text()))?;
+        let no_such_line = || format!("is {line}, and must be from 1 to {}", lines.len());
+        let found = line.checked_sub(1).and_then(|at| lines.get(at));
+        let found = found.ok_or_else(|| invalid(&field("line"), no_such_line()))?;
+        quote.get_or_insert_with(|| text::clip(found.trim_end_matches(['\r', '\n']), QUOTE_CHARS));
+    }
+    Ok(())
+}
