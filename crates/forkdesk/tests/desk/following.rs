@@ -6,7 +6,8 @@ use crate::support::*;
 use serde_json::{Value, json};
 
 pub const BACK_TO_FORMAT_7: &str = "DROP TABLE guidelines; DROP TABLE followers; DROP TABLE embeddings;
-    ALTER TABLE notice_holds DROP hides; DELETE FROM migrations WHERE version = 8;
+    ALTER TABLE notice_holds DROP hides; DELETE FROM migrations WHERE version > 7;
+    DROP TABLE files; DROP TABLE file_uses; DROP TABLE uploads; DROP INDEX approvals_by_session;
     CREATE TABLE vectors (doc BIGINT, piece BIGINT, version BIGINT, vector BLOB)";
 
 const RULED: &str = "Drop the legacy orders table?";

@@ -6,7 +6,7 @@ import { tell } from "./forms.js";
 import { decode } from "./keys.js";
 
 /** How many lines of a text show until the reader asks for all. */
-const LINES = 16;
+const LINES = 20;
 const RETRY_MS = 5000;
 const KEPT = 40;
 

@@ -94,7 +94,11 @@ impl<'a> Section<'a> {
         self.removed += usize::from(role == Role::Removed);
         let named = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")).filter(|_| role == Role::Heading);
         let named = named.and_then(|rest| rest.trim_end().split('\t').next()).filter(|path| *path != "/dev/null");
+        let is_in_the_summary = role == Role::Heading && self.file.is_some_and(|file| only_names(line, file));
         self.file = named.or(self.file);
+        if is_in_the_summary {
+            return 0;
+        }
         if !is_shown {
             self.left_out += 1;
             return 0;
@@ -123,6 +127,14 @@ impl<'a> Section<'a> {
     }
 }
 
+/// Whether one of Git's lines about a file says nothing but its name, or its blobs' ids.
+fn only_names(line: &str, file: &str) -> bool {
+    let (line, file) = (line.trim_end(), file.strip_prefix("b/").or(file.strip_prefix("a/")).unwrap_or(file));
+    let is_ids = |rest: &str| rest.chars().all(|letter| letter.is_ascii_hexdigit() || ". ".contains(letter));
+    let names = [format!("diff --git a/{file} b/{file}"), format!("--- a/{file}"), format!("+++ b/{file}")];
+    names.iter().any(|name| name == line) || line.strip_prefix("index ").is_some_and(is_ids)
+}
+
 fn gap(lines: usize) -> Markup {
     html! { @if lines > 0 { div.left-out { "⋯ " (counted(lines, "line")) " left out. Download the file to read them." } } }
 }
@@ -148,7 +160,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_diff_folds_by_file_and_keeps_every_line_under_its_number() {
+    fn a_diff_folds_by_file_and_keeps_each_line_under_its_number() {
         let git = "diff --git a/a.rs b/a.rs\nindex 1..2\n--- a/a.rs\n+++ b/a.rs\n@@ -1 +1,2 @@\n--- old\n+<b>\n+new\n";
         let plain = "--- my notes.md\t2027-01-01\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n";
         for line_end in ["\n", "\r\n"] {
@@ -160,7 +172,7 @@ mod tests {
             };
             assert_eq!(summaries, [format!("a.rs {}", counts(2, 1)), format!("my notes.md {}", counts(0, 1))]);
             assert!(html.contains(r#"<ins data-line="7"><span class="sign">+</span>&lt;b&gt;"#), "{html}");
-            assert_eq!(html.matches("data-line").count(), 12);
+            assert_eq!(html.matches("data-line").count(), 8);
         }
     }
 

@@ -40,7 +40,7 @@ fn one(id: &str, field: &Field) -> Markup {
             }
             p.muted.small id=(about) {
                 @if let Some(description) = &field.description { (said(description)) " " }
-                (limits_in_words(&field.shape))
+                span.limits { (limits_in_words(&field.shape)) }
             }
             p.problem.small role="alert" {}
         }

@@ -1,6 +1,7 @@
 """Comments, pictures and forms, between Chromium at both widths and the real harnesses."""
 
 import re
+import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -63,10 +64,8 @@ def test_a_plan_goes_back_with_two_comments_and_returns_as_a_diff(machine, model
 
 
 def test_two_screenshots_go_by_path_and_a_third_comes_back(machine, model, page):
-    options = [
-        {"label": name, "text": name, "attachments": [{"path": str(DEMO / f"{name}.png")}]}
-        for name in ["cards", "table"]
-    ]
+    shutil.copytree(DEMO, machine.project / "shots")
+    options = [{"label": n, "text": n, "attachments": [{"path": f"shots/{n}.png"}]} for n in ["cards", "table"]]
 
     def read(request):
         return [call("Read", file_path=re.search(r"/[^\s\"]+/mine\.png", request)[0])]
