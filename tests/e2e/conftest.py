@@ -6,6 +6,10 @@ from playwright.sync_api import expect, sync_playwright
 expect.set_options(timeout=20_000)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only with `scripts/test --all`")
+
+
 @pytest.fixture
 def config():
     """The desk's TOML config. Override or parametrise it."""

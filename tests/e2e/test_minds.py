@@ -64,6 +64,7 @@ def config(minds):
     return "".join(f'[[minds]]\ninstance = "{mind.instance}"\nendpoint = "{mind.endpoint}"\n' for mind in minds)
 
 
+@pytest.mark.slow
 def test_rulings_arrive_exactly_once_over_a_bad_network(minds, desk, page):
     eureka, void = minds
     expect(page.locator("#headline")).to_contain_text(f"{2 * QUESTIONS} forks wait", timeout=SLOW)

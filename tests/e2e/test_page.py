@@ -63,6 +63,7 @@ def test_an_outage_never_looks_like_an_empty_queue(desk, page):
     expect(titles(page)).to_have_text(["Back?"])
 
 
+@pytest.mark.slow
 def test_more_tabs_than_a_browser_has_connections_all_stay_live(desk, agent, page):
     tabs = [page.context.new_page() for _ in range(7)]
     for tab in tabs:

@@ -79,7 +79,7 @@ class Crowd:
         return act.__name__
 
 
-@pytest.mark.parametrize("size, seed", [(LAPTOP, 1), (PHONE, 2)])
+@pytest.mark.parametrize("size, seed", [pytest.param(LAPTOP, 1, marks=pytest.mark.slow), (PHONE, 2)])
 def test_nothing_in_sight_moves_whatever_others_do(desk, agent, page, size, seed):
     crowd = Crowd(desk, agent, seed)
     for _ in range(4):
