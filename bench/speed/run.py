@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import attachments
 import meaning
 import sessions
 import uvloop
@@ -300,10 +301,17 @@ async def postgres(folder: Path, stack: ExitStack) -> None:
         row(label, *rates, f"{median(samples['32']) / median(taken['SQLite']['32']):.2f}", *wakes)
 
 
+async def with_attachments(folder: Path, stack: ExitStack) -> None:
+    table("An image of", *attachments.SIZES)
+    for cells in await attachments.measure(await ours(folder / "desk", stack, RULINGS), folder):
+        row(*cells)
+
+
 PARTS = {
     "peer": against_the_peer,
     "everyday": everyday,
     "sessions": steering,
+    "attachments": with_attachments,
     "parked": parked,
     "scale": scale,
     "model": with_the_model,

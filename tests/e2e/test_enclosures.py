@@ -211,3 +211,89 @@ def test_an_instruction_takes_a_file_and_waits_for_it(desk, page, agent):
     expect(page.locator(".instruction .file-name")).to_have_text("cards.png")
     expect(page.locator(".enclosed li")).to_have_count(0)
     assert [each["attachments"][0]["size"] for each in desk.human.sessions()[0]["instructions"]] == [len(CARDS)]
+
+
+def test_an_answer_as_before_gives_the_earlier_words_or_values(desk, agent, page):
+    form = {"properties": {"seconds": {"type": "integer"}}}
+    for title, asked, answer in [
+        ("What is the release called?", {}, {"words": "Heron"}),
+        ("Which timeout suits the checkout?", {"form": form}, {"values": {"seconds": 45}}),
+    ]:
+        desk.human.rule(agent("fork.raise", title=title, **asked)["fork"], **answer)
+        again = agent("fork.raise", title=title, **asked)["fork"]
+        card(page, again).get_by_role("button", name="Answer as before").click()
+        press_sign(page, again)
+        assert answer.items() <= agent.ruling(again).items()
+
+
+def test_words_never_send_a_forms_defaults_and_a_change_of_mind_starts_from_its_values(desk, page, agent):
+    fields = {
+        "wipe": {"type": "boolean", "title": "Wipe", "default": True},
+        "at": {"type": "string", "format": "date-time"},
+    }
+    fork = agent.ask("Wipe the database?", options=[], form={"properties": fields})
+    page.goto(f"{desk.url}/fork/{fork['id']}")
+    shown = card(page, fork)
+    words(page, fork).fill("No, do not.")
+    expect(shown.locator("[data-act=sign]")).to_have_text("Sign my words, without the form")
+    press_sign(page, fork)
+    assert "values" not in agent.ruling(fork)
+
+    words(page, fork).fill("Do it after all.")
+    shown.get_by_role("button", name="Send the form too").click()
+    shown.locator("[type=datetime-local]").fill("2027-02-01T10:30")
+    press_sign(page, fork)
+    values = eventually(lambda: agent.get(fork)["ruling"].get("values"))
+    assert values["wipe"] is True
+    expect(shown.locator(".filled-in dt")).to_contain_text(["Wipe"])
+    shown.get_by_label("Wipe", exact=True).uncheck()
+    press_sign(page, fork)
+    eventually(lambda: agent.get(fork)["ruling"]["values"] == {**values, "wipe": False})
+
+
+def test_a_file_that_fails_holds_up_the_ruling_until_it_is_retried_or_removed(page, agent):
+    fork = agent.ask("Which?")
+    shown, held = card(page, fork), []
+    page.route("**/attachment.upload", lambda route: held.append(route))
+
+    def attach(name):
+        shown.locator("input[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": name.encode()})
+        return eventually(lambda: page.wait_for_timeout(20) or (held and held.pop()))
+
+    attach("slow.txt")
+    expect(shown.get_by_role("progressbar")).to_be_visible()
+    shown.get_by_role("button", name="Cancel slow.txt").click()
+    attach("lost.txt").fulfill(status=503, json={"error": {"code": "unavailable", "message": "It is busy."}})
+    words(page, fork).fill("See the file.")
+    shown.locator("[data-act=sign]").click()
+    expect(shown.locator(".status")).to_have_text("A file is not attached. Retry or remove it.")
+    expect(shown.locator(".enclosed .problem")).to_contain_text("It is busy.")
+    page.unroute("**/attachment.upload")
+    shown.get_by_role("button", name="Retry lost.txt").click()
+    expect(shown.locator(".enclosed li")).to_have_text(["lost.txtRemove"])
+    press_sign(page, fork)
+    assert [each["name"] for each in agent.ruling(fork)["attachments"]] == ["lost.txt"]
+
+
+def test_a_replaced_file_shows_what_changed_and_a_long_log_stays_in_its_box(desk, phone, agent):
+    log = file("run.log", b"".join(b"\x1b[32mstep\x1b[0m %d\n" % number for number in range(1, 1001)))
+    fork = agent.ask("Merge?", attachments=[file("a.diff", DIFF), file("a.png", CARDS), file("a.txt", b"Short."), log])
+    said = {"on": "a.diff", "line": 18, "words": "Make it 10."}
+    desk.human("fork.remark", id=fork["id"], shown=fork["shown"], comments=[said])
+    revised = [file("a.diff", DIFF.replace(b"= 30", b"= 99")), file("a.png", TABLE), *fork["attachments"][2:]]
+    agent("fork.revise", id=fork["id"], attachments=revised)
+    phone.goto(f"{desk.url}/fork/{fork['id']}")
+    changes = card(phone, fork).locator(".changes")
+    expect(changes.locator("ins:has(+ .earlier-comment)")).to_have_text("+timeout_seconds = 99")
+    expect(changes.locator(".picture")).to_have_count(1)
+
+    short, long = (card(phone, fork).locator(".file", has_text=name) for name in ["a.txt", "run.log"])
+    for frame in short, long:
+        frame.scroll_into_view_if_needed()
+        expect(frame).to_contain_class("filled")
+    expect(short.locator(".unfold")).to_be_hidden()
+    long.get_by_role("button", name="Show more of it").tap()
+    long.get_by_role("button", name="Go to the end").tap()
+    assert long.bounding_box()["height"] < PHONE["viewport"]["height"]
+    long.scroll_into_view_if_needed()
+    expect(long.get_by_text("step 1000", exact=True)).to_be_in_viewport()

@@ -7,6 +7,9 @@ use std::io::Read;
 
 /// Attaching needs no approval, so a file that would be a marked risk to read is refused.
 pub fn read(path: &Path) -> Result<Attachment> {
+    // No shell has expanded a model's path.
+    let in_the_home = path.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    let path = in_the_home.as_deref().unwrap_or(path);
     let path = std::path::absolute(path).with_context(|| format!("cannot attach {:?}", path.display()))?;
     let reading = Action { tool: "Read".into(), input: json!({"file_path": path.to_string_lossy()}) };
     let source = source::for_call(None, &std::env::current_dir()?, &reading);
@@ -29,10 +32,14 @@ fn load(path: &Path) -> Result<Attachment> {
     let name = path.file_name().and_then(|name| source::name(&name.to_string_lossy(), limits::LABEL_CHARS));
     let name = name.unwrap_or("file".into());
     attachment::check_size(&name, about.len().try_into().unwrap_or(usize::MAX))?;
+    std::fs::File::open(path).and_then(|file| from_stream(name, file)).with_context(unreadable)
+}
+
+/// It reads one byte past the limit, so that too large a file is refused and never cut.
+pub fn from_stream(name: String, stream: impl Read) -> std::io::Result<Attachment> {
     let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).with_context(unreadable)?;
-    file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).with_context(unreadable)?;
-    let media_type = mime_guess::from_path(path).first_or_octet_stream().to_string();
+    stream.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let media_type = mime_guess::from_path(&name).first_or_octet_stream().to_string();
     Ok(Attachment { name, media_type, data: Some(digest::encode(bytes)), ..Attachment::default() })
 }
 

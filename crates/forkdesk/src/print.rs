@@ -4,6 +4,7 @@ use forkdesk_api::clock::{on_the_clock, zone};
 use forkdesk_client::{Failure, files};
 use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::fork::comment::{self, Comment};
+use forkdesk_rules::fork::form::Field;
 use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes};
 use forkdesk_rules::mission::Gate;
 use forkdesk_rules::precedent::{Origin, Precedent};
@@ -150,7 +151,7 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Context", content.context.clone());
     section("Auto mode refused it", content.refusal().map(String::from));
     section("Attachments", listed(&content.attachments));
-    section("Form", content.form.as_ref().map(json_text));
+    section("Form", content.form().map(|form| Vec::from_iter(form.fields.iter().map(field)).join("\n")));
     section("Call", content.action.as_ref().map(json_text));
     let risks =
         Vec::from_iter(content.call().into_iter().flat_map(|call| call.distinct_risks()).map(|risk| risk.reason));
@@ -177,8 +178,21 @@ pub fn fork_in_full(fork: &Fork) -> String {
     lines.join("\n")
 }
 
+fn field(field: &Field) -> String {
+    let title = field.title.iter().map(|title| format!(" ({title})"));
+    let optional = (!field.is_required).then(|| "; optional".into());
+    let default = field.default.iter().map(|default| format!("; {default} by default"));
+    let about = field.description.iter().map(|about| format!(". {about}"));
+    let rest = title.chain([format!(": {}", field.shape.in_words())]).chain(optional).chain(default).chain(about);
+    field.name.clone() + &String::from_iter(rest)
+}
+
 fn listed(files: &[Attachment]) -> Option<String> {
-    let line = |file: &Attachment| format!("{} ({}): forkdesk attachment {}", file.name, file.summary(), file.hash);
+    let line = |file: &Attachment| {
+        let fetch = || format!("forkdesk attachment {}", file.hash);
+        let place = files::saved(&file.hash).map_or_else(fetch, |path| path.display().to_string());
+        format!("{} ({}): {place}", file.name, file.summary())
+    };
     (!files.is_empty()).then(|| Vec::from_iter(files.iter().map(line)).join("\n"))
 }
 

@@ -3,6 +3,8 @@
 use crate::ledger::prelude::*;
 use crate::text;
 use imagesize::ImageType;
+use regex::Regex;
+use std::sync::LazyLock;
 
 /// A larger image could use up a phone's memory, so it counts as a plain file.
 const MOST_PIXELS: usize = 100_000_000;
@@ -42,18 +44,26 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// A file's text, unless it is binary. A byte that is not UTF-8 shows as a mark, so a log with one stays readable.
+/// A file's text, less a terminal's colour codes, unless it is binary. A byte that is not UTF-8 shows as a mark.
 pub fn text_of(bytes: &[u8]) -> Option<String> {
+    static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]{0,40}[mK]").expect("it is valid"));
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    (!text.contains('\0')).then(|| text.into_owned())
+    (!text.contains('\0')).then(|| COLOURS.replace_all(&text, "").into_owned())
+}
+
+/// An image's width and height as it is shown. A camera stores a portrait on its side, and notes that.
+fn upright_size(bytes: &[u8]) -> Option<(usize, usize)> {
+    let imagesize::ImageSize { width, height } = imagesize::blob_size(bytes).ok()?;
+    let notes = exif::Reader::new().read_from_container(&mut std::io::Cursor::new(bytes)).ok();
+    let turn = notes.and_then(|notes| notes.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0));
+    Some(if matches!(turn, Some(5..=8)) { (height, width) } else { (width, height) })
 }
 
 impl Attachment {
     /// The same attachment, with what its bytes say of it in place of what its sender did.
     pub fn described_by(&self, bytes: &[u8]) -> Self {
-        let can_be_shown =
-            |size: &imagesize::ImageSize| (1..=MOST_PIXELS).contains(&size.width.saturating_mul(size.height));
-        let image = imagesize::blob_size(bytes).ok().filter(can_be_shown);
+        let image =
+            upright_size(bytes).filter(|(width, height)| (1..=MOST_PIXELS).contains(&width.saturating_mul(*height)));
         let text = if image.is_none() { text_of(bytes) } else { None };
         Self {
             name: self.name.clone(),
@@ -61,8 +71,8 @@ impl Attachment {
             data: None,
             hash: digest::hash(bytes),
             size: bytes.len(),
-            width: image.map(|image| image.width),
-            height: image.map(|image| image.height),
+            width: image.map(|(width, _)| width),
+            height: image.map(|(_, height)| height),
             lines: text.map(|text| text::lines_with_ends(&text).count()),
         }
     }
@@ -156,6 +166,19 @@ mod tests {
         ] {
             assert_eq!(claim.described_by(&bytes).summary(), summary);
         }
+    }
+
+    #[test]
+    fn a_portrait_that_is_stored_on_its_side_is_upright() {
+        let notes = b"\xff\xe1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+        let frame = b"\xff\xc0\0\x0b\x08\0\x02\0\x03\x01\x01\x11\0";
+        let size = |notes: &[u8]| upright_size(&[b"\xff\xd8", notes, frame].concat());
+        assert_eq!([size(b""), size(notes)], [Some((3, 2)), Some((2, 3))]);
+    }
+
+    #[test]
+    fn a_text_loses_its_colour_codes_and_no_others() {
+        assert_eq!(text_of(b"\x1b[1;31mFAIL\x1b[m\x1b[K \x1b]0;title").unwrap(), "FAIL \x1b]0;title");
     }
 
     #[test]

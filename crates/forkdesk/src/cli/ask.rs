@@ -39,7 +39,7 @@ pub struct Ask {
     /// Ask for the values of a flat JSON Schema object, in a file or on standard input with -. They are printed as JSON
     #[arg(long, value_name = "FILE")]
     form: Option<PathBuf>,
-    /// A screenshot, diff, log or other file. With an option's label in front, it goes on that option. Repeat for more
+    /// A screenshot, diff, log or other file, or - for standard input. With an option's label in front, it goes on that option. Repeat for more
     #[arg(long, value_name = "[LABEL=]FILE")]
     attach: Vec<String>,
     /// What the human needs to know, as Markdown
@@ -125,7 +125,15 @@ fn attach_all(raise: &mut Raise, given: &[String]) -> Result<()> {
             Some((&mut raise.options.iter_mut().find(|option| option.label == label.trim())?.attachments, path))
         });
         let (attachments, path) = on_an_option.unwrap_or((&mut raise.attachments, path));
-        attachments.push(attach::named_apart(attach::read(path.as_ref())?, &mut taken));
+        let file = match path.split_once('=') {
+            _ if path == "-" => attach::from_stream("input".into(), std::io::stdin())?,
+            Some((label, _)) if !Path::new(path).exists() => {
+                bail!("cannot attach {path}: no option is labelled {label:?}")
+            }
+            _ => attach::read(path.as_ref())?,
+        };
+        ensure!(path != "-" || file.data.as_deref() != Some(""), "there is nothing to attach on standard input");
+        attachments.push(attach::named_apart(file, &mut taken));
     }
     Ok(())
 }

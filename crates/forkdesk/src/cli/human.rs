@@ -3,12 +3,13 @@
 use crate::attach;
 use crate::prelude::*;
 use forkdesk_api::Nothing;
-use forkdesk_api::attachment::{ATTACHMENT_UPLOAD, Upload};
+use forkdesk_api::attachment::{ATTACHMENT_GET, ATTACHMENT_UPLOAD, ByHash, Upload};
 use forkdesk_api::fork::{ById, FORK_GET, FORK_LIST, FORK_RULE, List};
 use forkdesk_api::identity::agent::WHOAMI;
 use forkdesk_api::key::{HUMAN_JOIN, OneKey};
+use forkdesk_client::files;
 use forkdesk_client::keyfile::{self, KeyFile, Signer, SigningKey};
-use forkdesk_rules::attachment::Attachment;
+use forkdesk_rules::attachment::{Attachment, text_of};
 use forkdesk_rules::fork::form;
 use forkdesk_rules::fork::{self, Fork, Status};
 use forkdesk_rules::id::ForkId;
@@ -41,6 +42,20 @@ pub fn unlock(target: &Target) -> Result<Signer> {
     let file = KeyFile::load(&target.profile)?;
     let key = file.unlock(&secret("Passphrase:")?)?;
     Ok(Signer { client: Client::new(&file.url, None)?, desk: file.desk, key })
+}
+
+/// Saves a fork's files, so that it is printed with their paths. Returns the short texts among them, to print too.
+async fn save_attachments(signer: &Signer, fork: &Fork) -> Result<String> {
+    const PRINTED_BYTES: usize = 16_000;
+    let mut texts = String::new();
+    for file in fork.all_attachments() {
+        let fetched = signer.read(ATTACHMENT_GET, &ByHash { hash: file.hash.clone() }).await?.attachment;
+        let bytes = fetched.bytes()?.unwrap_or_default();
+        files::save(file, &bytes)?;
+        let text = file.lines.filter(|_| bytes.len() <= PRINTED_BYTES).and_then(|_| text_of(&bytes));
+        texts.extend(text.map(|text| format!("In {:?}:\n{}\n", file.name, print::quoted(&text))));
+    }
+    Ok(texts)
 }
 
 /// Uploads files, so that the statement that the ledger keeps holds only their hashes.
@@ -174,7 +189,8 @@ impl Rule {
         let is_whole = fork.shown_for(&printed.hash()) == fork.wording.shown && fork.has_its_kinds_options();
         ensure!(is_whole, "The desk's `shown` for {} does not match the text that it sent", fork.id);
         let head = signer.read(WHOAMI, &Nothing {}).await?.head;
-        note(&format!("\n{}\n", print::fork_in_full(fork)));
+        let texts = save_attachments(signer, fork).await?;
+        note(&format!("\n{}\n{texts}", print::fork_in_full(fork)));
 
         let mut choices = self.choices.clone();
         let mut words = self.words.clone();

@@ -16,7 +16,11 @@ pub fn given(form: &Form, given: &[String]) -> Result<Values> {
     }
     let mut values = Values::new();
     for field in &form.fields {
-        let value = field.read(&typed.get(&*field.name).map(|lines| lines.join("\n")).unwrap_or_default());
+        let value = field.read(&match typed.get(&*field.name).map(Vec::as_slice) {
+            None => field.default.as_ref().map(form::plain).unwrap_or_default(),
+            Some([once]) => with_items_on_lines(field, once),
+            Some(items) => items.join("\n"),
+        });
         let value = value.map_err(|why| anyhow::anyhow!("{} {why}", field.name))?;
         values.extend(value.map(|value| (field.name.clone(), value)));
     }
@@ -47,7 +51,13 @@ fn ask_for(field: &Field, prompt: Prompt) -> Result<String> {
     let typed = prompt(&reveal(&question, Strictness::Prose))?;
     Ok(match default {
         Some(default) if typed.is_empty() => default,
-        _ if is_a_list => Vec::from_iter(typed.split(',').map(str::trim)).join("\n"),
-        _ => typed,
+        _ => with_items_on_lines(field, &typed),
     })
+}
+
+fn with_items_on_lines(field: &Field, typed: &str) -> String {
+    match field.shape {
+        Shape::List { .. } => Vec::from_iter(typed.split(',').map(str::trim)).join("\n"),
+        _ => typed.into(),
+    }
 }

@@ -211,6 +211,10 @@ fn a_path_is_attached_unless_reading_it_is_a_marked_risk() {
     let names =
         [&fork["options"][0], &fork["options"][1], &fork].map(|holder| holder["attachments"][0]["name"].clone());
     assert_eq!(names, ["shot.txt", "shot-2.txt", "notes.md"]);
+    let mut piping = desk.command_as(&agent, &["ask", "Merge?", "--attach", "-", "--json"]);
+    let piped = piping.stdin(std::fs::File::open(desk.home.path().join("notes.md")).unwrap()).output().unwrap();
+    assert!(text(&piped.stdout).contains(&digest::hash("notes.md")));
+    assert!(text(&ask(&["--attach", "c=notes.md"]).stderr).contains("no option is labelled \"c\""));
 
     let mut relay = Relay::start(desk.command_as(&agent, &["mcp"]));
     let mut over_mcp = |path| relay.call("ask", json!({"title": "Which?", "attachments": [{"path": path}]}));

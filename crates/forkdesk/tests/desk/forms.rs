@@ -80,6 +80,12 @@ fn a_human_fills_in_a_form_and_attaches_a_file_at_a_terminal() {
     let id = fork["id"].as_str().unwrap();
     assert!(text(&typing(&["rule", id], "99\n45\n\n\ny\n").stderr).contains("That must be at least 1"));
     assert_eq!(agent.get(&fork)["ruling"]["values"], json!({"seconds": 45}));
+    let listed = json!({"required": ["n"], "properties": {"n": {"type": "integer", "default": 3}, "in": {"type": "array", "items": {"enum": ["eu", "us"]}}}});
+    let files = json!([{"name": "a.diff", "data": forkdesk_rules::digest::encode("+added")}]);
+    let other = agent.raise("Where?", json!({"form": listed, "options": [], "attachments": files})).fork();
+    let said = text(&typing(&["rule", other["id"].as_str().unwrap(), "--value", "in=eu, us"], "y\n").stderr);
+    assert!(said.contains("in: a list, each one of eu, us; optional") && said.contains("| +added"), "{said}");
+    assert_eq!(agent.get(&other)["ruling"]["values"], json!({"n": 3, "in": ["eu", "us"]}));
     desk.put("why.txt", "Because.");
     let again = typing(&["rule", id, "--supersede", "--value", "seconds=5", "--attach", "why.txt"], "y\n");
     assert!(again.status.success(), "{}", text(&again.stderr));

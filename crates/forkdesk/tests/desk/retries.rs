@@ -50,7 +50,9 @@ impl Lossy {
 fn the_command_line_writes_once_and_repeats_only_what_is_safe_to() {
     let (mut scene, writes) = scene();
     let lossy = Lossy::before(&scene);
-    for (op, about) in writes.iter().filter(|(op, about)| about["signed"] == false && !FOR_HUMANS.contains(&op.as_str())) {
+    for (op, about) in
+        writes.iter().filter(|(op, about)| about["signed"] == false && !FOR_HUMANS.contains(&op.as_str()))
+    {
         let input = scene.input_for(op).unwrap().to_string();
         let mut command = scene.desk.command_as(&scene.asker, &["call", op, &input]);
         let output = command.env("FORKDESK_URL", &lossy.url).output().unwrap();

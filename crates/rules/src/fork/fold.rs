@@ -116,7 +116,7 @@ impl Fork {
                     seq,
                     supersedes: supersedes.clone(),
                     superseded_by: None,
-                    note: authority.note().into(),
+                    note: authority.note_for(entry),
                     delivery: self.owes_for(entry),
                 };
                 self.settle(ruling, entry);

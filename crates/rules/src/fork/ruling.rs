@@ -26,6 +26,13 @@ impl Authority {
             Self::Delegated => "An agent answered, under a rule that a human signed. No human wrote any of this.",
         }
     }
+
+    /// The same, for a ruling that may have more of the human's than its words.
+    pub(super) fn note_for(self, ruled: &Entry) -> String {
+        let has_more = [part::VALUES, part::COMMENTS].iter().any(|name| ruled.parts.contains_key(*name));
+        let more = "The human's own text is `words`, `values` and each comment's `words`. The asker wrote the rest.";
+        if has_more { more } else { self.note() }.into()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -295,6 +295,7 @@ impl Document {
         let body = (content.context.iter().cloned())
             .chain(content.action.iter().map(|action| format!("{} {}", action.tool, action.input)))
             .chain(fork.remarks.iter().map(|remark| remark.words.clone()))
+            .chain(fork.all_attachments().map(|file| file.name.clone()))
             .chain(fork.closed.iter().map(|closed| closed.reason.clone()));
         Self {
             title: if fork.is_erased() { String::new() } else { content.title.clone() },

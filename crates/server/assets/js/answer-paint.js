@@ -1,9 +1,9 @@
 /** Makes a fork's form show the state of its answer. */
 
 import { find, findAll, setText } from "./dom.js";
-import { commentRow, fileRow, paintList } from "./enclosed.js";
+import { commentRow, fileRow, paintList, uploadRow } from "./enclosed.js";
 import { paintComments } from "./lines.js";
-import { isLeftEmpty, paintValues } from "./values.js";
+import { fieldsOf, isLeftEmpty, paintValues } from "./values.js";
 
 /** @typedef {import("./answer.js").Answer} Answer */
 
@@ -29,6 +29,9 @@ export function paint(answer) {
   }
   form.closest("article")?.classList.toggle("edited", draft.edit !== null);
   paintValues(form, draft.values, isLocked || !facts.canSign);
+  // What stands in the fields is the asker's, until the reader touches it or says to send it.
+  const leavesOutValues = fieldsOf(form).length > 0 && !answer.givesValues && !isLeftEmpty(form);
+  form.querySelector("[data-act=sendValues]")?.toggleAttribute("hidden", !leavesOutValues || isLocked);
   paintExtras(answer);
   const citing = find(".citing", form);
   setText(citing, draft.citation ?? "");
@@ -79,7 +82,8 @@ function paintExtras({ form, facts, draft, stage, uploads, takesExtras, hasBegun
   const isLocked = stage !== "drafting";
   paintList(find(".enclosed", form), [comments, attachments, uploads, isLocked], () => [
     ...comments.map(commentRow),
-    ...[...attachments, ...uploads].map((file) => fileRow(file, isLocked)),
+    ...attachments.map((file) => fileRow(file, isLocked)),
+    ...uploads.map(uploadRow),
   ]);
   const card = form.closest("article");
   if (card) paintComments(card, comments);
@@ -100,7 +104,10 @@ function paintButtons(answer) {
   if (choices.length > 1) what = ` ${choices.length} picks`;
   if (choices.length === 0 && hasWords && !facts.needsPick) what = " my words";
   if (choices.length === 0 && !facts.needsPick && answer.hasExtras && !hasWords) what = " my answer";
-  if (choices.length === 0 && answer.givesValues && !isLeftEmpty(answer.form)) what = " my answer";
+  if (choices.length === 0 && fieldsOf(answer.form).length > 0) {
+    if (!answer.givesValues) what += ", without the form";
+    else if (!isLeftEmpty(answer.form)) what = hasWords ? " the form and my words" : " the form";
+  }
   if (what && draft.comments.length > 0) what += `, with ${counted(draft.comments.length, "comment")}`;
   if (draft.cites) what = choices.length ? `${what}, as before` : " as before";
   if (what && draft.guideline && answer.guidelineTicks.length > 0) what += ", as a guideline";
@@ -171,7 +178,7 @@ function statusOf(answer) {
   if (!facts.canSign) return "This fork ended before you signed. Your draft is not sent.";
   if (answer.isQuick && answer.choices.length > 0) return "Being answered in another tab or device.";
   if (answer.isQuick && answer.hasTextFromElsewhere && !answer.armed) return "It has a draft. Read it before you sign.";
-  if (wasPickedElsewhere) return "Your pick was changed on another device.";
+  if (wasPickedElsewhere) return `Your ${answer.pickNoun} was changed on another device.`;
   if (kept.saveFailed) return "Draft kept in this browser only, and not sent. The desk could not save it.";
   return kept.isUnsaved ? "Draft, not sent." : "Draft saved, not sent.";
 }

@@ -5,23 +5,23 @@
  * sent. Nothing is forgotten until the desk has said yes.
  */
 
+import { remarkOf, rulingOf } from "./answer-input.js";
 import { paint } from "./answer-paint.js";
 import { act, deliverAcrossReloads, read, resumed, sign, Unconfirmed } from "./api.js";
 import { announce, find, findAll, isInSight, isTextField, messageOf } from "./dom.js";
 import { BLANK, Draft, isBlank, spelled, thisTab, whenTabCloses } from "./draft.js";
-import { Verbatim } from "./keys.js";
 import { followRevision } from "./lines.js";
 import { refresh } from "./live.js";
 import { Refused } from "./refusal.js";
 import { reveal, scrollToChange, steadily } from "./steady.js";
 import { forgetReason, recall, remember } from "./storage.js";
 import * as unsent from "./unsent.js";
+import { whatHoldsUp } from "./upload.js";
 import { checkedValues, fieldsOf, isLeftEmpty, markField, typedIn } from "./values.js";
 
 const TYPING_PAUSE_MS = 900;
 const UNDO_MS = 4000;
 const FEW_CHARACTERS = 40;
-const STILL_SENDING = "A file is still on its way. Sign once it has arrived.";
 
 /** @typedef {import("./draft.js").Value} Value */
 /**
@@ -84,7 +84,7 @@ export class Answer {
   wasOpen = false;
   /** The basis whose list of changes has been on the screen. */
   changesSeen = "";
-  /** The names of the files that are on their way to the desk. @type {string[]} */
+  /** The files that have not reached the desk. @type {import("./upload.js").Upload[]} */
   uploads = [];
   /** Whether the reader has been in the field for words, which brings out the button that attaches a file. */
   hasBegunToWrite = false;
@@ -213,6 +213,10 @@ export class Answer {
     return spelled(this.draft, ["choices", "edit", "accept_edits", "cites", "guideline", "values"]);
   }
 
+  get pickNoun() {
+    return fieldsOf(this.form).length > 0 ? "answer" : "pick";
+  }
+
   get wasPickedElsewhere() {
     return !this.isBlank && this.ownPick !== undefined && this.ownPick !== this.pick;
   }
@@ -261,11 +265,6 @@ export class Answer {
     this.enclose({ attachments }, false);
   }
 
-  /** @param {string} problem Why a file is not attached. */
-  refuse(problem) {
-    this.problem = problem;
-  }
-
   /**
    * @param {Partial<Value>} extras The draft's comments or files, as they now are.
    * @param {boolean} [isTyped] If not, it may come long after the reader asked for it, and must move nothing.
@@ -285,18 +284,16 @@ export class Answer {
     return Boolean(this.draft.cites || this.draft.words.trim()) || this.hasExtras;
   }
 
-  /** Whether signing gives the form's values. One that is left empty may be answered in words instead. */
+  /** Whether signing gives the form's values. Words answer in place of one that is untouched or empty. */
   get givesValues() {
-    const isInWords = this.saysSomething && this.choices.length === 0 && isLeftEmpty(this.form);
-    return fieldsOf(this.form).length > 0 && !isInWords;
+    const isUnanswered = this.draft.values === null || isLeftEmpty(this.form);
+    return fieldsOf(this.form).length > 0 && !(this.saysSomething && this.choices.length === 0 && isUnanswered);
   }
 
-  /** The comments and files, as a statement has them. */
-  get extras() {
-    return {
-      comments: this.draft.comments.map(({ on, line, words, quote }) => ({ on, line, words, quote })),
-      attachments: this.files.map(({ name, media_type, hash }) => ({ name, media_type, hash })),
-    };
+  /** Makes the values that stand in the form the reader's own. */
+  sendValues() {
+    this.change({ ...this.draft, values: typedIn(this.form), basis: this.draftBasis }, 0);
+    this.button("sign").focus();
   }
 
   get hasTextFromElsewhere() {
@@ -412,29 +409,15 @@ export class Answer {
     this.armed = undefined;
     remember(`signed ${this.facts.id}`, null);
     unsent.remove(this.facts.id);
+    for (const upload of this.uploads.splice(0)) upload.cancel();
     this.focusCard();
     this.change(BLANK, 0);
-  }
-
-  /** The edited call, if you edited it and allow it. Throws if the edit is not JSON. */
-  editedAction() {
-    /** @type {{tool: string, field: string | null, text: string, rest: string} | null} */
-    const editor = JSON.parse(this.editField?.closest("details")?.dataset.editor ?? "null");
-    const { edit, accept_edits } = this.draft;
-    if (!editor || (edit === null && !accept_edits) || this.choices[0] !== "allow") return undefined;
-    if (!editor.field) return { tool: editor.tool, input: new Verbatim(edit ?? "") };
-    const fields = [
-      `"${editor.field}":${JSON.stringify(edit ?? editor.text)}`,
-      editor.rest.slice(1, -1),
-      accept_edits ? '"mode":"acceptEdits"' : "",
-    ];
-    return { tool: editor.tool, input: new Verbatim(`{${fields.filter(Boolean).join(",")}}`) };
   }
 
   async sign() {
     if (this.stage !== "drafting" || !this.facts.canSign || this.isChecking) return;
     if (this.hasMoved) return this.askToRead();
-    if (this.uploads.length > 0) return this.fail(STILL_SENDING);
+    if (this.uploads.length > 0) return this.fail(whatHoldsUp(this.uploads));
     if (this.isQuick && !this.armed) return this.fail("Choose Allow or Deny first.");
     if (this.armed) this.takeArmedPick(this.armed);
     const hidesReply = this.hasNewReply && reveal(this.isQuick ? this.form : this.button("sign"));
@@ -442,9 +425,9 @@ export class Answer {
     if (hidesReply) return this.fail("The asker added a remark. Read it, then sign.");
     if (this.wasPickedElsewhere) {
       this.ownPick = this.pick;
-      return this.fail("Not signed: your pick was changed on another device. Check it, then sign.");
+      return this.fail(`Not signed: your ${this.pickNoun} was changed on another device. Check it, then sign.`);
     }
-    const { id, shown, supersedes, needsPick, basis } = this.facts;
+    const { id, needsPick, basis } = this.facts;
     if (this.excess) return this.fail("");
     if (this.choices.length === 0 && (needsPick || !(this.saysSomething || this.givesValues))) {
       if (this.picks.length === 0) return this.fail("Write an answer first.");
@@ -453,19 +436,7 @@ export class Answer {
     try {
       const values = this.givesValues ? await this.checkedValues() : undefined;
       if (values === null) return;
-      const input = {
-        id,
-        shown,
-        supersedes,
-        choices: this.choices,
-        words: this.draft.words || null,
-        values,
-        ...this.extras,
-        action: this.editedAction(),
-        cites: this.draft.cites,
-        citation: this.draft.citation,
-        guideline: this.guidelineTicks.length > 0 ? this.draft.guideline : null,
-      };
+      const input = rulingOf(this, values);
       if (input.action && this.draft.edit !== null && !(await this.canEditRun(input.action.input.json))) return;
       Object.assign(this, { stage: "signed", problem: "", envelope: undefined, signedAt: performance.now() });
       remember(`signed ${id}`, { basis, tab: thisTab });
@@ -613,17 +584,15 @@ export class Answer {
 
   async remark() {
     if (this.stage !== "drafting" || !this.canRemark) return;
-    if (this.uploads.length > 0) return this.fail(STILL_SENDING);
+    if (this.uploads.length > 0) return this.fail(whatHoldsUp(this.uploads));
     if (this.hasMoved && this.draft.comments.length > 0) return this.askToRead();
-    const { id, shown } = this.facts;
     const sent = this.draft;
-    const unwritten = this.hasExtras ? "" : "Tell me more.";
-    const remark = { id, shown, words: sent.words.trim() ? sent.words : unwritten, ...this.extras };
+    const remark = remarkOf(this);
     this.isRemarking = true;
     this.paint();
     try {
       await this.kept.save();
-      await act("fork.remark", remark, { name: `remark ${id}` });
+      await act("fork.remark", remark, { name: `remark ${remark.id}` });
       this.problem = "";
       this.kept.dropWhatWasSent(sent);
       announce("Remark sent. The fork is still open.");

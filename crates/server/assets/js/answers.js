@@ -127,7 +127,7 @@ export function start() {
     event.preventDefault();
     void answerIn(form)?.sign();
   });
-  for (const action of /** @type {const} */ (["undo", "remark", "discard", "acknowledge", "unfold"])) {
+  for (const action of /** @type {const} */ (["undo", "remark", "discard", "acknowledge", "unfold", "sendValues"])) {
     on("click", `form.answer [data-act=${action}]`, (button, event) => {
       // The first half of a double click changes what these buttons do, or which of them is there.
       if (/** @type {MouseEvent} */ (event).detail < 2) void answerIn(button)?.[action]();

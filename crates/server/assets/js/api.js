@@ -22,27 +22,50 @@ export class Unreachable extends Error {
   }
 }
 
+/** @typedef {{onSent?: (bytes: number) => void, onReceived?: (bytes: number) => void}} Progress */
+
+/**
+ * As `fetch`, which cannot tell how much it has sent.
+ * @param {string} path
+ * @param {{body: BufferSource, headers: Record<string, string>, signal: AbortSignal}} request
+ * @param {Progress} progress
+ */
+function withProgress(path, { body, headers, signal }, { onSent, onReceived }) {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json", onerror: reject, onabort: reject });
+    request.open("POST", path);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded }) => onSent?.(loaded);
+    request.onprogress = ({ loaded }) => onReceived?.(loaded);
+    request.onload = () => (request.response ? resolve(request.response) : reject());
+    signal.addEventListener("abort", () => request.abort());
+    request.send(body);
+  });
+}
+
 /**
  * @param {string} path
  * @param {object} input
  * @param {string} [secret]
  * @param {AbortSignal} [signal]
+ * @param {Progress} [progress]
  * @returns {Promise<any>}
  */
-export async function post(path, input, secret, signal) {
+export async function post(path, input, secret, signal, progress) {
   const body = new TextEncoder().encode(JSON.stringify(input));
   const patience = path.includes("/attachment") ? PATIENCE_WITH_A_FILE_MS : PATIENCE_MS;
-  const reply = await fetch(path, {
+  const request = {
     method: "POST",
     body,
     headers: { "content-type": "application/json", ...(secret && { authorization: `Bearer ${secret}` }) },
     keepalive: path.startsWith("/v1/") && path !== SIGN_IN && body.length < KEEPALIVE_BYTES,
     signal: AbortSignal.any([AbortSignal.timeout(patience), ...(signal ? [signal] : [])]),
-  })
-    .then((response) => response.json())
-    .catch(() => {
-      throw new Unreachable();
-    });
+  };
+  const replied = progress ? withProgress(path, request, progress) : fetch(path, request).then((reply) => reply.json());
+  const reply = await replied.catch(() => {
+    throw new Unreachable();
+  });
   if (reply.error) throw new Refused(reply.error);
   return reply;
 }
@@ -222,14 +245,15 @@ export async function signIn(signal) {
  * @param {string} path
  * @param {object} input
  * @param {AbortSignal} [signal]
+ * @param {Progress} [progress]
  */
-export async function read(path, input, signal) {
+export async function read(path, input, signal, progress) {
   const secret = recall("sign-in");
   try {
-    if (secret) return await post(path, input, secret, signal);
+    if (secret) return await post(path, input, secret, signal, progress);
   } catch (error) {
     if (!isSignedOut(error)) throw error;
     remember("sign-in", null);
   }
-  return post(path, input, await signIn(signal), signal);
+  return post(path, input, await signIn(signal), signal, progress);
 }

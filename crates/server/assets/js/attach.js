@@ -1,15 +1,11 @@
 /** Lets a human attach files to an answer or an instruction: picked, photographed, pasted or dropped. */
 
 import { answerIn } from "./answers.js";
-import { read, Unreachable } from "./api.js";
-import { announce, find, findAll, messageOf, on, sleep } from "./dom.js";
-import { fileRow, paintList } from "./enclosed.js";
+import { announce, find, findAll, on } from "./dom.js";
+import { fileRow, paintList, uploadRow } from "./enclosed.js";
 import { keep } from "./files.js";
 import { tell } from "./forms.js";
-
-const FILE_BYTES = 20 * 1024 * 1024;
-const TRIES = 4;
-const RETRY_MS = 2000;
+import { Upload, whatHoldsUp } from "./upload.js";
 
 /** @typedef {import("./files.js").Attachment} Attachment */
 
@@ -17,11 +13,11 @@ const RETRY_MS = 2000;
  * What files are attached to.
  * @typedef {object} Holder
  * @property {Attachment[]} files
- * @property {string[]} uploads The names of the files that are on their way to the desk.
- * @property {(problem: string) => void} refuse
+ * @property {Upload[]} uploads The files that have not reached the desk.
+ * @property {(options?: {isAskedFor?: boolean}) => void} paint
  */
 
-/** Its files are in a field, so that they are kept and sent as its text is. @type {Holder & {paint(): void}} */
+/** Its files are in a field, so that they are kept and sent as its text is. @type {Holder} */
 const instruction = {
   get files() {
     return JSON.parse(instructionField()?.value || "[]");
@@ -32,13 +28,13 @@ const instruction = {
     field?.dispatchEvent(new Event("input", { bubbles: true }));
   },
   uploads: [],
-  refuse: (problem) => tell(problem, true),
   paint() {
     const list = document.getElementById("instruction-enclosed");
     if (list)
-      paintList(list, [this.files, this.uploads], () =>
-        [...this.files, ...this.uploads].map((file) => fileRow(file, false)),
-      );
+      paintList(list, [this.files, this.uploads], () => [
+        ...this.files.map((file) => fileRow(file, false)),
+        ...this.uploads.map(uploadRow),
+      ]);
   },
 };
 
@@ -46,21 +42,11 @@ function instructionField() {
   return /** @type {HTMLInputElement | null} */ (document.getElementById("instruction-files"));
 }
 
-/** @param {Element | null} element @returns {(Holder & {paint(options?: {isAskedFor?: boolean}): void}) | undefined} */
+/** @param {Element | null} element @returns {Holder | undefined} */
 function holderAt(element) {
   if (element?.closest("#tell")) return instruction;
   const answer = answerIn(element);
   return answer?.takesExtras ? answer : undefined;
-}
-
-/** @param {File} file @returns {Promise<string>} */
-function base64Of(file) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result).replace(/^.*,|^data:$/, ""));
-    reader.onerror = () => reject(new Error("It cannot be read."));
-    reader.readAsDataURL(file);
-  });
 }
 
 /**
@@ -75,29 +61,11 @@ function freeName(name, taken) {
 }
 
 /**
- * @param {File} file
- * @param {string} name
- * @returns {Promise<Attachment>}
- */
-async function upload(file, name) {
-  if (file.size > FILE_BYTES) throw new Error("It is over the limit of 20 MB for one file.");
-  const attachment = { name, media_type: file.type, data: await base64Of(file) };
-  for (let tries = 1; ; tries++) {
-    try {
-      return (await read("/v1/attachment.upload", { attachment })).attachment;
-    } catch (error) {
-      if (!(error instanceof Unreachable) || tries === TRIES) throw error;
-      await sleep(RETRY_MS);
-    }
-  }
-}
-
-/**
- * @param {NonNullable<ReturnType<typeof holderAt>>} holder
+ * @param {Holder} holder
  * @param {File} file
  */
-async function attach(holder, file) {
-  const taken = ["context", "action", ...holder.files.map(({ name }) => name), ...holder.uploads];
+function attach(holder, file) {
+  const taken = ["context", "action", ...[...holder.files, ...holder.uploads].map(({ name }) => name)];
   // A screenshot's name may have a narrow space in it, which a name at the desk may not.
   const name = freeName(
     file.name
@@ -106,16 +74,25 @@ async function attach(holder, file) {
       .trim() || "file",
     taken,
   );
-  holder.uploads = [...holder.uploads, name];
+  const upload = new Upload(file, name);
+  holder.uploads = [...holder.uploads, upload];
+  return send(holder, upload);
+}
+
+/**
+ * @param {Holder} holder
+ * @param {Upload} upload
+ */
+async function send(holder, upload) {
+  const sending = upload.send();
   holder.paint({ isAskedFor: true });
-  const outcome = await upload(file, name).catch((error) => `${name} is not attached. ${messageOf(error)}`);
-  holder.uploads = holder.uploads.filter((other) => other !== name);
-  if (typeof outcome === "string") holder.refuse(outcome);
-  else {
-    keep(outcome.hash, file);
-    holder.files = [...holder.files, outcome];
-    announce(`${name} is attached.`);
+  const sent = await sending;
+  if (sent) {
+    keep(sent.hash, upload.file);
+    holder.uploads = holder.uploads.filter((other) => other !== upload);
+    holder.files = [...holder.files, sent];
   }
+  if (sent || holder.uploads.includes(upload)) announce(`${upload.name}: ${upload.problem || "attached."}`);
   holder.paint();
 }
 
@@ -148,17 +125,26 @@ export function start() {
   document.addEventListener("drop", (event) => take(event, event.dataTransfer?.files));
   on("click", "[data-detach]", (button) => {
     const holder = holderAt(button);
-    if (holder) holder.files = holder.files.filter(({ name }) => name !== button.dataset.detach);
-    holder?.paint({ isAskedFor: true });
+    if (!holder) return;
+    const upload = holder.uploads.find(({ name }) => name === button.dataset.detach);
+    upload?.cancel();
+    holder.uploads = holder.uploads.filter((other) => other !== upload);
+    holder.files = holder.files.filter(({ name }) => name !== button.dataset.detach);
+    holder.paint({ isAskedFor: true });
+  });
+  on("click", "[data-retry]", (button) => {
+    const holder = holderAt(button);
+    const upload = holder?.uploads.find(({ name }) => name === button.dataset.retry);
+    if (holder && upload) void send(holder, upload);
   });
   document.addEventListener(
     "submit",
     (event) => {
-      if (instruction.uploads.length === 0 || !findAll("#tell").includes(/** @type {HTMLElement} */ (event.target)))
-        return;
+      const problem = whatHoldsUp(instruction.uploads);
+      if (!problem || !findAll("#tell").includes(/** @type {HTMLElement} */ (event.target))) return;
       event.preventDefault();
       event.stopPropagation();
-      instruction.refuse("A file is still on its way. Send this once it has arrived.");
+      tell(problem, true);
     },
     { capture: true },
   );

@@ -136,7 +136,7 @@ function merge(base, mine, theirs) {
     sides.map((side) => side.comments),
     ({ on, line, quote }) => JSON.stringify([on, line, quote]),
     (ours, other) => ({ ...ours, words: joined(ours.words, other.words) }),
-  );
+  ).sort((one, other) => one.on.localeCompare(other.on) || one.line - other.line);
   const files = mergeItems(
     sides.map((side) => side.attachments),
     ({ hash }) => hash,

@@ -27,25 +27,37 @@ export function paintList(list, state, rows) {
 }
 
 /**
- * @param {import("./files.js").Attachment | string} file A name stands for a file that is still on its way.
+ * @param {import("./files.js").Attachment} file
  * @param {boolean} isLocked
  */
 export function fileRow(file, isLocked) {
   const thumbnail = make("button", { type: "button", className: "thumbnail", disabled: true, ariaHidden: "true" });
-  const name = make("bdi", {}, typeof file === "string" ? file : file.name);
-  const remove = make("button", { type: "button", className: "quiet", disabled: isLocked || typeof file === "string" });
-  if (typeof file === "string") {
-    remove.append("Sending…");
-    return make("li", { className: "sending" }, thumbnail, name, remove);
-  }
   if (file.width) {
     const image = make("img", { alt: `Enlarge ${file.name}` });
     showImage(image, file.hash).catch(() => {});
     Object.assign(thumbnail, { disabled: false, ariaHidden: null, onclick: () => enlarge(file) }).append(image);
   }
-  Object.assign(remove, { ariaLabel: `Remove ${file.name}` }).append("Remove");
-  remove.dataset.detach = file.name;
-  return make("li", {}, thumbnail, name, remove);
+  const remove = Object.assign(fileButton("Remove", "detach", file.name), { disabled: isLocked });
+  return make("li", {}, thumbnail, make("bdi", {}, file.name), remove);
+}
+
+/** @param {import("./upload.js").Upload} upload */
+export function uploadRow({ name, problem, bar, isTooLarge }) {
+  const state = problem ? make("span", { className: "problem" }, problem) : bar;
+  const retry = problem && !isTooLarge ? [fileButton("Retry", "retry", name)] : [];
+  const remove = fileButton(problem ? "Remove" : "Cancel", "detach", name);
+  return make("li", { className: "sending" }, make("div", {}, make("bdi", {}, name), state), ...retry, remove);
+}
+
+/**
+ * @param {string} label
+ * @param {"detach" | "retry"} action
+ * @param {string} name The file's.
+ */
+function fileButton(label, action, name) {
+  const button = make("button", { type: "button", className: "quiet", ariaLabel: `${label} ${name}` }, label);
+  button.dataset[action] = name;
+  return button;
 }
 
 /**

@@ -33,11 +33,17 @@ export function keep(hash, blob) {
   blobs.set(hash, Promise.resolve(inert(blob)));
 }
 
-/** @param {string} hash */
-function fetchBlob(hash) {
+/**
+ * @param {string} hash
+ * @param {(bytes: number) => void} [onReceived]
+ */
+function fetchBlob(hash, onReceived) {
   if (blobs.size > KEPT) blobs.clear();
   const blob =
-    blobs.get(hash) ?? read("/v1/attachment.get", { hash }).then((reply) => inert(decode(reply.attachment.data)));
+    blobs.get(hash) ??
+    read("/v1/attachment.get", { hash }, undefined, { onReceived }).then((reply) =>
+      inert(decode(reply.attachment.data)),
+    );
   blobs.set(hash, blob);
   blob.catch(() => blobs.delete(hash));
   return blob;
@@ -59,16 +65,17 @@ function fileOf(part) {
 
 /** @param {HTMLElement} frame */
 async function fill(frame) {
-  const { hash, width } = fileOf(frame);
+  const { hash, width, size } = fileOf(frame);
   const inside = find(".picture, .lines", frame);
   inside.dataset.state ??= "Loading…";
   try {
-    if (width) await showImage(find("img", frame), hash);
-    else {
-      inside.innerHTML = (await read("/ui/attachment", { hash })).html;
-      frame.classList.toggle("overflows", inside.scrollHeight > inside.clientHeight + 1);
-    }
+    if (width) {
+      // It travels as base64, which is a third longer.
+      await fetchBlob(hash, (bytes) => (inside.dataset.state = `Loading… ${Math.floor((75 * bytes) / size)}%`));
+      await showImage(find("img", frame), hash);
+    } else inside.innerHTML = (await read("/ui/attachment", { hash })).html;
     delete inside.dataset.state;
+    if (!width) frame.classList.toggle("overflows", inside.scrollHeight > inside.clientHeight + 1);
     frame.classList.add("filled");
     document.dispatchEvent(new Event("filled"));
   } catch (error) {
@@ -139,6 +146,10 @@ export function start() {
   document.addEventListener("drawn", frameAll);
   on("click", ".file .picture", (button) => enlarge(fileOf(button)));
   on("click", "[data-download]", (button) => download(fileOf(button)).catch((error) => tell(messageOf(error), true)));
+  on("click", ".file .to-the-end", (button) => {
+    const lines = find(".lines", button.closest("figure") ?? button);
+    lines.scrollTop = lines.scrollHeight;
+  });
   on("click", "#zoom-closer", () => setCloser(!zoom.matches(".closer")));
   on("click", "#zoom img", (_, tap) => setCloser(!zoom.matches(".closer"), /** @type {MouseEvent} */ (tap)));
 }

@@ -39,6 +39,18 @@ export function isLeftEmpty(form) {
 }
 
 /**
+ * A default or an earlier time has a zone, which its input cannot take.
+ * @param {HTMLInputElement} input
+ * @param {string} text
+ */
+function forInput(input, text) {
+  const time = input.type === "datetime-local" && /(Z|[+-]\d\d:\d\d)$/i.test(text) ? new Date(text) : null;
+  if (!time || Number.isNaN(time.getTime())) return text;
+  const local = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 19).replace(/:00$/, "");
+}
+
+/**
  * @param {HTMLFormElement} form
  * @param {Typed | null} typed
  * @param {boolean} isLocked
@@ -52,7 +64,7 @@ export function paintValues(form, typed, isLocked) {
       if (input.matches("[data-flag]")) input.checked = text === "true";
       else if (input.type === "checkbox") input.checked = text.split("\n").includes(input.value);
       // Setting even an equal value would move the caret.
-      else if (input.value !== text) input.value = text;
+      else if (input.value !== forInput(input, text)) input.value = forInput(input, text);
     }
   }
 }

@@ -51,11 +51,15 @@ fn render(name: &str, text: &str) -> Markup {
     let is_a_diff = ["diff", "patch"].contains(&language_of(name)) || (begins("+++ ") && begins("@@ -"));
     let mut sections = vec![Section::default()];
     let (mut is_in_a_hunk, mut has_a_hunk, mut room) = (true, true, ROOM_BYTES);
+    let mut old_lines_left = 0_usize;
     while let Some((at, line)) = lines.next() {
-        let heads_a_file = line.starts_with("--- ") && lines.peek().is_some_and(|(_, next)| next.starts_with("+++ "));
+        // A hunk may remove a line that begins with two dashes.
+        let heads_a_file = old_lines_left == 0
+            && line.starts_with("--- ")
+            && lines.peek().is_some_and(|(_, next)| next.starts_with("+++ "));
         if is_a_diff && (line.starts_with("diff --") || (heads_a_file && has_a_hunk)) {
             sections.push(Section { file: line.trim_end().rsplit(' ').next(), ..Section::default() });
-            (is_in_a_hunk, has_a_hunk) = (false, false);
+            (is_in_a_hunk, has_a_hunk, old_lines_left) = (false, false, 0);
         }
         let role = match line.bytes().next() {
             _ if !is_a_diff => Role::Plain,
@@ -65,7 +69,9 @@ fn render(name: &str, text: &str) -> Markup {
             _ => Role::Heading,
         };
         if line.starts_with("@@") {
-            (is_in_a_hunk, has_a_hunk) = (true, true);
+            (is_in_a_hunk, has_a_hunk, old_lines_left) = (true, true, old_lines_of(line).unwrap_or_default());
+        } else if matches!(role, Role::Removed | Role::Kept) || line.trim().is_empty() {
+            old_lines_left = old_lines_left.saturating_sub(1);
         }
         if at + LAST_LINES == count {
             room = ROOM_BYTES;
@@ -127,6 +133,12 @@ impl<'a> Section<'a> {
     }
 }
 
+/// Reads the 4 from `@@ -12,4 +12,6 @@`.
+fn old_lines_of(heading: &str) -> Option<usize> {
+    let range = heading.strip_prefix("@@ -")?.split(' ').next()?;
+    range.split_once(',').map_or(Some(1), |(_, count)| count.parse().ok())
+}
+
 /// Whether one of Git's lines about a file says nothing but its name, or its blobs' ids.
 fn only_names(line: &str, file: &str) -> bool {
     let (line, file) = (line.trim_end(), file.strip_prefix("b/").or(file.strip_prefix("a/")).unwrap_or(file));
@@ -161,7 +173,8 @@ mod tests {
 
     #[test]
     fn a_diff_folds_by_file_and_keeps_each_line_under_its_number() {
-        let git = "diff --git a/a.rs b/a.rs\nindex 1..2\n--- a/a.rs\n+++ b/a.rs\n@@ -1 +1,2 @@\n--- old\n+<b>\n+new\n";
+        let git =
+            "diff --git a/a.rs b/a.rs\nindex 1..2\n--- a/a.rs\n+++ b/a.rs\n@@ -1 +1,2 @@\n--- old\n+++ new\n+<b>\n";
         let plain = "--- my notes.md\t2027-01-01\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n";
         for line_end in ["\n", "\r\n"] {
             let html = render("change.txt", &[git, plain].concat().replace('\n', line_end)).0;
@@ -171,7 +184,7 @@ mod tests {
                 format!(r#"<span class="added">+{added}</span> <span class="removed">−{removed}</span>"#)
             };
             assert_eq!(summaries, [format!("a.rs {}", counts(2, 1)), format!("my notes.md {}", counts(0, 1))]);
-            assert!(html.contains(r#"<ins data-line="7"><span class="sign">+</span>&lt;b&gt;"#), "{html}");
+            assert!(html.contains(r#"<ins data-line="8"><span class="sign">+</span>&lt;b&gt;"#), "{html}");
             assert_eq!(html.matches("data-line").count(), 8);
         }
     }

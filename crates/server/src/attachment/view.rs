@@ -17,8 +17,10 @@ fn frame(place: &str, file: &Attachment, takes_comments: bool) -> Markup {
     let Attachment { name, hash, .. } = file;
     let id = digest::legible(&digest::sha256(&[digest::canonical(&(place, file)).as_bytes()])[..16]);
     let lines = file.lines.filter(|lines| *lines > 0);
+    // Shown whole, such a text would put the answer out of reach.
+    let is_long = lines.is_some_and(|lines| lines > 300);
     html! {
-        figure.file.image[file.is_an_image()].text[lines.is_some()] id={ "file-" (id) } data-own data-file=(digest::to_json(file)) {
+        figure.file.image[file.is_an_image()].text[lines.is_some()].long[is_long] id={ "file-" (id) } data-own data-file=(digest::to_json(file)) {
             @if file.is_an_image() {
                 button.picture type="button" aria-label={ "Enlarge " (name) } { img alt=(name); }
             }
@@ -28,7 +30,10 @@ fn frame(place: &str, file: &Attachment, takes_comments: bool) -> Markup {
             }
             @if lines.is_some() {
                 div.lines tabindex="0" role="group" aria-label=(name) data-on=[takes_comments.then_some(name)] {}
-                button.quiet.unfold type="button" aria-expanded="false" { "Show it whole" }
+                button.quiet.unfold type="button" aria-expanded="false" {
+                    @if is_long { "Show more of it" } @else { "Show it whole" }
+                }
+                @if is_long { button.quiet.to-the-end type="button" { "Go to the end" } }
             }
         }
     }

@@ -146,8 +146,9 @@ impl Call {
             Name::PreToolUse | Name::PermissionRequest if self.event.opens_an_attachment() => {
                 Ok(Reply::Allow { input: self.event.tool_input.clone(), accept_edits: false })
             }
-            Name::Elicitation => within(longest, permission::ask(&self)).await,
-            Name::PreToolUse | Name::PermissionRequest => within(longest, permission::ask(&self)).await,
+            Name::PreToolUse | Name::PermissionRequest | Name::Elicitation => {
+                within(longest, permission::ask(&self)).await
+            }
             Name::PermissionDenied => within(2 * SLOW, refusal::raise(&self)).await,
             Name::PostToolUse | Name::PostToolUseFailure | Name::PostToolBatch => Ok(step::after_tool(&self).await),
             Name::Notification => Ok(turn::notified(&self).await),

@@ -105,6 +105,30 @@ impl Format {
 }
 
 impl Shape {
+    /// Such as `a whole number; at least 1`.
+    pub fn in_words(&self) -> String {
+        let (what, bounds) = match self {
+            Self::Text { length, format, pattern } => {
+                let what = format.and_then(|format| format.unmet_by("")).unwrap_or("text");
+                let matching = pattern.iter().map(|pattern| format!(" that matches {pattern}"));
+                (format!("{what}{}", String::from_iter(matching)), length.counting("character"))
+            }
+            Self::Number { is_whole, range, .. } => {
+                (if *is_whole { "a whole number" } else { "a number" }.into(), range.in_words())
+            }
+            Self::Boolean => ("yes or no".into(), String::new()),
+            Self::Pick(choices) => {
+                let named = |(value, title): &(Value, String)| match plain(value) {
+                    value if value == *title => value,
+                    value => format!("{value} ({title})"),
+                };
+                (format!("one of {}", Vec::from_iter(choices.iter().map(named)).join(", ")), String::new())
+            }
+            Self::List { item, count } => (format!("a list, each {}", item.in_words()), count.counting("item")),
+        };
+        if bounds.is_empty() { what } else { format!("{what}; {bounds}") }
+    }
+
     /// The error follows the field's name in a sentence.
     fn check(&self, value: &Value) -> Result<(), String> {
         let must = |holds: bool, what: String| if holds { Ok(()) } else { Err(format!("must {what}")) };

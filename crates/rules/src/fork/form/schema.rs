@@ -10,9 +10,11 @@ const PATTERN_BYTES: usize = 1 << 20;
 impl Form {
     /// `order` names the fields in the order in which they were written, which stored JSON does not keep.
     pub fn read(schema: &Value, order: &[String]) -> Result<Self, Refusal> {
-        let is_an_object = schema["type"].is_null() || schema["type"] == "object";
+        if !schema["type"].is_null() && schema["type"] != "object" {
+            return Err(invalid("form.type", r#"must be "object""#));
+        }
         let example = r#"{"type": "object", "properties": {"seconds": {"type": "integer"}}}"#;
-        let properties = schema["properties"].as_object().filter(|fields| is_an_object && !fields.is_empty());
+        let properties = schema["properties"].as_object().filter(|fields| !fields.is_empty());
         let properties = properties.ok_or_else(|| invalid("form", format!("must have fields, as in {example}")))?;
         input::at_most("form.properties", properties.len(), limits::FIELDS)?;
         let required = Option::<Vec<String>>::deserialize(&schema["required"]).ok().map(Option::unwrap_or_default);
@@ -65,7 +67,12 @@ fn shape(schema: &Value, may_be_a_list: bool) -> Result<Shape, String> {
         (Some(low), Some(high)) if low > high => Err(format!("has a `{least}` above its `{most}`")),
         (least, most) => Ok(Bounds { least, most, ..Bounds::default() }),
     };
-    Ok(match schema["type"].as_str().unwrap_or_default() {
+    let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    let types = Vec::from_iter(types.iter().filter_map(Value::as_str).filter(|kind| *kind != "null"));
+    Ok(match &*types.join(" ") {
+        "string" if schema["format"] == "password" => {
+            return Err("asks for a password, which the desk would keep".into());
+        }
         "string" => {
             let compile = |pattern| regex::RegexBuilder::new(pattern).size_limit(PATTERN_BYTES).build();
             let pattern = schema["pattern"].as_str().map(compile).transpose();

@@ -22,6 +22,7 @@ fn what_a_person_types_is_read_and_checked() {
         (json!({"type": "number", "multipleOf": 0.1}), "0.3", Ok(json!(0.3))),
         (json!({"type": "number", "exclusiveMinimum": 0}), "0", Err("must be above 0")),
         (json!({"anyOf": [{"type": "boolean"}, {"type": "null"}]}), "Yes", Ok(json!(true))),
+        (json!({"type": ["integer", "null"]}), "4", Ok(json!(4))),
         (json!({"type": "string"}), " as typed ", Ok(json!(" as typed "))),
         (json!({"type": "string", "maxLength": 2}), "éé", Ok(json!("éé"))),
         (json!({"type": "string", "pattern": "^v[0-9]+$"}), "1", Err("must match ^v[0-9]+$")),
@@ -47,6 +48,8 @@ fn a_schema_whose_limits_would_not_be_kept_is_refused() {
         json!({"type": "integer", "minimum": 2, "maximum": 1}),
         json!({"type": "integer", "minimum": "2"}),
         json!({"oneOf": [{"type": "string"}, {"type": "number"}]}),
+        json!({"type": ["string", "number"]}),
+        json!({"type": "string", "format": "password"}),
         json!({"enum": []}),
         json!(true),
     ] {

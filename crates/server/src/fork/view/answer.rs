@@ -158,6 +158,9 @@ fn controls(view: &View, fork: &Fork) -> Markup {
                 button.undo type="button" data-act="undo" hidden { "Undo" }
                 @if fork.has_an_asker() { button type="button" data-act="remark" { "Tell me more" } }
                 button.quiet type="button" data-act="discard" hidden { "Discard" }
+                @if fork.content().form.is_some() {
+                    button.quiet type="button" data-act="sendValues" hidden { "Send the form too" }
+                }
                 @if takes_extras(fork) { (picker(true)) }
             }
             (notes())

@@ -317,7 +317,7 @@ fn appeal(view: &View, fork: &Fork) -> Result<Markup> {
     Ok(html! {
         div.aside.caution {
             p.label { "An appeal" }
-            @if let Some(ruling) = denied.and_then(|denied| denied.ruling) { (outcome::verdict(&ruling)) }
+            @if let Some(denied @ Fork { ruling: Some(ruling), .. }) = &denied { (outcome::verdict(denied, ruling)) }
             div.prose { (markdown::render(appeal)) }
         }
     })

@@ -6,30 +6,30 @@ use forkdesk_rules::fork::form::{Field, Format, Shape, Values, plain};
 use forkdesk_rules::text::{Strictness, reveal};
 use serde::Deserialize;
 
-/// What is being typed must not be redrawn, so another form gets another id.
+/// What is being typed must not be redrawn, so another form gets another id. A change of mind starts from the
+/// values in force.
 pub fn fields(fork: &Fork) -> Markup {
     let content = fork.content();
     let Some(form) = content.form() else { return html! {} };
-    let mark = digest::sha256(&[digest::canonical(&(&content.form, &content.form_order)).as_bytes()]);
+    let in_force = fork.ruling.as_ref().and_then(|ruling| ruling.values.as_ref());
+    let start = |field: &Field| in_force.map_or(field.default.as_ref(), |values| values.get(&field.name)).map(plain);
+    let mark = digest::sha256(&[digest::canonical(&(&content.form, &content.form_order, in_force)).as_bytes()]);
     let id = format!("values-{}-{}", fork.id, digest::legible(&mark[..8]));
     html! {
         div.values id=(id) data-own {
-            @for (number, field) in form.fields.iter().enumerate() { (one(&format!("{id}-{number}"), field)) }
+            @for (number, field) in form.fields.iter().enumerate() { (one(&format!("{id}-{number}"), field, start(field))) }
         }
     }
 }
 
-fn one(id: &str, field: &Field) -> Markup {
+fn one(id: &str, field: &Field, start: Option<String>) -> Markup {
     let name = html! {
         span.option-label { (said(field.label())) }
         @if !field.is_required && !matches!(field.shape, Shape::Boolean) { " " span.tag { "optional" } }
     };
-    // A default time has a zone, which its input cannot take.
-    let default =
-        field.default.as_ref().filter(|_| !matches!(field.shape, Shape::Text { format: Some(Format::DateTime), .. }));
     let about = format!("{id}-about");
     html! {
-        div.value data-field=(field.name) data-default=[default.map(plain)] {
+        div.value data-field=(field.name) data-default=[start] {
             @match &field.shape {
                 Shape::Boolean => label.check { input type="checkbox" data-flag aria-describedby=(about); (name) },
                 Shape::List { item, .. } if let Shape::Pick(choices) = &**item => fieldset aria-describedby=(about) {
@@ -83,9 +83,13 @@ fn limits_in_words(shape: &Shape) -> String {
     if bounds.is_empty() { lead.into() } else { format!("{lead}{}{}.", bounds[..1].to_uppercase(), &bounds[1..]) }
 }
 
-pub fn filled_in(values: &Values) -> Markup {
+pub fn filled_in(fork: &Fork, values: &Values) -> Markup {
+    let form = fork.content().form();
+    let label = |name: &String| form.as_ref()?.fields.iter().find(|field| field.name == *name).map(Field::label);
     html! {
-        dl.filled-in { @for (name, value) in values { dt { (said(name)) } dd.reason { (said(&plain(value))) } } }
+        dl.filled-in {
+            @for (name, value) in values { dt { (said(label(name).unwrap_or(name))) } dd.reason { (said(&plain(value))) } }
+        }
     }
 }
 

@@ -114,7 +114,7 @@ pub fn row(view: &View, fork: &Fork, buttons: Markup) -> Result<Markup> {
                 Some(title) => { p.record-title { a href=(link) { (said(title)) } } @if let Some(gist) = gist { p.gist { (gist) } } }
                 None => p.record-title { a href=(link) { (gist.unwrap_or_default()) } },
             }
-            @if let Some(ruling) = &fork.ruling { (verdict(ruling)) }
+            @if let Some(ruling) = &fork.ruling { (verdict(fork, ruling)) }
             @else { (closure(fork)) (followers::followed(view, fork)?) }
             @if followers::find_outdated(view)?.iter().any(|outdated| outdated.fork.id == fork.id) {
                 p { a.overdue href="/#outdated" { "The decision that this repeats has changed" } }

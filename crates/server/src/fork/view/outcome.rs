@@ -14,7 +14,7 @@ pub fn ending(view: &View, fork: &Fork) -> Result<Markup> {
     Ok(html! {
         @if let Some(ruling) = &fork.ruling {
             div.aside.success {
-                (verdict(ruling))
+                (verdict(fork, ruling))
                 p.label { (delivery(view, fork)?) }
                 p.muted.small {
                     "Ruling " code { (ruling.id) }
@@ -29,10 +29,10 @@ pub fn ending(view: &View, fork: &Fork) -> Result<Markup> {
 
 pub fn superseded(fork: &Fork) -> Markup {
     let latest_first = fork.superseded.iter().rev();
-    html! { @for old in latest_first { div.aside.replaced { p.label { "Superseded" } (verdict(old)) } } }
+    html! { @for old in latest_first { div.aside.replaced { p.label { "Superseded" } (verdict(fork, old)) } } }
 }
 
-pub fn verdict(ruling: &Ruling) -> Markup {
+pub fn verdict(fork: &Fork, ruling: &Ruling) -> Markup {
     html! {
         p {
             @for label in &ruling.choices { span.pick { (said(label)) } " " }
@@ -42,7 +42,7 @@ pub fn verdict(ruling: &Ruling) -> Markup {
         @if let Some(citation) = &ruling.citation { p.muted { (said(citation)) } }
         @if let Some(title) = &ruling.title { p { strong { (said(title)) } } }
         @if let Some(reason) = &ruling.reason { p.reason { span.label { "Its reason" } " " (said(reason)) } }
-        @if let Some(values) = &ruling.values { (form::filled_in(values)) }
+        @if let Some(values) = &ruling.values { (form::filled_in(fork, values)) }
         @if let Some(words) = &ruling.words { (own_words(&ruling.by, words)) }
         (comments::signed(&ruling.by, &ruling.comments))
         (gallery(&ruling.id, &ruling.attachments))
@@ -114,7 +114,7 @@ pub fn delivery(view: &View, fork: &Fork) -> Result<Markup> {
 pub fn refused(fork: &Fork) -> Markup {
     html! {
         @for ruling in fork.refused.iter().rev() {
-            div.aside.caution.refused { p.label { "This ruling is not in force" } (verdict(ruling)) }
+            div.aside.caution.refused { p.label { "This ruling is not in force" } (verdict(fork, ruling)) }
         }
     }
 }

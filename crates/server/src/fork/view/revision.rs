@@ -2,11 +2,15 @@
 
 use super::card::{bounded, fragment_id};
 use super::{action, diff};
+use crate::attachment::view::gallery;
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{indented, own_words};
+use forkdesk_rules::attachment::{Attachment, text_of};
 use forkdesk_rules::fork::comment::{ACTION, CONTEXT};
 use forkdesk_rules::fork::{Authority, Comment, Content, Status, Wording};
+use forkdesk_rules::text::clip;
+use forkdesk_store::attachment;
 use forkdesk_store::fork::{self, draft::Draft};
 
 /// A comment, with who made it.
@@ -48,7 +52,9 @@ pub fn changes(view: &View, fork: &Fork, draft: Option<&Draft>) -> Result<Markup
     Ok(html! {
         details.changes id={ "changes-" (fork.id) } open[!comments.is_empty() && fork.status == Status::Open] {
             summary { "Revised " (when(new.worded_at)) ": what changed" }
-            (view.costly(&fragment_id(fork), "changes", &(old, new, &comments), || bounded(compared(old, new, &comments))))
+            (view.costly(&fragment_id(fork), "changes", &(old, new, &comments), || {
+                bounded(html! { (compared(old, new, &comments)) (replaced_files(view, fork, old, &comments)) })
+            }))
         }
     })
 }
@@ -84,6 +90,27 @@ fn compared(old: &Wording, new: &Wording, comments: &[Signed<'_>]) -> Markup {
     }
 }
 
+/// For each file that was replaced under its name: how its text changed, or else the file as it was.
+fn replaced_files(view: &View, fork: &Fork, old: &Wording, comments: &[Signed<'_>]) -> Markup {
+    const COMPARED_BYTES: usize = 200_000;
+    let text = |file: &Attachment| {
+        file.lines.filter(|_| file.size <= COMPARED_BYTES)?;
+        text_of(&attachment::bytes(view.db, &file.hash).ok()?)
+    };
+    html! {
+        @for was in old.content.all_attachments() {
+            @let now = fork.content().all_attachments().find(|now| now.name == was.name && now.hash != was.hash);
+            @if let Some((old, new)) = now.and_then(|now| text(was).zip(text(now))) {
+                p.file-name { (said(&was.name)) }
+                (diff::changes(&old, &new, &on(&was.name, comments)))
+            } @else if now.is_some() {
+                p.label { "As it was" }
+                (gallery(&format!("earlier {}", fork.id), std::slice::from_ref(was)))
+            }
+        }
+    }
+}
+
 fn as_lines(value: &Value) -> String {
     let text = |field: &str| value[field].as_str().unwrap_or_default();
     match value {
@@ -94,7 +121,8 @@ fn as_lines(value: &Value) -> String {
             format!("{}: {}\n{}", text("label"), text("text"), as_lines(&value["attachments"]))
         }
         Value::Object(_) if value["hash"].is_string() && value["size"].is_number() => {
-            format!("{} ({}, {} bytes, {})\n", text("name"), text("media_type"), value["size"], text("hash"))
+            let about = [text("media_type"), &format!("{} bytes", value["size"]), &clip(text("hash"), 9)];
+            format!("{} ({})\n", text("name"), about.join(", ").trim_start_matches(", "))
         }
         other => format!("{}\n", indented(other)),
     }

@@ -107,11 +107,14 @@ pub fn as_before(fork: &Fork, hit: &Precedent) -> Value {
     json!({"choices": picks, "cites": hit.id, "citation": hit.citation()})
 }
 
-/// The same as a draft, in which a form is filled in with the earlier values.
+/// The same as a draft, with the earlier values or words if those are what is asked for.
 fn draft_as_before(fork: &Fork, hit: &Precedent) -> Value {
     let mut draft = as_before(fork, hit);
     if let Some(values) = hit.values.as_ref().filter(|_| fork.content().form.is_some()) {
         draft["values"] = values.iter().map(|(name, value)| (name, plain(value))).collect();
+    }
+    if fork.content().takes_only_words() && hit.chosen.is_empty() {
+        draft["words"] = json!(hit.words);
     }
     draft
 }
