@@ -129,7 +129,9 @@ fn the_demo_asks_and_prints_the_answers() {
     let ada = line.stranger();
     ada.call("human.join", json!({"invite": invite, "name": "ada", "public_key": ada.public_key()})).ok();
 
-    let billing = eventually(|| ada.call("fork.list", json!({"campaign": "billing"})).ok()["forks"].get(0).cloned());
+    let is_about_invoices = |fork: &&Value| fork["title"].as_str().unwrap().contains("legacy invoices");
+    let listed = || ada.call("fork.list", json!({"campaign": "billing"})).ok()["forks"].take();
+    let billing = eventually(|| listed().as_array().unwrap().iter().find(is_about_invoices).cloned());
     ada.rule_with(&billing, json!({"choices": ["freeze"], "words": "Until March."})).ok();
     assert!(printed.any(|line| line.contains("Until March.")));
     assert!(printed.any(|line| line.contains("is handed an earlier ruling")));
