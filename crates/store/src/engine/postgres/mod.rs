@@ -255,7 +255,7 @@ impl Connection for Postgres {
         // While VACUUM waits for a table's lock, every reader waits behind it, so the wait is kept short.
         self.script("SET lock_timeout = '1s'")?;
         let usual = self.patience.replace(Duration::MAX);
-        let outcome = self.script("VACUUM (FULL, ANALYZE) parts, search, fork_words, embeddings, drafts, forks");
+        let outcome = self.script("VACUUM (FULL, ANALYZE) parts, files, search, fork_words, embeddings, drafts, forks, sessions, session_texts");
         self.patience.set(usual);
         self.script("RESET lock_timeout").and(outcome)
     }
