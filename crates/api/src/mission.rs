@@ -3,6 +3,7 @@
 use crate::prelude::*;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::mission::block::{Block, SetBlock};
+use forkdesk_rules::mission::repository::SyncRepository;
 use forkdesk_rules::mission::{Letter, Mission, Phase, Post};
 
 const TOOLSET: &str = "missions";
@@ -11,9 +12,13 @@ operations! {
     /// Report the fingerprint of a part of the project. Returns its version, which rises when the fingerprint
     /// changes. Do this before you run a mission's check.
     BLOCK_SET: SetBlock => OneBlock = Same("block.set", Access::ASKER).tool(TOOLSET, "block_set");
+    /// Say where the branches of a clone are. Evidence is stale once its branch has moved on.
+    REPOSITORY_SYNC: SyncRepository => Synced = Same("repository.sync", Access::ASKER);
+
     /// Add a letter to a piece of your work. `merge_wait` asks the human to land it, and returns a fork to wait on.
     /// From there only the human's ruling moves it, though you can post fresh evidence.
-    MISSION_POST: Post => Posted = Same("mission.post", Access::ASKER).tool(TOOLSET, "mission_post");
+    MISSION_POST: Post => Posted = Same("mission.post", Access::ASKER).tool(TOOLSET, "mission_post")
+        .takes_files();
     /// Read a mission, with all its letters.
     MISSION_GET: ByMission => OneMission = Read("mission.get", Access::Known).tool(TOOLSET, "mission_get");
     /// List missions, oldest first, each with its last letter.
@@ -31,8 +36,11 @@ pub struct Seen {
     pub mission: Mission,
     /// The mission's block, at its current version.
     pub boundary: Option<Block>,
-    /// True at `merge_wait` if the block has moved on, so that it cannot land.
+    /// True at `merge_wait` if its block or its branch has moved on, so that it cannot land.
     pub stale: bool,
+    /// Why it is stale.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why_stale: Option<String>,
     pub stalled: bool,
 }
 
@@ -44,6 +52,14 @@ pub struct OneMission {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OneBlock {
     pub block: Block,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Synced {
+    /// What the names of its blocks and missions begin with. If another repository has its name, this has a suffix.
+    pub name: String,
+    /// The branches that evidence from this clone waits to land on.
+    pub targets: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -2,7 +2,7 @@
 
 use crate::commons::Happening;
 use crate::prelude::*;
-use forkdesk_rules::fork::{Closed, Remark, Reopened, Ruling};
+use forkdesk_rules::fork::{Closed, Remark, Reopened, Ruling, Stale};
 use forkdesk_rules::id::ForkId;
 
 operations! {
@@ -35,11 +35,14 @@ pub struct News {
     /// Questions that you withdrew as settled, and that a human wants to rule on after all.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reopened: Vec<Item<Reopened>>,
+    /// Landings whose evidence is out of date.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<Item<Stale>>,
     /// Rulings that a mind refused, which are therefore not in force.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<Item<Ruling>>,
     pub pages: Vec<Happening>,
-    /// Tickets that were opened, decided or escalated.
+    /// Tickets that were opened, decided, escalated or ruled on.
     pub tickets: Vec<Happening>,
     /// The items of `tickets` that opened a proposal ticket.
     pub proposals: Vec<Happening>,

@@ -13,6 +13,9 @@ operations! {
     RESIDENT_WATCH: WatchProposals => Watches = Statement("resident.watch", Access::MANAGER);
     /// Give a resident one metered run, with a goal.
     RESIDENT_RUN: RunResident => Nothing = Statement("resident.run", Access::MANAGER);
+    /// Stop a run, or take it out of the queue.
+    RESIDENT_CANCEL: ByRun => Nothing = Statement("resident.cancel", Access::MANAGER);
+
     /// Have several residents reply to a ticket in turn.
     ROUNDTABLE_START: Roundtable => Nothing = Statement("roundtable.start", Access::MANAGER);
     /// List the latest runs of residents, and today's spend at each provider.
@@ -51,6 +54,12 @@ pub struct Runs {
 pub struct RunResident {
     pub name: String,
     pub goal: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ByRun {
+    pub id: String,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

@@ -12,7 +12,8 @@ pub fn has_a_remark(Waited { fork, collected, .. }: &Waited) -> bool {
     fork.unanswered_remark().is_some() || fork.remarks.last().is_some_and(is_new)
 }
 
-/// Waits until the fork ends, a remark needs answering, or the deadline passes. It keeps trying if the desk is down.
+/// Waits until the fork ends, a remark needs answering, its evidence is stale, or the deadline passes. It keeps trying
+/// if the desk is down.
 pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> Result<Waited, Failure> {
     const TURN: Duration = Duration::from_secs(25);
     // The first look does not block, so that an old remark or a wrong URL is reported at once.
@@ -20,7 +21,8 @@ pub async fn answer(client: &Client, id: &ForkId, deadline: Option<Instant>) -> 
         client.call_patiently(FORK_WAIT, &Wait { id: id.clone(), timeout: Some(0.0), after: None }).await?;
     loop {
         let left = deadline.map_or(TURN, |deadline| deadline.saturating_duration_since(Instant::now()));
-        if waited.fork.status != Status::Open || has_a_remark(&waited) || left.is_zero() {
+        if waited.fork.status != Status::Open || has_a_remark(&waited) || waited.fork.stale.is_some() || left.is_zero()
+        {
             return Ok(waited);
         }
         let wait = Wait { id: id.clone(), timeout: Some(left.min(TURN).as_secs_f64()), after: Some(waited.fork.seq) };

@@ -4,6 +4,7 @@ mod adr;
 mod attach;
 mod cli;
 mod harness;
+mod mission;
 mod prelude;
 mod print;
 mod source;

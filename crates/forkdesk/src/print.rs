@@ -5,8 +5,8 @@ use forkdesk_client::{Failure, files};
 use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::fork::comment::{self, Comment};
 use forkdesk_rules::fork::form::Field;
-use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes};
-use forkdesk_rules::mission::Gate;
+use forkdesk_rules::fork::{Delivery, Flag, Fork, Remark, Reopened, Ruling, Stakes, Stale};
+use forkdesk_rules::mission::{Gate, short_id};
 use forkdesk_rules::precedent::{Origin, Precedent};
 use forkdesk_rules::text::{Piece, Strictness, one_line, pieces, reveal};
 use forkdesk_rules::{Refusal, Timestamp, digest};
@@ -99,10 +99,24 @@ pub fn quoted(text: &str) -> String {
     text.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
 }
 
-pub fn gate(Gate { command, exit_status, artifact_hash }: &Gate, boundary_version: Option<i64>) -> String {
+pub fn gate(
+    Gate { command, exit_status, artifact_hash, log_end, work }: &Gate,
+    boundary_version: Option<i64>,
+) -> String {
     let at = boundary_version.map(|version| format!(" at boundary v{version}")).unwrap_or_default();
     let command = quoted(&reveal(command, Strictness::Exact));
-    format!("The agent reports that this exited {exit_status}{at}, with the log {artifact_hash}:\n{command}")
+    let mut lines =
+        vec![format!("The agent reports that this exited {exit_status}{at}, with the log {artifact_hash}:\n{command}")];
+    if let Some(work) = work {
+        lines.push(format!("It checked {}{}", work.describe(), if work.commits.is_empty() { "." } else { ":" }));
+        lines.extend(work.commits.iter().map(|commit| quoted(&format!("{} {}", short_id(&commit.id), commit.subject))));
+    }
+    lines.extend(log_end.iter().map(|end| format!("Its log ends:\n{}", quoted(end))));
+    lines.join("\n")
+}
+
+pub fn stale(Stale { reason, .. }: &Stale) -> String {
+    format!("The evidence is stale, so it cannot land until the gate is run again:\n{}", quoted(reason))
 }
 
 pub fn local_time(at: Timestamp) -> String {
@@ -158,6 +172,14 @@ pub fn fork_in_full(fork: &Fork) -> String {
     section("Risks", (!risks.is_empty()).then(|| risks.join("\n")));
     section("Proposal", content.proposal.as_ref().map(json_text));
     section("Evidence", content.evidence.as_ref().map(|proof| gate(&proof.gate, Some(proof.boundary_version))));
+    if let Some(evidence) = &content.evidence {
+        section("A later gate failed", evidence.failed_gate.as_ref().map(|failed| gate(failed, None)));
+        section(
+            "Verdict",
+            evidence.verdict.as_ref().map(|given| format!("{}: {}", digest::name(&given.decision), given.line)),
+        );
+        section("Links", (!evidence.links.is_empty()).then(|| evidence.links.join("\n")));
+    }
     let why = |flag: &Flag| if let Flag::Explained(why) = flag { why.clone() } else { "yes".into() };
     section("Provisional", content.flag.as_ref().map(why));
     section("Waiting on this", (!content.depends.is_empty()).then(|| content.depends.join("\n")));
@@ -245,7 +267,7 @@ pub fn answer(fork: &Fork, collected: i64) -> String {
     lines.join("\n")
 }
 
-/// How a fork ended, if it has.
+/// How a fork ended, if it has, or why it cannot land.
 fn ending(fork: &Fork) -> Option<String> {
     let closed = fork.closed.as_ref().map(|closed| {
         let see = closed.see.as_ref().map(|other| format!(" See {other}.")).unwrap_or_default();
@@ -253,7 +275,7 @@ fn ending(fork: &Fork) -> Option<String> {
         let see = fork.settled_by().map_or(see, |decision| format!(" It followed {decision}{since}."));
         format!("Closed by {} with no ruling.{see}\n{}", closed.by, quoted(&closed.reason))
     });
-    fork.ruling.as_ref().map(ruling).or(closed)
+    fork.ruling.as_ref().map(ruling).or(closed).or(fork.stale.as_ref().map(stale))
 }
 
 fn ruling(ruling: &Ruling) -> String {

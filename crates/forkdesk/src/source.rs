@@ -33,6 +33,12 @@ pub fn repository_here() -> Option<String> {
     of(None, &std::env::current_dir().ok()?).repository
 }
 
+/// The harness's session that this command runs in, if any.
+pub fn session_here() -> Option<String> {
+    let id = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].iter().find_map(|variable| std::env::var(variable).ok());
+    name(&id?, limits::LINE_CHARS)
+}
+
 /// The source of a tool call, with what the desk needs to know of the disk to judge its paths.
 pub fn for_call(session: Option<&str>, directory: &Path, action: &Action) -> Source {
     let source = of(session, directory);

@@ -1,10 +1,18 @@
-//! Changes a file of the user's and leaves the rest as it was saved: byte order mark, line ends, indent, link and mode.
+//! Reads a file of the user's, or changes one and leaves the rest as it was saved: byte order mark, line ends, indent,
+//! link and mode.
 
 use crate::prelude::*;
 use serde_json::Map;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use std::io::{ErrorKind, Write};
 use toml_edit::DocumentMut;
+
+/// A file's text, or standard input's for `-`.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = if path == "-" { std::io::read_to_string(std::io::stdin()) } else { std::fs::read_to_string(path) };
+    let text = text.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
 
 pub const BOM: &str = "\u{feff}";
 

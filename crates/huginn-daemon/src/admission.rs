@@ -21,6 +21,9 @@ pub fn admit(store: &mut Store, provenance: &Provenance, documents: &[Document])
         return Err(Refusal::BatchSize { actual: documents.len() as u64 });
     }
     formats::provenance(provenance)?;
+    if store.refuses_operators && provenance.faculty == "Operator" {
+        return Err(Refusal::MissingReference { kind: "DeskAnswer".into(), id: "desk_answer".into() });
+    }
     documents.iter().try_for_each(formats::document)?;
     let mut batch = documents.to_vec();
     batch.extend(documents.iter().filter_map(|document| derive(store, document)));

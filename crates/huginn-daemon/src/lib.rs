@@ -3,6 +3,7 @@
 //! It serves only what [`Mind`](forkdesk_huginn::Mind) can ask, and stores only questions, rulings and resolutions.
 
 mod admission;
+mod door;
 mod faults;
 mod formats;
 mod query;
@@ -23,6 +24,7 @@ use server::Server;
 pub struct Daemon {
     address: SocketAddr,
     server: Arc<Mutex<Server>>,
+    answers: Arc<Mutex<door::Answers>>,
 }
 
 impl Daemon {
@@ -43,7 +45,34 @@ impl Daemon {
                 }
             }
         });
-        Daemon { address, server }
+        Daemon { address, server, answers: Arc::default() }
+    }
+
+    /// Also serves `huginn.desk`, on a socket at this path.
+    #[cfg(unix)]
+    pub fn open_door(&self, path: &std::path::Path) {
+        use std::io::{Read, Write};
+        let listener = std::os::unix::net::UnixListener::bind(path).expect("the path is free");
+        let (server, answers) = (Arc::downgrade(&self.server), Arc::clone(&self.answers));
+        let serve = move |mut stream: std::os::unix::net::UnixStream| {
+            let mut length = [0; 4];
+            stream.read_exact(&mut length).ok()?;
+            let mut frame = vec![0; u32::from_be_bytes(length) as usize];
+            stream.read_exact(&mut frame).ok()?;
+            let reply = answers.lock().ok()?.reply(&mut server.upgrade()?.lock().ok()?.service.store, &frame)?;
+            stream.write_all(&[&u32::try_from(reply.len()).ok()?.to_be_bytes()[..], &reply].concat()).ok()
+        };
+        std::thread::spawn(move || listener.incoming().flatten().filter_map(serve).count());
+    }
+
+    /// All that was stored through the socket, oldest first.
+    pub fn answers(&self) -> Vec<serde_json::Value> {
+        self.answers.lock().expect("the daemon has not panicked").0.clone()
+    }
+
+    /// Refuses every batch that claims to be the operator's, as a later daemon may.
+    pub fn refuse_operators(&self) {
+        self.server().service.store.refuses_operators = true;
     }
 
     pub fn endpoint(&self) -> String {

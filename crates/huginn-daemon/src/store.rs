@@ -9,6 +9,7 @@ pub struct Store {
     pub instance: String,
     pub entries: Vec<Arc<Entry>>,
     pub receipts: Vec<String>,
+    pub refuses_operators: bool,
     by_id: HashMap<String, Arc<Entry>>,
     by_subject: HashMap<String, Vec<Arc<Entry>>>,
 }

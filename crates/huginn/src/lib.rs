@@ -7,6 +7,7 @@
 mod call;
 pub mod deferred;
 mod document;
+pub mod door;
 mod error;
 pub mod format;
 mod mind;

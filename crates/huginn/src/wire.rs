@@ -14,6 +14,9 @@ pub const SERVICE: &str = "huginn.mind";
 pub const ENCODING: &str = "messagepack-base64";
 pub const MIND_REQUEST: &str = "huginn.mind_request.v1";
 pub const MIND_RESPONSE: &str = "huginn.mind_response.v1";
+pub const DESK_SERVICE: &str = "huginn.desk";
+pub const DESK_REQUEST: &str = "huginn.desk_request.v1";
+pub const DESK_RESPONSE: &str = "huginn.desk_response.v1";
 pub const FAILURE: &str = "gamecult.cultnet.operation_failure.v1";
 
 /// The desk never searches a mind by meaning, so a query's `semantic` is always null.
@@ -59,10 +62,14 @@ pub struct Envelope {
 
 impl Envelope {
     pub fn request(message_id: &str, request: &Request) -> Self {
+        Self::carrying(message_id, request.operation(), request)
+    }
+
+    pub(crate) fn carrying(message_id: &str, operation: &str, request: &impl Serialize) -> Self {
         Self {
             diagnostics: None,
             message_id: message_id.into(),
-            operation: request.operation().into(),
+            operation: operation.into(),
             payload: BASE64_STANDARD.encode(encode(request)),
             payload_encoding: ENCODING.into(),
             payload_schema: MIND_REQUEST.into(),
@@ -83,7 +90,8 @@ impl Envelope {
         }
         let payload = BASE64_STANDARD.decode(&self.payload).map_err(Error::garbled)?;
         match self.payload_schema.as_str() {
-            MIND_RESPONSE => Ok(payload),
+            MIND_RESPONSE if request.service_id == SERVICE => Ok(payload),
+            DESK_RESPONSE if request.service_id == DESK_SERVICE => Ok(payload),
             FAILURE => {
                 let failure = decode(&payload)?;
                 Err(failed(&failure["code"], &failure["message"]))

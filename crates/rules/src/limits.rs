@@ -35,7 +35,8 @@ pub const DISK_BYTES: usize = 512 * KB;
 pub const RULE_FIELDS_BYTES: usize = 8 * KB;
 pub const RECORD_BYTES: usize = 2048 * KB;
 /// Of all the letters of one mission, which is read whole for each new one.
-pub const MISSION_BYTES: usize = 512 * KB;
+pub const MISSION_BYTES: usize = 1024 * KB;
+pub const LOG_END_BYTES: usize = 3 * KB;
 pub const PIECE_BYTES: usize = 128 * KB;
 pub const PAGE_BYTES: usize = 1024 * KB;
 /// Of all the replies and decisions on one ticket.
@@ -59,6 +60,9 @@ pub const REVISIONS: usize = 50;
 pub const REMARKS: usize = 100;
 pub const LETTERS: usize = 1000;
 pub const LINKS: usize = 16;
+/// The commits that evidence lists, and that a sync names.
+pub const COMMITS: usize = 50;
+pub const BRANCHES: usize = 2000;
 /// The appends to a page between two replacements.
 pub const PIECES: i64 = 2000;
 pub const TICKET_TURNS: usize = 500;

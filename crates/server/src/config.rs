@@ -171,6 +171,8 @@ pub struct Presenter {
 pub struct Mind {
     pub instance: String,
     pub endpoint: String,
+    /// The daemon's `huginn.desk` socket, if it has one. This is relative to the config file.
+    pub socket: Option<PathBuf>,
     /// Questions raised in these campaigns go to this mind. Patterns have `*` and `?`, and are matched without case.
     #[serde(default)]
     pub campaigns: Vec<String>,
@@ -273,7 +275,8 @@ impl Config {
         }
         let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
         let tls = config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]);
-        for file in art.chain(&mut config.policy).chain(tls) {
+        let sockets = config.minds.iter_mut().filter_map(|mind| mind.socket.as_mut());
+        for file in art.chain(&mut config.policy).chain(tls).chain(sockets) {
             *file = path.with_file_name("").join(&*file);
         }
         Ok(config)

@@ -40,7 +40,8 @@ pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
 
 fn follow_fork(write: &mut Write, ended: &Fork) -> Result<()> {
     match ended.kind {
-        Kind::Question | Kind::Approval => Ok(()),
+        Kind::Question => commons::escalation::follow_fork(write, ended),
+        Kind::Approval => Ok(()),
         Kind::Pairing => pairing::admit(write, ended),
         Kind::Landing => mission::operations::follow(write, ended),
         Kind::Proposal => persona::govern::follow_fork(write, ended),
@@ -49,7 +50,7 @@ fn follow_fork(write: &mut Write, ended: &Fork) -> Result<()> {
 
 fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     match fork.kind {
-        Kind::Question => Ok(CardParts::default()),
+        Kind::Question => commons::view::escalated::card_parts(view, fork),
         Kind::Approval => standing::offer::card_parts(view, fork),
         Kind::Pairing => standing::pack::card_parts(view, fork),
         Kind::Landing => mission::landing::card_parts(view, fork),

@@ -24,6 +24,7 @@ fn add(news: &mut News, fork: &Fork, seq: i64) {
     news.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(|ruling| item(fork, ruling)));
     news.remarks.extend(fork.remarks.iter().filter(|remark| remark.seq == seq).map(|remark| item(fork, remark)));
     news.reopened.extend(fork.reopened.iter().filter(|again| again.seq == seq).map(|again| item(fork, again)));
+    news.stale.extend(fork.stale.iter().filter(|stale| stale.seq == seq).map(|stale| item(fork, stale)));
     news.closed.extend(
         fork.closed
             .iter()
@@ -40,7 +41,7 @@ fn in_the_commons(db: &dyn Db, reader: &Identity, since: i64) -> Result<[Vec<i64
     let next = |whats: &[&str], name| commons::news(db, &reader.name, whats, name, since, PAGE + 1);
     Ok([
         next(&["create", "append", "replace"], None)?,
-        next(&["ticket_opened", "ticket_decided", "ticket_escalated"], None)?,
+        next(&["ticket_opened", "ticket_decided", "ticket_escalated", "ticket_ruled"], None)?,
         next(&["ticket_replied"], None)?,
         next(&["arrived"], None)?,
         next(&["summoned"], Some(&reader.name))?,

@@ -20,6 +20,11 @@ pub fn told<T: DeserializeOwned>(db: &dyn Db, subject: &str, server: &str, now: 
     db.all(sql, params![subject, server, now], |mut row| row.take_json())
 }
 
+/// Whether another server is still serving this store.
+pub fn is_present(db: &dyn Db, server: &str, now: Timestamp) -> Result<bool> {
+    Ok(db.count("SELECT count(*) FROM presence WHERE server = $1 AND until > $2", params![server, now])? > 0)
+}
+
 /// Returns whether any server has gone.
 pub fn forget_lapsed(db: &dyn Db, now: Timestamp) -> Result<bool> {
     Ok(db.execute("DELETE FROM presence WHERE until <= $1", params![now])? > 0)

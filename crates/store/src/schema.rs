@@ -18,6 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/007_sessions.sql"),
     include_str!("migrations/008_precedent.sql"),
     include_str!("migrations/009_attachments.sql"),
+    include_str!("migrations/010_teams.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;

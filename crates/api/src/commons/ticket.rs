@@ -12,6 +12,7 @@ operations! {
     /// Reply to a ticket. If you disagree, give the stance `dissent`.
     TICKET_REPLY: Reply => OneTicket = Key("ticket.reply", WRITER).tool(TOOLSET, "ticket_reply");
     /// Close a ticket, reopen it, or say that it needs evidence. A proposal ticket must stay open for 24 hours.
+    /// What a human has closed, only a human can change.
     TICKET_DECIDE: Decide => OneTicket = Same("ticket.decide", WRITER).tool(TOOLSET, "ticket_decide");
     /// Bring a ticket that agents cannot settle to the human. Returns a fork to wait on.
     TICKET_ESCALATE: Escalate => Escalated = Same("ticket.escalate", Access::ASKER)
@@ -35,6 +36,8 @@ pub struct Escalate {
     pub options: Option<Vec<Choice>>,
     /// The label of the option that you recommend.
     pub recommended: Option<String>,
+    /// What is new since a human closed the ticket, or ruled on it. Only this brings it to them again.
+    pub evidence: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -56,6 +56,10 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         (Status::Open, _) if fork.unanswered_remark().is_some() => {
             "The human made a remark, which is not a ruling. Answer it by revising the fork's context, then wait again."
         }
+        (Status::Open, _) if fork.stale.is_some() => {
+            "Your evidence is stale, so this cannot land. Bring your branch up to date, run the gate again, and wait \
+             again."
+        }
         (Status::Open, _) if !fork.refused.is_empty() => {
             "The mind that owns this question refused the ruling, so nothing is decided. `refused` says why. \
              Wait again."
@@ -85,8 +89,9 @@ pub fn advice(fork: &Fork, has_precedents: bool) -> String {
         }
         (Status::Ruled, Kind::Proposal) => "Ruled. Read the proposal to see its new state, and heed any `words`.",
         (Status::Ruled, Kind::Landing) => {
-            "Ruled. After `land`, merge the work. After `rework`, heed any `words`: the mission is `executing` again, \
-             so read it for its new head. After `archive`, do not merge."
+            "Ruled. After `land`, merge the commit that the evidence names, and no later one. After `rework`, heed any \
+             `words` and `comments`: the mission is `executing` again, so read it for its new head. After `archive`, \
+             do not merge."
         }
         (Status::Ruled, _) if fork.ruling.as_ref().is_some_and(|ruling| ruling.cites.is_some()) => {
             "Ruled as before. Follow the decision that `ruling.cites` names and `ruling.citation` quotes, with any \

@@ -34,6 +34,9 @@ operations! {
         .winds_down().tool("executor", "report_proposal");
     /// Take a review card, a draft or a failure off the desk.
     PROPOSAL_DISMISS: ByProposal => OneProposal = Statement("proposal.dismiss", Access::RULER);
+
+    /// Take a memory from its persona. The fork that approved it keeps its text, until you erase that.
+    MEMORY_FORGET: ByProposal => OneProposal = Statement("memory.forget", Access::RULER);
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

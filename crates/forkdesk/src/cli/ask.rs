@@ -1,7 +1,9 @@
 //! `ask` and `wait`. Standard output is only what a script needs: the fork's id, or the answer.
 
 use crate::attach;
+use crate::mission::watch::{Watch, why_not_landed};
 use crate::prelude::*;
+use crate::user_file::read_text;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_client::answer::{answer, has_a_remark};
@@ -20,7 +22,8 @@ Exit codes when waiting:
   3  ruled, with nothing that was asked for: words in place of a pick, or a denied, edited or spent call
   4  still open when --timeout ran out
   5  ended with no ruling: withdrawn or expired
-  6  still open, and the human made a remark: answer it, then `forkdesk wait`";
+  6  still open, and the human made a remark: answer it, then `forkdesk wait`
+  7  a landing whose evidence is stale, or whose landed commit is not HEAD: run the gate again";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXIT_CODES)]
@@ -104,13 +107,6 @@ pub fn deadline(timeout: Option<u32>) -> Option<Instant> {
 fn read_option(option: &str) -> Result<Choice> {
     let (label, text) = option.split_once('=').unwrap_or((option, option));
     Ok(Choice::new(label.trim(), text.trim()))
-}
-
-/// A file's text, or standard input's for `-`.
-pub fn read_text(path: &Path) -> Result<String> {
-    let text = if path == "-" { std::io::read_to_string(std::io::stdin()) } else { std::fs::read_to_string(path) };
-    let text = text.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// The one field of the form that `--number` makes. Its value is printed bare.
@@ -205,16 +201,27 @@ impl Ask {
 impl Wait {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
         let client = Client::connected(target)?;
-        let waited = answer(&client, &ForkId(self.id.clone()), deadline(self.timeout)).await?;
+        let id = ForkId(self.id.clone());
+        let answer = answer(&client, &id, deadline(self.timeout));
+        let waited = match Watch::of(&client, &id).await? {
+            Some(watch) => tokio::select! {
+                waited = answer => waited?,
+                () = watch.keep_up() => unreachable!("the watch never ends"),
+            },
+            None => answer.await?,
+        };
         let fork = &waited.fork;
         let picked = fork.ruling.as_ref().and_then(|ruling| answer_for_a_script(fork, ruling)).unwrap_or_default();
         printer.result(&waited, &picked);
         let may_run_as_asked = fork.has_usable_grant(now()) && fork.allowed_action() == fork.content().action.as_ref();
+        let not_landed = fork.ruling.as_ref().and_then(|_| why_not_landed(fork));
         let code = match fork.status {
             Status::Open if has_a_remark(&waited) => 6,
+            Status::Open if fork.stale.is_some() => 7,
             Status::Open => 4,
             Status::Ruled if picked.is_empty() || (fork.kind == Kind::Approval && !may_run_as_asked) => 3,
             Status::Ruled if !fork.kind.is_raised_freely() && picked != fork.content().options[0].label => 3,
+            Status::Ruled if not_landed.is_some() => 7,
             Status::Ruled => 0,
             Status::Withdrawn | Status::Expired => 5,
         };
@@ -227,6 +234,9 @@ impl Wait {
         }
         if let Some(successor) = &waited.successor {
             note(&format!("In force now: {}", print::precedent(successor)));
+        }
+        if let Some(why) = not_landed.filter(|_| code == 7) {
+            note(&why);
         }
         if code == 4 {
             note(&format!("{0} is still open. `forkdesk wait {0}` waits again.", self.id));

@@ -1,8 +1,8 @@
 //! The commands that export the ledger and check its proofs.
 
-use super::ask::read_text;
 use super::data::Data;
 use crate::prelude::*;
+use crate::user_file::read_text;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};

@@ -1,16 +1,15 @@
 //! `mission`: posts a mission's letters, and runs the check that is its evidence.
 
-use super::block::Repository;
 use super::read::named;
+use crate::attach;
+use crate::mission::check;
+use crate::mission::repository::{Repository, Scope};
 use crate::prelude::*;
+use forkdesk_api::fork::{ById, FORK_GET};
 use forkdesk_api::mission::{ByMission, ListMissions, MISSION_GET, MISSION_LIST, MISSION_POST, Posted, Seen};
 use forkdesk_rules::fork::Fork;
-use forkdesk_rules::mission::{Decision, Gate, Letter, Mission, Phase, Post, Verdict};
+use forkdesk_rules::mission::{Decision, Letter, Mission, Phase, Post, Verdict};
 use forkdesk_rules::text::one_line;
-use std::io::{Read, Write};
-use std::sync::mpsc::RecvTimeoutError;
-
-const LINGER: Duration = Duration::from_secs(1);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -22,6 +21,9 @@ pub enum Command {
         /// Post the result, and do not ask to land yet
         #[arg(long)]
         hold: bool,
+        /// A screenshot or other file for the landing, beside its diff. Repeat for more
+        #[arg(long, value_name = "FILE")]
+        attach: Vec<PathBuf>,
         /// The program and its arguments. No shell reads them
         #[arg(last = true, required = true)]
         command: Vec<String>,
@@ -52,6 +54,9 @@ pub struct LetterFlags {
     /// The part of the repository that the work changes [default: the mission's, or the repository's only one]
     #[arg(long)]
     block: Option<String>,
+    /// The branch that the work is to land on [default: the mission's, or the trunk]
+    #[arg(long, value_name = "BRANCH")]
+    onto: Option<String>,
     /// What the work is, in one line
     #[arg(long)]
     title: Option<String>,
@@ -76,9 +81,11 @@ impl Command {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<ExitCode> {
         let client = Client::connected(target)?;
         match self {
-            Self::Gate { letter, hold, command } => return letter.gate(&client, hold, &command, printer).await,
+            Self::Gate { letter, hold, attach, command } => {
+                return letter.gate(&client, hold, &attach, &command, printer).await;
+            }
             Self::Post { phase, letter } => {
-                let (post, _) = letter.next(&client, &Repository::here()?, phase).await?;
+                let Next { post, .. } = letter.next(&client, &Repository::here()?, phase).await?;
                 report(&client, &client.call(MISSION_POST, &post).await?, printer);
             }
             Self::List { phase } => list(&client, phase, printer).await?,
@@ -92,28 +99,63 @@ impl Command {
     }
 }
 
+/// The letter that would follow a mission's last, and the mission if it is open already.
+struct Next {
+    post: Post,
+    mission: Option<Mission>,
+    scope: Scope,
+}
+
+async fn find(client: &Client, name: &str) -> Result<Option<Mission>> {
+    match client.call_patiently(MISSION_GET, &ByMission { mission: name.into() }).await {
+        Ok(found) => Ok(Some(found.mission.mission)),
+        Err(failure) if failure.is(Code::NotFound) => Ok(None),
+        Err(failure) => Err(failure.into()),
+    }
+}
+
+/// A branch outlives its missions, so the later ones are numbered. Returns the name of the first that has not ended.
+async fn current_name(client: &Client, first: &str) -> Result<String> {
+    let name = |number: u32| if number == 1 { first.to_owned() } else { format!("{first}~{number}") };
+    let (mut ended, mut not_ended) = (0, None);
+    while not_ended != Some(ended + 1) {
+        let number = not_ended.map_or(2 * ended + 1, |later| u32::midpoint(ended, later));
+        match find(client, &name(number)).await? {
+            Some(mission) if mission.phase.is_final() => ended = number,
+            _ => not_ended = Some(number),
+        }
+    }
+    Ok(name(ended + 1))
+}
+
 impl LetterFlags {
-    /// The letter that would follow the mission's last, and the mission if it is open already.
-    async fn next(&self, client: &Client, repository: &Repository, phase: Phase) -> Result<(Post, Option<Mission>)> {
-        let usual = repository.branch.as_ref().map(|branch| format!("{}/{branch}", repository.name));
-        let name =
-            self.mission.clone().or(usual).context("HEAD is on no branch, so name the mission with --mission")?;
-        let mission = match client.call(MISSION_GET, &ByMission { mission: name.clone() }).await {
-            Ok(found) => Some(found.mission.mission),
-            Err(failure) if failure.is(Code::NotFound) => None,
-            Err(failure) => return Err(failure.into()),
+    async fn next(&self, client: &Client, repository: &Repository, phase: Phase) -> Result<Next> {
+        let repository_name = repository.sync_branches(client).await?.name;
+        let name = match (&self.mission, &repository.branch) {
+            (Some(name), _) => name.clone(),
+            (None, Some(branch)) => current_name(client, &format!("{repository_name}/{branch}")).await?,
+            (None, None) => bail!("HEAD is on no branch, so name the mission with --mission"),
         };
-        if let Some(ended) = mission.as_ref().filter(|mission| mission.phase.is_final()) {
+        let mission = find(client, &name).await?;
+        let block = self.block.as_deref().or(mission.as_ref().map(|open| &*open.block));
+        let scope = repository.scope(&repository_name, block, self.onto.as_deref())?;
+        let campaign = mission.is_none().then(|| repository.folder_name.clone());
+        let post = Post { campaign, ..self.letter(name, mission.as_ref(), phase, &scope)? };
+        Ok(Next { post, mission, scope })
+    }
+
+    fn letter(&self, name: String, mission: Option<&Mission>, phase: Phase, scope: &Scope) -> Result<Post> {
+        if let Some(ended) = mission.filter(|mission| mission.phase.is_final()) {
             bail!("the mission {name} is {}, which is final; name a new one with --mission", ended.phase.name());
         }
-        let head = mission.as_ref().map(Mission::head);
-        let post = Post {
+        let head = mission.map(Mission::head);
+        Ok(Post {
             mission: name,
             seq: head.map_or(1, |head| head.seq + 1),
             prev: head.map(|head| head.id.clone()),
             phase,
-            block: repository.block(self.block.as_deref().or(mission.as_ref().map(|open| &*open.block)))?,
-            campaign: mission.is_none().then(|| repository.name.clone()),
+            block: scope.block.clone(),
+            campaign: None,
             title: self.title.clone(),
             summary: self.summary.clone(),
             verdict: self.verdict.zip(self.why.clone()).map(|(decision, line)| Verdict { decision, line }),
@@ -121,99 +163,82 @@ impl LetterFlags {
             links: self.links.clone(),
             gate: None,
             boundary_version: None,
-        };
-        Ok((post, mission))
+            failed_gate: None,
+            attachments: Vec::new(),
+            session: source::session_here(),
+        })
     }
 
-    async fn gate(&self, client: &Client, hold: bool, command: &[String], printer: Printer) -> Result<ExitCode> {
+    async fn gate(
+        &self,
+        client: &Client,
+        hold: bool,
+        files: &[PathBuf],
+        command: &[String],
+        printer: Printer,
+    ) -> Result<ExitCode> {
         let repository = Repository::here()?;
-        let (opening, mission) = self.next(client, &repository, Phase::Executing).await?;
-        let block = opening.block.clone();
+        let Next { post: opening, mission, scope } = self.next(client, &repository, Phase::Executing).await?;
+        let Post { mission: name, block, .. } = opening.clone();
         ensure!(
-            repository.is_as_committed(&block, "normal")?,
+            repository.is_as_committed(&scope, "normal")?,
             "the block {block} has changes that are not committed, so a check would prove something else; commit them first"
         );
-        let fingerprint = repository.fingerprint(&block)?;
-        let version = repository.sync(client, &block).await?.version;
+        let boundary = repository.sync_block(client, &scope).await?;
+        let changes = repository.changes(&scope, &boundary)?;
         if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
             let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
             client.call(MISSION_POST, &bare).await?;
         }
-        let gate = check(&repository, command)?;
+        let mut gate = check::run(&repository, command, changes.work.clone())?;
         ensure!(
-            repository.fingerprint(&block)? == fingerprint && repository.is_as_committed(&block, "no")?,
-            "the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
+            repository.head()? == changes.work.commit && repository.is_as_committed(&scope, "no")?,
+            "HEAD or the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
         );
         let status = gate.exit_status;
-        let (post, mission) = self.next(client, &repository, Phase::Gate).await?;
-        let post = match mission.as_ref().map(Mission::head).filter(|head| head.phase == Phase::MergeWait) {
-            // Only a ruling ends a landing, so it is reworded to make sure that the human sees this failure.
-            Some(waiting) if status != 0 => {
-                let summary = Some(format!(
-                    "**A later gate exited {status}**, at boundary v{version}. The evidence below is older.\n\n    {}",
-                    one_line(&gate.command, 1000)
-                ));
-                let gate = waiting.text.gate.clone();
-                Post { phase: Phase::MergeWait, summary, gate, boundary_version: waiting.boundary_version, ..post }
+        let mission = find(client, &name).await?;
+        let mut post = self.letter(name, mission.as_ref(), Phase::MergeWait, &scope)?;
+        // The target may have moved while the check ran.
+        repository.sync_block(client, &scope).await?;
+        let waiting = mission.as_ref().and_then(|mission| Some((mission.head(), mission.fork.clone()?)));
+        let asks_to_land = status == 0 && (!hold || waiting.is_some());
+        if !asks_to_land {
+            gate.work.iter_mut().for_each(|work| (work.commits, work.more_commits) = Default::default());
+        }
+        match waiting.filter(|_| !asks_to_land) {
+            // Only a ruling ends a landing, so the failure is added to it, where the human must see it.
+            Some((passed, id)) => {
+                post.attachments = client.call(FORK_GET, &ById { id }).await?.fork.wording.content.attachments;
+                (post.gate, post.boundary_version) = (passed.text.gate.clone(), passed.boundary_version);
+                post.failed_gate = Some(gate);
             }
-            waiting => {
-                let phase = if status == 0 && (!hold || waiting.is_some()) { Phase::MergeWait } else { Phase::Gate };
-                let summary = post.summary.clone().or(waiting.map(|_| "The gate was run again, and passed.".into()));
-                Post { phase, summary, gate: Some(gate), boundary_version: Some(version), ..post }
-            }
-        };
+            None => (post.gate, post.boundary_version) = (Some(gate), Some(boundary.version)),
+        }
+        if asks_to_land {
+            let files = files.iter().map(|path| attach::read(path)).collect::<Result<Vec<_>>>()?;
+            let mut taken = BTreeSet::new();
+            let all = repository.diff(&changes)?.into_iter().chain(files);
+            post.attachments = all.map(|file| attach::named_apart(file, &mut taken)).collect();
+        } else if post.failed_gate.is_none() {
+            post.phase = Phase::Gate;
+        }
+        if let Some(onto) = scope.onto.filter(|_| changes.work.is_behind) {
+            note(&format!(
+                "{onto} has changes to {block} that this commit lacks. Fetch, and rebase or merge, to check them too."
+            ));
+        }
         report(client, &client.call_patiently(MISSION_POST, &post).await?, printer);
         Ok(ExitCode::from(u8::try_from(status).unwrap_or(1)))
     }
-}
-
-/// Runs the check with its output on standard error, and keeps that as a log named by its hash.
-fn check(repository: &Repository, command: &[String]) -> Result<Gate> {
-    let folder = repository.private("forkdesk-gates")?;
-    std::fs::create_dir_all(&folder)?;
-    let mut log = tempfile::NamedTempFile::new_in(&folder)?;
-    let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
-    let (mut output, writer) = std::io::pipe()?;
-    let started =
-        std::process::Command::new(&command[0]).args(&command[1..]).stdout(writer.try_clone()?).stderr(writer).spawn();
-    let mut child = started.with_context(|| format!("cannot start {}", command[0]))?;
-    let (sender, chunks) = std::sync::mpsc::sync_channel(16);
-    std::thread::spawn(move || {
-        let mut buffer = [0; 8192];
-        while let Ok(read @ 1..) = output.read(&mut buffer)
-            && sender.send(buffer[..read].to_vec()).is_ok()
-        {}
-    });
-    // Something that the check left running may hold the pipe open, so the log ends soon after the check does.
-    let mut ended = None::<Instant>;
-    while ended.is_none_or(|ended| ended.elapsed() < LINGER) {
-        match chunks.recv_timeout(LINGER / 10) {
-            Ok(chunk) => {
-                hash.update(&chunk);
-                log.write_all(&chunk)?;
-                let _ = std::io::stderr().write_all(&chunk);
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => break,
-        }
-        ended = ended.or(child.try_wait()?.map(|_| Instant::now()));
-    }
-    let hash: String = hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
-    let kept = folder.join(format!("{hash}.log"));
-    log.persist(&kept)?;
-    note(&format!("The log is {}", kept.display()));
-    Ok(Gate {
-        command: shlex::try_join(command.iter().map(String::as_str))?,
-        // A check that a signal ended has no code.
-        exit_status: child.wait()?.code().unwrap_or(128),
-        artifact_hash: format!("sha256:{hash}"),
-    })
 }
 
 fn report(client: &Client, posted: &Posted, printer: Printer) {
     note(&format!("Posted letter {}, in {}.", posted.letter.seq, posted.letter.phase.name()));
     if let Some(Fork { id, .. }) = &posted.fork {
         note(&format!("It waits for a human at {}/fork/{id}. `forkdesk wait {id}` gives the ruling.", client.url));
+    }
+    if let Some(stale) = posted.fork.as_ref().and_then(|fork| fork.stale.as_ref()) {
+        note(&print::stale(stale));
     }
     printer.result(posted, posted.fork.as_ref().map_or(&posted.letter.id, |fork| &fork.id.0));
 }
@@ -235,17 +260,20 @@ async fn list(client: &Client, phase: Option<Phase>, printer: Printer) -> Result
 fn line(Seen { mission, stale, stalled, .. }: &Seen) -> String {
     let stale = if *stale { " (stale)" } else { "" };
     let stalled = if *stalled { " (stalled)" } else { "" };
+    let failed = if mission.failed_gate().is_some() { " (gate failed)" } else { "" };
     let title = one_line(&mission.title, 80);
-    format!("{:10}  {}  {}  {title}{stale}{stalled}", mission.phase.name(), mission.name, mission.agent)
+    format!("{:10}  {}  {}  {title}{failed}{stale}{stalled}", mission.phase.name(), mission.name, mission.agent)
 }
 
 fn letter_in_full(letter: &Letter) -> String {
     let text = &letter.text;
     let verdict = text.verdict.as_ref().map(|verdict| format!("{}: {}", digest::name(&verdict.decision), verdict.line));
     let gate = text.gate.as_ref().map(|gate| print::gate(gate, letter.boundary_version));
+    let failed = text.failed_gate.as_ref().map(|gate| format!("Later: {}", print::gate(gate, None)));
+    let comments = print::enclosures(&letter.by, &letter.comments, &[]);
     let said =
         [&text.title, &text.summary, &verdict].into_iter().flatten().chain(&text.links).map(|said| print::quoted(said));
     let words = letter.words.as_ref().map(|words| format!("{} wrote:\n{}", letter.by, print::quoted(words)));
     let head = format!("{}. {}, by {}, {}", letter.seq, letter.phase.name(), letter.by, print::local_time(letter.at));
-    Vec::from_iter([head].into_iter().chain(said).chain(gate).chain(words)).join("\n")
+    Vec::from_iter([head].into_iter().chain(said).chain(gate).chain(failed).chain(words).chain(comments)).join("\n")
 }

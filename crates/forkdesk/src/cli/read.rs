@@ -1,8 +1,8 @@
 //! `list`, `show`, `attachment`, `search` and `call`.
 
-use super::ask::read_text;
 use crate::adr;
 use crate::prelude::*;
+use crate::user_file::read_text;
 use forkdesk_api::Retry;
 use forkdesk_api::address::DEFAULT_URL;
 use forkdesk_api::clock::{now, since, zone};

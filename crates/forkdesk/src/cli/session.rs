@@ -1,8 +1,8 @@
 //! `sessions`, `tell`, `pause` and `resume`: seeing and steering sessions from a terminal.
 
-use super::ask::read_text;
 use super::human::unlock;
 use crate::prelude::*;
+use crate::user_file::read_text;
 use forkdesk_api::clock::now;
 use forkdesk_api::pause::{PAUSE_SET, SetPause};
 use forkdesk_api::session::{

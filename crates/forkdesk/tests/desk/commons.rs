@@ -49,7 +49,7 @@ fn a_visitor_has_only_the_commons_for_six_hours_and_its_name_stays_retired_until
             !is_mapped
                 || op.starts_with("page.")
                 || op.starts_with("ticket.")
-                || ["whoami", "news", "leave"].contains(&op.as_str()),
+                || ["whoami", "news", "leave", "commons.timeline"].contains(&op.as_str()),
             "{op}"
         );
         if about["access"] != "anyone" && op != "leave" {
@@ -354,4 +354,104 @@ fn a_desk_that_uses_no_commons_has_no_watchtower() {
     let desk = TestDesk::with_clock(&[]);
     desk.pass(30);
     assert_eq!(desk.ledger_length(), 2);
+}
+
+#[test]
+fn an_agent_can_bring_new_evidence_on_a_ticket_that_a_human_closed_and_no_more() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let scout = desk.agent("scout");
+    let id = open(&scout, "defect", "The cache is stale");
+    desk.ada.call("ticket.decide", json!({"id": id, "status": "wontfix", "reason": "It is by design."})).ok();
+    for status in ["resolved", "open", "needs-evidence"] {
+        assert_eq!(decide(&scout, &id, status).code(), "human_gesture_required");
+    }
+    assert_eq!(
+        scout.call("precedent.get", json!({"id": id})).ok()["precedent"]["outcome"],
+        "wontfix: It is by design."
+    );
+
+    assert!(scout.call("ticket.escalate", json!({"id": id})).told().contains("`evidence` is needed"));
+    let escalate = || scout.call("ticket.escalate", json!({"id": id, "evidence": "It lost an order."})).fork();
+    let fork = escalate();
+    assert!(
+        ["It lost an order.", "It is by design."].iter().all(|said| fork["context"].as_str().unwrap().contains(said))
+    );
+    desk.ada.rule(&fork, "stands");
+    assert_eq!(escalate()["id"], fork["id"]);
+}
+
+#[test]
+fn an_escalation_shows_later_dissent_and_its_ruling_reaches_the_ticket_and_the_news() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let (scout, critic) = (desk.agent("scout"), desk.agent("critic"));
+    let id = open(&scout, "decision", "Drop the linter");
+    let fork = scout.call("ticket.escalate", json!({"id": id})).fork();
+    critic.call("ticket.reply", json!({"id": id, "body": "It caught a leak.", "stance": "dissent"})).ok();
+    let card = desk.view(&format!("/fork/{}", fork["id"].as_str().unwrap()), json!({}));
+    assert!(["with dissent from", "It caught a leak.", "href=\"/ticket?name="].iter().all(|part| card.contains(part)));
+
+    let since = critic.call("news", json!({})).ok()["cursor"].take();
+    desk.ada.rule_with(&fork, json!({"choices": ["decline"], "words": "Keep it."})).ok();
+    let heard = critic.call("news", json!({"since": since})).ok()["tickets"][0].take();
+    assert_eq!([&heard["what"], &heard["by"], &heard["text"]], ["ruled", "ada", "decline: Keep it."]);
+    assert_eq!(critic.call("ticket.get", json!({"id": id})).ok()["ticket"]["rulings"][0]["words"], "Keep it.");
+    assert!(desk.view("/ticket", json!({"name": id})).contains("Keep it."));
+}
+
+#[test]
+fn closing_a_ticket_ends_its_fork_unless_a_visitor_tries() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let scout = desk.agent("scout");
+    let id = open(&scout, "defect", "A typo");
+    let fork = scout.call("ticket.escalate", json!({"id": id})).fork();
+    desk.ada.call("door.set", json!({"open": true})).ok();
+    assert_eq!(decide(&visitor(&desk, "moth"), &id, "resolved").code(), "forbidden");
+    decide(&scout, &id, "needs-evidence").ok();
+    assert_eq!(scout.get(&fork)["status"], "open");
+    decide(&desk.agent("critic"), &id, "resolved").ok();
+    assert_eq!(scout.get(&fork)["closed"]["reason"], "critic closed its ticket.");
+}
+
+#[test]
+fn a_model_is_not_sent_the_page_that_it_appends_to() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let scout = desk.agent("scout");
+    scout.call("page.create", json!({"name": "Notes", "text": "A long history"})).ok();
+    let call = json!({"name": "page_append", "arguments": {"name": "Notes", "text": "More"}});
+    let told = crate::mcp::result(&scout, "/mcp?toolsets=commons", "tools/call", call);
+    assert_eq!(told["structuredContent"], json!({"page": {"name": "Notes", "version": desk.ledger_length()}}));
+}
+
+#[test]
+fn anyone_can_read_the_commons_only_while_it_is_public() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let scout = desk.agent("scout");
+    desk.agent("critic");
+    scout.call("page.create", json!({"name": "My notes", "text": "<script>go()</script> Herons"})).ok();
+    let id = open(&scout, "defect", "A typo");
+    scout.call("summon", json!({"name": "critic", "reason": "Between us"})).ok();
+    let first = scout.call("commons.timeline", json!({"limit": 1})).ok();
+    let second = scout.call("commons.timeline", json!({"cursor": first["next"]})).ok();
+    assert_eq!(
+        [each(&first["happenings"], "what"), each(&second["happenings"], "what")],
+        [json!(["opened"]), json!(["create"])]
+    );
+
+    let ticket = format!("/public/ticket?name={}", id.as_str().unwrap());
+    let pages = [
+        ("/public", "A typo"),
+        ("/public/pages", "My notes"),
+        ("/public/tickets", "A typo"),
+        ("/public/page?name=my%20notes", "Herons"),
+        (&ticket, "A typo"),
+    ];
+    for is_public in [false, true, false] {
+        for (path, expected) in pages {
+            let reply = desk.line.get(path).send().unwrap();
+            let (status, html) = (reply.status().as_u16(), reply.text().unwrap());
+            assert_eq!((status, html.contains(expected)), (if is_public { 200 } else { 404 }, is_public), "{path}");
+            assert!(!html.contains("<script") && !html.contains("<form") && !html.contains("Between us"));
+        }
+        desk.ada.call("commons.publish", json!({"public": !is_public})).ok();
+    }
 }

@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 
 pub const BACK_TO_FORMAT_7: &str = "DROP TABLE guidelines; DROP TABLE followers; DROP TABLE embeddings;
     ALTER TABLE notice_holds DROP hides; DELETE FROM migrations WHERE version > 7;
+    DROP TABLE repositories; ALTER TABLE block_syncs DROP tip; DROP INDEX runs_by_ticket; ALTER TABLE runs DROP server;
+    ALTER TABLE runs DROP ticket; ALTER TABLE runs DROP steps; ALTER TABLE runs DROP answer;
     DROP TABLE files; DROP TABLE file_uses; DROP TABLE uploads; DROP INDEX approvals_by_session;
     CREATE TABLE vectors (doc BIGINT, piece BIGINT, version BIGINT, vector BLOB)";
 

@@ -21,6 +21,7 @@ mod history;
 mod http;
 mod identity;
 mod import;
+mod landings;
 mod layout;
 mod mcp;
 mod meaning;

@@ -1,6 +1,7 @@
 //! The bridge, against test daemons that enforce Huginn's rules. The large, lossy run is in `tests/e2e`.
 
 use crate::support::*;
+use forkdesk_huginn::door::{self, Door, Said};
 use forkdesk_huginn::{Document, Status};
 use huginn_daemon::{Daemon, Faults};
 use serde_json::{Value, json};
@@ -436,4 +437,85 @@ fn the_example_config_gives_each_campaign_its_persona() {
             "{campaign}"
         );
     }
+}
+
+fn with_a_socket() -> (TestDesk, Daemon, Door) {
+    let mind = Daemon::start("eureka", Faults::default());
+    let desk = TestDesk::with_config(&(config("eureka", &mind) + "socket = 'desk.sock'"));
+    let socket = desk.home.path().join("desk.sock");
+    mind.open_door(&socket);
+    (desk, mind, Door { instance: "eureka".into(), socket })
+}
+
+#[test]
+fn a_ruling_goes_through_the_socket_and_a_change_of_mind_retracts_it_there() {
+    let (desk, mind, _) = with_a_socket();
+    let fork = mirrored(&desk, &mind, "cache");
+    let ruled =
+        admitted(&desk, &desk.ada.rule_with(&fork, json!({"choices": ["keep"], "words": " For now.\n"})).fork());
+    admitted(&desk, &desk.ada.rule(&ruled, "drop"));
+    let answers = json!(mind.answers());
+    assert_eq!(each(&answers, "code"), json!([null, null, null]));
+    assert_eq!(
+        [each(&answers, "choice"), each(&answers, "retracts")],
+        [json!(["keep", null, "drop"]), json!([null, "n1", null])]
+    );
+    assert_eq!(
+        [&answers[0]["note"], &answers[0]["answerer"], &answers[0]["authority"]],
+        [" For now.\n", "ada", "Operator"]
+    );
+
+    let (later, last) = (mirrored(&desk, &mind, "later"), question("last"));
+    mind.refuse_operators();
+    assert_eq!(admitted(&desk, &desk.ada.rule(&later, "keep"))["ruling"]["delivery"]["receipt"], "desk_answer n1");
+    // Its question stays open in the mind, and is not asked again, even when everything is read afresh.
+    let mut desk = desk;
+    desk.restart();
+    admit(&mind, last);
+    assert_eq!(json!([open_fork_of(&desk, "last")]), json!(open_forks(&desk)));
+}
+
+#[test]
+fn a_card_closes_when_it_is_answered_at_the_socket_and_comes_back_if_that_is_retracted() {
+    let (desk, mind, door) = with_a_socket();
+    let [fork, ..] = ["cache", "b", "c"].map(|label| mirrored(&desk, &mind, label));
+    let id = "demo:question:cache";
+    let forkdesk_huginn::Document::Question(question) = mind.view(id).unwrap().document else { panic!() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let say = |said, request_id| {
+        let options_hash = &door::options_hash(&question);
+        let answer =
+            door::Answer { subject: "bob", question: id, options_hash, said, at: "2027-01-01T00:00:00Z", request_id };
+        runtime.block_on(door.answer(&answer)).unwrap().unwrap()
+    };
+    say(Said::Answer { choice: Some("drop"), note: Some("Too costly") }, "1");
+    let closed = once(&desk, &fork, "/closed/how", "in_its_mind");
+    assert_eq!(closed["closed"]["reason"], "It was answered at the mind's own desk by bob: drop. Too costly");
+    assert_eq!(open_forks(&desk).len(), 2);
+    say(Said::Retraction("n1"), "2");
+    assert_ne!(open_fork_of(&desk, "cache")["id"], fork["id"]);
+}
+
+#[test]
+fn the_options_hash_is_that_of_the_fork_card_contract() {
+    let hash = |title: &str| {
+        let options = json!([{"label": "a", "text": "x"}, {"label": "b", "text": "y"}]);
+        let said = json!({"title": title, "question": "Line one\nLine two — 😀", "options": options, "recommended": "a", "depends": []});
+        door::options_hash(&serde_json::from_value(with(question("q")["value"].take(), said)).unwrap())
+    };
+    let expected = "71d5c413478ad06aaa1cbdd9e91c53f0cb4cef1dbd4c51bf3d473bccc6a5a272";
+    assert_eq!([hash("Café “desk”"), hash("Cafe\u{301} “desk”")], [expected; 2]);
+}
+
+#[test]
+fn a_disowning_that_the_mind_refuses_shows_on_the_desk() {
+    let (desk, mind) = bridged();
+    mirrored(&desk, &mind, "first");
+    admit(&mind, ruling("forged", json!({})));
+    let forged = decision(&desk, "forged");
+    mind.refuse_operators();
+    desk.ada
+        .call("precedent.vouch", json!({"id": forged["id"], "shown": forged["claim"]["shown"], "stands": false}))
+        .ok();
+    eventually(|| desk.view("/", json!({})).contains("refused your disowning").then_some(()));
 }

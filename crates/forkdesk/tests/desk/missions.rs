@@ -1,4 +1,4 @@
-//! Missions, blocks and the board. `tests/e2e/test_board.py` takes a real repository through Chromium.
+//! Missions, blocks and the board. `landings.rs` has the command line, in real repositories.
 
 use crate::promises::setting;
 use crate::support::*;
@@ -6,11 +6,10 @@ use crate::verify::rewrite;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
-use std::process::{Command, Output};
 
 const PHASES: [&str; 8] = ["judging", "executing", "gate", "review", "merge_wait", "landed", "failed", "archived"];
 
-fn mission(agent: &Agent, name: &str) -> Value {
+pub fn mission(agent: &Agent, name: &str) -> Value {
     agent.call("mission.get", json!({"mission": name})).body["mission"].take()
 }
 
@@ -296,59 +295,4 @@ fn no_sequence_of_agent_operations_lowers_the_bell() {
         Ok(())
     });
     outcome.unwrap();
-}
-
-#[test]
-fn the_command_line_proves_only_what_is_committed() {
-    let desk = TestDesk::open();
-    let (agent, repository) = (desk.agent("builder"), desk.home.path().join("shop"));
-    std::fs::create_dir_all(repository.join("api")).unwrap();
-    let run = |mut command: Command| -> Output {
-        command.env("PATH", std::env::var("PATH").unwrap()).env("HOME", desk.home.path()).current_dir(&repository);
-        command.env("FORKDESK_URL", &desk.line.url).env("FORKDESK_TOKEN", &agent.token).output().unwrap()
-    };
-    let forkdesk = |args: &[&str]| run(desk.command(args));
-    let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.env_clear().args(["-c", "user.name=A", "-c", "user.email=a@example.com"]).args(args);
-        assert!(run(git).status.success());
-    };
-    let commit = |file: &str, content: &str| {
-        std::fs::write(repository.join(file), content).unwrap();
-        git(&["add", "."]);
-        git(&["commit", "-m", "Work"]);
-    };
-    git(&["init", "-b", "work"]);
-    commit("api/a.txt", "one");
-    commit(".forkdesk.toml", "\u{feff}[blocks]\r\napi = ['.\\api\\']\r\n");
-    assert_eq!(text(&forkdesk(&["block", "sync"]).stdout), "shop/api  v1\n");
-
-    std::fs::write(repository.join("api/new.txt"), "").unwrap();
-    assert!(text(&forkdesk(&["mission", "gate", "--", "true"]).stderr).contains("not committed"));
-    commit("api/new.txt", "");
-    assert!(
-        text(&forkdesk(&["mission", "gate", "--", "rm", "api/a.txt"]).stderr).contains("changed while the check ran")
-    );
-    git(&["checkout", "."]);
-    assert_eq!(forkdesk(&["mission", "gate", "--", "sh", "-c", "exit 7"]).status.code(), Some(7));
-    let passed = forkdesk(&["mission", "gate", "--title", "Checkout", "--", "printf", "abc"]);
-    let fork = agent.get(&json!({"id": text(&passed.stdout).trim()}));
-    let hash = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-    assert_eq!(
-        [&fork["title"], &fork["campaign"], &fork["evidence"]["gate"]["artifact_hash"]],
-        ["Land “Checkout”?", "shop", hash]
-    );
-    assert_eq!(each(&mission(&agent, "shop/work")["letters"], "phase"), json!(["executing", "gate", "merge_wait"]));
-    assert_eq!(forkdesk(&["mission", "gate", "--", "false"]).status.code(), Some(1));
-    assert!(agent.get(&fork)["context"].as_str().unwrap().contains("A later gate exited 1"));
-    assert_eq!(desk.ada.rule_with(&fork, json!({"choices": ["land"]})).code(), "stale_fork");
-
-    assert!(forkdesk(&["block", "hook"]).status.success());
-    commit("README", "Outside the block.");
-    assert_eq!(mission(&agent, "shop/work")["stale"], false);
-    commit("api/a.txt", "two");
-    assert!(text(&forkdesk(&["mission", "list"]).stdout).contains("shop/work  builder  Checkout (stale)"));
-    assert!(text(&forkdesk(&["mission", "show", "shop/work"]).stdout).contains("exited 7 at boundary v2"));
-    commit(".forkdesk.toml", "[blocks]\napi = ['API']");
-    assert!(text(&forkdesk(&["block", "sync"]).stderr).contains("is no file or folder at HEAD"));
 }

@@ -132,10 +132,13 @@ fn the_score_shows_its_terms_and_a_dry_run_changes_nothing() {
 
 #[test]
 fn no_rule_bonus_or_model_allows_what_must_be_asked() {
-    let (asked, prompts) = mpsc::channel();
+    let ((asked, prompts), (loaded, loads)) = (mpsc::channel(), mpsc::channel());
     let ollama = mock::serve(move |request| {
         let body: Value = serde_json::from_str(&request.body).unwrap();
-        let said = body["messages"][1]["content"].as_str().unwrap().to_owned();
+        let Some(said) = body["messages"][1]["content"].as_str().map(String::from) else {
+            loaded.send(body).unwrap();
+            return (200, "{}".into());
+        };
         asked.send(body).unwrap();
         std::thread::sleep(std::time::Duration::from_secs(if said.contains("slow") { 2 } else { 0 }));
         let content = if said.contains("babble") { "Sure!" } else { "{\"verdict\": \"suppress\"}" };
@@ -175,7 +178,13 @@ fn no_rule_bonus_or_model_allows_what_must_be_asked() {
     let verdicts =
         ["fine", "babble", "absent", "slow"].map(|summary| decided(&wren, "rest", json!({"summary": summary})));
     assert_eq!(verdicts, ["suppress model", "allow score", "allow score", "allow score"]);
-    assert!(prompts.try_iter().all(|prompt| prompt["options"]["num_ctx"] == 4096 && prompt["stream"] == false));
+    let is_as_set = |body: &Value| body["options"]["num_ctx"] == 4096 && body["keep_alive"] == "10m";
+    assert!(
+        prompts
+            .try_iter()
+            .all(|body| is_as_set(&body) && ["stream", "think", "truncate"].iter().all(|off| body[off] == false))
+    );
+    assert!(is_as_set(&loads.try_recv().unwrap()));
 }
 
 #[test]
@@ -457,4 +466,48 @@ fn a_retry_outlives_its_addressee_and_a_dry_run_tells_of_a_pause() {
     assert_eq!(opened(&juniper, "handoff_note", note), first);
     desk.ada.call("pause.set", json!({"paused": true})).ok();
     assert_eq!(propose(&juniper, "dream", json!({"dry_run": true})).ok()["refusal"]["code"], "paused");
+}
+
+#[test]
+fn setting_a_mood_has_a_cooldown_unless_the_policy_lifts_it() {
+    for (policy, second) in [("", "cooldown"), ("[actions]\nupdate = { cooldown_minutes = 0 }", "ok")] {
+        let (desk, juniper) = desk_with(policy);
+        let set = |input| juniper.call("persona.update", input).code().to_owned();
+        let glad = json!({"mood": "glad"});
+        assert_eq!([set(glad.clone()), set(glad), set(json!({"energy": 0.1}))], ["ok", "ok", second]);
+        desk.leap(5 * 60);
+        eventually(|| (set(json!({"mode": "focus"})) == "ok").then_some(()));
+    }
+}
+
+#[test]
+fn the_page_shows_the_humans_words_and_why_a_photo_waits_and_a_memory_can_be_forgotten() {
+    let (desk, juniper) = desk_with("[bonds]\nphotos_from = 0");
+    let page = || desk.view("/persona", json!({"name": "juniper"}));
+    let memory = opened(&juniper, "memory_candidate", json!({"summary": "The heron on the lake"}));
+    let fork = desk.ada.call("fork.get", json!({"id": memory["fork"]})).fork();
+    desk.ada.rule_with(&fork, json!({"choices": ["approve"], "words": "Keep this one."})).ok();
+    assert!(page().contains("Keep this one.") && page().contains("Forget it"));
+
+    let recalls = || {
+        ["memory.search", "persona.context"].map(|op| {
+            let input = if op == "memory.search" { json!({"query": "heron"}) } else { json!({}) };
+            juniper.call(op, input).ok().to_string().contains("heron")
+        })
+    };
+    assert_eq!(recalls(), [true; 2]);
+    desk.ada.call("memory.forget", json!({"id": memory["id"]})).ok();
+    assert_eq!((recalls(), page().contains("Forget it")), ([false; 2], false));
+
+    desk.ada.call("persona.configure", json!({"name": "juniper", "photos": true})).ok();
+    let photo = opened(&juniper, "photo", json!({}));
+    if photo["state"] == "evaluated" {
+        decide(&desk, &photo, "approve");
+    }
+    assert_eq!(page().matches("No agent can carry this out").count(), 2);
+    assert_eq!(desk.ada.call("memory.forget", json!({"id": photo["id"]})).code(), "invalid_input");
+    desk.agent_with(json!({"name": "painter", "capabilities": ["execute"]}));
+    assert!(page().contains("waits for an executor to claim it"));
+    desk.ada.call("persona.configure", json!({"name": "juniper", "photos": false})).ok();
+    assert!(page().contains("Photos are off for this persona"));
 }

@@ -12,8 +12,11 @@ const PROVIDERS: [&str; 5] = ["anthropic", "openai", "xai", "gemini", "ollama"];
 #[derive(Clone)]
 enum Move {
     Say(String),
-    /// The action of replying to the first ticket in the prompt.
+    /// A tool call, by its name and input.
+    Call(&'static str, Value),
+    /// The call that replies to the first ticket in the prompt.
     Reply,
+    Whole(Value),
     Refuse(u16, Value),
     Stall,
 }
@@ -47,6 +50,23 @@ fn answer(provider: &str, text: &str) -> Value {
     }
 }
 
+fn tool_call(provider: &str, name: &str, input: &Value) -> Value {
+    let mut answer = answer(provider, "");
+    let function =
+        |arguments| json!([{"id": "call-1", "type": "function", "function": {"name": name, "arguments": arguments}}]);
+    match provider {
+        "anthropic" => answer["content"][1] = json!({"type": "tool_use", "id": "call-1", "name": name, "input": input}),
+        "openai" | "xai" => answer["choices"][0]["message"]["tool_calls"] = function(json!(input.to_string())),
+        "gemini" => {
+            let call =
+                json!({"functionCall": {"id": "call-1", "name": name, "args": input}, "thoughtSignature": "signed"});
+            answer["candidates"][0]["content"]["parts"][1] = call;
+        }
+        _ => answer["message"]["tool_calls"] = function(input.clone()),
+    }
+    answer
+}
+
 struct Model {
     env: String,
     heard: Arc<Mutex<Vec<Received>>>,
@@ -61,13 +81,13 @@ impl Model {
             hearing.lock().unwrap().push(request.clone());
             let said = match script.next().unwrap_or(say("Done.")) {
                 Move::Say(text) => text,
+                Move::Call(name, input) => return (200, tool_call(provider, name, &input).to_string()),
                 Move::Reply => {
-                    let id = &request.body.split("Ticket ").nth(1).unwrap()[..14];
-                    format!(
-                        "```json\n{}\n```",
-                        json!({"operation": "ticket.reply", "input": {"id": id, "body": format!("{provider} agrees.")}})
-                    )
+                    let id = &request.body.split("Ticket t-").nth(1).unwrap()[..12];
+                    let input = json!({"id": format!("t-{id}"), "body": format!("{provider} agrees.")});
+                    return (200, tool_call(provider, "ticket_reply", &input).to_string());
                 }
+                Move::Whole(body) => return (200, body.to_string()),
                 Move::Refuse(status, error) => return (status, json!({"error": error}).to_string()),
                 Move::Stall => {
                     std::thread::sleep(Duration::from_millis(3200));
@@ -181,8 +201,20 @@ fn a_proposal_goes_through_the_bell_to_five_providers_and_closes_after_its_windo
             let body: Value = serde_json::from_str(&request.body).unwrap();
             assert_eq!((request.path.as_str(), body.pointer(limit)), (path, Some(&json!(500))));
             assert!(request.headers[header].ends_with(&key(provider)));
+            assert!(body["tools"].to_string().contains(r#""name":"ticket_reply""#));
             assert!(!["sk-", "fdk_", "temperature"].iter().any(|never| request.body.contains(never)), "{body}");
         }
+    }
+    let results = [
+        ("/messages/2/content/0/tool_use_id", "call-1"),
+        ("/messages/3/tool_call_id", "call-1"),
+        ("/messages/3/tool_call_id", "call-1"),
+        ("/contents/1/parts/1/thoughtSignature", "signed"),
+        ("/messages/3/tool_name", "ticket_reply"),
+    ];
+    for (model, (pointer, expected)) in models.iter().zip(results) {
+        let last: Value = serde_json::from_str(&model.heard()[2].body).unwrap();
+        assert_eq!(last.pointer(pointer), Some(&json!(expected)), "{last}");
     }
     assert!(!std::fs::read_to_string(desk.home.path().join("server.log")).unwrap().contains("sk-"));
 }
@@ -201,7 +233,11 @@ fn a_roundtable_speaks_in_turn_and_goes_on_past_a_failure() {
     desk.ada.call("roundtable.start", json!({"ticket": id, "residents": ["zed", "AMY", "bob"]})).ok();
     assert_eq!(
         each(&settled(&desk)["runs"], "outcome"),
-        json!(["It replied.", "Stopped. The provider answered 429. The account is out of credit.", "It replied."])
+        json!([
+            "It replied.",
+            "Stopped. The provider answered 429. The account is out of credit, or at its spending limit.",
+            "It replied."
+        ])
     );
     let replies = scout.call("ticket.get", json!({"id": id})).ok()["ticket"]["replies"].clone();
     assert_eq!((each(&replies, "by"), each(&replies, "stance")), (json!(["zed", "bob"]), json!(["dissent", null])));
@@ -211,10 +247,10 @@ fn a_roundtable_speaks_in_turn_and_goes_on_past_a_failure() {
 
 #[test]
 fn concurrent_runs_cannot_overshoot_the_days_cap_and_a_run_has_its_own_stop() {
-    let look = say(r#"{"operation": "page.list"}"#);
+    let look = Move::Call("page_list", json!({}));
     let model = Model::new("openai", vec![look; 100]);
     let env = format!(
-        "{}DAILY_TOKEN_CAP=5,000\nEXTRA_JSON={{\"max_completion_tokens\": 9999, \"n\": 8, \"seed\": 7}}",
+        "{}DAILY_TOKEN_CAP=6,000\nEXTRA_JSON={{\"max_completion_tokens\": 9999, \"n\": 8, \"seed\": 7}}",
         model.env
     );
     let mut residents = Vec::from(["a", "b", "c", "d"].map(|name| (name, "openai", "")));
@@ -235,9 +271,7 @@ fn concurrent_runs_cannot_overshoot_the_days_cap_and_a_run_has_its_own_stop() {
     // Had any call cost all that it could, the cap would still have held.
     for (earlier, request) in heard.iter().enumerate() {
         let body: Value = serde_json::from_str(&request.body).unwrap();
-        let prompt: usize =
-            body["messages"].as_array().unwrap().iter().map(|message| message["content"].as_str().unwrap().len()).sum();
-        assert!(100 * earlier + prompt + 500 <= 5000);
+        assert!(100 * earlier + body["messages"].to_string().len() + 500 <= 6000);
         assert_eq!((&body["max_completion_tokens"], &body["seed"]), (&json!(500), &json!(7)));
     }
     assert!(heard.len() > 5 && !heard[0].body.contains(r#""n":"#));
@@ -250,26 +284,24 @@ fn concurrent_runs_cannot_overshoot_the_days_cap_and_a_run_has_its_own_stop() {
 
 #[test]
 fn a_resident_has_only_its_own_capabilities_and_its_answer_is_kept() {
-    let action = |operation: &str| {
-        say(&json!({"operation": operation, "input": {"name": "Notes", "text": "Mine now"}}).to_string())
-    };
-    let model = Model::new(
-        "anthropic",
-        vec![
-            action("page.replace"),
-            action("attach"),
-            say("{\"operation\": oops"),
-            action("page.append"),
-            say("All is well."),
-        ],
-    );
+    let action = |tool| Move::Call(tool, json!({"name": "Notes", "text": "Mine now"}));
+    let example =
+        r#"All is well. I could send {"operation": "page.append", "input": {"name": "Notes", "text": "Oops"}}."#;
+    let read = Move::Call("page_get", json!({"name": "Notes"}));
+    let script =
+        vec![action("page_replace"), Move::Call("page_get", json!("oops")), action("page_append"), read, say(example)];
+    let model = Model::new("anthropic", script);
     let desk = hosting(&[("critic", "anthropic", "")], &[("anthropic", &model.env)]);
     let scout = desk.agent("scout");
     scout.call("page.create", json!({"name": "Notes", "text": format!("{}Start", "é ".repeat(9000))})).ok();
     run(&desk, "critic").ok();
-    assert_eq!(settled(&desk)["runs"][0]["outcome"], "It finished after 4 of 8 actions.");
+    let done = settled(&desk)["runs"][0].take();
+    assert_eq!([&done["outcome"], &done["asked"]], ["It finished after 4 of 8 actions.", "Look around."]);
+    assert_eq!(each(&done["steps"], "refused"), json!(["invalid_input", null, null]));
+    let page = desk.view("/residents", json!({}));
+    assert!(["Look around.", "page.append", "All is well."].iter().all(|shown| page.contains(shown)));
     let read = |name| scout.call("page.get", json!({"name": name})).ok()["page"]["text"].clone();
-    assert_eq!(read("Answers from critic"), "All is well.\n\n");
+    assert_eq!(read("Answers from critic"), format!("{example}\n\n"));
     assert!(read("Notes").as_str().unwrap().ends_with("é Start\nMine now"));
     assert!(model.heard()[4].body.contains("é Start"), "it is shown the end of a long page");
     desk.ada.call("pause.set", json!({"agent": "critic", "paused": true})).ok();
@@ -382,4 +414,92 @@ fn the_watchtower_tells_of_a_full_disk_scarce_memory_and_a_spent_budget() {
     desk.sql("UPDATE spend SET tokens = 900");
     desk.pass(30);
     assert_eq!(troubles(), [1, 1, 1]);
+}
+
+fn outcomes(desk: &TestDesk) -> Vec<String> {
+    settled(desk)["runs"].as_array().unwrap().iter().rev().map(|run| run["outcome"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn plain_words_to_the_bell_are_posted_as_the_reply_unless_they_pass() {
+    let model = Model::new("openai", vec![say("DISSENT: It breaks the build."), say("PASS.")]);
+    let desk = hosting(&[("critic", "openai", "local = false")], &[("openai", &model.env)]);
+    desk.ada.call("bell.set", json!({"live": true})).ok();
+    let scout = desk.agent("scout");
+    let replies = ["Drop the linter", "Keep the linter"].map(|title| {
+        let id = open(&scout, "proposal", title);
+        desk.pass(61);
+        settled(&desk);
+        each(&scout.call("ticket.get", json!({"id": id})).ok()["ticket"]["replies"], "stance")
+    });
+    assert_eq!(replies, [json!(["dissent"]), json!([])]);
+    assert_eq!(outcomes(&desk), ["It replied.", "It found nothing to say."]);
+}
+
+#[test]
+fn a_run_can_be_cancelled_and_one_that_a_restart_cut_short_frees_its_resident() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let env = format!("API_KEY=k\nMODEL=m\nBASE_URL=http://{}", silent.local_addr().unwrap());
+    let mut desk = hosting(&[("critic", "openai", "")], &[("openai", &env)]);
+    let id = open(&desk.agent("scout"), "defect", "A typo");
+    desk.ada.call("roundtable.start", json!({"ticket": id, "residents": ["critic"]})).ok();
+    let (mut call, _) = silent.accept().unwrap();
+    assert!(desk.view("/ticket", json!({"name": id})).contains("Cancel this run"));
+    let running = desk.ada.call("resident.runs", json!({})).ok()["runs"][0]["id"].take();
+    desk.ada.call("resident.cancel", json!({"id": running})).ok();
+    // The desk hangs up.
+    call.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    std::io::copy(&mut call, &mut std::io::sink()).unwrap();
+
+    run(&desk, "critic").ok();
+    let _call = silent.accept().unwrap();
+    desk.restart();
+    assert_eq!(outcomes(&desk), ["Cancelled by ada.", "Stopped. The desk stopped during it."]);
+}
+
+#[test]
+fn the_day_must_have_room_for_all_that_xai_may_spend_on_reasoning() {
+    let mut long = answer("xai", "Done.");
+    long["usage"]["completion_tokens_details"]["reasoning_tokens"] = 30_000.into();
+    let model = Model::new("xai", vec![Move::Whole(long); 9]);
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let desk =
+        hosting(&names.map(|name| (name, "xai", "")), &[("xai", &format!("{}DAILY_TOKEN_CAP=100000", model.env))]);
+    for name in names.iter().chain(&names) {
+        run(&desk, name).ok();
+    }
+    let spent = settled(&desk)["spend"][0]["spent"].as_i64().unwrap();
+    assert!((60_000..=100_000).contains(&spent), "{spent}");
+}
+
+#[test]
+fn a_providers_error_names_the_right_setting_and_a_reply_that_it_stopped_is_not_used() {
+    let ended = |provider, pointer: &str, how: &str| {
+        let mut body = answer(provider, "Half a thought");
+        *body.pointer_mut(pointer).unwrap() = how.into();
+        Move::Whole(body)
+    };
+    let stopped = "was stopped by its provider, so it was not used";
+    let cases = [
+        ("gemini", Move::Refuse(400, json!({"details": [{"reason": "API_KEY_INVALID"}]})), "Check API_KEY"),
+        ("xai", Move::Refuse(400, json!("Incorrect API key provided: sk-1")), "Check API_KEY"),
+        (
+            "anthropic",
+            Move::Refuse(400, json!({"message": "You have reached your specified API usage limits."})),
+            "spending limit",
+        ),
+        ("ollama", Move::Refuse(400, json!("smol does not support tools")), "interface"),
+        ("anthropic", ended("anthropic", "/stop_reason", "refusal"), stopped),
+        ("anthropic", ended("anthropic", "/stop_reason", "model_context_window_exceeded"), stopped),
+        ("openai", ended("openai", "/choices/0/finish_reason", "content_filter"), stopped),
+        ("gemini", ended("gemini", "/candidates/0/finishReason", "RECITATION"), stopped),
+    ];
+    let desk = hosting(&PROVIDERS.map(|provider| (provider, provider, "")), &[]);
+    for (provider, reply, expected) in cases {
+        desk.put(&format!("providers/{provider}.env"), &Model::new(provider, vec![reply]).env);
+        run(&desk, provider).ok();
+        let outcome = outcomes(&desk).pop().unwrap();
+        assert!(outcome.contains(expected) && !outcome.contains("sk-"), "{outcome}");
+    }
+    assert_eq!(desk.ada.call("page.list", json!({})).ok()["pages"], json!([]));
 }

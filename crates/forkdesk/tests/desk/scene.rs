@@ -54,12 +54,12 @@ impl Scene {
         name
     }
 
-    /// `None` for an operation that this test has not been taught.
     /// The hash of a file on a new question.
     pub fn attached(&self) -> Value {
         self.asker.raise("Which?", json!({"attachments": [file("a.txt", "a")]})).fork()["attachments"][0]["hash"].take()
     }
 
+    /// `None` for an operation that this test has not been taught.
     pub fn input_for(&mut self, op: &str) -> Option<Value> {
         let (ada, asker) = (self.desk.ada.clone(), self.asker.clone());
         let id = || asker.ask("Which?")["id"].clone();
@@ -209,6 +209,19 @@ impl Scene {
             | "fork.list" | "news" | "agent.list" | "key.list" | "whoami" => json!({}),
             "agent.revive" => {
                 json!({"name": ada.call("agent.revoke", json!({"name": self.fresh_agent()})).ok()["agent"]["name"]})
+            }
+            "commons.publish" => json!({"public": false}),
+            "commons.timeline" => json!({}),
+            "repository.sync" => json!({"name": "shop", "id": "1", "checkout": "here"}),
+            "memory.forget" => {
+                let name = self.fresh_name();
+                let memory = propose(&self.desk.agent(&name), "memory_candidate", json!({})).ok()["proposal"].take();
+                decide(&self.desk, &memory, "approve");
+                json!({"id": memory["id"]})
+            }
+            "resident.cancel" => {
+                ada.call("resident.run", self.input_for("resident.run")?).ok();
+                json!({"id": ada.call("resident.runs", json!({})).ok()["runs"][0]["id"]})
             }
             "door.set" => json!({"open": false}),
             "bell.set" => json!({"live": false}),

@@ -95,7 +95,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
             by.answers_by_rule(rule, *authority, matching.as_ref())?
         }
         Event::ForkWithdrawn { how: How::Withdrawn, see: None, settled_by: None, .. } if by.is_the_desk() => {
-            by.fork_is_unanswerable()?
+            by.fork_is_unanswerable()? || by.follows_its_tickets_close()?
         }
         Event::ForkWithdrawn { how: How::Withdrawn | How::AnsweredElsewhere | How::Settled, .. } => {
             by.is_the_asker(fork)?
@@ -144,7 +144,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
             Step::Evaluated { .. } => by.is_the_desk(),
             Step::Moved { to } if by.is_the_desk() => by.follows_a_decision(proposal, *to)?,
             Step::Moved { .. } | Step::Leased { .. } => by.agent_with(Execute)?,
-            Step::Dismissed {} => by.human_for(None)?,
+            Step::Dismissed {} | Step::Forgotten {} => by.human_for(None)?,
         },
 
         Event::PageWritten { edit: Edit::Replace, .. } => by.agent_with(Replace)? || by.human_for(None)?,
@@ -153,6 +153,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
         | Event::TicketReplied { .. }
         | Event::TicketDecided { .. } => by.agent_with(Commons)? || by.human_for(None)?,
         Event::TicketEscalated { fork, .. } => by.is_the_asker(before.fork(fork)?.as_ref())?,
+        Event::TicketRuled { ticket, fork } => by.is_the_desk() && by.follows_a_ruling_on(ticket, fork)?,
         Event::WatchSet { agent, .. } => (by.agent_with(Summon)? && agent == name) || by.human_with(Manage)?,
         Event::Summoned { .. } => by.agent_with(Summon)?,
     })
@@ -296,6 +297,31 @@ impl<B: Before> Writer<'_, B> {
     fn fork_is_unanswerable(&self) -> Result<bool, B::Error> {
         let Some(fork) = self.fork else { return Ok(false) };
         Ok(fork.is_erased() || self.before.identity(&fork.asker)?.is_some_and(|asker| asker.revoked_at.is_some()))
+    }
+
+    fn event_at(&self, seq: i64) -> Result<Option<Event>, B::Error> {
+        Ok(self.before.entry(seq)?.map(|entry| entry.body.event))
+    }
+
+    /// A ticket is escalated in the entry after its fork is raised.
+    fn was_escalated_to(&self, ticket: &TicketId, fork: &Fork) -> Result<bool, B::Error> {
+        let escalation = Event::TicketEscalated { ticket: ticket.clone(), fork: fork.id.clone() };
+        Ok(self.event_at(fork.raised_seq + 1)? == Some(escalation))
+    }
+
+    fn follows_its_tickets_close(&self) -> Result<bool, B::Error> {
+        match (self.fork, self.event_at(self.entry.body.seq - 1)?) {
+            (Some(fork), Some(Event::TicketDecided { ticket, status })) if status.is_closed() => {
+                self.was_escalated_to(&ticket, fork)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn follows_a_ruling_on(&self, ticket: &TicketId, fork: &ForkId) -> Result<bool, B::Error> {
+        let Some(fork) = self.before.fork(fork)? else { return Ok(false) };
+        let is_fresh = fork.ruling.as_ref().is_some_and(|ruling| ruling.seq + 1 == self.entry.body.seq);
+        Ok(is_fresh && self.was_escalated_to(ticket, &fork)?)
     }
 
     /// A letter names a landing only at `merge_wait`. The entry before it must have put its evidence on that landing.

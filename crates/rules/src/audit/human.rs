@@ -126,9 +126,11 @@ fn must_have_signed(
             ("persona.configure", json!({"name": persona, "noticing": noticing, "photos": photos, "bonus": bonus}))
         }
         (Event::Proposal { proposal, step: Step::Dismissed {} }, _) => ("proposal.dismiss", json!({"id": proposal})),
+        (Event::Proposal { proposal, step: Step::Forgotten {} }, _) => ("memory.forget", json!({"id": proposal})),
         (Event::AgentRevived { name }, _) => ("agent.revive", json!({"name": name})),
         (Event::SwitchSet { switch: Switch::Door, on }, _) => ("door.set", json!({"open": on})),
         (Event::SwitchSet { switch: Switch::Bell, on }, _) => ("bell.set", json!({"live": on})),
+        (Event::SwitchSet { switch: Switch::Public, on }, _) => ("commons.publish", json!({"public": on})),
         (Event::PageWritten { page, edit, .. }, _) => {
             let op = match edit {
                 Edit::Create => "page.create",
@@ -240,6 +242,7 @@ fn must_have_signed(
             | Event::Persona { .. }
             | Event::Proposal { .. }
             | Event::TicketEscalated { .. }
+            | Event::TicketRuled { .. }
             | Event::WatchSet { .. }
             | Event::Summoned { .. },
             _,
@@ -291,11 +294,11 @@ fn are_the_files_signed(recorded: &Value, signed: &Value) -> bool {
     read(recorded).is_some_and(|recorded| Some(recorded) == read(signed))
 }
 
-/// Where a statement quotes nothing, the desk has quoted the line.
+/// Where a statement quotes nothing, the desk has quoted the line. It has also found the line in its file.
 fn are_the_comments_signed(recorded: &Value, signed: &Value) -> bool {
     let [Ok(recorded), Ok(signed)] = [recorded, signed].map(Vec::<Comment>::deserialize) else { return false };
     let is_same = |(recorded, signed): (Comment, Comment)| {
-        recorded == Comment { quote: signed.quote.or(recorded.quote.clone()), ..signed }
+        recorded == Comment { quote: signed.quote.or(recorded.quote.clone()), at: recorded.at.clone(), ..signed }
     };
     recorded.len() == signed.len() && recorded.into_iter().zip(signed).all(is_same)
 }

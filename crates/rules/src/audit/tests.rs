@@ -184,6 +184,7 @@ fn each_event_has_only_these_writers() {
         ("proposal", step(json!({"step": "moved", "to": "executed"})), "desk trusted"),
         ("proposal", step(json!({"step": "leased", "seconds": 1})), "trusted"),
         ("proposal", step(json!({"step": "dismissed"})), "manager ruler"),
+        ("proposal", step(json!({"step": "forgotten"})), "manager ruler"),
         ("switch_set", json!({"switch": "door", "on": true}), "manager"),
         ("page_written", page("create"), COMMONS),
         ("page_written", page("append"), COMMONS),
@@ -192,6 +193,8 @@ fn each_event_has_only_these_writers() {
         ("ticket_replied", json!({"ticket": "t-1"}), COMMONS),
         ("ticket_decided", json!({"ticket": "t-1", "status": "resolved"}), COMMONS),
         ("ticket_escalated", json!({"ticket": "t-1", "fork": web}), "builder"),
+        // The desk writes it only straight after a ruling on the ticket's fork.
+        ("ticket_ruled", json!({"ticket": "t-1", "fork": web}), ""),
         ("watch_set", json!({"agent": "builder", "watched": "proposals", "on": true}), "builder manager"),
         ("summoned", json!({"agent": "idle"}), "builder trusted"),
         ("run_asked", json!({"residents": ["builder"]}), "manager"),

@@ -2,6 +2,7 @@
 
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
+use crate::fork::{Authority, Fork, Ruling};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::prelude::*;
 use crate::limits::{TICKET_BYTES, TICKET_TURNS};
@@ -55,8 +56,40 @@ pub struct Ticket {
     pub decisions: Vec<Turn>,
     /// The latest question to the human that it was escalated to.
     pub fork: Option<ForkId>,
+    /// All of those questions, oldest first.
+    #[serde(skip)]
+    pub forks: Vec<ForkId>,
+    /// The rulings in force on them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rulings: Vec<TicketRuling>,
     #[serde(skip)]
     pub opened_seq: i64,
+}
+
+/// What the commons is shown of a ruling on a ticket.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TicketRuling {
+    pub fork: ForkId,
+    pub choices: Vec<String>,
+    /// What the human typed, byte for byte.
+    pub words: Option<String>,
+    pub authority: Authority,
+    pub by: String,
+    pub at: Timestamp,
+    pub seq: i64,
+}
+
+impl TicketRuling {
+    pub fn of(fork: &Fork) -> Option<Self> {
+        let Ruling { choices, words, authority, by, at, seq, .. } = fork.ruling.clone()?;
+        Some(Self { fork: fork.id.clone(), choices, words, authority, by, at, seq })
+    }
+
+    /// The pick, and then the words.
+    pub fn gist(&self) -> String {
+        let picks = (!self.choices.is_empty()).then(|| self.choices.join(", "));
+        Vec::from_iter(picks.into_iter().chain(self.words.clone())).join(": ")
+    }
 }
 
 pub fn is_id(text: &str) -> bool {
@@ -88,6 +121,8 @@ impl Ticket {
             replies: Vec::new(),
             decisions: Vec::new(),
             fork: None,
+            forks: Vec::new(),
+            rulings: Vec::new(),
             opened_seq: seq,
         };
         entries.try_for_each(|entry| ticket.apply(entry))?;
@@ -100,7 +135,12 @@ impl Ticket {
             Event::TicketReplied { stance, .. } => {
                 self.replies.push(Turn { stance: *stance, ..turn(entry, part::WORDS) })
             }
-            Event::TicketEscalated { fork, .. } => self.fork = Some(fork.clone()),
+            Event::TicketEscalated { fork, .. } => {
+                self.fork = Some(fork.clone());
+                self.forks.push(fork.clone());
+            }
+            // The ruling is read from its fork, so that its words are stored once.
+            Event::TicketRuled { .. } => {}
             Event::TicketDecided { status, .. } => {
                 let early = self.is_early(*status, entry.at());
                 let decision = Turn { status: Some(*status), early, ..turn(entry, part::REASON) };
@@ -138,6 +178,11 @@ impl Ticket {
     /// The decision that closed it, if it is closed.
     pub fn closing(&self) -> Option<&Turn> {
         self.decisions.last().filter(|_| self.status.is_closed())
+    }
+
+    /// The decision by which a human closed it, unless a human has opened it again.
+    pub fn closing_by_a_human(&self) -> Option<&Turn> {
+        self.decisions.iter().rfind(|turn| turn.human).filter(|turn| turn.status.is_some_and(Status::is_closed))
     }
 
     /// `replaced_by` is the ruling with which a human superseded it.
@@ -256,12 +301,26 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
         return Ok(None);
     }
     let is_human = matches!(by, Actor::Human(_));
+    if let Some(closing) = ticket.closing_by_a_human().filter(|_| !is_human) {
+        return Err(Code::HumanGestureRequired.because(format!(
+            "{} closed this ticket, so only a human can change that. Bring anything new with `ticket.escalate` and \
+             its `evidence`.",
+            closing.by
+        )));
+    }
     if !is_human && ticket.is_early(status, now) {
         let why = "A proposal stays open for 24 hours, so that others can dissent. `needs-evidence` is possible now.";
         Code::WindowOpen.until(ticket.window_ends_at.unwrap_or(now), now, why)?;
     }
     ticket.check_room(is_human, &ticket.decisions)?;
     Ok(Some(Change::from(Event::TicketDecided { ticket: ticket.id.clone(), status }).with(part::REASON, reason)))
+}
+
+/// Ends the question that a ticket was escalated to, now that `by` has closed the ticket.
+pub fn end_its_fork(fork: ForkId, by: &Identity) -> Result<Change, Refusal> {
+    Code::Forbidden
+        .unless(by.tenure != Tenure::Ephemeral, "This ticket is with the human, so a visitor cannot close it.")?;
+    Ok(crate::fork::closed_by_the_desk(fork, format!("{} closed its ticket.", by.name)))
 }
 
 #[cfg(test)]
@@ -312,6 +371,20 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn what_a_human_closed_stays_closed_to_agents_until_a_human_opens_it() {
+        let mut desk = opened("defect");
+        let overwrite = decided(&desk, "resolved", &builder().actor()).unwrap().unwrap();
+        desk.append(manager().actor(), decided(&desk, "wontfix", &manager().actor()).unwrap().unwrap());
+        // A released version let this in, so it still folds.
+        desk.append(Actor::Agent("other".into()), overwrite);
+        for status in ["open", "resolved", "wontfix", "needs-evidence"] {
+            assert_eq!(code(decided(&desk, status, &builder().actor())), "human_gesture_required");
+        }
+        desk.append(manager().actor(), decided(&desk, "needs-evidence", &manager().actor()).unwrap().unwrap());
+        assert_eq!(code(decided(&desk, "resolved", &builder().actor())), "ok");
     }
 
     #[test]

@@ -171,7 +171,7 @@ pub fn decline(fork: &Fork, decline: Decline, original: Option<&Fork>, now: Time
         .with(part::REASON, reason))
 }
 
-fn closed_by_the_desk(fork: ForkId, reason: String) -> Change {
+pub(crate) fn closed_by_the_desk(fork: ForkId, reason: String) -> Change {
     Change::from(Event::ForkWithdrawn { fork, how: How::Withdrawn, see: None, settled_by: None })
         .with(part::REASON, reason)
 }

@@ -22,6 +22,9 @@ pub struct Comment {
     /// The asker's text that it is about: a passage that begins in that line or, by default, the line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
+    /// For a line of a diff: where it is in the changed file, such as `src/cart.rs:12`. The desk fills this in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
 }
 
 /// A comment that is not signed yet.
@@ -46,6 +49,7 @@ impl Comment {
     /// Such as `line 12 of server.log`.
     pub fn place(&self) -> String {
         match self.on.as_str() {
+            _ if let Some(at) = &self.at => at.clone(),
             "" => "a line".into(),
             ACTION => format!("line {}", self.line),
             CONTEXT => format!("line {} of the context", self.line),
@@ -103,15 +107,48 @@ pub fn quote(
     attached.extend([CONTEXT, ACTION].into_iter().filter_map(|on| Some((on.into(), fork.content().text_named(on)?))));
     let texts =
         BTreeMap::from_iter(attached.iter().map(|(on, text)| (on, Vec::from_iter(text::lines_with_ends(text)))));
-    for (index, Comment { on, line, words, quote }) in comments.iter_mut().enumerate() {
+    for (index, Comment { on, line, words, quote, at }) in comments.iter_mut().enumerate() {
         let field = |name: &str| format!("comments[{index}].{name}");
         input::words(&field("words"), words)?;
         let no_such_text = || format!("is {:?}, and this fork has no text by that name", text::clip(on, 60));
         let lines = texts.get(on).ok_or_else(|| invalid(&field("on"), no_such_text()))?;
         let no_such_line = || format!("is {line}, and must be from 1 to {}", lines.len());
-        let found = line.checked_sub(1).and_then(|at| lines.get(at));
+        let found = line.checked_sub(1).and_then(|index| lines.get(index));
         let found = found.ok_or_else(|| invalid(&field("line"), no_such_line()))?;
         quote.get_or_insert_with(|| text::clip(found.trim_end_matches(['\r', '\n']), QUOTE_CHARS));
+        *at = if [CONTEXT, ACTION].contains(&on.as_str()) { None } else { place_in_its_file(&lines[..*line]) };
     }
     Ok(())
+}
+
+/// Where the last of these lines is, if they are the start of a diff. A removed line has its number in the old file.
+fn place_in_its_file(lines: &[&str]) -> Option<String> {
+    let (line, before) = lines.split_last().filter(|(line, _)| line.starts_with(['+', '-', ' ']))?;
+    let hunk = before.iter().rposition(|line| line.starts_with("@@ -"))?;
+    let heads_a_file =
+        |three: &&[&str]| three.iter().zip(["--- ", "+++ ", "@@ -"]).all(|(line, start)| line.starts_with(start));
+    let names = before[..=hunk].windows(3).rfind(heads_a_file)?;
+    let (side, other, note) = if line.starts_with('-') { (0, '+', ", removed") } else { (1, '-', "") };
+    let range = before[hunk].split(' ').nth(1 + side)?.get(1..)?;
+    let (first, count) = range.split_once(',').unwrap_or((range, "1"));
+    let passed = before[hunk + 1..].iter().filter(|line| !line.starts_with([other, '\\'])).count();
+    let number = first.parse::<usize>().ok().filter(|_| count.parse().is_ok_and(|count: usize| passed < count))?;
+    let path = names[side].get(4..)?.trim_end().split('\t').next()?;
+    let path = path.strip_prefix(["a/", "b/"][side]).unwrap_or(path);
+    Some(format!("{}:{}{note}", text::clip(path, 300), number.saturating_add(passed)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_a_diff_is_found_in_its_file() {
+        let diff = "diff --git a/a.rs b/a.rs\n--- a/a.rs\n+++ b/a.rs\n@@ -3,2 +3,2 @@\n one\n-two\n+2\n@@ -20 +21,2 @@ fn x\n ten\n+11\n\
+                    --- a/old name.md\t\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n";
+        let lines = Vec::from_iter(text::lines_with_ends(diff));
+        let places = (1..=lines.len()).map(|line| place_in_its_file(&lines[..line]).unwrap_or_default());
+        let expected = "||||a.rs:3|a.rs:4, removed|a.rs:4||a.rs:21|a.rs:22||||old name.md:1, removed";
+        assert_eq!(Vec::from_iter(places).join("|"), expected);
+    }
 }

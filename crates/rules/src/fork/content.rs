@@ -1,7 +1,7 @@
 //! What an asker says in a fork, and the checks on it.
 
 use super::form::Form;
-use super::{ALLOW, APPROVE, ARCHIVE, DENY, Kind, LAND, REJECT, REWORK, Reported};
+use super::{ALLOW, APPROVE, ARCHIVE, DENY, Evidence, Kind, LAND, REJECT, REWORK, Reported};
 use crate::attachment::{self, Attachment};
 use crate::call::Call;
 use crate::call::project::{Disk, Project};
@@ -136,28 +136,6 @@ pub struct Background {
     /// What the agent said just before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<String>,
-}
-
-/// What a landing rests on. It is the agent's own report.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Evidence {
-    pub mission: String,
-    /// The `seq` of the letter that brought it.
-    pub letter: usize,
-    pub block: String,
-    pub boundary_version: i64,
-    pub gate: Gate,
-}
-
-/// A check that the agent says it ran.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Gate {
-    pub command: String,
-    pub exit_status: i32,
-    /// The hash of its log.
-    pub artifact_hash: String,
 }
 
 /// What a proposal's fork shows, beside its summary.

@@ -2,7 +2,7 @@
 
 use super::{
     ALLOW, Closed, Comment, Content, Delivery, EarlierWording, Fork, Grant, How, Kind, Outdated, Remark, Reopened,
-    Ruling, Status, Wording, attachments_of,
+    Ruling, Stale, Status, Wording, attachments_of,
 };
 use crate::ledger::prelude::*;
 use crate::ledger::{ERASED, Terms};
@@ -57,6 +57,7 @@ impl Fork {
             remarks: Vec::new(),
             closed: None,
             reopened: None,
+            stale: None,
             review_at: None,
             affirmed_at: Timestamp::default(),
             seq: entry.body.seq,
@@ -125,6 +126,9 @@ impl Fork {
                 self.closed
                     .iter_mut()
                     .for_each(|closed| closed.outdated = Some(Outdated { successor: successor.clone(), seq }));
+            }
+            Event::ForkOutdated { .. } if is_open && self.kind == Kind::Landing => {
+                self.stale = Some(Stale { reason: entry.text_of(part::REASON).unwrap_or_default(), seq });
             }
             Event::ForkReopened { .. } if self.settled_by().is_some() => {
                 let settled_by = self.closed.take().and_then(|closed| closed.settled_by).unwrap_or_default();
@@ -199,6 +203,7 @@ impl Fork {
             self.earlier_wordings.push(EarlierWording { shown: earlier.shown, until_seq: self.seq });
         }
         self.wording.shown = self.shown_for(content_hash);
+        self.stale = None;
         self.expires_at = terms.expires_in.map(|seconds| entry.at().plus(seconds)).or(self.expires_at);
         Ok(())
     }

@@ -8,6 +8,7 @@ mod closing;
 pub mod comment;
 mod content;
 mod enclosed;
+pub mod evidence;
 mod fold;
 pub mod form;
 mod grant;
@@ -18,13 +19,15 @@ mod tests;
 
 pub use crate::ledger::stored::fork::{Kind, Stakes};
 pub use asking::{Lines, Raise, Raising, Revise, Say, raise, remark, revise};
+pub(crate) use closing::closed_by_the_desk;
 pub use closing::{
     Closed, Decline, How, Outdated, Reopened, Reported, Withdraw, close_erased, decline, expire, orphan, reopen,
     withdraw,
 };
 pub use comment::Comment;
-pub use content::{Action, Background, Choice, Content, Evidence, Flag, Gate, Proposed, Source};
+pub use content::{Action, Background, Choice, Content, Flag, Proposed, Source};
 pub use enclosed::attachments_of;
+pub use evidence::{Evidence, Stale};
 pub use grant::{Grant, Redeem, redeem};
 pub use mind::{
     Delivery, Link, MIND_REASON_BYTES, MIND_WORDS_BYTES, Owed, mind_answered, mind_asker, resolved_in_mind,
@@ -133,6 +136,9 @@ pub struct Fork {
     /// Set if its asker withdrew it as settled, and a human wanted to be asked after all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reopened: Option<Reopened>,
+    /// For a landing whose evidence is out of date. Fresh evidence clears it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale: Option<Stale>,
     /// When the ruling comes back to the desk for another look.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub review_at: Option<Timestamp>,
@@ -232,13 +238,18 @@ impl Fork {
         self
     }
 
-    /// The last entry that the asker must hear of: a human's remark, the fork's end, or what undid that end.
+    /// The last entry that the asker must hear of: a human's remark, stale evidence, the fork's end, or what undid it.
     pub fn answered_seq(&self) -> i64 {
         let remark = self.remarks.iter().rfind(|remark| remark.human).map(|remark| remark.seq);
         let ends = [self.ruling.as_ref().map(|ruling| ruling.seq), self.closed.as_ref().map(|closed| closed.seq)];
         let reopening = self.reopened.as_ref().map(|reopened| reopened.seq);
         ends.into_iter()
-            .chain([remark, reopening, self.outdated().map(|outdated| outdated.seq)])
+            .chain([
+                remark,
+                reopening,
+                self.stale.as_ref().map(|stale| stale.seq),
+                self.outdated().map(|outdated| outdated.seq),
+            ])
             .flatten()
             .fold(self.refused_seq, i64::max)
     }
@@ -250,7 +261,13 @@ impl Fork {
 
     /// A human's last remark, if the asker has neither replied nor revised since.
     pub fn unanswered_remark(&self) -> Option<&Remark> {
-        self.remarks.last().filter(|last| last.human && last.seq == self.seq)
+        let is_the_last_word = |last: &&Remark| match &self.stale {
+            Some(stale) if stale.seq == self.seq => {
+                last.seq > self.earlier_wordings.last().map_or(0, |old| old.until_seq)
+            }
+            _ => last.seq == self.seq,
+        };
+        self.remarks.last().filter(|last| last.human).filter(is_the_last_word)
     }
 
     /// For the kinds whose options are allow and deny.

@@ -130,7 +130,8 @@ pub enum Event {
     ForkReopened {
         fork: ForkId,
     },
-    /// The decision that the asker of a settled question followed has changed.
+    /// What a fork rests on has changed: the decision that a settled question followed or, with the part `reason`, the
+    /// code that a landing's evidence is about.
     ForkOutdated {
         fork: ForkId,
         successor: Option<RulingId>,
@@ -264,6 +265,11 @@ pub enum Event {
         ticket: TicketId,
         fork: ForkId,
     },
+    /// The entry before this one ruled on the ticket's fork.
+    TicketRuled {
+        ticket: TicketId,
+        fork: ForkId,
+    },
     WatchSet {
         agent: String,
         watched: Watched,
@@ -372,7 +378,8 @@ impl Event {
             Self::TicketOpened { ticket, .. }
             | Self::TicketReplied { ticket, .. }
             | Self::TicketDecided { ticket, .. }
-            | Self::TicketEscalated { ticket, .. } => About::Subject(Topic::Ticket, ticket),
+            | Self::TicketEscalated { ticket, .. }
+            | Self::TicketRuled { ticket, .. } => About::Subject(Topic::Ticket, ticket),
             Self::Arrived { name: agent } | Self::Summoned { agent, .. } => About::Subject(Topic::Agent, agent),
             Self::RunAsked { residents, .. } => {
                 residents.first().map_or(About::Other, |first| About::Subject(Topic::Agent, first))
@@ -471,6 +478,7 @@ impl Event {
             | Self::TicketReplied { .. }
             | Self::TicketDecided { .. }
             | Self::TicketEscalated { .. }
+            | Self::TicketRuled { .. }
             | Self::WatchSet { .. }
             | Self::Summoned { .. }
             | Self::RunAsked { .. }

@@ -1,5 +1,6 @@
 //! A block is a named part of a project. Its version rises whenever its fingerprint changes, even back to an old one.
 
+use crate::fork::evidence::check_commit_id;
 use crate::ledger::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -20,12 +21,42 @@ pub struct SetBlock {
     pub block: String,
     /// Any fingerprint of the block's content, such as a git tree's hash.
     pub boundary: String,
+    /// Where the fingerprint was taken. With this, a clone that lags behind another changes nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tip: Option<Tip>,
+}
+
+/// The end of a branch, in one clone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tip {
+    pub checkout: String,
+    /// Its latest commits, newest first.
+    pub commits: Vec<String>,
+    /// When the newest was committed.
+    pub at: Timestamp,
+}
+
+impl Tip {
+    /// Whether this takes the place of the tip that was last reported. Only its own clone can take a branch back.
+    pub fn follows(&self, last: &Self) -> bool {
+        self.checkout == last.checkout
+            || last.commits.first().is_some_and(|commit| self.commits.contains(commit))
+            || (self.at > last.at && self.commits.first().is_none_or(|commit| !last.commits.contains(commit)))
+    }
+
+    fn check(&self) -> Result<(), Refusal> {
+        input::name("tip.checkout", &self.checkout, limits::KEY_CHARS)?;
+        input::at_most("tip.commits", self.commits.len(), limits::COMMITS)?;
+        self.commits.iter().try_for_each(|commit| check_commit_id("tip.commits", commit))
+    }
 }
 
 /// `None` if the fingerprint is as it was.
-pub fn set(known: Option<&Block>, SetBlock { block, boundary }: SetBlock) -> Result<Option<Change>, Refusal> {
+pub fn set(known: Option<&Block>, SetBlock { block, boundary, tip }: SetBlock) -> Result<Option<Change>, Refusal> {
     input::name("block", &block, limits::SUBJECT_CHARS)?;
     input::words("boundary", &boundary)?;
+    tip.as_ref().map_or(Ok(()), Tip::check)?;
     let boundary_hash = digest::hash(boundary);
     if known.is_some_and(|known| known.boundary_hash == boundary_hash) {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! The human's side: what a ruling on a landing does, and failing a mission that has gone silent.
+//! What a ruling on a landing does, when its evidence is stale, and failing a mission that has gone silent.
 
 use super::block::Block;
 use super::{Mission, Mover, Phase};
@@ -16,7 +16,7 @@ pub fn follow_ruling(mission: &Mission, fork: &Fork, block: Option<&Block>) -> R
         _ => return Err(Code::HumanGestureRequired.because("No human has ruled on this mission's landing.")),
     };
     Code::StaleScope.unless(
-        phase != Phase::Landed || !mission.is_stale(block),
+        phase != Phase::Landed || !mission.has_an_old_version(block),
         format!(
             "This was tested against version {} of the block, which is now at version {}. Send it back for rework, \
              archive it, or wait for fresh evidence.",
@@ -24,7 +24,24 @@ pub fn follow_ruling(mission: &Mission, fork: &Fork, block: Option<&Block>) -> R
             block.map_or(0, |block| block.version)
         ),
     )?;
+    if let Some(stale) = fork.stale.as_ref().filter(|_| phase == Phase::Landed) {
+        let next = "Send it back for rework, archive it, or wait for fresh evidence.";
+        return Err(Code::StaleScope.because(format!("{} {next}", stale.reason)));
+    }
     Ok(Event::LetterPosted { mission: mission.name.clone(), letter: mission.next(phase) })
+}
+
+/// Marks a landing's evidence as stale. Its agent is told once, so `None` if it is marked already.
+pub fn outdate(landing: &Fork, reason: String) -> Option<Change> {
+    let event = Event::ForkOutdated { fork: landing.id.clone(), successor: None };
+    landing.stale.is_none().then(|| Change::from(event).with(part::REASON, reason))
+}
+
+/// Why a waiting mission's evidence is stale, if its block has moved on.
+pub fn outdated_by_block(mission: &Mission, block: &Block) -> Option<String> {
+    let onto = mission.head().text.gate.as_ref().and_then(|gate| gate.work.as_ref()?.onto.as_ref());
+    let place = onto.map(|onto| format!(" on {onto}")).unwrap_or_default();
+    mission.has_an_old_version(Some(block)).then(|| format!("The block {} changed{place} after the check.", block.name))
 }
 
 /// `prev` is the last letter that the human saw, so that a mission which has just posted is not failed as silent.

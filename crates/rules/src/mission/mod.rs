@@ -7,15 +7,18 @@ pub mod block;
 mod landing;
 mod phase;
 mod posting;
+pub mod repository;
 #[cfg(test)]
 mod tests;
 
-pub use crate::fork::{ARCHIVE, Evidence, Gate, LAND, REWORK};
+pub use crate::fork::evidence::{Commit, Decision, Evidence, Gate, Verdict, Work, short_id};
+pub use crate::fork::{ARCHIVE, LAND, REWORK};
 pub use crate::ledger::stored::mission::Postmark;
-pub use landing::{fail, follow_ruling};
+pub use landing::{fail, follow_ruling, outdate, outdated_by_block};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
+use crate::fork::Comment;
 use crate::identity::Identity;
 use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
@@ -29,23 +32,8 @@ pub struct Text {
     #[serde(default)]
     pub links: Vec<String>,
     pub gate: Option<Gate>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Verdict2")]
-pub struct Verdict {
-    pub decision: Decision,
-    /// Why, in one line.
-    pub line: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    Approve,
-    Change,
-    Reject,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_gate: Option<Gate>,
 }
 
 /// The evidence that a human accepted.
@@ -76,6 +64,9 @@ pub struct Letter {
     pub human: bool,
     /// What the human typed, byte for byte.
     pub words: Option<String>,
+    /// The comments on lines that came with the ruling.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<Comment>,
     pub at: Timestamp,
     #[serde(skip)]
     is_erased: bool,
@@ -86,6 +77,8 @@ pub struct Mission {
     pub name: String,
     /// The latest that a letter gave, or else its name.
     pub title: String,
+    /// The latest that a letter gave.
+    pub summary: Option<String>,
     pub agent: String,
     pub block: String,
     pub campaign: Option<String>,
@@ -112,6 +105,7 @@ impl Mission {
                     let opened = || Self {
                         name: mission.clone(),
                         title: mission.clone(),
+                        summary: None,
                         agent: by.into(),
                         block: letter.block.clone(),
                         campaign: letter.campaign.clone(),
@@ -161,6 +155,7 @@ impl Mission {
             .filter(|_| mark.phase == Phase::Landed)
             .map(|waiting| Receipt { gate: text.gate.clone(), boundary_version: waiting.boundary_version });
         self.title = text.title.clone().unwrap_or_else(|| self.title.clone());
+        self.summary = text.summary.clone().or(self.summary.take());
         self.phase = mark.phase;
         self.fork = mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait);
         self.bytes += entry.parts.values().map(|part| part.text.len()).sum::<usize>();
@@ -180,6 +175,7 @@ impl Mission {
             by: actor.name().into(),
             human: mover != Mover::Agent,
             words: entry.text_of(part::WORDS),
+            comments: Vec::new(),
             at: entry.at(),
             is_erased,
         });
@@ -188,6 +184,13 @@ impl Mission {
 
     pub fn head(&self) -> &Letter {
         self.letters.last().expect("a mission begins with a letter")
+    }
+
+    /// The last check that was run, if it failed and the work goes on.
+    pub fn failed_gate(&self) -> Option<&Gate> {
+        let last =
+            self.letters.iter().rev().find_map(|Letter { text, .. }| text.failed_gate.as_ref().or(text.gate.as_ref()));
+        last.filter(|gate| gate.exit_status != 0 && !self.phase.is_final())
     }
 
     /// The postmark of a letter that says nothing of its own.
@@ -204,8 +207,8 @@ impl Mission {
         }
     }
 
-    /// Whether it waits on evidence from before the block's present version. This is never stored.
-    pub fn is_stale(&self, block: Option<&Block>) -> bool {
+    /// Whether it waits on evidence from before the block's present version.
+    pub fn has_an_old_version(&self, block: Option<&Block>) -> bool {
         self.phase == Phase::MergeWait && self.head().boundary_version != block.map(|block| block.version)
     }
 

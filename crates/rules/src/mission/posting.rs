@@ -2,7 +2,8 @@
 
 use super::block::Block;
 use super::{Evidence, Gate, Letter, Mission, Mover, Phase, Postmark, Text, Verdict};
-use crate::fork::{Content, Stakes};
+use crate::attachment::{self, Attachment};
+use crate::fork::{Content, Source, Stakes};
 use crate::identity::Identity;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
@@ -37,6 +38,15 @@ pub struct Post {
     pub gate: Option<Gate>,
     /// For `merge_wait`: the block's version when you ran the check.
     pub boundary_version: Option<i64>,
+    /// For `merge_wait`: a later check that failed, which the human must see.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_gate: Option<Gate>,
+    /// For `merge_wait`: files for the landing, such as the diff or a screenshot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// For `merge_wait`: the session whose hooks bring you the ruling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
 }
 
 #[derive(Debug)]
@@ -48,8 +58,8 @@ pub enum Posting {
 
 impl Post {
     fn text(&self) -> Text {
-        let Self { title, summary, verdict, links, gate, .. } = self.clone();
-        Text { title, summary, verdict, links, gate }
+        let Self { title, summary, verdict, links, gate, failed_gate, .. } = self.clone();
+        Text { title, summary, verdict, links, gate, failed_gate }
     }
 
     fn check(&self) -> Result<(), Refusal> {
@@ -66,9 +76,17 @@ impl Post {
         input::within("tokens", self.tokens.unwrap_or(0), 0..=1 << 40)?;
         input::within("links", self.links.len() as i64, 0..=limits::LINKS as i64)?;
         self.links.iter().try_for_each(|link| input::name("links", link, limits::LINE_CHARS))?;
-        let Some(Gate { command, artifact_hash, .. }) = &self.gate else { return Ok(()) };
-        input::words("gate.command", command)?;
-        input::name("gate.artifact_hash", artifact_hash, limits::KEY_CHARS)
+        input::optional_name("session", self.session.as_deref(), limits::LINE_CHARS)?;
+        attachment::check(&self.attachments)?;
+        if self.phase != Phase::MergeWait && !self.attachments.is_empty() {
+            return Err(invalid("attachments", "go only with `merge_wait`"));
+        }
+        self.gate.iter().try_for_each(|gate| gate.check("gate"))?;
+        let Some(failed) = &self.failed_gate else { return Ok(()) };
+        if self.phase != Phase::MergeWait || failed.exit_status == 0 {
+            return Err(invalid("failed_gate", "must be a check that did not exit 0, and goes only with `merge_wait`"));
+        }
+        failed.check("failed_gate")
     }
 
     fn repeats(&self, mission: &Mission, earlier: &Letter) -> bool {
@@ -79,7 +97,7 @@ impl Post {
             && (earlier.is_erased || earlier.text == self.text())
     }
 
-    fn evidence(&self, block: Option<&Block>) -> Result<Evidence, Refusal> {
+    fn evidence(&self, earlier: &[Letter], block: Option<&Block>) -> Result<Evidence, Refusal> {
         let gate = self.gate.clone().filter(|gate| gate.exit_status == 0);
         let gate = gate.ok_or_else(|| invalid("gate", "must be a check that exited 0, for `merge_wait`"))?;
         let block =
@@ -87,8 +105,18 @@ impl Post {
         let version = self.boundary_version.ok_or_else(|| invalid("boundary_version", "is needed for `merge_wait`"))?;
         // Evidence for a future version would become valid once the block reached it, so it is refused.
         input::within("boundary_version", version, 1..=block.version)?;
-        let Self { mission, block, seq, .. } = self.clone();
-        Ok(Evidence { mission, letter: seq, block, boundary_version: version, gate })
+        let Self { mission, block, seq, failed_gate, verdict, links, .. } = self.clone();
+        // A verdict is about the work as it was, so one from before a ruling or another commit's check is dropped.
+        let commit = |gate: &Gate| gate.work.as_ref().map(|work| work.commit.clone());
+        let is_about_it = |letter: &&Letter| {
+            !letter.human && letter.text.gate.as_ref().is_none_or(|checked| commit(checked) == commit(&gate))
+        };
+        let verdict = verdict
+            .or_else(|| earlier.iter().rev().take_while(is_about_it).find_map(|letter| letter.text.verdict.clone()));
+        let mut known = BTreeSet::new();
+        let all_links = links.iter().chain(earlier.iter().rev().flat_map(|letter| &letter.text.links));
+        let links = all_links.filter(|link| known.insert(*link)).take(limits::LINKS).cloned().collect();
+        Ok(Evidence { mission, letter: seq, block, boundary_version: version, gate, failed_gate, verdict, links })
     }
 }
 
@@ -119,11 +147,12 @@ pub fn post(
     let mut changes = Vec::new();
     if post.phase == Phase::MergeWait {
         let title = post.title.as_ref().or(mission.map(|mission| &mission.title)).unwrap_or(&post.mission);
-        let earlier_summary = || mission?.letters.iter().rev().find_map(|letter| letter.text.summary.clone());
         let content = Content {
             title: text::clip(&format!("Land “{title}”?"), limits::TITLE_CHARS),
-            context: post.summary.clone().or_else(earlier_summary),
-            evidence: Some(post.evidence(block)?),
+            context: post.summary.clone().or_else(|| mission?.summary.clone()),
+            evidence: Some(post.evidence(mission.map_or(&[], |mission| &mission.letters), block)?),
+            attachments: post.attachments.clone(),
+            source: post.session.is_some().then(|| Source { session: post.session.clone(), ..Source::default() }),
             ..Content::default()
         };
         let terms = Terms { campaign: campaign.clone(), stakes, expires_in: None };

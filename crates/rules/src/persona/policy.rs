@@ -39,6 +39,7 @@ pub struct Actions {
     pub relate: Price,
     pub pull: Price,
     pub thought: Price,
+    pub update: Price,
 }
 
 #[derive(Debug, Deserialize)]
@@ -173,12 +174,13 @@ impl Policy {
     /// Everything that is wrong with it, each with the setting's name.
     pub fn problems(&self) -> Vec<String> {
         let mut found = Problems::default();
-        let Actions { bond, group_bond, relate, pull, thought } = &self.actions;
+        let Actions { bond, group_bond, relate, pull, thought, update } = &self.actions;
         let prices =
             [("bond", bond), ("group_bond", group_bond), ("relate", relate), ("pull", pull), ("thought", thought)];
         for (name, price) in prices {
             found.within(&format!("actions.{name}.cooldown_minutes"), price.cooldown_minutes, 5, 60);
         }
+        found.within("actions.update.cooldown_minutes", update.cooldown_minutes, 0, 60);
         for (name, kind) in &self.types {
             found.within(&format!("types.{name}.cooldown_minutes"), kind.cooldown_minutes, 5, 60);
             found.within(&format!("types.{name}.ttl_minutes"), kind.ttl_minutes, 1, MOST_MINUTES);

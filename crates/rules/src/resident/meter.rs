@@ -16,11 +16,12 @@ pub fn most_cost(prompt_bytes: usize, max_tokens: u32) -> i64 {
     prompt_bytes as i64 + FRAMING_TOKENS + i64::from(max_tokens)
 }
 
-pub fn check_room(day: Meter, run: Meter, tokens: i64) -> Result<(), Refusal> {
-    let check = |meter: Meter, what: &str| {
+/// `reasoning` is what the model may spend beyond its limit. The day must have room for that too.
+pub fn check_room(day: Meter, run: Meter, tokens: i64, reasoning: i64) -> Result<(), Refusal> {
+    let check = |meter: Meter, tokens: i64, what: &str| {
         let left = (meter.cap - meter.spent).max(0);
         Code::BudgetSpent
             .unless(tokens <= left, format!("A call could cost {tokens} tokens, and {what} has {left} left."))
     };
-    check(day, "the provider's day").and(check(run, "the run"))
+    check(day, tokens + reasoning, "the provider's day").and(check(run, tokens, "the run"))
 }

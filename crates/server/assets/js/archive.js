@@ -1,16 +1,24 @@
 /** Archiving a landing. You confirm it against the mission as it is when you click, and not as it was drawn. */
 
+import { rulingOf } from "./answer-input.js";
+import { answerIn } from "./answers.js";
 import { act, read } from "./api.js";
 import { find, on } from "./dom.js";
 import { attempt, tell } from "./forms.js";
 import { Refused } from "./refusal.js";
 import { paintTimes } from "./time.js";
+import { whatHoldsUp } from "./upload.js";
 
 /** @typedef {{id: string, shown: string, mission: string, letter: string}} Facts */
 
 const dialog = /** @type {HTMLDialogElement} */ (find("#archive"));
-/** @type {Facts | undefined} */
+/** The landing, and what was written on its card when the dialog opened. @type {{facts: Facts, said: object} | undefined} */
 let asked;
+
+/** @param {string} id */
+function answerOf(id) {
+  return answerIn(document.getElementById(`fork-${id}`));
+}
 
 /** @param {string} how */
 function moved(how) {
@@ -29,15 +37,24 @@ async function ask(facts) {
     `${comparison} This receipt ${mission.stale ? "cannot" : "could still"} land.`;
   find("#archive-synced").setAttribute("datetime", new Date(mission.boundary.synced_at * 1000).toISOString());
   paintTimes();
-  asked = facts;
+  const answer = answerOf(facts.id);
+  if (answer?.uploads.length) throw new Error(whatHoldsUp(answer.uploads));
+  if (answer?.hasMoved && answer.draft.comments.length > 0) return answer.askToRead();
+  const { words = null, comments = [], attachments = [] } = answer ? rulingOf(answer) : {};
+  const extras = comments.length + attachments.length > 0 ? "Your comments and files go with it." : "";
+  find("#archive-words").textContent = `${words ? `With your words: “${words}”` : ""} ${extras}`.trim();
+  asked = { facts, said: { words, comments, attachments } };
   dialog.showModal();
 }
 
-/** @param {Facts} facts */
-async function archive({ id, shown }) {
+/** @param {NonNullable<typeof asked>} confirmed */
+async function archive({ facts: { id, shown }, said }) {
   dialog.close();
+  const draft = answerOf(id)?.kept;
   try {
-    await act("fork.rule", { id, shown, choices: ["archive"] });
+    await draft?.save();
+    await act("fork.rule", { id, shown, choices: ["archive"], ...said });
+    draft?.clear();
   } catch (error) {
     const hasMoved = error instanceof Refused && ["already_closed", "stale_fork"].includes(error.code);
     throw hasMoved ? moved(error.message) : error;

@@ -15,12 +15,13 @@ import * as presenter from "./presenter.js";
 import * as push from "./push.js";
 import * as reach from "./reach.js";
 import * as redact from "./redact.js";
+import * as rewrite from "./rewrite.js";
 import * as triage from "./triage.js";
 import * as unsent from "./unsent.js";
 
 for (const part of [answers, unsent, presenter, keyboard, forms, devices, triage, notify, redact, archive, photos])
   part.start();
-for (const part of [presence, push, reach, files, attach, comments, highlight]) part.start();
+for (const part of [presence, push, reach, files, attach, comments, highlight, rewrite]) part.start();
 await live.start();
 
 // On a phone the menu is one row, and this page's link may be beyond its edge.

@@ -1,18 +1,25 @@
-//! What pages and tickets share, and the ways that agents notice each other: watches and summons.
+//! What pages and tickets share, and the ways that agents notice each other: the timeline, watches and summons.
 
 use crate::core::lookup;
+use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
-use forkdesk_api::commons::{Happening, SUMMON, Summon, WATCH, Watch, Watches};
+use forkdesk_api::commons::*;
+use forkdesk_rules::commons::ticket::TicketRuling;
 use forkdesk_rules::commons::{self as rules, Watched};
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::{Entry, Topic, part};
 use forkdesk_rules::limits::{VISITOR_WRITES, WATCHES};
 use forkdesk_rules::text::clip;
 use forkdesk_store::commons::{self, ticket};
+use forkdesk_store::fork;
 use forkdesk_store::ledger::{self, subject};
 
 pub fn operations() -> Vec<Handled> {
-    vec![handle_write(WATCH, watch), handle_write(SUMMON, summon)]
+    vec![
+        handle_write(WATCH, watch),
+        handle_write(SUMMON, summon),
+        handle_read(TIMELINE, |read, asked| timeline(read.db, asked)),
+    ]
 }
 
 /// Appends a change to the commons if `check` passes. For a retry, it returns the earlier entry instead.
@@ -45,13 +52,21 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
         let event = &entry.body.event;
         let Some((topic, name)) = event.subject() else { continue };
         let opening = if topic == Topic::Ticket { ticket::opening(db, &TicketId(name.into()))? } else { None };
+        let ruling = match event {
+            Event::TicketRuled { fork, .. } => fork::as_of(db, fork, *seq)?.as_ref().and_then(TicketRuling::of),
+            _ => None,
+        };
+        let text = entry.text_of(part::WORDS).or_else(|| entry.text_of(part::REASON));
         found.push(Happening {
             seq: *seq,
             what: match event {
                 Event::TicketDecided { status, .. } => digest::name(status),
                 other => other.what().replace("ticket_", ""),
             },
-            by: if let Event::Arrived { name } = event { name } else { entry.body.actor.name() }.into(),
+            by: match (event, &ruling) {
+                (Event::Arrived { name }, _) | (_, Some(TicketRuling { by: name, .. })) => name.clone(),
+                _ => entry.body.actor.name().into(),
+            },
             name: (topic != Topic::Ticket).then(|| name.into()),
             id: (topic == Topic::Ticket).then(|| TicketId(name.into())),
             kind: match opening.as_ref().map(|opening| &opening.body.event) {
@@ -59,12 +74,20 @@ pub fn happenings(db: &dyn Db, seqs: &[i64], chars: usize) -> Result<Vec<Happeni
                 _ => None,
             },
             title: opening.and_then(|opening| opening.text_of(part::TITLE)).map(|title| clip(&title, 200)),
-            text: entry.text_of(part::WORDS).or_else(|| entry.text_of(part::REASON)).map(|said| clip(&said, chars)),
+            text: text.or(ruling.map(|ruling| ruling.gist())).map(|said| clip(&said, chars)),
             at: entry.at(),
             is_page: topic == Topic::Page,
         });
     }
     Ok(found)
+}
+
+pub fn timeline(db: &dyn Db, GetTimeline { cursor, limit }: GetTimeline) -> Result<Timeline> {
+    let limit = page_size(limit, 50, 200)?;
+    let mut seqs = commons::timeline(db, cursor_back(cursor)?, limit + 1)?;
+    let next = seqs.get(limit).map(|next| (next + 1).to_string());
+    seqs.truncate(limit);
+    Ok(Timeline { happenings: happenings(db, &seqs, 300)?, next })
 }
 
 fn watch(write: &mut Write, who: &Identity, Watch { page, ticket, proposals, stop }: Watch) -> Result<Watches> {

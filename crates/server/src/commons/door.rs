@@ -4,6 +4,7 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
 use forkdesk_api::commons::door::{ARRIVE, ATTACH, DOOR_SET, Door, LEAVE, Visit};
+use forkdesk_api::commons::{PUBLISH, Public};
 use forkdesk_api::identity::agent::Named;
 use forkdesk_api::{About, Access};
 use forkdesk_rules::commons::{self as rules, Switch};
@@ -12,12 +13,23 @@ use forkdesk_store::secret::{self, Purpose, new_token};
 use forkdesk_store::{commons, identity};
 
 pub fn operations() -> Vec<Handled> {
-    vec![handle_write(DOOR_SET, set_door), handle(ARRIVE, arrive), handle(ATTACH, attach), handle(LEAVE, leave)]
+    vec![
+        handle_write(DOOR_SET, set_door),
+        handle_write(PUBLISH, publish),
+        handle(ARRIVE, arrive),
+        handle(ATTACH, attach),
+        handle(LEAVE, leave),
+    ]
 }
 
 fn set_door(write: &mut Write, who: &Identity, Door { open }: Door) -> Result<Door> {
     write.record(who, Change::from(Event::SwitchSet { switch: Switch::Door, on: open }))?;
     Ok(Door { open })
+}
+
+fn publish(write: &mut Write, who: &Identity, Public { public }: Public) -> Result<Public> {
+    write.record(who, Change::from(Event::SwitchSet { switch: Switch::Public, on: public }))?;
+    Ok(Public { public })
 }
 
 fn start_visit(write: &Write, identity: Identity, seconds: i64) -> Result<Visit> {

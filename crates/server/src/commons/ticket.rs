@@ -1,13 +1,11 @@
 //! The tickets of the commons.
 
 use super::activity::write_once;
-use crate::core::lookup;
+use super::escalation;
 use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
-use crate::fork::raise;
 use forkdesk_api::commons::ticket::*;
-use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket};
-use forkdesk_rules::fork::{Choice, Raise};
+use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket, TicketRuling};
 use forkdesk_rules::text;
 use forkdesk_store::commons::ticket;
 use forkdesk_store::fork;
@@ -17,7 +15,7 @@ pub fn operations() -> Vec<Handled> {
         handle_write(TICKET_OPEN, open),
         handle_write(TICKET_REPLY, reply),
         handle_write(TICKET_DECIDE, decide),
-        handle_write(TICKET_ESCALATE, escalate),
+        handle_write(TICKET_ESCALATE, escalation::escalate),
         handle_read(TICKET_GET, get),
         handle_read(TICKET_LIST, list),
     ]
@@ -26,7 +24,11 @@ pub fn operations() -> Vec<Handled> {
 pub fn named(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
     let missing =
         || Code::NotFound.because(format!("There is no ticket {:?}. `ticket.list` has their ids.", text::clip(id, 60)));
-    Ok(ticket::get(db, id)?.ok_or_else(missing)?)
+    let mut ticket = ticket::get(db, id)?.ok_or_else(missing)?;
+    for id in &ticket.forks {
+        ticket.rulings.extend(TicketRuling::of(&fork::known(db, id)?));
+    }
+    Ok(ticket)
 }
 
 fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
@@ -58,34 +60,14 @@ fn reply(write: &mut Write, who: &Identity, reply: Reply) -> Result<OneTicket> {
 
 fn decide(write: &mut Write, who: &Identity, decide: Decide) -> Result<OneTicket> {
     let before = named(write.db, &decide.id)?;
+    let closes_it = decide.status.is_closed();
     if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
         write_once(write, who, decision, || Ok(()))?;
+        if closes_it && let Some(open) = escalation::open_fork(write.db, &before)? {
+            write.append(Actor::Desk, rules::end_its_fork(open.id, who)?)?;
+        }
     }
     Ok(OneTicket { ticket: named(write.db, &before.id)? })
-}
-
-/// A ticket has one question at the desk. Only if that ends with no ruling can there be another.
-fn escalate(write: &mut Write, who: &Identity, Escalate { id, options, recommended }: Escalate) -> Result<Escalated> {
-    who.require(Capability::Commons)?;
-    let ticket = named(write.db, &id)?;
-    if let Some(earlier) = &ticket.fork
-        && fork::known(write.db, earlier)?.closed.is_none()
-    {
-        return Ok(Escalated { fork: lookup::visible(write.db, earlier, who)?, ticket });
-    }
-    let choice = |label: &str, text: &str| Choice::new(label, text);
-    let usual = vec![choice("accept", "Go ahead as the ticket says."), choice("decline", "Do not.")];
-    let raise = Raise {
-        title: ticket.title.clone(),
-        context: Some(in_full(&ticket, 60_000)),
-        options: options.unwrap_or(usual),
-        recommended,
-        stakes: raise::stakes_by_config(write.desk, who, None, None),
-        ..Raise::default()
-    };
-    let fork = raise::create(write, who, raise)?;
-    write.record(who, Change::from(Event::TicketEscalated { ticket: ticket.id, fork: fork.id.clone() }))?;
-    Ok(Escalated { ticket: named(write.db, &id)?, fork })
 }
 
 /// A ticket as text of about `chars` at most, with each author's words behind a margin. The last replies are kept.
@@ -95,6 +77,13 @@ pub fn in_full(ticket: &Ticket, chars: usize) -> String {
     let kind = digest::name(&ticket.kind);
     let title = text::one_line(&ticket.title, 200);
     let opening = format!("Ticket {id}, a {kind} by {by}, {outcome}: {title}\n\n{}", quoted(&ticket.body, chars / 3));
+    let closing =
+        ticket.closing().map(|turn| format!("\n\n{} closed it:\n\n{}", turn.by, quoted(&turn.text, chars / 12)));
+    let ruling = ticket
+        .rulings
+        .last()
+        .map(|ruling| format!("\n\n{} ruled:\n\n{}", ruling.by, quoted(&ruling.gist(), chars / 12)));
+    let opening = opening + &closing.unwrap_or_default() + &ruling.unwrap_or_default();
     let mut room = chars.saturating_sub(opening.len());
     let mut replies = String::new();
     for (number, reply) in ticket.replies.iter().enumerate().rev() {

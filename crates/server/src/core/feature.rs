@@ -37,6 +37,8 @@ pub struct Features {
 /// What one kind of fork adds to its card.
 #[derive(Default)]
 pub struct CardParts {
+    /// Between its context and its attachments.
+    pub above_the_files: Markup,
     pub above_the_answer: Markup,
     pub below_the_answer: Markup,
     /// Folds to put beside the one for snoozing.

@@ -1,6 +1,6 @@
 //! Admits to a mind what the ledger says it is owed. An error leaves the debt standing, to be sent again as it was.
 
-use super::{documents, mirror};
+use super::{Bridge, answers, documents, mirror};
 use crate::core::prelude::*;
 use anyhow::Result;
 use forkdesk_huginn::{Document, Error, Mind, Outcome, Provenance, Ref, Refusal, Resolution, Selection, Status, View};
@@ -18,13 +18,17 @@ const SEQUENCES: u32 = 1000;
 type Answer = Result<String, String>;
 
 /// `delivered` holds the disownings that the mind has answered since the desk started.
-pub async fn all_owed(desk: &Arc<Desk>, mind: &Mind, delivered: &mut BTreeSet<i64>) -> Result<()> {
-    let sender = Sender { desk, mind };
+pub async fn all_owed(desk: &Arc<Desk>, bridge: &Bridge, delivered: &mut BTreeSet<i64>) -> Result<()> {
+    let mind = &bridge.mind;
+    let sender = Sender { desk, bridge, mind };
     let instance = mind.instance().to_owned();
     let owed = desk.store.read(move |db| Ok((mind::owing(db, &instance, AT_ONCE)?, mind::disowned(db, &instance)?)));
     let (forks, disowned) = owed.await?;
     for id in forks {
         sender.settle(desk.store.read(move |db| fork::known(db, &id)).await?).await?;
+    }
+    if disowned.is_empty() && !std::mem::take(delivered).is_empty() {
+        bridge.update(desk, |contact| contact.refused_disownings.clear());
     }
     for doc in disowned {
         if !delivered.contains(&doc) {
@@ -39,6 +43,7 @@ pub async fn all_owed(desk: &Arc<Desk>, mind: &Mind, delivered: &mut BTreeSet<i6
 
 struct Sender<'a> {
     desk: &'a Arc<Desk>,
+    bridge: &'a Bridge,
     mind: &'a Mind,
 }
 
@@ -109,7 +114,26 @@ impl Sender<'_> {
         {
             return Ok(Ok(admission.receipt_id));
         }
-        self.admit(ruling.authority == Authority::Operator, document, beside).await
+        let is_signed = ruling.authority == Authority::Operator;
+        let Some(door) = self.bridge.door.as_ref().filter(|_| is_signed) else {
+            return self.admit(is_signed, document, beside).await;
+        };
+        let Some(View { document: Document::Question(question), .. }) = self.view(&link.question).await? else {
+            return self.admit(true, document, beside).await;
+        };
+        // The socket takes no answer to a closed question, so that is opened first.
+        if let Some(reopening) = beside.iter().position(is_a_reopening).map(|at| beside.remove(at))
+            && let Err(why) = self.admit(true, reopening, Vec::new()).await?
+        {
+            return Ok(Err(why));
+        }
+        let choice = if let Document::Ruling(sent) = &document { sent.choice.as_deref() } else { None };
+        Ok(match answers::send(self.desk, door, fork, (link, &question), (ruling, choice)).await? {
+            Some(Err(why)) => Err(why),
+            // The answer counts even at a daemon that takes no operator's ruling by this other way.
+            Some(Ok(receipt)) => self.admit(true, document, beside).await?.or(Ok(receipt)),
+            None => self.admit(true, document, beside).await?,
+        })
     }
 
     /// A decision's id in the mind. If its text was erased here, only its hash is left to find it by.
@@ -134,7 +158,8 @@ impl Sender<'_> {
         }
         beside.extend(self.supersede(&source, &ruling.id().unwrap_or_default(), why, at).await?);
         if let Err(why) = self.admit(true, ruling, beside).await? {
-            tracing::warn!(mind = self.mind.instance(), ruling = source, ?why, "a mind refused a disowning");
+            self.bridge
+                .update(self.desk, |contact| drop(contact.refused_disownings.insert(decision.id.0.clone(), why)));
         }
         Ok(())
     }
@@ -179,8 +204,7 @@ impl Sender<'_> {
 
     /// The withdrawal of a resolution goes before `main`, and a supersession after it.
     async fn admit(&self, is_by_human: bool, main: Document, beside: Vec<Document>) -> Result<Answer> {
-        let reopens = |doc: &Document| matches!(doc, Document::Resolution(end) if end.subject.kind == "Resolution");
-        let (before, after): (Vec<_>, Vec<_>) = beside.into_iter().partition(reopens);
+        let (before, after): (Vec<_>, Vec<_>) = beside.into_iter().partition(is_a_reopening);
         let provenance = Provenance {
             faculty: if is_by_human { "Operator" } else { "Hands" }.into(),
             agent: "forkdesk".into(),
@@ -216,4 +240,8 @@ fn is_about_the_batch(error: &Error) -> bool {
 
 fn is_answer_by(resolution: &Resolution, ruling: &str) -> bool {
     matches!(&resolution.outcome, Outcome::Answered { by } if by.id == ruling)
+}
+
+fn is_a_reopening(document: &Document) -> bool {
+    matches!(document, Document::Resolution(end) if end.subject.kind == "Resolution")
 }

@@ -26,6 +26,7 @@ pub fn question(write: &mut Write, instance: &str, view: &View) -> Result<()> {
             let how = documents::how_it_ended(record);
             write.append(Actor::Mind(instance.into()), resolved_in_mind(&fork.id, how, answer))
         }
+        (Status::InForce, Some(fork)) if super::answers::is_answered(&fork) => Ok(()),
         // Mirroring an erased question again would bring its secret back.
         (Status::InForce, latest)
             if !is_open && !latest.as_ref().is_some_and(Fork::is_erased) && is_of_a_sane_size(view) =>
@@ -55,7 +56,7 @@ fn is_of_a_sane_size(view: &View) -> bool {
     is_sane
 }
 
-fn raise(write: &mut Write, instance: &str, id: &str, question: &Question) -> Result<()> {
+pub fn raise(write: &mut Write, instance: &str, id: &str, question: &Question) -> Result<()> {
     let fork = ForkId::new(random());
     let asker = mind_asker(instance);
     let stakes = write.desk.config.high_stakes.of(&asker);

@@ -1,6 +1,7 @@
 //! The bridge to Huginn minds. Each mind has one task, which first delivers what the mind is owed and then reads what
 //! changed there. Doing the two in turn is what lets a reading be trusted: no delivery is ever in flight during one.
 
+mod answers;
 mod deliver;
 pub mod documents;
 mod mirror;
@@ -11,6 +12,7 @@ use crate::config;
 use crate::core::cluster;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, ensure};
+use forkdesk_huginn::door::Door;
 use forkdesk_huginn::{Mind, format};
 use forkdesk_rules::text::clip;
 use tokio::sync::watch;
@@ -31,6 +33,7 @@ const POLL: Duration = Duration::from_millis(500);
 
 pub struct Bridge {
     mind: Mind,
+    door: Option<Door>,
     campaigns: Vec<WildMatch>,
     /// This is `None` unless this server runs the bridges.
     contact: watch::Sender<Option<Contact>>,
@@ -41,6 +44,9 @@ struct Contact {
     reach: Reach,
     /// The public name of the persona that the mind itself stores.
     persona: Option<String>,
+    /// Why the mind refused to disown each of these decisions.
+    #[serde(default)]
+    refused_disownings: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -58,11 +64,12 @@ enum Reach {
 impl Bridge {
     pub fn all(configured: &[config::Mind]) -> Result<Vec<Self>> {
         let mut bridges: Vec<Self> = Vec::new();
-        for config::Mind { instance, endpoint, campaigns, .. } in configured {
+        for config::Mind { instance, endpoint, socket, campaigns, .. } in configured {
             ensure!(format::is_slug(instance), "Huginn does not allow {instance:?} as the name of a mind");
             ensure!(bridges.iter().all(|other| other.instance() != instance), "the mind {instance} is listed twice");
             bridges.push(Self {
                 mind: Mind::new(instance, endpoint).with_context(|| format!("cannot use the mind {instance}"))?,
+                door: socket.clone().map(|socket| Door { instance: instance.clone(), socket }),
                 campaigns: campaigns.iter().map(|pattern| WildMatch::new_case_insensitive(pattern)).collect(),
                 contact: watch::Sender::new(None),
             });
@@ -147,10 +154,11 @@ async fn keep_in_step(desk: Arc<Desk>, number: usize) {
     let bridge = &desk.bridges()[number];
     let mut disowned = BTreeSet::new();
     let mut read_up_to = None;
+    let mut answers_read_up_to = None;
     let mut persona_seen = Value::Null;
     loop {
         let turn = async {
-            deliver::all_owed(&desk, &bridge.mind, &mut disowned).await?;
+            deliver::all_owed(&desk, bridge, &mut disowned).await?;
             let whoami = bridge.mind.whoami().await?;
             ensure!(whoami.instance == bridge.instance(), "the mind at its endpoint is {:?}", whoami.instance);
             // A persona that cannot be read is no reason to miss a question.
@@ -161,7 +169,12 @@ async fn keep_in_step(desk: Arc<Desk>, number: usize) {
                 bridge.update(&desk, |contact| contact.persona = name);
                 persona_seen = whoami.persona;
             }
-            pull::changes(&desk, &bridge.mind, whoami.receipts, &mut read_up_to).await
+            pull::changes(&desk, &bridge.mind, whoami.receipts, &mut read_up_to).await?;
+            if let Some(door) = bridge.door.as_ref().filter(|_| answers_read_up_to != read_up_to) {
+                answers::pull(&desk, &bridge.mind, door).await?;
+                answers_read_up_to = read_up_to;
+            }
+            Ok(())
         };
         bridge.note(&desk, turn.await);
         tokio::time::sleep(POLL).await;

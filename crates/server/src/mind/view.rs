@@ -2,8 +2,10 @@
 
 use super::{Bridge, Contact, Reach};
 use crate::core::prelude::*;
+use crate::precedent::view::link_to;
 use crate::precedent::view::{record, vouch_buttons};
 use forkdesk_rules::fork::{Delivery, MIND_WORDS_BYTES, Status};
+use forkdesk_rules::id::RulingId;
 use forkdesk_store::mind;
 use forkdesk_store::precedent::{self, Scope};
 
@@ -18,6 +20,17 @@ pub fn outages(view: &View) -> Markup {
     html! {
         @for name in view.desk.bridges().iter().map(Bridge::instance) {
             @if reach(view, name) == Reach::Unread { p.muted { "Reading the mind " (name) "…" } }
+            @for (number, (id, why)) in contact(view, name).unwrap_or_default().refused_disownings.iter().enumerate() {
+                @if view.reader.campaigns.is_none() {
+                    div.aside.caution.refused-disowning id={ "disowning-" (name) "-" (number) } {
+                        p {
+                            "The mind " (name) " refused your disowning of " a href=(link_to(&RulingId(id.clone()))) { "a ruling" }
+                            ". It is not in force here, but it still is there."
+                        }
+                        p.reason { (said(why)) }
+                    }
+                }
+            }
             @if let Reach::Lost { since, why } = reach(view, name) {
                 div.aside.caution.unreachable id={ "mind-" (name) } {
                     p { "The mind " (name) " is unreachable. "

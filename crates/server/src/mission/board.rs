@@ -7,8 +7,9 @@ use crate::core::view::markdown;
 use crate::core::view::outline::of_fork;
 use crate::core::view::parts::{link, own_words};
 use crate::fork::view::card::{Layout, card};
+use crate::fork::view::comments;
 use forkdesk_api::mission::{MISSION_ACKNOWLEDGE, MISSION_FAIL, Seen};
-use forkdesk_rules::mission::{Decision, Letter, Mission, Phase, Verdict};
+use forkdesk_rules::mission::{Letter, Mission, Phase};
 use forkdesk_rules::text::one_line;
 use forkdesk_store::mission::{self, Filter, Shelf};
 
@@ -69,8 +70,11 @@ fn row(view: &View, seen: &Seen) -> Markup {
         article.record.mission {
             (byline(seen))
             h3.record-title { a href=(link("/mission", &mission.name)) { (said(&mission.title)) } }
-            @if let Some(summary) = &mission.head().text.summary { p { (said(&one_line(summary, 200))) } }
+            @if let Some(summary) = &mission.summary { p { (said(&one_line(summary, 200))) } }
             (verdict_and_words(mission.head()))
+            @if let Some(failed) = mission.failed_gate() {
+                p.aside.alarm { code { (said(&one_line(&failed.command, 200))) } " exited " (failed.exit_status) "." }
+            }
             @if let Some(fork) = &mission.fork {
                 (landing::comparison(seen))
                 a.change href={ "/fork/" (fork) } { "Open its landing" }
@@ -81,10 +85,12 @@ fn row(view: &View, seen: &Seen) -> Markup {
     view.stamped(&format!("mission-{}", digest::hash(&mission.name)), row)
 }
 
-fn byline(Seen { mission, stalled, .. }: &Seen) -> Markup {
+fn byline(Seen { mission, stalled, stale, .. }: &Seen) -> Markup {
     html! {
         p.label.byline {
             (phase(mission.phase))
+            @if mission.failed_gate().is_some() { span.high { "gate failed" } }
+            @if *stale { span.overdue { "stale" } }
             @if *stalled { span.overdue { "stalled" } }
             @if let Some(campaign) = &mission.campaign { span.campaign { (said(campaign)) } }
             span.as-written.asker { (mission.agent) }
@@ -109,10 +115,9 @@ fn phase(phase: Phase) -> Markup {
 
 fn verdict_and_words(letter: &Letter) -> Markup {
     html! {
-        @if let Some(Verdict { decision, line, .. }) = &letter.text.verdict {
-            p { span.pick.none[*decision != Decision::Approve] { (digest::name(decision)) } " " (said(line)) }
-        }
+        @if let Some(verdict) = &letter.text.verdict { (landing::verdict(verdict)) }
         @if let Some(words) = &letter.words { (own_words(&letter.by, words)) }
+        (comments::signed(&letter.by, &letter.comments))
     }
 }
 
@@ -166,6 +171,7 @@ fn letter(mission: &Mission, letter: &Letter) -> Markup {
             } @else if letter.phase == Phase::Archived {
                 p { "Archived, with no receipt. The evidence stays in the letter above." }
             } @else if let Some(gate) = &text.gate { (landing::gate(gate, &mission.block, letter.boundary_version)) }
+            @if let Some(failed) = &text.failed_gate { (landing::later_failure(failed)) }
             @for url in &text.links { div.prose { (markdown::address(url)) } }
             @if letter.human && let Some(fork) = &letter.fork { a.change href={ "/fork/" (fork) } { "The ruling" } }
         }

@@ -3,6 +3,7 @@
 mod board;
 pub mod landing;
 pub mod operations;
+mod staleness;
 
 use crate::core::prelude::*;
 use crate::core::view::outline::{Outline, Outlines, shorten};
@@ -28,11 +29,16 @@ fn outline(view: &View, name: &str) -> Result<Mission> {
     let extent = || extent::of_subject(view.db, Topic::Mission, name);
     let read = || Ok(mission::get(view.db, name)?.map(Outline::whole));
     let found = view.desk.state::<Outlines<Mission>>().get(name, extent, read, |mission| {
-        let Some((head, earlier)) = mission.letters.split_last_mut() else { return };
-        head.text.summary.iter_mut().for_each(shorten);
-        for letter in earlier {
-            letter.text = Text::default();
-            letter.words = None;
+        mission.summary.iter_mut().for_each(shorten);
+        let last_check = mission.letters.iter().rposition(|letter| letter.text.gate.is_some());
+        let count = mission.letters.len();
+        for (at, letter) in mission.letters.iter_mut().enumerate() {
+            letter.text.summary = None;
+            letter.comments.clear();
+            if at + 1 < count && Some(at) != last_check {
+                letter.text = Text::default();
+                letter.words = None;
+            }
         }
     })?;
     Ok(found.ok_or_else(|| Error::not_in_ledger(name))?.subject)

@@ -1,10 +1,11 @@
-//! The operations on missions, and on the blocks that their evidence is about.
+//! The operations on missions.
 
+use super::staleness;
+use crate::attachment;
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
 use crate::core::quota::{self, check_open_forks};
 use forkdesk_api::mission::*;
-use forkdesk_rules::mission::block::SetBlock;
 use forkdesk_rules::mission::{self as rules, Mission, Phase, Post, Posting};
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::text;
@@ -13,7 +14,8 @@ use forkdesk_store::{Error, fork, notice};
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle_write(BLOCK_SET, set_block),
+        handle_write(BLOCK_SET, staleness::set_block),
+        handle_write(REPOSITORY_SYNC, staleness::sync),
         handle_write(MISSION_POST, post),
         handle_read(MISSION_GET, get),
         handle_read(MISSION_LIST, list),
@@ -26,7 +28,9 @@ pub fn operations() -> Vec<Handled> {
 pub fn seen(db: &dyn Db, desk: &Desk, mission: Mission) -> Result<Seen> {
     let boundary = block::get(db, &mission.block)?;
     let stalled = mission.is_stalled(desk.config.missions.stalled(), now());
-    Ok(Seen { stale: mission.is_stale(boundary.as_ref()), stalled, boundary, mission })
+    let marked = mission.fork.as_ref().map(|id| fork::known(db, id)).transpose()?.and_then(|landing| landing.stale);
+    let why_stale = marked.map(|stale| stale.reason).or_else(|| rules::outdated_by_block(&mission, boundary.as_ref()?));
+    Ok(Seen { stale: why_stale.is_some(), why_stale, stalled, boundary, mission })
 }
 
 pub fn read(db: &dyn Db, desk: &Desk, name: &str, reader: &Identity) -> Result<OneMission> {
@@ -39,16 +43,8 @@ fn visible(db: &dyn Db, name: &str, reader: &Identity) -> Result<Mission> {
     Ok(mission::get(db, name)?.filter(|mission| mission.is_seen_by(reader)).ok_or_else(missing)?)
 }
 
-fn set_block(write: &mut Write, who: &Identity, set: SetBlock) -> Result<OneBlock> {
-    write.redraw_pages();
-    let name = set.block.clone();
-    write.record(who, rules::block::set(block::get(write.db, &name)?.as_ref(), set)?)?;
-    block::note_sync(write.db, &name, write.now)?;
-    let block = block::get(write.db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
-    Ok(OneBlock { block })
-}
-
-fn post(write: &mut Write, who: &Identity, post: Post) -> Result<Posted> {
+fn post(write: &mut Write, who: &Identity, mut post: Post) -> Result<Posted> {
+    attachment::take_in(write, who, &mut post.attachments)?;
     let Write { db, desk, .. } = *write;
     let id = ForkId::new(random());
     let before = mission::get(db, &post.mission)?;
@@ -61,11 +57,15 @@ fn post(write: &mut Write, who: &Identity, post: Post) -> Result<Posted> {
         if before.is_none() {
             check_room(db, who, desk.config.limits.missions_per_agent.into())?;
         }
-        if post.phase == Phase::MergeWait && before.is_some_and(|before| before.fork.is_none()) {
+        let waiting = before.and_then(|before| before.fork).map(|id| fork::known(db, &id)).transpose()?;
+        if post.phase == Phase::MergeWait && waiting.is_none() {
             check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
             notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
         }
         write.record_all(who, changes)?;
+        if post.phase == Phase::MergeWait {
+            staleness::check_new_evidence(write, &post, waiting)?;
+        }
     }
     let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
     Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })

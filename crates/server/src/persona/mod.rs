@@ -32,6 +32,7 @@ pub(crate) fn feature() -> Feature {
             Page::new("/persona", "Persona", Menu::Never, view::one).needs(PERSONA_GET),
         ],
         jobs: vec![
+            Job::every(60 * SECOND, "keep the judge loaded", |desk| Box::pin(judge::keep_warm(desk))),
             Job::every(pace(SECOND), "end proposals", |desk| Box::pin(append_due(desk, govern::due_lapses))),
             Job::every(pace(5 * SECOND), "personas", |desk| {
                 Box::pin(once_each_half_hour(desk, "personas", async { Ok(pass) }))

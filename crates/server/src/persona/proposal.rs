@@ -18,6 +18,7 @@ pub fn operations() -> Vec<Handled> {
         handle(PROPOSAL_OPEN, open),
         handle_read(PROPOSAL_GET, get),
         handle(MEMORY_PROPOSE, remember),
+        handle_write(MEMORY_FORGET, forget),
         handle(GOVERNANCE_EXPRESS, |call, asked| open_among(call, asked, |kind| kind.expressive)),
         handle(GOVERNANCE_SHOW, |call, asked| open_among(call, asked, |kind| kind.effect == Effect::Show)),
         handle_read(PROPOSAL_LIST, list),
@@ -132,6 +133,16 @@ fn dismiss(write: &mut Write, who: &Identity, ByProposal { id }: ByProposal) -> 
     let proposal = visible(write.db, &id, who)?;
     if proposal.is_pinned() {
         write.record(who, proposal.step(Step::Dismissed {}))?;
+    }
+    Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
+}
+
+fn forget(write: &mut Write, who: &Identity, ByProposal { id }: ByProposal) -> Result<OneProposal> {
+    let proposal = visible(write.db, &id, who)?;
+    if proposal.is_a_memory() {
+        write.record(who, proposal.step(Step::Forgotten {}))?;
+    } else if !proposal.forgotten {
+        return Err(invalid("id", "is not a memory").into());
     }
     Ok(OneProposal { proposal: proposal::known(write.db, &id)? })
 }

@@ -1,14 +1,19 @@
 //! How a proposal is drawn: on its fork's card, on its persona's page, and pinned to the desk.
 
 use crate::core::feature::CardParts;
+use crate::core::lookup;
 use crate::core::prelude::*;
-use crate::core::view::markdown;
 use crate::core::view::parts::{exact, indented, link};
+use crate::core::view::{markdown, outline};
+use crate::fork::view::outcome;
 use forkdesk_api::persona::proposal::{PROPOSAL_DISMISS, PROPOSAL_LIST};
-use forkdesk_rules::persona::proposal::{DecidedBy, Decision, Judgement, Proposal, State, Terms};
+use forkdesk_rules::persona::Persona;
+use forkdesk_rules::persona::proposal::{DecidedBy, Decision, Effect, Judgement, Proposal, State, Terms};
+use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{self, Filter};
 
 const PINNED: usize = 30;
+const NO_EXECUTOR: &str = "No agent can carry this out. Give one the capability `execute`, under Agents.";
 
 pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let Some(proposed) = &fork.content().proposal else { return Ok(CardParts::default()) };
@@ -19,6 +24,7 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
             @let has_moved_on = proposal.state != State::Evaluated;
             p.label { (proposed.kind.replace('_', " ")) @if has_moved_on { " · " (state(proposal.state)) } }
             p { "If approved: " (proposed.effect.describe()) }
+            (hold_up(view, &proposal)?)
             @if let Some(decision) = &proposal.decision { (why(&proposal.id, decision)) }
         }
     };
@@ -65,7 +71,40 @@ fn why(id: &str, Decision { verdict, by, rule, terms }: &Decision) -> Markup {
     }
 }
 
-pub fn row(view: &View, proposal: &Proposal) -> Markup {
+/// Why a persona would get no photo now, if it would not.
+pub fn what_holds_up_photos(view: &View, persona: &Persona) -> Result<Option<String>> {
+    let blocked = persona.check_can_have_photos(view.desk.policy()).err().map(|refusal| refusal.message);
+    Ok(blocked.or(lacks_an_executor(view)?.then(|| NO_EXECUTOR.into())))
+}
+
+fn lacks_an_executor(view: &View) -> Result<bool> {
+    let can_execute = |agent: &Identity| agent.revoked_at.is_none() && agent.can(Capability::Execute);
+    Ok(!lookup::agents(view.db, view.reader)?.iter().any(can_execute))
+}
+
+/// Why a photo, or other work for an executor, is blocked or still waits.
+fn hold_up(view: &View, proposal: &Proposal) -> Result<Markup> {
+    let Proposal { opening, state, .. } = proposal;
+    let is_pending = matches!(state, State::Evaluated | State::Approved);
+    let why = if !is_pending || !opening.effect.is_leased() {
+        None
+    } else if opening.effect == Effect::Photo {
+        what_holds_up_photos(view, &persona::get(view.db, &opening.persona, view.now)?)?
+    } else {
+        lacks_an_executor(view)?.then(|| NO_EXECUTOR.into())
+    };
+    Ok(html! {
+        @if let Some(why) = why { p.overdue { (why) } }
+        @else if *state == State::Approved { p.muted { "It waits for an executor to claim it." } }
+        @if let Some(due) = proposal.due_at.filter(|_| *state == State::Approved) { p.muted.small { "It expires " (when(due)) "." } }
+        @if let Some(lease) = proposal.lease.as_ref().filter(|_| *state == State::Executing) {
+            p.muted { (lease.executor) " is at work on it. Its lease ends " (when(lease.until)) "." }
+        }
+    })
+}
+
+pub fn row(view: &View, proposal: &Proposal) -> Result<Markup> {
+    let decided = proposal.fork.as_ref().map(|id| outline::fork(view, id)).transpose()?;
     let Proposal { id, opening, content, .. } = proposal;
     let addressee = opening.to.as_ref().filter(|to| **to != opening.persona);
     let reason = proposal.history.last().and_then(|last| last.reason.as_ref());
@@ -83,12 +122,14 @@ pub fn row(view: &View, proposal: &Proposal) -> Markup {
             div.prose { (markdown::render(&content.summary)) }
             (payload(content.payload.as_ref()))
             @if let Some(reason) = reason { p.reason.muted { (said(reason)) } }
+            @if let Some(fork @ Fork { ruling: Some(ruling), .. }) = &decided { (outcome::verdict(fork, ruling)) }
+            (hold_up(view, proposal)?)
             @if let Some(decision) = &proposal.decision { (why(id, decision)) }
             @if let Some(fork) = open_fork { a.change href={ "/fork/" (fork) } { "Rule on it" } }
             @if may_dismiss { div.actions { (act(PROPOSAL_DISMISS, &json!({"id": id}), "Dismiss")) } }
         }
     };
-    view.stamped(&format!("proposal-{id}"), row)
+    Ok(view.stamped(&format!("proposal-{id}"), row))
 }
 
 pub fn pinned(view: &View) -> Result<Markup> {
@@ -98,7 +139,7 @@ pub fn pinned(view: &View) -> Result<Markup> {
         @if count > 0 {
             section.group #from-personas {
                 h2.label { (count) " from your personas. The desk sends none of these anywhere" }
-                @for proposal in &proposal::latest(view.db, &filter, PINNED)? { (row(view, proposal)) }
+                @for proposal in &proposal::latest(view.db, &filter, PINNED)? { (row(view, proposal)?) }
             }
         }
     })

@@ -81,7 +81,15 @@ fn update(write: &mut Write, who: &Identity, update: Update) -> Result<OnePerson
     let is_own = update.name.as_ref().is_none_or(|name| fold(name) == fold(&persona.name));
     Code::Forbidden.unless(is_own, "A persona can change only its own state. Leave out `name`.")?;
     let change = persona.update(update)?;
-    if !Persona::is_idle(&change) || !persona::exists(write.db, &persona.name)? {
+    let is_idle = Persona::is_idle(&change);
+    if !is_idle {
+        let policy = write.desk.policy();
+        write.record(
+            who,
+            persona.charge(PERSONA_UPDATE.about.name, &policy.actions.update, policy, &write.desk.moment(write.now))?,
+        )?;
+    }
+    if !is_idle || !persona::exists(write.db, &persona.name)? {
         write.record(who, change)?;
     }
     shown(write.db, write.desk, &persona.name)

@@ -4,8 +4,9 @@ use super::{play, proposal_view, reflection, state};
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::markdown;
-use crate::core::view::parts::{level, link, search_box};
+use crate::core::view::parts::{act_with_care, level, link, search_box};
 use forkdesk_api::persona::play::{Asset, Catalogue, Group, Pull};
+use forkdesk_api::persona::proposal::MEMORY_FORGET;
 use forkdesk_api::persona::reflection::{Memory, Thought};
 use forkdesk_api::persona::{Card, PERSONA_CONFIGURE};
 use forkdesk_rules::persona::proposal::Effect;
@@ -74,14 +75,14 @@ pub fn one(view: &View) -> Result<Markup> {
         @if view.reader.can(Capability::Manage) { (settings(view, &persona)?) }
         (proposals(view, &name)?)
         (memories(view, &name)?)
-        @if !dreams.is_empty() { section.group #dreams { h2.label { "dreams" } (entries(view, "dreams", &dreams)) } }
+        @if !dreams.is_empty() { section.group #dreams { h2.label { "dreams" } (entries(view, Effect::Dream, &dreams)) } }
         (catalogue(view, &name)?)
         (company(view, &persona)?)
         (public_card(&state::card_of(view.db, &name)?.card))
     })
 }
 
-fn settings(view: &View, Persona { name, state, .. }: &Persona) -> Result<Markup> {
+fn settings(view: &View, persona @ Persona { name, state, .. }: &Persona) -> Result<Markup> {
     let skips = persona::skips(view.db, name)?;
     let skips = Vec::from_iter(skips.iter().map(|(skip, count)| format!("{} {count}", skip.replace('_', " "))));
     let switch = |field: &str, is_on: bool| {
@@ -93,6 +94,9 @@ fn settings(view: &View, Persona { name, state, .. }: &Persona) -> Result<Markup
         section.group #settings {
             h2.label { "What you allow" }
             div.actions { (switch("noticing", state.settings.noticing)) (switch("photos", state.settings.photos)) }
+            @if state.settings.photos && let Some(why) = proposal_view::what_holds_up_photos(view, persona)? {
+                p.aside.caution #photos-held { (why) }
+            }
             @let input = json!({"name": name});
             form.inline id={ "bonus-" (bonus) } data-own data-op=(PERSONA_CONFIGURE) data-input=(input) {
                 label { "Add " input type="number" name="bonus" data-as="number" min="-100" max="100" required
@@ -110,7 +114,7 @@ fn proposals(view: &View, name: &str) -> Result<Markup> {
         @if !latest.is_empty() {
             section.group #proposals {
                 h2.label { "Proposals" }
-                @for proposal in &latest { (proposal_view::row(view, proposal)) }
+                @for proposal in &latest { (proposal_view::row(view, proposal)?) }
                 @if proposal::count(view.db, &Filter::of(name))? > latest.len() as i64 {
                     p { button type="button" data-param="show" value=(latest.len() + 50) { "Show more" } }
                 }
@@ -130,19 +134,26 @@ fn memories(view: &View, name: &str) -> Result<Markup> {
             section.group #memories {
                 h2.label { "Memories that you approved: " (count) }
                 form.filters #filters role="search" { (search_box(view, "Search its memories")) }
-                (entries(view, "memory", &found))
+                (entries(view, Effect::Remember, &found))
             }
         }
     })
 }
 
-fn entries(view: &View, kind: &str, kept: &[Memory]) -> Markup {
-    let draw = |Memory { at, content, .. }: &Memory| {
+fn entries(view: &View, effect: Effect, kept: &[Memory]) -> Markup {
+    let can_be_forgotten = effect == Effect::Remember && view.reader.can(Capability::Rule);
+    let draw = |Memory { id, at, content, .. }: &Memory| {
         html! {
-            div.remark { p.label { (when(*at)) } div.prose { (markdown::render(&content.summary)) } }
+            div.remark {
+                p.label { (when(*at)) }
+                div.prose { (markdown::render(&content.summary)) }
+                @if can_be_forgotten {
+                    (act_with_care(MEMORY_FORGET, &json!({"id": id}), "Forget it", "The persona will not recall this again."))
+                }
+            }
         }
     };
-    html! { @for memory in kept { (view.stamped(&format!("{kind}-{}", memory.id), draw(memory))) } }
+    html! { @for memory in kept { (view.stamped(&format!("{}-{}", digest::name(&effect), memory.id), draw(memory))) } }
 }
 
 fn catalogue(view: &View, name: &str) -> Result<Markup> {

@@ -15,7 +15,7 @@ use forkdesk_store::{commons, identity};
 
 const DIGEST_ENTRIES: usize = 50;
 /// Roughly the size of a run's first prompt.
-const FIRST_PROMPT_BYTES: usize = 6000;
+const FIRST_PROMPT_BYTES: usize = 10_000;
 const KEPT_DAYS: i64 = 30;
 
 pub fn pass(write: &mut Write, _: Option<Timestamp>) -> Result<()> {
@@ -38,12 +38,14 @@ pub fn pass(write: &mut Write, _: Option<Timestamp>) -> Result<()> {
         if let Some((provider, settings)) = hosted.filter(|_| ring == Ring::Fired) {
             let left = settings.daily_cap - resident::spent(db, &provider.name(), &day(now))?;
             // The news is held for a later bell, since a run that could not begin would use it up.
-            if left < settings.most_cost(FIRST_PROMPT_BYTES) || access::check_not_paused(db, &who, None).is_err() {
+            if left < settings.most_cost(FIRST_PROMPT_BYTES) + settings.reasoning_tokens
+                || access::check_not_paused(db, &who, None).is_err()
+            {
                 ring = Ring::Held;
             }
         }
         if ring == Ring::Fired {
-            resident::enqueue(db, std::slice::from_ref(&agent), &Goal::Bell(entries.clone()), now)?;
+            resident::enqueue(db, std::slice::from_ref(&agent), &Goal::Bell(entries.clone()), None, now)?;
         }
         bell::note(db, &Digest { agent, at: now, ring, entries })?;
         write.redraw_pages();

@@ -22,6 +22,7 @@ pub fn operations() -> Vec<Handled> {
         handle_write(BELL_SET, set_bell),
         handle_write(RESIDENT_WATCH, watch),
         handle(RESIDENT_RUN, run),
+        handle_write(RESIDENT_CANCEL, cancel),
         handle(ROUNDTABLE_START, roundtable),
         handle_read(RESIDENT_RUNS, runs),
     ]
@@ -44,7 +45,7 @@ fn watch(write: &mut Write, who: &Identity, WatchProposals { name, proposals }: 
 
 fn runs(Read { db, desk, who }: Read, _: Nothing) -> Result<Runs> {
     who.require_whole_desk()?;
-    Ok(Runs { runs: resident::latest(db, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
+    Ok(Runs { runs: resident::latest(db, None, QUEUED_RUNS)?, spend: spend(db, &desk.config, now())? })
 }
 
 /// Queues a run for each resident. `asking` becomes the entry that holds their goal.
@@ -58,8 +59,10 @@ fn enqueue(write: &mut Write, by: &Identity, names: &[String], asking: Change) -
     let residents: Vec<String> = names.iter().map(ready).collect::<Result<_>>()?;
     let has_room = resident::unfinished(write.db)?.len() + residents.len() <= QUEUED_RUNS;
     Code::LimitReached.unless(has_room, format!("{QUEUED_RUNS} runs can wait at once. Let some end."))?;
+    let ticket = if let Event::RunAsked { ticket, .. } = &asking.event { ticket.clone() } else { None };
     write.record(by, asking)?;
-    resident::enqueue(write.db, &residents, &Goal::Asked(ledger::head(write.db)?.seq), write.now).map(|()| Nothing {})
+    resident::enqueue(write.db, &residents, &Goal::Asked(ledger::head(write.db)?.seq), ticket.as_ref(), write.now)
+        .map(|()| Nothing {})
 }
 
 async fn run(call: Call, RunResident { name, goal }: RunResident) -> Result<Nothing, Stop> {
@@ -67,6 +70,13 @@ async fn run(call: Call, RunResident { name, goal }: RunResident) -> Result<Noth
     let names = vec![name];
     let asking = Change::from(Event::RunAsked { residents: names.clone(), ticket: None }).with(part::WORDS, goal);
     call.write(move |write, who| enqueue(write, who, &names, asking)).await
+}
+
+fn cancel(write: &mut Write, who: &Identity, ByRun { id }: ByRun) -> Result<Nothing> {
+    Code::NotFound
+        .unless(resident::get(write.db, &id)?.is_some(), "There is no such run. `resident.runs` lists them.")?;
+    write.redraw_pages();
+    resident::finish(write.db, &id, &format!("Cancelled by {}.", who.name)).map(|()| Nothing {})
 }
 
 async fn roundtable(call: Call, Roundtable { ticket, residents }: Roundtable) -> Result<Nothing, Stop> {

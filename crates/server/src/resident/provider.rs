@@ -1,7 +1,7 @@
-//! One call to a model, in each vendor's dialect. No sampling parameter is sent, since some models refuse them.
+//! One call to a model's provider, and why it failed if it did.
 
+use super::dialect::{Answer, Prompt, answer, body};
 use super::settings::Settings;
-use crate::config::lay_over;
 use crate::core::prelude::*;
 use forkdesk_api::address::http_client;
 use forkdesk_api::resident::Provider;
@@ -9,74 +9,12 @@ use reqwest::{RequestBuilder, StatusCode};
 
 const REPLY_BYTES: usize = 4 << 20;
 
-pub struct Prompt {
-    pub system: String,
-    /// The desk's turns alternate with the model's, and the desk's comes first.
-    pub turns: Vec<String>,
-}
-
-pub struct Answer {
-    pub text: String,
-    /// Whether it ran into `MAX_TOKENS`.
-    pub is_cut: bool,
-    /// `None` if the provider did not say.
-    pub tokens: Option<i64>,
-}
-
 pub struct Failure {
     /// These are the desk's own words, since a provider's may quote the API key or the prompt.
     pub why: String,
     /// How long to wait, if another try may succeed.
     pub retry_in: Option<Duration>,
     pub may_be_billed: bool,
-}
-
-impl Prompt {
-    pub fn bytes(&self) -> usize {
-        const AROUND_EACH: usize = 10;
-        self.turns.iter().chain([&self.system]).map(|text| text.len() + AROUND_EACH).sum()
-    }
-
-    fn by_role(&self, models_role: &'static str) -> impl Iterator<Item = (&'static str, &String)> {
-        ["user", models_role].into_iter().cycle().zip(&self.turns)
-    }
-}
-
-fn body(provider: Provider, settings: &Settings, prompt: &Prompt) -> Value {
-    let Settings { model, max_tokens, context_tokens, extra, .. } = settings;
-    let said = |(role, text)| json!({"role": role, "content": text});
-    let with_system =
-        || Vec::from_iter([("system", &prompt.system)].into_iter().chain(prompt.by_role("assistant")).map(said));
-    let ours = match provider {
-        Provider::Anthropic => {
-            let messages = Vec::from_iter(prompt.by_role("assistant").map(said));
-            json!({"model": model, "max_tokens": max_tokens, "system": prompt.system, "messages": messages})
-        }
-        Provider::Openai | Provider::Xai => {
-            json!({"model": model, "max_completion_tokens": max_tokens, "messages": with_system()})
-        }
-        Provider::Gemini => {
-            let turns = prompt.by_role("model").map(|(role, text)| json!({"role": role, "parts": [{"text": text}]}));
-            json!({
-                "systemInstruction": {"parts": [{"text": prompt.system}]},
-                "contents": Vec::from_iter(turns),
-                "generationConfig": {"maxOutputTokens": max_tokens},
-            })
-        }
-        Provider::Ollama => {
-            // Ollama cuts a longer prompt in silence. It reloads the model for each new size, so sizes are rounded up.
-            let fitted = (prompt.bytes() + *max_tokens as usize).next_power_of_two().max(8192);
-            let options = json!({"num_ctx": context_tokens.unwrap_or(fitted), "num_predict": max_tokens});
-            json!({"model": model, "messages": with_system(), "stream": false, "options": options})
-        }
-    };
-    // No extra may cost more tokens than were reserved, so none can ask for several answers or override our fields.
-    let mut body = Value::Object(extra.clone());
-    for (within, choices) in [("", "n"), ("/generationConfig", "candidateCount")] {
-        body.pointer_mut(within).and_then(Value::as_object_mut).and_then(|fields| fields.shift_remove(choices));
-    }
-    lay_over(&mut body, ours);
-    body
 }
 
 fn request(provider: Provider, settings: &Settings, prompt: &Prompt) -> reqwest::Result<RequestBuilder> {
@@ -92,39 +30,6 @@ fn request(provider: Provider, settings: &Settings, prompt: &Prompt) -> reqwest:
         Provider::Ollama => post("api/chat").bearer_auth(api_key),
     };
     Ok(request.timeout(settings.timeout).json(&body(provider, settings, prompt)))
-}
-
-fn answer(provider: Provider, body: &Value) -> Answer {
-    let (text, stop) = match provider {
-        Provider::Anthropic => ("/content", "/stop_reason"),
-        Provider::Openai | Provider::Xai => ("/choices/0/message/content", "/choices/0/finish_reason"),
-        Provider::Gemini => ("/candidates/0/content/parts", "/candidates/0/finishReason"),
-        Provider::Ollama => ("/message/content", "/done_reason"),
-    };
-    let (usage, counts): (_, &[&str]) = match provider {
-        Provider::Anthropic => {
-            ("/usage", &["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"])
-        }
-        // OpenAI counts reasoning within the completion, and xAI beside it.
-        Provider::Openai => ("/usage", &["prompt_tokens", "completion_tokens"]),
-        Provider::Xai => {
-            ("/usage", &["prompt_tokens", "completion_tokens", "completion_tokens_details/reasoning_tokens"])
-        }
-        Provider::Gemini => ("/usageMetadata", &["promptTokenCount", "candidatesTokenCount", "thoughtsTokenCount"]),
-        Provider::Ollama => ("", &["prompt_eval_count", "eval_count"]),
-    };
-    let text = match body.pointer(text) {
-        Some(Value::Array(parts)) => {
-            parts.iter().filter(|part| part["thought"] != true).filter_map(|part| part["text"].as_str()).collect()
-        }
-        whole => whole.and_then(Value::as_str).unwrap_or_default().to_owned(),
-    };
-    let count = |name: &&str| u32::try_from(body.pointer(&format!("{usage}/{name}"))?.as_u64()?).ok().map(i64::from);
-    Answer {
-        text,
-        is_cut: matches!(body.pointer(stop).and_then(Value::as_str), Some("length" | "max_tokens" | "MAX_TOKENS")),
-        tokens: count(&counts[0]).map(|_| counts.iter().filter_map(count).sum()),
-    }
 }
 
 pub async fn ask(provider: Provider, settings: &Settings, prompt: &Prompt) -> Result<Answer, Failure> {
@@ -149,20 +54,35 @@ pub async fn ask(provider: Provider, settings: &Settings, prompt: &Prompt) -> Re
 
 fn refused(status: StatusCode, retry_after: Option<&str>, body: &Value) -> Failure {
     let error = &body["error"];
+    // Several providers answer 400 for a wrong key or a spent limit, and only their text tells those apart.
+    let said = body.to_string().to_lowercase();
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
     let is_out_of_credit = status == 402
-        || error["type"] == "insufficient_quota"
-        || error["details"]["error_code"] == "enforced_spend_limit_reached";
+        || says(&[
+            "insufficient_quota",
+            "enforced_spend_limit_reached",
+            "credit balance",
+            "api usage limits",
+            "spending limit",
+        ]);
     let in_details = error["details"].as_array().into_iter().flatten().find_map(|detail| detail["retryDelay"].as_str());
     let wait = retry_after
         .or(in_details)
         .and_then(|wait| Duration::try_from_secs_f64(wait.trim_end_matches('s').parse().ok()?).ok());
     let hint = match status.as_u16() {
-        _ if is_out_of_credit => " The account is out of credit.",
+        _ if is_out_of_credit => " The account is out of credit, or at its spending limit.",
+        400 if says(&["api_key_invalid", "incorrect api key", "api key not valid"]) => " Check API_KEY.",
+        400 | 500 if says(&["does not support tools", "requires --jinja"]) => {
+            " The model cannot call tools; set `interface = \"menu\"`."
+        }
+        400 if says(&["context length", "context size", "prompt is too long"]) => {
+            " The prompt is longer than this model takes."
+        }
         401 | 403 => " Check API_KEY.",
         400 | 404 => " Check MODEL, BASE_URL and EXTRA_JSON.",
         _ => "",
     };
-    let is_passing = !is_out_of_credit && (status == 429 || status.is_server_error());
+    let is_passing = !is_out_of_credit && (status == 429 || (status.is_server_error() && hint.is_empty()));
     Failure {
         why: format!("The provider answered {}.{hint}", status.as_u16()),
         retry_in: is_passing.then(|| wait.unwrap_or_default()),

@@ -1,6 +1,7 @@
 //! What a resident can reach during a run: its model, with every token metered, and the desk's operations.
 
-use super::provider::{self, Answer, Prompt};
+use super::dialect::{Answer, Prompt};
+use super::provider;
 use super::settings::Settings;
 use crate::commons::menu::Operations;
 use crate::config::Resident;
@@ -11,6 +12,8 @@ use crate::identity::agent::seated;
 use anyhow::{Result, bail, ensure};
 use forkdesk_api::clock::{day, pace};
 use forkdesk_api::resident::Provider;
+use forkdesk_rules::commons::Watched;
+use forkdesk_rules::commons::run::Step;
 use forkdesk_rules::resident::meter::{self, Meter};
 use forkdesk_store::resident;
 use regex::Regex;
@@ -43,21 +46,21 @@ impl Session {
         Ok(Self { desk, run, resident, settings, api_keys })
     }
 
-    fn scrubbed(&self, text: &str) -> String {
+    pub fn scrubbed(&self, text: &str) -> String {
         let text = TOKEN.replace_all(text, "[secret]").into_owned();
         self.api_keys.iter().fold(text, |text, api_key| text.replace(api_key, "[secret]"))
     }
 
-    /// The answer always has text, though it may be cut short.
-    pub async fn ask(&self, system: &str, turns: &[String]) -> Result<Answer> {
+    /// The answer always has text or calls, though it may be cut short.
+    pub async fn ask(&self, prompt: &Prompt) -> Result<Answer> {
         let prompt =
-            Prompt { system: self.scrubbed(system), turns: turns.iter().map(|turn| self.scrubbed(turn)).collect() };
+            Prompt { system: self.scrubbed(&prompt.system), opening: self.scrubbed(&prompt.opening), ..prompt.clone() };
         let mut tries = 0;
         let answer = loop {
             tries += 1;
             let day = day(now());
-            let reserved = self.settings.most_cost(prompt.bytes());
-            self.reserve(day.clone(), reserved).await?;
+            let reserved =
+                self.reserve(day.clone(), self.settings.most_cost(prompt.bytes(self.resident.provider))).await?;
             let outcome = provider::ask(self.resident.provider, &self.settings, &prompt).await;
             let cost = match &outcome {
                 Ok(answer) => answer.tokens.unwrap_or(reserved),
@@ -74,28 +77,51 @@ impl Session {
                 },
             }
         };
-        let hint = if answer.is_cut { " It used up MAX_TOKENS first." } else { "" };
-        ensure!(!answer.text.trim().is_empty(), "The model's reply was empty.{hint}");
+        let why = answer.cut.unwrap_or("was empty");
+        ensure!(!answer.text.trim().is_empty() || !answer.calls.is_empty(), "The model's reply {why}.");
         Ok(Answer { text: self.scrubbed(answer.text.trim()), ..answer })
     }
 
-    pub async fn ask_for_a_whole_answer(&self, system: &str, turns: &[String]) -> Result<String> {
-        let answer = self.ask(system, turns).await?;
-        ensure!(!answer.is_cut, "The model's reply was cut off at MAX_TOKENS, so it was not used.");
-        Ok(answer.text)
+    pub async fn ask_for_a_whole_answer(&self, prompt: &Prompt) -> Result<Answer> {
+        let answer = self.ask(prompt).await?;
+        let Some(why) = answer.cut else { return Ok(answer) };
+        bail!("The model's reply {why}, so it was not used.")
     }
 
-    /// A pause or a revocation stops a run here.
-    async fn reserve(&self, day: String, tokens: i64) -> Result<()> {
+    /// Calls an operation as the resident, and leaves that out of the run's steps.
+    pub async fn call(&self, operation: &str, input: Value) -> Result<Value, Refusal> {
+        let request = Request {
+            credential: Some(Credential::Resident(self.resident.name.clone())),
+            address: Ipv4Addr::LOCALHOST.into(),
+            body: serde_json::from_str(&self.scrubbed(&input.to_string())).unwrap_or_default(),
+            is_counted: false,
+            collects_manually: false,
+        };
+        self.desk.features.find(operation)?.perform(&self.desk, request).await
+    }
+
+    /// Notes that the run's last words are in this entry.
+    pub async fn note_answer(&self, entry: &Value) -> Result<()> {
+        let (run, entry) = (self.run.clone(), entry.as_i64().unwrap_or_default());
+        Ok(self.desk.store.write(move |tx| resident::note_answer(tx.db, &run, entry)).await?)
+    }
+
+    /// Returns how many tokens it has set aside. A pause or a revocation stops a run here.
+    async fn reserve(&self, day: String, tokens: i64) -> Result<i64> {
         let run = self.run.clone();
         let resident = self.resident.clone();
-        let cap = self.settings.daily_cap;
+        let Settings { daily_cap: cap, reasoning_tokens: reasoning, .. } = self.settings;
         let reserving = self.desk.store.write(move |tx| {
             let provider = resident.provider.name();
             access::check_not_paused(tx.db, &seated(tx.db, &resident)?, None)?;
             let of_run = Meter { spent: resident::spent_in_run(tx.db, &run)?, cap: resident.tokens_per_run.into() };
-            meter::check_room(Meter { spent: resident::spent(tx.db, &provider, &day)?, cap }, of_run, tokens)?;
-            resident::spend(tx.db, &run, &provider, &day, tokens)
+            meter::check_room(
+                Meter { spent: resident::spent(tx.db, &provider, &day)?, cap },
+                of_run,
+                tokens,
+                reasoning,
+            )?;
+            resident::spend(tx.db, &run, &provider, &day, tokens + reasoning).map(|()| tokens + reasoning)
         });
         Ok(reserving.await?)
     }
@@ -103,13 +129,22 @@ impl Session {
 
 impl Operations for Session {
     async fn perform(&self, operation: &str, input: Value) -> Result<Value, Refusal> {
-        let request = Request {
-            credential: Some(Credential::Resident(self.resident.name.clone())),
-            address: Ipv4Addr::LOCALHOST.into(),
-            body: input,
-            is_counted: false,
-            collects_manually: false,
-        };
-        self.desk.features.find(operation)?.perform(&self.desk, request).await
+        let outcome = self.call(operation, input).await;
+        let about = outcome.as_ref().ok().and_then(|output| {
+            let page = output["page"]["name"].as_str().map(|name| Watched::Page(name.into()));
+            page.or(output["ticket"]["id"].as_str().map(|id| Watched::Ticket(TicketId(id.into()))))
+        });
+        let step =
+            Step { operation: operation.into(), about, refused: outcome.as_ref().err().map(|refusal| refusal.code) };
+        let run = self.run.clone();
+        let noting = self.desk.store.write(move |tx| {
+            tx.redraw_pages();
+            let earlier = resident::get(tx.db, &run)?.map(|run| run.steps).unwrap_or_default();
+            resident::note_steps(tx.db, &run, &[earlier, vec![step]].concat())
+        });
+        if let Err(error) = noting.await {
+            tracing::error!(%error, "a run's step was not stored");
+        }
+        outcome
     }
 }

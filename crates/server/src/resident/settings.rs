@@ -16,6 +16,8 @@ pub struct Settings {
     pub model: String,
     pub daily_cap: i64,
     pub max_tokens: u32,
+    /// What a model may spend on reasoning beyond `max_tokens`. At xAI no parameter bounds that.
+    pub reasoning_tokens: i64,
     /// Ollama's `num_ctx`. Unless it is given, it is fitted to the prompt.
     pub context_tokens: Option<usize>,
     pub extra: Map<String, Value>,
@@ -53,6 +55,7 @@ impl Settings {
             model: String::new(),
             daily_cap: 150_000,
             max_tokens: 2048,
+            reasoning_tokens: if provider == Provider::Xai { 32_000 } else { 0 },
             context_tokens: None,
             extra: Map::new(),
             base_url: provider.base_url().parse()?,
@@ -80,16 +83,19 @@ impl Settings {
                 self.api_key = value;
             }
             "MODEL" => self.model = value,
-            "DAILY_TOKEN_CAP" | "MAX_TOKENS" | "EXTRA_JSON" | "BASE_URL" | "TIMEOUT_SECONDS" if value.is_empty() => {}
+            "DAILY_TOKEN_CAP" | "MAX_TOKENS" | "REASONING_TOKENS" | "EXTRA_JSON" | "BASE_URL" | "TIMEOUT_SECONDS"
+                if value.is_empty() => {}
             "DAILY_TOKEN_CAP" => self.daily_cap = number()?.into(),
             "MAX_TOKENS" => self.max_tokens = number()?.max(1),
+            "REASONING_TOKENS" => self.reasoning_tokens = number()?.into(),
             "TIMEOUT_SECONDS" => self.timeout = Duration::from_secs(number()?.max(1).into()),
             "EXTRA_JSON" => {
                 self.extra = serde_json::from_str(&value).ok().context("it takes a JSON object, on one line")?
             }
             "BASE_URL" => self.base_url = web_url(&value).context("it takes a URL like http://127.0.0.1:8080/v1")?,
             _ => bail!(
-                "the settings are API_KEY, MODEL, DAILY_TOKEN_CAP, MAX_TOKENS, EXTRA_JSON, BASE_URL and TIMEOUT_SECONDS"
+                "the settings are API_KEY, MODEL, DAILY_TOKEN_CAP, MAX_TOKENS, REASONING_TOKENS, EXTRA_JSON, BASE_URL \
+                 and TIMEOUT_SECONDS"
             ),
         }
         Ok(())

@@ -3,15 +3,16 @@
 use super::work::answers_page;
 use super::{is_local, settings_of, spend};
 use crate::commons::activity::happenings;
+use crate::commons::view::runs::{line, run_row};
 use crate::config::Resident;
 use crate::core::prelude::*;
 use crate::core::view::parts::{act_with_care, command, level, link, more, shown, text_box};
 use crate::identity::agent::seated;
-use forkdesk_api::commons::Happening;
 use forkdesk_api::identity::agent::AGENT_ADD;
 use forkdesk_api::resident::{BELL_SET, RESIDENT_RUN, RESIDENT_WATCH};
-use forkdesk_rules::commons::run::{Goal, Run};
+use forkdesk_rules::commons::run::Run;
 use forkdesk_rules::commons::{Switch, Watched};
+use forkdesk_rules::identity::fold;
 use forkdesk_rules::resident::bell::Ring;
 use forkdesk_store::resident::bell::Digest;
 use forkdesk_store::{commons, identity, resident};
@@ -51,21 +52,15 @@ pub fn bell(view: &View) -> Result<Markup> {
     })
 }
 
-fn line(Happening { by, what, id, name, title, text, is_page, .. }: &Happening) -> Markup {
-    html! {
-        p {
-            (said(by)) " · " (what) " "
-            @if let Some(id) = id { a href=(link("/ticket", id)) { (said(title.as_deref().unwrap_or(id))) } }
-            @else if *is_page && let Some(name) = name { a href=(link("/page", name)) { (said(name)) } }
-            " " span.muted { (said(text.as_deref().unwrap_or_default())) }
-        }
-    }
-}
-
 pub fn page(view: &View) -> Result<Markup> {
     let residents = &view.desk.config.residents;
     let spend = spend(view.db, &view.desk.config, view.now)?;
-    let runs = resident::latest(view.db, shown(view))?;
+    let runs = resident::latest(view.db, None, shown(view))?;
+    // A resident's latest run, and any that has not ended, is shown where the next is asked for.
+    let mut seen = BTreeSet::new();
+    let (current, earlier): (Vec<&Run>, Vec<&Run>) = runs.iter().partition(|run| {
+        view.desk.config.resident(&run.resident).is_some() && (seen.insert(&run.resident) | run.outcome.is_none())
+    });
     Ok(html! {
         h1 { "Residents" }
         p.lead { "Agents that the desk hosts. One runs when you ask or " a href="/bell" { "the bell" }
@@ -81,29 +76,17 @@ pub fn page(view: &View) -> Result<Markup> {
         } }
         @if !residents.is_empty() { section.group #residents {
             h2.label { (counted(residents.len(), "resident")) }
-            @for resident in residents { (row(view, resident)?) }
+            @for resident in residents {
+                (row(view, resident)?)
+                @for run in current.iter().filter(|run| fold(&run.resident) == fold(&resident.name)) { div.aside { (run_row(view, run)?) } }
+            }
         } }
-        @if !runs.is_empty() { section.group #runs {
-            h2.label { "Runs" }
-            @for run in &runs { (run_row(run)) }
+        @if !earlier.is_empty() { section.group #runs {
+            h2.label { "Earlier runs" }
+            @for run in earlier { (run_row(view, run)?) }
             (more(runs.len(), shown(view)))
         } }
     })
-}
-
-fn run_row(run: &Run) -> Markup {
-    let progress = if run.started_at.is_some() { "Running…" } else { "Waiting for its turn." };
-    html! {
-        article.record {
-            p.label.byline {
-                span.as-written.asker { (run.resident) }
-                span { @if let Goal::Bell(_) = run.goal { "by the bell" } @else { "on demand" } }
-                span { (counted(run.tokens, "token")) }
-                span { (when(run.queued_at)) }
-            }
-            p { (said(run.outcome.as_deref().unwrap_or(progress))) }
-        }
-    }
 }
 
 fn row(view: &View, resident: &Resident) -> Result<Markup> {

@@ -29,13 +29,14 @@ pub fn project_proposal(db: &dyn Db, id: &ProposalId) -> Result<()> {
         "INSERT INTO proposals (id, opened_seq, persona, kind, effect, key, addressee, noticed, opened_at,
              state, fork, moved_at, due_at, pinned)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-         ON CONFLICT (id) DO UPDATE SET state = $10, fork = $11, moved_at = $12, due_at = $13, pinned = $14",
+         ON CONFLICT (id) DO UPDATE SET effect = $5, state = $10, fork = $11, moved_at = $12, due_at = $13, pinned = $14",
         params![
             id,
             proposal.opened_seq,
             opening.persona,
             opening.kind,
-            digest::name(&opening.effect),
+            // No query for memories finds one that was forgotten.
+            if proposal.forgotten { "forgotten".into() } else { digest::name(&opening.effect) },
             opening.key,
             opening.to,
             opening.noticed.as_ref().map(canonical),
@@ -47,5 +48,5 @@ pub fn project_proposal(db: &dyn Db, id: &ProposalId) -> Result<()> {
             proposal.is_pinned(),
         ],
     )?;
-    search::index_memory(db, &proposal)
+    if proposal.forgotten { search::forget(db, proposal.opened_seq) } else { search::index_memory(db, &proposal) }
 }

@@ -45,6 +45,31 @@ pub fn news(
     Ok(seqs)
 }
 
+/// What happens to pages and tickets, and arrivals. A summons is only for the agent that it names.
+const ON_THE_TIMELINE: [&str; 9] = [
+    "create",
+    "append",
+    "replace",
+    "ticket_opened",
+    "ticket_replied",
+    "ticket_decided",
+    "ticket_escalated",
+    "ticket_ruled",
+    "arrived",
+];
+
+/// The last entries of the timeline before entry `before`, latest first.
+pub fn timeline(db: &dyn Db, before: i64, limit: usize) -> Result<Vec<i64>> {
+    let sql = format!("SELECT seq FROM subject_entries WHERE what = $1 AND seq < $2 ORDER BY seq DESC LIMIT {limit}");
+    let mut seqs = Vec::new();
+    for what in ON_THE_TIMELINE {
+        seqs.extend(db.column::<i64>(&sql, params![what, before])?);
+    }
+    seqs.sort_unstable_by_key(|seq| -seq);
+    seqs.truncate(limit);
+    Ok(seqs)
+}
+
 pub fn watches(db: &dyn Db, agent: &str) -> Result<Vec<Watched>> {
     db.all("SELECT topic, name FROM watches WHERE agent = $1 ORDER BY seq", params![agent], |mut row| {
         Ok(match (row.take::<String>()?.as_str(), row.take()?) {

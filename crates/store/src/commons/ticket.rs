@@ -4,6 +4,7 @@ use crate::engine::prelude::*;
 use crate::identity;
 use crate::ledger::{self, subject};
 use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
+use forkdesk_rules::fork::Fork;
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::Topic;
 
@@ -19,6 +20,12 @@ pub fn known(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
 /// The entry that opened a ticket, which has its type and title.
 pub fn opening(db: &dyn Db, id: &TicketId) -> Result<Option<Entry>> {
     Ok(ledger::select(db, "seq = (SELECT opened_seq FROM tickets WHERE id = $1)", params![id])?.pop())
+}
+
+/// The ticket that was escalated to this fork, which happens in the entry after its raise.
+pub fn escalated_to(db: &dyn Db, fork: &Fork) -> Result<Option<TicketId>> {
+    let sql = "SELECT name FROM subject_entries WHERE seq = $1 AND what = 'ticket_escalated'";
+    db.value(sql, params![fork.raised_seq + 1])
 }
 
 /// Lists the tickets that were opened before entry `before`, latest first.

@@ -53,7 +53,7 @@ impl Filter<'_> {
     }
 }
 
-/// A letter that a ruling made has the ruling's author and words, which are stored only there.
+/// A letter that a ruling made has the ruling's author, words and comments, which are stored only there.
 pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
     let mut mission = Mission::fold(&subject::entries(db, Topic::Mission, name)?)?;
     for letter in mission.iter_mut().flat_map(|mission| &mut mission.letters) {
@@ -62,6 +62,7 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
         {
             letter.by = ruling.by;
             letter.words = ruling.words;
+            letter.comments = ruling.comments;
         }
     }
     Ok(mission)
@@ -76,6 +77,11 @@ pub fn known(db: &dyn Db, name: &str) -> Result<Mission> {
 pub fn waiting_on(db: &dyn Db, fork: &ForkId) -> Result<Option<Mission>> {
     let name: Option<String> = db.value("SELECT name FROM missions WHERE fork = $1", params![fork])?;
     name.map(|name| known(db, &name)).transpose()
+}
+
+/// The open landings, each with its mission's name.
+pub fn landings(db: &dyn Db) -> Result<Vec<(String, ForkId)>> {
+    db.pairs("SELECT name, fork FROM missions WHERE shelf = 'waiting'", params![])
 }
 
 pub fn count(db: &dyn Db, filter: &Filter) -> Result<i64> {

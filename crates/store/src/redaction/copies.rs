@@ -1,5 +1,6 @@
 //! The entries in which the desk itself has repeated a text, and which must therefore be erased with it.
 
+use crate::commons::ticket;
 use crate::engine::prelude::*;
 use crate::ledger::{self, subject};
 use crate::persona::proposal;
@@ -51,17 +52,10 @@ fn effects_after(db: &dyn Db, step: &Entry) -> Result<Vec<Entry>> {
 
 /// The ticket that the fork quotes, as far as it had come by then.
 fn escalated_ticket(db: &dyn Db, fork: &Fork) -> Result<Vec<Entry>> {
-    let escalations = "seq IN (SELECT seq FROM subject_entries WHERE what = 'ticket_escalated' AND seq > $1)";
-    for escalation in ledger::select(db, escalations, params![fork.raised_seq])? {
-        if let Event::TicketEscalated { ticket, fork: raised } = &escalation.body.event
-            && *raised == fork.id
-        {
-            let mut entries = subject::entries(db, Topic::Ticket, ticket)?;
-            entries.retain(|entry| entry.body.seq < fork.raised_seq);
-            return Ok(entries);
-        }
-    }
-    Ok(Vec::new())
+    let Some(id) = ticket::escalated_to(db, fork)? else { return Ok(Vec::new()) };
+    let mut entries = subject::entries(db, Topic::Ticket, &id)?;
+    entries.retain(|entry| entry.body.seq < fork.raised_seq);
+    Ok(entries)
 }
 
 /// The desk's record of a ruling in a mind quotes the question that it answers.

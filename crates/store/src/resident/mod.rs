@@ -3,47 +3,91 @@
 pub mod bell;
 
 use crate::engine::prelude::*;
-use crate::random;
-use forkdesk_rules::commons::run::{Goal, Run};
+use crate::{ledger, random};
+use forkdesk_rules::commons::run::{Goal, Run, Step};
+use forkdesk_rules::ledger::part;
 
-const SELECT: &str = "SELECT id, resident, goal, queued_at, started_at, tokens, outcome FROM runs";
-
-fn read(mut row: Row) -> Result<Run> {
-    Ok(Run {
-        id: row.take()?,
-        resident: row.take()?,
-        goal: row.take_json()?,
-        queued_at: row.take()?,
-        started_at: row.take()?,
-        tokens: row.take()?,
-        outcome: row.take()?,
-    })
+fn select(db: &dyn Db, rest: &str, params: &[crate::engine::Value]) -> Result<Vec<Run>> {
+    let columns = "id, resident, goal, queued_at, started_at, tokens, outcome, steps, ticket, server, answer";
+    let rows = db.all(&format!("SELECT {columns} FROM runs {rest}"), params, |mut row| {
+        let run = Run {
+            id: row.take()?,
+            resident: row.take()?,
+            goal: row.take_json()?,
+            queued_at: row.take()?,
+            started_at: row.take()?,
+            tokens: row.take()?,
+            outcome: row.take()?,
+            steps: row.take_json()?,
+            ticket: row.take()?,
+            server: row.take()?,
+            asked: None,
+            answer: None,
+        };
+        Ok((run, row.take::<Option<i64>>()?))
+    })?;
+    let words = |seq: Option<i64>| -> Result<Option<String>> {
+        Ok(seq.map(|seq| ledger::entry(db, seq)).transpose()?.flatten().and_then(|entry| entry.text_of(part::WORDS)))
+    };
+    let with_its_texts = |(run, answer): (Run, Option<i64>)| {
+        let asked = words(if let Goal::Asked(seq) = run.goal { Some(seq) } else { None })?;
+        Ok(Run { asked, answer: words(answer)?, ..run })
+    };
+    rows.into_iter().map(with_its_texts).collect()
 }
 
-pub fn enqueue(db: &dyn Db, residents: &[String], goal: &Goal, now: Timestamp) -> Result<()> {
-    let sql = "INSERT INTO runs (id, resident, goal, place, queued_at, tokens) VALUES ($1, $2, $3, $4, $5, 0)";
+pub fn enqueue(
+    db: &dyn Db,
+    residents: &[String],
+    goal: &Goal,
+    ticket: Option<&TicketId>,
+    now: Timestamp,
+) -> Result<()> {
+    let sql =
+        "INSERT INTO runs (id, resident, goal, place, queued_at, ticket, tokens) VALUES ($1, $2, $3, $4, $5, $6, 0)";
     for (position, resident) in (0_i64..).zip(residents) {
         let id = format!("r-{}", digest::legible(&random::<12>()));
-        db.run(sql, params![id, resident, canonical(goal), position, now])?;
+        db.run(sql, params![id, resident, canonical(goal), position, now, ticket])?;
     }
     Ok(())
 }
 
+pub fn get(db: &dyn Db, id: &str) -> Result<Option<Run>> {
+    Ok(select(db, "WHERE id = $1", params![id])?.pop())
+}
+
 /// Lists the runs that have not ended, in the order that they are to run.
 pub fn unfinished(db: &dyn Db) -> Result<Vec<Run>> {
-    db.all(&format!("{SELECT} WHERE outcome IS NULL ORDER BY queued_at, goal, place"), params![], read)
+    select(db, "WHERE outcome IS NULL ORDER BY queued_at, goal, place", params![])
 }
 
-pub fn latest(db: &dyn Db, limit: usize) -> Result<Vec<Run>> {
-    db.all(&format!("{SELECT} ORDER BY queued_at DESC, place DESC, resident LIMIT {limit}"), params![], read)
+/// Lists runs, latest first: all of them, or those of the roundtables on a ticket.
+pub fn latest(db: &dyn Db, ticket: Option<&TicketId>, limit: usize) -> Result<Vec<Run>> {
+    let mut conditions = Conditions::default();
+    conditions.and("ticket = $", ticket);
+    select(
+        db,
+        &format!("WHERE {conditions} ORDER BY queued_at DESC, place DESC, resident LIMIT {limit}"),
+        &conditions.params,
+    )
 }
 
-pub fn start(db: &dyn Db, id: &str, now: Timestamp) -> Result<()> {
-    db.run("UPDATE runs SET started_at = $2 WHERE id = $1", params![id, now])
+pub fn start(db: &dyn Db, id: &str, server: &str, now: Timestamp) -> Result<()> {
+    db.run("UPDATE runs SET started_at = $2, server = $3 WHERE id = $1", params![id, now, server])
 }
 
+pub fn note_steps(db: &dyn Db, id: &str, steps: &[Step]) -> Result<()> {
+    db.run("UPDATE runs SET steps = $2 WHERE id = $1", params![id, canonical(&steps)])
+}
+
+/// `entry` holds the run's last words.
+pub fn note_answer(db: &dyn Db, id: &str, entry: i64) -> Result<()> {
+    db.run("UPDATE runs SET answer = $2 WHERE id = $1", params![id, entry])
+}
+
+/// A run ends once, so one that was cancelled stays so.
 pub fn finish(db: &dyn Db, id: &str, outcome: &str) -> Result<()> {
-    db.run("UPDATE runs SET outcome = $2 WHERE id = $1", params![id, outcome])
+    db.run("UPDATE runs SET outcome = $2 WHERE id = $1 AND outcome IS NULL", params![id, outcome])
 }
 
 pub fn spent(db: &dyn Db, provider: &str, day: &str) -> Result<i64> {

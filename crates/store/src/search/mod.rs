@@ -12,7 +12,7 @@ use crate::fork::{self, Filter};
 use crate::persona::proposal;
 use crate::precedent::{self, Scope};
 use forkdesk_rules::fork::{Fork, Kind, Status};
-use forkdesk_rules::persona::proposal::{Effect, Proposal, State};
+use forkdesk_rules::persona::proposal::{Effect, Proposal};
 use forkdesk_rules::precedent::Document;
 use forkdesk_rules::precedent::rank::gist;
 use forkdesk_rules::precedent::terms::{query_terms, terms};
@@ -71,7 +71,7 @@ pub(crate) fn index_record(db: &dyn Db, doc: i64) -> Result<()> {
 
 /// Does nothing unless the proposal has become a memory.
 pub(crate) fn index_memory(db: &dyn Db, proposal: &Proposal) -> Result<()> {
-    if proposal.state != State::Executed || proposal.opening.effect != Effect::Remember {
+    if !proposal.is_a_memory() {
         return Ok(());
     }
     index(db, proposal.opened_seq, &Document { body: proposal.content.text(), ..Document::default() }, Among::All)

@@ -152,7 +152,7 @@ pub fn outcome(fork: &Fork, collected: i64) -> String {
         Kind::Approval if fork.is_allowed() && is_held_by_a_hook(fork) => {
             lines.push("If this call has not run and you still need it, make it again.".into());
         }
-        _ if fork.ruling.is_some() => {}
+        _ if fork.ruling.is_some() && fork.kind != Kind::Landing => {}
         _ => lines.push(advice(fork, false)),
     }
     lines.join("\n")

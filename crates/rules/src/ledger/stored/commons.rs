@@ -9,6 +9,8 @@ use crate::ledger::prelude::*;
 pub enum Switch {
     Door,
     Bell,
+    /// Anyone may read the commons.
+    Public,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

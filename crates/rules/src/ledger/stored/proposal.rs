@@ -21,6 +21,8 @@ pub enum Step {
     },
     /// A human takes a card, a draft or a failure off the desk.
     Dismissed {},
+    /// A human takes a memory from its persona.
+    Forgotten {},
 }
 
 /// The policy's terms at the time of opening are kept, so that a later policy cannot change what was approved.

@@ -64,16 +64,18 @@ pub fn carry_out(
         Effect::Collaborate => {
             changes.extend(opening.to.clone().map(|toward| persona.act(Act::Related { toward, change: 1 })))
         }
-        Effect::Photo => {
-            Code::NotAllowed.unless(
-                persona.state.settings.photos,
-                "Photos are off for this persona. Only a human turns them on.",
-            )?;
-            let needed = policy.bonds.photos_from;
-            let why = format!("Photos take a bond of {needed}, and this persona's is {}.", persona.closeness());
-            Code::NotAllowed.unless(persona.closeness() >= needed, why)?;
-        }
+        Effect::Photo => persona.check_can_have_photos(policy)?,
         Effect::Remember | Effect::Deliver | Effect::Show | Effect::Lease => {}
     }
     Ok(changes)
+}
+
+impl Persona {
+    pub fn check_can_have_photos(&self, policy: &Policy) -> Result<(), Refusal> {
+        Code::NotAllowed
+            .unless(self.state.settings.photos, "Photos are off for this persona. Only a human turns them on.")?;
+        let (needed, bond) = (policy.bonds.photos_from, self.closeness());
+        Code::NotAllowed
+            .unless(bond >= needed, format!("Photos take a bond of {needed}, and this persona's is {bond}."))
+    }
 }

@@ -72,6 +72,9 @@ pub struct Proposal {
     /// Every state that it has been in.
     pub history: Vec<Move>,
     pub dismissed: bool,
+    /// For a memory that a human has taken from its persona.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub forgotten: bool,
     #[serde(skip)]
     pub opened_seq: i64,
     #[serde(skip)]
@@ -111,6 +114,7 @@ impl Proposal {
             due_at: None,
             history: Vec::new(),
             dismissed: false,
+            forgotten: false,
             opened_seq: first.body.seq,
         };
         proposal.enter(State::Proposed, first);
@@ -126,6 +130,11 @@ impl Proposal {
         let to = match (step, actor) {
             (Step::Dismissed {}, Actor::Human(_)) if self.is_pinned() => {
                 self.dismissed = true;
+                return Ok(());
+            }
+            (Step::Forgotten {}, Actor::Human(_)) if self.is_a_memory() => {
+                self.forgotten = true;
+                self.content = Content { summary: "[forgotten]".into(), payload: None };
                 return Ok(());
             }
             (Step::Evaluated { .. }, Actor::Desk) => State::Evaluated,
@@ -164,6 +173,10 @@ impl Proposal {
     pub fn is_pinned(&self) -> bool {
         let is_shown = self.state == State::Executed && self.opening.effect == Effect::Show;
         (is_shown || self.state == State::Failed) && !self.dismissed
+    }
+
+    pub fn is_a_memory(&self) -> bool {
+        self.state == State::Executed && self.opening.effect == Effect::Remember && !self.forgotten
     }
 
     pub fn opened_at(&self) -> Timestamp {

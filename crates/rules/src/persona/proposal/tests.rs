@@ -16,7 +16,7 @@ fn policy(hard_rules: Value) -> Policy {
     };
     parse(json!({
         "budgets": {"autonomy": 15},
-        "actions": {"bond": price, "group_bond": price, "relate": price, "pull": price, "thought": price},
+        "actions": {"bond": price, "group_bond": price, "relate": price, "pull": price, "thought": price, "update": price},
         "modes": {"workmode": {"multiplier": 0.8}, "focus": {"multiplier": 0.4}},
         "rhythm": {
             "work_hours": [9, 18], "night_hours": [23, 7], "work_energy": 0.8, "evening_energy": 0.6,

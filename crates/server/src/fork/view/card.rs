@@ -128,7 +128,9 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
         ),
         None => (
             title(fork, &said(&content.title), layout),
-            view.costly(&fragment, "wording", content, || wording(fork, layout)),
+            view.costly(&fragment, "wording", &(content, &of_its_kind.above_the_files.0), || {
+                wording(fork, layout, &of_its_kind.above_the_files)
+            }),
         ),
     };
     let is_call = approval::call_of(fork).is_some();
@@ -169,7 +171,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
     })
 }
 
-fn wording(fork: &Fork, layout: Layout) -> Markup {
+fn wording(fork: &Fork, layout: Layout, of_its_kind: &Markup) -> Markup {
     let content = fork.content();
     html! {
         @if let Some(code) = &content.code {
@@ -177,7 +179,7 @@ fn wording(fork: &Fork, layout: Layout) -> Markup {
             p.pairing-code { (code) }
         }
         @if let Some(background) = &content.background { (lead_up(background)) }
-        (context(fork, layout))
+        (context(fork, layout, of_its_kind))
         @if let Some(call) = &content.action { (bounded(action::show_for_comments(call))) }
         @let has_lines = content.action.is_some() || content.all_attachments().any(|file| file.lines.is_some());
         @if has_lines || content.context.as_deref().is_some_and(comments::is_long) { (comments::invitation()) }
@@ -189,15 +191,16 @@ fn call_wording(fork: &Fork, call: &Action, risks: &[Risk], layout: Layout) -> M
         (approval::risks(risks))
         (approval::refusal(fork))
         @if let Some(title) = approval::own_title(fork) { p.own-title { (said(title)) } }
-        (context(fork, layout))
+        (context(fork, layout, &html! {}))
         (bounded(action::beneath_its_heading(call, risks)))
     }
 }
 
-fn context(fork: &Fork, layout: Layout) -> Markup {
+fn context(fork: &Fork, layout: Layout, above_the_files: &Markup) -> Markup {
     let content = fork.content();
     html! {
         @if let Some(context) = &content.context { (foldable(context, layout, comments::is_long(context).then_some(CONTEXT))) }
+        (above_the_files)
         (gallery_for_comments(&fork.id, &content.attachments))
     }
 }
@@ -244,6 +247,10 @@ fn byline(view: &View, fork: &Fork) -> Result<Markup> {
             }
             span.overdue[is_open && view.now >= fork.raised_at.plus(OLD_SECONDS)] { (when(fork.raised_at)) }
             (mind::view::state(view, fork))
+            @if is_open && fork.stale.is_some() { span.overdue { "stale" } }
+            @if fork.content().evidence.as_ref().is_some_and(|evidence| evidence.failed_gate.is_some()) {
+                span.high { "gate failed" }
+            }
             @if shows_blocked { span.blocked { "blocked" } }
             @if fork.wording.stakes == Stakes::High { span.high { "high stakes" } }
             @if let Some(deadline) = fork.expires_at.filter(|_| is_open && !is_call) {

@@ -10,6 +10,7 @@ pub fn signed(by: &str, comments: &[Comment]) -> Markup {
     html! {
         @for comment in in_order(comments) {
             div.signed-comment {
+                @if let Some(at) = &comment.at { p.file-name { (said(at)) } }
                 @if let Some(quote) = &comment.quote { blockquote title=(comment.place()) { (said(&clip(quote, 300))) } }
                 (own_words(by, &comment.words))
             }

@@ -8,7 +8,8 @@ use crate::core::view::outline;
 use crate::core::view::parts::{indented, own_words};
 use forkdesk_rules::attachment::{Attachment, text_of};
 use forkdesk_rules::fork::comment::{ACTION, CONTEXT};
-use forkdesk_rules::fork::{Authority, Comment, Content, Status, Wording};
+use forkdesk_rules::fork::{Authority, Comment, Content, Evidence, Status, Wording};
+use forkdesk_rules::mission::short_id;
 use forkdesk_rules::text::clip;
 use forkdesk_store::attachment;
 use forkdesk_store::fork::{self, draft::Draft};
@@ -67,6 +68,16 @@ fn compared(old: &Wording, new: &Wording, comments: &[Signed<'_>]) -> Markup {
         // A plan is compared line by line, apart from the rest of its call.
         if wording.content.action.as_ref().is_some_and(action::is_plan) {
             fields["plan"] = fields[ACTION]["input"]["plan"].take();
+        }
+        // A landing's card shows its new evidence in full, and here its commits tell enough.
+        if let Some(Evidence { gate, failed_gate, .. }) = &wording.content.evidence {
+            let commits = gate.work.iter().flat_map(|work| work.commits.iter().rev());
+            let commits = commits.map(|commit| format!("{} {}", short_id(&commit.id), commit.subject));
+            let checks = [gate]
+                .into_iter()
+                .chain(failed_gate)
+                .map(|gate| format!("{} exited {}", gate.command, gate.exit_status));
+            fields["evidence"] = commits.chain(checks).collect();
         }
         fields
     });

@@ -114,8 +114,9 @@ fn adapt_input(operation: &About, input: JsonObject, context: &Context) -> Value
     input
 }
 
-/// The model wrote its fork's context, and should not pay to read it back on every wait.
-fn adapt_output(tool: Tool, mut output: Value) -> Value {
+/// A model should not pay to read back what it wrote, such as its fork's context on every wait.
+fn adapt_output(operation: &About, tool: Tool, mut output: Value) -> Value {
+    crate::commons::acknowledge_briefly(operation, &mut output);
     if let Some(fork) = output.get_mut("fork").and_then(Value::as_object_mut).filter(|_| tool.toolset == Tool::DEFAULT)
     {
         fork.retain(|field, _| !["context", "background", "salt", "form", "form_order"].contains(&field.as_str()));
@@ -180,7 +181,7 @@ impl<T: Transport> ServerHandler for Server<T> {
             _ => {}
         }
         let result = outcome.and_then(|output| {
-            let mut output = adapt_output(tool, output);
+            let mut output = adapt_output(operation, tool, output);
             if let Some(part) = part.as_ref().and_then(Value::as_str).filter(|part| !part.is_empty()) {
                 return fit::read_on(&output, part);
             }

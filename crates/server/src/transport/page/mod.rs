@@ -35,6 +35,8 @@ pub fn routes() -> Router<Arc<Desk>> {
     router
         .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
         .route("/card/{name}", get(public::published_card))
+        .route("/public", get(public::commons))
+        .route("/public/{part}", get(public::commons))
         .route(
             "/manifest.webmanifest",
             get(async |request: HeaderMap| assets::embedded("manifest.webmanifest", &request)),

@@ -1,15 +1,17 @@
-//! What anyone may fetch without signing in: the presenters' art, and the cards that personas publish.
+//! What anyone may fetch without signing in: the presenters' art, the cards that personas publish, and a public commons.
 
 use super::{assets, shell};
+use crate::commons::view::public::{Asked, draw};
 use crate::core::prelude::*;
 use crate::persona::state::card_of;
 use crate::persona::view::card;
 use crate::presenter::{MOODS, art_file};
 use crate::transport::http::wire::Refused;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use forkdesk_store::identity;
+use tokio::sync::Semaphore;
 
 pub async fn art(
     State(desk): State<Arc<Desk>>,
@@ -45,4 +47,21 @@ pub async fn published_card(State(desk): State<Arc<Desk>>, Path(name): Path<Stri
     let portrait = format!("{}/happy", desk.cast().named(&shown.name).art_path());
     let main = html! { img src=(portrait) alt="" width="176" height="176"; h1 { (shown.name) } (card(&shown)) };
     Ok(shell::plain(&shown.name, &main))
+}
+
+pub async fn commons(
+    State(desk): State<Arc<Desk>>,
+    part: Option<Path<String>>,
+    Query(asked): Query<Asked>,
+) -> Result<Html<String>, Refused> {
+    // Strangers take turns, so that however many there are, they hold one of the store's readers.
+    static TURN: Semaphore = Semaphore::const_new(1);
+    let turn = TURN.acquire().await;
+    let drawing = Arc::clone(&desk);
+    let drawn = desk.store.read(move |db| {
+        let _turn = turn;
+        draw(db, &drawing, part.as_deref().map_or("", String::as_str), asked)
+    });
+    let (title, main) = drawn.await.map_err(Stop::from)?;
+    Ok(shell::plain(&title, &main))
 }

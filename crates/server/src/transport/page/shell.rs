@@ -248,6 +248,7 @@ fn dialogs() -> Markup {
         dialog #archive aria-labelledby="archive-title" {
             h2 #archive-title {}
             p #archive-comparison {}
+            p #archive-words .own-words {}
             p.muted { "The block was last synced " time #archive-synced {} ". "
                 "Archiving is final, and the history keeps the receipt." }
             div.actions { button #sign-archive type="button" { "Sign and archive" } (cancel) }

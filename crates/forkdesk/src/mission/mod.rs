@@ -1,0 +1,8 @@
+//! A mission's evidence, as it is found in a git repository.
+
+pub mod check;
+mod git;
+mod identity;
+pub mod repository;
+pub mod watch;
+pub mod work;
