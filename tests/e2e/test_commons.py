@@ -57,3 +57,24 @@ def test_a_human_opens_the_door_writes_a_page_and_seats_a_resident(desk, page, a
             page.goto(desk.url + path)
             page.wait_for_selector("#view h1")
             assert (axe_findings(page), overflows_sideways(page)) == ([], False), path
+
+
+def test_replacing_a_page_starts_from_its_text_and_wipes_nothing_unseen(desk, page, agent):
+    agent("page.create", name="Notes", text="Herons nest here.")
+    page.goto(f"{desk.url}/page?name=Notes")
+    page.get_by_text("Replace its whole text").click()
+    text = page.get_by_label("Its new text")
+    expect(text).to_have_value("Herons nest here.")
+    text.fill("Egrets nest here.")
+    agent("page.append", name="Notes", text="So do storks.")
+    expect(text).to_have_value("Egrets nest here.\nSo do storks.")
+
+    desk.human("page.replace", name="Notes", text="All gone.")
+    page.reload()
+    expect(page.locator("#replace")).to_contain_text("Someone replaced the page while you wrote")
+    page.get_by_role("button", name="Sign and replace").click()
+    expect(page.locator("#toast")).not_to_be_empty()
+    assert agent("page.get", name="Notes")["page"]["text"] == "All gone."
+    page.get_by_role("button", name="I have read it").click()
+    page.get_by_role("button", name="Sign and replace").click()
+    expect(page.locator("#text")).to_contain_text("So do storks.")

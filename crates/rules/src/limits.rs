@@ -75,6 +75,8 @@ pub const DEVICE_KEYS: usize = 64;
 /// The short-lived tokens of one agent.
 pub const ATTACHMENTS: i64 = 1000;
 pub const PAIRINGS: i64 = 5;
+pub const REQUESTS_TO_JOIN: usize = 50;
+pub const REQUESTS_TO_JOIN_BY_ONE: usize = 3;
 /// The sessions that are kept for one agent.
 pub const SESSIONS: i64 = 200;
 /// The instructions that can wait for one session.

@@ -47,5 +47,9 @@ pub fn admit(fork: &Fork, holder: Option<&Identity>) -> Result<Option<Change>, R
     if fork.kind != Kind::Pairing || !fork.is_allowed() {
         return Ok(None);
     }
+    Code::NotAllowed.unless(
+        fork.content().newcomer.is_none(),
+        "A person is admitted by an invite for their key. Use Admit on the card, or `key.invite`.",
+    )?;
     identity::add_agent(&fork.asker, None, Some(fork.id.clone()), None, holder).map(Some)
 }

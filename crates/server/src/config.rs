@@ -1,7 +1,7 @@
 //! The server's TOML config. Every setting has a default, and an unknown one is an error.
 
 use anyhow::{Context, Result, ensure};
-use forkdesk_api::address::origin_of;
+use forkdesk_api::address::{is_loopback, origin_of, web_url};
 use forkdesk_api::resident::Provider;
 use forkdesk_rules::fork::Stakes;
 use forkdesk_rules::identity::{check_agent_name, fold};
@@ -36,6 +36,7 @@ pub struct Config {
     #[serde(skip)]
     pub providers: PathBuf,
     pub watchtower: Option<Watchtower>,
+    pub sign_in: Option<SignIn>,
 }
 
 /// PEM files, relative to the config file.
@@ -180,6 +181,51 @@ pub struct Mind {
     pub presenter: Option<String>,
 }
 
+/// The provider that a newcomer can prove who they are with.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignIn {
+    pub issuer: String,
+    /// For Heimdall, the app's slug.
+    pub client_id: String,
+    /// This is relative to the config file.
+    pub client_secret_file: Option<PathBuf>,
+    /// Set for Heimdall: whose accounts it signs people in with, such as `discord`.
+    pub heimdall: Option<String>,
+    /// What the page calls it.
+    pub name: Option<String>,
+    /// If this is set, no other account can ask to join.
+    pub accounts: Option<Vec<String>>,
+    /// The accounts that can read while their requests wait.
+    #[serde(default)]
+    pub readers: Vec<String>,
+}
+
+impl SignIn {
+    pub fn name(&self) -> &str {
+        let host = self.issuer.split('/').nth(2).unwrap_or_default();
+        self.name.as_deref().unwrap_or(if self.heimdall.is_some() { "Heimdall" } else { host })
+    }
+
+    pub fn client_secret(&self) -> Result<Option<String>> {
+        let Some(file) = &self.client_secret_file else { return Ok(None) };
+        let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+        Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.trim().into()))
+    }
+
+    fn check(&self) -> Result<()> {
+        let issuer = web_url(&self.issuer).context("`sign_in.issuer` is wrong")?;
+        let is_private = issuer.scheme() == "https" || issuer.host_str().is_some_and(is_loopback);
+        ensure!(is_private, "`sign_in.issuer` must begin with https://, unless it is on this machine");
+        let is_a_slug = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        ensure!(
+            self.heimdall.as_deref().is_none_or(|login| is_a_slug(login) && is_a_slug(&self.client_id)),
+            "for Heimdall, `sign_in.heimdall` and `sign_in.client_id` take only letters, digits, - and _"
+        );
+        self.client_secret().map(drop)
+    }
+}
+
 /// An agent that the desk hosts.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -276,9 +322,11 @@ impl Config {
         let art = config.presenters.iter_mut().filter_map(|presenter| presenter.art.as_mut());
         let tls = config.tls.iter_mut().flat_map(|tls| [&mut tls.certificate, &mut tls.key]);
         let sockets = config.minds.iter_mut().filter_map(|mind| mind.socket.as_mut());
-        for file in art.chain(&mut config.policy).chain(tls).chain(sockets) {
+        let secret = config.sign_in.iter_mut().filter_map(|sign_in| sign_in.client_secret_file.as_mut());
+        for file in art.chain(&mut config.policy).chain(tls).chain(sockets).chain(secret) {
             *file = path.with_file_name("").join(&*file);
         }
+        config.sign_in.iter().try_for_each(SignIn::check)?;
         Ok(config)
     }
 

@@ -4,7 +4,7 @@ use crate::core::feature::{CardParts, Features};
 use crate::core::prelude::*;
 use crate::{
     attachment, attention, commons, fork, identity, key, ledger, mind, mission, news, notice, pairing, pause, persona,
-    precedent, presenter, queue, resident, session, standing, watchtower,
+    precedent, presenter, queue, resident, session, sign_in, standing, watchtower,
 };
 use forkdesk_rules::fork::Kind;
 use std::sync::LazyLock;
@@ -27,6 +27,7 @@ pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
         identity::feature(),
         key::feature(),
         pairing::feature(),
+        sign_in::feature(),
         pause::feature(),
         ledger::feature(),
         resident::feature(),
@@ -52,6 +53,7 @@ fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     match fork.kind {
         Kind::Question => commons::view::escalated::card_parts(view, fork),
         Kind::Approval => standing::offer::card_parts(view, fork),
+        Kind::Pairing if fork.content().newcomer.is_some() => sign_in::view::card_parts(view, fork),
         Kind::Pairing => standing::pack::card_parts(view, fork),
         Kind::Landing => mission::landing::card_parts(view, fork),
         Kind::Proposal => persona::proposal_view::card_parts(view, fork),

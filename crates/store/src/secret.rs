@@ -16,6 +16,10 @@ pub enum Purpose {
     Pairing,
     /// A browser's sign-in, owned by its device key.
     SignIn,
+    /// The secret of a browser that has signed in with a provider, owned by its request to join.
+    Joining,
+    /// Lets such a browser read for a while. It has the same owner.
+    Reading,
 }
 
 impl Purpose {

@@ -82,6 +82,8 @@ fn the_grid_holds_and_covers_every_operation() {
 fn only_a_human_can_call_the_pages_endpoints() {
     let (columns, rows) = read(ENDPOINTS);
     let features = forkdesk_server::transport::page::endpoints().map(|endpoint| endpoint.name);
+    // These are for someone with no key. sign_in.rs tests them.
+    let features = features.filter(|name| !name.starts_with("sign-in-"));
     assert_eq!(BTreeSet::from_iter(rows.keys().copied()), features.collect(), "one row for each endpoint");
 
     let scene = Scene::new();

@@ -44,6 +44,7 @@ mod retries;
 mod scene;
 mod serving;
 mod sessions;
+mod sign_in;
 mod simulation;
 mod standing;
 mod support;

@@ -95,7 +95,7 @@ pub fn may_write<B: Before>(entry: &Entry, fork: Option<&Fork>, before: &B) -> R
             by.answers_by_rule(rule, *authority, matching.as_ref())?
         }
         Event::ForkWithdrawn { how: How::Withdrawn, see: None, settled_by: None, .. } if by.is_the_desk() => {
-            by.fork_is_unanswerable()? || by.follows_its_tickets_close()?
+            by.fork_is_unanswerable()? || by.is_ended_by_the_entry_before()?
         }
         Event::ForkWithdrawn { how: How::Withdrawn | How::AnsweredElsewhere | How::Settled, .. } => {
             by.is_the_asker(fork)?
@@ -309,10 +309,14 @@ impl<B: Before> Writer<'_, B> {
         Ok(self.event_at(fork.raised_seq + 1)? == Some(escalation))
     }
 
-    fn follows_its_tickets_close(&self) -> Result<bool, B::Error> {
+    /// A fork ends when its ticket is closed, and a request to join when its key is invited.
+    fn is_ended_by_the_entry_before(&self) -> Result<bool, B::Error> {
         match (self.fork, self.event_at(self.entry.body.seq - 1)?) {
             (Some(fork), Some(Event::TicketDecided { ticket, status })) if status.is_closed() => {
                 self.was_escalated_to(&ticket, fork)
+            }
+            (Some(fork), Some(Event::KeyInvited { public_key, guest: Some(_) })) => {
+                Ok(fork.content().newcomer.as_ref().is_some_and(|newcomer| newcomer.public_key == public_key))
             }
             _ => Ok(false),
         }

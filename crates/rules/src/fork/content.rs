@@ -54,6 +54,9 @@ pub struct Content {
     /// A pairing's short code.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// For a pairing that a person asks for, having signed in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub newcomer: Option<Newcomer>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Evidence>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -136,6 +139,27 @@ pub struct Background {
     /// What the agent said just before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<String>,
+}
+
+/// Who a provider says that someone is.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Account {
+    pub issuer: String,
+    /// The provider's own id for the account.
+    pub subject: String,
+    /// Only if the provider has verified it.
+    pub email: Option<String>,
+    /// What they call themselves, which proves nothing.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Newcomer {
+    pub account: Account,
+    /// The one-time key in their browser. A manager admits them by signing an invite for it.
+    pub public_key: String,
 }
 
 /// What a proposal's fork shows, beside its summary.

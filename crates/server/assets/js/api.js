@@ -234,6 +234,13 @@ export function resume() {
  * @returns {Promise<string>}
  */
 export async function signIn(signal) {
+  const newcomer = recall("newcomer");
+  if (newcomer?.isRequested && !(await deviceKey())) {
+    // The config may let them read until a manager answers their request.
+    const reading = await post("/ui/sign-in-read", { secret: newcomer.browser.secret }, undefined, signal);
+    remember("sign-in", reading.secret);
+    return reading.secret;
+  }
   const secret = randomText();
   await post(SIGN_IN, await sign("browser.sign_in", { secret_hash: await hash(secret) }), undefined, signal);
   remember("sign-in", secret);

@@ -109,6 +109,7 @@ async function join(fields) {
 async function settleIn(pair) {
   await keepDeviceKey(pair);
   remember("sign-in", null);
+  remember("newcomer", null);
 }
 
 /** Whether this browser's key came from this very link, as after a lost reply and a reload. */

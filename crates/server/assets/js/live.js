@@ -9,7 +9,7 @@ import { StorageFailed } from "./keystore.js";
 import { changeQuery, query } from "./query.js";
 import { isSignedOut, Refused } from "./refusal.js";
 import { reveal } from "./steady.js";
-import { deskId, forgetFork, forksWithText, forksWithUnsavedAnswer } from "./storage.js";
+import { deskId, forgetFork, forksWithText, forksWithUnsavedAnswer, recall } from "./storage.js";
 
 const RETRY_MS = 1500;
 // The page is still empty, so a first request that stalls is soon made again. Later ones get longer.
@@ -151,6 +151,7 @@ async function failed(error) {
 }
 
 async function showSignedOut() {
+  if (recall("newcomer")?.isRequested) return location.replace("/sign-in");
   const { root, desk } = await (await fetch("/v1")).json();
   if (desk !== deskId) location.reload();
   Object.assign(state, { waiting: -1, isOffline: false });

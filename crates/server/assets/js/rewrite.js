@@ -44,7 +44,10 @@ async function catchUp() {
     return say("");
   }
   if (!began || !page.text.startsWith(began.text))
-    return say("Someone replaced the page while you wrote. Read it above, since your text would wipe it.", page.version);
+    return say(
+      "Someone replaced the page while you wrote. Read it above, since your text would wipe it.",
+      page.version,
+    );
   const added = page.text.slice(began.text.length);
   const gap = text.value.endsWith("\n") || added.startsWith("\n") ? "" : "\n";
   text.setRangeText(gap + added, text.value.length, text.value.length, "preserve");

@@ -2,8 +2,10 @@
 
 use crate::core::prelude::*;
 use forkdesk_api::Access;
+use forkdesk_rules::fork::Status;
+use forkdesk_rules::sign_in;
 use forkdesk_store::secret::{self, Purpose};
-use forkdesk_store::{identity, key, pause};
+use forkdesk_store::{fork, identity, key, pause};
 
 /// What a caller presented. A signature has been checked by the time it is one of these.
 #[derive(Debug, Clone)]
@@ -21,6 +23,13 @@ pub struct Caller {
     pub key: Option<KeyId>,
     /// The hash of the token, if it is a short-lived one.
     pub visit: Option<String>,
+}
+
+impl Caller {
+    /// Whether this is someone who has signed in with a provider, and is not admitted yet.
+    pub fn only_reads(&self) -> bool {
+        self.identity.human && self.key.is_none()
+    }
 }
 
 pub fn unauthenticated() -> Refusal {
@@ -54,7 +63,11 @@ fn identify(db: &dyn Db, credential: &Credential, now: Timestamp) -> Result<Opti
             Some((Purpose::Token, agent)) => caller(&agent, None, None),
             Some((Purpose::Visit, agent)) => caller(&agent, None, Some(hash.clone())),
             Some((Purpose::SignIn, key)) => holder_of(&KeyId(key)),
-            Some((Purpose::Claim | Purpose::Pairing, _)) | None => Ok(None),
+            Some((Purpose::Reading, request)) => {
+                let waiting = fork::get(db, &ForkId(request))?.filter(|request| request.status == Status::Open);
+                Ok(waiting.map(|request| Caller { identity: sign_in::reader(&request), key: None, visit: None }))
+            }
+            Some((Purpose::Claim | Purpose::Pairing | Purpose::Joining, _)) | None => Ok(None),
         },
     }
 }

@@ -183,7 +183,9 @@ impl Call {
     ) -> Result<T, Stop> {
         let call = self.clone();
         let written = self.write_as_stranger(move |write| {
-            let who = call.admit(write.db, write.now)?.identity;
+            let caller = call.admit(write.db, write.now)?;
+            Code::Forbidden.unless(!caller.only_reads(), "You can only read, until a manager admits you.")?;
+            let who = caller.identity;
             if who.human {
                 return work(write, &who);
             }

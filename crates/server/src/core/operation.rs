@@ -17,9 +17,10 @@ pub struct Handled {
     handler: Handler,
 }
 
-/// Something that the page's script calls at `/ui/<name>`. Any signed-in human may, and it is no part of the API.
+/// Something that the page's script calls at `/ui/<name>`. It is no part of the API.
 pub struct Endpoint {
     pub name: &'static str,
+    access: Access,
     handler: Handler,
 }
 
@@ -68,12 +69,17 @@ pub fn handle_write<I: Input, O: Output>(operation: Operation<I, O>, work: Write
 }
 
 impl Endpoint {
+    /// For any human who is signed in.
     pub fn new<I: Input, O: Output, F: Reply<O>>(name: &'static str, handler: fn(Call, I) -> F) -> Self {
-        Self { name, handler: on_json(handler) }
+        Self { name, access: Access::Human, handler: on_json(handler) }
+    }
+
+    pub fn for_anyone(self) -> Self {
+        Self { access: Access::Anyone, ..self }
     }
 
     pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<Value, Stop> {
-        let (call, input) = Call::begin(desk, "ui", Access::Human, request).await?;
+        let (call, input) = Call::begin(desk, "ui", self.access, request).await?;
         (self.handler)(call, input).await
     }
 }

@@ -14,6 +14,7 @@ pub enum Attempt {
     FailedAuthentication,
     Pairing,
     Arrival,
+    SignIn,
 }
 
 pub struct Throttle {
@@ -43,6 +44,7 @@ impl Throttle {
                 Attempt::FailedAuthentication => {
                     "This credential is not valid, and too many like it came from your address. Fix it, then retry."
                 }
+                Attempt::SignIn => "Too many sign-ins came from your address. Wait two seconds and try again.",
                 Attempt::Arrival => "Too many arrivals came from your address. Wait two seconds and try again.",
                 Attempt::Pairing => "Too many pairing requests came from your address. Wait two seconds and try again.",
             })

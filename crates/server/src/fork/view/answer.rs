@@ -15,6 +15,10 @@ use forkdesk_store::fork::draft::{self, Draft};
 pub fn form(view: &View, fork: &Fork, draft: Option<&Draft>, is_marked: bool) -> Markup {
     let id = &fork.id;
     let content = fork.content();
+    if content.newcomer.is_some() {
+        // A request to join has forms of its own.
+        return html! {};
+    }
     let can_sign = view.reader.can(Capability::Rule)
         && (fork.kind != Kind::Pairing || view.reader.can(Capability::Manage))
         && can_be_kept(fork)

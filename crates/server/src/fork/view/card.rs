@@ -174,7 +174,7 @@ fn whole(view: &View, fork: &Fork, layout: Layout) -> Result<Markup> {
 fn wording(fork: &Fork, layout: Layout, of_its_kind: &Markup) -> Markup {
     let content = fork.content();
     html! {
-        @if let Some(code) = &content.code {
+        @if let Some(code) = content.code.as_ref().filter(|_| content.newcomer.is_none()) {
             p { "Allow it only if you ran " code { "forkdesk connect" } ", and it printed this code:" }
             p.pairing-code { (code) }
         }

@@ -105,6 +105,7 @@ fn render(page: &Page, view: &View) -> Result<Markup> {
         @if !me.can(Capability::Rule) || me.campaigns.is_some() {
             p.label.byline #standing {
                 @if !me.can(Capability::Rule) { span.blocked { "Read-only: you cannot rule" } }
+                @if view.own_key.is_none() { a href="/sign-in" { "Your request to join is waiting" } }
                 @if let Some(campaigns) = &me.campaigns {
                     span { "Your campaigns: " (said(&Vec::from_iter(campaigns.iter().cloned()).join(", "))) }
                 }

@@ -34,6 +34,7 @@ pub fn routes() -> Router<Arc<Desk>> {
     }
     router
         .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
+        .route("/sign-in", get(async |State(desk): State<Arc<Desk>>| shell::sign_in(&desk)))
         .route("/card/{name}", get(public::published_card))
         .route("/public", get(public::commons))
         .route("/public/{part}", get(public::commons))

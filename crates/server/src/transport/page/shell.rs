@@ -50,6 +50,10 @@ fn signed_out(desk: &Desk) -> Markup {
             }
             div #claimed hidden {
                 div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
+                @if let Some(provider) = &desk.config.sign_in {
+                    p.after { "New here? " a #use-provider href={ (desk.origin()) "/sign-in" } { "Sign in with " (provider.name()) }
+                        ", and a manager can admit you." }
+                }
                 p.after {
                     "Or use a link: your recovery link, an invitation, or one from "
                     strong { "Keys → Add a device" } " in a browser that is signed in."
@@ -106,6 +110,29 @@ pub fn join(desk: &Desk) -> Response {
         }
     };
     frame(desk, "Join", "join.js", &html! {}, &main)
+}
+
+/// `assets/js/sign-in.js` goes to the provider from here, comes back, and waits for a manager.
+pub fn sign_in(desk: &Desk) -> Response {
+    let main = html! {
+        (opening())
+        div #request hidden {
+            h1 { "A manager must admit you" }
+            p.lead { "You signed in as " strong #account {} ". Tell a manager of this desk that your code is:" }
+            p.pairing-code #code {}
+            p.muted { "This page goes on by itself once they have. You can also come back in this browser, within three days." }
+            p #read-meanwhile hidden { a href="/" { "Read the desk meanwhile" } }
+            p.muted.small {
+                "If you have a key in another browser already, you need no manager: use " strong { "Keys → Add a device" } " there."
+            }
+        }
+        div #not-signed-in role="alert" hidden {
+            h1 { "You are not signed in" }
+            p.lead #why-not {}
+            div.actions { button.primary #again type="button" { "Sign in again" } }
+        }
+    };
+    frame(desk, "Sign in", "sign-in.js", &html! {}, &main)
 }
 
 /// A page that anyone may read, so it has no script and says nothing of the desk.
