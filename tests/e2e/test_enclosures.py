@@ -125,7 +125,13 @@ def test_a_diff_is_coloured_and_markup_stays_text_whatever_it_is_called(page, ag
     comment(page, shown.locator("ins").last, "Make it 10.")
     shown.get_by_role("button", name="Send as a remark").click()
     [made] = eventually(lambda: agent.get(fork)["remarks"])[0]["comments"]
-    assert made == {"on": "timeout.diff", "line": 18, "words": "Make it 10.", "quote": "+timeout_seconds = 30"}
+    assert made == {
+        "on": "timeout.diff",
+        "line": 18,
+        "words": "Make it 10.",
+        "quote": "+timeout_seconds = 30",
+        "at": "gateway.toml:5",
+    }
     expect(shown.locator(".signed-comment")).to_have_count(1)
     expect(shown.locator(".draft-comment")).to_have_count(0)
     expect(shown.locator(".prose .code-keyword")).to_have_text("return")

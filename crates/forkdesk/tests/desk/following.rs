@@ -64,6 +64,19 @@ fn a_related_ruling_keeps_a_models_question_from_the_human_until_it_is_weighed_o
 }
 
 #[test]
+fn a_retried_question_stays_where_it_was_whatever_has_been_ruled_since() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let ask = |key| agent.raise(RELATED, json!({"key": key, "weighs_precedent": true})).ok();
+    let shown = ask("before")["fork"].take();
+    desk.ada.rule(&agent.raise(RULED, json!({})).fork(), "keep");
+    assert!(ask("before")["held"] == false && is_a_card(&desk, &shown));
+    for held in [ask("after"), ask("after")] {
+        assert!(held["held"] == true && !is_a_card(&desk, &held["fork"]));
+    }
+}
+
+#[test]
 fn nothing_is_settled_by_a_one_off_consent_or_an_erased_ruling_or_while_a_human_is_answering_it() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");

@@ -29,7 +29,9 @@ pub async fn raise(call: Call, raise: Raise) -> Result<Raised, Stop> {
         // A question that expires soon must leave the human most of its time.
         let lifetime = fork.expires_at.map_or(i64::MAX, |end| end.seconds_since(fork.raised_at));
         let until = fork.raised_at.plus(HOLD_SECONDS.min(lifetime / 4));
-        let hold = hold.filter(|_| fork.seq == fork.raised_seq && write.now < until);
+        // A retry must not take away a card that the human can already see.
+        let may_hold = fork.raised_at == write.now || notice::held(write.db, until)?.contains(&fork.id.0);
+        let hold = hold.filter(|_| may_hold && fork.seq == fork.raised_seq && write.now < until);
         if hold.is_some() {
             keep_back(write.db, &fork.id, until)?;
         }
