@@ -56,10 +56,11 @@ def test_a_moved_boundary_refuses_a_landing_which_is_archived_and_a_second_missi
     expect(card(page, first)).to_contain_text("by the agent's own report")
     expect(board).to_have_text("Board1")
 
+    pick(page, first, "land")
     repository.commit("two")
     repository.commit("three")
     expect(card(page, first)).to_contain_text("Tested against version 1 of the block, which is now at version 3")
-    pick(page, first, "land")
+    expect(card(page, first).locator(".option").first).to_contain_text("needs fresh evidence")
     press_sign(page, first)
     expect(card(page, first).locator(".status")).to_contain_text("Not sent. This was tested against version 1")
 

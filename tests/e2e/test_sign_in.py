@@ -83,3 +83,31 @@ def test_a_wrong_token_makes_no_request_and_an_unverified_address_reads_nothing(
     expect(page.locator("#code")).to_be_visible()
     desk.human.rule(desk.human.open_forks()[0], "deny")
     expect(page.locator("#why-not")).to_have_text("A manager refused your request.")
+    page.reload()
+    expect(page.locator("#why-not")).to_have_text("A manager refused your request.")
+    assert desk.human.open_forks() == []
+
+
+def test_two_tabs_make_one_request_and_a_cancelled_admission_leads_to_a_new_one(desk, page, new_page):
+    first = new_page()
+    second = first.context.new_page()
+    for tab in (first, second):
+        tab.goto(f"{desk.url}/sign-in")
+        expect(tab.get_by_label("Name", exact=True)).to_be_visible()
+    for tab in (first, second):
+        sign_in(tab, "bob")
+        expect(tab.locator("#account")).to_have_text("bob@example.com")
+    assert len(desk.human.open_forks()) == 1
+    second.close()
+
+    page.reload()
+    page.get_by_role("button", name="Sign and admit").click()
+    page.get_by_role("link", name="Keys").click()
+    expect(first.get_by_role("button", name="Make my key")).to_be_visible()
+    page.get_by_role("button", name="Cancel it").click()
+    expect(page.get_by_role("button", name="Cancel it")).to_be_hidden()
+    first.get_by_role("button", name="Make my key").click()
+    expect(first.locator("#why-not")).to_contain_text("was cancelled")
+    first.get_by_role("button", name="Sign in again").click()
+    sign_in(first, "carol")
+    expect(first.locator("#account")).to_have_text("carol@example.com")

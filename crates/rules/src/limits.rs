@@ -62,6 +62,7 @@ pub const LETTERS: usize = 1000;
 pub const LINKS: usize = 16;
 /// The commits that evidence lists, and that a sync names.
 pub const COMMITS: usize = 50;
+pub const OTHER_BLOCKS: usize = 10;
 pub const BRANCHES: usize = 2000;
 /// The appends to a page between two replacements.
 pub const PIECES: i64 = 2000;

@@ -1,6 +1,6 @@
 //! Signing in. A provider proves who someone is, which gets them a request on the desk and no authority.
 
-use crate::fork::{Account, Content, Fork, Newcomer, closed_by_the_desk};
+use crate::fork::{Account, Content, Fork, Linked, Newcomer, closed_by_the_desk};
 use crate::identity::{self, Capability, Identity, Tenure};
 use crate::key::NewKey;
 use crate::ledger::Terms;
@@ -16,12 +16,27 @@ impl Account {
         input::optional_name("email", email, limits::LINE_CHARS)?;
         let name = name.map(|name| reveal(&one_line(name, limits::NAME_CHARS), Strictness::Prose));
         let name = name.filter(|name| !name.is_empty());
-        Ok(Self { issuer: issuer.into(), subject: subject.into(), email: email.map(String::from), name })
+        Ok(Self { issuer: issuer.into(), subject: subject.into(), email: email.map(String::from), name, linked: None })
+    }
+
+    pub fn linked_to(self, linked: Linked) -> Result<Self, Refusal> {
+        input::name("identity", &linked.id, limits::KEY_CHARS)?;
+        input::optional_name("username", linked.username.as_deref(), limits::LABEL_CHARS)?;
+        Ok(Self { linked: Some(linked), ..self })
     }
 
     /// What people know it by, of that which the provider vouches for.
-    pub fn label(&self) -> &str {
-        self.email.as_ref().unwrap_or(&self.subject)
+    pub fn label(&self) -> String {
+        match (&self.email, &self.linked) {
+            (Some(email), _) => email.clone(),
+            (None, Some(Linked { id, username: Some(username) })) => format!("{username} ({id})"),
+            (None, Some(Linked { id, .. })) => id.clone(),
+            (None, None) => self.subject.clone(),
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.issuer, &self.subject) == (&other.issuer, &other.subject)
     }
 
     /// A name for them at the desk, which the manager can change.
@@ -31,14 +46,17 @@ impl Account {
         names.into_iter().find(|name| identity::check_human_name(name).is_ok()).unwrap_or_default()
     }
 
-    /// Each of `listed` is an account's id, a verified address, or `*@` and the domain of one.
+    /// Each of `listed` is an account's id or linked id, a verified address, or `*@` and the domain of one.
     pub fn is_among(&self, listed: &[String]) -> bool {
         let has_address = |entry: &str, email: &str| match entry.strip_prefix("*@") {
             Some(domain) => email.rsplit_once('@').is_some_and(|(_, own)| own.eq_ignore_ascii_case(domain)),
             None => email.eq_ignore_ascii_case(entry),
         };
-        let is_it =
-            |entry: &str| entry == self.subject || self.email.as_ref().is_some_and(|email| has_address(entry, email));
+        let is_it = |entry: &str| {
+            entry == self.subject
+                || self.linked.as_ref().is_some_and(|linked| entry == linked.id)
+                || self.email.as_ref().is_some_and(|email| has_address(entry, email))
+        };
         listed.iter().any(|entry| is_it(entry.trim()))
     }
 }
@@ -54,7 +72,7 @@ pub fn request(newcomer: Newcomer, id: ForkId, waiting: &[&Newcomer]) -> Result<
         "Too many requests to join are waiting. Ask a manager of the desk to answer them.",
     )?;
     let content = Content {
-        title: format!("Let {} join this desk?", one_line(newcomer.account.label(), limits::LABEL_CHARS)),
+        title: format!("Let {} join this desk?", one_line(&newcomer.account.label(), limits::LABEL_CHARS)),
         code: Some(pairing::code(&newcomer.public_key)),
         newcomer: Some(newcomer),
         ..Content::default()

@@ -214,14 +214,21 @@ impl SignIn {
     }
 
     fn check(&self) -> Result<()> {
-        let issuer = web_url(&self.issuer).context("`sign_in.issuer` is wrong")?;
+        let issuer =
+            web_url(&self.issuer).context("`sign_in.issuer` must be an address, such as https://id.example.com")?;
         let is_private = issuer.scheme() == "https" || issuer.host_str().is_some_and(is_loopback);
         ensure!(is_private, "`sign_in.issuer` must begin with https://, unless it is on this machine");
-        let is_a_slug = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+        let is_a_slug = |text: &str| text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
         ensure!(
             self.heimdall.as_deref().is_none_or(|login| is_a_slug(login) && is_a_slug(&self.client_id)),
-            "for Heimdall, `sign_in.heimdall` and `sign_in.client_id` take only letters, digits, - and _"
+            "for Heimdall, `sign_in.heimdall` and `sign_in.client_id` take only small letters, digits, - and _"
         );
+        for entry in self.accounts.iter().flatten().chain(&self.readers).map(|entry| entry.trim()) {
+            ensure!(
+                !entry.starts_with('@') && !entry.strip_prefix("*@").unwrap_or(entry).contains('*'),
+                "{entry:?} in `sign_in` would match nobody; write a whole domain as \"*@example.com\""
+            );
+        }
         self.client_secret().map(drop)
     }
 }

@@ -24,7 +24,7 @@ async fn request(call: Call, request: Request) -> Result<Pairing, Stop> {
         }
         let id = ForkId::new(random());
         let open = Filter { status: Some(Status::Open), kind: Some(Kind::Pairing), ..Filter::default() };
-        let people = crate::sign_in::open_requests(db)?.len() as i64;
+        let people = crate::sign_in::admission::open_requests(db)?.len() as i64;
         let holder = identity::get(db, &request.name)?;
         let change = rules::request(&request, id.clone(), holder.as_ref(), fork::count(db, &open)? - people)?;
         let expires_at = write.now.plus(limits::PAIRING_SECONDS);

@@ -88,3 +88,12 @@ pub fn lapsed_earlier(db: &dyn Db, invite: &Invite) -> Result<bool> {
         None => Ok(false),
     }
 }
+
+/// The invites that someone joined by, each with that human's name.
+pub fn taken_invites(db: &dyn Db) -> Result<std::collections::BTreeMap<KeyId, String>> {
+    let joining = |entry: Entry| match entry.body.event {
+        Event::KeyJoined { voucher: Some(voucher), .. } => Some((voucher.invite, entry.body.actor.name().into())),
+        _ => None,
+    };
+    Ok(crate::ledger::select(db, "seq IN (SELECT seq FROM keys)", params![])?.into_iter().filter_map(joining).collect())
+}

@@ -104,6 +104,8 @@ struct Next {
     post: Post,
     mission: Option<Mission>,
     scope: Scope,
+    /// The last few missions that ended on this branch, latest first.
+    earlier: Vec<String>,
 }
 
 async fn find(client: &Client, name: &str) -> Result<Option<Mission>> {
@@ -114,26 +116,47 @@ async fn find(client: &Client, name: &str) -> Result<Option<Mission>> {
     }
 }
 
-/// A branch outlives its missions, so the later ones are numbered. Returns the name of the first that has not ended.
-async fn current_name(client: &Client, first: &str) -> Result<String> {
-    let name = |number: u32| if number == 1 { first.to_owned() } else { format!("{first}~{number}") };
+/// A branch outlives its missions, so the later ones are numbered.
+fn numbered(first: &str, number: u32) -> String {
+    if number == 1 { first.into() } else { format!("{first}~{number}") }
+}
+
+/// How many of a branch's missions have ended.
+async fn count_ended(client: &Client, first: &str) -> Result<u32> {
     let (mut ended, mut not_ended) = (0, None);
     while not_ended != Some(ended + 1) {
         let number = not_ended.map_or(2 * ended + 1, |later| u32::midpoint(ended, later));
-        match find(client, &name(number)).await? {
+        match find(client, &numbered(first, number)).await? {
             Some(mission) if mission.phase.is_final() => ended = number,
             _ => not_ended = Some(number),
         }
     }
-    Ok(name(ended + 1))
+    Ok(ended)
+}
+
+/// The commit of the latest of these missions that landed.
+async fn last_landed(client: &Client, latest_first: &[String]) -> Result<Option<String>> {
+    for name in latest_first {
+        if let Some(landed) = find(client, name).await?.filter(|mission| mission.phase == Phase::Landed) {
+            return Ok(landed.last_ruled_commit().map(String::from));
+        }
+    }
+    Ok(None)
 }
 
 impl LetterFlags {
     async fn next(&self, client: &Client, repository: &Repository, phase: Phase) -> Result<Next> {
         let repository_name = repository.sync_branches(client).await?.name;
-        let name = match (&self.mission, &repository.branch) {
-            (Some(name), _) => name.clone(),
-            (None, Some(branch)) => current_name(client, &format!("{repository_name}/{branch}")).await?,
+        let (name, earlier) = match (&self.mission, &repository.branch) {
+            (Some(name), _) => (name.clone(), Vec::new()),
+            (None, Some(branch)) => {
+                let first = format!("{repository_name}/{branch}");
+                let ended = count_ended(client, &first).await?;
+                (
+                    numbered(&first, ended + 1),
+                    (1..=ended).rev().take(10).map(|number| numbered(&first, number)).collect(),
+                )
+            }
             (None, None) => bail!("HEAD is on no branch, so name the mission with --mission"),
         };
         let mission = find(client, &name).await?;
@@ -141,7 +164,7 @@ impl LetterFlags {
         let scope = repository.scope(&repository_name, block, self.onto.as_deref())?;
         let campaign = mission.is_none().then(|| repository.folder_name.clone());
         let post = Post { campaign, ..self.letter(name, mission.as_ref(), phase, &scope)? };
-        Ok(Next { post, mission, scope })
+        Ok(Next { post, mission, scope, earlier })
     }
 
     fn letter(&self, name: String, mission: Option<&Mission>, phase: Phase, scope: &Scope) -> Result<Post> {
@@ -178,22 +201,21 @@ impl LetterFlags {
         printer: Printer,
     ) -> Result<ExitCode> {
         let repository = Repository::here()?;
-        let Next { post: opening, mission, scope } = self.next(client, &repository, Phase::Executing).await?;
+        let Next { post: opening, mission, scope, earlier } = self.next(client, &repository, Phase::Executing).await?;
         let Post { mission: name, block, .. } = opening.clone();
-        ensure!(
-            repository.is_as_committed(&scope, "normal")?,
-            "the block {block} has changes that are not committed, so a check would prove something else; commit them first"
-        );
+        if let Some(files) = repository.uncommitted(Some(&scope))? {
+            bail!("a check would prove changes that are not committed; commit or remove them first: {files}");
+        }
         let boundary = repository.sync_block(client, &scope).await?;
-        let changes = repository.changes(&scope, &boundary)?;
+        let changes = repository.changes(&scope, &boundary, last_landed(client, &earlier).await?.as_deref())?;
         if mission.is_none_or(|mission| mission.phase == Phase::Judging) {
             let bare = Post { summary: None, verdict: None, tokens: None, links: Vec::new(), ..opening };
             client.call(MISSION_POST, &bare).await?;
         }
         let mut gate = check::run(&repository, command, changes.work.clone())?;
         ensure!(
-            repository.head()? == changes.work.commit && repository.is_as_committed(&scope, "no")?,
-            "HEAD or the block {block} changed while the check ran, so nothing was proved; commit, and run it again"
+            repository.head()? == changes.work.commit && repository.uncommitted(None)?.is_none(),
+            "HEAD or a tracked file changed while the check ran, so nothing was proved; commit, and run it again"
         );
         let status = gate.exit_status;
         let mission = find(client, &name).await?;
@@ -217,7 +239,8 @@ impl LetterFlags {
         if asks_to_land {
             let files = files.iter().map(|path| attach::read(path)).collect::<Result<Vec<_>>>()?;
             let mut taken = BTreeSet::new();
-            let all = repository.diff(&changes)?.into_iter().chain(files);
+            let sent_back = mission.as_ref().and_then(Mission::last_ruled_commit);
+            let all = repository.diffs(&changes, sent_back)?.into_iter().chain(files);
             post.attachments = all.map(|file| attach::named_apart(file, &mut taken)).collect();
         } else if post.failed_gate.is_none() {
             post.phase = Phase::Gate;

@@ -28,6 +28,11 @@ impl Git {
         self.text(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")]).ok()
     }
 
+    /// The commit of a branch as it was last fetched.
+    pub fn fetched(&self, branch: &str) -> Option<String> {
+        self.commit(&format!("{branch}@{{upstream}}")).or_else(|| self.commit(&format!("refs/remotes/origin/{branch}")))
+    }
+
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         self.text(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }

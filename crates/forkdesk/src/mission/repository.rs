@@ -6,6 +6,7 @@ use crate::prelude::*;
 use crate::user_file::read_text;
 use forkdesk_api::mission::{BLOCK_SET, REPOSITORY_SYNC, Synced};
 use forkdesk_rules::Timestamp;
+use forkdesk_rules::attachment::text_of;
 use forkdesk_rules::mission::block::{Block, SetBlock, Tip};
 use forkdesk_rules::mission::repository::SyncRepository;
 
@@ -18,6 +19,24 @@ struct Declared {
     blocks: Option<BTreeMap<String, Vec<String>>>,
 }
 
+impl Declared {
+    fn read(text: &str) -> Result<Self> {
+        let Self { trunk, mut blocks } = toml::from_str(text)?;
+        if let Some(blocks) = &mut blocks {
+            ensure!(
+                !blocks.is_empty() && blocks.values().all(|paths| !paths.is_empty()),
+                "it needs blocks, each with paths"
+            );
+            blocks.values_mut().flatten().for_each(|path| *path = path.trim().replace('\\', "/"));
+        }
+        Ok(Self { trunk: trunk.map(|name| name.trim().into()), blocks })
+    }
+
+    fn at(git: &Git, commit: &str) -> Option<Self> {
+        Self::read(&text_of(&git.bytes(&["cat-file", "blob", &format!("{commit}:{FILE}")], &[]).ok()?)?).ok()
+    }
+}
+
 pub struct Repository {
     pub(super) git: Git,
     pub folder_name: String,
@@ -26,7 +45,7 @@ pub struct Repository {
     /// The branch that work lands on, unless it names another.
     pub trunk: Option<String>,
     /// The paths of each block, by its own name. That is empty if the repository is one block.
-    blocks: BTreeMap<String, Vec<String>>,
+    pub(super) blocks: BTreeMap<String, Vec<String>>,
 }
 
 /// One block, on the branch that work is to land on.
@@ -35,7 +54,7 @@ pub struct Scope {
     /// Its name at the desk.
     pub block: String,
     pub onto: Option<String>,
-    paths: Vec<String>,
+    pub(super) paths: Vec<String>,
 }
 
 impl Repository {
@@ -45,14 +64,15 @@ impl Repository {
         let branch = git.text(&["branch", "--show-current"]).ok().filter(|name| !name.is_empty());
         let file = git.0.join(FILE);
         let text = if file.exists() { read_text(&file)? } else { String::new() };
-        let Declared { trunk, blocks } = toml::from_str(&text).with_context(|| format!("cannot use {FILE}"))?;
+        let Declared { trunk, blocks } = Declared::read(&text).with_context(|| format!("cannot use {FILE}"))?;
         let mut blocks = blocks.unwrap_or_else(|| [(String::new(), vec![".".into()])].into());
-        blocks.values_mut().flatten().for_each(|path| *path = path.trim().replace('\\', "/"));
-        ensure!(
-            !blocks.is_empty() && blocks.values().all(|paths| !paths.is_empty()),
-            "{FILE} needs blocks, each with paths"
-        );
-        let trunk = trunk.map(|name| name.trim().into()).or_else(|| usual_trunk(&git));
+        let trunk = trunk.or_else(|| usual_trunk(&git));
+        // A branch that redraws a block would otherwise move it for its siblings.
+        let elsewhere = trunk.as_ref().filter(|trunk| branch.as_ref() != Some(trunk));
+        let on_the_trunk = elsewhere.and_then(|trunk| Declared::at(&git, &tip_of(&git, trunk)?)?.blocks);
+        for (name, paths) in on_the_trunk.unwrap_or_default() {
+            blocks.entry(name).and_modify(|own| *own = paths);
+        }
         Ok(Self { checkout: identity::of_clone(&git)?, git, folder_name, branch, trunk, blocks })
     }
 
@@ -101,6 +121,9 @@ impl Repository {
             |(own, scope): &(&String, &Scope)| wanted.is_none_or(|wanted| wanted == *own || wanted == scope.block);
         match Vec::from_iter(self.blocks.keys().zip(&scopes).filter(is_wanted))[..] {
             [(_, scope)] => Ok(scope.clone()),
+            _ if onto.is_some() && self.scope(name, wanted, None).is_ok() => {
+                bail!("a mission cannot change the branch that it lands on; begin another with --mission")
+            }
             _ => bail!(
                 "name one of this repository's blocks: {}",
                 Vec::from_iter(scopes.iter().map(|scope| &*scope.block)).join(", ")
@@ -108,20 +131,15 @@ impl Repository {
         }
     }
 
-    /// The commit of a branch as it was last fetched.
-    pub(super) fn fetched(&self, branch: &str) -> Option<String> {
-        self.git
-            .commit(&format!("{branch}@{{upstream}}"))
-            .or_else(|| self.git.commit(&format!("refs/remotes/origin/{branch}")))
-    }
-
-    /// The commit that work would land on: the local branch's, unless the fetched one is ahead of it.
+    /// The commit that work would land on.
     pub(super) fn target(&self, scope: &Scope) -> Result<String> {
         let Some(onto) = &scope.onto else { return self.head() };
-        match (self.git.commit(&format!("refs/heads/{onto}")), self.fetched(onto)) {
-            (Some(local), Some(fetched)) if self.git.is_ancestor(&local, &fetched) => Ok(fetched),
-            (local, fetched) => local.or(fetched).with_context(|| format!("there is no branch {onto:?} to land on")),
-        }
+        tip_of(&self.git, onto).with_context(|| format!("there is no branch {onto:?} to land on"))
+    }
+
+    /// The same branch on the remote, as it was last fetched.
+    pub(super) fn pushed(&self, scope: &Scope) -> Option<String> {
+        self.git.fetched(scope.onto.as_ref()?)
     }
 
     fn list(&self, commit: &str, paths: &[String]) -> Result<Vec<u8>> {
@@ -133,10 +151,15 @@ impl Repository {
         Ok(digest::hash(self.list(commit, &scope.paths)?))
     }
 
-    /// `untracked` is git's word for whether new files count: `normal` or `no`.
-    pub fn is_as_committed(&self, scope: &Scope, untracked: &str) -> Result<bool> {
-        let arguments = ["status", "--porcelain", &format!("--untracked-files={untracked}"), "--"];
-        Ok(self.git.bytes(&arguments, &scope.paths)?.is_empty())
+    /// The first few files that differ from HEAD: tracked ones anywhere, and new ones in the block `new_in`.
+    pub fn uncommitted(&self, new_in: Option<&Scope>) -> Result<Option<String>> {
+        let mut listed = self.git.bytes(&["status", "--porcelain", "--untracked-files=no"], &[])?;
+        if let Some(scope) = new_in.filter(|_| listed.is_empty()) {
+            listed = self.git.bytes(&["status", "--porcelain", "--untracked-files=normal", "--"], &scope.paths)?;
+        }
+        let listed = String::from_utf8_lossy(&listed);
+        let names = Vec::from_iter(listed.lines().filter_map(|line| line.get(3..)).take(5));
+        Ok((!names.is_empty()).then(|| names.join(", ")))
     }
 
     pub async fn sync_block(&self, client: &Client, scope: &Scope) -> Result<Block> {
@@ -155,7 +178,8 @@ impl Repository {
         let latest = Vec::from_iter(listed.lines().filter_map(|line| line.split_once(' ')));
         let seconds = latest.first().and_then(|(seconds, _)| seconds.parse().ok()).unwrap_or(0);
         let commits = latest.into_iter().map(|(_, commit)| commit.into()).collect();
-        let tip = Tip { checkout: self.checkout.clone(), commits, at: Timestamp::default().plus(seconds) };
+        let is_unpushed = self.pushed(scope).is_some_and(|pushed| pushed != target);
+        let tip = Tip { checkout: self.checkout.clone(), commits, at: Timestamp::default().plus(seconds), is_unpushed };
         let set = SetBlock { block: scope.block.clone(), boundary: self.fingerprint(scope, &target)?, tip: Some(tip) };
         Ok(client.call(BLOCK_SET, &set).await?.block)
     }
@@ -184,6 +208,14 @@ impl Repository {
 
     pub fn shares_its_hooks(&self) -> bool {
         self.git.text(&["config", "--get", "core.hooksPath"]).is_ok()
+    }
+}
+
+/// The commit of a local branch, unless the fetched one is ahead of it.
+fn tip_of(git: &Git, branch: &str) -> Option<String> {
+    match (git.commit(&format!("refs/heads/{branch}")), git.fetched(branch)) {
+        (Some(local), Some(fetched)) if git.is_ancestor(&local, &fetched) => Some(fetched),
+        (local, fetched) => local.or(fetched),
     }
 }
 

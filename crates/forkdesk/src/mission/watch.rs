@@ -3,15 +3,11 @@
 use super::repository::Repository;
 use crate::prelude::*;
 use forkdesk_api::fork::{ById, FORK_GET};
-use forkdesk_rules::fork::Fork;
+use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::mission::{Work, short_id};
+use forkdesk_rules::mission::short_id;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-
-fn work_of(fork: &Fork) -> Option<&Work> {
-    fork.content().evidence.as_ref()?.gate.work.as_ref()
-}
 
 pub struct Watch<'a> {
     client: &'a Client,
@@ -24,7 +20,7 @@ impl<'a> Watch<'a> {
     /// Begins with a sync, if the fork is a landing and this is the clone that its evidence came from.
     pub async fn of(client: &'a Client, id: &ForkId) -> Result<Option<Self>, Failure> {
         let fork = client.call_patiently(FORK_GET, &ById { id: id.clone() }).await?.fork;
-        let Some(work) = work_of(&fork).filter(|_| fork.ruling.is_none()) else { return Ok(None) };
+        let Some(work) = fork.work().filter(|_| fork.ruling.is_none()) else { return Ok(None) };
         let here = Repository::here().ok().filter(|here| work.checkout.as_ref() == Some(&here.checkout));
         let Some(repository) = here else { return Ok(None) };
         let mut watch = Self { client, repository, reported: String::new() };
@@ -54,7 +50,10 @@ impl<'a> Watch<'a> {
 
 /// Why what is checked out here must not ship, if the fork landed a commit and that is not HEAD.
 pub fn why_not_landed(fork: &Fork) -> Option<String> {
-    let landed = work_of(fork)?;
+    if fork.kind == Kind::Landing && fork.content().evidence.is_none() {
+        return Some("Its evidence was erased, so nothing says which commit landed. Run the gate again.".into());
+    }
+    let landed = fork.work()?;
     let what = landed.describe();
     match super::git::Git(".".into()).commit("HEAD") {
         Some(head) if head == landed.commit => None,

@@ -386,7 +386,9 @@ fn an_escalation_shows_later_dissent_and_its_ruling_reaches_the_ticket_and_the_n
     let (scout, critic) = (desk.agent("scout"), desk.agent("critic"));
     let id = open(&scout, "decision", "Drop the linter");
     let fork = scout.call("ticket.escalate", json!({"id": id})).fork();
+    desk.ada.call("fork.snooze", json!({"id": fork["id"]})).ok();
     critic.call("ticket.reply", json!({"id": id, "body": "It caught a leak.", "stance": "dissent"})).ok();
+    assert!(!desk.view("/", json!({})).contains("1 snoozed"));
     let card = desk.view(&format!("/fork/{}", fork["id"].as_str().unwrap()), json!({}));
     assert!(["with dissent from", "It caught a leak.", "href=\"/ticket?name="].iter().all(|part| card.contains(part)));
 
@@ -399,7 +401,7 @@ fn an_escalation_shows_later_dissent_and_its_ruling_reaches_the_ticket_and_the_n
 }
 
 #[test]
-fn closing_a_ticket_ends_its_fork_unless_a_visitor_tries() {
+fn closing_a_ticket_ends_its_fork_and_no_other_agent_can_take_that_from_the_human() {
     let desk = TestDesk::with_config(NO_WATCHTOWER);
     let scout = desk.agent("scout");
     let id = open(&scout, "defect", "A typo");
@@ -408,8 +410,37 @@ fn closing_a_ticket_ends_its_fork_unless_a_visitor_tries() {
     assert_eq!(decide(&visitor(&desk, "moth"), &id, "resolved").code(), "forbidden");
     decide(&scout, &id, "needs-evidence").ok();
     assert_eq!(scout.get(&fork)["status"], "open");
-    decide(&desk.agent("critic"), &id, "resolved").ok();
-    assert_eq!(scout.get(&fork)["closed"]["reason"], "critic closed its ticket.");
+    assert_eq!(decide(&desk.agent("critic"), &id, "resolved").code(), "forbidden");
+    decide(&scout, &id, "resolved").ok();
+    assert_eq!(scout.get(&fork)["closed"]["reason"], "scout closed its ticket.");
+}
+
+#[test]
+fn no_agents_closing_stands_against_a_ruling_on_its_ticket() {
+    let desk = TestDesk::with_config(NO_WATCHTOWER);
+    let scout = desk.agent("scout");
+    let escalate = |id: &Value, more| scout.call("ticket.escalate", with(json!({"id": id}), more)).fork();
+    let in_force = |id: &Value| scout.call("precedent.get", json!({"id": id})).ok()["precedent"]["in_force"] == true;
+    let id = open(&scout, "defect", "Use MySQL for orders");
+    let ruling = desk.ada.rule(&escalate(&id, json!({})), "decline")["ruling"]["id"].take();
+    assert_eq!(decide(&scout, &id, "resolved").code(), "human_gesture_required");
+    decide(&scout, &id, "wontfix").ok();
+    let found = scout.call("precedent.search", json!({"query": "MySQL orders"})).ok();
+    assert!(found["precedents"][0]["id"] == ruling && !in_force(&id), "{found}");
+    assert!(desk.view("/commons", json!({})).contains("ruled <bdi>decline"));
+
+    let closed = open(&scout, "defect", "The cache is stale");
+    desk.ada.call("ticket.decide", json!({"id": closed, "status": "wontfix", "reason": "By design."})).ok();
+    desk.ada.rule(&escalate(&closed, json!({"evidence": "It lost an order."})), "stands");
+    assert!(in_force(&closed) && decide(&scout, &closed, "open").status != 200);
+    desk.ada.rule(&escalate(&closed, json!({"evidence": "It lost ten more."})), "reconsider");
+    assert!(!in_force(&closed) && desk.view("/ticket", json!({"name": closed})).contains("It lost ten more."));
+    decide(&scout, &closed, "open").ok();
+
+    let declined = open(&scout, "defect", "A typo");
+    let fork = escalate(&declined, json!({}));
+    desk.ada.call("fork.decline", json!({"id": fork["id"], "shown": fork["shown"], "reason": "Not mine."})).ok();
+    assert_eq!(escalate(&declined, json!({}))["id"], fork["id"]);
 }
 
 #[test]
@@ -454,4 +485,8 @@ fn anyone_can_read_the_commons_only_while_it_is_public() {
         }
         desk.ada.call("commons.publish", json!({"public": !is_public})).ok();
     }
+    let timeline = || desk.line.get("/public").send().unwrap().text().unwrap();
+    assert!(timeline().contains("Herons"));
+    desk.ada.call("page.replace", json!({"name": "My notes", "text": "Clean"})).ok();
+    assert!(timeline().contains("Clean") && !timeline().contains("Herons"));
 }

@@ -30,6 +30,7 @@ impl<'a> Checkout<'a> {
 
     fn clone_to(&self, agent: &str) -> Self {
         let folder = self.desk.home.path().join(agent).join("shop");
+        self.git(&["config", "receive.denyCurrentBranch", "updateInstead"]);
         self.git(&["clone", ".", folder.to_str().unwrap()]);
         Self { desk: self.desk, agent: self.desk.agent(agent), folder }
     }
@@ -198,8 +199,85 @@ fn a_clone_that_lags_changes_nothing_and_one_that_leads_does() {
     assert_eq!(text(&lagging.run(&["block", "sync"]).stdout), "shop  v1\n");
     assert_eq!(work.why_stale(&fork), "");
     leading.commit("api/a.txt", "three\n");
+    assert_eq!(text(&leading.run(&["block", "sync"]).stdout), "shop  v1\n", "it has not pushed that");
+    leading.git(&["push"]);
     assert_eq!(text(&leading.run(&["block", "sync"]).stdout), "shop  v2\n");
     assert!(work.why_stale(&fork).contains("changed on main"));
+}
+
+#[test]
+fn what_a_clone_has_not_pushed_outdates_only_its_own_work_and_hides_no_push() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "keeper", "shop");
+    let [first, private, pushing] = ["first", "private", "pushing"].map(|agent| shop.clone_to(agent));
+    let sync = |clone: &Checkout| assert!(clone.run(&["block", "sync"]).status.success());
+    pushing.commit("api/pushed.txt", "");
+    private.commit("api/private.txt", "");
+    sync(&private);
+    let (work, beside) = (first.worktree("work"), private.worktree("beside"));
+    work.commit("api/b.txt", "");
+    beside.commit("api/c.txt", "");
+    let (fork, own) = (work.gate(&[]), beside.gate(&[]));
+    assert!([&fork, &own].iter().all(|fork| !card(&desk, fork).contains("this commit lacks")));
+    assert!(card(&desk, &own).contains("builds on 1 earlier commit on main"));
+
+    private.commit("api/private.txt", "more");
+    sync(&private);
+    assert!(work.why_stale(&fork).is_empty() && beside.why_stale(&own).contains("changed on main"));
+    pushing.git(&["push"]);
+    sync(&pushing);
+    assert!(work.why_stale(&fork).contains("changed on main"));
+}
+
+#[test]
+fn work_on_the_trunk_lists_all_since_the_last_landing_and_says_what_it_cannot_know() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "builder", "shop");
+    shop.commit("api/b.txt", "");
+    let first = shop.gate(&[]);
+    assert!(card(&desk, &first).contains("builds on 1 earlier commit"));
+    desk.ada.rule(&first, "land");
+    shop.commit("api/drop.sql", "DROP TABLE orders;\n");
+    shop.commit("api/typo.txt", "");
+    let second = card(&desk, &shop.gate(&[]));
+    assert!(["2 commits", "Write api/drop.sql", "2 files"].iter().all(|part| second.contains(part)));
+    assert!(!second.contains("builds on"));
+}
+
+#[test]
+fn a_branch_cannot_redraw_a_block_for_its_siblings_or_stray_from_it_unseen() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "keeper", "shop");
+    shop.commit("notes.md", "");
+    shop.commit(".forkdesk.toml", "[blocks]\napi = ['api']\nnotes = ['notes.md']");
+    let [one, two] = ["one", "two"].map(|branch| shop.worktree(branch));
+    one.commit("api/b.txt", "");
+    let fork = one.gate(&["--block", "api"]);
+    two.commit(".forkdesk.toml", "[blocks]\napi = ['api', 'notes.md']\nnotes = ['notes.md']");
+    two.commit("notes.md", "More.");
+    assert!(card(&desk, &two.gate(&["--block", "api"])).contains("It also changes notes"));
+    assert!(one.why_stale(&fork).is_empty() && !card(&desk, &fork).contains("It also changes"));
+
+    std::fs::write(one.folder.join("notes.md"), "ok").unwrap();
+    assert!(text(&one.run(&["mission", "gate", "--", "true"]).stderr).contains("first: notes.md"));
+}
+
+#[test]
+fn erasing_its_evidence_lets_no_commit_ship() {
+    let desk = TestDesk::open();
+    let work = Checkout::new(&desk, "keeper", "shop").worktree("work");
+    work.commit("api/a.txt", "two\n");
+    let erase = |text: &str| crate::redaction::erase(&desk, json!({"text": text}));
+    let fork = work.gate(&["--summary", "It uses hunter2."]);
+    erase("hunter2");
+    assert_eq!((work.wait(&fork).0, &*work.why_stale(&fork)), (7, "Its evidence was erased."));
+    assert_eq!(desk.ada.rule_with(&work.agent.get(&fork), json!({"choices": ["land"]})).code(), "stale_scope");
+
+    let fresh = work.gate(&["--summary", "It uses swordfish."]);
+    desk.ada.rule(&fresh, "land");
+    assert_eq!(work.wait(&fresh).0, 0);
+    erase("swordfish");
+    assert_eq!(work.wait(&fresh).0, 7);
 }
 
 #[test]
@@ -241,7 +319,7 @@ fn the_card_shows_the_work_and_keeps_its_summary_through_failures_and_rework() {
 
     work.commit("api/a.txt", "one\n-- Archived.\n");
     let again = work.gate(&[]);
-    shows(&again, &[&lasting[..], &["2 commits", "Archive it first."]].concat());
+    shows(&again, &[&lasting[..], &["2 commits", "Archive it first.", "since-rework.diff"]].concat());
     assert!(["A later gate", "gate failed", "It is small."].iter().all(|gone| !card(&desk, &again).contains(gone)));
     assert!(!desk.view("/board", json!({})).contains("gate failed"));
 }

@@ -497,6 +497,17 @@ fn a_card_closes_when_it_is_answered_at_the_socket_and_comes_back_if_that_is_ret
 }
 
 #[test]
+fn questions_still_come_while_the_socket_is_down_and_a_ruling_waits_for_it() {
+    let mind = Daemon::start("eureka", Faults::default());
+    let desk = TestDesk::with_config(&(config("eureka", &mind) + "socket = 'desk.sock'"));
+    let ruled = desk.ada.rule(&mirrored(&desk, &mind, "cache"), "keep");
+    mirrored(&desk, &mind, "later");
+    eventually(|| desk.view("/", json!({})).contains("but its socket does not").then_some(()));
+    mind.open_door(&desk.home.path().join("desk.sock"));
+    admitted(&desk, &ruled);
+}
+
+#[test]
 fn the_options_hash_is_that_of_the_fork_card_contract() {
     let hash = |title: &str| {
         let options = json!([{"label": "a", "text": "x"}, {"label": "b", "text": "y"}]);

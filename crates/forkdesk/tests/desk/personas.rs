@@ -504,7 +504,7 @@ fn the_page_shows_the_humans_words_and_why_a_photo_waits_and_a_memory_can_be_for
     if photo["state"] == "evaluated" {
         decide(&desk, &photo, "approve");
     }
-    assert_eq!(page().matches("No agent can carry this out").count(), 2);
+    assert_eq!(page().matches("It needs an executor").count(), 2);
     assert_eq!(desk.ada.call("memory.forget", json!({"id": photo["id"]})).code(), "invalid_input");
     desk.agent_with(json!({"name": "painter", "capabilities": ["execute"]}));
     assert!(page().contains("waits for an executor to claim it"));

@@ -437,6 +437,29 @@ fn plain_words_to_the_bell_are_posted_as_the_reply_unless_they_pass() {
 }
 
 #[test]
+fn news_outlasts_a_provider_that_fails_and_each_of_its_tickets_gets_its_own_reply() {
+    let watch = Move::Call("watch", json!({"proposals": true}));
+    let moves = vec![
+        Move::Refuse(401, json!({})),
+        watch,
+        say("DISSENT: No."),
+        say("Fine by me.\n\nPASS"),
+        say("SUPPORT: Yes."),
+    ];
+    let model = Model::new("openai", moves);
+    let desk = hosting(&[("critic", "openai", "local = false")], &[("openai", &model.env)]);
+    desk.ada.call("bell.set", json!({"live": true})).ok();
+    let scout = desk.agent("scout");
+    let ids = ["Drop the linter", "Keep the linter", "Add a formatter"].map(|title| open(&scout, "proposal", title));
+    for _ in 0..3 {
+        desk.pass(31);
+        settled(&desk);
+    }
+    let stances = ids.map(|id| each(&scout.call("ticket.get", json!({"id": id})).ok()["ticket"]["replies"], "stance"));
+    assert_eq!(stances, [json!(["dissent"]), json!([]), json!(["support"])]);
+}
+
+#[test]
 fn a_run_can_be_cancelled_and_one_that_a_restart_cut_short_frees_its_resident() {
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let env = format!("API_KEY=k\nMODEL=m\nBASE_URL=http://{}", silent.local_addr().unwrap());

@@ -60,7 +60,7 @@ impl Browser {
     fn begin(desk: &TestDesk) -> Self {
         let one_time = desk.line.stranger();
         let mut browser = Self { secret: one_time.id(), one_time, state: String::new() };
-        let url = browser.call("begin", &browser.identity()).ok()["url"].take();
+        let url = browser.call("begin", &json!({"browser": browser.identity()})).ok()["url"].take();
         browser.state = url.as_str().unwrap().split("state=").nth(1).unwrap().into();
         browser
     }
@@ -174,4 +174,33 @@ fn one_account_cannot_fill_the_desk_or_keep_agents_from_pairing() {
     let ask = |account| Browser::begin(&desk).finish(json!({"claims": {"sub": account}})).code().to_owned();
     assert_eq!(["a", "a", "a", "a", "b", "b", "b"].map(ask), ["ok", "ok", "ok", "limit_reached", "ok", "ok", "ok"]);
     desk.line.post("pairing.request", &json!({"name": "builder", "token_hash": digest::hash("t")})).ok();
+}
+
+#[test]
+fn an_account_is_known_again_and_takes_no_name_that_is_promised_or_was_anothers() {
+    let desk = TestDesk::with_config(&config(&heimdall(), "accounts = ['acct-bob', 'discord:42']"));
+    let ask = |claims| {
+        let browser = Browser::begin(&desk);
+        browser.finish(json!({"claims": claims})).ok();
+        browser
+    };
+    let admit = |browser: &Browser, name| {
+        let guest = json!({"name": name, "capabilities": ["read"]});
+        desk.ada.call("key.invite", json!({"public_key": browser.one_time.public_key(), "guest": guest}))
+    };
+    let identities = json!([{"provider": "discord", "providerUserId": "42", "username": "bobby"}]);
+    let (bob, other) = (ask(json!({})), ask(json!({"sub": "acct-2", "identities": identities})));
+    assert_eq!(other.standing()["account"], "bobby (discord:42)");
+    admit(&bob, "bob").ok();
+    assert!(admit(&other, "Bob").told().contains("is promised"));
+    desk.line.stranger().join_with(&bob.one_time).ok();
+    assert!(desk.view("/keys", json!({})).contains("Signed in as <bdi>acct-bob"));
+
+    desk.ada.call("human.remove", json!({"name": "bob"})).ok();
+    assert!(admit(&other, "bob").told().contains("did not join with this account"));
+    let back = ask(json!({}));
+    assert!(desk.view("/", json!({})).contains("was removed"));
+    admit(&back, "bob").ok();
+    desk.ada.call("key.revoke", json!({"id": back.one_time.id()})).ok();
+    assert_eq!(back.standing()["outcome"], "lapsed");
 }

@@ -2,7 +2,7 @@
 
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
-use crate::fork::{Authority, Fork, Ruling};
+use crate::fork::{Authority, Choice, Fork, Ruling};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::prelude::*;
 use crate::limits::{TICKET_BYTES, TICKET_TURNS};
@@ -12,6 +12,13 @@ use crate::time::{DAY, day_of};
 const WINDOW_SECONDS: i64 = DAY;
 const NOTE: &str =
     "This was settled in a ticket of the commons. It is no ruling, and any ruling on the matter comes first.";
+
+/// The options that an escalation has unless it brings its own, each as its label and its text.
+type Offered = (&'static str, &'static str);
+const ACCEPT: Offered = ("accept", "Go ahead as the ticket says.");
+const DECLINE: Offered = ("decline", "Do not.");
+const RECONSIDER: Offered = ("reconsider", "The evidence changes things. Take it up again.");
+const STANDS: Offered = ("stands", "The decision stands.");
 
 impl Status {
     pub fn is_closed(self) -> bool {
@@ -70,7 +77,10 @@ pub struct Ticket {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TicketRuling {
     pub fork: ForkId,
+    pub id: RulingId,
     pub choices: Vec<String>,
+    /// The text of each option that was picked.
+    pub texts: Vec<String>,
     /// What the human typed, byte for byte.
     pub words: Option<String>,
     pub authority: Authority,
@@ -81,8 +91,17 @@ pub struct TicketRuling {
 
 impl TicketRuling {
     pub fn of(fork: &Fork) -> Option<Self> {
-        let Ruling { choices, words, authority, by, at, seq, .. } = fork.ruling.clone()?;
-        Some(Self { fork: fork.id.clone(), choices, words, authority, by, at, seq })
+        let Ruling { id, choices, words, authority, by, at, seq, .. } = fork.ruling.clone()?;
+        let text_of = |label: &String| {
+            fork.content().options.iter().find(|option| option.label == *label).map(|option| option.text.clone())
+        };
+        let texts = choices.iter().map(|label| text_of(label).unwrap_or_default()).collect();
+        Some(Self { fork: fork.id.clone(), id, choices, texts, words, authority, by, at, seq })
+    }
+
+    /// An agent can give its own option one of the usual labels, so the text must be the same too.
+    fn is(&self, (label, text): Offered) -> bool {
+        self.choices == [label] && self.texts == [text]
     }
 
     /// The pick, and then the words.
@@ -180,13 +199,28 @@ impl Ticket {
         self.decisions.last().filter(|_| self.status.is_closed())
     }
 
-    /// The decision by which a human closed it, unless a human has opened it again.
+    /// The decision by which a human closed it, unless a human has opened it again or agreed to reconsider.
     pub fn closing_by_a_human(&self) -> Option<&Turn> {
-        self.decisions.iter().rfind(|turn| turn.human).filter(|turn| turn.status.is_some_and(Status::is_closed))
+        let last = self.decisions.iter().rfind(|turn| turn.human)?;
+        let is_reconsidered = self.rulings.iter().any(|ruling| ruling.seq > last.seq && ruling.is(RECONSIDER));
+        (last.status.is_some_and(Status::is_closed) && !is_reconsidered).then_some(last)
     }
 
-    /// `replaced_by` is the ruling with which a human superseded it.
+    /// The ruling that is the human's last word on it. A decision of theirs that came later, or that stands, leaves none.
+    pub fn ruling_in_force(&self) -> Option<&TicketRuling> {
+        let decided = self.decisions.iter().rfind(|turn| turn.human).map_or(0, |turn| turn.seq);
+        self.rulings.iter().rfind(|ruling| ruling.seq > decided && !ruling.is(STANDS))
+    }
+
+    pub fn usual_options(&self) -> Vec<Choice> {
+        let is_decided = self.closing_by_a_human().is_some() || !self.rulings.is_empty();
+        let offered = if is_decided { [RECONSIDER, STANDS] } else { [ACCEPT, DECLINE] };
+        offered.map(|(label, text)| Choice::new(label, text)).into()
+    }
+
+    /// `replaced_by` is the recorded ruling with which a human superseded it. A ruling on the ticket does the same.
     pub fn precedent(&self, replaced_by: Option<RulingId>) -> Precedent {
+        let replaced_by = replaced_by.or_else(|| Some(self.ruling_in_force()?.id.clone()));
         let closing = self.closing();
         let at = closing.map_or(self.opened_at, |closing| closing.at);
         let escalated = self.fork.as_ref().map(|fork| format!("{NOTE} It was escalated: read the fork {fork}."));
@@ -308,6 +342,13 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
             closing.by
         )));
     }
+    let refusal = ticket.ruling_in_force().filter(|ruling| ruling.is(DECLINE));
+    if let Some(TicketRuling { by, .. }) = refusal.filter(|_| !is_human && status != Status::Wontfix) {
+        return Err(Code::HumanGestureRequired.because(format!(
+            "{by} declined this, so you can only close it as `wontfix`. Bring anything new with `ticket.escalate` and \
+             its `evidence`."
+        )));
+    }
     if !is_human && ticket.is_early(status, now) {
         let why = "A proposal stays open for 24 hours, so that others can dissent. `needs-evidence` is possible now.";
         Code::WindowOpen.until(ticket.window_ends_at.unwrap_or(now), now, why)?;
@@ -317,10 +358,15 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
 }
 
 /// Ends the question that a ticket was escalated to, now that `by` has closed the ticket.
-pub fn end_its_fork(fork: ForkId, by: &Identity) -> Result<Change, Refusal> {
-    Code::Forbidden
-        .unless(by.tenure != Tenure::Ephemeral, "This ticket is with the human, so a visitor cannot close it.")?;
-    Ok(crate::fork::closed_by_the_desk(fork, format!("{} closed its ticket.", by.name)))
+pub fn end_its_fork(fork: Fork, by: &Identity) -> Result<Change, Refusal> {
+    Code::Forbidden.unless(
+        by.human || by.name == fork.asker,
+        format!(
+            "This ticket is with the human, so only they or {} can close it. Reply, and its card will show that.",
+            fork.asker
+        ),
+    )?;
+    Ok(crate::fork::closed_by_the_desk(fork.id, format!("{} closed its ticket.", by.name)))
 }
 
 #[cfg(test)]

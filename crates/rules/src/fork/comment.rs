@@ -134,6 +134,9 @@ fn place_in_its_file(lines: &[&str]) -> Option<String> {
     let passed = before[hunk + 1..].iter().filter(|line| !line.starts_with([other, '\\'])).count();
     let number = first.parse::<usize>().ok().filter(|_| count.parse().is_ok_and(|count: usize| passed < count))?;
     let path = names[side].get(4..)?.trim_end().split('\t').next()?;
+    // Git quotes a name that has an odd character.
+    let unquoted = serde_json::from_str::<String>(path).ok();
+    let path = unquoted.as_deref().unwrap_or(path);
     let path = path.strip_prefix(["a/", "b/"][side]).unwrap_or(path);
     Some(format!("{}:{}{note}", text::clip(path, 300), number.saturating_add(passed)))
 }

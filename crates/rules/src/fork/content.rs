@@ -152,6 +152,17 @@ pub struct Account {
     pub email: Option<String>,
     /// What they call themselves, which proves nothing.
     pub name: Option<String>,
+    /// For Heimdall: the account that they signed in to it with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub linked: Option<Linked>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Linked {
+    /// Such as `discord:80351110224678912`.
+    pub id: String,
+    pub username: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -47,6 +47,9 @@ pub struct Work {
     /// Whether `onto` has changes to the block that this commit lacks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_behind: bool,
+    /// The hash of the block's fingerprint on `onto`, as this clone had it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub onto_hash: Option<String>,
     /// Tells clones apart, since each has branches of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkout: Option<String>,
@@ -56,6 +59,23 @@ pub struct Work {
     /// How many more would land than are listed.
     #[serde(default)]
     pub more_commits: u32,
+    /// How many earlier commits it builds on that are not known to be pushed or landed.
+    #[serde(default)]
+    pub unseen_commits: u32,
+    /// The blocks that it changes besides its mission's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_blocks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<Size>,
+}
+
+/// How many files a change touches, and how many lines it adds and removes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Size {
+    pub files: u32,
+    pub added: u32,
+    pub removed: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -112,9 +132,13 @@ impl Gate {
         input::long(&field("log_end"), self.log_end.as_deref().unwrap_or_default(), limits::LOG_END_BYTES)?;
         let Some(work) = &self.work else { return Ok(()) };
         check_commit_id(&field("work.commit"), &work.commit)?;
-        for (name, text) in
-            [("work.branch", &work.branch), ("work.onto", &work.onto), ("work.checkout", &work.checkout)]
-        {
+        let Work { branch, onto, onto_hash, checkout, other_blocks, .. } = work;
+        input::at_most(&field("work.other_blocks"), other_blocks.len(), limits::OTHER_BLOCKS)?;
+        for block in other_blocks {
+            input::name(&field("work.other_blocks"), block, limits::SUBJECT_CHARS)?;
+        }
+        for (name, text) in [("branch", branch), ("onto", onto), ("onto_hash", onto_hash), ("checkout", checkout)] {
+            let name = &format!("work.{name}");
             input::optional_name(&field(name), text.as_deref(), limits::LINE_CHARS)?;
         }
         input::at_most(&field("work.commits"), work.commits.len(), limits::COMMITS)?;
@@ -122,6 +146,13 @@ impl Gate {
             check_commit_id(&field("work.commits"), id)?;
             input::long(&field("work.commits"), subject, limits::LINE_CHARS)
         })
+    }
+}
+
+impl super::Fork {
+    /// The commit that a landing is about, if its evidence names one.
+    pub fn work(&self) -> Option<&Work> {
+        self.content().evidence.as_ref()?.gate.work.as_ref()
     }
 }
 

@@ -25,7 +25,7 @@ pub use closing::{
     withdraw,
 };
 pub use comment::Comment;
-pub use content::{Account, Action, Background, Choice, Content, Flag, Newcomer, Proposed, Source};
+pub use content::{Account, Action, Background, Choice, Content, Flag, Linked, Newcomer, Proposed, Source};
 pub use enclosed::attachments_of;
 pub use evidence::{Evidence, Stale};
 pub use grant::{Grant, Redeem, redeem};

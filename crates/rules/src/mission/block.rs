@@ -35,14 +35,25 @@ pub struct Tip {
     pub commits: Vec<String>,
     /// When the newest was committed.
     pub at: Timestamp,
+    /// True if the branch has a remote, which lacks the newest.
+    #[serde(default)]
+    pub is_unpushed: bool,
 }
 
 impl Tip {
-    /// Whether this takes the place of the tip that was last reported. Only its own clone can take a branch back.
-    pub fn follows(&self, last: &Self) -> bool {
+    /// Whether this takes the place of the tip that was last reported. `waiting` are the clones whose evidence for
+    /// the block waits to land.
+    ///
+    /// What one clone has not pushed must neither make another's evidence stale, nor hide a push from it.
+    pub fn follows(&self, last: &Self, waiting: &BTreeSet<&String>) -> bool {
+        let lags = self.commits.first().is_some_and(|commit| last.commits.contains(commit));
+        if self.is_unpushed && waiting.iter().any(|clone| **clone != self.checkout) {
+            return false;
+        }
         self.checkout == last.checkout
             || last.commits.first().is_some_and(|commit| self.commits.contains(commit))
-            || (self.at > last.at && self.commits.first().is_none_or(|commit| !last.commits.contains(commit)))
+            || (last.is_unpushed && !waiting.contains(&last.checkout))
+            || (!lags && (last.is_unpushed || self.at > last.at))
     }
 
     fn check(&self) -> Result<(), Refusal> {

@@ -1,7 +1,7 @@
 //! What a ruling on a landing does, when its evidence is stale, and failing a mission that has gone silent.
 
 use super::block::Block;
-use super::{Mission, Mover, Phase};
+use super::{Mission, Mover, Phase, Work};
 use crate::fork::{ARCHIVE, Authority, Fork, LAND, REWORK};
 use crate::ledger::prelude::*;
 
@@ -39,9 +39,13 @@ pub fn outdate(landing: &Fork, reason: String) -> Option<Change> {
 
 /// Why a waiting mission's evidence is stale, if its block has moved on.
 pub fn outdated_by_block(mission: &Mission, block: &Block) -> Option<String> {
-    let onto = mission.head().text.gate.as_ref().and_then(|gate| gate.work.as_ref()?.onto.as_ref());
-    let place = onto.map(|onto| format!(" on {onto}")).unwrap_or_default();
-    mission.has_an_old_version(Some(block)).then(|| format!("The block {} changed{place} after the check.", block.name))
+    let work = mission.head().text.gate.as_ref().and_then(|gate| gate.work.as_ref());
+    mission.has_an_old_version(Some(block)).then(|| block_changed(&block.name, work))
+}
+
+pub fn block_changed(block: &str, work: Option<&Work>) -> String {
+    let place = work.and_then(|work| work.onto.as_ref()).map(|onto| format!(" on {onto}")).unwrap_or_default();
+    format!("The block {block} changed{place} after the check.")
 }
 
 /// `prev` is the last letter that the human saw, so that a mission which has just posted is not failed as silent.

@@ -11,10 +11,10 @@ pub mod repository;
 #[cfg(test)]
 mod tests;
 
-pub use crate::fork::evidence::{Commit, Decision, Evidence, Gate, Verdict, Work, short_id};
+pub use crate::fork::evidence::{Commit, Decision, Evidence, Gate, Size, Verdict, Work, short_id};
 pub use crate::fork::{ARCHIVE, LAND, REWORK};
 pub use crate::ledger::stored::mission::Postmark;
-pub use landing::{fail, follow_ruling, outdate, outdated_by_block};
+pub use landing::{block_changed, fail, follow_ruling, outdate, outdated_by_block};
 pub use phase::{Mover, Phase};
 pub use posting::{Post, Posting, post};
 
@@ -191,6 +191,12 @@ impl Mission {
         let last =
             self.letters.iter().rev().find_map(|Letter { text, .. }| text.failed_gate.as_ref().or(text.gate.as_ref()));
         last.filter(|gate| gate.exit_status != 0 && !self.phase.is_final())
+    }
+
+    /// The commit that a human last ruled on.
+    pub fn last_ruled_commit(&self) -> Option<&str> {
+        let ruled = self.letters.iter().rposition(|letter| letter.ruling.is_some())?;
+        Some(&self.letters[..ruled].last()?.text.gate.as_ref()?.work.as_ref()?.commit)
     }
 
     /// The postmark of a letter that says nothing of its own.

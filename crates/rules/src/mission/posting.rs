@@ -135,8 +135,10 @@ pub fn post(
     )?;
     post.check()?;
     if let Some(mission) = mission {
-        Code::Forbidden
-            .unless(mission.agent == by.name, "Another agent has a mission of that name. Choose another.")?;
+        Code::Forbidden.unless(
+            mission.agent == by.name,
+            "Another agent has a mission of that name. Choose another, as with `--mission`.",
+        )?;
         let earlier = mission.letters.get(post.seq.wrapping_sub(1));
         if earlier.is_some_and(|earlier| post.repeats(mission, earlier)) {
             return Ok(Posting::Repeat);

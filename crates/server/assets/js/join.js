@@ -216,6 +216,8 @@ form.addEventListener("submit", async (event) => {
     if (recoverySecret) await showRecoveryLink(recoverySecret);
     location.replace((await permission) === "granted" ? await startPushing() : "/");
   } catch (error) {
+    // That page says if an admission has ended, and offers a new sign-in.
+    if (isSignedOut(error) && recall("newcomer")) return location.replace("/sign-in");
     problem.textContent = explain(error, form);
     focusOnFault(error, form);
     button.disabled = false;

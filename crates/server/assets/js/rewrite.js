@@ -58,10 +58,14 @@ async function catchUp() {
 async function check() {
   if (isCatchingUp || !document.querySelector("#replace[open]")) return;
   const latest = find("#text").dataset.version;
-  if (Number(parts().version.value) >= Number(latest)) return;
-  isCatchingUp = true;
-  await catchUp().catch((error) => tell(messageOf(error), true));
-  isCatchingUp = false;
+  const { text, version } = parts();
+  if (Number(version.value) < Number(latest)) {
+    isCatchingUp = true;
+    await catchUp().catch((error) => tell(messageOf(error), true));
+    isCatchingUp = false;
+  }
+  // Whatever was typed before the text came would keep it out.
+  if (version.value !== "0") Object.assign(text, { readOnly: false, placeholder: "" });
   if (find("#text").dataset.version !== latest) await check();
 }
 

@@ -8,9 +8,10 @@ import { Refused } from "./refusal.js";
 import { recall, remember } from "./storage.js";
 
 const RETRY_MS = 2500;
+const FAILURE = "sign-in failure";
 const ENDINGS = {
   refused: "A manager refused your request.",
-  lapsed: "Your request lapsed before anyone answered it.",
+  lapsed: "Your request has lapsed, or its admission ran out or was cancelled.",
 };
 
 /** @typedef {{browser: {secret: string, public_key: string}, link: string, isRequested?: boolean}} Attempt */
@@ -38,11 +39,23 @@ async function call(step, input) {
   }
 }
 
-async function begin() {
+/** @returns {Promise<Attempt>} */
+async function newAttempt() {
   const { spki, secret: link } = await makeLinkKey();
-  const browser = { secret: randomText(), public_key: spki };
-  remember("newcomer", { browser, link });
-  location.replace((await call("begin", browser)).url);
+  return { browser: { secret: randomText(), public_key: spki }, link };
+}
+
+/** The tabs of a browser share one attempt, so that they make one request. */
+async function begin(again = false) {
+  const attempt = recall("newcomer") ?? (await newAttempt());
+  remember("newcomer", attempt);
+  sessionStorage.removeItem(FAILURE);
+  history.replaceState(null, "", "/sign-in");
+  if (attempt.isRequested) return waitForAManager(attempt);
+  const { url } = await call("begin", { browser: attempt.browser, again });
+  // Heimdall's last page tries to close its tab, which a browser allows if the tab has no history.
+  if (history.length === 1) history.pushState(null, "");
+  location.replace(url);
 }
 
 /** @param {Attempt} attempt */
@@ -75,8 +88,10 @@ async function run() {
     await call("finish", { browser: attempt.browser, state: returned.get("state") ?? "", code });
     remember("newcomer", Object.assign(attempt, { isRequested: true }));
   }
-  history.replaceState(null, "", "/sign-in");
-  if (attempt?.isRequested) return waitForAManager(attempt);
+  if (attempt?.isRequested) return begin();
+  // A reload must not ask a manager again.
+  const failure = sessionStorage.getItem(FAILURE);
+  if (failure) throw new Error(failure);
   // Anyone can write a link with an error in it, so its words are not shown.
   if (returned.has("error") || returned.has("heimdall_error")) throw new Error("The provider did not sign you in.");
   if (code) throw new Error("This sign-in was not begun in this browser.");
@@ -86,9 +101,10 @@ async function run() {
 /** @param {unknown} error */
 function fail(error) {
   history.replaceState(null, "", "/sign-in");
+  sessionStorage.setItem(FAILURE, messageOf(error));
   find("#why-not").textContent = messageOf(error);
   show("#not-signed-in");
 }
 
-find("#again").addEventListener("click", () => begin().catch(fail));
+find("#again").addEventListener("click", () => begin(true).catch(fail));
 run().catch(fail);

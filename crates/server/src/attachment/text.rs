@@ -13,6 +13,8 @@ const LAST_LINES: usize = 1000;
 const LINE_CHARS: usize = 2000;
 /// What the first lines may fill, and the last. Hidden characters swell when they are spelled out.
 const ROOM_BYTES: usize = 1 << 20;
+/// How many files of a diff are named, if none of their lines can be shown.
+const NAMED_FILES: usize = 1500;
 /// A diff of several files that has more lines than this begins folded.
 const UNFOLDED_LINES: usize = 300;
 
@@ -79,18 +81,20 @@ fn render(name: &str, text: &str) -> Markup {
         let Some(section) = sections.last_mut() else { break };
         let is_shown = room > 0 && (at < FIRST_LINES || at + LAST_LINES >= count);
         room = room.saturating_sub(section.take(at + 1, line, role, is_shown));
-        // A file of which nothing shows is counted with the one before it.
-        if !is_shown
-            && section.rows.is_empty()
-            && let [.., before, last] = &mut sections[..]
-        {
-            before.left_out += last.left_out;
-            sections.pop();
+    }
+    sections.retain(|section| !section.rows.is_empty() || section.file.is_some());
+    let (files, mut bare) = (sections.len(), 0);
+    sections.retain(|section| {
+        bare += usize::from(section.rows.is_empty());
+        bare <= NAMED_FILES || !section.rows.is_empty()
+    });
+    let is_open = sections.len() == 1 || count <= UNFOLDED_LINES;
+    html! {
+        @for section in &sections { (section.draw(name, is_a_diff, is_open)) }
+        @if files > sections.len() {
+            div.left-out { "⋯ " (counted(files - sections.len(), "more file")) " left out. Download the diff to read them." }
         }
     }
-    sections.retain(|section| !section.rows.is_empty());
-    let is_open = sections.len() == 1 || count <= UNFOLDED_LINES;
-    html! { @for section in &sections { (section.draw(name, is_a_diff, is_open)) } }
 }
 
 impl<'a> Section<'a> {
@@ -187,6 +191,14 @@ mod tests {
             assert!(html.contains(r#"<ins data-line="8"><span class="sign">+</span>&lt;b&gt;"#), "{html}");
             assert_eq!(html.matches("data-line").count(), 8);
         }
+    }
+
+    #[test]
+    fn a_huge_diff_names_each_file_with_its_own_counts() {
+        let file = |number| format!("--- /dev/null\n+++ b/{number}.txt\n@@ -0,0 +1,2000 @@\n{}", "+x\n".repeat(2000));
+        let html = render("changes.diff", &String::from_iter((0..150).map(file))).0;
+        assert_eq!((html.matches("<summary>").count(), html.matches(">+2000<").count()), (150, 150));
+        assert!(render("x.diff", &"diff --git a b\n".repeat(8000)).0.contains("1500 more files left out"));
     }
 
     #[test]

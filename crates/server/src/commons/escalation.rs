@@ -5,8 +5,8 @@ use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::fork::raise;
 use forkdesk_api::commons::ticket::{Escalate, Escalated};
-use forkdesk_rules::commons::ticket::Ticket;
-use forkdesk_rules::fork::{Choice, Raise, Status};
+use forkdesk_rules::commons::ticket::{self as rules, Reply, Ticket};
+use forkdesk_rules::fork::{How, Raise, Status};
 use forkdesk_rules::text::behind_a_margin;
 use forkdesk_store::commons::ticket;
 use forkdesk_store::fork;
@@ -21,10 +21,11 @@ pub fn escalate(write: &mut Write, who: &Identity, asked: Escalate) -> Result<Es
     who.require(Capability::Commons)?;
     input::optional_words("evidence", evidence.as_deref())?;
     let ticket = named(write.db, &id)?;
-    let news = evidence.map(|evidence| format!("New evidence:\n\n{}\n\n", behind_a_margin(&evidence)));
+    let news = evidence.as_ref().map(|evidence| format!("New evidence:\n\n{}\n\n", behind_a_margin(evidence)));
     if let Some(earlier) = ticket.fork.as_ref().map(|earlier| fork::known(write.db, earlier)).transpose()? {
         let context = earlier.content().context.as_deref().unwrap_or_default();
-        let is_a_repeat = news.as_ref().map_or(earlier.closed.is_none(), |news| context.starts_with(news));
+        let is_answered = earlier.closed.as_ref().is_none_or(|closed| closed.how == How::Declined);
+        let is_a_repeat = news.as_ref().map_or(is_answered, |news| context.starts_with(news));
         if is_a_repeat || (earlier.status == Status::Open && news.is_none()) {
             return Ok(Escalated { fork: lookup::visible(write.db, &earlier.id, who)?, ticket });
         }
@@ -40,15 +41,14 @@ pub fn escalate(write: &mut Write, who: &Identity, asked: Escalate) -> Result<Es
         )
         .into());
     }
-    let is_decided = closing.is_some() || !ticket.rulings.is_empty();
-    let usual = match is_decided {
-        true => [("reconsider", "The evidence changes things. Take it up again."), ("stands", "The decision stands.")],
-        false => [("accept", "Go ahead as the ticket says."), ("decline", "Do not.")],
-    };
+    if let Some(body) = evidence {
+        ticket.check_takes_a_reply(who, None)?;
+        write.record(who, rules::reply(Reply { id: ticket.id.clone(), body, stance: None, key: None })?)?;
+    }
     let raise = Raise {
         title: ticket.title.clone(),
         context: Some(news.unwrap_or_default() + &in_full(&ticket, 60_000)),
-        options: options.unwrap_or_else(|| usual.map(|(label, text)| Choice::new(label, text)).into()),
+        options: options.unwrap_or_else(|| ticket.usual_options()),
         recommended,
         stakes: raise::stakes_by_config(write.desk, who, None, None),
         ..Raise::default()

@@ -41,9 +41,9 @@ pub(crate) fn acknowledge_briefly(operation: &About, output: &mut Value) {
     if operation.retry == Retry::Read || operation.tool.is_none_or(|tool| tool.toolset != TOOLSET) {
         return;
     }
-    for subject in ["page", "ticket"] {
+    for subject in ["page", "ticket", "fork"] {
         if let Some(fields) = output.get_mut(subject).and_then(Value::as_object_mut) {
-            fields.retain(|field, _| !["text", "body", "replies"].contains(&field.as_str()));
+            fields.retain(|field, _| !["text", "body", "replies", "context"].contains(&field.as_str()));
         }
     }
 }

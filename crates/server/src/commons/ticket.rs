@@ -5,10 +5,10 @@ use super::escalation;
 use crate::core::paging::{cursor_back, page_size};
 use crate::core::prelude::*;
 use forkdesk_api::commons::ticket::*;
-use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket, TicketRuling};
+use forkdesk_rules::commons::ticket::{self as rules, Decide, Open, Reply, Stance, Ticket};
 use forkdesk_rules::text;
 use forkdesk_store::commons::ticket;
-use forkdesk_store::fork;
+use forkdesk_store::fork::snooze;
 
 pub fn operations() -> Vec<Handled> {
     vec![
@@ -24,11 +24,7 @@ pub fn operations() -> Vec<Handled> {
 pub fn named(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
     let missing =
         || Code::NotFound.because(format!("There is no ticket {:?}. `ticket.list` has their ids.", text::clip(id, 60)));
-    let mut ticket = ticket::get(db, id)?.ok_or_else(missing)?;
-    for id in &ticket.forks {
-        ticket.rulings.extend(TicketRuling::of(&fork::known(db, id)?));
-    }
-    Ok(ticket)
+    ticket::with_rulings(db, ticket::get(db, id)?.ok_or_else(missing)?)
 }
 
 fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
@@ -46,7 +42,8 @@ fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
         let stance = Some(Stance::Dissent);
         disputed.check_takes_a_reply(who, stance)?;
         let body = format!("See my counterclaim, {id}.");
-        write.record(who, rules::reply(Reply { id: disputed.id, body, stance, key: None })?)?;
+        write.record(who, rules::reply(Reply { id: disputed.id.clone(), body, stance, key: None })?)?;
+        wake_for_dissent(write.db, &disputed)?;
     }
     Ok(OneTicket { ticket: named(write.db, &id)? })
 }
@@ -54,8 +51,15 @@ fn open(write: &mut Write, who: &Identity, open: Open) -> Result<OneTicket> {
 fn reply(write: &mut Write, who: &Identity, reply: Reply) -> Result<OneTicket> {
     let before = named(write.db, &reply.id)?;
     let may_reply = before.check_takes_a_reply(who, reply.stance);
-    write_once(write, who, rules::reply(reply)?, || Ok(may_reply?))?;
+    let is_dissent = reply.stance == Some(Stance::Dissent);
+    if write_once(write, who, rules::reply(reply)?, || Ok(may_reply?))?.is_none() && is_dissent {
+        wake_for_dissent(write.db, &before)?;
+    }
     Ok(OneTicket { ticket: named(write.db, &before.id)? })
+}
+
+fn wake_for_dissent(db: &dyn Db, ticket: &Ticket) -> Result<()> {
+    ticket.fork.iter().try_for_each(|fork| snooze::wake_for_all(db, fork))
 }
 
 fn decide(write: &mut Write, who: &Identity, decide: Decide) -> Result<OneTicket> {
@@ -64,7 +68,7 @@ fn decide(write: &mut Write, who: &Identity, decide: Decide) -> Result<OneTicket
     if let Some(decision) = rules::decide(&before, decide, &who.actor(), write.now)? {
         write_once(write, who, decision, || Ok(()))?;
         if closes_it && let Some(open) = escalation::open_fork(write.db, &before)? {
-            write.append(Actor::Desk, rules::end_its_fork(open.id, who)?)?;
+            write.append(Actor::Desk, rules::end_its_fork(open, who)?)?;
         }
     }
     Ok(OneTicket { ticket: named(write.db, &before.id)? })

@@ -97,7 +97,7 @@ async fn invite(call: Call, Invite { public_key, guest }: Invite) -> Result<Noth
         write.record(who, Change::from(Event::KeyInvited { public_key, guest }))?;
         if let Some(name) = name {
             check_newcomer(write.db, &name)?;
-            crate::sign_in::close_request_of(write, &one_time.public_key, who, &name)?;
+            crate::sign_in::admission::close_request_of(write, &one_time.public_key, who, &name)?;
         }
         Ok(Nothing {})
     })

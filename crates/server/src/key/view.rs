@@ -4,8 +4,10 @@ use super::row::row;
 use crate::core::lookup;
 use crate::core::prelude::*;
 use crate::core::view::parts::act_with_care;
+use crate::sign_in::admission;
 use forkdesk_api::identity::human::{HUMAN_REMOVE, HUMAN_REQUIRE_PASSKEY};
 use forkdesk_api::key::KEY_REVOKE;
+use forkdesk_rules::fork::Account;
 use forkdesk_rules::key::{Invite, KeyKind, NewKey};
 use forkdesk_store::key;
 
@@ -17,6 +19,11 @@ pub fn page(view: &View) -> Result<Markup> {
     let invites = key::pending_invites(view.db, view.now)?;
     let mut others = lookup::humans(view.db, me)?;
     others.retain(|human| human.name != me.name);
+    if view.keys.iter().all(|key| key.human != me.name) {
+        return Ok(html! { h1 { "Keys" } p.lead { "You get a key once a manager has admitted you." } });
+    }
+    let members = if me.can(Capability::Manage) { admission::members(view.db)? } else { Vec::new() };
+    let account_of = |human: &Identity| members.iter().find(|(_, member)| member.name == human.name).map(|(it, _)| it);
     Ok(html! {
         h1 { "Keys" }
         p.lead { "Only these keys can rule, and the desk holds none of them." }
@@ -26,7 +33,7 @@ pub fn page(view: &View) -> Result<Markup> {
             (keys_of(view, me, &invites)?)
         }
         (presence(view))
-        @for human in &others { (colleague(view, human, &invites)?) }
+        @for human in &others { (colleague(view, human, account_of(human), &invites)?) }
         @if me.can(Capability::Manage) { (inviting(view, &invites)) }
         section.group #root {
             h2.label { "The root key" }
@@ -126,7 +133,7 @@ fn powers(human: Option<&Identity>) -> Markup {
     }
 }
 
-fn colleague(view: &View, human: &Identity, invites: &[Invite]) -> Result<Markup> {
+fn colleague(view: &View, human: &Identity, account: Option<&Account>, invites: &[Invite]) -> Result<Markup> {
     let id = digest::hash(&human.name);
     let name = html! { span.as-written { (said(&human.name)) } };
     if let Some(removed) = human.revoked_at {
@@ -145,6 +152,7 @@ fn colleague(view: &View, human: &Identity, invites: &[Invite]) -> Result<Markup
     Ok(html! {
         section.group id={ "human-" (id) } {
             h2.label { (name) @if !human.can(Capability::Rule) { " · read-only" } }
+            @if let Some(account) = account { p.muted { "Signed in as " (said(&account.label())) "." } }
             (keys_of(view, human, invites)?)
             @if view.reader.can(Capability::Manage) { (view.stamped(&format!("member-{id}"), managing)) }
         }

@@ -7,7 +7,8 @@ use crate::core::prelude::*;
 use forkdesk_api::fork::ById;
 use forkdesk_api::ledger::{Erasable, FORK_RECEIPT, Find, LEDGER_FIND, LEDGER_REDACT, Receipt, Redact, Redacted};
 use forkdesk_api::session::OneSession;
-use forkdesk_rules::fork::{Status, close_erased};
+use forkdesk_rules::fork::{Kind, Status, close_erased};
+use forkdesk_rules::mission::outdate;
 use forkdesk_rules::redaction::Erasure;
 use forkdesk_rules::session::handle as session_handle;
 use forkdesk_store::fork::{self, draft};
@@ -94,6 +95,8 @@ async fn redact(call: Call, Redact { erasures, drafts, sessions }: Redact) -> Re
             }
             if fork.is_erased() && fork.status == Status::Open && !fork.kind.ends_only_by_ruling() {
                 write.append(Actor::Desk, close_erased(id))?;
+            } else if fork.is_erased() && fork.status == Status::Open && fork.kind == Kind::Landing {
+                write.append(Actor::Desk, outdate(&fork, "Its evidence was erased.".into()))?;
             }
         }
         // A draft that was deleted may have held a file.

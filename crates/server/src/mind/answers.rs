@@ -16,6 +16,20 @@ const RECEIPT: &str = "desk_answer ";
 /// Whom the desk reads as.
 const READER: &str = "forkdesk";
 
+/// Marks an error as the socket's, which leaves the rest of the mind in reach.
+#[derive(Debug)]
+pub struct SocketDown(String);
+
+impl std::fmt::Display for SocketDown {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+pub fn socket_down(error: forkdesk_huginn::Error) -> anyhow::Error {
+    anyhow::Error::msg(SocketDown(error.to_string()))
+}
+
 /// Whether the mind holds an answer to this fork. That leaves its question open there, but nobody need be asked.
 pub fn is_answered(fork: &Fork) -> bool {
     let delivery = fork.ruling.as_ref().and_then(|ruling| ruling.delivery.as_ref());
@@ -42,7 +56,7 @@ pub async fn send(
     (ruling, choice): (&Ruling, Option<&str>),
 ) -> Result<Option<Result<String, String>>> {
     let subject = &ruling.by;
-    let Some(record) = door.record(subject, &link.question).await? else { return Ok(None) };
+    let Some(record) = door.record(subject, &link.question).await.map_err(socket_down)? else { return Ok(None) };
     if fork.is_mirror() && !fork.is_erased() && documents::content(question).stored() != fork.content().stored() {
         return Ok(Some(Err("The mind's question is no longer worded as it was shown.".into())));
     }
@@ -51,7 +65,9 @@ pub async fn send(
     let options_hash = &options_hash(question);
     let own_id = id_of(ruling, "answer");
     let send = async |said, request_id| {
-        door.answer(&Answer { subject, question: &link.question, options_hash, said, at: &at, request_id }).await
+        door.answer(&Answer { subject, question: &link.question, options_hash, said, at: &at, request_id })
+            .await
+            .map_err(socket_down)
     };
     let refused = |why: String| format!("Its socket refused the answer: {}.", why.replace('_', " "));
     let retraction_id = id_of(ruling, "retraction");
@@ -74,7 +90,7 @@ pub async fn send(
 
 /// Closes each card that was answered there, and brings one back if its answer has been retracted.
 pub async fn pull(desk: &Arc<Desk>, mind: &Mind, door: &Door) -> Result<()> {
-    let records = door.open_records(READER).await?;
+    let records = door.open_records(READER).await.map_err(socket_down)?;
     let instance = door.instance.clone();
     let changed = desk.store.read(move |db| {
         let mut changed = Vec::new();

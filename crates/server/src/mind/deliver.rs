@@ -121,7 +121,10 @@ impl Sender<'_> {
         let Some(View { document: Document::Question(question), .. }) = self.view(&link.question).await? else {
             return self.admit(true, document, beside).await;
         };
-        // The socket takes no answer to a closed question, so that is opened first.
+        // The socket takes no answer to a closed question, so that is opened first, but only if the socket is up.
+        if beside.iter().any(is_a_reopening) {
+            door.record(&ruling.by, &link.question).await.map_err(answers::socket_down)?;
+        }
         if let Some(reopening) = beside.iter().position(is_a_reopening).map(|at| beside.remove(at))
             && let Err(why) = self.admit(true, reopening, Vec::new()).await?
         {

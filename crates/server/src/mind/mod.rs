@@ -11,6 +11,7 @@ pub(crate) mod view;
 use crate::config;
 use crate::core::cluster;
 use crate::core::prelude::*;
+use answers::SocketDown;
 use anyhow::{Context, Result, ensure};
 use forkdesk_huginn::door::Door;
 use forkdesk_huginn::{Mind, format};
@@ -58,6 +59,7 @@ enum Reach {
     Lost {
         since: Timestamp,
         why: String,
+        is_only_its_socket: bool,
     },
 }
 
@@ -90,7 +92,12 @@ impl Bridge {
     fn note(&self, desk: &Desk, outcome: Result<()>) {
         let before = self.contact.borrow().clone().unwrap_or_default().reach;
         let since = if let Reach::Lost { since, .. } = before { since } else { now() };
-        let reach = outcome.map_or_else(|error| Reach::Lost { since, why: error.to_string() }, |()| Reach::InStep);
+        let lost = |error: anyhow::Error| Reach::Lost {
+            since,
+            why: error.to_string(),
+            is_only_its_socket: error.is::<SocketDown>(),
+        };
+        let reach = outcome.map_or_else(lost, |()| Reach::InStep);
         if reach == before {
             return;
         }
@@ -158,7 +165,10 @@ async fn keep_in_step(desk: Arc<Desk>, number: usize) {
     let mut persona_seen = Value::Null;
     loop {
         let turn = async {
-            deliver::all_owed(&desk, bridge, &mut disowned).await?;
+            let delivered = match deliver::all_owed(&desk, bridge, &mut disowned).await {
+                Err(error) if !error.is::<SocketDown>() => return Err(error),
+                delivered => delivered,
+            };
             let whoami = bridge.mind.whoami().await?;
             ensure!(whoami.instance == bridge.instance(), "the mind at its endpoint is {:?}", whoami.instance);
             // A persona that cannot be read is no reason to miss a question.
@@ -174,7 +184,7 @@ async fn keep_in_step(desk: Arc<Desk>, number: usize) {
                 answers::pull(&desk, &bridge.mind, door).await?;
                 answers_read_up_to = read_up_to;
             }
-            Ok(())
+            delivered
         };
         bridge.note(&desk, turn.await);
         tokio::time::sleep(POLL).await;

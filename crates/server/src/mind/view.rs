@@ -31,10 +31,14 @@ pub fn outages(view: &View) -> Markup {
                     }
                 }
             }
-            @if let Reach::Lost { since, why } = reach(view, name) {
+            @if let Reach::Lost { since, why, is_only_its_socket } = reach(view, name) {
                 div.aside.caution.unreachable id={ "mind-" (name) } {
-                    p { "The mind " (name) " is unreachable. "
-                        "Its questions are as last known, and rulings wait here until it is back." }
+                    @if is_only_its_socket {
+                        p { "The mind " (name) " answers, but its socket does not. Rulings wait here until that is back." }
+                    } @else {
+                        p { "The mind " (name) " is unreachable. "
+                            "Its questions are as last known, and rulings wait here until it is back." }
+                    }
                     p.muted.small { "Noticed " (when(since)) ": " (said(&why)) "." }
                 }
             }

@@ -72,6 +72,7 @@ fn row(view: &View, seen: &Seen) -> Markup {
             h3.record-title { a href=(link("/mission", &mission.name)) { (said(&mission.title)) } }
             @if let Some(summary) = &mission.summary { p { (said(&one_line(summary, 200))) } }
             (verdict_and_words(mission.head()))
+            @if let count @ 1.. = mission.head().comments.len() { p.muted { "With " (counted(count, "comment")) " on lines." } }
             @if let Some(failed) = mission.failed_gate() {
                 p.aside.alarm { code { (said(&one_line(&failed.command, 200))) } " exited " (failed.exit_status) "." }
             }
@@ -117,7 +118,6 @@ fn verdict_and_words(letter: &Letter) -> Markup {
     html! {
         @if let Some(verdict) = &letter.text.verdict { (landing::verdict(verdict)) }
         @if let Some(words) = &letter.words { (own_words(&letter.by, words)) }
-        (comments::signed(&letter.by, &letter.comments))
     }
 }
 
@@ -166,6 +166,7 @@ fn letter(mission: &Mission, letter: &Letter) -> Markup {
             @if let Some(title) = &text.title { h3.record-title { (said(title)) } }
             @if let Some(summary) = &text.summary { div.prose { (markdown::render(summary)) } }
             (verdict_and_words(letter))
+            (comments::signed(&letter.by, &letter.comments))
             @if let Some(receipt) = &letter.receipt {
                 p { "The receipt is kept, for version " (receipt.boundary_version.unwrap_or(0)) " of the block." }
             } @else if letter.phase == Phase::Archived {

@@ -9,7 +9,7 @@ use crate::core::view::parts::{exact, link, revealed};
 use crate::fork::view::outcome;
 use forkdesk_api::mission::Seen;
 use forkdesk_rules::fork::Status;
-use forkdesk_rules::mission::{Commit, Decision, Evidence, Gate, Verdict, Work, short_id};
+use forkdesk_rules::mission::{Commit, Decision, Evidence, Gate, Size, Verdict, Work, short_id};
 use forkdesk_rules::text::Strictness;
 use forkdesk_store::{fork, mission};
 
@@ -18,6 +18,8 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let archivable = waiting.as_ref().filter(|_| view.reader.can(Capability::Rule));
     let below_the_answer = archivable.map(|seen| archive(fork, seen)).unwrap_or_default();
     let above_the_files = html! {
+        @if let Some(waiting) = waiting.as_ref().filter(|waiting| waiting.stale) { (comparison(waiting)) }
+        @if let Some(evidence) = &fork.content().evidence { (at_a_glance(evidence)) }
         @if let Some(waiting) = &waiting { (sent_back(view, waiting)?) }
         @if let Some(evidence) = &fork.content().evidence { (what_would_land(evidence, fork.status == Status::Open)) }
     };
@@ -53,6 +55,17 @@ fn sent_back(view: &View, Seen { mission, .. }: &Seen) -> Result<Markup> {
     })
 }
 
+fn at_a_glance(Evidence { gate, failed_gate, .. }: &Evidence) -> Markup {
+    html! {
+        p.at-a-glance {
+            @if failed_gate.is_some() { span.high { "Its last gate failed" } } @else { span.added { "Its gate passed" } }
+            @if let Some(Size { files, added, removed }) = gate.work.as_ref().and_then(|work| work.size) {
+                " · " (counted(files as usize, "file")) " " span.added { "+" (added) } " " span.removed { "−" (removed) }
+            }
+        }
+    }
+}
+
 fn what_would_land(Evidence { gate, verdict: given, links, .. }: &Evidence, is_open: bool) -> Markup {
     html! {
         @if let Some(given) = given { (verdict(given)) }
@@ -68,14 +81,26 @@ fn what_would_land(Evidence { gate, verdict: given, links, .. }: &Evidence, is_o
                     @if *more_commits > 0 { li.muted { "and " (more_commits) " earlier" } }
                 }
             }
-            @if work.is_behind && is_open {
-                p.aside.caution {
-                    (said(work.onto.as_deref().unwrap_or("Its target"))) " has changes to the block that this commit lacks, so "
-                    "the two were not checked together."
-                }
-            }
+            @if is_open { @for doubt in doubts(work) { p.aside.caution { (said(&doubt)) } } }
         }
     }
+}
+
+/// What the diff and the check leave out.
+fn doubts(Work { onto, is_behind, unseen_commits, other_blocks, .. }: &Work) -> impl Iterator<Item = String> {
+    let onto = onto.as_deref().unwrap_or("its target");
+    let (unseen, others) = (counted(*unseen_commits as usize, "earlier commit"), other_blocks.join(", "));
+    [
+        is_behind.then(|| {
+            format!("{onto} has changes to the block that this commit lacks, so the two were not checked together.")
+        }),
+        (*unseen_commits > 0).then(|| format!("It builds on {unseen} on {onto}, not pushed and not shown here.")),
+        (!others.is_empty()).then(|| {
+            format!("It also changes {others}, outside its block. A change there on {onto} will not make it stale.")
+        }),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub fn verdict(Verdict { decision, line }: &Verdict) -> Markup {
@@ -95,7 +120,7 @@ fn evidence(fork: &Fork, waiting: Option<&Seen>) -> Markup {
             (gate(&evidence.gate, &evidence.block, Some(evidence.boundary_version)))
             @if let Some(failed) = &evidence.failed_gate { (later_failure(failed)) }
         }
-        @if let Some(waiting) = waiting { (comparison(waiting)) }
+        @if let Some(waiting) = waiting.filter(|waiting| !waiting.stale) { (comparison(waiting)) }
         @if let Some(name) = name { p.small { a href=(link("/mission", name)) { "All the letters of " (said(name)) } } }
     }
 }
@@ -125,15 +150,18 @@ pub fn later_failure(failed: &Gate) -> Markup {
 fn check(Gate { command, exit_status, artifact_hash, log_end, work }: &Gate, boundary: Option<String>) -> Markup {
     html! {
         pre.exact { (exact(command)) }
-        dl.fields {
-            dt { "exit status" } dd { span.high[*exit_status != 0] { (exit_status) } }
-            @if let Some(work) = work { dt { "commit" } dd { (said(&work.describe())) } }
-            @if let Some(boundary) = boundary { dt { "block" } dd { (said(&boundary)) } }
-            dt { "log" } dd { (said(artifact_hash)) }
-        }
         @if let Some(end) = log_end { div.log-end tabindex="0" role="group" aria-label="The end of its log" {
             pre { (revealed(end, Strictness::Prose)) }
         } }
+        details open[*exit_status != 0] {
+            summary { "Its exit status, commit and log" }
+            dl.fields {
+                dt { "exit status" } dd { span.high[*exit_status != 0] { (exit_status) } }
+                @if let Some(work) = work { dt { "commit" } dd { (said(&work.describe())) } }
+                @if let Some(boundary) = boundary { dt { "block" } dd { (said(&boundary)) } }
+                dt { "log" } dd { (said(artifact_hash)) }
+            }
+        }
     }
 }
 
@@ -143,8 +171,10 @@ pub fn comparison(Seen { mission, boundary, stale, why_stale, .. }: &Seen) -> Ma
         @if let Some((block, proved)) = boundary.as_ref().zip(mission.head().boundary_version) {
             div.aside.caution[*stale].success[!stale && !has_failed].comparison {
                 @if let Some(why) = why_stale { p { strong { "Stale. " } (said(why)) " It cannot land without fresh evidence." } }
-                p { "Tested against version " (proved) " of the block, which is now at version " (block.version) "." }
-                p.muted.small { "Last synced " (when(block.synced_at)) "." }
+                p.small {
+                    "Tested against version " (proved) " of the block, which is now at version " (block.version) ". "
+                    span.muted { "Last synced " (when(block.synced_at)) "." }
+                }
             }
         }
     }

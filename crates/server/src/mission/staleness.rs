@@ -4,28 +4,47 @@ use crate::core::prelude::*;
 use forkdesk_api::mission::{OneBlock, Synced};
 use forkdesk_rules::mission::block::SetBlock;
 use forkdesk_rules::mission::repository::SyncRepository;
-use forkdesk_rules::mission::{self as rules, Post};
+use forkdesk_rules::mission::{self as rules, Post, Work};
 use forkdesk_store::mission::{self, block};
 use forkdesk_store::{Error, fork};
 
 pub fn set_block(write: &mut Write, who: &Identity, set: SetBlock) -> Result<OneBlock> {
     let db = write.db;
-    let SetBlock { block: name, tip, .. } = set.clone();
+    let SetBlock { block: name, tip, boundary } = set.clone();
     let change = rules::block::set(block::get(db, &name)?.as_ref(), set)?;
-    let lags = tip.as_ref().zip(block::tip(db, &name)?).is_some_and(|(tip, last)| !tip.follows(&last));
-    let has_changed = change.is_some() && !lags;
-    if !lags {
+    let landings = if change.is_some() { landings_on(db, &name)? } else { Vec::new() };
+    let waiting = BTreeSet::from_iter(landings.iter().filter_map(|(_, landing)| landing.work()?.checkout.as_ref()));
+    let last = block::tip(db, &name)?;
+    if tip.as_ref().zip(last).is_none_or(|(tip, last)| tip.follows(&last, &waiting)) {
         write.record(who, change)?;
         block::note_sync(db, &name, tip.as_ref(), write.now)?;
         write.redraw_pages();
-    }
-    for (mission, id) in if has_changed { mission::landings(db)? } else { Vec::new() } {
-        if fork::known(db, &id)?.content().evidence.as_ref().is_none_or(|evidence| evidence.block == name) {
-            mark_if_stale(write, &mission, None)?;
+        landings.iter().try_for_each(|(mission, _)| mark_if_stale(write, mission, None))?;
+    } else if let Some(tip) = tip.filter(|tip| tip.is_unpushed) {
+        // The version stays for the other clones, but this clone's own work would land on the new tip.
+        let hash = digest::hash(boundary);
+        let is_outdated = |work: &&Work| {
+            work.checkout.as_ref() == Some(&tip.checkout) && work.onto_hash.as_ref().is_some_and(|was| *was != hash)
+        };
+        for (_, landing) in &landings {
+            let reason = landing.work().filter(is_outdated).map(|work| rules::block_changed(&name, Some(work)));
+            write.append(Actor::Desk, reason.and_then(|reason| rules::outdate(landing, reason)))?;
         }
     }
     let block = block::get(db, &name)?.ok_or_else(|| Error::Damaged("a block was not stored".into()))?;
     Ok(OneBlock { block })
+}
+
+/// The landings that may rest on a block, each with its mission. Erased evidence names no block.
+fn landings_on(db: &dyn Db, block: &str) -> Result<Vec<(String, Fork)>> {
+    let mut found = Vec::new();
+    for (mission, id) in mission::landings(db)? {
+        let landing = fork::known(db, &id)?;
+        if landing.content().evidence.as_ref().is_none_or(|evidence| evidence.block == block) {
+            found.push((mission, landing));
+        }
+    }
+    Ok(found)
 }
 
 pub fn sync(write: &mut Write, _: &Identity, clone: SyncRepository) -> Result<Synced> {
@@ -39,8 +58,9 @@ pub fn sync(write: &mut Write, _: &Identity, clone: SyncRepository) -> Result<Sy
     let mut targets = BTreeSet::new();
     for (_, id) in mission::landings(db)? {
         let landing = fork::known(db, &id)?;
-        let work = landing.content().evidence.as_ref().and_then(|evidence| evidence.gate.work.as_ref());
-        let Some(work) = work.filter(|work| work.checkout.as_ref() == Some(&clone.checkout)) else { continue };
+        let Some(work) = landing.work().filter(|work| work.checkout.as_ref() == Some(&clone.checkout)) else {
+            continue;
+        };
         targets.extend(work.onto.clone());
         write.append(Actor::Desk, clone.outdates(work).and_then(|reason| rules::outdate(&landing, reason)))?;
     }

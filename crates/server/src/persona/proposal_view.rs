@@ -13,7 +13,8 @@ use forkdesk_store::persona;
 use forkdesk_store::persona::proposal::{self, Filter};
 
 const PINNED: usize = 30;
-const NO_EXECUTOR: &str = "No agent can carry this out. Give one the capability `execute`, under Agents.";
+const NO_EXECUTOR: &str =
+    "It needs an executor, and no agent is one. Give an agent the capability “execute”, under Agents.";
 
 pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     let Some(proposed) = &fork.content().proposal else { return Ok(CardParts::default()) };

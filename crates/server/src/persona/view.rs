@@ -148,7 +148,8 @@ fn entries(view: &View, effect: Effect, kept: &[Memory]) -> Markup {
                 p.label { (when(*at)) }
                 div.prose { (markdown::render(&content.summary)) }
                 @if can_be_forgotten {
-                    (act_with_care(MEMORY_FORGET, &json!({"id": id}), "Forget it", "The persona will not recall this again."))
+                    (act_with_care(MEMORY_FORGET, &json!({"id": id}), "Forget it", "This leaves the persona's memory and its search. The fork that approved it keeps the text, \
+                        which the persona can look up until you erase it under Keys → Audit the ledger."))
                 }
             }
         }

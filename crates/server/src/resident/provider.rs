@@ -35,7 +35,11 @@ fn request(provider: Provider, settings: &Settings, prompt: &Prompt) -> reqwest:
 pub async fn ask(provider: Provider, settings: &Settings, prompt: &Prompt) -> Result<Answer, Failure> {
     let unanswered = |error: reqwest::Error| {
         let was_sent = !error.is_connect() && !error.is_builder();
-        let why = if was_sent { "The provider did not answer in time." } else { "The provider cannot be reached." };
+        let why = match was_sent {
+            true if error.is_timeout() => "The provider did not answer in time.",
+            true => "The provider broke off the connection.",
+            false => "The provider cannot be reached.",
+        };
         Failure { why: why.into(), retry_in: Some(Duration::ZERO), may_be_billed: was_sent }
     };
     let mut response = request(provider, settings, prompt).map_err(unanswered)?.send().await.map_err(unanswered)?;
@@ -43,9 +47,12 @@ pub async fn ask(provider: Provider, settings: &Settings, prompt: &Prompt) -> Re
     while let Some(chunk) = response.chunk().await.map_err(unanswered)?.filter(|_| bytes.len() < REPLY_BYTES) {
         bytes.extend(chunk);
     }
-    let body = serde_json::from_slice(&bytes).unwrap_or_default();
+    let body: Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let retry_after = response.headers().get("retry-after").and_then(|header| header.to_str().ok());
-    if response.status().is_success() {
+    if response.status().is_success() && bytes.trim_ascii_start().starts_with(b"<") {
+        let why = "The provider answered with a web page. Check BASE_URL.".into();
+        Err(Failure { why, retry_in: None, may_be_billed: false })
+    } else if response.status().is_success() {
         Ok(answer(provider, &body))
     } else {
         Err(refused(response.status(), retry_after, &body))

@@ -4,7 +4,7 @@ use super::session::Session;
 use super::work;
 use crate::core::prelude::*;
 use anyhow::Context;
-use forkdesk_rules::commons::run::{Run, STOPPED, next_due};
+use forkdesk_rules::commons::run::{Goal, Run, STOPPED, next_due};
 use forkdesk_store::{cluster, resident};
 
 const LONGEST_RUN: Duration = Duration::from_secs(10 * 60);
@@ -81,6 +81,12 @@ async fn carry_out(desk: Arc<Desk>, Run { id, resident, goal, .. }: Run) {
     };
     let finishing = desk.store.write(move |tx| {
         tx.redraw_pages();
+        // A run that got nothing from its provider has not used up its news.
+        if let Some(Run { goal: Goal::Bell(entries), tokens: 0, resident, .. }) = resident::get(tx.db, &id)?
+            && let Some(first) = entries.first().filter(|_| outcome.starts_with(STOPPED))
+        {
+            resident::bell::ring_again_from(tx.db, &resident, *first)?;
+        }
         resident::finish(tx.db, &id, &outcome)
     });
     if let Err(error) = finishing.await {

@@ -14,11 +14,12 @@ use forkdesk_api::clock::{day, pace};
 use forkdesk_api::resident::Provider;
 use forkdesk_rules::commons::Watched;
 use forkdesk_rules::commons::run::Step;
-use forkdesk_rules::resident::meter::{self, Meter};
+use forkdesk_rules::resident::meter::Meter;
 use forkdesk_store::resident;
 use regex::Regex;
 use std::net::Ipv4Addr;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI64, Ordering};
 use strum::VariantArray;
 
 const TRIES: u32 = 3;
@@ -35,6 +36,8 @@ pub struct Session {
     settings: Settings,
     /// The API keys of every provider, which are kept out of prompts and answers.
     api_keys: Vec<String>,
+    /// By how much the last prompt's bytes overstated its cost. A prompt that continues it is overstated as much.
+    overcount: AtomicI64,
 }
 
 impl Session {
@@ -43,7 +46,7 @@ impl Session {
         let providers = Provider::VARIANTS.iter().filter_map(|provider| Settings::load(&desk.config, *provider).ok());
         // A local server takes any short word for an API key, and that word is no secret.
         let api_keys = providers.map(|settings| settings.api_key).filter(|api_key| api_key.len() >= 12).collect();
-        Ok(Self { desk, run, resident, settings, api_keys })
+        Ok(Self { desk, run, resident, settings, api_keys, overcount: AtomicI64::new(0) })
     }
 
     pub fn scrubbed(&self, text: &str) -> String {
@@ -55,12 +58,13 @@ impl Session {
     pub async fn ask(&self, prompt: &Prompt) -> Result<Answer> {
         let prompt =
             Prompt { system: self.scrubbed(&prompt.system), opening: self.scrubbed(&prompt.opening), ..prompt.clone() };
+        let bytes = prompt.bytes(self.resident.provider);
+        let overcount = if prompt.rounds.is_empty() { 0 } else { self.overcount.load(Ordering::Relaxed) };
         let mut tries = 0;
         let answer = loop {
             tries += 1;
             let day = day(now());
-            let reserved =
-                self.reserve(day.clone(), self.settings.most_cost(prompt.bytes(self.resident.provider))).await?;
+            let reserved = self.reserve(day.clone(), self.settings.most_cost(bytes), overcount).await?;
             let outcome = provider::ask(self.resident.provider, &self.settings, &prompt).await;
             let cost = match &outcome {
                 Ok(answer) => answer.tokens.unwrap_or(reserved),
@@ -77,6 +81,7 @@ impl Session {
                 },
             }
         };
+        self.overcount.store(answer.tokens.map_or(0, |tokens| (bytes as i64 - tokens).max(0)), Ordering::Relaxed);
         let why = answer.cut.unwrap_or("was empty");
         ensure!(!answer.text.trim().is_empty() || !answer.calls.is_empty(), "The model's reply {why}.");
         Ok(Answer { text: self.scrubbed(answer.text.trim()), ..answer })
@@ -107,20 +112,17 @@ impl Session {
     }
 
     /// Returns how many tokens it has set aside. A pause or a revocation stops a run here.
-    async fn reserve(&self, day: String, tokens: i64) -> Result<i64> {
+    async fn reserve(&self, day: String, tokens: i64, overcount: i64) -> Result<i64> {
         let run = self.run.clone();
         let resident = self.resident.clone();
         let Settings { daily_cap: cap, reasoning_tokens: reasoning, .. } = self.settings;
         let reserving = self.desk.store.write(move |tx| {
             let provider = resident.provider.name();
             access::check_not_paused(tx.db, &seated(tx.db, &resident)?, None)?;
-            let of_run = Meter { spent: resident::spent_in_run(tx.db, &run)?, cap: resident.tokens_per_run.into() };
-            meter::check_room(
-                Meter { spent: resident::spent(tx.db, &provider, &day)?, cap },
-                of_run,
-                tokens,
-                reasoning,
-            )?;
+            let of_the_day = Meter { spent: resident::spent(tx.db, &provider, &day)?, cap };
+            of_the_day.check_room(tokens + reasoning, "the provider's day", "DAILY_TOKEN_CAP")?;
+            let of_the_run = Meter { spent: resident::spent_in_run(tx.db, &run)?, cap: resident.tokens_per_run.into() };
+            of_the_run.check_room(tokens - overcount, "the run", "tokens_per_run")?;
             resident::spend(tx.db, &run, &provider, &day, tokens + reasoning).map(|()| tokens + reasoning)
         });
         Ok(reserving.await?)

@@ -6,7 +6,7 @@ use crate::commons::acknowledge_briefly;
 use crate::commons::menu::Operations;
 use crate::core::prelude::*;
 use anyhow::Result;
-use forkdesk_api::commons::TOOLSET;
+use forkdesk_api::commons::{TOOLSET, WATCH};
 use forkdesk_api::precedent::PRECEDENT_SEARCH;
 use forkdesk_api::{About, Retry};
 use forkdesk_rules::text::clip;
@@ -50,17 +50,19 @@ fn describe(operation: &About) -> Value {
     json!({"name": tool_name(operation), "description": operation.description, "parameters": parameters})
 }
 
-pub async fn run(session: &Session, who: &Identity, system: &str, goal: String) -> Result<Ending> {
+/// `actions` is how many tool calls the run has made already.
+pub async fn run(session: &Session, who: &Identity, system: &str, goal: String, actions: usize) -> Result<Ending> {
     let offered = Vec::from_iter(session.desk.features.operations().filter(|operation| is_offered(operation, who)));
     let mut prompt = Prompt {
         system: format!(
-            "{system}\nYou can make {ACTIONS} tool calls at most. When you are done, answer in plain words."
+            "{system}\nYou can make {} tool calls at most. When you are done, answer in plain words.",
+            ACTIONS - actions
         ),
         opening: goal,
         rounds: Vec::new(),
         tools: offered.iter().copied().map(describe).collect(),
     };
-    let mut ending = Ending { last_words: None, actions: 0, has_written: false };
+    let mut ending = Ending { last_words: None, actions, has_written: false };
     loop {
         let answer = session.ask_for_a_whole_answer(&prompt).await?;
         if answer.calls.is_empty() || ending.actions == ACTIONS {
@@ -86,7 +88,7 @@ impl Ending {
         };
         match session.perform(operation.name, call.input.clone()).await {
             Ok(mut output) => {
-                self.has_written |= operation.retry != Retry::Read;
+                self.has_written |= operation.retry != Retry::Read && operation.name != WATCH.about.name;
                 acknowledge_briefly(operation, &mut output);
                 output
             }

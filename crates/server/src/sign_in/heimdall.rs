@@ -5,7 +5,7 @@ use crate::config::SignIn;
 use crate::core::prelude::*;
 use anyhow::{Context, Result, ensure};
 use axum::http::{Request, header};
-use forkdesk_rules::fork::Account;
+use forkdesk_rules::fork::{Account, Linked};
 use openidconnect::JsonWebKey;
 use openidconnect::core::{CoreJsonWebKeySet, CoreJwsSigningAlgorithm};
 
@@ -27,7 +27,7 @@ async fn call(settings: &SignIn, path: &str, input: Option<Value>) -> Result<Val
         reply.status().is_success(),
         "it answered {} {}",
         reply.status().as_u16(),
-        body["error"].as_str().unwrap_or_default()
+        body["message"].as_str().or(body["error"].as_str()).unwrap_or_default()
     );
     Ok(body)
 }
@@ -57,7 +57,16 @@ pub async fn finish(login: &Login<'_>, code: &str) -> Result<Account> {
     let claims = signed_claims(redeemed["accessToken"].as_str().context("it gave no token")?, &keys)?;
     check_claims(&claims, settings, now().seconds())?;
     let subject = claims["sub"].as_str().context("the token names no account")?;
-    Ok(Account::new(&settings.issuer, subject, None, claims["display_name"].as_str())?)
+    let account = Account::new(&settings.issuer, subject, None, claims["display_name"].as_str())?;
+    let Some(linked) = linked(&claims, settings.heimdall.as_deref().unwrap_or_default()) else { return Ok(account) };
+    Ok(account.linked_to(linked)?)
+}
+
+/// Heimdall's own ids mean nothing to people, who know each other by their accounts at `provider`.
+fn linked(claims: &Value, provider: &str) -> Option<Linked> {
+    let identity = claims["identities"].as_array()?.iter().find(|identity| identity["provider"] == provider)?;
+    let id = format!("{provider}:{}", identity["providerUserId"].as_str()?);
+    Some(Linked { id, username: identity["username"].as_str().map(String::from) })
 }
 
 fn signed_claims(token: &str, keys: &CoreJsonWebKeySet) -> Result<Value> {

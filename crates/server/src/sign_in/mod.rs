@@ -3,6 +3,7 @@
 //! The browser keeps a secret and a one-time key. Everything that ties the provider's reply to that browser is derived
 //! from the two, so the desk stores nothing until an account is proved.
 
+pub mod admission;
 mod heimdall;
 mod openid;
 mod provider;
@@ -13,13 +14,12 @@ use crate::core::Endpoint;
 use crate::core::live::{deadline, in_time};
 use crate::core::prelude::*;
 use crate::core::throttle::Attempt;
-use forkdesk_rules::fork::{Kind, Newcomer, Status};
+use forkdesk_rules::fork::{Newcomer, Status};
 use forkdesk_rules::key::NewKey;
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::sign_in as rules;
-use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::secret::{self, Purpose, new_secret};
-use forkdesk_store::{key, notice};
+use forkdesk_store::{fork, key, notice};
 use provider::Login;
 
 /// A reader's page asks again after this long, so that a change to `readers` takes effect.
@@ -40,6 +40,15 @@ pub fn feature() -> Feature {
 struct Browser {
     secret: String,
     public_key: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Departure {
+    browser: Browser,
+    /// After a failure, the provider is asked to let them choose another account.
+    #[serde(default)]
+    again: bool,
 }
 
 #[derive(Deserialize)]
@@ -80,11 +89,14 @@ fn login<'a>(call: &'a Call, Browser { secret, public_key }: &Browser) -> Result
     Ok(Login { settings, back_to, state: derive("state"), nonce: derive("nonce"), verifier: derive("verifier") })
 }
 
-async fn begin(call: Call, browser: Browser) -> Result<Value, Stop> {
+async fn begin(call: Call, Departure { browser, again }: Departure) -> Result<Value, Stop> {
     let login = login(&call, &browser)?;
-    let url =
-        if login.settings.heimdall.is_some() { heimdall::begin(&login).await } else { openid::begin(&login).await };
-    Ok(json!({"url": url.map_err(provider::refusal)?}))
+    let url = if login.settings.heimdall.is_some() {
+        heimdall::begin(&login).await
+    } else {
+        openid::begin(&login, again).await
+    };
+    Ok(json!({"url": url.map_err(|error| provider::refusal("cannot be used", &error))?}))
 }
 
 async fn finish(call: Call, Return { browser, state, code }: Return) -> Result<Nothing, Stop> {
@@ -100,7 +112,7 @@ async fn finish(call: Call, Return { browser, state, code }: Return) -> Result<N
         Some(_) => heimdall::finish(&login, &code).await,
         None => openid::finish(&login, &code).await,
     };
-    let account = account.map_err(provider::refusal)?;
+    let account = account.map_err(|error| provider::refusal("did not prove who you are", &error))?;
     let SignIn { accounts, readers, .. } = login.settings;
     Code::Forbidden.unless(
         accounts.as_ref().is_none_or(|accounts| account.is_among(accounts) || account.is_among(readers)),
@@ -110,7 +122,7 @@ async fn finish(call: Call, Return { browser, state, code }: Return) -> Result<N
         let (db, id) = (write.db, ForkId::new(random()));
         Code::NotAllowed
             .unless(key::root(db)?.is_some(), "Nobody has claimed this desk yet, so nobody could admit you.")?;
-        let open = open_requests(db)?;
+        let open = admission::open_requests(db)?;
         let waiting = Vec::from_iter(open.iter().filter_map(|request| request.content().newcomer.as_ref()));
         let request = rules::request(Newcomer { account, public_key: browser.public_key }, id.clone(), &waiting)?;
         // It outlasts the request, and then the invite that may answer that at the last moment.
@@ -134,11 +146,11 @@ fn standing(db: &dyn Db, desk: &Desk, request: Option<Fork>) -> Result<Standing>
     else {
         return Ok(Standing::Lapsed);
     };
-    let invite = key::invite(db, &NewKey::device(&newcomer.public_key).id())?;
+    let invite = key::pending_invites(db, now())?.into_iter().find(|invite| invite.public_key == newcomer.public_key);
     Ok(match (request.status, invite.and_then(|invite| invite.guest)) {
         (_, Some(guest)) => Standing::Admitted { name: guest.name },
         (Status::Open, None) => Standing::Waiting {
-            account: newcomer.account.label().into(),
+            account: newcomer.account.label(),
             code: request.content().code.clone(),
             may_read: settings(desk)
                 .is_ok_and(|now| now.issuer == newcomer.account.issuer && newcomer.account.is_among(&now.readers)),
@@ -176,20 +188,4 @@ async fn read(call: Call, Asking { secret, .. }: Asking) -> Result<Value, Stop> 
         Ok(json!({"secret": reading}))
     })
     .await
-}
-
-pub fn open_requests(db: &dyn Db) -> Result<Vec<Fork>> {
-    let mut requests = Vec::new();
-    for queued in fork::queue(db, &Filter { kind: Some(Kind::Pairing), ..Filter::default() })? {
-        requests.extend(Some(fork::known(db, &queued.id)?).filter(|pairing| pairing.content().newcomer.is_some()));
-    }
-    Ok(requests)
-}
-
-/// Follows a manager's invite for this key, in its transaction.
-pub fn close_request_of(write: &mut Write, public_key: &str, by: &Identity, name: &str) -> Result<()> {
-    let has_the_key =
-        |request: &Fork| request.content().newcomer.as_ref().is_some_and(|newcomer| newcomer.public_key == public_key);
-    let request = open_requests(write.db)?.into_iter().find(has_the_key);
-    write.append(Actor::Desk, request.map(|request| rules::admitted(&request, &by.name, name)))
 }

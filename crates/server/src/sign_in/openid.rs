@@ -3,7 +3,9 @@
 use super::provider::{Login, check_is_private, send};
 use anyhow::{Context, Result};
 use forkdesk_rules::fork::Account;
-use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims};
+use openidconnect::core::{
+    CoreAuthPrompt, CoreAuthenticationFlow, CoreClient, CoreProviderMetadata, CoreUserInfoClaims,
+};
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, IssuerUrl,
     Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
@@ -20,16 +22,16 @@ async fn client(Login { settings, back_to, .. }: &Login<'_>) -> Result<Client> {
     Ok(client.set_redirect_uri(RedirectUrl::new(back_to.clone())?))
 }
 
-pub async fn begin(login: &Login<'_>) -> Result<String> {
+pub async fn begin(login: &Login<'_>, again: bool) -> Result<String> {
     let (state, nonce) = (CsrfToken::new(login.state.clone()), Nonce::new(login.nonce.clone()));
     let client = client(login).await?;
-    let (url, ..) = client
+    let request = client
         .authorize_url(CoreAuthenticationFlow::AuthorizationCode, || state, || nonce)
         .add_scopes(["email", "profile"].map(|scope| Scope::new(scope.into())))
         .set_pkce_challenge(PkceCodeChallenge::from_code_verifier_sha256(&PkceCodeVerifier::new(
             login.verifier.clone(),
-        )))
-        .url();
+        )));
+    let (url, ..) = if again { request.add_prompt(CoreAuthPrompt::Login) } else { request }.url();
     check_is_private(&url).map(|()| url.into())
 }
 

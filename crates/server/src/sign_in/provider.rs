@@ -42,8 +42,8 @@ pub fn check_is_private(url: &reqwest::Url) -> anyhow::Result<()> {
     if is_private { Ok(()) } else { Err(anyhow!("it names an address that is not https")) }
 }
 
-pub fn refusal(error: anyhow::Error) -> Refusal {
+pub fn refusal(what: &str, error: &anyhow::Error) -> Refusal {
     let why = forkdesk_rules::text::one_line(&format!("{error:#}"), 400);
     tracing::warn!(?why, "a sign-in failed");
-    Code::Forbidden.because(format!("The provider did not prove who you are: {why}"))
+    Code::Forbidden.because(format!("The provider {what}: {why}"))
 }

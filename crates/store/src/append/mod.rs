@@ -170,7 +170,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         | Event::TicketReplied { ticket, .. }
         | Event::TicketDecided { ticket, .. }
         | Event::TicketEscalated { ticket, .. } => commons::project_ticket(db, entry, ticket)?,
-        Event::TicketRuled { .. } => {}
+        Event::TicketRuled { ticket, .. } => precedent::note_record(db, ticket, entry.body.seq)?,
         Event::WatchSet { agent, watched, on } => commons::set_watch(db, entry, agent, watched, *on)?,
         Event::Redacted { erasures } => redaction::erase(db, entry, erasures)?,
     }

@@ -43,3 +43,9 @@ pub fn versions(db: &dyn Db, page: &Listed, before: i64, limit: usize) -> Result
     );
     db.column(&sql, params![page.name, before])
 }
+
+pub fn is_replaced_after(db: &dyn Db, name: &str, version: i64) -> Result<bool> {
+    let sql =
+        "SELECT count(*) FROM subject_entries WHERE topic = 'page' AND name = $1 AND seq > $2 AND what = 'replace'";
+    Ok(db.count(sql, params![name, version])? > 0)
+}

@@ -3,7 +3,7 @@
 use crate::engine::prelude::*;
 use crate::identity;
 use crate::ledger::{self, subject};
-use forkdesk_rules::commons::ticket::{Kind, Status, Ticket};
+use forkdesk_rules::commons::ticket::{Kind, Status, Ticket, TicketRuling};
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::identity::Tenure;
 use forkdesk_rules::ledger::Topic;
@@ -15,6 +15,14 @@ pub fn get(db: &dyn Db, id: &TicketId) -> Result<Option<Ticket>> {
 /// The id came from a table, so its absence from the ledger is damage.
 pub fn known(db: &dyn Db, id: &TicketId) -> Result<Ticket> {
     get(db, id)?.ok_or_else(|| Error::not_in_ledger(id))
+}
+
+/// Adds the rulings, which are stored with the forks that it was escalated to.
+pub fn with_rulings(db: &dyn Db, mut ticket: Ticket) -> Result<Ticket> {
+    for id in &ticket.forks {
+        ticket.rulings.extend(TicketRuling::of(&crate::fork::known(db, id)?));
+    }
+    Ok(ticket)
 }
 
 /// The entry that opened a ticket, which has its type and title.

@@ -214,3 +214,8 @@ pub fn news(db: &dyn Db, asker: &str, session: Option<&str>, since: i64, limit: 
     );
     db.pairs(&sql, &conditions.params)
 }
+
+/// A request to join is withdrawn when it is admitted. The latest comes first.
+pub fn withdrawn_pairings(db: &dyn Db) -> Result<Vec<ForkId>> {
+    db.column("SELECT id FROM forks WHERE kind = 'pairing' AND status = 'withdrawn' ORDER BY raised_at DESC", params![])
+}

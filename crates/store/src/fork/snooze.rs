@@ -13,7 +13,7 @@ pub fn wake(db: &dyn Db, fork: &ForkId, human: &str) -> Result<()> {
     db.run("DELETE FROM snoozes WHERE fork = $1 AND human = $2", params![fork, human])
 }
 
-pub(crate) fn wake_for_all(db: &dyn Db, fork: &ForkId) -> Result<()> {
+pub fn wake_for_all(db: &dyn Db, fork: &ForkId) -> Result<()> {
     db.run("DELETE FROM snoozes WHERE fork = $1", params![fork])
 }
 

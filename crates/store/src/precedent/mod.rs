@@ -114,7 +114,8 @@ fn as_written(db: &dyn Db, doc: i64) -> Result<(Document, Vec<Precedent>)> {
     let seq: Option<i64> = row.take()?;
     let replaced_by = row.take()?;
     let record = if id.made() == Some(Made::OnATicket) {
-        ticket::without_visitors(db, ticket::known(db, &TicketId(id.to_string()))?)?.precedent(replaced_by)
+        let ticket = ticket::with_rulings(db, ticket::known(db, &TicketId(id.to_string()))?)?;
+        ticket::without_visitors(db, ticket)?.precedent(replaced_by)
     } else if let Some(seq) = seq {
         let entry = ledger::entry(db, seq)?.ok_or_else(|| Error::not_in_ledger(&id))?;
         let vouched = ledger::select(db, "seq = (SELECT vouched FROM claims WHERE id = $1)", params![id])?;

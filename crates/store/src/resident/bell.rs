@@ -45,6 +45,10 @@ pub fn note(db: &dyn Db, Digest { agent, at, ring, entries }: &Digest) -> Result
     db.run(sql, params![agent, last])
 }
 
+pub fn ring_again_from(db: &dyn Db, agent: &str, entry: i64) -> Result<()> {
+    db.run("UPDATE bell_cursors SET seq = $2 WHERE agent = $1 AND seq > $2", params![agent, entry - 1])
+}
+
 pub fn latest(db: &dyn Db, limit: usize) -> Result<Vec<Digest>> {
     let sql = format!("SELECT agent, at, ring, entries FROM rings ORDER BY at DESC, agent LIMIT {limit}");
     db.all(&sql, params![], |mut row| {

@@ -4,9 +4,10 @@ use super::ticket::turn;
 use crate::core::feature::CardParts;
 use crate::core::prelude::*;
 use crate::core::view::parts::link;
+use forkdesk_rules::commons::Switch;
 use forkdesk_rules::commons::ticket::{Stance, Turn};
 use forkdesk_rules::text::clip;
-use forkdesk_store::commons::ticket;
+use forkdesk_store::commons::{is_on, ticket};
 
 const SHOWN: usize = 5;
 const SHOWN_CHARS: usize = 2000;
@@ -20,6 +21,7 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
     );
     // Dissent comes first, so that later talk cannot push it off the card.
     later.sort_by_key(|reply| (reply.stance != Some(Stance::Dissent), reply.seq));
+    let readers = if is_on(view.db, Switch::Public)? { ", where anyone can read them without a key" } else { "" };
     let above_the_answer = html! {
         @if !later.is_empty() {
             div.aside.caution[!dissenters.is_empty()] {
@@ -31,7 +33,7 @@ pub fn card_parts(view: &View, fork: &Fork) -> Result<CardParts> {
                 @if later.len() > SHOWN { p.muted { "And " (later.len() - SHOWN) " more, on the ticket." } }
             }
         }
-        p.small { a href=(link("/ticket", &id)) { "Open its ticket" } span.muted { ". Your pick and your words will show there." } }
+        p.small { a href=(link("/ticket", &id)) { "Open its ticket" } span.muted { ". Your pick and your words will show there" (readers) "." } }
     };
     Ok(CardParts { above_the_answer, ..CardParts::default() })
 }

@@ -127,5 +127,5 @@ pub fn ticket_outline(db: &dyn Db, desk: &Desk, id: &TicketId) -> Result<Ticket>
         ticket.body = String::new();
         ticket.replies.iter_mut().chain(&mut ticket.decisions).for_each(|turn| turn.text = String::new());
     })?;
-    Ok(found.ok_or_else(|| Error::not_in_ledger(id))?.subject)
+    ticket::with_rulings(db, found.ok_or_else(|| Error::not_in_ledger(id))?.subject)
 }

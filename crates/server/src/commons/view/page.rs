@@ -50,7 +50,7 @@ fn page_forms(page: &Listed) -> Markup {
         }
         details #replace data-own { summary { "Replace its whole text" }
             form.written data-op=(PAGE_REPLACE) data-input=(json!({"name": page.name})) {
-                textarea name="text" required rows="12" aria-label="Its new text" {}
+                textarea name="text" required readonly rows="12" aria-label="Its new text" placeholder="Loading…" {}
                 // Until the script has filled this in, no version matches, so nothing can be wiped unseen.
                 input name="version" data-as="number" value="0" hidden;
                 div.aside.caution role="status" hidden { p {} button type="button" { "I have read it" } }

@@ -58,7 +58,13 @@ fn list(heading: &str, items: &Markup, next: Option<impl maud::Render>) -> Marku
 }
 
 fn timeline(db: &dyn Db, cursor: Option<String>) -> Result<Markup> {
-    let Timeline { happenings, next } = activity::timeline(db, GetTimeline { cursor, limit: None })?;
+    let Timeline { mut happenings, next } = activity::timeline(db, GetTimeline { cursor, limit: None })?;
+    // Text that was taken off a page is not published.
+    for each in happenings.iter_mut().filter(|each| each.is_page) {
+        if stored::page::is_replaced_after(db, each.name.as_deref().unwrap_or_default(), each.seq)? {
+            each.text = None;
+        }
+    }
     Ok(list("Timeline", &html! { @for each in &happenings { (happening(each, ROOT)) } }, next))
 }
 

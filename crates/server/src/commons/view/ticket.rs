@@ -8,6 +8,7 @@ use forkdesk_api::commons::ticket::{TICKET_DECIDE, TICKET_REPLY};
 use forkdesk_api::resident::ROUNDTABLE_START;
 use forkdesk_rules::commons::ticket::{Stance, Ticket, TicketRuling, Turn};
 use forkdesk_rules::fork::Authority;
+use forkdesk_rules::text::one_line;
 
 /// `root` is what the address of its page begins with.
 pub fn row(ticket: &Ticket, root: &str, now: Timestamp) -> Markup {
@@ -21,6 +22,9 @@ fn byline(ticket: &Ticket, now: Timestamp) -> Markup {
             span.campaign { (digest::name(&ticket.kind)) }
             span.as-written.asker { (said(&ticket.by)) }
             span.collected[ticket.status.is_closed()] { (said(&ticket.outcome)) }
+            @if let Some(ruling) = ticket.ruling_in_force() {
+                span.as-written.blocked { "ruled " (said(&ruling.choices.join(", "))) }
+            }
             @match ticket.replies.len() {
                 0 => {}
                 1 => span { "1 reply" },
@@ -49,11 +53,11 @@ pub fn turn(turn: &Turn) -> Markup {
     }
 }
 
-fn ruling(TicketRuling { choices, words, authority, by, at, .. }: &TicketRuling) -> Markup {
+fn ruling(TicketRuling { choices, texts, words, authority, by, at, .. }: &TicketRuling) -> Markup {
     html! {
         article.record { div.aside.success {
             p {
-                @for label in choices { span.pick { (said(label)) } " " }
+                @for (label, text) in choices.iter().zip(texts) { span.pick { (said(label)) } " " (said(&one_line(text, 200))) " " }
                 span.muted {
                     @if *authority == Authority::Operator { "ruled by " (said(by)) } @else { "answered under a standing rule" }
                     ", " (when(*at))

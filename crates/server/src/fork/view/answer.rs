@@ -7,7 +7,7 @@ use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::fork::draft::can_be_kept;
 use crate::precedent::view::guidelines;
-use forkdesk_rules::fork::{ALLOW, Choice, DENY, Kind, MIND_WORDS_BYTES, Status};
+use forkdesk_rules::fork::{ALLOW, Choice, DENY, Kind, LAND, MIND_WORDS_BYTES, Status};
 use forkdesk_rules::mission::ARCHIVE;
 use forkdesk_rules::text::{Strictness, clip, reveal};
 use forkdesk_store::fork::draft::{self, Draft};
@@ -131,6 +131,7 @@ fn option_text(fork: &Fork, option: &Choice) -> Markup {
         div.option-text {
             p {
                 span.option-label { (said(&option.label)) }
+                @if fork.stale.is_some() && option.label == LAND { " " span.tag.barred { "needs fresh evidence" } }
                 @if is_in_force { " " span.tag.in-force { "in force" } }
                 @if is(&content.recommended) { " " span.tag.recommended { "recommended" } }
                 @else if is(&content.lean) { " " span.tag { "the asker's lean" } }

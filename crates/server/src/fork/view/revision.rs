@@ -2,7 +2,7 @@
 
 use super::card::{bounded, fragment_id};
 use super::{action, diff};
-use crate::attachment::view::gallery;
+use crate::attachment::view::{gallery, language_of};
 use crate::core::prelude::*;
 use crate::core::view::outline;
 use crate::core::view::parts::{indented, own_words};
@@ -10,7 +10,7 @@ use forkdesk_rules::attachment::{Attachment, text_of};
 use forkdesk_rules::fork::comment::{ACTION, CONTEXT};
 use forkdesk_rules::fork::{Authority, Comment, Content, Evidence, Status, Wording};
 use forkdesk_rules::mission::short_id;
-use forkdesk_rules::text::clip;
+use forkdesk_rules::text::{clip, lines_with_ends};
 use forkdesk_store::attachment;
 use forkdesk_store::fork::{self, draft::Draft};
 
@@ -106,7 +106,8 @@ fn replaced_files(view: &View, fork: &Fork, old: &Wording, comments: &[Signed<'_
     const COMPARED_BYTES: usize = 200_000;
     let text = |file: &Attachment| {
         file.lines.filter(|_| file.size <= COMPARED_BYTES)?;
-        text_of(&attachment::bytes(view.db, &file.hash).ok()?)
+        let text = text_of(&attachment::bytes(view.db, &file.hash).ok()?)?;
+        Some(if ["diff", "patch"].contains(&language_of(&file.name)) { without_positions(&text) } else { text })
     };
     html! {
         @for was in old.content.all_attachments() {
@@ -122,6 +123,16 @@ fn replaced_files(view: &View, fork: &Fork, old: &Wording, comments: &[Signed<'_
     }
 }
 
+/// A diff without the ids and line numbers that shift with every change. Each line keeps its place, for its comments.
+fn without_positions(diff: &str) -> String {
+    let plain = |line| match line {
+        _ if str::starts_with(line, "index ") => "\n",
+        _ if line.starts_with("@@ -") => "⋯\n",
+        _ => line,
+    };
+    lines_with_ends(diff).map(plain).collect()
+}
+
 fn as_lines(value: &Value) -> String {
     let text = |field: &str| value[field].as_str().unwrap_or_default();
     match value {
@@ -132,8 +143,7 @@ fn as_lines(value: &Value) -> String {
             format!("{}: {}\n{}", text("label"), text("text"), as_lines(&value["attachments"]))
         }
         Value::Object(_) if value["hash"].is_string() && value["size"].is_number() => {
-            let about = [text("media_type"), &format!("{} bytes", value["size"]), &clip(text("hash"), 9)];
-            format!("{} ({})\n", text("name"), about.join(", ").trim_start_matches(", "))
+            format!("{} ({} bytes, {})\n", text("name"), value["size"], clip(text("hash"), 9))
         }
         other => format!("{}\n", indented(other)),
     }

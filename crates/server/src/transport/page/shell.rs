@@ -49,11 +49,11 @@ fn signed_out(desk: &Desk) -> Markup {
                 "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed."
             }
             div #claimed hidden {
-                div.actions { button.primary #use-passkey type="button" { "Sign in with a passkey" } }
                 @if let Some(provider) = &desk.config.sign_in {
-                    p.after { "New here? " a #use-provider href={ (desk.origin()) "/sign-in" } { "Sign in with " (provider.name()) }
+                    p.lead { "New here? " a #use-provider href={ (desk.origin()) "/sign-in" } { "Sign in with " (provider.name()) }
                         ", and a manager can admit you." }
                 }
+                div.actions { button.primary[desk.config.sign_in.is_none()] #use-passkey type="button" { "Sign in with a passkey" } }
                 p.after {
                     "Or use a link: your recovery link, an invitation, or one from "
                     strong { "Keys → Add a device" } " in a browser that is signed in."
