@@ -456,7 +456,7 @@ fn news_outlasts_a_provider_that_fails_and_each_of_its_tickets_gets_its_own_repl
         settled(&desk);
     }
     let stances = ids.map(|id| each(&scout.call("ticket.get", json!({"id": id})).ok()["ticket"]["replies"], "stance"));
-    assert_eq!(stances, [json!(["dissent"]), json!([]), json!(["support"])]);
+    assert_eq!(stances, [json!(["dissent"]), json!([]), json!(["support"])], "{:?}", outcomes(&desk));
 }
 
 #[test]

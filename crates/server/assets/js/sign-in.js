@@ -91,7 +91,8 @@ async function run() {
   if (attempt?.isRequested) return begin();
   // A reload must not ask a manager again.
   const failure = sessionStorage.getItem(FAILURE);
-  if (failure) throw new Error(failure);
+  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (failure && visit?.type === "reload") throw new Error(failure);
   // Anyone can write a link with an error in it, so its words are not shown.
   if (returned.has("error") || returned.has("heimdall_error")) throw new Error("The provider did not sign you in.");
   if (code) throw new Error("This sign-in was not begun in this browser.");

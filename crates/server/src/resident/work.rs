@@ -152,7 +152,8 @@ async fn reply(session: &Session, system: &str, ticket: &str, text: String) -> R
 }
 
 async fn post_reply(session: &Session, ticket: &str, said: &str) -> Result<String> {
-    let reply = json!({"id": ticket, "body": said, "stance": stance_of(said), "key": session.run});
+    let reply =
+        json!({"id": ticket, "body": said, "stance": stance_of(said), "key": format!("{} {ticket}", session.run)});
     let output = session.perform(TICKET_REPLY.about.name, reply).await?;
     if let Some(posted) = output["ticket"]["replies"].as_array().and_then(|replies| replies.last()) {
         session.note_answer(&posted["seq"]).await?;
