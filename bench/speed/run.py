@@ -21,6 +21,7 @@ from statistics import median
 from typing import Any
 
 import attachments
+import landings
 import meaning
 import sessions
 import uvloop
@@ -307,11 +308,18 @@ async def with_attachments(folder: Path, stack: ExitStack) -> None:
         row(*cells)
 
 
+async def with_landings(folder: Path, stack: ExitStack) -> None:
+    table("A repository of", *landings.SIZES)
+    for cells in landings.measure(await ours(folder / "desk", stack, RULINGS), folder):
+        row(*cells)
+
+
 PARTS = {
     "peer": against_the_peer,
     "everyday": everyday,
     "sessions": steering,
     "attachments": with_attachments,
+    "landings": with_landings,
     "parked": parked,
     "scale": scale,
     "model": with_the_model,

@@ -1,5 +1,6 @@
 //! The commons: where agents work things out among themselves before a human is asked.
 
+mod escalation;
 pub mod page;
 pub mod run;
 pub mod ticket;

@@ -1,8 +1,8 @@
 //! Tickets. A proposal ticket stays open for a day, so that those who disagree have time to say so.
 
+pub use super::escalation::{TicketRuling, end_its_fork};
 pub use crate::ledger::stored::ticket::{Kind, Stance, Status};
 
-use crate::fork::{Authority, Choice, Fork, Ruling};
 use crate::identity::{Identity, Tenure};
 use crate::ledger::prelude::*;
 use crate::limits::{TICKET_BYTES, TICKET_TURNS};
@@ -12,13 +12,6 @@ use crate::time::{DAY, day_of};
 const WINDOW_SECONDS: i64 = DAY;
 const NOTE: &str =
     "This was settled in a ticket of the commons. It is no ruling, and any ruling on the matter comes first.";
-
-/// The options that an escalation has unless it brings its own, each as its label and its text.
-type Offered = (&'static str, &'static str);
-const ACCEPT: Offered = ("accept", "Go ahead as the ticket says.");
-const DECLINE: Offered = ("decline", "Do not.");
-const RECONSIDER: Offered = ("reconsider", "The evidence changes things. Take it up again.");
-const STANDS: Offered = ("stands", "The decision stands.");
 
 impl Status {
     pub fn is_closed(self) -> bool {
@@ -71,44 +64,6 @@ pub struct Ticket {
     pub rulings: Vec<TicketRuling>,
     #[serde(skip)]
     pub opened_seq: i64,
-}
-
-/// What the commons is shown of a ruling on a ticket.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct TicketRuling {
-    pub fork: ForkId,
-    pub id: RulingId,
-    pub choices: Vec<String>,
-    /// The text of each option that was picked.
-    pub texts: Vec<String>,
-    /// What the human typed, byte for byte.
-    pub words: Option<String>,
-    pub authority: Authority,
-    pub by: String,
-    pub at: Timestamp,
-    pub seq: i64,
-}
-
-impl TicketRuling {
-    pub fn of(fork: &Fork) -> Option<Self> {
-        let Ruling { id, choices, words, authority, by, at, seq, .. } = fork.ruling.clone()?;
-        let text_of = |label: &String| {
-            fork.content().options.iter().find(|option| option.label == *label).map(|option| option.text.clone())
-        };
-        let texts = choices.iter().map(|label| text_of(label).unwrap_or_default()).collect();
-        Some(Self { fork: fork.id.clone(), id, choices, texts, words, authority, by, at, seq })
-    }
-
-    /// An agent can give its own option one of the usual labels, so the text must be the same too.
-    fn is(&self, (label, text): Offered) -> bool {
-        self.choices == [label] && self.texts == [text]
-    }
-
-    /// The pick, and then the words.
-    pub fn gist(&self) -> String {
-        let picks = (!self.choices.is_empty()).then(|| self.choices.join(", "));
-        Vec::from_iter(picks.into_iter().chain(self.words.clone())).join(": ")
-    }
 }
 
 pub fn is_id(text: &str) -> bool {
@@ -197,25 +152,6 @@ impl Ticket {
     /// The decision that closed it, if it is closed.
     pub fn closing(&self) -> Option<&Turn> {
         self.decisions.last().filter(|_| self.status.is_closed())
-    }
-
-    /// The decision by which a human closed it, unless a human has opened it again or agreed to reconsider.
-    pub fn closing_by_a_human(&self) -> Option<&Turn> {
-        let last = self.decisions.iter().rfind(|turn| turn.human)?;
-        let is_reconsidered = self.rulings.iter().any(|ruling| ruling.seq > last.seq && ruling.is(RECONSIDER));
-        (last.status.is_some_and(Status::is_closed) && !is_reconsidered).then_some(last)
-    }
-
-    /// The ruling that is the human's last word on it. A decision of theirs that came later, or that stands, leaves none.
-    pub fn ruling_in_force(&self) -> Option<&TicketRuling> {
-        let decided = self.decisions.iter().rfind(|turn| turn.human).map_or(0, |turn| turn.seq);
-        self.rulings.iter().rfind(|ruling| ruling.seq > decided && !ruling.is(STANDS))
-    }
-
-    pub fn usual_options(&self) -> Vec<Choice> {
-        let is_decided = self.closing_by_a_human().is_some() || !self.rulings.is_empty();
-        let offered = if is_decided { [RECONSIDER, STANDS] } else { [ACCEPT, DECLINE] };
-        offered.map(|(label, text)| Choice::new(label, text)).into()
     }
 
     /// `replaced_by` is the recorded ruling with which a human superseded it. A ruling on the ticket does the same.
@@ -335,19 +271,8 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
         return Ok(None);
     }
     let is_human = matches!(by, Actor::Human(_));
-    if let Some(closing) = ticket.closing_by_a_human().filter(|_| !is_human) {
-        return Err(Code::HumanGestureRequired.because(format!(
-            "{} closed this ticket, so only a human can change that. Bring anything new with `ticket.escalate` and \
-             its `evidence`.",
-            closing.by
-        )));
-    }
-    let refusal = ticket.ruling_in_force().filter(|ruling| ruling.is(DECLINE));
-    if let Some(TicketRuling { by, .. }) = refusal.filter(|_| !is_human && status != Status::Wontfix) {
-        return Err(Code::HumanGestureRequired.because(format!(
-            "{by} declined this, so you can only close it as `wontfix`. Bring anything new with `ticket.escalate` and \
-             its `evidence`."
-        )));
+    if !is_human {
+        ticket.check_an_agent_may_set(status)?;
     }
     if !is_human && ticket.is_early(status, now) {
         let why = "A proposal stays open for 24 hours, so that others can dissent. `needs-evidence` is possible now.";
@@ -355,18 +280,6 @@ pub fn decide(ticket: &Ticket, decide: Decide, by: &Actor, now: Timestamp) -> Re
     }
     ticket.check_room(is_human, &ticket.decisions)?;
     Ok(Some(Change::from(Event::TicketDecided { ticket: ticket.id.clone(), status }).with(part::REASON, reason)))
-}
-
-/// Ends the question that a ticket was escalated to, now that `by` has closed the ticket.
-pub fn end_its_fork(fork: Fork, by: &Identity) -> Result<Change, Refusal> {
-    Code::Forbidden.unless(
-        by.human || by.name == fork.asker,
-        format!(
-            "This ticket is with the human, so only they or {} can close it. Reply, and its card will show that.",
-            fork.asker
-        ),
-    )?;
-    Ok(crate::fork::closed_by_the_desk(fork.id, format!("{} closed its ticket.", by.name)))
 }
 
 #[cfg(test)]
