@@ -27,6 +27,9 @@ fn each_comment_quotes_its_line_and_one_on_no_line_is_refused() {
     let places = [("context", 3), ("context", 1), ("a.log", 1), ("action", 2), ("action", 4), ("action", 5)];
     let remarked = remark(places.iter().map(|(on, line)| comment(on, *line, "Why?")).collect()).fork();
     assert_eq!(each(&remarked["remarks"][0]["comments"], "quote"), json!(["three", "one", "first", "B", "b", "z"]));
+    let in_edits =
+        ["line 2 of the new text of edit 1", "line 2 of the old text of edit 1", "line 1 of the new text of edit 2"];
+    assert_eq!(each(&remarked["remarks"][0]["comments"], "at").as_array().unwrap()[3..], in_edits);
     assert!(desk.view("/", json!({})).contains(r#"<ins data-line="5">"#));
 
     for (wrong, field) in [

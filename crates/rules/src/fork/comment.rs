@@ -22,7 +22,7 @@ pub struct Comment {
     /// The asker's text that it is about: a passage that begins in that line or, by default, the line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
-    /// For a line of a diff: where it is in the changed file, such as `src/cart.rs:12`. The desk fills this in.
+    /// Where a line of a diff or an edit is, such as `src/cart.rs:12` or `line 2 of the old text`. The desk fills this in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub at: Option<String>,
 }
@@ -68,16 +68,43 @@ pub fn in_order(comments: &[Comment]) -> Vec<&Comment> {
 impl Action {
     /// The text whose lines a comment counts: a command, a plan, a file's content, or each edit's new and old text.
     pub fn text(&self) -> String {
-        let edit = |edit: &Value| {
-            let (new, old) = edit["new_string"].as_str().zip(edit["old_string"].as_str())?;
-            let lines = text::lines_with_ends(new).chain(text::lines_with_ends(old));
-            Some(String::from_iter(lines.map(|line| format!("{}\n", line.trim_end_matches(['\r', '\n'])))))
+        let Some(sides) = self.sides_of_edits() else {
+            return self.whole_text().map_or_else(|| format!("{:#}", self.input), String::from);
         };
-        let whole = ["command", "plan", "content"].iter().find_map(|field| self.input[field].as_str());
-        (whole.map(String::from))
-            .or_else(|| edit(&self.input))
-            .or_else(|| self.input["edits"].as_array()?.iter().map(edit).collect())
-            .unwrap_or_else(|| format!("{:#}", self.input))
+        let lines = sides.into_iter().flatten().flat_map(text::lines_with_ends);
+        lines.map(|line| format!("{}\n", line.trim_end_matches(['\r', '\n']))).collect()
+    }
+
+    fn whole_text(&self) -> Option<&str> {
+        ["command", "plan", "content"].iter().find_map(|field| self.input[field].as_str())
+    }
+
+    /// The new and the old text of each edit, if the call is made of edits.
+    fn sides_of_edits(&self) -> Option<Vec<[&str; 2]>> {
+        fn sides(edit: &Value) -> Option<[&str; 2]> {
+            Some([edit["new_string"].as_str()?, edit["old_string"].as_str()?])
+        }
+        match sides(&self.input) {
+            _ if self.whole_text().is_some() => None,
+            Some(one) => Some(vec![one]),
+            None => self.input["edits"].as_array()?.iter().map(sides).collect(),
+        }
+    }
+
+    /// The agent never saw its edits as one text, so a line of that text is named by its place in its own edit.
+    fn place_in_its_edit(&self, mut line: usize) -> Option<String> {
+        let edits = self.sides_of_edits()?;
+        for (number, sides) in (1..).zip(&edits) {
+            for (name, side) in ["new", "old"].iter().zip(sides) {
+                let length = text::lines_with_ends(side).count();
+                if line <= length {
+                    let edit = if edits.len() > 1 { format!(" of edit {number}") } else { String::new() };
+                    return Some(format!("line {line} of the {name} text{edit}"));
+                }
+                line -= length;
+            }
+        }
+        None
     }
 }
 
@@ -116,7 +143,11 @@ pub fn quote(
         let found = line.checked_sub(1).and_then(|index| lines.get(index));
         let found = found.ok_or_else(|| invalid(&field("line"), no_such_line()))?;
         quote.get_or_insert_with(|| text::clip(found.trim_end_matches(['\r', '\n']), QUOTE_CHARS));
-        *at = if [CONTEXT, ACTION].contains(&on.as_str()) { None } else { place_in_its_file(&lines[..*line]) };
+        *at = match on.as_str() {
+            CONTEXT => None,
+            ACTION => fork.content().action.as_ref().and_then(|action| action.place_in_its_edit(*line)),
+            _ => place_in_its_file(&lines[..*line]),
+        };
     }
     Ok(())
 }
