@@ -176,6 +176,21 @@ def test_comments_on_a_plan_are_shared_by_devices_follow_a_revision_and_come_bac
     assert not overflows_sideways(phone) and axe_findings(phone) == []
 
 
+def test_a_comment_follows_its_line_in_a_file_that_was_never_in_view(page, phone, agent):
+    fork = agent.ask("Is this log fine?", attachments=[file("run.log", b"one\ntwo\n")])
+    comment(page, card(page, fork).locator("[data-line='2']"), "Why two?")
+    expect(card(phone, fork).locator(".draft-comment").first).to_contain_text("Why two?")
+    page.close()
+    phone.add_init_script("IntersectionObserver.prototype.observe = () => {}")
+    agent("fork.revise", id=fork["id"], attachments=[file("run.log", b"zero\none\ntwo\n")])
+    phone.reload()
+    acknowledge = card(phone, fork).locator("[data-act=acknowledge]")
+    expect(acknowledge).to_be_visible()
+    eventually(lambda: acknowledge.is_hidden() or acknowledge.click())
+    press_sign(phone, fork)
+    assert [(each["line"], each["words"]) for each in agent.ruling(fork)["comments"]] == [(3, "Why two?")]
+
+
 def test_a_form_is_checked_as_the_desk_checks_it_and_keeps_its_draft(page, agent):
     fork = agent.ask("How should it be set?", options=[], form=FORM)
     shown = card(page, fork)

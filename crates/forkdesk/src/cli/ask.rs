@@ -212,7 +212,6 @@ impl Wait {
         };
         let fork = &waited.fork;
         let picked = fork.ruling.as_ref().and_then(|ruling| answer_for_a_script(fork, ruling)).unwrap_or_default();
-        printer.result(&waited, &picked);
         let may_run_as_asked = fork.has_usable_grant(now()) && fork.allowed_action() == fork.content().action.as_ref();
         let not_landed = fork.ruling.as_ref().and_then(|_| why_not_landed(fork));
         let code = match fork.status {
@@ -225,6 +224,7 @@ impl Wait {
             Status::Ruled => 0,
             Status::Withdrawn | Status::Expired => 5,
         };
+        printer.result(&waited, if code == 7 { "" } else { &picked });
         // A remark that still has no answer is printed again, even if it was heard before.
         let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));
         files::fetch_all(&client, fork.attached_after(heard), Duration::from_secs(120)).await;

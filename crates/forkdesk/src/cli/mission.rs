@@ -203,8 +203,11 @@ impl LetterFlags {
         let repository = Repository::here()?;
         let Next { post: opening, mission, scope, earlier } = self.next(client, &repository, Phase::Executing).await?;
         let Post { mission: name, block, .. } = opening.clone();
-        if let Some(files) = repository.uncommitted(Some(&scope))? {
-            bail!("a check would prove changes that are not committed; commit or remove them first: {files}");
+        if let Some(Mission { agent, .. }) = &mission {
+            ensure!(*agent == client.name().await?, "{name} is a mission of {agent}; name your own with --mission");
+        }
+        if let Some(files) = repository.git.changed_files()?.or(repository.git.new_files(files)?) {
+            bail!("a check would prove changes that are not committed; commit, ignore or remove them first: {files}");
         }
         let boundary = repository.sync_block(client, &scope).await?;
         let changes = repository.changes(&scope, &boundary, last_landed(client, &earlier).await?.as_deref())?;
@@ -214,7 +217,7 @@ impl LetterFlags {
         }
         let mut gate = check::run(&repository, command, changes.work.clone())?;
         ensure!(
-            repository.head()? == changes.work.commit && repository.uncommitted(None)?.is_none(),
+            repository.head()? == changes.work.commit && repository.git.changed_files()?.is_none(),
             "HEAD or a tracked file changed while the check ran, so nothing was proved; commit, and run it again"
         );
         let status = gate.exit_status;
@@ -237,7 +240,9 @@ impl LetterFlags {
             None => (post.gate, post.boundary_version) = (Some(gate), Some(boundary.version)),
         }
         if asks_to_land {
-            let files = files.iter().map(|path| attach::read(path)).collect::<Result<Vec<_>>>()?;
+            // The check may be what writes them, so they are read last. A pass is worth more than a missing one.
+            let left_out = |error: &anyhow::Error| note(&format!("A file is left out: {error:#}"));
+            let files = files.iter().filter_map(|path| attach::read(path).inspect_err(left_out).ok());
             let mut taken = BTreeSet::new();
             let sent_back = mission.as_ref().and_then(Mission::last_ruled_commit);
             let all = repository.diffs(&changes, sent_back)?.into_iter().chain(files);

@@ -4,5 +4,6 @@ pub mod check;
 mod git;
 mod identity;
 pub mod repository;
+mod uncommitted;
 pub mod watch;
 pub mod work;

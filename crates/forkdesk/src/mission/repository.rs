@@ -38,7 +38,7 @@ impl Declared {
 }
 
 pub struct Repository {
-    pub(super) git: Git,
+    pub git: Git,
     pub folder_name: String,
     pub branch: Option<String>,
     pub checkout: String,
@@ -131,6 +131,12 @@ impl Repository {
         }
     }
 
+    /// The scope that has this name at the desk, found without asking what the desk calls the repository.
+    pub(super) fn scope_named(&self, block: &str, onto: Option<&str>) -> Option<Scope> {
+        let is_named = |scope: &Scope| block.strip_suffix(&scope.block).is_some_and(|name| !name.contains('/'));
+        Some(Scope { block: block.into(), ..self.scopes("", onto).into_iter().find(is_named)? })
+    }
+
     /// The commit that work would land on.
     pub(super) fn target(&self, scope: &Scope) -> Result<String> {
         let Some(onto) = &scope.onto else { return self.head() };
@@ -149,17 +155,6 @@ impl Repository {
     /// A hash of the block's content, names and modes in a commit, so it is the same in every clone.
     pub(super) fn fingerprint(&self, scope: &Scope, commit: &str) -> Result<String> {
         Ok(digest::hash(self.list(commit, &scope.paths)?))
-    }
-
-    /// The first few files that differ from HEAD: tracked ones anywhere, and new ones in the block `new_in`.
-    pub fn uncommitted(&self, new_in: Option<&Scope>) -> Result<Option<String>> {
-        let mut listed = self.git.bytes(&["status", "--porcelain", "--untracked-files=no"], &[])?;
-        if let Some(scope) = new_in.filter(|_| listed.is_empty()) {
-            listed = self.git.bytes(&["status", "--porcelain", "--untracked-files=normal", "--"], &scope.paths)?;
-        }
-        let listed = String::from_utf8_lossy(&listed);
-        let names = Vec::from_iter(listed.lines().filter_map(|line| line.get(3..)).take(5));
-        Ok((!names.is_empty()).then(|| names.join(", ")))
     }
 
     pub async fn sync_block(&self, client: &Client, scope: &Scope) -> Result<Block> {

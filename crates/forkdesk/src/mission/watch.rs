@@ -5,7 +5,7 @@ use crate::prelude::*;
 use forkdesk_api::fork::{ById, FORK_GET};
 use forkdesk_rules::fork::{Fork, Kind};
 use forkdesk_rules::id::ForkId;
-use forkdesk_rules::mission::short_id;
+use forkdesk_rules::mission::{Evidence, Work, block_changed, short_id};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
@@ -48,7 +48,7 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// Why what is checked out here must not ship, if the fork landed a commit and that is not HEAD.
+/// Why what is checked out here must not ship, if the fork landed a commit that is not HEAD or is out of date.
 pub fn why_not_landed(fork: &Fork) -> Option<String> {
     if fork.kind == Kind::Landing && fork.content().evidence.is_none() {
         return Some("Its evidence was erased, so nothing says which commit landed. Run the gate again.".into());
@@ -56,10 +56,20 @@ pub fn why_not_landed(fork: &Fork) -> Option<String> {
     let landed = fork.work()?;
     let what = landed.describe();
     match super::git::Git(".".into()).commit("HEAD") {
-        Some(head) if head == landed.commit => None,
+        Some(head) if head == landed.commit => why_outdated(fork.content().evidence.as_ref()?, landed),
         Some(head) => {
             Some(format!("What landed is {what}, but HEAD is {}. Gate that before it ships.", short_id(&head)))
         }
         None => Some(format!("What landed is {what}, and there is no HEAD here. Run this in its worktree.")),
     }
+}
+
+/// The target may have moved after the ruling, or before it with nothing to tell the desk. Merged work is past that.
+fn why_outdated(evidence: &Evidence, landed: &Work) -> Option<String> {
+    let here = Repository::here().ok().filter(|here| landed.checkout.as_ref() == Some(&here.checkout))?;
+    let scope = here.scope_named(&evidence.block, landed.onto.as_deref())?;
+    let target = here.target(&scope).ok().filter(|target| !here.git.is_ancestor(&landed.commit, target))?;
+    let has_changed = digest::hash(here.fingerprint(&scope, &target).ok()?) != *landed.onto_hash.as_ref()?;
+    let next = "Bring your branch up to date, and gate that before it ships.";
+    has_changed.then(|| format!("{} {next}", block_changed(&scope.block, Some(landed))))
 }

@@ -437,6 +437,15 @@ fn no_agents_closing_stands_against_a_ruling_on_its_ticket() {
     assert!(!in_force(&closed) && desk.view("/ticket", json!({"name": closed})).contains("It lost ten more."));
     decide(&scout, &closed, "open").ok();
 
+    let accepted = open(&scout, "defect", "Delete the backups");
+    let fork = escalate(&accepted, json!({}));
+    assert_eq!(scout.call("fork.revise", json!({"id": fork["id"], "title": "Fix a typo?"})).code(), "not_allowed");
+    scout.call("fork.revise", json!({"id": fork["id"], "title": fork["title"], "context": "All of them."})).ok();
+    assert!(desk.view("/", json!({})).contains("Close it unanswered"));
+    desk.ada.rule(&scout.get(&fork), "accept");
+    assert_eq!(decide(&scout, &accepted, "wontfix").code(), "human_gesture_required");
+    decide(&scout, &accepted, "resolved").ok();
+
     let declined = open(&scout, "defect", "A typo");
     let fork = escalate(&declined, json!({}));
     desk.ada.call("fork.decline", json!({"id": fork["id"], "shown": fork["shown"], "reason": "Not mine."})).ok();

@@ -120,6 +120,72 @@ fn the_command_line_proves_only_what_is_committed() {
 }
 
 #[test]
+fn a_check_cannot_lean_on_a_file_that_its_commit_lacks() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "builder", "shop");
+    shop.commit(".forkdesk.toml", "[blocks]\napi = ['api']");
+    let refusal = || text(&shop.run(&["mission", "gate", "--", "true"]).stderr);
+    for mark in ["assume-unchanged", "skip-worktree"] {
+        shop.git(&["update-index", &format!("--{mark}"), "api/a.txt"]);
+        shop.gate(&[]);
+        std::fs::write(shop.folder.join("api/a.txt"), "hidden").unwrap();
+        assert!(refusal().contains("first: api/a.txt"), "{mark}");
+        shop.git(&["update-index", &format!("--no-{mark}"), "api/a.txt"]);
+        shop.git(&["checkout", "."]);
+    }
+    std::fs::write(shop.folder.join("report.txt"), "Outside the block.").unwrap();
+    assert!(refusal().contains("first: report.txt"));
+    let fork = shop.gate(&["--attach", "report.txt", "--attach", "never-written.png"]);
+    assert_eq!(each(&fork["attachments"], "name"), json!(["changes.diff", "report.txt"]));
+}
+
+#[test]
+fn a_gate_that_cannot_be_posted_runs_no_check_and_a_failed_one_names_no_landing() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "builder", "shop");
+    let letter = text(&shop.run(&["mission", "gate", "--", "false"]).stdout);
+    assert!(shop.wait(&json!({"id": letter.trim()})).1.contains("makes no landing"));
+    let other = Checkout { desk: &desk, agent: desk.agent("other"), folder: shop.folder.clone() };
+    assert!(text(&other.run(&["mission", "gate", "--", "touch", "ran"]).stderr).contains("a mission of builder"));
+    assert!(!shop.folder.join("ran").exists());
+
+    let fork = shop.gate(&[]);
+    shop.run(&["mission", "gate", "--", "false"]);
+    desk.ada.rule(&shop.agent.get(&fork), "archive");
+    assert_eq!(mission(&shop.agent, "shop/main")["letters"][4]["failed_gate"]["exit_status"], 1);
+}
+
+#[test]
+fn a_landing_does_not_ship_onto_a_target_that_changed_unheard() {
+    let desk = TestDesk::open();
+    let shop = Checkout::new(&desk, "keeper", "shop");
+    shop.commit(".forkdesk.toml", "[blocks]\napi = ['api']");
+    let work = shop.worktree("work");
+    work.commit("api/b.txt", "");
+    let fork = work.gate(&[]);
+    shop.commit("README", "Outside the block.");
+    desk.ada.rule(&fork, "land");
+    assert_eq!(work.wait(&fork).0, 0);
+    shop.commit("api/a.txt", "two\n");
+    let told = work.run(&["wait", fork["id"].as_str().unwrap()]);
+    assert_eq!((told.status.code(), text(&told.stdout).trim()), (Some(7), ""));
+    assert!(text(&told.stderr).contains("shop/api changed on main"));
+    shop.git(&["merge", "--no-edit", "work"]);
+    assert_eq!(work.wait(&fork).0, 0);
+}
+
+#[test]
+fn a_renamed_branch_leaves_no_landing_behind_that_can_land() {
+    let desk = TestDesk::open();
+    let work = Checkout::new(&desk, "keeper", "shop").worktree("work");
+    work.commit("api/b.txt", "");
+    let fork = work.gate(&[]);
+    work.git(&["branch", "-m", "renamed"]);
+    assert_eq!(work.why_stale(&work.gate(&[])), "");
+    assert_eq!(work.why_stale(&fork), "The branch work was renamed or deleted after the check.");
+}
+
+#[test]
 fn a_commit_after_the_gate_never_ships_on_its_pass() {
     let desk = TestDesk::open();
     let work = Checkout::new(&desk, "keeper", "shop").worktree("work");

@@ -71,21 +71,18 @@ impl Ticket {
     }
 
     pub(super) fn check_an_agent_may_set(&self, status: Status) -> Result<(), Refusal> {
-        if let Some(closing) = self.closing_by_a_human() {
-            return Err(Code::HumanGestureRequired.because(format!(
-                "{} closed this ticket, so only a human can change that. Bring anything new with `ticket.escalate` and \
-             its `evidence`.",
-                closing.by
-            )));
-        }
-        let refusal = self.ruling_in_force().filter(|ruling| ruling.is(DECLINE));
-        if let Some(TicketRuling { by, .. }) = refusal.filter(|_| status != Status::Wontfix) {
-            return Err(Code::HumanGestureRequired.because(format!(
-            "{by} declined this, so you can only close it as `wontfix`. Bring anything new with `ticket.escalate` and \
-             its `evidence`."
-        )));
-        }
-        Ok(())
+        let bound = match (self.closing_by_a_human(), self.ruling_in_force()) {
+            (Some(Turn { by, .. }), _) => format!("{by} closed this ticket, so only a human can change that."),
+            (_, Some(ruling)) if ruling.is(DECLINE) && status != Status::Wontfix => {
+                format!("{} declined this, so you can only close it as `wontfix`.", ruling.by)
+            }
+            (_, Some(ruling)) if ruling.is(ACCEPT) && status == Status::Wontfix => {
+                format!("{} accepted this, so you cannot close it as `wontfix`.", ruling.by)
+            }
+            _ => return Ok(()),
+        };
+        let next = "Bring anything new with `ticket.escalate` and its `evidence`.";
+        Err(Code::HumanGestureRequired.because(format!("{bound} {next}")))
     }
 }
 

@@ -150,6 +150,7 @@ impl Mission {
         let mut text = stored.unwrap_or_else(|| Text { summary: is_erased.then(|| ERASED.into()), ..Text::default() });
         if matches!(mark.phase, Phase::Landed | Phase::Archived) {
             text.gate = last.and_then(|waiting| waiting.text.gate.clone());
+            text.failed_gate = last.and_then(|waiting| waiting.text.failed_gate.clone());
         }
         let receipt = last
             .filter(|_| mark.phase == Phase::Landed)

@@ -14,7 +14,7 @@ pub struct SyncRepository {
     pub id: String,
     /// Tells this clone from the others.
     pub checkout: String,
-    /// The commit that each branch is at.
+    /// The commit that each branch is at. List them all, since one that is missing counts as deleted.
     #[serde(default)]
     pub branches: BTreeMap<String, String>,
 }
@@ -36,11 +36,15 @@ impl SyncRepository {
         format!("{}~{}", self.name, digest::legible(&digest::sha256(&[self.id.as_bytes()])[..6]))
     }
 
-    /// Why evidence from this clone is stale, if its branch has moved. Any other branch may go where it likes.
+    /// Why evidence from this clone is stale, if its branch has moved or gone. Any other branch may go where it likes.
     pub fn outdates(&self, work: &Work) -> Option<String> {
         let branch = work.branch.as_ref().filter(|_| work.checkout.as_ref() == Some(&self.checkout))?;
-        let now = self.branches.get(branch).filter(|now| **now != work.commit)?;
-        let (branch, was) = (text::clip(branch, 200), short_id(&work.commit));
-        Some(format!("The branch {branch} moved on after the check, from {was} to {}.", short_id(now)))
+        let (name, was) = (text::clip(branch, 200), short_id(&work.commit));
+        let lists_them_all = (1..limits::BRANCHES).contains(&self.branches.len());
+        match self.branches.get(branch) {
+            Some(now) if *now == work.commit => None,
+            Some(now) => Some(format!("The branch {name} moved on after the check, from {was} to {}.", short_id(now))),
+            None => lists_them_all.then(|| format!("The branch {name} was renamed or deleted after the check.")),
+        }
     }
 }

@@ -10,6 +10,7 @@ import { paint } from "./answer-paint.js";
 import { act, deliverAcrossReloads, read, resumed, sign, Unconfirmed } from "./api.js";
 import { announce, find, findAll, isInSight, isTextField, messageOf } from "./dom.js";
 import { BLANK, Draft, isBlank, spelled, thisTab, whenTabCloses } from "./draft.js";
+import { fillTexts, unfilledTexts } from "./files.js";
 import { followRevision } from "./lines.js";
 import { refresh } from "./live.js";
 import { Refused } from "./refusal.js";
@@ -385,7 +386,14 @@ export class Answer {
   }
 
   /** It counts only for a change that was there to be read. Until then, the button offers to show the change. */
-  acknowledge() {
+  async acknowledge() {
+    const card = this.form.closest("article") ?? this.form;
+    const commented = this.draft.comments.map(({ on }) => on);
+    // A comment can follow its line only in a file that has loaded.
+    if (unfilledTexts(card, commented).length > 0 && !(await fillTexts(card, commented))) {
+      this.problem = "A file that you commented on has not loaded. Try again.";
+      return this.paint({ isAskedFor: true });
+    }
     const wasCut = reveal(this.button("acknowledge"));
     const isUnseen = this.changes && !isInSight(this.changes) && this.changesSeen !== this.facts.basis;
     if (wasCut || isUnseen || this.hasMovedAgain) {
@@ -397,7 +405,7 @@ export class Answer {
     }
     this.readBasis = this.facts.basis;
     this.problem = "";
-    const followed = followRevision(this.form.closest("article") ?? this.form, this.draft);
+    const followed = followRevision(card, this.draft);
     this.change({ ...this.draft, ...followed, basis: this.facts.basis, choices: this.choices }, 0);
     if (this.isQuick) this.focusCard();
     else this.button("sign").focus();

@@ -33,8 +33,9 @@ async function ask(facts) {
     throw moved(head.human ? `The mission is now ${head.phase}.` : "The agent has posted fresh evidence.");
   const comparison = `Tested against version ${head.boundary_version} of the block, which is now at version ${mission.boundary.version}.`;
   find("#archive-title").textContent = mission.stale ? "Archive this mission?" : "Archive anyway?";
+  const otherReason = head.boundary_version === mission.boundary.version ? (mission.why_stale ?? "") : "";
   find("#archive-comparison").textContent =
-    `${comparison} This receipt ${mission.stale ? "cannot" : "could still"} land.`;
+    `${comparison} ${otherReason} This receipt ${mission.stale ? "cannot" : "could still"} land.`;
   find("#archive-synced").setAttribute("datetime", new Date(mission.boundary.synced_at * 1000).toISOString());
   paintTimes();
   const answer = answerOf(facts.id);

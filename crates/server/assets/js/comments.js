@@ -58,8 +58,8 @@ function commentOn(piece, passage) {
   if (!answer || !card || !on) return;
   const line = Number(piece.dataset.line);
   const seen = seenIn(linesOf(card, on).get(line) ?? []);
-  // Prose has lost its Markdown on the page, so there the desk quotes the line as it was written.
-  const quote = passage ?? (piece.closest(".prose") ? null : seen);
+  // Prose has lost its Markdown on the page, and an edit's old line has gained a dash. The desk quotes those as written.
+  const quote = passage ?? (piece.closest(".prose, .diff:not(.signed) > del") ? null : seen);
   edit(answer, { on, line, words: "", quote, seen });
 }
 

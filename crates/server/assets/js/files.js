@@ -85,6 +85,25 @@ async function fill(frame) {
   }
 }
 
+/**
+ * Fills the texts of a card that have these names, in view or not. Returns whether they all came.
+ * @param {Element} card
+ * @param {string[]} names
+ */
+export async function fillTexts(card, names) {
+  await Promise.all(unfilledTexts(card, names).map(fill));
+  return unfilledTexts(card, names).length === 0;
+}
+
+/**
+ * @param {Element} card
+ * @param {string[]} names
+ */
+export function unfilledTexts(card, names) {
+  const frames = findAll("figure.file:not(.filled):has([data-on])", card);
+  return frames.filter((frame) => names.includes(fileOf(frame).name));
+}
+
 const sight = new IntersectionObserver((changes) => {
   for (const { target } of changes.filter((change) => change.isIntersecting)) {
     sight.unobserve(target);

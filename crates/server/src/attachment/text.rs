@@ -60,7 +60,8 @@ fn render(name: &str, text: &str) -> Markup {
             && line.starts_with("--- ")
             && lines.peek().is_some_and(|(_, next)| next.starts_with("+++ "));
         if is_a_diff && (line.starts_with("diff --") || (heads_a_file && has_a_hunk)) {
-            sections.push(Section { file: line.trim_end().rsplit(' ').next(), ..Section::default() });
+            let last_name = line.rfind(" b/").or(line.rfind(' ')).map(|space| line[space..].trim());
+            sections.push(Section { file: last_name, ..Section::default() });
             (is_in_a_hunk, has_a_hunk, old_lines_left) = (false, false, 0);
         }
         let role = match line.bytes().next() {
@@ -191,6 +192,13 @@ mod tests {
             assert!(html.contains(r#"<ins data-line="8"><span class="sign">+</span>&lt;b&gt;"#), "{html}");
             assert_eq!(html.matches("data-line").count(), 8);
         }
+    }
+
+    #[test]
+    fn a_name_with_a_space_is_given_once() {
+        let diff =
+            "diff --git a/my notes.md b/my notes.md\n--- a/my notes.md\t\n+++ b/my notes.md\t\n@@ -1 +1 @@\n-a\n+b\n";
+        assert_eq!(render("changes.diff", diff).0.matches("my notes.md").count(), 1);
     }
 
     #[test]

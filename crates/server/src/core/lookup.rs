@@ -12,7 +12,11 @@ use forkdesk_store::{identity, key, session, standing};
 
 /// A fork that `reader` may not see is one that does not exist.
 pub fn visible(db: &dyn Db, id: &ForkId, reader: &Identity) -> Result<Fork> {
-    let missing = || Code::NotFound.because(format!("You can read no fork {:?}. Check the id.", text::clip(id, 60)));
+    let hint = match id.starts_with("l-") {
+        true => "That is a letter's id. A gate that fails or is held makes no landing.",
+        false => "Check the id.",
+    };
+    let missing = || Code::NotFound.because(format!("You can read no fork {:?}. {hint}", text::clip(id, 60)));
     let mut fork = fork::get(db, id)?.and_then(|fork| fork.seen_by(reader)).ok_or_else(missing)?;
     deadlines::keep_lapsed(db, &mut fork)?;
     Ok(fork)

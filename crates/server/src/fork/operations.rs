@@ -16,6 +16,7 @@ use forkdesk_rules::fork::{
 };
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::guideline;
+use forkdesk_store::commons::ticket;
 use forkdesk_store::fork::collection::{self, Collected};
 use forkdesk_store::fork::draft::{self, Draft};
 use forkdesk_store::fork::{self, Filter, snooze};
@@ -50,6 +51,13 @@ pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<O
         Code::NotAllowed.unless(
             fork.kind != Kind::Question || fork.wording.campaign.as_ref() == Some(campaign),
             "A mind owns that campaign's questions from the start. Withdraw this one, and raise it there.",
+        )?;
+    }
+    if let Some(title) = &revise.title {
+        let fork = visible(write.db, &revise.id, who)?;
+        Code::NotAllowed.unless(
+            *title == fork.content().title || ticket::escalated_to(write.db, &fork)?.is_none(),
+            "Its ruling is recorded on a ticket, so it keeps that ticket's title. Raise another question.",
         )?;
     }
     attachment::take_in(write, who, revise.attachments_mut())?;

@@ -101,11 +101,13 @@ fn snooze(fork: &Fork) -> Markup {
 /// These forms are redrawn, since they quote `shown`, but their fields are not.
 fn decline(fork: &Fork, precedents: &[Precedent]) -> Markup {
     let input = json!({"id": fork.id, "shown": fork.wording.shown});
+    // Picking that option says no, and this button says nothing.
+    let has_such_an_option = fork.content().options.iter().any(|option| option.label.eq_ignore_ascii_case("decline"));
     html! {
         form.inline id={ "decline-" (fork.id) } data-op=(FORK_DECLINE) data-input=(input) {
             input.wide data-own name="reason" required aria-label="Why you decline"
                 placeholder="Why you will not rule on this";
-            button { "Decline" }
+            button { @if has_such_an_option { "Close it unanswered" } @else { "Decline" } }
         }
         form.inline id={ "duplicate-" (fork.id) } data-op=(FORK_DECLINE) data-input=(input) {
             select.wide data-own name="duplicate_of" required aria-label="The question that this repeats"
