@@ -153,8 +153,13 @@ impl Repository {
     }
 
     /// A hash of the block's content, names and modes in a commit, so it is the same in every clone.
-    pub(super) fn fingerprint(&self, scope: &Scope, commit: &str) -> Result<String> {
+    fn fingerprint(&self, scope: &Scope, commit: &str) -> Result<String> {
         Ok(digest::hash(self.list(commit, &scope.paths)?))
+    }
+
+    /// The hash that the desk would keep of the block, if it were synced at this commit.
+    pub(super) fn boundary_hash(&self, scope: &Scope, commit: &str) -> Result<String> {
+        self.fingerprint(scope, commit).map(digest::hash)
     }
 
     pub async fn sync_block(&self, client: &Client, scope: &Scope) -> Result<Block> {

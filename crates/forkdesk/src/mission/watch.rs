@@ -69,7 +69,7 @@ fn why_outdated(evidence: &Evidence, landed: &Work) -> Option<String> {
     let here = Repository::here().ok().filter(|here| landed.checkout.as_ref() == Some(&here.checkout))?;
     let scope = here.scope_named(&evidence.block, landed.onto.as_deref())?;
     let target = here.target(&scope).ok().filter(|target| !here.git.is_ancestor(&landed.commit, target))?;
-    let has_changed = digest::hash(here.fingerprint(&scope, &target).ok()?) != *landed.onto_hash.as_ref()?;
+    let has_changed = here.boundary_hash(&scope, &target).ok()? != *landed.onto_hash.as_ref()?;
     let next = "Bring your branch up to date, and gate that before it ships.";
     has_changed.then(|| format!("{} {next}", block_changed(&scope.block, Some(landed))))
 }

@@ -27,7 +27,7 @@ impl Repository {
         let shared_with = |other: &str| self.git.text(&["merge-base", &commit, other]).ok();
         let shared = shared_with(&target);
         let pushed = self.pushed(scope).and_then(|pushed| shared_with(&pushed));
-        let hash_at = |commit: &String| self.fingerprint(scope, commit).map(digest::hash);
+        let hash_at = |commit: &String| self.boundary_hash(scope, commit);
         let onto_hash = hash_at(&target)?;
         let checked = shared.as_ref().map(hash_at).transpose()?;
         // The desk's version may be of what is pushed, if this clone's target is ahead of that.

@@ -24,6 +24,9 @@ use crate::ledger::ERASED;
 use crate::ledger::prelude::*;
 use block::Block;
 
+/// What the id of every letter begins with.
+pub const LETTER_PREFIX: &str = "l-";
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Text {
     pub title: Option<String>,
@@ -163,7 +166,7 @@ impl Mission {
         self.tokens = self.tokens.saturating_add(mark.tokens.unwrap_or(0));
         self.acknowledged_by = (mover == Mover::Human).then(|| actor.name().into());
         self.letters.push(Letter {
-            id: format!("l-{}", digest::legible(&digest::sha256(&[entry.hash.as_bytes()])[..16])),
+            id: format!("{LETTER_PREFIX}{}", digest::legible(&digest::sha256(&[entry.hash.as_bytes()])[..16])),
             seq: mark.seq,
             prev: mark.prev.clone(),
             phase: mark.phase,

@@ -4,6 +4,7 @@
 use super::deadlines;
 use crate::core::prelude::*;
 use forkdesk_rules::key::Key;
+use forkdesk_rules::mission::LETTER_PREFIX;
 use forkdesk_rules::session::{Session, handle};
 use forkdesk_rules::standing::Standing;
 use forkdesk_rules::text;
@@ -12,7 +13,7 @@ use forkdesk_store::{identity, key, session, standing};
 
 /// A fork that `reader` may not see is one that does not exist.
 pub fn visible(db: &dyn Db, id: &ForkId, reader: &Identity) -> Result<Fork> {
-    let hint = match id.starts_with("l-") {
+    let hint = match id.starts_with(LETTER_PREFIX) {
         true => "That is a letter's id. A gate that fails or is held makes no landing.",
         false => "Check the id.",
     };
