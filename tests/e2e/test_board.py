@@ -92,6 +92,18 @@ def test_a_moved_boundary_refuses_a_landing_which_is_archived_and_a_second_missi
     assert axe_findings(page) == [] and not overflows_sideways(page)
 
 
+def test_the_archive_dialog_says_why_evidence_is_stale_when_its_block_has_not_moved(desk, page, repository):
+    cart = repository.worktree("cart", desk.agent("cart"))
+    cart.commit("Add cart", "api/cart.txt")
+    fork = cart.gate("cart")
+    cart.commit("Unchecked", "api/cart.txt")
+    cart.run(BINARY, "block", "sync")
+    expect(card(page, fork)).to_contain_text("The branch cart moved on")
+    card(page, fork).get_by_role("button", name="Archive").click()
+    expect(page.locator("#archive")).to_contain_text("now at version 1. The branch cart moved on after the check")
+    expect(page.locator("#archive")).to_contain_text("This receipt cannot land.")
+
+
 def test_of_two_tabs_that_race_one_wins_and_the_other_says_that_the_state_moved(desk, page, repository):
     fork = repository.gate("first")
     other = page.context.new_page()

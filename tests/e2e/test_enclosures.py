@@ -4,7 +4,7 @@ import base64
 import hashlib
 
 import pytest
-from browsing import PHONE, axe_findings, card, catch_up, join, overflows_sideways, pick, press_sign, words
+from browsing import PHONE, axe_findings, card, catch_up, decide, join, overflows_sideways, pick, press_sign, words
 from desk import ROOT, b64, eventually
 from playwright.sync_api import expect
 
@@ -189,6 +189,15 @@ def test_a_comment_follows_its_line_in_a_file_that_was_never_in_view(page, phone
     eventually(lambda: acknowledge.is_hidden() or acknowledge.click())
     press_sign(phone, fork)
     assert [(each["line"], each["words"]) for each in agent.ruling(fork)["comments"]] == [(3, "Why two?")]
+
+
+def test_a_comment_on_an_edits_old_line_quotes_it_as_it_was_written(page, agent):
+    edit = {"tool": "Edit", "input": {"file_path": "a.py", "old_string": "wait = 30", "new_string": "wait = 3"}}
+    fork = agent.ask("Edit a.py", action=edit)
+    comment(page, card(page, fork).locator("del[data-line]"), "Keep this.")
+    decide(page, fork, "deny")
+    [said] = agent.ruling(fork)["comments"]
+    assert (said["quote"], said["at"]) == ("wait = 30", "line 1 of the old text")
 
 
 def test_a_form_is_checked_as_the_desk_checks_it_and_keeps_its_draft(page, agent):
