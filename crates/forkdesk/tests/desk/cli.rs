@@ -146,7 +146,9 @@ fn the_service_is_installed_again_and_removed_through_the_user_manager() {
     let desk = TestDesk::on_sqlite("");
     let home = desk.home.path();
     // No user manager runs here, so this records what it would be told.
-    std::fs::write(home.join("systemctl"), "#!/bin/sh\necho \"$*\" >> \"$HOME/told\"\n").unwrap();
+    let systemctl =
+        "#!/bin/sh\necho \"$*\" >> \"$HOME/told\"\n[ \"$2\" != \"$REFUSED\" ] || { echo No bus >&2; exit 1; }\n";
+    std::fs::write(home.join("systemctl"), systemctl).unwrap();
     std::fs::set_permissions(home.join("systemctl"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let service = |args: &[&str]| {
         assert!(desk.command(&[&["service"], args].concat()).env("PATH", home).output().unwrap().status.success())
@@ -161,6 +163,16 @@ fn the_service_is_installed_again_and_removed_through_the_user_manager() {
     service(&["uninstall"]);
     let once = "--user daemon-reload\n--user enable --now forkdesk\n--user disable --now forkdesk\n";
     assert_eq!((unit.exists(), std::fs::read_to_string(home.join("told")).unwrap()), (false, once.repeat(2)));
+
+    let refusal = |action, verb| {
+        let output = desk.command(&["service", action]).env("PATH", home).env("REFUSED", verb).output().unwrap();
+        assert!(!output.status.success() && text(&output.stderr).contains("No bus"));
+        text(&output.stderr)
+    };
+    assert!(refusal("install", "enable").contains("o service is installed") && !unit.exists());
+    service(&["install"]);
+    assert!(refusal("install", "disable").contains("annot stop the service") && unit.exists());
+    assert!(refusal("uninstall", "disable").contains("may still be running") && !unit.exists());
 }
 
 #[cfg(unix)]
