@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the Anthropic Messages and OpenAI Responses APIs."""
+"""A scripted model on loopback that speaks the Anthropic Messages API, and OpenAI's Responses and Chat Completions."""
 
 import contextlib
 import json
@@ -27,6 +27,8 @@ class Model:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 if model.status != 200:
                     return self.reply(model.status, "application/json", json.dumps(ERROR))
+                if self.path.endswith("/chat/completions"):
+                    return self.reply(200, *completion(model.next_turn(request), len(model.requests), request))
                 if not request.get("tools") and not request.get("stream"):
                     return self.reply(200, "application/json", json.dumps(model.verdict()))
                 stream = responses if self.path.endswith("/responses") else messages
@@ -103,3 +105,19 @@ def responses(turn, number):
             item |= {"arguments": json.dumps(part["arguments"])} | ({"namespace": namespace} if namespace else {})
         yield {"type": "response.output_item.done", "item": {"id": f"item_{number}_{index}", **item}}
     yield {"type": "response.completed", "response": {"id": f"resp_{number}"}}
+
+
+def completion(turn, number, request):
+    """Returns a media type and a body."""
+    message = {"role": "assistant", "content": "".join(part for part in turn if isinstance(part, str))}
+    for index, part in enumerate(part for part in turn if not isinstance(part, str)):
+        function = {"name": part["name"], "arguments": json.dumps(part["arguments"])}
+        made = {"index": index, "id": f"call_{number}_{index}", "type": "function", "function": function}
+        message.setdefault("tool_calls", []).append(made)
+    ending = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    whole = {"id": f"chat_{number}", "created": 1, "model": "mock", "usage": usage}
+    if not request.get("stream"):
+        return "application/json", json.dumps({**whole, "choices": [{**ending, "message": message}]})
+    chunks = [{**whole, "choices": [choice]} for choice in ({"index": 0, "delta": message}, {**ending, "delta": {}})]
+    return "text/event-stream", "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"])

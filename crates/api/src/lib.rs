@@ -22,6 +22,7 @@ pub mod precedent;
 mod prelude;
 pub mod resident;
 pub mod session;
+pub mod setup;
 pub mod standing;
 
 pub use access::Access;

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use forkdesk_rules::id::KeyId;
+use forkdesk_rules::session::Harness;
 use serde::{Deserialize, Serialize};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -40,8 +41,8 @@ pub fn load(profile: &str) -> Result<Option<Connection>> {
 
 /// With no default profile, a harness's is used, so that one `connect` is enough to try every command.
 pub fn load_or_any(profile: &str) -> Result<Option<Connection>> {
-    let others: &[&str] = if profile == DEFAULT_PROFILE { &["claude-code", "codex"] } else { &[] };
-    [profile].iter().chain(others).find_map(|profile| load(profile).transpose()).transpose()
+    let others = Harness::ALL.map(Harness::name).into_iter().filter(|_| profile == DEFAULT_PROFILE);
+    [profile].into_iter().chain(others).find_map(|profile| load(profile).transpose()).transpose()
 }
 
 pub fn save(profile: &str, connection: &Connection) -> Result<PathBuf> {

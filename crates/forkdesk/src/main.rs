@@ -7,6 +7,8 @@ mod harness;
 mod mission;
 mod prelude;
 mod print;
+mod program;
+mod shell;
 mod source;
 mod user_file;
 

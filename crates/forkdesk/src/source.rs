@@ -35,7 +35,15 @@ pub fn repository_here() -> Option<String> {
 
 /// The harness's session that this command runs in, if any.
 pub fn session_here() -> Option<String> {
-    let id = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"].iter().find_map(|variable| std::env::var(variable).ok());
+    const VARIABLES: [&str; 5] = [
+        "CODEX_THREAD_ID",
+        "CLAUDE_CODE_SESSION_ID",
+        "COPILOT_AGENT_SESSION_ID",
+        "QWEN_CODE_SESSION_ID",
+        // Our plugin sets this one in OpenCode.
+        "FORKDESK_SESSION",
+    ];
+    let id = VARIABLES.iter().find_map(|variable| std::env::var(variable).ok());
     name(&id?, limits::LINE_CHARS)
 }
 

@@ -22,6 +22,7 @@ pub struct Edit {
     pub path: PathBuf,
     before: String,
     after: String,
+    removes: bool,
 }
 
 impl Edit {
@@ -29,7 +30,12 @@ impl Edit {
     fn new(path: &Path, before: String, plain: &str) -> Self {
         let bom = if before.starts_with(BOM) { BOM } else { "" };
         let line_end = if before.contains("\r\n") { "\r\n" } else { "\n" };
-        Self { path: path.into(), after: format!("{bom}{}", plain.replace('\n', line_end)), before }
+        Self { path: path.into(), after: format!("{bom}{}", plain.replace('\n', line_end)), before, removes: false }
+    }
+
+    /// What `apply` does, in the past tense.
+    pub fn done(&self) -> String {
+        format!("{} {}", if self.removes { "Deleted" } else { "Updated" }, self.path.display())
     }
 
     pub fn diff(&self) -> String {
@@ -41,6 +47,9 @@ impl Edit {
     /// Replaces the file in one step, since a running harness may read the file at any moment.
     pub fn apply(&self) -> Result<()> {
         let write = || -> Result<()> {
+            if self.removes {
+                return Ok(std::fs::remove_file(&self.path)?);
+            }
             // Dotfiles are often links, and the link must stay one.
             let path = match self.path.canonicalize() {
                 Ok(target) => target,
@@ -77,7 +86,7 @@ fn plain(text: &str) -> String {
     text.trim_start_matches(BOM).replace("\r\n", "\n")
 }
 
-fn unusable(path: &Path) -> String {
+pub fn unusable(path: &Path) -> String {
     format!("cannot use {}", path.display())
 }
 
@@ -85,16 +94,39 @@ fn unusable(path: &Path) -> String {
 pub fn text(path: &Path, change: impl FnOnce(&str) -> Result<String>) -> Result<Option<Edit>> {
     let before = read(path).with_context(|| unusable(path))?;
     let after = change(&before).with_context(|| unusable(path))?;
-    Ok((after != before).then(|| Edit { path: path.into(), before, after }))
+    Ok((after != before).then(|| Edit { path: path.into(), before, after, removes: false }))
+}
+
+/// Makes a file of our own hold `text`, or removes it. Returns no edit if that changes nothing.
+pub fn whole(path: &Path, text: Option<String>) -> Result<Option<Edit>> {
+    let removes = text.is_none();
+    Ok(self::text(path, |_| Ok(text.unwrap_or_default()))?.map(|edit| Edit { removes, ..edit }))
+}
+
+/// A JSON file's object.
+pub fn object(path: &Path) -> Result<Object> {
+    read(path).and_then(|text| parse(&plain(&text))).with_context(|| unusable(path))
+}
+
+fn parse(text: &str) -> Result<Object> {
+    let parsed = serde_json::from_str(if text.trim().is_empty() { "{}" } else { text }).map_err(|error| {
+        let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+        match ["//", "/*", "#"].iter().any(|mark| rest.starts_with(mark)) {
+            true => anyhow::anyhow!("line {} has a comment, which JSON does not allow; take it out", error.line()),
+            false => anyhow::Error::from(error).context("it is not valid JSON"),
+        }
+    });
+    let Value::Object(object) = parsed? else { bail!("it is not a JSON object") };
+    Ok(object)
 }
 
 /// Runs `change` on a JSON file's object. Returns no edit if that changes nothing.
 pub fn json(path: &Path, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<Option<Edit>> {
-    let edit = || {
+    let edit = || -> Result<_> {
         let before = read(path)?;
         let text = plain(&before);
-        let parsed = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text });
-        let Value::Object(old) = parsed.context("it is not valid JSON")? else { bail!("it is not a JSON object") };
+        let old = parse(&text)?;
         let mut new = old.clone();
         change(&mut new)?;
         if new == old {
@@ -114,7 +146,7 @@ pub fn json(path: &Path, change: impl FnOnce(&mut Object) -> Result<()>) -> Resu
 pub fn without_bom(path: &Path, edit: Option<Edit>) -> Result<Option<Edit>> {
     let before = read(path).with_context(|| unusable(path))?;
     let after = edit.as_ref().map_or(&before, |edit| &edit.after).trim_start_matches(BOM).to_owned();
-    Ok((after != before).then(|| Edit { path: path.into(), before, after }))
+    Ok((after != before).then(|| Edit { path: path.into(), before, after, removes: false }))
 }
 
 /// The same as [`json`] for TOML, whose comments and layout stay.

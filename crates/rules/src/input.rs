@@ -112,6 +112,13 @@ pub fn optional_name(field: &str, text: Option<&str>, limit: usize) -> Result<()
     text.map_or(Ok(()), |text| name(field, text, limit))
 }
 
+pub fn hash(field: &str, text: &str) -> Result<(), Refusal> {
+    match crate::digest::decode(text) {
+        Some(hash) if hash.len() == 32 => Ok(()),
+        _ => Err(invalid(field, "must be a SHA-256 hash, in base64url without padding")),
+    }
+}
+
 pub fn retry_key(key: Option<&str>) -> Result<(), Refusal> {
     key.map_or(Ok(()), |key| short("key", key, limits::KEY_CHARS))
 }

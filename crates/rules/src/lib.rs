@@ -26,6 +26,7 @@ pub mod redaction;
 pub mod refusal;
 pub mod resident;
 pub mod session;
+pub mod setup;
 pub mod sign_in;
 pub mod standing;
 #[cfg(test)]

@@ -26,9 +26,7 @@ pub fn code(token_hash: &str) -> String {
 /// `holder` has the name already, and `waiting` counts the open pairings.
 pub fn request(request: &Request, id: ForkId, holder: Option<&Identity>, waiting: i64) -> Result<Change, Refusal> {
     identity::check_agent_name(&request.name, holder)?;
-    if digest::decode(&request.token_hash).is_none_or(|hash| hash.len() != 32) {
-        return Err(invalid("token_hash", "must be a SHA-256 hash, in base64url without padding"));
-    }
+    input::hash("token_hash", &request.token_hash)?;
     Code::RateLimited.unless(
         waiting < PAIRINGS,
         format!("{PAIRINGS} pairings are waiting, which is the limit. Answer them at the desk, or wait ten minutes."),

@@ -3,9 +3,9 @@
 use crate::ledger::prelude::*;
 
 /// What a pause does in each harness, for whoever is about to make one.
-pub const ON_CLAUDE_CODE: &str = "Claude Code ends its turn at its next step. A running command finishes first.";
-pub const ON_CODEX: &str =
-    "Codex cannot be made to end its turn. Its calls are refused, but not what it types into a shell that it has open.";
+/// What a pause does, whichever agents it holds.
+pub const EFFECT: &str = "Claude Code and OpenCode end their turns at their next step. The other harnesses have their \
+    calls refused, and any other agent can no longer ask. A running command finishes first.";
 
 /// Everyone, one agent, or one session of an agent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

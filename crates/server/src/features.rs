@@ -4,7 +4,7 @@ use crate::core::feature::{CardParts, Features};
 use crate::core::prelude::*;
 use crate::{
     attachment, attention, commons, fork, identity, key, ledger, mind, mission, news, notice, pairing, pause, persona,
-    precedent, presenter, queue, resident, session, sign_in, standing, watchtower,
+    precedent, presenter, queue, resident, session, setup, sign_in, standing, watchtower,
 };
 use forkdesk_rules::fork::Kind;
 use std::sync::LazyLock;
@@ -27,6 +27,7 @@ pub static FEATURES: LazyLock<Features> = LazyLock::new(|| Features {
         identity::feature(),
         key::feature(),
         pairing::feature(),
+        setup::feature(),
         sign_in::feature(),
         pause::feature(),
         ledger::feature(),

@@ -25,6 +25,7 @@ pub mod presenter;
 mod queue;
 pub mod resident;
 mod session;
+mod setup;
 mod sign_in;
 mod standing;
 pub mod transport;

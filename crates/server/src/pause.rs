@@ -3,7 +3,7 @@
 use crate::core::lookup;
 use crate::core::prelude::*;
 use forkdesk_api::pause::{PAUSE_LIST, PAUSE_SET, Pauses, SetPause};
-use forkdesk_rules::pause::{ON_CLAUDE_CODE, ON_CODEX, Pause};
+use forkdesk_rules::pause::{EFFECT, Pause};
 use forkdesk_rules::session::handle;
 use forkdesk_store::{pause, session};
 
@@ -72,7 +72,7 @@ pub fn pause_everyone(view: &View) -> Result<Markup> {
                 @else { (act(PAUSE_SET, &json!({"paused": true}), "Pause every agent")) }
                 span.muted.small.wide {
                     @if is_paused { "Resuming starts nothing. Write to a session to wake it." }
-                    @else { (ON_CLAUDE_CODE) " " (ON_CODEX) " Other agents can no longer ask." }
+                    @else { (EFFECT) }
                 }
             }
         }

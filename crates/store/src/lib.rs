@@ -33,6 +33,7 @@ pub mod secret;
 pub mod session;
 pub mod setback;
 pub mod setting;
+pub mod setup;
 pub mod standing;
 pub mod upkeep;
 

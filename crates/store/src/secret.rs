@@ -1,7 +1,7 @@
 //! Hashes of bearer secrets. They are kept beside the ledger, which humans can export and publish.
 
 use crate::engine::prelude::*;
-use crate::random;
+use crate::{key, random};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -35,6 +35,17 @@ pub fn new_secret(prefix: &str) -> String {
 
 pub fn new_token() -> String {
     new_secret("fdk_")
+}
+
+/// The secret of a link that claims the desk, if nobody has.
+pub fn new_claim(db: &dyn Db) -> Result<Option<String>> {
+    if key::root(db)?.is_some() {
+        return Ok(None);
+    }
+    // The invite names the last recovery and is signed, so a claim cannot be moved to another history.
+    let invite = new_secret(&key::last_recovery(db)?.unwrap_or_default());
+    keep(db, &digest::hash(&invite), Purpose::Claim, "", None)?;
+    Ok(Some(invite))
 }
 
 /// Does nothing if the hash is held already, so that nobody can take over another's secret by naming its hash.

@@ -28,6 +28,8 @@ pub struct AddAgent {
     pub capabilities: Option<Capabilities>,
     /// Either `persistent`, which is the default, or `role`.
     pub tenure: Option<Tenure>,
+    /// The SHA-256 of a token that the agent's machine made. The desk then makes none.
+    pub token_hash: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

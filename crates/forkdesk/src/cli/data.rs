@@ -17,7 +17,7 @@ const UNDONE: &str = "Everything else since the backup is undone, and unused gra
 const REVIVED: &str = "What was ended since the backup is not fully known or was not carried over. Such tokens, keys \
                        and standing rules WORK AGAIN: revoke them again. Redacted text is back.";
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 pub struct Data {
     /// The folder that holds the desk [default: forkdesk, in your user's data folder]
     #[arg(long, value_name = "DIR", env = "FORKDESK_DATA")]
@@ -47,6 +47,12 @@ impl Data {
             Some(url) => Location::Postgres(Box::new(url.parse()?)),
             None => Location::Folder(self.folder()?),
         })
+    }
+
+    /// For a child process. A database's URL may hold a password, which must not be among its arguments.
+    pub fn as_variables(&self) -> Result<Vec<(&str, std::ffi::OsString)>> {
+        let database = self.database_url.as_ref().map(|url| ("FORKDESK_DATABASE_URL", url.into()));
+        Ok([("FORKDESK_DATA", self.folder()?.into())].into_iter().chain(database).collect())
     }
 
     pub fn folder(&self) -> Result<PathBuf> {

@@ -1,11 +1,11 @@
 //! The first page of `--help`. Clap lists commands under one heading only, so this lays out the list itself.
 
 const GROUPS: [(&str, &[&str]); 6] = [
-    ("Start here", &["demo", "serve", "connect", "ask", "list", "doctor"]),
+    ("Start here", &["up", "demo", "connect", "ask", "list", "doctor"]),
     ("Work as an agent or a script", &["wait", "run", "explain", "mission", "block", "menu", "call", "mcp"]),
     ("Read and move decisions", &["show", "attachment", "search", "brief", "import", "export"]),
     ("Rule and steer from a terminal", &["login", "rule", "sessions", "tell", "pause", "resume"]),
-    ("Set up", &["config", "service", "model", "huginn", "disconnect", "hook", "completions"]),
+    ("Set up", &["serve", "config", "service", "model", "huginn", "disconnect", "hook", "completions"]),
     ("Check and repair a desk", &["verify", "receipt", "backup", "restore", "rebuild", "migrate", "recover"]),
 ];
 

@@ -1,6 +1,7 @@
 //! MCP over standard input and output, for clients that start their servers. Calls go on to the desk over HTTP.
 
 use crate::attach;
+use crate::harness::hook::asking;
 use crate::prelude::*;
 use forkdesk_api::About;
 use forkdesk_api::fork::FORK_RAISE;
@@ -41,7 +42,8 @@ impl Transport for Relay {
 
     async fn perform(&self, operation: &'static About, mut input: Value, context: &Context) -> Result<Value, Refusal> {
         if operation.name == FORK_RAISE.about.name
-            && let (Some(ask), Some(session)) = (input.as_object_mut(), session(context))
+            && let Some(session) = session(context, &input)
+            && let Some(ask) = input.as_object_mut()
         {
             source::stamp(ask, &source::of(Some(&session), &std::env::current_dir().unwrap_or_default()));
         }
@@ -98,10 +100,10 @@ impl rmcp::transport::Transport<RoleServer> for Pipes {
     }
 }
 
-/// The harness's session, by which its hooks find the fork. Claude Code's goes stale, so a hook's stamp comes first.
-fn session(context: &Context) -> Option<String> {
+/// The harness's session, by which its hooks find the fork. That in the environment goes stale, so it comes last.
+fn session(context: &Context, ask: &Value) -> Option<String> {
     let codex = context.meta.get("threadId").and_then(Value::as_str).map(str::to_owned);
-    codex.or_else(|| std::env::var("CLAUDE_CODE_SESSION_ID").ok())
+    codex.or_else(|| asking::take(ask)).or_else(source::session_here)
 }
 
 pub async fn serve(target: Target, toolsets: Option<String>) -> Result<()> {

@@ -19,6 +19,7 @@ mod run;
 mod serve;
 mod service;
 mod session;
+mod up;
 mod values;
 
 use crate::harness::{connect, doctor, hook};
@@ -45,7 +46,9 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// Run your desk: the server, and the page on which you answer
+    /// Start your desk, open its page, and connect the agents on this machine
+    Up(up::Up),
+    /// Run your desk and do nothing else, as a server would
     Serve(serve::Serve),
     /// Check the desk's config file, or print the default policy for personas
     #[command(subcommand)]
@@ -61,11 +64,11 @@ enum Command {
     Export(ledger::Export),
     #[command(flatten)]
     Data(data::Command),
-    /// Connect Claude Code, Codex or another agent to a desk
+    /// Connect Claude Code, Codex, OpenCode, Copilot CLI, Qwen Code or any other agent to a desk
     Connect(connect::Connect),
-    /// Remove the desk from the settings of Claude Code or Codex
+    /// Remove the desk from a harness's settings
     Disconnect(connect::Disconnect),
-    /// Answer one hook event from Claude Code or Codex. `connect` sets this up for you
+    /// Answer one hook event from a harness. `connect` sets this up for you
     Hook(hook::Hook),
     /// Find what is wrong with this machine's set-up, and say how to fix it
     Doctor,
@@ -91,7 +94,7 @@ enum Command {
     Login(human::Login),
     /// Answer forks, and sign your rulings with this terminal's key
     Rule(human::Rule),
-    /// List what your Claude Code and Codex sessions are doing, or show one in full
+    /// List what your agents' sessions are doing, or show one in full
     Sessions(session::Sessions),
     /// Sign an instruction for a session, which hears it at its next step or wakes for it
     Tell(session::Tell),
@@ -160,6 +163,7 @@ async fn collect_printed(client: &Client, told: Vec<Told>) {
 async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result<ExitCode> {
     let target = Target { url, profile };
     match command {
+        Command::Up(up) => return up.run(&target).await,
         Command::Ask(ask) => return ask.run(&target, printer).await,
         Command::Wait(wait) => return wait.run(&target, printer).await,
         Command::Hook(hook) => return Ok(hook.run(&target).await),

@@ -16,7 +16,7 @@ use std::io::IsTerminal;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Clone, clap::Args)]
 pub struct Serve {
     #[command(flatten)]
     data: Data,
@@ -26,9 +26,45 @@ pub struct Serve {
     /// The config file [default: config.toml in the data folder, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Print only the desk's address and any warnings, and stop when standard input closes
+    #[arg(long, hide = true)]
+    for_up: bool,
 }
 
 impl Serve {
+    pub fn is_at_the_usual_address(&self) -> bool {
+        self.listen == DEFAULT_ADDRESS
+    }
+
+    pub fn on_port(self, port: u16) -> Self {
+        Self { listen: format!("127.0.0.1:{port}"), ..self }
+    }
+
+    /// Where this desk would be found if it were running.
+    pub fn likely_origin(&self) -> String {
+        let config = self.data.folder().and_then(|data| Config::load(self.config.as_deref(), &data));
+        let scheme = if config.is_ok_and(|config| config.tls.is_some()) { "https" } else { "http" };
+        format!("{scheme}://{}", self.listen.replace("127.0.0.1:", "localhost:").replace("0.0.0.0:", "localhost:"))
+    }
+
+    pub fn can_be_a_service(&self) -> bool {
+        !self.listen.ends_with(":0") && self.arguments().is_ok()
+    }
+
+    /// The command with which `up` runs this desk.
+    pub fn for_up(&self) -> Result<tokio::process::Command> {
+        let mut command = tokio::process::Command::new(std::env::current_exe()?);
+        command.args(["serve", "--for-up", "--listen", &self.listen]).envs(self.data.as_variables()?);
+        command.args(self.config.iter().flat_map(|config| [Path::new("--config"), config]));
+        Ok(command)
+    }
+
+    /// The secret of a link that claims this desk, while another process serves it.
+    pub fn claim_secret(&self, desk: &str) -> Result<String> {
+        let secret = self.data.served_location()?.new_claim(desk).ok().flatten();
+        secret.context("nobody has claimed that desk, and its data is not here; open the link that its `serve` printed")
+    }
+
     /// The same command with its paths made absolute, for a service that starts in another folder.
     pub fn arguments(&self) -> Result<Vec<String>> {
         let absolute = |path: &PathBuf| -> Result<String> {
@@ -50,7 +86,7 @@ impl Serve {
     }
 
     pub async fn run(self) -> Result<()> {
-        start_logging();
+        start_logging(if self.for_up { LevelFilter::WARN } else { LevelFilter::INFO });
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         give_back_large_buffers();
         let data = self.data.folder()?;
@@ -58,6 +94,15 @@ impl Serve {
         let config = Config::load(self.config.as_deref(), &data)?;
         let listeners = server::listen(&self.listen, &config).await?;
         let desk = Desk::open(&FEATURES, &data, &location, config, listeners.local_origin.clone())?;
+        if self.for_up {
+            out(&desk.local_origin);
+            let live = std::sync::Arc::clone(&desk.live);
+            std::thread::spawn(move || {
+                let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+                live.close();
+            });
+            return server::serve(desk, listeners).await;
+        }
         let public = desk.public_origin().map(|origin| format!(" and {origin}")).unwrap_or_default();
         out(&format!("forkdesk is at {}{public}, with its data in {location}", desk.local_origin));
         if let Some(link) = desk.claim_link().await? {
@@ -106,9 +151,9 @@ impl ConfigCommand {
     }
 }
 
-pub fn start_logging() {
+pub fn start_logging(level: LevelFilter) {
     // Libraries are left out, since their logs may quote what agents sent.
-    let ours = Targets::new().with_target("forkdesk", LevelFilter::INFO);
+    let ours = Targets::new().with_target("forkdesk", level);
     // A log that cannot be written, as on a full disk, must not stop the desk.
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
     let lines = if std::io::stderr().is_terminal() { lines.boxed() } else { lines.json().flatten_event(true).boxed() };

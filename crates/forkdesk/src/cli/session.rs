@@ -11,9 +11,9 @@ use forkdesk_api::session::{
 };
 use forkdesk_client::keyfile::{self, Signer};
 use forkdesk_rules::id::InstructionId;
-use forkdesk_rules::pause::{self, ON_CLAUDE_CODE, ON_CODEX};
+use forkdesk_rules::pause;
+use forkdesk_rules::session::State;
 use forkdesk_rules::session::instruction::{self, Delivery, Instruction};
-use forkdesk_rules::session::{Harness, State};
 use forkdesk_rules::text::one_line;
 use forkdesk_rules::time::in_words;
 
@@ -152,9 +152,8 @@ impl Pause {
             (true, Some((State::Idle | State::Failed | State::Ended, _))) => {
                 "It can start no turn until you resume it.".into()
             }
-            (true, Some((_, Some(Harness::ClaudeCode)))) => ON_CLAUDE_CODE.into(),
-            (true, Some((_, Some(Harness::Codex)))) => ON_CODEX.into(),
-            (true, _) => format!("{ON_CLAUDE_CODE}\n{ON_CODEX}"),
+            (true, Some((_, Some(harness)))) => harness.on_a_pause(),
+            (true, _) => pause::EFFECT.into(),
             (false, _) if is_still_paused => bail!("A wider pause still holds for it. Resume with --agent or --all"),
             (false, None) if !in_force.is_empty() => "Narrower pauses are still in force.".into(),
             (false, _) => "To have a stopped session go on, use `forkdesk tell`.".into(),

@@ -1,17 +1,20 @@
 //! `connect` and `disconnect`.
 
-use super::install::{self, Setup};
+use super::install::Setup;
 use super::pair::ensure_paired;
-use super::{Harness, SERVER};
+use super::{Harness, SERVER, adapter, named, target_of};
 use crate::prelude::*;
+use crate::program;
+use crate::shell::Shell;
 use crate::user_file::Edit;
 use forkdesk_client::saved::{self, Connection};
 
 #[derive(Debug, clap::Args)]
 pub struct Connect {
     /// The agent program to set up. Leave it out for a script or any other MCP client
+    #[arg(value_parser = named())]
     harness: Option<Harness>,
-    /// The agent's name at the desk [default: claude-code, codex or agent, with a number if that is taken]
+    /// The agent's name at the desk [default: the harness's, or agent, with a number if that is taken]
     #[arg(long)]
     name: Option<String>,
     /// Show what would change in the program's settings, and change nothing
@@ -20,11 +23,15 @@ pub struct Connect {
     /// Also ask the desk about every call of these tools, such as 'Bash|Write', and block them while it is down
     #[arg(long, value_name = "MATCHER", requires = "harness")]
     gate: Option<String>,
+    /// The shell in which Codex or Qwen Code runs hooks [default: powershell on Windows, and else sh]
+    #[arg(long, requires = "harness")]
+    shell: Option<Shell>,
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Disconnect {
     /// The agent program to disconnect
+    #[arg(value_parser = named())]
     harness: Harness,
     /// Show what would change, and write nothing
     #[arg(long)]
@@ -34,25 +41,22 @@ pub struct Disconnect {
 impl Connect {
     pub async fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let Some(harness) = self.harness else { return self.any_client(target, printer).await };
-        let target = harness.target(target);
+        let target = target_of(harness, target);
         let path = saved::path(&target.profile)?;
-        let setup = Setup { program: program()?, profile: target.profile.clone(), gate: self.gate };
+        let setup =
+            Setup { program: program::path()?, profile: target.profile.clone(), gate: self.gate, shell: self.shell };
         // Settings that cannot be merged are refused before a human is asked anything.
-        let edits = install::edits(harness, Some(&setup))?;
+        let edits = adapter::edits(harness, Some(&setup))?;
         if self.dry_run {
             preview(&edits, printer);
             return Ok(());
         }
         let Connection { url, name, .. } = ensure_paired(&target, self.name.as_deref(), harness.name()).await?;
-        // Pairing can take minutes, and a running harness rewrites its files.
-        let edits = install::edits(harness, Some(&setup))?;
+        let edits = install(harness, &setup)?;
         let mut lines = vec![format!("Connected {} to {url} as {name}.", harness.title())];
-        lines.extend(apply(&edits)?);
-        lines.push(match harness {
-            _ if edits.is_empty() => "Its settings were already right.".into(),
-            Harness::ClaudeCode => "Restart Claude Code to load them.".into(),
-            Harness::Codex => format!("One step is left. {}", install::codex::HOW_TO_TRUST),
-        });
+        lines.extend(edits.iter().map(Edit::done));
+        let next = if edits.is_empty() { "Its settings were already right." } else { adapter::of(harness).last_step() };
+        lines.push(next.into());
         lines.push(format!("To let it do everyday work without asking, see {url}/rules/everyday"));
         printer.result(&json!({"url": url, "name": name, "saved": path, "changed": paths(&edits)}), &lines.join("\n"));
         Ok(())
@@ -61,8 +65,7 @@ impl Connect {
     async fn any_client(self, target: &Target, printer: Printer) -> Result<()> {
         let Connection { url, name, .. } = ensure_paired(target, self.name.as_deref(), "agent").await?;
         let path = saved::path(&target.profile)?;
-        let mcp =
-            json!({"mcpServers": {SERVER: {"command": program()?, "args": ["mcp", "--profile", target.profile]}}});
+        let mcp = json!({"mcpServers": {SERVER: {"command": program::keep()?, "args": ["mcp", "--profile", target.profile]}}});
         let is_usual = target.profile == saved::DEFAULT_PROFILE;
         let profile = if is_usual { String::new() } else { format!(" --profile {}", target.profile) };
         let guidance = forkdesk_server::transport::mcp::GUIDANCE;
@@ -84,15 +87,16 @@ impl Connect {
 impl Disconnect {
     pub fn run(self, target: &Target, printer: Printer) -> Result<()> {
         let Self { harness, dry_run } = self;
-        let edits = install::edits(harness, None)?;
+        let edits = adapter::edits(harness, None)?;
         if dry_run {
             preview(&edits, printer);
             return Ok(());
         }
-        let mut lines = apply(&edits)?;
+        apply(&edits)?;
+        let mut lines = Vec::from_iter(edits.iter().map(Edit::done));
         // A profile with another name may serve other programs too.
         let token = saved::path(harness.name())?;
-        let forgets = harness.target(target).profile == harness.name() && token.exists();
+        let forgets = target_of(harness, target).profile == harness.name() && token.exists();
         if forgets {
             let connection = saved::load(harness.name());
             std::fs::remove_file(&token).with_context(|| format!("cannot delete {}", token.display()))?;
@@ -109,19 +113,20 @@ impl Disconnect {
     }
 }
 
-/// This program's full path, since a harness started from a dock or an editor has another PATH.
-fn program() -> Result<String> {
-    let path = std::env::current_exe().context("cannot find this program's own path")?;
-    Ok(path.to_str().context("this program's path is not Unicode; move it")?.into())
+/// Changes a harness's settings as they are now. Pairing can take minutes, and a running harness rewrites its files.
+pub fn install(harness: Harness, setup: &Setup) -> Result<Vec<Edit>> {
+    program::keep()?;
+    let edits = adapter::edits(harness, Some(setup))?;
+    apply(&edits).map(|()| edits)
 }
 
 fn paths(edits: &[Edit]) -> Value {
     edits.iter().map(|edit| edit.path.to_string_lossy()).collect()
 }
 
-fn apply(edits: &[Edit]) -> Result<Vec<String>> {
-    let updated = edits.iter().map(|edit| edit.apply().map(|()| format!("Updated {}", edit.path.display())));
-    updated.collect::<Result<_>>().map_err(|error| anyhow::anyhow!("{error:#}; --dry-run shows the change to make"))
+fn apply(edits: &[Edit]) -> Result<()> {
+    let applied = edits.iter().try_for_each(Edit::apply);
+    applied.map_err(|error| anyhow::anyhow!("{error:#}; --dry-run shows the change to make"))
 }
 
 fn preview(edits: &[Edit], printer: Printer) {

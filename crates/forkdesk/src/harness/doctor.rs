@@ -1,16 +1,21 @@
 //! `doctor`: what is wrong with this machine's set-up, and how to fix it. It changes nothing.
 
-use super::Harness;
-use super::install::{self, Installed};
+use super::install::Launch;
+use super::{Harness, adapter};
 use crate::prelude::*;
 use forkdesk_api::Nothing;
 use forkdesk_api::address::{DEFAULT_URL, http_client, origin_of};
 use forkdesk_api::identity::agent::WHOAMI;
 use forkdesk_client::saved::{self, Connection};
 use forkdesk_rules::identity::Capability;
+use forkdesk_rules::text::one_line;
+use std::process::Stdio;
+use tokio::io::AsyncWriteExt;
 
 /// This is well inside the ten minutes after which the desk refuses a signature.
 const SKEW_SECONDS: i64 = 120;
+/// A harness gives most hooks no longer.
+const LAUNCH: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Serialize)]
 struct Finding {
@@ -44,9 +49,9 @@ pub async fn run(target: &Target, printer: Printer) -> Result<ExitCode> {
     let mut report = Report::default();
     let mut profiles = saved_profiles()?;
     let mut users = BTreeMap::new();
-    for harness in [Harness::ClaudeCode, Harness::Codex] {
+    for harness in Harness::ALL {
         report.subject = harness.title().into();
-        for profile in check_settings(harness, profiles.contains(harness.name()), &mut report) {
+        for profile in check_settings(harness, profiles.contains(harness.name()), &mut report).await {
             users.entry(profile.clone()).or_insert(harness);
             profiles.insert(profile);
         }
@@ -86,50 +91,75 @@ fn connect_command(harness: Option<Harness>, profile: &str) -> String {
 }
 
 /// Returns the profiles that the harness uses.
-fn check_settings(harness: Harness, is_paired: bool, report: &mut Report) -> BTreeSet<String> {
+async fn check_settings(harness: Harness, is_paired: bool, report: &mut Report) -> BTreeSet<String> {
     let own = || BTreeSet::from_iter(is_paired.then(|| harness.name().to_owned()));
-    let Installed { commands, missing, obstacles, .. } = match install::inspect(harness) {
+    let adapter = adapter::of(harness);
+    let installed = match adapter.inspect() {
         Ok(installed) => installed,
         Err(error) => {
             report.problem("settings", format!("{error:#}"), "Correct that file, and run this again.");
             return own();
         }
     };
-    if commands.is_empty() && !is_paired {
-        report.fine("settings", format!("Not connected. `forkdesk connect {}` sets it up.", harness.name()));
+    let named = BTreeSet::from_iter(installed.commands().map(|ours| ours.profile().unwrap_or(harness.name()).into()));
+    if named.is_empty() && !is_paired {
+        if adapter::is_present(adapter) {
+            report.fine("settings", format!("Not connected. `forkdesk connect {}` sets it up.", harness.name()));
+        }
         return own();
     }
-    let named = commands.iter().map(|words| install::profile_in(words).unwrap_or(harness.name()).to_owned());
-    let profiles = if commands.is_empty() { own() } else { named.collect() };
+    let profiles = if named.is_empty() { own() } else { named };
     let again =
         format!("Run `{}`.", connect_command(Some(harness), profiles.first().map_or(harness.name(), String::as_str)));
 
     let before = report.findings.len();
-    if !missing.is_empty() {
-        report.problem("hooks", format!("Its settings lack {}.", missing.join(", ")), &again);
+    if !installed.missing.is_empty() {
+        report.problem("hooks", format!("Its settings lack {}.", installed.missing.join(", ")), &again);
     }
-    let programs = BTreeSet::from_iter(commands.iter().map(|words| &words[0]));
-    for program in programs.into_iter().filter(|program| !runs(program)) {
-        report.problem("program", format!("Its settings run {program}, which is missing or cannot run."), &again);
+    let programs = BTreeSet::from_iter(installed.commands().map(|ours| &ours.words[0]));
+    let missing = Vec::from_iter(programs.into_iter().filter(|program| which::which(program).is_err()));
+    for program in &missing {
+        let mend = if Path::new(program).is_absolute() { &again } else { "Put it on the PATH." };
+        report.problem("program", format!("It runs {program}, which is missing or cannot run."), mend);
     }
-    for (problem, mend) in obstacles {
+    let hooks = installed.hooks.iter().filter(|hook| !missing.contains(&&hook.words[0]));
+    // Most differ only in their event.
+    for hook in BTreeMap::from_iter(hooks.map(|hook| (hook.as_run(), hook))).into_values() {
+        if let Err(error) = launch(hook).await {
+            let line = hook.line.as_ref().map_or_else(|| hook.words.join(" "), |(_, line)| line.clone());
+            report.problem("launch", format!("Its hook `{line}` does not work: {error:#}"), &again);
+            break;
+        }
+    }
+    for (problem, mend) in installed.obstacles {
         report.problem("trust", problem, mend);
     }
     if report.findings.len() == before {
-        report.fine("settings", "The hooks and the MCP server are in place.".into());
+        report.fine("settings", "Its hooks and its MCP server are in place, and the hooks start.".into());
     }
     profiles
 }
 
-fn runs(program: &str) -> bool {
-    let is_program = |path: &Path| {
-        let found = path.metadata().or_else(|_| path.with_extension(std::env::consts::EXE_EXTENSION).metadata());
-        #[cfg(unix)]
-        let found = found.ok().filter(|file| std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0).ok_or(());
-        found.is_ok_and(|file| file.is_file())
-    };
-    let search = std::env::var_os("PATH").unwrap_or_default();
-    is_program(Path::new(program)) || std::env::split_paths(&search).any(|folder| is_program(&folder.join(program)))
+/// Runs a hook as its harness would, with an event that has it do nothing but say that it ran.
+async fn launch(hook: &Launch) -> Result<()> {
+    // An earlier version, which does not know the event, does nothing for a subagent.
+    let event = json!({"hook_event_name": "Doctor", "session_id": "doctor", "agent_id": "doctor"});
+    let words = hook.as_run();
+    let mut command = tokio::process::Command::new(&words[0]);
+    command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    let mut running = command.spawn().with_context(|| format!("cannot start {}", words[0]))?;
+    if let Some(mut input) = running.stdin.take() {
+        // A hook that has failed already says why below.
+        let _ = input.write_all(event.to_string().as_bytes()).await;
+    }
+    let output = tokio::time::timeout(LAUNCH, running.wait_with_output()).await.ok().context("it hangs")??;
+    let complaint = one_line(&String::from_utf8_lossy(&output.stderr), 300);
+    ensure!(output.status.success(), "it fails ({}): {complaint}", output.status);
+    let said = String::from_utf8_lossy(&output.stdout);
+    let reply: Value = serde_json::from_str(&said)
+        .map_err(|_| anyhow::anyhow!("it prints something other than its reply: {}", one_line(&said, 300)))?;
+    ensure!(reply["forkdesk"] == env!("CARGO_PKG_VERSION"), "it is another version of forkdesk");
+    Ok(())
 }
 
 /// Checks one profile's file, desk and token. `connect` is the command that pairs this profile.
@@ -153,7 +183,7 @@ async fn check_profile(target: &Target, connect: &str, report: &mut Report) -> R
     let about = match Client::new(&url, None)?.about().await {
         Ok(about) => about,
         Err(Failure::Unreachable(_) | Failure::Unanswered(_)) => {
-            let mend = "Start it with `forkdesk serve`. `forkdesk service install` keeps it running from login.";
+            let mend = "Start it with `forkdesk up`. `forkdesk service install` keeps it running from login.";
             report.problem("desk", format!("No desk answers at {url}."), mend);
             return Ok(());
         }
@@ -172,7 +202,7 @@ async fn check_profile(target: &Target, connect: &str, report: &mut Report) -> R
         let mend = format!("Start the first one with its own --data folder. Or, to use this one: {start_over}");
         report.problem("same_desk", format!("The desk at {url} is not the one that this profile paired with."), mend);
     } else if about.root.is_none() {
-        let mend = "Open the link that `forkdesk serve` prints when it starts.";
+        let mend = "Open the link that `forkdesk up` prints.";
         report.problem("claimed", format!("No human has claimed the desk at {url}."), mend);
     } else {
         check_token(target, &url, connect, report).await;

@@ -39,7 +39,7 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
     let about = client.about().await?;
     let token = new_token();
     let (name, mut pairing) = request(client, &digest::hash(&token), name, usual_name).await?;
-    let mut connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
+    let connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
     // The token is saved before the answer, so that being interrupted cannot strand an allowed agent without its token.
     let before = saved::load(profile)?;
     let path = saved::save(profile, &connection)?;
@@ -59,12 +59,18 @@ async fn pair(client: &Client, profile: &str, name: Option<&str>, usual_name: &s
         ensure!(pairing.outcome != PairingState::Denied, "The pairing was denied");
         bail!("Nobody allowed the pairing in ten minutes");
     }
-    // The root is read again, since the desk may have been claimed while the pairing waited.
-    connection.root = client.about().await?.root;
-    saved::save(profile, &connection)?;
-    forkdesk_client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
+    let connection = keep(client, profile, connection.name, connection.token).await?;
     let root = connection.root.as_deref().unwrap_or_default();
     note(&format!("Trusting the root key {root}, which the desk shows under Keys."));
+    Ok(connection)
+}
+
+/// Saves a token that has been let in. The root is read only now, since the desk may have been claimed meanwhile.
+pub async fn keep(client: &Client, profile: &str, name: String, token: String) -> Result<Connection> {
+    let about = client.about().await?;
+    let connection = Connection { url: client.url.clone(), desk: about.desk, root: about.root, name, token };
+    saved::save(profile, &connection)?;
+    forkdesk_client::pin::forget_other_roots(&connection.desk, connection.root.as_ref())?;
     Ok(connection)
 }
 

@@ -4,10 +4,13 @@
 //! `waiting`. If it falls silent, it shows as `ended` until it is heard from again. All of this is the agent's own
 //! claim, so it is kept beside the ledger.
 
+mod harness;
 pub mod instruction;
 pub mod reading;
 #[cfg(test)]
 mod tests;
+
+pub use harness::Harness;
 
 use crate::fork::Kind;
 use crate::identity::Identity;
@@ -31,13 +34,6 @@ const REST_LAPSE_SECONDS: i64 = HOUR;
 const OVERTAKEN_MILLIS: i64 = 60_000;
 /// A human who typed a reply within this time, and got a quick answer, is probably still at the terminal.
 const CONVERSATION_SECONDS: i64 = 2 * MINUTE;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Harness {
-    ClaudeCode,
-    Codex,
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]

@@ -10,6 +10,7 @@ import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { explain, focusOnFault, Refused } from "./refusal.js";
 import { showSecret } from "./secret.js";
+import { setUp } from "./setup.js";
 import { reveal } from "./steady.js";
 import * as typed from "./typed.js";
 import * as unsent from "./unsent.js";
@@ -161,5 +162,12 @@ export function start() {
     const question = form.dataset.confirm ?? warningFor(inputOf(form, submitter).scope);
     if (!question || confirm(question)) void attempt(form, () => submit(form, submitter));
   });
+  on("submit", "#setup", (/** @type {HTMLFormElement} */ form, event) => {
+    event.preventDefault();
+    void attempt(form, async () => location.assign(await setUp(form)));
+  });
+  const setupProblem = sessionStorage.getItem("setup problem");
+  sessionStorage.removeItem("setup problem");
+  if (setupProblem) tell(`The desk is yours, but the rest did not go through. ${setupProblem}`, true);
   on("click", "#toast", () => tell("", false));
 }

@@ -1,6 +1,6 @@
 /** The join page: makes this browser's key, and has the desk accept it on the strength of the link. */
 
-import { act, post, signIn } from "./api.js";
+import { act, post, read, sawPasskeys, signIn } from "./api.js";
 import { find, messageOf } from "./dom.js";
 import {
   describe,
@@ -18,6 +18,7 @@ import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
+import { setUp } from "./setup.js";
 import { deskId, recall, remember } from "./storage.js";
 import { canPush, needsHomeScreen, subscribe } from "./subscription.js";
 import { paintTimes } from "./time.js";
@@ -202,6 +203,22 @@ async function startPushing() {
   }
 }
 
+/** Where the choices of `forkdesk up` can be made by themselves, if this link came with any. */
+const setupPage = form.elements.namedItem("setup") && `/setup?id=${field("setup").value}`;
+
+/** Returns where to go next. The desk is claimed by now, so a failure leads to the page that can try again. */
+async function setUpThisMachine() {
+  try {
+    /** @type {{keys: {id: string, kind: string, origin: string, credential: string}[]}} */
+    const { keys } = await read("/v1/key.list", {});
+    sawPasskeys(keys.filter(({ kind }) => kind === "passkey"));
+    return await setUp(form);
+  } catch (error) {
+    sessionStorage.setItem("setup problem", messageOf(error));
+    return setupPage;
+  }
+}
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement} */ (find("button", form));
@@ -213,8 +230,10 @@ form.addEventListener("submit", async (event) => {
     else if (purpose === "device" || !(await isMember())) await join(new FormData(form));
     // The desk is claimed by now, and its Precedent page offers the model again.
     if (new FormData(form).has("model")) await fetchModel().catch(() => {});
+    // The practice session starts while the recovery link is being put away.
+    const next = setupPage && (await setUpThisMachine());
     if (recoverySecret) await showRecoveryLink(recoverySecret);
-    location.replace((await permission) === "granted" ? await startPushing() : "/");
+    location.replace(next || ((await permission) === "granted" ? await startPushing() : "/"));
   } catch (error) {
     // That page says if an admission has ended, and offers a new sign-in.
     if (isSignedOut(error) && recall("newcomer")) return location.replace("/sign-in");
@@ -228,6 +247,6 @@ find("#opening").remove();
 find("#joining").hidden = false;
 if (isNeeded.name) field("name").focus();
 if (await isMember().catch(() => false)) {
-  if (purpose === "claim" || (await hasJoinedByThisLink())) location.replace("/");
+  if (purpose === "claim" || (await hasJoinedByThisLink())) location.replace(setupPage || "/");
   else if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
 }

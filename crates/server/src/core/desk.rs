@@ -8,9 +8,9 @@ use super::live::Live;
 use super::throttle::Throttle;
 use crate::config::Config;
 use crate::core::prelude::*;
-use forkdesk_store::secret::{self, Purpose, new_secret};
+use forkdesk_store::secret::{self, new_secret};
 use forkdesk_store::upkeep::staging;
-use forkdesk_store::{Error, Location, Store, key};
+use forkdesk_store::{Error, Location, Store};
 use std::path::{Path, PathBuf};
 use tokio::sync::watch;
 
@@ -97,16 +97,7 @@ impl Desk {
 
     /// A link that claims the desk, if nobody has. Links from earlier starts work too, until one is used.
     pub async fn claim_link(&self) -> Result<Option<String>> {
-        let origin = self.origin();
-        let link = self.store.write(move |tx| {
-            if key::root(tx.db)?.is_some() {
-                return Ok(None);
-            }
-            // The invite names the last recovery and is signed, so a claim cannot be moved to another history.
-            let invite = new_secret(&key::last_recovery(tx.db)?.unwrap_or_default());
-            secret::keep(tx.db, &digest::hash(&invite), Purpose::Claim, "", None)?;
-            Ok(Some(format!("{origin}/join#{invite}")))
-        });
-        link.await
+        let invite = self.store.write(|tx| secret::new_claim(tx.db)).await?;
+        Ok(invite.map(|invite| format!("{}/join#{invite}", self.origin())))
     }
 }

@@ -38,10 +38,18 @@ fn with_new_token(write: &Write, name: &str) -> Result<OneAgent> {
     Ok(OneAgent { agent, token: Some(token) })
 }
 
-fn add(write: &mut Write, who: &Identity, AddAgent { name, capabilities, tenure }: AddAgent) -> Result<OneAgent> {
+fn add(write: &mut Write, who: &Identity, agent: AddAgent) -> Result<OneAgent> {
+    let AddAgent { name, capabilities, tenure, token_hash } = agent;
     let holder = identity::get(write.db, &name)?;
     write.record(who, rules::add_agent(&name, capabilities, None, tenure, holder.as_ref())?)?;
-    with_new_token(write, &name)
+    let Some(token_hash) = token_hash else { return with_new_token(write, &name) };
+    input::hash("token_hash", &token_hash)?;
+    if tenure == Some(Tenure::Role) {
+        return Err(invalid("token_hash", "cannot be given for a role").into());
+    }
+    let is_new = secret::keep(write.db, &token_hash, Purpose::Token, &name, None)?;
+    Code::KeyReused.unless(is_new, "This `token_hash` was used before. Make a new token.")?;
+    Ok(OneAgent { agent: agent_named(write.db, &name)?, token: None })
 }
 
 fn revive(write: &mut Write, who: &Identity, Named { name }: Named) -> Result<OneAgent> {

@@ -114,10 +114,12 @@ pub fn how_to_connect(view: &View) -> Markup {
     html! {
         ol.steps {
             li {
-                p { "Run one of these where the agent works. The last is for scripts and any other MCP client." }
-                @for agent in [" claude-code", " codex", ""] { (command(&format!("forkdesk connect{agent}{url}"))) }
+                p { "Run this where the agent works. It finds Claude Code, Codex, OpenCode, Copilot CLI and Qwen Code." }
+                (command(&format!("forkdesk up{url}")))
+                p.after { "For a script or any other MCP client, run this instead." }
+                (command(&format!("forkdesk connect{url}")))
             }
-            li { p { "A pairing appears on the desk. Allow it if its code matches the terminal's." } }
+            li { p { "The desk asks you to let it in. Do so if the code matches the terminal's." } }
             li { p { "Give the agent some work, or ask yourself something:" } (ask) }
         }
     }

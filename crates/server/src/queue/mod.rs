@@ -9,7 +9,7 @@ use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::fork::view::following;
 use crate::identity::view::how_to_connect;
 use crate::precedent::view::{followers, model};
-use crate::{mind, pause, persona, session, standing};
+use crate::{mind, pause, persona, session, setup, standing};
 use forkdesk_rules::fork::Kind;
 use forkdesk_rules::notice::OLD_SECONDS;
 use forkdesk_rules::precedent::Document;
@@ -47,8 +47,10 @@ fn page(view: &View) -> Result<Markup> {
         }
         @for &kind in Kind::VARIANTS { (group(view, kind, &matching, &held)?) }
         @if !is_filtered { (session::view::strip(view)?) }
-        @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
-        (standing::pack::reminder(view, queue.is_empty())?)
+        @if let Some(progress) = setup::view::progress(view)? { (progress) } @else {
+            @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
+            (standing::pack::reminder(view, queue.is_empty())?)
+        }
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
         (following::outdated(view)?)

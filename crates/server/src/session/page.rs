@@ -11,9 +11,8 @@ use crate::fork::view::history;
 use crate::pause;
 use forkdesk_api::pause::PAUSE_SET;
 use forkdesk_api::session::{INSTRUCTION_TAKE_BACK, SESSION_DISMISS, SESSION_TELL};
-use forkdesk_rules::pause::{ON_CLAUDE_CODE, ON_CODEX};
+use forkdesk_rules::session::State;
 use forkdesk_rules::session::instruction::{self, Delivery, Instruction};
-use forkdesk_rules::session::{Harness, State};
 use forkdesk_rules::text::clip;
 use forkdesk_store::fork::{self, Filter};
 use forkdesk_store::session::{self, Texts};
@@ -172,7 +171,7 @@ fn steering(view: &View, overview: &Overview, instructions: &[Instruction]) -> M
 }
 
 /// The button that pauses or resumes, and what it will really do in this harness.
-fn switch(overview: &Overview) -> Option<(Markup, &'static str)> {
+fn switch(overview: &Overview) -> Option<(Markup, String)> {
     let session = &overview.session;
     if let Some(widest) = overview.pauses.iter().min_by_key(|pause| (pause.agent.is_some(), pause.session.is_some())) {
         let label = match (&widest.agent, &widest.session) {
@@ -185,14 +184,15 @@ fn switch(overview: &Overview) -> Option<(Markup, &'static str)> {
             State::Ended => "It is paused, and would still be if it were opened again.",
             _ => "It is paused. Resuming lets it work again, and starts nothing.",
         };
-        return Some((pause::resume(widest, &label), effect));
+        return Some((pause::resume(widest, &label), effect.into()));
     }
     let (label, effect) = match (overview.state, session.harness) {
         (State::Ended, _) => return None,
-        (State::Idle | State::Failed, _) => ("Pause", "A pause would keep anything from starting a turn in it."),
-        (_, Some(Harness::ClaudeCode)) => ("Stop", ON_CLAUDE_CODE),
-        (_, Some(Harness::Codex)) => ("Refuse its calls", ON_CODEX),
-        (_, None) => ("Pause", "A pause would keep it from asking anything more."),
+        (State::Idle | State::Failed, _) => ("Pause", "A pause would keep anything from starting a turn in it.".into()),
+        (_, Some(harness)) => {
+            (if harness.can_be_stopped() { "Stop" } else { "Refuse its calls" }, harness.on_a_pause())
+        }
+        (_, None) => ("Pause", "A pause would keep it from asking anything more.".into()),
     };
     Some((act(PAUSE_SET, &json!({"agent": session.agent, "session": session.id, "paused": true}), label), effect))
 }

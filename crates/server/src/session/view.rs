@@ -110,7 +110,9 @@ pub fn state(overview: &Overview) -> Markup {
     let is_in_need = overview.needs_a_human();
     let has_a_fork = !is_in_need && overview.state != State::Working && !overview.open_forks.is_empty();
     let word = match overview.state {
-        State::Working if overview.is_paused() && session.harness == Some(Harness::Codex) => "calls refused",
+        State::Working if overview.is_paused() && session.harness.map(Harness::can_be_stopped) == Some(false) => {
+            "calls refused"
+        }
         State::Working if overview.is_paused() => "stopping",
         State::Working => "working",
         State::Waiting if is_in_need => "asks in its terminal",

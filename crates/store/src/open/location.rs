@@ -4,7 +4,7 @@ use crate::engine::Connection;
 use crate::engine::postgres::{DatabaseUrl, Postgres};
 use crate::engine::prelude::*;
 use crate::engine::sqlite::{self, Sqlite};
-use crate::{Tx, schema, search, setting};
+use crate::{Tx, ledger, schema, search, secret, setting};
 use forkdesk_rules::ledger::DEMO_DESK;
 use std::fs::File;
 use std::path::PathBuf;
@@ -91,6 +91,20 @@ impl Location {
             setting::set(&*db, setting::SCRUB_OWED, None)?;
         }
         Ok(())
+    }
+
+    /// [`secret::new_claim`], beside the server that is running here. `None` too if that serves another desk than `desk`.
+    pub fn new_claim(&self, desk: &str) -> Result<Option<String>> {
+        if ledger::desk_id(&*self.snapshot()?)? != desk {
+            return Ok(None);
+        }
+        let db: Box<dyn Connection> = match self {
+            Self::Folder(folder) => Box::new(Sqlite::open_for_writing(folder, schema::check_understood)?),
+            Self::Postgres(url) => Box::new(Postgres::connect(url)?),
+        };
+        db.begin_write()?;
+        let claim = secret::new_claim(&*db)?;
+        db.script("COMMIT").map(|()| claim)
     }
 
     /// Starts a desk for `forkdesk demo`, which may add agents before any human has come.

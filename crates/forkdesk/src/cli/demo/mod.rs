@@ -67,7 +67,7 @@ struct Repeat {
 
 impl Demo {
     pub async fn run(self) -> Result<()> {
-        super::serve::start_logging();
+        super::serve::start_logging(tracing_subscriber::filter::LevelFilter::WARN);
         let folder = tempfile::Builder::new().prefix("forkdesk-demo-").tempdir()?;
         let listeners = server::listen(&self.listen, &Config::default()).await?;
         let location = forkdesk_store::Location::Folder(folder.path().into());

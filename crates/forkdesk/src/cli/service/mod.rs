@@ -7,6 +7,7 @@ mod systemd;
 
 use super::serve::Serve;
 use crate::prelude::*;
+use crate::program;
 use forkdesk_client::saved::write_private;
 use manager::{Manager, run};
 
@@ -37,16 +38,14 @@ pub struct Installation {
 impl Service {
     pub fn run(self, printer: Printer) -> Result<()> {
         let Self::Install { serve, dry_run } = self else { return uninstall(printer) };
-        let program = std::env::current_exe()?;
-        let program = program.to_str().context("the path to forkdesk is not UTF-8")?;
         if dry_run {
-            let plan = plan(&*manager()?, program, &serve)?;
+            let plan = plan(&*manager()?, &program::path()?, &serve)?;
             let commands = Vec::from_iter(plan.start.iter().map(|command| command.join(" "))).join("\n");
             let text = format!("Would write {}:\n\n{}\nand run:\n{commands}", plan.file.display(), plan.text);
             printer.result(&plan, &text);
             return Ok(());
         }
-        let installed = install(program, &serve)?;
+        let installed = install(&serve)?;
         let text = format!(
             "The desk starts now and at every login. Check it with `forkdesk doctor`.\n\
              If nobody has claimed it yet, its link is in its log: {}",
@@ -57,14 +56,14 @@ impl Service {
     }
 }
 
-pub fn is_installed() -> bool {
+fn is_installed() -> bool {
     manager().is_ok_and(|manager| manager.file().exists())
 }
 
 /// Replaces any earlier service. Returns once the manager has started the desk, which may not be listening yet.
-pub fn install(program: &str, serve: &Serve) -> Result<Installation> {
+pub fn install(serve: &Serve) -> Result<Installation> {
     let manager = manager()?;
-    let plan = plan(&*manager, program, serve)?;
+    let plan = plan(&*manager, &program::keep()?, serve)?;
     if plan.file.exists() {
         manager.stop().context("cannot stop the service that is installed; `forkdesk service uninstall` removes it")?;
     }
@@ -83,12 +82,16 @@ fn uninstall(printer: Printer) -> Result<()> {
         printer.result(&json!({"removed": false}), "No service is installed.");
         return Ok(());
     }
+    remove()?;
+    printer.result(&json!({"removed": true}), "The service is removed. The desk's data is where it was.");
+    Ok(())
+}
+
+pub fn remove() -> Result<()> {
     let manager = manager()?;
     let stopped = manager.stop();
     std::fs::remove_file(manager.file())?;
-    stopped.context("the service is removed, but its desk may still be running")?;
-    printer.result(&json!({"removed": true}), "The service is removed. The desk's data is where it was.");
-    Ok(())
+    stopped.context("the service is removed, but its desk may still be running")
 }
 
 fn plan(manager: &dyn Manager, program: &str, serve: &Serve) -> Result<Installation> {

@@ -2,6 +2,7 @@
 
 use super::manager::{Manager, NAME, words};
 use crate::prelude::*;
+use crate::shell::quote_for_powershell;
 use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
 
 pub struct StartupFolder {
@@ -49,12 +50,6 @@ fn quote_for_cmd(word: &str) -> String {
     // Backslashes before the closing quote are doubled, or the last would escape it.
     let last_backslashes = &word[word.trim_end_matches('\\').len()..];
     format!("\"{}{last_backslashes}\"", word.replace('%', "%%"))
-}
-
-fn quote_for_powershell(word: &str) -> String {
-    // PowerShell takes a curly quote for a straight one.
-    let doubled = "'‘’‚‛".chars().fold(word.to_owned(), |word, quote| word.replace(quote, &format!("{quote}{quote}")));
-    format!("'{doubled}'")
 }
 
 #[cfg(all(test, unix))]

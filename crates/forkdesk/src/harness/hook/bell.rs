@@ -2,26 +2,30 @@
 //!
 //! An agent could ring the same bell, so what it says carries no authority.
 
-use super::process::Process;
-use super::{Call, transcript};
+use super::Call;
 use crate::harness::Harness;
 use crate::prelude::*;
 use std::process::Stdio;
 
-const WORDS: &str = "[forkdesk] There is news for you from the desk. A hook adds it to this message.";
+const WORDS: &str = "[forkdesk] There is news for you from the desk.";
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub enum Bell {
-    /// Claude Code's inbox, to which a session's own hooks may post.
-    #[cfg(unix)]
-    Socket { path: PathBuf, token: String },
+    /// A socket to which a session's own hooks may post. `envelope` has the fields that each line needs.
+    Inbox { path: PathBuf, token: String, envelope: Value },
     /// `codex queue`.
     Queue { program: PathBuf },
+    /// The watcher's own output, which a plugin reads.
+    Output,
 }
 
 /// Claude Code drops a message that is the same as the last, so each one has the time.
-pub fn words() -> String {
-    format!("{WORDS} ({})", jiff::Timestamp::now().strftime("%H:%M:%S%.3f UTC"))
+pub(super) fn words(call: &Call) -> String {
+    let how = match call.adapter.traits().wakes_without_a_prompt {
+        true => "End this turn without a word, and a hook brings it.",
+        false => "A hook adds it to this message.",
+    };
+    format!("{WORDS} {how} ({})", jiff::Timestamp::now().strftime("%H:%M:%S%.3f UTC"))
 }
 
 /// A harness may wrap the bell in words of its own.
@@ -38,47 +42,54 @@ pub fn is_in_a_terminal(harness: Harness) -> bool {
 }
 
 impl Bell {
-    /// `None` for a session that a program runs, such as `claude -p` or `codex exec`, which ends with its turn.
-    pub fn of(call: &Call, harness: Option<&Process>) -> Option<Self> {
-        match call.harness {
-            #[cfg(unix)]
-            Harness::ClaudeCode if !std::env::var("CLAUDE_CODE_ENTRYPOINT").ok()?.starts_with("sdk") => {
-                let path = std::env::var_os("CLAUDE_CODE_MESSAGING_SOCKET")?.into();
-                Some(Self::Socket { path, token: std::env::var("CLAUDE_CODE_MESSAGING_TOKEN").ok()? })
-            }
-            Harness::ClaudeCode => None,
-            Harness::Codex => {
-                let running = harness.and_then(|process| process.program.clone());
-                let is_codex = |path: &PathBuf| path.file_stem().is_some_and(|name| name == "codex");
-                let program = running.filter(is_codex).unwrap_or("codex".into());
-                (transcript::originator(&call.event)? == "codex-tui").then_some(Self::Queue { program })
-            }
-        }
+    /// The inbox that the variables which begin with `prefix` name, if they are set.
+    pub fn inbox(prefix: &str, envelope: Value) -> Option<Self> {
+        let variable = |name| std::env::var(format!("{prefix}_MESSAGING_{name}")).ok().filter(|_| cfg!(unix));
+        Some(Self::Inbox { path: variable("SOCKET")?.into(), token: variable("TOKEN")?, envelope })
     }
 
-    /// Neither harness says whether it will act on this. Only the prompt that follows shows that.
-    pub async fn ring(&self, session: &str) -> Result<()> {
+    /// No harness says whether it will act on this. Only the hook that follows shows that.
+    pub(super) async fn ring(&self, call: &Call) -> Result<()> {
+        let words = words(call);
         super::within(PATIENCE, async {
             match self {
-                #[cfg(unix)]
-                Self::Socket { path, token } => {
-                    use tokio::io::AsyncWriteExt;
-                    let auth = json!({"type": "auth", "token": token});
-                    let message = json!({"type": "user", "message": {"role": "user", "content": words()}});
-                    let mut socket = tokio::net::UnixStream::connect(path).await?;
-                    socket.write_all(format!("{auth}\n{message}\n").as_bytes()).await?;
-                    Ok(socket.shutdown().await?)
+                Self::Inbox { path, token, envelope } => {
+                    let [mut auth, mut message] = [envelope.clone(), envelope.clone()];
+                    (auth["type"], auth["token"]) = ("auth".into(), token.as_str().into());
+                    message["type"] = "user".into();
+                    message["message"] = json!({"role": "user", "content": words});
+                    // Qwen Code drops a message whose id it has seen.
+                    message["msgId"] = digest::legible(&forkdesk_store::random::<16>()).into();
+                    post(path, &format!("{auth}\n{message}\n")).await
                 }
                 Self::Queue { program } => {
+                    let thread = format!("--thread={}", call.event.session_id);
                     let mut queue = tokio::process::Command::new(program);
-                    queue.args(["queue", &format!("--thread={session}"), "--message", &words()]).kill_on_drop(true);
+                    queue.args(["queue", &thread, "--message", &words]).kill_on_drop(true);
                     let status =
                         queue.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().await?;
                     ensure!(status.success(), "`codex queue` failed");
+                    Ok(())
+                }
+                Self::Output => {
+                    out(&json!({"ring": words}).to_string());
                     Ok(())
                 }
             }
         })
         .await
     }
+}
+
+#[cfg(unix)]
+async fn post(socket: &Path, lines: &str) -> Result<()> {
+    use tokio::io::AsyncWriteExt;
+    let mut socket = tokio::net::UnixStream::connect(socket).await?;
+    socket.write_all(lines.as_bytes()).await?;
+    Ok(socket.shutdown().await?)
+}
+
+#[cfg(not(unix))]
+async fn post(_: &Path, _: &str) -> Result<()> {
+    bail!("this system has no such inbox")
 }

@@ -4,6 +4,7 @@ use super::Call;
 use super::scratch::Mark;
 use crate::prelude::*;
 use forkdesk_api::precedent::{AskBrief, BRIEF};
+use forkdesk_server::transport::mcp::GUIDANCE;
 
 /// The file with the mark of the guidelines that the session was last told.
 const TOLD: &str = "guidelines";
@@ -25,7 +26,10 @@ pub async fn fetch(call: &Call) -> Result<Briefing> {
         let has_changed = call.scratch.kept::<String>(TOLD).unwrap_or_default() != brief.guidelines_mark;
         has_changed.then_some("The human has changed the guidelines at the forkdesk desk. Only those below hold now.")
     };
-    let text = lead.map(|lead| format!("{lead}\n{}", brief.text.trim_end()));
+    let needs_guidance = call.adapter.traits().drops_guidance && call.scratch.has(Mark::LacksItsBrief);
+    let guidance = needs_guidance.then(|| GUIDANCE.trim_end().to_owned());
+    let decided = lead.map(|lead| format!("{lead}\n{}", brief.text.trim_end()));
+    let text = guidance.into_iter().chain(decided).reduce(|first, second| format!("{first}\n\n{second}"));
     Ok(Briefing { text, guidelines_mark: brief.guidelines_mark })
 }
 

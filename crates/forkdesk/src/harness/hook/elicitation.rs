@@ -1,4 +1,4 @@
-//! Claude Code's Elicitation: an MCP server's form becomes a question, and its values go back to that server.
+//! A form becomes a question, and its values go back: to the MCP server that sent it, or to the model whose tool did.
 
 use super::scratch::Note;
 use super::{Call, Reply, permission, question, tell, transcript};
@@ -18,9 +18,11 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     }
     let client = call.client().await?;
     let mut raise = question_for(call).await;
+    let is_the_models = !call.event.tool_name.is_empty();
     // A server cannot weigh an earlier ruling, so nothing is gained by holding its question back.
     if approval::promptly(client, FORK_PREVIEW, &raise).await?.held {
-        raise.differs = Some("An MCP server asks this each time, and cannot follow an earlier answer.".into());
+        let who = if is_the_models { "The harness's own tool" } else { "An MCP server" };
+        raise.differs = Some(format!("{who} asks this each time, and cannot follow an earlier answer."));
     }
     let mut forks = Vec::new();
     let waited = question::raise_and_wait(call, &[raise], &mut forks).await;
@@ -43,14 +45,20 @@ pub async fn ask(call: &Call) -> Result<Reply> {
         None if has_a_remark => ("cancel", None),
         None => bail!("Nobody answered {} in time", fork.id),
     };
-    pass_on_the_rest(call, &fork).await?;
-    Ok(Reply::Elicited { action, content })
+    call.fetch(fork.attached_after(0), super::FOR_FILES).await?;
+    if is_the_models {
+        call.tells(&fork);
+    } else {
+        pass_on_the_rest(call, &fork);
+    }
+    Ok(Reply::Elicited { action, content, text: tell::form(&fork, &call.adapter.traits()) })
 }
 
 async fn question_for(call: &Call) -> Raise {
     let server = one_line(call.event.text("mcp_server_name").unwrap_or("An MCP server"), limits::NAME_CHARS);
     let message = call.event.text("message").unwrap_or("It needs an answer.");
-    let title = clip(&format!("{server} asks: {}", one_line(message, limits::TITLE_CHARS)), 300);
+    let lead = if call.event.tool_name.is_empty() { format!("{server} asks: ") } else { String::new() };
+    let title = clip(&format!("{lead}{}", one_line(message, limits::TITLE_CHARS)), 300);
     let schema = call.event.field("requested_schema");
     let has_fields = schema["properties"].as_object().is_some_and(|fields| !fields.is_empty());
     let confirmation = [Choice::new(ACCEPT, "Let it go on."), Choice::new(DECLINE, "Tell it no.")];
@@ -64,16 +72,14 @@ async fn question_for(call: &Call) -> Raise {
 }
 
 /// The server takes only values, so the model is told anything else that the human said.
-async fn pass_on_the_rest(call: &Call, fork: &Fork) -> Result<()> {
+fn pass_on_the_rest(call: &Call, fork: &Fork) {
     let says_no_more = fork.remarks.is_empty()
         && fork.ruling.as_ref().is_some_and(|ruling| {
             ruling.words.is_none() && ruling.comments.is_empty() && ruling.attachments.is_empty()
         });
     if says_no_more {
         call.tells(fork);
-        return Ok(());
+    } else {
+        call.scratch.leave_note(&Note { said: fork.into(), text: tell::elicited(fork) });
     }
-    call.fetch(fork.attached_after(0), super::FOR_FILES).await?;
-    call.scratch.leave_note(&Note { said: fork.into(), text: tell::elicited(fork) });
-    Ok(())
 }

@@ -1,7 +1,8 @@
-//! What a harness sends to a hook. Both send much the same, and add fields over time.
+//! What a harness sends to a hook. This is the shared form, into which an adapter puts its own.
 
-use crate::harness::SERVER;
+use crate::harness::OUR_TOOLS;
 use crate::prelude::*;
+use crate::user_file::Object;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::session::{HOOK_KEY, REFUSED_KEY};
 
@@ -24,6 +25,8 @@ pub enum Name {
     Notification,
     Elicitation,
     SessionEnd,
+    /// From `doctor`, to see that the hook starts.
+    Doctor,
     #[serde(other)]
     Other,
 }
@@ -49,25 +52,53 @@ pub struct Event {
     rest: Value,
 }
 
-fn without_bom(input: &[u8]) -> &[u8] {
-    input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input)
+/// As much of an event as its reply depends on.
+pub struct Heading {
+    pub name: Name,
+    pub tool: String,
 }
 
-impl Name {
+impl Heading {
     /// Reads the name even from input that is otherwise unusable. With no name it assumes `PreToolUse`, the one event
     /// that would let a call through unanswered. A harness ignores that event's denial on any other.
-    pub fn of(input: &[u8]) -> Self {
+    pub fn of_unusable(input: &[u8], given: Option<&str>) -> Self {
         #[derive(Deserialize)]
         struct Named {
             hook_event_name: Name,
         }
-        serde_json::from_slice::<Named>(without_bom(input)).map_or(Self::PreToolUse, |named| named.hook_event_name)
+        let given = given.and_then(|name| Name::deserialize(json!(name)).ok());
+        let named = serde_json::from_slice::<Named>(without_bom(input)).ok().map(|named| named.hook_event_name);
+        Self { name: named.or(given).unwrap_or(Name::PreToolUse), tool: String::new() }
+    }
+
+    /// The part of a reply that only this event takes.
+    pub fn specific(&self, mut output: Value) -> Value {
+        output["hookEventName"] = format!("{:?}", self.name).into();
+        json!({"hookSpecificOutput": output})
     }
 }
 
+fn without_bom(input: &[u8]) -> &[u8] {
+    input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input)
+}
+
 impl Event {
-    pub fn read(input: &[u8]) -> Result<Self> {
-        serde_json::from_slice(without_bom(input)).context("The hook's input is not an event that it can read")
+    /// `name` is for a harness whose events do not say which they are.
+    pub fn read(input: &[u8], name: Option<&str>, translate: impl FnOnce(&mut Value)) -> Result<Self> {
+        let read = || {
+            let mut fields: Object = serde_json::from_slice(without_bom(input))?;
+            if let Some(name) = name {
+                fields.entry("hook_event_name").or_insert(name.into());
+            }
+            let mut event = fields.into();
+            translate(&mut event);
+            serde_json::from_value(event)
+        };
+        read().context("The hook's input is not an event that it can read")
+    }
+
+    pub fn heading(&self) -> Heading {
+        Heading { name: self.hook_event_name, tool: self.tool_name.clone() }
     }
 
     /// A field that holds text which is not blank.
@@ -95,7 +126,7 @@ impl Event {
     }
 
     pub fn is_our_tool(&self) -> bool {
-        self.tool_name.strip_prefix(&format!("mcp__{SERVER}__")).is_some_and(forkdesk_server::transport::mcp::is_tool)
+        self.tool_name.strip_prefix(OUR_TOOLS).is_some_and(forkdesk_server::transport::mcp::is_tool)
     }
 
     /// The human attached such a file for the agent to look at, and so is not asked whether it may.

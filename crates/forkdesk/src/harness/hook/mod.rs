@@ -1,18 +1,19 @@
 //! `hook`: answers one event from a harness. Whatever goes wrong, it gives the reply that allows nothing.
 
-mod bell;
+pub mod asking;
+pub mod bell;
 mod brief;
 mod deliver;
 mod elicitation;
-mod event;
+pub mod event;
 mod instruction;
 mod mail;
 mod permission;
 mod precedent;
-mod process;
+pub mod process;
 mod question;
 mod refusal;
-mod reply;
+pub mod reply;
 mod report;
 mod scratch;
 mod settle;
@@ -22,9 +23,10 @@ mod transcript;
 mod turn;
 mod watch;
 
-use super::{ASK_TOOL, HOOK_SECONDS, Harness};
+use super::adapter::{self, Adapter, claude};
+use super::{ASK_TOOL, HOOK_SECONDS, Harness, target_of};
 use crate::prelude::*;
-use event::{Event, Name};
+use event::{Event, Heading, Name};
 use forkdesk_api::fork::{FORK_LIST, List, Listed};
 use forkdesk_api::session::Step;
 use forkdesk_client::files;
@@ -51,7 +53,14 @@ const GRACE: Duration = Duration::from_secs(5);
 #[derive(Debug, clap::Args)]
 pub struct Hook {
     /// The agent program that sends the event on standard input
+    #[arg(value_parser = super::named())]
     harness: Harness,
+    /// Which event this is, for a program whose events do not say
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+    /// Do nothing if Claude Code's own settings have forkdesk's hooks too
+    #[arg(long)]
+    plugin: bool,
     /// Stop waiting for a human after this long. Keep it below the hook's timeout in the program's settings
     #[arg(long, value_name = "SECONDS", default_value_t = HOOK_SECONDS - 60)]
     timeout: u32,
@@ -66,6 +75,7 @@ pub struct Hook {
 /// One event, and what is needed to answer it.
 struct Call {
     harness: Harness,
+    adapter: &'static dyn Adapter,
     target: Target,
     event: Event,
     scratch: Scratch,
@@ -92,16 +102,23 @@ impl Hook {
         let _ = std::io::stdin().read_to_end(&mut input);
         // These two decide nothing, so their failures must not read as denials.
         let is_harmless = self.step || self.watch;
-        let name = Name::of(&input);
+        let adapter = adapter::of(self.harness);
         let failed =
             |error: anyhow::Error| if is_harmless { Reply::Nothing } else { Reply::Failed(format!("{error:#}")) };
-        let event = match Event::read(&input) {
+        let event = match Event::read(&input, self.event.as_deref(), |event| adapter.read(event)) {
             Ok(event) => event,
-            Err(error) => return failed(error).send(self.harness, name),
+            Err(error) => {
+                return failed(error).send(self.harness, &Heading::of_unusable(&input, self.event.as_deref()));
+            }
         };
+        if event.hook_event_name == Name::Doctor {
+            out(&json!({"forkdesk": env!("CARGO_PKG_VERSION")}).to_string());
+            return ExitCode::SUCCESS;
+        }
         let call = Arc::new(Call {
             harness: self.harness,
-            target: self.harness.target(target),
+            adapter,
+            target: target_of(self.harness, target),
             scratch: Scratch::of(&event.session_id),
             event,
             began,
@@ -114,7 +131,7 @@ impl Hook {
         let answered = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed")));
         let has_failed = answered.is_err() || matches!(answered, Ok(Reply::Failed(_)));
         let resumes = matches!(&answered, Ok(Reply::Resume(text)) if !bell::is_ours(text));
-        let code = answered.unwrap_or_else(failed).send(call.harness, name);
+        let code = answered.unwrap_or_else(failed).send(call.harness, &call.event.heading());
         let passed_on = std::mem::take(&mut *call.passed_on());
         if has_failed || !print::is_whole() {
             passed_on.instructions.iter().for_each(instruction::unclaim);
@@ -139,6 +156,7 @@ impl Call {
         let longest = self.deadline.saturating_duration_since(Instant::now()) + GRACE;
         let is_the_sessions_own = !self.event.is_in_a_subagent();
         match self.event.hook_event_name {
+            _ if hook.plugin && claude::has_hooks_in_its_settings() => Ok(Reply::Nothing),
             _ if hook.watch && is_the_sessions_own => watch::watch(&self).await,
             Name::PreToolUse if hook.step => Ok(step::before_tool(&self).await),
             _ if hook.watch || hook.step => Ok(Reply::Nothing),
@@ -162,7 +180,7 @@ impl Call {
             Name::SessionEnd => {
                 settle::session(&self, process::Process::of(self.harness).as_ref(), report::of_event(&self)).await
             }
-            Name::Other => Ok(Reply::Nothing),
+            Name::Doctor | Name::Other => Ok(Reply::Nothing),
         }
     }
 
@@ -252,7 +270,11 @@ impl Call {
             input if event.hook_event_name == Name::PermissionRequest => {
                 Ok(Reply::Allow { input, accept_edits: false })
             }
-            Value::Object(mut ask) if is_ask && self.harness == Harness::ClaudeCode => {
+            input if is_ask && self.adapter.traits().keeps_inputs => {
+                asking::leave(self.harness, &input, &event.session_id);
+                Ok(Reply::Nothing)
+            }
+            Value::Object(mut ask) if is_ask => {
                 ask.shift_remove("source");
                 source::stamp(&mut ask, &self.source());
                 // A call with the same retry key must have the same content, and the transcript moves on.

@@ -5,7 +5,6 @@ use super::event::Name;
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
 use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
-use crate::harness::Harness;
 use crate::prelude::*;
 use forkdesk_client::approval::{self, Ending, Terms};
 use forkdesk_rules::fork::{Action, Fork, How, Raise, Source};
@@ -18,7 +17,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
             return elicitation::ask(call).await;
         }
         ensure!(!call.event.tool_name.is_empty(), "The hook's input names no tool");
-        if (call.harness, call.event.tool_name.as_str()) == (Harness::ClaudeCode, QUESTION_TOOL) {
+        if call.event.tool_name == QUESTION_TOOL {
             return question::ask(call).await;
         }
         approve(call).await
@@ -65,7 +64,8 @@ async fn approve(call: &Call) -> Result<Reply> {
     let event = &call.event;
     let said = transcript::read(call).await;
     let action = Action { tool: event.tool_name.clone(), input: event.tool_input.clone() };
-    let takes_edits = call.harness == Harness::ClaudeCode;
+    let traits = call.adapter.traits();
+    let takes_edits = traits.takes_edits && !(traits.keeps_inputs && event.hook_event_name == Name::PreToolUse);
     let source = source::for_call(Some(&event.session_id), &event.cwd, &action);
     let approval = Raise {
         title: action.usual_title(),
@@ -80,9 +80,9 @@ async fn approve(call: &Call) -> Result<Reply> {
     let how = fork.closed.as_ref().map(|closed| closed.how);
     let denial = match ending {
         Ending::Allowed(action) => return allow(call, action, &fork),
-        Ending::Denied => tell::denied(&fork, call.harness),
+        Ending::Denied => tell::denied(&fork, &traits),
         Ending::EditOnly => tell::edit_only(&fork),
-        Ending::Remarked => tell::remarked(&fork),
+        Ending::Remarked => tell::remarked(&fork, &traits),
         Ending::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => tell::outcome(&fork, 0),
         Ending::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
         Ending::Closed | Ending::TimedOut => bail!("Nobody ruled on {} in time", fork.id),

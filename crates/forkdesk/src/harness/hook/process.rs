@@ -1,7 +1,8 @@
 //! The harness's own process. A hook that runs for long must not outlive it.
 
 use crate::harness::Harness;
-use crate::harness::install::claude;
+use crate::harness::adapter::Adapter;
+use crate::harness::adapter::claude::ClaudeCode;
 use crate::prelude::*;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
@@ -17,11 +18,15 @@ pub struct Process {
     pub program: Option<PathBuf>,
 }
 
+fn look_at(pid: Pid, wanted: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted.without_tasks());
+    Some(system)
+}
+
 impl Process {
     fn find(pid: Pid) -> Option<Self> {
-        let mut system = System::new().ok()?;
-        let wanted = ProcessRefreshKind::nothing().without_tasks().with_exe(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+        let system = look_at(pid, ProcessRefreshKind::nothing().with_exe(UpdateKind::Always))?;
         let process = system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
         Some(Self {
             pid,
@@ -34,7 +39,8 @@ impl Process {
     /// Whether Claude Code sits at its prompt, by the file in which it lists each process. That is no contract, so
     /// `None` is to be expected.
     pub fn is_at_its_prompt(&self) -> Option<bool> {
-        let listing = std::fs::read(claude::home().ok()?.join("sessions").join(format!("{}.json", self.pid))).ok()?;
+        let listing =
+            std::fs::read(ClaudeCode.home().ok()?.join("sessions").join(format!("{}.json", self.pid))).ok()?;
         Some(serde_json::from_slice::<Value>(&listing).ok()?["status"].as_str()? == "idle")
     }
 
@@ -45,6 +51,18 @@ impl Process {
         {
             return Self::find(pid);
         }
+        Self::parent()
+    }
+
+    /// Its command line.
+    pub fn words(&self) -> Vec<String> {
+        let system = look_at(self.pid, ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
+        let words = system.iter().filter_map(|system| system.process(self.pid)).flat_map(sysinfo::Process::cmd);
+        words.map(|word| word.to_string_lossy().into()).collect()
+    }
+
+    /// The process that started this one.
+    pub fn parent() -> Option<Self> {
         let parent = Self::find(Self::find(sysinfo::get_current_pid().ok()?)?.parent?)?;
         if SHELLS.contains(&parent.name.as_str()) {
             parent.parent.and_then(Self::find).or(Some(parent))

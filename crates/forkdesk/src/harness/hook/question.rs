@@ -1,4 +1,4 @@
-//! Claude Code's AskUserQuestion: a fork for each of its questions, and their rulings as the tool's answers.
+//! A harness's own question tool: a fork for each of its questions, and their rulings as the tool's answers.
 
 use super::precedent::Step;
 use super::{Call, Reply, permission, precedent, settle, tell, transcript};
@@ -135,12 +135,13 @@ pub async fn ask(call: &Call) -> Result<Reply> {
 
     let ended = |how| forks.iter().any(|fork| fork.closed.as_ref().is_some_and(|closed| closed.how == how));
     let reply = if forks.iter().all(|fork| fork.ruling.is_some()) {
-        Reply::Allow { input: answered(input, &for_the_human, &forks), accept_edits: false }
+        let input = answered(input, &for_the_human, &forks);
+        Reply::Answers { text: tell::answers(&input), input }
     } else if ended(How::AnsweredElsewhere) {
         return Ok(settle::elsewhere(call));
     } else {
         ensure!(has_remark || ended(How::Declined) || ended(How::Duplicate), "Nobody answered in time");
-        Reply::Deny(tell::not_all_answered(&forks))
+        Reply::Deny(tell::not_all_answered(&forks, &call.adapter.traits()))
     };
     forks.iter().for_each(|fork| call.tells(fork));
     Ok(reply)

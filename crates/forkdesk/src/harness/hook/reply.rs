@@ -1,7 +1,8 @@
-//! What a hook says back. The harnesses' replies look alike, but each takes as an error some that the other needs.
+//! What a hook says back. The harnesses' replies look alike, but each takes as an error some that another needs, so an
+//! adapter has the last word.
 
-use super::event::Name;
-use crate::harness::Harness;
+use super::event::{Heading, Name};
+use crate::harness::{Harness, adapter};
 use crate::prelude::*;
 use forkdesk_rules::fork::form::Values;
 
@@ -12,10 +13,16 @@ pub enum Reply {
         accept_edits: bool,
     },
     Deny(String),
-    /// The answer to an MCP server's form.
+    /// The input of the harness's own question tool with the answers added, and the same as text for the model.
+    Answers {
+        input: Value,
+        text: String,
+    },
+    /// The answer to a form, and the same as text for the model.
     Elicited {
         action: &'static str,
         content: Option<Values>,
+        text: String,
     },
     /// Changes a call's input, and decides nothing.
     Rewrite(Value),
@@ -35,29 +42,43 @@ pub enum Reply {
 }
 
 impl Reply {
-    pub fn send(self, harness: Harness, event: Name) -> ExitCode {
-        if let Self::Resume(text) = &self {
-            // Only this exit code wakes a session from a hook in the background.
-            note(text);
-            return ExitCode::from(2);
-        }
-        out(&json_text(&self.encode(harness, event)));
+    pub fn send(self, harness: Harness, event: &Heading) -> ExitCode {
+        let reply = match self {
+            // Only this exit code wakes Claude Code from a hook in the background. PowerShell would turn it into 1.
+            Self::Resume(text) if harness == Harness::ClaudeCode => {
+                note(&text);
+                return ExitCode::from(2);
+            }
+            Self::Failed(why) if event.name == Name::PreToolUse => {
+                Self::Deny(format!("forkdesk got no ruling, so this call was not made: {why}\nTell the human."))
+            }
+            Self::Failed(why) => {
+                let message = format!("forkdesk: {why}");
+                note(&message);
+                Self::Failed(message)
+            }
+            reply => reply,
+        };
+        out(&in_ascii(&adapter::of(harness).write(reply, event)));
         ExitCode::SUCCESS
     }
 
-    fn encode(self, harness: Harness, event: Name) -> Value {
-        let specific = |mut output: Value| {
-            output["hookEventName"] = format!("{event:?}").into();
-            json!({"hookSpecificOutput": output})
-        };
-        let is_gate = event == Name::PreToolUse;
+    /// For a harness that would make the call in hand, or drop its result, if it were also told to stop.
+    pub fn without_ending_the_turn(self, event: &Heading) -> Self {
+        match (self, event.name) {
+            (Self::Halt(why), Name::PreToolUse | Name::PermissionRequest) => Self::Deny(why),
+            (Self::Halt(why), Name::PostToolUse) => Self::Context(why),
+            (reply, _) => reply,
+        }
+    }
+
+    pub fn in_the_shared_form(self, event: &Heading) -> Value {
+        let is_gate = event.name == Name::PreToolUse;
         match self {
-            Self::Nothing | Self::Resume(_) => json!({}),
-            // Codex takes a bare allow from this hook as a failure, and a changed input from the other.
-            Self::Allow { .. } if harness == Harness::Codex && is_gate => json!({}),
-            Self::Allow { .. } if harness == Harness::Codex => specific(json!({"decision": {"behavior": "allow"}})),
+            Self::Nothing => json!({}),
+            Self::Resume(text) => json!({"decision": "block", "reason": text}),
             Self::Allow { input, .. } if is_gate => {
-                specific(json!({"permissionDecision": "allow", "updatedInput": input}))
+                event.specific(json!({"permissionDecision": "allow", "updatedInput": input}))
             }
             Self::Allow { input, accept_edits } => {
                 let mut decision = json!({"behavior": "allow", "updatedInput": input});
@@ -65,50 +86,49 @@ impl Reply {
                     decision["updatedPermissions"] =
                         json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
                 }
-                specific(json!({"decision": decision}))
+                event.specific(json!({"decision": decision}))
             }
+            Self::Answers { input, .. } => Self::Allow { input, accept_edits: false }.in_the_shared_form(event),
             Self::Deny(why) if is_gate => {
-                specific(json!({"permissionDecision": "deny", "permissionDecisionReason": why}))
+                event.specific(json!({"permissionDecision": "deny", "permissionDecisionReason": why}))
             }
-            Self::Deny(why) => specific(json!({"decision": {"behavior": "deny", "message": why}})),
-            Self::Elicited { action, content: None } => specific(json!({"action": action})),
-            Self::Elicited { action, content } => specific(json!({"action": action, "content": content})),
-            Self::Rewrite(input) => specific(json!({"updatedInput": input})),
-            Self::Context(text) => specific(json!({"additionalContext": text})),
+            Self::Deny(why) => event.specific(json!({"decision": {"behavior": "deny", "message": why}})),
+            Self::Elicited { action, content: None, .. } => event.specific(json!({"action": action})),
+            Self::Elicited { action, content, .. } => event.specific(json!({"action": action, "content": content})),
+            Self::Rewrite(input) => event.specific(json!({"updatedInput": input})),
+            Self::Context(text) => event.specific(json!({"additionalContext": text})),
             Self::Instruction { text, shown } => {
-                let mut reply = Self::Context(text).encode(harness, event);
+                let mut reply = Self::Context(text).in_the_shared_form(event);
                 reply["systemMessage"] = shown.into();
                 reply
             }
-            Self::Halt(why) => match (harness, event) {
-                (_, Name::Elicitation) => Self::Elicited { action: "cancel", content: None }.encode(harness, event),
-                // Codex would make the call if this reply also said to stop.
-                (Harness::Codex, Name::PreToolUse) | (_, Name::PermissionRequest) => {
-                    Self::Deny(why).encode(harness, event)
-                }
-                // Claude Code ignores a halt after a failed call, and Codex would drop the call's result for one.
-                (_, Name::PostToolUseFailure) | (Harness::Codex, Name::PostToolUse) => {
-                    Self::Context(why).encode(harness, event)
-                }
+            Self::Halt(why) => match event.name {
+                Name::Elicitation => event.specific(json!({"action": "cancel"})),
+                Name::PermissionRequest => Self::Deny(why).in_the_shared_form(event),
+                // A halt after a failed call is ignored.
+                Name::PostToolUseFailure => Self::Context(why).in_the_shared_form(event),
                 _ => {
                     // A halt alone would let the call in hand run.
-                    let mut reply = if is_gate { Self::Deny(why.clone()).encode(harness, event) } else { json!({}) };
+                    let mut reply = if is_gate { Self::Deny(why.clone()).in_the_shared_form(event) } else { json!({}) };
                     reply["continue"] = false.into();
                     reply["stopReason"] = why.into();
                     reply
                 }
             },
-            Self::Failed(why) if is_gate => {
-                let why = format!("forkdesk got no ruling, so this call was not made: {why}\nTell the human.");
-                Self::Deny(why).encode(harness, event)
-            }
-            Self::Failed(why) => {
-                let message = format!("forkdesk: {why}");
-                note(&message);
-                // The human sees the failure where it explains something, and not again at every prompt.
-                let is_shown = matches!(event, Name::PermissionRequest | Name::Elicitation | Name::SessionStart);
-                if is_shown { json!({"systemMessage": message}) } else { json!({}) }
-            }
+            // The human sees a failure where it explains something, and not again at every prompt.
+            Self::Failed(why) => match event.name {
+                Name::PermissionRequest | Name::Elicitation | Name::SessionStart => json!({"systemMessage": why}),
+                _ => json!({}),
+            },
         }
     }
+}
+
+/// One line of JSON that no shell can garble. PowerShell may pass output through the console's code page.
+pub fn in_ascii(value: &Value) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).into(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    value.to_string().encode_utf16().map(escape).collect()
 }

@@ -3,6 +3,7 @@
 use super::event::Name;
 use super::scratch::{Lock, Mark};
 use super::{Call, bell, transcript};
+use crate::harness::adapter::Transcript;
 use crate::prelude::*;
 use forkdesk_api::session::{Mail, SESSION_REPORT};
 use forkdesk_rules::fork::Source;
@@ -13,7 +14,9 @@ const UNSENT: &str = "unsent";
 /// What the event in hand says of the session.
 pub fn of_event(call: &Call) -> Report {
     let event = &call.event;
-    let message = event.text("last_assistant_message");
+    let is_unsaid = event.hook_event_name == Name::Stop && call.adapter.traits().transcript == Transcript::TooLate;
+    let written = is_unsaid.then(|| transcript::last_message(call)).flatten();
+    let message = event.text("last_assistant_message").or(written.as_deref());
     let doing = match event.hook_event_name {
         // Compaction can come in the middle of a turn.
         Name::SessionStart if event.is_a_compaction() => None,
@@ -24,8 +27,7 @@ pub fn of_event(call: &Call) -> Report {
             let why = why.and_then(|why| source::name(&why, limits::LINE_CHARS));
             Some(Doing { failure: why.or(Some("The harness gave no reason.".into())), ..State::Failed.into() })
         }
-        // After Esc, Codex holds back what is queued for it until the human types.
-        Name::Interrupt => Some(Doing { deaf: true, ..stopped() }),
+        Name::Interrupt => Some(Doing { deaf: call.adapter.traits().is_deaf_when_interrupted, ..stopped() }),
         Name::SessionEnd => Some(State::Ended.into()),
         _ => Some(State::Working.into()),
     };
@@ -49,7 +51,7 @@ pub fn later(call: &Call, doing: Doing, at: jiff::Timestamp) -> Report {
 fn blank(call: &Call, at: jiff::Timestamp) -> Report {
     Report {
         session: call.event.session_id.clone(),
-        harness: Some(call.harness.into()),
+        harness: Some(call.harness),
         at: Some(at.as_millisecond()),
         ..Report::default()
     }

@@ -20,7 +20,7 @@ pub async fn after_tool(call: &Call) {
 }
 
 pub async fn dismissed(call: &Call) -> Result<Reply> {
-    let reason = "Dismissed in the terminal, or the harness stopped waiting.";
+    let reason = "Answered or dismissed in the terminal, or the harness stopped waiting.";
     within(QUICK, close(call, &call.event.retry_prefix(), How::AnsweredElsewhere, reason)).await?;
     Ok(elsewhere(call))
 }

@@ -3,7 +3,6 @@
 use super::event::Name;
 use super::scratch::Lock;
 use super::{Call, Reply, SLOW, deliver, mail, refusal, report, settle, within};
-use crate::harness::Harness;
 use forkdesk_api::session::Mail;
 use forkdesk_rules::session::State;
 
@@ -49,7 +48,7 @@ pub async fn after_tool(call: &Call) -> Reply {
 async fn keep_up(call: &Call, mail: Option<&Mail>) -> Option<Reply> {
     let mail = mail?;
     let ends_the_turn =
-        mail.paused && call.harness == Harness::ClaudeCode && call.event.hook_event_name != Name::PostToolUseFailure;
+        mail.paused && call.harness.can_be_stopped() && call.event.hook_event_name != Name::PostToolUseFailure;
     // No Stop hook runs after a halt.
     let doing = if ends_the_turn { report::stopped() } else { State::Working.into() };
     if mail.state != Some(doing.state) && !call.event.is_in_a_subagent() {

@@ -2,7 +2,7 @@
 
 use super::event::{PLAN_TOOL, is_held_by_a_hook};
 use super::precedent::{Step, Weighed};
-use crate::harness::Harness;
+use crate::harness::adapter::{Traits, Transcript};
 use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
 use forkdesk_client::proof::Instruction;
@@ -10,6 +10,7 @@ use forkdesk_rules::fork::{Authority, Fork, How, Kind};
 use forkdesk_rules::notice::HOLD_SECONDS;
 use forkdesk_rules::precedent::brief::CAVEAT;
 use forkdesk_rules::text::{Strictness, one_line, reveal};
+use serde_json::Value;
 
 /// An approval's ruling. An operator's note is about options that an asker wrote, and here there are none.
 fn ending(fork: &Fork) -> String {
@@ -33,18 +34,18 @@ pub fn allowed(fork: &Fork, is_edited: bool) -> Option<String> {
     Some(format!("{lead}\n{}", ending(fork)))
 }
 
-pub fn denied(fork: &Fork, harness: Harness) -> String {
+pub fn denied(fork: &Fork, traits: &Traits) -> String {
     let tool = fork.content().action.as_ref().map(|action| action.tool.as_str());
-    let how = match (tool, harness) {
-        (Some("Bash"), Harness::ClaudeCode) => "with a `description` that starts with",
-        (Some("Bash"), Harness::Codex) => "with a `justification` that starts with",
-        _ => "straight after a message of yours that starts with",
+    let appeal = |how: &str| format!("make it again {how} that starts with \"Appeal:\" and gives that reason");
+    let appeal = match (tool, traits.reason_field) {
+        (Some("Bash"), Some(field)) => appeal(&format!("with a `{field}`")),
+        _ if traits.transcript == Transcript::TooLate => "give it with forkdesk's `ask` tool".into(),
+        _ => appeal("straight after a message of yours"),
     };
     let next = match fork.ruling.as_ref().map(|ruling| ruling.authority) {
-        Some(Authority::Operator) => format!(
-            "The same call gets the same answer. If you have a reason that the human has not heard, make it again \
-             {how} \"Appeal:\" and gives that reason."
-        ),
+        Some(Authority::Operator) => {
+            format!("The same call gets the same answer. If you have a reason that the human has not heard, {appeal}.")
+        }
         _ => "If you need the rule changed, ask with forkdesk's `ask` tool.".into(),
     };
     let lead = match tool {
@@ -62,12 +63,18 @@ pub fn edit_only(fork: &Fork) -> String {
     )
 }
 
-pub fn remarked(fork: &Fork) -> String {
+pub fn remarked(fork: &Fork, traits: &Traits) -> String {
+    let how = match traits.transcript {
+        Transcript::TooLate => {
+            "The human cannot see your messages, so answer with forkdesk's `ask` tool, and say there \
+            what you want to do."
+        }
+        _ => "Answer that in a message, then make the call again, changed if need be. Your message is shown with it.",
+    };
     // The earlier denial still stands, and would answer a plain repeat.
     let appeal = if fork.content().appeal.is_some() { " Start it with \"Appeal:\" again." } else { "" };
     format!(
-        "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
-         the call again, changed if need be. Your message is shown with it.{appeal}",
+        "This is not a denial. The human has not ruled yet, and first says:\n{}\n{how}{appeal}",
         Vec::from_iter(fork.remarks_after(0).map(print::remark)).join("\nAnd then:\n")
     )
 }
@@ -76,13 +83,34 @@ pub fn elicited(fork: &Fork) -> String {
     format!("The tool put a question to the human, at the forkdesk desk.\n{}\n{}", heading(fork), ending(fork))
 }
 
+/// What a question tool's input says once it has its answers, for a harness that takes only text.
+pub fn answers(input: &Value) -> String {
+    let answers = input["answers"].as_object().into_iter().flatten().map(|(question, answer)| {
+        let notes =
+            input["annotations"][question]["notes"].as_str().map(|notes| format!("\nNotes:\n{}", quoted(notes)));
+        let answer = quoted(answer.as_str().unwrap_or_default());
+        format!("You asked:\n{}\nAnswer:\n{answer}{}", quoted(question), notes.unwrap_or_default())
+    });
+    format!("{ANSWERED}\n\n{}", Vec::from_iter(answers).join("\n\n"))
+}
+
+/// The same for a form that the model itself made.
+pub fn form(fork: &Fork, traits: &Traits) -> String {
+    match fork.closed.as_ref().map(|closed| closed.how) {
+        Some(How::Withdrawn) => remarked(fork, traits),
+        _ => format!("{ANSWERED}\n{}", outcome(fork, 0)),
+    }
+}
+
+const ANSWERED: &str = "This is not a denial or an error. Your question went to the human at the forkdesk desk.";
+
 /// For questions that were asked together, when some have no ruling.
-pub fn not_all_answered(forks: &[Fork]) -> String {
+pub fn not_all_answered(forks: &[Fork], traits: &Traits) -> String {
     let told = forks.iter().map(|fork| {
         let how = fork.closed.as_ref().map(|closed| closed.how);
         match fork.remarks_after(0).next() {
             _ if how != Some(How::Withdrawn) => outcome(fork, 0),
-            Some(_) => format!("{}\n{}", heading(fork), remarked(fork)),
+            Some(_) => format!("{}\n{}", heading(fork), remarked(fork, traits)),
             None => format!("{}\nNot answered yet. Ask it again.", heading(fork)),
         }
     });

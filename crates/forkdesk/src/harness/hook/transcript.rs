@@ -3,11 +3,11 @@
 
 use super::event::Event;
 use super::{Call, bell};
-use crate::harness::Harness;
+use crate::harness::adapter::Transcript;
 use crate::prelude::*;
 use forkdesk_rules::fork::Background;
 use forkdesk_rules::text;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 
 const TAIL_BYTES: u64 = 8 << 20;
 const FLUSH: Duration = Duration::from_millis(150);
@@ -23,25 +23,34 @@ pub struct Excerpt {
     has_the_call: bool,
 }
 
-/// Claude Code writes its transcript in batches, so a hook starts before the words that led to it are there.
-pub async fn read(Call { harness, event, .. }: &Call) -> Excerpt {
-    if *harness == Harness::ClaudeCode && event.transcript_path.is_some() && event.agent_id.is_none() {
+pub async fn read(call: &Call) -> Excerpt {
+    let event = &call.event;
+    if call.adapter.traits().transcript == Transcript::Shortly
+        && event.transcript_path.is_some()
+        && event.agent_id.is_none()
+    {
         for _ in 0..FLUSHES {
             tokio::time::sleep(FLUSH).await;
-            let said = so_far(event);
+            let said = so_far(call);
             if said.has_the_call {
                 return said;
             }
         }
     }
-    so_far(event)
+    so_far(call)
 }
 
-fn so_far(event: &Event) -> Excerpt {
+pub fn last_message(call: &Call) -> Option<String> {
+    so_far(call).explanation
+}
+
+fn so_far(Call { adapter, event, .. }: &Call) -> Excerpt {
+    // A plugin has no transcript, and says these itself.
+    let given = |field| event.text(field).map(String::from);
+    let mut said = Excerpt { prompt: given("task"), explanation: given("explanation"), ..Excerpt::default() };
     let tail = tail(event).unwrap_or_default();
-    let mut said = Excerpt::default();
     let mut returned = Vec::new();
-    for entry in backwards(&tail).filter_map(parse) {
+    for entry in backwards(&tail).filter_map(parse).map(|entry| adapter.read_entry(entry)) {
         // Codex wraps a message in `payload`, and Claude Code in `message`.
         let message = entry.get("payload").unwrap_or(&entry["message"]);
         for block in message["content"].as_array().into_iter().flatten() {
@@ -90,12 +99,6 @@ pub fn title(event: &Event) -> Option<String> {
     titles.filter(|entry| entry["type"] == "ai-title").find_map(|entry| entry["aiTitle"].as_str().map(String::from))
 }
 
-/// Which of Codex's programs runs the session.
-pub fn originator(event: &Event) -> Option<String> {
-    let first = BufReader::new(std::fs::File::open(event.transcript_path.as_ref()?).ok()?).lines().next()?.ok()?;
-    parse(first.as_bytes())?["payload"]["originator"].as_str().map(String::from)
-}
-
 fn tail(event: &Event) -> Option<Vec<u8>> {
     let mut file = std::fs::File::open(event.transcript_path.as_ref()?).ok()?;
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
@@ -118,7 +121,7 @@ fn words(content: &Value) -> Option<String> {
     (!words.trim().is_empty()).then_some(words)
 }
 
-/// Both harnesses put notes of their own in the human's turn, in tags such as `<task-notification>`.
+/// Harnesses put notes of their own in the human's turn, in tags such as `<task-notification>`.
 pub fn is_injected(words: &str) -> bool {
     let tag = words.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     let is_tagged = tag.is_some_and(|tag| tag.contains(['-', '_']) && !tag.starts_with("command-"));

@@ -13,6 +13,9 @@ use forkdesk_rules::session::State;
 /// How long a session that once asked something waits for a desk that was already away when it stopped.
 const ABSENCE: Duration = Duration::from_secs(600);
 
+/// The file that counts how often in a row a Stop hook has resumed the session.
+const RESUMES: &str = "resumes";
+
 /// Reports the start of a session or a prompt, and hands the model what it has not heard or has lost.
 pub async fn begin(call: &Call) -> Result<Reply> {
     let is_a_prompt = call.event.hook_event_name == Name::UserPromptSubmit;
@@ -94,9 +97,25 @@ pub async fn notified(call: &Call) -> Reply {
 
 /// Reports the end of a turn. Where the watcher cannot wake the session, this waits and resumes it with its news.
 pub async fn end(call: &Call) -> Result<Reply> {
+    let traits = call.adapter.traits();
+    let is_resumed = call.event.field("stop_hook_active") == true;
+    let resumes: u32 = call.scratch.kept(RESUMES).filter(|_| is_resumed).unwrap_or(0);
+    // A resume that the harness ignored would lose its news, which otherwise comes with the next prompt.
+    let may_resume = traits.most_resumes.is_none_or(|most| resumes < most);
+    if traits.most_resumes.is_some() {
+        call.scratch.keep(RESUMES, &(resumes + 1));
+    }
+    if traits.wakes_without_a_prompt
+        && let Some(news) = answer_the_bell(call, may_resume).await
+    {
+        return Ok(news);
+    }
     report::keep(call, report::of_event(call));
     let _ =
         mail::unless_away(call, QUICK, async { tokio::try_join!(report::send_unsent(call), settle::turn(call)) }).await;
+    if !may_resume {
+        return Ok(Reply::Nothing);
+    }
     let harness = Process::of(call.harness);
     let tenancy = call.scratch.tenancy(harness.as_ref());
     let waiting = async {
@@ -109,6 +128,17 @@ pub async fn end(call: &Call) -> Result<Reply> {
         () = process::until_gone(harness.as_ref(), || tenancy.has_ended()) => Ok(Reply::Nothing),
         () = tokio::time::sleep_until(call.deadline.into()) => Ok(Reply::Nothing),
     }
+}
+
+/// Brings the news at the end of a turn, for a harness whose bell runs no hook at its start.
+async fn answer_the_bell(call: &Call, may_resume: bool) -> Option<Reply> {
+    if call.scratch.has(Mark::HasRung) {
+        // The watcher would ring again for a session that it takes to be idle.
+        mail::report_briefly(call, report::later(call, State::Working.into(), call.began)).await;
+        call.scratch.unset(Mark::HasRung);
+    }
+    let mail = mail::glance(call).await.filter(|mail| may_resume && mail::has_news(mail))?;
+    within(SLOW, wake(call, &mail, false)).await.ok()?
 }
 
 /// In a terminal this hook runs in the background, so one can stand by until the watcher gives up or goes.
@@ -171,5 +201,5 @@ async fn wake(call: &Call, mail: &Mail, is_in_a_terminal: bool) -> Result<Option
         return Ok(None);
     }
     call.scratch.set(Mark::HasRung);
-    Ok(Some(Reply::Resume(bell::words())))
+    Ok(Some(Reply::Resume(bell::words(call))))
 }

@@ -16,6 +16,8 @@ use forkdesk_rules::session::{Doing, State};
 
 /// How long a session has to act on the bell.
 const ANSWER_WITHIN: Duration = Duration::from_secs(8);
+/// The same where no hook runs until the model has replied.
+const A_REPLY_WITHIN: Duration = Duration::from_secs(120);
 /// Each ring can cost a turn of the model, so news that does not get through is not rung for without end.
 const RINGS: u32 = 3;
 const CHORES_EVERY: Duration = Duration::from_secs(1);
@@ -27,7 +29,7 @@ pub async fn watch(call: &Call) -> Result<Reply> {
     let Some(_only_one) = call.scratch.become_the_watcher(harness.as_ref()) else { return Ok(Reply::Nothing) };
     let tenancy = call.scratch.tenancy(harness.as_ref());
     instruction::forget_old();
-    let waker = Bell::of(call, harness.as_ref()).map(|bell| Waker {
+    let waker = call.adapter.bell(&call.event, harness.as_ref()).map(|bell| Waker {
         bell,
         harness: harness.clone(),
         duty: None,
@@ -111,7 +113,8 @@ impl Waker {
                 call.scratch.renew(Mark::HasRung);
                 return Ok(true);
             }
-            return Ok(since_the_ring < ANSWER_WITHIN);
+            let waits_for_a_model = call.adapter.traits().wakes_without_a_prompt;
+            return Ok(since_the_ring < if waits_for_a_model { A_REPLY_WITHIN } else { ANSWER_WITHIN });
         }
         if !mail::is_at_rest(mail) || mail.deaf || !deliver::is_worth_waking_for(call, mail).await? {
             return Ok(true);
@@ -123,7 +126,7 @@ impl Waker {
             return Ok(false);
         }
         call.scratch.set(Mark::HasRung);
-        let rang = self.bell.ring(&call.event.session_id).await;
+        let rang = self.bell.ring(call).await;
         // The time to answer starts now, since `codex queue` can be slow.
         call.scratch.renew(Mark::HasRung);
         Ok(rang.is_ok())

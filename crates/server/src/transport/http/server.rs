@@ -69,7 +69,7 @@ fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Serves until a signal, then answers the waiters and stops.
+/// Serves until a signal or until the desk is closed, then answers the waiters and stops.
 pub async fn serve(desk: Arc<Desk>, listeners: Listeners) -> Result<()> {
     // A file-size limit should fail the write, as a full disk does, and not end the process.
     #[cfg(unix)]
@@ -84,7 +84,10 @@ pub async fn serve(desk: Arc<Desk>, listeners: Listeners) -> Result<()> {
         tasks.spawn(accept(Arc::clone(&desk), app.clone(), socket, Arc::clone(&admission), tls.clone()));
     }
     tracing::info!(origin = desk.local_origin, connection_limit = admission.most, "serving");
-    stop_signal().await?;
+    tokio::select! {
+        signalled = stop_signal() => signalled?,
+        () = desk.live.closed() => {}
+    }
     desk.live.close();
     let is_drained = tokio::time::timeout(GRACE, tasks.join_all()).await.is_ok();
     tracing::info!(is_drained, "stopped");
@@ -126,7 +129,7 @@ async fn accept(
     while connections.join_next().await.is_some() {}
 }
 
-async fn stop_signal() -> io::Result<()> {
+pub async fn stop_signal() -> io::Result<()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

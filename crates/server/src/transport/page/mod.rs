@@ -9,7 +9,8 @@ use super::http::wire::{self, Refused};
 use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::features::FEATURES;
-use axum::extract::{Request, State};
+use crate::setup;
+use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -33,7 +34,7 @@ pub fn routes() -> Router<Arc<Desk>> {
         router = router.route(&format!("/ui/{}", endpoint.name), post(perform));
     }
     router
-        .route("/join", get(async |State(desk): State<Arc<Desk>>| shell::join(&desk)))
+        .route("/join", get(join))
         .route("/sign-in", get(async |State(desk): State<Arc<Desk>>| shell::sign_in(&desk)))
         .route("/card/{name}", get(public::published_card))
         .route("/public", get(public::commons))
@@ -47,6 +48,16 @@ pub fn routes() -> Router<Arc<Desk>> {
         .route("/assets/{*path}", get(assets::serve))
         .route("/cast/{presenter}/{mood}", get(public::art))
         .layer(CompressionLayer::new())
+}
+
+async fn join(State(desk): State<Arc<Desk>>, Query(query): Query<BTreeMap<String, String>>) -> Response {
+    let id = query.get("setup").cloned();
+    let offered = desk.store.read(move |db| {
+        let Some(offer) = setup::view::open_offer(db, &id.unwrap_or_default(), now())? else { return Ok(None) };
+        Ok(Some((setup::view::choices(db, &offer, true, now())?, offer.user)))
+    });
+    // The desk can be claimed without them.
+    shell::join(&desk, offered.await.ok().flatten())
 }
 
 /// Turns a 404 into a page for a browser. Programs, and the addresses that are meant for them, keep the plain 404.

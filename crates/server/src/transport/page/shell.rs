@@ -46,7 +46,8 @@ fn signed_out(desk: &Desk) -> Markup {
         section #signed-out hidden {
             h1 { "This browser holds no key to the desk" }
             p #unclaimed hidden {
-                "Nobody has claimed this desk yet. Open the link that " code { "forkdesk serve" } " printed."
+                "Nobody has claimed this desk yet. Run " code { "forkdesk up" } " in a terminal, or open the link that "
+                code { "forkdesk serve" } " printed."
             }
             div #claimed hidden {
                 @if let Some(provider) = &desk.config.sign_in {
@@ -74,8 +75,10 @@ fn signed_out(desk: &Desk) -> Markup {
     }
 }
 
-/// `assets/js/join.js` removes the fields that its link does not need.
-pub fn join(desk: &Desk) -> Response {
+/// `assets/js/join.js` removes the fields that its link does not need. `offered` is what `forkdesk up` has to
+/// choose from, and the name of whoever ran it.
+pub fn join(desk: &Desk, offered: Option<(Markup, Option<String>)>) -> Response {
+    let (choices, user) = offered.unzip();
     let check = |name, text: &str| checkbox(name, "on", false, html! { span { (text) } });
     let main = html! {
         (opening())
@@ -90,7 +93,7 @@ pub fn join(desk: &Desk) -> Response {
             form #join .stacked {
                 label {
                     span.label { "Your name, as agents will see it" }
-                    input name="name" required maxlength="64" autocomplete="nickname";
+                    input name="name" required maxlength="64" autocomplete="nickname" value=[user.flatten()];
                 }
                 label {
                     span.label { "What to call this device" }
@@ -104,7 +107,8 @@ pub fn join(desk: &Desk) -> Response {
                     desk downloads a {MEGABYTES} MB model from Hugging Face, and no text leaves it.")))
                 (check("push", "Notify this device when something needs me, even with the desk closed."))
                 (check("lost", "Revoke my other devices and passkeys, which are lost."))
-                div.actions { button.primary { "Make my key" } }
+                @if let Some(choices) = &choices { (choices) }
+                div.actions { button.primary { "Make my key" @if choices.is_some() { " and connect" } } }
                 p.problem role="alert" {}
             }
         }
