@@ -74,7 +74,7 @@ impl Manager for Launchd {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use super::super::manager::stand_in;
+    use super::super::testing::stand_in;
     use super::*;
 
     /// Like launchd, this keeps a service for a moment after `bootout`, and refuses to bootstrap one that it has.

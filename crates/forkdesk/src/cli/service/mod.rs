@@ -4,6 +4,9 @@ mod launchd;
 mod manager;
 mod startup_folder;
 mod systemd;
+#[cfg(test)]
+#[cfg(unix)]
+mod testing;
 
 use super::serve::Serve;
 use crate::prelude::*;

@@ -59,7 +59,8 @@ fn quote_for_powershell(word: &str) -> String {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use super::super::manager::{AWKWARD_NAMES, run, stand_in};
+    use super::super::manager::run;
+    use super::super::testing::{AWKWARD_NAMES, stand_in};
     use super::*;
     use forkdesk_client::saved::write_private;
     use std::io::Read;

@@ -46,7 +46,7 @@ fn quote(word: &str) -> String {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use super::super::manager::{AWKWARD_NAMES, stand_in};
+    use super::super::testing::{AWKWARD_NAMES, stand_in};
     use super::*;
 
     #[test]
