@@ -13,6 +13,7 @@ use std::time::Duration;
 use unicode_normalization::UnicodeNormalization;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+#[cfg(unix)]
 const FRAME_BYTES: usize = 65_536;
 const PAGE: u8 = 50;
 /// A mind with more pages of open questions than this is not believed.
