@@ -241,3 +241,19 @@ def test_a_signed_out_page_takes_a_device_link_or_an_invitation(desk, new_page):
     expect(guest.get_by_role("heading", name="Join this desk as Bo Ek")).to_be_visible()
     guest.get_by_role("button", name="Make my key").click()
     expect(guest.locator("#headline")).to_be_visible()
+
+
+def test_an_empty_desk_warns_of_an_only_key_until_there_is_another(unclaimed, new_page):
+    page = new_page()
+    page.goto(unclaimed.claim_link)
+    page.get_by_label("Your name").fill("Ada")
+    page.get_by_label("Also make a recovery link").uncheck()
+    page.get_by_role("button", name="Make my key").click()
+    expect(page.locator("#only-key")).to_contain_text("a browser can delete it")
+    assert axe_findings(page) == []
+    page.locator("#only-key a").click()
+    page.get_by_role("button", name="Add a recovery key").click()
+    secret(page)
+    page.goto(unclaimed.url)
+    expect(page.locator("#headline")).to_be_visible()
+    expect(page.locator("#only-key")).to_have_count(0)

@@ -1,7 +1,7 @@
 //! Humans' keys, and browsers' sign-ins. `forkdesk_rules::audit::assurance` says who may change whose keys.
 
 mod row;
-mod view;
+pub mod view;
 
 use crate::core::lookup;
 use crate::core::prelude::*;

@@ -47,16 +47,25 @@ pub fn page(view: &View) -> Result<Markup> {
     })
 }
 
-fn adding(view: &View) -> Markup {
-    let me = view.reader;
-    let live = Vec::from_iter(view.keys.iter().filter(|key| key.human == me.name && key.revoked_at.is_none()));
-    let has_recovery = live.iter().any(|key| key.is_live(KeyKind::Recovery));
+pub fn warn_of_only_key(view: &View) -> Markup {
+    let live = view.keys.iter().filter(|key| key.human == view.reader.name && key.revoked_at.is_none());
     html! {
-        @if live.len() == 1 {
-            div.aside.caution {
-                p { "You have one key, and a browser can delete it. Add a passkey, a recovery key or a device." }
+        @if live.count() == 1 {
+            div.aside.caution #only-key {
+                p {
+                    "You have one key, and a browser can delete it. "
+                    a href="/keys#add-recovery" { "Add a passkey, a recovery key or a device." }
+                }
             }
         }
+    }
+}
+
+fn adding(view: &View) -> Markup {
+    let me = view.reader;
+    let has_recovery = view.keys.iter().any(|key| key.human == me.name && key.is_live(KeyKind::Recovery));
+    html! {
+        (warn_of_only_key(view))
         div.actions {
             button.primary #add-device type="button" data-origin=[view.desk.public_origin()] { "Add a device" }
             @if me.can(Capability::Manage) { a href="/remote" { "Reach the desk from your phone" } }

@@ -8,6 +8,7 @@ use crate::core::view::parts::{choice, search_box};
 use crate::fork::view::card::{Layout, card, is_blocked, readable};
 use crate::fork::view::following;
 use crate::identity::view::how_to_connect;
+use crate::key::view::warn_of_only_key;
 use crate::precedent::view::{followers, model};
 use crate::{mind, pause, persona, session, standing};
 use forkdesk_rules::fork::Kind;
@@ -49,6 +50,7 @@ fn page(view: &View) -> Result<Markup> {
         @if !is_filtered { (session::view::strip(view)?) }
         @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
         (standing::pack::reminder(view, queue.is_empty())?)
+        @if queue.is_empty() { (warn_of_only_key(view)) }
         (mind::view::claims(view, &unverified)?)
         (persona::proposal_view::pinned(view)?)
         (following::outdated(view)?)
