@@ -70,7 +70,7 @@ jobs:
           program=forkdesk format=tarfile ending=tar.gz
           if [ "$RUNNER_OS" = Windows ]; then program=forkdesk.exe format=zipfile ending=zip; fi
           mkdir "$name"
-          cp "target/release/$program" README.md LICENSE-* "$name"
+          cp "target/release/$program" README.md target/package/licences/* "$name"
           python -m "$format" -c "target/dist/$name.$ending" "$name"
 
       - name: Keep one copy of the npm package that all platforms share
