@@ -1,12 +1,13 @@
 //! One approval from start to end: raise it, wait across restarts of the desk, check the proof, and redeem the grant.
 
 use crate::answer::answer;
-use crate::{Client, Failure, proof};
+use crate::proof::{self, has_lapsed};
+use crate::{Client, Failure};
 use anyhow::{Context, Result, bail};
 use forkdesk_api::Operation;
 use forkdesk_api::fork::{ById, FORK_GET, FORK_RAISE, FORK_REDEEM, FORK_WITHDRAW, OneFork, Raised};
 use forkdesk_rules::Code;
-use forkdesk_rules::fork::{Action, Fork, Raise, Redeem, Status, Withdraw};
+use forkdesk_rules::fork::{Action, Fork, How, Raise, Redeem, Status, Withdraw};
 use forkdesk_store::secret::new_secret;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -39,6 +40,19 @@ pub enum Ending {
     TimedOut,
 }
 
+impl Ending {
+    /// How a fork that allows nothing ended.
+    pub fn without_a_grant(fork: &Fork) -> Self {
+        let withdrawal = fork.closed.as_ref().filter(|closed| closed.how == How::Withdrawn);
+        match withdrawal.map(|closed| closed.reason.as_str()) {
+            _ if fork.status == Status::Ruled => Self::Denied,
+            Some(TO_EXPLAIN) => Self::Remarked,
+            Some(TOO_LATE) => Self::TimedOut,
+            _ => Self::Closed,
+        }
+    }
+}
+
 /// Returns the ending, and the fork as it ended. If `approval` has a retry key, it must be a random one.
 /// `on_open` is called if a human has to be waited for.
 pub async fn seek(
@@ -55,44 +69,79 @@ pub async fn seek(
         on_open(&fork);
     }
     loop {
-        let seq = fork.seq;
-        let id = fork.id.clone();
-        match (fork.status, fork.allowed_action()) {
-            (Status::Open, _) => {
-                fork = answer(client, &id, terms.deadline).await?.fork;
-                let (ending, reason) = match fork.remarks_after(0).next() {
-                    _ if fork.status != Status::Open => continue,
-                    Some(_) => (Ending::Remarked, TO_EXPLAIN),
-                    None => (Ending::TimedOut, TOO_LATE),
-                };
-                fork = withdraw(client, &fork, reason).await?;
-                if fork.status != Status::Ruled {
-                    return Ok((ending, fork));
-                }
-            }
-            (Status::Withdrawn | Status::Expired, _) => return Ok((Ending::Closed, fork)),
-            (Status::Ruled, None) => return Ok((Ending::Denied, fork)),
-            (Status::Ruled, Some(_)) => {
-                fork = proof::ruled(client, &fork, &approval).await?;
-                let Some(action) = fork.allowed_action() else { return Ok((Ending::Denied, fork)) };
-                if *action != asked && !terms.takes_edits {
-                    return Ok((Ending::EditOnly, fork));
-                }
-                let redeem = Redeem { id: id.clone(), action: action.clone(), key: None };
-                let failure = match client.call_until(terms.deadline, FORK_REDEEM, &redeem).await {
-                    Ok(_) => return Ok((Ending::Allowed(action.clone()), fork)),
-                    Err(failure) => failure,
-                };
-                // The human may have changed the ruling since it was read.
-                if failure.is(Code::NotAllowed) || failure.is(Code::ActionDiffers) {
-                    fork = client.call_patiently(FORK_GET, &ById { id }).await?.fork;
-                }
-                if fork.seq == seq {
-                    bail!(failure);
-                }
-            }
+        fork = decide(client, fork, &approval, terms.deadline).await?;
+        let Some(action) = fork.allowed_action().cloned() else { return Ok((Ending::without_a_grant(&fork), fork)) };
+        if action != asked && !terms.takes_edits {
+            return Ok((Ending::EditOnly, fork));
+        }
+        match redeem(client, &fork, None, terms.deadline).await? {
+            Redemption::Done(action) => return Ok((Ending::Allowed(action), fork)),
+            Redemption::Overtaken(changed) => fork = *changed,
         }
     }
+}
+
+/// Waits for a fork's end. A caller that is blocked cannot reply to a remark, so that ends it too, as the deadline does.
+pub async fn outcome(client: &Client, mut fork: Fork, deadline: Option<Instant>) -> Result<Fork, Failure> {
+    if fork.status == Status::Open {
+        fork = answer(client, &fork.id, deadline).await?.fork;
+    }
+    if fork.status != Status::Open {
+        return Ok(fork);
+    }
+    withdraw(client, &fork, if fork.remarks_after(0).next().is_some() { TO_EXPLAIN } else { TOO_LATE }).await
+}
+
+/// Waits for the end of the approval that `asked` raised. If the fork that this returns allows a call, that is proved.
+pub async fn decide(client: &Client, fork: Fork, asked: &Raise, deadline: Option<Instant>) -> Result<Fork> {
+    let fork = outcome(client, fork, deadline).await?;
+    if fork.allowed_action().is_none() {
+        return Ok(fork);
+    }
+    proof::ruled(client, &fork, asked).await
+}
+
+pub enum Redemption {
+    /// Make exactly this call.
+    Done(Action),
+    /// The human changed the ruling after it was read. This is the fork now, to be decided again.
+    Overtaken(Box<Fork>),
+}
+
+/// Uses the grant of a fork that [`decide`] returned. With the same `key`, it can be used again.
+pub async fn redeem(client: &Client, fork: &Fork, key: Option<String>, until: Option<Instant>) -> Result<Redemption> {
+    let action = fork.allowed_action().context("the ruling allows no call")?.clone();
+    let redeem = Redeem { id: fork.id.clone(), action, key };
+    let Err(failure) = client.call_until(until, FORK_REDEEM, &redeem).await else {
+        return Ok(Redemption::Done(redeem.action));
+    };
+    if failure.is(Code::NotAllowed) || failure.is(Code::ActionDiffers) {
+        let latest = client.call_patiently(FORK_GET, &ById { id: redeem.id }).await?.fork;
+        if latest.answered_seq() != fork.answered_seq() {
+            return Ok(Redemption::Overtaken(latest.into()));
+        }
+    }
+    bail!(failure)
+}
+
+/// Proves and uses the grant of an approval that the caller raised and waited for itself. `sent_key` is the retry key
+/// that it raised the fork with, if it still knows that.
+pub async fn prove_and_redeem(
+    client: &Client,
+    redeem: &Redeem,
+    sent_key: Option<&str>,
+    until: Option<Instant>,
+) -> Result<Fork> {
+    let reported = client.call_until(until, FORK_GET, &ById { id: redeem.id.clone() }).await?.fork;
+    if reported.allowed_action() != Some(&redeem.action) {
+        // The desk's own refusal says what is wrong.
+        client.call_until(until, FORK_REDEEM, redeem).await?;
+        bail!(proof::Unproved);
+    }
+    Code::GrantLapsed.unless(!has_lapsed(&reported), "This grant has lapsed. Raise a new approval.")?;
+    let proved = proof::granted(client, &redeem.id, &reported, sent_key).await?;
+    let redeemed = client.call_until(until, FORK_REDEEM, redeem).await?.fork;
+    Ok(Fork { grant: redeemed.grant, seq: redeemed.seq, ..proved })
 }
 
 pub const TO_EXPLAIN: &str = "The remark was passed to the agent, which was told to explain and ask again.";

@@ -3,6 +3,7 @@
 pub mod answer;
 pub mod approval;
 pub mod files;
+pub mod gate;
 pub mod keyfile;
 pub mod pin;
 pub mod proof;
@@ -144,6 +145,10 @@ impl Client {
             .with_context(|| format!("There is no token for {url}. Run `forkdesk connect`, or set FORKDESK_TOKEN"))?;
         let pin = saved.and_then(|saved| Some(pin::Pin { desk: saved.desk, root: saved.root?, name: saved.name }));
         Ok(Self { pin: Arc::new(OnceCell::new_with(pin)), pins: true, ..Self::new(&url, Some(token))? })
+    }
+
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
     }
 
     pub async fn about(&self) -> Result<Discovered, Failure> {

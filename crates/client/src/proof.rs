@@ -9,32 +9,75 @@ use forkdesk_api::ledger::{FORK_RECEIPT, Receipt};
 use forkdesk_api::session::Sealed;
 use forkdesk_rules::attachment::Attachment;
 use forkdesk_rules::fork::{Fork, Raise, attachments_of};
-use forkdesk_rules::id::InstructionId;
+use forkdesk_rules::id::{ForkId, InstructionId};
 use forkdesk_rules::ledger::{Event, part};
 use forkdesk_rules::limits::{INSTRUCTION_SECONDS, STATEMENT_SECONDS};
 use forkdesk_rules::standing::MATCHER;
 use forkdesk_store::receipt::{self, Proof, Signed};
 
-/// Returns the fork as the signatures prove it. `asked` must have a new retry key, or an old ruling could pass.
-///
-/// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
+/// The desk reported a ruling that its receipt does not bear out.
+#[derive(Debug)]
+pub struct Unproved;
+
+impl std::fmt::Display for Unproved {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")
+    }
+}
+
+/// Whether a grant's time is up by this machine's clock. A used one lapses too, so that a replay cannot use it for ever.
+pub fn has_lapsed(fork: &Fork) -> bool {
+    fork.grant.as_ref().is_some_and(|grant| grant.lapses_at <= now())
+}
+
+/// Returns the fork as the signatures prove it. An old ruling passes if `asked` has its retry key, so use a new key, or
+/// refuse a grant that [`has_lapsed`].
 pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fork> {
-    let id = &reported.id;
-    let proved = async {
-        let pin = client.pin().await?;
-        let Receipt { entries, .. } = client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?;
-        let Proof { desk, mut fork, rule, also, .. } = receipt::check(entries, &pin.root)?;
+    let is_as_asked = |fork: &Fork, pin: &Pin| {
         let (content, terms) = asked.clone().checked()?;
-        ensure!(desk == pin.desk, "it was made at another desk");
-        ensure!(
-            asked.key.is_some() && fork.key == asked.key && fork.id == *id && fork.asker == pin.name,
-            "it answers another request"
-        );
+        ensure!(asked.key.is_some() && fork.key == asked.key && fork.asker == pin.name, "it answers another request");
         let wording = &fork.wording;
         ensure!(
             wording.content == content && wording.campaign == terms.campaign && wording.stakes >= terms.stakes,
             "something else was shown than was asked"
         );
+        Ok(())
+    };
+    signed(client, &reported.id, reported, is_as_asked).await
+}
+
+/// For a caller that no longer has its request: proves that fork `id` was ruled as reported, and that any grant is this
+/// agent's and has not lapsed.
+pub async fn granted(client: &Client, id: &ForkId, reported: &Fork, sent_key: Option<&str>) -> Result<Fork> {
+    let is_as_reported = |fork: &Fork, pin: &Pin| {
+        let choices = |fork: &Fork| fork.ruling.as_ref().map(|ruling| ruling.choices.clone());
+        ensure!(
+            (fork.kind, choices(fork), fork.allowed_action())
+                == (reported.kind, choices(reported), reported.allowed_action()),
+            "something else was signed than was reported"
+        );
+        ensure!(fork.grant.is_none() || fork.asker == pin.name, "it allows another agent's call");
+        ensure!(sent_key.is_none_or(|key| fork.key.as_deref() == Some(key)), "it answers another request");
+        ensure!(!has_lapsed(fork), "its grant has lapsed by this machine's clock");
+        Ok(())
+    };
+    signed(client, id, reported, is_as_reported).await
+}
+
+/// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
+async fn signed(
+    client: &Client,
+    id: &ForkId,
+    reported: &Fork,
+    check: impl FnOnce(&Fork, &Pin) -> Result<()>,
+) -> Result<Fork> {
+    let proved = async {
+        let pin = client.pin().await?;
+        let Receipt { entries, .. } = client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?;
+        let Proof { desk, mut fork, rule, also, .. } = receipt::check(entries, &pin.root)?;
+        ensure!(desk == pin.desk, "it was made at another desk");
+        ensure!(fork.id == *id, "it answers another request");
+        check(&fork, &pin)?;
         // The desk could lie about the time of the ruling, so the rule is checked against this machine's clock.
         ensure!(rule.iter().chain(&also).all(|rule| rule.is_in_force(now())), "its rule has expired");
         // An earlier matcher would allow calls that are marked now.
@@ -44,7 +87,7 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
         fork.superseded = reported.superseded.clone();
         Ok(fork)
     };
-    proved.await.context("The desk's ruling is not proved. If the desk was recovered, run `forkdesk connect` again")
+    proved.await.context(Unproved)
 }
 
 /// An instruction that a human is proved to have signed for this very session.

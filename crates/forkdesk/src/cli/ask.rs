@@ -7,9 +7,9 @@ use crate::user_file::read_text;
 use forkdesk_api::clock::now;
 use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_client::answer::{answer, has_a_remark};
-use forkdesk_client::files;
+use forkdesk_client::{files, proof};
 use forkdesk_rules::fork::form::{self, Values};
-use forkdesk_rules::fork::{Choice, Flag, Kind, Lines, Raise, Stakes, Status};
+use forkdesk_rules::fork::{ALLOW, Choice, Flag, Kind, Lines, Raise, Stakes, Status};
 use forkdesk_rules::fork::{Fork, Ruling};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::input;
@@ -17,7 +17,7 @@ use forkdesk_rules::input;
 const EXIT_CODES: &str = "\
 Exit codes when waiting:
   0  ruled: standard output has the labels picked, one a line, or the text or value asked for
-  1  an error, such as a refusal or a desk that cannot be reached
+  1  an error, such as a refusal, a desk that cannot be reached, or an allow that is not proved
   2  wrong arguments
   3  ruled, with nothing that was asked for: words in place of a pick, or a denied, edited or spent call
   4  still open when --timeout ran out
@@ -203,7 +203,7 @@ impl Wait {
         let client = Client::connected(target)?;
         let id = ForkId(self.id.clone());
         let answer = answer(&client, &id, deadline(self.timeout));
-        let waited = match Watch::of(&client, &id).await? {
+        let mut waited = match Watch::of(&client, &id).await? {
             Some(watch) => tokio::select! {
                 waited = answer => waited?,
                 () = watch.keep_up() => unreachable!("the watch never ends"),
@@ -224,6 +224,13 @@ impl Wait {
             Status::Ruled => 0,
             Status::Withdrawn | Status::Expired => 5,
         };
+        // The kind is the desk's word too, so an allow is proved whatever it is said to answer.
+        if code == 0 && (fork.kind == Kind::Approval || picked == ALLOW) {
+            let proved = proof::granted(&client, &id, fork, None).await?;
+            ensure!(proved.allowed_action() == proved.content().action.as_ref(), proof::Unproved);
+            waited.fork = proved;
+        }
+        let fork = &waited.fork;
         printer.result(&waited, if code == 7 { "" } else { &picked });
         // A remark that still has no answer is printed again, even if it was heard before.
         let heard = fork.unanswered_remark().map_or(waited.collected, |remark| waited.collected.min(remark.seq - 1));

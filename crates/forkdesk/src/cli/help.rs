@@ -2,7 +2,7 @@
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Start here", &["demo", "serve", "connect", "ask", "list", "doctor"]),
-    ("Work as an agent or a script", &["wait", "run", "explain", "mission", "block", "menu", "call", "mcp"]),
+    ("Work as an agent or a script", &["wait", "run", "explain", "mission", "block", "menu", "call", "mcp", "client"]),
     ("Read and move decisions", &["show", "attachment", "search", "brief", "import", "export"]),
     ("Rule and steer from a terminal", &["login", "rule", "sessions", "tell", "pause", "resume"]),
     ("Set up", &["config", "service", "model", "huginn", "disconnect", "hook", "completions"]),

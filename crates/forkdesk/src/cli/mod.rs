@@ -3,6 +3,7 @@
 mod ask;
 mod block;
 mod brief;
+mod client;
 mod data;
 mod demo;
 mod explain;
@@ -131,6 +132,9 @@ enum Command {
         #[arg(long)]
         toolsets: Option<String>,
     },
+    /// Take one step for the Python or TypeScript client, with JSON in and out
+    #[command(subcommand)]
+    Client(client::Step),
     /// Print a script that lets your shell complete forkdesk's commands
     Completions { shell: clap_complete::Shell },
 }
@@ -167,6 +171,7 @@ async fn run(Cli { command, url, profile, .. }: Cli, printer: Printer) -> Result
         Command::Doctor => return doctor::run(&target, printer).await,
         Command::Run(run) => return Ok(run.run(&target, printer).await),
         Command::Mission(command) => return command.run(&target, printer).await,
+        Command::Client(step) => return Ok(step.run(&target).await),
         Command::Block(command) => command.run(&target, printer).await?,
         Command::Explain(explain) => explain.run(&target, printer).await?,
         Command::Menu => menu::run(&target).await?,
