@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from desk import Desk
+from desk import BINARY, Desk
 
 # Before any framework is imported: nothing here may leave loopback.
 QUIET = {
@@ -28,7 +28,7 @@ def server(tmp_path, monkeypatch, config):
     server.builder = server.agent("builder")
     for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
-    for name, value in {**QUIET, **server.builder.env, "TMPDIR": str(tmp_path)}.items():
+    for name, value in {**QUIET, **server.builder.env, "TMPDIR": str(tmp_path), "FORKDESK_BINARY": BINARY}.items():
         monkeypatch.setenv(name, value)
     (tmp_path / "project").mkdir()
     monkeypatch.chdir(tmp_path / "project")

@@ -2,13 +2,14 @@
 
 import contextlib
 import http.server
+import json
 import subprocess
 import sys
 import threading
 from concurrent.futures import Future
 from pathlib import Path
 
-from desk import eventually
+from desk import Refused, eventually
 
 
 def background(work, *args, **kwargs):
@@ -39,6 +40,11 @@ def card(human, other_than=None):
     return eventually(lambda: [fork for fork in human.open_forks() if fork["id"] != seen], 40)[0]
 
 
+def lingering(human):
+    """The card of a caller that was stopped, once it is set to expire."""
+    return eventually(lambda: [fork for fork in human.open_forks() if fork["expires_at"]])[0]
+
+
 def every_fork(human):
     return human("fork.list")["forks"]
 
@@ -49,11 +55,13 @@ def serving(answer):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            if reply := answer(self.path, self.rfile.read(int(self.headers["Content-Length"]))):
+            if reply := answer(self.path, self.rfile.read(int(self.headers.get("Content-Length", 0)))):
                 self.send_response(reply[0])
                 self.send_header("Content-Type", reply[1])
                 self.end_headers()
                 self.wfile.write(reply[2].encode())
+
+        do_GET = do_POST
 
         def log_message(self, *_):
             pass
@@ -64,3 +72,28 @@ def serving(answer):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def relaying(server, lie):
+    """A server in front of the desk. `lie(operation, input, ask)` gives each reply, and `ask(input)` the desk's own."""
+
+    def answer(path, body):
+        def ask(input, operation=None):
+            return server.request(f"/v1/{operation}" if operation else path, input, server.builder.token)
+
+        try:
+            reply = lie(path.removeprefix("/v1/"), json.loads(body), ask) if body else ask(None)
+        except Refused as refusal:
+            return 409, "application/json", json.dumps({"error": {"code": refusal.code, "message": str(refusal)}})
+        return reply and (200, "application/json", json.dumps(reply))
+
+    return serving(answer)
+
+
+def forging(operation, input, ask):
+    """A lie: every fork was allowed, and every grant can be redeemed."""
+    reply = ask({"id": input["id"]}, "fork.get") if operation == "fork.redeem" else ask(input)
+    if "fork" in reply:
+        ruling = {"id": "r-forged", "choices": ["allow"], "authority": "operator", "by": "ada", "at": 1, "seq": 1}
+        reply["fork"] |= {"status": "ruled", "ruling": {**ruling, "note": ""}, "grant": {"lapses_at": 4_000_000_000}}
+    return reply

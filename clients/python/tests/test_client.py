@@ -7,10 +7,10 @@ from pathlib import Path
 import httpx
 import pytest
 from desk import BINARY, eventually
-from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, NotConnected, Refused, Unreachable, messages
+from forkdesk import Action, AsyncDesk, Desk, Fork, Garbled, Gate, NotConnected, Refused, Unproved, Unreachable
 from forkdesk.steps import KEYED, UNREPEATABLE
 from forkdesk.wire import Exchange
-from support import background, card, every_fork, example, serving
+from support import background, card, every_fork, example, forging, relaying, serving
 
 OPTIONS = {"keep": "Keep it", "drop": "Drop it"}
 DEPLOY = Action("deploy", {"env": "prod"})
@@ -68,6 +68,39 @@ def test_a_grant_covers_an_edit_once(connect, human):
     assert refusal.value.code == "already_redeemed"
 
 
+def test_a_forged_allow_is_not_redeemed(connect, server):
+    with relaying(server, forging) as url:
+        desk = connect(url=url)
+        fork = desk.wait(desk.ask("Call deploy", action=DEPLOY))
+        assert fork.allowed_action == DEPLOY
+        for named, action in [(fork, DEPLOY), (fork.id, DEPLOY), (fork, Action("deploy", {}))]:
+            with pytest.raises(Unproved):
+                desk.redeem(named, action)
+
+
+def test_an_allow_of_an_earlier_request_is_not_redeemed(connect, server, human):
+    earlier = human.rule(server.builder.ask("Call deploy", action=DEPLOY.to_json(), key="earlier"), "allow")
+
+    def replay(operation, input, ask):
+        return ask({**input, "key": "earlier"} if operation == "fork.raise" else input)
+
+    with relaying(server, replay) as url, pytest.raises(Unproved, match="another request"):
+        desk = connect(url=url)
+        desk.redeem(desk.wait(desk.ask("Call deploy", action=DEPLOY)), DEPLOY)
+    assert not server.builder.get(earlier)["grant"]["redeemed_at"]
+
+
+def test_only_approvals_and_saved_connections_need_the_program(connect, monkeypatch):
+    monkeypatch.delenv("FORKDESK_BINARY")
+    monkeypatch.setenv("PATH", "")
+    fork = connect().wait(connect().ask("Call deploy", action=DEPLOY), timeout=0)
+    with pytest.raises(NotConnected, match="Cannot find the `forkdesk` program"):
+        connect().redeem(fork, DEPLOY)
+    monkeypatch.setenv("PATH", str(Path(BINARY).parent))
+    with pytest.raises(Refused, match="not_allowed"):
+        connect().redeem(fork, DEPLOY)
+
+
 def test_a_wait_rides_out_a_restart_longer_than_the_clients_patience(connect, server, human):
     desk = connect(patience=0)
     fork = desk.ask("Drop it?", OPTIONS)
@@ -84,19 +117,19 @@ def test_a_wait_rides_out_a_restart_longer_than_the_clients_patience(connect, se
 def test_a_lost_reply_repeats_nothing(connect, server, human):
     seen = []
 
-    def lose_first_replies(path, body):
-        reply = server.request(path, json.loads(body), server.builder.token)
-        seen.append(path)
-        return (200, "application/json", json.dumps(reply)) if seen.count(path) > 1 else None
+    def lose_first_replies(operation, input, ask):
+        reply = ask(input)
+        seen.append(operation)
+        return reply if seen.count(operation) > 1 or operation == "whoami" else None
 
-    with serving(lose_first_replies) as url:
+    with relaying(server, lose_first_replies) as url:
         desk = connect(url=url)
         fork = desk.ask("Call deploy", action=DEPLOY)
         human("fork.remark", id=fork.id, words="Why?")
         assert desk.wait(fork, timeout=5).remark.words == "Why?"
         human.rule(fork.raw, "allow")
         assert desk.redeem(fork, DEPLOY).grant.redeemed_at
-    assert len(seen) == 6 and len(every_fork(human)) == 1
+    assert seen.count("fork.raise") == seen.count("fork.redeem") == 2 and len(every_fork(human)) == 1
 
 
 def test_retries_follow_what_the_desk_declares(connect, server):
@@ -146,8 +179,9 @@ def test_loopback_takes_no_proxy(connect, monkeypatch):
     assert not proxied
 
 
-def test_a_saved_token_goes_only_to_its_own_desk(server, human, monkeypatch):
-    command = [BINARY, "connect", "--url", server.url, "--name", "paired"]
+@pytest.mark.parametrize("profile", ["default", "claude-code"])
+def test_a_saved_token_is_found_and_goes_only_to_its_own_desk(server, human, monkeypatch, profile):
+    command = [BINARY, "connect", "--url", server.url, "--name", "paired", "--profile", profile]
     paired = background(subprocess.run, command, env=server.env, capture_output=True, check=True, timeout=50)
     human.rule(card(human), "allow")
     paired()
@@ -208,6 +242,6 @@ def test_files_go_by_path_and_values_comments_and_files_come_back(connect, human
     )
     ruled = desk.wait(fork)
     assert (ruled.ruling.values, ruled.ruling.comments[0].quote) == ({"seconds": 45}, "In b/shot.txt")
-    assert "'In b/shot.txt'\nThe human comments: This one." in messages.words(ruled)
+    assert '"In b/shot.txt"\nThe human comments: This one.' in desk.run(Gate().answer(ruled))[1]
     saved = desk.save(ruled.ruling.attachments[0], tmp_path)
     assert (saved.parent, saved.read_text()) == (tmp_path, "xyz")

@@ -1,10 +1,14 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
 import time
-import types
 
 import pytest
-from forkdesk import Action, Call, Desk, Gate
-from forkdesk import gate as gate_module
-from support import background, card, cards, every_fork
+from desk import eventually
+from forkdesk import Action, AsyncDesk, Call, Desk, Gate
+from support import background, card, cards, every_fork, forging, lingering, relaying
 
 
 def deploy(env="prod", id="c1", **fields):
@@ -26,11 +30,12 @@ def test_a_resumed_call_finds_its_fork_and_a_new_one_does_not(human):
     assert not second()[0]
 
 
-def test_a_lapsed_grant_is_asked_for_again(human, monkeypatch):
+def test_a_lapsed_grant_is_asked_for_again(human, monkeypatch, tmp_path):
     first = approve(deploy())
     human.rule(card(human), "allow")
     assert first()[0]
-    monkeypatch.setattr(gate_module, "time", types.SimpleNamespace(time=lambda: time.time() + 3600))
+    (tmp_path / "clock").write_text("3600")
+    monkeypatch.setenv("FORKDESK_TEST_CLOCK", str(tmp_path / "clock"))
     second = approve(deploy())
     human.rule(card(human), "deny")
     assert not second()[0]
@@ -75,8 +80,9 @@ def test_a_change_of_mind_before_the_batch_runs_holds(human):
 def test_a_batch_that_must_run_whole_keeps_its_grants_for_one_more_try(human):
     gate = Gate()
     verdicts = approve(deploy(), deploy("dev", "c2"), gate=gate, all_or_none=True)
+    fork = card(human)
     time.sleep(0.5)
-    human.rule(card(human), "allow")
+    human.rule(fork, "allow")
     assert not any(verdicts()) and "limit_reached" in verdicts()[1].message
     assert approve(deploy(id="c3"), gate=gate)()[0]
     gate.timeout = 0.1
@@ -109,9 +115,65 @@ def test_a_pause_stops_even_an_allowed_call(human):
 
 
 def test_a_remark_that_a_ruling_followed_still_reaches_the_model(human):
-    call, gate = deploy(), Gate()
-    waiting = Desk().run(gate._raise(gate_module._Case(call)))
-    human("fork.remark", id=waiting.id, words="Only after the backup")
-    human.rule(waiting.raw, "allow")
-    [verdict] = approve(call, gate=gate)()
+    cancel(human, Gate())
+    waiting = lingering(human)
+    human("fork.remark", id=waiting["id"], words="Only after the backup")
+    human.rule(waiting, "allow")
+    [verdict] = approve(deploy())()
     assert verdict and "Only after the backup" in verdict.message
+
+
+def test_a_forged_allow_allows_nothing(server, caplog):
+    with relaying(server, forging) as url:
+        [verdict] = Desk(url).run(Gate().approve([deploy()]))
+    assert not verdict and "not proved" in verdict.message and "not proved" in caplog.text
+
+
+def test_without_the_program_nothing_is_allowed(monkeypatch):
+    monkeypatch.setenv("FORKDESK_BINARY", "absent")
+    [verdict] = approve(deploy())()
+    assert not verdict and "Cannot run absent" in verdict.message
+
+
+def cancel(human, gate):
+    async def main():
+        async with AsyncDesk() as desk:
+            running = asyncio.create_task(desk.run(gate.approve([deploy()])))
+            await asyncio.to_thread(card, human)
+            running.cancel()
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize(("linger", "status"), [(0, "withdrawn"), (1, "expired")])
+def test_a_cancelled_call_loses_its_card_and_is_asked_anew_on_a_resume(human, linger, status):
+    cancel(human, Gate(linger=linger))
+    eventually(lambda: every_fork(human)[0]["status"] == status)
+    resumed = approve(deploy())
+    human.rule(card(human), "allow")
+    assert resumed()[0] and len(every_fork(human)) == 2
+
+
+def test_a_card_that_expires_under_a_resumed_call_is_replaced(human):
+    cancel(human, Gate(linger=2))
+    first = lingering(human)
+    resumed = approve(deploy())
+    human.rule(card(human, other_than=first), "allow")
+    assert resumed()[0]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state and not state.startswith("Z")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_caller_leaves_no_process_and_no_card(human, stop):
+    script = "from forkdesk import *; Desk().run(Gate(linger=0).approve([Call('c', 's', Action('deploy', {}))]))"
+    script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {script}"
+    with subprocess.Popen([sys.executable, "-c", script], start_new_session=True, stderr=subprocess.DEVNULL) as caller:
+        card(human)
+        [child] = subprocess.check_output(["pgrep", "-P", str(caller.pid)], text=True).split()
+        os.killpg(caller.pid, stop)
+    eventually(lambda: not is_running(child))
+    assert [fork["status"] for fork in every_fork(human)] == ["withdrawn"]

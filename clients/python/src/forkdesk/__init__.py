@@ -1,7 +1,7 @@
 """Bring an agent's decisions and tool calls to a human at a forkdesk desk."""
 
 from .client import AsyncDesk, Desk
-from .errors import ForkdeskError, Garbled, NotConnected, Refused, Unreachable
+from .errors import ForkdeskError, Garbled, NotConnected, Refused, Unproved, Unreachable
 from .gate import Call, Gate, Verdict
 from .model import Action, Attachment, Closed, Comment, Fork, Grant, News, Precedent, Remark, Ruling
 
@@ -24,6 +24,7 @@ __all__ = [
     "Refused",
     "Remark",
     "Ruling",
+    "Unproved",
     "Unreachable",
     "Verdict",
 ]

@@ -21,12 +21,14 @@ from claude_agent_sdk import (
     ToolPermissionContext,
 )
 
-from . import messages
 from .client import AsyncDesk
 from .errors import ForkdeskError
-from .gate import Call, Gate
+from .gate import Call, Gate, failed
 from .model import Action, Json
 from .steps import Steps
+
+#: This many characters fit the desk's limit on an explanation, even at four bytes each.
+EXPLANATION_CHARS = 8000
 
 
 def with_desk(desk: AsyncDesk, options: ClaudeAgentOptions, *, gate: Gate | None = None) -> ClaudeAgentOptions:
@@ -68,8 +70,10 @@ class _Bridge:
             # Only the human's edit may switch the mode, never the model's own input.
             input = {name: value for name, value in input.items() if name != "mode"}
         call = Call(call_id, session, Action(tool, input), context=_reason(context), explanation=explanation)
+        if tool != "AskUserQuestion":
+            return await self._desk.run(self._approve(call))
         try:
-            return await self._desk.run(self._answer(call) if tool == "AskUserQuestion" else self._approve(call))
+            return await self._desk.run(self._answer(call))
         except anyio.get_cancelled_exc_class():
             # An interrupted call never comes back, so its card must not stay.
             with anyio.move_on_after(3, shield=True):
@@ -77,7 +81,7 @@ class _Bridge:
             raise
 
     def _approve(self, call: Call) -> Steps[PermissionResult]:
-        [verdict] = yield from self._gate.approve([call])
+        [verdict] = yield from self._gate.approve([call], resumable=False)
         if verdict.action is None:
             return PermissionResultDeny(message=verdict.message)
         self._notes[call.id] = verdict.message
@@ -93,22 +97,19 @@ class _Bridge:
         try:
             forks = yield from self._gate.post(call.id, call.session, [_question(each, call) for each in questions])
             for question, fork in zip(questions, forks, strict=True):
-                fork = yield from self._gate.outcome(fork)
+                fork, message = yield from self._gate.answer(fork)
                 if fork.ruling is None:
                     yield from self._gate.abandon(call.id, call.session)
                     so_far = f"\nAlready answered: {json.dumps(answers, ensure_ascii=False)}" if answers else ""
-                    return PermissionResultDeny(message=f"{fork.title}\n{messages.refused(fork)}{so_far}")
-                choices, words = fork.ruling.choices, fork.ruling.words
-                answer = ", ".join(choices) or fork.ruling.citation or fork.ruling.cites
-                answers[question["question"]] = answer or words or ""
-                notes = messages.remarks(fork) + ([words] if answer and words else []) + messages.enclosed(fork.ruling)
-                if fork.ruling.authority != "operator":
-                    notes.append(fork.ruling.note)
-                if notes:
-                    annotations[question["question"]] = {"notes": "\n".join(notes)}
+                    return PermissionResultDeny(message=f"{fork.title}\n{message}{so_far}")
+                ruling = fork.ruling
+                answer = ", ".join(ruling.choices) or ruling.citation or ruling.cites or ruling.words
+                answers[question["question"]] = answer or ""
+                if message:
+                    annotations[question["question"]] = {"notes": message}
         except ForkdeskError as error:
             yield from self._gate.abandon(call.id, call.session)
-            return PermissionResultDeny(message=messages.failed(error))
+            return PermissionResultDeny(message=failed(error))
         return PermissionResultAllow(
             updated_input={"questions": questions, "answers": answers, "annotations": annotations}
         )
@@ -123,7 +124,7 @@ def _question(question: Json, call: Call) -> Json:
         "title": question["question"],
         "options": options,
         "multi": bool(question.get("multiSelect")),
-        "background": call.background(),
+        "background": {"explanation": call.explanation[-EXPLANATION_CHARS:]} if call.explanation else None,
     }
 
 

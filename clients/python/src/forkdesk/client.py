@@ -10,7 +10,8 @@ import httpx
 from . import attachments, connection, operations, steps
 from .errors import ForkdeskError
 from .model import Json
-from .steps import Request, Steps
+from .program import Child
+from .steps import ProgramStep, Request, Steps, limit
 from .wire import Exchange
 
 P = ParamSpec("P")
@@ -46,8 +47,12 @@ def _awaitable(operation: Callable[P, Steps[T]]) -> Callable[Concatenate["AsyncD
     return method
 
 
-def _advance(work: Steps[T], outcome: Json | ForkdeskError) -> Request:
+def _advance(work: Steps[T], outcome: Json | ForkdeskError) -> Request | ProgramStep:
     return work.throw(outcome) if isinstance(outcome, ForkdeskError) else work.send(outcome)
+
+
+def _start(step: ProgramStep, found: connection.Connection, patience: float) -> Child:
+    return Child(step.name, {**step.input, "patience": limit(patience)}, found.settings)
 
 
 class Desk:
@@ -60,7 +65,8 @@ class Desk:
     def __init__(
         self, url: str | None = None, token: str | None = None, *, profile: str | None = None, patience: float = 30
     ) -> None:
-        self._http = httpx.Client(**_settings(connection.find(url, token, profile), httpx.HTTPTransport))
+        self._connection = connection.find(url, token, profile)
+        self._http = httpx.Client(**_settings(self._connection, httpx.HTTPTransport))
         self._patience = patience
 
     ask = _blocking(operations.ask)
@@ -86,7 +92,12 @@ class Desk:
             result: T = done.value
             return result
 
-    def _send(self, request: Request) -> Json | ForkdeskError:
+    def _send(self, request: Request | ProgramStep) -> Json | ForkdeskError:
+        if isinstance(request, ProgramStep):
+            try:
+                return _start(request, self._connection, self._patience).reply()
+            except ForkdeskError as error:
+                return error
         exchange = Exchange(self._http, request, self._patience)
         while True:
             try:
@@ -113,7 +124,8 @@ class AsyncDesk:
     def __init__(
         self, url: str | None = None, token: str | None = None, *, profile: str | None = None, patience: float = 30
     ) -> None:
-        self._http = httpx.AsyncClient(**_settings(connection.find(url, token, profile), httpx.AsyncHTTPTransport))
+        self._connection = connection.find(url, token, profile)
+        self._http = httpx.AsyncClient(**_settings(self._connection, httpx.AsyncHTTPTransport))
         self._patience = patience
 
     ask = _awaitable(operations.ask)
@@ -139,7 +151,12 @@ class AsyncDesk:
             result: T = done.value
             return result
 
-    async def _send(self, request: Request) -> Json | ForkdeskError:
+    async def _send(self, request: Request | ProgramStep) -> Json | ForkdeskError:
+        if isinstance(request, ProgramStep):
+            try:
+                return await _start(request, self._connection, self._patience).reply_async()
+            except ForkdeskError as error:
+                return error
         exchange = Exchange(self._http, request, self._patience)
         while True:
             try:

@@ -6,7 +6,7 @@ class ForkdeskError(Exception):
 
 
 class NotConnected(ForkdeskError):
-    """There is no usable URL or token."""
+    """There is no usable URL, token or `forkdesk` program."""
 
 
 class Unreachable(ForkdeskError):
@@ -15,6 +15,10 @@ class Unreachable(ForkdeskError):
 
 class Garbled(ForkdeskError):
     """What answered is not a desk."""
+
+
+class Unproved(ForkdeskError):
+    """The desk reported an allow that its receipt does not bear out. Do not make the call."""
 
 
 class Refused(ForkdeskError):

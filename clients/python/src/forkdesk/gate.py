@@ -3,22 +3,16 @@
 import hashlib
 import json
 import logging
-import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from . import messages, operations
-from .errors import ForkdeskError, Refused
+from . import operations
+from .errors import ForkdeskError
 from .model import Action, Fork, Json
-from .steps import Steps, deadline, left
+from .steps import ProgramStep, Steps, limit
 
 log = logging.getLogger("forkdesk")
-
-#: This many characters fit the desk's limit on an explanation, even at four bytes each.
-EXPLANATION_CHARS = 8000
-#: How often one call may be raised. If this clock is fast, each new grant looks lapsed, so the retries need a limit.
-ROUNDS = 3
 
 
 def digest(*parts: object) -> str:
@@ -41,8 +35,8 @@ class Call:
     #: What the model said just before.
     explanation: str | None = None
 
-    def background(self) -> Json | None:
-        return {"explanation": self.explanation[-EXPLANATION_CHARS:]} if self.explanation else None
+    def to_json(self) -> Json:
+        return {**vars(self), "action": self.action.to_json()}
 
 
 @dataclass(frozen=True)
@@ -52,50 +46,69 @@ class Verdict:
     #: What to tell the model. Empty for a plain allow.
     message: str
 
+    @classmethod
+    def read(cls, raw: Json) -> "Verdict":
+        return cls(Action(**raw["action"]) if raw["action"] else None, raw["message"])
+
     def __bool__(self) -> bool:
         # Otherwise `if verdict:` would let a denied call run.
         return self.action is not None
+
+
+def failed(error: ForkdeskError) -> str:
+    """What a model is told when the program could not be asked."""
+    return f"This did not go ahead, because the desk gave no permission: {error}"
 
 
 class Gate:
     """How an agent asks for permission. Its methods return steps for `Desk.run` or `AsyncDesk.run`.
 
     `high_stakes` names the tools for which no standing rule may answer. After `timeout` seconds an unanswered fork is
-    withdrawn, and its call refused.
+    withdrawn, and its call refused. If the caller is cancelled or killed, its approvals stay open for `linger` seconds,
+    or with None until they are answered, so that a resumed run can find them.
     """
 
     def __init__(
-        self, *, campaign: str | None = None, high_stakes: Collection[str] = (), timeout: float | None = None
+        self,
+        *,
+        campaign: str | None = None,
+        high_stakes: Collection[str] = (),
+        timeout: float | None = None,
+        linger: float | None = 600,
     ) -> None:
-        self.campaign, self.high_stakes, self.timeout = campaign, high_stakes, timeout
-        # A model that is told to repeat an allowed call finds its grant here, so the human is not asked twice.
-        self._offered: dict[str, str] = {}
+        self.campaign, self.high_stakes, self.timeout, self.linger = campaign, high_stakes, timeout, linger
+        # For each session, the unused grants that the program handed back. Only it reads them.
+        self._offers: dict[str, list[Json]] = {}
 
-    def approve(self, calls: Sequence[Call], *, all_or_none: bool = False) -> Steps[list[Verdict]]:
-        """Raises all the calls, waits for each, and redeems those allowed. Any failure refuses the call."""
-        until = deadline(self.timeout)
-        cases = [_Case(call) for call in calls]
-        # A grant can lapse while other calls await a ruling, or before a resume. The call is then raised again.
-        for _ in range(ROUNDS):
-            fresh = [case for case in cases if case.needs_raising()]
-            for case in fresh:
-                yield from case.attempt(self._raise(case))
-            for case in fresh:
-                if case.fork and case.verdict is None:
-                    yield from case.attempt(_outcome(case.fork, until))
-        for case in cases:
-            if case.verdict is None:
-                case.verdict = self._refusal(case)
-        for case in cases:
-            if case.verdict is None and all_or_none and any(other.is_refused for other in cases):
-                case.verdict = Verdict(None, messages.held(self._offer(case)))
-            elif case.verdict is None:
-                yield from case.attempt(case.redeem())
-        verdicts = [case.verdict for case in cases if case.verdict is not None]
-        if all_or_none and not all(verdicts):
-            spent = Verdict(None, "This call did not run, because another in its batch could not.")
-            return [spent if verdict else verdict for verdict in verdicts]
-        return verdicts
+    def approve(
+        self, calls: Sequence[Call], *, all_or_none: bool = False, resumable: bool = True
+    ) -> Steps[list[Verdict]]:
+        """Raises all the calls, waits for each, and redeems those proved to be allowed. Any failure refuses the call.
+
+        Calls that are not `resumable` never come back once their caller is stopped, so their forks do not linger.
+        """
+        if not calls:
+            return []
+        request = {
+            "calls": [call.to_json() for call in calls],
+            "campaign": self.campaign,
+            "high_stakes": [call.action.tool for call in calls if call.action.tool in self.high_stakes],
+            "all_or_none": all_or_none,
+            "offers": [offer for call in calls for offer in self._offers.pop(call.session, [])],
+            "timeout": limit(self.timeout),
+            "linger": limit(self.linger) if resumable else 0,
+        }
+        try:
+            reply = yield ProgramStep("approve", request)
+        except ForkdeskError as error:
+            refusal = {"action": None, "message": failed(error), "error": error}
+            reply = {"verdicts": [refusal] * len(calls), "offers": []}
+        for offer in reply["offers"]:
+            self._offers.setdefault(offer["session"], []).append(offer)
+        for call, verdict in zip(calls, reply["verdicts"], strict=True):
+            if "error" in verdict:
+                log.warning("Refused a call to %s: %s", call.action.tool, verdict["error"])
+        return [Verdict.read(verdict) for verdict in reply["verdicts"]]
 
     def post(self, id: str, session: str, questions: Sequence[Json]) -> Steps[list[Fork]]:
         """Raises questions, each given as the arguments of `Desk.ask`. `id` is as in a `Call`."""
@@ -106,103 +119,18 @@ class Gate:
         return forks
 
     def outcome(self, fork: Fork) -> Steps[Fork]:
-        """Waits for the end of a posted question."""
-        return _outcome(fork, deadline(self.timeout))
+        """Waits for the end of a posted question. A blocked model cannot reply to a remark, so that ends it too."""
+        fork, _ = yield from self.answer(fork)
+        return fork
+
+    def answer(self, fork: Fork) -> Steps[tuple[Fork, str]]:
+        """`outcome`, with what to tell the model beside any choices."""
+        reply = yield ProgramStep("outcome", {"id": fork.id, "timeout": limit(self.timeout)})
+        return Fork.read(reply["fork"]), reply["message"]
 
     def abandon(self, id: str, session: str) -> Steps[None]:
-        """Withdraws what is still open for a call that will never be resumed."""
+        """Withdraws the questions that are still open for a call that will never be resumed."""
         with suppress(ForkdeskError):
             for fork in (yield from operations.forks(status="open", session=session)):
                 if fork.key and fork.key.startswith(digest(session, id)):
-                    yield from operations.withdraw(fork, messages.TIMED_OUT)
-
-    def _raise(self, case: "_Case") -> Steps[Fork]:
-        call = case.call
-        if offered := self._offered.pop(digest(call.session, call.action.to_json()), None):
-            case.was_offered = True
-            return (yield from operations.get(offered))
-        return (
-            yield from operations.ask(
-                # Notices show the title, so it holds none of the input.
-                f"Call {call.action.tool}",
-                action=call.action,
-                context=call.context,
-                campaign=self.campaign,
-                session=call.session,
-                key=case.key(after=case.fork),
-                stakes="high" if call.action.tool in self.high_stakes else None,
-                background=call.background(),
-            )
-        )
-
-    def _refusal(self, case: "_Case") -> Verdict | None:
-        assert case.fork
-        allowed = case.fork.allowed_action
-        if allowed is None:
-            return Verdict(None, messages.refused(case.fork))
-        if case.has_lapsed():
-            return Verdict(None, "This call did not run, because its permission lapsed. Make it again to ask anew.")
-        if allowed != case.call.action and not (case.call.editable and isinstance(allowed.input, dict)):
-            return Verdict(None, messages.edited(self._offer(case), allowed))
-        if messages.words(case.fork) and not (case.call.takes_words or case.was_offered):
-            return Verdict(None, messages.worded(self._offer(case)))
-        return None
-
-    def _offer(self, case: "_Case") -> Fork:
-        assert case.fork and case.fork.allowed_action
-        self._offered[digest(case.call.session, case.fork.allowed_action.to_json())] = case.fork.id
-        return case.fork
-
-
-@dataclass
-class _Case:
-    """One call on its way through the gate."""
-
-    call: Call
-    fork: Fork | None = None
-    verdict: Verdict | None = None
-    was_offered: bool = False
-
-    @property
-    def is_refused(self) -> bool:
-        return self.verdict is not None and not self.verdict
-
-    def key(self, after: Fork | None = None) -> str:
-        call = self.call
-        return f"{digest(call.session, call.id)}:{digest(call.action.to_json(), after and after.id)}"
-
-    def has_lapsed(self) -> bool:
-        # A used grant also lapses when its time is up, so that replaying an old run cannot use it again.
-        return bool(self.fork and self.fork.grant and self.fork.grant.lapses_at <= time.time())
-
-    def needs_raising(self) -> bool:
-        return self.verdict is None and (self.fork is None or self.has_lapsed())
-
-    def attempt(self, work: Steps[Fork]) -> Steps[None]:
-        try:
-            self.fork = yield from work
-        except ForkdeskError as error:
-            log.warning("Refused a call to %s: %s", self.call.action.tool, error)
-            self.verdict = Verdict(None, messages.failed(error))
-
-    def redeem(self) -> Steps[Fork]:
-        assert self.fork and self.fork.allowed_action
-        action = self.fork.allowed_action
-        fork = yield from operations.redeem(self.fork, action, key=self.key())
-        self.verdict = Verdict(action, "" if self.was_offered else messages.allowed(fork, self.call.action, action))
-        return fork
-
-
-def _outcome(fork: Fork, until: float) -> Steps[Fork]:
-    """Waits for a fork's end. A blocked model cannot reply to a remark, so that ends it too."""
-    if fork.is_open and not fork.remark:
-        fork = yield from operations.wait(fork, left(until))
-    if not fork.is_open:
-        return fork
-    has_remark = any(remark.human for remark in fork.remarks)
-    try:
-        return (yield from operations.withdraw(fork, messages.TO_EXPLAIN if has_remark else messages.TIMED_OUT))
-    except Refused as refusal:
-        if refusal.code != "already_closed":
-            raise
-    return (yield from operations.get(fork))
+                    yield from operations.withdraw(fork, "The asker stopped waiting.")

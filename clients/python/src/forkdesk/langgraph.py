@@ -31,7 +31,7 @@ def ask(title: str, options: Mapping[str, str], **fields: Any) -> Fork:
 def approve(tool: str, input: Json, *, context: str | None = None) -> Verdict:
     """In a node: pauses until the call is decided. Run only `verdict.action`, which the human may have edited."""
     answer = interrupt({"type": "forkdesk_approval", "name": tool, "args": input, "description": context})
-    return Verdict(Action(**answer["action"]) if answer["action"] else None, answer["message"])
+    return Verdict.read(answer)
 
 
 def invoke(desk: Desk, graph: Graph, input: Any, config: RunnableConfig, *, gate: Gate | None = None) -> Any:

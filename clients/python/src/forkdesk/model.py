@@ -155,9 +155,11 @@ class Fork:
     precedents: list[Precedent] = field(default_factory=list)
     #: Rulings that a Huginn mind refused. They are not in force.
     refused: list[Ruling] = field(default_factory=list)
+    #: The retry key that this client raised it with, which its receipt must name. `key` is the desk's word.
+    sent_key: str | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def read(cls, raw: Json) -> "Fork":
+    def read(cls, raw: Json, sent_key: str | None = None) -> "Fork":
         return _read(
             cls,
             raw,
@@ -168,6 +170,7 @@ class Fork:
             remarks=[Remark.read(remark) for remark in raw["remarks"]],
             refused=[Ruling.read(ruling) for ruling in raw.get("refused", [])],
             raw=raw,
+            sent_key=sent_key,
         )
 
     @property

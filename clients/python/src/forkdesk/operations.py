@@ -1,19 +1,28 @@
 """The desk's operations, typed. Each is a method of `Desk` and of `AsyncDesk`."""
 
+import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from .attachments import File, read_all
 from .model import Action, Fork, Json, News, Precedent
-from .steps import Request, Steps, call, deadline, left, send
+from .steps import ProgramStep, Request, Steps, call, deadline, left, send
 
 #: A wait is split into requests of this length, so that a proxy does not close it as idle.
 POLL_SECONDS = 30
 
 
+def _id(fork: Fork | str) -> str:
+    return fork if isinstance(fork, str) else fork.id
+
+
+def _sent_key(fork: Fork | str) -> str | None:
+    return None if isinstance(fork, str) else fork.sent_key
+
+
 def _on_fork(operation: str, fork: Fork | str, /, **fields: object) -> Steps[Fork]:
-    reply = yield from call(operation, id=fork if isinstance(fork, str) else fork.id, **fields)
-    return Fork.read(reply["fork"])
+    reply = yield from call(operation, id=_id(fork), **fields)
+    return Fork.read(reply["fork"], _sent_key(fork))
 
 
 def _choices(
@@ -55,6 +64,7 @@ def ask(
     if session is not None:
         source = fields.get("source")
         fields["source"] = {**(source if isinstance(source, Mapping) else {}), "session": session}
+    key = uuid.uuid4().hex if key is None else key
     taken: set[str] = set()
     reply = yield from call(
         "fork.raise",
@@ -69,7 +79,8 @@ def ask(
         key=key,
         **fields,
     )
-    return replace(Fork.read(reply["fork"]), precedents=[Precedent.read(each) for each in reply["precedents"]])
+    precedents = [Precedent.read(each) for each in reply["precedents"]]
+    return replace(Fork.read(reply["fork"], key), precedents=precedents)
 
 
 def get(fork: Fork | str) -> Steps[Fork]:
@@ -90,7 +101,7 @@ def wait(fork: Fork | str, timeout: float | None = None) -> Steps[Fork]:
     while True:
         # With `after`, a remark whose reply was lost is delivered again.
         poll = {"id": fork.id, "after": fork.seq, "timeout": min(left(until), POLL_SECONDS)}
-        now = Fork.read((yield from send(Request("fork.wait", poll, until)))["fork"])
+        now = Fork.read((yield from send(Request("fork.wait", poll, until)))["fork"], fork.sent_key)
         if not now.is_open or not left(until) or any(each.human and each.seq > fork.seq for each in now.remarks):
             return now
 
@@ -123,8 +134,10 @@ def withdraw(fork: Fork | str, reason: str) -> Steps[Fork]:
 
 
 def redeem(fork: Fork | str, action: Action, *, key: str | None = None) -> Steps[Fork]:
-    """Uses up an approval's grant. Make the call only if this returns."""
-    return _on_fork("fork.redeem", fork, action=action.to_json(), key=key)
+    """Checks an approval's receipt, and uses up its grant. Make the call only if this returns."""
+    redeeming = {"id": _id(fork), "action": action.to_json(), "key": key}
+    reply = yield ProgramStep("redeem", {"redeem": redeeming, "sent_key": _sent_key(fork)})
+    return Fork.read(reply["fork"], _sent_key(fork))
 
 
 def forks(*, status: str | None = None, session: str | None = None, **filters: object) -> Steps[list[Fork]]:

@@ -50,8 +50,21 @@ class Request:
     until: float | None = None
 
 
+@dataclass(frozen=True)
+class ProgramStep:
+    """What is left to `forkdesk client NAME`."""
+
+    name: str
+    input: Json
+
+
 #: A generator that yields requests, is sent each reply or thrown its error, and returns a `T`.
-Steps = Generator[Request, Json, T]
+Steps = Generator[Request | ProgramStep, Json, T]
+
+
+def limit(seconds: float | None) -> float | None:
+    """A length of time as JSON has it, with null for no limit."""
+    return None if seconds == math.inf else seconds
 
 
 def deadline(timeout: float | None) -> float:

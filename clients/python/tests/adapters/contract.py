@@ -4,7 +4,7 @@ import re
 
 import pytest
 from forkdesk import Gate
-from support import background, card, cards, every_fork
+from support import background, card, cards, every_fork, forging, relaying
 
 
 class Contract:
@@ -78,6 +78,12 @@ class Contract:
     def test_an_error_allows_nothing(self, monkeypatch):
         monkeypatch.setenv("FORKDESK_TOKEN", "wrong")
         assert "unauthenticated" in self.start(("", "prod"))()
+        assert self.deployed() == []
+
+    def test_an_allow_that_is_not_proved_allows_nothing(self, server, monkeypatch):
+        with relaying(server, forging) as url:
+            monkeypatch.setenv("FORKDESK_URL", url)
+            assert "not proved" in self.start(("", "prod"))()
         assert self.deployed() == []
 
     def test_parallel_calls_get_a_ruling_each(self, human):

@@ -72,7 +72,10 @@ class TestClaudeAgent(Contract):
 
     def run(self, turns, gate):
         turns = [(text, [("Bash", self.input(env)) for env in envs]) for text, *envs in turns]
-        return converse(turns, with_claude_agent.main("Go", gate))
+        return converse(turns, self.main(gate))
+
+    def main(self, gate):
+        return with_claude_agent.main("Go", gate)
 
     def deny_prod_and_allow_dev(self, human):
         # The CLI asks about one command at a time.

@@ -5,6 +5,7 @@ mod access;
 mod attachments;
 mod bad_input;
 mod cli;
+mod client;
 mod comments;
 mod commons;
 mod damage;
