@@ -85,7 +85,7 @@ export class Desk {
     return (await step<{ fork: Fork }>("redeem", input, this.#connection, { signal })).fork;
   }
 
-  /** A gate for an agent's tool calls. Keep one for a whole run, since it remembers the grants that are still unused. */
+  /** A gate for an agent's tool calls. Keep one for a whole run, since it remembers unused grants. */
   gate(options: GateOptions = {}): Gate {
     const patience = this.#patience;
     return new Gate((input, cancel) => step("approve", { ...input, patience }, this.#connection, cancel), options);

@@ -10,7 +10,8 @@ import { BINARY, scratchDesk } from "../scripts/scratch-desk.js";
 
 /** @import { Fork } from "forkdesk" */
 /** @import { TestContext } from "node:test" */
-/** @typedef {(operation: string, input: any, ask: (operation: string, input: any) => Promise<any>) => Promise<any>} Lie */
+/** @typedef {(operation: string, input: any) => Promise<any>} Ask */
+/** @typedef {(operation: string, input: any, ask: Ask) => Promise<any>} Lie */
 
 export const DEPLOY = { tool: "deploy", input: { env: "prod" } };
 

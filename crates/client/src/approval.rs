@@ -81,7 +81,7 @@ pub async fn seek(
     }
 }
 
-/// Waits for a fork's end. A caller that is blocked cannot reply to a remark, so that ends it too, as the deadline does.
+/// Waits for a fork's end. A blocked caller cannot reply to a remark, so that ends it too, as the deadline does.
 pub async fn outcome(client: &Client, mut fork: Fork, deadline: Option<Instant>) -> Result<Fork, Failure> {
     if fork.status == Status::Open {
         fork = answer(client, &fork.id, deadline).await?.fork;

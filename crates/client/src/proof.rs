@@ -25,7 +25,7 @@ impl std::fmt::Display for Unproved {
     }
 }
 
-/// Whether a grant's time is up by this machine's clock. A used one lapses too, so that a replay cannot use it for ever.
+/// Whether a grant's time is up by this machine's clock. A used one lapses too, which bounds a replay.
 pub fn has_lapsed(fork: &Fork) -> bool {
     fork.grant.as_ref().is_some_and(|grant| grant.lapses_at <= now())
 }

@@ -98,7 +98,8 @@ fn redeem_and_wait_believe_only_a_proved_grant_of_their_own() {
     let (agent, other) = (desk.agent("builder"), desk.agent("other"));
     // Says that `fork` is an unused allow of the command, and passes on its true receipt.
     let is_fooled = |asker: &Agent, fork: &Value, told: Value| {
-        let ruling = json!({"id": "r-1", "choices": ["allow"], "authority": "operator", "by": "ada", "at": 1, "seq": 1, "note": ""});
+        let ruling = json!({"id": "r-1", "choices": ["allow"], "authority": "operator", "by": "ada",
+            "at": 1, "seq": 1, "note": ""});
         let allowed = json!({"status": "ruled", "ruling": ruling, "grant": {"lapses_at": 4_000_000_000_u32}});
         let claimed = with(with(with(fork.clone(), allowed), json!({"action": shell(COMMAND)})), told);
         let lie = || {
