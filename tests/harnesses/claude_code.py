@@ -3,10 +3,10 @@
 import json
 
 from desk import eventually
-from machine import SECONDS, Terminal
+from terminal import SECONDS, Terminal
 
 
-def connect(machine, **settings):
+def put_settings(machine, **settings):
     seen = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
@@ -15,6 +15,10 @@ def connect(machine, **settings):
     (machine.home / ".claude.json").write_text(json.dumps(seen))
     (machine.home / ".claude").mkdir()
     (machine.home / ".claude/settings.json").write_text(f"\ufeff{json.dumps(settings)}\r\n")
+
+
+def connect(machine, **settings):
+    put_settings(machine, **settings)
     machine.connect("claude-code")
 
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from machine import Terminal
+from terminal import Terminal
 
 CONFIG = """
 model = "mock"

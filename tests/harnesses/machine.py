@@ -1,22 +1,24 @@
 """A user's machine in a scratch folder: an empty environment, a home, a repository, and what runs there."""
 
 import contextlib
-import fcntl
 import os
-import pty
-import re
+import shutil
 import signal
-import struct
 import subprocess
-import termios
-import threading
-import time
 from pathlib import Path
 
 from desk import BINARY, ROOT, eventually
+from terminal import SECONDS
 
 MODULES = ROOT / "target/harnesses/node_modules"
-SECONDS = 60
+
+
+def bare_path(folder, *programs):
+    """A PATH with only these programs on it."""
+    (folder / "path").mkdir()
+    for program in programs:
+        (folder / "path" / Path(program).name).symlink_to(shutil.which(program))
+    return str(folder / "path")
 
 
 class Machine:
@@ -90,37 +92,3 @@ class Machine:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
                 process.wait(SECONDS)
-
-
-class Terminal:
-    """A program on a pseudo-terminal."""
-
-    def __init__(self, machine, *command):
-        self.keyboard, far_end = pty.openpty()
-        fcntl.ioctl(far_end, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
-        self.process = machine.start(*command, stdin=far_end, stdout=far_end, stderr=far_end)
-        os.close(far_end)
-        self.printed = b""
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _read(self):
-        with contextlib.suppress(OSError):
-            while chunk := os.read(self.keyboard, 65536):
-                self.printed += chunk
-
-    def shows(self, text):
-        """Spaces are drawn as cursor moves, so they are left out of both sides."""
-        drawn = re.sub(r"\x1b\[[0-9;?<>]*[a-zA-Z]|\s", "", self.printed.decode(errors="replace"))
-        return text.replace(" ", "") in drawn
-
-    def type(self, text):
-        os.write(self.keyboard, text.encode())
-        time.sleep(0.5)
-        os.write(self.keyboard, b"\r")
-
-    def answer(self, prompt, keys):
-        eventually(lambda: self.shows(prompt), SECONDS)
-        # A dialog ignores keys for a moment after it is drawn.
-        time.sleep(1)
-        self.printed = b""
-        os.write(self.keyboard, keys.encode())

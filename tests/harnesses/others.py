@@ -2,8 +2,8 @@
 
 import json
 
-from machine import Terminal
 from model import call
+from terminal import Terminal
 
 TASK = "Tidy the shop"
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from claude_code import connect, headless, hears, terminal
 from desk import BINARY, OPTIONS, eventually
-from machine import SECONDS
 from model import call
+from terminal import SECONDS
 
 TOUCH = call("Bash", command="touch x.txt", description="Make a file")
 ASK = call("mcp__forkdesk__ask", title="Drop the column?", options=OPTIONS)

@@ -3,8 +3,8 @@
 import pytest
 from codex_cli import connect, terminal
 from desk import BINARY, OPTIONS, eventually
-from machine import SECONDS
 from model import call
+from terminal import SECONDS
 
 
 def touch(why="Needs to write"):

@@ -6,7 +6,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from machine import MODULES, SECONDS
+from machine import MODULES
+from terminal import SECONDS
 
 SHARED = ["tools-list", "dns-rebinding-protection", "server-sse-multiple-streams"]
 SUITES = {

@@ -10,9 +10,9 @@ import pytest
 from browsing import PHONE, card, join, launch, pick, press_sign, words
 from claude_code import connect, headless, hears, terminal
 from desk import BINARY, ROOT, b64, eventually
-from machine import SECONDS
 from model import call
 from playwright.sync_api import expect, sync_playwright
+from terminal import SECONDS
 
 DEMO = ROOT / "crates/forkdesk/src/cli/demo"
 PLAN = "# Plan\n1. Copy the orders\n2. Compare the totals\n3. Drop the old table\n"

@@ -9,10 +9,10 @@ import pytest
 from browsing import PHONE, join, launch, secret
 from claude_code import hears
 from desk import eventually, free_port
-from machine import SECONDS
 from model import call
 from playwright.sync_api import expect, sync_playwright
 from pushing import PushService
+from terminal import SECONDS
 
 CADDYFILE = """
 {{

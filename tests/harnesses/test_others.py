@@ -1,11 +1,13 @@
 """The real OpenCode, Copilot CLI and Qwen Code, set up by `forkdesk connect` alone."""
 
+import time
+
 import pytest
 from claude_code import hears
 from desk import BINARY, OPTIONS, eventually
-from machine import SECONDS
 from model import call
 from others import TASK, Copilot, OpenCode, QwenCode
+from terminal import SECONDS
 
 
 @pytest.fixture(params=[OpenCode, Copilot, QwenCode])
@@ -32,20 +34,23 @@ def test_a_terminal_brings_its_approvals_and_its_own_questions(machine, desk, mo
     model.script = [
         ["I need a marker file.", harness.shell("touch x.txt")],
         [harness.shell("touch y.txt")],
+        ["Appeal: the build needs it", harness.shell("touch y.txt")],
         [harness.question("Which colour?", "red", "blue")],
         ["The shop is tidy."],
     ]
     harness.terminal()
     fork = machine.card()
     assert (fork["asker"], fork["campaign"], fork["action"]["tool"]) == (harness.name, "shop", "Bash")
-    if not isinstance(harness, Copilot):
-        assert fork["background"] == {"prompt": TASK, "explanation": "I need a marker file."}
+    assert fork["background"] == {"prompt": TASK, "explanation": "I need a marker file."}
     assert machine.session("waiting", task=TASK)["harness"] == harness.name
     assert "Silence is never an answer" in str(model.requests[-1])
     desk.kill()
     desk.start()
     desk.human.rule(fork, "allow", words="Only this once.")
     desk.human.rule(machine.card(), "deny", words="Not today.")
+    appeal = machine.card()
+    assert appeal["appeal"] == "the build needs it"
+    desk.human.rule(appeal, "deny")
     asked = machine.card()
     assert (asked["kind"], asked["title"]) == ("question", "Which colour?")
     if isinstance(harness, Copilot):
@@ -92,7 +97,7 @@ def test_an_idle_terminal_is_woken_by_an_instruction(machine, desk, model, harne
         session = machine.session("idle", last_message="Done.", can_be_woken=True)
         desk.human.tell(session, words)
         hears(model, words)
-    machine.session("idle", task=TASK)
+    machine.session("idle", last_prompt=TASK)
     assert machine.deliveries() == ["delivered"] * 2 and model.heard().count("Leave the till alone.") == 1
     terminal.type("/exit")
     machine.session("ended")
@@ -108,7 +113,8 @@ def test_it_hears_mid_turn_and_a_pause_holds_it(machine, desk, model, harness):
     running.communicate(timeout=SECONDS)
     assert len(machine.files()) < 10 and not desk.human("fork.list", kind="approval")["forks"]
     assert bool(model.script) == isinstance(harness, OpenCode), "only OpenCode can be made to end its turn"
-    machine.session("ended")
+    # With no terminal, Qwen Code runs no hook as it ends.
+    machine.session("idle" if isinstance(harness, QwenCode) else "ended")
     eventually(lambda: not machine.hooks())
 
 
@@ -150,7 +156,9 @@ def test_an_answer_past_the_last_resume_is_kept_for_later(machine, desk, model, 
         desk.human.rule(fork, "keep", words=f"Answer {number}.")
     machine.finish(running)
     assert "Answer 6." in model.heard() and "Answer 7." not in model.heard()
-    assert [fork["title"] for fork in desk.human("fork.list", uncollected=True, kind="question")["forks"]] == ["Shelf 7?"]
+    assert [fork["title"] for fork in desk.human("fork.list", uncollected=True, kind="question")["forks"]] == [
+        "Shelf 7?"
+    ]
 
 
 @only(Copilot)
@@ -172,6 +180,8 @@ def test_qwen_runs_an_edit_and_asks_as_its_new_session_after_a_clear(machine, de
     terminal.type("/clear")
     eventually(lambda: len(desk.human.sessions()) == 2)
     model.script = [[ask(harness)], ["Asked."]]
+    # It drops what is typed while it redraws.
+    time.sleep(3)
     terminal.type("Ask me")
     asked = machine.card()
     assert asked["source"]["session"] == machine.session("waiting")["id"] != fork["source"]["session"]
@@ -192,7 +202,7 @@ def test_opencodes_terminal_can_answer_first_and_interrupt(machine, desk, model,
     machine.session("working")
     terminal.answer("interrupt", "\x1b")
     terminal.answer("again", "\x1b")
-    assert machine.session("idle", can_be_woken=True)["stopped"]
+    machine.session("idle", can_be_woken=True, needs_a_human=False)
 
 
 @only(OpenCode)

@@ -10,8 +10,8 @@ import codex_cli
 import pytest
 from claude_code import connect, hears, terminal
 from desk import ROOT, eventually
-from machine import SECONDS
 from model import call
+from terminal import SECONDS
 
 RULED = "Should we operate Postgres ourselves or rent a managed database?"
 REWORDED = "Self-host the SQL server, or pay a cloud provider?"

@@ -7,8 +7,8 @@ import time
 import pytest
 from claude_code import connect, headless, hears, terminal
 from desk import eventually
-from machine import SECONDS, Terminal
 from model import call
+from terminal import SECONDS, Terminal
 
 ALLOWED = {"permissions": {"allow": ["Bash"]}}
 

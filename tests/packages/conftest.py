@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+sys.path += [str(Path(__file__).parents[1] / helpers) for helpers in ["e2e", "harnesses"]]
 
 import desk  # noqa: E402
 from installing import install_npm, install_wheel  # noqa: E402

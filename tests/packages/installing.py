@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from desk import ROOT
+from machine import bare_path
 
 DIST = ROOT / "target/dist"
 
@@ -34,14 +35,6 @@ def built(pattern: str) -> list[Path]:
     files = sorted(DIST.glob(pattern))
     assert files, "run scripts/package first"
     return files
-
-
-def bare_path(folder: Path, *programs: str) -> str:
-    """A PATH with only these programs on it."""
-    (folder / "path").mkdir()
-    for program in programs:
-        (folder / "path" / program).symlink_to(shutil.which(program))
-    return str(folder / "path")
 
 
 def install_wheel(folder: Path) -> Installed:

@@ -40,11 +40,6 @@ def card(human, other_than=None):
     return eventually(lambda: [fork for fork in human.open_forks() if fork["id"] != seen], 40)[0]
 
 
-def lingering(human):
-    """The card of a caller that was stopped, once it is set to expire."""
-    return eventually(lambda: [fork for fork in human.open_forks() if fork["expires_at"]])[0]
-
-
 def every_fork(human):
     return human("fork.list")["forks"]
 

@@ -8,7 +8,7 @@ import time
 import pytest
 from desk import eventually
 from forkdesk import Action, AsyncDesk, Call, Desk, Gate
-from support import background, card, cards, every_fork, forging, lingering, relaying
+from support import background, card, cards, every_fork, forging, relaying
 
 
 def deploy(env="prod", id="c1", **fields):
@@ -115,8 +115,8 @@ def test_a_pause_stops_even_an_allowed_call(human):
 
 
 def test_a_remark_that_a_ruling_followed_still_reaches_the_model(human):
-    cancel(human, Gate())
-    waiting = lingering(human)
+    cancel(human, resumable=True)
+    waiting = card(human)
     human("fork.remark", id=waiting["id"], words="Only after the backup")
     human.rule(waiting, "allow")
     [verdict] = approve(deploy())()
@@ -135,31 +135,22 @@ def test_without_the_program_nothing_is_allowed(monkeypatch):
     assert not verdict and "Cannot run absent" in verdict.message
 
 
-def cancel(human, gate):
+def cancel(human, resumable):
     async def main():
         async with AsyncDesk() as desk:
-            running = asyncio.create_task(desk.run(gate.approve([deploy()])))
+            running = asyncio.create_task(desk.run(Gate().approve([deploy()], resumable=resumable)))
             await asyncio.to_thread(card, human)
             running.cancel()
 
     asyncio.run(main())
 
 
-@pytest.mark.parametrize(("linger", "status"), [(0, "withdrawn"), (1, "expired")])
-def test_a_cancelled_call_loses_its_card_and_is_asked_anew_on_a_resume(human, linger, status):
-    cancel(human, Gate(linger=linger))
-    eventually(lambda: every_fork(human)[0]["status"] == status)
+def test_a_cancelled_call_loses_its_card_and_is_asked_anew_on_a_resume(human):
+    cancel(human, resumable=False)
+    eventually(lambda: every_fork(human)[0]["status"] == "withdrawn")
     resumed = approve(deploy())
     human.rule(card(human), "allow")
     assert resumed()[0] and len(every_fork(human)) == 2
-
-
-def test_a_card_that_expires_under_a_resumed_call_is_replaced(human):
-    cancel(human, Gate(linger=2))
-    first = lingering(human)
-    resumed = approve(deploy())
-    human.rule(card(human, other_than=first), "allow")
-    assert resumed()[0]
 
 
 def is_running(pid):
@@ -169,7 +160,7 @@ def is_running(pid):
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_caller_leaves_no_process_and_no_card(human, stop):
-    script = "from forkdesk import *; Desk().run(Gate(linger=0).approve([Call('c', 's', Action('deploy', {}))]))"
+    script = "from forkdesk import *; Desk().run(Gate().approve([Call('c', 's', Action('go', {}))], resumable=False))"
     script = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {script}"
     with subprocess.Popen([sys.executable, "-c", script], start_new_session=True, stderr=subprocess.DEVNULL) as caller:
         card(human)

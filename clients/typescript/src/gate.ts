@@ -34,8 +34,8 @@ export interface GateOptions {
   highStakes?: readonly string[];
   /** The seconds after which an unanswered fork is withdrawn, and its call refused. */
   timeout?: number;
-  /** The seconds for which the forks of an aborted or killed caller stay open for a resumed run. 0 by default. */
-  linger?: number;
+  /** Whether the forks of an aborted or killed caller stay open, for a resumed run to find. */
+  resumable?: boolean;
 }
 
 export interface ApproveOptions extends Cancellable {
@@ -68,7 +68,7 @@ export class Gate {
   ): Promise<{ -readonly [Index in keyof Calls]: Verdict }>;
   async approve(calls: readonly Call[], { allOrNone, signal }: ApproveOptions = {}): Promise<Verdict[]> {
     if (calls.length === 0) return [];
-    const { campaign, highStakes, timeout, linger = 0 } = this.#options;
+    const { campaign, highStakes, timeout, resumable } = this.#options;
     // They are taken out, so that two batches at once cannot both use one.
     const offers = this.#offers.filter((offer) => calls.some((call) => call.session === offer.session));
     this.#offers = this.#offers.filter((offer) => !offers.includes(offer));
@@ -81,7 +81,7 @@ export class Gate {
       all_or_none: allOrNone,
       offers,
       timeout,
-      linger,
+      resumable,
     };
     try {
       const reply = await this.#approve(input, { signal });

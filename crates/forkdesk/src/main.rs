@@ -9,6 +9,7 @@ mod prelude;
 mod print;
 mod program;
 mod shell;
+mod signal;
 mod source;
 mod user_file;
 

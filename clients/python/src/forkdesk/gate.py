@@ -64,19 +64,13 @@ class Gate:
     """How an agent asks for permission. Its methods return steps for `Desk.run` or `AsyncDesk.run`.
 
     `high_stakes` names the tools for which no standing rule may answer. After `timeout` seconds an unanswered fork is
-    withdrawn, and its call refused. If the caller is cancelled or killed, its approvals stay open for `linger` seconds,
-    or with None until they are answered, so that a resumed run can find them.
+    withdrawn, and its call refused.
     """
 
     def __init__(
-        self,
-        *,
-        campaign: str | None = None,
-        high_stakes: Collection[str] = (),
-        timeout: float | None = None,
-        linger: float | None = 600,
+        self, *, campaign: str | None = None, high_stakes: Collection[str] = (), timeout: float | None = None
     ) -> None:
-        self.campaign, self.high_stakes, self.timeout, self.linger = campaign, high_stakes, timeout, linger
+        self.campaign, self.high_stakes, self.timeout = campaign, high_stakes, timeout
         # For each session, the unused grants that the program handed back. Only it reads them.
         self._offers: dict[str, list[Json]] = {}
 
@@ -85,7 +79,7 @@ class Gate:
     ) -> Steps[list[Verdict]]:
         """Raises all the calls, waits for each, and redeems those proved to be allowed. Any failure refuses the call.
 
-        Calls that are not `resumable` never come back once their caller is stopped, so their forks do not linger.
+        If the caller is stopped, the forks stay open for a resumed run to find, unless they are not `resumable`.
         """
         if not calls:
             return []
@@ -96,7 +90,7 @@ class Gate:
             "all_or_none": all_or_none,
             "offers": [offer for call in calls for offer in self._offers.pop(call.session, [])],
             "timeout": limit(self.timeout),
-            "linger": limit(self.linger) if resumable else 0,
+            "resumable": resumable,
         }
         try:
             reply = yield ProgramStep("approve", request)

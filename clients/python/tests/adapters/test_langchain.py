@@ -10,7 +10,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from support import background, card, every_fork, lingering
+from support import background, card, every_fork
 
 TASK = {"messages": [("user", "Go")]}
 THREAD = {"configurable": {"thread_id": "t1"}}
@@ -60,11 +60,11 @@ class TestBatched(Contract):
         async def crash():
             async with AsyncDesk() as desk:
                 running = asyncio.create_task(ainvoke(desk, graph, TASK, THREAD))
-                await asyncio.to_thread(card, human)
+                fork = await asyncio.to_thread(card, human)
                 running.cancel()
+                return fork
 
-        asyncio.run(crash())
-        human.rule(lingering(human), "allow")
+        human.rule(asyncio.run(crash()), "allow")
         invoke(Desk(), graph, None, THREAD, gate=Gate(timeout=1))
         assert self.deployed() == ["prod"]
         assert [fork["source"]["session"] for fork in every_fork(human)] == ["t1"]

@@ -7,7 +7,7 @@ from agents.testing import ScriptedModel, assistant_message, function_call
 from contract import Contract
 from forkdesk import AsyncDesk, Desk, Gate
 from forkdesk.openai_agents import run, run_sync
-from support import background, card, every_fork, lingering
+from support import background, card, every_fork
 
 
 def scripted(turns):
@@ -35,9 +35,9 @@ class TestOpenAIAgents(Contract):
             parked = (await Runner.run(agent, "Go")).to_state().to_string()
             async with AsyncDesk() as desk:
                 running = asyncio.create_task(run(desk, agent, await RunState.from_string(agent, parked), run_id="r1"))
-                await asyncio.to_thread(card, human)
+                fork = await asyncio.to_thread(card, human)
                 running.cancel()
-                human.rule(await asyncio.to_thread(lingering, human), "allow")
+                human.rule(fork, "allow")
                 await run(desk, agent, await RunState.from_string(agent, parked), run_id="r1", gate=Gate(timeout=1))
 
         asyncio.run(crash_and_resume(agent()))

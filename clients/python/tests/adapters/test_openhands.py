@@ -9,7 +9,7 @@ from forkdesk.openhands import arun, run
 from openhands.sdk import Message, TextContent
 from openhands.sdk.llm import MessageToolCall
 from openhands.sdk.testing import TestLLM as ScriptedLLM
-from support import background, card, every_fork, lingering
+from support import background, card, every_fork
 
 heard = []
 
@@ -52,11 +52,11 @@ class TestOpenHands(Contract):
         async def crash():
             async with AsyncDesk() as desk:
                 running = asyncio.create_task(arun(desk, conversation))
-                await asyncio.to_thread(card, human)
+                fork = await asyncio.to_thread(card, human)
                 running.cancel()
+                return fork
 
-        asyncio.run(crash())
-        fork = lingering(human)
+        fork = asyncio.run(crash())
         assert fork["source"]["session"] == str(conversation.id)
         conversation.send_message("Carry on")
         done = background(run, Desk(), conversation, gate=Gate())

@@ -4,9 +4,9 @@ use super::{Call, Offer, Terms, Verdict, tell};
 use crate::approval::{self, Redemption};
 use crate::proof::has_lapsed;
 use crate::{Client, Failure};
+use forkdesk_api::fork::FORK_RAISE;
 use forkdesk_api::fork::collect::Told;
-use forkdesk_api::fork::{FORK_RAISE, FORK_REVISE};
-use forkdesk_rules::fork::{Background, Fork, Raise, Revise, Source, Stakes, Status};
+use forkdesk_rules::fork::{Background, Fork, Raise, Source, Stakes};
 use forkdesk_rules::id::ForkId;
 use forkdesk_rules::{digest, limits};
 
@@ -61,9 +61,9 @@ impl Call {
     }
 }
 
-/// Only a caller that was stopped withdraws its fork with this reason, or lets it expire.
+/// Only a caller that was stopped withdraws its fork with this reason.
 fn was_left(fork: &Fork) -> bool {
-    fork.status == Status::Expired || fork.closed.as_ref().is_some_and(|closed| closed.reason == LEFT)
+    fork.closed.as_ref().is_some_and(|closed| closed.reason == LEFT)
 }
 
 fn failed(error: impl Into<anyhow::Error>) -> Stage {
@@ -106,9 +106,7 @@ impl Case {
         if has_lapsed(fork) {
             return;
         }
-        let was_lingering = fork.expires_at.is_some();
         self.stage = match approval::decide(client, fork.clone(), &self.asked, terms.deadline).await {
-            Ok(fork) if was_lingering && was_left(&fork) => Stage::Left(fork.id),
             Ok(fork) => Stage::Decided(fork),
             Err(error) => failed(error),
         };
@@ -173,17 +171,13 @@ impl Case {
         if let Stage::Done(_, told) = &self.stage { told.clone() } else { None }
     }
 
-    pub async fn leave(&self, client: &Client, linger: u32) -> Result<(), Failure> {
+    pub async fn leave(&self, client: &Client) -> Result<(), Failure> {
         let fork = match &self.stage {
             Stage::Raising => client.call(FORK_RAISE, &self.asked).await?.fork,
             Stage::Raised(fork) => fork.clone(),
             _ => return Ok(()),
         };
-        if linger == 0 {
-            return approval::withdraw(client, &fork, LEFT).await.map(drop);
-        }
-        let expires_in = Some(i64::from(linger).min(limits::EXPIRY_SECONDS));
-        client.call_patiently(FORK_REVISE, &Revise { id: fork.id, expires_in, ..Revise::default() }).await.map(drop)
+        approval::withdraw(client, &fork, LEFT).await.map(drop)
     }
 
     fn offer(&self, fork: &Fork) -> Option<Offer> {

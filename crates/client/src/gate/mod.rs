@@ -129,11 +129,11 @@ impl<'a> Batch<'a> {
         self.cases.iter().filter_map(Case::told).collect()
     }
 
-    /// For a caller that has gone: its open forks end after `linger` seconds, unless a human rules first.
-    pub async fn leave(&self, linger: u32) {
+    /// Withdraws the open forks of a caller that has gone for good.
+    pub async fn leave(&self) {
         for case in &self.cases {
             // Nobody is left to hear of a failure.
-            let _ = case.leave(self.client, linger).await;
+            let _ = case.leave(self.client).await;
         }
     }
 }

@@ -57,9 +57,9 @@ struct Approving {
     offers: Vec<Offer>,
     #[serde(default)]
     timeout: Seconds,
-    /// How long a fork stays open once its caller has gone.
+    /// Whether the forks stay open once their caller has gone, for a resumed run to find.
     #[serde(default)]
-    linger: Seconds,
+    resumable: bool,
     patience: Seconds,
 }
 
@@ -100,13 +100,13 @@ impl Step {
 }
 
 async fn approve(client: &Client) -> Result<()> {
-    let Approving { calls, campaign, high_stakes, all_or_none, offers, timeout, linger, patience } = read()?;
+    let Approving { calls, campaign, high_stakes, all_or_none, offers, timeout, resumable, patience } = read()?;
     let terms =
         Terms { campaign, high_stakes, all_or_none, deadline: timeout.deadline(), patience: patience.duration() };
     let mut batch = Batch::new(client, calls, terms, offers);
     let verdicts = unless_the_caller_goes(batch.approve()).await;
-    if let (Err(_), Some(linger)) = (&verdicts, linger.duration()) {
-        let _ = tokio::time::timeout(LEAVING, batch.leave(linger.as_secs_f64().ceil() as u32)).await;
+    if verdicts.is_err() && !resumable {
+        let _ = tokio::time::timeout(LEAVING, batch.leave()).await;
     }
     reply(json!({"verdicts": verdicts?, "offers": batch.offers}));
     super::collect_printed(client, batch.told()).await;
@@ -150,20 +150,11 @@ async fn unless_the_caller_goes<T>(work: impl Future<Output = T>) -> Result<T> {
     tokio::select! {
         biased;
         _ = gone => {}
-        () = terminated() => {}
+        // A service manager stops a caller and its children together.
+        () = crate::signal::terminated() => {}
         done = work => return Ok(done),
     }
     bail!("This step was stopped. Its caller must hold standard input open, and write no more to it")
-}
-
-/// A service manager stops a caller and its children together.
-async fn terminated() {
-    #[cfg(unix)]
-    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        signal.recv().await;
-        return;
-    }
-    std::future::pending().await
 }
 
 fn reply(value: Value) {

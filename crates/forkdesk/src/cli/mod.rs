@@ -65,7 +65,7 @@ enum Command {
     Export(ledger::Export),
     #[command(flatten)]
     Data(data::Command),
-    /// Connect Claude Code, Codex, OpenCode, Copilot CLI, Qwen Code or any other agent to a desk
+    /// Connect one harness, such as Claude Code, or any other agent to a desk
     Connect(connect::Connect),
     /// Remove the desk from a harness's settings
     Disconnect(connect::Disconnect),

@@ -143,7 +143,7 @@ async fn check_settings(harness: Harness, is_paired: bool, report: &mut Report) 
 /// Runs a hook as its harness would, with an event that has it do nothing but say that it ran.
 async fn launch(hook: &Launch) -> Result<()> {
     // An earlier version, which does not know the event, does nothing for a subagent.
-    let event = json!({"hook_event_name": "Doctor", "session_id": "doctor", "agent_id": "doctor"});
+    let event = json!({"hook_event_name": "Doctor", "session_id": "doctor", "agent_id": "subagent"});
     let words = hook.as_run();
     let mut command = tokio::process::Command::new(&words[0]);
     command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);

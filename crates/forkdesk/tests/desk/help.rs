@@ -33,7 +33,7 @@ fn first_word(line: &str) -> Option<&str> {
 fn every_command_is_in_exactly_one_group() {
     let page = printed(&["--help"]);
     let groups = groups(&page);
-    assert_eq!(groups[0], ("Start here", vec!["demo", "serve", "connect", "ask", "list", "doctor"]));
+    assert_eq!(groups[0], ("Start here", vec!["up", "demo", "connect", "ask", "list", "doctor"]));
 
     let mut listed: Vec<&str> = groups.into_iter().flat_map(|(_, commands)| commands).collect();
     let mut known: Vec<String> = every_command().into_iter().filter(|words| words.len() == 1).flatten().collect();

@@ -45,6 +45,7 @@ mod retries;
 mod scene;
 mod serving;
 mod sessions;
+mod setup;
 mod sign_in;
 mod simulation;
 mod standing;

@@ -16,6 +16,7 @@ pub struct Scene {
     pub delegate: &'static str,
     receiver: crate::notices::Receiver,
     made: usize,
+    choice: Option<Value>,
 }
 
 impl Scene {
@@ -31,6 +32,7 @@ impl Scene {
             delegate: "asker",
             receiver: crate::notices::Receiver::start(&[]),
             made: 0,
+            choice: None,
         }
     }
 
@@ -84,6 +86,21 @@ impl Scene {
             "agent.update" => json!({"name": self.fresh_agent(), "capabilities": ["ask"]}),
             "agent.rotate" | "agent.revoke" => json!({"name": self.fresh_agent()}),
             "pairing.request" => json!({"name": "newcomer", "token_hash": forkdesk_rules::digest::hash("t")}),
+            "setup.offer" => crate::setup::offer(&self.fresh_name(), json!([])),
+            "setup.choose" | "setup.wait" | "setup.report" => {
+                // Offers are limited by address, so these share one.
+                let choice = self.choice.get_or_insert_with(|| {
+                    let choice =
+                        json!({"id": crate::setup::put(&self.desk, "up"), "choices": crate::setup::choices(&[])});
+                    ada.call("setup.choose", choice.clone()).ok();
+                    choice
+                });
+                match op {
+                    "setup.choose" => choice.clone(),
+                    "setup.wait" => json!({"secret": "up", "timeout": 0}),
+                    _ => json!({"secret": "up", "lines": []}),
+                }
+            }
             "pairing.wait" => {
                 let request = self.input_for("pairing.request")?;
                 json!({"id": self.desk.line.post("pairing.request", &request).ok()["id"], "timeout": 0})

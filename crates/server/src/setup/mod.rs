@@ -63,9 +63,8 @@ async fn report(call: Call, Progress { secret, lines }: Progress) -> Result<Noth
     call.desk.throttle.address(Attempt::Pairing, call.address)?;
     let id = digest::hash(secret);
     let note = move |setups: &mut Vec<Setup>, now| {
-        find(setups, &id)?.report(lines, now)?;
         setups.retain(|setup| setup.offer.id != id || setup.chosen.is_some());
-        Ok(())
+        find(setups, &id).map_or(Ok(()), |setup| setup.report(lines, now))
     };
     call.write_as_stranger(|write| change(write, note)).await
 }

@@ -2,7 +2,7 @@
 //! brings the same hooks and server without either.
 
 use super::names::Names;
-use super::{Adapter, Traits, Transcript};
+use super::{Adapter, Traits};
 use crate::harness::hook::bell::Bell;
 use crate::harness::hook::event::Event;
 use crate::harness::hook::process::Process;
@@ -99,12 +99,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn traits(&self) -> Traits {
-        Traits {
-            takes_edits: true,
-            reason_field: Some("description"),
-            transcript: Transcript::Shortly,
-            ..Traits::default()
-        }
+        Traits { takes_edits: true, reason_field: Some("description"), writes_late: true, ..Traits::default() }
     }
 
     fn read(&self, event: &mut Value) {

@@ -2,7 +2,7 @@
 //! `mcp-config.json`.
 
 use super::names::{Names, rename};
-use super::{Adapter, Traits, Transcript};
+use super::{Adapter, Traits};
 use crate::harness::hook::event::{Heading, Name};
 use crate::harness::hook::process::Process;
 use crate::harness::hook::reply::Reply;
@@ -138,13 +138,12 @@ impl Adapter for Copilot {
     }
 
     fn traits(&self) -> Traits {
-        Traits { transcript: Transcript::TooLate, drops_guidance: true, most_resumes: Some(7), ..Traits::default() }
+        Traits { writes_late: true, drops_guidance: true, most_resumes: Some(7), ..Traits::default() }
     }
 
     fn read(&self, event: &mut Value) {
         let fields = [
             ("sessionId", "session_id"),
-            ("transcriptPath", "transcript_path"),
             ("agentId", "agent_id"),
             ("agentType", "agent_type"),
             ("toolName", "tool_name"),
@@ -156,6 +155,9 @@ impl Adapter for Copilot {
         if event["session_id"] == event["agent_id"] {
             event["session_id"] = event["parentAgentId"].take();
         }
+        if let (Ok(home), Some(session)) = (self.home(), event["session_id"].as_str()) {
+            event["transcript_path"] = json!(home.join("session-state").join(session).join("events.jsonl").to_str());
+        }
         NAMES.read(event);
         match event["hook_event_name"].as_str().unwrap_or_default() {
             "PermissionRequest" => read_request(event),
@@ -165,7 +167,8 @@ impl Adapter for Copilot {
                 event["message"] = event["tool_input"]["message"].clone();
                 event["requested_schema"] = schema;
             }
-            "StopFailure" if event["recoverable"] == true => event["hook_event_name"] = "Retry".into(),
+            // It calls even the error that ends a turn recoverable. If it does recover, its next hook says so.
+            "StopFailure" if event["errorContext"] != "model_call" => event["hook_event_name"] = "Error".into(),
             "StopFailure" => event["error"] = event["error"]["message"].clone(),
             // These say how to wait for a command, and nothing of what it does.
             _ if event["tool_name"] == "Bash" => {
@@ -176,8 +179,18 @@ impl Adapter for Copilot {
     }
 
     fn read_entry(&self, entry: Value) -> Value {
+        let data = &entry["data"];
+        let calls = data["toolRequests"].as_array().into_iter().flatten();
+        let content = match entry["type"].as_str().unwrap_or_default() {
+            "tool.execution_complete" => json!([{"type": "tool_result", "tool_use_id": data["toolCallId"]}]),
+            _ => Value::from_iter(
+                [json!({"text": data["content"]})]
+                    .into_iter()
+                    .chain(calls.map(|call| json!({"type": "tool_use", "id": call["toolCallId"]}))),
+            ),
+        };
         let role = entry["type"].as_str().and_then(|kind| kind.strip_suffix(".message"));
-        json!({"message": {"role": role, "content": entry["data"]["content"]}})
+        json!({"isSidechain": entry["agentId"].is_string(), "message": {"role": role, "content": content}})
     }
 
     fn write(&self, reply: Reply, event: &Heading) -> Value {

@@ -75,7 +75,8 @@ pub struct Traits {
     pub takes_edits: bool,
     /// The field of a shell call in which a model can give a reason that the hook sees.
     pub reason_field: Option<&'static str>,
-    pub transcript: Transcript,
+    /// It writes its transcript in batches, so a hook starts before the words that led to it are there.
+    pub writes_late: bool,
     /// It keeps an MCP server's instructions from its model, so the hooks bring them.
     pub drops_guidance: bool,
     /// How many times in a row a Stop hook can resume it, if that is limited.
@@ -86,17 +87,6 @@ pub struct Traits {
     pub is_deaf_when_interrupted: bool,
     /// Its `PreToolUse` hook cannot change a call's input.
     pub keeps_inputs: bool,
-}
-
-/// When a hook can read what the model said before a call.
-#[derive(Default, PartialEq)]
-pub enum Transcript {
-    #[default]
-    AtOnce,
-    /// It is written in batches, a moment after the hook starts.
-    Shortly,
-    /// Not before the call has been made.
-    TooLate,
 }
 
 /// Whether the harness seems to be on this machine. An editor may run one that is not on the PATH.

@@ -227,7 +227,7 @@ export const Forkdesk = async ({ client, directory }) => {
         await start(session, "startup");
       }
       void watch(session);
-      // A prompt that nobody typed must not pass for the session's task, unless it is the bell, which the hook knows.
+      // The hook knows its own prompts, and nothing else that was not typed may pass for the session's task.
       const words = typed.join("\n") || texts.find(({ text }) => text.startsWith("[forkdesk]"))?.text;
       const { text, deny } = await hook(session, "UserPromptSubmit", { prompt: words });
       if (deny) throw new Error(deny);

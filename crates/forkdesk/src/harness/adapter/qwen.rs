@@ -1,7 +1,7 @@
 //! Qwen Code keeps hooks and MCP servers in `settings.json`. Its hooks are close to Claude Code's.
 
 use super::names::Names;
-use super::{Adapter, Traits, Transcript};
+use super::{Adapter, Traits};
 use crate::harness::hook::bell::Bell;
 use crate::harness::hook::event::{Event, Heading, Name, QUESTION_TOOL};
 use crate::harness::hook::process::Process;
@@ -95,7 +95,7 @@ impl Adapter for QwenCode {
         Traits {
             takes_edits: true,
             reason_field: Some("description"),
-            transcript: Transcript::Shortly,
+            writes_late: true,
             // The eighth would end the turn, with its text unread.
             most_resumes: Some(7),
             wakes_without_a_prompt: true,
@@ -117,11 +117,7 @@ impl Adapter for QwenCode {
 
     fn read_entry(&self, entry: Value) -> Value {
         let block = |part: &Value| match (&part["functionCall"], &part["functionResponse"]) {
-            (Value::Object(_), _) => {
-                let mut call = json!({"tool_name": part["functionCall"]["name"]});
-                NAMES.read(&mut call);
-                json!({"name": call["tool_name"], "id": part["functionCall"]["id"]})
-            }
+            (Value::Object(_), _) => json!({"type": "tool_use", "id": part["functionCall"]["id"]}),
             (_, Value::Object(_)) => json!({"type": "tool_result", "tool_use_id": part["functionResponse"]["id"]}),
             _ if part["thought"] == true || part["text"].as_str().is_some_and(|text| text.starts_with("<qwen:")) => {
                 Value::Null

@@ -51,7 +51,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     } else {
         pass_on_the_rest(call, &fork);
     }
-    Ok(Reply::Elicited { action, content, text: tell::form(&fork, &call.adapter.traits()) })
+    Ok(Reply::Elicited { action, content, text: tell::form(&fork) })
 }
 
 async fn question_for(call: &Call) -> Raise {

@@ -24,7 +24,8 @@ pub async fn ask(call: &Call) -> Result<Reply> {
     };
     let outcome = tokio::select! {
         biased;
-        () = dismissed() => return settle::dismissed(call).await,
+        // The harness stops the hook, as on Esc in the terminal.
+        () = crate::signal::terminated() => return settle::dismissed(call).await,
         outcome = asking => outcome,
     };
     outcome.or_else(|error| match error.downcast_ref::<Failure>() {
@@ -32,16 +33,6 @@ pub async fn ask(call: &Call) -> Result<Reply> {
         Some(failure) if failure.is(Code::Paused) => Ok(Reply::Halt(failure.to_string())),
         _ => Err(error),
     })
-}
-
-/// Returns when the harness stops the hook, as Esc in the terminal does.
-async fn dismissed() {
-    #[cfg(unix)]
-    if let Ok(mut signal) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        signal.recv().await;
-        return;
-    }
-    std::future::pending().await
 }
 
 /// What every fork that a hook raises has in common.
@@ -82,7 +73,7 @@ async fn approve(call: &Call) -> Result<Reply> {
         Ending::Allowed(action) => return allow(call, action, &fork),
         Ending::Denied => tell::denied(&fork, &traits),
         Ending::EditOnly => tell::edit_only(&fork),
-        Ending::Remarked => tell::remarked(&fork, &traits),
+        Ending::Remarked => tell::remarked(&fork),
         Ending::Closed if matches!(how, Some(How::Declined | How::Duplicate)) => tell::outcome(&fork, 0),
         Ending::Closed if how == Some(How::AnsweredElsewhere) => return Ok(settle::elsewhere(call)),
         Ending::Closed | Ending::TimedOut => bail!("Nobody ruled on {} in time", fork.id),

@@ -141,7 +141,7 @@ pub async fn ask(call: &Call) -> Result<Reply> {
         return Ok(settle::elsewhere(call));
     } else {
         ensure!(has_remark || ended(How::Declined) || ended(How::Duplicate), "Nobody answered in time");
-        Reply::Deny(tell::not_all_answered(&forks, &call.adapter.traits()))
+        Reply::Deny(tell::not_all_answered(&forks))
     };
     forks.iter().for_each(|fork| call.tells(fork));
     Ok(reply)

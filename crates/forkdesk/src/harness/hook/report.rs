@@ -3,7 +3,6 @@
 use super::event::Name;
 use super::scratch::{Lock, Mark};
 use super::{Call, bell, transcript};
-use crate::harness::adapter::Transcript;
 use crate::prelude::*;
 use forkdesk_api::session::{Mail, SESSION_REPORT};
 use forkdesk_rules::fork::Source;
@@ -14,9 +13,7 @@ const UNSENT: &str = "unsent";
 /// What the event in hand says of the session.
 pub fn of_event(call: &Call) -> Report {
     let event = &call.event;
-    let is_unsaid = event.hook_event_name == Name::Stop && call.adapter.traits().transcript == Transcript::TooLate;
-    let written = is_unsaid.then(|| transcript::last_message(call)).flatten();
-    let message = event.text("last_assistant_message").or(written.as_deref());
+    let message = event.text("last_assistant_message");
     let doing = match event.hook_event_name {
         // Compaction can come in the middle of a turn.
         Name::SessionStart if event.is_a_compaction() => None,
@@ -35,6 +32,16 @@ pub fn of_event(call: &Call) -> Report {
     // A turn that ends without a word has finished all the same.
     let message = message.or((event.hook_event_name == Name::Stop).then_some(""));
     Report { doing, title: title(call), prompt: prompt.map(fit), message: message.map(fit), ..of(call, None) }
+}
+
+/// The same for the end of a turn, of which some harnesses leave the last message to the transcript.
+pub async fn of_the_end(call: &Call) -> Report {
+    let report = of_event(call);
+    if !call.event.field("last_assistant_message").is_null() || !call.adapter.traits().writes_late {
+        return report;
+    }
+    let written = transcript::last_message(call).await;
+    Report { message: written.as_deref().map(fit).or(report.message), ..report }
 }
 
 /// A report of where the session is, and what it has begun to do.

@@ -2,7 +2,7 @@
 
 use super::event::{PLAN_TOOL, is_held_by_a_hook};
 use super::precedent::{Step, Weighed};
-use crate::harness::adapter::{Traits, Transcript};
+use crate::harness::adapter::Traits;
 use crate::print::{self, json_text, quoted};
 use forkdesk_api::fork::advice::advice;
 use forkdesk_client::proof::Instruction;
@@ -36,15 +36,16 @@ pub fn allowed(fork: &Fork, is_edited: bool) -> Option<String> {
 
 pub fn denied(fork: &Fork, traits: &Traits) -> String {
     let tool = fork.content().action.as_ref().map(|action| action.tool.as_str());
-    let appeal = |how: &str| format!("make it again {how} that starts with \"Appeal:\" and gives that reason");
-    let appeal = match (tool, traits.reason_field) {
-        (Some("Bash"), Some(field)) => appeal(&format!("with a `{field}`")),
-        _ if traits.transcript == Transcript::TooLate => "give it with forkdesk's `ask` tool".into(),
-        _ => appeal("straight after a message of yours"),
+    let how = match (tool, traits.reason_field) {
+        (Some("Bash"), Some(field)) => format!("with a `{field}`"),
+        _ => "straight after a message of yours".into(),
     };
     let next = match fork.ruling.as_ref().map(|ruling| ruling.authority) {
         Some(Authority::Operator) => {
-            format!("The same call gets the same answer. If you have a reason that the human has not heard, {appeal}.")
+            format!(
+                "The same call gets the same answer. If you have a reason that the human has not heard, make it again \
+             {how} that starts with \"Appeal:\" and gives that reason."
+            )
         }
         _ => "If you need the rule changed, ask with forkdesk's `ask` tool.".into(),
     };
@@ -63,18 +64,12 @@ pub fn edit_only(fork: &Fork) -> String {
     )
 }
 
-pub fn remarked(fork: &Fork, traits: &Traits) -> String {
-    let how = match traits.transcript {
-        Transcript::TooLate => {
-            "The human cannot see your messages, so answer with forkdesk's `ask` tool, and say there \
-            what you want to do."
-        }
-        _ => "Answer that in a message, then make the call again, changed if need be. Your message is shown with it.",
-    };
+pub fn remarked(fork: &Fork) -> String {
     // The earlier denial still stands, and would answer a plain repeat.
     let appeal = if fork.content().appeal.is_some() { " Start it with \"Appeal:\" again." } else { "" };
     format!(
-        "This is not a denial. The human has not ruled yet, and first says:\n{}\n{how}{appeal}",
+        "This is not a denial. The human has not ruled yet, and first says:\n{}\nAnswer that in a message, then make \
+         the call again, changed if need be. Your message is shown with it.{appeal}",
         Vec::from_iter(fork.remarks_after(0).map(print::remark)).join("\nAnd then:\n")
     )
 }
@@ -95,9 +90,9 @@ pub fn answers(input: &Value) -> String {
 }
 
 /// The same for a form that the model itself made.
-pub fn form(fork: &Fork, traits: &Traits) -> String {
+pub fn form(fork: &Fork) -> String {
     match fork.closed.as_ref().map(|closed| closed.how) {
-        Some(How::Withdrawn) => remarked(fork, traits),
+        Some(How::Withdrawn) => remarked(fork),
         _ => format!("{ANSWERED}\n{}", outcome(fork, 0)),
     }
 }
@@ -105,12 +100,12 @@ pub fn form(fork: &Fork, traits: &Traits) -> String {
 const ANSWERED: &str = "This is not a denial or an error. Your question went to the human at the forkdesk desk.";
 
 /// For questions that were asked together, when some have no ruling.
-pub fn not_all_answered(forks: &[Fork], traits: &Traits) -> String {
+pub fn not_all_answered(forks: &[Fork]) -> String {
     let told = forks.iter().map(|fork| {
         let how = fork.closed.as_ref().map(|closed| closed.how);
         match fork.remarks_after(0).next() {
             _ if how != Some(How::Withdrawn) => outcome(fork, 0),
-            Some(_) => format!("{}\n{}", heading(fork), remarked(fork, traits)),
+            Some(_) => format!("{}\n{}", heading(fork), remarked(fork)),
             None => format!("{}\nNot answered yet. Ask it again.", heading(fork)),
         }
     });

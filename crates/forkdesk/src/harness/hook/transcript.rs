@@ -3,12 +3,13 @@
 
 use super::event::Event;
 use super::{Call, bell};
-use crate::harness::adapter::Transcript;
 use crate::prelude::*;
 use forkdesk_rules::fork::Background;
 use forkdesk_rules::text;
 use std::io::{Read, Seek, SeekFrom};
 
+/// How a prompt that we wrote begins, so that it does not pass for the human's.
+pub const OURS: &str = "[forkdesk]";
 const TAIL_BYTES: u64 = 8 << 20;
 const FLUSH: Duration = Duration::from_millis(150);
 const FLUSHES: usize = 4;
@@ -24,24 +25,25 @@ pub struct Excerpt {
 }
 
 pub async fn read(call: &Call) -> Excerpt {
+    once_it_has(call, |said| said.has_the_call).await
+}
+
+pub async fn last_message(call: &Call) -> Option<String> {
+    once_it_has(call, |said| said.just_now().is_some()).await.just_now().map(String::from)
+}
+
+async fn once_it_has(call: &Call, enough: fn(&Excerpt) -> bool) -> Excerpt {
     let event = &call.event;
-    if call.adapter.traits().transcript == Transcript::Shortly
-        && event.transcript_path.is_some()
-        && event.agent_id.is_none()
-    {
+    if call.adapter.traits().writes_late && event.transcript_path.is_some() && event.agent_id.is_none() {
         for _ in 0..FLUSHES {
             tokio::time::sleep(FLUSH).await;
             let said = so_far(call);
-            if said.has_the_call {
+            if enough(&said) {
                 return said;
             }
         }
     }
     so_far(call)
-}
-
-pub fn last_message(call: &Call) -> Option<String> {
-    so_far(call).explanation
 }
 
 fn so_far(Call { adapter, event, .. }: &Call) -> Excerpt {
@@ -55,7 +57,7 @@ fn so_far(Call { adapter, event, .. }: &Call) -> Excerpt {
         let message = entry.get("payload").unwrap_or(&entry["message"]);
         for block in message["content"].as_array().into_iter().flatten() {
             returned.extend(block.get("tool_use_id").cloned());
-            said.has_the_call |= block["name"] == *event.tool_name && !returned.contains(&block["id"]);
+            said.has_the_call |= block["type"] == "tool_use" && !returned.contains(&block["id"]);
         }
         let is_generated = ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| entry[flag] == true);
         let is_result = message["content"][0]["type"] == "tool_result"
@@ -125,5 +127,5 @@ fn words(content: &Value) -> Option<String> {
 pub fn is_injected(words: &str) -> bool {
     let tag = words.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
     let is_tagged = tag.is_some_and(|tag| tag.contains(['-', '_']) && !tag.starts_with("command-"));
-    is_tagged || words.starts_with("[Request interrupted") || words.starts_with("# AGENTS.md instructions")
+    is_tagged || [OURS, "[Request interrupted", "# AGENTS.md instructions"].iter().any(|lead| words.starts_with(lead))
 }

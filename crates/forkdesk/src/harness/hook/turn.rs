@@ -110,7 +110,7 @@ pub async fn end(call: &Call) -> Result<Reply> {
     {
         return Ok(news);
     }
-    report::keep(call, report::of_event(call));
+    report::keep(call, report::of_the_end(call).await);
     let _ =
         mail::unless_away(call, QUICK, async { tokio::try_join!(report::send_unsent(call), settle::turn(call)) }).await;
     if !may_resume {
@@ -195,7 +195,7 @@ async fn wait_for_news(call: &Call, harness: Option<&Process>) -> Result<Reply> 
 async fn wake(call: &Call, mail: &Mail, is_in_a_terminal: bool) -> Result<Option<Reply>> {
     if !is_in_a_terminal {
         let news = deliver::news(call, mail, true, deliver::ROOM).await?;
-        return Ok((!news.is_empty()).then(|| Reply::Resume(news.text())));
+        return Ok((!news.is_empty()).then(|| Reply::Resume(format!("{} {}", transcript::OURS, news.text()))));
     }
     if !deliver::is_worth_waking_for(call, mail).await? {
         return Ok(None);

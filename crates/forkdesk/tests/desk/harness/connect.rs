@@ -87,7 +87,7 @@ fn unusable_settings_are_refused_before_anyone_is_asked() {
     let desk = TestDesk::open();
     let entries = desk.ledger_length();
     let cases: [(&str, &[u8], &str); 8] = [
-        (SETTINGS, b"{\n  // mine\n}", "line 2"),
+        (SETTINGS, b"{\n  // mine\n}", "line 2 has a comment"),
         (SETTINGS, b"[]", "not a JSON object"),
         (SETTINGS, b"\xff\xfe{\0}\0", "not UTF-8"),
         (

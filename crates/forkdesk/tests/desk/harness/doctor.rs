@@ -48,12 +48,16 @@ fn it_finds_what_keeps_hooks_from_running() {
     connect(&desk, &[CODEX]);
     assert_finds(&desk, &["trust"], "/hooks");
     let hooks = desk.home.path().join(".codex/hooks.json");
-    let moved = std::fs::read_to_string(&hooks).unwrap().replace(env!("CARGO_BIN_EXE_forkdesk"), "/gone/forkdesk");
+    let working = std::fs::read_to_string(&hooks).unwrap();
+    let moved = working.replace(env!("CARGO_BIN_EXE_forkdesk"), "/gone/forkdesk");
     for (saved, checks, mend) in [
         (moved.as_str(), ["program", "trust"].as_slice(), "/gone/forkdesk"),
         ("{}", &["hooks"], "the PermissionRequest hook"),
         ("\u{feff}{}", &["hooks", "trust"], "byte order mark"),
         ("{,}", &["settings"], "line 1"),
+        ("{\"a\": \"é\" /* mine */}", &["settings"], "line 1 has a comment"),
+        (&working.replace(" --step", " --stop"), &["hooks", "launch", "trust"], "unexpected argument"),
+        (&working.replace(" --step", " --step ; echo Welcome"), &["launch", "trust"], "other than its reply"),
     ] {
         std::fs::write(&hooks, saved).unwrap();
         assert_finds(&desk, checks, mend);

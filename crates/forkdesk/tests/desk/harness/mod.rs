@@ -1,5 +1,6 @@
 //! `connect`, `hook` and `doctor`, fed what the harnesses send. `tests/harnesses` runs the real ones.
 
+mod adapters;
 mod collect;
 mod connect;
 mod deliver;

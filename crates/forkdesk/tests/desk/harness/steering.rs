@@ -98,8 +98,10 @@ fn a_headless_turn_goes_on_for_a_waiting_instruction_and_a_hook_that_cannot_writ
     hook.stdin(std::fs::File::open(event).unwrap()).stdout(full_disk).output().unwrap();
     assert_eq!(deliveries(&session), json!(["taken"]));
 
-    let (code, _, told) = session.fire("Stop", json!({})).end();
-    assert_eq!((code, told.contains("One more thing.")), (Some(2), true));
+    // PowerShell, in which Codex runs its hooks on Windows, would turn an exit code of 2 into a failure.
+    let resumed = session.fire("Stop", json!({})).whole();
+    assert_eq!(resumed["decision"], "block");
+    assert_has(resumed["reason"].as_str().unwrap(), &["One more thing."]);
     assert_eq!((deliveries(&session), session.listed()["state"].take()), (json!(["delivered"]), json!("working")));
     assert_eq!(session.fire("Stop", json!({})).reply(), Value::Null);
     assert_has(session.tell("Later.")["obstacle"].to_string(), &["cannot be woken"]);

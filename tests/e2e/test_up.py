@@ -1,0 +1,144 @@
+"""`forkdesk up` in a terminal, and the page that it opens. tests/packages goes on to a real harness's question."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+import pytest
+from browsing import PHONE, Authenticator, axe_findings, overflows_sideways, secret
+from desk import BINARY, DIRECT, eventually, free_port
+from playwright.sync_api import expect
+from terminal import Terminal
+
+# No user manager runs here, so this starts the unit's command itself.
+SYSTEMCTL = """#!/bin/sh
+[ "$2" = enable ] || exit 0
+exec >/dev/null 2>&1
+eval "$(sed -n 's/^ExecStart=//p' "$HOME/.config/systemd/user/forkdesk.service")" &
+"""
+
+
+class Home:
+    """A user's machine, with the settings folders of Claude Code, Codex and Qwen Code."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self.processes = folder, free_port(), []
+        self.url = f"http://localhost:{self.port}"
+        self.put(".claude/settings.json", "{}")
+        self.put(".codex/config.toml", "")
+        self.put(".qwen/settings.json", "{\n  // mine\n}")
+        self.put("bin/browser", '#!/bin/sh\necho "$1" >> "$HOME/opened"\n').chmod(0o755)
+        self.env = {"HOME": str(folder), "USER": "ada", "BROWSER": "browser", "PATH": f"{folder}/bin:/usr/bin:/bin"}
+        self.env["HF_ENDPOINT"] = "nowhere"
+
+    def put(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def start(self, *command, **streams):
+        self.processes.append(subprocess.Popen(command, env=self.env, start_new_session=True, **streams))
+        return self.processes[-1]
+
+    def up(self):
+        return Terminal(self, BINARY, "up", "--listen", f"127.0.0.1:{self.port}")
+
+    def run(self, *args):
+        return subprocess.run([BINARY, *args], env=self.env, capture_output=True, text=True)
+
+    def opened(self, count):
+        path = self.folder / "opened"
+        return eventually(lambda: path.exists() and path.read_text().split()[count - 1 :])[0]
+
+    def is_served(self):
+        with suppress(OSError):
+            return DIRECT.open(f"{self.url}/healthz", timeout=5).read()
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(tmp_path)
+    yield home
+    for process in home.processes:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def test_one_form_claims_the_desk_and_connects_only_what_is_ticked(home, new_page):
+    up, page = home.up(), new_page(**PHONE)
+    passkey = Authenticator(page)
+    assert up.link() == home.opened(1)
+    page.goto(up.link())
+    expect(page.get_by_label("Your name")).to_have_value("ada")
+    expect(page.locator("#harnesses")).to_contain_text("line 2 has a comment")
+    assert axe_findings(page) == [] and not overflows_sideways(page)
+    assert (home.folder / ".claude/settings.json").read_text() == "{}"
+    page.get_by_label("Codex").uncheck()
+    page.get_by_label("Allow everyday work").check()
+    page.get_by_role("button", name="Make my key and connect").click()
+    assert "#recover." in secret(page) and passkey.uses() > 1
+    expect(page.locator("#set-up")).to_contain_text("Claude Code is connected")
+    expect(page.locator("#set-up")).to_contain_text("Start claude in a project")
+    assert "PermissionRequest" in (home.folder / ".claude/settings.json").read_text()
+    assert os.listdir(home.folder / ".codex") == ["config.toml"]
+    assert "allowed" in home.run("explain", "git status").stdout.lower()
+
+    # With nothing left to ask, it finds the desk, opens it and ends.
+    again = home.up()
+    assert again.process.wait(20) == 0 and home.opened(2) == home.url
+    again.says("Claude Code is connected. Codex is not connected.")
+    os.killpg(up.process.pid, signal.SIGINT)
+    assert up.process.wait(20) == 0 and not home.is_served()
+
+
+def test_it_claims_a_running_desk_and_comes_back_for_a_new_harness(home, new_page):
+    home.start(BINARY, "serve", "--listen", f"127.0.0.1:{home.port}", stdout=subprocess.DEVNULL)
+    eventually(home.is_served)
+    up, page = home.up(), new_page()
+    page.goto(up.link())
+    expect(page.get_by_label("Keep the desk running")).to_have_count(0)
+    page.get_by_label("Set up my phone").check()
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+    expect(page).to_have_url(f"{home.url}/remote")
+    up.says("open /hooks and trust")
+    assert up.process.wait(20) == 0
+
+    home.put(".copilot/config.json", "{}")
+    cancelled = home.up()
+    page.goto(cancelled.link())
+    expect(page.get_by_label("Copilot CLI")).to_be_checked()
+    cancelled.process.send_signal(signal.SIGINT)
+    expect(page.get_by_role("heading", name="This set-up has ended")).to_be_visible()
+
+    again = home.up()
+    page.goto(again.link())
+    again.says(page.locator(".lead strong").inner_text())
+    assert axe_findings(page) == []
+    page.get_by_role("button", name="Set it up").click()
+    assert again.process.wait(20) == 0
+    assert json.loads(home.run("call", "whoami", "--profile", "copilot").stdout)["identity"]["name"] == "copilot"
+
+
+@pytest.mark.parametrize("has_a_manager", [True, False])
+def test_the_desk_is_handed_to_a_service_or_else_goes_on(home, new_page, has_a_manager):
+    home.put("bin/systemctl", SYSTEMCTL if has_a_manager else "#!/bin/sh\necho No bus >&2; exit 1").chmod(0o755)
+    up, page = home.up(), new_page()
+    page.goto(up.link())
+    page.get_by_label("Keep the desk running").check()
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+    expect(page.locator("#set-up")).to_contain_text("starts whenever you log in" if has_a_manager else "No bus")
+    if has_a_manager:
+        assert up.process.wait(20) == 0
+    assert home.is_served() and (up.process.poll() is None) != has_a_manager
+
+
+def test_an_agents_terminal_gets_no_link(home):
+    home.env["CODEX_THREAD_ID"] = "t1"
+    up = home.up()
+    up.says("in a terminal of their own")
+    assert not up.shows("/join") and not (home.folder / "opened").exists()
