@@ -30,8 +30,8 @@ def answer_the_first_question(machine, model, command, title="Claude Code", ours
         # The human's three actions.
         page.get_by_role("button", name="Make my key and connect").click()
         secret(page)
-        page.get_by_label("Tea", exact=False).first.check()
+        page.locator("input[value=tea]").check(timeout=60_000)
         page.locator("[data-act=sign]").click()
         expect(page.locator("#set-up")).to_contain_text(f"{title} got your answer")
-    assert "practice run of forkdesk" in model.heard() and '"choices":["tea"]' in model.heard().replace("\\", "")
+    assert "ask me a practice question" in model.heard() and '"choices":["tea"]' in model.heard().replace("\\", "")
     return time.monotonic() - began

@@ -67,8 +67,11 @@ def test_codexs_hooks_start_and_its_stop_hook_resumes_it(machine, desk, program)
 def test_qwen_runs_its_gate_in_powershell_and_blocks_if_the_program_is_gone(machine, desk, model, program):
     qwen = QwenCode(machine, model)
     # On Windows it has this name.
-    (machine.home / "powershell").symlink_to(shutil.which("pwsh"))
+    (machine.home / "powershell").write_text('#!/bin/sh\nexec pwsh "$@"')
+    (machine.home / "powershell").chmod(0o755)
     machine.env["PATH"] += f":{machine.home}"
+    assert "for a variable" in machine.start(program, "connect", "qwen", "--url", desk.url).communicate()[0]
+    program = program.parent.rename(str(program.parent).replace("$", "")) / program.name
     connect(machine, desk, program, "qwen", "--gate", "Bash")
     model.script = [[qwen.shell("touch x.txt")], [call(f"{qwen.ours}ask", title="Drop it?", options=OPTIONS)]]
     running = qwen.unattended()

@@ -95,9 +95,11 @@ fn harness(db: &dyn Db, found: &Found, now: Timestamp) -> Result<Markup> {
             span {
                 (title)
                 span.muted {
-                    @if let Some(other) = &found.other_desk { "Leaves the desk at " (said(other)) ". " }
+                    @if let Some(other) = &found.other_desk { "uses the desk at " (said(other)) " now. Moving it here " }
+                    @else { "· Connecting it " }
+                    @if found.files.is_empty() { "takes a new token" }
                     @for (index, file) in found.files.iter().enumerate() {
-                        @if index == 0 { "Changes " } @else { " and " } code { (said(file)) }
+                        @if index == 0 { "changes " } @else { " and " } code { (said(file)) }
                     }
                 }
             }

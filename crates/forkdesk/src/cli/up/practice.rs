@@ -11,13 +11,11 @@ use std::process::Stdio;
 /// It has a campaign of its own, so that no real project is told of its answer.
 const CAMPAIGN: &str = "practice";
 
-/// It has no quotes and no line breaks, since on Windows a harness may be a batch file.
+/// The card shows this, so it is short. It has no quotes or line breaks, since on Windows a harness may be a batch file.
 fn prompt() -> String {
     format!(
-        "This is a practice run of forkdesk. Call its ask tool once, with the title: Tea or coffee? Set campaign to \
-         {CAMPAIGN}, and differs to: This is practice. Offer the options tea and coffee. In context, say in one sentence \
-         that this is only practice, and that the human can pick an option, add words and press Sign. Then call its wait \
-         tool until the human has answered, and reply with one short sentence that repeats their answer. Use no other tool."
+        "Use forkdesk to ask me a practice question, in the campaign {CAMPAIGN}: tea or coffee? Ask even if I have \
+         answered before. Wait for my answer, and then repeat it."
     )
 }
 
@@ -32,8 +30,14 @@ pub async fn run(Candidate { found, target, .. }: &Candidate) -> Result<String> 
     session.current_dir(&empty).env("PWD", empty.path()).stdin(Stdio::null()).kill_on_drop(true);
     let output = session.output().await.with_context(|| format!("{title} did not start"))?;
 
-    let asked = List { campaign: Some(CAMPAIGN.into()), since: Some(began), ..List::default() };
-    let forks = Client::connected(target)?.call_patiently(FORK_LIST, &asked).await?.forks;
+    let client = Client::connected(target)?;
+    let asked = List { asker: Some(client.name().await?), since: Some(began), ..List::default() };
+    let mut forks = client.call_patiently(FORK_LIST, &asked).await?.forks;
+    // The same agent may have other sessions at work.
+    let folder = empty.path().file_name().unwrap_or_default().to_string_lossy();
+    forks.retain(|fork| {
+        fork.content().source.iter().flat_map(|source| &source.directory).any(|it| it.ends_with(&*folder))
+    });
     if forks.iter().any(|fork| fork.ruling.is_some()) && output.status.success() {
         return Ok(format!("{title} got your answer. That is all there is to it."));
     }

@@ -39,7 +39,9 @@ const BLOCK: Block = Block {
 };
 
 fn handler(setup: &Setup, shell: Shell, hook: Needed) -> Result<Value> {
-    let mut line = shell.line(&setup.program, &hook.args(Harness::QwenCode, setup))?;
+    let program = &setup.program;
+    ensure!(!program.contains('$'), "Qwen Code would take the `$` in {program} for a variable; move the program");
+    let mut line = shell.line(program, &hook.args(Harness::QwenCode, setup))?;
     // A gate that cannot even start would let the call run, unless its exit code is 2.
     line += match shell {
         _ if !hook.is_a_gate() => "",
