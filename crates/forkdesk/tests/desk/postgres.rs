@@ -287,6 +287,52 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     assert!(refusal(&trusting(&authority).replace("localhost", "127.0.0.1")).contains("not valid for name"));
     let desk = TestDesk::kept_in(Some(trusting(&authority)), "").claimed();
     assert_eq!(desk.ada.rule(&desk.agent("builder").ask("Over TLS?"), "keep")["status"], "ruled");
+    drop(desk);
+
+    let verifies = |url: &str| run(&home, &["verify", "--database-url", url]).map(drop);
+    let by_address = |file: &Path| trusting(file).replace("localhost", "127.0.0.1").replace("verify-full", "verify-ca");
+    assert_eq!(verifies(&by_address(&authority)), Ok(()));
+    assert!(verifies(&by_address(&stranger)).unwrap_err().contains("UnknownIssuer"));
+
+    let sign_itself = |key: &Path, certificate: &Path| {
+        let mut openssl = Command::new("openssl");
+        openssl.args(["req", "-new", "-x509", "-nodes", "-subj", "/CN=localhost", "-keyout"]).arg(key);
+        assert!(openssl.arg("-out").arg(certificate).output().unwrap().status.success());
+    };
+    cluster.tell("crash");
+    sign_itself(&data.join("server.key"), &data.join("server.crt"));
+    sign_itself(&home.home.path().join("stranger.key"), &stranger);
+    cluster.tell("resume");
+    for mode in ["require", "verify-ca", "verify-full"] {
+        assert_eq!(verifies(&trusting(&data.join("server.crt")).replace("verify-full", mode)), Ok(()));
+        for url in [trusting(&stranger).replace("verify-full", mode), format!("{url}?sslmode={mode}")] {
+            assert!(verifies(&url).unwrap_err().contains("must name the server's own certificate"));
+        }
+    }
+}
+
+#[test]
+fn a_transaction_pooler_is_refused_before_anything_is_set_and_a_session_pooler_works() {
+    let (cluster, home) = (Cluster::start(), TestDesk::on_sqlite(""));
+    let direct = cluster.database();
+    let name = direct.rsplit('/').next().unwrap();
+    let pooled = |settings: &[&str]| {
+        let server = Cluster::script(&[&["pool", cluster.0.to_str().unwrap()], settings].concat());
+        format!("{}/{name}", server.trim())
+    };
+    let ask = |url: &str, sql: &str| text(&Command::new("psql").args([url, "-XAtc", sql]).output().unwrap().stdout);
+    for order in ["server_round_robin=0", "server_round_robin=1"] {
+        let url = pooled(&["pool_mode=transaction", order]);
+        for busy in 1..=3 {
+            thread::scope(|scope| (0..busy).for_each(|_| drop(scope.spawn(|| ask(&url, "SELECT pg_sleep(0.2)")))));
+            let told = run(&home, &["serve", "--listen", "127.0.0.1:0", "--database-url", &url]).unwrap_err();
+            assert!(told.contains("is a pooler in transaction mode"), "{told}");
+            assert_eq!(ask(&url, "SHOW enable_seqscan"), "on\n");
+        }
+    }
+    assert_eq!(ask(&direct, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'"), "0\n");
+    let desk = TestDesk::kept_in(Some(pooled(&["pool_mode=session"])), "").claimed();
+    assert_eq!(desk.ada.rule(&desk.agent("builder").ask("Through a pooler?"), "keep")["status"], "ruled");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The PostgreSQL driver. Round trips under the write lock limit how fast the desk writes, so a statement whose result
 //! nobody reads is held back, and sent with the next one.
 
+mod tls;
 mod url;
 mod value;
 
@@ -19,7 +20,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use tokio::runtime::Runtime;
 use tokio::task::unconstrained;
-use tokio_postgres::{AsyncMessage, Client, Statement};
+use tokio_postgres::{AsyncMessage, Client, SimpleQueryMessage, Statement};
 
 /// Each write holds this advisory lock.
 const WRITE_LOCK: i64 = 0x666f_726b_6465_736b;
@@ -54,14 +55,32 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn connect(url: &DatabaseUrl) -> Result<Self> {
+        let db = Self::open(url)?;
+        if url.keeps_sessions.get().is_none() {
+            db.refuse_a_transaction_pooler(url)?;
+            url.keeps_sessions.get_or_init(|| ());
+        }
+        db.script(SESSION)?;
+        db.patience.set(Duration::MAX);
+        Ok(db)
+    }
+
+    fn open(url: &DatabaseUrl) -> Result<Self> {
         let connected = within(PATIENCE, url.config.connect(url.tls.clone())).ok_or_else(silent)?;
         let (client, mut socket) = connected.map_err(|error| {
             let cause = causes(&error);
-            let hint =
-                if cause.contains("TLS") { ". Name its certificate authority with `sslrootcert=FILE`" } else { "" };
+            let hint = match &cause {
+                cause if cause.contains("not valid for name") => {
+                    ". Use that name, or `sslmode=verify-ca` with `sslrootcert=FILE`"
+                }
+                cause if cause.contains("certificate") => {
+                    ". `sslrootcert=FILE` must name the server's own certificate, or the authority that signed it"
+                }
+                _ => "",
+            };
             Error::Failed(format!("cannot connect to {url}: {cause}{hint}"))
         })?;
-        let db = Self {
+        Ok(Self {
             client: client.into(),
             socket: Some(stream::poll_fn(move |context| socket.poll_message(context)).boxed()).into(),
             is_notified: Cell::new(false),
@@ -69,10 +88,30 @@ impl Postgres {
             in_flight: RefCell::default(),
             cursors: Cell::new(0),
             patience: Cell::new(PATIENCE),
-        };
-        db.script(SESSION)?;
-        db.patience.set(Duration::MAX);
-        Ok(db)
+        })
+    }
+
+    /// Such a pooler would hand the desk's settings and locks to its other clients, so this sets and prepares nothing.
+    /// It shows itself by serving two connections from one process, or one connection from two.
+    fn refuse_a_transaction_pooler(&self, url: &DatabaseUrl) -> Result<()> {
+        let other = Self::open(url)?;
+        let (ours, theirs) = (self.process()?, other.process()?);
+        if ours != theirs && [other.process()?, self.process()?, self.process()?] == [theirs, ours.clone(), ours] {
+            return Ok(());
+        }
+        Err(Error::Failed(format!(
+            "{url} is a pooler in transaction mode, and the desk needs a session of its own. Use the database's \
+             direct URL, or a pooler in session mode"
+        )))
+    }
+
+    /// The id of the process that serves the next statement.
+    fn process(&self) -> Result<Option<String>> {
+        let answer = self.wait(self.client.simple_query("SELECT pg_backend_pid()"))?;
+        Ok(answer.iter().find_map(|message| match message {
+            SimpleQueryMessage::Row(row) => row.get(0).map(String::from),
+            _ => None,
+        }))
     }
 
     /// Gives the connection up when a statement gets no answer.

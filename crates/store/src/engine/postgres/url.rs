@@ -1,10 +1,9 @@
 //! A database URL, and the TLS that it asks for.
 
+use super::tls::{self, Trust};
 use crate::{Error, Result};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
 use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
@@ -15,6 +14,8 @@ use url::form_urlencoded;
 pub struct DatabaseUrl {
     pub(super) config: Config,
     pub(super) tls: MakeRustlsConnect,
+    /// Set once the URL is known not to lead to a transaction pooler.
+    pub(super) keeps_sessions: Arc<OnceLock<()>>,
 }
 
 impl std::str::FromStr for DatabaseUrl {
@@ -35,8 +36,8 @@ impl std::str::FromStr for DatabaseUrl {
         let mut config: Config = format!("{base}?{}", theirs.join("&"))
             .parse()
             .map_err(|error| wrong(&format!("is wrong: {}", super::causes(&error))))?;
-        let authority = setting("sslrootcert");
-        let uses_tls = match setting("sslmode").as_deref() {
+        let (authority, mode) = (setting("sslrootcert"), setting("sslmode"));
+        let uses_tls = match mode.as_deref() {
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
             None | Some("allow" | "prefer") => authority.is_some() || !is_local(&config),
@@ -49,13 +50,12 @@ impl std::str::FromStr for DatabaseUrl {
         if config.get_application_name().is_none() {
             config.application_name("forkdesk");
         }
-        let roots = if uses_tls { roots(authority.as_deref())? } else { RootCertStore::empty() };
-        let tls = ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .map_err(|error| Error::Failed(error.to_string()))?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        Ok(Self { config, tls: MakeRustlsConnect::new(tls) })
+        let trust = match authority.as_deref() {
+            _ if !uses_tls => Trust::Nobody,
+            None | Some("system") => Trust::System,
+            Some(path) => Trust::File { path, checks_name: mode.as_deref() != Some("verify-ca") },
+        };
+        Ok(Self { config, tls: tls::connector(&trust)?, keeps_sessions: Arc::default() })
     }
 }
 
@@ -63,17 +63,6 @@ fn is_local(config: &Config) -> bool {
     let is_loopback = |name: &str| name == "localhost" || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
     config.get_hostaddrs().iter().all(IpAddr::is_loopback)
         && config.get_hosts().iter().all(|host| !matches!(host, Host::Tcp(name) if !is_loopback(name)))
-}
-
-fn roots(file: Option<&str>) -> Result<RootCertStore> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match file.filter(|file| *file != "system") {
-        Some(file) => CertificateDer::pem_file_iter(file)
-            .and_then(Iterator::collect)
-            .map_err(|error| Error::Failed(format!("cannot read the `sslrootcert` {file}: {error}")))?,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
-    Ok(roots)
 }
 
 /// The user and the password are left out, since this is printed and logged.
