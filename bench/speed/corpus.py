@@ -1,43 +1,77 @@
-"""Seeded questions whose words are as unevenly common as a language's, so that search has real work to do."""
+"""Seeded questions cut from real prose, so that search has the work that it has in use."""
 
-import itertools
+import functools
 import random
+import re
+from pathlib import Path
 from typing import Any
 
 TEXT_BYTES = 528
-VOCABULARY = 20_000
+FEWEST_WORDS = 5000
+# Titles of one slice would soon run out, and each would be found whole in another question's context.
+TITLE_SLICES, SLICE_WORDS = 4, 3
+MOST_PRECEDENTS = 750
 OPTIONS = [{"label": "keep", "text": "Keep it as it is"}, {"label": "drop", "text": "Change it now"}]
+MARKUP = re.compile(r"^```.*?^```|<!--.*?-->|\]\([^)]*\)|\w+://\S+|<[^>\n]*>|[\[\]`*#|<>]", re.DOTALL | re.MULTILINE)
+
+
+@functools.cache
+def read_prose(folder: Path) -> tuple[list[str], list[str]]:
+    """The words of a folder's Markdown, with their punctuation and without."""
+    text = "\n".join(path.read_text(errors="ignore") for path in sorted(folder.rglob("*.md")))
+    prose = [word for word in MARKUP.sub(" ", text).split() if word.isprintable() and re.search(r"[^\W_]", word)]
+    bare = re.findall(r"[^\W\d_]+(?:['-][^\W\d_]+)*", " ".join(prose))
+    if len(bare) < FEWEST_WORDS:
+        raise ValueError(f"{folder} has {len(bare):,} words of Markdown, and {FEWEST_WORDS:,} are needed")
+    return prose, bare
 
 
 class Corpus:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         self.random = random.Random(7)
-        syllables = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
-        self.vocabulary = ["".join(self.random.choices(syllables, k=3)) for _ in range(VOCABULARY)]
-        # Zipf's law, less the thirty commonest words, which search ignores.
-        self.weights = list(itertools.accumulate(1 / rank for rank in range(31, VOCABULARY + 31)))
-        self.asked: list[list[str]] = []
-        self.titles: set[str] = set()
+        self.prose, self.bare = read_prose(folder)
+        self.precedents: list[list[str]] = []
+        self.seen: set[str] = set()
 
-    def words(self, count: int) -> list[str]:
-        return self.random.choices(self.vocabulary, cum_weights=self.weights, k=count)
+    def slice(self, words: list[str], count: int) -> list[str]:
+        start = self.random.randrange(len(words) - count)
+        return words[start : start + count]
 
-    def title(self) -> str:
-        """No two are the same. One in four changes a single word of an early one, and so has a precedent."""
-        words = self.words(7)
-        if self.asked and self.random.random() < 0.25:
-            words[:6] = self.random.choice(self.asked)[:6]
-        elif len(self.asked) < 750:
-            self.asked.append(words)
-        title = "Should we {} the {} {} for {} {} in {} {}?".format(*words)
-        if title in self.titles:
-            return self.title()
-        self.titles.add(title)
-        return title
+    def is_new(self, words: list[str]) -> bool:
+        """Notes a title. The same words in another order or case are not new."""
+        known = len(self.seen)
+        self.seen.add(" ".join(sorted({word.lower() for word in words})))
+        return len(self.seen) > known
 
-    def text(self) -> str:
-        return " ".join(self.words(TEXT_BYTES // 6))[:TEXT_BYTES]
+    def reworded(self) -> str:
+        """A title that differs by its last word from an early ruling's."""
+        while not self.is_new(words := self.random.choice(self.precedents)[:-1] + self.slice(self.bare, 1)):
+            pass
+        return question(words)
 
-    def fork(self) -> dict[str, Any]:
-        title = self.title()
-        return {"title": title, "context": self.text(), "options": OPTIONS, "key": f"k{len(self.titles)}"}
+    def title(self, is_to_be_ruled: bool = False) -> str:
+        """No two are the same, and one in four rewords an early ruling's."""
+        if self.precedents and self.random.random() < 0.25:
+            return self.reworded()
+        while not self.is_new(words := [w for _ in range(TITLE_SLICES) for w in self.slice(self.bare, SLICE_WORDS)]):
+            pass
+        if is_to_be_ruled and len(self.precedents) < MOST_PRECEDENTS:
+            self.precedents.append(words)
+        return question(words)
+
+    def text(self, size: int = TEXT_BYTES) -> str:
+        """Up to `size` bytes, in whole words."""
+        cut = " ".join(self.slice(self.prose, size // 3)).encode()[: size + 1]
+        return cut.decode(errors="ignore").rsplit(" ", 1)[0]
+
+    def line(self) -> str:
+        return " ".join(self.slice(self.bare, 12)) + "."
+
+    def fork(self, is_to_be_ruled: bool = False) -> dict[str, Any]:
+        title = self.title(is_to_be_ruled)
+        return {"title": title, "context": self.text(), "options": OPTIONS, "key": f"k{len(self.seen)}"}
+
+
+def question(words: list[str]) -> str:
+    title = " ".join(words)
+    return f"{title[0].upper()}{title[1:]}?"

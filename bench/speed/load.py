@@ -36,6 +36,11 @@ class Line:
         assert head[9:10] == b"2", (head[:40], body[:300])
         return body
 
+    async def timed(self, message: bytes) -> tuple[float, Any]:
+        """The milliseconds until the whole answer had come, and the answer."""
+        began, answer = time.perf_counter(), await self.send(message)
+        return (time.perf_counter() - began) * 1000, json.loads(answer)
+
     async def call(self, path: str, body: Any, token: str = "") -> Any:
         return json.loads(await self.send(request(path, body, token)))
 
@@ -50,19 +55,13 @@ async def together(ports: list[int], clients: int, work: Callable[[Line], Awaita
         line.close()
 
 
-async def rate(ports: list[int], clients: int, messages: Iterator[bytes], seconds: float) -> float:
-    """Answers a second, with each client sending its next request as soon as it has an answer."""
-    answered, began = 0, time.perf_counter()
+async def rate(ports: list[int], clients: int, messages: Iterator[bytes], seconds: float) -> tuple[float, list[bytes]]:
+    """Answers a second, and the answers. Each client sends its next request as soon as it has one."""
+    answers, began = [], time.perf_counter()
 
     async def work(line: Line) -> None:
-        nonlocal answered
         while time.perf_counter() < began + seconds and (message := next(messages, None)):
-            await line.send(message)
-            answered += 1
+            answers.append(await line.send(message))
 
     await together(ports, clients, work)
-    return answered / (time.perf_counter() - began)
-
-
-def percentile(samples: list[float], share: float) -> float:
-    return sorted(samples)[min(len(samples) - 1, int(len(samples) * share))]
+    return len(answers) / (time.perf_counter() - began), answers

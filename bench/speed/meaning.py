@@ -1,21 +1,32 @@
-"""What a raise costs on a desk that has the model."""
+"""Desks that have the model, as one does by default."""
 
-import json
+import functools
 import os
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
-from pathlib import Path
-from statistics import median
 
-from load import Line, percentile, rate
-from servers import BINARY, Ours, eventually, megabytes
+from rig import ROOT, Bench
+from servers import BINARY, Ours, eventually, wait_until_quiet
 
-MODEL = Path(__file__).parents[2] / "target/model"
-WIDTH = 384
-RAISES = 100
-SECONDS = 3.0
+MODEL = ROOT / "target/model"
+
+
+@functools.cache
+def fetch_the_model() -> None:
+    env = {**os.environ, "FORKDESK_MODEL_DIR": str(MODEL)}
+    subprocess.run([BINARY, "model", "fetch"], env=env, check=True, capture_output=True)
+
+
+def start_with_the_model(desk: Ours, has_it: bool = True) -> None:
+    fetch_the_model()
+    desk.stop()
+    link = desk.desk.data / "model"
+    link.unlink(missing_ok=True)
+    if has_it:
+        link.symlink_to(MODEL)
+    desk.restart()
 
 
 def is_indexed(desk: Ours) -> bool:
@@ -24,56 +35,37 @@ def is_indexed(desk: Ours) -> bool:
     return bool(found["method"] == "hybrid" and found["pending"] == 0)
 
 
-async def give_the_model(desk: Ours, rulings: int) -> None:
-    """Indexing so many would take hours, so they get random vectors, which take as long to compare."""
-    subprocess.run(
-        [BINARY, "model", "fetch"],
-        env={**os.environ, "FORKDESK_MODEL_DIR": str(MODEL)},
-        check=True,
-        capture_output=True,
-    )
-    link = desk.desk.data / "model"
-    link.symlink_to(MODEL)
-    eventually(lambda: is_indexed(desk))
-    link.unlink()
-    desk.restart()
+def wait_until_indexed(desk: Ours) -> None:
+    """Asks only a desk that is at rest, since each search runs the model too."""
+    eventually(lambda: wait_until_quiet(desk.pid) or is_indexed(desk), seconds=300)
+
+
+def let_it_read_the_card() -> None:
+    """The model reads each new question in the background, which must not be charged to the next call."""
+    time.sleep(0.1)
+
+
+def fake_the_vectors(desk: Ours) -> None:
+    """Gives each ruling that has no vectors those of one that has. They are as large, and as slow to compare."""
+    with closing(sqlite3.connect(desk.desk.data / "desk.sqlite3")) as db, db:
+        db.execute("CREATE TEMP TABLE real AS SELECT * FROM embeddings")
+        columns = ", ".join(name for _, name, *_ in db.execute("PRAGMA table_info(real)") if name != "doc")
+        db.execute(
+            f"""INSERT OR IGNORE INTO embeddings (doc, {columns})
+                SELECT every.doc, {columns} FROM (SELECT doc FROM documents) AS every
+                JOIN real ON real.rowid = 1 + every.doc % (SELECT count(*) FROM real)"""
+        )
+
+
+async def desk_with_the_model(bench: Bench, name: str, rulings: int) -> Ours:
+    """The model reads only the first few rulings, since it would take hours over the most."""
+    desk = await bench.desk(name, min(rulings, bench.size(100, 2)))
+    start_with_the_model(desk)
+    wait_until_indexed(desk)
+    start_with_the_model(desk, has_it=False)
     await desk.grow_to(rulings)
     desk.stop()
-    with closing(sqlite3.connect(desk.desk.data / "desk.sqlite3")) as db, db:
-        db.execute(
-            "INSERT INTO embeddings SELECT doc, 1, randomblob(?), randomblob(?) FROM documents", [3 * WIDTH, 20 * WIDTH]
-        )
-        db.execute("INSERT INTO settings (name, value) VALUES ('embedded_batch', '1')")
-    link.symlink_to(MODEL)
-    desk.restart()
-    eventually(lambda: is_indexed(desk), seconds=120)
-
-
-async def measure(desk: Ours) -> dict[str, str]:
-    line = await Line.to(desk.port)
-
-    async def timed_raise() -> tuple[float, dict[str, object]]:
-        began, raised = time.perf_counter(), json.loads(await line.send(desk.ask()))
-        assert "could not be searched" not in raised["advice"]
-        return (time.perf_counter() - began) * 1000, raised["fork"]
-
-    async def withdraw(fork: dict[str, object]) -> None:
-        await line.call("/v1/fork.withdraw", {"id": fork["id"], "reason": "Measured"}, desk.agent.token)
-
-    alone, after_a_ruling = [], []
-    for _ in range(RAISES):
-        taken, fork = await timed_raise()
-        alone.append(taken)
-        await withdraw(fork)
-    for _ in range(RAISES // 5):
-        taken, fork = await timed_raise()
-        after_a_ruling.append(taken)
-        await line.send(desk.ruling(fork))
-    line.close()
-    memory = megabytes(desk.pid)
-    return {
-        "A raise": f"{median(alone):.0f} ms, p99 {percentile(alone, 0.99):.0f} ms",
-        "The same, straight after a ruling": f"{median(after_a_ruling):.0f} ms",
-        "Raises a second, 10 clients": f"{await rate([desk.port], 10, desk.asks(2000), SECONDS):.0f}",
-        "Memory": f"{memory:.0f} MB",
-    }
+    fake_the_vectors(desk)
+    start_with_the_model(desk)
+    wait_until_indexed(desk)
+    return desk

@@ -1,6 +1,7 @@
 """The servers under measure, behind the few calls that both answer."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
@@ -34,6 +35,16 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def wait_until_quiet(pid: int) -> None:
+    """Returns once a process has used next to no CPU for a second."""
+    before, deadline = cpu_seconds(pid), time.monotonic() + 600
+    time.sleep(1)
+    while (now := cpu_seconds(pid)) - before > 0.035:
+        assert time.monotonic() < deadline, "it never came to rest"
+        before = now
+        time.sleep(1)
+
+
 def start(command: list[Any], env: dict[str, str], health: str) -> tuple[subprocess.Popen[bytes], float]:
     """Returns the process, and the seconds until it first answered."""
     began = time.perf_counter()
@@ -61,9 +72,11 @@ def floor(folder: Path, seconds: float) -> float:
 
 
 class Ours:
-    def __init__(self, folder: Path, database_url: str | None = None) -> None:
+    MOST_A_SECOND = 10_000
+
+    def __init__(self, folder: Path, corpus: Corpus, database_url: str | None = None) -> None:
         folder.mkdir()
-        self.desk, self.corpus = Desk(folder, LIMITS, database_url), Corpus()
+        self.desk, self.corpus = Desk(folder, LIMITS, database_url), corpus
         self.human = self.desk.claim()
         self.agent = self.desk.agent("bench")
         self.port, self.rulings, self.cursor = self.desk.port, 0, 0
@@ -83,15 +96,30 @@ class Ours:
         self.desk.process, seconds = start(command, self.desk.env, f"http://127.0.0.1:{self.port}/healthz")
         return seconds
 
-    def ask(self) -> bytes:
-        return request("/v1/fork.raise", self.corpus.fork(), self.agent.token)
+    def ask(self, is_to_be_ruled: bool = False) -> bytes:
+        return request("/v1/fork.raise", self.corpus.fork(is_to_be_ruled), self.agent.token)
 
-    def asks(self, count: int) -> Iterator[bytes]:
-        return iter([self.ask() for _ in range(count)])
+    def asks(self, count: int, are_to_be_ruled: bool = False) -> Iterator[bytes]:
+        return iter([self.ask(are_to_be_ruled) for _ in range(count)])
+
+    @staticmethod
+    def raised(answer: bytes) -> dict[str, Any]:
+        fork = json.loads(answer)["fork"]
+        assert fork["status"] == "open"
+        return fork
+
+    def withdraw(self, fork_id: str) -> None:
+        assert self.agent("fork.withdraw", id=fork_id, reason="Measured")["fork"]["status"] == "withdrawn"
+
+    def sign_in(self) -> str:
+        """A browser's secret."""
+        secret = b64(os.urandom(32))
+        self.human("browser.sign_in", secret_hash=b64(hashlib.sha256(secret.encode()).digest()))
+        return secret
 
     def ruling(self, fork: dict[str, Any]) -> bytes:
-        statement = self.human.sign("fork.rule", id=fork["id"], shown=fork["shown"], choices=["keep"], words="For now.")
-        return request("/v1/fork.rule", statement)
+        fields = {"id": fork["id"], "shown": fork["shown"], "choices": ["keep"], "words": self.corpus.line()}
+        return request("/v1/fork.rule", self.human.sign("fork.rule", **fields))
 
     def wait(self, fork: dict[str, Any]) -> bytes:
         return request("/v1/fork.wait", {"id": fork["id"], "timeout": 600}, self.agent.token)
@@ -108,8 +136,8 @@ class Ours:
             return answers
 
         while (count := min(5000, rulings - self.rulings)) > 0:
-            answers = await send_all(self.asks(count))
-            await send_all(self.ruling(json.loads(raised)["fork"]) for raised in answers)
+            answers = await send_all(self.asks(count, are_to_be_ruled=True))
+            await send_all(self.ruling(self.raised(answer)) for answer in answers)
             self.rulings += count
         while (news := self.agent("news", since=self.cursor))["more"]:
             self.cursor = news["cursor"]
@@ -117,7 +145,7 @@ class Ours:
     async def wakes(self, count: int, waiter_port: int | None = None) -> list[float]:
         line, waiter, samples = await Line.to(self.port), await Line.to(waiter_port or self.port), []
         for _ in range(count):
-            fork = json.loads(await line.send(self.ask()))["fork"]
+            fork = self.raised(await line.send(self.ask()))
             answer, ruling = asyncio.create_task(waiter.send(self.wait(fork))), self.ruling(fork)
             await asyncio.sleep(PARKING_SECONDS)
             began, ruled = time.perf_counter(), asyncio.create_task(line.send(ruling))
@@ -139,9 +167,11 @@ class Ours:
 class Peer:
     """Hold My Agent, with a home of its own. It notifies nothing but the loopback webhook that an ask names."""
 
-    def __init__(self, folder: Path) -> None:
+    MOST_A_SECOND = 1000
+
+    def __init__(self, folder: Path, corpus: Corpus) -> None:
         folder.mkdir()
-        self.port, self.corpus, config = free_port(), Corpus(), folder / "config.toml"
+        self.port, self.corpus, config = free_port(), corpus, folder / "config.toml"
         self.hma = Path(sys.executable).with_name("hma")
         self.env = {"HOME": str(folder), "HMA_CONFIG": str(config), "HMA_DB_PATH": str(folder / "store.sqlite3")}
         self.env["HMA_PORT"] = str(self.port)
@@ -176,21 +206,27 @@ class Peer:
         self.stop()
         return self.start()
 
-    def ask(self, **more: str) -> bytes:
-        fork = self.corpus.fork()
+    def ask(self, is_to_be_ruled: bool = False, **more: str) -> bytes:
+        fork = self.corpus.fork(is_to_be_ruled)
         ask = {"title": fork["title"], "description": fork["context"], "idempotency_key": fork["key"]}
         return request("/v1/requests", {**ask, "ttl_seconds": 3600, **more}, self.agent)
 
     def asks(self, count: int) -> Iterator[bytes]:
         return iter([self.ask() for _ in range(count)])
 
+    @staticmethod
+    def raised(answer: bytes) -> dict[str, Any]:
+        asked = json.loads(answer)
+        assert asked["status"] == "pending"
+        return asked
+
     def ruling(self, asked: dict[str, Any]) -> bytes:
         return request(f"/v1/requests/{asked['id']}/decision", {"decision": "approve"}, self.human)
 
     async def grow_to(self, rulings: int) -> None:
         line = await Line.to(self.port)
-        for ask in self.asks(rulings):
-            await line.send(self.ruling(json.loads(await line.send(ask))))
+        for _ in range(rulings):
+            await line.send(self.ruling(self.raised(await line.send(self.ask(is_to_be_ruled=True)))))
         line.close()
 
     async def wakes(self, count: int) -> list[float]:
@@ -206,7 +242,7 @@ class Peer:
         async with await asyncio.start_server(webhook, "127.0.0.1", 0) as server:
             url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
             for _ in range(count):
-                asked = json.loads(await line.send(self.ask(callback_url=url)))
+                asked = self.raised(await line.send(self.ask(callback_url=url)))
                 await asyncio.sleep(PARKING_SECONDS)
                 began = time.perf_counter()
                 await line.send(self.ruling(asked))
