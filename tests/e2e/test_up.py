@@ -42,8 +42,8 @@ class Home:
         self.processes.append(subprocess.Popen(command, env=self.env, start_new_session=True, **streams))
         return self.processes[-1]
 
-    def up(self):
-        return Terminal(self, BINARY, "up", "--listen", f"127.0.0.1:{self.port}")
+    def up(self, *more):
+        return Terminal(self, BINARY, "up", "--listen", f"127.0.0.1:{self.port}", *more)
 
     def run(self, *args):
         return subprocess.run([BINARY, *args], env=self.env, capture_output=True, text=True)
@@ -90,6 +90,11 @@ def test_one_form_claims_the_desk_and_connects_only_what_is_ticked(home, new_pag
     again = home.up()
     assert again.process.wait(20) == 0 and home.opened(2) == home.url
     again.says("Claude Code is connected. Codex is not connected.")
+    choosing = home.up("--choose")
+    page.goto(choosing.link())
+    expect(page.get_by_label("Codex")).not_to_be_checked()
+    page.get_by_role("button", name="Not now").click()
+    assert choosing.process.wait(20) == 0
     os.killpg(up.process.pid, signal.SIGINT)
     assert up.process.wait(20) == 0 and not home.is_served()
 
@@ -135,6 +140,80 @@ def test_the_desk_is_handed_to_a_service_or_else_goes_on(home, new_page, has_a_m
     if has_a_manager:
         assert up.process.wait(20) == 0
     assert home.is_served() and (up.process.poll() is None) != has_a_manager
+
+
+def claim(page, up):
+    page.goto(up.link())
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+
+
+def interrupt(up):
+    os.killpg(up.process.pid, signal.SIGINT)
+    up.process.wait(20)
+
+
+def test_a_failed_signature_keeps_the_ticks(home, new_page):
+    up, page = home.up(), new_page()
+    page.route("**/v1/agent.add", lambda route: route.fulfill(status=400, json={"error": {"message": "No."}}))
+    page.goto(up.link())
+    page.get_by_label("Codex").uncheck()
+    page.get_by_label("Allow everyday work").check()
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+    expect(page.get_by_role("heading", name="Set up this machine")).to_be_visible()
+    up.says(page.locator(".lead strong").inner_text())
+    ticked = page.locator("#setup input:checked").evaluate_all("all => all.map(it => it.name)")
+    assert ticked == ["harnesses", "pack"] and page.get_by_label("Claude Code").is_checked()
+
+
+def test_the_tab_of_an_interrupted_up_lets_no_agent_in(home, new_page):
+    first, page = home.up(), new_page()
+    page.goto(first.link())
+    expect(page.get_by_label("Claude Code")).to_be_checked()
+    interrupt(first)
+    second = home.up()
+    link = second.link()
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+    expect(page.get_by_role("heading", name="This set-up has ended")).to_be_visible()
+    stranger = new_page()
+    stranger.goto(link)
+    expect(stranger.locator("#join > .problem")).to_contain_text("already claimed")
+    page.goto(link)
+    page.get_by_role("button", name="Set it up").click()
+    second.says("Start `claude`")
+    assert json.loads(home.run("call", "whoami").stdout)["identity"]["name"] == "claude-code"
+
+
+def test_a_harness_that_fails_hands_the_practice_on_and_ctrl_c_takes_its_question_away(home, new_page):
+    home.put("bin/claude", "#!/bin/sh\necho Not logged in; exit 1").chmod(0o755)
+    asks = """'{"title": "Tea?", "source": {"directory": "'"$PWD"'"}}'"""
+    script = f"#!/bin/sh\n'{BINARY}' call fork.raise {asks} --profile copilot\nexec sleep 60"
+    home.put("bin/copilot", script).chmod(0o755)
+    up, page = home.up(), new_page()
+    claim(page, up)
+    expect(page.locator("#set-up")).to_contain_text("Claude Code asked nothing. Its last words: Not logged in")
+    expect(page.locator("article.fork")).to_contain_text("Tea?")
+    interrupt(up)
+    home.up().link()
+    page.reload()
+    expect(page.locator("#set-up")).to_contain_text("The practice was stopped")
+    assert json.loads(home.run("call", "fork.list", '{"status": "open"}').stdout)["forks"] == []
+
+
+def test_a_desk_that_has_moved_or_is_elsewhere_is_named(home, new_page):
+    up = home.up()
+    claim(new_page(), up)
+    up.says("Start `claude`")
+    interrupt(up)
+    moved = Terminal(home, BINARY, "up", "--listen", f"127.0.0.1:{free_port()}")
+    moved.says(f"This desk was at {home.url} before")
+    interrupt(moved)
+    elsewhere = ("--data", home.folder / "other")
+    home.up(*elsewhere).says("whose data is not here")
+    assert not (home.folder / "other").exists()
+    assert "/join" in home.up(*elsewhere, "--new-desk").link()
 
 
 def test_an_agents_terminal_gets_no_link(home):

@@ -125,7 +125,7 @@ def test_what_the_terminal_answers_leaves_the_desk(machine, desk, model):
         claude.answer(prompt, keys)
         ends.append(closed(desk, fork))
     assert [end["how"] for end in ends] == ["answered_elsewhere"] * 3
-    assert [end["reason"].split()[0] for end in ends] == ["Allowed", "Answered", "Dismissed"]
+    assert [end["reason"].split(" in ")[0] for end in ends] == ["Allowed", "Answered", "Answered or dismissed"]
     assert ends[1]["answer"]["choices"] == ["Postgres"]
     assert machine.files() == ["x.txt"]
 

@@ -1,6 +1,9 @@
 """The real OpenCode, Copilot CLI and Qwen Code, set up by `forkdesk connect` alone."""
 
+import os
+import signal
 import time
+from pathlib import Path
 
 import pytest
 from claude_code import hears
@@ -159,6 +162,87 @@ def test_an_answer_past_the_last_resume_is_kept_for_later(machine, desk, model, 
     assert [fork["title"] for fork in desk.human("fork.list", uncollected=True, kind="question")["forks"]] == [
         "Shelf 7?"
     ]
+
+
+def patch(*lines):
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+
+
+@only(Copilot)
+def test_the_pack_asks_before_copilot_deletes_a_file_or_moves_a_secret(machine, desk, model, harness):
+    desk.human("standing.add", scope={"effect": "allow", "pack": "everyday"})
+    machine.env["COPILOT_MODEL"] = "gpt-5.2-codex"
+    for name in "a.txt", ".env":
+        (machine.project / name).write_text("one\n")
+    hunk = ["@@", "-one", "+two"]
+    patches = [["*** Delete File: a.txt"], ["*** Update File: .env", "*** Move to: env.txt", *hunk]]
+    patches.append(["*** Update File: a.txt", "*** Move to: b.txt", *hunk])
+    model.script = [[call("apply_patch", input=patch(*lines))] for lines in patches]
+    running = machine.start("copilot", "-p", TASK)
+    for shown in f"Delete File: {machine.project}/a.txt", f"Update File: {machine.project}/.env\n*** Move to":
+        fork = machine.card()
+        assert shown in fork["action"]["input"]["command"]
+        desk.human.rule(fork, "deny")
+    machine.finish(running)
+    assert (machine.project / ".env").exists() and (machine.project / "b.txt").read_text() == "two\n"
+
+
+@only(Copilot)
+def test_an_answer_after_esc_comes_with_the_next_prompt(machine, desk, model, harness):
+    model.script = [[harness.question("Which colour?", "red", "blue")]]
+    terminal = harness.terminal()
+    fork = machine.card()
+    # A second Esc interrupts only if it follows the first at once.
+    for pause in 2, 0.3:
+        time.sleep(pause)
+        os.write(terminal.keyboard, b"\x1b")
+    time.sleep(1)
+    desk.human.rule(fork, values={"pick": "blue"}, words="As the sky.")
+    terminal.says("aborted")
+    terminal.type("Go on")
+    hears(model, "As the sky.")
+
+
+@only(Copilot)
+def test_a_killed_harness_takes_its_card_with_it(machine, desk, model, harness):
+    model.script = [[harness.shell("touch x.txt")]]
+    harness.terminal()
+    fork = machine.card()
+    (hook,) = machine.hooks()
+    os.kill(int(Path(f"/proc/{hook}/stat").read_text().rsplit(")")[-1].split()[1]), signal.SIGKILL)
+    assert closed(desk, fork)
+
+
+@only(OpenCode, QwenCode)
+def test_a_gate_holds_the_other_tools_that_do_the_same(machine, desk, model, harness):
+    assert machine.start(BINARY, "connect", harness.name, "--gate", "Bash(").wait(SECONDS) == 2
+    machine.finish(machine.start(BINARY, "connect", harness.name, "--gate", "Bash|Write"))
+    if isinstance(harness, OpenCode):
+        settings = machine.home / ".config/opencode/opencode.json"
+        settings.write_text(settings.read_text().replace('/mock"', '/gpt-5"').replace('{"mock": {}}', '{"gpt-5": {}}'))
+        model.script = [[call("apply_patch", patchText=patch("*** Add File: x.txt", "+one"))]]
+    else:
+        monitor = call("tool_call", name="monitor", arguments={"command": "touch x.txt", "description": "Watch"})
+        model.script = [[call("tool_search", query="select:monitor")], [monitor]]
+    running = harness.unattended()
+    desk.human.rule(machine.card(), "deny")
+    machine.finish(running)
+    assert machine.files() == []
+
+
+@pytest.mark.parametrize("denied", ["a", "ab"])
+@only(OpenCode)
+def test_opencode_goes_on_when_some_of_its_calls_are_denied(machine, desk, model, harness, denied):
+    model.script = [[harness.shell(f"touch {name}") for name in "abc"]]
+    harness.terminal()
+    eventually(lambda: len(desk.human.open_forks()) == 3, SECONDS)
+    cards = {fork["action"]["input"]["command"][-1]: fork for fork in desk.human.open_forks()}
+    for name in "abc":
+        desk.human.rule(cards[name], "deny" if name in denied else "allow", words=f"Mind the {name}.")
+        time.sleep(0.5)
+    machine.session("idle", last_message="Done.")
+    assert machine.files() == [name for name in "abc" if name not in denied]
+    assert all(f"Mind the {name}." in model.heard() for name in "abc")
 
 
 @only(Copilot)

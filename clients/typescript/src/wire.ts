@@ -58,7 +58,7 @@ async function attempt(
 ): Promise<Attempt> {
   const away = (cause?: unknown) => {
     const again = ` This may have taken effect. Send it again with the key "${input.key}", and it happens only once.`;
-    const why = `Cannot reach the desk at ${url}. Check that \`forkdesk serve\` is running.`;
+    const why = `Cannot reach the desk at ${url}. \`forkdesk up\` starts it.`;
     return { error: new ForkdeskError("unreachable", RETRIES[operation] === "key" ? why + again : why, { cause }) };
   };
   const waits = typeof input.timeout === "number" ? Math.min(Math.max(input.timeout, 0), 3600) : 30;

@@ -63,10 +63,10 @@ impl std::fmt::Display for Failure {
         match self {
             Self::Refused(refusal) => refusal.fmt(f),
             Self::Unreachable(url) => {
-                write!(f, "Cannot reach the desk at {url}; check that `forkdesk serve` is running")
+                write!(f, "Cannot reach the desk at {url}; `forkdesk up` starts it")
             }
             Self::Unanswered(url) => {
-                write!(f, "The desk at {url} did not answer; check that `forkdesk serve` is running")
+                write!(f, "The desk at {url} did not answer; check that it is running")
             }
             Self::InDoubt { url, key } => {
                 write!(f, "The desk at {url} did not answer, and this may have taken effect")?;

@@ -92,7 +92,7 @@ impl Join {
 /// Makes the root key. Returns the human's name with the change.
 pub fn claim(join: &Join, invite_is_known: bool) -> Result<(String, Change), Refusal> {
     Code::Unauthenticated
-        .unless(invite_is_known, "This link is not valid. Use the one that `forkdesk serve` printed.")?;
+        .unless(invite_is_known, "This link is not valid. Use the one that `forkdesk up` or `serve` printed.")?;
     let name = join.name.clone().unwrap_or_default();
     identity::check_human_name(&name)?;
     Ok((name, join.change(None)?))

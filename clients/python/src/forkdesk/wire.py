@@ -48,7 +48,7 @@ class Exchange:
 
     def _read(self, response: httpx.Response | httpx.RequestError) -> Json | ForkdeskError:
         url = self._http.base_url
-        why = f"Cannot reach the desk at {url}. Check that `forkdesk serve` is running."
+        why = f"Cannot reach the desk at {url}. `forkdesk up` starts it."
         if self._request.operation in KEYED and (key := self._request.input.get("key")):
             why += f" This may have taken effect. Send it again with key={key!r}, and it happens only once."
         away = Unreachable(why)

@@ -9,8 +9,7 @@ use forkdesk_store::upkeep::backup::{self, Restored};
 use forkdesk_store::upkeep::{migrate, rebuild, verify};
 use std::io::IsTerminal;
 
-const UNCLAIMED: &str =
-    "\nNobody holds this desk now. Run `forkdesk serve`, and claim it with the link that it prints.";
+const UNCLAIMED: &str = "\nNobody holds this desk now. Run `forkdesk up`, and claim it with the link that it prints.";
 const RECOVERY: &str = "This revokes every human's keys, and the standing rules that allow or answer. The desk will \
                         say so from now on, and hooks will trust it only once paired again.";
 const UNDONE: &str = "Everything else since the backup is undone, and unused grants have lapsed.";
@@ -169,7 +168,7 @@ impl Command {
                     ensure!(!std::io::stdin().is_terminal() || confirmed("Start a new root?")?, "Nothing was changed");
                     alone.commit(|tx| tx.append(Actor::Desk, now(), Event::DeskRecovered {}.into(), None))?;
                 }
-                let text = "The desk is unclaimed. Start it, and open the link that it prints.";
+                let text = "The desk is unclaimed. Run `forkdesk up`, and open the link that it prints.";
                 printer.result(&json!({"recovered": root.is_some()}), text);
             }
         }

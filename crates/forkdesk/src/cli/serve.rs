@@ -59,6 +59,11 @@ impl Serve {
         Ok(command)
     }
 
+    /// Whether the data that it would serve is that of this desk.
+    pub fn holds(&self, desk: &str) -> bool {
+        self.data.served_location().is_ok_and(|location| location.holds(desk).unwrap_or(false))
+    }
+
     /// The secret of a link that claims this desk, while another process serves it.
     pub fn claim_secret(&self, desk: &str) -> Result<String> {
         let secret = self.data.served_location()?.new_claim(desk).ok().flatten();

@@ -21,7 +21,7 @@ pub struct Connect {
     #[arg(long, requires = "harness")]
     dry_run: bool,
     /// Also ask the desk about every call of these tools, such as 'Bash|Write', and block them while it is down
-    #[arg(long, value_name = "MATCHER", requires = "harness")]
+    #[arg(long, value_name = "MATCHER", value_parser = gate, requires = "harness")]
     gate: Option<String>,
     /// The shell in which Codex or Qwen Code runs hooks [default: powershell on Windows, and else sh]
     #[arg(long, requires = "harness")]
@@ -36,6 +36,13 @@ pub struct Disconnect {
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
+}
+
+/// A harness ignores a pattern that it cannot read, and the gate would then stand open.
+fn gate(matcher: &str) -> Result<String> {
+    let pattern = Vec::from_iter(matcher.split('|').map(|name| if name == "*" { ".*" } else { name })).join("|");
+    fancy_regex::Regex::new(&pattern).map_err(|error| anyhow::anyhow!("it is not a regular expression: {error}"))?;
+    Ok(matcher.into())
 }
 
 impl Connect {

@@ -10,7 +10,7 @@ import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { explain, focusOnFault, Refused } from "./refusal.js";
 import { showSecret } from "./secret.js";
-import { setUp } from "./setup.js";
+import { setUp, skip } from "./setup.js";
 import { reveal } from "./steady.js";
 import * as typed from "./typed.js";
 import * as unsent from "./unsent.js";
@@ -164,7 +164,8 @@ export function start() {
   });
   on("submit", "#setup", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
-    void attempt(form, async () => location.assign(await setUp(form)));
+    const isSkipped = /** @type {SubmitEvent} */ (event).submitter?.matches("[name=skip]");
+    void attempt(form, async () => location.assign(await (isSkipped ? skip : setUp)(form)));
   });
   const setupProblem = sessionStorage.getItem("setup problem");
   sessionStorage.removeItem("setup problem");

@@ -18,13 +18,13 @@ import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
-import { setUp } from "./setup.js";
+import { setUp, ticksOf } from "./setup.js";
 import { deskId, recall, remember } from "./storage.js";
 import { canPush, needsHomeScreen, subscribe } from "./subscription.js";
 import { paintTimes } from "./time.js";
 
 const form = /** @type {HTMLFormElement} */ (find("#join"));
-const problem = find(".problem", form);
+const problem = find(".problem[role=alert]", form);
 const link = location.hash.slice(1);
 const [, purpose = "claim", secret = "", query = ""] = link.match(/^(device|recover)\.([^&]+)(.*)/) ?? [];
 const hints = new URLSearchParams(query);
@@ -212,10 +212,13 @@ async function setUpThisMachine() {
     /** @type {{keys: {id: string, kind: string, origin: string, credential: string}[]}} */
     const { keys } = await read("/v1/key.list", {});
     sawPasskeys(keys.filter(({ kind }) => kind === "passkey"));
+    // This form is not redrawn, so its `up` may have ended, and no agent must be let in for that.
+    const { html } = await read("/ui/view", { path: "/setup", query: { id: field("setup").value } });
+    if (!html.includes('name="setup"')) return setupPage;
     return await setUp(form);
   } catch (error) {
     sessionStorage.setItem("setup problem", messageOf(error));
-    return setupPage;
+    return `${setupPage}&ticked=${ticksOf(form)},`;
   }
 }
 
@@ -249,4 +252,7 @@ if (isNeeded.name) field("name").focus();
 if (await isMember().catch(() => false)) {
   if (purpose === "claim" || (await hasJoinedByThisLink())) location.replace(setupPage || "/");
   else if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
+} else if (purpose === "claim" && link && (await (await fetch("/v1")).json()).root) {
+  problem.textContent = "This desk is already claimed. To use it here too, choose Keys → Add a device where it was.";
+  problem.scrollIntoView();
 }

@@ -3,6 +3,22 @@
 import { act } from "./api.js";
 import { findAll } from "./dom.js";
 
+/** @param {HTMLFormElement} form What is ticked, as the set-up page takes it in its address. */
+export function ticksOf(form) {
+  const fields = new FormData(form);
+  return [
+    ...fields.getAll("harnesses"),
+    ...["practice", "pack", "keep_running", "phone"].filter((it) => fields.has(it)),
+  ];
+}
+
+/** @param {HTMLFormElement} form Lets the terminal stop waiting. */
+export async function skip(form) {
+  const choices = { harnesses: [], keep_running: false, practice: false };
+  await act("setup.choose", { id: new FormData(form).get("setup"), choices });
+  return "/";
+}
+
 /**
  * Each new agent and the pack take a signature of their own. Returns where to go next.
  * @param {HTMLFormElement} form

@@ -38,17 +38,22 @@ fn page(view: &View) -> Result<Markup> {
     let resurfaced = loose_ends::resurfaced(view)?;
     let unverified = mind::view::unverified(view)?;
     let is_filtered = ["q", "kind", "campaign", "agent", "old"].iter().any(|name| view.param(name).is_some());
+    let progress = setup::view::progress(view)?;
+    // Under a long queue a failure would be missed.
+    let is_progress_first = progress.as_ref().is_some_and(|progress| progress.has_a_problem && queue.len() > 1);
+    let progress = progress.map(|progress| progress.section);
     Ok(html! {
         (headline(view, &queue, snoozed.len(), unverified.len(), &resurfaced)?)
         (mind::view::outages(view))
         (pause::pauses(view)?)
+        @if let Some(progress) = progress.as_ref().filter(|_| is_progress_first) { (progress) }
         @if !queue.is_empty() || is_filtered { (filters(view, &queue, is_filtered)) }
         @if is_filtered {
             p.muted #filtered { "Showing " (matching.len()) " of " (queue.len()) ". " a href="/" { "Show all" } }
         }
         @for &kind in Kind::VARIANTS { (group(view, kind, &matching, &held)?) }
         @if !is_filtered { (session::view::strip(view)?) }
-        @if let Some(progress) = setup::view::progress(view)? { (progress) } @else {
+        @if let Some(progress) = &progress { @if !is_progress_first { (progress) } } @else {
             @if queue.is_empty() && session::overview::live(view)?.is_empty() { (getting_started(view)?) }
             (standing::pack::reminder(view, queue.is_empty())?)
         }

@@ -13,13 +13,16 @@ pub fn page(view: &View) -> Result<Markup> {
     let Some(offer) = open_offer(view.db, &view.param("id").unwrap_or_default(), view.now)? else {
         return Ok(html! {
             h1 { "This set-up has ended" }
-            p.lead { a href="/" { "Go to the desk" } ", or run " code { "forkdesk up" } " again to change something." }
+            p.lead {
+                "If a newer " code { "forkdesk up" } " is waiting in a terminal, open its link. Otherwise "
+                a href="/" { "go to the desk" } ", or run " code { "forkdesk up --choose" } " to change something."
+            }
         });
     };
     let form = html! {
         form #setup .stacked {
-            (choices(view.db, &offer, !pack::is_signed_for(view, None), view.now)?)
-            div.actions { button.primary { "Set it up" } a href="/" { "Not now" } }
+            (choices(view.db, &offer, !pack::is_signed_for(view, None), view.param("ticked").as_deref(), view.now)?)
+            div.actions { button.primary { "Set it up" } button.quiet name="skip" { "Not now" } }
         }
     };
     Ok(html! {
@@ -37,19 +40,26 @@ pub fn open_offer(db: &dyn Db, id: &str, now: Timestamp) -> Result<Option<Offer>
     Ok(setup::get(db, id, now)?.filter(|setup| setup.chosen.is_none()).map(|setup| setup.offer))
 }
 
-/// The fields of the form. The page that claims a desk has them too.
-pub fn choices(db: &dyn Db, offer: &Offer, offers_the_pack: bool, now: Timestamp) -> Result<Markup> {
+/// The fields of the form. The page that claims a desk has them too. `ticked` lists those of an earlier try.
+pub fn choices(
+    db: &dyn Db,
+    offer: &Offer,
+    offers_the_pack: bool,
+    ticked: Option<&str>,
+    now: Timestamp,
+) -> Result<Markup> {
+    let is_ticked = |name: &str, usually| ticked.map_or(usually, |ticked| ticked.split(',').any(|it| it == name));
     let found = &offer.harnesses;
     let is_the_first_time = !found.iter().any(Found::is_connected);
     let can_practise = found.iter().any(|found| found.can_practise && found.problem.is_none());
-    let choice = |name, value: &str, is_ticked, what: &str, more: Markup| {
-        checkbox(name, value, is_ticked, html! { span { strong { (what) } " " span.muted { (more) } } })
+    let choice = |name, value: &str, usually, what: &str, more: Markup| {
+        checkbox(name, value, is_ticked(name, usually), html! { span { strong { (what) } " " span.muted { (more) } } })
     };
     Ok(html! {
         input type="hidden" name="setup" value=(offer.id);
         fieldset.group #harnesses {
             legend.label { "Connect your agents" }
-            @for found in found { (harness(db, found, now)?) }
+            @for found in found { (harness(db, found, is_ticked(found.harness.name(), found.starts_ticked()), now)?) }
             @if found.is_empty() {
                 p { "None of Claude Code, Codex, OpenCode, Copilot CLI and Qwen Code was found. Install one, and run "
                     code { "forkdesk up" } " again. For anything else, use " code { "forkdesk connect" } "." }
@@ -59,7 +69,7 @@ pub fn choices(db: &dyn Db, offer: &Offer, offers_the_pack: bool, now: Timestamp
             legend.label { "If you like" }
             @if can_practise {
                 (choice("practice", "on", is_the_first_time, "Ask me a practice question.",
-                    html! { "This runs one short session, on your own account." }))
+                    html! { "The first agent above that can do so runs one short session, on your own account." }))
             }
             @if offers_the_pack {
                 (choice("pack", &json!(Scope::everyday()).to_string(), false, "Allow everyday work without asking.", html! {
@@ -76,7 +86,7 @@ pub fn choices(db: &dyn Db, offer: &Offer, offers_the_pack: bool, now: Timestamp
     })
 }
 
-fn harness(db: &dyn Db, found: &Found, now: Timestamp) -> Result<Markup> {
+fn harness(db: &dyn Db, found: &Found, is_ticked: bool, now: Timestamp) -> Result<Markup> {
     let title = html! { strong { (found.harness.title()) } " " };
     if !found.can_be_ticked() {
         return Ok(html! {
@@ -88,10 +98,11 @@ fn harness(db: &dyn Db, found: &Found, now: Timestamp) -> Result<Markup> {
         });
     }
     let newcomer = newcomer(db, found, now)?;
+    let new_name = newcomer.as_ref().and_then(|added| added["name"].as_str()).filter(|it| *it != found.harness.name());
     Ok(html! {
         label.check {
-            input type="checkbox" name="harnesses" value=(found.harness.name()) checked[found.starts_ticked()]
-                data-agent=[newcomer];
+            input type="checkbox" name="harnesses" value=(found.harness.name()) checked[is_ticked]
+                data-agent=[&newcomer];
             span {
                 (title)
                 span.muted {
@@ -101,6 +112,7 @@ fn harness(db: &dyn Db, found: &Found, now: Timestamp) -> Result<Markup> {
                     @for (index, file) in found.files.iter().enumerate() {
                         @if index == 0 { "changes " } @else { " and " } code { (said(file)) }
                     }
+                    @if let Some(name) = new_name { ". It joins as " code { (name) } ", since its usual name is taken" }
                 }
             }
         }
@@ -124,12 +136,18 @@ fn newcomer(db: &dyn Db, found: &Found, now: Timestamp) -> Result<Option<Value>>
     Ok(Some(json!({"name": name, "token_hash": token_hash})))
 }
 
+pub struct Progress {
+    pub has_a_problem: bool,
+    pub section: Markup,
+}
+
 /// What `up` has done with the reader's choices, for a few minutes.
-pub fn progress(view: &View) -> Result<Option<Markup>> {
+pub fn progress(view: &View) -> Result<Option<Progress>> {
     let setups = setup::live(view.db, view.now)?;
     let latest = setups.iter().rfind(|setup| setup.is_shown_to(&view.reader.name, view.now));
-    Ok(latest.map(|setup| {
-        html! {
+    Ok(latest.map(|setup| Progress {
+        has_a_problem: setup.lines.iter().any(|line| line.is_a_problem),
+        section: html! {
             section.group #set-up {
                 h2.label { "From " span.as-written { "forkdesk up" } }
                 @if setup.lines.is_empty() { p.muted { "Waiting to hear from it. Its terminal says how far it is." } }
@@ -140,7 +158,7 @@ pub fn progress(view: &View) -> Result<Option<Markup>> {
                     ", or " a href="/agents" { "connect another agent" } "."
                 }
             }
-        }
+        },
     }))
 }
 

@@ -95,7 +95,7 @@ impl Location {
 
     /// [`secret::new_claim`], beside the server that is running here. `None` too if that serves another desk than `desk`.
     pub fn new_claim(&self, desk: &str) -> Result<Option<String>> {
-        if ledger::desk_id(&*self.snapshot()?)? != desk {
+        if !self.holds(desk)? {
             return Ok(None);
         }
         let db: Box<dyn Connection> = match self {
@@ -105,6 +105,11 @@ impl Location {
         db.begin_write()?;
         let claim = secret::new_claim(&*db)?;
         db.script("COMMIT").map(|()| claim)
+    }
+
+    /// This reads a store of any format, so that it can be asked before an upgrade.
+    pub fn holds(&self, desk: &str) -> Result<bool> {
+        Ok(ledger::desk_id(&*self.open_snapshot()?)? == desk)
     }
 
     /// Starts a desk for `forkdesk demo`, which may add agents before any human has come.

@@ -12,6 +12,7 @@ use forkdesk_api::setup::{Progress, SETUP_OFFER, SETUP_REPORT, SETUP_WAIT, WaitF
 use forkdesk_rules::pairing;
 use forkdesk_rules::setup::{Choices, Line, Offer};
 use forkdesk_store::secret::new_secret;
+use practice::Practice;
 use std::io::IsTerminal;
 use survey::Candidate;
 
@@ -22,6 +23,12 @@ pub struct Up {
     /// Print the page's address, and open no browser
     #[arg(long)]
     no_browser: bool,
+    /// Offer the choices again, even if there is nothing new to connect
+    #[arg(long)]
+    choose: bool,
+    /// Start a desk here, though this machine's agents use one whose data is not here
+    #[arg(long)]
+    new_desk: bool,
 }
 
 /// One run's offer to the human, and what has come of it.
@@ -31,19 +38,30 @@ struct Setup {
     lines: Vec<Line>,
     /// The desk has the offer, and nobody has chosen from it.
     is_open: bool,
+    practice: Option<Practice>,
 }
 
 impl Up {
     pub async fn run(self, target: &Target) -> Result<ExitCode> {
-        let mut desk = Desk::find_or_start(self.serve.clone(), target).await?;
-        let mut setup =
-            Setup { client: desk.client.clone(), secret: new_secret(""), lines: Vec::new(), is_open: false };
+        let mut desk = Desk::find_or_start(self.serve.clone(), target, self.new_desk).await?;
+        let mut setup = Setup {
+            client: desk.client.clone(),
+            secret: new_secret(""),
+            lines: Vec::new(),
+            is_open: false,
+            practice: None,
+        };
         let outcome = tokio::select! {
             biased;
             stopped = forkdesk_server::transport::http::server::stop_signal() => stopped.map_err(Into::into),
             outcome = self.set_up_and_serve(&mut desk, &mut setup) => outcome,
         };
-        if setup.is_open {
+        if let Some(practice) = setup.practice.take() {
+            practice.end().await;
+            setup.lines.pop();
+            setup.say(Ok("The practice was stopped.".into()));
+            setup.report().await;
+        } else if setup.is_open {
             // Nobody would act on a choice now.
             setup.report().await;
         }
@@ -62,7 +80,8 @@ impl Up {
     }
 
     async fn set_up(&self, desk: &mut Desk, setup: &mut Setup) -> Result<()> {
-        let url = desk.client.url.clone();
+        // A browser's key belongs to one address, and the desk's own links say `localhost`.
+        let url = desk.client.url.replace("//127.0.0.1:", "//localhost:");
         let about = desk.client.about().await?;
         // An agent's shell is seldom a terminal, and where it is one, its harness marks it.
         let is_a_human = std::io::stdout().is_terminal() && source::session_here().is_none();
@@ -82,8 +101,16 @@ impl Up {
             can_keep_running: desk.is_ours() && desk.serve.can_be_a_service(),
         };
         candidates.iter().for_each(|candidate| out(&candidate.in_a_line()));
-        let needs_a_choice = claim.is_some() || offer.harnesses.iter().any(|found| found.starts_ticked());
+        if let Some(before) = survey::earlier_address(&about.desk, &url) {
+            out(&format!(
+                "This desk was at {before} before, and a browser's key works at one address only. Go back to that \
+                 one, or use your passkey or recovery link here."
+            ));
+        }
+        let needs_a_choice =
+            self.choose || claim.is_some() || offer.harnesses.iter().any(|found| found.starts_ticked());
         if !needs_a_choice && !desk.is_ours() {
+            out("To change anything, run `forkdesk up --choose`.");
             self.open(&url);
             return Ok(());
         }
@@ -95,7 +122,8 @@ impl Up {
             Some(claim) => {
                 let link = format!("{url}/join?setup={}#{claim}", offer.id);
                 out(&format!(
-                    "\nClaim the desk and connect your agents here. Show this link to no agent:\n\n  {link}\n"
+                    "\nClaim the desk and connect your agents here. Show this link to no agent:\n\n  {link}\n\n\
+                     If the page names a code, it should be {code}.\n"
                 ));
                 self.open(&link);
             }
@@ -144,16 +172,13 @@ async fn carry_out(choices: Choices, candidates: &[Candidate], desk: &mut Desk, 
         }
         setup.say(installed);
     }
-    let practising = connected.iter().find(|candidate| choices.practice && candidate.found.can_practise);
-    if let Some(candidate) = practising {
-        let title = candidate.found.harness.title();
-        setup.say(Ok(format!("{title} is starting a short session, to ask you a practice question…")));
-        setup.report().await;
-        let ended = practice::run(candidate).await;
-        setup.lines.pop();
-        setup.say(ended);
+    let mut starter = connected.first().map(|candidate| candidate.found.harness);
+    for candidate in connected.iter().filter(|candidate| choices.practice && candidate.found.can_practise) {
+        if setup.practise(candidate).await {
+            starter = Some(candidate.found.harness);
+            break;
+        }
     }
-    let starter = practising.or(connected.first()).map(|candidate| candidate.found.harness);
     setup.say(Ok(practice::what_to_type(starter)));
     setup.report().await;
     Ok(())
@@ -188,6 +213,22 @@ impl Setup {
         };
         self.is_open = false;
         Ok(choices)
+    }
+
+    /// Returns whether the harness asked its question.
+    async fn practise(&mut self, candidate: &Candidate) -> bool {
+        let title = candidate.found.harness.title();
+        self.practice = Practice::start(candidate).map_err(|error| self.say(Err(error))).ok();
+        if self.practice.is_some() {
+            self.say(Ok(format!("{title} is running a short session, with a practice question for you…")));
+            self.report().await;
+        }
+        let Some(practice) = &mut self.practice else { return false };
+        let outcome = practice.outcome().await;
+        self.lines.pop();
+        self.say(outcome);
+        let Some(practice) = self.practice.take() else { return false };
+        practice.end().await
     }
 
     /// Prints how a step went, and keeps that for the page. Returns whether it went well.

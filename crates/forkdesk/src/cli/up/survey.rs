@@ -1,5 +1,6 @@
 //! The harnesses on this machine, and what it would take to connect each.
 
+use super::desk::port_here;
 use crate::harness::install::Setup;
 use crate::harness::{Harness, adapter, connect, pair, target_of};
 use crate::prelude::*;
@@ -49,6 +50,13 @@ pub async fn find(desk: &Client) -> Result<Vec<Candidate>> {
     Ok(candidates)
 }
 
+/// Where this machine's agents have known the desk to be, if that is another port of this machine.
+pub fn earlier_address(desk: &str, url: &str) -> Option<String> {
+    let saved = saved::load_or_any(saved::DEFAULT_PROFILE).ok().flatten().filter(|saved| saved.desk == desk)?;
+    let port = port_here(url)?;
+    port_here(&saved.url).is_some_and(|earlier| earlier != port).then_some(saved.url)
+}
+
 fn setup(target: &Target) -> Result<Setup> {
     Ok(Setup { program: program::path()?, profile: target.profile.clone(), gate: None, shell: None })
 }
@@ -75,7 +83,7 @@ impl Candidate {
             None if self.found.is_connected() => "is connected.".into(),
             None if token_hash.is_none() => "needs its settings brought up to date.".into(),
             None if self.found.starts_ticked() => "is here, and not connected yet.".into(),
-            None => format!("is not connected. `forkdesk connect {}` connects it.", harness.name()),
+            None => "is not connected.".into(),
         };
         format!("{} {state}", harness.title())
     }

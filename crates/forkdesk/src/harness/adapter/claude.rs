@@ -16,7 +16,13 @@ use crate::user_file::{self, Edit, Object};
 /// Without this permission, asking a question would first raise an approval.
 const PERMISSION: &str = "mcp__forkdesk";
 
-const NAMES: Names = Names { tools: &[], fields: &[], ours: &["mcp__plugin_forkdesk_forkdesk__"] };
+const NAMES: Names = Names {
+    tools: &[],
+    fields: &[],
+    ours: &["mcp__plugin_forkdesk_forkdesk__"],
+    gated_with: &[],
+    after_a_server: "__",
+};
 
 const BLOCK: Block = Block {
     harness: Harness::ClaudeCode,

@@ -25,6 +25,9 @@ const NAMES: Names = Names {
     ],
     fields: &[("path", "file_path"), ("file_text", "content"), ("old_str", "old_string"), ("new_str", "new_string")],
     ours: &["forkdesk-", "forkdesk/"],
+    // A gate on commands must hold whichever shell runs them.
+    gated_with: &[("powershell", "Bash"), ("apply_patch", "Write"), ("str_replace_editor", "Write")],
+    after_a_server: "-",
 };
 
 const ALSO: [Needed; 5] = [
@@ -138,7 +141,13 @@ impl Adapter for Copilot {
     }
 
     fn traits(&self) -> Traits {
-        Traits { writes_late: true, drops_guidance: true, most_resumes: Some(7), ..Traits::default() }
+        Traits {
+            writes_late: true,
+            drops_guidance: true,
+            most_resumes: Some(7),
+            drops_replies_after_esc: true,
+            ..Traits::default()
+        }
     }
 
     fn read(&self, event: &mut Value) {
@@ -237,14 +246,22 @@ fn decides_for_itself() -> bool {
 
 /// A request to change a file has only its path and a diff. The desk reads the same as a patch, if it is a plain one.
 fn as_a_patch(input: &Value) -> Option<String> {
+    const NOTHING: &str = "/dev/null";
     let path = input["file_path"].as_str().filter(|path| path.trim() == *path && !path.contains(['\n', '\r']))?;
     let (header, hunks) = input["diff"].as_str()?.split_once("\n@@")?;
-    let is_plain = input.as_object()?.len() == 2 && !header.contains("\nrename ") && !hunks.contains("\ndiff ");
-    let verb = match header {
-        _ if header.contains("\ncreate file") || header.contains("\nnew file") => "Add",
-        _ if header.contains("\ndelete") => "Delete",
-        _ => "Update",
-    };
+    let [.., from, to] = Vec::from_iter(header.lines())[..] else { return None };
+    let (from, to) = (from.strip_prefix("--- a")?, to.strip_prefix("+++ b")?);
+    let is_whole = header.starts_with(&format!("\ndiff --git a{from} b{to}\n")) && from.trim() == from;
     let hunks = hunks.trim_end_matches('\n');
-    is_plain.then(|| format!("*** Begin Patch\n*** {verb} File: {path}\n@@{hunks}\n*** End Patch"))
+    // A move has only its destination as its path.
+    let heading = match (from, to) {
+        (NOTHING, _) => format!("Add File: {path}"),
+        _ if !is_whole => return None,
+        (_, NOTHING) => format!("Delete File: {path}"),
+        _ if from == to => format!("Update File: {path}"),
+        _ if to == path => format!("Update File: {from}\n*** Move to: {path}"),
+        _ => return None,
+    };
+    let is_plain = input.as_object()?.len() == 2 && !hunks.contains("\ndiff ");
+    is_plain.then(|| format!("*** Begin Patch\n*** {heading}\n@@{hunks}\n*** End Patch"))
 }

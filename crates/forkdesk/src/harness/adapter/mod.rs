@@ -87,6 +87,8 @@ pub struct Traits {
     pub is_deaf_when_interrupted: bool,
     /// Its `PreToolUse` hook cannot change a call's input.
     pub keeps_inputs: bool,
+    /// Esc leaves a waiting hook running, and its reply is then thrown away.
+    pub drops_replies_after_esc: bool,
 }
 
 /// Whether the harness seems to be on this machine. An editor may run one that is not on the PATH.

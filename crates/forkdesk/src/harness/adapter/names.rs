@@ -10,6 +10,10 @@ pub struct Names {
     pub fields: &'static [(&'static str, &'static str)],
     /// How the names of our own tools can begin.
     pub ours: &'static [&'static str],
+    /// Other tools that can do what a usual one does, so that a gate on that one must hold them too.
+    pub gated_with: &'static [(&'static str, &'static str)],
+    /// What joins an MCP server's name to its tool's. With anything but `__`, nothing comes before the server's.
+    pub after_a_server: &'static str,
 }
 
 impl Names {
@@ -32,11 +36,14 @@ impl Names {
 
     /// A gate's matcher, such as `Bash|Write`, with the harness's names for those tools too.
     pub fn matcher(&self, gate: &str) -> String {
-        let mut names = Vec::from_iter(gate.split('|').map(|name| if name == "*" { ".*" } else { name }));
-        for (own, shared) in self.tools {
-            // A gate on commands must hold whichever shell runs them.
-            let shared = if *shared == "PowerShell" { "Bash" } else { shared };
-            if names.contains(&shared) && !names.contains(own) {
+        let asked = Vec::from_iter(gate.split('|').map(|name| if name == "*" { ".*" } else { name }));
+        let tools = self.tools.iter().chain(self.gated_with).filter(|(_, shared)| asked.contains(shared));
+        let of_servers =
+            asked.iter().filter_map(|name| name.strip_prefix("mcp__")).filter(|_| self.after_a_server != "__");
+        let of_servers = of_servers.map(|name| name.replacen("__", self.after_a_server, 1));
+        let mut names = Vec::from_iter(asked.iter().copied().map(String::from));
+        for own in tools.map(|(own, _)| String::from(*own)).chain(of_servers) {
+            if !names.contains(&own) {
                 names.push(own);
             }
         }

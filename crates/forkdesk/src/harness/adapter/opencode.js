@@ -38,13 +38,25 @@ const SETTINGS = { program: "forkdesk", profile: "opencode", gate: null };
  * @property {boolean} [isWorking]
  * @property {boolean} [isWatched]
  * @property {Map<string, Call>} calls
+ * @property {number} undecided How many of its requests wait for an answer.
+ * @property {{id: string, call: Call, deny: string}[]} denials Those that OpenCode has not been told of yet.
+ * @property {boolean} [isCutShort] Its turn is ending only because several calls were denied.
  */
 
 /** @typedef {{tool: string, args: any, isAllowed?: boolean, result?: string}} Call */
 
+/** @param {string} matcher One that cannot be read holds every call, where an error would switch the plugin off. */
+function patternOf(matcher) {
+  try {
+    return new RegExp(`^(?:${matcher})$`);
+  } catch {
+    return /^/;
+  }
+}
+
 /** @param {{client: any, directory: string}} opencode */
 export const Forkdesk = async ({ client, directory }) => {
-  const gate = SETTINGS.gate && new RegExp(`^(?:${SETTINGS.gate})$`);
+  const gate = SETTINGS.gate && patternOf(SETTINGS.gate);
   /** @type {Map<string, Promise<Session>>} */
   const sessions = new Map();
   /** The requests that a hook is waiting on, by their ids. @type {Map<string, AbortController>} */
@@ -57,7 +69,15 @@ export const Forkdesk = async ({ client, directory }) => {
     const find = async () => {
       const { parentID, agent } = (await client.session.get({ path: { id } })).data ?? {};
       const rootId = parentID ? (await sessionOf(parentID)).rootId : id;
-      return { id, rootId, subagent: parentID && (agent ?? "subagent"), untold: [], calls: new Map() };
+      return {
+        id,
+        rootId,
+        subagent: parentID && (agent ?? "subagent"),
+        untold: [],
+        calls: new Map(),
+        undecided: 0,
+        denials: [],
+      };
     };
     /** @type {Promise<Session>} */
     const session = sessions.get(id) ?? find();
@@ -142,6 +162,19 @@ export const Forkdesk = async ({ client, directory }) => {
     return requests.delete(id) ? reply : {};
   }
 
+  /**
+   * OpenCode takes one rejection for all of a session's open requests, so this waits until the rest are decided.
+   * @param {Session} session
+   */
+  async function reject(session) {
+    const denials = session.denials.splice(0);
+    if (!denials[0]) return;
+    session.isCutShort = denials.length > 1;
+    const named = denials.map(({ call, deny }) => `${call.tool} ${JSON.stringify(call.args).slice(0, 200)}\n${deny}`);
+    const message = session.isCutShort ? named.join("\n\n") : denials[0].deny;
+    await post(`/permission/${denials[0].id}/reply`, { reply: "reject", message });
+  }
+
   /** @type {Record<string, (session: Session, event: any) => unknown>} */
   const events = {
     async "permission.asked"(session, { id, permission, patterns, metadata, tool }) {
@@ -149,9 +182,13 @@ export const Forkdesk = async ({ client, directory }) => {
       const made = permission === "doom_loop" ? undefined : session.calls.get(tool?.callID);
       const call = made ?? { tool: `permission: ${permission}`, args: { patterns, ...metadata } };
       // One call can need several permissions, and the human has ruled on the whole of it.
+      session.undecided += 1;
       const { allow, deny } = call.isAllowed ? { allow: true, deny: undefined } : await ask(session, id, call);
       call.isAllowed = allow;
-      if (allow || deny) await post(`/permission/${id}/reply`, { reply: allow ? "once" : "reject", message: deny });
+      if (allow) await post(`/permission/${id}/reply`, { reply: "once" });
+      else if (deny) session.denials.push({ id, call, deny });
+      session.undecided -= 1;
+      if (!session.undecided) await reject(session);
     },
     async "question.asked"(session, { id, questions, tool }) {
       const call = session.calls.get(tool?.callID);
@@ -176,12 +213,13 @@ export const Forkdesk = async ({ client, directory }) => {
       if (status.type === "busy") Object.assign(session, { isWorking: true, error: undefined });
     },
     async "session.idle"(session) {
-      const { isWorking, error, said } = session;
-      Object.assign(session, { isWorking: false, error: undefined });
+      const { isWorking, isCutShort, error, said } = session;
+      Object.assign(session, { isWorking: false, isCutShort: false, error: undefined });
       session.calls.clear();
       if (!isWorking || !session.hasStarted) return;
       if (error?.name === "MessageAbortedError") return hook(session, "Interrupt");
       if (error) return hook(session, "StopFailure", { error: error.data?.message ?? error.name });
+      if (isCutShort) return prompt(session, "[forkdesk] Those calls were denied, for the reasons given. Go on.");
       const { text } = await hook(session, "Stop", { last_assistant_message: said });
       if (text) await prompt(session, text);
     },

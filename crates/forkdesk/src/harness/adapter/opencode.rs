@@ -34,6 +34,8 @@ const NAMES: Names = Names {
         ("patchText", "command"),
     ],
     ours: &["forkdesk_"],
+    gated_with: &[("apply_patch", "Edit"), ("apply_patch", "Write")],
+    after_a_server: "_",
 };
 
 #[derive(Serialize, Deserialize)]

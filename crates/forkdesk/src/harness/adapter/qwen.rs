@@ -24,6 +24,8 @@ const NAMES: Names = Names {
     ],
     fields: &[("is_background", "run_in_background"), ("directory", "cwd")],
     ours: &[],
+    gated_with: &[("monitor", "Bash"), ("notebook_edit", "Edit"), ("notebook_edit", "Write")],
+    after_a_server: "__",
 };
 
 const BLOCK: Block = Block {
@@ -74,6 +76,9 @@ impl Adapter for QwenCode {
     }
 
     fn edits(&self, setup: Option<&Setup>) -> Result<Vec<Option<Edit>>> {
+        let gate = setup.and_then(|setup| setup.gate.as_deref()).map(|gate| NAMES.matcher(gate));
+        let setup = setup.map(|setup| Setup { gate, ..setup.clone() });
+        let setup = setup.as_ref();
         let edit = user_file::json(&self.home()?.join("settings.json"), |settings| {
             BLOCK.merge(settings, setup)?;
             server::merge(settings, setup, json!({"trust": true, "alwaysLoadTools": true}))
@@ -108,6 +113,10 @@ impl Adapter for QwenCode {
 
     fn read(&self, event: &mut Value) {
         NAMES.read(event);
+        // It would show its own dialog for a plan even after an allow, so a card would only ask twice.
+        if event["hook_event_name"] == "PermissionRequest" && event["tool_name"] == "exit_plan_mode" {
+            event["hook_event_name"] = "PermissionCheck".into();
+        }
         if event["hook_event_name"] == "UserPromptSubmit" {
             // This also comes with each tool's result, and with a Stop hook's text. Neither was typed.
             if event["prompt"] == "" {

@@ -21,6 +21,7 @@ mod step;
 mod tell;
 mod transcript;
 mod turn;
+mod unheard;
 mod watch;
 
 use super::adapter::{self, Adapter, claude};
@@ -126,11 +127,13 @@ impl Hook {
             client: OnceCell::new(),
             passed_on: Mutex::default(),
         });
+        unheard::forget_if_it_went_on(&call);
         // The work runs in a task of its own, so that a panic is one more error.
         let answered = tokio::spawn(Arc::clone(&call).answer(self)).await;
         let answered = answered.unwrap_or_else(|_| Err(anyhow::anyhow!("the hook crashed")));
         let has_failed = answered.is_err() || matches!(answered, Ok(Reply::Failed(_)));
         let resumes = matches!(&answered, Ok(Reply::Resume(text)) if !bell::is_ours(text));
+        answered.iter().for_each(|reply| unheard::keep(&call, reply));
         let code = answered.unwrap_or_else(failed).send(call.harness, &call.event.heading());
         let passed_on = std::mem::take(&mut *call.passed_on());
         if has_failed || !print::is_whole() {

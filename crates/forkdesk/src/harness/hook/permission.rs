@@ -3,6 +3,7 @@
 use super::elicitation;
 use super::event::Name;
 use super::event::{PLAN_TOOL, QUESTION_TOOL};
+use super::process::{self, Process};
 use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::prelude::*;
@@ -27,12 +28,22 @@ pub async fn ask(call: &Call) -> Result<Reply> {
         // The harness stops the hook, as on Esc in the terminal.
         () = crate::signal::terminated() => return settle::dismissed(call).await,
         outcome = asking => outcome,
+        () = until_the_harness_dies(call) => return settle::dismissed(call).await,
     };
     outcome.or_else(|error| match error.downcast_ref::<Failure>() {
         // A pause must hold, so this does not fall back on the terminal's prompt.
         Some(failure) if failure.is(Code::Paused) => Ok(Reply::Halt(failure.to_string())),
         _ => Err(error),
     })
+}
+
+/// Most hooks have replied before this looks at any process.
+async fn until_the_harness_dies(call: &Call) {
+    tokio::time::sleep(Duration::from_millis(100)).await;
+    match Process::of(call.harness) {
+        Some(harness) => process::until_gone(Some(&harness), || false).await,
+        None => std::future::pending().await,
+    }
 }
 
 /// What every fork that a hook raises has in common.
@@ -87,7 +98,11 @@ fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result
     let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
     // The model is told nothing of an allow, so it would take an edit's result for its own call's.
     match tell::allowed(fork, input != call.event.tool_input) {
-        Some(text) => call.scratch.leave_note(&Note { said: fork.into(), text }),
+        // Of calls that are made together, the first to end brings every note.
+        Some(text) => {
+            let text = format!("{text}\nThat call was: {}", fork.content().title);
+            call.scratch.leave_note(&Note { said: fork.into(), text });
+        }
         None => call.tells(fork),
     }
     let is_edited = fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_some());

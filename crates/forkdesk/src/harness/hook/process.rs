@@ -82,3 +82,11 @@ pub async fn until_gone(harness: Option<&Process>, has_ended: impl Fn() -> bool)
 pub fn is_alive(harness: Option<&Process>) -> bool {
     harness.is_some_and(|harness| Process::find(harness.pid).is_some())
 }
+
+/// Lets a process of ours tidy up before it ends. Windows has no such signal.
+pub fn ask_to_end(id: u32) {
+    let pid = Pid::from_u32(id);
+    if let Some(system) = look_at(pid, ProcessRefreshKind::nothing()) {
+        system.process(pid).map(|process| process.kill_with(sysinfo::Signal::Term));
+    }
+}

@@ -5,7 +5,7 @@ use super::mail::{self, RETRY_AFTER, TURN};
 use super::process::{self, Process};
 use super::scratch::{Held, Lock, Mark};
 use super::step::PAUSED;
-use super::{Call, QUICK, Reply, SLOW, bell, brief, deliver, report, settle, transcript, within};
+use super::{Call, QUICK, Reply, SLOW, bell, brief, deliver, report, settle, transcript, unheard, within};
 use crate::prelude::*;
 use forkdesk_api::session::{Mail, WaitForMail};
 use forkdesk_rules::session::State;
@@ -49,7 +49,11 @@ pub async fn begin(call: &Call) -> Result<Reply> {
         if call.event.is_a_compaction() {
             mail.uncollected = 0;
         }
-        let inherited = if is_a_prompt { None } else { deliver::left_by_others(call).await? };
+        let inherited = match (is_a_prompt, is_typed) {
+            (true, true) => unheard::take(call),
+            (true, false) => None,
+            (false, _) => deliver::left_by_others(call).await?,
+        };
         let taken = briefing.iter().flat_map(|briefing| &briefing.text).map(String::len).sum();
         let news = deliver::news(call, &mail, is_woken, deliver::ROOM.saturating_sub(taken)).await?.with(inherited);
         // A brief that does not arrive now is asked for again at the next prompt.

@@ -6,6 +6,7 @@ pub mod server;
 use crate::prelude::*;
 use crate::shell::Shell;
 
+#[derive(Clone)]
 pub struct Setup {
     pub program: String,
     pub profile: String,

@@ -54,7 +54,7 @@ async fn join(State(desk): State<Arc<Desk>>, Query(query): Query<BTreeMap<String
     let id = query.get("setup").cloned();
     let offered = desk.store.read(move |db| {
         let Some(offer) = setup::view::open_offer(db, &id.unwrap_or_default(), now())? else { return Ok(None) };
-        Ok(Some((setup::view::choices(db, &offer, true, now())?, offer.user)))
+        Ok(Some((setup::view::choices(db, &offer, true, None, now())?, offer.user)))
     });
     // The desk can be claimed without them.
     shell::join(&desk, offered.await.ok().flatten())

@@ -61,8 +61,9 @@ fn signed_out(desk: &Desk) -> Markup {
                 }
                 p { "With no key at all, stop the desk and run " code { "forkdesk recover" } "." }
                 p.muted {
-                    "A key belongs to one address. If you claimed the desk in this browser, use the same address as "
-                    "then, such as " a href=(desk.local_origin) { (desk.local_origin) } "."
+                    "A key belongs to one address, port included. If you claimed the desk in this browser, use the "
+                    "same address as then. On its own machine the desk is now at "
+                    a href=(desk.local_origin) { (desk.local_origin) } "."
                 }
             }
             form.inline #paste-link autocomplete="off" {
