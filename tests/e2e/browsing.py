@@ -96,7 +96,8 @@ def overflows_sideways(page):
 
 def catch_up(page):
     """Returns once the page has drawn the desk as it is now."""
-    page.evaluate("import('/assets/js/live.js').then((live) => live.refresh())")
+    live = "new URL('live.js', document.querySelector('script[type=module]').src)"
+    page.evaluate(f"import({live}).then((live) => live.refresh())")
 
 
 def skip_undo(page, fork):

@@ -61,6 +61,18 @@ def test_the_desk_opens_even_if_its_first_request_stalls(desk, new_page, path):
     assert held
 
 
+def test_the_first_view_is_asked_for_before_the_scripts_have_come(desk, agent, page):
+    agent.ask("Which?")
+    page.goto("about:blank")
+    scripts, views = [], []
+    page.route("**/assets/js/main.js", lambda route: scripts.append(route))
+    page.route("**/ui/view", lambda route: route.abort() if views else views.append(route) or route.continue_())
+    page.goto(desk.url, wait_until="commit")
+    eventually(lambda: page.title() and scripts and views)
+    scripts[0].continue_()
+    expect(page.locator("article.fork")).to_contain_text("Which?")
+
+
 def test_a_module_that_fails_to_load_is_fetched_again_and_then_reported(desk, new_page):
     page, failures = new_page(), [1]
 

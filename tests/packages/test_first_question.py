@@ -54,5 +54,7 @@ def test_cargo_install_from_a_git_url(machine, model, tmp_path):
     """This installs the last commit, unoptimised unless FORKDESK_TEST_PROFILE says `release`."""
     profile = os.environ.get("FORKDESK_TEST_PROFILE", "dev")
     install = ["cargo", "install", "-q", "--locked", "--git", ROOT.as_uri(), "--root", tmp_path / "cargo"]
-    subprocess.run([*install, "--profile", profile, "forkdesk"], cwd=tmp_path, check=True)
+    setting = "env.AWS_LC_SYS_NO_JITTER_ENTROPY='1'"
+    assert f'--config "{setting}"' in (ROOT / "docs/installing.md").read_text()
+    subprocess.run([*install, "--config", setting, "--profile", profile, "forkdesk"], cwd=tmp_path, check=True)
     get_there(machine, model, tmp_path / "cargo/bin/forkdesk")

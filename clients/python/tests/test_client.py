@@ -146,7 +146,7 @@ def test_retries_follow_what_the_desk_declares(connect, server):
     with serving(lose_first_replies) as url:
         desk = connect(url=url)
         desk.call("page.create", name="Notes", text="One.")
-        assert desk.call("page.append", name="Notes", text="Two.")["page"]["text"].count("Two.") == 1
+        assert desk.call("page.append", name="Notes", text="Two.")["page"]["bytes"] == len("One.Two.")
         with pytest.raises(Unreachable):
             desk.call("leave")
     assert seen.count("/v1/leave") == 1

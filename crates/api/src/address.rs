@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use reqwest::Url;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
@@ -31,7 +31,9 @@ pub fn http_client(url: &Url) -> reqwest::Result<reqwest::Client> {
         .connect_timeout(Duration::from_secs(5))
         .redirect(reqwest::redirect::Policy::none());
     if url.host_str().is_some_and(is_loopback) {
-        builder = builder.no_proxy();
+        // Asking the system what `localhost` means would take a thread, and longer than the call.
+        let loopback = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()].map(|ip| SocketAddr::new(ip, 0));
+        builder = builder.no_proxy().resolve_to_addrs("localhost", &loopback);
     }
     if url.scheme() == "http" {
         // Loading the system's certificates takes longer than a whole call on loopback.

@@ -18,7 +18,7 @@ pub async fn fetch(from: &str, folder: &Path, mut progress: impl FnMut(u64)) -> 
     let mut done = 0;
     for file in &FILES {
         let [looked_in, written_to] = [folder, folder].map(PathBuf::from);
-        if spawn_blocking(move || file.read(&looked_in).is_err()).await? {
+        if spawn_blocking(move || file.open(&looked_in).is_err()).await? {
             let url = format!("{}/{MODEL}/resolve/{REVISION}/{}", from.trim_end_matches('/'), file.name);
             let content = download(&url, file, |bytes| progress(done + bytes)).await;
             let content = content.with_context(|| format!("cannot fetch {}", file.name))?;

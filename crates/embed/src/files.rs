@@ -4,6 +4,7 @@
 
 use anyhow::{Context, Result, ensure};
 use aws_lc_rs::digest::{SHA256, digest};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -36,9 +37,13 @@ pub const MEGABYTES: u64 = BYTES.div_ceil(1_000_000);
 const EARLIER_WEIGHTS_BYTES: u64 = 90_868_376;
 
 impl File {
-    pub fn read(&self, folder: &Path) -> Result<Vec<u8>> {
-        let content = std::fs::read(folder.join(self.name)).with_context(|| format!("cannot read {}", self.name))?;
-        self.check(&content).map(|()| content)
+    /// Returns the open file, and its checked content.
+    pub fn open(&self, folder: &Path) -> Result<(std::fs::File, Vec<u8>)> {
+        let unreadable = || format!("cannot read {}", self.name);
+        let mut file = std::fs::File::open(folder.join(self.name)).with_context(unreadable)?;
+        let mut content = Vec::new();
+        file.read_to_end(&mut content).with_context(unreadable)?;
+        self.check(&content).map(|()| (file, content))
     }
 
     pub fn check(&self, content: &[u8]) -> Result<()> {

@@ -1,8 +1,9 @@
 //! Turns text into vectors: one for the whole, and one for each word as it is used there.
 
-use crate::files::{TOKENIZER, WEIGHTS};
+use crate::files::TOKENIZER;
 use crate::network::Network;
 use crate::vector::Vector;
+use crate::words;
 use anyhow::{Result, anyhow};
 use ndarray::{Array1, Axis};
 use std::collections::BTreeMap;
@@ -39,21 +40,21 @@ pub struct Embedding {
 }
 
 /// The sum of each term's vectors.
-type Words = BTreeMap<String, Array1<f32>>;
+type Sums = BTreeMap<String, Array1<f32>>;
 
 impl Model {
     pub fn load(folder: &Path, term_of: TermOf) -> Result<Self> {
-        let mut tokenizer = Tokenizer::from_bytes(TOKENIZER.read(folder)?).map_err(|error| anyhow!(error))?;
+        let mut tokenizer = Tokenizer::from_bytes(TOKENIZER.open(folder)?.1).map_err(|error| anyhow!(error))?;
         let truncation = TruncationParams { max_length: MOST_TOKENS, ..TruncationParams::default() };
         tokenizer.with_truncation(Some(truncation)).map_err(|error| anyhow!(error))?;
-        let network = Network::load(&WEIGHTS.read(folder)?)?;
+        let network = Network::load(folder)?;
         let model = Self { tokenizer, network, term_of, empty_question: Vec::new() };
         Ok(Self { empty_question: model.document(&[EMPTY_QUESTION.into()])?.pieces, ..model })
     }
 
     /// Returns `None` for a text that the model cannot read.
     pub fn question(&self, text: &str) -> Result<Option<Embedding>> {
-        let mut words = Words::new();
+        let mut words = Sums::new();
         let Some(whole) = self.read(text, &mut words)?.filter(|_| !words.is_empty()) else { return Ok(None) };
         let words = words.into_iter().map(|(term, sum)| (term, Vector::towards(sum.view()))).collect();
         Ok(Some(Embedding { vagueness: whole.first_of(&self.empty_question), whole, words }))
@@ -61,21 +62,21 @@ impl Model {
 
     pub fn document(&self, pieces: &[String]) -> Result<Vectors> {
         let mut vectors = Vectors::default();
-        let mut words = Words::new();
+        let mut words = Sums::new();
         for piece in pieces {
             vectors.pieces.extend(self.read(piece, &mut words)?.iter().flat_map(Vector::to_bytes));
         }
-        vectors.words.extend(words.values().flat_map(|sum| Vector::towards(sum.view()).to_bytes()));
+        vectors.words = words::to_bytes(words.values().map(|sum| Vector::towards(sum.view())), &vectors.pieces);
         Ok(vectors)
     }
 
     /// Returns the vector of the whole text, and adds those of its words to `words`.
-    fn read(&self, text: &str, words: &mut Words) -> Result<Option<Vector>> {
+    fn read(&self, text: &str, words: &mut Sums) -> Result<Option<Vector>> {
         if !is_mostly_latin(text) {
             return Ok(None);
         }
         let encoding = self.tokenizer.encode(text, true).map_err(|error| anyhow!(error))?;
-        let states = self.network.forward(encoding.get_ids());
+        let states = self.network.forward(encoding.get_ids())?;
         let offsets = encoding.get_offsets();
         let mut first = 0;
         for tokens in encoding.get_word_ids().chunk_by(|a, b| a == b) {

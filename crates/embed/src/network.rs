@@ -1,16 +1,24 @@
 //! The ModernBERT network of granite-embedding-small-english-r2, for one text at a time and on one core.
 
-use anyhow::{Result, ensure};
-use half::bf16;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
+use crate::dense::{Dense, rows_of};
+use crate::files::WEIGHTS;
+use anyhow::{Context, Result, ensure};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_vecmath::{Gelu, Softmax};
 use safetensors::SafeTensors;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 pub const WIDTH: usize = 384;
 const INNER_WIDTH: usize = 1536;
 const HEADS: usize = 12;
 const HEAD_WIDTH: usize = WIDTH / HEADS;
 const LAYERS: usize = 12;
-const VOCABULARY: usize = 50368;
+const HALF: usize = HEAD_WIDTH / 2;
 const EPSILON: f32 = 1e-5;
 const COLUMNS: Axis = Axis(1);
 
@@ -26,8 +34,9 @@ const FAR: Sight = Sight { reach: usize::MAX, rotation_base: 80_000.0 };
 const NEAR: Sight = Sight { reach: 64, rotation_base: 10_000.0 };
 
 pub struct Network {
-    /// Only a few rows are used at a time, so these stay at half the size.
-    tokens: Array2<bf16>,
+    /// Two fifths of the file is a row for each token there is. A text needs few, so they stay on the disk.
+    file: Mutex<File>,
+    first_token_at: usize,
     first_norm: Array1<f32>,
     layers: Vec<Layer>,
     last_norm: Array1<f32>,
@@ -37,38 +46,44 @@ struct Layer {
     sight: Sight,
     /// The first layer has none.
     attention_norm: Option<Array1<f32>>,
-    queries_keys_values: Array2<f32>,
-    attended: Array2<f32>,
+    queries_keys_values: Dense,
+    attended: Dense,
     inner_norm: Array1<f32>,
-    inner_and_gate: Array2<f32>,
-    output: Array2<f32>,
+    inner_and_gate: Dense,
+    output: Dense,
+}
+
+/// The file holds bfloat16s, which are the upper halves of ordinary floats.
+fn numbers_in(bytes: &[u8]) -> Array1<f32> {
+    bytes.as_chunks().0.iter().map(|pair| f32::from_bits(u32::from(u16::from_le_bytes(*pair)) << 16)).collect()
 }
 
 struct Weights<'a>(SafeTensors<'a>);
 
 impl Weights<'_> {
-    fn numbers(&self, name: &str, count: usize) -> Result<Array1<bf16>> {
+    fn numbers(&self, name: &str, count: usize) -> Result<Array1<f32>> {
         let bytes = self.0.tensor(&format!("{name}.weight"))?.data();
         ensure!(bytes.len() == 2 * count, "{name} has the wrong size");
-        Ok(bytes.as_chunks().0.iter().map(|pair| bf16::from_le_bytes(*pair)).collect())
+        Ok(numbers_in(bytes))
     }
 
     fn norm(&self, name: &str) -> Result<Array1<f32>> {
-        Ok(self.numbers(name, WIDTH)?.mapv(f32::from))
+        self.numbers(name, WIDTH)
     }
 
-    fn dense(&self, name: &str, from: usize, to: usize) -> Result<Array2<f32>> {
-        let rows = self.numbers(name, from * to)?.mapv(f32::from).into_shape_with_order((to, from))?;
-        Ok(rows.t().as_standard_layout().into_owned())
+    fn dense(&self, name: &str, from: usize, to: usize) -> Result<Dense> {
+        Ok(Dense::new(self.numbers(name, from * to)?.into_shape_with_order((to, from))?))
     }
 }
 
 impl Network {
-    pub fn load(safetensors: &[u8]) -> Result<Self> {
-        let weights = Weights(SafeTensors::deserialize(safetensors)?);
-        let tokens = weights.numbers("embeddings.tok_embeddings", VOCABULARY * WIDTH)?;
+    pub fn load(folder: &Path) -> Result<Self> {
+        let (file, content) = WEIGHTS.open(folder)?;
+        let weights = Weights(SafeTensors::deserialize(&content)?);
+        let tokens = weights.0.tensor("embeddings.tok_embeddings.weight")?.data();
         Ok(Self {
-            tokens: tokens.into_shape_with_order((VOCABULARY, WIDTH))?,
+            file: file.into(),
+            first_token_at: tokens.as_ptr().addr() - content.as_ptr().addr(),
             first_norm: weights.norm("embeddings.norm")?,
             layers: (0..LAYERS).map(|number| Layer::load(&weights, number)).collect::<Result<_>>()?,
             last_norm: weights.norm("final_norm")?,
@@ -76,14 +91,23 @@ impl Network {
     }
 
     /// Returns a row for each token.
-    pub fn forward(&self, tokens: &[u32]) -> Array2<f32> {
-        let rows = Vec::from_iter(tokens.iter().map(|token| *token as usize));
-        let mut states = normalised(&self.tokens.select(Axis(0), &rows).mapv(f32::from), &self.first_norm);
+    pub fn forward(&self, tokens: &[u32]) -> Result<Array2<f32>> {
+        let mut states = normalised(&self.look_up(tokens).context("cannot read the model's file")?, &self.first_norm);
         for layer in &self.layers {
             states += &layer.attend(&states);
             states += &layer.feed_forward(&states);
         }
-        normalised(&states, &self.last_norm)
+        Ok(normalised(&states, &self.last_norm))
+    }
+
+    fn look_up(&self, tokens: &[u32]) -> Result<Array2<f32>> {
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut rows = vec![[0; 2 * WIDTH]; tokens.len()];
+        for (token, row) in tokens.iter().zip(&mut rows) {
+            file.seek(SeekFrom::Start((self.first_token_at + *token as usize * row.len()) as u64))?;
+            file.read_exact(row)?;
+        }
+        Ok(numbers_in(rows.as_flattened()).into_shape_with_order((tokens.len(), WIDTH))?)
     }
 }
 
@@ -102,23 +126,23 @@ impl Layer {
     }
 
     fn attend(&self, states: &Array2<f32>) -> Array2<f32> {
-        let normalised = self.attention_norm.as_ref().map(|norm| normalised(states, norm));
-        let mut projected = normalised.as_ref().unwrap_or(states).dot(&self.queries_keys_values);
-        rotate(projected.view_mut().split_at(COLUMNS, 2 * WIDTH).0, self.sight.rotation_base);
+        let normalised = self.attention_norm.as_ref().map_or_else(|| states.clone(), |norm| normalised(states, norm));
+        let mut projected = self.queries_keys_values.apply(normalised);
+        rotate(&mut projected, self.sight.rotation_base);
         let mut mixed = Array2::zeros(states.dim());
         let parts = Vec::from_iter(projected.axis_chunks_iter(COLUMNS, HEAD_WIDTH));
         for (head, mut output) in mixed.axis_chunks_iter_mut(COLUMNS, HEAD_WIDTH).enumerate() {
             let [queries, keys, values] = [0, 1, 2].map(|part| parts[part * HEADS + head]);
             output.assign(&attention(queries, keys, self.sight.reach).dot(&values));
         }
-        mixed.dot(&self.attended)
+        self.attended.apply(mixed)
     }
 
     fn feed_forward(&self, states: &Array2<f32>) -> Array2<f32> {
-        let both = normalised(states, &self.inner_norm).dot(&self.inner_and_gate);
+        let mut both = self.inner_and_gate.apply(normalised(states, &self.inner_norm));
+        rows_of(&mut both).for_each(|row| Gelu {}.map_mut(&mut row[..INNER_WIDTH]));
         let (inner, gate) = both.view().split_at(COLUMNS, INNER_WIDTH);
-        let gelu = |x: f32| x * (1.0 + libm::erff(x * std::f32::consts::FRAC_1_SQRT_2)) / 2.0;
-        Zip::from(inner).and(gate).map_collect(|inner, gate| gelu(*inner) * gate).dot(&self.output)
+        self.output.apply(&inner * &gate)
     }
 }
 
@@ -132,15 +156,15 @@ fn normalised(states: &Array2<f32>, weight: &Array1<f32>) -> Array2<f32> {
     states
 }
 
-/// Turns the two halves of each head by an angle that grows with the token's position.
-fn rotate(mut heads: ArrayViewMut2<'_, f32>, base: f32) {
-    const HALF: usize = HEAD_WIDTH / 2;
-    for (position, mut row) in heads.rows_mut().into_iter().enumerate() {
-        for pair in 0..HALF {
-            let (sin, cos) = (position as f32 / base.powf(pair as f32 / HALF as f32)).sin_cos();
-            for at in (pair..row.len()).step_by(HEAD_WIDTH) {
-                let (x, y) = (row[at], row[at + HALF]);
-                (row[at], row[at + HALF]) = (x * cos - y * sin, y * cos + x * sin);
+/// Turns the two halves of each head's queries and keys by angles that grow with the token's position.
+fn rotate(projected: &mut Array2<f32>, base: f32) {
+    let speeds: [f32; HALF] = std::array::from_fn(|pair| base.powf(-(pair as f32) / HALF as f32));
+    for (position, row) in rows_of(projected).enumerate() {
+        let turns = speeds.map(|speed| (position as f32 * speed).sin_cos());
+        for head in row[..2 * WIDTH].as_chunks_mut::<HEAD_WIDTH>().0 {
+            for (pair, (sin, cos)) in turns.iter().enumerate() {
+                let (x, y) = (head[pair], head[pair + HALF]);
+                (head[pair], head[pair + HALF]) = (x * cos - y * sin, y * cos + x * sin);
             }
         }
     }
@@ -148,13 +172,13 @@ fn rotate(mut heads: ArrayViewMut2<'_, f32>, base: f32) {
 
 /// The share of its attention that each token gives to each other.
 fn attention(queries: ArrayView2<'_, f32>, keys: ArrayView2<'_, f32>, reach: usize) -> Array2<f32> {
-    let mut shares = queries.dot(&keys.t()) / (HEAD_WIDTH as f32).sqrt();
-    for (position, mut row) in shares.rows_mut().into_iter().enumerate() {
-        let out_of_reach = row.indexed_iter_mut().filter(|(other, _)| other.abs_diff(position) > reach);
-        out_of_reach.for_each(|(_, score)| *score = f32::NEG_INFINITY);
-        let most = row.fold(f32::MIN, |most, score| most.max(*score));
-        row.mapv_inplace(|score| (score - most).exp());
-        row /= row.sum();
+    let mut shares = Array2::zeros((queries.nrows(), keys.nrows()));
+    general_mat_mul((HEAD_WIDTH as f32).sqrt().recip(), &queries, &keys.t(), 0.0, &mut shares);
+    for (position, row) in rows_of(&mut shares).enumerate() {
+        let within = position.saturating_sub(reach)..row.len().min(position.saturating_add(reach).saturating_add(1));
+        row[..within.start].fill(0.0);
+        row[within.end..].fill(0.0);
+        Softmax::new_mut(&mut row[within]).dispatch();
     }
     shares
 }

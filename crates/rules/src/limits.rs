@@ -34,7 +34,7 @@ pub const ACTION_BYTES: usize = 1024 * KB;
 pub const DISK_BYTES: usize = 512 * KB;
 pub const RULE_FIELDS_BYTES: usize = 8 * KB;
 pub const RECORD_BYTES: usize = 2048 * KB;
-/// Of all the letters of one mission, which is read whole for each new one.
+/// Of all the letters of one mission.
 pub const MISSION_BYTES: usize = 1024 * KB;
 pub const LOG_END_BYTES: usize = 3 * KB;
 pub const PIECE_BYTES: usize = 128 * KB;

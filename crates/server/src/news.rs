@@ -5,6 +5,7 @@ use crate::core::prelude::*;
 use crate::fork::collect::hand_over;
 use forkdesk_api::news::{Item, NEWS, News, Since};
 use forkdesk_rules::commons::ticket;
+use forkdesk_rules::fork::Ruling;
 use forkdesk_store::{commons, fork, ledger, mission};
 use std::collections::btree_map::Entry;
 
@@ -19,9 +20,15 @@ fn add(news: &mut News, fork: &Fork, seq: i64) {
     fn item<T: Clone>(fork: &Fork, what: &T) -> Item<T> {
         Item { fork: fork.id.clone(), title: fork.content().title.clone(), what: what.clone() }
     }
+    // A ruling that was recorded by itself has a title of its own, and an item has room for one.
+    let of_ruling = |ruling: &Ruling| {
+        let mut item = item(fork, ruling);
+        item.title = item.what.title.take().unwrap_or(item.title);
+        item
+    };
     let rulings = fork.superseded.iter().chain(&fork.ruling);
-    news.rulings.extend(rulings.filter(|ruling| ruling.seq == seq).map(|ruling| item(fork, ruling)));
-    news.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(|ruling| item(fork, ruling)));
+    news.rulings.extend(rulings.filter(|ruling| ruling.seq == seq).map(of_ruling));
+    news.refused.extend(fork.refused.last().filter(|_| fork.refused_seq == seq).map(of_ruling));
     news.remarks.extend(fork.remarks.iter().filter(|remark| remark.seq == seq).map(|remark| item(fork, remark)));
     news.reopened.extend(fork.reopened.iter().filter(|again| again.seq == seq).map(|again| item(fork, again)));
     news.stale.extend(fork.stale.iter().filter(|stale| stale.seq == seq).map(|stale| item(fork, stale)));

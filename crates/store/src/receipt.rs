@@ -5,13 +5,34 @@
 
 use crate::engine::prelude::*;
 use crate::upkeep::verify::Replay;
-use crate::{fork, identity, key, ledger, standing};
+use crate::{fork, identity, key, ledger, schema, standing};
 use forkdesk_rules::fork::{Fork, Ruling};
 use forkdesk_rules::identity::Identity;
-use forkdesk_rules::key::Key;
+use forkdesk_rules::key::{Key, NewKey};
 use forkdesk_rules::ledger::Exported;
 use forkdesk_rules::standing::Standing;
 use serde::Serialize;
+use std::sync::{Mutex, PoisonError};
+use std::thread::JoinHandle;
+
+/// What the receipt of a tool call needs. Those that gain columns come first, since each change rereads the rest.
+const USUAL_TABLES: &[&str] = &[
+    "identities",
+    "collections",
+    "entries",
+    "parts",
+    "statements",
+    "keys",
+    "invites",
+    "key_entries",
+    "forks",
+    "fork_entries",
+    "fork_counts",
+    "standing_rules",
+    "documents",
+    "followers",
+    "snoozes",
+];
 
 /// The desk's opening, and the keys from its last recovery up to entry `seq`.
 fn chain_of_keys(db: &dyn Db, seq: i64) -> Result<Vec<Entry>> {
@@ -64,6 +85,21 @@ fn unproved(why: &str) -> Error {
     Error::Damaged(format!("the receipt {why}"))
 }
 
+static PREPARED: Mutex<Option<JoinHandle<Result<Replay>>>> = Mutex::new(None);
+
+/// A hook waits for this, and making every table would take longer than the audit.
+fn usual_store() -> Result<Replay> {
+    Replay::start(false, |db| schema::define_only(db, USUAL_TABLES))
+}
+
+/// Makes the scratch store for the next check on another thread, while the caller waits for the desk.
+pub fn prepare() {
+    let mut prepared = PREPARED.lock().unwrap_or_else(PoisonError::into_inner);
+    if prepared.is_none() {
+        *prepared = std::thread::Builder::new().spawn(usual_store).ok();
+    }
+}
+
 /// Audits a receipt's entries, and returns the store that they make with the last of them.
 fn audit(entries: Vec<Exported>, root: &str) -> Result<(Replay, Entry)> {
     let mut entries: Vec<Entry> = entries.into_iter().map(Exported::open).collect::<Result<_, _>>()?;
@@ -71,25 +107,32 @@ fn audit(entries: Vec<Exported>, root: &str) -> Result<(Replay, Entry)> {
         return Err(unproved("is out of order"));
     }
     let last = entries.pop().ok_or_else(|| unproved("does not end in a ruling"))?;
+    let prepared = PREPARED.lock().unwrap_or_else(PoisonError::into_inner).take();
+    let usual = prepared.and_then(|thread| thread.join().ok()).unwrap_or_else(usual_store)?;
+    let replay = replay(usual, &entries, &last, root);
+    let replay = replay.or_else(|_| self::replay(Replay::start(false, schema::migrate)?, &entries, &last, root))?;
+    Ok((replay, last))
+}
+
+fn replay(replay: Replay, entries: &[Entry], last: &Entry, root: &str) -> Result<Replay> {
     let ruled = match &last.body.event {
         Event::ForkRuled { fork, .. } => Some(fork),
         Event::InstructionGiven { .. } => None,
         _ => return Err(unproved("does not end in a ruling")),
     };
-    let replay = Replay::start(false)?;
-    for entry in &entries {
+    for entry in entries {
         match &entry.body.event {
             // The ruling quotes `shown`, so a lie about the fork's story can only make it fail.
             event if ruled.is_some() && event.fork() == ruled => replay.record(entry)?,
             Event::DeskRecovered {} => return Err(unproved("includes a recovery, so it has two root keys")),
-            _ => replay.audit(entry)?,
+            _ => replay.audit(entry, &NewKey::signed)?,
         }
     }
     if key::root(replay.db())?.as_deref() != Some(root) {
         return Err(unproved("was made under another root key than the one that you trust"));
     }
-    replay.audit(&last)?;
-    Ok((replay, last))
+    replay.audit(last, &NewKey::signed)?;
+    Ok(replay)
 }
 
 /// What an instruction's receipt proves: that `human` signed `entry` at this desk.

@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/008_precedent.sql"),
     include_str!("migrations/009_attachments.sql"),
     include_str!("migrations/010_teams.sql"),
+    include_str!("migrations/011_speed.sql"),
 ];
 /// The search index of a store from before this format is made again.
 const SEARCH_FORMAT: usize = 6;
@@ -87,6 +88,21 @@ pub fn migrate(db: &dyn Db) -> Result<()> {
         keep_unsampled(db, "files", "data")?;
     }
     if before < SEARCH_FORMAT { search::rebuild(db) } else { Ok(()) }
+}
+
+/// Makes only these tables, and only those indexes of theirs that refuse a row.
+pub(crate) fn define_only(db: &dyn Db, tables: &[&str]) -> Result<()> {
+    let code = MIGRATIONS.iter().flat_map(|sql| sql.lines()).filter_map(|line| line.split("--").next());
+    let code = Vec::from_iter(code).join(" ");
+    let mut statements = Vec::from_iter(code.split_inclusive(';').filter_map(|statement| {
+        let table = match Vec::from_iter(statement.split_whitespace().take(6))[..] {
+            ["CREATE" | "ALTER", "TABLE", table, ..] | ["CREATE", "UNIQUE", "INDEX", _, "ON", table] => table,
+            _ => return None,
+        };
+        Some((tables.iter().position(|wanted| *wanted == table)?, statement))
+    }));
+    statements.sort_by_key(|(place, _)| *place);
+    db.script(&String::from_iter(statements.into_iter().map(|(_, statement)| statement)))
 }
 
 fn check_encoding(db: &dyn Db) -> Result<()> {

@@ -56,9 +56,10 @@ pub fn keep(db: &dyn Db, hash: &str, purpose: Purpose, owner: &str, expires_at: 
 
 /// What a secret is for, and its owner.
 pub fn find(db: &dyn Db, hash: &str, now: Timestamp) -> Result<Option<(Purpose, String)>> {
-    let sql = "SELECT purpose, owner FROM secrets WHERE hash = $1 AND (expires_at IS NULL OR expires_at > $2)";
-    let Some((purpose, owner)) = db.pairs::<String, _>(sql, params![hash, now])?.pop() else { return Ok(None) };
-    Ok(purpose.parse().ok().map(|purpose| (purpose, owner)))
+    let sql = "SELECT purpose, owner, expires_at FROM secrets WHERE hash = $1";
+    let found = db.one(sql, params![hash], |mut row| Ok((row.take::<String>()?, row.take()?, row.take()?)))?;
+    let live = found.filter(|(.., expires_at): &(_, _, Option<Timestamp>)| expires_at.is_none_or(|end| now < end));
+    Ok(live.and_then(|(purpose, owner, _)| Some((purpose.parse().ok()?, owner))))
 }
 
 pub fn forget(db: &dyn Db, purpose: Purpose, owner: &str) -> Result<()> {

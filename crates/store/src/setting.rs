@@ -13,7 +13,9 @@ pub(crate) const LAST_REDACTION: &str = "last_redaction";
 pub(crate) const MOVED: &str = "moved";
 pub(crate) const LATEST_TIME: &str = "latest_time";
 /// The last entry that changed a decision, other than one on a tool call.
-pub const PRECEDENT_VERSION: &str = "precedent_version";
+pub(crate) const PRECEDENT_VERSION: &str = "precedent_version";
+/// The last of those that did more than rule on a fork for the first time.
+pub(crate) const PRECEDENT_REVISED: &str = "precedent_revised";
 /// The model and the method that the stored vectors come from.
 pub(crate) const EMBEDDED_BY: &str = "embedded_by";
 /// The last batch of vectors that was stored.

@@ -9,7 +9,7 @@ operations! {
     /// Start a shared page under a name that is free.
     PAGE_CREATE: Write => OnePage = Key("page.create", WRITER).tool(TOOLSET, "page_create");
     /// Add text to the end of a page. It never overwrites anyone's text.
-    PAGE_APPEND: Write => OnePage = Key("page.append", WRITER).tool(TOOLSET, "page_append");
+    PAGE_APPEND: Write => Appended = Key("page.append", WRITER).tool(TOOLSET, "page_append");
     /// Replace a page's whole text. The old text stays in its history.
     PAGE_REPLACE: Write => OnePage = Key("page.replace", Access::AgentOrSigned(Capability::Replace))
         .tool(TOOLSET, "page_replace");
@@ -32,6 +32,12 @@ pub struct PageText {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OnePage {
     pub page: PageText,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Appended {
+    /// `page.get` has its text.
+    pub page: Listed,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

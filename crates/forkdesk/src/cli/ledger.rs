@@ -78,7 +78,7 @@ impl Verify {
     fn check_ledger(&self, printer: Printer) -> Result<()> {
         let (report, replay) = match &self.ledger {
             Some(file) => verify::audit(|visit| each_line(file, visit))?,
-            None => verify::verify_stored(&*self.data.location()?.snapshot()?)?,
+            None => verify::verify_and_keep(&self.data.location()?)?,
         };
         let root = report.root.as_deref().unwrap_or("none: nobody has claimed the desk");
         let is_trusted = self.root.as_ref().is_none_or(|trusted| report.root.as_deref() == Some(trusted.trim()));

@@ -45,7 +45,9 @@ struct Cli {
     profile: String,
 }
 
+// A hook runs at every tool call, so only the command that was asked for has its options built.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Start your desk, open its page, and connect the agents on this machine
     Up(up::Up),

@@ -5,6 +5,7 @@ use crate::prelude::*;
 use forkdesk_api::address::DEFAULT_ADDRESS;
 use forkdesk_server::config::Config;
 use forkdesk_server::core::desk::Desk;
+use forkdesk_server::core::heap;
 use forkdesk_server::features::FEATURES;
 use forkdesk_server::mind::Bridge;
 use forkdesk_server::persona::policy;
@@ -92,8 +93,7 @@ impl Serve {
 
     pub async fn run(self) -> Result<()> {
         start_logging(if self.for_up { LevelFilter::WARN } else { LevelFilter::INFO });
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        give_back_large_buffers();
+        heap::give_back_large_buffers();
         let data = self.data.folder()?;
         let location = self.data.served_location()?;
         let config = Config::load(self.config.as_deref(), &data)?;
@@ -165,13 +165,4 @@ pub fn start_logging(level: LevelFilter) {
     tracing_subscriber::registry().with(lines).with(ours).init();
     // A panic's message may quote what agents sent, too.
     std::panic::set_hook(Box::new(|panic| tracing::error!(at = panic.location().map(ToString::to_string), "panicked")));
-}
-
-/// Once glibc has freed one attachment, it keeps room for several on every thread: 280 MB after eight screenshots.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "`mallopt` takes two numbers and its own lock, and has no safe wrapper")]
-fn give_back_large_buffers() {
-    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 4 << 20), (libc::M_TRIM_THRESHOLD, 8 << 20)] {
-        unsafe { libc::mallopt(setting, bytes) };
-    }
 }

@@ -459,7 +459,9 @@ fn a_model_is_not_sent_the_page_that_it_appends_to() {
     scout.call("page.create", json!({"name": "Notes", "text": "A long history"})).ok();
     let call = json!({"name": "page_append", "arguments": {"name": "Notes", "text": "More"}});
     let told = crate::mcp::result(&scout, "/mcp?toolsets=commons", "tools/call", call);
-    assert_eq!(told["structuredContent"], json!({"page": {"name": "Notes", "version": desk.ledger_length()}}));
+    let page = &told["structuredContent"]["page"];
+    assert_eq!([&page["name"], &page["version"]], [&json!("Notes"), &json!(desk.ledger_length())]);
+    assert!(!told.to_string().contains("history"));
 }
 
 #[test]

@@ -174,7 +174,9 @@ fn a_rebuild_launders_neither_a_forged_ledger_nor_a_shortened_one() {
 
     let cut = format!("DELETE FROM entries WHERE seq = {last}; DELETE FROM parts WHERE seq = {last}");
     desk.sql(&cut);
-    assert_refused(&desk, &["rebuild"], "may have been removed");
+    for command in ["verify", "rebuild"] {
+        assert_refused(&desk, &[command], "may have been removed");
+    }
     on_data(&desk, &["rebuild", "--accept-lost-entries"]).unwrap();
 }
 

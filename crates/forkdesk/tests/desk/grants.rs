@@ -30,6 +30,26 @@ fn a_grant_is_for_one_call_once() {
 }
 
 #[test]
+fn redeeming_collects_a_rules_bare_allow_and_never_a_humans() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    desk.ada.call("standing.add", json!({"scope": {"effect": "allow", "tool": "Bash", "command": "make"}})).ok();
+    let manually = |op: &str, input: Value| {
+        let request = desk.line.request(op).bearer_auth(&agent.token).header("Forkdesk-Collect", "manual");
+        Reply::of(request.json(&input)).ok()
+    };
+    let uncollected = || each(&agent.call("fork.list", json!({"uncollected": true})).ok()["forks"], "id");
+    let [routine, ruled] = ["make", "reboot"]
+        .map(|command| manually("fork.raise", json!({"title": "Run it", "action": shell(command)}))["fork"].take());
+    desk.ada.rule(&ruled, "allow");
+    assert_eq!(uncollected().as_array().unwrap().len(), 2);
+    for fork in [&routine, &ruled] {
+        manually("fork.redeem", json!({"id": fork["id"], "action": fork["action"]}));
+    }
+    assert_eq!(uncollected(), json!([ruled["id"]]));
+}
+
+#[test]
 fn an_edit_replaces_the_call_and_a_change_of_mind_takes_the_grant_back() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");

@@ -46,6 +46,17 @@ fn a_get_changes_nothing_and_shows_no_fork() {
 }
 
 #[test]
+fn only_this_editions_files_are_kept_for_good() {
+    let desk = TestDesk::open();
+    let caching = |path: &str| desk.line.get(path).send().unwrap().headers()["cache-control"].clone();
+    let page = desk.line.get("/").send().unwrap().text().unwrap();
+    let script = page.split('"').find(|part| part.ends_with("/main.js")).unwrap();
+    assert_eq!(caching(script), "max-age=31536000, immutable");
+    assert_eq!(caching("/edition/earlier/assets/js/main.js"), "no-cache");
+    assert_eq!([caching("/"), caching(&script.replace("main", "missing"))], ["no-store"; 2]);
+}
+
+#[test]
 fn one_identity_or_a_bad_token_is_throttled_without_the_others() {
     let desk = TestDesk::with_config("[limits]\nrequests_per_second = 3");
     let (hasty, calm) = (desk.agent("hasty"), desk.agent("calm"));

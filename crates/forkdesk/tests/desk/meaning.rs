@@ -106,6 +106,22 @@ fn a_desk_with_an_earlier_model_fetches_this_one_and_indexes_everything_again() 
 
 #[test]
 #[ignore = "needs the model, which scripts/test fetches"]
+fn a_rebuild_has_damaged_vectors_made_again() {
+    let mut desk = TestDesk::on_sqlite("");
+    let agent = desk.agent("builder");
+    desk.ada.rule(&agent.ask(MANAGED), "keep");
+    give_the_model(&desk);
+    wait_for_the_index(&agent);
+    desk.kill();
+    desk.sql("UPDATE embeddings SET pieces = substr(pieces, 1, 100)");
+    assert!(desk.command(&["rebuild", "--data", "data"]).output().unwrap().status.success());
+    desk.restart();
+    wait_for_the_index(&agent);
+    assert_eq!(titles(&agent, PARAPHRASE), json!([MANAGED]));
+}
+
+#[test]
+#[ignore = "needs the model, which scripts/test fetches"]
 fn the_network_gives_what_the_models_own_library_does() {
     let model = forkdesk_embed::Model::load(&model(), |word| Some(word.into())).unwrap();
     let long = "The committee met on a Tuesday and went through the minutes of the meeting before. ".repeat(8);
@@ -114,9 +130,41 @@ fn the_network_gives_what_the_models_own_library_does() {
         ("Should we run our own MySQL boxes or pay for a managed service?", [5, 0, -8, 2, 7, -5, -3, -2, 4, -5, 3, -2]),
         (&format!("{long}We chose Postgres."), [1, -6, -6, 7, 10, 3, -8, 1, 4, -6, 12, 5]),
     ] {
-        let found = model.question(text).unwrap().unwrap().whole.to_bytes().map(u8::cast_signed);
-        assert!(found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1), "{found:?}");
+        let stored = model.question(text).unwrap().unwrap().whole.to_bytes();
+        let mut found = stored.map(|byte| f32::from(byte.cast_signed()) * 150.0 / 350.0);
+        forkdesk_embed::spread(&mut found);
+        assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected as f32).abs() < 1.5), "{found:?}");
     }
+}
+
+#[test]
+#[ignore = "needs the model, which scripts/test fetches"]
+fn the_sketch_of_a_word_keeps_its_cosines() {
+    let model = forkdesk_embed::Model::load(&model(), |word| Some(word.trim().into())).unwrap();
+    let stored = model.document(&[MANAGED.into()]).unwrap();
+    let sketched = forkdesk_embed::Words::read(&stored.pieces, &stored.words);
+    let words_of = |text| model.question(text).unwrap().unwrap().words.into_values();
+    let exact = Vec::from_iter(words_of(MANAGED).flat_map(|word| word.to_bytes()));
+    for word in words_of(PARAPHRASE).chain(words_of("Which colour is the door?")) {
+        let (found, expected) = (sketched.nearest_to(&word), word.nearest_of(&exact));
+        assert!((found - expected).abs() < 0.04, "{found} {expected}");
+    }
+}
+
+#[test]
+#[ignore = "needs the model, which scripts/test fetches"]
+fn the_oldest_of_more_decisions_than_are_compared_exactly_is_found() {
+    let desk = TestDesk::with_config("[limits]\nrequests_per_second = 0");
+    let agent = desk.agent("builder");
+    import(&agent, MANAGED, "");
+    for thing in ["cache", "queue", "logo", "invoice", "test", "branch", "font", "backup", "index", "token"] {
+        for number in 0..25 {
+            import(&agent, &format!("Rename {thing} {number}"), "");
+        }
+    }
+    give_the_model(&desk);
+    wait_for_the_index(&agent);
+    assert_eq!(titles(&agent, PARAPHRASE)[0], MANAGED);
 }
 
 #[test]

@@ -63,6 +63,30 @@ fn letters_chain_and_a_repeat_gets_the_first_result() {
 }
 
 #[test]
+fn a_long_mission_keeps_its_opening_its_old_letters_and_its_limit() {
+    let desk = TestDesk::with_config("[limits]\nrequests_per_second = 0");
+    let (agent, other) = (desk.agent("builder"), desk.agent("scout"));
+    post(&agent, "m", "executing", json!({"title": "Long work"})).ok();
+    let second = with(letter(&agent, "m", "executing"), json!({"links": ["https://example.com/1"]}));
+    let posted = agent.call("mission.post", second.clone()).ok();
+    let long = json!({"summary": "word ".repeat(6000)});
+    for _ in 0..6 {
+        post(&agent, "m", "executing", long.clone()).ok();
+    }
+    assert_eq!(agent.call("mission.post", second).ok(), posted);
+    assert_eq!(other.call("mission.post", letter(&agent, "m", "executing")).code(), "forbidden");
+    let landing = post(&agent, "m", "merge_wait", proof(set(&agent, "a"))).fork();
+    assert_eq!(landing["title"], "Land “Long work”?");
+    assert_eq!(landing["evidence"]["links"], json!(["https://example.com/1"]));
+
+    let taken = (0..50).take_while(|_| post(&agent, "large", "executing", long.clone()).status == 200).count();
+    assert_eq!((taken, post(&agent, "large", "executing", long).code()), (35, "limit_reached"));
+    let small = (0..10).take_while(|_| post(&agent, "large", "executing", json!({})).status == 200).count();
+    assert_eq!(small, 4);
+    post(&agent, "large", "failed", json!({})).ok();
+}
+
+#[test]
 fn an_agent_cannot_skip_a_phase_or_land_its_own_mission() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");

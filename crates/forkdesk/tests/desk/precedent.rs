@@ -127,6 +127,7 @@ fn a_recorded_ruling_that_supersedes_a_forks_reaches_its_asker() {
         .ok();
     let heard = agent.call("news", json!({"since": fork["seq"]})).ok()["rulings"].take();
     assert_eq!([each(&heard, "words"), each(&heard, "choices")], [json!(["Keep every table."]), json!([[]])]);
+    assert_eq!(each(&heard, "title"), json!(["Retention"]));
     assert_eq!(get(&agent, &fork["ruling"]["id"])["successor"]["title"], "Retention");
 }
 
@@ -229,4 +230,35 @@ fn an_old_ruling_is_offered_even_when_each_of_its_words_has_become_common() {
     // What an earlier raise remembered does not outlive a change of mind.
     desk.ada.rule(&old, "drop");
     assert_eq!(offered("Drop legacy tables?")[0]["choices"], json!(["drop"]));
+}
+
+#[test]
+fn a_desk_that_has_been_running_offers_what_a_restarted_one_does() {
+    const WORDS: [&str; 9] = ["cache", "queue", "table", "index", "cafe", "resume", "legacy", "font", "café"];
+    let title = |number: usize, words: usize| {
+        let word = |step: usize| WORDS[(number * step + number / words + step) % words];
+        format!("Change the {} {} {}?", word(1), word(2), word(5))
+    };
+    let mut desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let offers = || -> Vec<Value> {
+        let ask = |number| json!({"title": title(number, WORDS.len()), "options": options()});
+        (0..9).map(|number| agent.call("fork.preview", ask(number)).ok()["precedents"].take()).collect()
+    };
+    let mut earlier = offers();
+    for round in 0..6 {
+        for number in round * 3..round * 3 + 3 {
+            // Only some rounds have an accent or a change of mind, which both empty the desk's memory.
+            let title = if number == 8 { "Change the café résumé?".into() } else { title(number, WORDS.len() - 1) };
+            let ruled = desk.ada.rule(&agent.raise(&title, json!({"campaign": format!("c{number}")})).fork(), "keep");
+            offers();
+            if number == 14 {
+                desk.ada.rule(&ruled, "drop");
+            }
+        }
+        let running = offers();
+        desk.restart();
+        assert_eq!(running, offers(), "in round {round}");
+        assert_ne!(running, std::mem::replace(&mut earlier, running.clone()));
+    }
 }

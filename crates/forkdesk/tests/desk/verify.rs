@@ -58,7 +58,7 @@ fn plain_edits_are_caught_and_named() {
         ("UPDATE parts SET text = 'For ever.' WHERE name = 'words'", "entry 6 has had its words altered"),
         ("DELETE FROM parts WHERE name = 'words'", "entry 6 fails the audit. It has lost some of its text"),
         ("DELETE FROM entries WHERE seq = 5", "entry 5 is missing"),
-        ("DELETE FROM entries WHERE seq = 6", "differs from the ledger"),
+        ("DELETE FROM entries WHERE seq = 6", "entries may have been removed"),
     ] {
         let (desk, ..) = ruled_desk();
         desk.sql(sql);

@@ -42,7 +42,7 @@ pub fn check<B: Before>(entry: &Entry, name: &str, fork: Option<&Fork>, before: 
         Signatory { human: &human, keys: &keys }.check(key, event, fork)?;
         key.public.clone()
     };
-    signed.check(&key, &before.desk()?, op)?;
+    signed.check_given(before.has_signed(&key, &signed.envelope), &before.desk()?, op)?;
     signed.check_fresh(entry.at())?;
     // An act that was carried over was signed over the history that the restore gave up.
     if let Some(head) = signed.statement.head.as_ref().filter(|_| !entry.is_carried_over()) {

@@ -12,9 +12,10 @@ mod tests;
 use crate::commons::Switch;
 use crate::fork::Fork;
 use crate::identity::Identity;
-use crate::key::{Invite, Key};
+use crate::key::{Invite, Key, NewKey};
 use crate::ledger::Head;
 use crate::ledger::prelude::*;
+use crate::ledger::statement::Envelope;
 use crate::mission::Mission;
 use crate::mission::block::Block;
 use crate::persona::proposal::Proposal;
@@ -41,6 +42,11 @@ pub trait Before {
     fn mission(&self, name: &str) -> Result<Option<Mission>, Self::Error>;
     fn proposal(&self, id: &ProposalId) -> Result<Option<Proposal>, Self::Error>;
     fn is_on(&self, switch: Switch) -> Result<bool, Self::Error>;
+
+    /// This is slow, so a long audit works it out ahead of time.
+    fn has_signed(&self, key: &NewKey, envelope: &Envelope) -> bool {
+        key.signed(envelope)
+    }
 }
 
 pub fn check_link(entry: &Entry, head: &Head) -> Result<(), BadEntry> {

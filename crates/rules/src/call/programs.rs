@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 const TEXT: &str = include_str!("programs.toml");
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/programs.json"));
 
 pub static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut table: Table = toml::from_str(TEXT).expect("a test reads the table");
+    let mut table: Table = serde_json::from_str(JSON).expect("a test reads the table");
     for (family, programs) in std::mem::take(&mut table.families) {
         for program in programs {
             table.index.extend(program.names.split(',').map(|name| (name.trim().to_owned(), table.programs.len())));

@@ -13,6 +13,7 @@ pub struct Listed {
     /// The ledger entry that last changed it.
     pub version: i64,
     pub changed_at: Timestamp,
+    /// What has been written to it, which its limit counts. The line ends that join appends are left out.
     pub bytes: i64,
     #[serde(skip)]
     pub pieces: i64,

@@ -11,11 +11,13 @@ use serde_json::json;
 impl Fork {
     /// `None` if there are no entries. Only the last wording's content is needed.
     pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
-        let mut entries = entries.into_iter();
-        let Some(first) = entries.next() else { return Ok(None) };
-        let mut fork = Self::begin(first)?;
-        entries.try_for_each(|entry| fork.apply(entry))?;
-        Ok(Some(fork))
+        entries.into_iter().try_fold(None, |before, entry| Self::after(before, entry).map(Some))
+    }
+
+    /// One step of [`Self::fold`].
+    pub fn after(before: Option<Self>, entry: &Entry) -> Result<Self, BadEntry> {
+        let Some(mut fork) = before else { return Self::begin(entry) };
+        fork.apply(entry).map(|()| fork)
     }
 
     /// What `shown` must be, given the hash of the stored content.

@@ -254,6 +254,13 @@ impl Fork {
             .fold(self.refused_seq, i64::max)
     }
 
+    /// Whether a standing rule's bare answer is all that there is to tell, so that using its grant collects it.
+    pub fn is_routine(&self) -> bool {
+        let is_bare = |ruling: &Ruling| ruling.rule.is_some() && ruling.words.is_none();
+        let is_last = |ruling: &Ruling| ruling.seq == self.answered_seq();
+        self.remarks.is_empty() && self.ruling.as_ref().is_some_and(|ruling| is_bare(ruling) && is_last(ruling))
+    }
+
     /// What humans have remarked since entry `seq`, in order.
     pub fn remarks_after(&self, seq: i64) -> impl Iterator<Item = &Remark> {
         self.remarks.iter().filter(move |remark| remark.human && remark.seq > seq)

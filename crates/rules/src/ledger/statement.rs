@@ -55,8 +55,12 @@ impl Signed {
 
     /// Proves that `key` signed this for `op` on `desk`.
     pub fn check(&self, key: &NewKey, desk: &str, op: &str) -> Result<(), Refusal> {
+        self.check_given(key.signed(&self.envelope), desk, op)
+    }
+
+    pub(crate) fn check_given(&self, is_signed: bool, desk: &str, op: &str) -> Result<(), Refusal> {
         Code::Unauthenticated.unless(
-            key.signed(&self.envelope),
+            is_signed,
             "The signature does not match. Sign the statement's exact text with the key that `key` names.",
         )?;
         Code::Unauthenticated.unless(

@@ -93,13 +93,21 @@ pub struct Mission {
     /// For a failure: the human who has seen it.
     pub acknowledged_by: Option<String>,
     pub letters: Vec<Letter>,
-    #[serde(skip)]
-    bytes: usize,
 }
 
 impl Mission {
     /// `None` if there are no entries.
     pub fn fold<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
+        Self::fold_with(entries, false)
+    }
+
+    /// Folds the opening letter and the latest entries, whose first is taken on trust. That tells where a mission
+    /// stands, however long it is. Its title, summary, tokens and letters are those of these entries alone.
+    pub fn fold_ends<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Self>, BadEntry> {
+        Self::fold_with(entries, true)
+    }
+
+    fn fold_with<'a>(entries: impl IntoIterator<Item = &'a Entry>, has_gap: bool) -> Result<Option<Self>, BadEntry> {
         let mut folded: Option<Self> = None;
         for entry in entries {
             let by = entry.body.actor.name();
@@ -117,9 +125,9 @@ impl Mission {
                         tokens: 0,
                         acknowledged_by: None,
                         letters: Vec::new(),
-                        bytes: 0,
                     };
-                    folded.get_or_insert_with(opened).append(letter, entry)?;
+                    let mission = folded.get_or_insert_with(opened);
+                    mission.append(letter, entry, has_gap && mission.letters.len() == 1)?;
                 }
                 (Event::MissionAcknowledged { campaign, .. }, Some(failed))
                     if failed.phase == Phase::Failed && failed.campaign == *campaign =>
@@ -132,7 +140,7 @@ impl Mission {
         Ok(folded)
     }
 
-    fn append(&mut self, mark: &Postmark, entry: &Entry) -> Result<(), BadEntry> {
+    fn append(&mut self, mark: &Postmark, entry: &Entry, is_trusted: bool) -> Result<(), BadEntry> {
         let actor = &entry.body.actor;
         let last = self.letters.last();
         let mover = match actor {
@@ -141,11 +149,11 @@ impl Mission {
             Actor::Human(_) => Mover::Human,
             _ => return Err(entry.bad("is a letter from someone who does not own its mission")),
         };
-        let follows = mark.seq == self.letters.len() + 1
+        let follows = mark.seq == last.map_or(1, |last| last.seq + 1)
             && mark.prev.as_ref() == last.map(|last| &last.id)
             && (&mark.block, &mark.campaign) == (&self.block, &self.campaign)
             && Phase::after(last.map(|last| last.phase), mover).contains(&mark.phase);
-        if !follows {
+        if !follows && !is_trusted {
             return Err(entry.bad("cannot follow the earlier letters of its mission"));
         }
         let stored: Option<Text> = entry.json_of(part::CONTENT)?;
@@ -162,7 +170,6 @@ impl Mission {
         self.summary = text.summary.clone().or(self.summary.take());
         self.phase = mark.phase;
         self.fork = mark.fork.clone().filter(|_| mark.phase == Phase::MergeWait);
-        self.bytes += entry.parts.values().map(|part| part.text.len()).sum::<usize>();
         self.tokens = self.tokens.saturating_add(mark.tokens.unwrap_or(0));
         self.acknowledged_by = (mover == Mover::Human).then(|| actor.name().into());
         self.letters.push(Letter {
@@ -190,6 +197,10 @@ impl Mission {
         self.letters.last().expect("a mission begins with a letter")
     }
 
+    pub fn letter(&self, seq: usize) -> Option<&Letter> {
+        self.letters.iter().rfind(|letter| letter.seq == seq)
+    }
+
     /// The last check that was run, if it failed and the work goes on.
     pub fn failed_gate(&self) -> Option<&Gate> {
         let last =
@@ -206,7 +217,7 @@ impl Mission {
     /// The postmark of a letter that says nothing of its own.
     fn next(&self, phase: Phase) -> Postmark {
         Postmark {
-            seq: self.letters.len() + 1,
+            seq: self.head().seq + 1,
             prev: Some(self.head().id.clone()),
             phase,
             block: self.block.clone(),

@@ -7,7 +7,7 @@ use crate::fork::{Content, Source, Stakes};
 use crate::identity::Identity;
 use crate::ledger::Terms;
 use crate::ledger::prelude::*;
-use crate::limits::{LETTERS, MISSION_BYTES};
+use crate::limits::LETTERS;
 use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -139,8 +139,7 @@ pub fn post(
             mission.agent == by.name,
             "Another agent has a mission of that name. Choose another, as with `--mission`.",
         )?;
-        let earlier = mission.letters.get(post.seq.wrapping_sub(1));
-        if earlier.is_some_and(|earlier| post.repeats(mission, earlier)) {
+        if mission.letter(post.seq).is_some_and(|earlier| post.repeats(mission, earlier)) {
             return Ok(Posting::Repeat);
         }
     }
@@ -206,7 +205,7 @@ fn check_follows(mission: Option<&Mission>, post: &Post) -> Result<(), Refusal> 
         format!("A landing takes fresh evidence {} times. Wait for its ruling.", limits::REVISIONS),
     )?;
     Code::LimitReached.unless(
-        (post.seq <= LETTERS && mission.bytes < MISSION_BYTES) || post.phase == Phase::Failed,
-        format!("A mission can have {LETTERS} letters, and {MISSION_BYTES} bytes in all. Open another."),
+        post.seq <= LETTERS || post.phase == Phase::Failed,
+        format!("A mission can have {LETTERS} letters. Open another."),
     )
 }

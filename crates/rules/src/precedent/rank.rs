@@ -58,9 +58,23 @@ pub fn is_about_an_occasion(title: &str) -> bool {
 /// A term that two titles share if they have the same words, as a strong match must. One lookup then finds a
 /// question that was asked before, however common each of its words is.
 pub fn gist(title: &str) -> String {
-    let mut words = Title::read(title).words;
-    words.sort_unstable();
-    crate::digest::legible(&crate::digest::sha256(&[words.join(" ").as_bytes()])[..14])
+    Gist::of(title).term
+}
+
+pub struct Gist {
+    pub term: String,
+    /// Search terms that every title with this gist has.
+    pub plain_terms: BTreeSet<String>,
+}
+
+impl Gist {
+    pub fn of(title: &str) -> Self {
+        let mut words = Title::read(title).words;
+        words.sort_unstable();
+        let term = crate::digest::legible(&crate::digest::sha256(&[words.join(" ").as_bytes()])[..14]);
+        let can_be_no_term = |word: &str| is_name(word) || TELLING.contains(&word) || ["a", "not"].contains(&word);
+        Self { term, plain_terms: words.into_iter().filter(|word| !can_be_no_term(word)).collect() }
+    }
 }
 
 struct Title {
@@ -153,6 +167,15 @@ mod tests {
             assert_eq!(strong_with([earlier, ""], [again, ""]), is_strong, "{again}");
             assert!(!is_strong || gist(earlier) == gist(again), "{again}");
         }
+    }
+
+    #[test]
+    fn the_plain_terms_of_a_gist_are_in_every_title_that_has_it() {
+        let titles = ["How don't we ship plan A of v2 tables?", "Hows: do not ship the table, plan A, v2?"];
+        let [first, second] = titles.map(Gist::of);
+        assert_eq!(first.term, second.term);
+        assert_eq!(Vec::from_iter(&first.plain_terms), ["plan", "ship", "tabl"]);
+        assert!(titles.iter().all(|title| first.plain_terms.iter().all(|term| terms(title).contains(term))));
     }
 
     #[test]

@@ -30,6 +30,14 @@ pub struct Explanation {
     pub everyday: bool,
 }
 
+impl Explanation {
+    /// A human's fresh denial of the very call comes before any rule.
+    pub fn after_a_denial(self) -> Self {
+        let why = "A human has just denied this very call, and only an appeal is heard.".into();
+        Self { outcome: Prospect::Deny, why, parts: Vec::new(), rules: Vec::new(), offer: None, ..self }
+    }
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExplainedPart {
     pub text: String,

@@ -30,7 +30,7 @@ let line = Promise.resolve();
 
 /** @returns {Promise<Worker>} */
 function startWorker() {
-  const worker = new Worker("/assets/worker/highlighter.js");
+  const worker = new Worker(new URL("../worker/highlighter.js", import.meta.url));
   return new Promise((resolve, reject) => Object.assign(worker, { onmessage: () => resolve(worker), onerror: reject }));
 }
 

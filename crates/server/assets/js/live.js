@@ -88,15 +88,24 @@ function readWordings() {
   return Object.fromEntries(cards.map((card) => [card.id.replace("fork-", ""), card.dataset.read]));
 }
 
+/** @param {object} wanted */
+async function ask(wanted) {
+  /** @type {{body: string, view: Promise<any>, askedAt: number} | undefined} See `ahead.js`. */
+  const ahead = Reflect.get(window, "askedAhead");
+  const wasFirst = isFirst;
+  isFirst = false;
+  const early = wasFirst && ahead?.body === JSON.stringify(wanted) && (await ahead.view);
+  if (ahead && early) return { view: early, askedAt: ahead.askedAt };
+  const askedAt = performance.now();
+  return { view: await read("/ui/view", wanted, wasFirst ? AbortSignal.timeout(FIRST_VIEW_MS) : undefined), askedAt };
+}
+
 /** @returns {Promise<void>} */
 async function fetchView() {
   const isAskedFor = isNextAskedFor;
   isNextAskedFor = false;
   const held = hold();
-  const askedAt = performance.now();
   const head = ledger.remembered();
-  const impatience = isFirst ? AbortSignal.timeout(FIRST_VIEW_MS) : undefined;
-  isFirst = false;
   const wanted = {
     path: location.pathname,
     query: query(),
@@ -109,7 +118,7 @@ async function fetchView() {
     seen: head?.seq,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
   };
-  const view = await read("/ui/view", wanted, impatience);
+  const { view, askedAt } = await ask(wanted);
   const hasOutgrown = wouldUnload(held, view.html);
   if (hasOutgrown) load(`card-${held}`);
   // Typing may have begun meanwhile, in a card that this view has dropped.

@@ -2,7 +2,7 @@
 
 const scope = /** @type {any} */ (self);
 scope.Prism = { disableWorkerMessageHandler: true };
-importScripts("/assets/vendor/prism.js");
+importScripts("../vendor/prism.js");
 const prism = scope.Prism;
 
 /** The endings of files that Prism does not know its languages by. @type {Record<string, string>} */

@@ -10,9 +10,9 @@ use forkdesk_store::ledger;
 
 pub fn operations() -> Vec<Handled> {
     vec![
-        handle_write(PAGE_CREATE, |write, who, asked| write_page(write, who, asked, Edit::Create)),
-        handle_write(PAGE_APPEND, |write, who, asked| write_page(write, who, asked, Edit::Append)),
-        handle_write(PAGE_REPLACE, |write, who, asked| write_page(write, who, asked, Edit::Replace)),
+        handle_write(PAGE_CREATE, |write, who, asked| write_whole(write, who, &asked, Edit::Create)),
+        handle_write(PAGE_APPEND, append),
+        handle_write(PAGE_REPLACE, |write, who, asked| write_whole(write, who, &asked, Edit::Replace)),
         handle_read(PAGE_GET, get),
         handle_read(PAGE_HISTORY, history),
         handle_read(PAGE_LIST, list),
@@ -30,14 +30,23 @@ fn read(db: &dyn Db, name: &str, version: Option<i64>) -> Result<OnePage> {
     Ok(OnePage { page: PageText { name: listed.name, text: rules::join(&pieces), version } })
 }
 
-fn write_page(write: &mut Write, who: &Identity, asked: rules::Write, edit: Edit) -> Result<OnePage> {
+fn append(write: &mut Write, who: &Identity, asked: rules::Write) -> Result<Appended> {
+    write_page(write, who, &asked, Edit::Append)?;
+    Ok(Appended { page: named(write.db, &asked.name)? })
+}
+
+fn write_whole(write: &mut Write, who: &Identity, asked: &rules::Write, edit: Edit) -> Result<OnePage> {
+    write_page(write, who, asked, edit)?;
+    read(write.db, &asked.name, None)
+}
+
+fn write_page(write: &mut Write, who: &Identity, asked: &rules::Write, edit: Edit) -> Result<()> {
     if !who.human {
         who.require(Capability::Commons)?;
     }
     let known = page::find(write.db, &asked.name)?;
     let change = asked.change(edit, known.as_ref())?;
-    write_once(write, who, change, || Ok(asked.check(edit, known.as_ref())?))?;
-    read(write.db, &asked.name, None)
+    write_once(write, who, change, || Ok(asked.check(edit, known.as_ref())?)).map(drop)
 }
 
 fn get(Read { db, .. }: Read, GetPage { name, version }: GetPage) -> Result<OnePage> {

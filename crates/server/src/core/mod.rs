@@ -7,6 +7,7 @@ pub(crate) mod deadlines;
 pub mod desk;
 pub(crate) mod feature;
 pub mod health;
+pub mod heap;
 pub(crate) mod jobs;
 pub(crate) mod live;
 pub(crate) mod lookup;
@@ -22,7 +23,7 @@ mod write;
 
 pub(crate) use call::{Call, Request, Stop};
 pub(crate) use feature::Feature;
-pub(crate) use operation::{Endpoint, Handled, Read, handle, handle_read, handle_write};
+pub(crate) use operation::{Endpoint, Handled, JsonText, Read, handle, handle_read, handle_write};
 pub(crate) use write::Write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

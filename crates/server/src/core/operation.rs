@@ -9,8 +9,21 @@ use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use std::time::Instant;
 
-type Handler = Box<dyn Fn(Call, Value) -> BoxFuture<'static, Result<Value, Stop>> + Send + Sync>;
+type Handler = Box<dyn Fn(Call, Value) -> BoxFuture<'static, Result<JsonText, Stop>> + Send + Sync>;
 type Writer<I, O> = fn(&mut Write, &Identity, I) -> Result<O>;
+
+/// What a handler gave. Most is sent as it is, so it is never made into a tree of values.
+pub struct JsonText(pub String);
+
+impl JsonText {
+    fn of(output: &impl Serialize) -> Self {
+        Self(serde_json::to_string(output).expect("our types have string keys and no failing serialiser"))
+    }
+
+    pub fn parse(&self) -> Value {
+        serde_json::from_str(&self.0).expect("no output nests much deeper than an input may")
+    }
+}
 
 pub struct Handled {
     pub about: About,
@@ -44,9 +57,7 @@ pub trait Output: Serialize + Send + 'static {}
 impl<O: Serialize + Send + 'static> Output for O {}
 
 fn on_json<I: Input, O: Output, F: Reply<O>>(handler: impl Fn(Call, I) -> F + Copy + Send + Sync + 'static) -> Handler {
-    Box::new(move |call, input| {
-        Box::pin(async move { Ok(digest::to_json(&handler(call, input::read(input)?).await?)) })
-    })
+    Box::new(move |call, input| Box::pin(async move { Ok(JsonText::of(&handler(call, input::read(input)?).await?)) }))
 }
 
 pub fn handle<I: Input, O: Output, F: Reply<O>>(operation: Operation<I, O>, handler: fn(Call, I) -> F) -> Handled {
@@ -78,7 +89,7 @@ impl Endpoint {
         Self { access: Access::Anyone, ..self }
     }
 
-    pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<Value, Stop> {
+    pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<JsonText, Stop> {
         let (call, input) = Call::begin(desk, "ui", self.access, request).await?;
         (self.handler)(call, input).await
     }
@@ -86,21 +97,26 @@ impl Endpoint {
 
 impl Handled {
     /// Every transport performs an operation through this.
-    pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<Value, Refusal> {
+    pub async fn perform(&self, desk: &Arc<Desk>, request: Request) -> Result<JsonText, Refusal> {
         let began = Instant::now();
         let client = request.address;
         let outcome = async {
             let (mut call, input) = Call::begin(desk, self.about.name, self.about.access, request).await?;
             call.winds_down = self.about.winds_down;
             let left_to_collect = call.left_to_collect.clone();
-            let mut output = (self.handler)(call, input).await?;
-            if let Some(told) = left_to_collect.as_ref().and_then(|left| left.get()).filter(|told| !told.is_empty()) {
-                output[collect::FIELD] = digest::to_json(told);
-            }
-            Ok(output)
+            let output = (self.handler)(call, input).await?;
+            debug_assert_eq!(output.0, output.parse().to_string(), "a field is written twice");
+            let Some(told) = left_to_collect.as_ref().and_then(|left| left.get()).filter(|told| !told.is_empty())
+            else {
+                return Ok(output);
+            };
+            let mut output = output.parse();
+            output[collect::FIELD] = digest::to_json(told);
+            Ok(JsonText::of(&output))
         };
         let answer = match outcome.await {
-            Ok(output) | Err(Stop::Repeated(output)) => Ok(output),
+            Ok(output) => Ok(output),
+            Err(Stop::Repeated(output)) => Ok(JsonText::of(&output)),
             Err(Stop::Refused(refusal)) => Err(refusal),
         };
         // Only the code is recorded, since a refusal's message may quote the input.

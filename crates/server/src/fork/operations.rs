@@ -71,7 +71,7 @@ pub fn revise(write: &mut Write, who: &Identity, mut revise: Revise) -> Result<O
         return Ok(OneFork { fork });
     }
     // A changed call must pass the same checks as a newly raised one.
-    if let Some(denied) = fresh_denial(write, who, fork.content())? {
+    if let Some(denied) = fresh_denial(write.db, who, fork.content(), write.now)? {
         let why = format!("That call was denied in {}. Raise it with an `appeal`.", denied.id);
         return Err(Code::NotAllowed.because(why).into());
     }
@@ -145,7 +145,12 @@ pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
     let redeemed = call.write(move |write, who| {
         // A human has allowed this call, and no quota undoes that.
         write.is_free_of_quota = true;
-        decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))
+        let OneFork { fork } =
+            decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))?;
+        if fork.is_routine() {
+            collection::collect(write.db, &fork.id, Collected { seq: fork.answered_seq(), at: write.now })?;
+        }
+        Ok(OneFork { fork })
     });
     let redeemed = redeemed.await?;
     hand_over(&call, &[&redeemed.fork]).await?;

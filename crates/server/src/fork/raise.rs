@@ -85,7 +85,7 @@ pub fn create(write: &mut Write, asker: &Identity, raise: Raise) -> Result<Fork>
     };
     // This is checked first, since a hook passes other refusals on to the terminal, and a pause must hold there too.
     write.check_not_paused(&asker.name, content.session())?;
-    if let Some(denied) = fresh_denial(write, asker, &content)? {
+    if let Some(denied) = fresh_denial(db, asker, &content, write.now)? {
         return Ok(denied);
     }
     check_open_forks(db, asker, write.desk.config.limits.open_forks_per_agent.into())?;
@@ -104,9 +104,9 @@ pub fn create(write: &mut Write, asker: &Identity, raise: Raise) -> Result<Fork>
     Ok(fork)
 }
 
-pub fn fresh_denial(write: &Write, asker: &Identity, content: &rules::Content) -> Result<Option<Fork>> {
+pub fn fresh_denial(db: &dyn Db, asker: &Identity, content: &rules::Content, now: Timestamp) -> Result<Option<Fork>> {
     let Some(call) = content.call_hash().filter(|_| content.appeal.is_none()) else { return Ok(None) };
-    Ok(fork::last_ruled_call(write.db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(write.now)))
+    Ok(fork::last_ruled_call(db, &asker.name, &call)?.filter(|last| last.is_fresh_denial(now)))
 }
 
 /// Lets the standing rules in force answer a new approval. Returns the fork as it then stands.

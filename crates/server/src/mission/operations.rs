@@ -47,7 +47,7 @@ fn post(write: &mut Write, who: &Identity, mut post: Post) -> Result<Posted> {
     attachment::take_in(write, who, &mut post.attachments)?;
     let Write { db, desk, .. } = *write;
     let id = ForkId::new(random());
-    let before = mission::get(db, &post.mission)?;
+    let before = enough_for(db, &post)?;
     let block = block::get(db, &post.block)?;
     let stakes = desk.config.high_stakes.of(&who.name);
     if let Posting::New(changes) = rules::post(before.as_ref(), block.as_ref(), &post, who, id.clone(), stakes)? {
@@ -57,6 +57,7 @@ fn post(write: &mut Write, who: &Identity, mut post: Post) -> Result<Posted> {
         if before.is_none() {
             check_room(db, who, desk.config.limits.missions_per_agent.into())?;
         }
+        before.as_ref().map_or(Ok(()), |before| check_size(db, before, &post))?;
         let waiting = before.and_then(|before| before.fork).map(|id| fork::known(db, &id)).transpose()?;
         if post.phase == Phase::MergeWait && waiting.is_none() {
             check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
@@ -67,8 +68,29 @@ fn post(write: &mut Write, who: &Identity, mut post: Post) -> Result<Posted> {
             staleness::check_new_evidence(write, &post, waiting)?;
         }
     }
-    let letter = mission::known(db, &post.mission)?.letters.swap_remove(post.seq - 1);
+    let letter = enough_for(db, &post)?.and_then(|mission| mission.letter(post.seq).cloned());
+    let letter = letter.ok_or_else(|| Error::not_in_ledger("a letter"))?;
     Ok(Posted { fork: letter.fork.as_ref().map(|id| fork::known(db, id)).transpose()?, letter })
+}
+
+/// Reads a mission whole only for a landing, which draws on earlier letters, and for a repeat of an old letter.
+fn enough_for(db: &dyn Db, post: &Post) -> Result<Option<Mission>> {
+    match mission::ends(db, &post.mission)? {
+        Some(ends) if post.phase == Phase::MergeWait || post.seq < ends.head().seq => mission::get(db, &post.mission),
+        ends => Ok(ends),
+    }
+}
+
+/// Weighing a mission reads all its letters, so a few small ones in a row go without.
+fn check_size(db: &dyn Db, mission: &Mission, post: &Post) -> Result<()> {
+    const WEIGHED_EVERY: usize = 8;
+    const SMALL_BYTES: usize = 2048;
+    let is_due = post.seq.is_multiple_of(WEIGHED_EVERY) || mission.head().by != mission.agent;
+    let is_weighed = post.phase != Phase::Failed && (is_due || digest::canonical(post).len() > SMALL_BYTES);
+    Ok(Code::LimitReached.unless(
+        !is_weighed || mission::bytes(db, &post.mission)? < limits::MISSION_BYTES as i64,
+        format!("A mission can have {} bytes in all. Open another.", limits::MISSION_BYTES),
+    )?)
 }
 
 fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {

@@ -30,22 +30,24 @@ pub fn check_can_settle(db: &dyn Db, id: &ForkId, named: &RulingId, asker: &Iden
     needs_a_human(!decision.is_for_one_occasion(), "That ruling was given at high stakes, for its own occasion.")?;
     needs_a_human(!draft::exists(db, id)?, "A human has begun to answer this.")?;
     needs_a_human(!decision.has_lost_text(), "Some of that decision was erased.")?;
-    if let Some(other) = rejected_in(db, &decision, &asked.content().title)? {
+    if let Some(other) = rejected(db, std::slice::from_ref(&decision), &asked.content().title)?.get(&decision.id) {
         needs_a_human(false, &format!("The human has said, in {other}, that this decision does not settle this."))?;
     }
     Ok(decision.id)
 }
 
-/// The fork in which a human said "No, ask me" to this decision, on a question with these words.
-pub fn rejected_in(db: &dyn Db, decision: &Precedent, title: &str) -> Result<Option<ForkId>> {
-    for id in follower::rejecting(db, &decision.id)? {
-        let fork = fork::known(db, &id)?;
-        let is_about_it = fork.reopened.as_ref().is_some_and(|reopened| reopened.settled_by == decision.id);
-        if is_about_it && gist(&fork.content().title) == gist(title) {
-            return Ok(Some(id));
-        }
+/// Those of `decisions` to which a human has said "No, ask me" on a question with these words, each with that question.
+pub fn rejected(db: &dyn Db, decisions: &[Precedent], title: &str) -> Result<BTreeMap<RulingId, ForkId>> {
+    let mut found = BTreeMap::new();
+    if decisions.is_empty() {
+        return Ok(found);
     }
-    Ok(None)
+    for id in follower::rejecting(db, decisions.iter().map(|decision| &decision.id))? {
+        let fork = fork::known(db, &id)?;
+        let is_the_same = gist(&fork.content().title) == gist(title);
+        found.extend(fork.reopened.filter(|_| is_the_same).map(|reopened| (reopened.settled_by, id)));
+    }
+    Ok(found)
 }
 
 /// Call this after a write that may have changed a decision. `rewritten` is a record that now decides otherwise.

@@ -1,6 +1,6 @@
 //! The earlier decisions that an asker is handed with its question.
 
-use super::following::rejected_in;
+use super::following::rejected;
 use super::meaning::{self, Purpose, Query};
 use super::operations::hits;
 use crate::core::prelude::*;
@@ -24,12 +24,10 @@ pub async fn find(call: &Call, raise: &Raise) -> Result<Offer, Stop> {
     let offer = move |db: &dyn Db, who: &Identity| {
         let scope = Scope::of(who.read_scope());
         let ranked = desk.meaning().rank(db, &query, &scope, Purpose::Offer, OFFERED)?;
-        let mut precedents = Vec::new();
-        for hit in hits(db, &ranked, &scope, OFFERED)? {
-            if rejected_in(db, &hit, query.title())?.is_none() {
-                precedents.push(hit.abridged());
-            }
-        }
+        let hits = hits(db, &ranked, &scope, OFFERED)?;
+        let rejected = rejected(db, &hits, query.title())?;
+        let precedents =
+            hits.into_iter().filter(|hit| !rejected.contains_key(&hit.id)).map(Precedent::abridged).collect();
         Ok(Offer { precedents, is_partial: query.missed_the_model })
     };
     if is_light { call.read_inline(offer).await } else { call.read(offer).await }

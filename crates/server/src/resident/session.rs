@@ -102,7 +102,7 @@ impl Session {
             is_counted: false,
             collects_manually: false,
         };
-        self.desk.features.find(operation)?.perform(&self.desk, request).await
+        self.desk.features.find(operation)?.perform(&self.desk, request).await.map(|output| output.parse())
     }
 
     /// Notes that the run's last words are in this entry.

@@ -8,7 +8,7 @@ use crate::core::deadlines::append_due;
 use crate::core::lookup::{self, visible};
 use crate::core::prelude::*;
 use crate::fork::operations::decide;
-use crate::fork::raise::{answer_by_rules, stakes_by_config};
+use crate::fork::raise::{answer_by_rules, fresh_denial, stakes_by_config};
 use forkdesk_api::fork::OneFork;
 use forkdesk_api::standing::*;
 use forkdesk_rules::fork::{Kind, Raise, Stakes, Status};
@@ -144,7 +144,8 @@ fn explain(Read { db, who, desk }: Read, Explain { action, source, campaign }: E
     let is_the_askers =
         |scope: &&Scope| scope.is_about_calls_of(&who.name, content.session(), terms.campaign.as_deref());
     let scopes = Vec::from_iter(in_force.iter().map(|rule| &rule.scope).filter(is_the_askers));
-    Ok(explaining::explain(&scopes, &action, &action.read(content.source.as_ref()), has_high_stakes))
+    let by_rules = explaining::explain(&scopes, &action, &action.read(content.source.as_ref()), has_high_stakes);
+    Ok(if fresh_denial(db, who, &content, now())?.is_some() { by_rules.after_a_denial() } else { by_rules })
 }
 
 fn answer(write: &mut Write, who: &Identity, answer: Answer) -> Result<OneFork> {

@@ -8,17 +8,23 @@ use forkdesk_rules::audit::Before;
 use forkdesk_rules::commons::Switch;
 use forkdesk_rules::fork::Fork;
 use forkdesk_rules::identity::Identity;
-use forkdesk_rules::key::{Invite, Key};
+use forkdesk_rules::key::{Invite, Key, NewKey};
 use forkdesk_rules::ledger::Head;
+use forkdesk_rules::ledger::statement::Envelope;
 use forkdesk_rules::mission::Mission;
 use forkdesk_rules::mission::block::Block;
 use forkdesk_rules::persona::proposal::Proposal;
 use forkdesk_rules::standing::Standing;
 
+pub(crate) type HasSigned<'a> = &'a dyn Fn(&NewKey, &Envelope) -> bool;
+
 pub(crate) struct Tables<'a> {
     pub db: &'a dyn Db,
     /// This is false for a receipt, whose statements seal entries that it does not carry.
     pub is_whole: bool,
+    pub has_signed: HasSigned<'a>,
+    /// The fork that the entry is about.
+    pub fork: Option<&'a Fork>,
 }
 
 impl Before for Tables<'_> {
@@ -57,7 +63,7 @@ impl Before for Tables<'_> {
     }
 
     fn fork(&self, id: &ForkId) -> Result<Option<Fork>> {
-        fork::get(self.db, id)
+        self.fork.filter(|fork| fork.id == *id).map_or_else(|| fork::get(self.db, id), |fork| Ok(Some(fork.clone())))
     }
 
     fn standing(&self, id: &StandingId) -> Result<Option<Standing>> {
@@ -78,5 +84,9 @@ impl Before for Tables<'_> {
 
     fn is_on(&self, switch: Switch) -> Result<bool> {
         commons::is_on(self.db, switch)
+    }
+
+    fn has_signed(&self, key: &NewKey, envelope: &Envelope) -> bool {
+        (self.has_signed)(key, envelope)
     }
 }

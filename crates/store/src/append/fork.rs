@@ -2,21 +2,19 @@
 
 use super::{mind, precedent};
 use crate::engine::prelude::*;
-use crate::fork::{self, collection, snooze};
+use crate::fork::{collection, snooze};
 use crate::precedent::follower;
 use crate::search;
 use forkdesk_rules::fork::{Fork, Status};
 use forkdesk_rules::ledger::Actor;
 
-pub fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
-    let id = entry.body.event.fork().ok_or_else(|| entry.bad("names no fork"))?;
-    // A raise needs no earlier entries, since the table refuses an id that is taken.
-    let is_raise = matches!(entry.body.event, Event::ForkRaised { .. });
-    let earlier = if is_raise { Vec::new() } else { fork::entries_to_fold(db, id, entry.body.seq)? };
-    let Some(fork) = Fork::fold(earlier.iter().chain([entry]))? else { return Ok(None) };
-    if let Some(before) = Fork::fold(&earlier)? {
-        tally(db, &before, -1)?;
+pub fn project(db: &dyn Db, entry: &Entry, before: Option<Fork>) -> Result<Fork> {
+    let is_raise = before.is_none();
+    if let Some(before) = &before {
+        tally(db, before, -1)?;
     }
+    let fork = Fork::after(before, entry)?;
+    let id = &fork.id;
     tally(db, &fork, 1)?;
 
     // A mind's receipt changes nothing that anyone must hear of.
@@ -39,7 +37,7 @@ pub fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
     if let Event::ForkRuled { guideline: guideline @ Some(_), .. } = entry.body.event {
         precedent::set_guideline(db, id, guideline, entry.body.seq)?;
     }
-    Ok(Some(fork))
+    Ok(fork)
 }
 
 fn tally(db: &dyn Db, fork: &Fork, change: i64) -> Result<()> {

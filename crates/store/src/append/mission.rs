@@ -1,13 +1,11 @@
 //! Keeps the tables of missions and blocks in step with the ledger.
 
 use crate::engine::prelude::*;
-use crate::ledger::subject;
-use crate::mission::Shelf;
-use forkdesk_rules::ledger::Topic;
+use crate::mission::{self, Shelf};
 use forkdesk_rules::mission::{Mission, Phase};
 
 pub fn project(db: &dyn Db, entry: &Entry, name: &str) -> Result<()> {
-    let Some(mission) = Mission::fold(&subject::entries(db, Topic::Mission, name)?)? else { return Ok(()) };
+    let mission = mission::ends(db, name)?.ok_or_else(|| entry.bad("is about a mission that has no letter"))?;
     let Mission { agent, campaign, phase, fork, acknowledged_by, .. } = mission;
     let shelf = match phase {
         Phase::Failed if acknowledged_by.is_none() => Shelf::Pinned,

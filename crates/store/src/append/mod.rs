@@ -18,6 +18,7 @@ use crate::{ledger, random};
 use before::Tables;
 use forkdesk_rules::audit::check_author;
 use forkdesk_rules::fork::Fork;
+use forkdesk_rules::key::NewKey;
 use forkdesk_rules::ledger::statement::Signed;
 use forkdesk_rules::ledger::{Actor, Body, Change, Head, Part};
 use forkdesk_rules::pause::Pause;
@@ -44,8 +45,12 @@ impl<'a> Tx<'a> {
     pub fn append(&mut self, actor: Actor, at: Timestamp, change: Change, signed: Option<&Signed>) -> Result<()> {
         let head = self.head.clone().map_or_else(|| ledger::head(self.db), Ok)?;
         let entry = Entry::seal(&head, at, actor, change, signed, random);
-        check_author(&entry, &Tables { db: self.db, is_whole: true })?;
-        self.folded = record(self.db, &entry)?;
+        let fork = fork_before(self.db, &entry)?;
+        check_author(
+            &entry,
+            &Tables { db: self.db, is_whole: true, has_signed: &NewKey::signed, fork: fork.as_ref() },
+        )?;
+        self.folded = record(self.db, &entry, fork)?;
         self.head = Some(entry.head());
         self.bytes += entry.text.len() + entry.parts.values().map(|part| part.text.len()).sum::<usize>();
         self.forks.extend(entry.body.event.fork().cloned());
@@ -74,8 +79,15 @@ impl<'a> Tx<'a> {
     }
 }
 
-/// Stores an entry and brings every derived table up to it. Returns its fork, if it has one.
-pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
+/// The fork that an entry is about, before that entry is stored.
+pub(crate) fn fork_before(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
+    // A raise needs no earlier entries, since the table refuses an id that is taken.
+    let id = entry.body.event.fork().filter(|_| !matches!(entry.body.event, Event::ForkRaised { .. }));
+    id.map_or(Ok(None), |id| crate::fork::get(db, id))
+}
+
+/// Stores an entry and brings every derived table up to it. Takes its [`fork_before`], and returns that as it is now.
+pub(crate) fn record(db: &dyn Db, entry: &Entry, before: Option<Fork>) -> Result<Option<Fork>> {
     let Body { seq, event, actor, signer, .. } = &entry.body;
     db.run("INSERT INTO entries (seq, hash, body) VALUES ($1, $2, $3)", params![seq, entry.hash, entry.text])?;
     for (name, Part { salt, text }) in &entry.parts {
@@ -94,11 +106,11 @@ pub(crate) fn record(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         )?;
     }
     crate::attachment::note_uses(db, entry)?;
-    project(db, entry)
+    project(db, entry, before)
 }
 
 /// Updates the tables of the entry's own feature. There is no wildcard arm, so a new event must be given one.
-fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
+fn project(db: &dyn Db, entry: &Entry, before: Option<Fork>) -> Result<Option<Fork>> {
     match &entry.body.event {
         Event::ForkRaised { .. }
         | Event::ForkRevised { .. }
@@ -110,7 +122,7 @@ fn project(db: &dyn Db, entry: &Entry) -> Result<Option<Fork>> {
         | Event::ForkExpired { .. }
         | Event::ForkRedeemed { .. }
         | Event::ForkReviewSet { .. }
-        | Event::MindAnswered { .. } => return fork::project(db, entry),
+        | Event::MindAnswered { .. } => return fork::project(db, entry, before).map(Some),
         Event::DeskOpened { .. } | Event::OriginSet { .. } | Event::AgentRotated { .. } => {}
         // Switches, summons and requests for runs are found through `subject_entries` alone.
         Event::SwitchSet { .. } | Event::Summoned { .. } | Event::RunAsked { .. } => {}

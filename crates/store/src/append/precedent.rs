@@ -14,6 +14,7 @@ fn invalidate(db: &dyn Db, doc: i64, version: i64) -> Result<()> {
 }
 
 fn note_version(db: &dyn Db, version: i64) -> Result<()> {
+    setting::set(db, setting::PRECEDENT_REVISED, Some(&version.to_string()))?;
     setting::set(db, setting::PRECEDENT_VERSION, Some(&version.to_string()))
 }
 
@@ -29,8 +30,13 @@ pub fn set_guideline(db: &dyn Db, document: &str, guideline: Option<Guideline>, 
 
 /// Notes that entry `version` changed a ruled fork.
 pub fn note_fork(db: &dyn Db, fork: &Fork, version: i64) -> Result<()> {
-    if fork.kind != Kind::Approval {
-        invalidate(db, fork.raised_seq, version)?;
+    let is_new = fork.ruling.as_ref().is_some_and(|ruling| ruling.seq == version)
+        && fork.superseded.is_empty()
+        && fork.refused.is_empty();
+    match fork.kind {
+        Kind::Approval => {}
+        Kind::Question if is_new => setting::set(db, setting::PRECEDENT_VERSION, Some(&version.to_string()))?,
+        _ => invalidate(db, fork.raised_seq, version)?,
     }
     let sql = "INSERT INTO documents (doc, id, kind, campaign, asker, version) VALUES ($1, $2, $3, $4, $5, $6)
                ON CONFLICT (doc) DO UPDATE SET version = $6";

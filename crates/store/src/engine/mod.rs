@@ -2,6 +2,7 @@
 
 pub(crate) mod postgres;
 pub(crate) mod prelude;
+pub(crate) mod remembering;
 pub(crate) mod sqlite;
 pub(crate) mod wanted;
 

@@ -3,10 +3,11 @@
 use super::{Connection, Db, Engine, Row, Value};
 use crate::{Error, Result};
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{ErrorCode, OpenFlags, ToSql, params_from_iter};
+use rusqlite::{ErrorCode, OpenFlags, ToSql, ffi, params_from_iter};
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::Duration;
 
 pub const FILE: &str = "desk.sqlite3";
@@ -55,6 +56,7 @@ impl Sqlite {
     }
 
     fn open(path: &Path, flags: OpenFlags) -> Result<Self> {
+        stop_counting_memory();
         let connection = rusqlite::Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         connection.set_prepared_statement_cache_capacity(256);
@@ -67,6 +69,13 @@ impl Sqlite {
         // To SQLite `$2` is a name, numbered by first appearance; `?2` is the second parameter.
         Ok(self.0.prepare_cached(&sql.replace('$', "?"))?)
     }
+}
+
+/// Otherwise every allocation in SQLite takes one global lock.
+#[expect(unsafe_code, reason = "it has no safe wrapper, and is sound before the first connection is opened")]
+fn stop_counting_memory() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
 }
 
 impl Connection for Sqlite {

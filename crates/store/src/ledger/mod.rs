@@ -85,6 +85,11 @@ pub(crate) fn each(db: &dyn Db, visit: &mut dyn FnMut(Entry) -> Result<()>) -> R
     assemble("1 = 1", None, |sql, row| db.scan(sql, params![], row), visit)
 }
 
+/// Visits every redaction, and any other entry that has the word in it.
+pub(crate) fn each_redaction(db: &dyn Db, visit: &mut dyn FnMut(Entry) -> Result<()>) -> Result<()> {
+    assemble("body LIKE '%redacted%'", None, |sql, row| db.scan(sql, params![], row), visit)
+}
+
 /// Makes entries of rows, of which there is one for each part.
 fn assemble(
     condition: &'static str,

@@ -4,7 +4,7 @@ pub mod block;
 
 use crate::engine::prelude::*;
 use crate::fork;
-use crate::ledger::subject;
+use crate::ledger::{self, subject};
 use forkdesk_rules::identity::ReadScope;
 use forkdesk_rules::ledger::Topic;
 use forkdesk_rules::mission::{Mission, Phase};
@@ -66,6 +66,25 @@ pub fn get(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
         }
     }
     Ok(mission)
+}
+
+/// Where a mission stands, from its opening letter and its last two. See [`Mission::fold_ends`].
+pub fn ends(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
+    let letters = "SELECT seq FROM subject_entries WHERE topic = 'mission' AND name = $1 AND what = 'letter_posted'";
+    let opening: Option<i64> = db.value(&format!("{letters} ORDER BY seq LIMIT 1"), params![name])?;
+    let last_two: Vec<i64> = db.column(&format!("{letters} ORDER BY seq DESC LIMIT 2"), params![name])?;
+    let condition = "seq IN (SELECT seq FROM subject_entries WHERE topic = 'mission' AND name = $1 AND seq >= $2
+                     UNION SELECT $3)";
+    let (Some(opening), Some(from)) = (opening, last_two.last()) else { return Ok(None) };
+    let entries = ledger::select(db, condition, params![name, from, opening])?;
+    Ok(if last_two.contains(&opening) { Mission::fold(&entries)? } else { Mission::fold_ends(&entries)? })
+}
+
+/// The size of what a mission's letters say.
+pub fn bytes(db: &dyn Db, name: &str) -> Result<i64> {
+    let sql = "SELECT coalesce(sum(octet_length(text)), 0) FROM parts
+               WHERE seq IN (SELECT seq FROM subject_entries WHERE topic = 'mission' AND name = $1)";
+    db.count(sql, params![name])
 }
 
 /// The name came from a table, so its absence from the ledger is damage.

@@ -4,6 +4,7 @@ use super::{Heard, Listener};
 use crate::engine::Connection;
 use crate::engine::postgres::{self, Postgres};
 use crate::engine::prelude::*;
+use crate::engine::remembering::Remembering;
 use crate::{Location, Tx, schema, setting};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::Receiver;
@@ -99,8 +100,9 @@ impl Writer {
     }
 
     fn commit(&self, batch: &mut [Box<dyn Job>]) -> Result<Vec<Result<()>>> {
-        let db: &dyn Db = &*self.connection;
         let is_shared = matches!(self.location, Location::Postgres(_));
+        let remembering = Remembering::new(&*self.connection);
+        let db: &dyn Db = if is_shared { &remembering } else { &*self.connection };
         self.connection.begin_write()?;
         if is_shared {
             schema::check_writable(db)?;

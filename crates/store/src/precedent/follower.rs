@@ -21,9 +21,11 @@ pub(crate) fn note(db: &dyn Db, fork: &Fork) -> Result<()> {
     db.run(sql, params![fork.id, document_id(decision), how, seq])
 }
 
-/// The questions of which a human has said that this decision, or another on its fork, does not settle them.
-pub fn rejecting(db: &dyn Db, decision: &RulingId) -> Result<Vec<ForkId>> {
-    db.column("SELECT fork FROM followers WHERE document = $1 AND how = 'rejected'", params![document_id(decision)])
+/// The questions of which a human has said that one of these decisions, or another on its fork, does not settle them.
+pub fn rejecting<'a>(db: &dyn Db, decisions: impl Iterator<Item = &'a RulingId>) -> Result<Vec<ForkId>> {
+    let mut conditions = Conditions::default();
+    conditions.and_among("document", Some(decisions.map(document_id)));
+    db.column(&format!("SELECT fork FROM followers WHERE {conditions} AND how = 'rejected'"), &conditions.params)
 }
 
 /// For a store from before followers were kept.

@@ -5,7 +5,7 @@ pub mod vector;
 
 use crate::commons::ticket;
 use crate::engine::prelude::*;
-use crate::{fork, ledger};
+use crate::{fork, ledger, setting};
 use forkdesk_rules::id::Made;
 use forkdesk_rules::identity::{ReadScope, Sight};
 use forkdesk_rules::precedent::{Document, Precedent, record};
@@ -54,6 +54,28 @@ impl Scope {
             .and_readable(&self.readable, "asker = $", "kind <> 'approval'");
         conditions
     }
+}
+
+/// The last entries that changed a decision, other than one on a tool call.
+pub struct Versions {
+    pub latest: i64,
+    /// Since this one, there have only been first rulings on questions.
+    pub revised: i64,
+}
+
+pub fn versions(db: &dyn Db) -> Result<Versions> {
+    let sql = "SELECT (SELECT value FROM settings WHERE name = $1), (SELECT value FROM settings WHERE name = $2)";
+    let found = db.pairs(sql, params![setting::PRECEDENT_VERSION, setting::PRECEDENT_REVISED])?.pop();
+    let (latest, revised) = found.unwrap_or_default();
+    let number = |text: Option<String>| text.and_then(|text| text.parse().ok()).unwrap_or(0);
+    Ok(Versions { latest: number(latest), revised: number(revised) })
+}
+
+/// Some of the documents that have changed since entry `version`.
+pub fn changed_after(db: &dyn Db, scope: &Scope, version: i64, limit: usize) -> Result<Vec<i64>> {
+    let mut conditions = scope.conditions();
+    conditions.and("version > $", Some(version));
+    db.column(&format!("SELECT doc FROM documents WHERE {conditions} LIMIT {limit}"), &conditions.params)
 }
 
 /// Returns the text by which a document is searched, and its decisions. Both are empty if there is no such document.

@@ -5,17 +5,18 @@ use crate::engine::prelude::*;
 use crate::setting;
 
 /// Tool calls are many and are not prose, so they are left to full text.
-const PENDING: &str = "FROM documents WHERE kind <> 'approval'
+const PENDING: &str = "FROM documents WHERE version > $1 AND kind <> 'approval'
     AND NOT EXISTS (SELECT 1 FROM embeddings WHERE embeddings.doc = documents.doc)";
 
 /// Lists the documents that have no vectors, each with its version. Rulings come before imports, and the latest first.
-pub fn pending(db: &dyn Db, limit: usize) -> Result<Vec<(i64, i64)>> {
+/// Those whose version is `since` or less are known to have theirs.
+pub fn pending(db: &dyn Db, since: i64, limit: usize) -> Result<Vec<(i64, i64)>> {
     let sql = format!("SELECT doc, version {PENDING} ORDER BY kind = 'imported', version DESC LIMIT {limit}");
-    db.pairs(&sql, params![])
+    db.pairs(&sql, params![since])
 }
 
-pub fn count_pending(db: &dyn Db) -> Result<i64> {
-    db.count(&format!("SELECT count(*) {PENDING}"), params![])
+pub fn count_pending(db: &dyn Db, since: i64) -> Result<i64> {
+    db.count(&format!("SELECT count(*) {PENDING}"), params![since])
 }
 
 /// Deletes all vectors unless `method` made them, so that every document is pending again.
@@ -23,8 +24,12 @@ pub fn keep_only_those_of(db: &dyn Db, method: &str) -> Result<()> {
     if setting::get(db, setting::EMBEDDED_BY)?.as_deref() == Some(method) {
         return Ok(());
     }
-    db.run("DELETE FROM embeddings", params![])?;
+    forget_all(db)?;
     setting::set(db, setting::EMBEDDED_BY, Some(method))
+}
+
+pub(crate) fn forget_all(db: &dyn Db) -> Result<()> {
+    db.run("DELETE FROM embeddings", params![])
 }
 
 pub fn last_batch(db: &dyn Db) -> Result<i64> {
@@ -53,15 +58,20 @@ pub fn of(db: &dyn Db, doc: i64) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
     Ok(db.pairs("SELECT pieces, words FROM embeddings WHERE doc = $1", params![doc])?.pop())
 }
 
-/// Those of `docs` that are in `scope` and have vectors now.
-pub fn indexed_among(db: &dyn Db, docs: &[i64], scope: &Scope) -> Result<Vec<i64>> {
+/// The pieces of those of `docs` that are in `scope` and have vectors now.
+pub fn pieces_among(db: &dyn Db, docs: &[i64], scope: &Scope) -> Result<Vec<(i64, Vec<u8>)>> {
     let mut conditions = scope.conditions();
     conditions.and_among("documents.doc", Some(docs));
     let sql = format!(
-        "SELECT documents.doc FROM documents CROSS JOIN embeddings
+        "SELECT documents.doc, pieces FROM documents CROSS JOIN embeddings
          WHERE embeddings.doc = documents.doc AND {conditions}"
     );
-    db.column(&sql, &conditions.params)
+    db.pairs(&sql, &conditions.params)
+}
+
+/// The pieces of the documents that were indexed last.
+pub fn latest_pieces(db: &dyn Db, limit: usize) -> Result<Vec<Vec<u8>>> {
+    db.column(&format!("SELECT pieces FROM embeddings ORDER BY batch DESC LIMIT {limit}"), params![])
 }
 
 /// The head of the queue of questions, each with the last entry that changed it.

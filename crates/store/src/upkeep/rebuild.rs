@@ -1,12 +1,13 @@
 //! Makes the derived tables and the search index again from the ledger. What lives beside the ledger is not touched.
 
 use super::staging::Staged;
-use super::verify::{Report, audit_stored, check_pages};
+use super::verify::{Report, audit_stored, check_none_lost, check_pages};
 use super::{backup, migrate};
 use crate::engine;
 use crate::engine::prelude::*;
 use crate::engine::sqlite::{self, Sqlite};
 use crate::fork::collection;
+use crate::precedent::vector;
 use crate::{Location, schema, search};
 use forkdesk_rules::ledger::Head;
 use serde::Serialize;
@@ -54,26 +55,9 @@ fn rebuild_tables(location: &Location, accept_lost_entries: bool) -> Result<Head
         replay.db().copy_rows(table, stored)?;
     }
     collection::copy_owed(replay.db(), stored)?;
+    vector::forget_all(stored)?;
     alone.commit(|tx| search::rebuild(tx.db))?;
     Ok(head)
-}
-
-/// A ledger cut short is still a sound chain. The tables are then the only sign of it, and a rebuild would erase that.
-fn check_none_lost(stored: &dyn Db, head: &Head) -> Result<()> {
-    for table in ["statements", "fork_entries", "key_entries", "subject_entries"] {
-        // A table too damaged to read is no evidence either way.
-        stored.script("SAVEPOINT look")?;
-        let last: Option<i64> = stored.value(&format!("SELECT max(seq) FROM {table}"), params![]).unwrap_or(None);
-        stored.script("ROLLBACK TO look; RELEASE look")?;
-        if let Some(last) = last.filter(|last| *last > head.seq) {
-            return Err(Error::Damaged(format!(
-                "the ledger ends at entry {}, but table `{table}` knows of entry {last}, so entries may have been \
-                 removed; restore a backup, or pass --accept-lost-entries",
-                head.seq
-            )));
-        }
-    }
-    Ok(())
 }
 
 /// Creates a table from the replay's definition, so that a table or index that was dropped or altered is mended too.

@@ -7,8 +7,10 @@ use super::process::{self, Process};
 use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::prelude::*;
+use forkdesk_api::standing::{Explain, STANDING_EXPLAIN};
 use forkdesk_client::approval::{self, Ending, Terms};
 use forkdesk_rules::fork::{Action, Fork, How, Raise, Source};
+use forkdesk_rules::standing::explain::Prospect;
 use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
@@ -63,17 +65,24 @@ pub fn raise(call: &Call, said: &transcript::Excerpt) -> Raise {
 }
 
 async fn approve(call: &Call) -> Result<Reply> {
+    forkdesk_store::receipt::prepare();
     let event = &call.event;
-    let said = transcript::read(call).await;
     let action = Action { tool: event.tool_name.clone(), input: event.tool_input.clone() };
     let traits = call.adapter.traits();
     let takes_edits = traits.takes_edits && !(traits.keeps_inputs && event.hook_event_name == Name::PreToolUse);
     let source = source::for_call(Some(&event.session_id), &event.cwd, &action);
+    let described = event.tool_input["description"].as_str().and_then(appeal);
+    // Nobody reads what led up to a call that a rule allows, so that does not wait for the transcript.
+    let may_skip = transcript::is_late(call) && described.is_none();
+    let said = tokio::select! {
+        said = transcript::read(call) => said,
+        true = a_rule_allows(call, &action, &source), if may_skip => transcript::Excerpt::default(),
+    };
     let approval = Raise {
         title: action.usual_title(),
         action: Some(action),
         source: Some(Source { takes_no_edits: !takes_edits, subagent: event.subagent(), ..source }),
-        appeal: [event.tool_input["description"].as_str(), said.just_now()].into_iter().flatten().find_map(appeal),
+        appeal: described.or_else(|| said.just_now().and_then(appeal)),
         ..raise(call, &said)
     };
     let terms = Terms { deadline: Some(call.deadline), takes_edits };
@@ -93,6 +102,13 @@ async fn approve(call: &Call) -> Result<Reply> {
     Ok(Reply::Deny(denial))
 }
 
+/// This only forecasts the ruling, so a failure is left for the raise to report.
+async fn a_rule_allows(call: &Call, action: &Action, source: &Source) -> bool {
+    let asked = Explain { action: action.clone(), campaign: source.repository.clone(), source: Some(source.clone()) };
+    let Ok(client) = call.client().await else { return false };
+    client.call(STANDING_EXPLAIN, &asked).await.is_ok_and(|forecast| forecast.outcome == Prospect::Allow)
+}
+
 fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result<Reply> {
     ensure!(tool == call.event.tool_name, "The ruling allows another tool, which a hook cannot call");
     let mode = input.as_object_mut().filter(|_| tool == PLAN_TOOL).and_then(|plan| plan.shift_remove("mode"));
@@ -103,6 +119,7 @@ fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result
             let text = format!("{text}\nThat call was: {}", fork.content().title);
             call.scratch.leave_note(&Note { said: fork.into(), text });
         }
+        None if fork.is_routine() => {}
         None => call.tells(fork),
     }
     let is_edited = fork.ruling.as_ref().is_some_and(|ruling| ruling.action.is_some());

@@ -32,9 +32,13 @@ pub async fn last_message(call: &Call) -> Option<String> {
     once_it_has(call, |said| said.just_now().is_some()).await.just_now().map(String::from)
 }
 
+/// Whether reading the transcript means waiting for the harness to write it.
+pub fn is_late(Call { adapter, event, .. }: &Call) -> bool {
+    adapter.traits().writes_late && event.transcript_path.is_some() && event.agent_id.is_none()
+}
+
 async fn once_it_has(call: &Call, enough: fn(&Excerpt) -> bool) -> Excerpt {
-    let event = &call.event;
-    if call.adapter.traits().writes_late && event.transcript_path.is_some() && event.agent_id.is_none() {
+    if is_late(call) {
         for _ in 0..FLUSHES {
             tokio::time::sleep(FLUSH).await;
             let said = so_far(call);

@@ -35,6 +35,39 @@ fn a_card_says_where_the_call_came_from_and_an_allow_outlives_a_restart() {
 }
 
 #[test]
+fn a_call_that_a_rule_allows_does_not_wait_for_the_transcript() {
+    let session = Session::of(CLAUDE);
+    let scope = json!({"effect": "allow", "tool": "Bash", "command": "make"});
+    session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
+    let said = json!({"message": {"role": "user", "content": "Fix the tax"}});
+    let transcript = json!({"transcript_path": put(&session.desk, "t.jsonl", said.to_string())});
+    assert_eq!(session.fire(ASKS, with(bash("make"), transcript.clone())).reply()["decision"]["behavior"], "allow");
+    let allowed = session.agent.call("fork.list", json!({"kind": "approval"})).ok()["forks"][0].take();
+    assert_eq!((&allowed["status"], &allowed["background"]), (&json!("ruled"), &Value::Null));
+    let _asking = session.fire(ASKS, with(bash("rm x"), transcript));
+    assert_eq!(session.desk.next_open()["background"]["prompt"], "Fix the tax");
+}
+
+#[test]
+fn an_appeal_is_heard_with_its_background_though_a_rule_now_covers_the_call() {
+    for (said, description) in [("Appeal: it is a dry run", "Build"), ("I will ask again", "Appeal: it is a dry run")] {
+        let session = Session::of(CLAUDE);
+        let denied = session.fire(ASKS, bash("make"));
+        session.desk.ada.rule(&session.desk.next_open(), "deny");
+        assert_eq!(denied.reply()["decision"]["behavior"], "deny");
+        let scope = json!({"effect": "allow", "tool": "Bash", "command": "make"});
+        session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
+        let entry = json!({"message": {"role": "assistant", "content": said}});
+        let mut again =
+            with(bash("make"), json!({"transcript_path": put(&session.desk, "t.jsonl", entry.to_string())}));
+        again["tool_input"]["description"] = description.into();
+        let _asking = session.fire(ASKS, again);
+        let card = session.desk.next_open();
+        assert_eq!([&card["appeal"], &card["background"]["explanation"]], ["it is a dry run", said]);
+    }
+}
+
+#[test]
 fn an_edit_runs_in_claude_code_and_is_never_an_allow_in_codex() {
     let edit = json!({"choices": ["allow"], "action": shell("rm a"), "words": "Only a."});
     let claude = Session::of(CLAUDE);

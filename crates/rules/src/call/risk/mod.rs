@@ -20,9 +20,10 @@ use std::sync::LazyLock;
 use wildmatch::WildMatch;
 
 pub(super) const TEXT: &str = include_str!("../risks.toml");
+const JSON: &str = include_str!(concat!(env!("OUT_DIR"), "/risks.json"));
 const MOST_RISKS: usize = 12;
 
-static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| toml::from_str(TEXT).expect("a test reads the patterns"));
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| serde_json::from_str(JSON).expect("a test reads the patterns"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -4,8 +4,8 @@ use super::{State, cards, pieces};
 use crate::core::prelude::*;
 use forkdesk_embed::{Model, Vectors, files};
 use forkdesk_rules::precedent::terms::terms;
-use forkdesk_store::precedent::{text_of, vector};
-use forkdesk_store::{ledger, setting};
+use forkdesk_store::ledger;
+use forkdesk_store::precedent::{self, text_of, vector};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -53,7 +53,7 @@ async fn take_a_turn(desk: &Arc<Desk>) -> Result<bool> {
 
 /// The last entry that changed a decision.
 pub fn version(db: &dyn Db) -> Result<i64> {
-    Ok(setting::get(db, setting::PRECEDENT_VERSION)?.and_then(|version| version.parse().ok()).unwrap_or(0))
+    Ok(precedent::versions(db)?.latest)
 }
 
 /// Loads a model that has appeared. A broken folder is tried again only once it has changed.
@@ -73,6 +73,7 @@ async fn load(desk: &Arc<Desk>) -> Result<()> {
     let folder = found.folder.clone();
     let state = match meaning.indexing.run(move || Model::load(&folder, |word| terms(word).pop())).await {
         Ok(model) => {
+            crate::core::heap::give_back_gaps();
             // Callers wait while the model is loading, so a store that fails must not leave it so.
             take_over_the_vectors(desk).await.inspect_err(|_| drop(meaning.state.send_replace(State::Absent)))?;
             tracing::info!(folder = %found.folder.display(), "searching by meaning");
@@ -107,7 +108,8 @@ async fn take_over_the_vectors(desk: &Arc<Desk>) -> Result<()> {
 async fn index(desk: &Desk, model: Arc<Model>, decisions_version: i64) -> Result<bool> {
     let started = Instant::now();
     let mut indexed = Vec::new();
-    for (doc, version) in desk.store.read(|db| vector::pending(db, AT_ONCE)).await? {
+    let since = desk.meaning().all_indexed_at.load(Relaxed);
+    for (doc, version) in desk.store.read(move |db| vector::pending(db, since, AT_ONCE)).await? {
         let text = desk.store.read(move |db| text_of(db, doc)).await?;
         let model = Arc::clone(&model);
         let embedded = desk.meaning().indexing.run(move || model.document(&pieces::of(&text))).await;

@@ -4,6 +4,7 @@ mod cards;
 pub mod download;
 mod index;
 mod library;
+mod memory;
 mod pieces;
 mod query;
 mod rank;
@@ -20,10 +21,12 @@ use download::Download;
 use forkdesk_api::precedent::{Method, SearchStatus};
 use forkdesk_embed::{Embedding, Model, Worker, files};
 use forkdesk_store::precedent::{Scope, vector};
-use library::{Library, Memory};
+use library::Library;
+use memory::Memory;
 use shelf::Shelf;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::time::{Instant, timeout_at};
@@ -128,8 +131,8 @@ impl Meaning {
         let query = Query::of(fork);
         let related = self.cards().of(fork).and_then(|card| card.related.clone());
         let Some(mut docs) = related else { return self.rank(db, &query, scope, Purpose::Card, limit) };
-        let readable = vector::indexed_among(db, &docs, scope)?;
-        docs.retain(|doc| readable.contains(doc));
+        let readable = vector::pieces_among(db, &docs, scope)?;
+        docs.retain(|doc| readable.iter().any(|(found, _)| found == doc));
         docs.truncate(limit);
         query.judge(&Library::open(db, scope, Purpose::Card, self)?, &docs, limit)
     }
@@ -143,7 +146,10 @@ impl Meaning {
         if !self.has_a_model() {
             return Ok(SearchStatus { method: Method::FullText, pending: 0 });
         }
-        Ok(SearchStatus { method: Method::Hybrid, pending: vector::count_pending(db)? })
+        Ok(SearchStatus {
+            method: Method::Hybrid,
+            pending: vector::count_pending(db, self.all_indexed_at.load(Relaxed))?,
+        })
     }
 
     pub fn download(&self) -> Download {

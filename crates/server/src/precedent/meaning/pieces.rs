@@ -10,8 +10,8 @@ const MOST: usize = 24;
 /// Anything longer without a space is a hash or encoded data.
 const LONGEST_WORD: usize = 80;
 
-/// Names how documents are cut. Change it with that, and the desk indexes them again.
-pub const METHOD: &str = "1";
+/// Names how documents are cut and their vectors stored. Change it with those, and the desk indexes them again.
+pub const METHOD: &str = "2";
 
 /// Each piece starts with the title, which says what the rest is about. The first piece counts for most.
 pub fn of(Document { title, answer, body, .. }: &Document) -> Vec<String> {

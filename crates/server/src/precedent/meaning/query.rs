@@ -6,7 +6,7 @@ use crate::core::prelude::*;
 use forkdesk_embed::Embedding;
 use forkdesk_rules::fork::{Choice, Raise};
 use forkdesk_rules::precedent::enclosures;
-use forkdesk_rules::precedent::rank::{Asked, gist, is_strong};
+use forkdesk_rules::precedent::rank::{Asked, Gist, is_strong};
 use forkdesk_rules::precedent::terms::query_terms;
 use std::cmp::Reverse;
 
@@ -70,8 +70,11 @@ impl Query {
 
     /// Puts the strong matches first, whether or not they are among `docs`.
     pub(super) fn judge(&self, library: &Library, docs: &[i64], limit: usize) -> Result<Vec<Ranked>> {
-        let gist = gist(&self.asked.title);
-        let namesakes = library.holders(&gist)?;
+        let Gist { term: gist, mut plain_terms } = Gist::of(&self.asked.title);
+        plain_terms.retain(|term| self.terms.contains(term));
+        // The words' holders are at hand, whereas each new gist would have to be looked up.
+        let namesakes =
+            if rank::may_hold_all(library, &plain_terms)? { library.holders(&gist)? } else { Arc::default() };
         let others = namesakes.iter().take(rank::CANDIDATES).filter(|doc| !docs.contains(doc));
         let mut ranked = Vec::new();
         for &doc in docs.iter().chain(others) {

@@ -4,7 +4,7 @@ use super::library::Library;
 use super::shelf::nearness;
 use super::{Purpose, Query};
 use crate::core::prelude::*;
-use forkdesk_embed::Embedding;
+use forkdesk_embed::{Embedding, Words};
 use forkdesk_store::{precedent, search};
 
 /// The fewest documents that each of the two indexes puts forward.
@@ -81,10 +81,10 @@ fn by_reading(library: &Library, terms: &Terms, docs: &[i64]) -> Result<Vec<i64>
         let share = terms.share(|text, term| term.is_in(doc) || (doc < term.horizon && loaded.has(text)));
         read.push((doc, share, terms.share(|text, _| loaded.title_terms.contains(text))));
     }
-    let best = read.iter().map(|(_, share, _)| *share).fold(0.0, f32::max);
-    read.retain(|(_, share, _)| library.purpose.shows_share(*share, best));
+    let most = read.iter().map(|(_, share, _)| *share).fold(0.0, f32::max);
+    read.retain(|(_, share, _)| library.purpose.shows_share(*share, most));
     let scored = read.into_iter().map(|(doc, share, in_title)| (doc, share + in_title)).collect();
-    Ok(best_first(scored).into_iter().map(|(doc, _)| doc).collect())
+    Ok(best(scored, usize::MAX))
 }
 
 /// A score is mostly how near the document is to the query, and partly how near its words are to the query's.
@@ -97,7 +97,8 @@ fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i
         let by_words = |needed: f32| if share >= needed { least + (share - needed) * SHARE_IN_A_SCORE } else { 0.0 };
         let score = match precedent::vector::of(library.db, doc)?.filter(|(pieces, _)| !pieces.is_empty()) {
             Some((pieces, words)) => {
-                let each_word = embedding.words.iter().map(|(term, word)| (term, word.nearest_of(&words)));
+                let words = Words::read(&pieces, &words);
+                let each_word = embedding.words.iter().map(|(term, word)| (term, words.nearest_to(word)));
                 let score = (3.0 * nearness(&embedding.whole, &pieces) + terms.mean(each_word)) / 4.0;
                 // The model is vague about identifiers and rare words, and never sees the end of a very long record.
                 score.max(by_words(LITERAL))
@@ -106,15 +107,29 @@ fn by_meaning(library: &Library, embedding: &Embedding, terms: &Terms, docs: &[i
         };
         scored.push((doc, score));
     }
-    let scored = best_first(scored);
-    let best = scored.first().map_or(0.0, |(_, best)| *best);
-    Ok(scored.into_iter().filter(|(_, score)| best >= least && *score >= best - margin).map(|(doc, _)| doc).collect())
+    let most = scored.iter().map(|(_, score)| *score).fold(0.0, f32::max);
+    scored.retain(|(_, score)| most >= least && *score >= most - margin);
+    Ok(best(scored, usize::MAX))
 }
 
-/// Among equals the latest comes first.
-fn best_first(mut scored: Vec<(i64, f32)>) -> Vec<(i64, f32)> {
-    scored.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-    scored
+/// The best come first, and among equals the latest.
+pub fn best(mut scored: Vec<(i64, f32)>, limit: usize) -> Vec<i64> {
+    let order = |a: &(i64, f32), b: &(i64, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
+    if limit < scored.len() {
+        scored.select_nth_unstable_by(limit, order);
+        scored.truncate(limit);
+    }
+    scored.sort_unstable_by(order);
+    scored.into_iter().map(|(doc, _)| doc).collect()
+}
+
+/// Whether a document may have every one of these terms.
+pub fn may_hold_all(library: &Library, wanted: &BTreeSet<String>) -> Result<bool> {
+    let Terms(terms) = Terms::find(library, wanted)?;
+    let Some(rarest) = terms.values().filter(|term| term.horizon == 0).min_by_key(|term| term.holders.len()) else {
+        return Ok(true);
+    };
+    Ok(rarest.holders.iter().any(|doc| terms.values().all(|term| term.is_in(*doc) || *doc < term.horizon)))
 }
 
 struct Term {
@@ -137,25 +152,23 @@ impl<'a> Terms<'a> {
     fn find(library: &Library, terms: &'a BTreeSet<String>) -> Result<Self> {
         // On a new desk, a word is not common for being in the only ruling.
         const UNSEEN_DOCUMENTS: i64 = 50;
-        let all = (library.total()? + UNSEEN_DOCUMENTS) as f32;
+        let all = (library.total + UNSEEN_DOCUMENTS) as f32;
         let find = |term: &'a String| {
             let holders = library.holders(term)?;
             let weight = (all / (library.commonness(&holders) + 0.5)).ln();
-            Ok((term, Term { weight, horizon: library.horizon(&holders)?, holders }))
+            Ok((term, Term { weight, horizon: library.horizon(&holders), holders }))
         };
         terms.iter().map(find).collect::<Result<_>>().map(Self)
     }
 
     /// The documents that have the most weight of terms.
     fn likeliest(&self, limit: usize) -> Vec<i64> {
-        let mut weighed = Vec::new();
+        let mut totals = foldhash::HashMap::default();
+        totals.reserve(self.0.values().map(|term| term.holders.len()).sum::<usize>().min(4096));
         for term in self.0.values() {
-            weighed.extend(term.holders.iter().map(|doc| (*doc, term.weight)));
+            term.holders.iter().for_each(|doc| *totals.entry(*doc).or_default() += term.weight);
         }
-        weighed.sort_by_key(|(doc, _)| std::cmp::Reverse(*doc));
-        let sum = |same: &[(i64, f32)]| (same[0].0, same.iter().map(|(_, weight)| weight).sum());
-        let totals = weighed.chunk_by(|a, b| a.0 == b.0).map(sum).collect();
-        best_first(totals).into_iter().take(limit).map(|(doc, _)| doc).collect()
+        best(Vec::from_iter(totals), limit)
     }
 
     fn share_in(&self, doc: i64) -> f32 {

@@ -4,7 +4,7 @@ use super::{decided, link, link_to, provenance};
 use crate::core::prelude::*;
 use crate::core::view::markdown;
 use crate::core::view::parts::asker;
-use crate::precedent::following::rejected_in;
+use crate::precedent::following::rejected;
 use crate::precedent::operations::hits;
 use forkdesk_rules::fork::form::plain;
 use forkdesk_rules::fork::{Choice, Kind, Reported, Status};
@@ -25,7 +25,7 @@ pub fn related(view: &View, fork: &Fork) -> Result<Vec<Precedent>> {
     hits.retain(|hit| hit.successor.as_ref().is_none_or(|successor| !successor.in_force));
     hits.truncate(BESIDE_A_QUESTION);
     for hit in hits.iter_mut().filter(|hit| hit.strong) {
-        hit.strong = rejected_in(view.db, hit, &fork.content().title)?.is_none();
+        hit.strong = !rejected(view.db, std::slice::from_ref(hit), &fork.content().title)?.contains_key(&hit.id);
     }
     Ok(hits)
 }

@@ -11,6 +11,7 @@ mod tls;
 pub(super) mod wire;
 
 use super::{mcp, page};
+use crate::core::JsonText;
 use crate::core::health::DAMAGED;
 use crate::core::metrics::METRICS;
 use crate::core::prelude::*;
@@ -28,8 +29,6 @@ use prometheus_client::encoding::text::encode;
 use prometheus_client::metrics::gauge::ConstGauge;
 use tower_http::catch_panic::CatchPanicLayer;
 use wire::Refused;
-
-type Reply = Result<Json<Value>, Refused>;
 
 fn router(desk: &Arc<Desk>) -> Router {
     Router::new()
@@ -74,7 +73,7 @@ async fn metrics(State(desk): State<Arc<Desk>>, parts: Parts) -> Result<impl Int
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
 }
 
-async fn discover(State(desk): State<Arc<Desk>>) -> Reply {
+async fn discover(State(desk): State<Arc<Desk>>) -> Result<Json<Value>, Refused> {
     let root = desk.store.read(key::root).await.map_err(Stop::from)?;
     Ok(Json(json!({
         "desk": desk.store.desk_id,
@@ -85,12 +84,16 @@ async fn discover(State(desk): State<Arc<Desk>>) -> Reply {
     })))
 }
 
-async fn perform(State(desk): State<Arc<Desk>>, Path(name): Path<String>, request: Request) -> Reply {
+async fn perform(
+    State(desk): State<Arc<Desk>>,
+    Path(name): Path<String>,
+    request: Request,
+) -> Result<JsonText, Refused> {
     let operation = FEATURES.find(&name);
     let (parts, body) = request.into_parts();
     let takes_files = operation.as_ref().is_ok_and(|operation| operation.about.takes_files);
     let body::Received { bytes, turn: _turn } = body::read(&parts, body, takes_files).await?;
     let request = wire::request_of(&parts, input::parse_json(&bytes)?);
     drop(bytes);
-    Ok(Json(operation?.perform(&desk, request).await?))
+    Ok(operation?.perform(&desk, request).await?)
 }

@@ -2,9 +2,9 @@
 
 use super::body;
 use super::peer::Client;
-use crate::core::Request;
 use crate::core::access::Credential;
 use crate::core::prelude::*;
+use crate::core::{JsonText, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -72,5 +72,11 @@ impl IntoResponse for Refused {
             headers.insert(header::RETRY_AFTER, seconds.into());
         }
         response
+    }
+}
+
+impl IntoResponse for JsonText {
+    fn into_response(self) -> Response {
+        ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], self.0).into_response()
     }
 }

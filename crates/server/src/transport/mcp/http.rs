@@ -53,7 +53,7 @@ impl Transport for InProcess {
         let mut request = wire::request_of(parts, input);
         request.is_counted = true;
         request.collects_manually |= super::only_looks(operation);
-        let performed = FEATURES.find(operation.name)?.perform(&self.desk, request);
+        let performed = async { Ok(FEATURES.find(operation.name)?.perform(&self.desk, request).await?.parse()) };
         if operation.name != FORK_WAIT.about.name {
             return performed.await;
         }

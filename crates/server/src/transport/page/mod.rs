@@ -10,12 +10,12 @@ use crate::core::Endpoint;
 use crate::core::prelude::*;
 use crate::features::FEATURES;
 use crate::setup;
+use axum::Router;
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use tower_http::compression::CompressionLayer;
 
 pub fn endpoints() -> impl Iterator<Item = &'static Endpoint> {
@@ -29,7 +29,7 @@ pub fn routes() -> Router<Arc<Desk>> {
     }
     for endpoint in endpoints() {
         let perform = move |State(desk): State<Arc<Desk>>, request: Request| async move {
-            Ok::<_, Refused>(Json(endpoint.perform(&desk, wire::read(request).await?).await?))
+            Ok::<_, Refused>(endpoint.perform(&desk, wire::read(request).await?).await?)
         };
         router = router.route(&format!("/ui/{}", endpoint.name), post(perform));
     }
@@ -46,6 +46,7 @@ pub fn routes() -> Router<Arc<Desk>> {
         // A worker's scope is the folder that it is served from.
         .route("/worker.js", get(async |request: HeaderMap| assets::embedded("worker/worker.js", &request)))
         .route("/assets/{*path}", get(assets::serve))
+        .route("/edition/{edition}/assets/{*path}", get(assets::serve_for_good))
         .route("/cast/{presenter}/{mood}", get(public::art))
         .layer(CompressionLayer::new())
 }
@@ -63,7 +64,8 @@ async fn join(State(desk): State<Arc<Desk>>, Query(query): Query<BTreeMap<String
 /// Turns a 404 into a page for a browser. Programs, and the addresses that are meant for them, keep the plain 404.
 pub async fn not_found(request: Request, next: Next) -> Response {
     let accepted = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let is_for_programs = matches!(request.uri().path().split('/').nth(1), Some("v1" | "ui" | "mcp" | "assets"));
+    let is_for_programs =
+        matches!(request.uri().path().split('/').nth(1), Some("v1" | "ui" | "mcp" | "assets" | "edition"));
     let wants_a_page = request.method() == Method::GET && accepted.contains("text/html") && !is_for_programs;
     let response = next.run(request).await;
     if !wants_a_page || response.status() != StatusCode::NOT_FOUND {

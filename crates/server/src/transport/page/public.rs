@@ -5,7 +5,7 @@ use crate::commons::view::public::{Asked, draw};
 use crate::core::prelude::*;
 use crate::persona::state::card_of;
 use crate::persona::view::card;
-use crate::presenter::{MOODS, art_file};
+use crate::presenter::{MOODS, Presenter, art_file};
 use crate::transport::http::wire::Refused;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
@@ -32,7 +32,11 @@ pub async fn art(
         response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, policy);
         return response;
     }
-    assets::embedded(&format!("cast/{}/{mood}.svg", presenter.looks_like.to_lowercase()), &request)
+    assets::embedded(&built_in_art(presenter, &mood), &request)
+}
+
+pub fn built_in_art(presenter: &Presenter, mood: &str) -> String {
+    format!("cast/{}/{mood}.svg", presenter.looks_like.to_lowercase())
 }
 
 /// A card is shown only while its persona has published it and still holds `govern`.

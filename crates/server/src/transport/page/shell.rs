@@ -1,6 +1,6 @@
 //! The frame around every page. It holds nothing that needs a sign-in.
 
-use super::assets;
+use super::{assets, public};
 use crate::core::prelude::*;
 use crate::core::view::parts::{checkbox, home_screen_steps};
 use crate::features::FEATURES;
@@ -10,6 +10,8 @@ use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
 use forkdesk_embed::files::MEGABYTES;
 use maud::{DOCTYPE, PreEscaped};
+
+const MAIN_SCRIPT: &str = "main.js";
 
 pub fn page(desk: &Desk, page: &Page) -> Response {
     let menu = html! {
@@ -23,7 +25,7 @@ pub fn page(desk: &Desk, page: &Page) -> Response {
             }
         }
     };
-    frame(desk, page.name, "main.js", &menu, &html! { div #view { (opening()) } (signed_out(desk)) })
+    frame(desk, page.name, MAIN_SCRIPT, &menu, &html! { div #view { (opening()) } (signed_out(desk)) })
 }
 
 /// What shows until the page's script has something better. `assets/js/start.js` reveals the second part.
@@ -152,26 +154,27 @@ fn head(name: &str) -> Markup {
         meta name="color-scheme" content="dark";
         meta name="theme-color" content="#03070d";
         title { (name) " · forkdesk" }
-        link rel="icon" href="/assets/icon.svg";
+        link rel="icon" href=(assets::link("icon.svg"));
         link rel="apple-touch-icon" href="/assets/icons/180.png";
         link rel="manifest" href="/manifest.webmanifest";
-        link rel="stylesheet" href="/assets/fonts/fonts.css";
+        link rel="stylesheet" href=(assets::link("fonts/fonts.css"));
         @for sheet in ["base", "fork", "approval", "enclosures", "session", "chart", "presenter"] {
-            link rel="stylesheet" href={ "/assets/css/" (sheet) ".css" };
+            link rel="stylesheet" href=(assets::link(&format!("css/{sheet}.css")));
         }
     }
 }
 
 fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) -> Response {
-    let watch = assets::text("js/start.js");
+    let ahead = if script == MAIN_SCRIPT { assets::text("js/ahead.js") } else { String::new() };
+    let inline = assets::text("js/start.js") + &ahead;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 // This script comes first, because a script waits for every style sheet above it.
-                script { (PreEscaped(&watch)) }
+                script data-desk=(desk.store.desk_id) { (PreEscaped(&inline)) }
                 (head(name))
-                script type="module" src={ "/assets/js/" (script) } {}
+                script type="module" src=(assets::link(&format!("js/{script}"))) {}
             }
             body data-page=(name) data-desk=(desk.store.desk_id) {
                 a.skip href="#main" { "Skip to the content" }
@@ -179,7 +182,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
                     "The desk cannot be reached, so this page may be out of date. Trying again…"
                 }
                 header.top {
-                    a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; span { "forkdesk" } }
+                    a.brand href="/" { img src=(assets::link("icon.svg")) alt="" width="22" height="22"; span { "forkdesk" } }
                     (menu)
                 }
                 div.stage {
@@ -192,7 +195,7 @@ fn frame(desk: &Desk, name: &str, script: &str, menu: &Markup, main: &Markup) ->
             }
         }
     };
-    ([(header::CONTENT_SECURITY_POLICY, guard::policy_allowing(&watch))], Html(page.into_string())).into_response()
+    ([(header::CONTENT_SECURITY_POLICY, guard::policy_allowing(&inline))], Html(page.into_string())).into_response()
 }
 
 fn warnings(desk: &Desk) -> Markup {
@@ -216,9 +219,14 @@ fn warnings(desk: &Desk) -> Markup {
 }
 
 fn booth(host: &Presenter) -> Markup {
+    // A picture that the browser has kept leaves the one open connection free for the first view.
+    let portrait = match host.folder {
+        None => assets::link(&public::built_in_art(host, "neutral")),
+        Some(_) => format!("{}/neutral", host.art_path()),
+    };
     html! {
         aside #booth aria-label="Presenter" data-presenter=(host.describe()) {
-            img src={ (host.art_path()) "/neutral" } alt="" width="176" height="176";
+            img src=(portrait) alt="" width="176" height="176";
             p.label { a #presenter-name { (host.name) } }
             p #presenter-line {}
             button.quiet #show-keys type="button" { kbd { "?" } " Keyboard" }
