@@ -20,6 +20,8 @@ class Session:
 
     def __init__(self, bench: Bench, desk: Ours, name: str) -> None:
         self.desk, self.name, self.stack = desk, name, bench.stack
+        self.transcript = bench.folder / f"{name}.jsonl"
+        self.transcript.write_text(json.dumps({"message": {"role": "user", "content": desk.corpus.text()}}) + "\n")
         self.inbox = self.stack.enter_context(socket.socket(socket.AF_UNIX))
         self.inbox.bind(str(bench.folder / f"{name}.sock"))
         self.inbox.listen()
@@ -33,9 +35,8 @@ class Session:
 
     def event(self, name: str, command: str = "ls", **more: Any) -> bytes:
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
-        return json.dumps(
-            {"hook_event_name": name, "session_id": self.name, "cwd": "/srv/shop", **call, **more}
-        ).encode()
+        about = {"session_id": self.name, "cwd": "/srv/shop", "transcript_path": str(self.transcript)}
+        return json.dumps({"hook_event_name": name, **about, **call, **more}).encode()
 
     def run(self, program: list[str], event: bytes) -> bytes:
         return subprocess.run(program, input=event, env=self.env, capture_output=True, check=True).stdout

@@ -33,6 +33,8 @@ async def measure(bench: Bench) -> None:
         await one_round(ONE, desk, [desk.port])
         second = Desk(bench.folder / "second", LIMITS, url)
         try:
+            # The first server has its connections and its memory of searches by now.
+            await bench.raises_a_second(desk, 32, [second.port])
             await one_round(TWO, desk, [desk.port, second.port])
         finally:
             second.kill()

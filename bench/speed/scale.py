@@ -75,3 +75,5 @@ async def measure(bench: Bench) -> None:
         figures = (f"{median(small):.1f}", f"{median(large):.1f}", f"{ratios[label]:.1f}")
         row(label, *figures, targets.get(label, "bounded" if "memory" in label else ""))
     bench.figures[Target.VERIFY], bench.figures[Target.BACKUP] = ratios["Verify, s"], ratios["Backup, s"]
+    bench.figures[Target.VERIFY_TIME] = median(taken["Verify, s"][1])
+    bench.figures[Target.BACKUP_TIME] = median(taken["Backup, s"][1])

@@ -26,6 +26,8 @@ class Target(Enum):
     LETTERS = "The cost of ten times the letters of a mission", AT_MOST, 12, " times"
     VERIFY = "`verify` at ten times the rulings", AT_MOST, 10, " times"
     BACKUP = "`backup` at ten times the rulings", AT_MOST, 10, " times"
+    VERIFY_TIME = "`verify` of the most rulings", AT_MOST, 10.7, " s"
+    BACKUP_TIME = "`backup` of the most rulings", AT_MOST, 10.7, " s"
     ONE_SERVER = "Raises a second on PostgreSQL, one server, of SQLite's", AT_LEAST, 0.4
     TWO_SERVERS = "Raises a second on PostgreSQL, two servers, of one's", AT_LEAST, 1
     NOTICE = "From a notice to an answerable card, on a slow phone", UNDER, 1, " s"
