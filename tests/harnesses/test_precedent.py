@@ -54,7 +54,7 @@ def through_mcp(title):
 
 
 def held_fork(request, ruled):
-    return next(id for id in reversed(re.findall(r"f-[0-9a-z]{12}", request)) if id != ruled["id"])
+    return next(id for id in reversed(re.findall(r"\bf-[0-9a-z]{12}", request)) if id != ruled["id"])
 
 
 @pytest.mark.parametrize("ask", [through_its_own_tool, through_mcp])
