@@ -12,12 +12,14 @@ from desk import BINARY, DIRECT, eventually, free_port
 from playwright.sync_api import expect
 from terminal import Terminal
 
-# No user manager runs here, so this starts the unit's command itself.
+# No user manager runs here, so this starts the unit's command itself. Both are slow, so the page meets the gap.
 SYSTEMCTL = """#!/bin/sh
 [ "$2" = enable ] || exit 0
 exec >/dev/null 2>&1
+sleep 2
 eval "$(sed -n 's/^ExecStart=//p' "$HOME/.config/systemd/user/forkdesk.service")" &
 """
+NO_SYSTEMCTL = "#!/bin/sh\nsleep 2; echo No bus >&2; exit 1"
 
 
 class Home:
@@ -128,14 +130,20 @@ def test_it_claims_a_running_desk_and_comes_back_for_a_new_harness(home, new_pag
     assert json.loads(home.run("call", "whoami", "--profile", "copilot").stdout)["identity"]["name"] == "copilot"
 
 
-@pytest.mark.parametrize("has_a_manager", [True, False])
-def test_the_desk_is_handed_to_a_service_or_else_goes_on(home, new_page, has_a_manager):
-    home.put("bin/systemctl", SYSTEMCTL if has_a_manager else "#!/bin/sh\necho No bus >&2; exit 1").chmod(0o755)
-    up, page = home.up(), new_page()
+@pytest.mark.parametrize("has_a_manager, is_claimed", [(True, False), (False, False), (True, True)])
+def test_the_desk_is_handed_to_a_service_or_else_goes_on(home, new_page, has_a_manager, is_claimed):
+    home.put("bin/systemctl", SYSTEMCTL if has_a_manager else NO_SYSTEMCTL).chmod(0o755)
+    up, page = home.up(), new_page(service_workers="block")
+    if is_claimed:
+        claim(page, up)
+        up.says("Start `claude`")
+        interrupt(up)
+        up = home.up("--choose")
     page.goto(up.link())
     page.get_by_label("Keep the desk running").check()
-    page.get_by_role("button", name="Make my key").click()
-    secret(page)
+    page.get_by_role("button", name="Set it up" if is_claimed else "Make my key").click()
+    if not is_claimed:
+        secret(page)
     expect(page.locator("#set-up")).to_contain_text("starts whenever you log in" if has_a_manager else "No bus")
     if has_a_manager:
         assert up.process.wait(20) == 0

@@ -114,6 +114,11 @@ impl Setup {
         self.chosen.as_ref().is_some_and(|(by, _)| by == human) && now < self.changed_at.plus(SHOWN_SECONDS)
     }
 
+    /// `up` stops the desk to hand it to a service, and makes its first report once one answers again.
+    pub fn is_restarting_the_desk(&self) -> bool {
+        self.lines.is_empty() && self.chosen.as_ref().is_some_and(|(_, choices)| choices.keep_running)
+    }
+
     /// The first choice stands, since `up` may have acted on it.
     pub fn choose(&mut self, human: &str, choices: Choices, now: Timestamp) -> Result<(), Refusal> {
         input::at_most("harnesses", choices.harnesses.len(), Harness::ALL.len())?;

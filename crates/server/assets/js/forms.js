@@ -10,7 +10,7 @@ import { announce, find, messageOf, on } from "./dom.js";
 import { refresh } from "./live.js";
 import { explain, focusOnFault, Refused } from "./refusal.js";
 import { showSecret } from "./secret.js";
-import { setUp, skip } from "./setup.js";
+import { outwaitRestart, setUp, skip } from "./setup.js";
 import { reveal } from "./steady.js";
 import * as typed from "./typed.js";
 import * as unsent from "./unsent.js";
@@ -165,7 +165,11 @@ export function start() {
   on("submit", "#setup", (/** @type {HTMLFormElement} */ form, event) => {
     event.preventDefault();
     const isSkipped = /** @type {SubmitEvent} */ (event).submitter?.matches("[name=skip]");
-    void attempt(form, async () => location.assign(await (isSkipped ? skip : setUp)(form)));
+    void attempt(form, async () => {
+      const next = await (isSkipped ? skip : setUp)(form);
+      await outwaitRestart(form);
+      location.assign(next);
+    });
   });
   const setupProblem = sessionStorage.getItem("setup problem");
   sessionStorage.removeItem("setup problem");

@@ -18,7 +18,7 @@ import { deviceKey, keepDeviceKey } from "./keystore.js";
 import * as passkey from "./passkey.js";
 import { explain, focusOnFault, isSignedOut, Refused } from "./refusal.js";
 import { showRecoveryLink, UNSEEN_RECOVERY } from "./secret.js";
-import { setUp, ticksOf } from "./setup.js";
+import { isOnOffer, outwaitRestart, setUp, ticksOf } from "./setup.js";
 import { deskId, recall, remember } from "./storage.js";
 import { canPush, needsHomeScreen, subscribe } from "./subscription.js";
 import { paintTimes } from "./time.js";
@@ -213,8 +213,7 @@ async function setUpThisMachine() {
     const { keys } = await read("/v1/key.list", {});
     sawPasskeys(keys.filter(({ kind }) => kind === "passkey"));
     // This form is not redrawn, so its `up` may have ended, and no agent must be let in for that.
-    const { html } = await read("/ui/view", { path: "/setup", query: { id: field("setup").value } });
-    if (!html.includes('name="setup"')) return setupPage;
+    if (!(await isOnOffer(form))) return setupPage;
     return await setUp(form);
   } catch (error) {
     sessionStorage.setItem("setup problem", messageOf(error));
@@ -236,6 +235,7 @@ form.addEventListener("submit", async (event) => {
     // The practice session starts while the recovery link is being put away.
     const next = setupPage && (await setUpThisMachine());
     if (recoverySecret) await showRecoveryLink(recoverySecret);
+    await outwaitRestart(form);
     location.replace(next || ((await permission) === "granted" ? await startPushing() : "/"));
   } catch (error) {
     // That page says if an admission has ended, and offers a new sign-in.

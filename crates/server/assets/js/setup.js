@@ -1,7 +1,33 @@
 /** Signs what the human has ticked for `forkdesk up`, whether on the page that claims the desk or on its own. */
 
-import { act } from "./api.js";
-import { findAll } from "./dom.js";
+import { act, read } from "./api.js";
+import { findAll, sleep } from "./dom.js";
+
+// Longer than `up` gives a service to start.
+const RESTART_MS = 30_000;
+const LOOK_EVERY_MS = 200;
+
+/** @param {HTMLFormElement} form Returns the set-up page as it is now. */
+async function lookAt(form) {
+  const { html } = await read("/ui/view", { path: "/setup", query: { id: new FormData(form).get("setup") } });
+  return String(html);
+}
+
+/** @param {HTMLFormElement} form Whether its `up` still waits for the choices. */
+export async function isOnOffer(form) {
+  return (await lookAt(form)).includes('name="setup"');
+}
+
+/**
+ * A page that is opened while the desk restarts is the browser's own error page, which never mends itself.
+ * @param {HTMLFormElement} form
+ */
+export async function outwaitRestart(form) {
+  if (!new FormData(form).has("keep_running")) return;
+  const isBack = async () => !(await lookAt(form)).includes('id="restarting"');
+  const deadline = performance.now() + RESTART_MS;
+  while (performance.now() < deadline && !(await isBack().catch(() => false))) await sleep(LOOK_EVERY_MS);
+}
 
 /** @param {HTMLFormElement} form What is ticked, as the set-up page takes it in its address. */
 export function ticksOf(form) {

@@ -10,7 +10,14 @@ use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{identity, setup};
 
 pub fn page(view: &View) -> Result<Markup> {
-    let Some(offer) = open_offer(view.db, &view.param("id").unwrap_or_default(), view.now)? else {
+    let id = view.param("id").unwrap_or_default();
+    if setup::get(view.db, &id, view.now)?.is_some_and(|setup| setup.is_restarting_the_desk()) {
+        return Ok(html! {
+            h1 #restarting { "The desk is restarting" }
+            p.lead { "It is being set to start whenever you log in. The terminal says how far that is." }
+        });
+    }
+    let Some(offer) = open_offer(view.db, &id, view.now)? else {
         return Ok(html! {
             h1 { "This set-up has ended" }
             p.lead {
