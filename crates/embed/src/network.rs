@@ -53,9 +53,8 @@ struct Layer {
     output: Dense,
 }
 
-/// The file holds bfloat16s, which are the upper halves of ordinary floats.
 fn numbers_in(bytes: &[u8]) -> Array1<f32> {
-    bytes.as_chunks().0.iter().map(|pair| f32::from_bits(u32::from(u16::from_le_bytes(*pair)) << 16)).collect()
+    bytes.as_chunks().0.iter().map(|pair| half::bf16::from_le_bytes(*pair).to_f32()).collect()
 }
 
 struct Weights<'a>(SafeTensors<'a>);

@@ -100,13 +100,25 @@ pub fn prepare() {
     }
 }
 
-/// Audits a receipt's entries, and returns the store that they make with the last of them.
-fn audit(entries: Vec<Exported>, root: &str) -> Result<(Replay, Entry)> {
+/// Returns the last entry apart.
+fn open(entries: Vec<Exported>) -> Result<(Vec<Entry>, Entry)> {
     let mut entries: Vec<Entry> = entries.into_iter().map(Exported::open).collect::<Result<_, _>>()?;
     if !entries.is_sorted_by(|a, b| a.body.seq < b.body.seq) {
         return Err(unproved("is out of order"));
     }
     let last = entries.pop().ok_or_else(|| unproved("does not end in a ruling"))?;
+    Ok((entries, last))
+}
+
+/// Fails for a receipt that [`check`] would have to audit a second time, with every table.
+pub fn check_that_it_is_usual(entries: Vec<Exported>, root: &str) -> Result<()> {
+    let (entries, last) = open(entries)?;
+    replay(usual_store()?, &entries, &last, root).map(drop)
+}
+
+/// Audits a receipt's entries, and returns the store that they make with the last of them.
+fn audit(entries: Vec<Exported>, root: &str) -> Result<(Replay, Entry)> {
+    let (entries, last) = open(entries)?;
     let prepared = PREPARED.lock().unwrap_or_else(PoisonError::into_inner).take();
     let usual = prepared.and_then(|thread| thread.join().ok()).unwrap_or_else(usual_store)?;
     let replay = replay(usual, &entries, &last, root);

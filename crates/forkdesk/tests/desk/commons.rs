@@ -459,8 +459,9 @@ fn a_model_is_not_sent_the_page_that_it_appends_to() {
     scout.call("page.create", json!({"name": "Notes", "text": "A long history"})).ok();
     let call = json!({"name": "page_append", "arguments": {"name": "Notes", "text": "More"}});
     let told = crate::mcp::result(&scout, "/mcp?toolsets=commons", "tools/call", call);
-    let page = &told["structuredContent"]["page"];
-    assert_eq!([&page["name"], &page["version"]], [&json!("Notes"), &json!(desk.ledger_length())]);
+    let changed_at = scout.call("page.list", json!({})).ok()["pages"][0]["changed_at"].take();
+    let page = json!({"name": "Notes", "version": desk.ledger_length(), "changed_at": changed_at, "bytes": 18});
+    assert_eq!(told["structuredContent"], json!({"page": page}));
     assert!(!told.to_string().contains("history"));
 }
 

@@ -64,7 +64,7 @@ fn letters_chain_and_a_repeat_gets_the_first_result() {
 
 #[test]
 fn a_long_mission_keeps_its_opening_its_old_letters_and_its_limit() {
-    let desk = TestDesk::with_config("[limits]\nrequests_per_second = 0");
+    let mut desk = TestDesk::with_config("[limits]\nrequests_per_second = 0");
     let (agent, other) = (desk.agent("builder"), desk.agent("scout"));
     post(&agent, "m", "executing", json!({"title": "Long work"})).ok();
     let second = with(letter(&agent, "m", "executing"), json!({"links": ["https://example.com/1"]}));
@@ -79,10 +79,18 @@ fn a_long_mission_keeps_its_opening_its_old_letters_and_its_limit() {
     assert_eq!(landing["title"], "Land “Long work”?");
     assert_eq!(landing["evidence"]["links"], json!(["https://example.com/1"]));
 
-    let taken = (0..50).take_while(|_| post(&agent, "large", "executing", long.clone()).status == 200).count();
-    assert_eq!((taken, post(&agent, "large", "executing", long).code()), (35, "limit_reached"));
-    let small = (0..10).take_while(|_| post(&agent, "large", "executing", json!({})).status == 200).count();
-    assert_eq!(small, 4);
+    // The long letters leave some 26,000 bytes, and the desk forgets what it has counted.
+    for _ in 0..34 {
+        post(&agent, "large", "executing", long.clone()).ok();
+    }
+    desk.restart();
+    let short = json!({"summary": "word ".repeat(200)});
+    let taken = (0..50).take_while(|_| post(&agent, "large", "executing", short.clone()).status == 200).count();
+    let unsaid = json!({"title": null, "verdict": null, "links": [], "gate": null});
+    let bytes_of = |letter: &Value| with(unsaid.clone(), letter.clone()).to_string().len();
+    let left = (1 << 20) - 34 * bytes_of(&long);
+    assert_eq!(taken, left.div_ceil(bytes_of(&short)));
+    assert_eq!(post(&agent, "large", "executing", json!({})).code(), "limit_reached");
     post(&agent, "large", "failed", json!({})).ok();
 }
 

@@ -156,6 +156,15 @@ pub struct BadEntry {
 }
 
 impl Entry {
+    /// The size of what it says.
+    pub fn bytes_of_parts(&self) -> usize {
+        self.parts.values().map(|part| part.text.len()).sum()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len() + self.bytes_of_parts()
+    }
+
     /// Makes the entry that follows `head`.
     pub fn seal(
         head: &Head,

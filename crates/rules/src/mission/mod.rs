@@ -71,6 +71,9 @@ pub struct Letter {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comments: Vec<Comment>,
     pub at: Timestamp,
+    /// What it counts towards its mission's size.
+    #[serde(skip)]
+    pub bytes: usize,
     #[serde(skip)]
     is_erased: bool,
 }
@@ -188,6 +191,7 @@ impl Mission {
             words: entry.text_of(part::WORDS),
             comments: Vec::new(),
             at: entry.at(),
+            bytes: entry.bytes_of_parts(),
             is_erased,
         });
         Ok(())

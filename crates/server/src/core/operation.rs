@@ -20,6 +20,12 @@ impl JsonText {
         Self(serde_json::to_string(output).expect("our types have string keys and no failing serialiser"))
     }
 
+    /// Adds a field to an object that has some already.
+    fn with(mut self, name: &str, value: &impl Serialize) -> Self {
+        self.0.pop();
+        Self(self.0 + &format!(",\"{name}\":{}}}", Self::of(value).0))
+    }
+
     pub fn parse(&self) -> Value {
         serde_json::from_str(&self.0).expect("no output nests much deeper than an input may")
     }
@@ -105,14 +111,12 @@ impl Handled {
             call.winds_down = self.about.winds_down;
             let left_to_collect = call.left_to_collect.clone();
             let output = (self.handler)(call, input).await?;
-            debug_assert_eq!(output.0, output.parse().to_string(), "a field is written twice");
-            let Some(told) = left_to_collect.as_ref().and_then(|left| left.get()).filter(|told| !told.is_empty())
-            else {
-                return Ok(output);
+            let output = match left_to_collect.as_ref().and_then(|left| left.get()) {
+                Some(told) if !told.is_empty() => output.with(collect::FIELD, told),
+                _ => output,
             };
-            let mut output = output.parse();
-            output[collect::FIELD] = digest::to_json(told);
-            Ok(JsonText::of(&output))
+            debug_assert_eq!(output.0, output.parse().to_string(), "a field is written twice");
+            Ok(output)
         };
         let answer = match outcome.await {
             Ok(output) => Ok(output),

@@ -3,6 +3,7 @@
 mod board;
 pub mod landing;
 pub mod operations;
+mod size;
 mod staleness;
 
 use crate::core::prelude::*;
@@ -12,6 +13,12 @@ use forkdesk_rules::mission::{Mission, Text};
 use forkdesk_store::ledger::extent;
 use forkdesk_store::{Error, mission};
 
+#[derive(Default)]
+struct Memory {
+    outlines: Outlines<Mission>,
+    sizes: size::Sizes,
+}
+
 pub fn feature() -> Feature {
     Feature {
         operations: operations::operations(),
@@ -19,7 +26,7 @@ pub fn feature() -> Feature {
             Page::new("/board", "Board", Menu::OnceUsed(board::count_waiting), board::page),
             Page::new("/mission", "Mission", Menu::Never, board::one),
         ],
-        state: Some(|_, _| Ok(Box::new(Outlines::<Mission>::default()))),
+        state: Some(|_, _| Ok(Box::new(Memory::default()))),
         ..Feature::default()
     }
 }
@@ -28,7 +35,7 @@ pub fn feature() -> Feature {
 fn outline(view: &View, name: &str) -> Result<Mission> {
     let extent = || extent::of_subject(view.db, Topic::Mission, name);
     let read = || Ok(mission::get(view.db, name)?.map(Outline::whole));
-    let found = view.desk.state::<Outlines<Mission>>().get(name, extent, read, |mission| {
+    let found = view.desk.state::<Memory>().outlines.get(name, extent, read, |mission| {
         mission.summary.iter_mut().for_each(shorten);
         let last_check = mission.letters.iter().rposition(|letter| letter.text.gate.is_some());
         let count = mission.letters.len();

@@ -1,6 +1,6 @@
 //! The operations on missions.
 
-use super::staleness;
+use super::{Memory, staleness};
 use crate::attachment;
 use crate::core::paging::{cursor, fill_page, page_size};
 use crate::core::prelude::*;
@@ -57,7 +57,9 @@ fn post(write: &mut Write, who: &Identity, mut post: Post) -> Result<Posted> {
         if before.is_none() {
             check_room(db, who, desk.config.limits.missions_per_agent.into())?;
         }
-        before.as_ref().map_or(Ok(()), |before| check_size(db, before, &post))?;
+        if let Some(before) = before.as_ref().filter(|_| post.phase != Phase::Failed) {
+            desk.state::<Memory>().sizes.check_room_in(db, before)?;
+        }
         let waiting = before.and_then(|before| before.fork).map(|id| fork::known(db, &id)).transpose()?;
         if post.phase == Phase::MergeWait && waiting.is_none() {
             check_open_forks(db, who, desk.config.limits.open_forks_per_agent.into())?;
@@ -79,18 +81,6 @@ fn enough_for(db: &dyn Db, post: &Post) -> Result<Option<Mission>> {
         Some(ends) if post.phase == Phase::MergeWait || post.seq < ends.head().seq => mission::get(db, &post.mission),
         ends => Ok(ends),
     }
-}
-
-/// Weighing a mission reads all its letters, so a few small ones in a row go without.
-fn check_size(db: &dyn Db, mission: &Mission, post: &Post) -> Result<()> {
-    const WEIGHED_EVERY: usize = 8;
-    const SMALL_BYTES: usize = 2048;
-    let is_due = post.seq.is_multiple_of(WEIGHED_EVERY) || mission.head().by != mission.agent;
-    let is_weighed = post.phase != Phase::Failed && (is_due || digest::canonical(post).len() > SMALL_BYTES);
-    Ok(Code::LimitReached.unless(
-        !is_weighed || mission::bytes(db, &post.mission)? < limits::MISSION_BYTES as i64,
-        format!("A mission can have {} bytes in all. Open another.", limits::MISSION_BYTES),
-    )?)
 }
 
 fn check_room(db: &dyn Db, agent: &Identity, cap: i64) -> Result<()> {

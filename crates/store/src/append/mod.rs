@@ -52,7 +52,7 @@ impl<'a> Tx<'a> {
         )?;
         self.folded = record(self.db, &entry, fork)?;
         self.head = Some(entry.head());
-        self.bytes += entry.text.len() + entry.parts.values().map(|part| part.text.len()).sum::<usize>();
+        self.bytes += entry.bytes();
         self.forks.extend(entry.body.event.fork().cloned());
         self.redraw_pages();
         Ok(())

@@ -81,10 +81,10 @@ pub fn ends(db: &dyn Db, name: &str) -> Result<Option<Mission>> {
 }
 
 /// The size of what a mission's letters say.
-pub fn bytes(db: &dyn Db, name: &str) -> Result<i64> {
+pub fn bytes(db: &dyn Db, name: &str) -> Result<usize> {
     let sql = "SELECT coalesce(sum(octet_length(text)), 0) FROM parts
                WHERE seq IN (SELECT seq FROM subject_entries WHERE topic = 'mission' AND name = $1)";
-    db.count(sql, params![name])
+    Ok(db.count(sql, params![name])? as usize)
 }
 
 /// The name came from a table, so its absence from the ledger is damage.

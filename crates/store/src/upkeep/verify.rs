@@ -164,7 +164,7 @@ fn read_ahead(each: &impl Fn(Visit<'_>) -> Result<()>, keys: &Keys, ahead: SyncS
     let (mut batch, mut bytes) = (Vec::new(), 0);
     let send = |batch| ahead.send(batch).map_err(|_| Error::Failed("the replay has stopped".into()));
     let read = each(&mut |entry| {
-        bytes += entry.text.len() + entry.parts.values().map(|part| part.text.len()).sum::<usize>();
+        bytes += entry.bytes();
         let checked = keys.check(&entry);
         batch.push((entry, checked));
         if bytes < BATCH_BYTES {

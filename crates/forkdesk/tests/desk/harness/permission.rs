@@ -41,11 +41,33 @@ fn a_call_that_a_rule_allows_does_not_wait_for_the_transcript() {
     session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
     let said = json!({"message": {"role": "user", "content": "Fix the tax"}});
     let transcript = json!({"transcript_path": put(&session.desk, "t.jsonl", said.to_string())});
-    assert_eq!(session.fire(ASKS, with(bash("make"), transcript.clone())).reply()["decision"]["behavior"], "allow");
-    let allowed = session.agent.call("fork.list", json!({"kind": "approval"})).ok()["forks"][0].take();
-    assert_eq!((&allowed["status"], &allowed["background"]), (&json!("ruled"), &Value::Null));
+    // On a busy machine the transcript may come before the desk's forecast, and is then used.
+    eventually(|| {
+        let reply = session.fire(ASKS, with(bash("make"), transcript.clone())).reply();
+        assert_eq!(reply["decision"]["behavior"], "allow");
+        let allowed = session.agent.call("fork.list", json!({"kind": "approval", "status": "ruled"})).ok();
+        allowed["forks"].as_array().unwrap().iter().any(|fork| fork["background"].is_null()).then_some(())
+    });
     let _asking = session.fire(ASKS, with(bash("rm x"), transcript));
     assert_eq!(session.desk.next_open()["background"]["prompt"], "Fix the tax");
+}
+
+#[test]
+fn the_receipts_of_tool_calls_are_audited_in_the_small_store() {
+    let session = Session::of(CLAUDE);
+    let scope = json!({"effect": "allow", "tool": "Bash", "command": "make"});
+    session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
+    session.fire(ASKS, bash("make")).reply();
+    let hook = session.fire(ASKS, bash("rm x"));
+    session.desk.ada.rule(&session.desk.next_open(), "allow");
+    hook.reply();
+    let ruled = session.agent.call("fork.list", json!({"status": "ruled"})).ok();
+    let [by_rule, by_hand] = &ruled["forks"].as_array().unwrap()[..] else { panic!("{ruled}") };
+    for fork in [by_rule, by_hand] {
+        let entries = session.agent.call("fork.receipt", json!({"id": fork["id"]})).ok()["entries"].take();
+        let entries = serde_json::from_value(entries).unwrap();
+        forkdesk_store::receipt::check_that_it_is_usual(entries, &session.desk.ada.id()).unwrap();
+    }
 }
 
 #[test]

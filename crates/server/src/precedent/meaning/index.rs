@@ -32,7 +32,7 @@ pub async fn index_some(desk: &Arc<Desk>) -> Result<()> {
 async fn take_a_turn(desk: &Arc<Desk>) -> Result<bool> {
     load(desk).await?;
     let meaning = desk.meaning();
-    let (head, version) = desk.store.read(|db| Ok((ledger::head(db)?.seq, version(db)?))).await?;
+    let (head, version) = desk.store.read(|db| Ok((ledger::head(db)?.seq, precedent::versions(db)?.latest))).await?;
     if meaning.caught_up_to.load(Relaxed) == head {
         return Ok(false);
     }
@@ -49,11 +49,6 @@ async fn take_a_turn(desk: &Arc<Desk>) -> Result<bool> {
         meaning.caught_up_to.store(head, Relaxed);
     }
     Ok(has_indexed || (is_behind && meaning.model().is_some()))
-}
-
-/// The last entry that changed a decision.
-pub fn version(db: &dyn Db) -> Result<i64> {
-    Ok(precedent::versions(db)?.latest)
 }
 
 /// Loads a model that has appeared. A broken folder is tried again only once it has changed.

@@ -189,7 +189,7 @@ pub async fn prepare(desk: &Desk, query: Query) -> Query {
     }
     let Ok(_place) = meaning.in_line.try_acquire() else { return Query { missed_the_model: true, ..query } };
     let indexed = async {
-        let version = desk.store.read(index::version).await.unwrap_or(0);
+        let version = desk.store.read(forkdesk_store::precedent::versions).await.map_or(0, |versions| versions.latest);
         let mut latest = meaning.latest_indexed_at.subscribe();
         if *latest.borrow() < version && meaning.model().is_some() {
             meaning.wanted.notify_one();
