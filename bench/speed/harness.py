@@ -6,9 +6,7 @@ import subprocess
 from typing import Any
 
 from rig import Bench
-from servers import BINARY, Ours, eventually
-
-HOOK = [BINARY, "hook", "claude-code"]
+from servers import Ours, eventually
 
 
 def is_silent(reply: bytes) -> bool:
@@ -20,6 +18,7 @@ class Session:
 
     def __init__(self, bench: Bench, desk: Ours, name: str) -> None:
         self.desk, self.name, self.stack = desk, name, bench.stack
+        self.hook = [desk.desk.binary, "hook", "claude-code"]
         self.transcript = bench.folder / f"{name}.jsonl"
         self.transcript.write_text(json.dumps({"message": {"role": "user", "content": desk.corpus.text()}}) + "\n")
         self.inbox = self.stack.enter_context(socket.socket(socket.AF_UNIX))
@@ -42,10 +41,12 @@ class Session:
         return subprocess.run(program, input=event, env=self.env, capture_output=True, check=True).stdout
 
     def fire(self, name: str, *flags: str, **more: Any) -> bytes:
-        return self.run([*HOOK, *flags], self.event(name, **more))
+        return self.run([*self.hook, *flags], self.event(name, **more))
 
     def watch(self) -> subprocess.Popen[bytes]:
-        watcher = subprocess.Popen([*HOOK, "--watch"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=self.env)
+        watcher = subprocess.Popen(
+            [*self.hook, "--watch"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=self.env
+        )
         self.stack.callback(watcher.wait)
         self.stack.callback(watcher.kill)
         assert watcher.stdin

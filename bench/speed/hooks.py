@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from statistics import median
 
-from harness import HOOK, Session, is_silent
+from harness import Session, is_silent
 from meaning import desk_with_the_model
 from rig import Bench
 from tables import row, table
@@ -20,10 +20,11 @@ AFTER_ALLOWED = "After that call"
 AFTER_UNASKED = "After a call that needed no approval"
 
 
-async def measure(bench: Bench) -> None:
-    desk, true = await desk_with_the_model(bench, "desk", bench.rulings), shutil.which("true")
+async def time_hooks(bench: Bench, rulings: int) -> dict[str, tuple[list[float], float]]:
+    """Each hook's times, and their median in starts of `true`."""
+    desk, true = await desk_with_the_model(bench, str(rulings), rulings), shutil.which("true")
     assert true
-    session, unwatched = Session(bench, desk, "watched"), Session(bench, desk, "unwatched")
+    session, unwatched = Session(bench, desk, f"watched{rulings}"), Session(bench, desk, f"alone{rulings}")
     for each in [session, unwatched]:
         each.fire("UserPromptSubmit", prompt="Tidy the shop")
     session.watch()
@@ -33,7 +34,7 @@ async def measure(bench: Bench) -> None:
 
     def by_turns(label: str, session: Session, event: bytes, *flags: str) -> bytes:
         floors[label].append(timed(session.run, [true], event)[0])
-        taken, reply = timed(session.run, [*HOOK, *flags], event)
+        taken, reply = timed(session.run, [*session.hook, *flags], event)
         hooks[label].append(taken)
         return reply
 
@@ -62,10 +63,17 @@ async def measure(bench: Bench) -> None:
         scope = {"effect": "deny" if number % 10 == 0 else "allow", "tool": "Bash", "command": f"tool{number} run"}
         desk.human("standing.add", scope=scope)
     allow_many(f"The compound command, among {rules} rules", COMPOUND)
+    desk.stop()
+    return {label: (times, median(times) / median(floors[label])) for label, times in hooks.items()}
 
-    starts = {label: median(hooks[label]) / median(floors[label]) for label in hooks}
-    table("The hook", "Measured", "`true`", "In starts of `true`")
-    for label in hooks:
-        row(label, with_p99(hooks[label]), f"{median(floors[label]):.2f} ms", f"{starts[label]:.1f}")
-    bench.figures[Target.ALLOWING_HOOK] = starts[ALLOWED]
-    bench.figures[Target.LATER_HOOK] = max(starts[AFTER_ALLOWED], starts[AFTER_UNASKED])
+
+async def measure(bench: Bench) -> None:
+    usual, large = [await time_hooks(bench, rulings) for rulings in bench.sizes]
+    table("The hook", *(head for size in bench.sizes for head in [f"{size:,} rulings", "In starts of `true`"]))
+    for label in usual:
+        row(
+            label,
+            *(cell for times, starts in [usual[label], large[label]] for cell in [with_p99(times), f"{starts:.1f}"]),
+        )
+    bench.figures[Target.ALLOWING_HOOK] = usual[ALLOWED][1]
+    bench.figures[Target.LATER_HOOK] = max(usual[AFTER_ALLOWED][1], usual[AFTER_UNASKED][1])

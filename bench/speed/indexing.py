@@ -2,12 +2,12 @@
 
 import sqlite3
 from contextlib import closing
+from typing import NamedTuple
 
 from meaning import start_with_the_model, wait_until_indexed
 from rig import Bench
-from servers import Ours, cpu_seconds
+from servers import Ours, cpu_seconds, megabytes
 from tables import row, table
-from targets import Target
 
 
 def stored_bytes(desk: Ours) -> int:
@@ -25,23 +25,28 @@ def cpu_to_index(desk: Ours) -> float:
     return cpu_seconds(desk.pid)
 
 
-async def index(bench: Bench, count: int, has_context: bool) -> tuple[float, float]:
-    """Rulings a CPU second, and kilobytes for each."""
+class Indexed(NamedTuple):
+    per_cpu_second: float
+    kilobytes_each: float
+    idle_megabytes: float
+
+
+async def index(bench: Bench, has_context: bool) -> Indexed:
+    count = bench.size(100, 20) if has_context else bench.size(500, 60)
     desk = await bench.desk("long" if has_context else "short", 0)
     for _ in range(count):
         asked = desk.corpus.fork(is_to_be_ruled=True) | ({} if has_context else {"context": None})
         desk.human.rule(desk.agent("fork.raise", **asked)["fork"], "keep", words=desk.corpus.line())
     before = stored_bytes(desk)
     with_work, after = cpu_to_index(desk), stored_bytes(desk)
-    spent = with_work - cpu_to_index(desk)
+    spent, idle = with_work - cpu_to_index(desk), megabytes(desk.pid)
     desk.stop()
     assert spent > 0 and after > before
-    return count / spent, (after - before) / count / 1000
+    return Indexed(count / spent, (after - before) / count / 1000, idle)
 
 
 async def measure(bench: Bench) -> None:
-    short, long = await index(bench, bench.size(500, 60), False), await index(bench, bench.size(100, 20), True)
+    short, long = await index(bench, has_context=False), await index(bench, has_context=True)
     table("Indexing", "Rulings a CPU second", "Stored for each")
-    for label, (rate, kilobytes) in [("A question and its ruling, a line each", short), ("With a context", long)]:
+    for label, (rate, kilobytes, _) in [("A question and its ruling, a line each", short), ("With a context", long)]:
         row(label, f"{rate:.1f}", f"{kilobytes:.1f} KB")
-    bench.figures[Target.INDEXING_RATE], bench.figures[Target.INDEXING_SPACE] = short

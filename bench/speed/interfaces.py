@@ -44,7 +44,7 @@ async def one_size(bench: Bench, rulings: int) -> dict[str, list[dict[str, float
 
 
 async def measure(bench: Bench) -> None:
-    measured = {size: await one_size(bench, size) for size in [bench.rulings, bench.rulings * 10]}
+    measured = {size: await one_size(bench, size) for size in bench.sizes}
     usual = measured[bench.rulings]
     table("Job", "Rulings", *usual)
     for job in usual["HTTP"][0]:

@@ -64,4 +64,3 @@ async def measure(bench: Bench) -> None:
     row("Idle memory", *(f"{memory:.0f} MB" for memory in idle))
     row("Memory after those raises", *(f"{memory:.0f} MB" for memory in used))
     bench.figures[Target.MODEL_RAISE] = median(alone[2]) / median(alone[1])
-    bench.figures[Target.MODEL_MEMORY] = idle[0]

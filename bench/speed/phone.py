@@ -111,20 +111,24 @@ def visits(bench: Bench, desk: Ours, link: Link, hang_up: Callable[[], None]) ->
         return [phone.answer_a_notice(is_cold=False) for _ in range(bench.size(9, 1))], cold
 
 
-async def measure(bench: Bench) -> None:
-    desk, loop = await desk_with_the_model(bench, "desk", bench.rulings), asyncio.get_running_loop()
+async def visit_a_desk(bench: Bench, rulings: int) -> tuple[list[Visit], list[Visit]]:
+    desk, loop = await desk_with_the_model(bench, str(rulings), rulings), asyncio.get_running_loop()
     async with Link(desk.port) as link:
 
         def hang_up() -> None:
             asyncio.run_coroutine_threadsafe(link.hang_up(), loop).result(10)
 
         # Playwright blocks its thread, and the link needs this one.
-        columns = await asyncio.to_thread(visits, bench, desk, link, hang_up)
+        return await asyncio.to_thread(visits, bench, desk, link, hang_up)
+
+
+async def measure(bench: Bench) -> None:
+    columns = [column for rulings in bench.sizes for column in await visit_a_desk(bench, rulings)]
     opening = [median(visit.answerable_ms for visit in own) for own in columns]
     confirming = [median(visit.confirmed_ms for visit in own) for own in columns]
-    table("On a slow phone", "Installed", "A cold first visit")
+    table("On a slow phone", *(head for size in bench.sizes for head in [f"Installed, {size:,} rulings", "Cold"]))
     row("From a notice to an answerable card", *(f"{taken:,.0f} ms" for taken in opening))
     row("Fetched by then", *(f"{median(visit.kilobytes for visit in own):.0f} KB" for own in columns))
     row("From pressing Sign to the ruling confirmed", *(f"{taken:,.0f} ms" for taken in confirming))
     row("The same, less the wait for Undo", *(f"{taken - UNDO_MS:,.0f} ms" for taken in confirming))
-    bench.figures[Target.NOTICE] = opening[0] / 1000
+    bench.figures[Target.NOTICE] = max(opening[::2]) / 1000

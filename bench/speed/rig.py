@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from corpus import Corpus
 from load import rate
-from servers import Ours, Peer
+from servers import BINARY, Ours, Peer
 from targets import Target
 
 ROOT = Path(__file__).parents[2]
@@ -21,6 +21,7 @@ class Bench:
     prose: Path
     is_quick: bool
     figures: dict[Target, float]
+    binary: str = BINARY
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.is_quick else full
@@ -29,6 +30,11 @@ class Bench:
     def rulings(self) -> int:
         """How many a desk of the usual size holds."""
         return self.size(1000, 20)
+
+    @property
+    def sizes(self) -> list[int]:
+        """The usual size, and ten times that."""
+        return [self.rulings, 10 * self.rulings]
 
     @property
     def samples(self) -> int:
@@ -40,7 +46,7 @@ class Bench:
         return self.size(2.0, 0.2)
 
     async def desk(self, name: str, rulings: int, database_url: str | None = None) -> Ours:
-        desk = Ours(self.folder / name, Corpus(self.prose), database_url)
+        desk = Ours(self.folder / name, Corpus(self.prose), self.binary, database_url)
         self.stack.callback(desk.stop)
         await desk.grow_to(rulings)
         return desk

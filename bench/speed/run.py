@@ -26,9 +26,11 @@ PARTS = [
     "appends",
     "parked",
     "scale",
+    "pages",
     "model",
     "indexing",
     "postgres",
+    "baseline",
 ]
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from load import Line, request
 from rig import Bench
-from servers import BINARY, Ours, megabytes
+from servers import Ours, megabytes
 from tables import row, table
 from targets import Target
 
 
 def peak(desk: Ours, *arguments: Any) -> tuple[float, float]:
     """The seconds and the peak megabytes of a command."""
-    command, most, began = [BINARY, *arguments, "--data", desk.desk.data], 0.0, time.perf_counter()
+    command, most, began = [desk.desk.binary, *arguments, "--data", desk.desk.data], 0.0, time.perf_counter()
     with subprocess.Popen(command, env=desk.desk.env, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             try:
@@ -75,5 +75,3 @@ async def measure(bench: Bench) -> None:
         figures = (f"{median(small):.1f}", f"{median(large):.1f}", f"{ratios[label]:.1f}")
         row(label, *figures, targets.get(label, "bounded" if "memory" in label else ""))
     bench.figures[Target.VERIFY], bench.figures[Target.BACKUP] = ratios["Verify, s"], ratios["Backup, s"]
-    bench.figures[Target.VERIFY_TIME] = median(taken["Verify, s"][1])
-    bench.figures[Target.BACKUP_TIME] = median(taken["Backup, s"][1])

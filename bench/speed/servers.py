@@ -71,12 +71,23 @@ def floor(folder: Path, seconds: float) -> float:
     return commits / took
 
 
+async def send_all(port: int, messages: Iterator[bytes]) -> list[bytes]:
+    answers = []
+
+    async def work(line: Line) -> None:
+        for message in messages:
+            answers.append(await line.send(message))
+
+    await together([port], 32, work)
+    return answers
+
+
 class Ours:
     MOST_A_SECOND = 10_000
 
-    def __init__(self, folder: Path, corpus: Corpus, database_url: str | None = None) -> None:
+    def __init__(self, folder: Path, corpus: Corpus, binary: str, database_url: str | None = None) -> None:
         folder.mkdir()
-        self.desk, self.corpus = Desk(folder, LIMITS, database_url), corpus
+        self.desk, self.corpus = Desk(folder, LIMITS, database_url, binary), corpus
         self.human = self.desk.claim()
         self.agent = self.desk.agent("bench")
         self.port, self.rulings, self.cursor = self.desk.port, 0, 0
@@ -91,7 +102,7 @@ class Ours:
 
     def restart(self) -> float:
         self.stop()
-        command = [BINARY, "serve", "--data", self.desk.data, "--config", self.desk.folder / "config.toml"]
+        command = [self.desk.binary, "serve", "--data", self.desk.data, "--config", self.desk.folder / "config.toml"]
         command += ["--listen", f"127.0.0.1:{self.port}"]
         self.desk.process, seconds = start(command, self.desk.env, f"http://127.0.0.1:{self.port}/healthz")
         return seconds
@@ -125,19 +136,9 @@ class Ours:
         return request("/v1/fork.wait", {"id": fork["id"], "timeout": 600}, self.agent.token)
 
     async def grow_to(self, rulings: int) -> None:
-        async def send_all(messages: Iterator[bytes]) -> list[bytes]:
-            answers = []
-
-            async def work(line: Line) -> None:
-                for message in messages:
-                    answers.append(await line.send(message))
-
-            await together([self.port], 32, work)
-            return answers
-
         while (count := min(5000, rulings - self.rulings)) > 0:
-            answers = await send_all(self.asks(count, are_to_be_ruled=True))
-            await send_all(self.ruling(self.raised(answer)) for answer in answers)
+            answers = await send_all(self.port, self.asks(count, are_to_be_ruled=True))
+            await send_all(self.port, (self.ruling(self.raised(answer)) for answer in answers))
             self.rulings += count
         while (news := self.agent("news", since=self.cursor))["more"]:
             self.cursor = news["cursor"]

@@ -54,8 +54,8 @@ class Refused(Exception):
 
 
 class Desk:
-    def __init__(self, folder, config="", database_url=None):
-        self.folder = Path(folder)
+    def __init__(self, folder, config="", database_url=None, binary=BINARY):
+        self.folder, self.binary = Path(folder), binary
         self.data = self.folder / "data"
         self.port = free_port()
         self.url = f"http://localhost:{self.port}"
@@ -76,7 +76,7 @@ class Desk:
         return re.search(r"http\S+/join#\S+", (self.folder / "log").read_text())[0]
 
     def start(self):
-        command = [BINARY, "serve", "--data", self.data, "--listen", f"127.0.0.1:{self.port}"]
+        command = [self.binary, "serve", "--data", self.data, "--listen", f"127.0.0.1:{self.port}"]
         with open(self.folder / "log", "a") as log:
             self.process = subprocess.Popen(
                 [*command, "--config", self.folder / "config.toml"], env=self.env, stdout=log, stderr=log
@@ -98,7 +98,7 @@ class Desk:
         """Every test desk must end with a ledger that verifies."""
         self.kill()
         store = [] if "FORKDESK_DATABASE_URL" in self.env else ["--data", self.data]
-        verified = subprocess.run([BINARY, "verify", *store], env=self.env, capture_output=True, text=True)
+        verified = subprocess.run([self.binary, "verify", *store], env=self.env, capture_output=True, text=True)
         assert verified.returncode == 0, verified.stderr
 
     def request(self, path, body=None, token=None):
