@@ -19,6 +19,7 @@ operations! {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "RulingReceipt")]
 pub struct Receipt {
     /// The format, which is 1.
     pub receipt: u32,

@@ -1,8 +1,9 @@
 //! Standing rules, and the rulings that they give.
 
 use crate::fork::OneFork;
+use crate::ledger::Receipt;
 use crate::prelude::*;
-use forkdesk_rules::fork::{Action, Fork, Source};
+use forkdesk_rules::fork::{Action, Fork, Raise, Source};
 use forkdesk_rules::id::{ForkId, StandingId};
 use forkdesk_rules::standing::explain::Explanation;
 use forkdesk_rules::standing::{Answer, Scope, Standing};
@@ -20,8 +21,17 @@ operations! {
     STANDING_PREVIEW: Preview => Covered = Read("standing.preview", Access::Human);
     /// Say what the rules in force would do with a call of yours, and why. Nothing is raised.
     STANDING_EXPLAIN: Explain => Explanation = Read("standing.explain", Access::ASKER);
+    /// Raise an approval and redeem it in one step, if a standing rule allows its call. If none does, this fails with
+    /// `not_allowed` and stores nothing.
+    FORK_CLEAR: Raise => Cleared = Key("fork.clear", Access::ASKER);
     /// Answer another agent's question, in a campaign that a human has delegated to you.
     FORK_ANSWER: Answer => OneFork = Same("fork.answer", Access::ASKER).tool("delegate", "answer");
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Cleared {
+    pub fork: Fork,
+    pub receipt: Receipt,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -3,9 +3,10 @@
 use crate::answer::answer;
 use crate::proof::{self, has_lapsed};
 use crate::{Client, Failure};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use forkdesk_api::Operation;
 use forkdesk_api::fork::{ById, FORK_GET, FORK_RAISE, FORK_REDEEM, FORK_WITHDRAW, OneFork, Raised};
+use forkdesk_api::standing::{Cleared, FORK_CLEAR};
 use forkdesk_rules::Code;
 use forkdesk_rules::fork::{Action, Fork, How, Raise, Redeem, Status, Withdraw};
 use forkdesk_store::secret::new_secret;
@@ -53,6 +54,21 @@ impl Ending {
     }
 }
 
+/// The short way, for a call that a standing rule allows. If this returns a fork, make the call. If not, nothing was
+/// stored, and [`seek`] is next. A retry key must be a random one.
+pub async fn clear(client: &Client, approval: Raise) -> Result<Option<Fork>> {
+    let approval = Raise { key: approval.key.or_else(|| Some(new_secret(""))), ..approval };
+    let Cleared { fork, receipt } = match promptly(client, FORK_CLEAR, &approval).await {
+        Err(failure) if failure.is_passing() => bail!(failure),
+        // Any other refusal is left for the raise to meet and report.
+        Err(_) => return Ok(None),
+        Ok(cleared) => cleared,
+    };
+    let fork = proof::ruled(client, &fork, &approval, Some(receipt)).await?;
+    ensure!(fork.allowed_action().is_some_and(|allowed| Some(allowed) == approval.action.as_ref()), proof::Unproved);
+    Ok(Some(fork))
+}
+
 /// Returns the ending, and the fork as it ended. If `approval` has a retry key, it must be a random one.
 /// `on_open` is called if a human has to be waited for.
 pub async fn seek(
@@ -98,7 +114,7 @@ pub async fn decide(client: &Client, fork: Fork, asked: &Raise, deadline: Option
     if fork.allowed_action().is_none() {
         return Ok(fork);
     }
-    proof::ruled(client, &fork, asked).await
+    proof::ruled(client, &fork, asked, None).await
 }
 
 pub enum Redemption {

@@ -31,8 +31,8 @@ pub fn has_lapsed(fork: &Fork) -> bool {
 }
 
 /// Returns the fork as the signatures prove it. An old ruling passes if `asked` has its retry key, so use a new key, or
-/// refuse a grant that [`has_lapsed`].
-pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fork> {
+/// refuse a grant that [`has_lapsed`]. `receipt` is fetched unless it is given.
+pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise, receipt: Option<Receipt>) -> Result<Fork> {
     let is_as_asked = |fork: &Fork, pin: &Pin| {
         let (content, terms) = asked.clone().checked()?;
         ensure!(asked.key.is_some() && fork.key == asked.key && fork.asker == pin.name, "it answers another request");
@@ -43,7 +43,7 @@ pub async fn ruled(client: &Client, reported: &Fork, asked: &Raise) -> Result<Fo
         );
         Ok(())
     };
-    signed(client, &reported.id, reported, is_as_asked).await
+    signed(client, &reported.id, reported, receipt, is_as_asked).await
 }
 
 /// For a caller that no longer has its request: proves that fork `id` was ruled as reported, and that any grant is this
@@ -61,7 +61,7 @@ pub async fn granted(client: &Client, id: &ForkId, reported: &Fork, sent_key: Op
         ensure!(!has_lapsed(fork), "its grant has lapsed by this machine's clock");
         Ok(())
     };
-    signed(client, id, reported, is_as_reported).await
+    signed(client, id, reported, None, is_as_reported).await
 }
 
 /// Remarks and replaced rulings allow nothing, so they are kept from `reported`, on the desk's word.
@@ -69,11 +69,15 @@ async fn signed(
     client: &Client,
     id: &ForkId,
     reported: &Fork,
+    receipt: Option<Receipt>,
     check: impl FnOnce(&Fork, &Pin) -> Result<()>,
 ) -> Result<Fork> {
     let proved = async {
         let pin = client.pin().await?;
-        let Receipt { entries, .. } = client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?;
+        let Receipt { entries, .. } = match receipt {
+            Some(receipt) => receipt,
+            None => client.call_patiently(FORK_RECEIPT, &ById { id: id.clone() }).await?,
+        };
         let Proof { desk, mut fork, rule, also, .. } = receipt::check(entries, &pin.root)?;
         ensure!(desk == pin.desk, "it was made at another desk");
         ensure!(fork.id == *id, "it answers another request");

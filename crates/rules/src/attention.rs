@@ -31,7 +31,7 @@ pub struct Sample {
     pub authority: Option<Authority>,
     /// `None` if nothing was recommended.
     pub followed: Option<bool>,
-    /// How long the asker sat in a wait.
+    /// How long the asker sat in a wait, unless this is an approval.
     pub waited_seconds: i64,
 }
 

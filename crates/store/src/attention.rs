@@ -6,9 +6,11 @@ use forkdesk_rules::attention::Sample;
 
 pub fn samples(db: &dyn Db, filter: &Filter) -> Result<Vec<Sample>> {
     let conditions = filter.conditions();
+    // Most forks are approvals, whose wait is known from their own row.
+    let waited = "CASE WHEN kind <> 'approval' THEN (SELECT blocked_millis FROM collections WHERE fork = forks.id) END";
     let sql = format!(
-        "SELECT kind, asker, raised_at, ended_at, authority, followed_recommendation, coalesce(blocked_millis, 0) / 1000
-         FROM forks LEFT JOIN collections ON collections.fork = forks.id WHERE {conditions}"
+        "SELECT kind, asker, raised_at, ended_at, authority, followed_recommendation, coalesce({waited}, 0) / 1000
+         FROM forks WHERE {conditions}"
     );
     db.all(&sql, &conditions.params, |mut row| {
         Ok(Sample {

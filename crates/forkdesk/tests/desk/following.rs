@@ -5,7 +5,9 @@ use crate::notices::Receiver;
 use crate::support::*;
 use serde_json::{Value, json};
 
-pub const BACK_TO_FORMAT_7: &str = "DROP TABLE guidelines; DROP TABLE followers; DROP TABLE embeddings;
+pub const BACK_TO_FORMAT_7: &str =
+    "DROP INDEX forks_ended_without_a_rule; DROP INDEX pairings; DROP INDEX decisions_in_order;
+    DROP TABLE guidelines; DROP TABLE followers; DROP TABLE embeddings;
     ALTER TABLE notice_holds DROP hides; DELETE FROM migrations WHERE version > 7;
     DROP TABLE repositories; ALTER TABLE block_syncs DROP tip; DROP INDEX runs_by_ticket; ALTER TABLE runs DROP server;
     ALTER TABLE runs DROP ticket; ALTER TABLE runs DROP steps; ALTER TABLE runs DROP answer;

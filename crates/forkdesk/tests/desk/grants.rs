@@ -9,6 +9,31 @@ fn redeem(agent: &Agent, fork: &Value, action: Value, key: Option<&str>) -> Repl
 }
 
 #[test]
+fn clearing_a_call_stores_all_of_it_or_nothing() {
+    let desk = TestDesk::open();
+    let agent = desk.agent("builder");
+    let clear = |command, key| agent.call("fork.clear", json!({"title": "Run", "action": shell(command), "key": key}));
+    desk.ada.rule(&agent.ask_to_run("make clean"), "deny");
+    let open = agent.raise("Run", json!({"action": shell("ls"), "options": null, "key": "open"})).fork();
+    for (effect, command) in [("allow", "make"), ("deny", "make deploy")] {
+        desk.ada.call("standing.add", json!({"scope": {"effect": effect, "tool": "Bash", "command": command}})).ok();
+    }
+    let length = desk.ledger_length();
+    for (command, key) in [("rm x", "a"), ("make deploy", "a"), ("make clean", "a"), ("ls", "open")] {
+        assert_eq!(clear(command, key).code(), "not_allowed", "{command}");
+    }
+    assert_eq!(agent.call("fork.clear", json!({"title": "Which?", "options": options()})).code(), "not_allowed");
+    assert_eq!((desk.ledger_length(), agent.get(&open)), (length, open));
+
+    let cleared = clear("make", "a").ok();
+    assert_eq!(cleared["receipt"], agent.call("fork.receipt", json!({"id": cleared["fork"]["id"]})).ok());
+    assert_eq!((clear("make", "a").ok(), desk.ledger_length()), (cleared.clone(), length + 3));
+    assert_eq!(redeem(&agent, &cleared["fork"], shell("make"), None).code(), "already_redeemed");
+    let uncollected = agent.call("fork.list", json!({"uncollected": true})).ok()["forks"].take();
+    assert!(uncollected.as_array().unwrap().iter().all(|fork| fork["id"] != cleared["fork"]["id"]));
+}
+
+#[test]
 fn a_grant_is_for_one_call_once() {
     let desk = TestDesk::open();
     let agent = desk.agent("builder");

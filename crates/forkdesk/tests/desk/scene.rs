@@ -140,6 +140,10 @@ impl Scene {
             "standing.add" | "standing.preview" => {
                 json!({"scope": {"effect": "allow", "agent": "asker", "tool": "Read"}})
             }
+            "fork.clear" => {
+                ada.call("standing.add", self.input_for("standing.add")?).ok();
+                json!({"title": "Read a file", "action": {"tool": "Read", "input": {"file_path": "/srv/a"}}})
+            }
             "standing.explain" => json!({"action": shell("ls")}),
             "standing.revoke" => {
                 json!({"id": ada.call("standing.add", self.input_for("standing.add")?).ok()["rule"]["id"]})

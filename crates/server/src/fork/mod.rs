@@ -2,6 +2,7 @@
 
 pub mod collect;
 pub mod draft;
+mod grant;
 pub mod operations;
 pub mod raise;
 pub mod view;
@@ -15,6 +16,7 @@ use forkdesk_api::fork::draft::DRAFT_SAVE;
 use forkdesk_api::fork::triage::{FORK_DECLINE, FORK_REOPEN, FORK_REVIEW, FORK_SNOOZE, FORK_WAKE};
 use forkdesk_api::fork::wait::FORK_WAIT;
 use forkdesk_api::fork::*;
+use forkdesk_api::standing::FORK_CLEAR;
 
 pub fn feature() -> Feature {
     Feature {
@@ -25,7 +27,8 @@ pub fn feature() -> Feature {
             handle_write(FORK_WITHDRAW, operations::withdraw),
             handle_write(FORK_REMARK, operations::remark),
             handle_write(FORK_RULE, operations::rule),
-            handle(FORK_REDEEM, operations::redeem),
+            handle(FORK_REDEEM, grant::redeem),
+            handle(FORK_CLEAR, grant::clear),
             handle(FORK_GET, operations::get),
             handle_read(FORK_LIST, operations::list),
             handle(FORK_WAIT, wait::wait),

@@ -12,7 +12,7 @@ use forkdesk_api::fork::triage::{Review, Snooze};
 use forkdesk_api::fork::{ById, List, Listed, OneFork};
 use forkdesk_rules::fork::comment::DraftComment;
 use forkdesk_rules::fork::{
-    self as rules, Comment, Decline, Kind, NewRuling, Redeem, Revise, Say, Stakes, Status, Withdraw, comment,
+    self as rules, Comment, Decline, Kind, NewRuling, Revise, Say, Stakes, Status, Withdraw, comment,
 };
 use forkdesk_rules::notice::Occasion;
 use forkdesk_rules::precedent::guideline;
@@ -139,22 +139,6 @@ pub fn rule(write: &mut Write, who: &Identity, mut ruling: NewRuling) -> Result<
     }
     draft::save(write.db, &id, &who.name, &Draft::default())?;
     Ok(ruled)
-}
-
-pub async fn redeem(call: Call, redeem: Redeem) -> Result<OneFork, Stop> {
-    let redeemed = call.write(move |write, who| {
-        // A human has allowed this call, and no quota undoes that.
-        write.is_free_of_quota = true;
-        let OneFork { fork } =
-            decide(write, who, &redeem.id.clone(), |fork, now| rules::redeem(fork, redeem, who, now))?;
-        if fork.is_routine() {
-            collection::collect(write.db, &fork.id, Collected { seq: fork.answered_seq(), at: write.now })?;
-        }
-        Ok(OneFork { fork })
-    });
-    let redeemed = redeemed.await?;
-    hand_over(&call, &[&redeemed.fork]).await?;
-    Ok(redeemed)
 }
 
 pub async fn get(call: Call, ById { id }: ById) -> Result<OneFork, Stop> {

@@ -58,7 +58,7 @@ pub async fn preview(call: Call, raise: Raise) -> Result<Preview, Stop> {
     .await
 }
 
-fn with_its_stakes(desk: &Desk, asker: &Identity, raise: Raise) -> Raise {
+pub fn with_its_stakes(desk: &Desk, asker: &Identity, raise: Raise) -> Raise {
     Raise { stakes: stakes_by_config(desk, asker, raise.action.as_ref(), raise.stakes), ..raise }
 }
 

@@ -25,7 +25,8 @@ pub async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<W
             let successor = fork.outdated().and_then(|outdated| outdated.successor.as_ref());
             let successor = successor.and_then(|id| known(db, id, who).ok()).map(|found| Box::new(found.abridged()));
             let heard = if fork.is_asked_by(who) { Some(collection::get(db, &id)?) } else { None };
-            Ok((fork, heard, successor))
+            // Boxed, or each waiter would carry room for a fork.
+            Ok((Box::new(fork), heard, successor))
         });
         let (fork, heard, successor) = read.await?;
         if fork.is_due(now()) && !std::mem::replace(&mut has_expired_it, true) {
@@ -41,7 +42,7 @@ pub async fn wait(call: Call, Wait { id, timeout, mut after }: Wait) -> Result<W
             return Ok(Waited {
                 advice: [to_heed(&fork, collected), advice(&fork, false)].concat(),
                 collected,
-                fork,
+                fork: *fork,
                 successor,
             });
         }

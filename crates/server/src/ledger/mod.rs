@@ -33,10 +33,15 @@ fn fork_receipt(Read { db, who, .. }: Read, ById { id }: ById) -> Result<Receipt
         who.human || fork.is_asked_by(who) || fork.content().background.is_none(),
         "This fork's receipt holds text that only its asker and humans may read. Have one of them fetch it.",
     )?;
+    receipt_of(db, &fork)
+}
+
+pub fn receipt_of(db: &dyn Db, fork: &Fork) -> Result<Receipt> {
+    let id = &fork.id;
     Code::NotAllowed.unless(!fork.is_erased(), format!("{id} was erased, so it has no receipt."))?;
     let ruling =
         fork.ruling.as_ref().ok_or_else(|| Code::NotAllowed.because(format!("{id} has no ruling to prove.")))?;
-    Ok(Receipt { receipt: 1, entries: receipt::entries(db, &fork, ruling)? })
+    Ok(Receipt { receipt: 1, entries: receipt::entries(db, fork, ruling)? })
 }
 
 fn find(Read { db, who, .. }: Read, Find { text, fork }: Find) -> Result<Erasable> {

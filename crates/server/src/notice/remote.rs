@@ -6,6 +6,7 @@ use crate::core::prelude::*;
 use crate::core::view::parts::command;
 use forkdesk_api::identity::human::ORIGIN_SET;
 use forkdesk_api::notice::NOTICE_TEST;
+use forkdesk_rules::fork::Authority;
 use forkdesk_rules::key::Key;
 use forkdesk_store::fork::{self, Filter};
 
@@ -19,7 +20,8 @@ pub fn page(view: &View) -> Result<Markup> {
         destination.enabled && destination.device.as_ref().is_none_or(|id| keys_there.iter().any(|key| key.id == *id))
     });
     // The watchtower's questions are the desk's too, so the practice fork may not be the last one.
-    let asked = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..Filter::default() }, 0, 50)?;
+    let by_hand = Filter { authority: Some(Authority::Operator), ..Filter::default() };
+    let asked = fork::ended(view.db, &Filter { asker: Some(Actor::Desk.name().into()), ..by_hand }, 0, 50)?;
     let asked: Vec<_> = asked.iter().map(|id| fork::known(view.db, id)).collect::<Result<_>>()?;
     let ruled_from_there =
         asked.into_iter().filter_map(|fork| fork.ruling?.key).any(|id| keys_there.iter().any(|key| key.id == id));

@@ -100,6 +100,11 @@ pub struct Filter {
 const IS_OWN: &str = "asker = $ AND kind <> 'pairing'";
 
 impl Filter {
+    fn leaves_out_rules_on_calls(&self) -> bool {
+        self.not_authority == Some(Authority::Standing)
+            || self.authority.is_some_and(|authority| authority != Authority::Standing)
+    }
+
     pub(crate) fn conditions(&self) -> Conditions {
         let mut conditions = Conditions::default();
         // Few forks are uncollected and most are ruled, so `|| ''` keeps SQLite from using the index on `status`.
@@ -115,6 +120,9 @@ impl Filter {
             .and("session = $", self.session.as_ref())
             .and("authority = $", self.authority.map(Authority::name))
             .and("coalesce(authority, '') <> $", self.not_authority.map(Authority::name))
+            // These two say nothing new. A partial index is used only by a query that spells out its condition.
+            .and_if(self.leaves_out_rules_on_calls(), "coalesce(authority, '') <> 'standing'")
+            .and_if(self.kind == Some(Kind::Pairing), "kind = 'pairing'")
             .and_if(self.uncollected, "id IN (SELECT fork FROM collections WHERE owed > seq)")
             .and_if(self.awaits_countersignature, to_countersign)
             .and_if(self.settled == Some(true), "id IN (SELECT fork FROM followers WHERE how = 'settled')")

@@ -2,6 +2,15 @@
 DROP INDEX forks_by_call;
 CREATE INDEX forks_by_call ON forks (call_hash, ended_seq) WHERE call_hash IS NOT NULL AND authority = 'operator';
 
+-- Rules answer most forks, and most pages want the latest of the others. See `Filter::conditions`.
+CREATE INDEX forks_ended_without_a_rule ON forks (ended_seq)
+    WHERE ended_seq IS NOT NULL AND coalesce(authority, '') <> 'standing';
+CREATE INDEX pairings ON forks (status, ended_seq) WHERE kind = 'pairing';
+
+-- Most documents are approvals, and most lists leave them out. This is the order of `precedent::latest`.
+CREATE INDEX decisions_in_order ON documents ((kind IN ('imported', 'ticket')), version DESC, kind)
+    WHERE kind <> 'approval';
+
 -- What has changed since all was last indexed is found without reading the rest.
 CREATE INDEX IF NOT EXISTS documents_by_version ON documents (version);
 

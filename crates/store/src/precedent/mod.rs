@@ -203,9 +203,10 @@ pub fn guidelines(db: &dyn Db, scope: &Scope) -> Result<Vec<i64>> {
     let mut conditions = Scope::of(scope.readable.clone()).conditions();
     conditions.and("(reach = 'everywhere' OR campaign = $)", scope.campaign.as_ref());
     conditions.and_if(scope.is_for_a_session && scope.campaign.is_none(), "reach = 'everywhere'");
+    // Guidelines are few, and a cross join makes SQLite begin with them.
     let sql = format!(
-        "SELECT doc FROM guidelines JOIN documents USING (doc) WHERE {conditions}
-         ORDER BY reach <> 'everywhere', doc DESC"
+        "SELECT guidelines.doc FROM guidelines CROSS JOIN documents WHERE documents.doc = guidelines.doc AND {conditions}
+         ORDER BY reach <> 'everywhere', guidelines.doc DESC"
     );
     db.column(&sql, &conditions.params)
 }

@@ -7,10 +7,8 @@ use super::process::{self, Process};
 use super::scratch::{Lock, Note};
 use super::{Call, Reply, question, settle, tell, transcript};
 use crate::prelude::*;
-use forkdesk_api::standing::{Explain, STANDING_EXPLAIN};
 use forkdesk_client::approval::{self, Ending, Terms};
 use forkdesk_rules::fork::{Action, Fork, How, Raise, Source};
-use forkdesk_rules::standing::explain::Prospect;
 use forkdesk_store::secret::new_secret;
 
 pub async fn ask(call: &Call) -> Result<Reply> {
@@ -72,21 +70,28 @@ async fn approve(call: &Call) -> Result<Reply> {
     let takes_edits = traits.takes_edits && !(traits.keeps_inputs && event.hook_event_name == Name::PreToolUse);
     let source = source::for_call(Some(&event.session_id), &event.cwd, &action);
     let described = event.tool_input["description"].as_str().and_then(appeal);
-    // Nobody reads what led up to a call that a rule allows, so that does not wait for the transcript.
-    let may_skip = transcript::is_late(call) && described.is_none();
-    let said = tokio::select! {
-        said = transcript::read(call) => said,
-        true = a_rule_allows(call, &action, &source), if may_skip => transcript::Excerpt::default(),
-    };
-    let approval = Raise {
+    let approval = |said: &transcript::Excerpt| Raise {
         title: action.usual_title(),
-        action: Some(action),
-        source: Some(Source { takes_no_edits: !takes_edits, subagent: event.subagent(), ..source }),
-        appeal: described.or_else(|| said.just_now().and_then(appeal)),
-        ..raise(call, &said)
+        action: Some(action.clone()),
+        source: Some(Source { takes_no_edits: !takes_edits, subagent: event.subagent(), ..source.clone() }),
+        appeal: described.clone().or_else(|| said.just_now().and_then(appeal)),
+        ..raise(call, said)
+    };
+    let client = call.client().await?;
+    // Nobody reads what led up to a call that a rule allows, so that does not wait for the transcript.
+    let at_hand = if transcript::is_late(call) { None } else { Some(transcript::read(call).await) };
+    let first = approval(at_hand.as_ref().unwrap_or(&transcript::Excerpt::default()));
+    if first.appeal.is_none()
+        && let Some(fork) = approval::clear(client, first).await?
+    {
+        return allow(call, action, &fork);
+    }
+    let said = match at_hand {
+        Some(said) => said,
+        None => transcript::read(call).await,
     };
     let terms = Terms { deadline: Some(call.deadline), takes_edits };
-    let (ending, fork) = approval::seek(call.client().await?, approval, terms, |_| ()).await?;
+    let (ending, fork) = approval::seek(client, approval(&said), terms, |_| ()).await?;
     call.fetch(fork.attached_after(0), super::FOR_FILES).await?;
     let how = fork.closed.as_ref().map(|closed| closed.how);
     let denial = match ending {
@@ -100,13 +105,6 @@ async fn approve(call: &Call) -> Result<Reply> {
     };
     call.tells(&fork);
     Ok(Reply::Deny(denial))
-}
-
-/// This only forecasts the ruling, so a failure is left for the raise to report.
-async fn a_rule_allows(call: &Call, action: &Action, source: &Source) -> bool {
-    let asked = Explain { action: action.clone(), campaign: source.repository.clone(), source: Some(source.clone()) };
-    let Ok(client) = call.client().await else { return false };
-    client.call(STANDING_EXPLAIN, &asked).await.is_ok_and(|forecast| forecast.outcome == Prospect::Allow)
 }
 
 fn allow(call: &Call, Action { tool, mut input }: Action, fork: &Fork) -> Result<Reply> {

@@ -169,7 +169,7 @@ pub async fn raise_and_wait(call: &Call, raises: &[Raise], forks: &mut Vec<Fork>
     // The human may have changed an early answer while thinking about a later one.
     for (fork, raise) in forks.iter_mut().zip(raises).filter(|(fork, _)| fork.status == Status::Ruled) {
         let latest = answer(client, &fork.id, None).await?.fork;
-        *fork = proof::ruled(client, &latest, raise).await?;
+        *fork = proof::ruled(client, &latest, raise, None).await?;
     }
     Ok(())
 }

@@ -31,6 +31,9 @@ fn is_fooled(session: &Session, mut lie: impl FnMut(&str, Value) -> Value + Send
 fn through(desk: &TestDesk, agent: &Agent, change: Value) -> impl FnMut(&str, Value) -> Value + use<> {
     let (ada, agent) = (desk.ada.clone(), agent.clone());
     move |op, input| {
+        if op == "fork.clear" {
+            return agent.call(op, with(input, change.clone())).body;
+        }
         if op != "fork.raise" {
             return agent.call(op, input).body;
         }
@@ -86,18 +89,20 @@ fn a_standing_ruling_needs_a_signed_rule_that_matches() {
     };
     let [other, matching] = ["ls", "make"].map(rule);
     assert!(is_fooled(&session, through(desk, agent, json!({}))), "an honest standing ruling must work");
+    assert!(!is_fooled(&session, through(desk, agent, json!({"action": shell("ls")}))), "a rule allowed another call");
+    assert!(!is_fooled(&session, through(desk, agent, json!({"key": "yesterday"}))), "it answered another request");
 
     // The ruling is the desk's own entry, so a liar can make it cite any rule that the human really signed.
     let other_entry = agent.call("fork.receipt", json!({"id": agent.ask_to_run("ls")["id"]})).ok()["entries"][2].take();
     let mut honest = through(desk, agent, json!({}));
     assert!(!is_fooled(&session, move |op, input| {
         let mut reply = honest(op, input);
-        if op == "fork.receipt" {
+        if op == "fork.clear" {
+            let entries = &mut reply["receipt"]["entries"];
             let [was, now] = [&matching, &other].map(|added| added["rule"]["id"].as_str().unwrap());
-            let body = reply["entries"][4]["body"].as_str().unwrap().replace(was, now);
-            reply["entries"][4] =
-                with(reply["entries"][4].take(), json!({"hash": forkdesk_rules::digest::hash(&body), "body": body}));
-            reply["entries"][2] = other_entry.clone();
+            let body = entries[4]["body"].as_str().unwrap().replace(was, now);
+            entries[4] = with(entries[4].take(), json!({"hash": forkdesk_rules::digest::hash(&body), "body": body}));
+            entries[2] = other_entry.clone();
         }
         reply
     }));

@@ -41,13 +41,10 @@ fn a_call_that_a_rule_allows_does_not_wait_for_the_transcript() {
     session.desk.ada.call("standing.add", json!({"scope": scope})).ok();
     let said = json!({"message": {"role": "user", "content": "Fix the tax"}});
     let transcript = json!({"transcript_path": put(&session.desk, "t.jsonl", said.to_string())});
-    // On a busy machine the transcript may come before the desk's forecast, and is then used.
-    eventually(|| {
-        let reply = session.fire(ASKS, with(bash("make"), transcript.clone())).reply();
-        assert_eq!(reply["decision"]["behavior"], "allow");
-        let allowed = session.agent.call("fork.list", json!({"kind": "approval", "status": "ruled"})).ok();
-        allowed["forks"].as_array().unwrap().iter().any(|fork| fork["background"].is_null()).then_some(())
-    });
+    assert_eq!(session.fire(ASKS, with(bash("make"), transcript.clone())).reply()["decision"]["behavior"], "allow");
+    let allowed = session.agent.call("fork.list", json!({"kind": "approval"})).ok()["forks"][0].take();
+    assert_eq!((&allowed["status"], &allowed["background"]), (&json!("ruled"), &Value::Null));
+    assert!(allowed["grant"]["redeemed_at"].is_number());
     let _asking = session.fire(ASKS, with(bash("rm x"), transcript));
     assert_eq!(session.desk.next_open()["background"]["prompt"], "Fix the tax");
 }

@@ -94,6 +94,7 @@ async fn perform(
     let takes_files = operation.as_ref().is_ok_and(|operation| operation.about.takes_files);
     let body::Received { bytes, turn: _turn } = body::read(&parts, body, takes_files).await?;
     let request = wire::request_of(&parts, input::parse_json(&bytes)?);
-    drop(bytes);
+    // The headers hold on to the connection's first buffer, and thousands of callers may be about to wait.
+    drop((parts, bytes));
     Ok(operation?.perform(&desk, request).await?)
 }
