@@ -72,7 +72,11 @@ impl Verify {
             (Some(file), Some(root)) => self.demands.check(file, root.trim(), printer),
             _ => self.check_ledger(printer),
         }
-        .context("verification failed")
+        .map_err(|error| match error.downcast_ref() {
+            // A store that cannot be reached may well be sound.
+            Some(forkdesk_store::Error::Failed(_)) => error.context("cannot verify"),
+            _ => error.context("verification failed"),
+        })
     }
 
     fn check_ledger(&self, printer: Printer) -> Result<()> {

@@ -283,7 +283,7 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     }
     cluster.tell("resume");
     let trusting = |file: &Path| format!("{url}?sslmode=verify-full&sslrootcert={}", file.display());
-    assert!(refusal(&trusting(&stranger)).contains("UnknownIssuer"));
+    assert!(refusal(&trusting(&stranger)).contains("no authority that the URL trusts"));
     assert!(refusal(&trusting(&authority).replace("localhost", "127.0.0.1")).contains("not valid for name"));
     let desk = TestDesk::kept_in(Some(trusting(&authority)), "").claimed();
     assert_eq!(desk.ada.rule(&desk.agent("builder").ask("Over TLS?"), "keep")["status"], "ruled");
@@ -292,7 +292,7 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     let verifies = |url: &str| run(&home, &["verify", "--database-url", url]).map(drop);
     let by_address = |file: &Path| trusting(file).replace("localhost", "127.0.0.1").replace("verify-full", "verify-ca");
     assert_eq!(verifies(&by_address(&authority)), Ok(()));
-    assert!(verifies(&by_address(&stranger)).unwrap_err().contains("UnknownIssuer"));
+    assert!(verifies(&by_address(&stranger)).unwrap_err().contains("no authority that the URL trusts"));
 
     let sign_itself = |key: &Path, certificate: &Path| {
         let mut openssl = Command::new("openssl");

@@ -67,19 +67,8 @@ impl Postgres {
 
     fn open(url: &DatabaseUrl) -> Result<Self> {
         let connected = within(PATIENCE, url.config.connect(url.tls.clone())).ok_or_else(silent)?;
-        let (client, mut socket) = connected.map_err(|error| {
-            let cause = causes(&error);
-            let hint = match &cause {
-                cause if cause.contains("not valid for name") => {
-                    ". Use that name, or `sslmode=verify-ca` with `sslrootcert=FILE`"
-                }
-                cause if cause.contains("certificate") => {
-                    ". `sslrootcert=FILE` must name the server's own certificate, or the authority that signed it"
-                }
-                _ => "",
-            };
-            Error::Failed(format!("cannot connect to {url}: {cause}{hint}"))
-        })?;
+        let (client, mut socket) = connected
+            .map_err(|error| Error::Failed(format!("cannot connect to {url}: {}", tls::explain(causes(&error)))))?;
         Ok(Self {
             client: client.into(),
             socket: Some(stream::poll_fn(move |context| socket.poll_message(context)).boxed()).into(),

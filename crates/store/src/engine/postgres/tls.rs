@@ -46,6 +46,22 @@ pub fn connector(trust: &Trust<'_>) -> Result<MakeRustlsConnect> {
     Ok(MakeRustlsConnect::new(config.with_no_client_auth()))
 }
 
+/// Says why a certificate was refused in plain words, and what to do. Other causes pass unchanged.
+pub fn explain(cause: String) -> String {
+    let mend = "`sslrootcert=FILE` must name the server's own certificate, or the authority that signed it";
+    if cause.contains("not valid for name") {
+        format!("{cause}. Use that name, or `sslmode=verify-ca` with `sslrootcert=FILE`")
+    } else if cause.contains("CaUsedAsEndEntity") {
+        format!("its certificate is self-signed, and is not one that the URL trusts. {mend}")
+    } else if cause.contains("UnknownIssuer") {
+        format!("no authority that the URL trusts has signed its certificate. {mend}")
+    } else if cause.contains("certificate") {
+        format!("{cause}. {mend}")
+    } else {
+        cause
+    }
+}
+
 #[derive(Debug)]
 struct Verifier {
     roots: RootCertStore,
