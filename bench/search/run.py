@@ -23,7 +23,7 @@ def rows(path):
 
 @contextmanager
 def agent_at_a_new_desk(model):
-    config = "[limits]\nrequests_per_second = 0\nopen_forks_per_agent = 0\n"
+    config = "[limits]\nrequests_per_second = 0\nopen_forks_per_agent = 0\ndaily_megabytes_per_agent = 0\n"
     with tempfile.TemporaryDirectory() as folder:
         if model:
             (Path(folder) / "data").mkdir(mode=0o700)
@@ -77,13 +77,17 @@ def measure_records(folders, sets, model):
             yield f"Records, {label}: in a search's first three", share(found)
 
 
+def rule_on_each(agent, rulings):
+    for _, campaign, title, texts, pick, words, *_ in rulings:
+        options = [{"label": str(number), "text": text} for number, text in enumerate(texts.split(" | "))]
+        label = next(option["label"] for option in options if option["text"] == pick)
+        agent.desk.human.rule(agent.ask(title, options=options, campaign=campaign), label, words=words)
+
+
 def measure_rulings(model):
     rulings = rows(HERE / "rulings.tsv")
     with agent_at_a_new_desk(model) as agent:
-        for _, campaign, title, texts, pick, words, *_ in rulings:
-            options = [{"label": str(number), "text": text} for number, text in enumerate(texts.split(" | "))]
-            label = next(option["label"] for option in options if option["text"] == pick)
-            agent.desk.human.rule(agent.ask(title, options=options, campaign=campaign), label, words=words)
+        rule_on_each(agent, rulings)
         wait_for_the_index(agent, model)
         for part, label in PARTS.items():
             ruled = [row[1:] for row in rulings if row[0] == part]
