@@ -43,7 +43,10 @@ def test_every_licence_ships(installed):
     licences = [*ROOT.glob("LICENSE*"), *(ROOT / "crates/server/assets").rglob("LICENSE*")]
     assert licences and installed.licence_folders
     for folder in installed.licence_folders:
-        assert {file.read_text() for file in folder.glob("LICENSE*")} == {file.read_text() for file in licences}
+        crates = (folder / "LICENSE-crates.txt").read_text()
+        assert "aws-lc-sys " in crates and "Copyright (c) Tokio Contributors" in crates
+        shipped = {file.read_text() for file in folder.glob("LICENSE*")}
+        assert shipped == {crates, *(file.read_text() for file in licences)}
 
 
 def run_allowed(installed, server, script, *words, **options):
