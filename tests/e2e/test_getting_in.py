@@ -73,6 +73,27 @@ def test_the_first_view_is_asked_for_before_the_scripts_have_come(desk, agent, p
     expect(page.locator("article.fork")).to_contain_text("Which?")
 
 
+def test_an_early_request_that_fails_counts_as_the_first_try(desk, agent, page):
+    agent.ask("Which?")
+    page.goto("about:blank")
+    page.add_init_script("const real = AbortSignal.timeout; AbortSignal.timeout = (ms) => (limits.push(ms), real(ms))")
+    page.add_init_script("window.limits = []")
+    views = []
+    page.route("**/ui/view", lambda route: route.continue_() if views else views.append(route) or route.abort())
+    page.goto(desk.url)
+    expect(page.locator("article.fork")).to_contain_text("Which?")
+    assert page.evaluate("limits").count(5000) == 1
+
+
+def test_a_page_that_loses_the_desk_while_it_loads_waits_for_it(desk, page):
+    page.goto("about:blank")
+    page.route("**/assets/js/draw.js", lambda route: desk.kill() or route.abort(), times=1)
+    page.goto(desk.url, wait_until="commit")
+    page.wait_for_event("requestfailed", lambda request: request.method == "HEAD")
+    desk.start()
+    expect(page.locator("#headline")).to_be_visible()
+
+
 def test_a_module_that_fails_to_load_is_fetched_again_and_then_reported(desk, new_page):
     page, failures = new_page(), [1]
 

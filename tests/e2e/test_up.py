@@ -150,6 +150,26 @@ def test_the_desk_is_handed_to_a_service_or_else_goes_on(home, new_page, has_a_m
     assert home.is_served() and (up.process.poll() is None) != has_a_manager
 
 
+def test_ctrl_c_during_the_handover_leaves_no_service_and_the_page_waits_for_the_next_desk(home, new_page):
+    home.put("bin/systemctl", '#!/bin/sh\n[ "$2" != enable ] || touch "$HOME/enabled"').chmod(0o755)
+    up, page = home.up(), new_page(**PHONE)
+    page.clock.install()
+    page.goto(up.link())
+    page.get_by_label("Keep the desk running").check()
+    page.get_by_role("button", name="Make my key").click()
+    secret(page)
+    expect(page.locator("#restart")).to_be_visible()
+    assert axe_findings(page) == [] and not overflows_sideways(page)
+    eventually((home.folder / "enabled").exists)
+    interrupt(up)
+    up.says("no service and no desk")
+    assert not (home.folder / ".config/systemd/user/forkdesk.service").exists()
+    page.clock.fast_forward(31_000)
+    expect(page.locator("#restart")).to_contain_text("has not come back")
+    home.up()
+    expect(page.locator("#headline")).to_be_visible()
+
+
 def claim(page, up):
     page.goto(up.link())
     page.get_by_role("button", name="Make my key").click()

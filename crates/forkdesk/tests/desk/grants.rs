@@ -10,7 +10,7 @@ fn redeem(agent: &Agent, fork: &Value, action: Value, key: Option<&str>) -> Repl
 
 #[test]
 fn clearing_a_call_stores_all_of_it_or_nothing() {
-    let desk = TestDesk::open();
+    let desk = TestDesk::with_config("[limits]\nopen_forks_per_agent = 2");
     let agent = desk.agent("builder");
     let clear = |command, key| agent.call("fork.clear", json!({"title": "Run", "action": shell(command), "key": key}));
     desk.ada.rule(&agent.ask_to_run("make clean"), "deny");
@@ -25,12 +25,17 @@ fn clearing_a_call_stores_all_of_it_or_nothing() {
     assert_eq!(agent.call("fork.clear", json!({"title": "Which?", "options": options()})).code(), "not_allowed");
     assert_eq!((desk.ledger_length(), agent.get(&open)), (length, open));
 
+    agent.ask("Which?");
+    let length = length + 1;
+    assert_eq!(agent.raise("Which else?", json!({})).code(), "limit_reached");
     let cleared = clear("make", "a").ok();
     assert_eq!(cleared["receipt"], agent.call("fork.receipt", json!({"id": cleared["fork"]["id"]})).ok());
     assert_eq!((clear("make", "a").ok(), desk.ledger_length()), (cleared.clone(), length + 3));
     assert_eq!(redeem(&agent, &cleared["fork"], shell("make"), None).code(), "already_redeemed");
     let uncollected = agent.call("fork.list", json!({"uncollected": true})).ok()["forks"].take();
     assert!(uncollected.as_array().unwrap().iter().all(|fork| fork["id"] != cleared["fork"]["id"]));
+    desk.ada.call("pause.set", json!({"agent": "builder", "paused": true})).ok();
+    assert_eq!(clear("make", "a").code(), "paused", "a pause holds for a retry too");
 }
 
 #[test]

@@ -284,7 +284,7 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     cluster.tell("resume");
     let trusting = |file: &Path| format!("{url}?sslmode=verify-full&sslrootcert={}", file.display());
     assert!(refusal(&trusting(&stranger)).contains("no authority that the URL trusts"));
-    assert!(refusal(&trusting(&authority).replace("localhost", "127.0.0.1")).contains("not valid for name"));
+    assert!(refusal(&trusting(&authority).replace("localhost", "127.0.0.1")).contains(r#"names "localhost" as"#));
     let desk = TestDesk::kept_in(Some(trusting(&authority)), "").claimed();
     assert_eq!(desk.ada.rule(&desk.agent("builder").ask("Over TLS?"), "keep")["status"], "ruled");
     drop(desk);
@@ -303,6 +303,7 @@ fn tls_is_verified_and_no_error_shows_the_password() {
     sign_itself(&data.join("server.key"), &data.join("server.crt"));
     sign_itself(&home.home.path().join("stranger.key"), &stranger);
     cluster.tell("resume");
+    assert!(verifies(&trusting(&data.join("server.key"))).unwrap_err().contains("holds no PEM certificate"));
     for mode in ["require", "verify-ca", "verify-full"] {
         assert_eq!(verifies(&trusting(&data.join("server.crt")).replace("verify-full", mode)), Ok(()));
         for url in [trusting(&stranger).replace("verify-full", mode), format!("{url}?sslmode={mode}")] {

@@ -167,7 +167,7 @@ export function start() {
     const isSkipped = /** @type {SubmitEvent} */ (event).submitter?.matches("[name=skip]");
     void attempt(form, async () => {
       const next = await (isSkipped ? skip : setUp)(form);
-      await outwaitRestart(form);
+      if (!isSkipped) await outwaitRestart(form);
       location.assign(next);
     });
   });

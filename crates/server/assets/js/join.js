@@ -235,7 +235,7 @@ form.addEventListener("submit", async (event) => {
     // The practice session starts while the recovery link is being put away.
     const next = setupPage && (await setUpThisMachine());
     if (recoverySecret) await showRecoveryLink(recoverySecret);
-    await outwaitRestart(form);
+    if (next && !next.startsWith("/setup")) await outwaitRestart(form);
     location.replace(next || ((await permission) === "granted" ? await startPushing() : "/"));
   } catch (error) {
     // That page says if an admission has ended, and offers a new sign-in.

@@ -88,14 +88,20 @@ function readWordings() {
   return Object.fromEntries(cards.map((card) => [card.id.replace("fork-", ""), card.dataset.read]));
 }
 
-/** @param {object} wanted */
+/**
+ * @param {object} wanted
+ * @returns {Promise<{view: any, askedAt: number}>}
+ */
 async function ask(wanted) {
   /** @type {{body: string, view: Promise<any>, askedAt: number} | undefined} See `ahead.js`. */
   const ahead = Reflect.get(window, "askedAhead");
   const wasFirst = isFirst;
   isFirst = false;
-  const early = wasFirst && ahead?.body === JSON.stringify(wanted) && (await ahead.view);
-  if (ahead && early) return { view: early, askedAt: ahead.askedAt };
+  if (wasFirst && ahead?.body === JSON.stringify(wanted)) {
+    const view = await ahead.view;
+    // That was the first try, so the next one may take its time.
+    return view ? { view, askedAt: ahead.askedAt } : ask(wanted);
+  }
   const askedAt = performance.now();
   return { view: await read("/ui/view", wanted, wasFirst ? AbortSignal.timeout(FIRST_VIEW_MS) : undefined), askedAt };
 }

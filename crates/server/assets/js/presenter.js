@@ -69,7 +69,8 @@ function paint() {
   }
   const portrait = /** @type {HTMLImageElement} */ (find("img", booth));
   const wanted = `${art}/${mood}`;
-  if (portrait.getAttribute("src") !== wanted) portrait.src = wanted;
+  const isAtHand = preloaded.get(art)?.some((image) => image.getAttribute("src") === wanted && image.naturalWidth > 0);
+  if (portrait.getAttribute("src") !== wanted && (isAtHand || !state.isOffline)) portrait.src = wanted;
   Object.assign(booth.dataset, { mood, pose: persona?.pose ?? "", lighting: persona?.lighting ?? "" });
   if (persona) find("#presenter-name").setAttribute("href", persona.page);
   else find("#presenter-name").removeAttribute("href");

@@ -1,11 +1,13 @@
 /** Signs what the human has ticked for `forkdesk up`, whether on the page that claims the desk or on its own. */
 
-import { act, read } from "./api.js";
-import { findAll, sleep } from "./dom.js";
+import { act, read, Unreachable } from "./api.js";
+import { find, findAll, setText, sleep } from "./dom.js";
 
 // Longer than `up` gives a service to start.
 const RESTART_MS = 30_000;
 const LOOK_EVERY_MS = 200;
+const OVERDUE =
+  "It has not come back yet. Look at the terminal, or run forkdesk up again. This page goes on by itself.";
 
 /** @param {HTMLFormElement} form Returns the set-up page as it is now. */
 async function lookAt(form) {
@@ -24,9 +26,18 @@ export async function isOnOffer(form) {
  */
 export async function outwaitRestart(form) {
   if (!new FormData(form).has("keep_running")) return;
-  const isBack = async () => !(await lookAt(form)).includes('id="restarting"');
+  // It leaves the form, which a redraw may take away.
+  const dialog = /** @type {HTMLDialogElement} */ (document.body.appendChild(find("#restart", form)));
+  dialog.addEventListener("cancel", (event) => event.preventDefault());
+  dialog.showModal();
   const deadline = performance.now() + RESTART_MS;
-  while (performance.now() < deadline && !(await isBack().catch(() => false))) await sleep(LOOK_EVERY_MS);
+  for (;;) {
+    const page = await lookAt(form).catch((error) => (error instanceof Unreachable ? null : ""));
+    const isOverdue = performance.now() > deadline;
+    if (page !== null && (isOverdue || !page.includes("data-restarting"))) return;
+    if (isOverdue) setText(find("p", dialog), OVERDUE);
+    await sleep(LOOK_EVERY_MS);
+  }
 }
 
 /** @param {HTMLFormElement} form What is ticked, as the set-up page takes it in its address. */

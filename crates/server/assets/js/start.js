@@ -17,8 +17,11 @@
   /** The page's own script removes this once it has something to show. */
   const isOpening = () => document.getElementById("opening") !== null;
 
-  const reload = () => {
+  const reload = async () => {
+    // While the desk is down, a reload ends on the browser's own error page.
+    const reply = await fetch("/", { method: "HEAD", signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
     if (!isOpening()) return;
+    if (!reply?.ok) return void setTimeout(reload, 2 * RELOAD_AFTER_MS);
     history.replaceState({ reloads: reloads + 1 }, "");
     location.reload();
   };

@@ -33,6 +33,8 @@ pub async fn clear(call: Call, raise: Raise) -> Result<Cleared, Stop> {
         let action = fork.allowed_action().filter(|_| fork.is_routine()).cloned().ok_or_else(|| {
             Code::NotAllowed.because("No standing rule allows this call, and nothing was stored. Use `fork.raise`.")
         })?;
+        // A retry writes nothing, and the human may have paused the caller since the first try.
+        write.check_not_paused(&asker.name, fork.content().session())?;
         use_up(write, asker, Redeem { id: fork.id, action, key })
     });
     let fork = cleared.await?;

@@ -88,7 +88,8 @@ pub fn create(write: &mut Write, asker: &Identity, raise: Raise) -> Result<Fork>
     if let Some(denied) = fresh_denial(db, asker, &content, write.now)? {
         return Ok(denied);
     }
-    check_open_forks(db, asker, write.desk.config.limits.open_forks_per_agent.into())?;
+    // A call that a rule answers needs no room.
+    let has_room = check_open_forks(db, asker, write.desk.config.limits.open_forks_per_agent.into());
     if let Event::ForkRaised { kind: Kind::Question, terms: Terms { campaign: Some(campaign), .. }, mind, .. } =
         &mut change.event
         && let Some(bridge) = write.desk.bridge_for(campaign)
@@ -99,6 +100,7 @@ pub fn create(write: &mut Write, asker: &Identity, raise: Raise) -> Result<Fork>
     let raised = write.fork(&id)?;
     let fork = answer_by_rules(write, raised)?;
     if fork.status == Status::Open {
+        has_room?;
         notice::enqueue(db, &id, Occasion::Raised, None, write.now)?;
     }
     Ok(fork)

@@ -9,13 +9,12 @@ use forkdesk_rules::standing::Scope;
 use forkdesk_store::secret::{self, Purpose};
 use forkdesk_store::{identity, setup};
 
+const RESTARTING: &str = "It is being set to start whenever you log in. That takes a few seconds.";
+
 pub fn page(view: &View) -> Result<Markup> {
     let id = view.param("id").unwrap_or_default();
     if setup::get(view.db, &id, view.now)?.is_some_and(|setup| setup.is_restarting_the_desk()) {
-        return Ok(html! {
-            h1 #restarting { "The desk is restarting" }
-            p.lead { "It is being set to start whenever you log in. The terminal says how far that is." }
-        });
+        return Ok(html! { h1 data-restarting { "The desk is restarting" } p.lead { (RESTARTING) } });
     }
     let Some(offer) = open_offer(view.db, &id, view.now)? else {
         return Ok(html! {
@@ -87,6 +86,10 @@ pub fn choices(
             @if offer.can_keep_running {
                 (choice("keep_running", "on", false, "Keep the desk running.",
                     html! { "It starts whenever you log in, and needs no terminal." }))
+                dialog #restart aria-labelledby="restart-title" {
+                    h2 #restart-title { "The desk is restarting" }
+                    p role="status" { (RESTARTING) }
+                }
             }
             (choice("phone", "on", false, "Set up my phone next.", html! { "It takes an HTTPS address and a QR code." }))
         }

@@ -59,7 +59,7 @@ impl Service {
     }
 }
 
-fn is_installed() -> bool {
+pub fn is_installed() -> bool {
     manager().is_ok_and(|manager| manager.file().exists())
 }
 
@@ -75,7 +75,7 @@ pub fn install(serve: &Serve) -> Result<Installation> {
         // Starting may have got halfway. If it did not, this fails for the reason that is about to be reported.
         let _ = manager.stop();
         std::fs::remove_file(&plan.file)?;
-        return Err(error.context("no service is installed"));
+        return Err(anyhow::anyhow!("{error:#}, so no service is installed"));
     }
     Ok(plan)
 }

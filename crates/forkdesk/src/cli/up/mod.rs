@@ -38,6 +38,8 @@ struct Setup {
     lines: Vec<Line>,
     /// The desk has the offer, and nobody has chosen from it.
     is_open: bool,
+    /// The desk is stopped, and no service has answered yet.
+    is_handing_over: bool,
     practice: Option<Practice>,
 }
 
@@ -49,6 +51,7 @@ impl Up {
             secret: new_secret(""),
             lines: Vec::new(),
             is_open: false,
+            is_handing_over: false,
             practice: None,
         };
         let outcome = tokio::select! {
@@ -61,6 +64,11 @@ impl Up {
             setup.lines.pop();
             setup.say(Ok("The practice was stopped.".into()));
             setup.report().await;
+        } else if setup.is_handing_over {
+            let removed = if service::is_installed() { service::remove() } else { Ok(()) };
+            let stopped =
+                anyhow::anyhow!("Stopped halfway, so there is no service and no desk. Run `forkdesk up` again.");
+            setup.say(removed.and(Err(stopped)));
         } else if setup.is_open {
             // Nobody would act on a choice now.
             setup.report().await;
@@ -165,11 +173,14 @@ async fn carry_out(choices: Choices, candidates: &[Candidate], desk: &mut Desk, 
     }
     survey::remember_declined(candidates, &choices.harnesses);
     if choices.keep_running && desk.is_ours() {
+        out("Restarting the desk as a service…");
+        setup.is_handing_over = true;
         desk.stop().await;
         let installed = start_as_a_service(desk).await;
         if installed.is_err() {
             *desk = Desk::start(desk.serve.clone()).await?;
         }
+        setup.is_handing_over = false;
         setup.say(installed);
     }
     let mut starter = connected.first().map(|candidate| candidate.found.harness);
@@ -187,12 +198,12 @@ async fn carry_out(choices: Choices, candidates: &[Candidate], desk: &mut Desk, 
 async fn start_as_a_service(desk: &Desk) -> Result<String> {
     const STARTING: Duration = Duration::from_secs(20);
     let failed = "The desk does not start at login, and runs only while this command does";
-    let installed = service::install(&desk.serve).context(failed)?;
+    let installed = service::install(&desk.serve).map_err(|error| anyhow::anyhow!("{failed}. Why: {error:#}"))?;
     let began = Instant::now();
     while desk.client.about().await.is_err() {
         if began.elapsed() > STARTING {
             service::remove()?;
-            bail!("{failed}: the service did not start. See {}", installed.log);
+            bail!("{failed}. Its service did not start; see {}", installed.log);
         }
         tokio::time::sleep(Duration::from_millis(50)).await;
     }

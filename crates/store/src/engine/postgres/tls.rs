@@ -29,6 +29,9 @@ pub fn connector(trust: &Trust<'_>) -> Result<MakeRustlsConnect> {
             .and_then(Iterator::collect)
             .map_err(|error| Error::Failed(format!("cannot read the `sslrootcert` {path}: {error}")))?,
     };
+    if let (Trust::File { path, .. }, []) = (trust, &certificates[..]) {
+        return Err(Error::Failed(format!("the `sslrootcert` {path} holds no PEM certificate")));
+    }
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(certificates.iter().cloned());
     let provider = aws_lc_rs::default_provider();
@@ -50,7 +53,13 @@ pub fn connector(trust: &Trust<'_>) -> Result<MakeRustlsConnect> {
 pub fn explain(cause: String) -> String {
     let mend = "`sslrootcert=FILE` must name the server's own certificate, or the authority that signed it";
     if cause.contains("not valid for name") {
-        format!("{cause}. Use that name, or `sslmode=verify-ca` with `sslrootcert=FILE`")
+        let names = cause.split_once("only valid for").map_or("another", |(_, names)| names.trim());
+        let names = names.replace("DnsName(", "").replace("IpAddress(", "").replace(')', "");
+        format!(
+            "its certificate names {names} as its host. Use that name, or `sslmode=verify-ca` with `sslrootcert=FILE`"
+        )
+    } else if cause.contains("does not support TLS") {
+        "it does not support TLS. Turn that on there or, on a network that you trust, add `sslmode=disable`".into()
     } else if cause.contains("CaUsedAsEndEntity") {
         format!("its certificate is self-signed, and is not one that the URL trusts. {mend}")
     } else if cause.contains("UnknownIssuer") {
