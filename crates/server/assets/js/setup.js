@@ -1,7 +1,8 @@
 /** Signs what the human has ticked for `forkdesk up`, whether on the page that claims the desk or on its own. */
 
-import { act, read, Unreachable } from "./api.js";
+import { act, read } from "./api.js";
 import { find, findAll, setText, sleep } from "./dom.js";
+import { isSignedOut } from "./refusal.js";
 
 // Longer than `up` gives a service to start.
 const RESTART_MS = 30_000;
@@ -32,7 +33,7 @@ export async function outwaitRestart(form) {
   dialog.showModal();
   const deadline = performance.now() + RESTART_MS;
   for (;;) {
-    const page = await lookAt(form).catch((error) => (error instanceof Unreachable ? null : ""));
+    const page = await lookAt(form).catch((error) => (isSignedOut(error) ? "" : null));
     const isOverdue = performance.now() > deadline;
     if (page !== null && (isOverdue || !page.includes("data-restarting"))) return;
     if (isOverdue) setText(find("p", dialog), OVERDUE);
