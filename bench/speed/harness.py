@@ -20,7 +20,9 @@ class Session:
         self.desk, self.name, self.stack = desk, name, bench.stack
         self.hook = [desk.desk.binary, "hook", "claude-code"]
         self.transcript = bench.folder / f"{name}.jsonl"
-        self.transcript.write_text(json.dumps({"message": {"role": "user", "content": desk.corpus.text()}}) + "\n")
+        call = {"role": "assistant", "content": [{"type": "tool_use", "id": "call"}]}
+        messages = [{"role": "user", "content": desk.corpus.text()}, call]
+        self.transcript.write_text("".join(json.dumps({"message": message}) + "\n" for message in messages))
         self.inbox = self.stack.enter_context(socket.socket(socket.AF_UNIX))
         self.inbox.bind(str(bench.folder / f"{name}.sock"))
         self.inbox.listen()
