@@ -1,14 +1,17 @@
 //! A layer of weights, kept and multiplied as bytes. That takes a quarter of the memory, and far less time.
 
 use crate::spread::spread;
-use ndarray::Array2;
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
-use rten_simd::SimdOp;
+use ndarray::{Array2, ArrayRef2};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix, QuantParams};
+use rten_simd::{Isa, SimdOp};
 use rten_tensor::Matrix;
 use rten_vecmath::{MinMax, Quantize};
 use std::mem::MaybeUninit;
 
-type Multiplier = GemmExecutor<u8, i8, i32>;
+thread_local! {
+    /// Making one asks the processor what it can do, which is slow in a virtual machine.
+    static MULTIPLIER: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
+}
 
 /// With larger weights, sums overflow on processors that have only AVX2.
 const LARGEST_WEIGHT: f32 = 64.0;
@@ -37,7 +40,7 @@ fn rounded(mut numbers: Array2<f32>, largest: f32) -> (Vec<u8>, Vec<f32>) {
     (bytes, steps)
 }
 
-pub fn rows_of(numbers: &mut Array2<f32>) -> impl Iterator<Item = &mut [f32]> {
+pub fn rows_of(numbers: &mut ArrayRef2<f32>) -> impl Iterator<Item = &mut [f32]> {
     numbers.rows_mut().into_iter().map(|row| row.into_slice().expect("every array here is stored by rows"))
 }
 
@@ -47,22 +50,48 @@ impl Dense {
         let shape = [weights.nrows(), weights.ncols()];
         let (bytes, steps) = rounded(weights, LARGEST_WEIGHT);
         let signed = Vec::from_iter(bytes.iter().map(|byte| byte.wrapping_sub(ZERO).cast_signed()));
-        Self { weights: Multiplier::new().prepack_b(Matrix::from_data(shape, &signed[..]).transposed()), steps }
+        let signed = Matrix::from_data(shape, &signed[..]);
+        Self { weights: MULTIPLIER.with(|multiplier| multiplier.prepack_b(signed.transposed())), steps }
     }
 
     /// `inputs` has a row for each token, and so has the result.
     pub fn apply(&self, inputs: Array2<f32>) -> Array2<f32> {
         let (tokens, width) = inputs.dim();
         let (bytes, steps) = rounded(inputs, LARGEST_INPUT);
-        let mut sums = vec![0; tokens * self.steps.len()];
+        let room = &mut Box::new_uninit_slice(tokens * self.steps.len());
         let zeros = vec![ZERO; tokens];
-        let options = GemmOptions { a_quant: Some(QuantParams { zero_point: &zeros }), ..GemmOptions::default() };
+        let options = GemmUninitOptions { a_quant: Some(QuantParams { zero_point: &zeros }), ..Default::default() };
         let inputs = GemmInputA::Unpacked(Matrix::from_data([tokens, width], &bytes[..]));
-        Multiplier::new().gemm(&mut sums, inputs, GemmInputB::Packed(&self.weights), options).expect("the sizes fit");
-        let mut outputs = Vec::with_capacity(sums.len());
-        for (sums, token_step) in sums.chunks_exact(self.steps.len()).zip(steps) {
-            outputs.extend(sums.iter().zip(&self.steps).map(|(sum, step)| *sum as f32 * step * token_step));
-        }
+        let weights = GemmInputB::Packed(&self.weights);
+        let sums = MULTIPLIER.with(|multiplier| multiplier.gemm_uninit(room, inputs, weights, options));
+        let outputs =
+            Scaled { sums: sums.expect("the sizes fit"), of_outputs: &self.steps, of_tokens: &steps }.dispatch();
         Array2::from_shape_vec((tokens, self.steps.len()), outputs).expect("the sizes fit")
+    }
+}
+
+/// Sums of bytes, and the steps that turn them back into numbers.
+struct Scaled<'a> {
+    sums: &'a [i32],
+    of_outputs: &'a [f32],
+    of_tokens: &'a [f32],
+}
+
+impl SimdOp for Scaled<'_> {
+    type Output = Vec<f32>;
+
+    /// Inlined, so that it is compiled for each width of vector that a processor may have.
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) -> Vec<f32> {
+        let mut numbers = vec![0.0; self.sums.len()];
+        let width = self.of_outputs.len();
+        for ((row, sums), token_step) in
+            numbers.chunks_exact_mut(width).zip(self.sums.chunks_exact(width)).zip(self.of_tokens)
+        {
+            for ((number, sum), step) in row.iter_mut().zip(sums).zip(self.of_outputs) {
+                *number = *sum as f32 * step * token_step;
+            }
+        }
+        numbers
     }
 }

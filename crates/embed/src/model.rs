@@ -5,12 +5,14 @@ use crate::network::Network;
 use crate::vector::Vector;
 use crate::words;
 use anyhow::{Result, anyhow};
-use ndarray::{Array1, Axis};
+use ndarray::{Array1, Array2, Axis};
 use std::collections::BTreeMap;
 use std::path::Path;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{Encoding, Tokenizer, TruncationParams};
 
 const MOST_TOKENS: usize = 256;
+/// How many pieces go through the network at once. More would take memory, and save little.
+const TOGETHER: usize = 3;
 const MOST_WORDS: usize = 600;
 const EMPTY_QUESTION: &str = "Which one should we use?";
 
@@ -55,7 +57,7 @@ impl Model {
     /// Returns `None` for a text that the model cannot read.
     pub fn question(&self, text: &str) -> Result<Option<Embedding>> {
         let mut words = Sums::new();
-        let Some(whole) = self.read(text, &mut words)?.filter(|_| !words.is_empty()) else { return Ok(None) };
+        let Some(whole) = self.read(&[text], &mut words)?.pop().filter(|_| !words.is_empty()) else { return Ok(None) };
         let words = words.into_iter().map(|(term, sum)| (term, Vector::towards(sum.view()))).collect();
         Ok(Some(Embedding { vagueness: whole.first_of(&self.empty_question), whole, words }))
     }
@@ -63,20 +65,30 @@ impl Model {
     pub fn document(&self, pieces: &[String]) -> Result<Vectors> {
         let mut vectors = Vectors::default();
         let mut words = Sums::new();
-        for piece in pieces {
-            vectors.pieces.extend(self.read(piece, &mut words)?.iter().flat_map(Vector::to_bytes));
+        for pieces in pieces.chunks(TOGETHER) {
+            vectors.pieces.extend(self.read(pieces, &mut words)?.iter().flat_map(Vector::to_bytes));
         }
         vectors.words = words::to_bytes(words.values().map(|sum| Vector::towards(sum.view())), &vectors.pieces);
         Ok(vectors)
     }
 
-    /// Returns the vector of the whole text, and adds those of its words to `words`.
-    fn read(&self, text: &str, words: &mut Sums) -> Result<Option<Vector>> {
-        if !is_mostly_latin(text) {
-            return Ok(None);
+    /// Returns the vector of each text that the model can read, and adds those of their words to `words`.
+    fn read(&self, texts: &[impl AsRef<str>], words: &mut Sums) -> Result<Vec<Vector>> {
+        let texts = Vec::from_iter(texts.iter().map(AsRef::as_ref).filter(|text| is_mostly_latin(text)));
+        if texts.is_empty() {
+            return Ok(Vec::new());
         }
-        let encoding = self.tokenizer.encode(text, true).map_err(|error| anyhow!(error))?;
-        let states = self.network.forward(encoding.get_ids())?;
+        let encodings: Result<Vec<_>, _> = texts.iter().map(|text| self.tokenizer.encode(*text, true)).collect();
+        let encodings = encodings.map_err(|error| anyhow!(error))?;
+        let states = self.network.forward(&Vec::from_iter(encodings.iter().map(Encoding::get_ids)))?;
+        for ((text, encoding), states) in texts.iter().zip(&encodings).zip(&states) {
+            self.add_words(text, encoding, states, words);
+        }
+        // The model was trained to put the meaning of the whole in the token that opens every text.
+        Ok(states.iter().map(|states| Vector::towards(states.row(0))).collect())
+    }
+
+    fn add_words(&self, text: &str, encoding: &Encoding, states: &Array2<f32>, words: &mut Sums) {
         let offsets = encoding.get_offsets();
         let mut first = 0;
         for tokens in encoding.get_word_ids().chunk_by(|a, b| a == b) {
@@ -92,8 +104,6 @@ impl Model {
             }
             first += tokens.len();
         }
-        // The model was trained to put the meaning of the whole in the token that opens every text.
-        Ok(Some(Vector::towards(states.row(0))))
     }
 }
 

@@ -1,10 +1,10 @@
-//! The ModernBERT network of granite-embedding-small-english-r2, for one text at a time and on one core.
+//! The ModernBERT network of granite-embedding-small-english-r2, on one core.
 
 use crate::dense::{Dense, rows_of};
 use crate::files::WEIGHTS;
 use anyhow::{Context, Result, ensure};
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayRef2, ArrayView2, Axis, Slice};
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Gelu, Softmax};
 use safetensors::SafeTensors;
@@ -20,6 +20,7 @@ const HEAD_WIDTH: usize = WIDTH / HEADS;
 const LAYERS: usize = 12;
 const HALF: usize = HEAD_WIDTH / 2;
 const EPSILON: f32 = 1e-5;
+const ROWS: Axis = Axis(0);
 const COLUMNS: Axis = Axis(1);
 
 /// How far a layer looks from each token, and how fast positions turn its queries and keys.
@@ -89,14 +90,21 @@ impl Network {
         })
     }
 
-    /// Returns a row for each token.
-    pub fn forward(&self, tokens: &[u32]) -> Result<Array2<f32>> {
-        let mut states = normalised(&self.look_up(tokens).context("cannot read the model's file")?, &self.first_norm);
+    /// Returns a row for each token of each text. Short texts go faster together, since the weights are fetched once.
+    pub fn forward(&self, texts: &[&[u32]]) -> Result<Vec<Array2<f32>>> {
+        let looked_up = self.look_up(&texts.concat()).context("cannot read the model's file")?;
+        let mut end = 0;
+        let spans = Vec::from_iter(texts.iter().map(|text| {
+            end += text.len();
+            Slice::from(end - text.len()..end)
+        }));
+        let mut states = normalised(&looked_up, &self.first_norm);
         for layer in &self.layers {
-            states += &layer.attend(&states);
+            states += &layer.attend(&states, &spans);
             states += &layer.feed_forward(&states);
         }
-        Ok(normalised(&states, &self.last_norm))
+        let states = normalised(&states, &self.last_norm);
+        Ok(spans.iter().map(|span| states.slice_axis(ROWS, *span).to_owned()).collect())
     }
 
     fn look_up(&self, tokens: &[u32]) -> Result<Array2<f32>> {
@@ -124,15 +132,19 @@ impl Layer {
         })
     }
 
-    fn attend(&self, states: &Array2<f32>) -> Array2<f32> {
+    /// A token attends only within its own text, whose rows are one of `spans`.
+    fn attend(&self, states: &Array2<f32>, spans: &[Slice]) -> Array2<f32> {
         let normalised = self.attention_norm.as_ref().map_or_else(|| states.clone(), |norm| normalised(states, norm));
         let mut projected = self.queries_keys_values.apply(normalised);
-        rotate(&mut projected, self.sight.rotation_base);
         let mut mixed = Array2::zeros(states.dim());
-        let parts = Vec::from_iter(projected.axis_chunks_iter(COLUMNS, HEAD_WIDTH));
-        for (head, mut output) in mixed.axis_chunks_iter_mut(COLUMNS, HEAD_WIDTH).enumerate() {
-            let [queries, keys, values] = [0, 1, 2].map(|part| parts[part * HEADS + head]);
-            output.assign(&attention(queries, keys, self.sight.reach).dot(&values));
+        for span in spans {
+            let (mut projected, mut mixed) = (projected.slice_axis_mut(ROWS, *span), mixed.slice_axis_mut(ROWS, *span));
+            rotate(&mut projected, self.sight.rotation_base);
+            let parts = Vec::from_iter(projected.axis_chunks_iter(COLUMNS, HEAD_WIDTH));
+            for (head, mut output) in mixed.axis_chunks_iter_mut(COLUMNS, HEAD_WIDTH).enumerate() {
+                let [queries, keys, values] = [0, 1, 2].map(|part| parts[part * HEADS + head]);
+                general_mat_mul(1.0, &attention(queries, keys, self.sight.reach), &values, 0.0, &mut output);
+            }
         }
         self.attended.apply(mixed)
     }
@@ -156,7 +168,7 @@ fn normalised(states: &Array2<f32>, weight: &Array1<f32>) -> Array2<f32> {
 }
 
 /// Turns the two halves of each head's queries and keys by angles that grow with the token's position.
-fn rotate(projected: &mut Array2<f32>, base: f32) {
+fn rotate(projected: &mut ArrayRef2<f32>, base: f32) {
     let speeds: [f32; HALF] = std::array::from_fn(|pair| base.powf(-(pair as f32) / HALF as f32));
     for (position, row) in rows_of(projected).enumerate() {
         let turns = speeds.map(|speed| (position as f32 * speed).sin_cos());
