@@ -197,6 +197,8 @@ def test_a_failed_signature_keeps_the_ticks(home, new_page):
 
 def test_the_tab_of_an_interrupted_up_lets_no_agent_in(home, new_page):
     first, page = home.up(), new_page()
+    # The page is still asking whether the desk is claimed when it goes.
+    page.route("**/v1", lambda route: route.abort(), times=1)
     page.goto(first.link())
     expect(page.get_by_label("Claude Code")).to_be_checked()
     interrupt(first)

@@ -48,6 +48,10 @@ async function isMember() {
   return Boolean(await deviceKey()) && isAccepted(signIn());
 }
 
+async function isClaimed() {
+  return Boolean((await (await fetch("/v1")).json()).root);
+}
+
 function linkKey() {
   return openLinkKey(secret).catch(() => Promise.reject(new Error("This link is incomplete. Copy the whole of it.")));
 }
@@ -252,7 +256,7 @@ if (isNeeded.name) field("name").focus();
 if (await isMember().catch(() => false)) {
   if (purpose === "claim" || (await hasJoinedByThisLink())) location.replace(setupPage || "/");
   else if (purpose === "device") problem.textContent = "This browser is signed in already. Going on replaces its key.";
-} else if (purpose === "claim" && link && (await (await fetch("/v1")).json()).root) {
+} else if (purpose === "claim" && link && (await isClaimed().catch(() => false))) {
   problem.textContent = "This desk is already claimed. To use it here too, choose Keys → Add a device where it was.";
   problem.scrollIntoView();
 }
