@@ -38,6 +38,7 @@ const SETTINGS = { program: "forkdesk", profile: "opencode", gate: null };
  * @property {boolean} [isWorking]
  * @property {boolean} [isWatched]
  * @property {Map<string, Call>} calls
+ * @property {Promise<Reply>} [afterCall] The hook of the last call that ended.
  * @property {number} undecided How many of its requests wait for an answer.
  * @property {{id: string, call: Call, deny: string}[]} denials Those that OpenCode has not been told of yet.
  * @property {boolean} [isCutShort] Its turn is ending only because several calls were denied.
@@ -217,6 +218,8 @@ export const Forkdesk = async ({ client, directory }) => {
       Object.assign(session, { isWorking: false, isCutShort: false, error: undefined });
       session.calls.clear();
       if (!isWorking || !session.hasStarted) return;
+      // That hook reports work, which must not be the desk's last word on a turn that has ended.
+      await session.afterCall;
       if (error?.name === "MessageAbortedError") return hook(session, "Interrupt");
       if (error) return hook(session, "StopFailure", { error: error.data?.message ?? error.name });
       if (isCutShort) return prompt(session, "[forkdesk] Those calls were denied, for the reasons given. Go on.");
@@ -303,6 +306,8 @@ export const Forkdesk = async ({ client, directory }) => {
      */
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       const session = await sessionOf(sessionID);
+      // An interrupted call can end after its turn has.
+      if (!session.calls.has(callID)) return;
       result.output = session.calls.get(callID)?.result ?? result.output;
       session.calls.delete(callID);
       session.said = undefined;
@@ -312,7 +317,8 @@ export const Forkdesk = async ({ client, directory }) => {
       ];
       const answers = tool === "question" ? Object.fromEntries(args.questions.map(answer)) : undefined;
       const fields = { tool_name: tool, tool_input: args, tool_response: { answers } };
-      const reply = await hook(session, "PostToolUse", fields);
+      session.afterCall = hook(session, "PostToolUse", fields);
+      const reply = await session.afterCall;
       if (reply.halt) halt(session);
       const text = [...session.untold.splice(0), reply.text ?? reply.deny].filter(Boolean).join("\n\n");
       // An MCP tool's result has `content` in place of `output`.
