@@ -19,6 +19,7 @@ KEYED = frozenset(
         "bond.group",
         "bond.react",
         "bond.relate",
+        "fork.clear",
         "fork.raise",
         "fork.redeem",
         "fork.remark",
